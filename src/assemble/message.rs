@@ -1,0 +1,142 @@
+//! A message of the request, in no provider's shape yet.
+
+use crate::model::{Media, Origin, Role, Text};
+
+#[derive(Clone, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Voice {
+    #[strum(serialize = "system", serialize = "")]
+    System,
+    User,
+    Assistant,
+    /// SillyTavern passes on a role that it does not know.
+    #[strum(default)]
+    Other(String),
+}
+
+impl Voice {
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::System => "system",
+            Self::User => "user",
+            Self::Assistant => "assistant",
+            Self::Other(role) => role,
+        }
+    }
+}
+
+impl From<Role> for Voice {
+    fn from(role: Role) -> Self {
+        match role {
+            Role::System => Self::System,
+            Role::User => Self::User,
+            Role::Assistant => Self::Assistant,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    Text(Text),
+    Media(Media, Origin),
+}
+
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub content: Content,
+    /// Lets a model pick up the reasoning behind an earlier reply.
+    pub signature: Option<String>,
+}
+
+impl From<Content> for Part {
+    fn from(content: Content) -> Self {
+        Self { content, signature: None }
+    }
+}
+
+impl Part {
+    pub fn text(&self) -> Option<&Text> {
+        if let Content::Text(text) = &self.content { Some(text) } else { None }
+    }
+
+    pub fn text_mut(&mut self) -> Option<&mut Text> {
+        if let Content::Text(text) = &mut self.content { Some(text) } else { None }
+    }
+
+    pub fn origin(&self) -> Option<Origin> {
+        match &self.content {
+            Content::Text(text) => text.origin_at(0),
+            Content::Media(_, origin) => Some(*origin),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub voice: Voice,
+    pub name: Option<String>,
+    pub parts: Vec<Part>,
+    /// Its content is a list of parts even if there is only text, as after an attachment that has gone missing.
+    pub is_list: bool,
+    /// Squashing leaves it alone.
+    pub stands_alone: bool,
+}
+
+impl Message {
+    pub fn new(voice: impl Into<Voice>, text: Text) -> Self {
+        let parts = vec![Content::Text(text).into()];
+        Self { voice: voice.into(), name: None, parts, is_list: false, stands_alone: false }
+    }
+
+    pub fn alone(self) -> Self {
+        Self { stands_alone: true, ..self }
+    }
+
+    /// Its role, and its name if it has one.
+    pub fn heading(&self) -> String {
+        self.name
+            .as_ref()
+            .map_or_else(|| self.voice.as_str().to_owned(), |name| format!("{} ({name})", self.voice.as_str()))
+    }
+
+    /// The text that it starts with.
+    pub fn lead(&self) -> &str {
+        self.parts.first().and_then(Part::text).map_or("", Text::as_str)
+    }
+
+    pub fn change_lead(&mut self, change: impl FnOnce(Text) -> Text) {
+        if let Some(text) = self.parts.first_mut().and_then(Part::text_mut) {
+            *text = change(std::mem::take(text));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.is_list && self.lead().is_empty()
+    }
+
+    pub fn origin(&self) -> Option<Origin> {
+        self.parts.iter().find_map(Part::origin)
+    }
+
+    /// Takes in the message that follows it. The separator goes only between two texts.
+    pub fn absorb(&mut self, next: Message, separator: &str) {
+        self.is_list |= next.is_list;
+        for part in next.parts {
+            match (self.parts.last_mut().and_then(Part::text_mut), part.text()) {
+                (Some(text), Some(more)) => text.glue(separator, more),
+                _ => self.parts.push(part),
+            }
+        }
+    }
+
+    /// Charges to `item` whatever no row pays for yet.
+    pub fn claimed(mut self, item: usize) -> Self {
+        for part in &mut self.parts {
+            match &mut part.content {
+                Content::Text(text) => text.claim(item),
+                Content::Media(_, origin) => _ = origin.item.get_or_insert(item),
+            }
+        }
+        self
+    }
+}

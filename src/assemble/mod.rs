@@ -1,0 +1,141 @@
+//! Turns a preset and a scene into messages, with a reason for everything that was left out.
+//!
+//! `gather` and `run_stages` are the whole pipeline. Its order is SillyTavern's, which matters because macros share variables.
+
+mod card;
+mod examples;
+mod fit;
+mod gate;
+mod history;
+mod in_chat;
+mod layout;
+mod ledger;
+mod lore;
+mod message;
+mod note;
+mod prompts;
+mod rules;
+mod run;
+mod scripts;
+mod slots;
+mod target;
+mod turn;
+
+pub use ledger::{Ledger, LoreReason, Reason};
+pub use message::{Content, Message, Part, Voice};
+pub use run::Caches;
+pub use scripts::try_script;
+pub use target::{REPLY_FRAMING, Target};
+
+use std::sync::Arc;
+
+use crate::model::{Diagnostic, Generation, Item, Kind, Preset, Provider, Scene, Setting, Source, Text};
+use crate::template::Variables;
+use history::History;
+use in_chat::Injection;
+use note::Note;
+use prompts::Collection;
+use run::Run;
+use scripts::Chain;
+
+pub struct Assembly {
+    pub messages: Vec<Message>,
+    /// The type that actually ran: a group regenerates as `Normal`.
+    pub generation: Generation,
+    pub stop_strings: Vec<String>,
+    /// What the reply is made to start with, where the provider has such a setting.
+    pub prefill: Text,
+    /// YAML to lay over the body, and YAML naming the keys to take out of it.
+    pub body_edits: [String; 2],
+    /// By how many tokens the prompts that cannot be cut pass the window.
+    pub overflow: Option<usize>,
+    pub ledger: Ledger,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn assemble(preset: &Preset, scene: &Scene, target: &Target, caches: &mut Caches) -> Assembly {
+    let variables = opening_variables(preset, scene, target, caches);
+    run_stages(Run::new(preset, scene, target, caches, variables)).0
+}
+
+/// One item's text with its slots and macros filled, as at its place in the tree, whether or not it would be sent.
+pub fn expand_item(preset: &Preset, scene: &Scene, target: &Target, index: usize) -> (String, Vec<Diagnostic>) {
+    let caches = &mut Caches::default();
+    let variables = opening_variables(preset, scene, target, caches);
+    let item = &preset.items[index];
+    let (text, slots, trim) = (item.text_in_force().clone(), item.slots.clone(), item.trim);
+    let mut preset = preset.clone();
+    preset.items[index] =
+        Arc::new(Item { text, slots, trim, forbid_overrides: true, ..Item::new(&item.id, Kind::Prompt) });
+    let mut run = Run::new(&preset, scene, target, caches, variables);
+    let scripts = Chain::of(&mut run);
+    let entries = gather(&mut run, &scripts).collection.entries;
+    let text = entries.iter().find(|entry| entry.row == Some(index)).map(|entry| entry.text.to_string());
+    (
+        text.unwrap_or_default(),
+        run.finish().1.into_iter().filter(|problem| problem.item.as_ref() == Some(&item.id)).collect(),
+    )
+}
+
+fn opening_variables(preset: &Preset, scene: &Scene, target: &Target, caches: &mut Caches) -> Variables {
+    let stored = Variables::stored_in(scene);
+    if scene.warm { run_stages(Run::new(preset, scene, target, caches, stored)).1 } else { stored }
+}
+
+/// Everything that asks to be sent, before the window has had its say.
+struct Gathered<'a> {
+    collection: Collection<'a>,
+    history: History<'a>,
+    injections: Vec<Injection>,
+    examples: Vec<Vec<Message>>,
+    note: Option<Note>,
+}
+
+fn gather<'r: 'a, 'a>(run: &mut Run<'r>, scripts: &'a Chain<'a>) -> Gathered<'a> {
+    gate::by_switches(run);
+    let turn = turn::take(run, scripts);
+    let card = card::CardTexts::read(run);
+    let mut history = History::open(run, scripts);
+    rules::gate_by_chat(run, &mut history);
+
+    let note = note::due(run);
+    let lore = lore::activate(run, &mut history, scripts, &card, note.as_ref(), &turn.quiet_prompt);
+    let note = note.map(|note| note.framed(run, &lore));
+    card.run_story_string(run, &lore, note.as_ref());
+
+    let collection = prompts::collect(run, &card, &lore, note.as_ref(), turn);
+    let injections = in_chat::from_scene(run, &collection, &card, &lore, note.as_ref());
+    let examples = examples::parse(run, &card.examples, &lore);
+    Gathered { collection, history, injections, examples, note }
+}
+
+fn run_stages(mut run: Run) -> (Assembly, Variables) {
+    let scripts = Chain::of(&mut run);
+    let Gathered { collection, mut history, injections, examples, note } = gather(&mut run, &scripts);
+    let fitted = fit::fit(&mut run, &collection, &mut history, &injections, examples);
+    let messages = layout::lay_out(&run, &collection, &fitted);
+    in_chat::run_once_more(&mut run, &injections, note.as_ref());
+
+    let stop_strings = stop_strings(&mut run);
+    let prefill = prefill(&mut run);
+    let is_custom = run.target.provider == Provider::Custom;
+    let body_edits = [Setting::IncludeBody, Setting::ExcludeBody]
+        .map(|setting| if is_custom { run.setting(setting).to_string() } else { String::new() });
+    let (generation, overflow) = (run.macros.generation, fitted.overflow);
+    let (ledger, diagnostics, variables) = run.finish();
+    (Assembly { messages, generation, stop_strings, prefill, body_edits, overflow, ledger, diagnostics }, variables)
+}
+
+fn stop_strings(run: &mut Run) -> Vec<String> {
+    let written = if run.preset.compat { &run.scene.profile.stop_strings[..] } else { &[] };
+    written.iter().map(|stop| run.macros.expand(Text::new(stop, Source::StopStrings)).to_string()).collect()
+}
+
+fn prefill(run: &mut Run) -> Text {
+    match run.macros.generation {
+        _ if run.target.provider != Provider::Anthropic || run.continues_by_prefill() => Text::default(),
+        Generation::Quiet => Text::default(),
+        Generation::Impersonate => run.setting(Setting::ImpersonationPrefill),
+        _ => run.setting(Setting::Prefill),
+    }
+}

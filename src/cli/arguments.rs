@@ -1,0 +1,232 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::Failure;
+use crate::model::{Generation, Provider, Scene};
+use crate::store::{Config, Folders, SceneFiles, Selection};
+use crate::template::parse_time;
+
+const EXAMPLES: &str = "\
+Examples:
+  promptree                                                 open the starter preset
+  promptree Preset.json --card Mira.png --chat chat.jsonl   open a SillyTavern preset
+  promptree render Preset.json --format json                print the request body
+  promptree prompt show coding-agent run --expand --set request='Fix the build'
+
+Exit status: 0 done; 1 the input fails what was asked; 2 bad usage, or a file that cannot be read.";
+
+/// A prompt manager for the terminal: a preset as a tree, an editor, and the exact request it makes.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, override_usage = "promptree [PRESET] [OPTIONS]\n       promptree <COMMAND> PRESET [OPTIONS]")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// The preset to open in the app: a .toml or .json file, or a name [default: starter]
+    pub preset: Option<String>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the request
+    Render {
+        /// A .toml or .json file, or a name
+        preset: String,
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+        /// Print it again whenever a file changes it
+        #[arg(long)]
+        watch: bool,
+    },
+    /// List every item with its tokens, or the reason it is not sent
+    Tree {
+        /// A .toml or .json file, or a name
+        preset: String,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show or override one prompt's text
+    #[command(subcommand)]
+    Prompt(PromptCommand),
+    /// Switch items on in the preset's file
+    Enable {
+        preset: String,
+        /// Ids, or names that only one item has
+        #[arg(required = true, value_name = "ITEM")]
+        items: Vec<String>,
+    },
+    /// Switch items off in the preset's file
+    Disable {
+        preset: String,
+        /// Ids, or names that only one item has
+        #[arg(required = true, value_name = "ITEM")]
+        items: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Format {
+    /// The messages, for reading
+    #[default]
+    Text,
+    /// The provider's request body, ready to send
+    Json,
+}
+
+#[derive(Args)]
+pub struct PromptName {
+    /// A .toml or .json file, or a name
+    pub preset: String,
+    /// An id, or a name that only one item has
+    pub item: String,
+}
+
+#[derive(Subcommand)]
+pub enum PromptCommand {
+    /// Print the text in force
+    Show {
+        #[command(flatten)]
+        name: PromptName,
+        /// Fill in slots and macros
+        #[arg(long)]
+        expand: bool,
+    },
+    /// Save standard input as its override
+    Set(PromptName),
+    /// Remove its override
+    Reset(PromptName),
+    /// Edit its override in $VISUAL or $EDITOR
+    Edit(PromptName),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Scene")]
+pub struct Options {
+    /// A SillyTavern install or user folder; lets the other flags take names
+    #[arg(long, global = true, value_name = "DIR")]
+    tavern: Option<PathBuf>,
+    /// A character card, PNG or JSON; several make a group
+    #[arg(long, global = true, value_name = "FILE")]
+    card: Vec<PathBuf>,
+    /// A SillyTavern group
+    #[arg(long, global = true, value_name = "FILE")]
+    group: Option<PathBuf>,
+    /// Who in the group answers
+    #[arg(long, global = true, value_name = "NAME")]
+    speaker: Option<String>,
+    /// A SillyTavern chat, or a JSON list of {role, content}
+    #[arg(long, global = true, value_name = "FILE")]
+    chat: Option<PathBuf>,
+    /// A further lorebook
+    #[arg(long, global = true, value_name = "FILE")]
+    lorebook: Vec<PathBuf>,
+    /// The user's name
+    #[arg(long, global = true, value_name = "NAME")]
+    user: Option<String>,
+    /// The generation type
+    #[arg(long = "type", global = true, value_name = "TYPE", value_parser = generation_parser())]
+    generation: Option<Generation>,
+    /// The text in the send box; for --type quiet, the quiet prompt
+    #[arg(long, global = true, value_name = "TEXT", allow_hyphen_values = true)]
+    input: Option<String>,
+    /// A slot's value; @FILE reads a file, and @@ is a plain @
+    #[arg(long, global = true, value_name = "SLOT=VALUE", value_parser = slot_value)]
+    set: Vec<(String, String)>,
+    /// Apply a saved set of switches
+    #[arg(long, global = true, value_name = "NAME")]
+    pub state: Option<String>,
+    /// openai, anthropic, gemini, deepseek, mistral or custom, in place of the preset's
+    #[arg(long, global = true)]
+    provider: Option<String>,
+    /// A model in place of the preset's
+    #[arg(long, global = true)]
+    model: Option<String>,
+    /// A window in place of the preset's, in tokens
+    #[arg(long, global = true, value_name = "N")]
+    context: Option<u32>,
+    /// The time that macros see, as in 2026-03-14T15:09:00Z
+    #[arg(long, global = true, value_name = "TIME", value_parser = time)]
+    now: Option<Timestamp>,
+    /// What dice, {{random}} and lore's chances follow [default: 0]
+    #[arg(long, global = true, value_name = "N")]
+    seed: Option<u64>,
+    /// Assemble once first, so that variables hold a previous run's values
+    #[arg(long, global = true)]
+    warm: bool,
+
+    /// Where overrides are kept [env: PROMPTREE_PROMPTS_DIR]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Overrides")]
+    prompts_dir: Option<PathBuf>,
+    /// Use the preset's own texts
+    #[arg(long, global = true, help_heading = "Overrides")]
+    no_overrides: bool,
+}
+
+fn generation_parser() -> impl TypedValueParser<Value = Generation> {
+    PossibleValuesParser::new(<Generation as strum::VariantNames>::VARIANTS).try_map(|name| name.parse::<Generation>())
+}
+
+fn slot_value(argument: &str) -> Result<(String, String), &'static str> {
+    argument.split_once('=').map(|(slot, value)| (slot.to_owned(), value.to_owned())).ok_or("write it as SLOT=VALUE")
+}
+
+fn time(argument: &str) -> Result<Timestamp, &'static str> {
+    parse_time(argument, &TimeZone::system()).ok_or("write it as in 2026-03-14T15:09:00Z")
+}
+
+impl Options {
+    fn given_prompts_dir(&self) -> Option<PathBuf> {
+        self.prompts_dir
+            .clone()
+            .or_else(|| std::env::var_os("PROMPTREE_PROMPTS_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from))
+    }
+
+    pub fn leaves_prompts_dir_to_config(&self) -> bool {
+        !self.no_overrides && self.given_prompts_dir().is_none()
+    }
+
+    pub fn selection(&self, preset: String) -> Result<Selection, Failure> {
+        let folders = Folders::of_user().ok_or(Failure::Unusable("there is no home folder; set HOME".to_owned()))?;
+        let prompts_dir = match self.given_prompts_dir() {
+            _ if self.no_overrides => None,
+            None => Some(Config::load(&folders)?.prompts_dir(&folders)),
+            given => given,
+        };
+        let mut files = SceneFiles {
+            tavern: self.tavern.clone(),
+            cards: self.card.clone(),
+            group: self.group.clone(),
+            speaker: self.speaker.clone(),
+            chat: self.chat.clone(),
+            lorebooks: self.lorebook.clone(),
+            user: self.user.clone(),
+            ..SceneFiles::default()
+        };
+        let mut staging = Scene {
+            generation: self.generation.unwrap_or_default(),
+            input: self.input.clone().unwrap_or_default(),
+            provider: self.provider.as_deref().map(Provider::from),
+            model: self.model.clone(),
+            context: self.context.map(|size| size as usize),
+            now: self.now.unwrap_or_else(Timestamp::now).to_zoned_datetime(TimeZone::system()),
+            seed: self.seed.unwrap_or(0),
+            warm: self.warm,
+            ..Scene::default()
+        };
+        for (slot, value) in &self.set {
+            files.slots.retain(|(earlier, _)| earlier != slot);
+            match value.strip_prefix('@') {
+                Some(path) if !path.starts_with('@') => files.slots.push((slot.clone(), path.into())),
+                escaped => drop(staging.slots.insert(slot.clone(), escaped.unwrap_or(value).to_owned())),
+            }
+        }
+        Ok(Selection { folders, preset, prompts_dir, files, staging })
+    }
+}

@@ -1,0 +1,120 @@
+//! The commands.
+
+mod arguments;
+mod output;
+mod prompt;
+mod render;
+mod switch;
+mod tree;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::model::{Edit, Preset, Refusal};
+use crate::store::{Config, FileError, PresetFile, STARTER, SaveError, Selection};
+use crate::tui;
+use arguments::{Arguments, Command, Options};
+
+#[derive(Debug)]
+enum Failure {
+    /// The input fails what was asked.
+    Refused(String),
+    /// Bad usage, or a file that cannot be read.
+    Unusable(String),
+    /// Whoever was reading the output has gone, which is no error.
+    PipeClosed,
+}
+
+impl From<FileError> for Failure {
+    fn from(error: FileError) -> Self {
+        Self::Unusable(error.to_string())
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(Refusal(reason): Refusal) -> Self {
+        Self::Refused(reason)
+    }
+}
+
+impl From<SaveError> for Failure {
+    fn from(error: SaveError) -> Self {
+        Self::Refused(error.to_string())
+    }
+}
+
+impl Failure {
+    fn report(&self) -> ExitCode {
+        let (message, status) = match self {
+            Self::Refused(message) => (message, 1),
+            Self::Unusable(message) => (message, 2),
+            Self::PipeClosed => return ExitCode::SUCCESS,
+        };
+        output::tell(&format!("error: {message}"));
+        status.into()
+    }
+}
+
+pub fn run() -> ExitCode {
+    let Arguments { command, preset, options } = Arguments::parse();
+    let outcome = match command {
+        Some(_) if preset.is_some() => {
+            Err(Failure::Unusable("the command comes first, as in: promptree render PRESET".to_owned()))
+        }
+        Some(Command::Render { preset, format, watch }) => render::run(&options, preset, format, watch),
+        Some(Command::Tree { preset, json }) => tree::run(&options, preset, json),
+        Some(Command::Prompt(command)) => prompt::run(&options, command),
+        Some(Command::Enable { preset, items }) => switch::run(&options, preset, &items, true),
+        Some(Command::Disable { preset, items }) => switch::run(&options, preset, &items, false),
+        None => open_app(&options, preset),
+    };
+    outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}
+
+fn open_app(options: &Options, preset: Option<String>) -> Result<(), Failure> {
+    let sample_chat = preset.is_none();
+    let mut selection = options.selection(preset.unwrap_or_else(|| STARTER.to_owned()))?;
+    selection.files.sample_chat = sample_chat && selection.files.cards.is_empty();
+    let config = Config::load(&selection.folders)?;
+    let launch = tui::Launch {
+        selection,
+        config,
+        state: options.state.clone(),
+        config_sets_prompts_dir: options.leaves_prompts_dir_to_config(),
+    };
+    tui::run(launch).map_err(Failure::Unusable)
+}
+
+/// The preset as `--state` leaves it.
+fn in_state(preset: &Preset, options: &Options) -> Result<Preset, Failure> {
+    preset.edited(options.state.clone().map(Edit::ApplyState)).map_err(|Refusal(reason)| Failure::Unusable(reason))
+}
+
+/// By its id, or by a name that only it has.
+fn find_item(preset: &Preset, key: &str) -> Result<usize, Failure> {
+    let found = preset.lookup(key);
+    let ids: Vec<&str> = found.iter().map(|item| &*item.id).collect();
+    let mistake = match ids[..] {
+        [id] => return Ok(preset.index_of(id).unwrap_or_default()),
+        [] => format!("\"{}\" has no item \"{key}\"; `promptree tree` lists them", preset.name),
+        _ => format!("several items are named \"{key}\"; use one of their ids: {}", ids.join(", ")),
+    };
+    Err(Failure::Unusable(mistake))
+}
+
+/// Opens, edits and saves, and starts again if another program saved in between.
+fn change(
+    selection: &Selection,
+    edits: impl Fn(&PresetFile) -> Result<Vec<Edit>, Failure>,
+) -> Result<PresetFile, Failure> {
+    const ATTEMPTS: usize = 50;
+    for _ in 0..ATTEMPTS {
+        let mut file = selection.open_preset()?;
+        match file.save(&file.saved.edited(edits(&file)?)?) {
+            Err(SaveError::ChangedOutside) => {}
+            outcome => return outcome.map(|()| file).map_err(Failure::from),
+        }
+    }
+    Err(SaveError::ChangedOutside.into())
+}

@@ -1,0 +1,42 @@
+//! Results go to standard output, and everything else to standard error.
+
+use std::borrow::Cow;
+use std::io::{self, IsTerminal, Write};
+
+use super::Failure;
+use crate::model::{Diagnostic, Severity};
+use crate::visible;
+
+pub fn print(text: &str) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::PipeClosed,
+        _ => Failure::Unusable(format!("cannot write the output: {error}")),
+    })
+}
+
+pub fn json(value: &serde_json::Value) -> String {
+    visible::json(&format!("{value:#}\n")).into_owned()
+}
+
+/// Exact for a program, harmless for a terminal.
+pub fn prompt_text(text: &str) -> Cow<'_, str> {
+    if io::stdout().is_terminal() { visible::lines(text) } else { text.into() }
+}
+
+pub fn tell(message: &str) {
+    _ = writeln!(io::stderr(), "{}", visible::line(message));
+}
+
+/// Tells of each problem. With `strict`, the last error is not told but returned.
+pub fn report<'a>(problems: impl IntoIterator<Item = &'a Diagnostic>, strict: bool) -> Result<(), Failure> {
+    let mut problems: Vec<&Diagnostic> = problems.into_iter().collect();
+    let fatal = problems
+        .iter()
+        .rposition(|problem| strict && problem.severity == Severity::Error)
+        .map(|at| problems.remove(at));
+    for problem in problems {
+        tell(&format!("{}: {problem}", <&str>::from(problem.severity)));
+    }
+    fatal.map_or(Ok(()), |problem| Err(Failure::Refused(problem.to_string())))
+}

@@ -1,0 +1,70 @@
+//! `render`: the request, for reading or for sending.
+
+use std::fmt::Write;
+use std::sync::mpsc::channel;
+use std::time::SystemTime;
+
+use super::arguments::{Format, Options};
+use super::{Failure, in_state, output};
+use crate::assemble::Content;
+use crate::report::{Caches, Report, counted};
+use crate::store::{Watcher, Workspace};
+use crate::visible;
+
+pub fn run(options: &Options, preset: String, format: Format, watch: bool) -> Result<(), Failure> {
+    let mut caches = Caches::default();
+    let mut read_at = SystemTime::now();
+    let selection = options.selection(preset)?;
+    let mut opened: Result<Workspace, Failure> = Ok(selection.open()?);
+    if !watch {
+        return output::print(&render(&opened?, options, format, &mut caches)?);
+    }
+    let (sender, changes) = channel();
+    let watcher = Watcher::new(move |_| _ = sender.send(()));
+    let mut printed = None;
+    loop {
+        if let Ok(workspace) = &opened {
+            watcher.follow(workspace.paths().into_iter().chain([selection.folders.config_file()]).collect(), read_at);
+        }
+        match opened.and_then(|workspace| render(&workspace, options, format, &mut caches)) {
+            Ok(text) if printed.as_ref() == Some(&text) => {}
+            Ok(text) => output::print(printed.insert(text))?,
+            Err(failure) => {
+                failure.report();
+                printed = None;
+            }
+        }
+        if changes.recv().is_err() {
+            return Ok(());
+        }
+        read_at = SystemTime::now();
+        opened = options.selection(selection.preset.clone()).and_then(|selection| Ok(selection.open()?));
+    }
+}
+
+fn render(workspace: &Workspace, options: &Options, format: Format, caches: &mut Caches) -> Result<String, Failure> {
+    let report = Report::build(in_state(&workspace.file.saved, options)?, workspace.scene.scene.clone(), caches);
+    let unseen = report.preset.overrides_unseen_by_sillytavern();
+    if unseen > 0 {
+        output::tell(&format!("note: {} in force, which SillyTavern does not see", counted(unseen, "override")));
+    }
+    output::report(workspace.notices().chain(report.diagnostics()), true)?;
+    Ok(match format {
+        Format::Text => messages(&report),
+        Format::Json => output::json(&report.body()),
+    })
+}
+
+fn messages(report: &Report) -> String {
+    let mut text = String::new();
+    for message in &report.request.messages {
+        _ = writeln!(text, "{}[{}]", if text.is_empty() { "" } else { "\n" }, visible::line(&message.heading()));
+        for part in &message.parts {
+            _ = match &part.content {
+                Content::Text(words) => writeln!(text, "{}", output::prompt_text(words)),
+                Content::Media(media, _) => writeln!(text, "{}", visible::line(&media.to_string())),
+            };
+        }
+    }
+    text
+}

@@ -1,0 +1,54 @@
+//! Bytes to model and back, one module for each format. Nothing here knows a path.
+
+mod document;
+mod encoding;
+mod json;
+pub mod markdown;
+mod native;
+mod secrets;
+pub mod tavern;
+
+pub use document::{Document, PresetFormat};
+pub use encoding::Decoded;
+pub use secrets::masked;
+
+use std::ops::Range;
+
+/// Why a file cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// Line and column, from 1, with columns in characters.
+    pub place: Option<(usize, usize)>,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { place: None, message: message.into() }
+    }
+
+    pub fn at(text: &str, byte: usize, message: impl Into<String>) -> Self {
+        let before = &text[..text.floor_char_boundary(byte)];
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        Self {
+            place: Some((before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)),
+            message: message.into(),
+        }
+    }
+
+    fn in_span(text: &str, span: Option<Range<usize>>, message: &str) -> Self {
+        span.map_or_else(|| Self::new(message), |span| Self::at(text, span.start, message))
+    }
+
+    pub fn newer_format(found: impl std::fmt::Display, known: u64) -> String {
+        format!("this is format {found}, and this promptree reads up to format {known}; upgrade promptree")
+    }
+}
+
+/// Reads TOML into any shape, with the place of a mistake.
+pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Fault> {
+    toml::from_str(text).map_err(|error| Fault::in_span(text, error.span(), error.message()))
+}
+
+#[cfg(test)]
+mod tests;

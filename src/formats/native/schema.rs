@@ -1,0 +1,149 @@
+//! The keys of a TOML preset. What is absent is left out when one is written.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use toml::{Spanned, Value};
+
+use crate::model::{ItemId, State};
+
+pub const FORMAT: u64 = 1;
+
+/// A word that is checked after parsing, with its place for the message.
+pub type Word = Spanned<String>;
+
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct File {
+    pub format: Option<u64>,
+    pub name: Option<String>,
+    pub syntax: Option<Word>,
+    pub compat: Option<Word>,
+    pub model: BTreeMap<Word, Value>,
+    pub utility: BTreeMap<Word, Value>,
+    pub rules: Option<Rules>,
+    pub item: Vec<ItemTable>,
+    pub merge: Vec<MergeTable>,
+    pub regex: Vec<ScriptTable>,
+    pub roles: BTreeMap<String, Word>,
+    pub states: BTreeMap<String, StateTable>,
+    /// The keys of a converted preset that have no equal here.
+    pub sillytavern: Option<serde_json::Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rules {
+    pub r#match: Option<Word>,
+    pub scan: Option<Spanned<Value>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ItemTable {
+    pub id: Word,
+    pub name: Option<String>,
+    pub kind: Option<Word>,
+    pub parent: Option<Word>,
+    pub pick: Option<Word>,
+    pub role: Option<Word>,
+    pub enabled: Option<bool>,
+    pub trim: Option<bool>,
+    pub position: Option<Word>,
+    pub depth: Option<usize>,
+    pub order: Option<Spanned<Value>>,
+    pub triggers: Option<Vec<Word>>,
+    pub when: Option<Vec<Spanned<ConditionTable>>>,
+    pub r#match: Option<Word>,
+    pub scan: Option<Spanned<Value>>,
+    pub all: Option<bool>,
+    pub targets: Option<Vec<Word>>,
+    pub forbid_overrides: Option<bool>,
+    pub slots: Option<BTreeMap<String, SlotTable>>,
+    pub file: Option<Word>,
+    pub text: Option<Arc<str>>,
+    pub variant: Option<String>,
+    #[serde(default)]
+    pub variants: BTreeMap<String, Arc<str>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ConditionTable {
+    pub keyword: Option<String>,
+    pub regex: Option<String>,
+    pub case_sensitive: Option<bool>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SlotTable {
+    pub required: Option<bool>,
+    pub default: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MergeTable {
+    pub first: Word,
+    pub last: Word,
+    pub role: Option<Word>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScriptTable {
+    pub id: Word,
+    pub name: Option<String>,
+    pub enabled: Option<bool>,
+    pub find: String,
+    pub replace: Option<String>,
+    pub trim: Option<Vec<String>>,
+    pub targets: Option<Vec<Word>>,
+    pub stage: Option<Word>,
+    pub macros: Option<Word>,
+    pub min_depth: Option<i64>,
+    pub max_depth: Option<i64>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StateTable {
+    #[serde(skip_serializing_if = "is_default")]
+    on: Vec<ItemId>,
+    #[serde(skip_serializing_if = "is_default")]
+    off: Vec<ItemId>,
+    #[serde(skip_serializing_if = "is_default")]
+    scripts_on: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    scripts_off: Vec<String>,
+}
+
+impl From<&State> for StateTable {
+    fn from(state: &State) -> Self {
+        fn those<T: Clone>(switches: &[(T, bool)], wanted: bool) -> Vec<T> {
+            switches.iter().filter(|(_, on)| *on == wanted).map(|(id, _)| id.clone()).collect()
+        }
+        let State { items, scripts } = state;
+        Self {
+            on: those(items, true),
+            off: those(items, false),
+            scripts_on: those(scripts, true),
+            scripts_off: those(scripts, false),
+        }
+    }
+}
+
+impl From<StateTable> for State {
+    fn from(table: StateTable) -> Self {
+        fn switches<T>(on: Vec<T>, off: Vec<T>) -> Vec<(T, bool)> {
+            on.into_iter().map(|id| (id, true)).chain(off.into_iter().map(|id| (id, false))).collect()
+        }
+        Self { items: switches(table.on, table.off), scripts: switches(table.scripts_on, table.scripts_off) }
+    }
+}

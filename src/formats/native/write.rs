@@ -1,0 +1,122 @@
+//! Writes an edited preset as a change to the TOML it came from.
+
+use std::collections::BTreeMap;
+
+use toml::{Spanned, Table, Value};
+
+use super::patch::patch;
+use super::schema::{ConditionTable, File, ItemTable, MergeTable, ScriptTable, SlotTable, Word};
+use crate::formats::Fault;
+use crate::model::{Condition, Item, Kind, MergeGroup, Preset, RegexScript, Scan, ScriptTarget, SettingValue};
+
+/// `old` is what `text` reads as.
+pub fn write(text: &str, old: &Preset, new: &Preset) -> Result<String, Fault> {
+    let table = |preset: &Preset| Table::try_from(file(preset)).map_err(|error| Fault::new(error.to_string()));
+    patch(text, &table(old)?, &table(new)?)
+}
+
+fn placeless<T>(value: T) -> Spanned<T> {
+    Spanned::new(0..0, value)
+}
+
+fn word(value: impl ToString) -> Word {
+    placeless(value.to_string())
+}
+
+fn unless<T: PartialEq>(default: T, value: T) -> Option<T> {
+    (value != default).then_some(value)
+}
+
+fn setting_value(value: &SettingValue) -> Option<Value> {
+    Value::try_from(value.to_json()).ok()
+}
+
+/// Only what an edit can change. The rest is the same on both sides, and so is left alone.
+fn file(preset: &Preset) -> File {
+    let settings = |table: &str| -> BTreeMap<Word, Value> {
+        let values = preset.settings.values.iter().filter(|(setting, _)| setting.key().0 == table);
+        values.filter_map(|(setting, value)| Some((word(setting.key().1), setting_value(value)?))).collect()
+    };
+    let merge = |group: &MergeGroup| MergeTable {
+        first: word(&group.first),
+        last: word(&group.last),
+        role: Some(word(&group.role)),
+    };
+    File {
+        model: settings("model"),
+        utility: settings("utility"),
+        item: preset.items.iter().map(|each| item(each)).collect(),
+        merge: preset.merges.iter().map(merge).collect(),
+        regex: preset.scripts.iter().map(script).collect(),
+        states: preset.states.iter().map(|(name, state)| (name.clone(), state.into())).collect(),
+        ..File::default()
+    }
+}
+
+fn item(item: &Item) -> ItemTable {
+    let blank = Item::new(&item.id, Kind::Prompt);
+    let condition = |condition: &Condition| {
+        let pattern = |is_regex: bool| (condition.is_regex == is_regex).then(|| condition.pattern.clone());
+        placeless(ConditionTable {
+            keyword: pattern(false),
+            regex: pattern(true),
+            case_sensitive: unless(false, condition.case_sensitive),
+        })
+    };
+    let scan = |scan: Scan| match scan {
+        Scan::Chat => Value::from("chat"),
+        Scan::Last => "last".into(),
+        Scan::LastUser => "last-user".into(),
+        Scan::Latest(count) => (count as i64).into(),
+    };
+    let targets =
+        [("request", item.replacing.request), ("display", item.replacing.display)].into_iter().filter(|(_, on)| *on);
+    let slots = item.slots.iter().map(|(name, slot)| {
+        (name.clone(), SlotTable { required: unless(false, slot.required), default: slot.default.clone() })
+    });
+    ItemTable {
+        id: word(&item.id),
+        name: unless(&blank.name, &item.name).cloned(),
+        kind: unless(&blank.kind, &item.kind).map(|kind| word(kind.name())),
+        parent: item.parent.as_ref().map(word),
+        pick: item.pick_one.then(|| word("one")),
+        role: unless(&blank.role, &item.role).map(word),
+        enabled: unless(true, item.enabled),
+        trim: unless(false, item.trim),
+        position: unless(blank.position, item.position).map(word),
+        depth: unless(blank.depth, item.depth).flatten(),
+        order: unless(blank.order, item.order)
+            .and_then(|order| setting_value(&SettingValue::Number(order)))
+            .map(placeless),
+        triggers: item.triggers.as_ref().map(|triggers| triggers.iter().map(word).collect()),
+        when: (!item.rule.when.is_empty()).then(|| item.rule.when.iter().map(condition).collect()),
+        r#match: item.rule.matching.map(word),
+        scan: item.rule.scan.map(scan).map(placeless),
+        all: unless(false, item.replacing.all),
+        targets: unless(vec!["request"], targets.map(|(name, _)| name).collect())
+            .map(|names| names.into_iter().map(word).collect()),
+        forbid_overrides: unless(false, item.forbid_overrides),
+        slots: (!item.slots.is_empty()).then(|| slots.collect()),
+        file: item.file.as_ref().map(word),
+        text: (item.file.is_none() && (item.has_text() || !item.text.is_empty())).then(|| item.text.clone()),
+        variant: item.variant.clone(),
+        variants: item.variants.clone(),
+    }
+}
+
+fn script(script: &RegexScript) -> ScriptTable {
+    ScriptTable {
+        id: word(&script.id),
+        name: unless(&script.id, &script.name).cloned(),
+        enabled: unless(true, script.enabled),
+        find: script.find.clone(),
+        replace: Some(script.replace.clone()),
+        trim: unless(Vec::new(), script.trim.clone()),
+        targets: unless(&[ScriptTarget::User, ScriptTarget::Assistant][..], &script.targets)
+            .map(|targets| targets.iter().map(word).collect()),
+        stage: unless(Default::default(), script.stage).map(word),
+        macros: unless(Default::default(), script.substitution).map(word),
+        min_depth: script.min_depth.map(|depth| depth as i64),
+        max_depth: script.max_depth.map(|depth| depth as i64),
+    }
+}

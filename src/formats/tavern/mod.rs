@@ -1,0 +1,29 @@
+//! SillyTavern's files.
+
+mod attachments;
+mod card;
+mod chat;
+mod extras;
+mod group;
+mod lorebook;
+mod preset;
+mod profile;
+mod prompt;
+mod save;
+mod script;
+mod settings;
+
+pub use attachments::Attachments;
+pub use card::read_card;
+pub use chat::read_chat;
+pub use group::{GroupFile, read_group};
+pub use lorebook::read_lorebook;
+pub use preset::read_preset;
+pub use profile::UserSettings;
+pub use save::{write_export, write_preset};
+pub use settings::read_settings;
+
+/// What SillyTavern knows a card by: the name of its file, without the extension.
+fn card_key(file: &str) -> String {
+    file.rsplit_once('.').map_or(file, |(stem, _)| stem).to_owned()
+}

@@ -1,0 +1,111 @@
+//! A chat: its messages, and what it remembers beside them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::{CardField, Role};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum MediaKind {
+    Image,
+    Video,
+    Audio,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Media {
+    pub kind: MediaKind,
+    pub mime: String,
+    /// Empty if its file has gone missing.
+    pub base64: Arc<str>,
+    /// Width and height, for an image that can be measured.
+    pub pixels: Option<(usize, usize)>,
+    /// Rounded up, for sound that can be timed.
+    pub seconds: Option<usize>,
+}
+
+/// Its type and size, never its bytes.
+impl fmt::Display for Media {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let pixels = self.pixels.map_or(String::new(), |(width, height)| format!(", {width}x{height}"));
+        write!(f, "({}{pixels}, {} KB)", self.mime, (self.base64.len() * 3 / 4).div_ceil(1024))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ChatMessage {
+    pub name: String,
+    /// `System` is the narrator.
+    pub role: Role,
+    pub text: String,
+    pub hidden: bool,
+    /// Sent as someone other than the chat's own character.
+    pub has_own_avatar: bool,
+    /// The card that spoke it, by its key.
+    pub card: Option<String>,
+    pub sent_at: Option<String>,
+    /// The index of the swipe in use, and how many there are.
+    pub swipes: Option<(usize, usize)>,
+    pub reasoning: String,
+    pub signature: Option<String>,
+    /// The provider and model that wrote it.
+    pub written_by: (String, String),
+    /// The texts of attached files.
+    pub files: Vec<String>,
+    /// Captions that are sent after the text.
+    pub titles: Vec<String>,
+    pub media: Vec<Media>,
+    /// Shared by the replies of one round in a group.
+    pub round: Option<String>,
+    pub bias: String,
+}
+
+/// An Author's Note. What a chat leaves out comes from the user's defaults.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NoteSettings {
+    pub text: Option<String>,
+    pub interval: Option<i64>,
+    /// 0 after the main prompt, 1 in the chat, 2 before the main prompt.
+    pub position: Option<i64>,
+    pub depth: Option<usize>,
+    pub role: Option<Role>,
+}
+
+/// A lorebook entry's sticky or cooldown period, in message counts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timer {
+    pub entry_hash: u64,
+    pub start: usize,
+    pub end: usize,
+    pub protected: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ChatMetadata {
+    /// Replacements for the card's fields.
+    pub fields: BTreeMap<CardField, String>,
+    pub variables: BTreeMap<String, String>,
+    pub note: NoteSettings,
+    pub lorebook: Option<String>,
+    /// Someone has written in it.
+    pub tainted: bool,
+    /// The persona that the chat is locked to.
+    pub persona: Option<String>,
+    pub sticky: Vec<Timer>,
+    pub cooldown: Vec<Timer>,
+    /// What `pick` is seeded with, if not the hash of the chat's name.
+    pub pick_hash: Option<String>,
+    pub pick_reroll: Option<String>,
+    pub first_included: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Chat {
+    pub name: String,
+    /// The user's name in the chat's header.
+    pub user: Option<String>,
+    pub metadata: ChatMetadata,
+    pub messages: Vec<ChatMessage>,
+}

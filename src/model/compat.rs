@@ -1,0 +1,109 @@
+//! What a fresh install of SillyTavern 1.19.0 uses where a preset says nothing.
+//!
+//! The short texts here are SillyTavern's own defaults, as its recorded requests show them. A request cannot equal
+//! SillyTavern's without them.
+
+use super::{Item, Kind, Provider, Setting, SettingValue, Settings};
+
+pub const VERSION: &str = "1.19.0";
+pub const MAIN: &str = "main";
+pub const AUXILIARY: &str = "nsfw";
+pub const POST_HISTORY: &str = "jailbreak";
+pub const PLACEHOLDER_TURN: &str = "[Start a new chat]";
+pub const TEXT_COMPLETION_SYSTEM_PROMPT: &str =
+    "Write {{char}}'s next reply in a fictional chat between {{char}} and {{user}}.";
+pub const DEPTH: usize = 4;
+
+/// Id, name, switch and text, in the default order.
+const BUILT_INS: [(&str, &str, bool, &str); 12] = [
+    (
+        MAIN,
+        "Main Prompt",
+        true,
+        "Write {{char}}'s next reply in a fictional chat between {{charIfNotGroup}} and {{user}}.",
+    ),
+    ("worldInfoBefore", "World Info (before)", true, ""),
+    ("personaDescription", "Persona Description", true, ""),
+    ("charDescription", "Char Description", true, ""),
+    ("charPersonality", "Char Personality", true, ""),
+    ("scenario", "Scenario", true, ""),
+    (
+        "enhanceDefinitions",
+        "Enhance Definitions",
+        false,
+        "If you have more knowledge of {{char}}, add to the character's lore and personality to enhance them but keep \
+         the Character Sheet's definitions absolute.",
+    ),
+    (AUXILIARY, "Auxiliary Prompt", true, ""),
+    ("worldInfoAfter", "World Info (after)", true, ""),
+    ("dialogueExamples", "Chat Examples", true, ""),
+    ("chatHistory", "Chat History", true, ""),
+    (POST_HISTORY, "Post-History Instructions", true, ""),
+];
+
+const TEXTS: [(Setting, &str); 15] = [
+    (Setting::Provider, "openai"),
+    (Setting::ReasoningEffort, "auto"),
+    (Setting::Verbosity, "auto"),
+    (Setting::ImageQuality, "auto"),
+    (Setting::Names, "default"),
+    (Setting::ContinuePostfix, " "),
+    (Setting::LoreFormat, "{0}"),
+    (Setting::ScenarioFormat, "{{scenario}}"),
+    (Setting::PersonalityFormat, "{{personality}}"),
+    (Setting::NewChat, "[Start a new Chat]"),
+    (Setting::NewExampleChat, "[Example Chat]"),
+    (Setting::NewGroupChat, "[Start a new group chat. Group members: {{group}}]"),
+    (Setting::GroupNudge, "[Write the next reply only as {{char}}.]"),
+    (Setting::ContinueNudge, "[Continue your last message without repeating its original content.]"),
+    (
+        Setting::Impersonation,
+        "[Write your next reply from the point of view of {{user}}, using the chat history so far as a guideline for \
+         the writing style of {{user}}. Write 1 reply only in internet RP style. Don't write as {{char}} or system. \
+         Don't describe actions of {{char}}.]",
+    ),
+];
+
+const NUMBERS: [(Setting, f64); 9] = [
+    (Setting::Context, 4095.0),
+    (Setting::MaxOutput, 300.0),
+    (Setting::Temperature, 1.0),
+    (Setting::TopP, 1.0),
+    (Setting::TopK, 0.0),
+    (Setting::FrequencyPenalty, 0.0),
+    (Setting::PresencePenalty, 0.0),
+    (Setting::Seed, -1.0),
+    (Setting::Replies, 1.0),
+];
+
+const SWITCHED_ON: [Setting; 3] = [Setting::Stream, Setting::ShowThoughts, Setting::SendMedia];
+
+const MODELS: [(&str, &str); 6] = [
+    ("openai", "gpt-4-turbo"),
+    ("anthropic", "claude-sonnet-5"),
+    ("gemini", "gemini-3.7-flash"),
+    ("deepseek", "deepseek-v4-flash"),
+    ("mistral", "mistral-large-latest"),
+    ("openrouter", "OR_Website"),
+];
+
+pub fn default_settings() -> Settings {
+    let texts = TEXTS.map(|(setting, text)| (setting, SettingValue::Text(text.to_owned())));
+    let numbers = NUMBERS.map(|(setting, number)| (setting, SettingValue::Number(number)));
+    let flags = SWITCHED_ON.map(|setting| (setting, SettingValue::Flag(true)));
+    Settings {
+        values: texts.into_iter().chain(numbers).chain(flags).collect(),
+        models: MODELS.map(|(provider, model)| (Provider::from(provider), model.to_owned())).into(),
+    }
+}
+
+/// The built-in prompts and markers, in the default order.
+pub fn built_ins() -> impl Iterator<Item = Item> {
+    BUILT_INS.iter().filter_map(|(id, ..)| built_in(id))
+}
+
+pub fn built_in(id: &str) -> Option<Item> {
+    let &(id, name, enabled, text) = BUILT_INS.iter().find(|built_in| built_in.0 == id)?;
+    let kind = id.parse().map_or(Kind::Prompt, Kind::Marker);
+    Some(Item { name: name.to_owned(), enabled, text: text.into(), depth: None, ..Item::new(id, kind) })
+}

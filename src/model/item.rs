@@ -1,0 +1,290 @@
+//! One row of a preset's tree.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
+
+use super::Diagnostic;
+
+pub type ItemId = Arc<str>;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, EnumString, strum::FromRepr,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    #[default]
+    System,
+    User,
+    Assistant,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Generation {
+    #[default]
+    Normal,
+    Continue,
+    Impersonate,
+    Swipe,
+    Regenerate,
+    Quiet,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Position {
+    #[default]
+    Relative,
+    /// Depth counts inside the chat history.
+    InChat,
+    /// Depth counts from the end of the whole request.
+    AtDepth,
+}
+
+/// A place that the scene fills.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "camelCase")]
+pub enum Marker {
+    WorldInfoBefore,
+    WorldInfoAfter,
+    CharDescription,
+    CharPersonality,
+    Scenario,
+    PersonaDescription,
+    DialogueExamples,
+    ChatHistory,
+}
+
+/// How a flat preset draws a folder in the names of its prompts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Drawn {
+    Pair,
+    Section,
+    SubSection,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Prompt,
+    Folder,
+    /// Worked out again after every edit, and never stored.
+    DrawnFolder(Drawn),
+    Replace,
+    Chat,
+    CardPrompts,
+    Marker(Marker),
+    /// A further entry in a flat preset's order for a prompt that it already lists.
+    Repeat(ItemId),
+    /// An entry in a flat preset's order for a prompt that does not exist.
+    Dangling(ItemId),
+}
+
+impl Kind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Kind::Prompt => "prompt",
+            Kind::Folder | Kind::DrawnFolder(_) => "folder",
+            Kind::Replace => "replace",
+            Kind::Chat => "chat",
+            Kind::CardPrompts => "card-prompts",
+            Kind::Marker(marker) => marker.into(),
+            Kind::Repeat(_) => "repeat",
+            Kind::Dangling(_) => "dangling",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Slot {
+    pub required: bool,
+    pub default: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Condition {
+    pub pattern: String,
+    pub is_regex: bool,
+    pub case_sensitive: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Matching {
+    #[default]
+    Any,
+    All,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Scan {
+    #[default]
+    Chat,
+    Last,
+    LastUser,
+    Latest(usize),
+}
+
+/// When an item is sent or, for a replace item, what it looks for. `None` follows the preset's default.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Rule {
+    pub when: Vec<Condition>,
+    pub matching: Option<Matching>,
+    pub scan: Option<Scan>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Replacing {
+    pub all: bool,
+    pub request: bool,
+    pub display: bool,
+}
+
+/// Declares an item's editable properties once, so that editing, comparing and merging cannot miss one.
+macro_rules! item {
+    ($($(#[$doc:meta])* $variant:ident $field:ident: $type:ty = $default:expr, $label:literal;)*) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Item {
+            pub id: ItemId,
+            pub kind: Kind,
+            pub parent: Option<ItemId>,
+            /// False while it waits outside a flat preset's order.
+            pub listed: bool,
+            /// What its file says of it that we do not understand, so that a copy keeps it. Only `formats` looks inside.
+            pub foreign: Option<Arc<str>>,
+            $($(#[$doc])* pub $field: $type,)*
+        }
+
+        /// One property of an item, with a value.
+        #[derive(Clone, Debug, PartialEq)]
+        pub enum Field {
+            $($variant($type),)*
+        }
+
+        impl Field {
+            pub fn label(&self) -> &'static str {
+                match self {
+                    $(Field::$variant(_) => $label,)*
+                }
+            }
+        }
+
+        impl Item {
+            pub fn new(id: &str, kind: Kind) -> Self {
+                let blank = Self { id: id.into(), kind, parent: None, listed: true, foreign: None, $($field: $default,)* };
+                Self { name: id.to_owned(), ..blank }
+            }
+
+            pub fn fields(&self) -> Vec<Field> {
+                vec![$(Field::$variant(Clone::clone(&self.$field)),)*]
+            }
+
+            pub(super) fn set(&mut self, field: Field) {
+                match field {
+                    $(Field::$variant(value) => self.$field = value,)*
+                }
+            }
+        }
+    };
+}
+
+item! {
+    Name name: String = String::new(), "name";
+    /// The item's own switch. A folder above it may still silence it.
+    Enabled enabled: bool = true, "switch";
+    /// A role or a key of the preset's roles. Empty if the file gives none.
+    Role role: String = "system".to_owned(), "role";
+    /// The preset's own text.
+    Text text: Arc<str> = "".into(), "text";
+    Override override_text: Option<Arc<str>> = None, "override";
+    /// Where `text` is kept, if not in the preset itself.
+    File file: Option<String> = None, "file";
+    Trim trim: bool = false, "trim";
+    Slots slots: BTreeMap<String, Slot> = BTreeMap::new(), "slots";
+    Position position: Position = Position::Relative, "position";
+    /// `None` if the file gives no usable depth.
+    Depth depth: Option<usize> = Some(0), "depth";
+    Order order: f64 = 100.0, "order";
+    /// `None` for every generation type.
+    Triggers triggers: Option<Vec<Generation>> = None, "triggers";
+    Rule rule: Rule = Rule::default(), "rule";
+    Replacing replacing: Replacing = Replacing { all: false, request: true, display: false }, "replacing";
+    PickOne pick_one: bool = false, "pick";
+    ForbidOverrides forbid_overrides: bool = false, "card overrides";
+    /// A custom prompt that is flagged as built in, which SillyTavern never sends in place.
+    Misflagged misflagged: bool = false, "system_prompt flag";
+    /// What the text in use is called among the variants.
+    Variant variant: Option<String> = None, "variant";
+    /// The texts not in use.
+    Variants variants: BTreeMap<String, Arc<str>> = BTreeMap::new(), "variants";
+    /// A drawn section that ends above this row, and not only at the next header.
+    Closes closes: Option<Drawn> = None, "section end";
+}
+
+static EXCLUSIVE_GROUP: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"@(?:mutual-)?exclusive-group[ \t]+([^\r\n}@]+)").expect("a valid pattern"));
+
+impl Item {
+    pub fn is_folder(&self) -> bool {
+        matches!(self.kind, Kind::Folder | Kind::DrawnFolder(_))
+    }
+
+    pub fn has_text(&self) -> bool {
+        matches!(self.kind, Kind::Prompt | Kind::Replace)
+    }
+
+    /// The text that an edit changes.
+    pub fn editable_text(&self) -> &Arc<str> {
+        self.override_text.as_ref().unwrap_or(&self.text)
+    }
+
+    /// The override, unless it has lost a required slot.
+    pub fn override_in_force(&self) -> Option<&Arc<str>> {
+        self.override_text.as_ref().filter(|text| self.slots_missing_from(text).is_empty())
+    }
+
+    pub fn override_problem(&self) -> Option<Diagnostic> {
+        let missing = Some(self.slots_missing_from(self.override_text.as_ref()?)).filter(|slots| !slots.is_empty())?;
+        let message =
+            format!("its override is not used, because it lacks {}; put that back, or reset it", missing.join(", "));
+        Some(Diagnostic::warning("override-drops-slot", message).about(&self.id))
+    }
+
+    pub fn text_in_force(&self) -> &Arc<str> {
+        self.override_in_force().unwrap_or(&self.text)
+    }
+
+    /// The required slots that `text` lacks, each in its braces.
+    pub fn slots_missing_from(&self, text: &str) -> Vec<String> {
+        let uses = self.slot_uses(text);
+        let missing =
+            self.slots.iter().filter(|(name, slot)| slot.required && uses.iter().all(|(_, used)| used != name));
+        missing.map(|(name, _)| format!("{{{name}}}")).collect()
+    }
+
+    /// Where `text` names a declared slot. `{{name}}` is someone else's syntax, and does not count.
+    pub fn slot_uses<'a>(&self, text: &'a str) -> Vec<(Range<usize>, &'a str)> {
+        if self.slots.is_empty() {
+            return Vec::new();
+        }
+        let slot_at = |(open, _): (usize, &str)| {
+            let close = open + 1 + text[open + 1..].find(['{', '}'])?;
+            let name = &text[open + 1..close];
+            let doubled = text[..open].ends_with('{') && text[close..].starts_with("}}");
+            (text[close..].starts_with('}') && !doubled && self.slots.contains_key(name))
+                .then_some((open..close + 1, name))
+        };
+        text.match_indices('{').filter_map(slot_at).collect()
+    }
+
+    /// The pick-one group that a comment in the text declares.
+    pub fn exclusive_group(&self) -> Option<&str> {
+        let text = self.text_in_force();
+        Some(EXCLUSIVE_GROUP.captures(text)?.get(1)?.as_str().trim()).filter(|name| !name.is_empty())
+    }
+}

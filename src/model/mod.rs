@@ -1,0 +1,35 @@
+//! Presets, scenes and source-tagged text. Nothing here knows of files, clocks or terminals.
+
+mod arrange;
+mod chat;
+pub mod compat;
+mod diagnostic;
+mod drawn;
+mod edit;
+mod item;
+pub mod javascript;
+mod lore;
+mod preset;
+mod reconcile;
+mod scene;
+mod script;
+mod settings;
+mod text;
+
+pub use arrange::{Direction, Place};
+pub use chat::{Chat, ChatMessage, ChatMetadata, Media, MediaKind, NoteSettings, Timer};
+pub use diagnostic::{Diagnostic, Severity};
+pub use edit::{Edit, Refusal};
+pub use item::{
+    Condition, Drawn, Field, Generation, Item, ItemId, Kind, Marker, Matching, Position, Replacing, Role, Rule, Scan,
+    Slot,
+};
+pub use lore::{BookScope, CharacterFilter, Decorator, KeyLogic, LoreEntry, LorePosition, LoreSettings, Lorebook};
+pub use preset::{MAX_NESTING, MergeGroup, Preset, State, Syntax};
+pub use reconcile::{Conflict, reconcile};
+pub use scene::{
+    Card, CardField, CharacterNote, Group, GroupMode, Persona, PersonaPosition, Profile, Reasoning, Scene,
+};
+pub use script::{RegexScript, ScriptStage, ScriptTarget, Substitution};
+pub use settings::{Provider, Setting, SettingType, SettingValue, Settings};
+pub use text::{Origin, Source, Text};

@@ -1,0 +1,238 @@
+//! A preset's settings, as one table that feeds the file formats, the settings form and the docs.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use strum::{Display, EnumIter, EnumString};
+
+use super::javascript;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Provider {
+    #[default]
+    OpenAi,
+    Custom,
+    #[strum(to_string = "anthropic", serialize = "claude")]
+    Anthropic,
+    #[strum(to_string = "gemini", serialize = "makersuite", serialize = "palm", serialize = "google")]
+    Gemini,
+    DeepSeek,
+    #[strum(to_string = "mistral", serialize = "mistralai")]
+    Mistral,
+    #[strum(default)]
+    Other(String),
+}
+
+impl Provider {
+    /// The providers whose request bodies we know.
+    pub const KNOWN: &[&str] = &["openai", "anthropic", "gemini", "deepseek", "mistral", "custom"];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SettingType {
+    Flag,
+    Integer,
+    Number,
+    /// A single line.
+    Word,
+    Text,
+    Choice(&'static [&'static str]),
+}
+
+impl fmt::Display for SettingType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Flag => f.write_str("true or false"),
+            Self::Integer => f.write_str("a whole number, and not a negative one unless it is a seed"),
+            Self::Number => f.write_str("a number"),
+            Self::Word | Self::Text => f.write_str("text"),
+            Self::Choice(choices) => write!(f, "one of {choices:?}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum SettingValue {
+    Flag(bool),
+    Number(f64),
+    Text(String),
+}
+
+impl SettingValue {
+    /// A whole number has no decimal point, as in JavaScript.
+    pub fn to_json(&self) -> serde_json::Value {
+        match *self {
+            Self::Flag(on) => on.into(),
+            Self::Number(number) if number.fract() == 0.0 && number.abs() < 9e18 => (number as i64).into(),
+            Self::Number(number) => number.into(),
+            Self::Text(ref text) => text.as_str().into(),
+        }
+    }
+}
+
+impl fmt::Display for SettingValue {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Flag(on) => f.write_str(if *on { "on" } else { "off" }),
+            Self::Number(number) => f.write_str(&javascript::print(*number)),
+            Self::Text(text) => f.write_str(text),
+        }
+    }
+}
+
+macro_rules! settings {
+    ($([$table:literal] $($name:ident $key:literal $label:literal $type:expr, $help:literal;)*)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter)]
+        pub enum Setting {
+            $($($name,)*)*
+        }
+
+        impl Setting {
+            /// Its table and key in a TOML preset.
+            pub fn key(self) -> (&'static str, &'static str) {
+                match self { $($(Self::$name => ($table, $key),)*)* }
+            }
+
+            pub fn label(self) -> &'static str {
+                match self { $($(Self::$name => $label,)*)* }
+            }
+
+            pub fn help(self) -> &'static str {
+                match self { $($(Self::$name => $help,)*)* }
+            }
+
+            pub fn value_type(self) -> SettingType {
+                use SettingType::*;
+                match self { $($(Self::$name => $type,)*)* }
+            }
+        }
+    };
+}
+
+const LEVELS: &[&str] = &["auto", "min", "low", "medium", "high", "max"];
+const POST_PROCESSING: &[&str] =
+    &["", "merge", "merge_tools", "semi", "semi_tools", "strict", "strict_tools", "single"];
+
+settings! {
+    ["model"]
+    Provider "provider" "Provider" Word, "Whose API the request is shaped for.";
+    Model "name" "Model" Word, "The model's id, sent as written.";
+    Context "context" "Context size" Integer, "The window in tokens. The oldest history is cut to fit it.";
+    ContextUnlocked "context_unlocked" "Unlocked context" Flag, "Lets the context size pass the model's known limit.";
+    MaxOutput "max_output" "Reply limit" Integer, "Tokens set aside for the reply.";
+    Temperature "temperature" "Temperature" Number, "Higher is more varied, lower more predictable.";
+    TopP "top_p" "Top P" Number, "Samples only from the likeliest tokens that add up to this share.";
+    TopK "top_k" "Top K" Integer, "Samples only from this many tokens. Anthropic and Gemini.";
+    FrequencyPenalty "frequency_penalty" "Frequency penalty" Number, "Discourages a token the more it has appeared.";
+    PresencePenalty "presence_penalty" "Presence penalty" Number, "Discourages any token that has appeared.";
+    Seed "seed" "Seed" Integer, "Asks for repeatable sampling. Below 0 it is not sent.";
+    Replies "n" "Replies" Integer, "How many replies to ask for at once. OpenAI and custom.";
+    Stream "stream" "Streaming" Flag, "Asks for the reply piece by piece.";
+    ReasoningEffort "reasoning_effort" "Reasoning effort" Choice(LEVELS), "How long a reasoning model thinks. Auto leaves it to the model.";
+    ShowThoughts "show_thoughts" "Request reasoning" Flag, "Asks for the model's reasoning along with the reply.";
+    Verbosity "verbosity" "Verbosity" Choice(&["auto", "low", "medium", "high"]), "How much the model says, where it has such a control.";
+    WebSearch "web_search" "Web search" Flag, "Offers the provider's own search tool. Anthropic and Gemini.";
+    UseSystemPrompt "use_system_prompt" "Use system prompt" Flag, "Sends leading system messages in the system field. Anthropic and Gemini.";
+    PostProcessing "post_processing" "Post-processing" Choice(POST_PROCESSING), "Merges neighbours of one role; semi and strict also force turns to alternate.";
+    SendMedia "send_media" "Send inline media" Flag, "Sends the chat's images, video and audio to a model that takes them.";
+    ImageQuality "image_quality" "Image quality" Choice(&["auto", "low", "high"]), "The detail asked for with each image.";
+    RequestImages "request_images" "Request images" Flag, "Lets a Gemini image model answer with pictures.";
+    ImageAspectRatio "image_aspect_ratio" "Image aspect ratio" Word, "The shape of requested pictures, such as 16:9.";
+    ImageResolution "image_resolution" "Image resolution" Word, "The size of requested pictures, such as 2K.";
+    IncludeBody "include_body" "Extra body keys" Text, "YAML laid over the request body. Custom provider only.";
+    ExcludeBody "exclude_body" "Removed body keys" Text, "A YAML list of keys to take out of the body. Custom provider only.";
+    ["utility"]
+    Names "names" "Character names" Choice(&["none", "default", "completion", "content"]), "Speakers' names: never, in groups, in a name field, or before every message.";
+    Squash "squash" "Squash system messages" Flag, "Joins neighbouring system messages into one.";
+    NewChat "new_chat" "New chat" Text, "Sent before the history.";
+    NewGroupChat "new_group_chat" "New group chat" Text, "Sent before the history of a group.";
+    NewExampleChat "new_example_chat" "New example chat" Text, "Sent before each block of example dialogue.";
+    GroupNudge "group_nudge" "Group nudge" Text, "Ends a group's history, to say who speaks.";
+    Impersonation "impersonation" "Impersonation prompt" Text, "Sent last when the model writes as the user.";
+    ContinueNudge "continue_nudge" "Continue nudge" Text, "Sent after the message that is being continued.";
+    ContinuePrefill "continue_prefill" "Continue prefill" Flag, "Continues by ending on the message itself, with no nudge.";
+    ContinuePostfix "continue_postfix" "Continue postfix" Text, "Goes between a message and its continuation. It is never sent.";
+    SendIfEmpty "send_if_empty" "Replace empty message" Text, "Sent as the user when the history would end on the assistant.";
+    Prefill "prefill" "Assistant prefill" Text, "Starts the reply for the model. Anthropic only.";
+    ImpersonationPrefill "impersonation_prefill" "Impersonation prefill" Text, "The prefill when impersonating. Anthropic only.";
+    LoreFormat "lore_format" "World Info format" Text, "Wraps lore, which takes the place of {0}.";
+    ScenarioFormat "scenario_format" "Scenario format" Text, "Wraps the scenario, which takes the place of {{scenario}}.";
+    PersonalityFormat "personality_format" "Personality format" Text, "Wraps the personality, which takes the place of {{personality}}.";
+}
+
+impl Setting {
+    pub fn takes_text(self) -> bool {
+        matches!(self.value_type(), SettingType::Word | SettingType::Text | SettingType::Choice(_))
+    }
+
+    /// A value as a person would type it. The error is what it should have been.
+    pub fn parse(self, typed: &str) -> Result<SettingValue, SettingType> {
+        let number = typed.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+        let value = match self.value_type() {
+            SettingType::Flag => matches!(typed, "on" | "off").then_some(SettingValue::Flag(typed == "on")),
+            SettingType::Integer => number
+                .filter(|number| number.fract() == 0.0 && (*number >= 0.0 || self == Self::Seed))
+                .map(SettingValue::Number),
+            SettingType::Number => number.map(SettingValue::Number),
+            SettingType::Choice(choices) if !choices.contains(&typed) => None,
+            _ => Some(SettingValue::Text(typed.to_owned())),
+        };
+        value.ok_or(self.value_type())
+    }
+}
+
+/// Only what is actually set, so that a save adds nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    pub values: BTreeMap<Setting, SettingValue>,
+    /// The model for each provider, used when `Setting::Model` is not set.
+    pub models: BTreeMap<Provider, String>,
+}
+
+impl Settings {
+    pub fn set(&mut self, setting: Setting, value: Option<SettingValue>) {
+        match value {
+            Some(value) => self.values.insert(setting, value),
+            None => self.values.remove(&setting),
+        };
+    }
+
+    pub fn flag(&self, setting: Setting) -> bool {
+        self.values.get(&setting) == Some(&SettingValue::Flag(true))
+    }
+
+    pub fn number(&self, setting: Setting) -> Option<f64> {
+        match self.values.get(&setting)? {
+            SettingValue::Number(number) => Some(*number),
+            SettingValue::Text(text) => javascript::number(text),
+            SettingValue::Flag(_) => None,
+        }
+    }
+
+    pub fn text(&self, setting: Setting) -> &str {
+        if let Some(SettingValue::Text(text)) = self.values.get(&setting) { text } else { "" }
+    }
+
+    pub fn provider(&self) -> Provider {
+        match self.text(Setting::Provider) {
+            "" => Provider::default(),
+            name => Provider::from(name),
+        }
+    }
+
+    pub fn model(&self, provider: &Provider) -> &str {
+        match self.text(Setting::Model) {
+            "" => self.models.get(provider).map_or("", String::as_str),
+            name => name,
+        }
+    }
+
+    /// These settings, with `fallback` for whatever they lack.
+    pub fn over(&self, fallback: &Settings) -> Settings {
+        let mut merged = fallback.clone();
+        merged.values.extend(self.values.clone());
+        merged.models.extend(self.models.clone());
+        merged
+    }
+}

@@ -1,0 +1,210 @@
+//! A string in which every byte knows where it came from.
+
+use std::ops::{Deref, Range};
+
+use super::{CardField, Setting, javascript};
+
+/// Who wrote a piece of text. Indices are those of the preset and scene that were assembled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Item(usize),
+    Card(CardField),
+    Chat(usize),
+    /// The send box, or the quiet prompt.
+    Input,
+    /// An index into the ledger's lore rows.
+    Lore(usize),
+    Note,
+    Setting(Setting),
+    /// An index into the ledger's script rows.
+    Script(usize),
+    ReplyPrefix,
+    StopStrings,
+    /// A turn that exists only because the API demands one.
+    Placeholder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub source: Source,
+    /// The row of the tree that pays for this text.
+    pub item: Option<usize>,
+    /// The byte in the source's own text where this starts, or where the macro that made it does.
+    pub offset: usize,
+    /// Copied unchanged, so offsets inside it map one to one.
+    pub verbatim: bool,
+}
+
+impl Origin {
+    pub fn new(source: Source) -> Self {
+        let item = if let Source::Item(index) = source { Some(index) } else { None };
+        Self { source, item, offset: 0, verbatim: true }
+    }
+
+    /// The origin of text computed at this place.
+    pub fn derived(self) -> Self {
+        Self { verbatim: false, ..self }
+    }
+
+    fn advanced(self, bytes: usize) -> Self {
+        Self { offset: self.offset + if self.verbatim { bytes } else { 0 }, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Span {
+    start: usize,
+    origin: Origin,
+}
+
+/// Spans are never empty, and together cover the string.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Text {
+    string: String,
+    spans: Vec<Span>,
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.string
+    }
+}
+
+impl Text {
+    pub fn new(string: &str, source: Source) -> Self {
+        Self::with_origin(string, Origin::new(source))
+    }
+
+    pub fn with_origin(string: &str, origin: Origin) -> Self {
+        let mut text = Self::default();
+        text.push(string, origin);
+        text
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.string
+    }
+
+    /// Roughly the memory it takes, in bytes.
+    pub fn weight(&self) -> usize {
+        self.len() + self.spans.len() * size_of::<Span>()
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = (Range<usize>, Origin)> {
+        self.spans_in(0..self.len())
+    }
+
+    /// The spans that overlap `range`, cut to it.
+    pub fn spans_in(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, Origin)> {
+        let first = self.spans.partition_point(|span| span.start <= range.start).saturating_sub(1);
+        (first..self.spans.len()).map_while(move |index| {
+            let span = self.spans[index];
+            let end = self.spans.get(index + 1).map_or(self.len(), |next| next.start).min(range.end);
+            let start = span.start.max(range.start);
+            (start < end).then(|| (start..end, span.origin.advanced(start - span.start)))
+        })
+    }
+
+    /// The origin of the byte at `offset`, or of the last byte if there is none there.
+    pub fn origin_at(&self, offset: usize) -> Option<Origin> {
+        let offset = offset.min(self.len().checked_sub(1)?);
+        self.spans_in(offset..offset + 1).next().map(|(_, origin)| origin)
+    }
+
+    pub fn push(&mut self, string: &str, origin: Origin) {
+        if string.is_empty() {
+            return;
+        }
+        let start = self.string.len();
+        if self.spans.last().is_none_or(|last| last.origin.advanced(start - last.start) != origin) {
+            self.spans.push(Span { start, origin });
+        }
+        self.string.push_str(string);
+    }
+
+    pub fn append(&mut self, other: &Text) {
+        self.append_range(other, 0..other.len());
+    }
+
+    pub fn append_range(&mut self, other: &Text, range: Range<usize>) {
+        self.string.reserve(range.len());
+        for (range, origin) in other.spans_in(range) {
+            self.push(&other[range], origin);
+        }
+    }
+
+    /// Appends a separator, which belongs to the text before it or, with none, to `next`.
+    pub fn glue(&mut self, separator: &str, next: &Text) {
+        let origin = self.origin_at(usize::MAX).or(next.origin_at(0));
+        self.push(separator, origin.unwrap_or(Origin::new(Source::Placeholder)).derived());
+        self.append(next);
+    }
+
+    pub fn prefixed(&self, prefix: &str) -> Text {
+        let mut text = Text::default();
+        text.glue(prefix, self);
+        text
+    }
+
+    pub fn join<'a>(texts: impl IntoIterator<Item = &'a Text>, separator: &str) -> Text {
+        let mut texts = texts.into_iter();
+        let mut joined = texts.next().cloned().unwrap_or_default();
+        texts.for_each(|text| joined.glue(separator, text));
+        joined
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Text {
+        let mut text = Text::default();
+        text.append_range(self, range);
+        text
+    }
+
+    /// The part of this text that `part`, a subslice of its string, covers.
+    pub fn part(&self, part: &str) -> Text {
+        let start = part.as_ptr().addr() - self.string.as_ptr().addr();
+        self.slice(start..start + part.len())
+    }
+
+    pub fn trimmed(self) -> Text {
+        let trimmed = javascript::trim(&self);
+        if trimmed.len() == self.len() { self } else { self.part(trimmed) }
+    }
+
+    /// Replaces ranges, which ascend and do not overlap.
+    pub fn spliced(self, replacements: impl IntoIterator<Item = (Range<usize>, Text)>) -> Text {
+        let mut replacements = replacements.into_iter().peekable();
+        if replacements.peek().is_none() {
+            return self;
+        }
+        let (mut result, mut done) = (Text::default(), 0);
+        for (range, replacement) in replacements {
+            result.append_range(&self, done..range.start);
+            result.append(&replacement);
+            done = range.end;
+        }
+        result.append_range(&self, done..self.len());
+        result
+    }
+
+    pub fn without(self, ranges: Vec<Range<usize>>) -> Text {
+        self.spliced(ranges.into_iter().map(|range| (range, Text::default())))
+    }
+
+    pub fn replace_all(self, pattern: &str, replacement: &Text) -> Text {
+        let found: Vec<usize> = self.match_indices(pattern).map(|(at, _)| at).collect();
+        self.spliced(found.into_iter().map(|at| (at..at + pattern.len(), replacement.clone())))
+    }
+
+    pub fn without_carriage_returns(self) -> Text {
+        self.replace_all("\r", &Text::default())
+    }
+
+    /// Charges to `item` whatever no row pays for yet.
+    pub fn claim(&mut self, item: usize) {
+        for span in &mut self.spans {
+            span.origin.item.get_or_insert(item);
+        }
+    }
+}

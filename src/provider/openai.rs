@@ -1,0 +1,177 @@
+//! OpenAI's Chat Completions, and the APIs that copy it.
+
+use serde_json::{Value, json};
+
+use super::facts::{self, look_up};
+use super::parameters::{Object, object};
+use super::{Order, Request, reshape};
+use crate::assemble::{Content, Message, Part, Voice};
+use crate::model::{Diagnostic, Generation, MediaKind, Provider, Setting};
+
+pub fn demote_system_messages(order: Order, messages: &mut [Message]) {
+    if order.target.provider == Provider::OpenAi && order.model_is(facts::OPENAI_HAS_NO_SYSTEM_ROLE) {
+        messages
+            .iter_mut()
+            .filter(|message| message.voice == Voice::System)
+            .for_each(|message| message.voice = Voice::User);
+    }
+}
+
+pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
+    let mut diagnostics = Vec::new();
+    match &order.target.provider {
+        Provider::DeepSeek => messages = reshape::process_as("semi", order.scene, messages),
+        Provider::Mistral => {
+            let mut follows_assistant = false;
+            for message in &mut messages {
+                reshape::label_example(message, order.scene);
+                if let Some(name) = message.name.clone().filter(|_| message.voice != Voice::System) {
+                    message.name = (!reshape::label(message, &name)).then_some(name);
+                }
+                if follows_assistant && message.voice == Voice::System {
+                    message.voice = Voice::User;
+                }
+                follows_assistant = message.voice == Voice::Assistant;
+            }
+        }
+        Provider::Other(name) => {
+            let message = format!("the request for \"{name}\" is shown in OpenAI's shape; that body is not verified");
+            diagnostics.push(Diagnostic::warning("unverified-provider", message));
+        }
+        Provider::Custom => {
+            let edits = [Setting::IncludeBody, Setting::ExcludeBody].into_iter().zip(&order.assembly.body_edits);
+            // The parser's own words would quote the text, which may hold a secret.
+            let ignored = edits.filter(|(_, yaml)| !yaml.trim().is_empty() && parse_yaml(yaml).is_none());
+            diagnostics.extend(ignored.map(|(setting, _)| {
+                Diagnostic::warning(
+                    "invalid-yaml",
+                    format!("setting \"{}\" is not valid YAML, and is ignored", setting.label()),
+                )
+            }));
+        }
+        _ => {}
+    }
+    Request { messages, system: 0, diagnostics }
+}
+
+fn part(order: Order, part: &Part) -> Value {
+    let media = match &part.content {
+        Content::Text(text) => return json!({ "type": "text", "text": **text }),
+        Content::Media(media, _) => media,
+    };
+    let url = || format!("data:{};base64,{}", media.mime, media.base64);
+    let detail = order.choice(Setting::ImageQuality).unwrap_or("auto");
+    match media.kind {
+        MediaKind::Image => json!({ "type": "image_url", "image_url": { "url": url(), "detail": detail } }),
+        MediaKind::Video => json!({ "type": "video_url", "video_url": { "url": url(), "detail": detail } }),
+        MediaKind::Audio => {
+            let format = if media.mime == "audio/wav" { "wav" } else { "mp3" };
+            json!({ "type": "input_audio", "input_audio": { "format": format, "data": *media.base64 } })
+        }
+    }
+}
+
+/// A string, or a list of parts. SillyTavern puts this shape in other providers' system prompts too.
+pub fn content(order: Order, message: &Message) -> Value {
+    if message.is_list { message.parts.iter().map(|each| part(order, each)).collect() } else { message.lead().into() }
+}
+
+fn messages(order: Order, request: &Request) -> Value {
+    let message = |(index, message): (usize, &Message)| {
+        let is_prefix = order.target.provider == Provider::DeepSeek
+            && index + 1 == request.messages.len()
+            && message.voice == Voice::Assistant;
+        object([
+            ("role", Some(message.voice.as_str().into())),
+            ("content", Some(content(order, message))),
+            ("name", message.name.as_deref().map(Value::from)),
+            ("prefix", is_prefix.then_some(true.into())),
+        ])
+    };
+    request.messages.iter().enumerate().map(message).collect()
+}
+
+pub fn body(order: Order, request: &Request) -> Object {
+    let provider = &order.target.provider;
+    let mut body = object([
+        ("model", order.model()),
+        ("messages", Some(messages(order, request))),
+        ("temperature", order.value(Setting::Temperature)),
+        ("top_p", order.value(Setting::TopP)),
+        ("frequency_penalty", order.value(Setting::FrequencyPenalty)),
+        ("presence_penalty", order.value(Setting::PresencePenalty)),
+        ("max_tokens", order.value(Setting::MaxOutput)),
+        ("stream", order.stream()),
+    ]);
+    if *provider == Provider::Mistral {
+        let safe_prompt = order.preset.compat.then_some(false.into());
+        body.extend(object([
+            ("safe_prompt", safe_prompt),
+            ("random_seed", order.seed()),
+            ("stop", order.stops(usize::MAX)),
+        ]));
+        return body;
+    }
+    let wants_logprobs = order.preset.compat && order.scene.profile.request_logprobs;
+    let logprobs = [("logprobs", true.into()), ("top_logprobs", 5.into())]
+        .map(|(key, value)| (key, wants_logprobs.then_some(value)));
+    body.extend(object(logprobs).into_iter().chain(object([("stop", order.stops(4))])));
+    if *provider == Provider::DeepSeek {
+        add_deepseek_keys(order, &mut body);
+        return body;
+    }
+    let takes_several =
+        matches!(order.assembly.generation, Generation::Normal | Generation::Swipe | Generation::Regenerate);
+    body.extend(object([
+        ("seed", order.seed()),
+        ("n", order.value_if(Setting::Replies, |count| count > 1.0 && takes_several)),
+    ]));
+
+    let efforts = look_up(facts::OPENAI_EFFORTS, &order.target.model).flatten();
+    let effort = efforts
+        .and_then(|names| order.effort_in(if *provider == Provider::OpenAi { names } else { facts::PLAIN_EFFORTS }));
+    let verbosity =
+        order.choice(Setting::Verbosity).filter(|_| order.model_is(facts::OPENAI_TAKES_VERBOSITY)).map(Value::from);
+    let refused = look_up(facts::OPENAI_REFUSED_KEYS, &order.target.model).filter(|_| *provider == Provider::OpenAi);
+    if let Some(refused) = refused.map(|keys| keys[usize::from(effort.is_some())]) {
+        body.retain(|key, _| !refused.contains(&key.as_str()) && !key.ends_with("logprobs"));
+        let limit = body.shift_remove("max_tokens");
+        body.extend(object([("max_completion_tokens", limit)]));
+    }
+    let own_keys =
+        object([("stop", body.get("stop").cloned()), ("reasoning_effort", effort), ("verbosity", verbosity)]);
+    let [include, exclude] = order.assembly.body_edits.each_ref().map(|yaml| parse_yaml(yaml).unwrap_or_default());
+    for included in listed(include) {
+        body.extend(included.as_object().cloned().unwrap_or_default());
+    }
+    body.extend(own_keys);
+    let excluded: Vec<Value> = if let Value::Object(map) = exclude {
+        map.into_iter().map(|(key, _)| key.into()).collect()
+    } else {
+        listed(exclude)
+    };
+    body.retain(|key, _| !excluded.iter().any(|name| name == key));
+    body
+}
+
+fn add_deepseek_keys(order: Order, body: &mut Object) {
+    let thinks = order.flag(Setting::ShowThoughts);
+    body.extend(object([
+        // DeepSeek refuses a top_p of 0.
+        ("top_p", order.value_if(Setting::TopP, |share| share == 0.0).map(|_| f64::EPSILON.into())),
+        (
+            "thinking",
+            order.value(Setting::ShowThoughts).map(|_| json!({ "type": if thinks { "enabled" } else { "disabled" } })),
+        ),
+        ("reasoning_effort", order.effort_in(facts::DEEPSEEK_EFFORTS).filter(|_| thinks || !order.preset.compat)),
+    ]));
+}
+
+fn parse_yaml(yaml: &str) -> Option<Value> {
+    // YAML 1.2, in which `no` and `off` are text.
+    serde_saphyr::from_str_with_options(yaml, serde_saphyr::options! { strict_booleans: true }).ok()
+}
+
+fn listed(value: Value) -> Vec<Value> {
+    if let Value::Array(items) = value { items } else { vec![value] }
+}

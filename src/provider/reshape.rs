@@ -1,0 +1,93 @@
+//! Steps that several providers share: names into the text, and neighbours into one turn.
+
+use super::Order;
+use crate::assemble::{Message, Voice};
+use crate::model::{Scene, Setting, Source, Text, compat};
+
+pub fn placeholder() -> Message {
+    Message::new(Voice::User, Text::new(compat::PLACEHOLDER_TURN, Source::Placeholder))
+}
+
+fn is_labelled(message: &Message, name: &str) -> bool {
+    message.lead().strip_prefix(name).is_some_and(|rest| rest.starts_with(": "))
+}
+
+pub fn prefix_name(message: &mut Message, name: &str) {
+    message.change_lead(|text| text.prefixed(&format!("{name}: ")));
+}
+
+/// Returns whether it had to.
+pub fn label(message: &mut Message, name: &str) -> bool {
+    let is_needed = !is_labelled(message, name);
+    if is_needed {
+        prefix_name(message, name);
+    }
+    is_needed
+}
+
+fn label_as_character(message: &mut Message, scene: &Scene) {
+    if !scene.members().iter().any(|member| is_labelled(message, &member.name)) {
+        label(message, scene.character());
+    }
+}
+
+/// Turns the name of an example turn into its speaker's label.
+pub fn label_example(message: &mut Message, scene: &Scene) {
+    match message.name.as_deref() {
+        _ if message.voice != Voice::System => return,
+        Some("example_user") => drop(label(message, scene.user())),
+        Some("example_assistant") => label_as_character(message, scene),
+        _ => return,
+    }
+    message.name = None;
+}
+
+fn merged(messages: Vec<Message>) -> Vec<Message> {
+    let mut merged: Vec<Message> = Vec::with_capacity(messages.len());
+    for message in messages {
+        match merged.last_mut().filter(|last| last.voice == message.voice) {
+            Some(last) => last.absorb(message, "\n\n"),
+            None => merged.push(message),
+        }
+    }
+    if merged.is_empty() { vec![placeholder()] } else { merged }
+}
+
+pub fn post_process(order: Order, messages: Vec<Message>) -> Vec<Message> {
+    process_as(order.target.settings.text(Setting::PostProcessing), order.scene, messages)
+}
+
+pub fn process_as(mode: &str, scene: &Scene, mut messages: Vec<Message>) -> Vec<Message> {
+    let mode = mode.strip_suffix("_tools").unwrap_or(mode);
+    if !matches!(mode, "merge" | "semi" | "strict" | "single") {
+        return messages;
+    }
+    for message in &mut messages {
+        label_example(message, scene);
+        if let Some(name) = message.name.take().filter(|_| message.voice != Voice::System) {
+            label(message, &name);
+        }
+        if mode == "single" {
+            match std::mem::replace(&mut message.voice, Voice::User) {
+                Voice::Assistant => label_as_character(message, scene),
+                Voice::User => drop(label(message, scene.user())),
+                _ => {}
+            }
+        }
+        message.is_list = message.parts.len() > 1;
+    }
+    let mut messages = merged(messages);
+    if matches!(mode, "merge" | "single") {
+        return messages;
+    }
+    messages
+        .iter_mut()
+        .skip(1)
+        .filter(|message| message.voice == Voice::System)
+        .for_each(|message| message.voice = Voice::User);
+    let first_turn = usize::from(messages[0].voice == Voice::System);
+    if mode == "strict" && messages.get(first_turn).is_none_or(|turn| turn.voice != Voice::User) {
+        messages.insert(first_turn, placeholder());
+    }
+    merged(messages)
+}

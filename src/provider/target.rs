@@ -1,0 +1,67 @@
+//! Works out the model, its limits and the settings in force.
+
+use super::facts::{self, Catalogue, is_among, look_up};
+use crate::assemble::Target;
+use crate::model::{Preset, Provider, Scene, Setting, SettingValue, Settings, compat};
+use crate::tokens::Encoding;
+
+fn catalogue(provider: &Provider) -> Catalogue {
+    match provider {
+        Provider::OpenAi => facts::OPENAI,
+        Provider::Custom => facts::CUSTOM,
+        Provider::Anthropic => facts::ANTHROPIC,
+        Provider::Gemini => facts::GEMINI,
+        Provider::DeepSeek => facts::DEEPSEEK,
+        Provider::Mistral => facts::MISTRAL,
+        Provider::Other(_) => facts::UNVERIFIED,
+    }
+}
+
+pub fn target(preset: &Preset, scene: &Scene) -> Target {
+    let mut settings = if preset.compat {
+        preset.settings.over(&scene.profile.fallback.over(&compat::default_settings()))
+    } else {
+        let on = [Setting::UseSystemPrompt, Setting::SendMedia].map(|setting| (setting, SettingValue::Flag(true)));
+        preset.settings.over(&Settings { values: on.into(), ..Settings::default() })
+    };
+    let provider = scene.provider.clone().unwrap_or_else(|| settings.provider());
+    let model = scene.model.clone().unwrap_or_else(|| settings.model(&provider).to_owned());
+    let catalogue = catalogue(&provider);
+
+    let mut window = settings.number(Setting::Context).map(|size| size as usize);
+    if preset.compat {
+        let limit = look_up(catalogue.windows, &model).filter(|_| !settings.flag(Setting::ContextUnlocked));
+        window = window.map(|size| size.clamp(facts::SMALLEST_WINDOW, limit.unwrap_or(facts::UNLOCKED_WINDOW)));
+        snap_to_sliders(&mut settings, look_up(catalogue.max_temperature, &model).unwrap_or(2.0));
+    }
+    let own_encoding = look_up(facts::ENCODINGS, &model);
+    // SillyTavern counts with cl100k for a name that it does not know.
+    let shares_guess = preset.compat
+        && matches!(provider, Provider::OpenAi | Provider::Custom)
+        && !is_among(&model.to_lowercase(), facts::OTHER_TOKENIZERS);
+    Target {
+        window: scene.context.or(window),
+        reserved: settings.number(Setting::MaxOutput).unwrap_or(0.0).min(f64::from(u32::MAX)) as usize,
+        encoding: own_encoding.unwrap_or(if shares_guess { Encoding::Cl100k } else { Encoding::O200k }),
+        counts_exactly: own_encoding.is_some(),
+        cuts_exactly: own_encoding.is_some() || shares_guess,
+        media: look_up(catalogue.media, &model).filter(|_| settings.flag(Setting::SendMedia)).unwrap_or(&[]),
+        provider,
+        model,
+        settings,
+    }
+}
+
+/// SillyTavern passes these values through on-screen sliders with steps of 0.01.
+fn snap_to_sliders(settings: &mut Settings, max_temperature: f64) {
+    let ranges = [
+        (Setting::Temperature, 0.0, max_temperature),
+        (Setting::FrequencyPenalty, -2.0, 2.0),
+        (Setting::PresencePenalty, -2.0, 2.0),
+    ];
+    for (setting, min, max) in ranges {
+        // A browser rounds the decimal as written, so 1.005 must go up although its float lies just below.
+        let snapped = settings.number(setting).map(|value| (value.clamp(min, max) * 100.0 + 1e-9).round() / 100.0);
+        settings.set(setting, snapped.map(SettingValue::Number));
+    }
+}

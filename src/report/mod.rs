@@ -1,0 +1,92 @@
+//! The one build path. The app's preview and every command that shows a request call `Report::build`.
+
+mod count;
+mod rows;
+mod sections;
+
+pub use crate::assemble::Caches;
+pub use count::{Counts, Passage};
+pub use rows::Row;
+pub use sections::Section;
+
+use serde_json::Value;
+
+use crate::assemble::{self, Assembly, Target, assemble};
+use crate::model::{Diagnostic, Preset, Scene, Source};
+use crate::provider::{self, Order, Request};
+
+pub struct Report {
+    /// What it was built from. Every index in it is into these two.
+    pub preset: Preset,
+    pub scene: Scene,
+    pub target: Target,
+    pub assembly: Assembly,
+    pub request: Request,
+    pub counts: Counts,
+    /// One for each item.
+    pub rows: Vec<Row>,
+}
+
+impl Report {
+    pub fn build(preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
+        let target = provider::target(&preset, &scene);
+        let mut assembly = assemble(&preset, &scene, &target, caches);
+        let messages = std::mem::take(&mut assembly.messages);
+        let request =
+            provider::shape(Order { preset: &preset, scene: &scene, target: &target, assembly: &assembly }, messages);
+        let counts = Counts::of(&request, &target, &assembly.ledger, &mut caches.counter);
+        let rows = rows::rows(&preset, &assembly.ledger, &counts);
+        caches.end_round();
+        Self { preset, scene, target, assembly, request, counts, rows }
+    }
+
+    pub fn body(&self) -> Value {
+        let Self { preset, scene, target, assembly, .. } = self;
+        provider::body(Order { preset, scene, target, assembly }, &self.request)
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.assembly.diagnostics.iter().chain(&self.request.diagnostics)
+    }
+
+    pub fn describe(&self, source: Source) -> String {
+        self.assembly.ledger.describe(source, &self.preset, &self.scene)
+    }
+
+    /// A count with commas, marked `~` if it is an estimate.
+    pub fn figure(&self, tokens: usize) -> String {
+        format!("{}{}", if self.target.counts_exactly || tokens == 0 { "" } else { "~" }, with_commas(tokens))
+    }
+
+    /// `used / window`, then the reply limit and what was cut.
+    pub fn budget_line(&self) -> String {
+        let used = self.figure(self.counts.used);
+        let Some(window) = self.target.window else { return format!("{used} tokens · no window set") };
+        let state = match self.assembly.overflow {
+            Some(over) => format!("OVER by {}", self.figure(over)),
+            None => format!("{} dropped", with_commas(self.assembly.ledger.dropped)),
+        };
+        format!("{used} / {} · reply {} · {state}", with_commas(window), with_commas(self.target.reserved))
+    }
+}
+
+/// One item's text as an application would send it, and that item's problems.
+pub fn expand_item(preset: &Preset, scene: &Scene, index: usize) -> (String, Vec<Diagnostic>) {
+    assemble::expand_item(preset, scene, &provider::target(preset, scene), index)
+}
+
+/// "1 file", "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", with_commas(count), if count == 1 { "" } else { "s" })
+}
+
+pub fn with_commas(number: usize) -> String {
+    let mut digits = number.to_string();
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    digits
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,103 @@
+//! The user's folders, and `config.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use directories::{BaseDirs, ProjectDirs};
+use serde::Deserialize;
+
+use super::files::{FileError, read_text_if_any, stem};
+use crate::formats::parse_toml;
+use crate::memo::Fingerprint;
+
+#[derive(Clone, Debug)]
+pub struct Folders {
+    pub config: PathBuf,
+    pub state: PathBuf,
+}
+
+impl Folders {
+    pub fn of_user() -> Option<Self> {
+        let folders = ProjectDirs::from("", "", "promptree")?;
+        Some(Self {
+            config: folders.config_dir().into(),
+            state: folders.state_dir().unwrap_or(folders.data_local_dir()).into(),
+        })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn library(&self) -> PathBuf {
+        self.config.join("presets")
+    }
+
+    pub fn themes(&self) -> PathBuf {
+        self.config.join("themes")
+    }
+
+    pub fn clipboard(&self) -> PathBuf {
+        self.state.join("clipboard.toml")
+    }
+
+    /// Where things of one `kind` are kept for the preset at `path`.
+    pub(super) fn state_of(&self, kind: &str, path: &Path) -> PathBuf {
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let label: String = stem(&real).chars().filter(|c| c.is_alphanumeric()).take(24).collect();
+        self.state
+            .join(kind)
+            .join(format!("{label}-{:016x}", Fingerprint::of(real.as_os_str().as_encoded_bytes()).short()))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub autosave: bool,
+    pub theme: Option<String>,
+    pub mouse: Option<bool>,
+    /// Draw with ASCII characters only.
+    pub ascii: bool,
+    pub prompts: Prompts,
+    /// By the name of the action.
+    pub keys: BTreeMap<String, Keys>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Prompts {
+    dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(untagged, expecting = "expected a key in quotes, or a list of them")]
+pub enum Keys {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Keys {
+    pub fn names(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Several(names) => names,
+        }
+    }
+}
+
+impl Config {
+    pub fn load(folders: &Folders) -> Result<Self, FileError> {
+        let path = folders.config_file();
+        read_text_if_any(&path)?
+            .map_or(Ok(Self::default()), |file| parse_toml(&file.text).map_err(FileError::of(&path)))
+    }
+
+    pub fn prompts_dir(&self, folders: &Folders) -> PathBuf {
+        let dir = self.prompts.dir.as_deref().unwrap_or(Path::new("prompts"));
+        dir.strip_prefix("~")
+            .ok()
+            .zip(BaseDirs::new())
+            .map_or_else(|| folders.config.join(dir), |(rest, user)| user.home_dir().join(rest))
+    }
+}

@@ -1,0 +1,89 @@
+//! Unsaved work on disk. Each running app has a draft of its own, and holds a lock so that no other takes it for lost.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::PresetFile;
+use super::files::{self, FileError};
+use super::snapshot::{self, Snapshot};
+use crate::model::Preset;
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    /// What was on disk, so that the edits can be told from changes made since.
+    base: Snapshot,
+    edited: Snapshot,
+}
+
+/// Work that an app left behind.
+pub struct Draft {
+    path: PathBuf,
+    pub time: Timestamp,
+    pub base: Preset,
+    pub edited: Preset,
+}
+
+impl Draft {
+    /// Those of this preset that no running app owns, newest first.
+    pub fn abandoned(file: &PresetFile) -> Vec<Result<Draft, FileError>> {
+        let is_owned = |path: &PathBuf| {
+            File::open(path.with_extension("lock"))
+                .is_ok_and(|lock| matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)))
+        };
+        let read = |path: PathBuf| {
+            let Stored { base, edited } = snapshot::load(&path)?;
+            let [base, edited] = [base, edited].map(|state| state.restore(file).map_err(FileError::of(&path)));
+            let time = fs::metadata(&path)
+                .and_then(|file| file.modified())
+                .ok()
+                .and_then(|time| time.try_into().ok())
+                .unwrap_or_default();
+            Ok(Draft { base: base?, edited: edited?, time, path })
+        };
+        let paths = files::entries(&file.folders.state_of("drafts", &file.path)).into_iter().rev();
+        paths.filter(|path| files::has_extension(path, "json") && !is_owned(path)).map(read).collect()
+    }
+
+    pub fn discard(&self) {
+        _ = (fs::remove_file(&self.path), fs::remove_file(self.path.with_extension("lock")));
+    }
+}
+
+/// This app's own draft, once it has one.
+#[derive(Default)]
+pub struct Drafts {
+    own: Option<(PathBuf, File)>,
+}
+
+impl Drafts {
+    pub fn keep(&mut self, file: &PresetFile, edited: &Preset) -> Result<(), FileError> {
+        let (path, _) = match &self.own {
+            Some(own) => own,
+            None => {
+                let folder = file.folders.state_of("drafts", &file.path);
+                let path =
+                    folder.join(format!("{:017}-{}.json", Timestamp::now().as_microsecond(), std::process::id()));
+                let lock = fs::create_dir_all(&folder).and_then(|()| File::create(path.with_extension("lock")));
+                let lock = lock.map_err(|error| FileError::io(&path, "write", &error))?;
+                _ = lock.try_lock();
+                self.own.insert((path, lock))
+            }
+        };
+        snapshot::store(
+            path,
+            Stored {
+                base: Snapshot::of(file.text.to_string(), &file.saved),
+                edited: Snapshot::of(file.written(edited)?, edited),
+            },
+        )
+    }
+
+    pub fn clear(&mut self) {
+        if let Some((path, _)) = self.own.take() {
+            _ = (fs::remove_file(&path), fs::remove_file(path.with_extension("lock")));
+        }
+    }
+}

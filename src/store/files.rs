@@ -1,0 +1,156 @@
+//! Reading within a limit, writing all or nothing, and staying inside a folder.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Component, Path, PathBuf};
+use std::{fmt, iter};
+
+use crate::formats::{Decoded, Fault};
+use crate::model::Refusal;
+
+const MAX_FILE: u64 = 256 << 20;
+const MAX_LINKS: usize = 40;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileError {
+    pub path: PathBuf,
+    pub fault: Fault,
+}
+
+impl FileError {
+    pub fn new(path: &Path, message: impl Into<String>) -> Self {
+        Self { path: path.to_owned(), fault: Fault::new(message) }
+    }
+
+    /// For `map_err`.
+    pub fn of(path: &Path) -> impl Fn(Fault) -> Self {
+        |fault| Self { path: path.to_owned(), fault }
+    }
+
+    pub(super) fn io(path: &Path, action: &str, error: &io::Error) -> Self {
+        let cause = error.to_string();
+        Self::new(path, format!("cannot {action} it: {}", cause.split(" (os error").next().unwrap_or(&cause)))
+    }
+}
+
+impl From<FileError> for Refusal {
+    fn from(error: FileError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl fmt::Display for FileError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let place = self.fault.place.map_or(String::new(), |(line, column)| format!(":{line}:{column}"));
+        write!(f, "{}{place}: {}", self.path.display(), self.fault.message)
+    }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, FileError> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_FILE + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| FileError::io(path, "read", &error))? as u64 > MAX_FILE {
+        return Err(FileError::new(path, format!("it is larger than {} MB, the most that is read", MAX_FILE >> 20)));
+    }
+    Ok(bytes)
+}
+
+pub fn read_text(path: &Path) -> Result<Decoded, FileError> {
+    Decoded::new(&read(path)?).map_err(FileError::of(path))
+}
+
+/// `None` if there is no such file.
+pub fn read_text_if_any(path: &Path) -> Result<Option<Decoded>, FileError> {
+    path.exists().then(|| read_text(path)).transpose()
+}
+
+/// The file that `path` leads to, whether or not it exists yet.
+pub fn link_target(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
+    iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// In name order; none if the folder cannot be listed.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// `relative` within `folder`, unless it leads out of it by its spelling or through a link.
+pub fn inside(folder: &Path, relative: &str) -> Option<PathBuf> {
+    let relative = Path::new(relative);
+    let path = folder.join(relative);
+    let target = link_target(&path);
+    let real = target.ancestors().find_map(|ancestor| ancestor.canonicalize().ok())?;
+    let has_root = relative.components().any(|part| matches!(part, Component::RootDir | Component::Prefix(_)));
+    let is_unresolved = !target.exists()
+        && target.components().any(|part| part == Component::ParentDir)
+        && !folder.components().any(|part| part == Component::ParentDir);
+    (!has_root && !is_unresolved && real.starts_with(folder.canonicalize().ok()?)).then_some(path)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    /// That of the file it replaces, else the user's usual.
+    Usual,
+    Private,
+}
+
+/// Leaves the old file whole unless the new one is complete. Links and permissions stay.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    replace(&link_target(path), bytes, Access::Usual).map_err(|error| FileError::io(path, "write", &error))
+}
+
+/// For copies of a preset, which may hold its secrets.
+pub fn write_privately(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    replace(path, bytes, Access::Private).map_err(|error| FileError::io(path, "write", &error))
+}
+
+pub fn write_new(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    if path.exists() {
+        Err(FileError::new(path, "it already exists; choose another name"))
+    } else {
+        write_atomically(path, bytes)
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
+    let (folder, replaced) = (folder_of(path), fs::metadata(path).ok());
+    if replaced.as_ref().is_some_and(|replaced| replaced.permissions().readonly()) {
+        return Err(io::Error::other("the file is read-only"));
+    }
+    fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    if access == Access::Usual && replaced.is_none() {
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+    let mut file = builder.prefix(".promptree-").suffix(".tmp").tempfile_in(folder)?;
+    file.as_file_mut().write_all(bytes)?;
+    if let Some(replaced) = replaced {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root may give a file away, and only root is likely to need to.
+            _ = fchown(file.as_file(), Some(replaced.uid()), Some(replaced.gid()));
+        }
+        file.as_file().set_permissions(replaced.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! Where things are kept, and how they get there safely.
+
+mod clipboard;
+mod config;
+mod drafts;
+mod editor;
+mod files;
+mod library;
+mod overrides;
+mod preset_file;
+mod saves;
+mod scene;
+mod snapshot;
+mod tavern;
+mod watch;
+
+pub use clipboard::Clipboard;
+pub use config::{Config, Folders};
+pub use drafts::{Draft, Drafts};
+pub use editor::edit_externally;
+pub use files::{FileError, read_text_if_any, write_new};
+pub use library::STARTER;
+pub use preset_file::{Change, PresetFile, SaveError};
+pub use saves::earlier_saves;
+pub use scene::{LoadedScene, SceneFiles};
+pub use watch::Watcher;
+
+use std::path::PathBuf;
+
+use crate::model::{Diagnostic, Scene};
+use snapshot::Snapshot;
+use tavern::Tavern;
+
+/// What the user asked to open.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    pub folders: Folders,
+    /// A path, or a name.
+    pub preset: String,
+    /// `None` to ignore overrides.
+    pub prompts_dir: Option<PathBuf>,
+    pub files: SceneFiles,
+    /// The parts of the scene that come from no file.
+    pub staging: Scene,
+}
+
+/// A preset and its scene, as they are on disk.
+pub struct Workspace {
+    pub file: PresetFile,
+    pub scene: LoadedScene,
+}
+
+impl Selection {
+    pub fn open(&self) -> Result<Workspace, FileError> {
+        let tavern = self.tavern()?;
+        Ok(Workspace {
+            file: PresetFile::open(self, &tavern)?,
+            scene: scene::load(&self.files, &tavern, &self.staging)?,
+        })
+    }
+
+    pub fn open_preset(&self) -> Result<PresetFile, FileError> {
+        PresetFile::open(self, &self.tavern()?)
+    }
+
+    pub fn open_scene(&self) -> Result<LoadedScene, FileError> {
+        scene::load(&self.files, &self.tavern()?, &self.staging)
+    }
+
+    fn tavern(&self) -> Result<Tavern, FileError> {
+        self.files.tavern.as_deref().map_or(Ok(Tavern::default()), Tavern::open)
+    }
+}
+
+impl Workspace {
+    pub fn notices(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.file.notices.iter().chain(&self.scene.notices)
+    }
+
+    /// The files and folders whose change calls for a reload.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.file.paths().into_iter().chain(self.scene.paths.iter().cloned()).collect()
+    }
+}

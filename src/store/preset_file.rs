@@ -1,0 +1,284 @@
+//! An open preset: its own file, the files that hold its texts, and its overrides.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::files::{self, FileError, folder_of, read_text_if_any};
+use super::library::{self, Found};
+use super::overrides::Overrides;
+use super::tavern::Tavern;
+use super::{Folders, Selection, Snapshot, saves};
+use crate::formats::{Decoded, Document, markdown};
+use crate::model::{Diagnostic, Edit, Field, Item, Preset};
+
+#[derive(Clone)]
+pub struct PresetFile {
+    /// For a built-in preset, where the user's own copy would go.
+    pub path: PathBuf,
+    pub is_built_in: bool,
+    /// What is on disk, with `file` texts and overrides.
+    pub saved: Preset,
+    pub notices: Vec<Diagnostic>,
+    pub(super) folders: Folders,
+    /// Saves are written as changes to this. It outlasts our own saves, so that undoing past one restores every byte.
+    pub(super) document: Arc<Document>,
+    /// The file's text as we last read or wrote it.
+    pub(super) text: Arc<str>,
+    is_read_only: bool,
+    overrides: Option<Overrides>,
+}
+
+/// What a save does to one file. `None` is no file.
+pub struct Change {
+    pub path: PathBuf,
+    pub old: Option<Decoded>,
+    pub new: Option<String>,
+}
+
+#[derive(Debug, strum::Display)]
+pub enum SaveError {
+    #[strum(to_string = "{0}")]
+    Refused(String),
+    #[strum(to_string = "another program has just changed the preset, so nothing was saved; try again")]
+    ChangedOutside,
+    #[strum(to_string = "{0}")]
+    File(FileError),
+}
+
+impl From<FileError> for SaveError {
+    fn from(error: FileError) -> Self {
+        Self::File(error)
+    }
+}
+
+impl PresetFile {
+    pub(super) fn open(selection: &Selection, tavern: &Tavern) -> Result<Self, FileError> {
+        let Found { path, is_built_in, document } = library::find(&selection.preset, &selection.folders, tavern)?;
+        let mut file = Self {
+            is_read_only: fs::metadata(&path).is_ok_and(|file| file.permissions().readonly()),
+            saved: document.preset.clone(),
+            notices: document.notices.clone(),
+            text: document.file.text.as_str().into(),
+            document: Arc::new(document),
+            folders: selection.folders.clone(),
+            overrides: None,
+            path,
+            is_built_in,
+        };
+        for index in 0..file.saved.items.len() {
+            if let Some(path) = file.text_path(&file.saved.items[index])? {
+                Arc::make_mut(&mut file.saved.items[index]).text = markdown::read(&files::read_text(&path)?).into();
+            }
+        }
+        file.overrides =
+            selection.prompts_dir.as_ref().map(|dir| Overrides::read(dir, &mut file.saved, &mut file.notices));
+        Ok(file)
+    }
+
+    /// Takes over from an earlier reading. If the preset's own file is as that left it, only texts can have changed.
+    pub fn succeed(&mut self, earlier: &PresetFile) {
+        if self.text != earlier.text || self.path != earlier.path {
+            return;
+        }
+        self.document = earlier.document.clone();
+        let read = std::mem::replace(&mut self.saved, earlier.saved.clone());
+        let indices = read.indices();
+        for item in &mut self.saved.items {
+            let Some(fresh) = indices.get(&*item.id).map(|&index| &read.items[index]) else { continue };
+            if (&fresh.text, &fresh.override_text) != (&item.text, &item.override_text) {
+                let item = Arc::make_mut(item);
+                (item.text, item.override_text) = (fresh.text.clone(), fresh.override_text.clone());
+            }
+        }
+    }
+
+    /// The folder that `file` texts are in. A link to a preset leads to its texts too.
+    fn home(&self) -> PathBuf {
+        folder_of(&files::link_target(&self.path)).to_owned()
+    }
+
+    fn text_path(&self, item: &Item) -> Result<Option<PathBuf>, FileError> {
+        let outside = |file: &str| {
+            FileError::new(
+                &self.path,
+                format!("the file \"{file}\" of \"{}\" is outside the preset's folder; move it inside", item.id),
+            )
+        };
+        item.file.as_deref().map(|file| files::inside(&self.home(), file).ok_or_else(|| outside(file))).transpose()
+    }
+
+    pub fn overrides_folder(&self) -> Option<&Path> {
+        self.overrides.as_ref().map(|overrides| overrides.folder.as_path())
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let texts = self.saved.items.iter().filter_map(|item| self.text_path(item).ok()?);
+        [self.path.clone()].into_iter().chain(texts).chain(self.overrides.iter().flat_map(Overrides::paths)).collect()
+    }
+
+    fn goes_to_override(&self, item: &Item) -> bool {
+        let is_fixed =
+            (self.is_built_in || self.is_read_only && item.file.is_none()) && self.saved.item(&item.id).is_some();
+        self.overrides.is_some() && (item.override_text.is_some() || is_fixed)
+    }
+
+    /// The file that an edit of this item's text is saved in.
+    pub fn destination(&self, item: &Item) -> PathBuf {
+        let in_override =
+            self.overrides.as_ref().filter(|_| self.goes_to_override(item)).map(|overrides| overrides.path(&item.id));
+        in_override.or_else(|| self.text_path(item).ok()?).unwrap_or_else(|| self.path.clone())
+    }
+
+    /// The edit that gives an item new text, where its text lives.
+    pub fn rewrite(&self, item: &Item, text: Arc<str>) -> Edit {
+        Edit::Set(
+            item.id.clone(),
+            if self.goes_to_override(item) { Field::Override(Some(text)) } else { Field::Text(text) },
+        )
+    }
+
+    fn check(&self, preset: &Preset) -> Result<(), SaveError> {
+        for item in &preset.items {
+            let is_edited = self.saved.item(&item.id).is_none_or(|saved| saved.editable_text() != item.editable_text());
+            let is_reset =
+                item.override_text.is_none() && self.saved.item(&item.id).is_some_and(|saved| saved.text == item.text);
+            let missing = item.slots_missing_from(item.editable_text());
+            if is_edited && !is_reset && !missing.is_empty() {
+                return Err(SaveError::Refused(format!(
+                    "\"{}\" is not saved: its text must keep the required slot {}",
+                    item.id,
+                    missing.join(", ")
+                )));
+            }
+            if item.override_text.is_some() && self.overrides.is_none() {
+                return Err(SaveError::Refused(format!(
+                    "\"{}\" has an override, and --no-overrides is given",
+                    item.id
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Additions come first and removals last, so that a save cut short has lost no text.
+    pub fn changes(&self, preset: &Preset) -> Result<Vec<Change>, FileError> {
+        let mut changes = Vec::new();
+        let mut put = |path: PathBuf, text: Option<&str>| {
+            let old = read_text_if_any(&path)?;
+            if old.as_ref().map(markdown::read).as_deref() != text {
+                changes.push(Change {
+                    new: text.map(|text| markdown::write(text, old.as_ref().unwrap_or(&Decoded::default()))),
+                    path,
+                    old,
+                });
+            }
+            Ok::<(), FileError>(())
+        };
+        let (saved, kept) = (self.saved.indices(), preset.indices());
+        for item in &preset.items {
+            let was = saved.get(&*item.id).map(|&index| &self.saved.items[index]);
+            if was.is_none_or(|was| was.text != item.text)
+                && let Some(path) = self.text_path(item)?
+            {
+                put(path, Some(&item.text))?;
+            }
+            let Some(overrides) = &self.overrides else { continue };
+            let text = item.override_text.as_deref();
+            if was.is_some_and(|was| was.name != item.name)
+                && overrides.path(&item.id) != overrides.path_by_id(&item.id)
+            {
+                // The file went by the old name, and would be orphaned.
+                put(overrides.path_by_id(&item.id), text)?;
+                put(overrides.path(&item.id), None)?;
+            } else if was.and_then(|was| was.override_text.as_deref()) != text {
+                put(overrides.path(&item.id), text)?;
+                put(overrides.base_path(&item.id), text.map(|_| &*item.text))?;
+            }
+        }
+        let deleted = self.saved.items.iter().filter(|was| was.override_text.is_some() && !kept.contains_key(&*was.id));
+        for (was, overrides) in deleted.filter_map(|was| Some((was, self.overrides.as_ref()?))) {
+            put(overrides.path(&was.id), None)?;
+            put(overrides.base_path(&was.id), None)?;
+        }
+        let text = self.written(preset)?;
+        if *text != *self.text {
+            changes.push(Change {
+                path: self.path.clone(),
+                old: Some(self.document.file.with_text(&self.text)),
+                new: Some(text),
+            });
+        }
+        changes.sort_by_key(|change| change.new.is_none());
+        Ok(changes)
+    }
+
+    /// The text of the preset's own file, were it saved in this state.
+    pub fn written(&self, preset: &Preset) -> Result<String, FileError> {
+        self.document.write(preset).map_err(FileError::of(&self.path))
+    }
+
+    /// A whole copy in another file, which stands alone: `file` texts are written into it.
+    pub fn save_copy(&self, preset: &Preset, path: &Path) -> Result<(), FileError> {
+        let extension = self.document.format.extension();
+        if !files::has_extension(path, extension) {
+            return Err(FileError::new(path, format!("a copy of this preset must end in .{extension}")));
+        }
+        let mut whole = preset.clone();
+        whole.items.iter_mut().filter(|item| item.file.is_some()).for_each(|item| Arc::make_mut(item).file = None);
+        files::write_new(path, &self.document.file.encode(&self.written(&whole)?))
+    }
+
+    /// After an override was set or reset on purpose: clears away a file that could not be read, or notes that the
+    /// override now answers the preset's present text.
+    pub fn settle_override(&self, item: &Item) -> Result<(), SaveError> {
+        let Some(overrides) = &self.overrides else { return Ok(()) };
+        let (path, base) = (overrides.path(&item.id), overrides.base_path(&item.id));
+        if item.override_text.is_some() {
+            files::write_atomically(&base, markdown::write(&item.text, &Decoded::default()).as_bytes())?;
+        } else if path.exists() {
+            fs::remove_file(&path).map_err(|error| FileError::io(&path, "remove", &error))?;
+        }
+        Ok(())
+    }
+
+    /// An override that says the same as the preset is dropped. `saved` is what was written.
+    pub fn save(&mut self, preset: &Preset) -> Result<(), SaveError> {
+        let mut preset = preset.clone();
+        for item in &mut preset.items {
+            let is_new =
+                |item: &Item| self.saved.item(&item.id).is_none_or(|was| was.override_text != item.override_text);
+            if item.override_text.as_ref() == Some(&item.text) && is_new(item) {
+                Arc::make_mut(item).override_text = None;
+            }
+        }
+        self.check(&preset)?;
+        // Two promptrees take turns. Where a folder cannot be locked, the comparison below still catches most races.
+        let _turn = File::open(self.home()).inspect(|folder| _ = folder.lock());
+        let changes = self.changes(&preset)?;
+        if changes.iter().any(|change| change.path == self.path) {
+            if read_text_if_any(&self.path)?.is_some_and(|file| *file.text != *self.text) {
+                return Err(SaveError::ChangedOutside);
+            }
+            let text = self.written(&preset)?;
+            self.document.reread(&text).map_err(|fault| {
+                SaveError::Refused(format!("not saved, because it would not open again: {}", fault.message))
+            })?;
+        }
+        if !changes.is_empty() {
+            saves::keep(self, &Snapshot::of(self.text.to_string(), &self.saved));
+        }
+        for Change { path, old, new } in changes {
+            let Some(text) = new else {
+                fs::remove_file(&path).map_err(|error| FileError::io(&path, "remove", &error))?;
+                continue;
+            };
+            files::write_atomically(&path, &old.unwrap_or_default().encode(&text))?;
+            if path == self.path {
+                (self.text, self.is_built_in) = (text.into(), false);
+            }
+        }
+        self.saved = preset;
+        Ok(())
+    }
+}

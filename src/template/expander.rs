@@ -1,0 +1,203 @@
+//! The state that macros read and write during one assembly, and one pass over one text.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::FxHashMap;
+
+use super::evaluate::{Fault, Frame};
+use super::syntax::{Head, parse};
+use super::variables::Variables;
+use crate::memo::Fingerprint;
+use crate::model::{CardField, ChatMessage, Generation, ItemId, Origin, Scene, Source, Syntax, Text};
+
+/// What a stray `{{else}}` leaves until the end of its pass.
+pub(super) const ELSE_MARK: &str = "\0\u{1f}else\u{1f}\0";
+/// The most that one variable or one macro's result may hold, in bytes.
+pub(super) const MAX_VALUE: usize = 16 << 20;
+/// The most that all macros of one assembly may produce, in bytes.
+const MAX_TOTAL: usize = 256 << 20;
+
+static OLD_SPELLING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)<(user|bot|char|group|charifnotgroup)>|\{\{time_(utc[+-][0-9]+)\}\}").expect("a valid pattern")
+});
+static TRIM: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i-u)(?:\r?\n)*\{\{trim\}\}(?:\r?\n)*").expect("a valid pattern"));
+
+/// A chat message as one generation sees it.
+pub struct Turn<'a> {
+    pub message: Cow<'a, ChatMessage>,
+    pub source: Source,
+    /// Set once a script or a macro has changed the stored text.
+    pub rewritten: Option<Text>,
+}
+
+impl Turn<'_> {
+    pub fn as_str(&self) -> &str {
+        self.rewritten.as_deref().unwrap_or(&self.message.text)
+    }
+
+    pub fn text(&self) -> Text {
+        self.rewritten.clone().unwrap_or_else(|| Text::new(&self.message.text, self.source))
+    }
+}
+
+/// What macros may ask about the preset.
+pub struct Facts {
+    pub syntax: Syntax,
+    pub model: String,
+    pub context: usize,
+    pub max_output: usize,
+    /// By index; random draws are keyed by id so that a move does not roll them again.
+    pub item_ids: Vec<ItemId>,
+}
+
+pub struct Problem {
+    pub origin: Origin,
+    pub code: &'static str,
+    pub message: String,
+}
+
+#[derive(Default)]
+pub struct PassOptions {
+    /// What the first `{{original}}` gives.
+    pub original: Option<Text>,
+    /// What `{{lastChatMessage}}` gives.
+    pub continued: Option<Text>,
+    /// Results are escaped for use in a regular expression.
+    pub for_regex: bool,
+    /// Who `{{char}}` is, if not the speaker.
+    pub character: Option<String>,
+    /// Who `{{user}}` is, if not the persona.
+    pub user: Option<String>,
+    /// Card macros give nothing, because this text is part of the card.
+    pub inside_card: bool,
+}
+
+/// What lasts for one outermost pass.
+pub(super) struct Pass<'a> {
+    pub options: PassOptions,
+    pub text: &'a str,
+    pub hash: OnceCell<u64>,
+    pub card_fields: BTreeMap<CardField, Text>,
+}
+
+pub struct Expander<'a> {
+    pub scene: &'a Scene,
+    pub generation: Generation,
+    pub chat: Vec<Turn<'a>>,
+    /// The text still in the send box.
+    pub input: &'a str,
+    pub variables: Variables,
+    pub outlets: BTreeMap<String, Text>,
+    pub problems: Vec<Problem>,
+    pub(super) facts: Facts,
+    pub(super) depth: usize,
+    produced: usize,
+    draws: FxHashMap<Source, u64>,
+}
+
+impl<'a> Expander<'a> {
+    pub fn new(scene: &'a Scene, facts: Facts, variables: Variables) -> Self {
+        Self {
+            scene,
+            generation: scene.generation,
+            chat: Vec::new(),
+            input: &scene.input,
+            variables,
+            outlets: BTreeMap::new(),
+            problems: Vec::new(),
+            facts,
+            depth: 0,
+            produced: 0,
+            draws: FxHashMap::default(),
+        }
+    }
+
+    /// One pass. What a macro returns is not read again.
+    pub fn expand(&mut self, text: Text) -> Text {
+        self.expand_with(text, PassOptions::default())
+    }
+
+    pub fn expand_with(&mut self, text: Text, options: PassOptions) -> Text {
+        if self.facts.syntax != Syntax::SillyTavern || is_inert(&text) {
+            return text;
+        }
+        let mut pass = Pass { options, text: &text, hash: OnceCell::new(), card_fields: BTreeMap::new() };
+        let modern = modernised(text.clone());
+        let tags = parse(&modern);
+        settled(self.evaluate_stepping_over(&Frame::new(&modern, &tags, None), &mut pass))
+    }
+
+    /// Accounts for text that a macro produced.
+    pub(super) fn spend(&mut self, bytes: usize) -> Result<(), Fault> {
+        if bytes > MAX_VALUE {
+            return Err(Fault::too_large());
+        }
+        self.produced += bytes;
+        // Short results still pass afterwards, so that one runaway prompt does not blank the names in all the others.
+        if self.produced > MAX_TOTAL && bytes > 1024 {
+            return Err(Fault::Limit(format!("macros have produced more than {} MB in all", MAX_TOTAL >> 20)));
+        }
+        Ok(())
+    }
+
+    /// A number from 0 up to 1 that depends only on the seed, the source and how often the source has drawn.
+    pub fn draw(&mut self, source: Source) -> f64 {
+        let occurrence = self.draws.entry(source).and_modify(|count| *count += 1).or_default();
+        let label = match source {
+            Source::Item(index) => self.facts.item_ids[index].to_string(),
+            other => format!("{other:?}"),
+        };
+        let bits = Fingerprint::of(self.scene.seed.to_le_bytes()).and(label).and(occurrence.to_le_bytes()).short();
+        (bits >> 11) as f64 / (1_u64 << 53) as f64
+    }
+
+    /// The chat without a reply that is being swiped away.
+    pub(super) fn settled_chat(&self) -> &[Turn<'a>] {
+        &self.chat[..self.chat.len().saturating_sub(usize::from(self.generation == Generation::Swipe))]
+    }
+}
+
+/// Whether a pass is sure to change nothing.
+fn is_inert(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    memchr::memchr3_iter(b'{', b'\\', b'<', bytes).all(|at| match bytes[at..] {
+        [b'{', b'{', ..] | [b'\\', b'{' | b'}', ..] => false,
+        [b'<', letter, ..] => !b"ubcg".contains(&letter.to_ascii_lowercase()),
+        _ => true,
+    })
+}
+
+/// Whether expanding `text` gives the same result, and has no effect, whenever it happens.
+pub fn is_timeless(text: &str) -> bool {
+    const CONSTANT: [&str; 7] = ["user", "char", "match", "newline", "space", "trim", "noop"];
+    let is_constant = |name: &str| CONSTANT.iter().any(|constant| constant.eq_ignore_ascii_case(name));
+    !text.contains("{{") || parse(text).iter().all(|tag| matches!(tag.head, Head::Call(name) if is_constant(name)))
+}
+
+fn modernised(text: Text) -> Text {
+    let respell = |found: regex::Captures| {
+        let range = found.get(0)?.range();
+        let name = match (found.get(1), found.get(2)) {
+            (Some(name), _) if name.as_str().eq_ignore_ascii_case("bot") => "char".to_owned(),
+            (Some(name), _) => name.as_str().to_ascii_lowercase().replace("ifnotgroup", "IfNotGroup"),
+            (None, zone) => format!("time::{}", zone?.as_str()),
+        };
+        Some((range.clone(), Text::with_origin(&format!("{{{{{name}}}}}"), text.origin_at(range.start)?.derived())))
+    };
+    let respelled: Vec<_> = OLD_SPELLING.captures_iter(&text).filter_map(respell).collect();
+    text.spliced(respelled)
+}
+
+/// The last step of a pass: escaped braces, `{{trim}}` and stray `{{else}}`.
+pub(super) fn settled(text: Text) -> Text {
+    let escapes = text.match_indices('\\').filter(|(at, _)| text[at + 1..].starts_with(['{', '}']));
+    let escapes = escapes.map(|(at, _)| at..at + 1).collect();
+    let text = text.without(escapes);
+    let trims = TRIM.find_iter(&text).map(|found| found.range()).collect();
+    text.without(trims).replace_all(ELSE_MARK, &Text::default())
+}

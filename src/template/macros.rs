@@ -1,0 +1,351 @@
+//! Every macro, in one table that evaluation, help and completion all read.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use super::card::example_blocks;
+use super::evaluate::{Fault, Frame, Outcome};
+use super::expander::{ELSE_MARK, Expander, MAX_VALUE, Pass, Turn};
+use super::syntax::Scope::{Global, Local};
+use super::syntax::{Scope, Tag};
+use super::variables::Access;
+use super::{chance, time};
+use crate::model::{Card, CardField, Generation, Origin, Role, Source, Text};
+
+#[derive(Clone, Copy)]
+pub enum Arity {
+    Exactly(usize),
+    Optional,
+    List,
+}
+
+impl Arity {
+    pub fn allows(self, count: usize) -> bool {
+        match self {
+            Self::Exactly(wanted) => count == wanted,
+            Self::Optional => count <= 1,
+            Self::List => true,
+        }
+    }
+
+    pub fn takes_content_after(self, count: usize) -> bool {
+        !matches!(self, Self::List) && self.allows(count + 1)
+    }
+}
+
+pub struct Call<'a> {
+    pub args: &'a [Text],
+    pub frame: &'a Frame<'a>,
+    pub tag: &'a Tag<'a>,
+    /// The last argument is the content between an opening and a closing tag.
+    pub scoped: bool,
+}
+
+impl Call<'_> {
+    pub fn origin(&self) -> Origin {
+        self.frame.origin(self.tag)
+    }
+
+    pub fn gives(&self, text: impl AsRef<str>) -> Outcome {
+        Ok(Text::with_origin(text.as_ref(), self.origin()))
+    }
+
+    /// The first argument as an integer, or `default` without one.
+    fn integer(&self, default: i64) -> Result<i64, Fault> {
+        let digits = |arg: &&Text| !arg.starts_with('+');
+        self.args.first().map_or(Some(default), |arg| Some(arg).filter(digits)?.parse().ok()).ok_or(Fault::Arguments)
+    }
+
+    fn repeated(&self, text: &str) -> Outcome {
+        let count = usize::try_from(self.integer(1)?).map_err(|_| Fault::Arguments)?;
+        if count > MAX_VALUE { Err(Fault::too_large()) } else { self.gives(text.repeat(count)) }
+    }
+}
+
+pub enum Run {
+    /// A fact about the scene.
+    Fact(fn(&Expander) -> String),
+    Card(CardField),
+    Variable(Scope, Access),
+    /// A value from the user's settings, under the macro's first name.
+    Constant,
+    /// A Moment.js format for the current time.
+    Clock(&'static str),
+    /// Belongs to one of SillyTavern's bundled extensions, whose state we cannot see.
+    Extension,
+    Comment,
+    If,
+    Custom(fn(&mut Expander, &Call, &mut Pass) -> Outcome),
+}
+
+pub struct Macro {
+    /// The usual name, then its aliases.
+    pub names: &'static [&'static str],
+    /// How its arguments are written in help.
+    parameters: &'static str,
+    pub help: &'static str,
+    pub(super) arity: Arity,
+    pub(super) run: Run,
+}
+
+impl Macro {
+    pub fn usage(&self) -> String {
+        format!("{{{{{}{}}}}}", self.names[0], self.parameters)
+    }
+
+    pub fn names_a_variable(&self) -> bool {
+        matches!(self.run, Run::Variable(..))
+    }
+
+    const fn taking(self, arity: Arity, parameters: &'static str) -> Self {
+        Self { arity, parameters, ..self }
+    }
+}
+
+const fn plain(names: &'static [&'static str], help: &'static str, run: Run) -> Macro {
+    Macro { names, parameters: "", help, arity: Exactly(0), run }
+}
+
+const fn variable(names: &'static [&'static str], scope: Scope, access: Access) -> Macro {
+    let (count, parameters, help) = match access {
+        Access::Get => (1, "::name", "A variable's value. Short form: {{.name}}, or {{$name}} for a global one."),
+        Access::Set => (2, "::name::value", "Sets a variable. Short form: {{.name = value}}."),
+        Access::Add => (2, "::name::value", "Adds to a number, a text or a list. Short form: {{.name += value}}."),
+        Access::Increment => (1, "::name", "Adds 1 and gives the result. Short form: {{.name++}}."),
+        Access::Decrement => (1, "::name", "Subtracts 1 and gives the result. Short form: {{.name--}}."),
+        Access::Has => (1, "::name", "Whether a variable exists."),
+        Access::Delete => (1, "::name", "Removes a variable."),
+        Access::SetKey => (3, "::name::key::value", "Sets one member of a JSON list or object."),
+        Access::GetKey => (2, "::name::key", "One member of a JSON list or object."),
+    };
+    plain(names, help, Run::Variable(scope, access)).taking(Exactly(count), parameters)
+}
+
+const fn instruct(names: &'static [&'static str]) -> Macro {
+    plain(names, "From the instruct template; empty unless instruct mode is on.", Constant)
+}
+
+use Arity::{Exactly, List, Optional};
+use Run::{Clock, Constant, Custom, Fact};
+
+#[rustfmt::skip]
+pub static MACROS: &[Macro] = &[
+    plain(&["user"], "The user's name.", Custom(|x, call, pass| call.gives(pass.options.user.as_deref().unwrap_or(x.scene.user())))),
+    plain(&["char"], "The character's name; in a group, the speaker's.",
+        Custom(|x, call, pass| call.gives(pass.options.character.as_deref().unwrap_or(x.scene.character())))),
+    plain(&["group", "charIfNotGroup"], "All members' names, or the character's.", Fact(|x| names(x, x.scene.character(), |_| true))),
+    plain(&["groupNotMuted"], "The unmuted members' names.", Fact(|x| names(x, x.scene.character(), |card| !x.scene.is_muted(card)))),
+    plain(&["notChar"], "The unmuted members but the speaker, or the user.",
+        Fact(|x| names(x, x.scene.user(), |card| !x.scene.is_muted(card) && card.name != x.scene.character()))),
+
+    plain(&["description", "charDescription"], "The card's description.", Run::Card(CardField::Description)),
+    plain(&["personality", "charPersonality"], "The card's personality.", Run::Card(CardField::Personality)),
+    plain(&["scenario", "charScenario"], "The scenario of the chat or the card.", Run::Card(CardField::Scenario)),
+    plain(&["persona"], "The user's description.", Run::Card(CardField::Persona)),
+    plain(&["creatorNotes", "charCreatorNotes"], "The creator's notes on the card.", Run::Card(CardField::CreatorNotes)),
+    plain(&["charDepthPrompt"], "The card's note.", Run::Card(CardField::Note)),
+    plain(&["charPrompt"], "The card's own main prompt.", Run::Card(CardField::SystemPrompt)),
+    plain(&["charInstruction"], "The card's own post-history instructions.", Run::Card(CardField::PostHistory)),
+    plain(&["mesExamplesRaw"], "The example dialogue as written.", Run::Card(CardField::Examples)),
+    plain(&["mesExamples"], "The example dialogue, each block after <START>.", Custom(examples)),
+    plain(&["charVersion", "version", "char_version"], "The card's version.",
+        Custom(|x, call, pass| call.gives(x.scene.card().filter(|_| !pass.options.inside_card).map_or("", |card| &card.version)))),
+    plain(&["greeting", "charFirstMessage"], "The first message, or an alternate greeting.",
+        Custom(|x, call, pass| Ok(usize::try_from(call.integer(0)?).map(|n| x.field_in(CardField::Greeting(n), pass)).unwrap_or_default())))
+        .taking(Optional, "[::number]"),
+    plain(&["original"], "In a card's own prompt: the preset's text that it replaces.",
+        Custom(|_, _, pass| pass.options.original.as_mut().map(std::mem::take).ok_or(Fault::Arguments))),
+
+    plain(&["lastMessage"], "The last message.", Custom(|x, _, _| Ok(last(x, |_| true)))),
+    plain(&["lastUserMessage"], "The user's last visible message.",
+        Custom(|x, _, _| Ok(last(x, |turn| !turn.message.hidden && turn.message.role == Role::User)))),
+    plain(&["lastCharMessage"], "The last visible message that is not the user's.",
+        Custom(|x, _, _| Ok(last(x, |turn| !turn.message.hidden && turn.message.role != Role::User)))),
+    plain(&["lastChatMessage"], "In the continue nudge: the text being continued.",
+        Custom(|_, _, pass| pass.options.continued.clone().ok_or(Fault::Arguments))),
+    plain(&["lastMessageId"], "The index of the last message.", Fact(|x| or_empty(x.settled_chat().len().checked_sub(1)))),
+    plain(&["allChatRange"], "0 to the index of the last message.", Fact(|x| or_empty(x.chat.len().checked_sub(1).map(|last| format!("0-{last}"))))),
+    plain(&["firstDisplayedMessageId"], "The first of the last 100 messages.",
+        Fact(|x| or_empty((!x.chat.is_empty()).then(|| x.scene.chat.messages.len().saturating_sub(100))))),
+    plain(&["firstIncludedMessageId"], "The oldest message that the previous run sent.", Fact(|x| or_empty(x.scene.chat.metadata.first_included.as_ref()))),
+    plain(&["currentSwipeId"], "The number of the last message's swipe.",
+        Fact(|x| or_empty(swipes(x).map(|(index, count)| 1 + if x.generation == Generation::Swipe { count } else { index })))),
+    plain(&["lastSwipeId"], "How many swipes the last message has.", Fact(|x| or_empty(swipes(x).map(|(_, count)| count)))),
+    plain(&["input"], "The text still in the send box.", Fact(|x| x.input.to_owned())),
+    plain(&["lastGenerationType"], "The generation type.", Fact(|x| x.generation.to_string())),
+
+    variable(&["getvar"], Local, Access::Get),
+    variable(&["setvar"], Local, Access::Set),
+    variable(&["addvar"], Local, Access::Add),
+    variable(&["incvar"], Local, Access::Increment),
+    variable(&["decvar"], Local, Access::Decrement),
+    variable(&["hasvar", "varexists"], Local, Access::Has),
+    variable(&["deletevar", "flushvar"], Local, Access::Delete),
+    variable(&["setvarkey", "setvarindex"], Local, Access::SetKey),
+    variable(&["getvarkey", "getvarindex"], Local, Access::GetKey),
+    variable(&["getglobalvar"], Global, Access::Get),
+    variable(&["setglobalvar"], Global, Access::Set),
+    variable(&["addglobalvar"], Global, Access::Add),
+    variable(&["incglobalvar"], Global, Access::Increment),
+    variable(&["decglobalvar"], Global, Access::Decrement),
+    variable(&["hasglobalvar", "globalvarexists"], Global, Access::Has),
+    variable(&["deleteglobalvar", "flushglobalvar"], Global, Access::Delete),
+    variable(&["setglobalvarkey", "setglobalvarindex"], Global, Access::SetKey),
+    variable(&["getglobalvarkey", "getglobalvarindex"], Global, Access::GetKey),
+
+    plain(&["if"], "Takes one branch. Empty, false, off and 0 are false; ! negates.", Run::If).taking(Exactly(2), " test}}…{{else}}…{{/if"),
+    plain(&["else"], "Starts the other branch of an if.", Fact(|_| ELSE_MARK.to_owned())),
+    plain(&["//", "comment"], "A comment. Macros inside it still run.", Run::Comment).taking(Exactly(1), " text"),
+    plain(&["trim"], "Removes the line breaks around it.",
+        Custom(|_, call, _| if call.scoped { Ok(call.args[0].clone()) } else { call.gives("{{trim}}") })).taking(Optional, ""),
+    plain(&["space"], "Spaces.", Custom(|_, call, _| call.repeated(" "))).taking(Optional, "[::count]"),
+    plain(&["newline"], "Line breaks.", Custom(|_, call, _| call.repeated("\n"))).taking(Optional, "[::count]"),
+    plain(&["noop"], "Nothing.", Run::Comment),
+    plain(&["banned"], "Nothing, in a chat completion.", Run::Comment).taking(Exactly(1), "::word"),
+    plain(&["reverse"], "The text backwards.", Custom(|_, call, _| call.gives(call.args[0].chars().rev().collect::<String>()))).taking(Exactly(1), "::text"),
+
+    plain(&["random"], "One of the choices, anew for each seed.", Custom(chance::random)).taking(List, "::a::b…"),
+    plain(&["pick"], "One of the choices, always the same in one chat.", Custom(chance::pick)).taking(List, "::a::b…"),
+    plain(&["roll"], "A roll of dice.", Custom(chance::roll)).taking(Exactly(1), "::2d6+1"),
+
+    plain(&["time"], "The time, as 3:09 PM.", Custom(time::clock_time)).taking(Optional, "[::UTC+2]"),
+    plain(&["date"], "The date, as March 14, 2026.", Clock("LL")),
+    plain(&["weekday"], "The day of the week.", Clock("dddd")),
+    plain(&["isodate"], "The date, as 2026-03-14.", Clock("YYYY-MM-DD")),
+    plain(&["isotime"], "The time, as 15:09.", Clock("HH:mm")),
+    plain(&["datetimeformat"], "The time in a Moment.js format.",
+        Custom(|x, call, _| call.gives(time::format(&x.scene.now, &call.args[0])))).taking(Exactly(1), "::format"),
+    plain(&["timeDiff"], "How far one date is from another, in words.", Custom(time::difference)).taking(Exactly(2), "::date::date"),
+    plain(&["idleDuration", "idle_duration"], "How long since the user last wrote.", Fact(time::idle)),
+
+    plain(&["outlet"], "The lore placed in an outlet.",
+        Custom(|x, call, _| Ok(x.outlets.get(call.args[0].as_str()).cloned().unwrap_or_default()))).taking(Exactly(1), "::name"),
+    plain(&["authorsNote"], "The chat's Author's Note.",
+        Custom(|x, _, _| Ok(note(x.scene.chat.metadata.note.text.as_ref().or(x.scene.profile.note.text.as_ref()))))),
+    plain(&["defaultAuthorsNote"], "The default Author's Note.", Custom(|x, _, _| Ok(note(x.scene.profile.note.text.as_ref())))),
+    plain(&["charAuthorsNote"], "The user's note for this character.",
+        Custom(|x, _, _| Ok(note(x.scene.card().and_then(|card| Some(&x.scene.profile.character_notes.get(&card.key)?.text)))))),
+
+    plain(&["model"], "The model's id.", Fact(|x| x.facts.model.clone())),
+    plain(&["maxContext", "maxContextTokens"], "The context size.", Fact(|x| x.facts.context.to_string())),
+    plain(&["maxResponse", "maxResponseTokens"], "The reply limit.", Fact(|x| x.facts.max_output.to_string())),
+    plain(&["maxPrompt", "maxPromptTokens"], "The context size less the reply limit.", Fact(|x| x.facts.context.saturating_sub(x.facts.max_output).to_string())),
+    plain(&["isMobile"], "Always false.", Fact(|_| "false".to_owned())),
+    plain(&["hasExtension"], "Whether a bundled SillyTavern extension is on.", Custom(has_extension)).taking(Exactly(1), "::name"),
+    plain(&["reasoningPrefix"], "What opens a block of reasoning.", Fact(|x| x.scene.profile.reasoning.prefix.clone())),
+    plain(&["reasoningSuffix"], "What closes a block of reasoning.", Fact(|x| x.scene.profile.reasoning.suffix.clone())),
+    plain(&["reasoningSeparator"], "What follows a block of reasoning.", Fact(|x| x.scene.profile.reasoning.separator.clone())),
+    plain(&["chatStart"], "The context template's start of chat.", Constant),
+    plain(&["exampleSeparator", "chatSeparator"], "The context template's example separator.", Constant),
+    plain(&["defaultSystemPrompt", "instructSystem", "instructSystemPrompt"], "The text-completion system prompt.", Constant),
+    plain(&["systemPrompt"], "The card's own main prompt, else the text-completion one.", Custom(system_prompt)),
+    instruct(&["instructUserPrefix", "instructInput"]),
+    instruct(&["instructUserSuffix"]),
+    instruct(&["instructAssistantPrefix", "instructOutput"]),
+    instruct(&["instructAssistantSuffix", "instructSeparator"]),
+    instruct(&["instructSystemPrefix"]),
+    instruct(&["instructSystemSuffix"]),
+    instruct(&["instructSystemInstructionPrefix"]),
+    instruct(&["instructStop"]),
+    instruct(&["instructUserFiller"]),
+    instruct(&["instructStoryStringPrefix"]),
+    instruct(&["instructStoryStringSuffix"]),
+    instruct(&["instructFirstUserPrefix", "instructFirstInput"]),
+    instruct(&["instructLastUserPrefix", "instructLastInput"]),
+    instruct(&["instructFirstAssistantPrefix", "instructFirstOutputPrefix"]),
+    instruct(&["instructLastAssistantPrefix", "instructLastOutputPrefix"]),
+    plain(&["summary", "charPrefix", "charNegativePrefix"], "Belongs to an extension; empty until that is used.", Run::Extension),
+];
+
+/// The extensions that come with SillyTavern.
+const BUNDLED_EXTENSIONS: [&str; 14] = [
+    "assets",
+    "attachments",
+    "caption",
+    "connection-manager",
+    "expressions",
+    "gallery",
+    "memory",
+    "quick-reply",
+    "regex",
+    "stable-diffusion",
+    "token-counter",
+    "translate",
+    "tts",
+    "vectors",
+];
+
+pub fn find_macro(name: &str) -> Option<&'static Macro> {
+    static BY_NAME: LazyLock<FxHashMap<String, &Macro>> = LazyLock::new(|| {
+        MACROS.iter().flat_map(|known| known.names.iter().map(move |name| (name.to_ascii_lowercase(), known))).collect()
+    });
+    BY_NAME.get(name).or_else(|| BY_NAME.get(&name.to_ascii_lowercase())).copied()
+}
+
+impl Expander<'_> {
+    pub(super) fn run(&mut self, known: &Macro, call: &Call, pass: &mut Pass) -> Outcome {
+        match known.run {
+            Fact(fact) => call.gives(fact(self)),
+            Run::Card(field) => Ok(self.field_in(field, pass)),
+            Run::Variable(scope, access) => self.access(scope, access, call.args, call.origin()),
+            Constant => call.gives(self.scene.profile.constants.get(known.names[0]).map_or("", String::as_str)),
+            Clock(format) => call.gives(time::format(&self.scene.now, format)),
+            Run::Extension => {
+                let written = &call.frame.text[call.tag.range.clone()];
+                let message = format!("{written} is filled by a SillyTavern extension, and is taken to be empty");
+                self.report(call.origin(), "extension-macro", message);
+                Ok(Text::default())
+            }
+            Run::Comment | Run::If => Ok(Text::default()),
+            Custom(run) => run(self, call, pass),
+        }
+    }
+}
+
+fn or_empty(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+fn names(expander: &Expander, solo: &str, counts: impl Fn(&Card) -> bool) -> String {
+    if expander.scene.group.is_none() {
+        return solo.to_owned();
+    }
+    let members = expander.scene.cards.iter().filter(|card| counts(card));
+    members.map(|card| card.name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+fn last(expander: &Expander, counts: impl Fn(&Turn) -> bool) -> Text {
+    expander.settled_chat().iter().rfind(|turn| counts(turn)).map(Turn::text).unwrap_or_default()
+}
+
+fn swipes(expander: &Expander) -> Option<(usize, usize)> {
+    let message = &expander.chat.last()?.message;
+    message.swipes.or((message.role != Role::User).then_some((0, 1)))
+}
+
+fn note(text: Option<&String>) -> Text {
+    Text::new(text.map_or("", String::as_str), Source::Note)
+}
+
+fn examples(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
+    let mut all = Text::default();
+    for block in example_blocks(&expander.field_in(CardField::Examples, pass)) {
+        all.push("<START>\n", call.origin());
+        all.append(&block);
+        all.push("\n", call.origin());
+    }
+    Ok(all)
+}
+
+fn system_prompt(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
+    let Some(default) = expander.scene.profile.constants.get("defaultSystemPrompt") else { return call.gives("") };
+    let own = expander.field_in(CardField::SystemPrompt, pass);
+    if own.is_empty() { call.gives(default) } else { Ok(own) }
+}
+
+fn has_extension(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
+    let name = call.args[0].to_lowercase();
+    let on = BUNDLED_EXTENSIONS.contains(&name.as_str()) && !expander.scene.profile.disabled_extensions.contains(&name);
+    call.gives(on.to_string())
+}

@@ -1,0 +1,236 @@
+//! Users' regular expressions, run by QuickJS so that they mean what they mean in a browser, and can be stopped.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use rquickjs::convert::List;
+use rquickjs::{CatchResultExt, CaughtError, Context, Function, Runtime};
+use rustc_hash::FxHashMap;
+
+use crate::memo::{Fingerprint, Memo};
+use crate::model::{Text, javascript};
+
+/// For all patterns of one assembly together.
+const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// A pattern that was stopped sooner than this may only have come at a bad time, and gets another chance.
+const RUNAWAY: Duration = Duration::from_millis(100);
+const MEMORY_LIMIT: usize = 256 << 20;
+
+pub struct Pattern {
+    source: String,
+    flags: String,
+    key: Fingerprint,
+}
+
+impl Pattern {
+    pub fn new(source: &str, flags: &str) -> Self {
+        Self { source: source.to_owned(), flags: flags.to_owned(), key: Fingerprint::of(flags).and(source) }
+    }
+
+    pub fn literal(text: &str, flags: &str) -> Self {
+        Self::new(&super::evaluate::regex_escaped(text), flags)
+    }
+
+    /// Reads a regex script's `/pattern/flags`, or bare pattern, as SillyTavern does.
+    pub fn from_script(written: &str) -> Self {
+        let line = written.split(['\n', '\r', '\u{2028}', '\u{2029}']).find(|line| !line.is_empty()).unwrap_or("");
+        let Some((source, rest)) =
+            line.strip_prefix('/').and_then(|rest| rest.rsplit_once('/')).filter(|(source, _)| !source.is_empty())
+        else {
+            return Self::new(line, "");
+        };
+        let flags = &rest[..rest.len() - rest.trim_start_matches(|c: char| c.is_ascii_alphabetic()).len()];
+        let accepted =
+            flags.char_indices().all(|(at, flag)| "gmixXsuUAJ".contains(flag) && !flags[..at].contains(flag));
+        if accepted { Self::new(source, flags) } else { Self::new(written, "") }
+    }
+
+    /// Reads a lorebook key, if it is written as `/pattern/flags`.
+    pub fn from_key(key: &str) -> Option<Self> {
+        let (source, flags) = key.strip_prefix('/')?.rsplit_once('/')?;
+        let bare_slash = source.match_indices('/').any(|(at, _)| !source[..at].ends_with('\\'));
+        let valid = !source.is_empty() && !bare_slash && flags.chars().all(|flag| "gimsuy".contains(flag));
+        valid.then(|| Self::new(source, &flags.replace('g', "")))
+    }
+}
+
+#[derive(Debug)]
+pub struct Match {
+    /// In UTF-16 units.
+    pub units: Range<usize>,
+    /// The whole match first.
+    pub groups: Vec<Option<String>>,
+    pub named: Vec<(String, String)>,
+}
+
+impl Match {
+    /// The byte at which it starts in the text that was searched, or the character's first if it starts inside one.
+    pub fn start_in(&self, text: &str) -> usize {
+        let mut units = 0;
+        let is_past = |(_, c): &(usize, char)| {
+            units += width(*c);
+            units > self.units.start
+        };
+        text.char_indices().find(is_past).map_or(text.len(), |(at, _)| at)
+    }
+
+    /// Puts each replacement in the place of its match.
+    pub fn replace(text: Text, matches: &[Match], replacements: Vec<Text>) -> Text {
+        let text = if byte_ranges(&text, matches).is_some() { text } else { with_pairs_split(text) };
+        let ranges = byte_ranges(&text, matches).unwrap_or_default();
+        with_pairs_joined(text.spliced(ranges.into_iter().zip(replacements)))
+    }
+}
+
+fn width(c: char) -> usize {
+    if javascript::half_of(c).is_some() { 1 } else { c.len_utf16() }
+}
+
+/// `None` if a match starts or ends in the middle of a surrogate pair.
+fn byte_ranges(text: &str, matches: &[Match]) -> Option<Vec<Range<usize>>> {
+    if text.is_ascii() {
+        return Some(matches.iter().map(|found| found.units.clone()).collect());
+    }
+    let (mut rest, mut units) = (text.chars(), 0);
+    let mut byte_of = |wanted: usize| {
+        while units < wanted {
+            units += width(rest.next()?);
+        }
+        (units == wanted).then(|| text.len() - rest.as_str().len())
+    };
+    matches.iter().map(|found| Some(byte_of(found.units.start)?..byte_of(found.units.end)?)).collect()
+}
+
+fn with_pairs_split(text: Text) -> Text {
+    let split = |(at, c): (usize, char)| {
+        let halves: String = c.encode_utf16(&mut [0; 2]).iter().map(|&half| javascript::stand_in(half)).collect();
+        Some((at..at + c.len_utf8(), Text::with_origin(&halves, text.origin_at(at)?.derived())))
+    };
+    let pairs: Vec<_> = text.char_indices().filter(|&(_, c)| width(c) == 2).filter_map(split).collect();
+    text.spliced(pairs)
+}
+
+fn with_pairs_joined(text: Text) -> Text {
+    if !javascript::has_stand_in(&text) {
+        return text;
+    }
+    let join = |((at, first), second): ((usize, char), char)| {
+        let whole = char::decode_utf16([javascript::half_of(first)?, javascript::half_of(second)?]).next()?.ok()?;
+        let range = at..at + first.len_utf8() + second.len_utf8();
+        Some((range, Text::with_origin(&whole.to_string(), text.origin_at(at)?.derived())))
+    };
+    let pairs: Vec<_> = text.char_indices().zip(text.chars().skip(1)).filter_map(join).collect();
+    text.spliced(pairs)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, strum::Display)]
+pub enum PatternFault {
+    #[strum(to_string = "it does not compile ({0})")]
+    Invalid(String),
+    #[strum(to_string = "it ran out of time (all regexes together get 2 s)")]
+    OutOfTime,
+    #[strum(to_string = "it failed ({0})")]
+    Failed(String),
+}
+
+pub struct Patterns {
+    /// Started on first use; many presets have no pattern at all.
+    context: Option<Context>,
+    deadline: Rc<Cell<Instant>>,
+    time_left: Duration,
+    results: Memo<Rc<[Match]>>,
+    /// Not tried again until they are edited.
+    broken: FxHashMap<Fingerprint, PatternFault>,
+}
+
+impl Default for Patterns {
+    fn default() -> Self {
+        let deadline = Rc::new(Cell::new(Instant::now()));
+        Self { context: None, deadline, time_left: TIME_LIMIT, results: Memo::default(), broken: FxHashMap::default() }
+    }
+}
+
+impl Patterns {
+    pub fn end_round(&mut self) {
+        self.time_left = TIME_LIMIT;
+        self.results.end_round();
+    }
+
+    /// Every match with the `g` flag, else the first. `fingerprint` is the text's.
+    pub fn find(
+        &mut self,
+        pattern: &Pattern,
+        text: &str,
+        fingerprint: Fingerprint,
+    ) -> Result<Rc<[Match]>, PatternFault> {
+        let key = pattern.key.with(fingerprint);
+        if let Some(matches) = self.results.get(key) {
+            return Ok(matches);
+        }
+        if let Some(fault) = self.broken.get(&pattern.key) {
+            return Err(fault.clone());
+        }
+        // Half of what is left, so that one runaway pattern cannot starve the others.
+        let (started, allowed) = (Instant::now(), self.time_left / 2);
+        if allowed.is_zero() {
+            return Err(PatternFault::OutOfTime);
+        }
+        let context = self.context().map_err(|error| PatternFault::Failed(error.to_string()))?;
+        self.deadline.set(started + allowed);
+        let result = search(&context, pattern, text);
+        self.time_left = self.time_left.saturating_sub(started.elapsed());
+        match result {
+            Ok(matches) => {
+                self.results.insert(key, matches.clone());
+                Ok(matches)
+            }
+            Err(_) if started.elapsed() >= allowed && allowed < RUNAWAY => Err(PatternFault::OutOfTime),
+            Err(fault) => {
+                let timed_out = started.elapsed() >= allowed;
+                Err(self
+                    .broken
+                    .entry(pattern.key)
+                    .or_insert(if timed_out { PatternFault::OutOfTime } else { fault })
+                    .clone())
+            }
+        }
+    }
+
+    fn context(&mut self) -> rquickjs::Result<Context> {
+        if let Some(context) = &self.context {
+            return Ok(context.clone());
+        }
+        let runtime = Runtime::new()?;
+        runtime.set_memory_limit(MEMORY_LIMIT);
+        let context = Context::full(&runtime)?;
+        context.with(|js| js.globals().set("search", js.eval::<Function, _>(include_str!("pattern.js"))?))?;
+        let deadline = self.deadline.clone();
+        runtime.set_interrupt_handler(Some(Box::new(move || Instant::now() > deadline.get())));
+        Ok(self.context.insert(context).clone())
+    }
+}
+
+type RawMatch = List<(usize, Vec<Option<String>>, Vec<List<(String, Option<String>)>>)>;
+
+fn search(context: &Context, pattern: &Pattern, text: &str) -> Result<Rc<[Match]>, PatternFault> {
+    let convert = |List((start, groups, named)): RawMatch| {
+        let length = groups[0].as_ref().map_or(0, |whole| javascript::units(whole).count());
+        let named = named.into_iter().filter_map(|List((name, value))| Some((name, value?))).collect();
+        Match { units: start..start + length, groups, named }
+    };
+    context.with(|js| {
+        let arguments = (&*pattern.source, &*pattern.flags, text, javascript::has_stand_in(text));
+        let found = js.globals().get("search").and_then(|search: Function| search.call::<_, Vec<RawMatch>>(arguments));
+        match found.catch(&js) {
+            Ok(matches) => Ok(matches.into_iter().map(convert).collect()),
+            Err(CaughtError::Exception(error)) => {
+                let invalid = error.get("name").is_ok_and(|name: String| name == "SyntaxError");
+                let message = error.message().unwrap_or_default();
+                Err(if invalid { PatternFault::Invalid(message) } else { PatternFault::Failed(message) })
+            }
+            Err(other) => Err(PatternFault::Failed(other.to_string())),
+        }
+    })
+}

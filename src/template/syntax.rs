@@ -1,0 +1,145 @@
+//! Finds the `{{…}}` tags in a text, in one pass and without recursion.
+
+use std::ops::Range;
+
+use crate::model::javascript::{is_space, trim};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Local,
+    Global,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Head<'a> {
+    Call(&'a str),
+    /// `.name` or `$name`, and its operator if it has one.
+    Variable(Scope, &'a str, &'static str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tag<'a> {
+    /// From `{{` to `}}`, both included.
+    pub range: Range<usize>,
+    pub head: Head<'a>,
+    /// Trimmed.
+    pub args: Vec<Range<usize>>,
+    pub closing: bool,
+    pub keeps_whitespace: bool,
+}
+
+/// Longest first, where one begins another.
+const OPERATORS: [&str; 15] = ["++", "--", "??=", "??", "||=", "||", "-=", "==", "!=", ">=", ">", "<=", "<", "+=", "="];
+
+/// A tag that still waits for its `}}`.
+struct Open<'a> {
+    tag: Tag<'a>,
+    /// Where the argument being read starts, if the tag takes any.
+    arg_start: Option<usize>,
+    splits_args: bool,
+}
+
+/// Every well-formed tag, in order of position, so a tag comes directly before those nested in it.
+pub fn parse(text: &str) -> Vec<Tag<'_>> {
+    let bytes = text.as_bytes();
+    let (mut tags, mut open): (Vec<Tag>, Vec<Open>) = (Vec::new(), Vec::new());
+    let mut at = 0;
+    while let Some(skipped) = memchr::memchr3(b'{', b'}', b':', &bytes[at..]) {
+        at += skipped;
+        at = match (&bytes[at..], open.last_mut()) {
+            ([b'{', b'{', b'{', ..], None) => at + 1,
+            ([b'{', b'{', ..], _) => match read_head(text, at) {
+                Some((opened, end)) => {
+                    open.push(opened);
+                    end
+                }
+                None => at + 2,
+            },
+            ([b':', b':', ..], Some(top)) if top.splits_args => {
+                top.end_arg(text, at);
+                top.arg_start = Some(at + 2);
+                at + 2
+            }
+            ([b'}', b'}', ..], Some(top)) => {
+                top.end_arg(text, at);
+                top.tag.range.end = at + 2;
+                tags.extend(open.pop().map(|closed| closed.tag));
+                at + 2
+            }
+            _ => at + 1,
+        };
+    }
+    tags.sort_by_key(|tag| tag.range.start);
+    tags
+}
+
+impl Open<'_> {
+    fn end_arg(&mut self, text: &str, end: usize) {
+        if let Some(start) = self.arg_start {
+            let start = end - text[start..end].trim_start_matches(is_space).len();
+            self.tag.args.push(start..start + trim(&text[start..end]).len());
+        }
+    }
+}
+
+fn name_at(text: &str) -> &str {
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    let length = text.len() - text.trim_start_matches(is_name).len();
+    if text.starts_with(|c: char| c.is_ascii_alphabetic()) { &text[..length] } else { "" }
+}
+
+/// Reads from a `{{` up to where its first argument would start.
+fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
+    let mut rest = &text[start + 2..];
+    let (mut closing, mut keeps_whitespace) = (false, false);
+    while let Some(flag) = rest.chars().next().filter(|&c| is_space(c) || "!?~>#/".contains(c)) {
+        if rest.starts_with("//") {
+            break;
+        }
+        closing |= flag == '/';
+        keeps_whitespace |= flag == '#';
+        rest = &rest[flag.len_utf8()..];
+    }
+    let (head, takes_args, splits_args);
+    if let Some(after) = rest.strip_prefix(['.', '$']) {
+        let scope = if rest.starts_with('.') { Scope::Local } else { Scope::Global };
+        rest = after.trim_start_matches(is_space);
+        let name = name_at(rest).trim_end_matches('-');
+        if name.is_empty() && !rest.starts_with("}}") {
+            return None;
+        }
+        rest = rest[name.len()..].trim_start_matches(is_space);
+        let operator = OPERATORS.into_iter().find(|operator| rest.starts_with(operator)).unwrap_or("");
+        rest = &rest[operator.len()..];
+        (head, takes_args, splits_args) = (Head::Variable(scope, name, operator), true, false);
+    } else {
+        let name = if rest.starts_with("//") { "//" } else { name_at(rest) };
+        rest = rest.get(name.len()..).filter(|_| !name.is_empty())?;
+        if name != "//" {
+            // Characters glued to a name are skipped: `{{char's}}` is `{{char}}`.
+            rest = rest.trim_start_matches(|c: char| !is_space(c) && !":|{}".contains(c));
+        }
+        rest = rest.trim_start_matches(is_space);
+        closing |= name == "//" && rest.starts_with('/');
+        (head, takes_args, splits_args) = (Head::Call(name), !rest.starts_with("}}"), rest.starts_with("::"));
+        rest = rest.strip_prefix("::").or(rest.strip_prefix(':')).unwrap_or(rest);
+    }
+    let end = text.len() - rest.len();
+    let tag = Tag { range: start..end, head, args: Vec::new(), closing, keeps_whitespace };
+    Some((Open { tag, arg_start: takes_args.then_some(end), splits_args }, end))
+}
+
+/// The tags that start within `range`.
+pub fn within<'t, 'a>(tags: &'t [Tag<'a>], range: &Range<usize>) -> &'t [Tag<'a>] {
+    let first_from = |at: usize| tags.partition_point(|tag| tag.range.start < at);
+    &tags[first_from(range.start)..first_from(range.end)]
+}
+
+/// The tags that are not nested in another of `tags`.
+pub fn outermost<'t, 'a>(mut tags: &'t [Tag<'a>]) -> impl Iterator<Item = &'t Tag<'a>> {
+    std::iter::from_fn(move || {
+        let (first, rest) = tags.split_first()?;
+        tags = &rest[rest.partition_point(|tag| tag.range.start < first.range.end)..];
+        Some(first)
+    })
+}

@@ -1,0 +1,242 @@
+//! Variables. A value keeps its spans, so what `getvar` prints leads back to the item that set it.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
+
+use super::evaluate::{Fault, Outcome};
+use super::expander::{Expander, MAX_VALUE};
+use super::syntax::Scope;
+use crate::model::javascript::{number, print, stringify, trim};
+use crate::model::{Origin, Scene, Source, Text};
+
+/// The highest index that `setvarkey` pads a list up to.
+const MAX_INDEX: usize = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Get,
+    Set,
+    Add,
+    Increment,
+    Decrement,
+    Has,
+    Delete,
+    SetKey,
+    GetKey,
+}
+
+type Name<'a> = (Scope, &'a str);
+
+#[derive(Clone, Default)]
+pub struct Variables {
+    by_scope: [FxHashMap<String, Text>; 2],
+    /// Those that grew without end. They stay empty, or the next prompt would start them off again.
+    runaway: FxHashSet<String>,
+}
+
+impl Variables {
+    pub fn stored_in(scene: &Scene) -> Self {
+        // No prompt wrote these, so whoever reads them pays for them.
+        let unowned = |stored: &BTreeMap<String, String>| {
+            stored.iter().map(|(name, value)| (name.clone(), Text::new(value, Source::Placeholder))).collect()
+        };
+        let by_scope = [unowned(&scene.chat.metadata.variables), unowned(&scene.profile.variables)];
+        Self { by_scope, runaway: FxHashSet::default() }
+    }
+
+    fn get(&self, (scope, name): Name) -> Option<&Text> {
+        self.by_scope[scope as usize].get(name)
+    }
+
+    fn read(&self, name: Name, reader: Origin) -> Text {
+        let Some(value) = self.get(name) else { return Text::default() };
+        let writer = value.origin_at(0).filter(|origin| origin.source != Source::Placeholder);
+        match (normalised(value), writer) {
+            (Some(printed), _) => Text::with_origin(&printed, writer.unwrap_or(reader).derived()),
+            (None, None) => Text::with_origin(value, reader),
+            (None, Some(_)) => value.clone(),
+        }
+    }
+
+    fn delete(&mut self, (scope, name): Name) {
+        self.by_scope[scope as usize].remove(name);
+    }
+
+    /// Stores a value, or gives the variable up if the value could not be made.
+    fn write(&mut self, (scope, name): Name, value: Outcome) -> Result<(), Fault> {
+        let value =
+            value.and_then(|value| if value.weight() > MAX_VALUE { Err(Fault::too_large()) } else { Ok(value) });
+        match value {
+            Ok(_) if name.is_empty() => return Err(Fault::Arguments),
+            Ok(_) if self.runaway.contains(name) => {}
+            Ok(value) => drop(self.by_scope[scope as usize].insert(name.to_owned(), value)),
+            Err(fault) => {
+                self.abandon((scope, name));
+                return Err(fault);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn abandon(&mut self, name: Name) {
+        self.delete(name);
+        self.runaway.insert(name.1.to_owned());
+    }
+}
+
+/// A value that reads as a number is printed as one: `007` is `7`.
+fn normalised(value: &str) -> Option<String> {
+    number(value).filter(|_| !trim(value).is_empty()).map(print)
+}
+
+pub fn is_true(value: &str) -> bool {
+    !value.is_empty() && !["false", "off", "0"].iter().any(|word| trim(value).eq_ignore_ascii_case(word))
+}
+
+fn index(key: &str) -> Option<usize> {
+    number(key).filter(|n| *n >= 0.0 && n.fract() == 0.0).map(|n| n as usize)
+}
+
+fn member_name(key: &str) -> String {
+    number(key).map_or_else(|| key.to_owned(), print)
+}
+
+impl Expander<'_> {
+    pub(super) fn access(&mut self, scope: Scope, access: Access, args: &[Text], origin: Origin) -> Outcome {
+        let name = (scope, args[0].as_str());
+        match access {
+            Access::Get => return Ok(self.variables.read(name, origin)),
+            Access::Has => return Ok(Text::with_origin(&self.variables.get(name).is_some().to_string(), origin)),
+            Access::GetKey => return Ok(self.read_key(name, &args[1], origin)),
+            Access::Increment => return self.count(name, 1, origin),
+            Access::Decrement => return self.count(name, -1, origin),
+            Access::Set => self.variables.write(name, Ok(args[1].clone()))?,
+            Access::Add => self.add(name, &args[1], args[1].as_str().into(), origin)?,
+            Access::Delete => self.variables.delete(name),
+            Access::SetKey => self.write_key(name, &args[1], &args[2], origin)?,
+        }
+        Ok(Text::default())
+    }
+
+    /// `{{.name op value}}`. The value is evaluated only if it is needed.
+    pub(super) fn shorthand(
+        &mut self,
+        name: Name,
+        operator: &str,
+        origin: Origin,
+        operand: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        match operator {
+            "" => return Ok(self.variables.read(name, origin)),
+            "++" => return self.count(name, 1, origin),
+            "--" => return self.count(name, -1, origin),
+            "||" | "||=" | "??" | "??=" => {
+                let current = self.variables.read(name, origin);
+                if if operator.starts_with('|') { is_true(&current) } else { self.variables.get(name).is_some() } {
+                    return Ok(current);
+                }
+                let value = operand(self)?;
+                if operator.ends_with('=') {
+                    self.variables.write(name, Ok(value.clone()))?;
+                }
+                return Ok(value);
+            }
+            "=" => {
+                let value = operand(self);
+                self.variables.write(name, value)?;
+            }
+            "+=" => {
+                let value = operand(self).inspect_err(|_| self.variables.abandon(name))?;
+                self.add(name, &value, value.as_str().into(), origin)?;
+            }
+            "-=" => {
+                if let Some(amount) = number(&operand(self)?) {
+                    let negated = print(-amount);
+                    self.add(name, &Text::with_origin(&negated, origin), negated.parse().unwrap_or_default(), origin)?;
+                }
+            }
+            comparison => {
+                let (left, right) = (self.variables.read(name, origin), operand(self)?);
+                let holds = match (comparison, number(&left).zip(number(&right))) {
+                    ("==", _) => *left == *right,
+                    ("!=", _) => *left != *right,
+                    (">", Some((left, right))) => left > right,
+                    (">=", Some((left, right))) => left >= right,
+                    ("<", Some((left, right))) => left < right,
+                    ("<=", Some((left, right))) => left <= right,
+                    _ => false,
+                };
+                return Ok(Text::with_origin(&holds.to_string(), origin));
+            }
+        }
+        Ok(Text::default())
+    }
+
+    fn count(&mut self, name: Name, step: i8, origin: Origin) -> Outcome {
+        self.add(name, &Text::with_origin(&step.to_string(), origin), step.into(), origin)?;
+        Ok(Text::with_origin(self.variables.get(name).map_or("", Text::as_str), origin))
+    }
+
+    /// Appends `element` to a list, else adds numbers, else joins texts.
+    fn add(&mut self, name: Name, value: &Text, element: Value, origin: Origin) -> Result<(), Fault> {
+        let mut current = self.variables.read(name, origin);
+        let spent = self.spend(current.len() / 16);
+        let sum = if let Ok(mut list) = serde_json::from_str::<Vec<Value>>(&current) {
+            self.spend(current.len())?;
+            list.push(element);
+            Text::with_origin(&stringify(&list.into()), origin)
+        } else if let Some((left, right)) = number(&current).zip(number(value)) {
+            Text::with_origin(&print(left + right), origin)
+        } else if *current == *"0" {
+            value.clone()
+        } else {
+            current.append(value);
+            current
+        };
+        self.variables.write(name, spent.map(|()| sum))
+    }
+
+    fn read_key(&self, name: Name, key: &str, origin: Origin) -> Text {
+        let Some(stored) = self.variables.get(name) else { return Text::default() };
+        let member = match serde_json::from_str::<Value>(stored) {
+            Ok(Value::Array(list)) if key == "length" => Some(list.len().into()),
+            Ok(Value::Array(list)) => index(key).and_then(|index| list.into_iter().nth(index)),
+            Ok(Value::Object(mut members)) => members.remove(&member_name(key)),
+            Ok(_) => None,
+            Err(_) => return self.variables.read(name, origin),
+        };
+        let text = match member {
+            Some(Value::String(text)) => text,
+            Some(Value::Bool(flag)) => u8::from(flag).to_string(),
+            other => other.map(|value| stringify(&value)).unwrap_or_default(),
+        };
+        Text::with_origin(
+            &normalised(&text).unwrap_or(text),
+            stored.origin_at(0).filter(|o| o.item.is_some()).unwrap_or(origin),
+        )
+    }
+
+    fn write_key(&mut self, name: Name, key: &str, value: &str, origin: Origin) -> Result<(), Fault> {
+        let stored = self.variables.get(name).map_or("null", Text::as_str);
+        let Ok(mut container) = serde_json::from_str::<Value>(stored) else { return Ok(()) };
+        self.spend(stored.len())?;
+        if container.is_null() {
+            container =
+                if number(key).is_some() { Value::Array(Vec::new()) } else { Value::Object(Default::default()) };
+        }
+        match (&mut container, index(key)) {
+            (Value::Array(_), Some(MAX_INDEX..)) => {
+                return Err(Fault::Limit(format!("a list holds {MAX_INDEX} values at most")));
+            }
+            (Value::Array(list), Some(index)) => {
+                list.resize(list.len().max(index + 1), Value::Null);
+                list[index] = value.into();
+            }
+            (Value::Object(members), _) => drop(members.insert(member_name(key), value.into())),
+            _ => {}
+        }
+        self.variables.write(name, Ok(Text::with_origin(&stringify(&container), origin)))
+    }
+}
