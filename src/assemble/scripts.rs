@@ -1,22 +1,12 @@
 //! Regex scripts: the user's, then the preset's, then the card's, each working on what the last one left.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::Target;
 use super::run::{Caches, Run};
 use crate::memo::Fingerprint;
 use crate::model::{
     Diagnostic, Origin, Preset, RegexScript, Role, Scene, ScriptStage, ScriptTarget, Source, Substitution, Text,
 };
-use crate::template::{Match, PassOptions, Pattern, Variables, is_timeless};
-
-/// The most that scripts may grow one text to, in bytes.
-const MAX_RESULT: usize = 16 << 20;
-
-static GROUP_REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$([0-9]+)|\$<([^>]+)>|(?i-u:\{\{match\}\})").expect("a valid pattern"));
+use crate::template::{MAX_VALUE, Match, PassOptions, Pattern, Variables, is_timeless};
 
 #[derive(Clone, Copy)]
 pub enum Occasion {
@@ -149,10 +139,16 @@ impl Link<'_> {
         let item = text.origin_at(0).and_then(|origin| origin.item);
         let (mut replacements, mut size) = (Vec::with_capacity(matches.len()), text.len());
         for found in matches.iter() {
-            let replacement = self.replacement(run, found, &text);
+            let trimmed = |group: String| {
+                self.script
+                    .trim
+                    .iter()
+                    .fold(group, |group, trim| group.replace(&*run.macros.expand(self.own_text(trim)), ""))
+            };
+            let replacement = found.fill(&self.script.replace, &text, trimmed);
             size += replacement.len();
-            if size > MAX_RESULT {
-                self.skip(run, &format!("its result grew past {} MB", MAX_RESULT >> 20));
+            if size > MAX_VALUE {
+                self.skip(run, &format!("its result grew past {} MB", MAX_VALUE >> 20));
                 return text;
             }
             let origin = Origin { item, ..Origin::new(Source::Script(self.row)) };
@@ -160,32 +156,6 @@ impl Link<'_> {
         }
         *fingerprint = None;
         Match::replace(text, &matches, replacements)
-    }
-
-    fn replacement(&self, run: &mut Run, found: &Match, input: &str) -> String {
-        let mut size = 0;
-        let group = |reference: &regex::Captures| {
-            let number = reference.get(1).map_or(Some(0), |digits| digits.as_str().parse::<usize>().ok());
-            let value = match (reference.get(2), number) {
-                _ if size > MAX_RESULT => None,
-                (Some(name), _) => {
-                    found.named.iter().find(|(known, _)| known == name.as_str()).map(|(_, value)| value.clone())
-                }
-                // Past the groups come the other arguments that JavaScript hands to a replacer.
-                (_, Some(number)) if number == found.groups.len() => {
-                    (found.units.start > 0).then(|| found.units.start.to_string())
-                }
-                (_, Some(number)) if number == found.groups.len() + 1 => Some(input.to_owned()),
-                (_, number) => number.and_then(|number| found.groups.get(number)?.clone()),
-            };
-            let Some(value) = value.filter(|value| !value.is_empty()) else { return String::new() };
-            size += value.len();
-            self.script
-                .trim
-                .iter()
-                .fold(value, |value, trim| value.replace(&*run.macros.expand(self.own_text(trim)), ""))
-        };
-        GROUP_REFERENCE.replace_all(&self.script.replace, group).into_owned()
     }
 }
 

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::model::{Edit, Preset, Refusal};
-use crate::store::{Config, FileError, PresetFile, STARTER, SaveError, Selection};
+use crate::store::{FileError, PresetFile, STARTER, SaveError, Selection};
 use crate::tui;
 use arguments::{Arguments, Command, Options};
 
@@ -76,10 +76,8 @@ fn open_app(options: &Options, preset: Option<String>) -> Result<(), Failure> {
     let sample_chat = preset.is_none();
     let mut selection = options.selection(preset.unwrap_or_else(|| STARTER.to_owned()))?;
     selection.files.sample_chat = sample_chat && selection.files.cards.is_empty();
-    let config = Config::load(&selection.folders)?;
     let launch = tui::Launch {
         selection,
-        config,
         state: options.state.clone(),
         config_sets_prompts_dir: options.leaves_prompts_dir_to_config(),
     };

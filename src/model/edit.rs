@@ -7,9 +7,6 @@ use super::{
     SettingValue, State,
 };
 
-/// What the text in use is called once it is set aside, if it had no name.
-const FIRST_VARIANT: &str = "original";
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
     /// Switching on also switches off the rest of a declared pick-one group, and puts an unused prompt last.
@@ -35,6 +32,7 @@ pub enum Edit {
     State(String, Option<State>),
     /// Sets the text in use aside, and takes up the named variant or a copy under that name.
     UseVariant(ItemId, String),
+    DropVariant(ItemId, String),
 }
 
 /// Why an edit cannot be made, in words for the user.
@@ -99,9 +97,11 @@ impl Preset {
             Edit::ApplyState(name) => self.apply_state(&name)?,
             Edit::State(name, Some(state)) => drop(Arc::make_mut(&mut self.states).insert(name, state)),
             Edit::State(name, None) => drop(Arc::make_mut(&mut self.states).remove(&name)),
+            Edit::DropVariant(id, name) => drop(self.item_mut(self.find(&id)?).variants.remove(&name)),
             Edit::UseVariant(id, name) => {
                 let item = self.item_mut(self.find(&id)?);
-                let in_use = item.variant.replace(name.clone()).unwrap_or(FIRST_VARIANT.to_owned());
+                let in_use = item.variant_in_use().to_owned();
+                item.variant = Some(name.clone());
                 item.variants.insert(in_use, item.editable_text().clone());
                 let text = item.variants.remove(&name).unwrap_or_else(|| item.editable_text().clone());
                 self.apply(Edit::Write(id, text))?;
@@ -142,7 +142,7 @@ impl Preset {
     }
 
     /// SillyTavern must send what we show, so its files get nothing that it would ignore.
-    fn check_holdable(&self, item: &Item) -> Result<(), Refusal> {
+    pub(super) fn check_holdable(&self, item: &Item) -> Result<(), Refusal> {
         let foreign = match item.kind {
             _ if !self.flat => return Ok(()),
             Kind::Replace | Kind::Chat | Kind::CardPrompts => item.kind.name(),

@@ -238,6 +238,10 @@ impl Item {
         matches!(self.kind, Kind::Prompt | Kind::Replace)
     }
 
+    pub fn variant_in_use(&self) -> &str {
+        self.variant.as_deref().unwrap_or("original")
+    }
+
     /// The text that an edit changes.
     pub fn editable_text(&self) -> &Arc<str> {
         self.override_text.as_ref().unwrap_or(&self.text)

@@ -106,10 +106,6 @@ pub fn units(text: &str) -> impl Iterator<Item = u16> {
     })
 }
 
-pub fn from_units(units: impl IntoIterator<Item = u16>) -> String {
-    char::decode_utf16(units).map(|unit| unit.unwrap_or_else(|lone| stand_in(lone.unpaired_surrogate()))).collect()
-}
-
 /// Turns the stand-ins in serialised JSON into escapes.
 pub fn escape_halves(json: &str) -> Cow<'_, str> {
     if !has_stand_in(json) {
@@ -144,7 +140,7 @@ mod tests {
 
     #[test]
     fn half_a_pair_survives() {
-        let text = from_units([0x61, 0xd83c, 0x62, 0xd83c, 0xdf0a]);
+        let text = format!("a{}b🌊", stand_in(0xd83c));
         assert_eq!(escape_halves(&text), "a\\ud83cb🌊");
         assert_eq!(units(&text).collect::<Vec<_>>(), [0x61, 0xd83c, 0x62, 0xd83c, 0xdf0a]);
     }

@@ -6,6 +6,7 @@ pub mod compat;
 mod diagnostic;
 mod drawn;
 mod edit;
+mod import;
 mod item;
 pub mod javascript;
 mod lore;

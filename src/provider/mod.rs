@@ -8,7 +8,7 @@ mod parameters;
 mod reshape;
 mod target;
 
-pub use target::target;
+pub use target::{settings_in_force, target};
 
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use super::facts::{self, Catalogue, is_among, look_up};
 use crate::assemble::Target;
-use crate::model::{Preset, Provider, Scene, Setting, SettingValue, Settings, compat};
+use crate::model::{Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, compat};
 use crate::tokens::Encoding;
 
 fn catalogue(provider: &Provider) -> Catalogue {
@@ -17,13 +17,18 @@ fn catalogue(provider: &Provider) -> Catalogue {
     }
 }
 
-pub fn target(preset: &Preset, scene: &Scene) -> Target {
-    let mut settings = if preset.compat {
-        preset.settings.over(&scene.profile.fallback.over(&compat::default_settings()))
+/// The preset's settings over the defaults of its kind.
+pub fn settings_in_force(preset: &Preset, profile: &Profile) -> Settings {
+    if preset.compat {
+        preset.settings.over(&profile.fallback.over(&compat::default_settings()))
     } else {
         let on = [Setting::UseSystemPrompt, Setting::SendMedia].map(|setting| (setting, SettingValue::Flag(true)));
         preset.settings.over(&Settings { values: on.into(), ..Settings::default() })
-    };
+    }
+}
+
+pub fn target(preset: &Preset, scene: &Scene) -> Target {
+    let mut settings = settings_in_force(preset, &scene.profile);
     let provider = scene.provider.clone().unwrap_or_else(|| settings.provider());
     let model = scene.model.clone().unwrap_or_else(|| settings.model(&provider).to_owned());
     let catalogue = catalogue(&provider);

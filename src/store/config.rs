@@ -95,9 +95,19 @@ impl Config {
 
     pub fn prompts_dir(&self, folders: &Folders) -> PathBuf {
         let dir = self.prompts.dir.as_deref().unwrap_or(Path::new("prompts"));
-        dir.strip_prefix("~")
-            .ok()
-            .zip(BaseDirs::new())
-            .map_or_else(|| folders.config.join(dir), |(rest, user)| user.home_dir().join(rest))
+        folders.config.join(expand_home(dir))
     }
+}
+
+pub fn expand_home(path: &Path) -> PathBuf {
+    path.strip_prefix("~")
+        .ok()
+        .zip(BaseDirs::new())
+        .map_or_else(|| path.to_owned(), |(rest, user)| user.home_dir().join(rest))
+}
+
+pub fn abbreviate_home(path: &Path) -> PathBuf {
+    BaseDirs::new()
+        .and_then(|user| path.strip_prefix(user.home_dir()).ok())
+        .map_or_else(|| path.to_owned(), |rest| Path::new("~").join(rest))
 }

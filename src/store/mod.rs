@@ -15,13 +15,13 @@ mod tavern;
 mod watch;
 
 pub use clipboard::Clipboard;
-pub use config::{Config, Folders};
+pub use config::{Config, Folders, Keys, abbreviate_home, expand_home};
 pub use drafts::{Draft, Drafts};
 pub use editor::edit_externally;
 pub use files::{FileError, read_text_if_any, write_new};
 pub use library::STARTER;
 pub use preset_file::{Change, PresetFile, SaveError};
-pub use saves::earlier_saves;
+pub use saves::{Save, earlier_saves};
 pub use scene::{LoadedScene, SceneFiles};
 pub use watch::Watcher;
 

@@ -9,7 +9,7 @@ use super::library::{self, Found};
 use super::overrides::Overrides;
 use super::tavern::Tavern;
 use super::{Folders, Selection, Snapshot, saves};
-use crate::formats::{Decoded, Document, markdown};
+use crate::formats::{Decoded, Document, markdown, masked};
 use crate::model::{Diagnostic, Edit, Field, Item, Preset};
 
 #[derive(Clone)]
@@ -219,14 +219,17 @@ impl PresetFile {
     }
 
     /// A whole copy in another file, which stands alone: `file` texts are written into it.
-    pub fn save_copy(&self, preset: &Preset, path: &Path) -> Result<(), FileError> {
+    /// Returns whether it holds connection details.
+    pub fn save_copy(&self, preset: &Preset, path: &Path) -> Result<bool, FileError> {
         let extension = self.document.format.extension();
         if !files::has_extension(path, extension) {
             return Err(FileError::new(path, format!("a copy of this preset must end in .{extension}")));
         }
         let mut whole = preset.clone();
         whole.items.iter_mut().filter(|item| item.file.is_some()).for_each(|item| Arc::make_mut(item).file = None);
-        files::write_new(path, &self.document.file.encode(&self.written(&whole)?))
+        let text = self.written(&whole)?;
+        files::write_new(path, &self.document.file.encode(&text))?;
+        Ok(masked(&text) != text)
     }
 
     /// After an override was set or reset on purpose: clears away a file that could not be read, or notes that the

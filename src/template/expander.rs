@@ -16,8 +16,8 @@ use crate::model::{CardField, ChatMessage, Generation, ItemId, Origin, Scene, So
 
 /// What a stray `{{else}}` leaves until the end of its pass.
 pub(super) const ELSE_MARK: &str = "\0\u{1f}else\u{1f}\0";
-/// The most that one variable or one macro's result may hold, in bytes.
-pub(super) const MAX_VALUE: usize = 16 << 20;
+/// The most that one variable, one macro's result or one script's may hold, in bytes.
+pub const MAX_VALUE: usize = 16 << 20;
 /// The most that all macros of one assembly may produce, in bytes.
 const MAX_TOTAL: usize = 256 << 20;
 

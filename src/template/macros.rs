@@ -94,6 +94,11 @@ impl Macro {
         format!("{{{{{}{}}}}}", self.names[0], self.parameters)
     }
 
+    /// What is typed next once its name is complete.
+    pub fn after_name(&self) -> &'static str {
+        ["::", " "].into_iter().find(|start| self.parameters.starts_with(start)).unwrap_or("}}")
+    }
+
     pub fn names_a_variable(&self) -> bool {
         matches!(self.run, Run::Variable(..))
     }

@@ -11,9 +11,9 @@ mod time;
 mod variables;
 
 pub use card::example_blocks;
-pub use expander::{Expander, Facts, PassOptions, Problem, Turn, is_timeless};
-pub use macros::{MACROS, find_macro};
+pub use expander::{Expander, Facts, MAX_VALUE, PassOptions, Problem, Turn, is_timeless};
+pub use macros::{MACROS, Macro, find_macro};
 pub use pattern::{Match, Pattern, PatternFault, Patterns};
-pub use syntax::{Head, Tag, parse};
+pub use syntax::{Head, parse};
 pub use time::parse_time;
 pub use variables::Variables;

@@ -3,12 +3,15 @@
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use regex::Regex;
 use rquickjs::convert::List;
 use rquickjs::{CatchResultExt, CaughtError, Context, Function, Runtime};
 use rustc_hash::FxHashMap;
 
+use super::MAX_VALUE;
 use crate::memo::{Fingerprint, Memo};
 use crate::model::{Text, javascript};
 
@@ -17,6 +20,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(2);
 /// A pattern that was stopped sooner than this may only have come at a bad time, and gets another chance.
 const RUNAWAY: Duration = Duration::from_millis(100);
 const MEMORY_LIMIT: usize = 256 << 20;
+
+static GROUP_REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$([0-9]+)|\$<([^>]+)>|(?i-u:\{\{match\}\})").expect("a valid pattern"));
 
 pub struct Pattern {
     source: String,
@@ -45,6 +51,11 @@ impl Pattern {
         let accepted =
             flags.char_indices().all(|(at, flag)| "gmixXsuUAJ".contains(flag) && !flags[..at].contains(flag));
         if accepted { Self::new(source, flags) } else { Self::new(written, "") }
+    }
+
+    /// Finds every match, whatever its flags say.
+    pub fn everywhere(self) -> Self {
+        Self::new(&self.source, &(self.flags.replace('g', "") + "g"))
     }
 
     /// Reads a lorebook key, if it is written as `/pattern/flags`.
@@ -76,31 +87,58 @@ impl Match {
         text.char_indices().find(is_past).map_or(text.len(), |(at, _)| at)
     }
 
+    /// `None` if a match starts or ends in the middle of a surrogate pair.
+    pub fn byte_ranges(text: &str, matches: &[Match]) -> Option<Vec<Range<usize>>> {
+        if text.is_ascii() {
+            return Some(matches.iter().map(|found| found.units.clone()).collect());
+        }
+        let (mut rest, mut units) = (text.chars(), 0);
+        let mut byte_of = |wanted: usize| {
+            while units < wanted {
+                units += width(rest.next()?);
+            }
+            (units == wanted).then(|| text.len() - rest.as_str().len())
+        };
+        matches.iter().map(|found| Some(byte_of(found.units.start)?..byte_of(found.units.end)?)).collect()
+    }
+
+    /// `template` with this match's groups in place of `$1`, `$<name>` and `{{match}}`, as SillyTavern fills them.
+    /// `adjust` sees each group that is not empty.
+    pub fn fill(&self, template: &str, input: &str, mut adjust: impl FnMut(String) -> String) -> String {
+        let mut size = 0;
+        let group = |reference: &regex::Captures| {
+            let number = reference.get(1).map_or(Some(0), |digits| digits.as_str().parse::<usize>().ok());
+            let value = match (reference.get(2), number) {
+                _ if size > MAX_VALUE => None,
+                (Some(name), _) => {
+                    self.named.iter().find(|(known, _)| known == name.as_str()).map(|(_, value)| value.clone())
+                }
+                // Past the groups come the other arguments that JavaScript hands to a replacer.
+                (_, Some(number)) if number == self.groups.len() => {
+                    (self.units.start > 0).then(|| self.units.start.to_string())
+                }
+                (_, Some(number)) if number == self.groups.len() + 1 => Some(input.to_owned()),
+                (_, number) => number.and_then(|number| self.groups.get(number)?.clone()),
+            };
+            value
+                .filter(|value| !value.is_empty())
+                .inspect(|value| size += value.len())
+                .map(&mut adjust)
+                .unwrap_or_default()
+        };
+        GROUP_REFERENCE.replace_all(template, group).into_owned()
+    }
+
     /// Puts each replacement in the place of its match.
     pub fn replace(text: Text, matches: &[Match], replacements: Vec<Text>) -> Text {
-        let text = if byte_ranges(&text, matches).is_some() { text } else { with_pairs_split(text) };
-        let ranges = byte_ranges(&text, matches).unwrap_or_default();
+        let text = if Self::byte_ranges(&text, matches).is_some() { text } else { with_pairs_split(text) };
+        let ranges = Self::byte_ranges(&text, matches).unwrap_or_default();
         with_pairs_joined(text.spliced(ranges.into_iter().zip(replacements)))
     }
 }
 
 fn width(c: char) -> usize {
     if javascript::half_of(c).is_some() { 1 } else { c.len_utf16() }
-}
-
-/// `None` if a match starts or ends in the middle of a surrogate pair.
-fn byte_ranges(text: &str, matches: &[Match]) -> Option<Vec<Range<usize>>> {
-    if text.is_ascii() {
-        return Some(matches.iter().map(|found| found.units.clone()).collect());
-    }
-    let (mut rest, mut units) = (text.chars(), 0);
-    let mut byte_of = |wanted: usize| {
-        while units < wanted {
-            units += width(rest.next()?);
-        }
-        (units == wanted).then(|| text.len() - rest.as_str().len())
-    };
-    matches.iter().map(|found| Some(byte_of(found.units.start)?..byte_of(found.units.end)?)).collect()
 }
 
 fn with_pairs_split(text: Text) -> Text {

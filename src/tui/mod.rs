@@ -1,9 +1,187 @@
+//! The app. This file is its loop: wait, handle everything that is queued, draw once.
+
+mod actions;
+mod app;
+mod commands;
+mod draw;
+mod keymap;
+mod mouse;
+mod overlay;
+mod panes;
+mod scribe;
+mod session;
+mod sources;
+mod terminal;
+mod text;
+mod theme;
+mod worker;
+
+use std::io::{self, IsTerminal};
+use std::ops::ControlFlow;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::model::{Edit, Preset, Refusal};
+use crate::store::{PresetFile, Selection, Watcher, edit_externally};
+use app::{App, Effect, Event};
+use scribe::Scribe;
+use sources::Sources;
+use terminal::Screen;
+use worker::Job;
+
+/// How long after the last edit `autosave` saves.
+const AUTOSAVE_PAUSE: Duration = Duration::from_millis(500);
+
 pub struct Launch {
-    pub selection: crate::store::Selection,
-    pub config: crate::store::Config,
+    pub selection: Selection,
     pub state: Option<String>,
+    /// No flag or variable names the prompts folder, so a change to the config may move it.
     pub config_sets_prompts_dir: bool,
 }
-pub fn run(_: Launch) -> Result<(), String> {
-    Ok(())
+
+pub fn run(launch: Launch) -> Result<(), String> {
+    let sources = Sources::load(launch.selection, launch.config_sets_prompts_dir, theme::Colors::of_terminal())
+        .map_err(|error| error.to_string())?;
+    let mut app = App::new(sources.selection.open_preset().map_err(|error| error.to_string())?, sources);
+    app.edit("--state", launch.state.map(Edit::ApplyState)).map_err(|Refusal(reason)| reason)?;
+    if !io::stdin().is_terminal()
+        || !io::stdout().is_terminal()
+        || std::env::var("TERM").is_ok_and(|name| name == "dumb")
+    {
+        return Err("the app needs a terminal; without one, use `promptree render` or `promptree tree`".to_owned());
+    }
+    let greeted = commands::files::greet(&mut app);
+    app.conclude(greeted);
+
+    let (sender, events) = channel();
+    let changes = sender.clone();
+    let mut runtime = Runtime {
+        screen: Screen::open(sender.clone()).map_err(|error| format!("cannot use the terminal: {error}"))?,
+        worker: worker::spawn(sender.clone()),
+        scribe: Scribe::spawn(sender.clone()),
+        events: sender,
+        watcher: Watcher::new(move |paths| _ = changes.send(Event::FilesChanged(paths))),
+        known: None,
+        serial: 0,
+        autosave_at: None,
+    };
+    // A terminal that cannot be written has hung up.
+    let keeps_draft = runtime.serve(&mut app, &events).unwrap_or(true);
+    runtime.scribe.keep(unsaved(&app).filter(|_| keeps_draft));
+    runtime.scribe.finish().map_err(|error| format!("the unsaved work could not be kept: {error}"))
 }
+
+fn unsaved(app: &App) -> Option<(PresetFile, Preset)> {
+    app.session.is_dirty().then(|| (app.session.file.clone(), app.preset().clone()))
+}
+
+/// What the threads were last told of.
+#[derive(Clone, Copy, PartialEq)]
+struct Known {
+    session: u64,
+    scene: u64,
+    is_raw: bool,
+    read_at: SystemTime,
+}
+
+struct Runtime {
+    screen: Screen,
+    events: Sender<Event>,
+    worker: Sender<Job>,
+    scribe: Scribe,
+    watcher: Watcher,
+    known: Option<Known>,
+    serial: u64,
+    autosave_at: Option<Instant>,
+}
+
+impl Runtime {
+    /// Returns whether unsaved work is to stay as a draft.
+    fn serve(&mut self, app: &mut App, events: &Receiver<Event>) -> io::Result<bool> {
+        loop {
+            self.tell_threads(app);
+            let is_behind = app.shown.as_ref().is_none_or(|shown| shown.serial < self.serial);
+            self.screen.draw(app.sources.config.mouse.unwrap_or(true), |frame| {
+                draw::arrange(app, frame.area());
+                draw::draw(app, frame, is_behind);
+            })?;
+            let first = match self.autosave_at {
+                Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
+                None => Some(events.recv().unwrap_or(Event::HangUp)),
+            };
+            if first.is_none() {
+                self.autosave_at = None;
+                let saved = commands::files::autosave(app);
+                app.conclude(saved);
+            }
+            for event in first.into_iter().chain(events.try_iter()) {
+                for effect in app.update(event) {
+                    if let ControlFlow::Break(keeps_draft) = self.perform(app, effect)? {
+                        return Ok(keeps_draft);
+                    }
+                }
+            }
+        }
+    }
+
+    fn tell_threads(&mut self, app: &mut App) {
+        let now = Known {
+            session: app.session.revision,
+            scene: app.sources.revision,
+            is_raw: app.preview.is_raw,
+            read_at: app.sources.read_at,
+        };
+        let before = self.known.replace(now);
+        if before == Some(now) {
+            return;
+        }
+        self.serial += 1;
+        _ = self.worker.send(Job {
+            serial: self.serial,
+            preset: app.preset().clone(),
+            scene: app.sources.scene.scene.clone(),
+            wants_raw: now.is_raw,
+        });
+        if before.is_none_or(|before| before.read_at != now.read_at) {
+            let paths = sources::watched(app);
+            app.sources.watched_count = paths.iter().filter(|path| path.is_file()).count()
+                + app.session.file.saved.items.iter().filter(|item| item.override_text.is_some()).count();
+            self.watcher.follow(paths, now.read_at);
+        }
+        let work = unsaved(app);
+        self.autosave_at = (app.sources.config.autosave && work.is_some()).then(|| Instant::now() + AUTOSAVE_PAUSE);
+        self.scribe.keep(work);
+    }
+
+    fn perform(&mut self, app: &mut App, effect: Effect) -> io::Result<ControlFlow<bool>> {
+        self.tell_threads(app);
+        match effect {
+            Effect::Quit { keeps_draft } => return Ok(ControlFlow::Break(keeps_draft)),
+            Effect::Repaint => self.screen.repaint()?,
+            Effect::Copy(text) => self.screen.copy(&text)?,
+            Effect::Compute(title, work) => {
+                let events = self.events.clone();
+                std::thread::spawn(move || _ = events.send(Event::Computed(title, work())));
+            }
+            Effect::RetireDraft(draft) => self.scribe.retire(draft),
+            Effect::Suspend => self.screen.lend(suspend).1?,
+            Effect::EditOutside(id, text) => {
+                let (edited, retaken) = self.screen.lend(|| edit_externally(&id, &text).map(|edited| edited.text));
+                app.update(Event::EditedOutside(id, edited));
+                retaken?;
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+}
+
+/// Stops the whole job, so that `cargo run` or a wrapper script gives the shell back too.
+fn suspend() {
+    #[cfg(unix)]
+    {
+        _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
+    }
+}
+
+#[cfg(test)]
+mod tests;

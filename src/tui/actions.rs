@@ -1,0 +1,152 @@
+//! Every action, in the one table that keys, help, the footer and the palette are made from.
+
+use super::app::{App, Outcome, Pane};
+use super::commands::{
+    files, find, inspect, navigate, properties, scene, scripts, settings, states, structure, transfer, typing, wording,
+};
+use crate::model::Direction::{Down, In, Out, Up};
+use crate::model::compat;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Anywhere,
+    In(Pane),
+}
+
+impl Scope {
+    pub fn covers(self, pane: Pane) -> bool {
+        self == Self::Anywhere || self == Self::In(pane)
+    }
+}
+
+pub struct Action {
+    /// What `[keys]` in the config calls it.
+    pub name: &'static str,
+    pub scope: Scope,
+    pub keys: &'static str,
+    pub label: &'static str,
+    pub run: fn(&mut App) -> Outcome,
+}
+
+const fn action(
+    scope: Scope,
+    name: &'static str,
+    keys: &'static str,
+    label: &'static str,
+    run: fn(&mut App) -> Outcome,
+) -> Action {
+    Action { name, scope, keys, label, run }
+}
+
+const ANY: Scope = Scope::Anywhere;
+const TREE: Scope = Scope::In(Pane::Tree);
+const EDITOR: Scope = Scope::In(Pane::Editor);
+const PREVIEW: Scope = Scope::In(Pane::Preview);
+
+#[rustfmt::skip]
+pub static ACTIONS: &[Action] = &[
+    action(TREE, "toggle", "space", "Switch on or off", structure::toggle),
+    action(TREE, "edit", "enter", "Edit the text", navigate::enter),
+    action(ANY, "properties", "i ctrl-o", "Properties: name, role, position, depth, order, triggers", properties::open),
+    action(TREE, "rename", "r", "Rename", properties::rename),
+    action(ANY, "external-editor", "e ctrl-g", "Edit the text in $EDITOR", wording::edit_outside),
+    action(TREE, "move-down", "J", "Move the item down", |app| structure::shift(app, Down)),
+    action(TREE, "move-up", "K", "Move the item up", |app| structure::shift(app, Up)),
+    action(TREE, "move-out", "<", "Move out of its folder", |app| structure::shift(app, Out)),
+    action(TREE, "move-in", ">", "Move into the folder above", |app| structure::shift(app, In)),
+    action(TREE, "move-to", "M", "Move to another place", structure::move_to),
+    action(TREE, "new-prompt", "a", "New prompt", structure::new_prompt),
+    action(TREE, "new-folder", "A", "New folder, around the selected rows if any", structure::new_folder),
+    action(TREE, "delete", "d delete", "Delete", structure::delete),
+    action(TREE, "copy", "y", "Copy", structure::copy),
+    action(TREE, "paste", "p", "Paste, also from another preset", structure::paste),
+    action(TREE, "select", "v", "Select several", navigate::select),
+    action(TREE, "merge", "m", "Merge group: make or part", structure::merge),
+    action(TREE, "unused", "x", "Take out of the order, or insert from Unused", structure::toggle_listed),
+    action(TREE, "fold", "h left", "Fold, or go to the folder", navigate::fold),
+    action(TREE, "unfold", "l right", "Unfold", navigate::unfold),
+    action(TREE, "fold-all", "z", "Fold or unfold all folders", navigate::fold_all),
+    action(TREE, "next-folder", "]", "Go to the next folder", |app| navigate::to_folder(app, true)),
+    action(TREE, "previous-folder", "[", "Go to the previous folder", |app| navigate::to_folder(app, false)),
+    action(TREE, "override", "o", "Override: move the text out to a markdown file", wording::make_override),
+    action(TREE, "reset", "R", "Reset to the preset's own text", wording::reset),
+    action(TREE, "variants", "V", "Variants: other texts for this item", wording::variants),
+    action(TREE, "fold-override", "", "Fold the override into the preset", wording::fold_override),
+    action(TREE, "fold-overrides", "", "Fold all overrides into the preset", wording::fold_overrides),
+
+    action(EDITOR, "copy-text", "ctrl-c", "Copy the selected text", |app| typing::copy(app, false)),
+    action(EDITOR, "cut-text", "ctrl-x", "Cut the selected text", |app| typing::copy(app, true)),
+    action(EDITOR, "paste-text", "ctrl-v", "Paste the copied text", typing::paste_copied),
+
+    action(PREVIEW, "source", "enter", "Go to the source of this line", navigate::to_source),
+    action(PREVIEW, "next-section", "]", "Go to the next message or source", |app| navigate::to_section(app, 1)),
+    action(PREVIEW, "previous-section", "[", "Go to the previous message or source", |app| navigate::to_section(app, -1)),
+
+    action(ANY, "save", "ctrl-s", "Save", files::save),
+    action(ANY, "undo", "u ctrl-u", "Undo", |app| structure::travel(app, true)),
+    action(ANY, "redo", "ctrl-r", "Redo", |app| structure::travel(app, false)),
+    action(ANY, "find", "/", "Find: filter the tree by name and text", find::filter),
+    action(ANY, "narrow", "f", "Find only rows that are on, sent, overridden or with problems", find::narrow),
+    action(ANY, "replace", "%", "Search and replace in all prompts", |app| find::replace(app, false)),
+    action(ANY, "replace-regex", "", "Search and replace with a regular expression", |app| find::replace(app, true)),
+    action(ANY, "go-main", "", "Go to the Main prompt", |app| navigate::to_item(app, compat::MAIN)),
+    action(ANY, "go-auxiliary", "", "Go to the Auxiliary prompt", |app| navigate::to_item(app, compat::AUXILIARY)),
+    action(ANY, "go-post-history", "", "Go to the Post-History prompt", |app| navigate::to_item(app, compat::POST_HISTORY)),
+    action(ANY, "settings", ",", "Settings: model, samplers, utility prompts, formats", settings::open),
+    action(ANY, "states", "s", "States: save, apply, rename or delete a set of switches", states::open),
+    action(ANY, "save-state", "", "Save the switches as a state", states::save_as),
+    action(ANY, "scripts", "X", "Regex scripts: switch, edit and try", scripts::open),
+    action(ANY, "type", "t", "Next generation type", scene::next_type),
+    action(ANY, "scene", "c", "Scene: input, slots, window, seed", scene::open),
+    action(ANY, "provider", "", "Preview for another provider", scene::choose_provider),
+    action(ANY, "model", "", "Preview for another model", scene::choose_model),
+    action(ANY, "roll", "n", "New roll of dice and random choices", scene::roll),
+    action(ANY, "raw", "w", "Show the raw request body, or the messages", inspect::toggle_raw),
+    action(ANY, "budget", "b", "Budget: where the tokens go", inspect::budget),
+    action(ANY, "problems", "!", "Problems", inspect::problems),
+    action(ANY, "lore", "L", "World Info: why each entry is in or out", inspect::lore),
+    action(ANY, "macros", "", "Macros: list them all", inspect::macros),
+    action(ANY, "changes", "D", "Review unsaved changes as a diff", files::review),
+    action(ANY, "earlier-saves", "", "Go back to an earlier save", files::go_back),
+    action(ANY, "discard", "", "Discard unsaved changes", files::discard),
+    action(ANY, "save-copy", "", "Save a copy under another name", transfer::save_copy),
+    action(ANY, "import", "", "Import a Prompt Manager export", transfer::import),
+    action(ANY, "export", "", "Export prompts for the Prompt Manager", transfer::export),
+    action(ANY, "copy-request", "", "Copy the request body to the clipboard", transfer::copy_request),
+    action(ANY, "write-request", "", "Write the request body to a file", transfer::write_request),
+    action(ANY, "theme", "", "Try another theme", inspect::themes),
+    action(ANY, "down", "j down", "Down", |app| navigate::by(app, 1)),
+    action(ANY, "up", "k up", "Up", |app| navigate::by(app, -1)),
+    action(ANY, "page-down", "pagedown ctrl-f ctrl-d", "Page down", |app| navigate::by_page(app, 1)),
+    action(ANY, "page-up", "pageup ctrl-b", "Page up", |app| navigate::by_page(app, -1)),
+    action(ANY, "top", "g home", "Top", |app| navigate::by(app, isize::MIN)),
+    action(ANY, "bottom", "G end", "Bottom", |app| navigate::by(app, isize::MAX)),
+    action(ANY, "next-pane", "tab", "Next pane", |app| navigate::next_pane(app, true)),
+    action(ANY, "previous-pane", "shift-tab", "Previous pane", |app| navigate::next_pane(app, false)),
+    action(ANY, "back", "esc", "Back to the tree; then end the selection or the filter", navigate::back),
+    action(ANY, "palette", ": ctrl-p", "Commands", inspect::palette),
+    action(ANY, "help", "? f1", "Help", inspect::help),
+    action(ANY, "repaint", "ctrl-l", "Repaint the screen", files::repaint),
+    action(ANY, "suspend", "ctrl-z", "Suspend to the shell", files::suspend),
+    action(ANY, "quit", "q ctrl-c ctrl-q", "Quit", files::quit),
+];
+
+/// The footer's hints, most useful first: the actions, and a word for them.
+#[rustfmt::skip]
+pub fn hints(pane: Pane) -> &'static [(&'static [&'static str], &'static str)] {
+    match pane {
+        Pane::Tree => &[
+            (&["toggle"], "toggle"), (&["edit"], "edit"), (&["move-down", "move-up"], "move"), (&["find"], "find"),
+            (&["save"], "save"), (&["palette"], "commands"), (&["properties"], "properties"), (&["undo"], "undo"),
+            (&["new-prompt"], "new"), (&["budget"], "budget"), (&["type"], "type"), (&["next-pane"], "pane"), (&["quit"], "quit"),
+        ],
+        Pane::Editor => &[
+            (&["back"], "tree"), (&["save"], "save"), (&["undo"], "undo"), (&["properties"], "properties"),
+            (&["palette"], "commands"), (&["external-editor"], "$EDITOR"), (&["next-pane"], "pane"),
+        ],
+        Pane::Preview => &[
+            (&["source"], "source"), (&["previous-section", "next-section"], "message"), (&["raw"], "raw body"),
+            (&["type"], "type"), (&["back"], "tree"), (&["palette"], "commands"), (&["roll"], "new roll"), (&["lore"], "lore"),
+        ],
+    }
+}

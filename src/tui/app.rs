@@ -1,0 +1,232 @@
+//! The app's state, and how an event changes it. What needs the terminal or a thread is returned as an effect.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crossterm::event::{self as terminal, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use rustc_hash::FxHashMap;
+
+use super::commands::{conflicts, find, typing};
+use super::draw::Areas;
+use super::mouse;
+use super::overlay::{self, Overlay, Page, Viewer};
+use super::panes::{Editor, Preview, Tree};
+use super::session::{Bookmark, Session};
+use super::sources::{self, Sources};
+use super::theme::Tone;
+use super::worker::Shown;
+use crate::model::{Diagnostic, Edit, Item, ItemId, Preset, Refusal};
+use crate::store::{Clipboard, Draft, PresetFile};
+
+pub type Outcome = Result<(), Refusal>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pane {
+    Tree,
+    Editor,
+    Preview,
+}
+
+pub enum Event {
+    Terminal(terminal::Event),
+    Assembled(Box<Shown>),
+    /// The tokens in prompts that are off.
+    Sized(FxHashMap<ItemId, usize>),
+    Computed(String, Page),
+    FilesChanged(Vec<PathBuf>),
+    /// With the reason, if it could not be written.
+    Drafted(Option<String>),
+    EditedOutside(ItemId, Result<String, String>),
+    /// The terminal has gone, or the program is told to stop.
+    HangUp,
+}
+
+pub enum Effect {
+    Quit {
+        keeps_draft: bool,
+    },
+    Suspend,
+    Repaint,
+    EditOutside(ItemId, Arc<str>),
+    Copy(String),
+    /// Works out a page with this title away from the thread that draws.
+    Compute(String, Box<dyn FnOnce() -> Page + Send>),
+    /// Delete it once this app's own draft holds its work.
+    RetireDraft(Arc<Draft>),
+}
+
+pub struct App {
+    pub session: Session,
+    pub sources: Sources,
+    pub focus: Pane,
+    pub tree: Tree,
+    pub editor: Editor,
+    pub preview: Preview,
+    pub overlays: Vec<Overlay>,
+    /// The newest assembly, which may be a keystroke behind.
+    pub shown: Option<Shown>,
+    pub sizes: FxHashMap<ItemId, usize>,
+    /// Stays until the next key.
+    pub status: Option<(String, Tone)>,
+    pub clipboard: Clipboard,
+    pub areas: Areas,
+    effects: Vec<Effect>,
+}
+
+impl App {
+    pub fn new(file: PresetFile, sources: Sources) -> Self {
+        let mut app = Self {
+            tree: Tree::new(&file.saved),
+            session: Session::new(file),
+            clipboard: Clipboard::new(&sources.selection.folders),
+            sources,
+            focus: Pane::Tree,
+            editor: Editor::default(),
+            preview: Preview::default(),
+            overlays: Vec::new(),
+            shown: None,
+            sizes: FxHashMap::default(),
+            status: None,
+            areas: Areas::default(),
+            effects: Vec::new(),
+        };
+        app.settle();
+        app
+    }
+
+    pub fn update(&mut self, event: Event) -> Vec<Effect> {
+        let outcome = self.handle(event);
+        self.conclude(outcome)
+    }
+
+    /// Shows a refusal, and brings the panes into line with whatever has changed.
+    pub fn conclude(&mut self, outcome: Outcome) -> Vec<Effect> {
+        if let Err(Refusal(reason)) = outcome {
+            self.status = Some((reason, Tone::Error));
+        }
+        self.settle();
+        conflicts::ask_when_idle(self);
+        overlay::refresh(self);
+        std::mem::take(&mut self.effects)
+    }
+
+    fn handle(&mut self, event: Event) -> Outcome {
+        match event {
+            Event::Terminal(terminal::Event::Key(key)) if key.kind != KeyEventKind::Release => {
+                self.status = None;
+                return self.key(key);
+            }
+            Event::Terminal(terminal::Event::Paste(text)) => match self.overlays.last_mut() {
+                Some(top) => overlay::paste(top, &text),
+                None if self.tree.filter.is_open => find::paste(self, &text),
+                None if self.focus == Pane::Editor => return typing::paste(self, &text),
+                None => return Err(Refusal::new("to paste text, open a prompt's editor first")),
+            },
+            Event::Terminal(terminal::Event::Mouse(event)) => return mouse::handle(self, event),
+            Event::Terminal(_) => {}
+            Event::Assembled(shown) => {
+                self.preview.carry_over(self.shown.as_ref(), &shown);
+                self.shown = Some(*shown);
+            }
+            Event::Sized(sizes) => self.sizes = sizes,
+            Event::Computed(title, page) => return self.open(Viewer::new(title, page)),
+            Event::FilesChanged(paths) => sources::reload(self, &paths),
+            Event::Drafted(failure) => self.sources.set_fault(sources::Part::Draft, failure),
+            Event::EditedOutside(id, edited) => {
+                return typing::rewrite(self, &id, edited.map_err(Refusal)?.into(), "the edit in $EDITOR");
+            }
+            Event::HangUp => self.effects.push(Effect::Quit { keeps_draft: true }),
+        }
+        Ok(())
+    }
+
+    fn key(&mut self, key: KeyEvent) -> Outcome {
+        let is_modal = !self.overlays.is_empty() || self.tree.filter.is_open;
+        let action = self.sources.keymap.action(key.into(), if is_modal { Pane::Editor } else { self.focus });
+        let is_word_key = matches!(key.code, KeyCode::Left | KeyCode::Right | KeyCode::Backspace | KeyCode::Delete);
+        match action {
+            // Esc and a quick next key arrive as that key with Alt.
+            None if key.modifiers.contains(KeyModifiers::ALT)
+                && !is_word_key
+                && !(key.modifiers.contains(KeyModifiers::CONTROL) && cfg!(windows)) =>
+            {
+                self.key(KeyCode::Esc.into())?;
+                self.settle();
+                self.key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT))
+            }
+            Some(action) if is_modal && matches!(action.name, "save" | "repaint" | "suspend") => (action.run)(self),
+            _ if !self.overlays.is_empty() => overlay::key(self, key),
+            _ if is_modal => {
+                find::key(self, key);
+                Ok(())
+            }
+            _ if self.focus == Pane::Editor && typing::steer_completion(self, key)? => Ok(()),
+            Some(action) => (action.run)(self),
+            None if self.focus == Pane::Editor => typing::key(self, key),
+            None => Ok(()),
+        }
+    }
+
+    pub fn settle(&mut self) {
+        self.tree.refresh(&self.session.preset);
+        let item = self.tree.row().and_then(|row| row.index).map(|index| &*self.session.preset.items[index]);
+        self.editor.show(item, self.session.preset.syntax);
+        if self.focus == Pane::Editor && !item.is_some_and(Item::has_text) {
+            self.focus = Pane::Tree;
+        }
+    }
+
+    pub fn preset(&self) -> &Preset {
+        &self.session.preset
+    }
+
+    /// The item at the cursor.
+    pub fn item(&self) -> Result<Arc<Item>, Refusal> {
+        let index = self.tree.row().and_then(|row| self.preset().index_of(&row.id));
+        index.map(|index| self.preset().items[index].clone()).ok_or(Refusal::new("there is no item here"))
+    }
+
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark { row: self.tree.cursor.clone(), selected: self.tree.selection(), caret: self.editor.field.caret }
+    }
+
+    /// Makes the edits as one step, or none of them. `label` finishes the words "Undid …".
+    pub fn edit(&mut self, label: &str, edits: impl IntoIterator<Item = Edit>) -> Outcome {
+        let preset = self.preset().edited(edits)?;
+        self.session.advance(preset, label, self.bookmark());
+        Ok(())
+    }
+
+    pub fn reveal(&mut self, id: &ItemId) {
+        self.tree.reveal(&self.session.preset, id);
+        self.settle();
+    }
+
+    pub fn open(&mut self, overlay: impl Into<Overlay>) -> Outcome {
+        self.overlays.push(overlay.into());
+        Ok(())
+    }
+
+    pub fn say(&mut self, message: impl Into<String>) -> Outcome {
+        self.status = Some((message.into(), Tone::Notice));
+        Ok(())
+    }
+
+    pub fn effect(&mut self, effect: Effect) -> Outcome {
+        self.effects.push(effect);
+        Ok(())
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
+        let assembled = self.shown.iter().flat_map(|shown| shown.report.diagnostics());
+        assembled.chain(&self.session.file.notices).chain(&self.sources.scene.notices)
+    }
+
+    /// How to reach an action from the tree, for a message.
+    pub fn key_for(&self, action: &str) -> String {
+        self.sources
+            .keymap
+            .key_for(action, Pane::Tree)
+            .map_or_else(|| format!("the command \"{action}\""), |key| key.to_string())
+    }
+}

@@ -1,0 +1,187 @@
+//! Lists and pages that explain: the palette, help, problems, lore and the budget.
+
+use std::cmp::Reverse;
+
+use super::navigate;
+use crate::model::{Refusal, Source};
+use crate::report::{Report, counted, with_commas};
+use crate::template::{MACROS, Macro};
+use crate::tui::actions::{ACTIONS, Action, Scope};
+use crate::tui::app::{App, Outcome, Pane};
+use crate::tui::overlay::{Entry, Menu, Page, Viewer};
+use crate::tui::sources::watched;
+use crate::tui::theme::{self, Theme, Tone};
+
+const EDITING_KEYS: [(&str, &str); 6] = [
+    ("arrows", "Move; with Ctrl by word; with Shift select"),
+    ("home end", "Start and end of the row; with Ctrl, of the text"),
+    ("^W ^K", "Erase the word before, the line after"),
+    ("{{ or {", "List macros and variables, or slots; Tab completes"),
+    ("^J", "A line break in a form's text, where Enter accepts"),
+    ("^U", "Empty a form's text"),
+];
+
+const MARKS: [(&str, &str); 7] = [
+    ("[x] [ ]", "On, off. Round brackets: only one of its group can be on"),
+    ("~120", "An estimate: the model's own tokenizer is not at hand"),
+    ("+~120", "The size of a prompt that is off, before its macros"),
+    ("md", "Its text is in an override"),
+    ("@2", "It is placed at that depth"),
+    ("* •", "Unsaved; changed on disk"),
+    ("!", "It has a problem"),
+];
+
+fn report(app: &App) -> Result<&Report, Refusal> {
+    app.shown.as_ref().map(|shown| &shown.report).ok_or(Refusal::new("the request is still being assembled"))
+}
+
+pub fn palette(app: &mut App) -> Outcome {
+    let entry = |action: &'static Action| {
+        let run = |app: &mut App| {
+            if let Scope::In(pane) = action.scope {
+                app.focus = pane;
+            }
+            (action.run)(app)
+        };
+        Entry::new(action.label, run)
+            .detail(app.sources.keymap.keys_of(action))
+            .help(format!("In config.toml: [keys] {}", action.name))
+    };
+    app.open(Menu::list("Commands", ACTIONS.iter().map(entry).collect()))
+}
+
+pub fn help(app: &mut App) -> Outcome {
+    let row = |keys: &str, label: &str| (format!("  {keys:<15} {label}"), Tone::Text);
+    let mut page = Page::new();
+    for (title, scope) in [
+        ("In the tree", Scope::In(Pane::Tree)),
+        ("Anywhere", Scope::Anywhere),
+        ("In the preview", Scope::In(Pane::Preview)),
+        ("In the editor", Scope::In(Pane::Editor)),
+    ] {
+        page.push((title.to_owned(), Tone::Title));
+        let keyed = ACTIONS
+            .iter()
+            .filter(|action| action.scope == scope)
+            .map(|action| (app.sources.keymap.keys_of(action), action.label));
+        page.extend(keyed.map(|(keys, label)| row(if keys.is_empty() { "(palette)" } else { &keys }, label)));
+    }
+    page.extend(EDITING_KEYS.map(|(keys, label)| row(keys, label)));
+    page.push(("Marks".to_owned(), Tone::Title));
+    page.extend(MARKS.map(|(mark, meaning)| row(mark, meaning)));
+    page.push(("Watched".to_owned(), Tone::Title));
+    page.extend(watched(app).iter().map(|path| (format!("  {}", path.display()), Tone::Text)));
+    page.push(("Drafts and earlier saves".to_owned(), Tone::Title));
+    page.push((format!("  {}", app.sources.selection.folders.state.display()), Tone::Text));
+    app.open(Viewer::new("Help", page))
+}
+
+pub fn macros(app: &mut App) -> Outcome {
+    let entry = |known: &Macro| {
+        let start = format!("{{{{{}{}", known.names[0], known.after_name());
+        let insert =
+            move |app: &mut App| if app.focus == Pane::Editor { super::typing::paste(app, &start) } else { Ok(()) };
+        let aliases =
+            if known.names.len() > 1 { format!(" Also: {}.", known.names[1..].join(", ")) } else { String::new() };
+        Entry::new(known.usage(), insert).detail(known.help).help(format!("{}{aliases}", known.help))
+    };
+    app.open(Menu::list("Macros", MACROS.iter().map(entry).collect()))
+}
+
+pub fn problems(app: &mut App) -> Outcome {
+    let entries = app.problems().cloned().map(|problem| {
+        let subject =
+            problem.item.as_ref().and_then(|id| app.preset().item(id)).map_or(problem.code, |item| &item.name);
+        let (subject, message) = (subject.to_owned(), problem.message.clone());
+        let go = move |app: &mut App| {
+            problem.item.iter().for_each(|id| navigate::to_place(app, id, problem.offset));
+            Ok(())
+        };
+        Entry::new(subject, go).detail(&message).help(message)
+    });
+    let entries: Vec<Entry> = entries.collect();
+    if entries.is_empty() { app.say("There are no problems.") } else { app.open(Menu::list("Problems", entries)) }
+}
+
+/// Shows the first section of the request that `source` wrote.
+fn show_source(source: Source) -> impl Fn(&mut App) -> Outcome {
+    move |app| {
+        let found = app.shown.as_ref().and_then(|shown| {
+            Some((shown, shown.sections.iter().position(|section| section.origin.source == source)?))
+        });
+        if let Some((shown, section)) = found {
+            app.preview.go_to_section(shown, section);
+            app.focus = Pane::Preview;
+        }
+        Ok(())
+    }
+}
+
+pub fn lore(app: &mut App) -> Outcome {
+    let report = report(app)?;
+    let mut rows: Vec<_> = report.assembly.ledger.lore.iter().zip(&report.counts.lore).enumerate().collect();
+    if rows.is_empty() {
+        return app.say("The scene has no lorebook. Add --lorebook, --tavern or a card that has one.");
+    }
+    rows.sort_by_key(|(_, (row, _))| !row.is_active());
+    let entries = rows.into_iter().map(|(index, (row, &tokens))| {
+        let cost = if tokens > 0 { report.figure(tokens) } else { "-".to_owned() };
+        let place = row.entry().position.map_or(String::new(), |position| format!(", {position}"));
+        let unsent = if row.is_active() && tokens == 0 { ", but its place is not sent" } else { "" };
+        let help =
+            format!("{}{unsent}. In {}{place}. Keys: {}", row.reason, row.book.name, row.entry().keys.join(", "));
+        Entry::new(row.title(), show_source(Source::Lore(index)))
+            .detail(format!("{cost:>6}  {}{unsent}", row.reason))
+            .help(help)
+    });
+    app.open(Menu::list("World Info", entries.collect()))
+}
+
+pub fn budget(app: &mut App) -> Outcome {
+    let report = report(app)?;
+    let share = |tokens: usize| {
+        format!("{:>9} {:>5.1}%", report.figure(tokens), 100.0 * tokens as f64 / report.counts.used as f64)
+    };
+    let mut paying: Vec<_> =
+        report.preset.items.iter().zip(&report.counts.items).filter(|(_, tokens)| **tokens > 0).collect();
+    paying.sort_by_key(|(_, tokens)| Reverse(**tokens));
+    let counted_with = format!(
+        "Counted with {}{}.",
+        <&str>::from(report.target.encoding),
+        if report.target.counts_exactly { "" } else { ", as an estimate" }
+    );
+    let free = report.target.window.map(|window| window.saturating_sub(report.counts.used + report.target.reserved));
+    let free = free.map_or(String::new(), |free| {
+        format!(
+            " {} free after the reply; {} cut.",
+            with_commas(free),
+            counted(report.assembly.ledger.dropped, "message")
+        )
+    });
+    let rows = paying.into_iter().map(|(item, &tokens)| {
+        let id = item.id.clone();
+        Entry::new(&item.name, move |app| navigate::to_item(app, &id)).detail(share(tokens))
+    });
+    let other = Entry::new("Nudges, prefills and the reply's framing", |_| Ok(())).detail(share(report.counts.other()));
+    let entries = rows.chain([other]).map(|entry| entry.help(format!("{counted_with}{free}"))).collect();
+    app.open(Menu::list(format!("Budget: {}", report.budget_line()), entries))
+}
+
+pub fn toggle_raw(app: &mut App) -> Outcome {
+    app.preview.is_raw = !app.preview.is_raw;
+    if app.areas.preview.is_empty() {
+        app.focus = Pane::Preview;
+    }
+    Ok(())
+}
+
+pub fn themes(app: &mut App) -> Outcome {
+    let entry = |(name, _): (&'static str, &str)| {
+        let apply = move |app: &mut App| {
+            app.sources.theme = Theme::load(name, &app.sources.selection.folders, app.sources.colors)?;
+            Ok(())
+        };
+        Entry::new(name, apply).help(format!("To keep it, put theme = \"{name}\" in config.toml."))
+    };
+    app.open(Menu::form("Themes", app, move |_| theme::BUILT_IN.map(entry).into()))
+}

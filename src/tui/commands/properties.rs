@@ -1,0 +1,129 @@
+//! The form for an item's name, role, position and triggers.
+
+use strum::IntoEnumIterator;
+
+use super::{check_box, name, next_of, number, on_or_off, toggled, typed};
+use crate::model::{Edit, Field, Generation, Item, Kind, Marker, Position, Preset, Refusal, Role, compat, javascript};
+use crate::tui::app::{App, Outcome};
+use crate::tui::overlay::{Entry, Input, Menu};
+
+fn set(app: &mut App, fields: Vec<Field>) -> Outcome {
+    let (id, label) =
+        (app.item()?.id.clone(), format!("the change of {}", fields.first().map_or("nothing", Field::label)));
+    app.edit(&label, fields.into_iter().map(|field| Edit::Set(id.clone(), field)))?;
+    // A new name may have drawn a folder around the row, or taken its folder away.
+    let header = id.strip_prefix("folder:").filter(|_| app.preset().item(&id).is_none());
+    app.reveal(&header.map_or(id.clone(), Into::into));
+    Ok(())
+}
+
+fn set_name(app: &mut App, typed: &str) -> Outcome {
+    set(app, vec![Field::Name(name(typed)?)])
+}
+
+pub fn rename(app: &mut App) -> Outcome {
+    app.open(Input::new("Name", &app.item()?.name, set_name))
+}
+
+pub fn open(app: &mut App) -> Outcome {
+    let item = app.item()?;
+    if matches!(item.kind, Kind::Repeat(_) | Kind::Dangling(_)) {
+        return Err(Refusal::new("this row is only an entry in the order, and has no properties"));
+    }
+    app.open(Menu::form(format!("Properties of {}", item.id), app, |app| {
+        app.item().map(|item| entries(app.preset(), &item)).unwrap_or_default()
+    }))
+}
+
+fn stepping(label: &str, value: impl ToString, help: &str, next: Vec<Field>) -> Entry {
+    Entry::new(label, move |app| set(app, next.clone())).detail(value).help(help)
+}
+
+fn entries(preset: &Preset, item: &Item) -> Vec<Entry> {
+    let mut entries = vec![typed("Name", &item.name, "What the tree shows. It is never sent.", false, set_name)];
+    let is_placed = matches!(item.kind, Kind::Prompt | Kind::Marker(_))
+        && !matches!(item.kind, Kind::Marker(Marker::ChatHistory | Marker::DialogueExamples));
+    if is_placed {
+        entries.extend(placement(preset, item));
+    }
+    if item.kind == Kind::Folder {
+        entries.push(stepping(
+            "Pick one",
+            on_or_off(item.pick_one),
+            "Switching one row in it on switches the others off.",
+            vec![Field::PickOne(!item.pick_one)],
+        ));
+    }
+    if !(preset.flat && item.is_folder()) {
+        let chosen = item.triggers.clone().unwrap_or_default();
+        entries.extend(Generation::iter().map(|generation| {
+            let next = Field::Triggers(Some(toggled(&chosen, &generation)).filter(|triggers| !triggers.is_empty()));
+            let help = "With no trigger ticked, it is sent for every generation type.";
+            stepping(&format!("Trigger: {generation}"), check_box(chosen.contains(&generation)), help, vec![next])
+        }));
+    }
+    if item.kind == Kind::Prompt && !preset.flat {
+        entries.push(stepping(
+            "Trim",
+            on_or_off(item.trim),
+            "Removes white space from both ends.",
+            vec![Field::Trim(!item.trim)],
+        ));
+    }
+    if preset.compat && [compat::MAIN, compat::POST_HISTORY].contains(&&*item.id) {
+        let help = "Keeps this text even when the card brings its own.";
+        entries.push(stepping(
+            "Forbid card overrides",
+            on_or_off(item.forbid_overrides),
+            help,
+            vec![Field::ForbidOverrides(!item.forbid_overrides)],
+        ));
+    }
+    if item.misflagged {
+        let help = "SillyTavern does not send a custom prompt that is flagged so. Choose this to clear the flag.";
+        entries.push(stepping("Flagged as built in", "on", help, vec![Field::Misflagged(false)]));
+    }
+    entries
+}
+
+fn placement(preset: &Preset, item: &Item) -> [Entry; 4] {
+    let roles: Vec<String> = Role::iter().map(|role| role.to_string()).chain(preset.roles.keys().cloned()).collect();
+    let role = if item.role.is_empty() { &roles[0] } else { &item.role };
+    let next_role = roles.iter().position(|known| known == role).map_or(0, |at| (at + 1) % roles.len());
+    let next_position =
+        Some(next_of(item.position)).filter(|&next| !(preset.flat && next == Position::AtDepth)).unwrap_or_default();
+    // SillyTavern drops an in-chat prompt that has no depth or no role.
+    let moved = vec![
+        Field::Position(next_position),
+        Field::Depth(item.depth.or(Some(compat::DEPTH))),
+        Field::Role(role.clone()),
+    ];
+    let set_order = |app: &mut App, typed: &str| {
+        set(app, vec![Field::Order(number::<f64>(typed)?.filter(|order| order.is_finite()).unwrap_or(100.0))])
+    };
+    let set_depth =
+        |app: &mut App, typed: &str| set(app, vec![Field::Depth(Some(number::<u16>(typed)?.unwrap_or(0).into()))]);
+    [
+        stepping("Role", role, "Who the model takes the text to be from.", vec![Field::Role(roles[next_role].clone())]),
+        stepping(
+            "Position",
+            item.position,
+            "relative: where it is in the tree. in-chat: inside the history. at-depth: from the end of the request.",
+            moved,
+        ),
+        typed(
+            "Depth",
+            item.depth.map(|depth| depth.to_string()).unwrap_or_default(),
+            "Unless it is relative: how many messages come after it.",
+            false,
+            set_depth,
+        ),
+        typed(
+            "Order",
+            javascript::print(item.order),
+            "Among prompts at one depth, a lower order comes first.",
+            false,
+            set_order,
+        ),
+    ]
+}

@@ -1,0 +1,85 @@
+//! Prompts and requests going to and from other files.
+
+use std::path::{Path, PathBuf};
+
+use crate::formats::tavern::write_export;
+use crate::model::{Refusal, Severity};
+use crate::report::counted;
+use crate::store::{Selection, expand_home, write_new};
+use crate::tui::app::{App, Effect, Outcome};
+use crate::tui::overlay::Input;
+use crate::visible;
+
+fn ask_path(app: &mut App, title: &str, suggested: &str, run: fn(&mut App, &Path) -> Outcome) -> Outcome {
+    let ask = Input::new(title, suggested, move |app, typed| run(app, &expand_home(Path::new(&super::name(typed)?))));
+    app.open(
+        ask.help(format!("A path, from {}", std::env::current_dir().unwrap_or_else(|_| PathBuf::from(".")).display())),
+    )
+}
+
+/// The preset's own file name, which unlike the name inside it is known to be harmless.
+fn stem(app: &App) -> String {
+    app.session.file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn save_copy(app: &mut App) -> Outcome {
+    let suggested = format!("{} copy.{}", stem(app), if app.preset().flat { "json" } else { "toml" });
+    ask_path(app, "Save a copy as", &suggested, |app, path| {
+        let holds_secrets = app.session.file.save_copy(app.preset(), path)?;
+        let caution = if holds_secrets {
+            " Like the preset, it holds connection details: take them out before you share it."
+        } else {
+            ""
+        };
+        app.say(format!("Wrote {}.{caution}", path.display()))
+    })
+}
+
+pub fn export(app: &mut App) -> Outcome {
+    app.preset().check_exportable()?;
+    ask_path(app, "Export the prompts to", &format!("{} prompts.json", stem(app)), |app, path| {
+        write_new(path, write_export(app.preset()).as_bytes())?;
+        app.say(format!("Wrote {}: the custom prompts and the order, and no settings.", path.display()))
+    })
+}
+
+pub fn import(app: &mut App) -> Outcome {
+    ask_path(app, "Import the prompts from", "", |app, path| {
+        let export = Selection {
+            preset: path.to_string_lossy().into_owned(),
+            prompts_dir: None,
+            ..app.sources.selection.clone()
+        }
+        .open_preset()?
+        .saved;
+        let imported = app.preset().with_imported(&export)?;
+        let added =
+            imported.items.iter().filter(|item| item.has_text() && app.preset().item(&item.id).is_none()).count();
+        app.session.advance(imported, "the import", app.bookmark());
+        app.say(format!(
+            "Imported, with {}. {} shows the changes.",
+            counted(added, "new prompt"),
+            app.key_for("changes")
+        ))
+    })
+}
+
+fn body(app: &App) -> Result<String, Refusal> {
+    let report = &app.shown.as_ref().ok_or(Refusal::new("the request is still being assembled"))?.report;
+    match report.diagnostics().find(|problem| problem.severity == Severity::Error) {
+        Some(problem) => Err(Refusal(problem.to_string())),
+        None => Ok(visible::json(&format!("{:#}\n", report.body())).into_owned()),
+    }
+}
+
+pub fn copy_request(app: &mut App) -> Outcome {
+    app.effect(Effect::Copy(body(app)?))?;
+    app.say("Sent to the terminal's clipboard. If that refuses it, write it to a file from the palette.")
+}
+
+pub fn write_request(app: &mut App) -> Outcome {
+    ask_path(app, "Write the request body to", "request.json", |app, path| {
+        write_new(path, body(app)?.as_bytes())?;
+        app.say(format!("Wrote {}.", path.display()))
+    })
+}

@@ -1,0 +1,160 @@
+//! The tree pane.
+
+use std::ops::Range;
+
+use ratatui::layout::{Margin, Rect};
+use rustc_hash::FxHashSet;
+
+use super::canvas::{Canvas, Pen, wrapped};
+use crate::assemble::Reason;
+use crate::model::{Item, ItemId, Position};
+use crate::report::with_commas;
+use crate::tui::app::{App, Pane};
+use crate::tui::panes::{Narrowing, TreeRow};
+use crate::tui::theme::Tone;
+
+/// Where a row's switch is. Deep rows stop moving right once a third of the pane is gone.
+pub fn switch_columns(row: &TreeRow, columns: usize) -> Range<usize> {
+    let start = 1 + (2 * row.depth).min(columns / 3) + if row.is_folder || row.depth > 0 { 2 } else { 0 };
+    start..start + 3
+}
+
+fn shows_filter(app: &App) -> bool {
+    app.tree.filter.is_open || app.tree.filter.is_active()
+}
+
+fn query_area(app: &App) -> Rect {
+    let rows = app.areas.tree_rows;
+    Rect { x: rows.x + 2, y: rows.y.saturating_sub(1), width: rows.width.saturating_sub(2), height: rows.height.min(1) }
+}
+
+pub fn arrange(app: &mut App) {
+    let (inner, taken) = (app.areas.tree.inner(Margin::new(1, 1)), u16::from(shows_filter(app)));
+    app.areas.tree_rows = Rect { y: inner.y + taken, height: inner.height.saturating_sub(taken), ..inner };
+    if !app.areas.tree.is_empty() {
+        app.tree.fit(app.areas.tree_rows.height.into());
+        app.tree.filter.query.resize(query_area(app).width.into(), 1);
+        app.tree.filter.query.reveal_caret();
+    }
+}
+
+pub fn draw(app: &App, canvas: &mut Canvas) {
+    let (tree, area) = (&app.tree, app.areas.tree_rows);
+    if app.areas.tree.is_empty() {
+        return;
+    }
+    let selection: FxHashSet<ItemId> = tree.selection().into_iter().collect();
+    let title = if tree.filter.narrowing == Narrowing::All {
+        "Prompts".to_owned()
+    } else {
+        format!("Prompts: {}", tree.filter.narrowing)
+    };
+    let selected = if selection.is_empty() { String::new() } else { format!("{} selected · ", selection.len()) };
+    let place = format!("{selected}{}/{}", (tree.position() + 1).min(tree.rows.len()), tree.rows.len());
+    canvas.frame(app.areas.tree, &title, &place, app.focus == Pane::Tree);
+    if shows_filter(app) {
+        let query = query_area(app);
+        canvas.row(Rect { x: area.x, ..query }, 0).write(" /", Tone::Key);
+        canvas.field(query, &tree.filter.query, tree.filter.is_open && app.overlays.is_empty(), |_| Tone::Text);
+    }
+    if tree.rows.is_empty() {
+        let advice = if shows_filter(app) {
+            "Nothing matches. Esc shows all again.".to_owned()
+        } else {
+            format!("No prompts yet. {} adds one.", app.key_for("new-prompt"))
+        };
+        canvas.page(area.inner(Margin::new(1, 0)), &wrapped(&[(advice, Tone::Quiet)], area.width.saturating_sub(2)));
+    }
+    let troubled: FxHashSet<&ItemId> = app.problems().filter_map(|problem| problem.item.as_ref()).collect();
+    let merges: Vec<Range<usize>> =
+        app.preset().merges.iter().filter_map(|group| app.preset().merge_range(group)).collect();
+    for (line, row) in tree.rows.iter().skip(tree.scroll).take(area.height.into()).enumerate() {
+        let wash = match row.id == tree.cursor {
+            true if app.focus == Pane::Tree => Some(Tone::Cursor),
+            true => Some(Tone::Selected),
+            false => {
+                (selection.contains(&row.id) || tree.drop_target.as_ref() == Some(&row.id)).then_some(Tone::Selected)
+            }
+        };
+        let mut pen = canvas.row(area, line).wash(wash);
+        let item = row.index.map(|index| &*app.preset().items[index]);
+        let (mark, tone) = match item {
+            _ if tree.drop_target.as_ref() == Some(&row.id) => ("→", Tone::Key),
+            _ if selection.contains(&row.id) => ("┃", Tone::Key),
+            _ if tree.changed.contains(&row.id) => ("•", Tone::Warning),
+            Some(item) if app.session.file.saved.item(&item.id) != Some(item) => ("*", Tone::Warning),
+            _ => (merges.iter().find_map(|rows| bracket(rows, row.index?)).unwrap_or(" "), Tone::Focus),
+        };
+        let indent = switch_columns(row, area.width.into()).start - if row.is_folder { 3 } else { 1 };
+        pen.write(mark, tone).skip(indent);
+        if row.is_folder {
+            pen.write(if tree.is_folded(&row.id) { "▸ " } else { "▾ " }, Tone::Folder);
+        }
+        match item {
+            Some(item) => draw_item(app, &mut pen, item, troubled.contains(&item.id)),
+            None => {
+                _ = pen.write(
+                    &format!("Unused ({})", app.preset().items.iter().filter(|item| !item.listed).count()),
+                    Tone::Quiet,
+                )
+            }
+        }
+    }
+}
+
+fn bracket(rows: &Range<usize>, index: usize) -> Option<&'static str> {
+    rows.contains(&index).then_some(if index == rows.start {
+        "┌"
+    } else if index + 1 == rows.end {
+        "└"
+    } else {
+        "│"
+    })
+}
+
+fn draw_item(app: &App, pen: &mut Pen, item: &Item, has_problem: bool) {
+    let in_pick_folder =
+        item.parent.as_ref().and_then(|parent| app.preset().item(parent)).is_some_and(|folder| folder.pick_one);
+    let switch = match (in_pick_folder || item.exclusive_group().is_some(), item.enabled) {
+        (true, true) => "(•) ",
+        (true, false) => "( ) ",
+        (false, true) => "[x] ",
+        (false, false) => "[ ] ",
+    };
+    let assembled = app.shown.as_ref().and_then(|shown| Some((&shown.report, shown.row(&item.id)?)));
+    let is_silent = !item.enabled || assembled.is_some_and(|(_, row)| row.reason == Reason::FolderOff);
+    pen.write(switch, if is_silent { Tone::Quiet } else { Tone::Text });
+
+    let (figure, tone) = match assembled {
+        Some((report, row)) if row.sent => (report.figure(row.tokens), Tone::Text),
+        Some((_, row)) if item.enabled && row.reason != Reason::Off => (row.reason.label().to_owned(), Tone::Quiet),
+        _ => (
+            app.sizes
+                .get(&item.id)
+                .filter(|&&size| size > 0 && !item.enabled)
+                .map_or(String::new(), |&size| format!("+~{}", with_commas(size))),
+            Tone::Quiet,
+        ),
+    };
+    pen.write_right(&format!(" {figure} "), tone);
+    if let Some((_, row)) = assembled.filter(|(_, row)| row.sent && row.reason == Reason::Overridden) {
+        pen.write_right(&format!(" {}", row.reason.label()), Tone::Quiet);
+    }
+    let depth =
+        item.depth.filter(|_| item.position != Position::Relative).map(|depth| (format!(" @{depth}"), Tone::Quiet));
+    let badges =
+        [item.override_text.as_ref().map(|_| (" md", Tone::Slot)), has_problem.then_some((" !", Tone::Warning))];
+    for (badge, tone) in depth.iter().map(|(badge, tone)| (badge.as_str(), *tone)).chain(badges.into_iter().flatten()) {
+        pen.write_right(badge, tone);
+    }
+    pen.write_clipped(
+        &item.name,
+        if is_silent {
+            Tone::Quiet
+        } else if item.is_folder() {
+            Tone::Folder
+        } else {
+            Tone::Text
+        },
+    );
+}

@@ -1,0 +1,69 @@
+//! The editor's view of the text of the item at the cursor.
+
+use std::ops::Range;
+
+use super::completion::Completion;
+use crate::model::{Item, ItemId, Preset, Syntax};
+use crate::template;
+use crate::tui::text::Field;
+use crate::tui::theme::Tone;
+
+#[derive(Default)]
+pub struct Editor {
+    pub field: Field,
+    /// Macros and slots, ascending and not overlapping.
+    pub highlights: Vec<(Range<usize>, Tone)>,
+    pub completion: Option<Completion>,
+    /// The session's revision and the caret after the last keystroke, and whether that erased. While they hold, the
+    /// next keystroke belongs to the same undo step.
+    pub run: Option<(u64, usize, bool)>,
+    /// The caret has been put somewhere on purpose.
+    pub is_placed: bool,
+    pub copied: String,
+    item: Option<ItemId>,
+}
+
+impl Editor {
+    pub fn show(&mut self, item: Option<&Item>, syntax: Syntax) {
+        let item = item.filter(|item| item.has_text());
+        let is_other = self.item.as_ref() != item.map(|item| &item.id);
+        if is_other {
+            self.field.show(&"".into());
+            (self.item, self.completion, self.run, self.is_placed) =
+                (item.map(|item| item.id.clone()), None, None, false);
+        }
+        if let Some(item) = item.filter(|item| is_other || item.editable_text() != self.field.text()) {
+            self.field.show(item.editable_text());
+            self.highlights = highlights(item, syntax);
+        }
+    }
+
+    pub fn complete(&mut self, preset: &Preset) {
+        let item = self.item.as_ref().and_then(|id| preset.item(id));
+        self.completion = item.and_then(|item| Completion::at(self.field.text(), self.field.caret, item, preset));
+    }
+}
+
+/// Of a macro only its braces and name, since its arguments may be pages of ordinary text.
+fn highlights(item: &Item, syntax: Syntax) -> Vec<(Range<usize>, Tone)> {
+    let text = item.editable_text();
+    let mut ranges: Vec<_> = item.slot_uses(text).into_iter().map(|(range, _)| (range, Tone::Slot)).collect();
+    for tag in if syntax == Syntax::SillyTavern { template::parse(text) } else { Vec::new() } {
+        let tone = match tag.head {
+            template::Head::Call("//") => Tone::Quiet,
+            template::Head::Call(name) if template::find_macro(name).is_none() => Tone::Warning,
+            _ => Tone::Macro,
+        };
+        match tag
+            .args
+            .last()
+            .filter(|last| tone != Tone::Quiet && (tag.args.len() > 1 || text[(*last).clone()].contains("{{")))
+        {
+            Some(last) => ranges.extend([(tag.range.start..last.start, tone), (last.end..tag.range.end, tone)]),
+            None => ranges.push((tag.range, tone)),
+        }
+    }
+    ranges.sort_by_key(|(range, _)| range.start);
+    ranges.dedup_by(|next, kept| next.0.start < kept.0.end);
+    ranges
+}

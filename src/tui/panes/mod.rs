@@ -1,0 +1,12 @@
+//! What each pane remembers: its cursor, its scroll and what is folded. Drawing is elsewhere.
+
+mod completion;
+mod editor;
+mod filter;
+mod preview;
+mod tree;
+
+pub use editor::Editor;
+pub use filter::{Filter, Narrowing, ranked};
+pub use preview::Preview;
+pub use tree::{Tree, TreeRow, UNUSED};

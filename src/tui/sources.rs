@@ -1,0 +1,147 @@
+//! What the app reads beside the preset, and reloading any of it. What fails to load leaves the last good state.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::app::App;
+use super::keymap::Keymap;
+use super::theme::{Colors, Theme};
+use crate::model::Scene;
+use crate::report::counted;
+use crate::store::{Config, FileError, LoadedScene, Selection};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Preset,
+    Scene,
+    Config,
+    Draft,
+}
+
+pub struct Sources {
+    pub selection: Selection,
+    pub scene: LoadedScene,
+    /// Rises whenever the scene changes.
+    pub revision: u64,
+    pub config: Config,
+    pub theme: Theme,
+    pub keymap: Keymap,
+    /// Each stays in view until its cause is gone.
+    pub faults: BTreeMap<Part, String>,
+    pub read_at: SystemTime,
+    /// How many of the files that are watched exist.
+    pub watched_count: usize,
+    pub colors: Colors,
+    config_sets_prompts_dir: bool,
+}
+
+fn look(config: &Config, selection: &Selection, colors: Colors) -> Result<(Theme, Keymap), FileError> {
+    let theme = Theme::load(config.theme.as_deref().unwrap_or("default"), &selection.folders, colors)?;
+    Ok((theme, Keymap::new(&config.keys).map_err(|mistake| FileError::new(&selection.folders.config_file(), mistake))?))
+}
+
+impl Sources {
+    pub fn load(selection: Selection, config_sets_prompts_dir: bool, colors: Colors) -> Result<Self, FileError> {
+        let (read_at, config) = (SystemTime::now(), Config::load(&selection.folders)?);
+        let (theme, keymap) = look(&config, &selection, colors)?;
+        Ok(Self {
+            scene: selection.open_scene()?,
+            revision: 0,
+            watched_count: 0,
+            faults: BTreeMap::new(),
+            selection,
+            config,
+            theme,
+            keymap,
+            read_at,
+            colors,
+            config_sets_prompts_dir,
+        })
+    }
+
+    pub fn set_fault(&mut self, part: Part, fault: Option<String>) {
+        match fault {
+            Some(fault) => self.faults.insert(part, fault),
+            None => self.faults.remove(&part),
+        };
+    }
+
+    fn noted<T>(&mut self, part: Part, loaded: Result<T, FileError>) -> Option<T> {
+        self.set_fault(part, loaded.as_ref().err().map(|error| format!("{error} (showing the last good state)")));
+        loaded.ok()
+    }
+
+    pub fn config_paths(&self) -> [PathBuf; 2] {
+        let folders = &self.selection.folders;
+        [folders.config_file(), Theme::path(self.config.theme.as_deref().unwrap_or("default"), folders)]
+    }
+
+    /// Changes a part of the scene that comes from no file.
+    pub fn stage(&mut self, change: impl Fn(&mut Scene)) {
+        change(&mut self.selection.staging);
+        change(&mut self.scene.scene);
+        self.revision += 1;
+    }
+
+    pub fn reload_scene(&mut self) {
+        if let Some(scene) = self.noted(Part::Scene, self.selection.open_scene()) {
+            self.scene = scene;
+            self.revision += 1;
+        }
+    }
+
+    fn reload_config(&mut self) {
+        let Some(config) = self.noted(Part::Config, Config::load(&self.selection.folders)) else { return };
+        if let Some(loaded) = self.noted(Part::Config, look(&config, &self.selection, self.colors)) {
+            (self.theme, self.keymap) = loaded;
+        }
+        if self.config_sets_prompts_dir {
+            self.selection.prompts_dir = Some(config.prompts_dir(&self.selection.folders));
+        }
+        self.config = config;
+    }
+}
+
+pub fn watched(app: &App) -> Vec<PathBuf> {
+    app.session
+        .file
+        .paths()
+        .into_iter()
+        .chain(app.sources.scene.paths.iter().cloned())
+        .chain(app.sources.config_paths())
+        .collect()
+}
+
+pub fn reload(app: &mut App, changed: &[PathBuf]) {
+    app.sources.read_at = SystemTime::now();
+    let touches = |paths: &[PathBuf]| paths.iter().any(|path| changed.contains(path));
+    if touches(&app.sources.config_paths()) {
+        app.sources.reload_config();
+    }
+    if touches(&app.sources.scene.paths) {
+        let before = app.sources.scene.scene.clone();
+        app.sources.reload_scene();
+        if app.sources.scene.scene != before {
+            _ = app.say("Reloaded the scene.");
+        }
+    }
+    reload_preset(app);
+}
+
+pub fn reload_preset(app: &mut App) {
+    let Some(fresh) = app.sources.noted(Part::Preset, app.sources.selection.open_preset()) else { return };
+    if let Some(changed) = app.session.absorb(fresh) {
+        let named = changed
+            .iter()
+            .next()
+            .filter(|_| changed.len() == 1)
+            .and_then(|id| app.preset().item(id))
+            .map(|item| format!("\"{}\"", item.name));
+        let what = named.unwrap_or_else(|| {
+            if changed.is_empty() { "the preset".to_owned() } else { counted(changed.len(), "item") }
+        });
+        _ = app.say(format!("Reloaded: {what} changed on disk."));
+        app.tree.changed.extend(changed);
+    }
+}

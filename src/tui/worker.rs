@@ -1,0 +1,179 @@
+//! Assembles and counts away from the thread that draws. Only the newest job is worth doing.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::app::Event;
+use crate::assemble::Content;
+use crate::model::{ItemId, Origin, Preset, Scene, Source};
+use crate::report::{Caches, Report, Row, Section};
+
+/// How much text is counted before looking for a new job, in bytes.
+const SLICE: usize = 8 << 10;
+/// Longer unbroken strings in the raw body are media, and are not shown.
+const MAX_BLOB: usize = 400;
+
+pub struct Job {
+    pub serial: u64,
+    pub preset: Preset,
+    pub scene: Scene,
+    pub wants_raw: bool,
+}
+
+/// A report, prepared for the screen.
+pub struct Shown {
+    pub serial: u64,
+    pub report: Report,
+    /// None while the raw body is shown, which is then the only section.
+    pub sections: Vec<Section>,
+    pub raw: Option<String>,
+    indices: FxHashMap<ItemId, usize>,
+}
+
+impl Shown {
+    pub fn build(job: Job, caches: &mut Caches) -> Self {
+        let report = Report::build(job.preset, job.scene, caches);
+        let raw = job.wants_raw.then(|| format!("{:#}", without_blobs(report.body())));
+        let indices = report.preset.items.iter().enumerate().map(|(index, item)| (item.id.clone(), index)).collect();
+        Self {
+            serial: job.serial,
+            sections: if job.wants_raw { Vec::new() } else { report.sections() },
+            raw,
+            indices,
+            report,
+        }
+    }
+
+    pub fn index_of(&self, id: &str) -> Option<usize> {
+        self.indices.get(id).copied()
+    }
+
+    pub fn row(&self, id: &str) -> Option<Row> {
+        self.index_of(id).map(|index| self.report.rows[index])
+    }
+
+    /// The same source in another assembly, where items may have moved.
+    pub fn source_in(&self, other: &Shown, source: Source) -> Option<Source> {
+        if let Source::Item(index) = source {
+            other.index_of(&self.report.preset.items[index].id).map(Source::Item)
+        } else {
+            Some(source)
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.sections.len() + usize::from(self.raw.is_some())
+    }
+
+    pub fn text(&self, section: usize) -> Cow<'_, str> {
+        let Some(section) = self.sections.get(section) else { return self.raw.as_deref().unwrap_or("").into() };
+        match self.report.content(section.message, section.part) {
+            // The line break that ends a section within a message shows as the next heading.
+            Content::Text(text) if section.range.end < text.len() => {
+                text[section.range.start..section.range.end - 1].into()
+            }
+            Content::Text(text) => text[section.range.clone()].into(),
+            Content::Media(media, _) => media.to_string().into(),
+        }
+    }
+
+    /// The spans within some bytes of a section's text.
+    pub fn spans(&self, section: usize, bytes: Range<usize>) -> Vec<(Range<usize>, Origin)> {
+        let Some(section) = self.sections.get(section) else { return Vec::new() };
+        let start = section.range.start;
+        match self.report.content(section.message, section.part) {
+            Content::Text(text) => text
+                .spans_in(start + bytes.start..start + bytes.end)
+                .map(|(range, origin)| (range.start - start..range.end - start, origin))
+                .collect(),
+            Content::Media(_, origin) => vec![(bytes, *origin)],
+        }
+    }
+
+    /// The section and byte at which an item's text is sent: where it starts, or what is nearest to a byte of its own.
+    pub fn locate(&self, item: usize, caret: Option<usize>) -> Option<(usize, usize)> {
+        let rows = self.report.preset.subtree(item);
+        let mut paid = self
+            .report
+            .counts
+            .passages
+            .iter()
+            .filter(|passage| passage.origin.item.is_some_and(|payer| rows.contains(&payer)));
+        let first = paid.next()?;
+        let mut best = (first, first.range.start, 0);
+        for (passage, caret) in [first].into_iter().chain(paid).filter_map(|passage| Some((passage, caret?))) {
+            let Content::Text(text) = self.report.content(passage.message, passage.part) else { continue };
+            for (range, origin) in text.spans_in(passage.range.clone()) {
+                if origin.source == Source::Item(item) && (best.2..=caret).contains(&origin.offset) {
+                    let into = if origin.verbatim { (caret - origin.offset).min(range.len() - 1) } else { 0 };
+                    best = (passage, range.start + into, origin.offset);
+                }
+            }
+        }
+        let (passage, byte, _) = best;
+        let section = self.sections.partition_point(|section| {
+            (section.message, section.part, section.range.start) <= (passage.message, passage.part, byte)
+        });
+        let section = section.checked_sub(1)?;
+        Some((section, byte - self.sections[section].range.start))
+    }
+}
+
+fn without_blobs(value: Value) -> Value {
+    match value {
+        Value::String(text)
+            if text.len() > MAX_BLOB
+                && text.bytes().skip(60).all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)) =>
+        {
+            format!("{}… ({} characters)", &text[..text.floor_char_boundary(40)], text.len()).into()
+        }
+        Value::Array(items) => items.into_iter().map(without_blobs).collect(),
+        Value::Object(members) => members.into_iter().map(|(key, value)| (key, without_blobs(value))).collect(),
+        other => other,
+    }
+}
+
+pub fn spawn(events: Sender<Event>) -> Sender<Job> {
+    let (sender, jobs) = channel::<Job>();
+    // Macros recurse, within a limit that the main thread's stack is known to hold.
+    _ = std::thread::Builder::new().stack_size(16 << 20).spawn(move || {
+        let (mut caches, mut waiting, mut last_sizes) = (Caches::default(), None, FxHashMap::default());
+        while let Some(job) = waiting.take().or_else(|| jobs.recv().ok()) {
+            let shown = Shown::build(jobs.try_iter().last().unwrap_or(job), &mut caches);
+            let (preset, encoding) = (shown.report.preset.clone(), shown.report.target.encoding);
+            _ = events.send(Event::Assembled(Box::new(shown)));
+            match sizes_of_unsent(&preset, |text| caches.counter.count(encoding, text), &jobs) {
+                Ok(sizes) if sizes == last_sizes => {}
+                Ok(sizes) => {
+                    last_sizes.clone_from(&sizes);
+                    _ = events.send(Event::Sized(sizes));
+                }
+                Err(newer) => waiting = Some(*newer),
+            }
+        }
+    });
+    sender
+}
+
+/// The tokens in the text of each prompt that is off, before macros. It gives way to a new job.
+fn sizes_of_unsent(
+    preset: &Preset,
+    mut count: impl FnMut(&str) -> usize,
+    jobs: &Receiver<Job>,
+) -> Result<FxHashMap<ItemId, usize>, Box<Job>> {
+    let mut sizes = FxHashMap::default();
+    for item in preset.items.iter().filter(|item| !item.enabled && item.has_text()) {
+        let (mut rest, mut tokens) = (&**item.text_in_force(), 0);
+        while !rest.is_empty() {
+            jobs.try_recv().map_or(Ok(()), |newer| Err(Box::new(newer)))?;
+            let (slice, after) = rest.split_at(rest.floor_char_boundary(SLICE));
+            (rest, tokens) = (after, tokens + count(slice));
+        }
+        sizes.insert(item.id.clone(), tokens);
+    }
+    Ok(sizes)
+}
