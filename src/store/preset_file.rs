@@ -17,6 +17,7 @@ pub struct PresetFile {
     /// For a built-in preset, where the user's own copy would go.
     pub path: PathBuf,
     pub is_built_in: bool,
+    pub is_read_only: bool,
     /// What is on disk, with `file` texts and overrides.
     pub saved: Preset,
     pub notices: Vec<Diagnostic>,
@@ -25,7 +26,6 @@ pub struct PresetFile {
     pub(super) document: Arc<Document>,
     /// The file's text as we last read or wrote it.
     pub(super) text: Arc<str>,
-    is_read_only: bool,
     overrides: Option<Overrides>,
 }
 

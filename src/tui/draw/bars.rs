@@ -53,6 +53,9 @@ fn header(app: &App, pen: &mut Pen) {
     };
     pen.write(&clipped(&name, pen.room() / 3), Tone::Title)
         .write(if app.session.is_dirty() { " *  " } else { "    " }, Tone::Warning);
+    if file.is_read_only {
+        pen.write("read-only  ", Tone::Warning);
+    }
     let unseen = app.preset().overrides_unseen_by_sillytavern();
     if unseen > 0 {
         let why = if pen.room() > 90 { ", unseen by SillyTavern" } else { "" };
@@ -88,9 +91,9 @@ fn budget(app: &App, pen: &mut Pen, is_behind: bool) {
         String::new()
     };
     let line = report.budget_line();
-    // The bar's length follows only the screen's, so that it does not jitter with the figures.
-    let length = pen.room().saturating_sub(68).min(LONGEST_BAR);
-    if report.target.window.is_some() && length >= 8 {
+    // The figures get a fixed share, so that the bar does not jitter with them.
+    let length = pen.room().saturating_sub((width(&line) + width(&problems) + 1).max(66)).min(LONGEST_BAR);
+    if report.target.window.is_some() && length >= 6 {
         bar(report, pen, length);
     }
     pen.write(&line, if report.assembly.overflow.is_some() { Tone::Error } else { Tone::Text })

@@ -70,12 +70,9 @@ fn remarks(app: &App, item: &Item, columns: u16) -> Page {
         .problems()
         .find(|problem| problem.item.as_ref() == Some(&item.id))
         .map(|problem| (format!("! {}", problem.message), Tone::Warning));
-    let reason = app
-        .shown
-        .as_ref()
-        .and_then(|shown| shown.row(&item.id))
-        .map(|row| row.reason)
-        .filter(|reason| !matches!(reason, Reason::Sent | Reason::Off));
+    let reason = app.shown.as_ref().and_then(|shown| shown.row(&item.id)).map(|row| row.reason).filter(|reason| {
+        !matches!((reason, item.is_folder()), (Reason::Sent | Reason::Off, _) | (Reason::Empty, true))
+    });
     let mut page = wrapped(
         missing.or(problem).or(reason.map(|reason| (reason.explanation().to_owned(), Tone::Quiet))).as_slice(),
         columns,

@@ -59,6 +59,11 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             }
             continue;
         };
+        let text = shown.text(spot.section);
+        if text[bytes.clone()].starts_with('\n') {
+            canvas.row(area, line).wash(wash).write(&format!("({} empty lines)", bytes.len() + 1), Tone::Quiet);
+            continue;
+        }
         let mut spans = shown.spans(spot.section, bytes.clone());
         spans.retain(|(_, origin)| is_selected(*origin));
         let tone_at = |byte: usize| {
@@ -68,7 +73,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
                 Tone::Text
             }
         };
-        canvas.row(area, line).wash(wash).write_toned(&shown.text(spot.section)[bytes.clone()], tone_at);
+        canvas.row(area, line).wash(wash).write_toned(&text[bytes.clone()], tone_at);
         if !spans.is_empty() {
             canvas.row(Rect { x: area.x - 1, ..area }, line).write("┃", Tone::Highlight);
         }

@@ -127,6 +127,7 @@ fn draw_item(app: &App, pen: &mut Pen, item: &Item, has_problem: bool) {
 
     let (figure, tone) = match assembled {
         Some((report, row)) if row.sent => (report.figure(row.tokens), Tone::Text),
+        Some((_, row)) if item.is_folder() && row.reason == Reason::Empty => ("-".to_owned(), Tone::Quiet),
         Some((_, row)) if item.enabled && row.reason != Reason::Off => (row.reason.label().to_owned(), Tone::Quiet),
         _ => (
             app.sizes

@@ -33,7 +33,14 @@ impl Preview {
     fn rows(&mut self, shown: &Shown, section: usize) -> Rc<[Range<usize>]> {
         let wrapped = || {
             let text = shown.text(section);
-            let mut rows = wrap(&text, self.size.0.max(1));
+            let rows = wrap(&text, self.size.0.max(1));
+            // Macros leave long runs of empty lines behind. Each run gets one row, which says how long it is.
+            let runs = rows.chunk_by(|a, b| a.is_empty() && b.is_empty());
+            let shortened = |run: &[Range<usize>]| match run {
+                [first, _, .., last] => std::iter::once(first.start..last.end).collect(),
+                _ => run.to_vec(),
+            };
+            let mut rows: Vec<_> = runs.flat_map(shortened).collect();
             if !text.ends_with('\n') && shown.sections.get(section + 1).is_some_and(|next| next.opens_message) {
                 rows.push(text.len()..text.len());
             }
