@@ -1,6 +1,8 @@
 //! The commands.
 
 mod arguments;
+#[cfg(test)]
+mod conformance;
 mod output;
 mod prompt;
 mod render;

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use super::arguments::{Format, Options};
 use super::{Failure, in_state, output};
 use crate::assemble::Content;
+use crate::model::Diagnostic;
 use crate::report::{Caches, Report, counted};
 use crate::store::{Watcher, Workspace};
 use crate::visible;
@@ -16,8 +17,12 @@ pub fn run(options: &Options, preset: String, format: Format, watch: bool) -> Re
     let mut read_at = SystemTime::now();
     let selection = options.selection(preset)?;
     let mut opened: Result<Workspace, Failure> = Ok(selection.open()?);
+    let mut checked = |workspace: Workspace| {
+        let (text, problems) = render(&workspace, options, format, &mut caches)?;
+        output::report(&problems, true).map(|()| text)
+    };
     if !watch {
-        return output::print(&render(&opened?, options, format, &mut caches)?);
+        return output::print(&checked(opened?)?);
     }
     let (sender, changes) = channel();
     let watcher = Watcher::new(move |_| _ = sender.send(()));
@@ -26,7 +31,7 @@ pub fn run(options: &Options, preset: String, format: Format, watch: bool) -> Re
         if let Ok(workspace) = &opened {
             watcher.follow(workspace.paths().into_iter().chain([selection.folders.config_file()]).collect(), read_at);
         }
-        match opened.and_then(|workspace| render(&workspace, options, format, &mut caches)) {
+        match opened.and_then(&mut checked) {
             Ok(text) if printed.as_ref() == Some(&text) => {}
             Ok(text) => output::print(printed.insert(text))?,
             Err(failure) => {
@@ -42,17 +47,26 @@ pub fn run(options: &Options, preset: String, format: Format, watch: bool) -> Re
     }
 }
 
-fn render(workspace: &Workspace, options: &Options, format: Format, caches: &mut Caches) -> Result<String, Failure> {
+/// What is to be printed, and the problems with it.
+pub fn render(
+    workspace: &Workspace,
+    options: &Options,
+    format: Format,
+    caches: &mut Caches,
+) -> Result<(String, Vec<Diagnostic>), Failure> {
     let report = Report::build(in_state(&workspace.file.saved, options)?, workspace.scene.scene.clone(), caches);
-    let unseen = report.preset.overrides_unseen_by_sillytavern();
-    if unseen > 0 {
-        output::tell(&format!("note: {} in force, which SillyTavern does not see", counted(unseen, "override")));
-    }
-    output::report(workspace.notices().chain(report.diagnostics()), true)?;
-    Ok(match format {
+    let unseen = Some(report.preset.overrides_unseen_by_sillytavern()).filter(|&count| count > 0);
+    let unseen = unseen.map(|count| {
+        Diagnostic::warning(
+            "overrides",
+            format!("{} in force, which SillyTavern does not see", counted(count, "override")),
+        )
+    });
+    let text = match format {
         Format::Text => messages(&report),
         Format::Json => output::json(&report.body()),
-    })
+    };
+    Ok((text, unseen.iter().chain(workspace.notices()).chain(report.diagnostics()).cloned().collect()))
 }
 
 fn messages(report: &Report) -> String {

@@ -10,6 +10,8 @@ pub mod tavern;
 
 pub use document::{Document, PresetFormat};
 pub use encoding::Decoded;
+#[cfg(test)]
+pub use json::parse as parse_json;
 pub use secrets::masked;
 
 use std::ops::Range;

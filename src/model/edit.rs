@@ -147,6 +147,9 @@ impl Preset {
             _ if !self.flat => return Ok(()),
             Kind::Replace | Kind::Chat | Kind::CardPrompts => item.kind.name(),
             Kind::Marker(marker) if *item.id != marker.to_string() => "second marker of a kind",
+            Kind::Folder if item.triggers.is_some() || item.role != "system" || item.position != Position::Relative => {
+                "role, position or triggers for a folder"
+            }
             _ if item.position == Position::AtDepth => "at-depth position",
             _ if item.rule != Rule::default() => "activation rule",
             _ if !item.slots.is_empty() => "slots",

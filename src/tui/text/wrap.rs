@@ -15,7 +15,8 @@ fn next_row(text: &str, start: usize, columns: usize) -> Option<usize> {
             return Some(to);
         }
         // Scripts of wide characters break anywhere.
-        if cell.width == 2 && from > start {
+        let is_wide = cell.width == 2 && !cell.is_mark;
+        if is_wide && from > start {
             last_break = Some(from);
         }
         used += cell.width;
@@ -26,7 +27,7 @@ fn next_row(text: &str, start: usize, columns: usize) -> Option<usize> {
                 last_break.unwrap_or(from)
             });
         }
-        if is_space || cell.width == 2 {
+        if is_space || is_wide {
             last_break = Some(to);
         }
     }

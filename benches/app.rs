@@ -1,0 +1,119 @@
+//! Times the real binary in a 160x45 pseudo-terminal, from sending a key to reading its result back.
+
+#[path = "../tests/suite/sandbox.rs"]
+mod sandbox;
+#[path = "../tests/suite/terminal.rs"]
+mod terminal;
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use sandbox::{BINARY, Sandbox};
+use serde_json::{Value, json};
+use terminal::Terminal;
+
+const SIZE: (u16, u16) = (160, 45);
+const PRESET: &str = "OpenAI Settings/Workload.json";
+const SCENE: [&str; 6] = ["--tavern", ".", "--card", "Mira", "--chat", "chat"];
+const KEYS: usize = 100;
+
+fn report(what: &str, mut times: Vec<Duration>) {
+    times.sort();
+    let at = |share: f64| times[((times.len() - 1) as f64 * share) as usize].as_secs_f64() * 1000.0;
+    println!("{what:<48} median {:6.1} ms   95th percentile {:6.1} ms", at(0.5), at(0.95));
+}
+
+fn timed(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
+fn open(sandbox: &Sandbox, preset: &str) -> Terminal {
+    Terminal::start(sandbox, SIZE, &[&[preset], &SCENE[..]].concat())
+}
+
+/// The figures of the budget line, once they are up to date.
+fn counts(terminal: &Terminal) -> Option<String> {
+    let line = terminal.parser.screen().contents_between(SIZE.1 - 2, 0, SIZE.1 - 2, SIZE.0);
+    (line.contains("dropped") && !line.contains('…')).then_some(line)
+}
+
+fn key_to_counts(terminal: &mut Terminal, key: &str) -> Duration {
+    let before = counts(terminal);
+    timed(|| {
+        _ = terminal
+            .press(key)
+            .wait_until("new counts", |terminal| counts(terminal).is_some_and(|now| Some(now) != before))
+    })
+}
+
+fn workload(sandbox: &Sandbox) {
+    let render = || {
+        let mut command = Command::new(BINARY);
+        command
+            .args(["render", PRESET, "--format", "json"])
+            .args(SCENE)
+            .current_dir(sandbox.path(""))
+            .envs(sandbox.environment());
+        assert!(command.stdout(Stdio::null()).status().expect("the binary runs").success());
+    };
+    report("render", (0..10).map(|_| timed(render)).collect());
+    let start = |text: &str| {
+        let began = Instant::now();
+        let mut terminal = open(sandbox, PRESET);
+        terminal.wait_for(text);
+        began.elapsed()
+    };
+    report("first frame", (0..10).map(|_| start("? help")).collect());
+    report("first counts", (0..10).map(|_| start("dropped")).collect());
+
+    let mut terminal = open(sandbox, PRESET);
+    terminal.wait_for("dropped");
+    report("switch to new counts", (0..KEYS).map(|_| key_to_counts(&mut terminal, " ")).collect());
+    terminal.press("\r").wait_for("esc tree");
+    report("typed word to new counts", (0..KEYS).map(|_| key_to_counts(&mut terminal, " a")).collect());
+    let status = sandbox.read(&format!("/proc/{}/status", terminal.child.process_id().unwrap_or_default()));
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
+    println!(
+        "{:<48} {}",
+        "peak memory",
+        peak.map_or("not measured here".to_owned(), |kilobytes| format!("{:.0} MB", kilobytes / 1024.0))
+    );
+}
+
+fn long_prompt(sandbox: &Sandbox) {
+    let mut preset: Value = serde_json::from_str(&sandbox.read(PRESET)).expect("the workload is JSON");
+    let prompts = preset["prompts"].as_array_mut().expect("it has prompts");
+    let prose: String = prompts.iter().filter_map(|prompt| prompt["content"].as_str()).collect();
+    prompts[0]["content"] = prose.chars().take(100_000).collect::<String>().into();
+    let extra: Vec<String> = (prompts.len()..500).map(|number| format!("extra-{number}")).collect();
+    prompts
+        .extend(extra.iter().map(|id| json!({ "identifier": id, "content": prose[..1000], "system_prompt": false })));
+    let order = preset["prompt_order"]
+        .as_array_mut()
+        .and_then(|orders| orders.last_mut()?["order"].as_array_mut())
+        .expect("it has an order");
+    order.extend(extra.iter().map(|id| json!({ "identifier": id, "enabled": false })));
+    sandbox.write("long.json", format!("{preset:#}"));
+
+    let mut terminal = open(sandbox, "long.json");
+    terminal.wait_for("dropped").press("\r").wait_for("esc tree");
+    let echo = |_| {
+        let before = terminal.parser.screen().cursor_position();
+        let has_moved = |terminal: &Terminal| {
+            !terminal.parser.screen().hide_cursor() && terminal.parser.screen().cursor_position() != before
+        };
+        timed(|| _ = terminal.press("x").wait_until("the echo", has_moved))
+    };
+    report("echo in a 100,000-character prompt of 500", (0..KEYS).map(echo).collect());
+}
+
+fn main() {
+    let sandbox = Sandbox::with(&[]);
+    let generator = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/make-workload");
+    assert!(Command::new(generator).arg(sandbox.path("")).status().expect("Python 3 is installed").success());
+    workload(&sandbox);
+    long_prompt(&sandbox);
+}

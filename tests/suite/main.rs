@@ -1,0 +1,8 @@
+//! Tests of the real binary.
+#![cfg(unix)]
+
+mod app;
+mod commands;
+mod sandbox;
+mod stored;
+mod terminal;

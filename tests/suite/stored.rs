@@ -1,0 +1,63 @@
+//! What users stored with an earlier release still opens. `fixtures/stored/N` holds format N, and never changes.
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::path::Path;
+
+use super::sandbox::Sandbox;
+use super::terminal::Terminal;
+
+fn stored(name: &str) -> Vec<u8> {
+    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/stored/1").join(name)).unwrap()
+}
+
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::with(&[]);
+    let places = [
+        ("preset.toml", "preset.toml"),
+        ("preset.json", "preset.json"),
+        ("override.md", "o/preset/main.md"),
+        ("config.toml", "config/promptree/config.toml"),
+        ("theme.toml", "config/promptree/themes/mine.toml"),
+    ];
+    places.iter().for_each(|(name, place)| sandbox.write(place, stored(name)));
+    sandbox
+}
+
+#[test]
+fn presets_and_overrides_of_format_1_mean_what_they_meant() {
+    let sandbox = sandbox();
+    let toml = sandbox.run("render preset.toml --input 'Ten knots in a storm?' --state wary");
+    assert_eq!(
+        toml.out, "[system]\nAnswer the question plainly.\nThe crossing closes.\n\n[user]\nTEN kn in a storm?\n",
+        "{}",
+        toml.err
+    );
+    assert_eq!(sandbox.run("render preset.json").out, "[system]\nFrom the override.\n");
+    assert_eq!(
+        sandbox.run("render preset.json --state all --no-overrides").out,
+        "[system]\nTell a calm story.\n\n[system]\nBe terse.\n"
+    );
+}
+
+#[test]
+fn a_config_theme_and_draft_of_format_1_open() {
+    let sandbox = sandbox();
+    let open = || Terminal::start(&sandbox, (120, 30), &["preset.json"]);
+    // A draft's folder is named after the preset's place, so the app has to make it.
+    let mut first = open();
+    first
+        .wait_for("fold them in")
+        .press("x")
+        .wait_for("x toggle")
+        .press("q")
+        .wait_for("Save before")
+        .press("k")
+        .child
+        .wait()
+        .unwrap();
+    let folder = sandbox.path("state/promptree/drafts").read_dir().unwrap().next().unwrap().unwrap().path();
+    fs::remove_dir_all(&folder).unwrap();
+    sandbox.write(folder.join("1-1.json").to_str().unwrap(), stored("draft.json"));
+    open().wait_for("Restore unsaved work?").press("r").wait_for("From the draft.");
+}
