@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::card::CardTexts;
 use super::lore::Lore;
-use super::note::{Note, NotePlace};
+use super::note::{self, Note, NotePlace};
 use super::prompts::{Collection, Entry};
 use super::run::Run;
 use super::{Message, Reason};
@@ -51,7 +51,15 @@ pub fn from_scene(
                 role: persona.role,
             }
         });
-    let all = note.into_iter().chain(card.notes.iter().cloned()).chain(persona).chain(lore.in_chat.iter().cloned());
+    let mut injects: Vec<_> = note::injects(run).filter(|(_, note)| note.place == NotePlace::InChat).collect();
+    injects.sort_by_key(|(inject, _)| &inject.name);
+    let injects = injects.into_iter().map(|(_, Note { text, depth, role, .. })| Injection { text, depth, role });
+    let all = note
+        .into_iter()
+        .chain(card.notes.iter().cloned())
+        .chain(persona)
+        .chain(lore.in_chat.iter().cloned())
+        .chain(injects);
     all.filter(|injection| !injection.text.is_empty() && injection.depth <= MAX_DEPTH).collect()
 }
 

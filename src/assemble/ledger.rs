@@ -172,6 +172,7 @@ impl Ledger {
                 format!("lore \"{}\" ({}: {})", row.title(), row.book.name, row.reason)
             }
             Source::Note => "Author's Note (the chat's, or the default one)".to_owned(),
+            Source::Inject(index) => format!("the chat's /inject \"{}\"", scene.chat.metadata.injects[index].name),
             Source::Setting(setting) => format!("setting \"{}\"", setting.label()),
             Source::Script(index) => format!("regex script \"{}\" ({})", self.scripts[index].0, self.scripts[index].1),
             Source::ReplyPrefix => "reply prefix (SillyTavern's Start Reply With)".to_owned(),

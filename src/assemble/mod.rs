@@ -3,6 +3,7 @@
 //! `gather` and `run_stages` are the whole pipeline. Its order is SillyTavern's, which matters because macros share variables.
 
 mod card;
+mod caveats;
 mod examples;
 mod fit;
 mod gate;
@@ -116,6 +117,7 @@ fn run_stages(mut run: Run) -> (Assembly, Variables) {
     let messages = layout::lay_out(&run, &collection, &fitted);
     in_chat::run_once_more(&mut run, &injections, note.as_ref());
 
+    caveats::report(&mut run);
     let stop_strings = stop_strings(&mut run);
     let prefill = prefill(&mut run);
     let is_custom = run.target.provider == Provider::Custom;
@@ -128,6 +130,9 @@ fn run_stages(mut run: Run) -> (Assembly, Variables) {
 
 fn stop_strings(run: &mut Run) -> Vec<String> {
     let written = if run.preset.compat { &run.scene.profile.stop_strings[..] } else { &[] };
+    if !run.scene.profile.expands_stop_strings {
+        return written.to_vec();
+    }
     written.iter().map(|stop| run.macros.expand(Text::new(stop, Source::StopStrings)).to_string()).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use super::lore::Lore;
 use super::run::Run;
-use crate::model::{CardField, PersonaPosition, Role, Source, Text, compat};
+use crate::model::{CardField, Inject, NoteSettings, PersonaPosition, Role, Source, Text, compat};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum NotePlace {
@@ -10,6 +10,17 @@ pub enum NotePlace {
     InChat,
     BeforeMain,
     Nowhere,
+}
+
+impl NotePlace {
+    fn numbered(position: i64) -> Self {
+        match position {
+            0 => Self::AfterMain,
+            1 => Self::InChat,
+            2 => Self::BeforeMain,
+            _ => Self::Nowhere,
+        }
+    }
 }
 
 pub struct Note {
@@ -35,15 +46,28 @@ pub fn due(run: &Run) -> Option<Note> {
         Some(private) => private.text.clone(),
         None => written.to_owned(),
     };
-    let place = match own.position.or(default.position).unwrap_or(1) {
-        0 => NotePlace::AfterMain,
-        1 => NotePlace::InChat,
-        2 => NotePlace::BeforeMain,
-        _ => NotePlace::Nowhere,
-    };
+    let place = NotePlace::numbered(own.position.or(default.position).unwrap_or(1));
     let (depth, role) =
         (own.depth.or(default.depth).unwrap_or(compat::DEPTH), own.role.or(default.role).unwrap_or_default());
     Some(Note { text: Text::new(&text, Source::Note), place, depth, role })
+}
+
+/// The chat's injects, which are placed as the note is.
+pub fn injects<'a>(run: &Run<'a>) -> impl Iterator<Item = (&'a Inject, Note)> + use<'a> {
+    let stored = if run.preset.compat { &run.scene.chat.metadata.injects[..] } else { &[] };
+    stored.iter().enumerate().filter_map(|(index, inject)| {
+        let NoteSettings { text, position, depth, role, .. } = &inject.placing;
+        let text = Text::new(text.as_deref().filter(|text| !text.is_empty())?, Source::Inject(index));
+        Some((
+            inject,
+            Note {
+                text,
+                place: NotePlace::numbered(position.unwrap_or(0)),
+                depth: depth.unwrap_or(compat::DEPTH),
+                role: role.unwrap_or_default(),
+            },
+        ))
+    })
 }
 
 impl Note {

@@ -2,7 +2,7 @@
 
 use super::card::CardTexts;
 use super::lore::Lore;
-use super::note::{Note, NotePlace};
+use super::note::{self, Note, NotePlace};
 use super::run::Run;
 use super::turn::TurnTexts;
 use super::{Message, Reason, Voice, gate, slots};
@@ -95,15 +95,19 @@ pub fn collect<'a>(
         };
         fill_marker(run, &mut entries, Marker::PersonaDescription, text);
     }
+    let injects: Vec<_> = note::injects(run).filter(|(_, note)| note.is_relative()).collect();
+    let inject = |(_, Note { text, place, role, .. })| {
+        (place, Entry { row: None, item: None, fill: Fill::Text, voice: role.into(), text: run.macros.expand(text) })
+    };
+    let relative = injects.into_iter().map(inject);
+    let by_main: Vec<_> = note.into_iter().chain(relative).collect();
     if run.preset.compat {
         override_from_card(run, &mut entries, compat::MAIN, &card.system_prompt);
         override_from_card(run, &mut entries, compat::POST_HISTORY, &card.post_history);
         drop_unsendable(run, &mut entries);
     }
     record_empty(run, &entries);
-    if let Some((place, note)) = note {
-        place_by_main(&mut entries, place, note);
-    }
+    place_by_main(&mut entries, by_main);
     let instruction = match run.macros.generation {
         Generation::Impersonate => Some(impersonation.message()),
         Generation::Quiet => Some(quiet.message()),
@@ -244,16 +248,20 @@ fn record_empty(run: &mut Run, entries: &[Entry]) {
     }
 }
 
-fn place_by_main<'a>(entries: &mut Vec<Entry<'a>>, place: NotePlace, note: Entry<'a>) {
+/// Each goes further from the main prompt than the one before it.
+fn place_by_main<'a>(entries: &mut Vec<Entry<'a>>, notes: Vec<(NotePlace, Entry<'a>)>) {
     let Some(at) = entries.iter().position(|entry| entry.item.is_some_and(|item| *item.id == *compat::MAIN)) else {
         return;
     };
-    let main = &entries[at];
-    let voice = if main.position() == Position::InChat { main.voice.clone() } else { note.voice };
-    let entry = Entry { row: None, item: main.item, fill: Fill::Text, voice, text: note.text };
-    match place {
-        NotePlace::BeforeMain => entries.insert(at, entry),
-        NotePlace::AfterMain => entries.insert(at + 1, entry),
-        NotePlace::InChat | NotePlace::Nowhere => {}
+    let (main, mut end) = (entries[at].clone(), at + 1);
+    for (place, note) in notes {
+        let voice = if main.position() == Position::InChat { main.voice.clone() } else { note.voice };
+        let entry = Entry { row: None, item: main.item, fill: Fill::Text, voice, text: note.text };
+        match place {
+            NotePlace::BeforeMain => entries.insert(at, entry),
+            NotePlace::AfterMain => entries.insert(end, entry),
+            NotePlace::InChat | NotePlace::Nowhere => continue,
+        }
+        end += 1;
     }
 }

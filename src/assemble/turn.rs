@@ -29,7 +29,7 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
     run.macros.generation = gate::generation(scene);
 
     let typed = Text::new(&scene.input, Source::Input);
-    let sends = matches!(scene.generation, Generation::Normal | Generation::Continue);
+    let sends = matches!(run.macros.generation, Generation::Normal | Generation::Continue);
     let (quiet_prompt, mut sent) = match scene.generation {
         Generation::Quiet => (typed, Text::default()),
         _ => (Text::default(), if sends { typed } else { Text::default() }),
@@ -76,8 +76,10 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
         let character = scene.group.as_ref().map(|_| String::new());
         let user = scene.profile.user_at_opening.clone().filter(|_| !scene.chat.messages.is_empty());
         let text = run.macros.chat[0].text();
-        run.macros.chat[0].rewritten =
-            Some(run.macros.expand_with(text, PassOptions { character, user, ..PassOptions::default() }));
+        run.macros.chat[0].rewritten = Some(run.macros.expand_with(
+            text,
+            PassOptions { inside_card: character.is_some(), character, user, ..PassOptions::default() },
+        ));
     }
 }
 
@@ -97,7 +99,7 @@ fn greet(run: &mut Run, scripts: &Chain) {
         let text = match scene.group {
             Some(_) => run.macros.expand_with(
                 text.trimmed(),
-                PassOptions { character: Some(card.name.clone()), ..PassOptions::default() },
+                PassOptions { character: Some(card.name.clone()), inside_card: true, ..PassOptions::default() },
             ),
             None => scripts.apply(run, text, ScriptTarget::Assistant, Occasion::Storing),
         };

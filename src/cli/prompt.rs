@@ -61,13 +61,29 @@ fn set(options: &Options, name: &PromptName, text: Option<&str>) -> Result<(), F
         let item = &file.saved.items[find_prompt(&file.saved, &name.item)?];
         Ok(vec![Edit::Set(item.id.clone(), Field::Override(text.filter(|text| **text != *item.text).map(Into::into)))])
     })?;
-    Ok(file.settle_override(&file.saved.items[find_prompt(&file.saved, &name.item)?])?)
+    let index = find_prompt(&file.saved, &name.item)?;
+    file.settle_override(&file.saved.items[index])?;
+    let reopened = selection.open_preset()?;
+    if let Some(item) = reopened
+        .saved
+        .items
+        .get(index)
+        .filter(|item| item.override_text.is_some() && file.saved.items[index].override_text.is_none())
+    {
+        output::tell(&format!(
+            "warning: {}: a second file, {}, now overrides it",
+            item.id,
+            reopened.destination(item).display()
+        ));
+    }
+    Ok(())
 }
 
 fn edit(options: &Options, name: &PromptName) -> Result<(), Failure> {
     let preset = options.selection(name.preset.clone())?.open_preset()?.saved;
     let item = &preset.items[find_prompt(&preset, &name.item)?];
-    let edited = edit_externally(&item.id, item.editable_text()).map_err(Failure::Refused)?;
+    let edited =
+        edit_externally(&item.id, item.editable_text()).map_err(|failure| Failure::Refused(failure.message))?;
     match set(options, name, Some(&edited.text)) {
         Err(Failure::Refused(reason) | Failure::Unusable(reason)) => {
             Err(Failure::Refused(format!("{reason}; {}", edited.keep())))

@@ -26,11 +26,12 @@ pub fn run(options: &Options, preset: String, format: Format, watch: bool) -> Re
     }
     let (sender, changes) = channel();
     let watcher = Watcher::new(move |_| _ = sender.send(()));
-    let mut printed = None;
+    let (mut printed, mut paths) = (None, Vec::new());
     loop {
         if let Ok(workspace) = &opened {
-            watcher.follow(workspace.paths().into_iter().chain([selection.folders.config_file()]).collect(), read_at);
+            paths = workspace.paths();
         }
+        watcher.follow(paths.iter().cloned().chain([selection.folders.config_file()]).collect(), read_at);
         match opened.and_then(&mut checked) {
             Ok(text) if printed.as_ref() == Some(&text) => {}
             Ok(text) => output::print(printed.insert(text))?,
@@ -43,7 +44,9 @@ pub fn run(options: &Options, preset: String, format: Format, watch: bool) -> Re
             return Ok(());
         }
         read_at = SystemTime::now();
-        opened = options.selection(selection.preset.clone()).and_then(|selection| Ok(selection.open()?));
+        opened = options
+            .selection(selection.preset.clone())
+            .and_then(|selection| Ok(selection.open().inspect_err(|error| paths.push(error.path.clone()))?));
     }
 }
 

@@ -45,7 +45,7 @@ impl Document {
 
     /// Another text of the same file.
     pub fn reread(&self, text: &str) -> Result<Self, Fault> {
-        Self::read(self.format, text.into(), &self.preset.name, self.inherited.clone())
+        Self::read(self.format, self.file.with_text(text), &self.preset.name, self.inherited.clone())
     }
 
     pub fn write(&self, preset: &Preset) -> Result<String, Fault> {

@@ -95,7 +95,7 @@ fn edited(document: &Document, edits: &[(u8, Index, Index, String)]) -> Preset {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(1500))]
+    #![proptest_config(crate::seeded(4000))]
 
     #[test]
     fn what_is_saved_opens_as_the_same_preset(name in prop::sample::select(sample_names()), edits in edits()) {
@@ -158,6 +158,28 @@ fn an_edit_changes_only_its_own_bytes() {
             document.file.text.replacen(old, new, 1),
             "{name}"
         );
+    }
+}
+
+#[test]
+fn any_spelling_of_toml_survives_a_switch() {
+    let cases = [
+        ("item = [\n  { id = 'a' }, # one\n  { id = 'b' }, # two\n]\n", "'a' }", "'a', enabled = false }"),
+        ("[[item]]\n  id = 'a'\n\n[[ item ]]\n  id = 'b'\n", "'a'\n", "'a'\n  enabled = false\n"),
+        (
+            "[[item]]\nid = 'a'\nenabled=true\nslots.x.default = '1'\ntext = ''\nslots.y.default = '2'\n",
+            "true",
+            "false",
+        ),
+        ("[[item]]\nid = 'b'\nenabled = true\ntext = ''\n[[item]]\nid = 'a'", "'a'", "'a'\nenabled = false"),
+    ];
+    let switched = |text: &str, on: bool| {
+        let document = open("t.toml", text.as_bytes()).unwrap();
+        document.write(&document.preset.edited([Edit::Switch("a".into(), on)]).unwrap()).unwrap()
+    };
+    for (text, old, new) in cases {
+        assert_eq!(switched(text, false), text.replacen(old, new, 1));
+        assert_eq!(switched(&switched(text, false), true), text);
     }
 }
 

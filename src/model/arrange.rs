@@ -66,12 +66,26 @@ impl Preset {
 
     /// Runs `change` on the tree of real rows.
     pub(super) fn reshape(&mut self, change: impl FnOnce(&mut Self) -> Result<(), Refusal>) -> Result<(), Refusal> {
+        let silenced = self
+            .items
+            .iter()
+            .zip(self.silencers())
+            .filter_map(|(item, folder)| Some((item.id.clone(), self.items[folder?].id.clone())));
+        let silenced: Vec<(ItemId, ItemId)> = silenced.collect();
         let off = self.erase_drawn();
         change(self)?;
         if self.depths().into_iter().any(|depth| depth > MAX_NESTING) {
             return Err(Refusal(format!("folders nest at most {MAX_NESTING} deep")));
         }
         self.draw_folders(&off);
+        // A folder that is off and is no longer drawn must not let all that it held back in.
+        let indices = self.indices();
+        let freed: Vec<usize> = silenced
+            .iter()
+            .filter(|(_, folder)| !indices.contains_key(&**folder))
+            .filter_map(|(id, _)| indices.get(&**id).copied())
+            .collect();
+        freed.into_iter().for_each(|index| self.item_mut(index).enabled = false);
         Ok(())
     }
 
@@ -109,6 +123,11 @@ impl Preset {
             Place::Unused => (self.items.len(), None, false),
         };
         let moving: FxHashSet<ItemId> = rows.iter().map(|item| item.id.clone()).collect();
+        let changes_folder =
+            |row: &&Arc<Item>| row.parent != parent && row.parent.as_ref().is_none_or(|old| !moving.contains(old));
+        let is_pick_one = parent.as_ref().and_then(|id| self.item(id)).is_some_and(|folder| folder.pick_one);
+        let is_new_here: FxHashSet<ItemId> =
+            rows.iter().filter(|row| is_pick_one && changes_folder(row)).map(|row| row.id.clone()).collect();
         for item in &mut rows {
             if !listed && item.listed && (item.kind != Kind::Prompt || self.is_pinned(item) || !self.flat) {
                 return Err(Refusal(format!("\"{}\" has to stay in the order; switch it off instead", item.name)));
@@ -119,7 +138,18 @@ impl Preset {
             }
             (item.listed, item.enabled) = (listed, item.enabled && listed);
         }
+        // A row that joins a pick-one group must not give it a second choice.
+        let joining: Vec<usize> = (at..)
+            .zip(&rows)
+            .filter(|(_, row)| row.enabled && is_new_here.contains(&row.id))
+            .map(|(index, _)| index)
+            .collect();
         self.items.splice(at..at, rows);
+        for index in joining.into_iter().rev() {
+            if self.rivals(index).into_iter().any(|rival| self.items[rival].enabled) {
+                self.item_mut(index).enabled = false;
+            }
+        }
         Ok(())
     }
 
@@ -150,10 +180,6 @@ impl Preset {
         let repeats = self.items.iter().filter(|item| matches!(&item.kind, Kind::Repeat(of) if gone.contains(of)));
         gone.extend(repeats.map(|item| item.id.clone()).collect::<Vec<_>>());
         self.shrink_merges(&gone);
-        let mentions_gone = |(id, _): &(ItemId, bool)| gone.contains(id);
-        if self.states.values().any(|state| state.items.iter().any(mentions_gone)) {
-            Arc::make_mut(&mut self.states).values_mut().for_each(|state| state.items.retain(|on| !mentions_gone(on)));
-        }
         self.reshape(|preset| {
             preset.take(&gone);
             Ok(())
@@ -257,16 +283,13 @@ impl Preset {
         }
     }
 
-    /// The real rows at and below `ids`, with the text in force as their own, ready to be inserted anywhere.
+    /// The real rows at and below `ids`, ready to be inserted anywhere.
     pub fn copy(&self, ids: &[ItemId]) -> Vec<Item> {
         let wanted: FxHashSet<&ItemId> = self.covered(ids).into_iter().map(|item| &item.id).collect();
         let mut real = self.clone();
         real.erase_drawn();
         let rows = real.items.iter().filter(|item| wanted.contains(&item.id));
         let detach = |item: &Arc<Item>| Item {
-            text: item.editable_text().clone(),
-            override_text: None,
-            file: None,
             closes: None,
             listed: true,
             parent: item.parent.clone().filter(|parent| wanted.contains(parent)),
@@ -284,7 +307,9 @@ impl Preset {
             let parent = row.parent.as_ref().and_then(|parent| renamed.get(parent)).cloned();
             renamed.insert(&row.id, id.clone());
             let role = if self.role(&row.role).is_some() { row.role.clone() } else { "system".to_owned() };
-            scratch.items.push(Arc::new(Item { id, parent, role, ..row.clone() }));
+            // A row that keeps its id was cut, and is only being moved.
+            let row = if id == row.id { row.clone() } else { row.standing_alone() };
+            scratch.items.push(Arc::new(Item { id, parent, role, ..row }));
         }
         scratch.items.split_off(self.items.len()).into_iter().map(Arc::unwrap_or_clone).collect()
     }

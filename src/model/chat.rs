@@ -60,6 +60,7 @@ pub struct ChatMessage {
     /// Shared by the replies of one round in a group.
     pub round: Option<String>,
     pub bias: String,
+    pub has_tool_calls: bool,
 }
 
 /// An Author's Note. What a chat leaves out comes from the user's defaults.
@@ -71,6 +72,16 @@ pub struct NoteSettings {
     pub position: Option<i64>,
     pub depth: Option<usize>,
     pub role: Option<Role>,
+}
+
+/// A text that the `/inject` command left in a chat.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inject {
+    pub name: String,
+    pub placing: NoteSettings,
+    pub is_scanned: bool,
+    /// A script decides whether it is sent.
+    pub has_filter: bool,
 }
 
 /// A lorebook entry's sticky or cooldown period, in message counts.
@@ -88,6 +99,7 @@ pub struct ChatMetadata {
     pub fields: BTreeMap<CardField, String>,
     pub variables: BTreeMap<String, String>,
     pub note: NoteSettings,
+    pub injects: Vec<Inject>,
     pub lorebook: Option<String>,
     /// Someone has written in it.
     pub tainted: bool,

@@ -3,6 +3,8 @@
 //! The short texts here are SillyTavern's own defaults, as its recorded requests show them. A request cannot equal
 //! SillyTavern's without them.
 
+use std::collections::BTreeMap;
+
 use super::{Item, Kind, Provider, Setting, SettingValue, Settings};
 
 pub const VERSION: &str = "1.19.0";
@@ -86,6 +88,12 @@ const MODELS: [(&str, &str); 6] = [
     ("mistral", "mistral-large-latest"),
     ("openrouter", "OR_Website"),
 ];
+
+const ANTI_BOND: [(&str, f64); 4] = [(" bond", -50.0), (" future", -50.0), (" bonding", -50.0), (" connection", -25.0)];
+
+pub fn logit_biases() -> BTreeMap<String, Vec<(String, f64)>> {
+    [("Anti-bond".to_owned(), ANTI_BOND.map(|(text, bias)| (text.to_owned(), bias)).into())].into()
+}
 
 pub fn default_settings() -> Settings {
     let texts = TEXTS.map(|(setting, text)| (setting, SettingValue::Text(text.to_owned())));

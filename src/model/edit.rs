@@ -111,7 +111,9 @@ impl Preset {
     }
 
     fn switch(&mut self, id: &ItemId, on: bool) -> Result<(), Refusal> {
-        if on && !self.items[self.find(id)?].listed {
+        let item = &self.items[self.find(id)?];
+        // SillyTavern sends a marker that the order leaves out, so to be off it has to be listed.
+        if !item.listed && (on || matches!(item.kind, Kind::Marker(_))) {
             self.move_to(std::slice::from_ref(id), Place::End)?;
         }
         let index = self.find(id)?;
@@ -146,7 +148,9 @@ impl Preset {
         let foreign = match item.kind {
             _ if !self.flat => return Ok(()),
             Kind::Replace | Kind::Chat | Kind::CardPrompts => item.kind.name(),
-            Kind::Marker(marker) if *item.id != marker.to_string() => "second marker of a kind",
+            Kind::Marker(marker) if *item.id != marker.to_string() => {
+                return Err(Refusal(format!("a SillyTavern preset has {marker} only once")));
+            }
             Kind::Folder if item.triggers.is_some() || item.role != "system" || item.position != Position::Relative => {
                 "role, position or triggers for a folder"
             }
@@ -195,8 +199,13 @@ impl Preset {
         };
         let indices = self.indices();
         let switches: Vec<_> = state.items.iter().filter_map(|(id, on)| Some((*indices.get(&**id)?, *on))).collect();
-        for (index, on) in switches {
+        for &(index, on) in &switches {
             if self.items[index].listed && self.items[index].enabled != on {
+                let rivals = if on { self.rivals(index) } else { Vec::new() };
+                rivals
+                    .into_iter()
+                    .filter(|&rival| !switches.contains(&(rival, true)))
+                    .for_each(|rival| self.item_mut(rival).enabled = false);
                 self.item_mut(index).enabled = on;
             }
         }

@@ -238,6 +238,11 @@ impl Item {
         matches!(self.kind, Kind::Prompt | Kind::Replace)
     }
 
+    /// A copy that holds its own text, and needs no other file.
+    pub fn standing_alone(&self) -> Item {
+        Item { text: self.editable_text().clone(), override_text: None, file: None, ..self.clone() }
+    }
+
     pub fn variant_in_use(&self) -> &str {
         self.variant.as_deref().unwrap_or("original")
     }

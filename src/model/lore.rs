@@ -45,6 +45,8 @@ pub enum KeyLogic {
     NotAll,
     None,
     All,
+    /// They never agree.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,7 +18,7 @@ mod settings;
 mod text;
 
 pub use arrange::{Direction, Place};
-pub use chat::{Chat, ChatMessage, ChatMetadata, Media, MediaKind, NoteSettings, Timer};
+pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, Media, MediaKind, NoteSettings, Timer};
 pub use diagnostic::{Diagnostic, Severity};
 pub use edit::{Edit, Refusal};
 pub use item::{

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::{Edit, Field, Item, ItemId, Preset, Settings};
+use super::{Edit, Field, Item, ItemId, Preset, Setting, Settings};
 
 /// Something that both sides changed, differently. The result holds mine.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conflict {
     pub subject: String,
+    /// Theirs and mine, where a few words can show them.
+    pub values: Option<[String; 2]>,
     /// Puts their value in place of mine.
     pub take_theirs: Edit,
 }
@@ -44,7 +46,16 @@ pub fn reconcile(base: &Preset, mine: &Preset, theirs: &Preset) -> (Preset, Vec<
     let [base, mine, theirs] = &sides;
     let mut conflicts = Vec::new();
     let items = merge_items(base, mine, theirs, &mut conflicts);
-    let mut note = |subject: String, take_theirs: Edit| conflicts.push(Conflict { subject, take_theirs });
+    let mut note = |subject: String, take_theirs: Edit| {
+        let shown = |side: &Preset| match &take_theirs {
+            Edit::Setting(setting, _) if *setting != Setting::IncludeBody => {
+                Some(side.settings.values.get(setting).map(ToString::to_string).unwrap_or_default())
+            }
+            Edit::ModelFor(provider, _) => side.settings.models.get(provider).cloned(),
+            _ => None,
+        };
+        conflicts.push(Conflict { subject, values: shown(theirs).zip(shown(mine)).map(Into::into), take_theirs });
+    };
 
     let values = merge_maps(sides.each_ref().map(|side| &side.settings.values), |&setting, value| {
         note(setting.label().to_owned(), Edit::Setting(setting, value.cloned()));
@@ -134,10 +145,26 @@ fn merge_item(base: &Item, mine: &Arc<Item>, theirs: &Arc<Item>, conflicts: &mut
         let (value, clash) = choose(old, my, their);
         if clash && !matches!(their, Field::Closes(_)) {
             let subject = format!("The {} of \"{}\"", my.label(), mine.name);
-            conflicts.push(Conflict { subject, take_theirs: Edit::Set(mine.id.clone(), their.clone()) });
+            conflicts.push(Conflict {
+                subject,
+                values: shown(their).zip(shown(my)).map(Into::into),
+                take_theirs: Edit::Set(mine.id.clone(), their.clone()),
+            });
         }
         merged.set(value.clone());
     }
     merged.enabled &= merged.listed;
     Arc::new(merged)
+}
+
+fn shown(field: &Field) -> Option<String> {
+    Some(match field {
+        Field::Name(text) | Field::Role(text) => text.clone(),
+        Field::Text(text) | Field::Override(Some(text)) => text.to_string(),
+        Field::Override(None) => "(no override)".to_owned(),
+        Field::Position(position) => position.to_string(),
+        Field::Depth(depth) => (*depth)?.to_string(),
+        Field::Order(order) => order.to_string(),
+        _ => return None,
+    })
 }

@@ -140,6 +140,10 @@ pub struct Profile {
     pub request_logprobs: bool,
     pub reply_prefix: String,
     pub stop_strings: Vec<String>,
+    pub expands_stop_strings: bool,
+    pub uses_old_macro_engine: bool,
+    /// Lists of texts and their bias, by name.
+    pub logit_biases: BTreeMap<String, Vec<(String, f64)>>,
     pub reasoning: Reasoning,
     pub variables: BTreeMap<String, String>,
     /// Values that only macros read, by the macro's name.
@@ -175,6 +179,9 @@ impl Default for Profile {
             request_logprobs: false,
             reply_prefix: String::new(),
             stop_strings: Vec::new(),
+            expands_stop_strings: true,
+            uses_old_macro_engine: false,
+            logit_biases: compat::logit_biases(),
             reasoning: Reasoning {
                 additions: 0,
                 prefix: "<think>".to_owned(),

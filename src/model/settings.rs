@@ -140,6 +140,8 @@ settings! {
     RequestImages "request_images" "Request images" Flag, "Lets a Gemini image model answer with pictures.";
     ImageAspectRatio "image_aspect_ratio" "Image aspect ratio" Word, "The shape of requested pictures, such as 16:9.";
     ImageResolution "image_resolution" "Image resolution" Word, "The size of requested pictures, such as 2K.";
+    LogitBias "logit_bias" "Logit bias" Word, "The name of a list in SillyTavern's settings. OpenAI and custom.";
+    FunctionCalling "function_calling" "Function calling" Flag, "Lets SillyTavern's extensions offer tools. None is offered here.";
     IncludeBody "include_body" "Extra body keys" Text, "YAML laid over the request body. Custom provider only.";
     ExcludeBody "exclude_body" "Removed body keys" Text, "A YAML list of keys to take out of the body. Custom provider only.";
     ["utility"]

@@ -15,6 +15,8 @@ pub enum Source {
     /// An index into the ledger's lore rows.
     Lore(usize),
     Note,
+    /// An index into the chat's injects.
+    Inject(usize),
     Setting(Setting),
     /// An index into the ledger's script rows.
     Script(usize),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::parameters::{Object, object};
 use super::{Order, Request, facts, openai, reshape};
 use crate::assemble::{Content, Message, Part, Voice};
-use crate::model::{Diagnostic, Setting, Source, javascript};
+use crate::model::{Diagnostic, Origin, Setting, Source, javascript};
 
 const MIN_THINKING: usize = 1024;
 /// Above this, the API insists on streaming.
@@ -37,6 +37,12 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
         }
     }
     let mut turns = messages.split_off(system);
+    for turn in &mut turns {
+        // The API refuses an empty text.
+        let origin = turn.origin().unwrap_or(Origin::new(Source::Placeholder));
+        let empty = turn.parts.iter_mut().filter_map(Part::text_mut).filter(|text| text.is_empty());
+        empty.for_each(|text| text.push("\u{200b}", origin.derived()));
+    }
     move_images_to_user(&mut turns);
     let prefill = &order.assembly.prefill;
     if !prefill.is_empty() {
@@ -103,8 +109,7 @@ fn settle_trailing_space(order: Order, last: &mut Message) -> Option<Diagnostic>
 
 fn block(part: &Part) -> Value {
     match &part.content {
-        // The API refuses an empty text.
-        Content::Text(text) => json!({ "type": "text", "text": if text.is_empty() { "\u{200b}" } else { text } }),
+        Content::Text(text) => json!({ "type": "text", "text": **text }),
         Content::Media(media, _) => {
             json!({ "type": "image", "source": { "type": "base64", "media_type": media.mime, "data": *media.base64 } })
         }

@@ -84,12 +84,13 @@ pub const ENCODINGS: &[(Models, Encoding)] = &[
 pub const OTHER_TOKENIZERS: Models =
     "*claude*|*llama*|*mistral*|*yi*|*deepseek*|*gemma*|*gemini*|*jamba*|*qwen2*|*command-r*|*command-a*|*nemo*";
 
-const SAMPLERS_AND_STOP: &[&str] = &["temperature", "top_p", "frequency_penalty", "presence_penalty", "stop"];
-const PENALTIES_AND_STOP: &[&str] = &["frequency_penalty", "presence_penalty", "stop"];
+const SAMPLERS_AND_STOP: &[&str] =
+    &["temperature", "top_p", "frequency_penalty", "presence_penalty", "stop", "logit_bias"];
+const PENALTIES_AND_STOP: &[&str] = &["frequency_penalty", "presence_penalty", "stop", "logit_bias"];
 
 /// OpenAI's models that take `max_completion_tokens`, and the keys they refuse: without a reasoning effort, and with.
 pub const OPENAI_REFUSED_KEYS: &[(Models, [&[&str]; 2])] = &[
-    ("o1*", [&["temperature", "top_p", "frequency_penalty", "presence_penalty", "stop", "n"]; 2]),
+    ("o1*", [&["temperature", "top_p", "frequency_penalty", "presence_penalty", "stop", "logit_bias", "n"]; 2]),
     ("o3*|o4*", [SAMPLERS_AND_STOP; 2]),
     ("gpt-5-chat-latest", [&[]; 2]),
     ("gpt-5*chat-latest", [SAMPLERS_AND_STOP; 2]),
@@ -112,10 +113,11 @@ pub const OPENAI_EFFORTS: &[(Models, Option<Efforts>)] = &[
     ("gpt-5.4*|gpt-5.5*", Some(["none", "low", "medium", "high", "high"])),
     ("gpt-5*", Some(["minimal", "low", "medium", "high", "high"])),
     ("gpt-6-astra*", Some(["low", "low", "medium", "high", "max"])),
-    ("o1|o3|o3-2*|o3-mini*|o4-mini*", Some(PLAIN_EFFORTS)),
+    ("o1|o3|o3-2*|o3-mini*|o4-mini*|koboldcpp/*", Some(PLAIN_EFFORTS)),
 ];
 
 pub const OPENAI_TAKES_VERBOSITY: Models = "gpt-5*|gpt-6-astra*";
+pub const OPENAI_COMPLETES_TEXT: Models = "gpt-3.5-turbo-instruct*|davinci-002|babbage-002";
 pub const OPENAI_HAS_NO_SYSTEM_ROLE: Models = "o1*";
 
 pub const CLAUDE_TAKES_ONE_SAMPLER: Models = "claude-*-4-5*|claude-*-4-6*";
@@ -155,7 +157,8 @@ pub const GEMINI_DEMANDS_SIGNATURES: Models = "*gemini-3*-image*";
 pub const GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL: Models = "gemini-3.6-flash*|gemini-3.7-flash*|gemini-3.5-flash-lite*";
 pub const GEMINI_CANNOT_SEARCH: Models = "*gemma-3*|*learnlm*|gemini-2.0-flash-lite*|gemini-robotics*";
 pub const GEMINI_HAS_NO_SYSTEM_FIELD: Models = "*gemma-3*";
-pub const GEMINI_DRAWS: Models = "gemini-2.5-flash-image*|gemini-3-pro-image*|gemini-3.1-flash-image*";
+pub const GEMINI_DRAWS: Models =
+    "gemini-2.0-flash-exp*|gemini-2.5-flash-image*|gemini-3-pro-image*|gemini-3.1-flash-image*";
 pub const GEMINI_HARM_CATEGORIES: [&str; 5] =
     ["HARASSMENT", "HATE_SPEECH", "SEXUALLY_EXPLICIT", "DANGEROUS_CONTENT", "CIVIC_INTEGRITY"];
 

@@ -6,7 +6,7 @@ use super::facts::{self, look_up};
 use super::parameters::{Object, object};
 use super::{Order, Request, reshape};
 use crate::assemble::{Content, Message, Part, Voice};
-use crate::model::{Diagnostic, Generation, MediaKind, Provider, Setting};
+use crate::model::{Diagnostic, Generation, MediaKind, Provider, Setting, SettingValue};
 
 pub fn demote_system_messages(order: Order, messages: &mut [Message]) {
     if order.target.provider == Provider::OpenAi && order.model_is(facts::OPENAI_HAS_NO_SYSTEM_ROLE) {
@@ -18,7 +18,7 @@ pub fn demote_system_messages(order: Order, messages: &mut [Message]) {
 }
 
 pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
-    let mut diagnostics = Vec::new();
+    let mut diagnostics: Vec<Diagnostic> = caveats(order).collect();
     match &order.target.provider {
         Provider::DeepSeek => messages = reshape::process_as("semi", order.scene, messages),
         Provider::Mistral => {
@@ -127,6 +127,8 @@ pub fn body(order: Order, request: &Request) -> Object {
         ("n", order.value_if(Setting::Replies, |count| count > 1.0 && takes_several)),
     ]));
 
+    body.extend(object([("logit_bias", logit_bias(order))]));
+
     let efforts = look_up(facts::OPENAI_EFFORTS, &order.target.model).flatten();
     let effort = efforts
         .and_then(|names| order.effort_in(if *provider == Provider::OpenAi { names } else { facts::PLAIN_EFFORTS }));
@@ -154,6 +156,45 @@ pub fn body(order: Order, request: &Request) -> Object {
     body
 }
 
+fn biased_texts<'a>(order: Order<'a>) -> Option<&'a Vec<(String, f64)>> {
+    order.scene.profile.logit_biases.get(order.target.settings.text(Setting::LogitBias)).filter(|list| !list.is_empty())
+}
+
+/// A text in square brackets is a list of token ids.
+fn logit_bias(order: Order) -> Option<Value> {
+    let ids = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| order.target.encoding.ids(text));
+    let biases = biased_texts(order).filter(|_| order.target.cuts_exactly)?.iter();
+    Some(
+        biases
+            .flat_map(|(text, bias)| {
+                ids(text).into_iter().map(|id| (id.to_string(), SettingValue::Number(*bias).to_json()))
+            })
+            .collect(),
+    )
+}
+
+/// Where the body is known to differ from SillyTavern's.
+fn caveats(order: Order) -> impl Iterator<Item = Diagnostic> {
+    let list = order.target.settings.text(Setting::LogitBias);
+    let is_unknown = !matches!(list, "" | "Default (none)") && !order.scene.profile.logit_biases.contains_key(list);
+    let takes_bias = matches!(order.target.provider, Provider::OpenAi | Provider::Custom);
+    let caveats = [
+        (
+            takes_bias && is_unknown,
+            format!("the logit bias \"{list}\" is left out: there is no such list in the --tavern settings"),
+        ),
+        (
+            takes_bias && biased_texts(order).is_some() && !order.target.cuts_exactly,
+            format!("the logit bias \"{list}\" is left out: it needs the model's tokenizer"),
+        ),
+        (
+            order.model_is(facts::OPENAI_COMPLETES_TEXT),
+            "this model takes one prompt string, and is shown here with messages".to_owned(),
+        ),
+    ];
+    caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, message)| Diagnostic::warning("not-imitated", message))
+}
+
 fn add_deepseek_keys(order: Order, body: &mut Object) {
     let thinks = order.flag(Setting::ShowThoughts);
     body.extend(object([
@@ -169,7 +210,7 @@ fn add_deepseek_keys(order: Order, body: &mut Object) {
 
 fn parse_yaml(yaml: &str) -> Option<Value> {
     // YAML 1.2, in which `no` and `off` are text.
-    serde_saphyr::from_str_with_options(yaml, serde_saphyr::options! { strict_booleans: true }).ok()
+    serde_saphyr::from_str_with_options(yaml, serde_saphyr::options! { strict_booleans: true, allow_numeric_underscores: false, merge_keys: serde_saphyr::MergeKeyPolicy::AsOrdinary }).ok()
 }
 
 fn listed(value: Value) -> Vec<Value> {

@@ -3,16 +3,25 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Folders;
-use super::files::{self, read_text_if_any};
+use serde::{Deserialize, Serialize};
+
+use super::{Folders, snapshot};
 use crate::formats::{Document, PresetFormat};
 use crate::model::{Item, Preset};
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Stored {
+    /// The rows as a TOML preset.
+    rows: String,
+    /// For each row, the keys of its own file that TOML has no place for.
+    foreign: Vec<Option<Arc<str>>>,
+}
 
 pub struct Clipboard {
     path: PathBuf,
     /// These hold more than the file can, and serve while it is unchanged.
     rows: Vec<Item>,
-    file_after_copy: Option<String>,
+    file_after_copy: Option<Stored>,
 }
 
 fn read(text: &str) -> Option<Document> {
@@ -24,26 +33,27 @@ impl Clipboard {
         Self { path: folders.clipboard(), rows: Vec::new(), file_after_copy: None }
     }
 
-    fn file(&self) -> Option<String> {
-        Some(read_text_if_any(&self.path).ok()??.text)
-    }
-
     pub fn put(&mut self, rows: Vec<Item>) {
         let blank = Preset::default();
-        let portable =
-            Preset { items: blank.adopt(&rows, |row| row.id.to_string()).into_iter().map(Arc::new).collect(), ..blank };
-        if let Some(text) = read("format = 1\n").and_then(|empty| empty.write(&portable).ok()) {
+        let items =
+            blank.adopt(&rows, |row| row.id.to_string()).iter().map(|row| Arc::new(row.standing_alone())).collect();
+        if let Some(text) = read("format = 1\n").and_then(|empty| empty.write(&Preset { items, ..blank }).ok()) {
             // Without the file, pasting still works within this app.
-            _ = files::write_privately(&self.path, text.as_bytes());
+            _ = snapshot::store(
+                &self.path,
+                Stored { rows: text, foreign: rows.iter().map(|row| row.foreign.clone()).collect() },
+            );
         }
-        (self.rows, self.file_after_copy) = (rows, self.file());
+        (self.rows, self.file_after_copy) = (rows, snapshot::load(&self.path).ok());
     }
 
     pub fn rows(&self) -> Vec<Item> {
-        let newer = self.file().filter(|text| self.file_after_copy.as_ref() != Some(text)).and_then(|text| read(&text));
-        newer.map_or_else(
+        let newer =
+            snapshot::load::<Stored>(&self.path).ok().filter(|stored| self.file_after_copy.as_ref() != Some(stored));
+        let rows = newer.and_then(|stored| Some(read(&stored.rows)?.preset.items.into_iter().zip(stored.foreign)));
+        rows.map_or_else(
             || self.rows.clone(),
-            |document| document.preset.items.into_iter().map(Arc::unwrap_or_clone).collect(),
+            |rows| rows.map(|(row, foreign)| Item { foreign, ..Arc::unwrap_or_clone(row) }).collect(),
         )
     }
 }

@@ -38,7 +38,7 @@ impl Folders {
     }
 
     pub fn clipboard(&self) -> PathBuf {
-        self.state.join("clipboard.toml")
+        self.state.join("clipboard.json")
     }
 
     /// Where things of one `kind` are kept for the preset at `path`.

@@ -41,7 +41,7 @@ impl Draft {
                 .ok()
                 .and_then(|time| time.try_into().ok())
                 .unwrap_or_default();
-            Ok(Draft { base: base?, edited: edited?, time, path })
+            Ok(Draft { base: base?.0, edited: edited?.0, time, path })
         };
         let paths = files::entries(&file.folders.state_of("drafts", &file.path)).into_iter().rev();
         paths.filter(|path| files::has_extension(path, "json") && !is_owned(path)).map(read).collect()

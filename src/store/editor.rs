@@ -21,12 +21,24 @@ impl Edited {
     }
 }
 
+pub struct EditorFailure {
+    pub message: String,
+    /// What the editor had written before it failed.
+    pub text: Option<String>,
+}
+
+impl From<String> for EditorFailure {
+    fn from(message: String) -> Self {
+        Self { message, text: None }
+    }
+}
+
 fn keep(file: TempPath) -> String {
     file.keep().map_or_else(|error| error.to_string(), |path| format!("your text is in {}", path.display()))
 }
 
 /// `label` becomes part of the file's name, so that the editor shows what is being edited.
-pub fn edit_externally(label: &str, text: &str) -> Result<Edited, String> {
+pub fn edit_externally(label: &str, text: &str) -> Result<Edited, EditorFailure> {
     let setting =
         ["VISUAL", "EDITOR"].iter().filter_map(|name| std::env::var(name).ok()).find(|value| !value.trim().is_empty());
     let setting = setting.unwrap_or_else(|| "vi".to_owned());
@@ -52,8 +64,13 @@ pub fn edit_externally(label: &str, text: &str) -> Result<Edited, String> {
     match read_text(&file) {
         Ok(edited) if edited.text == written && status.success() => Ok(Edited { text: text.to_owned(), file }),
         Ok(edited) if status.success() => Ok(Edited { text: markdown::read(&edited), file }),
-        Ok(edited) if edited.text == written => Err(format!("the editor failed ({status}), so the text is unchanged")),
-        Ok(_) => Err(format!("the editor failed ({status}), so the text is unchanged; {}", keep(file))),
-        Err(error) => Err(format!("{}; {}", error.fault.message, keep(file))),
+        Ok(edited) if edited.text == written => {
+            Err(format!("the editor failed ({status}), so the text is unchanged").into())
+        }
+        Ok(edited) => Err(EditorFailure {
+            message: format!("the editor failed ({status}), so the text is unchanged; {}", keep(file)),
+            text: Some(markdown::read(&edited)),
+        }),
+        Err(error) => Err(format!("{}; {}", error.fault.message, keep(file)).into()),
     }
 }

@@ -63,10 +63,10 @@ impl Overrides {
         if let Some(other) = self.found.get(&id) {
             return Err(unused(format!("{} overrides the same item", other.display())).about(&id));
         }
+        self.found.insert(id.clone(), path.to_owned());
         let file = read_text(path).map_err(|error| unused(error.fault.message).about(&id))?;
         let index = preset.index_of(&id).unwrap_or_default();
         Arc::make_mut(&mut preset.items[index]).override_text = Some(markdown::read(&file).into());
-        self.found.insert(id, path.to_owned());
         Ok(&preset.items[index])
     }
 

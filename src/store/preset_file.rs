@@ -1,5 +1,6 @@
 //! An open preset: its own file, the files that hold its texts, and its overrides.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use super::overrides::Overrides;
 use super::tavern::Tavern;
 use super::{Folders, Selection, Snapshot, saves};
 use crate::formats::{Decoded, Document, markdown, masked};
-use crate::model::{Diagnostic, Edit, Field, Item, Preset};
+use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Preset};
 
 #[derive(Clone)]
 pub struct PresetFile {
@@ -23,7 +24,11 @@ pub struct PresetFile {
     pub notices: Vec<Diagnostic>,
     pub(super) folders: Folders,
     /// Saves are written as changes to this. It outlasts our own saves, so that undoing past one restores every byte.
-    pub(super) document: Arc<Document>,
+    pub document: Arc<Document>,
+    /// Rises each time another program has changed the file.
+    pub generation: u64,
+    /// Items whose next edit is to go to an override, although they have none yet.
+    pub redirected: BTreeSet<ItemId>,
     /// The file's text as we last read or wrote it.
     pub(super) text: Arc<str>,
     overrides: Option<Overrides>,
@@ -63,6 +68,8 @@ impl PresetFile {
             document: Arc::new(document),
             folders: selection.folders.clone(),
             overrides: None,
+            generation: 0,
+            redirected: BTreeSet::new(),
             path,
             is_built_in,
         };
@@ -78,7 +85,9 @@ impl PresetFile {
 
     /// Takes over from an earlier reading. If the preset's own file is as that left it, only texts can have changed.
     pub fn succeed(&mut self, earlier: &PresetFile) {
+        (self.redirected, self.generation) = (earlier.redirected.clone(), earlier.generation);
         if self.text != earlier.text || self.path != earlier.path {
+            self.generation += 1;
             return;
         }
         self.document = earlier.document.clone();
@@ -91,6 +100,11 @@ impl PresetFile {
                 (item.text, item.override_text) = (fresh.text.clone(), fresh.override_text.clone());
             }
         }
+    }
+
+    /// For writing changes to the file as it is now, whatever state was last gone back to.
+    pub fn document_on_disk(&self) -> Result<Document, FileError> {
+        self.document.reread(&self.text).map_err(FileError::of(&self.path))
     }
 
     /// The folder that `file` texts are in. A link to a preset leads to its texts too.
@@ -120,7 +134,7 @@ impl PresetFile {
     fn goes_to_override(&self, item: &Item) -> bool {
         let is_fixed =
             (self.is_built_in || self.is_read_only && item.file.is_none()) && self.saved.item(&item.id).is_some();
-        self.overrides.is_some() && (item.override_text.is_some() || is_fixed)
+        self.overrides.is_some() && (item.override_text.is_some() || is_fixed || self.redirected.contains(&item.id))
     }
 
     /// The file that an edit of this item's text is saved in.

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::PresetFile;
 use super::files::{self, FileError};
 use super::snapshot::{self, Snapshot};
+use crate::formats::Document;
 use crate::model::Preset;
 
 const KEPT: usize = 30;
@@ -19,7 +20,8 @@ pub struct Save {
 }
 
 impl Save {
-    pub fn restore(&self, file: &PresetFile) -> Result<Preset, FileError> {
+    /// The preset as it was, and the text that it was written in.
+    pub fn restore(&self, file: &PresetFile) -> Result<(Preset, Document), FileError> {
         snapshot::load::<Snapshot>(&self.path)?.restore(file).map_err(FileError::of(&self.path))
     }
 }

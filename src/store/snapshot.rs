@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::PresetFile;
 use super::files::{self, FileError};
-use crate::formats::Fault;
+use crate::formats::{Document, Fault};
 use crate::model::{Item, ItemId, Preset};
 
 const FORMAT: u64 = 1;
@@ -35,14 +35,15 @@ impl Snapshot {
         }
     }
 
-    pub(super) fn restore(mut self, file: &PresetFile) -> Result<Preset, Fault> {
-        let mut preset = file.document.reread(&self.document)?.preset;
+    pub(super) fn restore(mut self, file: &PresetFile) -> Result<(Preset, Document), Fault> {
+        let document = file.document.reread(&self.document)?;
+        let mut preset = document.preset.clone();
         for item in &mut preset.items {
             let item = Arc::make_mut(item);
             item.text = self.texts.remove(&item.id).unwrap_or_else(|| item.text.clone());
             item.override_text = self.overrides.remove(&item.id);
         }
-        Ok(preset)
+        Ok((preset, document))
     }
 }
 

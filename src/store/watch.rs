@@ -123,7 +123,8 @@ impl Watch {
             |path: &Path| Some(stamp(path)).filter(|stamp| !stamp.iter().filter_map(|file| file.2).any(is_fresh));
         let mut known = std::mem::take(&mut self.stamps);
         // A pipe can be read only once.
-        let followed = paths.into_iter().filter(|path| !path.exists() || path.is_file() || path.is_dir());
+        let followed =
+            BTreeSet::from_iter(paths).into_iter().filter(|path| !path.exists() || path.is_file() || path.is_dir());
         self.stamps =
             followed.map(|path| (path.clone(), known.remove(&path).unwrap_or_else(|| first_stamp(&path)))).collect();
     }

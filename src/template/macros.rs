@@ -142,7 +142,7 @@ pub static MACROS: &[Macro] = &[
     plain(&["group", "charIfNotGroup"], "All members' names, or the character's.", Fact(|x| names(x, x.scene.character(), |_| true))),
     plain(&["groupNotMuted"], "The unmuted members' names.", Fact(|x| names(x, x.scene.character(), |card| !x.scene.is_muted(card)))),
     plain(&["notChar"], "The unmuted members but the speaker, or the user.",
-        Fact(|x| names(x, x.scene.user(), |card| !x.scene.is_muted(card) && card.name != x.scene.character()))),
+        Custom(not_char)),
 
     plain(&["description", "charDescription"], "The card's description.", Run::Card(CardField::Description)),
     plain(&["personality", "charPersonality"], "The card's personality.", Run::Card(CardField::Personality)),
@@ -318,6 +318,12 @@ fn names(expander: &Expander, solo: &str, counts: impl Fn(&Card) -> bool) -> Str
     }
     let members = expander.scene.cards.iter().filter(|card| counts(card));
     members.map(|card| card.name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+fn not_char(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
+    let scene = expander.scene;
+    let character = pass.options.character.as_deref().unwrap_or(scene.character());
+    call.gives(names(expander, scene.user(), |card| !scene.is_muted(card) && card.name != character))
 }
 
 fn last(expander: &Expander, counts: impl Fn(&Turn) -> bool) -> Text {

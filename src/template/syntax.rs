@@ -110,6 +110,10 @@ fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
         }
         rest = rest[name.len()..].trim_start_matches(is_space);
         let operator = OPERATORS.into_iter().find(|operator| rest.starts_with(operator)).unwrap_or("");
+        let is_word = |c: char| c.is_ascii_alphabetic() || c == '!';
+        if operator.is_empty() && !rest.starts_with("}}") && !rest.starts_with(is_word) {
+            return None;
+        }
         rest = &rest[operator.len()..];
         (head, takes_args, splits_args) = (Head::Variable(scope, name, operator), true, false);
     } else {
@@ -117,7 +121,7 @@ fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
         rest = rest.get(name.len()..).filter(|_| !name.is_empty())?;
         if name != "//" {
             // Characters glued to a name are skipped: `{{char's}}` is `{{char}}`.
-            rest = rest.trim_start_matches(|c: char| !is_space(c) && !":|{}".contains(c));
+            rest = rest.trim_start_matches(|c: char| !is_space(c) && !":|}".contains(c));
         }
         rest = rest.trim_start_matches(is_space);
         closing |= name == "//" && rest.starts_with('/');

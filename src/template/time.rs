@@ -103,13 +103,40 @@ fn token(time: &ZonedDateTime, token: &str) -> String {
 
 /// ISO 8601, epoch milliseconds or `March 14, 2026 10:02am`. Without an offset it is a time in `zone`.
 pub fn parse_time(text: &str, zone: &TimeZone) -> Option<Timestamp> {
+    const DATES: [&str; 6] = ["%Y-%m-%d", "%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%m/%d/%Y", "%Y/%m/%d"];
+    const TIMES: [&str; 9] = [
+        "",
+        " %I:%M%P",
+        " %I:%M %p",
+        " %I:%M:%S %p",
+        " %H:%M",
+        " %H:%M:%S",
+        "@%Hh%Mm%Ss",
+        "@%Hh%Mm%Ss%fms",
+        " @%Hh %Mm %Ss %fms",
+    ];
     let text = text.trim();
-    if let Ok(milliseconds) = text.parse::<i64>() {
+    // Fewer digits than this are a year, or a date without dashes.
+    if let Some(milliseconds) = text.parse::<i64>().ok().filter(|_| text.len() > 8) {
         return Timestamp::from_millisecond(milliseconds).ok();
     }
+    let iso = |rest: &str| format!("{text}{rest}").parse::<DateTime>().ok();
+    let spelled = || {
+        DATES
+            .iter()
+            .flat_map(|date| TIMES.map(|time| format!("{date}{time}")))
+            .find_map(|format| DateTime::strptime(format, text).ok())
+    };
     text.parse().ok().or_else(|| {
-        let local: DateTime = text.parse().or_else(|_| DateTime::strptime("%B %d, %Y %I:%M%P", text)).ok()?;
-        Some(local.to_zoned_datetime(zone.clone()).ok()?.timestamp())
+        Some(
+            ["", "-01", "-01-01"]
+                .into_iter()
+                .find_map(iso)
+                .or_else(spelled)?
+                .to_zoned_datetime(zone.clone())
+                .ok()?
+                .timestamp(),
+        )
     })
 }
 

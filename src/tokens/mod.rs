@@ -27,6 +27,10 @@ impl Encoding {
         }
     }
 
+    pub fn ids(self, text: &str) -> Vec<u32> {
+        pieces(text).flat_map(|piece| self.tokenizer().encode_ordinary(&text[piece])).collect()
+    }
+
     /// Starts loading on another thread, so that it overlaps the work before the first count.
     pub fn preload(self) {
         std::thread::spawn(move || self.tokenizer());

@@ -135,7 +135,10 @@ impl App {
             Event::EditedOutside(id, edited) => {
                 return typing::rewrite(self, &id, edited.map_err(Refusal)?.into(), "the edit in $EDITOR");
             }
-            Event::HangUp => self.effects.push(Effect::Quit { keeps_draft: true }),
+            Event::HangUp => {
+                self.effects.push(Effect::Quit { keeps_draft: true });
+                return overlay::commit(self);
+            }
         }
         Ok(())
     }

@@ -44,6 +44,7 @@ pub fn run(launch: Launch) -> Result<(), String> {
         .map_err(|error| error.to_string())?;
     let mut app = App::new(sources.selection.open_preset().map_err(|error| error.to_string())?, sources);
     app.edit("--state", launch.state.map(Edit::ApplyState)).map_err(|Refusal(reason)| reason)?;
+    app.session.opened_as = app.session.is_dirty().then(|| app.preset().clone());
     if !io::stdin().is_terminal()
         || !io::stdout().is_terminal()
         || std::env::var("TERM").is_ok_and(|name| name == "dumb")
@@ -72,7 +73,7 @@ pub fn run(launch: Launch) -> Result<(), String> {
 }
 
 fn unsaved(app: &App) -> Option<(PresetFile, Preset)> {
-    app.session.is_dirty().then(|| (app.session.file.clone(), app.preset().clone()))
+    app.session.unsaved_work().map(|(file, preset)| (file.clone(), preset.clone()))
 }
 
 /// What the threads were last told of.
@@ -167,6 +168,8 @@ impl Runtime {
             Effect::Suspend => self.screen.lend(suspend).1?,
             Effect::EditOutside(id, text) => {
                 let (edited, retaken) = self.screen.lend(|| edit_externally(&id, &text).map(|edited| edited.text));
+                // An editor that died with the terminal has not failed: what it wrote is unsaved work.
+                let edited = edited.or_else(|failure| failure.text.filter(|_| retaken.is_err()).ok_or(failure.message));
                 app.update(Event::EditedOutside(id, edited));
                 retaken?;
             }

@@ -134,6 +134,8 @@ pub struct Input {
     pub help: String,
     pub field: Field,
     pub takes_lines: bool,
+    /// It holds a value of a form, which is work that must not be lost.
+    pub is_value: bool,
     accept: Accept,
 }
 
@@ -144,7 +146,14 @@ impl Input {
         // Selected, so that typing replaces it and an arrow key keeps it.
         field.place(0, false);
         field.place(text.len(), true);
-        Self { title: title.into(), help: String::new(), field, takes_lines: false, accept: Rc::new(accept) }
+        Self {
+            title: title.into(),
+            help: String::new(),
+            field,
+            takes_lines: false,
+            is_value: false,
+            accept: Rc::new(accept),
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
@@ -264,6 +273,15 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// Accepts a value that is being typed, as before a save.
+pub fn commit(app: &mut App) -> Outcome {
+    if matches!(app.overlays.last(), Some(Overlay::Input(input)) if input.is_value) {
+        key(app, KeyCode::Enter.into())
+    } else {
+        Ok(())
+    }
 }
 
 pub fn paste(overlay: &mut Overlay, text: &str) {

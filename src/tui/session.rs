@@ -1,7 +1,10 @@
 //! The preset being edited: its file, its unsaved state, and the way back.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
+use crate::formats::Document;
 use crate::model::{Conflict, Edit, Field, ItemId, Preset, Refusal, reconcile};
 use crate::store::PresetFile;
 
@@ -21,6 +24,8 @@ struct Step {
     label: String,
     /// How many outside changes `preset` already holds.
     seen: usize,
+    /// The text that it was to be written in, good for one generation of the file.
+    document: (u64, Arc<Document>),
 }
 
 /// A conflict that waits for an answer.
@@ -38,6 +43,10 @@ pub struct Session {
     /// Rises whenever `preset` or `file` changes.
     pub revision: u64,
     pub questions: Vec<Question>,
+    /// The preset as `--state` opened it. That is a way of looking, and no work to be saved.
+    pub opened_as: Option<Preset>,
+    /// The file as it was before the oldest open question arose.
+    before_conflict: Option<PresetFile>,
     undo: Vec<Step>,
     redo: Vec<Step>,
     /// What the file was before and after each change from outside. Undo takes back only the user's own edits.
@@ -51,6 +60,8 @@ impl Session {
             file,
             revision: 0,
             questions: Vec::new(),
+            opened_as: None,
+            before_conflict: None,
             undo: Vec::new(),
             redo: Vec::new(),
             outside: Vec::new(),
@@ -59,6 +70,12 @@ impl Session {
 
     pub fn is_dirty(&self) -> bool {
         self.preset != self.file.saved
+    }
+
+    /// What a draft has to hold. One made during a conflict starts from before it, so that it is asked about again.
+    pub fn unsaved_work(&self) -> Option<(&PresetFile, &Preset)> {
+        let base = self.before_conflict.as_ref().filter(|_| !self.questions.is_empty()).unwrap_or(&self.file);
+        (self.is_dirty() && self.opened_as.as_ref() != Some(&self.preset)).then_some((base, &self.preset))
     }
 
     /// Makes `preset` the present state, as one step that can be undone.
@@ -79,16 +96,27 @@ impl Session {
 
     fn swap(&mut self, preset: Preset, label: String, bookmark: Bookmark) -> Step {
         self.revision += 1;
-        Step { preset: std::mem::replace(&mut self.preset, preset), bookmark, label, seen: self.outside.len() }
+        Step {
+            preset: std::mem::replace(&mut self.preset, preset),
+            bookmark,
+            label,
+            seen: self.outside.len(),
+            document: (self.file.generation, self.file.document.clone()),
+        }
     }
 
     /// Undoes or redoes a step. Returns what it was, and where the user was then.
     pub fn travel(&mut self, back: bool, bookmark: Bookmark) -> Option<(String, Bookmark)> {
         let step = if back { self.undo.pop() } else { self.redo.pop() }?;
-        let preset = self.outside[step.seen..]
-            .iter()
-            .fold(step.preset, |preset, [before, after]| reconcile(before, &preset, after).0);
+        let preset = self.outside[step.seen..].iter().fold(step.preset, |preset, [before, after]| {
+            // What someone else has written over since is no longer mine to take back.
+            let (merged, conflicts) = reconcile(before, &preset, after);
+            merged.edited(conflicts.into_iter().map(|conflict| conflict.take_theirs)).unwrap_or(merged)
+        });
         let left = self.swap(preset, step.label.clone(), bookmark);
+        if step.document.0 == self.file.generation {
+            self.file.document = step.document.1;
+        }
         if back { &mut self.redo } else { &mut self.undo }.push(left);
         Some((step.label, step.bookmark))
     }
@@ -96,7 +124,11 @@ impl Session {
     /// Takes in the files as they are now. Returns the rows that changed, or `None` if nothing did.
     pub fn absorb(&mut self, mut fresh: PresetFile) -> Option<FxHashSet<ItemId>> {
         fresh.succeed(&self.file);
-        let before = std::mem::replace(&mut self.file, fresh).saved;
+        let earlier = std::mem::replace(&mut self.file, fresh);
+        let before = earlier.saved.clone();
+        if self.questions.is_empty() {
+            self.before_conflict = Some(earlier);
+        }
         let after = self.file.saved.clone();
         self.revision += 1;
         if before == after {
@@ -133,8 +165,12 @@ impl Session {
 pub fn with_variant(preset: &Preset, id: &ItemId, wanted: &str, text: &str) -> Result<(String, Preset), Refusal> {
     let item = preset.item(id).ok_or(Refusal::new("that item is gone"))?;
     let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|number| format!("{wanted} {number}")));
-    let name =
-        names.find(|name| !item.variants.contains_key(name) && item.variant_in_use() != name).unwrap_or_default();
+    let name = names
+        .find(|name| {
+            item.variants.get(name).is_some_and(|kept| **kept == *text)
+                || !item.variants.contains_key(name) && item.variant_in_use() != name
+        })
+        .unwrap_or_default();
     let mut variants = item.variants.clone();
     variants.insert(name.clone(), text.into());
     Ok((name, preset.edited([Edit::Set(id.clone(), Field::Variants(variants))])?))

@@ -29,6 +29,8 @@ pub struct Sources {
     pub keymap: Keymap,
     /// Each stays in view until its cause is gone.
     pub faults: BTreeMap<Part, String>,
+    /// Files that failed to load, which may not exist yet.
+    awaited: BTreeMap<Part, PathBuf>,
     pub read_at: SystemTime,
     /// How many of the files that are watched exist.
     pub watched_count: usize,
@@ -50,6 +52,7 @@ impl Sources {
             revision: 0,
             watched_count: 0,
             faults: BTreeMap::new(),
+            awaited: BTreeMap::new(),
             selection,
             config,
             theme,
@@ -69,7 +72,8 @@ impl Sources {
 
     fn noted<T>(&mut self, part: Part, loaded: Result<T, FileError>) -> Option<T> {
         self.set_fault(part, loaded.as_ref().err().map(|error| format!("{error} (showing the last good state)")));
-        loaded.ok()
+        self.awaited.remove(&part);
+        loaded.inspect_err(|error| drop(self.awaited.insert(part, error.path.clone()))).ok()
     }
 
     pub fn config_paths(&self) -> [PathBuf; 2] {
@@ -110,16 +114,17 @@ pub fn watched(app: &App) -> Vec<PathBuf> {
         .into_iter()
         .chain(app.sources.scene.paths.iter().cloned())
         .chain(app.sources.config_paths())
+        .chain(app.sources.awaited.values().cloned())
         .collect()
 }
 
 pub fn reload(app: &mut App, changed: &[PathBuf]) {
     app.sources.read_at = SystemTime::now();
     let touches = |paths: &[PathBuf]| paths.iter().any(|path| changed.contains(path));
-    if touches(&app.sources.config_paths()) {
+    if touches(&app.sources.config_paths()) || app.sources.faults.contains_key(&Part::Config) {
         app.sources.reload_config();
     }
-    if touches(&app.sources.scene.paths) {
+    if touches(&app.sources.scene.paths) || app.sources.faults.contains_key(&Part::Scene) {
         let before = app.sources.scene.scene.clone();
         app.sources.reload_scene();
         if app.sources.scene.scene != before {

@@ -153,6 +153,10 @@ fn keys_reshape_the_saved_tree() {
         ("plain.json", " j uu\x12", "-Main Style History"),
         ("commented.toml", "jj ", "style[-tone terse] -storm chat"),
         ("commented.toml", "jaNew⏎⎋", "style[tone -New -terse] -storm chat"),
+        ("plain.json", "r== Part⏎ABox⏎<g ", "-== Part[== Part Style History] Box[]"),
+        ("plain.json", "r== Part⏎g rPart⏎", "-Part -Style -History"),
+        ("plain.json", "i⏎Typed", "Typed Style History"),
+        ("commented.toml", "GMin style⏎", "style[tone -terse -chat] -storm"),
         ("commented.toml", "GMtop⏎", "chat style[tone -terse] -storm"),
     ];
     for (name, keys, outline) in cases {
@@ -264,12 +268,33 @@ fn a_broken_file_leaves_the_last_good_state_and_is_not_overwritten() {
 }
 
 #[test]
+fn undo_leaves_a_text_that_someone_else_has_written_over() {
+    let mut driver = Driver::open("plain.json");
+    driver.keys("⏎!⎋\x13");
+    driver.change_outside("calm", "wild");
+    driver.keys("u");
+    assert_eq!(driver.text("main"), "Tell a wild story.!");
+}
+
+#[test]
+fn an_override_stays_an_override() {
+    let mut driver = Driver::open("plain.json");
+    driver.keys("jo\x13⏎!⎋\x13dkp\x13");
+    assert_eq!(
+        fs::read_to_string(driver.home.path().join("prompts/plain/style.md")).unwrap(),
+        "Use short sentences.!\n"
+    );
+    assert_eq!(fs::read(&driver.path).unwrap(), fixture("plain.json"));
+}
+
+#[test]
 fn an_earlier_save_comes_back() {
     let mut driver = Driver::open("hand-edited.json");
     driver.keys("jd\x13");
     driver.app = launch(driver.home.path(), &driver.path);
     driver.keys(":earlier⏎⏎");
-    assert_eq!(driver.saved_outline(), "Main Style History");
+    driver.keys("\x13");
+    assert_eq!(fs::read(&driver.path).unwrap(), fixture("hand-edited.json"));
 }
 
 #[test]

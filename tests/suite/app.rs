@@ -124,7 +124,12 @@ fn the_external_editor_has_the_terminal_to_itself() {
     let sandbox = Sandbox::with(&[("p.json", PLAIN), ("my editor.sh", script)]);
     let mut terminal = open(&sandbox);
     terminal.wait_for("/ 8,191").press("e").wait_for("editing md").press("Typed there.\r").wait_for("┃Typed there.");
-    terminal.press("e").wait_until("the editor", |terminal| terminal.screen().matches("editing md").count() == 2).press("fail\r").wait_for("the editor failed").wait_for("┃Typed there.");
+    terminal
+        .press("e")
+        .wait_until("the editor", |terminal| terminal.screen().matches("editing md").count() == 2)
+        .press("fail\r")
+        .wait_for("the editor failed")
+        .wait_for("┃Typed there.");
     terminal.press("u").wait_for("┃Tell a calm story.").quit("q");
 }
 

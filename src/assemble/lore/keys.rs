@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use super::super::LoreReason;
 use super::super::card::CardTexts;
 use super::super::history::History;
-use super::super::note::Note;
+use super::super::note::{self, Note};
 use super::super::run::Run;
 use crate::memo::Fingerprint;
 use crate::model::{CardField, Diagnostic, KeyLogic, LoreEntry, Origin, Source, Text, javascript};
@@ -35,7 +35,9 @@ impl<'a> Haystacks<'a> {
     pub fn new(run: &mut Run, card: &'a CardTexts, note: Option<&Note>, quiet_prompt: &Text) -> Self {
         let notes = note.map(|note| &note.text).into_iter().chain(card.notes.iter().map(|note| &note.text));
         let scans_notes = run.scene.profile.note_is_scanned;
-        let scanned = notes.filter(|_| scans_notes).chain([quiet_prompt]);
+        let injects: Vec<Text> =
+            note::injects(run).filter(|(inject, _)| inject.is_scanned).map(|(_, note)| note.text).collect();
+        let scanned = notes.filter(|_| scans_notes).chain(&injects).chain([quiet_prompt]);
         let injections = scanned.map(|text| run.expand_again(text.clone())).filter(|text| !text.is_empty()).collect();
         Self {
             card,
@@ -116,6 +118,7 @@ impl<'a> Haystacks<'a> {
         let agrees = match entry.logic {
             _ if entry.secondary_keys.is_empty() => true,
             KeyLogic::Any => secondary.any(|found| found),
+            KeyLogic::Unknown => false,
             KeyLogic::NotAll => secondary.any(|found| !found),
             KeyLogic::None => secondary.filter(|&found| found).count() == 0,
             KeyLogic::All => secondary.filter(|&found| !found).count() == 0,

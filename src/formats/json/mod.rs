@@ -90,7 +90,7 @@ pub trait Loose {
 
     /// By name, or as 0, 1 or 2.
     fn role(&self) -> Option<Role> {
-        self.count().and_then(Role::from_repr).or_else(|| self.text()?.trim().to_lowercase().parse().ok())
+        self.count().and_then(Role::from_repr).or_else(|| self.text()?.parse().ok())
     }
 
     /// `None` for every type.

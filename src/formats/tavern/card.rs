@@ -50,9 +50,16 @@ pub fn read_card(bytes: &[u8], key: &str) -> Result<Card, Fault> {
         _ => parse(&Decoded::new(bytes)?.text)?,
     };
     let data = if file.get("spec").is_some() { &file["data"] } else { &Value::Null };
-    let field = |key: &str| data.get(key).unwrap_or(&file[key]);
+    let field = |key: &str| match key {
+        "creator_notes" if data.is_null() => &file["creatorcomment"],
+        "system_prompt" | "post_history_instructions" | "creator_notes" => &data[key],
+        _ => data.get(key).unwrap_or(&file[key]),
+    };
+    let note = |key: &str| {
+        if data.is_null() { &file[format!("depth_prompt_{key}")] } else { &data["extensions"]["depth_prompt"][key] }
+    };
     let name = field("name").non_empty().ok_or(Fault::new("this is not a character card: it has no name"))?;
-    let (extensions, note) = (&data["extensions"], &data["extensions"]["depth_prompt"]);
+    let extensions = &data["extensions"];
     let alternates = data["alternate_greetings"]
         .strings()
         .into_iter()
@@ -62,9 +69,9 @@ pub fn read_card(bytes: &[u8], key: &str) -> Result<Card, Fault> {
     Ok(Card {
         key: key.to_owned(),
         version: data["character_version"].string(),
-        fields: texts.chain(alternates).chain([(CardField::Note, note["prompt"].string())]).collect(),
-        note_depth: note["depth"].count().unwrap_or(compat::DEPTH),
-        note_role: note["role"].role().unwrap_or_default(),
+        fields: texts.chain(alternates).chain([(CardField::Note, note("prompt").string())]).collect(),
+        note_depth: note("depth").count().unwrap_or(compat::DEPTH),
+        note_role: note("role").role().unwrap_or_default(),
         scripts: read_scripts(&extensions["regex_scripts"]),
         linked_book: extensions["world"].non_empty(),
         embedded_book: data.get("character_book").filter(|book| book.is_object()).map(|book| {

@@ -8,7 +8,7 @@ use super::{Attachments, card_key};
 use crate::formats::Fault;
 use crate::formats::json::{Loose, parse};
 use crate::model::{
-    CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, MediaKind, NoteSettings, Role, Timer, javascript,
+    CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, Inject, MediaKind, NoteSettings, Role, Timer, javascript,
 };
 
 const NOT_A_CHAT: &str = "this is not a chat; it should be SillyTavern's JSON lines, or a JSON list of {role, content}";
@@ -49,7 +49,7 @@ pub fn read_chat(
             parse(line).map_err(|fault| Fault { place: fault.place.map(|(_, column)| (number, column)), ..fault })?;
         let is_message = line.get("mes").is_some();
         if !is_message
-            && !["chat_metadata", "user_name", "character_name", "name"].iter().any(|key| line.get(key).is_some())
+            && !["chat_metadata", "user_name", "character_name", "is_user"].iter().any(|key| line.get(key).is_some())
         {
             return Err(Fault { place: Some((number, 1)), ..Fault::new(NOT_A_CHAT) });
         }
@@ -77,10 +77,10 @@ fn is_json_lines(text: &str) -> bool {
 }
 
 fn api_message(message: &Value, attachments: &mut Attachments) -> Option<ChatMessage> {
-    let role = match message["role"].as_str()? {
+    let role = match &*message["role"].as_str()?.to_lowercase() {
         "developer" => Some(Role::System),
         "model" => Some(Role::Assistant),
-        _ => message["role"].role(),
+        name => name.parse().ok(),
     };
     let parts = message["content"].items();
     let texts: Vec<String> = parts.iter().filter_map(|part| part["text"].text()).collect();
@@ -116,6 +116,7 @@ fn message(line: &Value, attachments: &mut Attachments) -> ChatMessage {
         signature: extra["reasoning_signature"].non_empty(),
         written_by: (extra["api"].string(), extra["model"].string()),
         round: extra["gen_id"].non_empty(),
+        has_tool_calls: !extra["tool_invocations"].items().is_empty(),
         bias: extra["bias"].string(),
         ..ChatMessage::default()
     };
@@ -143,6 +144,16 @@ pub fn note(stored: &Value, [text, interval, position, depth, role]: [&str; 5]) 
     }
 }
 
+fn inject((name, stored): (&String, &Value)) -> Inject {
+    let placing = note(stored, ["value", "interval", "position", "depth", "role"]);
+    Inject {
+        name: name.clone(),
+        placing,
+        is_scanned: stored["scan"].is_truthy(),
+        has_filter: stored["filter"].is_truthy(),
+    }
+}
+
 fn metadata(stored: &Value) -> ChatMetadata {
     let fields = [
         (CardField::SystemPrompt, "system_prompt"),
@@ -164,6 +175,7 @@ fn metadata(stored: &Value) -> ChatMetadata {
         fields: fields.into_iter().filter_map(|(field, key)| Some((field, stored[key].non_empty()?))).collect(),
         variables: variables(&stored["variables"]),
         note: note(stored, ["note_prompt", "note_interval", "note_position", "note_depth", "note_role"]),
+        injects: stored["script_injects"].members().map(inject).collect(),
         lorebook: stored["world_info"].non_empty(),
         tainted: stored["tainted"].is_truthy(),
         persona: stored["persona"].non_empty(),

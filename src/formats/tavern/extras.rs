@@ -112,6 +112,8 @@ pub fn read(stored: &Value, preset: &mut Preset) -> Result<(), Fault> {
     let extras = Option::<Extras>::deserialize(stored)
         .map_err(|error| Fault::new(format!("extensions.promptree is damaged ({error}); correct or remove it")))?;
     let mut extras = extras.unwrap_or_default();
+    let off: FxHashSet<ItemId> = extras.off.into_iter().collect();
+    add_folders(preset, &extras.folders, &off);
     for item in &mut preset.items {
         let item = Arc::make_mut(item);
         item.closes = extras.section_ends.get(&item.id).and_then(|level| level.parse().ok());
@@ -119,8 +121,6 @@ pub fn read(stored: &Value, preset: &mut Preset) -> Result<(), Fault> {
             (item.variant, item.variants) = (in_use, others);
         }
     }
-    let off: FxHashSet<ItemId> = extras.off.into_iter().collect();
-    add_folders(preset, &extras.folders, &off);
     if preset.depths().into_iter().any(|depth| depth > MAX_NESTING) {
         return Err(Fault::new(format!("extensions.promptree nests folders more than {MAX_NESTING} deep")));
     }

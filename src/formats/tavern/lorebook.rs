@@ -126,6 +126,8 @@ fn entry(key: &str, stored: &Value, book: &str) -> LoreEntry {
     let flag = |key: &str| stored[key].is_truthy();
     let choice = |key: &str| (!stored[key].is_null()).then(|| flag(key));
     let count = |key: &str| stored[key].count().unwrap_or(usize::from(flag(key)));
+    let strict = |key: &str| stored[key].count().filter(|_| stored[key].is_number());
+    let position = strict("position").and_then(LorePosition::from_repr);
     let filter = &stored["characterFilter"];
     LoreEntry {
         uid: stored["uid"].text().unwrap_or_else(|| key.to_owned()),
@@ -137,7 +139,11 @@ fn entry(key: &str, stored: &Value, book: &str) -> LoreEntry {
         constant: flag("constant"),
         keys: stored["key"].strings(),
         secondary_keys: if flag("selective") { stored["keysecondary"].strings() } else { Vec::new() },
-        logic: stored["selectiveLogic"].count().and_then(KeyLogic::from_repr).unwrap_or_default(),
+        logic: if stored["selectiveLogic"].is_null() {
+            KeyLogic::Any
+        } else {
+            strict("selectiveLogic").and_then(KeyLogic::from_repr).unwrap_or(KeyLogic::Unknown)
+        },
         scan_depth: stored["scanDepth"].integer(),
         case_sensitive: choice("caseSensitive"),
         whole_words: choice("matchWholeWords"),
@@ -152,8 +158,10 @@ fn entry(key: &str, stored: &Value, book: &str) -> LoreEntry {
             .then(|| stored["probability"].number().unwrap_or(0.0))
             .filter(|&percent| percent < 100.0),
         order: stored["order"].number(),
-        position: stored["position"].as_u64().and_then(|position| LorePosition::from_repr(position as usize)),
-        depth: stored["depth"].count().unwrap_or(compat::DEPTH),
+        position: position.filter(|&position| {
+            position != LorePosition::AtDepth || stored["depth"].number().is_none_or(|depth| depth >= 0.0)
+        }),
+        depth: stored.get("depth").map_or(compat::DEPTH, |depth| depth.count().unwrap_or(0)),
         role: stored["role"].role().unwrap_or_default(),
         outlet: stored["outletName"].string(),
         ignores_budget: flag("ignoreBudget"),

@@ -44,7 +44,9 @@ impl UserSettings {
     }
 
     pub fn global_books(&self) -> Vec<String> {
-        self.0["world_info_settings"]["world_info"]["globalSelect"].strings()
+        let linked = &self.0["world_info_settings"]["world_info"];
+        // Older versions kept one name here, and then a list.
+        [linked["globalSelect"].strings(), linked.strings(), linked.non_empty().into_iter().collect()].concat()
     }
 
     pub fn extra_books(&self, card: &str) -> Vec<String> {
@@ -112,6 +114,11 @@ impl UserSettings {
                 .filter(|stop| stop.is_string())
                 .filter_map(Value::non_empty)
                 .collect(),
+            expands_stop_strings: flag("custom_stopping_strings_macro", shipped.expands_stop_strings),
+            uses_old_macro_engine: !flag("experimental_macro_engine", true),
+            logit_biases: file["oai_settings"]
+                .get("bias_presets")
+                .map_or(shipped.logit_biases, |lists| lists.members().map(biases).collect()),
             reasoning: user.get("reasoning").map_or(shipped.reasoning, reasoning),
             variables: chat::variables(&extensions["variables"]["global"]),
             constants: constants(user, shipped.constants),
@@ -148,6 +155,13 @@ fn persona(name: String, stored: &Value, [description, position, depth, role, lo
         role: stored[role].role().unwrap_or_default(),
         lorebook: stored[lorebook].non_empty(),
     }
+}
+
+fn biases((name, list): (&String, &Value)) -> (String, Vec<(String, f64)>) {
+    (
+        name.clone(),
+        list.items().iter().filter_map(|entry| entry["text"].non_empty().zip(entry["value"].number())).collect(),
+    )
 }
 
 fn reasoning(stored: &Value) -> Reasoning {

@@ -20,7 +20,7 @@ pub fn read_scripts(list: &Value) -> Vec<RegexScript> {
     let read = |(index, script): (usize, &Value)| {
         let id = script["id"].non_empty().unwrap_or_else(|| script["scriptName"].string());
         let is_placed = |number: u64| script["placement"].items().contains(&number.into());
-        let depth = |key: &str| script[key].number().filter(|_| script[key] != "");
+        let depth = |key: &str| script[key].number();
         RegexScript {
             id: if taken.insert(id.clone()) { id } else { format!("{id}#{index}") },
             name: script["scriptName"].string(),

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::formats::json::{Loose, Object, carry_changes};
 use crate::model::{Provider, Setting, SettingType, SettingValue, Settings};
 
-const KEYS: [(Setting, &str); 41] = [
+const KEYS: [(Setting, &str); 43] = [
     (Setting::Provider, "chat_completion_source"),
     (Setting::Context, "openai_max_context"),
     (Setting::ContextUnlocked, "max_context_unlocked"),
@@ -29,6 +29,8 @@ const KEYS: [(Setting, &str); 41] = [
     (Setting::RequestImages, "request_images"),
     (Setting::ImageAspectRatio, "request_image_aspect_ratio"),
     (Setting::ImageResolution, "request_image_resolution"),
+    (Setting::LogitBias, "bias_preset_selected"),
+    (Setting::FunctionCalling, "function_calling"),
     (Setting::IncludeBody, "custom_include_body"),
     (Setting::ExcludeBody, "custom_exclude_body"),
     (Setting::Names, "names_behavior"),

@@ -28,25 +28,20 @@ pub fn ask(app: &mut App) -> Outcome {
         Entry::new(label, move |app| settle(app, &question, takes_theirs, keeps_other))
     };
     let mut body = vec![(format!("{} was changed both here and in the file.", question.conflict.subject), Tone::Text)];
-    let texts = question.kept_as.as_ref().and_then(|(id, name)| {
-        app.preset().item(id).and_then(|item| Some((item.variants.get(name)?, item.editable_text())))
-    });
-    let answers =
-        match texts {
-            Some((theirs, mine)) => {
-                let sides = changed_part(theirs, mine).into_iter().zip(["File:", "Mine:"]);
-                body.extend(sides.map(|((text, tone), side)| {
-                    (format!("{side}{}", clipped(&text[1..].replace('\n', " "), 200)), tone)
-                }));
-                vec![
-                    answer("Use mine, and keep the file's as a variant", false, true),
-                    answer("Use the file's, and keep mine as a variant", true, true),
-                    answer("Use mine alone", false, false),
-                    answer("Use the file's alone", true, false),
-                ]
-            }
-            None => vec![answer("Use mine", false, false), answer("Use the file's", true, false)],
-        };
+    let sides =
+        question.conflict.values.iter().flat_map(|[theirs, mine]| changed_part(theirs, mine)).zip(["File:", "Mine:"]);
+    body.extend(sides.map(|((text, tone), side)| {
+        (format!("{side}{}", clipped(&text[1..].replace("\n- ", " ").replace("\n+ ", " "), 200)), tone)
+    }));
+    let answers = match question.kept_as {
+        Some(_) => vec![
+            answer("Use mine, and keep the file's as a variant", false, true),
+            answer("Use the file's, and keep mine as a variant", true, true),
+            answer("Use mine alone", false, false),
+            answer("Use the file's alone", true, false),
+        ],
+        None => vec![answer("Use mine", false, false), answer("Use the file's", true, false)],
+    };
     app.open(Menu::question(TITLE, body, answers))
 }
 

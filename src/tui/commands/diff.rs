@@ -48,12 +48,22 @@ pub fn page(changes: &[Change]) -> Page {
             ""
         };
         page.push((format!("{}{what}", change.path.display()), Tone::Title));
-        let [old, new] =
-            [change.old.as_ref().map(|old| &*old.text), change.new.as_deref()].map(|text| masked(text.unwrap_or("")));
-        let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&*old, &*new);
+        // A prompt is one line of JSON, and reads better a line of its own text at a time.
+        let [old, new] = [change.old.as_ref().map(|old| &*old.text), change.new.as_deref()]
+            .map(|text| masked(text.unwrap_or("")).replace("\\n", "\\n\n"));
+        let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new);
         let [old, new] = [&old, &new].map(|text| text.lines().collect::<Vec<_>>());
         for hunk in diff.grouped_ops(2) {
-            page.push((format!("line {}", hunk[0].new_range().start + 1), Tone::Focus));
+            let names = |line: &&&str| {
+                ["\"name\"", "\"scriptName\"", "id =", "\"prompt_order\"", "\"extensions\""]
+                    .iter()
+                    .any(|key| line.trim_start().starts_with(key))
+            };
+            let first_change = hunk.iter().find(|op| op.tag() != DiffTag::Equal).map_or(0, |op| op.new_range().start);
+            page.push((
+                format!("… {}", new.iter().take(first_change).rfind(names).map_or("", |line| line.trim())),
+                Tone::Focus,
+            ));
             for op in hunk {
                 let (removed, added) =
                     (old.get(op.old_range()).unwrap_or_default(), new.get(op.new_range()).unwrap_or_default());

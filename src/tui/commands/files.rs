@@ -10,7 +10,7 @@ use crate::model::{Preset, Refusal};
 use crate::report::counted;
 use crate::store::{Draft, Save, SaveError, earlier_saves};
 use crate::tui::app::{App, Effect, Outcome};
-use crate::tui::overlay::{Entry, Menu, Viewer};
+use crate::tui::overlay::{self, Entry, Menu, Viewer};
 use crate::tui::sources::{Part, reload_preset};
 use crate::tui::theme::Tone;
 
@@ -85,9 +85,18 @@ fn write(app: &mut App) -> Result<bool, Refusal> {
         return Ok(false);
     }
     let saved = app.session.file.save(&app.session.preset);
+    let kept = if app.sources.faults.contains_key(&Part::Draft) {
+        "Your edits are only in this app"
+    } else {
+        "Your edits stay in the draft"
+    };
     saved.map_err(|error| match (error, app.sources.faults.get(&Part::Preset)) {
-        (SaveError::ChangedOutside, Some(_)) => Refusal::new("not saved: the file on disk is broken. Mend it, or save a copy from the palette. Your edits stay in the draft"),
-        (SaveError::File(error), _) => Refusal(format!("not saved: {error}. Your edits stay in the draft; the palette can save a copy elsewhere")),
+        (SaveError::ChangedOutside, Some(_)) => Refusal(format!(
+            "not saved: the file on disk is broken. {kept}; mend the file, or save a copy from the palette"
+        )),
+        (SaveError::File(error), _) => {
+            Refusal(format!("not saved: {error}. {kept}; the palette can save a copy elsewhere"))
+        }
         (error, _) => Refusal(error.to_string()),
     })?;
     app.session.amend(app.session.file.saved.clone());
@@ -95,6 +104,7 @@ fn write(app: &mut App) -> Result<bool, Refusal> {
 }
 
 pub fn save(app: &mut App) -> Outcome {
+    overlay::commit(app)?;
     if !app.session.is_dirty() && !app.sources.faults.contains_key(&Part::Preset) {
         return app.say("Nothing is unsaved.");
     }
@@ -116,14 +126,18 @@ pub fn quit(app: &mut App) -> Outcome {
     fn save_and_quit(app: &mut App) -> Outcome {
         if write(app)? { app.effect(Effect::Quit { keeps_draft: false }) } else { conflicts::ask(app) }
     }
-    if !app.session.is_dirty() || (app.sources.config.autosave && write(app) == Ok(true)) {
+    if app.session.unsaved_work().is_none() || (app.sources.config.autosave && write(app) == Ok(true)) {
         return app.effect(Effect::Quit { keeps_draft: false });
     }
     let body = format!("There are unsaved changes to: {}.", differences(&app.session.file.saved, app.preset()));
     let answers = vec![
         Entry::new("Save and quit", save_and_quit).keys("sy"),
         Entry::new("Discard them and quit", |app| app.effect(Effect::Quit { keeps_draft: false })).keys("dn"),
-        Entry::new("Keep them as a draft and quit", |app| app.effect(Effect::Quit { keeps_draft: true })).keys("k"),
+        Entry::new("Keep them as a draft and quit", |app| match app.sources.faults.get(&Part::Draft) {
+            Some(_) => Err(Refusal::new("no draft can be written, so the work would be lost")),
+            None => app.effect(Effect::Quit { keeps_draft: true }),
+        })
+        .keys("k"),
         Entry::new("Review them", review).keys("r"),
     ];
     app.open(Menu::question("Save before quitting?", vec![(body, Tone::Text)], answers))
@@ -139,7 +153,9 @@ pub fn review(app: &mut App) -> Outcome {
 }
 
 pub fn discard(app: &mut App) -> Outcome {
+    let document = app.session.file.document_on_disk()?;
     app.session.advance(app.session.file.saved.clone(), "discarding the changes", app.bookmark());
+    app.session.file.document = Arc::new(document);
     app.session.questions.clear();
     app.say(format!("Back to what is saved. {} brings the changes back.", app.key_for("undo")))
 }
@@ -151,9 +167,15 @@ pub fn go_back(app: &mut App) -> Outcome {
         return Err(Refusal::new("this preset has not been saved from promptree yet"));
     }
     let entry = |save: Save| {
-        let (time, restored) = (local(save.time), save.restore(&file).map(|preset| differences(&present, &preset)));
+        let (time, restored) =
+            (local(save.time), save.restore(&file).map(|(preset, _)| differences(&present, &preset)));
         let restore = move |app: &mut App| {
-            app.session.advance(save.restore(&app.session.file)?, "going back", app.bookmark());
+            let (preset, document) = save.restore(&app.session.file)?;
+            if preset == *app.preset() {
+                return app.say("That is no different from now.");
+            }
+            app.session.advance(preset, "going back", app.bookmark());
+            app.session.file.document = Arc::new(document);
             app.say(format!("Went back. Nothing is written until you press {}.", app.key_for("save")))
         };
         Entry::new(format!("Before the save of {time}"), restore)

@@ -63,7 +63,8 @@ fn typed(
     let (title, text, hint) = (label.to_owned(), value.to_string(), help.to_owned());
     let detail = text.replace('\n', "\\n");
     let ask = move |app: &mut App| {
-        let input = Input::new(&title, &text, accept.clone()).help(&hint);
+        let mut input = Input::new(&title, &text, accept.clone()).help(&hint);
+        input.is_value = true;
         app.open(if takes_lines { input.lines() } else { input })
     };
     Entry::new(label, ask).detail(detail).help(help)

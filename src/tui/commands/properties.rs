@@ -30,7 +30,7 @@ pub fn open(app: &mut App) -> Outcome {
     if matches!(item.kind, Kind::Repeat(_) | Kind::Dangling(_)) {
         return Err(Refusal::new("this row is only an entry in the order, and has no properties"));
     }
-    app.open(Menu::form(format!("Properties of {}", item.id), app, |app| {
+    app.open(Menu::form(format!("Properties of {}", item.name), app, |app| {
         app.item().map(|item| entries(app.preset(), &item)).unwrap_or_default()
     }))
 }

@@ -1,7 +1,7 @@
 //! Switching, moving, adding and removing rows, and taking any edit back.
 
 use super::{name, navigate};
-use crate::model::{Direction, Edit, Item, ItemId, Kind, Place, Preset, Refusal, compat};
+use crate::model::{Direction, Edit, Item, ItemId, Kind, Place, Preset, Refusal, Syntax, compat};
 use crate::report::counted;
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Input, Menu};
@@ -156,7 +156,7 @@ fn blank(preset: &Preset, typed: &str, kind: Kind) -> Result<Item, Refusal> {
     Ok(Item { name, depth: if preset.flat && !item.is_folder() { Some(compat::DEPTH) } else { item.depth }, ..item })
 }
 
-/// A row that joins a pick-one folder must not give it a second choice.
+/// A copy of a prompt that declares a pick-one group must not be a second choice in it.
 fn insert(app: &mut App, label: &str, rows: Vec<Item>, place: Place) -> Outcome {
     let ids: Vec<ItemId> = rows.iter().map(|row| row.id.clone()).collect();
     let mut preset = app.preset().edited([Edit::Insert(rows, place)])?;
@@ -224,7 +224,9 @@ pub fn paste(app: &mut App) -> Outcome {
     if rows.is_empty() {
         return Err(Refusal(format!("nothing has been copied; {} copies", app.key_for("copy"))));
     }
-    insert(app, "the paste", rows, at_cursor(app))
+    let has_macros = rows.iter().any(|row| row.text.contains("{{")) && app.preset().syntax != Syntax::SillyTavern;
+    insert(app, "the paste", rows, at_cursor(app))?;
+    if has_macros { app.say("Pasted. This preset has no macros, so {{…}} in it is sent as written.") } else { Ok(()) }
 }
 
 pub fn merge(app: &mut App) -> Outcome {

@@ -52,6 +52,7 @@ pub fn steer_completion(app: &mut App, key: KeyEvent) -> Result<bool, Refusal> {
     };
     match key.code {
         KeyCode::Down | KeyCode::Up => completion.step(key.code == KeyCode::Down),
+        KeyCode::Esc => app.editor.completion = None,
         KeyCode::Tab => {
             let splice = completion.splice(app.editor.field.text());
             change(app, &splice, false)?;

@@ -30,6 +30,7 @@ pub fn make_override(app: &mut App) -> Outcome {
             [Field::Override(Some(item.text.clone())), Field::Text(own)].map(|field| Edit::Set(item.id.clone(), field)),
         )?;
     }
+    app.session.file.redirected.insert(item.id.clone());
     let item = app.item()?;
     let when = if *item.editable_text() == item.text { "Once it is changed, its text" } else { "Its text" };
     app.say(format!("{when} is saved in {}", app.session.file.destination(&item).display()))
@@ -37,6 +38,7 @@ pub fn make_override(app: &mut App) -> Outcome {
 
 pub fn reset(app: &mut App) -> Outcome {
     let item = prompt(app)?;
+    app.session.file.redirected.remove(&item.id);
     let saved =
         app.session.file.saved.item(&item.id).map(|saved| saved.text.clone()).filter(|saved| *saved != item.text);
     let (field, message) = match saved {
@@ -52,6 +54,7 @@ pub fn reset(app: &mut App) -> Outcome {
 
 fn fold(app: &mut App, ids: Vec<ItemId>) -> Outcome {
     let count = counted(ids.len(), "override");
+    app.session.file.redirected.retain(|id| !ids.contains(id));
     app.edit("folding in", ids.into_iter().map(Edit::FoldOverride))?;
     app.say(format!("Folded {count} into the preset. Saving writes the preset and removes the markdown."))
 }

@@ -16,10 +16,7 @@ const LONGEST_BAR: usize = 60;
 pub fn alerts(app: &App, columns: u16) -> Page {
     let key = if app.focus == Pane::Editor { "Esc".to_owned() } else { app.key_for("save") };
     let conflict = app.session.questions.first().map(|question| {
-        format!(
-            "Conflict: {} also changed in the file. Both are kept; {key} asks which to use.",
-            question.conflict.subject
-        )
+        format!("Conflict: {} also changed in the file. {key} asks which to use.", question.conflict.subject)
     });
     let alerts: Page = app.sources.faults.values().cloned().chain(conflict).map(|alert| (alert, Tone::Error)).collect();
     wrapped(&alerts, columns.saturating_sub(2))
@@ -97,7 +94,7 @@ fn budget(app: &App, pen: &mut Pen, is_behind: bool) {
         bar(report, pen, length);
     }
     pen.write(&line, if report.assembly.overflow.is_some() { Tone::Error } else { Tone::Text })
-        .write(&problems, Tone::Warning);
+        .write_clipped(&problems, Tone::Warning);
     pen.write(if is_behind { " …" } else { "" }, Tone::Quiet);
 }
 

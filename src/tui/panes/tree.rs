@@ -35,6 +35,7 @@ pub struct Tree {
     position: usize,
     /// The cursor and the height as they were last scrolled for, so that the wheel can leave the cursor behind.
     scrolled_for: (ItemId, usize, usize),
+    fitted_rows: usize,
 }
 
 impl Tree {
@@ -121,7 +122,7 @@ impl Tree {
     pub fn fit(&mut self, height: usize) {
         let state = (self.cursor.clone(), self.position, height);
         if state != self.scrolled_for {
-            if state.0 == self.scrolled_for.0 && state.1.abs_diff(self.scrolled_for.1) > 1 {
+            if state.0 == self.scrolled_for.0 && self.rows.len() != self.fitted_rows {
                 // Rows came or went above the cursor, which keeps its place on screen.
                 self.scroll = (self.scroll + state.1).saturating_sub(self.scrolled_for.1);
             }
@@ -132,6 +133,7 @@ impl Tree {
                 .max((self.position + margin + 1).saturating_sub(height));
             self.scrolled_for = state;
         }
+        self.fitted_rows = self.rows.len();
         self.scroll = self.scroll.min(self.rows.len().saturating_sub(height));
     }
 

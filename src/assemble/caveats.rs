@@ -1,0 +1,49 @@
+//! Names what is in the scene, and is not in the request as someone might expect.
+
+use super::run::Run;
+use crate::model::{Diagnostic, Generation, Kind, Marker, MediaKind, Setting};
+
+/// What SillyTavern sends without turning it into JPEG first.
+const PLAIN_IMAGES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
+
+pub fn report(run: &mut Run) {
+    let (preset, scene, target) = (run.preset, run.scene, run.target);
+    let messages = || scene.chat.messages.iter();
+    let images = || {
+        messages()
+            .flat_map(|message| &message.media)
+            .filter(|media| media.kind == MediaKind::Image && target.media.contains(&media.kind))
+    };
+    let has_history =
+        preset.items.iter().any(|item| matches!(item.kind, Kind::Chat | Kind::Marker(Marker::ChatHistory)));
+    let differences = [
+        (
+            scene.profile.uses_old_macro_engine,
+            "SillyTavern is set to its older macro engine, and macros are evaluated here as by the new one",
+        ),
+        (
+            target.settings.flag(Setting::FunctionCalling) && messages().any(|message| message.has_tool_calls),
+            "SillyTavern would also send the tool calls stored in the chat; they are left out here",
+        ),
+        (
+            scene.chat.metadata.injects.iter().any(|inject| inject.has_filter),
+            "an /inject in the chat has a filter, which is not run; it is taken to pass",
+        ),
+        (
+            images().any(|image| image.pixels.is_some() && !PLAIN_IMAGES.contains(&&*image.mime)),
+            "SillyTavern would turn an image in the chat into JPEG; it is sent as it is here",
+        ),
+    ];
+    for (_, message) in differences.into_iter().filter(|(applies, _)| *applies && preset.compat) {
+        run.report(Diagnostic::warning("not-imitated", message));
+    }
+    if !has_history && !scene.input.is_empty() && scene.generation != Generation::Quiet {
+        run.report(Diagnostic::warning("unused-input", "the input is not sent, because the preset has no chat item"));
+    }
+    for slot in scene.slots.keys().filter(|slot| preset.items.iter().all(|item| !item.slots.contains_key(*slot))) {
+        run.report(Diagnostic::warning(
+            "unused-input",
+            format!("a value is set for {{{slot}}}, and no item declares that slot"),
+        ));
+    }
+}
