@@ -31,6 +31,12 @@ impl<'a> History<'a> {
                 history.text(run, line);
             }
         }
+        // Messages that are all but sure to fit are done now, while the tokenizer loads on another thread.
+        let mut bytes = run.target.window.unwrap_or(0).saturating_mul(2);
+        for line in (0..history.len()).rev() {
+            let Some(left) = bytes.checked_sub(history.text(run, line).len()) else { break };
+            bytes = left;
+        }
         history.add_reasoning(run);
         history
     }

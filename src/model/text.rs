@@ -180,7 +180,7 @@ impl Text {
         if replacements.peek().is_none() {
             return self;
         }
-        let (mut result, mut done) = (Text::default(), 0);
+        let (mut result, mut done) = (Text { string: String::with_capacity(self.len()), spans: Vec::new() }, 0);
         for (range, replacement) in replacements {
             result.append_range(&self, done..range.start);
             result.append(&replacement);
@@ -195,7 +195,7 @@ impl Text {
     }
 
     pub fn replace_all(self, pattern: &str, replacement: &Text) -> Text {
-        let found: Vec<usize> = self.match_indices(pattern).map(|(at, _)| at).collect();
+        let found: Vec<usize> = memchr::memmem::find_iter(self.as_bytes(), pattern).collect();
         self.spliced(found.into_iter().map(|at| (at..at + pattern.len(), replacement.clone())))
     }
 

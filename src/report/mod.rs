@@ -30,6 +30,7 @@ pub struct Report {
 impl Report {
     pub fn build(preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
         let target = provider::target(&preset, &scene);
+        target.encoding.preload();
         let mut assembly = assemble(&preset, &scene, &target, caches);
         let messages = std::mem::take(&mut assembly.messages);
         let request =

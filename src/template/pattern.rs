@@ -70,7 +70,9 @@ impl Pattern {
 #[derive(Debug)]
 pub struct Match {
     /// In UTF-16 units.
-    pub units: Range<usize>,
+    units: Range<usize>,
+    /// `None` if it, or another match in its text, starts or ends in the middle of a surrogate pair.
+    pub bytes: Option<Range<usize>>,
     /// The whole match first.
     pub groups: Vec<Option<String>>,
     pub named: Vec<(String, String)>,
@@ -84,11 +86,12 @@ impl Match {
             units += width(*c);
             units > self.units.start
         };
-        text.char_indices().find(is_past).map_or(text.len(), |(at, _)| at)
+        let walked = || text.char_indices().find(is_past).map_or(text.len(), |(at, _)| at);
+        self.bytes.as_ref().map_or_else(walked, |bytes| bytes.start)
     }
 
     /// `None` if a match starts or ends in the middle of a surrogate pair.
-    pub fn byte_ranges(text: &str, matches: &[Match]) -> Option<Vec<Range<usize>>> {
+    fn byte_ranges(text: &str, matches: &[Match]) -> Option<Vec<Range<usize>>> {
         if text.is_ascii() {
             return Some(matches.iter().map(|found| found.units.clone()).collect());
         }
@@ -131,7 +134,12 @@ impl Match {
 
     /// Puts each replacement in the place of its match.
     pub fn replace(text: Text, matches: &[Match], replacements: Vec<Text>) -> Text {
-        let text = if Self::byte_ranges(&text, matches).is_some() { text } else { with_pairs_split(text) };
+        if matches.iter().all(|found| found.bytes.is_some()) {
+            return with_pairs_joined(
+                text.spliced(matches.iter().filter_map(|found| found.bytes.clone()).zip(replacements)),
+            );
+        }
+        let text = with_pairs_split(text);
         let ranges = Self::byte_ranges(&text, matches).unwrap_or_default();
         with_pairs_joined(text.spliced(ranges.into_iter().zip(replacements)))
     }
@@ -256,13 +264,18 @@ fn search(context: &Context, pattern: &Pattern, text: &str) -> Result<Rc<[Match]
     let convert = |List((start, groups, named)): RawMatch| {
         let length = groups[0].as_ref().map_or(0, |whole| javascript::units(whole).count());
         let named = named.into_iter().filter_map(|List((name, value))| Some((name, value?))).collect();
-        Match { units: start..start + length, groups, named }
+        Match { units: start..start + length, bytes: None, groups, named }
     };
     context.with(|js| {
         let arguments = (&*pattern.source, &*pattern.flags, text, javascript::has_stand_in(text));
         let found = js.globals().get("search").and_then(|search: Function| search.call::<_, Vec<RawMatch>>(arguments));
         match found.catch(&js) {
-            Ok(matches) => Ok(matches.into_iter().map(convert).collect()),
+            Ok(matches) => {
+                let mut matches: Vec<Match> = matches.into_iter().map(convert).collect();
+                let ranges = Match::byte_ranges(text, &matches).unwrap_or_default();
+                matches.iter_mut().zip(ranges).for_each(|(found, range)| found.bytes = Some(range));
+                Ok(matches.into())
+            }
             Err(CaughtError::Exception(error)) => {
                 let invalid = error.get("name").is_ok_and(|name: String| name == "SyntaxError");
                 let message = error.message().unwrap_or_default();

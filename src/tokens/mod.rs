@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Once;
 
 use tiktoken_rs::CoreBPE;
 
@@ -33,7 +34,8 @@ impl Encoding {
 
     /// Starts loading on another thread, so that it overlaps the work before the first count.
     pub fn preload(self) {
-        std::thread::spawn(move || self.tokenizer());
+        static STARTED: [Once; 2] = [Once::new(), Once::new()];
+        STARTED[self as usize].call_once(|| drop(std::thread::spawn(move || self.tokenizer())));
     }
 }
 

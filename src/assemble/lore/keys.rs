@@ -170,7 +170,11 @@ impl Haystack {
         let memo_key = self.fingerprint.and([u8::from(case_sensitive), u8::from(whole_words)]).and(key);
         let found = run.caches.keywords.get_or(memo_key, || {
             let key = if case_sensitive { key.to_owned() } else { key.to_lowercase() };
-            if whole_words && !key.contains(javascript::is_space) { find_word(text, &key) } else { text.find(&key) }
+            if whole_words && !key.contains(javascript::is_space) {
+                find_word(text, &key)
+            } else {
+                memchr::memmem::find(text.as_bytes(), key.as_bytes())
+            }
         });
         found.map(|at| source_at(text, at))
     }

@@ -135,7 +135,7 @@ fn entry(key: &str, stored: &Value, book: &str) -> LoreEntry {
         hash: (flag("sticky") || flag("cooldown")).then(|| hash(stored, book, content, &decorators)),
         content: content.to_owned(),
         decorator: decorator.into_iter().find(|(line, _)| decorators.contains(line)).map(|(_, decorator)| decorator),
-        disabled: flag("disable"),
+        disabled: stored["disable"] == true || stored["disable"].number() == Some(1.0),
         constant: flag("constant"),
         keys: stored["key"].strings(),
         secondary_keys: if flag("selective") { stored["keysecondary"].strings() } else { Vec::new() },

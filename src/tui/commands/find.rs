@@ -12,7 +12,7 @@ use super::{check_box, navigate, next_of};
 use crate::memo::Fingerprint;
 use crate::model::{Item, Refusal};
 use crate::report::counted;
-use crate::template::{Match, Pattern, Patterns};
+use crate::template::{Pattern, Patterns};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Input, Menu, distance, type_into};
 use crate::tui::panes::Narrowing;
@@ -102,8 +102,8 @@ fn changes(app: &App, sought: &str, is_regex: bool, with: &str) -> Result<Vec<Ch
             let matches = patterns
                 .find(&pattern, text, Fingerprint::of(&**text))
                 .map_err(|fault| Refusal(format!("that pattern is no use: {fault}")))?;
-            let ranges = Match::byte_ranges(text, &matches)
-                .ok_or(Refusal::new("that pattern would cut an emoji in two; add the u flag"))?;
+            let ranges: Option<Vec<_>> = matches.iter().map(|found| found.bytes.clone()).collect();
+            let ranges = ranges.ok_or(Refusal::new("that pattern would cut an emoji in two; add the u flag"))?;
             ranges.into_iter().zip(matches.iter().map(|found| found.fill(with, text, |group| group))).collect()
         } else {
             text.match_indices(sought).map(|(at, _)| (at..at + sought.len(), with.to_owned())).collect()
