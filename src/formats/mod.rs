@@ -5,6 +5,7 @@ mod encoding;
 mod json;
 pub mod markdown;
 mod native;
+mod picture;
 mod secrets;
 pub mod tavern;
 

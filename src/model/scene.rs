@@ -6,7 +6,8 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 
 use super::{
-    BookScope, Chat, Generation, LoreSettings, Lorebook, NoteSettings, Provider, RegexScript, Role, Settings, compat,
+    BookScope, Chat, Generation, Group, LoreSettings, Lorebook, NoteSettings, Provider, RegexScript, Role, Settings,
+    compat,
 };
 
 /// The texts that describe the two sides, in the order in which their macros run.
@@ -52,6 +53,8 @@ pub struct Card {
     pub fields: BTreeMap<CardField, String>,
     pub note_depth: usize,
     pub note_role: Role,
+    /// In a group, its chance from 0 to 1 of speaking unasked.
+    pub talkativeness: f64,
     pub scripts: Vec<RegexScript>,
     pub linked_book: Option<String>,
     pub embedded_book: Option<Arc<Lorebook>>,
@@ -65,24 +68,6 @@ impl Card {
     pub fn greetings(&self) -> impl Iterator<Item = CardField> {
         self.fields.keys().copied().filter(|field| matches!(field, CardField::Greeting(_)))
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::FromRepr)]
-pub enum GroupMode {
-    #[default]
-    Swap,
-    Join,
-    JoinWithMuted,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Group {
-    pub name: String,
-    /// Card keys.
-    pub muted: Vec<String>,
-    pub mode: GroupMode,
-    pub prefix: String,
-    pub suffix: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
