@@ -31,7 +31,7 @@ pub use target::{REPLY_FRAMING, Target};
 use std::sync::Arc;
 
 use crate::model::{Diagnostic, Generation, Item, Kind, Preset, Provider, Scene, Setting, Source, Text};
-use crate::template::Variables;
+use crate::template::{Access, Variables};
 use history::History;
 use in_chat::Injection;
 use note::Note;
@@ -50,6 +50,8 @@ pub struct Assembly {
     pub body_edits: [String; 2],
     /// By how many tokens the prompts that cannot be cut pass the window.
     pub overflow: Option<usize>,
+    /// Every read and write of a variable, in order.
+    pub accesses: Vec<Access>,
     pub ledger: Ledger,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -124,8 +126,12 @@ fn run_stages(mut run: Run) -> (Assembly, Variables) {
     let body_edits = [Setting::IncludeBody, Setting::ExcludeBody]
         .map(|setting| if is_custom { run.setting(setting).to_string() } else { String::new() });
     let (generation, overflow) = (run.macros.generation, fitted.overflow);
-    let (ledger, diagnostics, variables) = run.finish();
-    (Assembly { messages, generation, stop_strings, prefill, body_edits, overflow, ledger, diagnostics }, variables)
+    let (ledger, diagnostics, mut variables) = run.finish();
+    let accesses = std::mem::take(&mut variables.accesses);
+    (
+        Assembly { messages, generation, stop_strings, prefill, body_edits, overflow, accesses, ledger, diagnostics },
+        variables,
+    )
 }
 
 fn stop_strings(run: &mut Run) -> Vec<String> {

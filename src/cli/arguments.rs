@@ -55,6 +55,10 @@ pub enum Command {
     /// Show or override one prompt's text
     #[command(subcommand)]
     Prompt(PromptCommand),
+    /// Find a preset's mistakes
+    Check(super::check::Arguments),
+    /// List who sets and reads each variable, or rename one
+    Variables(super::variables::Arguments),
     /// Switch items on in the preset's file
     Enable {
         preset: String,

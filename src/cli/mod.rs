@@ -1,6 +1,7 @@
 //! The commands.
 
 mod arguments;
+mod check;
 #[cfg(test)]
 mod conformance;
 mod output;
@@ -8,6 +9,7 @@ mod prompt;
 mod render;
 mod switch;
 mod tree;
+mod variables;
 
 use std::process::ExitCode;
 
@@ -24,6 +26,8 @@ enum Failure {
     Refused(String),
     /// Bad usage, or a file that cannot be read.
     Unusable(String),
+    /// The input fails what was asked, and the output has said how.
+    Reported,
     /// Whoever was reading the output has gone, which is no error.
     PipeClosed,
 }
@@ -51,6 +55,7 @@ impl Failure {
         let (message, status) = match self {
             Self::Refused(message) => (message, 1),
             Self::Unusable(message) => (message, 2),
+            Self::Reported => return ExitCode::FAILURE,
             Self::PipeClosed => return ExitCode::SUCCESS,
         };
         output::tell(&format!("error: {message}"));
@@ -69,6 +74,8 @@ pub fn run() -> ExitCode {
         Some(Command::Prompt(command)) => prompt::run(&options, command),
         Some(Command::Enable { preset, items }) => switch::run(&options, preset, &items, true),
         Some(Command::Disable { preset, items }) => switch::run(&options, preset, &items, false),
+        Some(Command::Check(arguments)) => check::run(&options, arguments),
+        Some(Command::Variables(arguments)) => variables::run(&options, arguments),
         None => open_app(&options, preset),
     };
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)

@@ -28,9 +28,10 @@ pub fn tell(message: &str) {
     _ = writeln!(io::stderr(), "{}", visible::line(message));
 }
 
-/// Tells of each problem. With `strict`, the last error is not told but returned.
+/// Tells of each problem but the hints. With `strict`, the last error is not told but returned.
 pub fn report<'a>(problems: impl IntoIterator<Item = &'a Diagnostic>, strict: bool) -> Result<(), Failure> {
-    let mut problems: Vec<&Diagnostic> = problems.into_iter().collect();
+    let mut problems: Vec<&Diagnostic> =
+        problems.into_iter().filter(|problem| problem.severity != Severity::Hint).collect();
     let fatal = problems
         .iter()
         .rposition(|problem| strict && problem.severity == Severity::Error)

@@ -6,7 +6,7 @@ mod json;
 pub mod markdown;
 mod native;
 mod picture;
-mod secrets;
+pub mod secrets;
 pub mod tavern;
 
 pub use document::{Document, PresetFormat};

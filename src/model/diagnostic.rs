@@ -1,38 +1,140 @@
-//! A problem that assembly stepped over, or a fact that makes the preview less than certain.
+//! A mistake in a preset, a problem that assembly stepped over, or a fact that makes the preview less than certain.
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
 
-use super::ItemId;
+use regex::Regex;
+
+use super::{Edit, Item, ItemId, Preset};
+
+/// The shapes in which providers issue their keys.
+static KEY: LazyLock<Regex> = LazyLock::new(|| {
+    let prefixed = r"(?:sk-|sk_live_|gsk_|xai-|pst-|hf_|gh[pousr]_|github_pat_|AIza|Bearer )[A-Za-z0-9_-]{20,}";
+    Regex::new(&format!(r"{prefixed}(?:\.[A-Za-z0-9_-]{{10,}})*|AKIA[A-Z0-9]{{16}}")).expect("a valid pattern")
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Severity {
+    /// Certainly a mistake.
     Error,
+    /// Likely one.
     Warning,
+    /// Shown only when asked for.
+    Hint,
+}
+
+/// The one safe answer to a problem.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Fix {
+    /// What its place in the text should read.
+    Replace(String),
+    RemoveItem,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// Stable, for scripts and for looking up.
+    /// Stable, for scripts and for looking up in docs/problems.md.
     pub code: &'static str,
     pub item: Option<ItemId>,
-    /// A byte in the item's text.
+    /// A byte in the item's text in force.
     pub offset: Option<usize>,
+    /// Of its place, in bytes; 0 if only the start is known.
+    pub length: usize,
     pub message: String,
+    pub fix: Option<Fix>,
 }
 
 impl Diagnostic {
-    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, code, item: None, offset: None, message: message.into() }
+    pub fn new(severity: Severity, code: &'static str, message: impl Into<String>) -> Self {
+        Self { severity, code, item: None, offset: None, length: 0, message: message.into(), fix: None }
     }
 
     pub fn error(code: &'static str, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, ..Self::warning(code, message) }
+        Self::new(Severity::Error, code, message)
+    }
+
+    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message)
+    }
+
+    pub fn hint(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Hint, code, message)
     }
 
     pub fn about(self, item: &ItemId) -> Self {
         Self { item: Some(item.clone()), ..self }
+    }
+
+    pub fn at(self, place: Range<usize>) -> Self {
+        Self { offset: Some(place.start), length: place.len(), ..self }
+    }
+
+    pub fn place(&self) -> Option<Range<usize>> {
+        self.offset.map(|start| start..start + self.length)
+    }
+
+    pub fn only_a_hint_if(self, is_doubtful: bool) -> Self {
+        if is_doubtful { Self { severity: Severity::Hint, ..self } } else { self }
+    }
+
+    pub fn fixed_by_text(self, replacement: impl Into<String>) -> Self {
+        Self { fix: Some(Fix::Replace(replacement.into())), ..self }
+    }
+
+    pub fn fixed_by_removal(self) -> Self {
+        Self { fix: Some(Fix::RemoveItem), ..self }
+    }
+
+    /// The edits that mend these problems of `preset`, and how many they mend. `rewrite` gives an item new text.
+    pub fn fixes<'a>(
+        problems: impl IntoIterator<Item = &'a Self>,
+        preset: &Preset,
+        rewrite: impl Fn(&Item, Arc<str>) -> Edit,
+    ) -> (Vec<Edit>, usize) {
+        let mut splices: BTreeMap<&ItemId, Vec<(Range<usize>, &str)>> = BTreeMap::new();
+        let mut removed = Vec::new();
+        for problem in problems {
+            match (&problem.item, &problem.fix, problem.place()) {
+                (Some(id), Some(Fix::RemoveItem), _) => removed.push(id.clone()),
+                (Some(id), Some(Fix::Replace(text)), Some(place)) => splices.entry(id).or_default().push((place, text)),
+                _ => {}
+            }
+        }
+        let (mut edits, mut count) = (Vec::new(), removed.len());
+        for (id, mut splices) in splices {
+            // An override that is not in force must not be written over with the preset's own text.
+            let Some(item) = preset.item(id).filter(|item| item.editable_text() == item.text_in_force()) else {
+                continue;
+            };
+            splices.sort_by_key(|(place, _)| place.start);
+            let (old, mut new, mut done) = (item.text_in_force(), String::new(), 0);
+            for (place, replacement) in splices {
+                if let Some((kept, _)) = old.get(done..place.start).zip(old.get(place.clone())) {
+                    new.extend([kept, replacement]);
+                    (done, count) = (place.end, count + 1);
+                }
+            }
+            edits.push(rewrite(item, (new + &old[done..]).into()));
+        }
+        edits.extend((!removed.is_empty()).then_some(Edit::Remove(removed)));
+        (edits, count)
+    }
+
+    /// Where a text holds what looks like an API key, which no message may quote.
+    pub fn keys_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+        let is_key = |found: &regex::Match| {
+            let (before, key) = (&text[..found.start()], &found.as_str()[4..]);
+            // In a file's own text, a key at the start of a line follows `\n`.
+            let is_glued = before.ends_with(|c: char| c.is_ascii_alphanumeric())
+                && !["\\n", "\\t"].iter().any(|escape| before.ends_with(escape));
+            let is_mixed = key.contains(|c: char| c.is_ascii_uppercase()) && key[3..].contains(char::is_lowercase);
+            !is_glued && (is_mixed || key.contains(|c: char| c.is_ascii_digit()))
+        };
+        KEY.find_iter(text).filter(is_key).map(|found| found.range())
     }
 }
 

@@ -21,7 +21,7 @@ mod text;
 
 pub use arrange::{Direction, Place};
 pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, NoteSettings, Timer};
-pub use diagnostic::{Diagnostic, Severity};
+pub use diagnostic::{Diagnostic, Fix, Severity};
 pub use edit::{Edit, Refusal};
 pub use group::{Group, GroupMode};
 pub use item::{

@@ -5,6 +5,7 @@ mod facts;
 mod gemini;
 mod openai;
 mod parameters;
+pub mod preflight;
 mod reshape;
 mod target;
 

@@ -1,8 +1,10 @@
 //! The one build path. The app's preview and every command that shows a request call `Report::build`.
 
+pub mod check;
 mod count;
 mod rows;
 mod sections;
+pub mod variables;
 
 pub use crate::assemble::Caches;
 pub use count::{Counts, Passage};

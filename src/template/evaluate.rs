@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::expander::{Expander, MAX_VALUE, Pass, Problem, settled};
 use super::macros::{Call, Macro, Run, find_macro};
-use super::syntax::{Head, Tag, outermost, parse, within};
+use super::syntax::{Head, Tag, is_shorthand_name, outermost, parse, within};
 use super::variables::is_true;
 use crate::model::{Origin, Source, Text, javascript};
 
@@ -297,10 +297,7 @@ impl Expander<'_> {
 /// Whether a condition is a bare `.variable`, or the name of a macro that needs no arguments.
 fn names_a_value(condition: &str) -> bool {
     match condition.strip_prefix(['.', '$']) {
-        Some(name) => {
-            let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-            plain && name.starts_with(|c: char| c.is_ascii_alphabetic()) && !name.ends_with('-')
-        }
+        Some(name) => is_shorthand_name(name),
         None => find_macro(javascript::trim(condition)).is_some_and(|known| known.arity.allows(0)),
     }
 }

@@ -8,8 +8,7 @@ use super::card::example_blocks;
 use super::evaluate::{Fault, Frame, Outcome};
 use super::expander::{ELSE_MARK, Expander, MAX_VALUE, Pass, Turn};
 use super::syntax::Scope::{Global, Local};
-use super::syntax::{Scope, Tag};
-use super::variables::Access;
+use super::syntax::{Operation, Scope, Tag};
 use super::{chance, time};
 use crate::model::{Card, CardField, Generation, Origin, Role, Source, Text};
 
@@ -67,7 +66,7 @@ pub enum Run {
     /// A fact about the scene.
     Fact(fn(&Expander) -> String),
     Card(CardField),
-    Variable(Scope, Access),
+    Variable(Scope, Operation),
     /// A value from the user's settings, under the macro's first name.
     Constant,
     /// A Moment.js format for the current time.
@@ -103,6 +102,10 @@ impl Macro {
         matches!(self.run, Run::Variable(..))
     }
 
+    pub fn takes_arguments(&self) -> bool {
+        !matches!(self.arity, Exactly(0))
+    }
+
     const fn taking(self, arity: Arity, parameters: &'static str) -> Self {
         Self { arity, parameters, ..self }
     }
@@ -112,19 +115,19 @@ const fn plain(names: &'static [&'static str], help: &'static str, run: Run) -> 
     Macro { names, parameters: "", help, arity: Exactly(0), run }
 }
 
-const fn variable(names: &'static [&'static str], scope: Scope, access: Access) -> Macro {
-    let (count, parameters, help) = match access {
-        Access::Get => (1, "::name", "A variable's value. Short form: {{.name}}, or {{$name}} for a global one."),
-        Access::Set => (2, "::name::value", "Sets a variable. Short form: {{.name = value}}."),
-        Access::Add => (2, "::name::value", "Adds to a number, a text or a list. Short form: {{.name += value}}."),
-        Access::Increment => (1, "::name", "Adds 1 and gives the result. Short form: {{.name++}}."),
-        Access::Decrement => (1, "::name", "Subtracts 1 and gives the result. Short form: {{.name--}}."),
-        Access::Has => (1, "::name", "Whether a variable exists."),
-        Access::Delete => (1, "::name", "Removes a variable."),
-        Access::SetKey => (3, "::name::key::value", "Sets one member of a JSON list or object."),
-        Access::GetKey => (2, "::name::key", "One member of a JSON list or object."),
+const fn variable(names: &'static [&'static str], scope: Scope, operation: Operation) -> Macro {
+    let (count, parameters, help) = match operation {
+        Operation::Get => (1, "::name", "A variable's value. Short form: {{.name}}, or {{$name}} for a global one."),
+        Operation::Set | Operation::Default => (2, "::name::value", "Sets a variable. Short form: {{.name = value}}."),
+        Operation::Add => (2, "::name::value", "Adds to a number, a text or a list. Short form: {{.name += value}}."),
+        Operation::Increment => (1, "::name", "Adds 1 and gives the result. Short form: {{.name++}}."),
+        Operation::Decrement => (1, "::name", "Subtracts 1 and gives the result. Short form: {{.name--}}."),
+        Operation::Test => (1, "::name", "Whether a variable exists."),
+        Operation::Delete => (1, "::name", "Removes a variable."),
+        Operation::SetKey => (3, "::name::key::value", "Sets one member of a JSON list or object."),
+        Operation::GetKey => (2, "::name::key", "One member of a JSON list or object."),
     };
-    plain(names, help, Run::Variable(scope, access)).taking(Exactly(count), parameters)
+    plain(names, help, Run::Variable(scope, operation)).taking(Exactly(count), parameters)
 }
 
 const fn instruct(names: &'static [&'static str]) -> Macro {
@@ -180,24 +183,24 @@ pub static MACROS: &[Macro] = &[
     plain(&["input"], "The text still in the send box.", Fact(|x| x.input.to_owned())),
     plain(&["lastGenerationType"], "The generation type.", Fact(|x| x.generation.to_string())),
 
-    variable(&["getvar"], Local, Access::Get),
-    variable(&["setvar"], Local, Access::Set),
-    variable(&["addvar"], Local, Access::Add),
-    variable(&["incvar"], Local, Access::Increment),
-    variable(&["decvar"], Local, Access::Decrement),
-    variable(&["hasvar", "varexists"], Local, Access::Has),
-    variable(&["deletevar", "flushvar"], Local, Access::Delete),
-    variable(&["setvarkey", "setvarindex"], Local, Access::SetKey),
-    variable(&["getvarkey", "getvarindex"], Local, Access::GetKey),
-    variable(&["getglobalvar"], Global, Access::Get),
-    variable(&["setglobalvar"], Global, Access::Set),
-    variable(&["addglobalvar"], Global, Access::Add),
-    variable(&["incglobalvar"], Global, Access::Increment),
-    variable(&["decglobalvar"], Global, Access::Decrement),
-    variable(&["hasglobalvar", "globalvarexists"], Global, Access::Has),
-    variable(&["deleteglobalvar", "flushglobalvar"], Global, Access::Delete),
-    variable(&["setglobalvarkey", "setglobalvarindex"], Global, Access::SetKey),
-    variable(&["getglobalvarkey", "getglobalvarindex"], Global, Access::GetKey),
+    variable(&["getvar"], Local, Operation::Get),
+    variable(&["setvar"], Local, Operation::Set),
+    variable(&["addvar"], Local, Operation::Add),
+    variable(&["incvar"], Local, Operation::Increment),
+    variable(&["decvar"], Local, Operation::Decrement),
+    variable(&["hasvar", "varexists"], Local, Operation::Test),
+    variable(&["deletevar", "flushvar"], Local, Operation::Delete),
+    variable(&["setvarkey", "setvarindex"], Local, Operation::SetKey),
+    variable(&["getvarkey", "getvarindex"], Local, Operation::GetKey),
+    variable(&["getglobalvar"], Global, Operation::Get),
+    variable(&["setglobalvar"], Global, Operation::Set),
+    variable(&["addglobalvar"], Global, Operation::Add),
+    variable(&["incglobalvar"], Global, Operation::Increment),
+    variable(&["decglobalvar"], Global, Operation::Decrement),
+    variable(&["hasglobalvar", "globalvarexists"], Global, Operation::Test),
+    variable(&["deleteglobalvar", "flushglobalvar"], Global, Operation::Delete),
+    variable(&["setglobalvarkey", "setglobalvarindex"], Global, Operation::SetKey),
+    variable(&["getglobalvarkey", "getglobalvarindex"], Global, Operation::GetKey),
 
     plain(&["if"], "Takes one branch. Empty, false, off and 0 are false; ! negates.", Run::If).taking(Exactly(2), " test}}…{{else}}…{{/if"),
     plain(&["else"], "Starts the other branch of an if.", Fact(|_| ELSE_MARK.to_owned())),
@@ -293,7 +296,7 @@ impl Expander<'_> {
         match known.run {
             Fact(fact) => call.gives(fact(self)),
             Run::Card(field) => Ok(self.field_in(field, pass)),
-            Run::Variable(scope, access) => self.access(scope, access, call.args, call.origin()),
+            Run::Variable(scope, operation) => self.access(scope, operation, call.args, call.origin()),
             Constant => call.gives(self.scene.profile.constants.get(known.names[0]).map_or("", String::as_str)),
             Clock(format) => call.gives(time::format(&self.scene.now, format)),
             Run::Extension => {

@@ -6,7 +6,7 @@ mod evaluate;
 mod expander;
 mod macros;
 mod pattern;
-mod syntax;
+pub mod syntax;
 mod time;
 mod variables;
 
@@ -16,4 +16,4 @@ pub use macros::{MACROS, Macro, find_macro};
 pub use pattern::{Match, Pattern, PatternFault, Patterns};
 pub use syntax::{Head, parse};
 pub use time::parse_time;
-pub use variables::Variables;
+pub use variables::{Access, Variables};

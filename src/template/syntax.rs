@@ -1,10 +1,14 @@
 //! Finds the `{{…}}` tags in a text, in one pass and without recursion.
 
+mod uses;
+
+pub use uses::{Operation, Use, comments, is_shorthand_name, uses};
+
 use std::ops::Range;
 
 use crate::model::javascript::{is_space, trim};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scope {
     Local,
     Global,
@@ -41,6 +45,11 @@ struct Open<'a> {
 
 /// Every well-formed tag, in order of position, so a tag comes directly before those nested in it.
 pub fn parse(text: &str) -> Vec<Tag<'_>> {
+    parse_with_unclosed(text).0
+}
+
+/// Also the tags whose `}}` never comes, each as far as its first argument.
+pub fn parse_with_unclosed(text: &str) -> (Vec<Tag<'_>>, Vec<Tag<'_>>) {
     let bytes = text.as_bytes();
     let (mut tags, mut open): (Vec<Tag>, Vec<Open>) = (Vec::new(), Vec::new());
     let mut at = 0;
@@ -70,7 +79,7 @@ pub fn parse(text: &str) -> Vec<Tag<'_>> {
         };
     }
     tags.sort_by_key(|tag| tag.range.start);
-    tags
+    (tags, open.into_iter().map(|open| open.tag).collect())
 }
 
 impl Open<'_> {

@@ -7,24 +7,29 @@ use serde_json::Value;
 
 use super::evaluate::{Fault, Outcome};
 use super::expander::{Expander, MAX_VALUE};
-use super::syntax::Scope;
+use super::syntax::{Operation, Scope};
 use crate::model::javascript::{number, print, stringify, trim};
 use crate::model::{Origin, Scene, Source, Text};
 
 /// The highest index that `setvarkey` pads a list up to.
 const MAX_INDEX: usize = 100_000;
+/// Bounds on the record of accesses: how many, and how many bytes of a name and of a value.
+const MAX_ACCESSES: usize = 50_000;
+const MAX_NAME: usize = 256;
+const MAX_EXCERPT: usize = 240;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Access {
-    Get,
-    Set,
-    Add,
-    Increment,
-    Decrement,
-    Has,
-    Delete,
-    SetKey,
-    GetKey,
+/// One read or write, as it happened.
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub scope: Scope,
+    pub name: Box<str>,
+    pub operation: Operation,
+    /// Where its macro starts.
+    pub origin: Origin,
+    /// The start of the variable's value afterwards, if it has one.
+    pub value: Option<Box<str>>,
+    /// The value goes on.
+    pub is_cut: bool,
 }
 
 type Name<'a> = (Scope, &'a str);
@@ -34,6 +39,7 @@ pub struct Variables {
     by_scope: [FxHashMap<String, Text>; 2],
     /// Those that grew without end. They stay empty, or the next prompt would start them off again.
     runaway: FxHashSet<String>,
+    pub accesses: Vec<Access>,
 }
 
 impl Variables {
@@ -43,7 +49,7 @@ impl Variables {
             stored.iter().map(|(name, value)| (name.clone(), Text::new(value, Source::Placeholder))).collect()
         };
         let by_scope = [unowned(&scene.chat.metadata.variables), unowned(&scene.profile.variables)];
-        Self { by_scope, runaway: FxHashSet::default() }
+        Self { by_scope, ..Self::default() }
     }
 
     fn get(&self, (scope, name): Name) -> Option<&Text> {
@@ -57,6 +63,15 @@ impl Variables {
             (Some(printed), _) => Text::with_origin(&printed, writer.unwrap_or(reader).derived()),
             (None, None) => Text::with_origin(value, reader),
             (None, Some(_)) => value.clone(),
+        }
+    }
+
+    fn record(&mut self, (scope, name): Name, operation: Operation, origin: Origin) {
+        if self.accesses.len() < MAX_ACCESSES && (1..=MAX_NAME).contains(&name.len()) {
+            let whole = self.get((scope, name));
+            let value = whole.map(|value| value[..value.floor_char_boundary(MAX_EXCERPT)].into());
+            let is_cut = whole.is_some_and(|value| value.len() > MAX_EXCERPT);
+            self.accesses.push(Access { scope, name: name.into(), operation, origin, value, is_cut });
         }
     }
 
@@ -104,24 +119,48 @@ fn member_name(key: &str) -> String {
 }
 
 impl Expander<'_> {
-    pub(super) fn access(&mut self, scope: Scope, access: Access, args: &[Text], origin: Origin) -> Outcome {
+    pub(super) fn access(&mut self, scope: Scope, operation: Operation, args: &[Text], origin: Origin) -> Outcome {
         let name = (scope, args[0].as_str());
-        match access {
-            Access::Get => return Ok(self.variables.read(name, origin)),
-            Access::Has => return Ok(Text::with_origin(&self.variables.get(name).is_some().to_string(), origin)),
-            Access::GetKey => return Ok(self.read_key(name, &args[1], origin)),
-            Access::Increment => return self.count(name, 1, origin),
-            Access::Decrement => return self.count(name, -1, origin),
-            Access::Set => self.variables.write(name, Ok(args[1].clone()))?,
-            Access::Add => self.add(name, &args[1], args[1].as_str().into(), origin)?,
-            Access::Delete => self.variables.delete(name),
-            Access::SetKey => self.write_key(name, &args[1], &args[2], origin)?,
+        self.operate(name, operation, args, origin).inspect(|_| self.variables.record(name, operation, origin))
+    }
+
+    fn operate(&mut self, name: Name, operation: Operation, args: &[Text], origin: Origin) -> Outcome {
+        match operation {
+            Operation::Get => return Ok(self.variables.read(name, origin)),
+            Operation::Test => return Ok(Text::with_origin(&self.variables.get(name).is_some().to_string(), origin)),
+            Operation::GetKey => return Ok(self.read_key(name, &args[1], origin)),
+            Operation::Increment => return self.count(name, 1, origin),
+            Operation::Decrement => return self.count(name, -1, origin),
+            Operation::Set | Operation::Default => self.variables.write(name, Ok(args[1].clone()))?,
+            Operation::Add => self.add(name, &args[1], args[1].as_str().into(), origin)?,
+            Operation::Delete => self.variables.delete(name),
+            Operation::SetKey => self.write_key(name, &args[1], &args[2], origin)?,
         }
         Ok(Text::default())
     }
 
     /// `{{.name op value}}`. The value is evaluated only if it is needed.
     pub(super) fn shorthand(
+        &mut self,
+        name: Name,
+        operator: &str,
+        origin: Origin,
+        operand: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        let mut is_needed = false;
+        let value = self.apply_operator(name, operator, origin, |expander| {
+            is_needed = true;
+            operand(expander)
+        })?;
+        let operation = match Operation::of(operator) {
+            Operation::Default if !is_needed => Operation::Test,
+            operation => operation,
+        };
+        self.variables.record(name, operation, origin);
+        Ok(value)
+    }
+
+    fn apply_operator(
         &mut self,
         name: Name,
         operator: &str,

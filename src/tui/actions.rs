@@ -2,7 +2,8 @@
 
 use super::app::{App, Outcome, Pane};
 use super::commands::{
-    files, find, inspect, navigate, properties, scene, scripts, settings, states, structure, transfer, typing, wording,
+    files, find, inspect, navigate, problems, properties, scene, scripts, settings, states, structure, transfer,
+    typing, variables, wording,
 };
 use crate::model::Direction::{Down, In, Out, Up};
 use crate::model::compat;
@@ -103,8 +104,14 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "roll", "n", "New roll of dice and random choices", scene::roll),
     action(ANY, "raw", "w", "Show the raw request body, or the messages", inspect::toggle_raw),
     action(ANY, "budget", "b", "Budget: where the tokens go", inspect::budget),
-    action(ANY, "problems", "!", "Problems", inspect::problems),
+    action(ANY, "problems", "!", "Problems: go to each, fix it or silence it", problems::open),
+    action(ANY, "next-problem", "ctrl-n f8", "Go to the next problem", |app| problems::step(app, true)),
+    action(ANY, "previous-problem", "f7", "Go to the previous problem", |app| problems::step(app, false)),
+    action(ANY, "hints", "", "Show or hide hints among the problems", problems::toggle_hints),
+    action(ANY, "fix", "", "Fix the problems that have one safe answer", problems::fix_all),
     action(ANY, "lore", "L", "World Info: why each entry is in or out", inspect::lore),
+    action(ANY, "variables", "$", "Variables: who sets and reads each; rename one", variables::open),
+    action(ANY, "setter", "ctrl-t", "Go to what set the variable at the caret", variables::to_setter),
     action(ANY, "macros", "", "Macros: list them all", inspect::macros),
     action(ANY, "changes", "D", "Review unsaved changes as a diff", files::review),
     action(ANY, "earlier-saves", "", "Go back to an earlier save", files::go_back),

@@ -6,16 +6,18 @@ use std::sync::Arc;
 use crossterm::event::{self as terminal, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use rustc_hash::FxHashMap;
 
+use super::checker::Examination;
 use super::commands::{conflicts, find, typing};
 use super::draw::Areas;
 use super::mouse;
 use super::overlay::{self, Overlay, Page, Viewer};
 use super::panes::{Editor, Preview, Tree};
+use super::problems::{Findings, Problems};
 use super::session::{Bookmark, Session};
 use super::sources::{self, Sources};
 use super::theme::Tone;
 use super::worker::Shown;
-use crate::model::{Diagnostic, Edit, Item, ItemId, Preset, Refusal};
+use crate::model::{Edit, Item, ItemId, Preset, Refusal};
 use crate::store::{Clipboard, Draft, PresetFile};
 
 pub type Outcome = Result<(), Refusal>;
@@ -32,6 +34,7 @@ pub enum Event {
     Assembled(Box<Shown>),
     /// The tokens in prompts that are off.
     Sized(FxHashMap<ItemId, usize>),
+    Checked(Box<Findings>),
     Computed(String, Page),
     FilesChanged(Vec<PathBuf>),
     /// With the reason, if it could not be written.
@@ -51,6 +54,7 @@ pub enum Effect {
     Copy(String),
     /// Works out a page with this title away from the thread that draws.
     Compute(String, Box<dyn FnOnce() -> Page + Send>),
+    Check(Box<Examination>),
     /// Delete it once this app's own draft holds its work.
     RetireDraft(Arc<Draft>),
 }
@@ -66,6 +70,7 @@ pub struct App {
     /// The newest assembly, which may be a keystroke behind.
     pub shown: Option<Shown>,
     pub sizes: FxHashMap<ItemId, usize>,
+    pub problems: Problems,
     /// Stays until the next key.
     pub status: Option<(String, Tone)>,
     pub clipboard: Clipboard,
@@ -86,6 +91,7 @@ impl App {
             overlays: Vec::new(),
             shown: None,
             sizes: FxHashMap::default(),
+            problems: Problems::default(),
             status: None,
             areas: Areas::default(),
             effects: Vec::new(),
@@ -126,8 +132,11 @@ impl App {
             Event::Terminal(_) => {}
             Event::Assembled(shown) => {
                 self.preview.carry_over(self.shown.as_ref(), &shown);
+                let (file, notices) = (self.session.file.clone(), self.sources.scene.notices.clone());
+                self.effects.push(Effect::Check(Box::new(Examination { report: shown.report.clone(), file, notices })));
                 self.shown = Some(*shown);
             }
+            Event::Checked(findings) => self.problems.findings = Some(*findings),
             Event::Sized(sizes) => self.sizes = sizes,
             Event::Computed(title, page) => return self.open(Viewer::new(title, page)),
             Event::FilesChanged(paths) => sources::reload(self, &paths),
@@ -172,6 +181,7 @@ impl App {
 
     pub fn settle(&mut self) {
         self.tree.refresh(&self.session.preset);
+        self.problems.follow(&self.session.preset);
         let item = self.tree.row().and_then(|row| row.index).map(|index| &*self.session.preset.items[index]);
         self.editor.show(item, self.session.preset.syntax);
         if self.focus == Pane::Editor && !item.is_some_and(Item::has_text) {
@@ -218,11 +228,6 @@ impl App {
     pub fn effect(&mut self, effect: Effect) -> Outcome {
         self.effects.push(effect);
         Ok(())
-    }
-
-    pub fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
-        let assembled = self.shown.iter().flat_map(|shown| shown.report.diagnostics());
-        assembled.chain(&self.session.file.notices).chain(&self.sources.scene.notices)
     }
 
     /// How to reach an action from the tree, for a message.

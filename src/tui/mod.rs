@@ -2,12 +2,14 @@
 
 mod actions;
 mod app;
+mod checker;
 mod commands;
 mod draw;
 mod keymap;
 mod mouse;
 mod overlay;
 mod panes;
+mod problems;
 mod scribe;
 mod session;
 mod sources;
@@ -24,6 +26,7 @@ use std::time::{Duration, Instant, SystemTime};
 use crate::model::{Edit, Preset, Refusal};
 use crate::store::{PresetFile, Selection, Watcher, edit_externally};
 use app::{App, Effect, Event};
+use checker::Examination;
 use scribe::Scribe;
 use sources::Sources;
 use terminal::Screen;
@@ -59,6 +62,7 @@ pub fn run(launch: Launch) -> Result<(), String> {
     let mut runtime = Runtime {
         screen: Screen::open(sender.clone()).map_err(|error| format!("cannot use the terminal: {error}"))?,
         worker: worker::spawn(sender.clone()),
+        checker: checker::spawn(sender.clone()),
         scribe: Scribe::spawn(sender.clone()),
         events: sender,
         watcher: Watcher::new(move |paths| _ = changes.send(Event::FilesChanged(paths))),
@@ -89,6 +93,7 @@ struct Runtime {
     screen: Screen,
     events: Sender<Event>,
     worker: Sender<Job>,
+    checker: Sender<Box<Examination>>,
     scribe: Scribe,
     watcher: Watcher,
     known: Option<Known>,
@@ -164,6 +169,7 @@ impl Runtime {
                 let events = self.events.clone();
                 std::thread::spawn(move || _ = events.send(Event::Computed(title, work())));
             }
+            Effect::Check(examination) => _ = self.checker.send(examination),
             Effect::RetireDraft(draft) => self.scribe.retire(draft),
             Effect::Suspend => self.screen.lend(suspend).1?,
             Effect::EditOutside(id, text) => {

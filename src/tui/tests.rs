@@ -65,7 +65,11 @@ impl Driver {
             scene: self.app.sources.scene.scene.clone(),
             wants_raw: self.app.preview.is_raw,
         };
-        self.app.update(Event::Assembled(Box::new(Shown::build(job, &mut self.caches))));
+        for effect in self.app.update(Event::Assembled(Box::new(Shown::build(job, &mut self.caches)))) {
+            if let Effect::Check(examination) = effect {
+                self.app.update(Event::Checked(Box::new(examination.run(&mut Default::default()))));
+            }
+        }
         self.draw()
     }
 
@@ -344,3 +348,6 @@ proptest! {
         prop_assert_eq!(String::from_utf8(fs::read(&driver.path).unwrap()), String::from_utf8(fixture(name)));
     }
 }
+
+mod problems;
+mod variables;

@@ -9,6 +9,7 @@ use strum::{EnumCount, EnumString, VariantNames};
 use toml::Spanned;
 
 use crate::formats::{Fault, parse_toml};
+use crate::model::Severity;
 use crate::store::{FileError, Folders, read_text_if_any};
 
 pub const BUILT_IN: [(&str, &str); 5] = [
@@ -40,11 +41,22 @@ pub enum Tone {
     Notice,
     Warning,
     Error,
+    Mistake,
     Added,
     Removed,
     BarPrompts,
     BarHistory,
     BarReply,
+}
+
+impl From<Severity> for Tone {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Error => Self::Error,
+            Severity::Warning => Self::Warning,
+            Severity::Hint => Self::Quiet,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use rustc_hash::FxHashMap;
@@ -27,7 +28,7 @@ pub struct Job {
 /// A report, prepared for the screen.
 pub struct Shown {
     pub serial: u64,
-    pub report: Report,
+    pub report: Arc<Report>,
     /// None while the raw body is shown, which is then the only section.
     pub sections: Vec<Section>,
     pub raw: Option<String>,
@@ -36,7 +37,7 @@ pub struct Shown {
 
 impl Shown {
     pub fn build(job: Job, caches: &mut Caches) -> Self {
-        let report = Report::build(job.preset, job.scene, caches);
+        let report = Arc::new(Report::build(job.preset, job.scene, caches));
         let raw = job.wants_raw.then(|| format!("{:#}", without_blobs(report.body())));
         let indices = report.preset.items.iter().enumerate().map(|(index, item)| (item.id.clone(), index)).collect();
         Self {

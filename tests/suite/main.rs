@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod app;
+mod check;
 mod commands;
 mod sandbox;
 mod stored;

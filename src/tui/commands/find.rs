@@ -39,7 +39,7 @@ pub fn narrow(app: &mut App) -> Outcome {
 }
 
 fn search(app: &mut App) {
-    let troubled = app.problems().filter_map(|problem| problem.item.clone()).collect();
+    let troubled = app.problems.shown().filter_map(|problem| problem.item.clone()).collect();
     let best = app.tree.filter.search(&app.session.preset, app.shown.as_ref(), &troubled);
     if let Some(best) = best.filter(|_| app.tree.filter.is_active()) {
         app.tree.cursor = best;

@@ -1,4 +1,4 @@
-//! Lists and pages that explain: the palette, help, problems, lore and the budget.
+//! Lists and pages that explain: the palette, help, lore and the budget.
 
 use std::cmp::Reverse;
 
@@ -28,11 +28,11 @@ const MARKS: [(&str, &str); 7] = [
     ("md", "Its text is in an override"),
     ("@2", "It is placed at that depth"),
     ("* •", "Unsaved; changed on disk"),
-    ("!", "It has a problem"),
+    ("!", "It has a problem, which the editor underlines"),
 ];
 
 fn report(app: &App) -> Result<&Report, Refusal> {
-    app.shown.as_ref().map(|shown| &shown.report).ok_or(Refusal::new("the request is still being assembled"))
+    app.shown.as_ref().map(|shown| &*shown.report).ok_or(Refusal::new("the request is still being assembled"))
 }
 
 pub fn palette(app: &mut App) -> Outcome {
@@ -86,21 +86,6 @@ pub fn macros(app: &mut App) -> Outcome {
         Entry::new(known.usage(), insert).detail(known.help).help(format!("{}{aliases}", known.help))
     };
     app.open(Menu::list("Macros", MACROS.iter().map(entry).collect()))
-}
-
-pub fn problems(app: &mut App) -> Outcome {
-    let entries = app.problems().cloned().map(|problem| {
-        let subject =
-            problem.item.as_ref().and_then(|id| app.preset().item(id)).map_or(problem.code, |item| &item.name);
-        let (subject, message) = (subject.to_owned(), problem.message.clone());
-        let go = move |app: &mut App| {
-            problem.item.iter().for_each(|id| navigate::to_place(app, id, problem.offset));
-            Ok(())
-        };
-        Entry::new(subject, go).detail(&message).help(message)
-    });
-    let entries: Vec<Entry> = entries.collect();
-    if entries.is_empty() { app.say("There are no problems.") } else { app.open(Menu::list("Problems", entries)) }
 }
 
 /// Shows the first section of the request that `source` wrote.

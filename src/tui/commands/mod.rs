@@ -6,6 +6,7 @@ pub mod files;
 pub mod find;
 pub mod inspect;
 pub mod navigate;
+pub mod problems;
 pub mod properties;
 pub mod scene;
 pub mod scripts;
@@ -14,6 +15,7 @@ pub mod states;
 pub mod structure;
 pub mod transfer;
 pub mod typing;
+pub mod variables;
 pub mod wording;
 
 use strum::IntoEnumIterator;

@@ -81,7 +81,7 @@ fn budget(app: &App, pen: &mut Pen, is_behind: bool) {
         pen.write("counting…", Tone::Quiet);
         return;
     };
-    let problems = app.problems().count();
+    let problems = app.problems.shown().count();
     let problems = if problems > 0 {
         format!(" · {} ({})", counted(problems, "problem"), app.key_for("problems"))
     } else {

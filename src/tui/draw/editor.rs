@@ -1,11 +1,13 @@
 //! The editor pane: what the item is and where it is saved, above its text.
 
+use std::ops::Range;
+
 use ratatui::layout::{Position as Point, Rect};
 
 use super::canvas::{Canvas, wrapped};
 use super::inside;
 use crate::assemble::Reason;
-use crate::model::{Item, Kind, Marker, Position, javascript};
+use crate::model::{Diagnostic, Item, Kind, Marker, Position, javascript};
 use crate::store::abbreviate_home;
 use crate::tui::app::{App, Pane};
 use crate::tui::overlay::Page;
@@ -63,13 +65,34 @@ fn heading(app: &App, item: &Item, columns: u16) -> Page {
     page
 }
 
+fn problems_of<'a>(app: &'a App, item: &Item) -> impl Iterator<Item = &'a Diagnostic> {
+    app.problems.shown().filter(|problem| problem.item.as_ref() == Some(&item.id))
+}
+
+/// Where only a start is known, the macro there is meant.
+fn underlines(app: &App, item: &Item, in_view: &Range<usize>) -> Vec<Range<usize>> {
+    let highlights = &app.editor.highlights;
+    let widened = |place: Range<usize>| match highlights.binary_search_by_key(&place.start, |(range, _)| range.start) {
+        Ok(at) if place.is_empty() => highlights[at].0.clone(),
+        _ => place,
+    };
+    // Places are in the text in force, and an override that is not in force is shown in its stead.
+    let places = problems_of(app, item).filter(|_| item.override_in_force() == item.override_text.as_ref());
+    let places = places.filter_map(Diagnostic::place).map(widened);
+    places.filter(|place| place.start < in_view.end && in_view.start < place.end).collect()
+}
+
 fn remarks(app: &App, item: &Item, columns: u16) -> Page {
     let missing = Some(item.slots_missing_from(item.editable_text())).filter(|slots| !slots.is_empty());
     let missing = missing.map(|slots| (format!("It cannot be saved without {}.", slots.join(", ")), Tone::Error));
-    let problem = app
-        .problems()
-        .find(|problem| problem.item.as_ref() == Some(&item.id))
-        .map(|problem| (format!("! {}", problem.message), Tone::Warning));
+    let caret = (app.focus == Pane::Editor).then_some(app.editor.field.caret);
+    let at_caret = problems_of(app, item).find(|problem| {
+        problem.place().zip(caret).is_some_and(|(place, caret)| (place.start..=place.end).contains(&caret))
+    });
+    let count = problems_of(app, item).count();
+    let mark = if count > 1 { format!("! (1 of {count})") } else { "!".to_owned() };
+    let problem = at_caret.or(problems_of(app, item).next());
+    let problem = problem.map(|problem| (format!("{mark} {}", problem.message), problem.severity.into()));
     let reason = app.shown.as_ref().and_then(|shown| shown.row(&item.id)).map(|row| row.reason).filter(|reason| {
         !matches!((reason, item.is_folder()), (Reason::Sent | Reason::Off, _) | (Reason::Empty, true))
     });
@@ -158,10 +181,11 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
     let in_view = field.wrapped.row(field.scroll).start..field.wrapped.row(last_row).end;
     let found = app.tree.filter.in_text.iter().flat_map(|query| query.find_iter(&field.text()[in_view.clone()]));
     let found: Vec<_> = found.map(|found| in_view.start + found.start()..in_view.start + found.end()).collect();
-    let highlights = &app.editor.highlights;
+    let (highlights, underlines) = (&app.editor.highlights, underlines(app, &item, &in_view));
     canvas.field(area, field, has_focus && app.overlays.is_empty(), |byte| {
         match highlights.get(highlights.partition_point(|(range, _)| range.end <= byte)) {
             _ if found.iter().any(|found| found.contains(&byte)) => Tone::Selected,
+            _ if underlines.iter().any(|place| place.contains(&byte)) => Tone::Mistake,
             Some((range, tone)) if range.contains(&byte) => *tone,
             _ => Tone::Text,
         }

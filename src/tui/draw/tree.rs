@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use ratatui::layout::{Margin, Rect};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::canvas::{Canvas, Pen, wrapped};
 use crate::assemble::Reason;
-use crate::model::{Item, ItemId, Position};
+use crate::model::{Item, ItemId, Position, Severity};
 use crate::report::with_commas;
 use crate::tui::app::{App, Pane};
 use crate::tui::panes::{Narrowing, TreeRow};
@@ -65,7 +65,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
         };
         canvas.page(area.inner(Margin::new(1, 0)), &wrapped(&[(advice, Tone::Quiet)], area.width.saturating_sub(2)));
     }
-    let troubled: FxHashSet<&ItemId> = app.problems().filter_map(|problem| problem.item.as_ref()).collect();
+    let troubled = worst_problems(app);
     let merges: Vec<Range<usize>> =
         app.preset().merges.iter().filter_map(|group| app.preset().merge_range(group)).collect();
     for (line, row) in tree.rows.iter().skip(tree.scroll).take(area.height.into()).enumerate() {
@@ -91,7 +91,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             pen.write(if tree.is_folded(&row.id) { "▸ " } else { "▾ " }, Tone::Folder);
         }
         match item {
-            Some(item) => draw_item(app, &mut pen, item, troubled.contains(&item.id)),
+            Some(item) => draw_item(app, &mut pen, item, troubled.get(&item.id).copied()),
             None => {
                 _ = pen.write(
                     &format!("Unused ({})", app.preset().items.iter().filter(|item| !item.listed).count()),
@@ -100,6 +100,23 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             }
         }
     }
+}
+
+/// For each item. A folded folder answers for the rows that it hides.
+fn worst_problems(app: &App) -> FxHashMap<&ItemId, Severity> {
+    let mut worst = FxHashMap::default();
+    for (id, severity) in app.problems.shown().filter_map(|problem| Some((problem.item.as_ref()?, problem.severity))) {
+        worst.entry(id).or_insert(severity);
+    }
+    let (mut within, items) = (worst.clone(), &app.preset().items);
+    for (item, folder) in items.iter().rev().filter_map(|item| Some((item, item.parent.as_ref()?))) {
+        if let Some(&severity) = within.get(&item.id) {
+            let held = within.entry(folder).or_insert(severity);
+            *held = severity.min(*held);
+            worst.extend(app.tree.is_folded(folder).then_some((folder, *held)));
+        }
+    }
+    worst
 }
 
 fn bracket(rows: &Range<usize>, index: usize) -> Option<&'static str> {
@@ -112,7 +129,7 @@ fn bracket(rows: &Range<usize>, index: usize) -> Option<&'static str> {
     })
 }
 
-fn draw_item(app: &App, pen: &mut Pen, item: &Item, has_problem: bool) {
+fn draw_item(app: &App, pen: &mut Pen, item: &Item, problem: Option<Severity>) {
     let in_pick_folder =
         item.parent.as_ref().and_then(|parent| app.preset().item(parent)).is_some_and(|folder| folder.pick_one);
     let switch = match (in_pick_folder || item.exclusive_group().is_some(), item.enabled) {
@@ -143,8 +160,7 @@ fn draw_item(app: &App, pen: &mut Pen, item: &Item, has_problem: bool) {
     }
     let depth =
         item.depth.filter(|_| item.position != Position::Relative).map(|depth| (format!(" @{depth}"), Tone::Quiet));
-    let badges =
-        [item.override_text.as_ref().map(|_| (" md", Tone::Slot)), has_problem.then_some((" !", Tone::Warning))];
+    let badges = [item.override_text.as_ref().map(|_| (" md", Tone::Slot)), problem.map(|worst| (" !", worst.into()))];
     for (badge, tone) in depth.iter().map(|(badge, tone)| (badge.as_str(), *tone)).chain(badges.into_iter().flatten()) {
         pen.write_right(badge, tone);
     }

@@ -1,0 +1,205 @@
+//! `check`: a preset's problems, for people or for programs.
+
+use std::fmt::Write;
+
+use clap::Args;
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use super::arguments::Options;
+use super::{Failure, change, in_state, output};
+use crate::formats::secrets;
+use crate::model::{Diagnostic, Item, Preset, Severity};
+use crate::report::{Caches, Report, check, counted};
+use crate::store::{LoadedScene, PresetFile};
+use crate::visible;
+
+/// How many lines one code gets, unless all are asked for.
+const LINES: usize = 4;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A .toml or .json file, or a name
+    preset: String,
+    /// List every problem, hints too, as JSON
+    #[arg(long)]
+    json: bool,
+    /// Exit 1 for warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Show hints: what may be meant, and mistakes in prompts that are off
+    #[arg(long)]
+    hints: bool,
+    /// List every problem of a code, and not only the first few
+    #[arg(long)]
+    all: bool,
+    /// Mend what has one safe answer, and save
+    #[arg(long)]
+    fix: bool,
+    /// Leave out the problems with this code
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = check::known_code)]
+    ignore: Vec<String>,
+}
+
+impl Arguments {
+    fn shows(&self, problem: &Diagnostic) -> bool {
+        self.hints || problem.severity != Severity::Hint
+    }
+}
+
+pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
+    let selection = options.selection(arguments.preset.clone())?;
+    let mut workspace = selection.open()?;
+    if arguments.fix {
+        let mended = std::cell::Cell::new(0);
+        change(&selection, |file| {
+            let (preset, problems) = examine(file, &workspace.scene, options, &arguments)?;
+            let shown = problems.iter().filter(|problem| arguments.shows(problem));
+            let (edits, count) = Diagnostic::fixes(shown, &preset, |item, text| file.rewrite(item, text));
+            mended.set(count);
+            Ok(edits)
+        })?;
+        output::tell(&format!("fixed {}", counted(mended.get(), "problem")));
+        workspace.file = selection.open_preset()?;
+    }
+    let (preset, problems) = examine(&workspace.file, &workspace.scene, options, &arguments)?;
+    let items = Items::of(&preset);
+    let text = if arguments.json {
+        output::json(&json!({ "problems": problems.iter().map(|problem| items.json(problem)).collect::<Value>() }))
+    } else {
+        listing(&problems, &items, &arguments) + &summary(&problems, &arguments)
+    };
+    let printed = output::print(&text);
+    let worst_allowed = if arguments.strict { Severity::Hint } else { Severity::Warning };
+    match printed {
+        Ok(()) | Err(Failure::PipeClosed) if problems.iter().any(|problem| problem.severity < worst_allowed) => {
+            Err(Failure::Reported)
+        }
+        _ => printed,
+    }
+}
+
+fn examine(
+    file: &PresetFile,
+    scene: &LoadedScene,
+    options: &Options,
+    arguments: &Arguments,
+) -> Result<(Preset, Vec<Diagnostic>), Failure> {
+    let report = Report::build(in_state(&file.saved, options)?, scene.scene.clone(), &mut Caches::default());
+    let notices = [&file.notices[..], &scene.notices, &secrets::problems(&file.document.file.text)].concat();
+    let mut problems = check::problems(&report, &notices, &mut check::Caches::default());
+    problems.retain(|problem| arguments.ignore.iter().all(|code| code != problem.code));
+    Ok((report.preset, problems))
+}
+
+struct Items<'a> {
+    by_id: FxHashMap<&'a str, &'a Item>,
+    /// How many have each name.
+    names: FxHashMap<&'a str, usize>,
+}
+
+impl<'a> Items<'a> {
+    fn of(preset: &'a Preset) -> Self {
+        let mut names = FxHashMap::default();
+        preset
+            .items
+            .iter()
+            .filter(|item| !item.is_folder())
+            .for_each(|item| *names.entry(&*item.name).or_default() += 1);
+        Self { by_id: preset.items.iter().map(|item| (&*item.id, &**item)).collect(), names }
+    }
+
+    /// From 1, with columns in characters.
+    fn line_and_column(&self, problem: &Diagnostic) -> Option<(usize, usize)> {
+        let before = self.by_id.get(&**problem.item.as_ref()?)?.text_in_force().get(..problem.offset?)?;
+        let line_start = memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |at| at + 1);
+        Some((memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1, before[line_start..].chars().count() + 1))
+    }
+
+    fn json(&self, problem: &Diagnostic) -> Value {
+        let mut value = json!({
+            "code": problem.code,
+            "severity": <&str>::from(problem.severity),
+            "item": problem.item.as_deref(),
+            "message": problem.message,
+            "fixable": problem.fix.is_some(),
+        });
+        if let Some((line, column)) = self.line_and_column(problem) {
+            (value["line"], value["column"]) = (line.into(), column.into());
+        }
+        value
+    }
+
+    /// The name, and the id unless that is long and the name is enough.
+    fn place(&self, problem: &Diagnostic) -> Option<String> {
+        let id = &**problem.item.as_ref()?;
+        let mut place = match self.by_id.get(id).map(|item| &*item.name).filter(|name| *name != id && !name.is_empty())
+        {
+            Some(name) if id.len() > 24 && self.names.get(name) == Some(&1) => name.to_owned(),
+            Some(name) => format!("{name} [{id}]"),
+            None => id.to_owned(),
+        };
+        self.line_and_column(problem).inspect(|(line, column)| _ = write!(place, " {line}:{column}"));
+        Some(place)
+    }
+}
+
+/// In the order of each key's first problem.
+fn grouped<'a, K: Eq + std::hash::Hash>(
+    problems: impl IntoIterator<Item = &'a Diagnostic>,
+    key: impl Fn(&'a Diagnostic) -> K,
+) -> Vec<Vec<&'a Diagnostic>> {
+    let (mut groups, mut indices) = (Vec::new(), FxHashMap::default());
+    for problem in problems {
+        let index = *indices.entry(key(problem)).or_insert(groups.len());
+        groups.resize_with(indices.len(), Vec::new);
+        groups[index].push(problem);
+    }
+    groups
+}
+
+fn listing(problems: &[Diagnostic], items: &Items, arguments: &Arguments) -> String {
+    let mut text = String::new();
+    let shown = problems.iter().filter(|problem| arguments.shows(problem));
+    for group in grouped(shown, |problem| (problem.severity, problem.code)) {
+        let count = if group.len() > 1 { format!(" ({})", group.len()) } else { String::new() };
+        _ = writeln!(text, "{} {}{count}", <&str>::from(group[0].severity), group[0].code);
+        let lines = if arguments.all {
+            group.chunks(1).map(<[_]>::to_vec).collect()
+        } else {
+            grouped(group, |problem| &problem.message)
+        };
+        let (listed, rest) =
+            lines.split_at(if arguments.all || lines.len() <= LINES + 1 { lines.len() } else { LINES });
+        for repeats in listed {
+            let more = if repeats.len() > 1 { format!(" and {} more", repeats.len() - 1) } else { String::new() };
+            let place = items.place(repeats[0]).map_or(String::new(), |place| format!("{place}{more}: "));
+            _ = writeln!(text, "  {}", visible::line(&(place + &repeats[0].message)));
+        }
+        if !rest.is_empty() {
+            _ = writeln!(text, "  and {} more (--all lists them)", rest.iter().map(Vec::len).sum::<usize>());
+        }
+    }
+    text
+}
+
+fn summary(problems: &[Diagnostic], arguments: &Arguments) -> String {
+    let count = |severity: Severity| problems.iter().filter(|problem| problem.severity == severity).count();
+    let mut line = match (count(Severity::Error), count(Severity::Warning)) {
+        (0, 0) => "no errors or warnings".to_owned(),
+        (errors, warnings) => format!("{}, {}", counted(errors, "error"), counted(warnings, "warning")),
+    };
+    if count(Severity::Hint) > 0 {
+        _ = write!(
+            line,
+            "; {}{}",
+            counted(count(Severity::Hint), "hint"),
+            if arguments.hints { "" } else { " (--hints)" }
+        );
+    }
+    let fixable = problems.iter().filter(|problem| problem.fix.is_some() && arguments.shows(problem)).count();
+    if fixable > 0 {
+        _ = write!(line, "; --fix mends {fixable}");
+    }
+    line + "\n"
+}

@@ -1,0 +1,124 @@
+//! A preset's mistakes. Errors are certain, warnings are likely, and the rest are hints.
+
+mod manual;
+mod patterns;
+mod spelling;
+mod structure;
+mod tags;
+mod text;
+mod variables;
+
+pub use manual::{known_code, meaning};
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::Report;
+use crate::assemble::Reason;
+use crate::memo::{Fingerprint, Memo};
+use crate::model::{Diagnostic, Item, Kind, Severity, Syntax};
+use crate::provider::{Order, preflight};
+use crate::template::Patterns;
+use text::Reading;
+
+/// Codes that weigh differently in judging a preset than in printing one request.
+const REGRADED: [(&str, Severity); 4] = [
+    ("no-reply-limit", Severity::Error),
+    ("slot-without-value", Severity::Hint),
+    ("estimated-cut", Severity::Hint),
+    ("extension-macro", Severity::Hint),
+];
+
+/// Results kept between checks. They change how long one takes, never what it gives.
+#[derive(Default)]
+pub struct Caches {
+    readings: Memo<Arc<Reading>>,
+    patterns: Patterns,
+}
+
+impl Caches {
+    fn read(&mut self, text: &str, syntax: Syntax) -> Arc<Reading> {
+        self.readings.get_or(Fingerprint::of([syntax as u8]).and(text), || Arc::new(Reading::of(text, syntax)))
+    }
+}
+
+/// A row of the tree, with what is known of it.
+struct Row<'a> {
+    item: &'a Item,
+    reason: Reason,
+    reading: Arc<Reading>,
+}
+
+impl Row<'_> {
+    /// Some chat and generation type would run it, with no switch flipped.
+    fn is_on(&self) -> bool {
+        !matches!(self.reason, Reason::Off | Reason::FolderOff | Reason::Unused)
+    }
+
+    /// A mistake in a prompt that is off does no harm yet.
+    fn owning(&self, problem: Diagnostic) -> Diagnostic {
+        problem.about(&self.item.id).only_a_hint_if(!self.is_on())
+    }
+}
+
+/// Every problem once, the report's own and the `notices` from reading its files among them: errors first, then in
+/// tree order.
+pub fn problems(report: &Report, notices: &[Diagnostic], caches: &mut Caches) -> Vec<Diagnostic> {
+    let Report { preset, scene, target, assembly, request, .. } = report;
+    let mut rows = Vec::with_capacity(preset.items.len());
+    for (item, &reason) in preset.items.iter().zip(&assembly.ledger.items) {
+        // A replacement is not a prompt, and has no macros of its own.
+        let syntax = if item.kind == Kind::Replace { Syntax::TavernAi } else { preset.syntax };
+        rows.push(Row { item, reason, reading: caches.read(item.text_in_force(), syntax) });
+    }
+
+    let mut stepped_over: Vec<Diagnostic> = report.diagnostics().chain(notices).cloned().collect();
+    let mut found = preflight::problems(Order { preset, scene, target, assembly }, request);
+    stepped_over.retain(|own| found.iter().all(|placed| placed.code != own.code));
+    text::check(&rows, &mut stepped_over, &mut found);
+    patterns::check(preset, &rows, &mut caches.patterns, &mut stepped_over, &mut found);
+    structure::check(report, &rows, &mut found);
+    tags::check(report, &rows, &mut found);
+    variables::check(report, &rows, caches, &mut found);
+    caches.readings.end_round();
+    caches.patterns.end_round();
+
+    found.extend(stepped_over);
+    for problem in &mut found {
+        problem.severity =
+            REGRADED.iter().find(|(code, _)| *code == problem.code).map_or(problem.severity, |row| row.1);
+        for key in Diagnostic::keys_in(&problem.message).collect::<Vec<_>>().into_iter().rev() {
+            problem.message.replace_range(key, "(hidden)");
+        }
+    }
+    let indices = preset.indices();
+    found.sort_by_cached_key(|problem| {
+        (problem.severity, problem.item.as_ref().and_then(|id| indices.get(&**id).copied()), problem.offset)
+    });
+    let mut seen = FxHashSet::default();
+    found.retain(|problem| seen.insert(problem.clone()));
+    found
+}
+
+/// The start of a stranger's text, on one line, for a message. Keys are hidden first, since a cut one would not be known.
+fn excerpt(text: &str) -> String {
+    const LONGEST: usize = 40;
+    let text = &text[..text.floor_char_boundary(8 * LONGEST)];
+    let key = Diagnostic::keys_in(text).next().map(|key| key.start);
+    let cut = text.char_indices().nth(LONGEST).map(|(at, _)| at).into_iter().chain(text.find('\n')).chain(key).min();
+    cut.map_or_else(|| text.to_owned(), |cut| format!("{}…", &text[..cut]))
+}
+
+/// A few names in quotes, and how many more there are.
+fn some_of<'a>(names: impl IntoIterator<Item = &'a str, IntoIter: ExactSizeIterator>) -> String {
+    let mut names = names.into_iter();
+    let listed: Vec<String> = names.by_ref().take(2).map(|name| format!("\"{}\"", excerpt(name))).collect();
+    match names.len() {
+        0 => listed.join(" and "),
+        more => format!("{} and {more} more", listed.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,239 @@
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use regex::Regex;
+
+use super::{Caches, manual, problems};
+use crate::formats::{Document, PresetFormat};
+use crate::model::{Card, CardField, Chat, ChatMessage, Diagnostic, Edit, Preset, Role, Scene};
+use crate::report::Report;
+use crate::report::variables::Renaming;
+use crate::template::syntax::Scope;
+
+fn read(format: PresetFormat, text: &str) -> Preset {
+    Document::read(format, text.into(), "T", Arc::default()).unwrap().preset
+}
+
+/// A chat, then `items`, which get the ids a, b, c and so on.
+fn preset(items: &[&str], rest: &str) -> Preset {
+    let items: String = items.iter().zip('a'..).map(|(keys, id)| format!("{{ id = '{id}', {keys} }},")).collect();
+    read(
+        PresetFormat::Toml,
+        &format!("syntax = 'sillytavern'\nitem = [{{ id = 'chat', kind = 'chat' }}, {items}]\n{rest}"),
+    )
+}
+
+fn with_text(text: &str) -> Preset {
+    preset(&["text = ''"], "").edited([Edit::Write("a".into(), text.into())]).unwrap()
+}
+
+fn build(preset: &Preset) -> Report {
+    let messages = vec![ChatMessage { text: "Hello.".to_owned(), role: Role::User, ..ChatMessage::default() }];
+    let scene = Scene { chat: Arc::new(Chat { messages, ..Chat::default() }), ..Scene::default() };
+    Report::build(preset.clone(), scene, &mut Default::default())
+}
+
+fn found(preset: &Preset) -> Vec<Diagnostic> {
+    problems(&build(preset), &[], &mut Caches::default())
+}
+
+/// Each problem as its severity, its code, its item, and the text at its place.
+fn outline(preset: &Preset) -> String {
+    let line = |problem: &Diagnostic| {
+        let item = problem.item.as_ref().and_then(|id| preset.item(id));
+        let text = item.zip(problem.place()).map_or("", |(item, place)| &item.text_in_force()[place]);
+        let id = problem.item.as_deref().unwrap_or("");
+        format!("{} {} {id} {text}", <&str>::from(problem.severity), problem.code).trim().to_owned()
+    };
+    found(preset).iter().map(line).collect::<Vec<_>>().join("; ")
+}
+
+fn fixed(preset: &Preset) -> Preset {
+    let (edits, _) = Diagnostic::fixes(&found(preset), preset, |item, text| Edit::Write(item.id.clone(), text));
+    preset.edited(edits).unwrap()
+}
+
+#[test]
+fn mistakes_in_a_text_are_found_at_their_place() {
+    let cases = [
+        ("語 {user}, {{char}.", "error missing-brace a {user}; error missing-brace a {{char}"),
+        ("{{setvar::x::open", "error unclosed-macro a {{setvar::"),
+        ("{{lastUserMesage}}", "warning unknown-macro a {{lastUserMesage}}"),
+        ("{{name of the town}}", "hint unknown-macro a {{name of the town}}"),
+        ("{{getvar::x}}", "warning variable-never-set a {{getvar::x}}"),
+        ("{{getglobalvar::x}}", "hint variable-never-set a {{getglobalvar::x}}"),
+        ("{{if .x}}{{.x}}{{/if}}", "hint variable-never-set a {{if .x}}"),
+        ("{{.x}}{{.x = 1}}", "warning variable-read-early a {{.x}}"),
+        ("{{setvar::x::1}}", "hint variable-never-read a {{setvar::x"),
+        ("<scene>\nA quay.", "warning unclosed-tag a <scene>"),
+        ("A quay.\n</scene>", "hint unopened-tag a </scene>"),
+        ("Use sk-0123456789abcdefghijk.", "warning secret a sk-0123456789abcdefghijk"),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(outline(&with_text(text)), expected, "{text}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_mistake_is_left_alone() {
+    let texts = [
+        r#"Answer as {"user": {"name": "x"}} on {date}, with ${user}."#,
+        "{{// {user} {{nothing}} {{getvar::x}} }}",
+        "<user>\nThink inside <plan> tags.\n<br>",
+        "{{setvar::x::{{getvar::x}} more}}",
+        "{{setvar::a1::x}}{{getvar::a{{roll::1d1}}}}",
+        "{{.x ??= 1}}{{.x}}",
+        "{{setvar::open::<scene>}}\n{{getvar::open}}\nA quay.\n</scene>",
+    ];
+    texts.into_iter().for_each(|text| assert_eq!(outline(&with_text(text)), "", "{text}"));
+}
+
+#[test]
+fn mistakes_between_items_are_found() {
+    let cases: [(&[&str], &str); 14] = [
+        (&["text = '{{.x = 1}}', enabled = false", "text = '{{.x}}'"], "warning variable-setters-off b {{.x}}"),
+        (&["text = '{{setvar::x::}}'", "text = '{{.x = 1}}', enabled = false", "text = '{{.x}}'"], ""),
+        (&["text = '{{.x = 1}}', triggers = ['swipe']", "text = '{{.x}}'"], ""),
+        (&["text = '{user}', enabled = false"], "hint missing-brace a {user}"),
+        (&["text = '<scene>'", "text = '</scene>'"], ""),
+        (&["text = '<scene>'", "text = '</scene>', enabled = false"], "warning unclosed-tag a <scene>"),
+        (&["text = '<plan>', role = 'assistant'"], "hint unclosed-tag a <plan>"),
+        (&["text = 'x', when = [{ regex = '(' }]"], "error regex-invalid a"),
+        (&["text = 'x', when = [{ keyword = 'x' }], scan = 0"], "warning never-matches a"),
+        (&["text = '{{// @requires b}}'", "text = 'x', enabled = false"], "warning unmet-requirement a b"),
+        (&["text = '{{// @conflicts-with b}}'", "text = '{{// @conflicts-with a}}'"], "warning conflict a b"),
+        (&["text = '{{// @exclusive-group g}}'", "text = '{{// @exclusive-group g}}'"], "warning pick-one b"),
+        (
+            &["kind = 'folder', pick = 'one'", "text = 'x', parent = 'a'", "text = 'y', parent = 'a'"],
+            "warning pick-one c",
+        ),
+        (
+            &["text = 'x', position = 'in-chat'", "text = 'y', position = 'in-chat', role = 'user'"],
+            "hint role-decides-order b",
+        ),
+    ];
+    for (items, expected) in cases {
+        assert_eq!(outline(&preset(items, "")), expected, "{items:?}");
+    }
+    let without_chat = with_text("x").edited([Edit::Switch("chat".into(), false)]).unwrap();
+    assert_eq!(outline(&without_chat), "warning no-history chat");
+}
+
+#[test]
+fn what_an_api_refuses_is_found() {
+    let (prefill, plain) = ("text = 'Sure', role = 'assistant'", "text = 'x'");
+    let cases = [
+        ("anthropic", "claude-haiku-4-5", "max_output = 9", prefill, ""),
+        ("anthropic", "claude-opus-4-6", "max_output = 9", prefill, "warning prefill-as-user a"),
+        ("anthropic", "claude-haiku-4-5", "", plain, "error no-reply-limit"),
+        ("anthropic", "claude-haiku-4-5", "max_output = 9\ntemperature = 1.5", plain, "error sampler-refused"),
+        (
+            "anthropic",
+            "claude-haiku-4-5",
+            "max_output = 9",
+            "text = 'So ', role = 'assistant'",
+            "hint trailing-space a",
+        ),
+        ("custom", "anthropic/claude-opus-4.6", "", prefill, "warning prefill-refused a"),
+        ("gemini", "gemini-3.8-flash", "", prefill, "error prefill-refused a"),
+        ("openai", "gpt-4o", "temperature = 2.5", plain, "error sampler-refused"),
+        ("openai", "o3", "temperature = 0.5", plain, "hint setting-not-sent"),
+        ("openai", "gpt-4o", "context = 600\nmax_output = 599", plain, "error over-window"),
+    ];
+    for (provider, model, keys, item, expected) in cases {
+        let preset = preset(&[item], &format!("[model]\nprovider = '{provider}'\nname = '{model}'\n{keys}"));
+        assert_eq!(outline(&preset), expected, "{model} {keys} {item}");
+    }
+}
+
+#[test]
+fn a_greeting_that_is_not_in_use_still_sets() {
+    let greetings = [(CardField::Greeting(0), "Hi."), (CardField::Greeting(1), "{{setvar::x::1}}")];
+    let card = Card { fields: greetings.map(|(field, text)| (field, text.to_owned())).into(), ..Card::default() };
+    let scene = Scene { cards: vec![card.into()], ..Scene::default() };
+    let preset = Preset { compat: true, ..with_text("{{getvar::x}}") };
+    let found = problems(&Report::build(preset, scene, &mut Default::default()), &[], &mut Caches::default());
+    assert!(found.iter().any(|problem| problem.code == "greeting-sets-variable"), "{found:?}");
+}
+
+#[test]
+fn a_message_suggests_the_nearest_name_and_quotes_no_key() {
+    let cases = [
+        ("{{lastUserMesage}}", "did you mean {{lastUserMessage}}?"),
+        ("{{.mood = 1}}{{.modo}}", "did you mean \"mood\"?"),
+        ("{{$mood = 1}}{{.mood}}", "did you mean the global one?"),
+        ("{{fetch::sk-0123456789abcdefghijk}}", "{{fetch::… is no macro"),
+    ];
+    for (text, words) in cases {
+        let message = &found(&with_text(text))[0].message;
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn only_what_is_certain_is_fixed() {
+    let cases = [
+        ("{user} and {{char}, {char}}", "{{user}} and {{char}}, {{char}}"),
+        ("{{.x = 1}}{getvar::x}", "{{.x = 1}}{{getvar::x}}"),
+        ("{{setvar::x::a {b}", "{{setvar::x::a {b}"),
+        ("{{setvar::x::{user}}}", "{{setvar::x::{user}}}"),
+    ];
+    for (text, mended) in cases {
+        assert_eq!(&*fixed(&with_text(text)).item("a").unwrap().text, mended);
+    }
+}
+
+fn sources(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths = paths.filter(|path| path.file_stem().is_some_and(|stem| stem != "tests"));
+    paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] }).collect()
+}
+
+/// A code is the first argument of a constructor or of a variable `problem` that holds one, or is handed to the
+/// expander's `report` after an origin, alone or in a pair with its message.
+#[test]
+fn the_manual_explains_exactly_the_codes_in_the_source() {
+    let made = r"(?:Diagnostic::(?:error|warning|hint)|\bproblem)\(|Diagnostic::new\([^,]+,|\.report\([^,\x22]*origin[^,\x22]*,";
+    let code = Regex::new(&format!(r#"(?:{made})\s*"([a-z-]+)"|\(\s*"([a-z]+-[a-z-]+)",\s*format!"#)).unwrap();
+    let mut in_source = BTreeSet::new();
+    for path in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")) {
+        let text = fs::read_to_string(path).unwrap();
+        in_source.extend(code.captures_iter(&text).map(|found| found.extract::<1>().1[0].to_owned()));
+    }
+    let in_manual: BTreeSet<String> = manual::rows().map(|(code, _)| code.to_owned()).collect();
+    let unmatched: Vec<_> = in_source.symmetric_difference(&in_manual).collect();
+    assert!(unmatched.is_empty(), "in only one of the source and docs/problems.md: {unmatched:?}");
+    assert_eq!(manual::rows().count(), in_manual.len(), "a code has two rows");
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(300))]
+
+    #[test]
+    fn any_text_has_its_places_within_it_and_warm_caches_change_nothing(
+        text in r"(\{|\}|\{\{|\}\}|::|user|setvar|getvar|if |/if|//|\.x|=|x|語| |\n|<a>|</a>){0,24}",
+    ) {
+        let (preset, mut caches) = (with_text(&text), Caches::default());
+        let report = build(&preset);
+        let cold = problems(&report, &[], &mut caches);
+        prop_assert!(cold.iter().filter_map(Diagnostic::place).all(|place| text.get(place).is_some()));
+        prop_assert_eq!(cold, problems(&report, &[], &mut caches));
+        let without_braces = |preset: &Preset| preset.item("a").unwrap().text.replace(['{', '}'], "");
+        prop_assert_eq!(without_braces(&fixed(&preset)), without_braces(&preset));
+    }
+
+    #[test]
+    fn a_rename_leaves_the_request_as_it_was(
+        text in r"\{\{\.x = 1\}\}(\{\{(\.x|\.x\+\+|\$x|\.xy|getvar:: x |getvar x|addvar::x::\{\{\.x\}\}|setvar::xy::x|hasvar::x|deletevar::x|if !\.x::no)\}\}|x){0,8}",
+    ) {
+        let before = with_text(&text);
+        let renaming = Renaming { scope: Scope::Local, old: "x", new: "other" };
+        let (edits, _) = renaming.edits(&before, true, |item, text| Edit::Write(item.id.clone(), text)).unwrap();
+        let after = build(&before.edited(edits).unwrap());
+        prop_assert!(after.assembly.accesses.iter().all(|access| (access.scope, &*access.name) != (Scope::Local, "x")));
+        prop_assert_eq!(after.body(), build(&before).body());
+    }
+}

@@ -1,0 +1,307 @@
+//! Each variable with who sets and reads it, and the edits that rename one.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::Report;
+use crate::model::{
+    Edit, Field, Item, ItemId, Preset, Refusal, RegexScript, Scene, Setting, SettingType, SettingValue, Settings,
+    Source, Substitution, Syntax,
+};
+use crate::template::syntax::{self, Operation, Scope, Use, is_shorthand_name};
+use crate::template::{Access, parse};
+
+pub struct Variable {
+    pub scope: Scope,
+    pub name: String,
+    /// What the chat or the user's settings hold from before this run.
+    pub stored: Option<String>,
+    /// Those that ran, in order; then those that did not.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Step {
+    pub operation: Operation,
+    pub who: String,
+    pub place: Place,
+    pub result: Outcome,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Place {
+    Item(ItemId, usize),
+    Setting(Setting),
+    Elsewhere,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Outcome {
+    /// The start of the value afterwards.
+    Value(String),
+    NoValue,
+    /// With the reason.
+    NotRun(&'static str),
+}
+
+/// The start of a value, on one line.
+fn quoted(value: &str) -> String {
+    let (start, rest) = value.split_at(value.floor_char_boundary(300));
+    format!("\"{}{}\"", start.replace('\n', "\\n"), if rest.is_empty() { "" } else { "…" })
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Value(value) => f.write_str(&quoted(value)),
+            Self::NoValue => f.write_str("no value"),
+            Self::NotRun(why) => write!(f, "({why})"),
+        }
+    }
+}
+
+impl Variable {
+    pub fn title(&self) -> String {
+        format!("{}{}", self.name, if self.scope == Scope::Global { " (global)" } else { "" })
+    }
+
+    /// How often this request sets and reads it, and its last value.
+    pub fn summary(&self) -> String {
+        let ran = || self.steps.iter().filter(|step| step.has_run());
+        let writes = ran().filter(|step| step.operation.writes()).count();
+        let last = ran().next_back().map(|step| step.result.to_string()).or(self.stored.as_deref().map(quoted));
+        format!("{writes:>2} set {:>2} read  {}", ran().count() - writes, last.as_deref().unwrap_or("(not run)"))
+    }
+
+    /// Where a value from an earlier turn is kept, and that value.
+    pub fn stored_line(&self) -> Option<(String, String)> {
+        let holder = if self.scope == Scope::Global { "the settings" } else { "the chat" };
+        Some((format!("stored in {holder}"), quoted(self.stored.as_deref()?)))
+    }
+}
+
+impl Step {
+    pub fn label(&self) -> String {
+        format!("{:<6} {}", self.operation.verb(), self.who)
+    }
+
+    pub fn has_run(&self) -> bool {
+        !matches!(self.result, Outcome::NotRun(_))
+    }
+
+    fn of(access: &Access, report: &Report) -> Self {
+        let place = match access.origin.source {
+            Source::Item(index) => Place::Item(report.preset.items[index].id.clone(), access.origin.offset),
+            Source::Setting(setting) => Place::Setting(setting),
+            _ => Place::Elsewhere,
+        };
+        let value = access.value.as_ref().map(|value| format!("{value}{}", if access.is_cut { "…" } else { "" }));
+        let result = value.map_or(Outcome::NoValue, Outcome::Value);
+        Self { operation: access.operation, who: report.describe(access.origin.source), place, result }
+    }
+}
+
+fn uses_in(text: &str) -> Vec<Use> {
+    syntax::uses(text, &parse(text))
+}
+
+/// The settings in which macros run.
+pub fn setting_texts(settings: &Settings) -> impl Iterator<Item = (Setting, &str)> {
+    let texts = settings.values.keys().filter(|setting| setting.value_type() == SettingType::Text);
+    texts.map(|&setting| (setting, settings.text(setting)))
+}
+
+/// The parts of a script in which macros run.
+pub fn script_texts(script: &RegexScript) -> impl Iterator<Item = &str> {
+    let find = (script.substitution != Substitution::None).then_some(&script.find);
+    find.into_iter().chain([&script.replace]).chain(&script.trim).map(String::as_str)
+}
+
+/// Texts outside the preset that may use its variables, in this turn or another.
+pub fn scene_texts(scene: &Scene) -> impl Iterator<Item = &str> {
+    let books = scene.books.iter().map(|(_, book)| book).chain(scene.cards.iter().flat_map(|card| &card.embedded_book));
+    let lore = books.flat_map(|book| &book.entries).map(|entry| &entry.content);
+    let notes = scene.chat.metadata.note.text.iter().chain(&scene.profile.note.text);
+    let fields = scene.cards.iter().flat_map(|card| card.fields.values()).chain([&scene.profile.persona.description]);
+    let scripts = scene.cards.iter().flat_map(|card| &card.scripts).chain(&scene.profile.scripts);
+    fields.chain(notes).chain(lore).map(String::as_str).chain(scripts.flat_map(script_texts))
+}
+
+/// Local ones first, each kind by name.
+pub fn list(report: &Report) -> Vec<Variable> {
+    let Report { preset, scene, assembly, .. } = report;
+    let mut steps: BTreeMap<(Scope, &str), Vec<Step>> = BTreeMap::new();
+    // A place in a setting or a script is known only by its holder.
+    let mut ran = FxHashSet::default();
+    for access in &assembly.accesses {
+        let (name, step) = ((access.scope, &*access.name), Step::of(access, report));
+        ran.insert((name, access.origin.source, if let Place::Item(_, offset) = step.place { offset } else { 0 }));
+        // A card's fields are run several times over, to the same effect.
+        let steps = steps.entry(name).or_default();
+        steps.extend((steps.last() != Some(&step)).then_some(step));
+    }
+    let items =
+        preset.items.iter().enumerate().map(|(index, item)| (Some(Source::Item(index)), None, &**item.text_in_force()));
+    let settings = setting_texts(&preset.settings).map(|(setting, text)| (Some(Source::Setting(setting)), None, text));
+    let scripts = preset.scripts.iter().flat_map(|script| {
+        let row = assembly.ledger.scripts.iter().position(|(name, _)| *name == script.name);
+        script_texts(script).map(move |text| (row.map(Source::Script), Some(&script.name), text))
+    });
+    for (source, script, text) in items.chain(settings).chain(scripts).filter(|_| preset.syntax == Syntax::SillyTavern)
+    {
+        for used in uses_in(text).into_iter().filter(|used| !used.is_computed) {
+            let (place, offset, why) = match source {
+                Some(Source::Item(index)) => {
+                    let why =
+                        Some(assembly.ledger.items[index].label()).filter(|why| !matches!(*why, "sent" | "empty"));
+                    (Place::Item(preset.items[index].id.clone(), used.tag.start), used.tag.start, why)
+                }
+                Some(Source::Setting(setting)) => (Place::Setting(setting), 0, None),
+                _ => (Place::Elsewhere, 0, None),
+            };
+            let name = (used.scope, &text[used.name]);
+            if source.is_none_or(|source| !ran.contains(&(name, source, offset))) {
+                let who = script
+                    .map(|name| format!("regex script \"{name}\""))
+                    .or(source.map(|source| report.describe(source)));
+                let result = Outcome::NotRun(why.unwrap_or("not reached"));
+                steps.entry(name).or_default().push(Step {
+                    operation: used.operation,
+                    who: who.unwrap_or_default(),
+                    place,
+                    result,
+                });
+            }
+        }
+    }
+    let stored = [(Scope::Local, &scene.chat.metadata.variables), (Scope::Global, &scene.profile.variables)];
+    for (scope, values) in stored {
+        values.keys().for_each(|name| _ = steps.entry((scope, name)).or_default());
+    }
+    let variable = |((scope, name), steps): ((Scope, &str), _)| Variable {
+        scope,
+        name: name.to_owned(),
+        stored: stored[scope as usize].1.get(name).cloned(),
+        steps,
+    };
+    steps.into_iter().map(variable).collect()
+}
+
+/// The write whose value the innermost variable macro at this byte of an item's text sees.
+pub fn supplier(report: &Report, item: usize, byte: usize) -> Result<Step, Refusal> {
+    let text = report.preset.items[item].text_in_force();
+    let uses = if report.preset.syntax == Syntax::SillyTavern { uses_in(text) } else { Vec::new() };
+    let used = uses.iter().rfind(|used| used.tag.contains(&byte)).or(uses.iter().find(|used| used.tag.end == byte));
+    let used = used.ok_or(Refusal::new("put the caret on a macro that reads a variable"))?;
+    let accesses = &report.assembly.accesses;
+    let is_it = |access: &Access| (access.origin.source, access.origin.offset) == (Source::Item(item), used.tag.start);
+    let at = accesses.iter().position(is_it).ok_or(Refusal::new("this macro does not run in this request"))?;
+    let read = &accesses[at];
+    let writes =
+        |access: &&Access| access.operation.writes() && (access.scope, &access.name) == (read.scope, &read.name);
+    accesses[..at].iter().rfind(writes).map(|write| Step::of(write, report)).ok_or_else(|| {
+        let why = match accesses[at + 1..].iter().find(writes) {
+            _ if read.value.is_some() && !read.operation.writes() => "; its value is from an earlier turn".to_owned(),
+            Some(later) => format!("; \"{}\" does later", report.describe(later.origin.source)),
+            None => String::new(),
+        };
+        Refusal(format!("nothing sets \"{}\" before this{why}", read.name))
+    })
+}
+
+pub struct Renaming<'a> {
+    pub scope: Scope,
+    pub old: &'a str,
+    pub new: &'a str,
+}
+
+impl Renaming<'_> {
+    /// The edits, and in how many places they change the name. `rewrite` gives an item new text where that lives.
+    /// With `owns_texts`, a text that an override hides is changed too, since SillyTavern reads that one.
+    pub fn edits(
+        &self,
+        preset: &Preset,
+        owns_texts: bool,
+        rewrite: impl Fn(&Item, Arc<str>) -> Edit,
+    ) -> Result<(Vec<Edit>, usize), Refusal> {
+        if self.new.is_empty() || self.new.trim() != self.new {
+            return Err(Refusal::new("a variable's name cannot be empty, or start or end with a space"));
+        }
+        if self.new.contains(['{', '}', '\n'])
+            || self.new.contains("::")
+            || self.new.ends_with(':')
+            || self.new.starts_with(':')
+        {
+            return Err(Refusal::new("a variable's name cannot hold braces or ::, or start or end with a colon"));
+        }
+        let (mut edits, mut count) = (Vec::new(), 0);
+        let mut renamed = |text: &str| self.applied_to(text, &mut count);
+        for item in preset.items.iter().filter(|item| item.has_text()) {
+            edits.extend(renamed(item.editable_text())?.map(|text| rewrite(item, text.into())));
+            if item.override_text.is_some() && owns_texts {
+                edits.extend(renamed(&item.text)?.map(|text| Edit::Set(item.id.clone(), Field::Text(text.into()))));
+            }
+            let mut variants = item.variants.clone();
+            for text in variants.values_mut() {
+                *text = renamed(text)?.map_or(text.clone(), Into::into);
+            }
+            edits.extend((variants != item.variants).then(|| Edit::Set(item.id.clone(), Field::Variants(variants))));
+        }
+        for (setting, text) in setting_texts(&preset.settings) {
+            edits.extend(renamed(text)?.map(|text| Edit::Setting(setting, Some(SettingValue::Text(text)))));
+        }
+        let mut scripts = preset.scripts.to_vec();
+        for script in &mut scripts {
+            let find = (script.substitution != Substitution::None).then_some(&mut script.find);
+            for text in find.into_iter().chain([&mut script.replace]).chain(&mut script.trim) {
+                *text = renamed(text)?.unwrap_or(std::mem::take(text));
+            }
+        }
+        edits.extend((scripts != *preset.scripts).then_some(Edit::Scripts(scripts)));
+        if count == 0 {
+            return Err(Refusal(format!("no text of this preset spells out \"{}\"", self.old)));
+        }
+        Ok((edits, count))
+    }
+
+    /// `None` if the text does not name it.
+    fn applied_to(&self, text: &str, count: &mut usize) -> Result<Option<String>, Refusal> {
+        let (mut renamed, mut done) = (String::new(), 0);
+        for used in uses_in(text).into_iter().filter(|used| used.scope == self.scope && !used.is_computed) {
+            match &text[used.name.clone()] {
+                name if name == self.new => return Err(Refusal(format!("\"{name}\" is taken"))),
+                name if name != self.old => continue,
+                _ if used.is_shorthand && !is_shorthand_name(self.new) => {
+                    return Err(Refusal::new(
+                        "it is used in short form, whose names are a letter, then letters, digits, _ and -",
+                    ));
+                }
+                _ => renamed.extend([&text[done..used.name.start], self.new]),
+            }
+            (done, *count) = (used.name.end, *count + 1);
+        }
+        Ok((done > 0).then(|| renamed + &text[done..]))
+    }
+
+    /// What may go on using the old name, out of a rename's reach.
+    pub fn left_behind(&self, preset: &Preset, scene: &Scene) -> Option<&'static str> {
+        let names_it = |text: &str, is_computed: bool| {
+            let mut uses =
+                uses_in(text).into_iter().filter(|used| (used.scope, used.is_computed) == (self.scope, is_computed));
+            uses.any(
+                |used| if is_computed { self.old.starts_with(&text[used.name]) } else { *self.old == text[used.name] },
+            )
+        };
+        let stored = [&scene.chat.metadata.variables, &scene.profile.variables][self.scope as usize];
+        if scene_texts(scene).any(|text| names_it(text, false)) {
+            Some("The card, lore or a note keeps the old name.")
+        } else if preset.items.iter().any(|item| names_it(item.editable_text(), true)) {
+            Some("Names that macros build are unchanged.")
+        } else {
+            stored.contains_key(self.old).then_some("The stored value keeps the old name.")
+        }
+    }
+}

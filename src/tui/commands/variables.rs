@@ -1,0 +1,87 @@
+//! The variables view: who sets and who reads each, with its value at each point.
+
+use std::rc::Rc;
+
+use super::{name, navigate, settings};
+use crate::model::Refusal;
+use crate::report::variables::{self, Place, Renaming, Step, Variable};
+use crate::report::{Report, counted};
+use crate::template::syntax::Scope;
+use crate::tui::app::{App, Outcome, Pane};
+use crate::tui::overlay::{Entry, Input, Menu};
+
+/// Places are bytes in the texts that were assembled, so those must be the texts on screen.
+fn report(app: &App) -> Result<&Report, Refusal> {
+    let report = app.shown.as_ref().map(|shown| &*shown.report).filter(|report| report.preset == *app.preset());
+    report.ok_or(Refusal::new("the request is still being assembled"))
+}
+
+pub fn open(app: &mut App) -> Outcome {
+    let variables: Vec<Rc<Variable>> = variables::list(report(app)?).into_iter().map(Rc::new).collect();
+    if variables.is_empty() {
+        return app.say("This preset and scene use no variables.");
+    }
+    // A form, so that Esc leads back to it from one variable.
+    app.open(Menu::form("Variables", app, move |_| variables.iter().cloned().map(summary).collect()))
+}
+
+fn summary(variable: Rc<Variable>) -> Entry {
+    let summary = variable.summary();
+    let help = format!("Enter lists its {}, and renames it. {}", counted(variable.steps.len(), "use"), summary.trim());
+    Entry::new(variable.title(), move |app| open_one(app, &variable)).detail(summary).help(help)
+}
+
+fn open_one(app: &mut App, variable: &Variable) -> Outcome {
+    let stored = variable.stored_line().map(|(label, value)| {
+        let help = format!("From an earlier turn: {value}");
+        Entry::new(label, |app| app.say("That value is from an earlier turn.")).detail(value).help(help)
+    });
+    let steps = variable.steps.iter().cloned().map(|step| {
+        let (value, help) = (step.result.to_string(), format!("{}: {}", step.who, step.result));
+        Entry::new(step.label(), move |app| go_to(app, &step)).detail(value).help(help)
+    });
+    let (scope, old) = (variable.scope, variable.name.clone());
+    let rename = Entry::new("Rename everywhere…", move |app| ask_name(app, scope, old.clone()))
+        .help("In prompts that are on or off, their variants, settings and regex scripts, as one step to undo.");
+    let entries = stored.into_iter().chain(steps).chain([rename]).collect();
+    app.open(Menu::list(format!("{}, in order of evaluation", variable.title()), entries))
+}
+
+fn go_to(app: &mut App, step: &Step) -> Outcome {
+    match &step.place {
+        Place::Item(id, offset) => {
+            app.overlays.clear();
+            navigate::to_place(app, id, Some(*offset));
+            Ok(())
+        }
+        Place::Setting(setting) => {
+            app.overlays.clear();
+            settings::open_at(app, *setting)
+        }
+        Place::Elsewhere => app.say(format!("That is in {}.", step.who)),
+    }
+}
+
+fn ask_name(app: &mut App, scope: Scope, old: String) -> Outcome {
+    app.open(Input::new("New name of the variable", &old.clone(), move |app, typed| {
+        let (new, file) = (name(typed)?, &app.session.file);
+        if new == old {
+            return Ok(());
+        }
+        let renaming = Renaming { scope, old: &old, new: &new };
+        let owns_texts = !file.is_built_in && !file.is_read_only;
+        let (edits, count) = renaming.edits(app.preset(), owns_texts, |item, text| file.rewrite(item, text))?;
+        let caveat = renaming.left_behind(app.preset(), &app.sources.scene.scene).unwrap_or_default();
+        app.edit("renaming the variable", edits)?;
+        app.overlays.clear();
+        app.say(format!("Renamed in {}. {caveat}", counted(count, "place")))
+    }))
+}
+
+pub fn to_setter(app: &mut App) -> Outcome {
+    let index = app.preset().index_of(&app.item()?.id).filter(|_| app.focus == Pane::Editor);
+    let index = index.ok_or(Refusal::new("open a prompt, and put the caret on a macro that reads a variable"))?;
+    let step = variables::supplier(report(app)?, index, app.editor.field.caret)?;
+    go_to(app, &step)?;
+    app.say(format!("{} leaves it at {}.", step.who, step.result))
+}

@@ -1,0 +1,124 @@
+//! `check` and `variables`.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::sandbox::Sandbox;
+
+/// With the fixture as `p.json`.
+fn holding(name: &str) -> Sandbox {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/presets").join(name);
+    Sandbox::with(&[("p.json", &fs::read_to_string(path).unwrap())])
+}
+
+/// Each problem as its severity, code and item.
+fn problems(sandbox: &Sandbox, flags: &str) -> Vec<String> {
+    let listed: Value = serde_json::from_str(&sandbox.run(&format!("check p.json --json {flags}")).out).unwrap();
+    let line = |problem: &Value| ["severity", "code", "item"].map(|key| problem[key].as_str().unwrap_or("-")).join(" ");
+    listed["problems"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn each_mistake_is_found_at_its_item() {
+    let mistakes = [
+        "error regex-invalid -",
+        "error missing-brace braces",
+        "error missing-brace braces",
+        "warning variable-never-set never-set",
+        "warning variable-read-early early",
+        "warning variable-setters-off off-reader",
+        "warning unknown-macro unknown",
+        "warning unclosed-tag tag",
+        "hint variable-never-read setter",
+    ];
+    let cases: [(&str, &[&str]); 5] = [
+        ("mistakes.json", &mistakes),
+        ("plain.json", &[]),
+        ("duplicate-id.json", &["?"]),
+        ("dangling-and-unlisted.json", &["?"]),
+        ("custom-system-prompt.json", &["?"]),
+    ];
+    for (name, expected) in cases {
+        assert_eq!(problems(&holding(name), ""), expected, "{name}");
+    }
+}
+
+#[test]
+fn our_presets_are_clean() {
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("presets")).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        let Some(name) = name.strip_suffix(".toml") else { continue };
+        let outcome = Sandbox::with(&[]).run(&format!("check {name} --strict"));
+        assert_eq!((outcome.status, &*outcome.err), (0, ""), "{name}: {}", outcome.out);
+    }
+}
+
+#[test]
+fn the_status_and_the_text_follow_the_flags() {
+    let sandbox = holding("mistakes.json");
+    let cases = [
+        ("", 1, "Braces [braces] 1:7: {user} lacks a brace; write {{user}}\n"),
+        ("", 1, "3 errors, 5 warnings; 1 hint (--hints); --fix mends 2\n"),
+        ("--hints", 1, "hint variable-never-read\n"),
+        ("--ignore regex-invalid,missing-brace", 0, "0 errors, 5 warnings"),
+        ("--ignore regex-invalid,missing-brace --strict", 1, "0 errors, 5 warnings"),
+        ("--ignore missing-braces", 2, "did you mean missing-brace?"),
+    ];
+    for (flags, status, words) in cases {
+        let outcome = sandbox.run(&format!("check p.json {flags}"));
+        let told = if status == 2 { outcome.err } else { outcome.out };
+        assert!(outcome.status == status && told.contains(words), "{flags}: {} {told}", outcome.status);
+    }
+    assert!(!sandbox.run("check p.json").out.contains("variable-never-read"));
+}
+
+#[test]
+fn a_fix_changes_only_the_mistakes_and_saves_where_the_text_lives() {
+    let sandbox = holding("mistakes.json");
+    let before = sandbox.read("p.json");
+    sandbox.write("o/p/main.md", "Hello, {user}.\n");
+    assert_eq!(sandbox.run("check p.json --fix").err, "fixed 3 problems\n");
+    assert_eq!(sandbox.read("p.json"), before.replace("{user} and {{char}", "{{user}} and {{char}}"));
+    assert_eq!(sandbox.read("o/p/main.md"), "Hello, {{user}}.\n");
+}
+
+#[test]
+fn overrides_that_went_astray_are_named() {
+    let sandbox = holding("plain.json");
+    sandbox.write("o/p/gone.md", "x");
+    sandbox.write("o/p/main.md", "Mine.");
+    sandbox.write("o/p/.base/main.md", "An older text.");
+    assert_eq!(problems(&sandbox, ""), ["warning override-unused -", "warning override-stale main"]);
+}
+
+#[test]
+fn a_secret_is_named_and_never_printed() {
+    let sandbox = holding("connection-fields.json");
+    let file: Value = serde_json::from_str(&sandbox.read("p.json")).unwrap();
+    for flags in ["--hints --all", "--json"] {
+        let outcome = sandbox.run(&format!("check p.json {flags}"));
+        for key in ["proxy_password", "reverse_proxy", "custom_url"] {
+            let told = format!("{}{}", outcome.out, outcome.err);
+            assert!(told.contains(key) && !told.contains(file[key].as_str().unwrap()), "{told}");
+        }
+    }
+}
+
+#[test]
+fn variables_are_listed_and_renamed() {
+    let sandbox = holding("mistakes.json");
+    let before = sandbox.read("p.json");
+    assert_eq!(sandbox.run("variables p.json pace").out, "read   Early   no value\nset    Setter  \"slow\"\n");
+    let listed: Value = serde_json::from_str(&sandbox.run("variables p.json tone --json").out).unwrap();
+    assert_eq!(
+        listed["variables"][0]["uses"][1],
+        json!({ "operation": "set", "item": "off-setter", "source": "Off-setter", "ran": false, "value": null })
+    );
+    for (line, status) in [("fog", 2), ("pace --global", 2), ("pace --rename tone", 1), ("pace --rename a::b", 1)] {
+        assert_eq!(sandbox.run(&format!("variables p.json {line}")).status, status, "{line}");
+    }
+    assert_eq!(sandbox.run("variables p.json pace --rename speed").err, "renamed in 2 places\n");
+    assert_eq!(sandbox.read("p.json"), before.replace("::pace", "::speed"));
+}
