@@ -72,12 +72,14 @@ impl Preset {
             .zip(self.silencers())
             .filter_map(|(item, folder)| Some((item.id.clone(), self.items[folder?].id.clone())));
         let silenced: Vec<(ItemId, ItemId)> = silenced.collect();
+        let before = self.clone();
         let off = self.erase_drawn();
         change(self)?;
         if self.depths().into_iter().any(|depth| depth > MAX_NESTING) {
             return Err(Refusal(format!("folders nest at most {MAX_NESTING} deep")));
         }
         self.draw_folders(&off);
+        self.keep_drawn_notes(&before);
         // A folder that is off and is no longer drawn must not let all that it held back in.
         let indices = self.indices();
         let freed: Vec<usize> = silenced
@@ -187,9 +189,10 @@ impl Preset {
     }
 
     /// Moves the ends of merge groups inwards, off rows that are about to go.
-    fn shrink_merges(&mut self, gone: &FxHashSet<ItemId>) {
+    pub(super) fn shrink_merges(&mut self, gone: &FxHashSet<ItemId>) {
         let mut merges = std::mem::take(&mut self.merges);
         merges.retain_mut(|group| {
+if !gone.contains(&group.first) && !gone.contains(&group.last) { return true; }
             let rows = &self.items[self.merge_range(group).unwrap_or_default()];
             let mut left = rows.iter().filter(|item| item.parent == rows[0].parent && !gone.contains(&item.id));
             let Some((first, last)) = left.next().zip(left.next_back()) else { return false };

@@ -125,6 +125,16 @@ impl Preset {
         off
     }
 
+    /// Gives folders that were drawn afresh what was noted of them in `earlier`.
+    pub fn keep_drawn_notes(&mut self, earlier: &Preset) {
+        let is_noted = |item: &Item| item.category.is_some() || item.limit.is_some() || !item.ignore.is_empty();
+        for was in earlier.items.iter().filter(|item| matches!(item.kind, Kind::DrawnFolder(_)) && is_noted(item)) {
+            let Some(index) = self.index_of(&was.id) else { continue };
+            let folder = self.item_mut(index);
+            (folder.category, folder.limit, folder.ignore) = (was.category, was.limit, was.ignore.clone());
+        }
+    }
+
     /// Adds the folders that the names draw, to a tree that has none.
     pub fn draw_folders(&mut self, off: &FxHashSet<ItemId>) {
         if !self.flat {

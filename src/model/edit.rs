@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Direction, Field, Item, ItemId, Kind, MergeGroup, Place, Position, Preset, Provider, RegexScript, Rule, Setting,
-    SettingValue, State,
+    Direction, Field, Item, ItemId, Kind, Medium, Place, Preset, Provider, RegexScript, Role, RoleMap, Rule, Setting, SettingValue, State, Syntax,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +21,17 @@ pub enum Edit {
     Shift(Vec<ItemId>, Direction),
     /// Sends these siblings, and all between them, as one message; or parts the group that they are in.
     ToggleMerge(Vec<ItemId>),
+/// The role of the merge group that holds this row.
+MergeRole(ItemId, String),
+/// Adds or changes a role of the preset's own, or with `None` removes it.
+Role(String, Option<Role>),
+/// Sets, or with `None` deletes, a role preset.
+RolePreset(String, Option<RoleMap>),
+/// What items' rules leave open.
+DefaultRule(Rule),
+Syntax(Syntax),
+/// The codes of problems that are not reported.
+Ignore(Vec<String>),
     Setting(Setting, Option<SettingValue>),
     /// A flat preset names a model for each provider.
     ModelFor(Provider, String),
@@ -81,7 +91,29 @@ impl Preset {
             Edit::Move(ids, place) => self.move_to(&ids, place)?,
             Edit::Shift(ids, direction) => self.shift(&ids, direction)?,
             Edit::ToggleMerge(ids) => self.toggle_merge(&ids)?,
-            Edit::Setting(setting, value) => Arc::make_mut(&mut self.settings).set(setting, value),
+            Edit::MergeRole(id, role) => {
+    let group = self.merge_around(self.find(&id)?).ok_or(Refusal::new("it is in no merge group"))?;
+    self.merges[group].role = role;
+}
+Edit::Role(name, Some(role)) => self.refuse_in_flat("roles of its own").map(|()| _ = self.roles.insert(name, role))?,
+Edit::Role(name, None) => self.remove_role(&name)?,
+Edit::RolePreset(name, Some(map)) => self.refuse_in_flat("role presets").map(|()| _ = self.role_presets.insert(name, map))?,
+Edit::RolePreset(name, None) => {
+    self.role_presets.remove(&name);
+    if self.settings.text(Setting::RolePreset) == name {
+        self.apply(Edit::Setting(Setting::RolePreset, None))?;
+    }
+}
+Edit::DefaultRule(rule) => self.refuse_in_flat("activation rules").map(|()| self.default_rule = rule)?,
+Edit::Syntax(_) if self.flat || self.medium == Medium::Pack => return Err(Refusal::new("this kind of file has one syntax")),
+Edit::Syntax(syntax) => self.syntax = syntax,
+Edit::Ignore(codes) => self.ignore = codes,
+Edit::Setting(setting, value) => {
+    if !setting.is_sillytaverns() {
+        self.refuse_in_flat(&format!("setting \"{}\"", setting.label()))?;
+    }
+    Arc::make_mut(&mut self.settings).set(setting, value);
+}
             Edit::ModelFor(provider, model) => drop(Arc::make_mut(&mut self.settings).models.insert(provider, model)),
             Edit::Scripts(scripts) => self.scripts = Arc::new(scripts),
             Edit::SaveState(name) => {
@@ -132,7 +164,7 @@ impl Preset {
                 return Err(Refusal(format!("\"{}\" has no text of its own", item.name)));
             }
             (Kind::DrawnFolder(_), Field::Name(_)) => return self.set(&self.items[index + 1].id.clone(), field),
-            (Kind::DrawnFolder(_) | Kind::Repeat(_) | Kind::Dangling(_), _) if !matches!(field, Field::Enabled(_)) => {
+            (Kind::DrawnFolder(_) | Kind::Repeat(_) | Kind::Dangling(_), _) if !matches!(field, Field::Enabled(_) | Field::Category(_) | Field::Limit(_) | Field::Ignore(_)) => {
                 return Err(Refusal(format!("this row has no {} of its own", field.label())));
             }
             _ => {}
@@ -141,53 +173,6 @@ impl Preset {
         self.item_mut(index).set(field);
         self.check_holdable(&self.items[index])?;
         if renames { self.reshape(|_| Ok(())) } else { Ok(()) }
-    }
-
-    /// SillyTavern must send what we show, so its files get nothing that it would ignore.
-    pub(super) fn check_holdable(&self, item: &Item) -> Result<(), Refusal> {
-        let foreign = match item.kind {
-            _ if !self.flat => return Ok(()),
-            Kind::Replace | Kind::Chat | Kind::CardPrompts => item.kind.name(),
-            Kind::Marker(marker) if *item.id != marker.to_string() => {
-                return Err(Refusal(format!("a SillyTavern preset has {marker} only once")));
-            }
-            Kind::Folder if item.triggers.is_some() || item.role != "system" || item.position != Position::Relative => {
-                "role, position or triggers for a folder"
-            }
-            _ if item.position == Position::AtDepth => "at-depth position",
-            _ if item.rule != Rule::default() => "activation rule",
-            _ if !item.slots.is_empty() => "slots",
-            _ if item.trim => "trim",
-            _ => return Ok(()),
-        };
-        Err(Refusal(format!("a SillyTavern preset has no {foreign}, which \"{}\" needs", item.name)))
-    }
-
-    fn toggle_merge(&mut self, ids: &[ItemId]) -> Result<(), Refusal> {
-        if self.flat {
-            return Err(Refusal::new(
-                "a SillyTavern preset has no merge groups; its \"Squash system messages\" setting comes closest",
-            ));
-        }
-        let rows = self.outermost(ids);
-        let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Ok(()) };
-        let touched = self.merges.iter().enumerate().filter_map(|(at, group)| Some((at, self.merge_range(group)?)));
-        match touched.into_iter().find(|(_, rows)| rows.start < self.subtree(last).end && first < rows.end) {
-            Some((at, rows)) if rows.contains(&first) && rows.contains(&last) => drop(self.merges.remove(at)),
-            Some(_) => return Err(Refusal::new("that overlaps another merge group; part that one first")),
-            None if self.items[first].parent != self.items[last].parent => {
-                return Err(Refusal::new("the ends of a merge group must be in one folder"));
-            }
-            None if self.subtree(first).len() == 1 && first == last => {
-                return Err(Refusal::new("select several rows to merge"));
-            }
-            None => self.merges.push(MergeGroup {
-                first: self.items[first].id.clone(),
-                last: self.items[last].id.clone(),
-                role: self.items[first].role.clone(),
-            }),
-        }
-        Ok(())
     }
 
     fn apply_state(&mut self, name: &str) -> Result<(), Refusal> {

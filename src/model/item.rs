@@ -7,12 +7,12 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
-use super::Diagnostic;
+use super::{Diagnostic, Replacing, Rule};
 
 pub type ItemId = Arc<str>;
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, EnumString, strum::FromRepr,
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, EnumString, IntoStaticStr, strum::FromRepr,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum Role {
@@ -78,7 +78,13 @@ pub enum Kind {
     Replace,
     Chat,
     CardPrompts,
-    Marker(Marker),
+/// One of the scene's cards, by its index, below a card-prompts item. It exists only while a request is assembled.
+Card(usize),
+/// Code for TavernAI's page. It is kept, and never run.
+Script,
+/// An image tool for TavernAI. It is kept, and never offered.
+MediaTool,
+Marker(Marker),
     /// A further entry in a flat preset's order for a prompt that it already lists.
     Repeat(ItemId),
     /// An entry in a flat preset's order for a prompt that does not exist.
@@ -92,7 +98,7 @@ impl Kind {
             Kind::Folder | Kind::DrawnFolder(_) => "folder",
             Kind::Replace => "replace",
             Kind::Chat => "chat",
-            Kind::CardPrompts => "card-prompts",
+            Kind::CardPrompts => "card-prompts",Kind::Card(_) => "card", Kind::Script => "script", Kind::MediaTool => "media-tool",
             Kind::Marker(marker) => marker.into(),
             Kind::Repeat(_) => "repeat",
             Kind::Dangling(_) => "dangling",
@@ -100,49 +106,33 @@ impl Kind {
     }
 }
 
+/// What a budget sorts tokens into.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString, strum::EnumCount)]
+#[strum(serialize_all = "lowercase")]
+pub enum Category {
+    #[default]
+    Instructions,
+    Memories,
+    Notes,
+    Participants,
+    Tools,
+    History,
+    Media,
+}
+
+/// How long a provider is asked to keep a cached prefix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter, EnumString)]
+pub enum CachePoint {
+    #[strum(serialize = "5m")]
+    Short,
+    #[strum(serialize = "1h")]
+    Long,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Slot {
     pub required: bool,
     pub default: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Condition {
-    pub pattern: String,
-    pub is_regex: bool,
-    pub case_sensitive: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum Matching {
-    #[default]
-    Any,
-    All,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Scan {
-    #[default]
-    Chat,
-    Last,
-    LastUser,
-    Latest(usize),
-}
-
-/// When an item is sent or, for a replace item, what it looks for. `None` follows the preset's default.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Rule {
-    pub when: Vec<Condition>,
-    pub matching: Option<Matching>,
-    pub scan: Option<Scan>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Replacing {
-    pub all: bool,
-    pub request: bool,
-    pub display: bool,
 }
 
 /// Declares an item's editable properties once, so that editing, comparing and merging cannot miss one.
@@ -157,6 +147,8 @@ macro_rules! item {
             pub listed: bool,
             /// What its file says of it that we do not understand, so that a copy keeps it. Only `formats` looks inside.
             pub foreign: Option<Arc<str>>,
+            /// A second id that its file knows it by.
+            pub alias: Option<ItemId>,
             $($(#[$doc])* pub $field: $type,)*
         }
 
@@ -176,7 +168,7 @@ macro_rules! item {
 
         impl Item {
             pub fn new(id: &str, kind: Kind) -> Self {
-                let blank = Self { id: id.into(), kind, parent: None, listed: true, foreign: None, $($field: $default,)* };
+                let blank = Self { id: id.into(), kind, parent: None, listed: true, foreign: None, alias: None, $($field: $default,)* };
                 Self { name: id.to_owned(), ..blank }
             }
 
@@ -224,10 +216,26 @@ item! {
     Variants variants: BTreeMap<String, Arc<str>> = BTreeMap::new(), "variants";
     /// A drawn section that ends above this row, and not only at the next header.
     Closes closes: Option<Drawn> = None, "section end";
+    /// `None` follows its folder, and then what its text is made of.
+    Category category: Option<Category> = None, "category";
+    /// The most tokens that `budget` allows it.
+    Limit limit: Option<usize> = None, "token limit";
+    /// The cached prefix is to end after it.
+    Cache cache: Option<CachePoint> = None, "cache point";
+    /// The codes of problems that are not reported for it.
+    Ignore ignore: Vec<String> = Vec::new(), "ignored problems";
 }
 
 static EXCLUSIVE_GROUP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"@(?:mutual-)?exclusive-group[ \t]+([^\r\n}@]+)").expect("a valid pattern"));
+
+/// Ours; then the name alone on a line, since TavernAI does not publish its spelling.
+static PLACEHOLDERS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    [r"\{\{\s*NAME\s*\}\}", r"^[^\w\n<]*NAME[^\w\n]*$"].map(|spelling| {
+        let spelling = spelling.replace("NAME", "(?:chat|card[ _-]?prompts)");
+        Regex::new(&format!(r"(?im)\n?{spelling}\n?")).expect("a valid pattern")
+    })
+});
 
 impl Item {
     pub fn is_folder(&self) -> bool {
@@ -235,12 +243,28 @@ impl Item {
     }
 
     pub fn has_text(&self) -> bool {
-        matches!(self.kind, Kind::Prompt | Kind::Replace)
+        matches!(self.kind, Kind::Prompt | Kind::Replace | Kind::Script) || self.is_structural()
+    }
+
+    /// It stands for the chat or the cards, and its text goes around them.
+    pub fn is_structural(&self) -> bool {
+        matches!(self.kind, Kind::Chat | Kind::CardPrompts)
+    }
+
+    pub fn is_history(&self) -> bool {
+        matches!(self.kind, Kind::Chat | Kind::Marker(Marker::ChatHistory))
+    }
+
+    /// Where a structural item's text names what it stands for. Without such a place, that follows the text.
+    pub fn placeholder(&self) -> Range<usize> {
+        let text = self.text_in_force();
+        let found = PLACEHOLDERS.iter().find_map(|spelling| spelling.find(text));
+        found.map_or(text.len()..text.len(), |found| found.range())
     }
 
     /// A copy that holds its own text, and needs no other file.
     pub fn standing_alone(&self) -> Item {
-        Item { text: self.editable_text().clone(), override_text: None, file: None, ..self.clone() }
+        Item { text: self.editable_text().clone(), override_text: None, file: None, alias: None, ..self.clone() }
     }
 
     pub fn variant_in_use(&self) -> &str {

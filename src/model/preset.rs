@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use strum::{Display, EnumIter, EnumString};
 
-use super::{Item, ItemId, Kind, RegexScript, Role, Rule, Settings, compat};
+use super::{Item, ItemId, Kind, Medium, RegexScript, RoleMap, Rule, Settings, Tool, compat};
 
 /// How deep folders may nest.
 pub const MAX_NESTING: usize = 100;
@@ -45,15 +45,21 @@ pub struct Preset {
     pub compat: bool,
     /// Kept as a flat list that SillyTavern must still load: names draw folders, and prompts can be unlisted.
     pub flat: bool,
+/// The kind of file that keeps it, unless it is flat.
+pub medium: Medium,
     /// Each folder directly before its contents; unlisted items last.
     pub items: Vec<Arc<Item>>,
     pub settings: Arc<Settings>,
     pub scripts: Arc<Vec<RegexScript>>,
     pub states: Arc<BTreeMap<String, State>>,
-    pub roles: BTreeMap<String, Role>,
+    pub roles: RoleMap,
+pub role_presets: BTreeMap<String, RoleMap>,
     pub merges: Vec<MergeGroup>,
     /// What an item's rule leaves open.
     pub default_rule: Rule,
+pub tools: Arc<Vec<Tool>>,
+/// The codes of problems that are not reported.
+pub ignore: Vec<String>,
 }
 
 impl Preset {
@@ -71,7 +77,8 @@ impl Preset {
 
     /// The items that answer to `key`: the one with that id, else all with that name.
     pub fn lookup(&self, key: &str) -> Vec<&Item> {
-        if let Some(item) = self.item(key) {
+        let aliased = || self.items.iter().find(|item| item.alias.as_deref() == Some(key)).map(|item| &**item);
+if let Some(item) = self.item(key).or_else(aliased) {
             return vec![item];
         }
         // A drawn folder borrows its header's name, and the name means the prompt.
@@ -122,11 +129,6 @@ impl Preset {
             silencers.push(parent.and_then(|at| silencers[at].or((!self.items[at].enabled).then_some(at))));
         }
         silencers
-    }
-
-    /// `None` for a name that is neither a role nor in the preset's table of roles.
-    pub fn role(&self, name: &str) -> Option<Role> {
-        self.roles.get(name).copied().or_else(|| name.parse().ok())
     }
 
     /// SillyTavern restores these if they go missing, so they can be switched off but not deleted.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 
 use super::{
-    BookScope, Chat, Generation, Group, LoreSettings, Lorebook, NoteSettings, Provider, RegexScript, Role, Settings,
+    Attached, Preset, BookScope, Chat, Generation, Group, LoreSettings, Lorebook, NoteSettings, Provider, RegexScript, Role, Settings,
     compat,
 };
 
@@ -67,6 +67,23 @@ impl Card {
 
     pub fn greetings(&self) -> impl Iterator<Item = CardField> {
         self.fields.keys().copied().filter(|field| matches!(field, CardField::Greeting(_)))
+    }
+}
+
+/// The part that a card plays in one chat.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Casting {
+    /// Its prompts go where the preset asks for the cards'.
+    pub in_context: bool,
+    /// The model writes as it.
+    pub replies: bool,
+    /// Its own prompts. A card without any gives its fields.
+    pub tree: Option<Arc<Preset>>,
+}
+
+impl Default for Casting {
+    fn default() -> Self {
+        Self { in_context: true, replies: true, tree: None }
     }
 }
 
@@ -196,6 +213,9 @@ pub struct Scene {
     /// An index into `cards`.
     pub speaker: usize,
     pub group: Option<Group>,
+/// By card key. A card that is not here has the default.
+pub casting: BTreeMap<String, Casting>,
+pub attached: Attached,
     /// With no messages, a fresh chat that opens with the greeting.
     pub chat: Arc<Chat>,
     pub books: Vec<(BookScope, Arc<Lorebook>)>,
@@ -226,7 +246,11 @@ impl Scene {
         self.card().map_or("Assistant", |card| &card.name)
     }
 
-    pub fn is_muted(&self, card: &Card) -> bool {
+    pub fn casting(&self, card: &Card) -> Casting {
+self.casting.get(&card.key).cloned().unwrap_or_default()
+}
+
+pub fn is_muted(&self, card: &Card) -> bool {
         self.group.as_ref().is_some_and(|group| group.muted.contains(&card.key))
     }
 

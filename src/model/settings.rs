@@ -141,9 +141,16 @@ settings! {
     ImageAspectRatio "image_aspect_ratio" "Image aspect ratio" Word, "The shape of requested pictures, such as 16:9.";
     ImageResolution "image_resolution" "Image resolution" Word, "The size of requested pictures, such as 2K.";
     LogitBias "logit_bias" "Logit bias" Word, "The name of a list in SillyTavern's settings. OpenAI and custom.";
-    FunctionCalling "function_calling" "Function calling" Flag, "Lets SillyTavern's extensions offer tools. None is offered here.";
+    FunctionCalling "function_calling" "Function calling" Flag, "Sends the tools that the preset or --tools declares.";
     IncludeBody "include_body" "Extra body keys" Text, "YAML laid over the request body. Custom provider only.";
     ExcludeBody "exclude_body" "Removed body keys" Text, "A YAML list of keys to take out of the body. Custom provider only.";
+        SendAttachments "send_attachments" "Send attachments" Flag, "Sends the files that prompts attach with ![[file]].";
+        SendImages "send_images" "Send attached images" Flag, "Off leaves out attached images, and keeps the other files.";
+        MediaRole "media_role" "Media on other roles" Choice(&["separate", "user", "keep"]), "Media outside a user message: move it to one of its own, send the whole message as the user's, or keep it there.";
+        RolePreset "role_preset" "Role preset" Word, "Which role each role name is sent as: no-system, swapped, or one of the preset's own.";
+        Stride "stride" "Stride" Integer, "Cuts old history in batches of this many messages, so that the cached prefix holds for many turns.";
+        ResetMarker "reset_marker" "Reset marker" Word, "The last message that holds this text, and all before it, are ignored.";
+        Tier "tier" "Subscription tier" Integer, "NovelAI's tier, 1 to 3, which sets the window. 3 unless set.";
     ["utility"]
     Names "names" "Character names" Choice(&["none", "default", "completion", "content"]), "Speakers' names: never, in groups, in a name field, or before every message.";
     Squash "squash" "Squash system messages" Flag, "Joins neighbouring system messages into one.";
@@ -164,7 +171,12 @@ settings! {
 }
 
 impl Setting {
-    pub fn takes_text(self) -> bool {
+    /// Whether a SillyTavern preset has a place for it.
+pub fn is_sillytaverns(self) -> bool {
+    !(Self::SendAttachments..=Self::Tier).contains(&self)
+}
+
+pub fn takes_text(self) -> bool {
         matches!(self.value_type(), SettingType::Word | SettingType::Text | SettingType::Choice(_))
     }
 

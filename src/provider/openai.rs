@@ -64,6 +64,7 @@ fn part(order: Order, part: &Part) -> Value {
     match media.kind {
         MediaKind::Image => json!({ "type": "image_url", "image_url": { "url": url(), "detail": detail } }),
         MediaKind::Video => json!({ "type": "video_url", "video_url": { "url": url(), "detail": detail } }),
+        MediaKind::Document => json!({ "type": "file", "file": { "filename": media.name, "file_data": url() } }),
         MediaKind::Audio => {
             let format = if media.mime == "audio/wav" { "wav" } else { "mp3" };
             json!({ "type": "input_audio", "input_audio": { "format": format, "data": *media.base64 } })

@@ -137,12 +137,12 @@ impl Patcher {
             }
         }
         for (key, value) in new.iter().filter(|(key, value)| old.get(*key) != Some(value) && !renamed.contains(key)) {
-            let was = old.get(key);
+            let (was, lists_tables) = (old.get(key), depth == 0 && key != "ignore");
             match (value, stored.get_mut(key)) {
-                (Value::Array(tables), Some(Item::Value(toml_edit::Value::Array(list)))) if depth == 0 => {
+                (Value::Array(tables), Some(Item::Value(toml_edit::Value::Array(list)))) if lists_tables => {
                     self.inline_list(list, was.and_then(Value::as_array).map_or(&[], Vec::as_slice), tables);
                 }
-                (Value::Array(tables), _) if depth == 0 => {
+                (Value::Array(tables), _) if lists_tables => {
                     let stored = stored.entry(key).or_insert(Item::None);
                     let mut list = std::mem::take(stored).into_array_of_tables().unwrap_or_default();
                     self.list(&mut list, was.and_then(Value::as_array).map_or(&[], Vec::as_slice), tables);

@@ -8,11 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use strum::IntoEnumIterator;
 use toml::{Spanned, Value};
 
-use super::schema::{ConditionTable, FORMAT, File, ItemTable, MergeTable, ScriptTable, Word};
+use super::schema::{ConditionTable, FORMAT, File, ItemTable, MergeTable, ScriptTable, ToolTable, Word};
 use crate::formats::{Fault, parse_toml, tavern};
 use crate::model::{
-    Condition, Item, Kind, MAX_NESTING, Marker, MergeGroup, Preset, RegexScript, Replacing, Role, Rule, Scan,
-    ScriptTarget, Setting, SettingType, SettingValue, Settings, Slot,
+    Condition, Item, Kind, MAX_NESTING, Marker, MergeGroup, Preset, RegexScript, Replacing, Role, RoleMap, Rule, Scan,
+    ScriptTarget, Setting, SettingType, SettingValue, Settings, Slot, Tool,
 };
 
 pub fn read(text: &str, name: &str) -> Result<Preset, Fault> {
@@ -63,11 +63,9 @@ impl Reader<'_> {
     }
 
     fn preset(&self, file: File, name: &str) -> Result<Preset, Fault> {
-        let roles = file
-            .roles
-            .iter()
-            .map(|(name, role)| Ok((name.clone(), self.choice(role)?)))
-            .collect::<Result<_, Fault>>()?;
+        let roles = self.role_map(&file.roles)?;
+        let role_presets = file.role_presets.iter().map(|(name, map)| Ok((name.clone(), self.role_map(map)?)));
+        self.check_unique(file.tool.iter().map(|tool| &tool.name))?;
         self.check_unique(file.item.iter().map(|item| &item.id))?;
         self.check_unique(file.regex.iter().map(|script| &script.id))?;
         let items: Vec<Arc<Item>> =
@@ -78,21 +76,39 @@ impl Reader<'_> {
             name: file.name.unwrap_or_else(|| name.to_owned()),
             syntax: self.optional(&file.syntax)?.unwrap_or_default(),
             compat: file.compat.map_or(Ok(false), |word| self.among(&word, [("sillytavern", true)]))?,
-            flat: false,
+            role_presets: role_presets.collect::<Result<_, Fault>>()?,
+            tools: Arc::new(file.tool.into_iter().map(|tool| self.tool(tool)).collect::<Result<_, _>>()?),
+            ignore: file.ignore.unwrap_or_default(),
             items,
             scripts: Arc::new(file.regex.into_iter().map(|script| self.script(script)).collect::<Result<_, _>>()?),
             states: Arc::new(file.states.into_iter().map(|(name, state)| (name, state.into())).collect()),
             roles,
-            merges: Vec::new(),
+            
             default_rule: file
                 .rules
                 .map_or(Ok(Rule::default()), |rules| self.rule(&None, &rules.r#match, &rules.scan))?,
+ ..Preset::default()
         }
         .into_tree_order();
         for table in &file.merge {
             preset.merges.push(self.merge(table, &preset)?);
         }
         Ok(preset)
+    }
+
+    fn role_map(&self, table: &BTreeMap<String, Word>) -> Result<RoleMap, Fault> {
+        table.iter().map(|(name, role)| Ok((name.clone(), self.choice(role)?))).collect()
+    }
+
+    fn tool(&self, table: ToolTable) -> Result<Tool, Fault> {
+        let parameters = match table.parameters {
+            Some(serde_json::Value::String(json)) => serde_json::from_str(&json).unwrap_or_default(),
+            given => given.unwrap_or_else(|| serde_json::json!({ "type": "object", "properties": {} })),
+        };
+        if !parameters.is_object() {
+            return self.refuse(&table.name, format!("the parameters of \"{}\" must be a JSON Schema object", table.name));
+        }
+        Ok(Tool { name: table.name.into_inner(), description: table.description, parameters, strict: table.strict })
     }
 
     fn check_unique<'w>(&self, mut ids: impl Iterator<Item = &'w Word>) -> Result<(), Fault> {
@@ -151,14 +167,14 @@ impl Reader<'_> {
         }
     }
 
-    fn role(&self, word: &Option<Word>, roles: &BTreeMap<String, Role>) -> Result<String, Fault> {
+    fn role(&self, word: &Option<Word>, roles: &RoleMap) -> Result<String, Fault> {
         let names = Role::iter().map(|role| role.to_string()).chain(roles.keys().cloned());
         word.as_ref()
             .map_or(Ok(Role::System.to_string()), |word| self.among(word, names.map(|name| (name.clone(), name))))
     }
 
     fn kind(&self, word: &Word) -> Result<Kind, Fault> {
-        let kinds = [Kind::Prompt, Kind::Folder, Kind::Replace, Kind::Chat, Kind::CardPrompts];
+        let kinds = [Kind::Prompt, Kind::Folder, Kind::Replace, Kind::Chat, Kind::CardPrompts, Kind::Script, Kind::MediaTool];
         let marker =
             Marker::iter().find(|marker| marker.to_string().eq_ignore_ascii_case(&word.get_ref().replace('-', "")));
         marker.map_or_else(
@@ -172,7 +188,7 @@ impl Reader<'_> {
         )
     }
 
-    fn item(&self, table: &ItemTable, roles: &BTreeMap<String, Role>) -> Result<Item, Fault> {
+    fn item(&self, table: &ItemTable, roles: &RoleMap) -> Result<Item, Fault> {
         if let Some(file) = table.file.as_ref().filter(|_| table.text.is_some()) {
             return self.refuse(file, format!("\"{}\" has both text and file; keep one", table.id));
         }
@@ -210,6 +226,10 @@ impl Reader<'_> {
             },
             pick_one: table.pick.as_ref().map_or(Ok(false), |word| self.among(word, [("one", true)]))?,
             forbid_overrides: table.forbid_overrides.unwrap_or(false),
+            category: self.optional(&table.category)?,
+            limit: table.limit,
+            cache: self.optional(&table.cache)?,
+            ignore: table.ignore.clone().unwrap_or_default(),
             variant: table.variant.clone(),
             variants: table.variants.clone(),
             ..blank
@@ -251,13 +271,11 @@ impl Reader<'_> {
         }
         let [first, last] = [&table.first, &table.last].map(|end| end.get_ref().as_str().into());
         let group = MergeGroup { first, last, role: self.role(&table.role, &preset.roles)? };
-        let Some(rows) = preset.merge_range(&group) else {
+        if preset.merge_range(&group).is_none() {
             return self
                 .refuse(&table.first, "the ends of a merge group must be siblings, with the first above the last");
-        };
-        match preset.merges.iter().find(|other| {
-            preset.merge_range(other).is_some_and(|other| other.start < rows.end && rows.start < other.end)
-        }) {
+        }
+        match preset.overlapping(&group) {
             Some(other) => self.refuse(
                 &table.first,
                 format!("this merge group overlaps the one from \"{}\" to \"{}\"", other.first, other.last),

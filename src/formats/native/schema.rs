@@ -24,6 +24,7 @@ pub struct File {
     pub name: Option<String>,
     pub syntax: Option<Word>,
     pub compat: Option<Word>,
+    pub ignore: Option<Vec<String>>,
     pub model: BTreeMap<Word, Value>,
     pub utility: BTreeMap<Word, Value>,
     pub rules: Option<Rules>,
@@ -31,6 +32,8 @@ pub struct File {
     pub merge: Vec<MergeTable>,
     pub regex: Vec<ScriptTable>,
     pub roles: BTreeMap<String, Word>,
+    pub role_presets: BTreeMap<String, BTreeMap<String, Word>>,
+    pub tool: Vec<ToolTable>,
     pub states: BTreeMap<String, StateTable>,
     /// The keys of a converted preset that have no equal here.
     pub sillytavern: Option<serde_json::Value>,
@@ -64,6 +67,10 @@ pub struct ItemTable {
     pub all: Option<bool>,
     pub targets: Option<Vec<Word>>,
     pub forbid_overrides: Option<bool>,
+    pub category: Option<Word>,
+    pub limit: Option<usize>,
+    pub cache: Option<Word>,
+    pub ignore: Option<Vec<String>>,
     pub slots: Option<BTreeMap<String, SlotTable>>,
     pub file: Option<Word>,
     pub text: Option<Arc<str>>,
@@ -109,6 +116,16 @@ pub struct ScriptTable {
     pub macros: Option<Word>,
     pub min_depth: Option<i64>,
     pub max_depth: Option<i64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolTable {
+    pub name: Word,
+    pub description: Option<String>,
+    pub strict: Option<bool>,
+    /// A table or, since TOML has no null, a string of JSON.
+    pub parameters: Option<serde_json::Value>,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use toml::{Spanned, Table, Value};
 
 use super::patch::patch;
-use super::schema::{ConditionTable, File, ItemTable, MergeTable, ScriptTable, SlotTable, Word};
+use super::schema::{ConditionTable, File, ItemTable, MergeTable, Rules, ScriptTable, SlotTable, ToolTable, Word};
 use crate::formats::Fault;
-use crate::model::{Condition, Item, Kind, MergeGroup, Preset, RegexScript, Scan, ScriptTarget, SettingValue};
+use crate::model::{Condition, Item, Kind, MergeGroup, Preset, RegexScript, RoleMap, Rule, Scan, ScriptTarget, SettingValue, Syntax, Tool};
 
 /// `old` is what `text` reads as.
 pub fn write(text: &str, old: &Preset, new: &Preset) -> Result<String, Fault> {
@@ -42,7 +42,15 @@ fn file(preset: &Preset) -> File {
         last: word(&group.last),
         role: Some(word(&group.role)),
     };
+    let role_map = |map: &RoleMap| map.iter().map(|(name, role)| (name.clone(), word(role))).collect();
+    let Rule { matching, scan: scope, .. } = preset.default_rule;
     File {
+        syntax: unless(Syntax::Plain, preset.syntax).map(word),
+        ignore: unless(Vec::new(), preset.ignore.clone()),
+        rules: (matching.is_some() || scope.is_some()).then(|| Rules { r#match: matching.map(word), scan: scope.map(scan) }),
+        roles: role_map(&preset.roles),
+        role_presets: preset.role_presets.iter().map(|(name, map)| (name.clone(), role_map(map))).collect(),
+        tool: preset.tools.iter().map(tool).collect(),
         model: settings("model"),
         utility: settings("utility"),
         item: preset.items.iter().map(|each| item(each)).collect(),
@@ -51,6 +59,22 @@ fn file(preset: &Preset) -> File {
         states: preset.states.iter().map(|(name, state)| (name.clone(), state.into())).collect(),
         ..File::default()
     }
+}
+
+fn scan(scan: Scan) -> Spanned<Value> {
+    placeless(match scan {
+        Scan::Chat => Value::from("chat"),
+        Scan::Last => "last".into(),
+        Scan::LastUser => "last-user".into(),
+        Scan::Latest(count) => (count as i64).into(),
+    })
+}
+
+fn tool(tool: &Tool) -> ToolTable {
+    let Tool { name, description, parameters, strict } = tool.clone();
+    let fits_toml = Value::try_from(&parameters).is_ok();
+    let parameters = Some(if fits_toml { parameters } else { parameters.to_string().into() });
+    ToolTable { name: word(name), description, strict, parameters }
 }
 
 fn item(item: &Item) -> ItemTable {
@@ -62,12 +86,6 @@ fn item(item: &Item) -> ItemTable {
             regex: pattern(true),
             case_sensitive: unless(false, condition.case_sensitive),
         })
-    };
-    let scan = |scan: Scan| match scan {
-        Scan::Chat => Value::from("chat"),
-        Scan::Last => "last".into(),
-        Scan::LastUser => "last-user".into(),
-        Scan::Latest(count) => (count as i64).into(),
     };
     let targets =
         [("request", item.replacing.request), ("display", item.replacing.display)].into_iter().filter(|(_, on)| *on);
@@ -91,14 +109,18 @@ fn item(item: &Item) -> ItemTable {
         triggers: item.triggers.as_ref().map(|triggers| triggers.iter().map(word).collect()),
         when: (!item.rule.when.is_empty()).then(|| item.rule.when.iter().map(condition).collect()),
         r#match: item.rule.matching.map(word),
-        scan: item.rule.scan.map(scan).map(placeless),
+        scan: item.rule.scan.map(scan),
         all: unless(false, item.replacing.all),
         targets: unless(vec!["request"], targets.map(|(name, _)| name).collect())
             .map(|names| names.into_iter().map(word).collect()),
         forbid_overrides: unless(false, item.forbid_overrides),
+        category: item.category.map(word),
+        limit: item.limit,
+        cache: item.cache.map(word),
+        ignore: unless(Vec::new(), item.ignore.clone()),
         slots: (!item.slots.is_empty()).then(|| slots.collect()),
         file: item.file.as_ref().map(word),
-        text: (item.file.is_none() && (item.has_text() || !item.text.is_empty())).then(|| item.text.clone()),
+        text: (item.file.is_none() && (item.has_text() && !item.is_structural() || !item.text.is_empty())).then(|| item.text.clone()),
         variant: item.variant.clone(),
         variants: item.variants.clone(),
     }

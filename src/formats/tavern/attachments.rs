@@ -77,6 +77,7 @@ impl Attachments<'_> {
             base64: base64.into(),
             pixels: imagesize::blob_size(&bytes).ok().map(|size| (size.width, size.height)),
             seconds: sound.map(|sound| sound.duration().div_ceil(sound.spec().sample_rate.max(1)) as usize),
+ ..Media::default()
         }
     }
 }

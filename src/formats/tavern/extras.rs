@@ -16,7 +16,7 @@ use crate::formats::native::{StateTable, is_default};
 use crate::model::{Item, ItemId, Kind, MAX_NESTING, Preset};
 
 const FORMAT: u64 = 1;
-const OWN_KEYS: [&str; 7] = ["format", "folders", "off", "remembered", "section_ends", "variants", "states"];
+const OWN_KEYS: [&str; 9] = ["format", "folders", "off", "remembered", "section_ends", "variants", "states", "notes", "ignore"];
 /// How many prompts in a row SillyTavern may have put among a folder's own without ending it.
 const MAX_STRAYS: usize = 2;
 
@@ -38,6 +38,22 @@ pub struct Extras {
     variants: BTreeMap<ItemId, Variants>,
     #[serde(skip_serializing_if = "is_default")]
     states: BTreeMap<String, StateTable>,
+    #[serde(skip_serializing_if = "is_default")]
+    notes: BTreeMap<ItemId, Notes>,
+    #[serde(skip_serializing_if = "is_default")]
+    ignore: Vec<String>,
+}
+
+/// What only our own reports read of a row.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Notes {
+    #[serde(skip_serializing_if = "is_default")]
+    category: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    limit: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    ignore: Vec<String>,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -80,7 +96,13 @@ pub fn written(preset: &Preset) -> Extras {
         .zip(preset.silencers())
         .filter(|(item, silencer)| item.enabled && !item.is_folder() && silencer.is_some());
     let with_variants = items().filter(|item| item.variant.is_some() || !item.variants.is_empty());
+    let notes = |item: &Arc<Item>| {
+        let category = item.category.map(|category| category.to_string());
+        (item.id.clone(), Notes { category, limit: item.limit, ignore: item.ignore.clone() })
+    };
     Extras {
+        notes: items().map(notes).filter(|(_, notes)| !is_default(notes)).collect(),
+        ignore: preset.ignore.clone(),
         folders: real.items.iter().enumerate().filter(|(_, item)| item.is_folder()).map(folder).collect(),
         off: items().filter(|item| item.is_folder() && !item.enabled).map(|item| item.id.clone()).collect(),
         remembered: silenced.map(|(item, _)| item.id.clone()).collect(),
@@ -130,6 +152,9 @@ pub fn read(stored: &Value, preset: &mut Preset) -> Result<(), Fault> {
     for (index, parent) in preset.parents().into_iter().enumerate().rev() {
         let item = Arc::make_mut(&mut preset.items[index]);
         item.enabled |= holds_one_on[index];
+        if let Some(Notes { category, limit, ignore }) = extras.notes.remove(&item.id) {
+            (item.category, item.limit, item.ignore) = (category.and_then(|name| name.parse().ok()), limit, ignore);
+        }
         if let Some(parent) = parent {
             holds_one_on[parent] |= holds_one_on[index] || (item.enabled && !item.is_folder());
         }
@@ -138,6 +163,7 @@ pub fn read(stored: &Value, preset: &mut Preset) -> Result<(), Fault> {
     for (silencer, item) in preset.silencers().into_iter().zip(&mut preset.items) {
         Arc::make_mut(item).enabled |= silencer.is_some() && remembered.contains(&item.id);
     }
+    preset.ignore = extras.ignore;
     preset.states = Arc::new(extras.states.into_iter().map(|(name, state)| (name, state.into())).collect());
     Ok(())
 }
