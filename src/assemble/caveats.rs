@@ -1,7 +1,7 @@
 //! Names what is in the scene, and is not in the request as someone might expect.
 
 use super::run::Run;
-use crate::model::{Diagnostic, Generation, Kind, Marker, MediaKind, Setting};
+use crate::model::{Diagnostic, Generation, Kind, MediaKind, Setting};
 
 /// What SillyTavern sends without turning it into JPEG first.
 const PLAIN_IMAGES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
@@ -14,8 +14,7 @@ pub fn report(run: &mut Run) {
             .flat_map(|message| &message.media)
             .filter(|media| media.kind == MediaKind::Image && target.media.contains(&media.kind))
     };
-    let has_history =
-        preset.items.iter().any(|item| matches!(item.kind, Kind::Chat | Kind::Marker(Marker::ChatHistory)));
+    let has_history = preset.items.iter().any(|item| item.is_history());
     let differences = [
         (
             scene.profile.uses_old_macro_engine,
@@ -39,6 +38,17 @@ pub fn report(run: &mut Run) {
     }
     if !has_history && !scene.input.is_empty() && scene.generation != Generation::Quiet {
         run.report(Diagnostic::warning("unused-input", "the input is not sent, because the preset has no chat item"));
+    }
+    let has_card_node = preset.items.iter().any(|item| item.kind == Kind::CardPrompts);
+    for card in scene.cards.iter().filter(|card| !has_card_node && !preset.compat && scene.casting(card).tree.is_some())
+    {
+        let message = format!("the prompts of {} are not sent, because the preset has no card-prompts item", card.name);
+        run.report(Diagnostic::warning("unused-input", message));
+    }
+    let role_preset = target.settings.text(Setting::RolePreset);
+    if !role_preset.is_empty() && !preset.has_role_preset(role_preset) {
+        let message = format!("there is no role preset \"{role_preset}\", so roles are sent as they are");
+        run.report(Diagnostic::warning("unsupported", message));
     }
     for slot in scene.slots.keys().filter(|slot| preset.items.iter().all(|item| !item.slots.contains_key(*slot))) {
         run.report(Diagnostic::warning(

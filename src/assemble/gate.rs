@@ -2,7 +2,7 @@
 
 use super::Reason;
 use super::run::Run;
-use crate::model::{Diagnostic, Generation, Item, Kind, Preset, Scene, Syntax};
+use crate::model::{Diagnostic, Generation, Item, Kind, Preset, Scene};
 
 /// A group has no regeneration of its own: it deletes the last round and sends as usual.
 pub fn generation(scene: &Scene) -> Generation {
@@ -30,19 +30,14 @@ pub fn by_switches(run: &mut Run) {
             _ if matches!(item.kind, Kind::Dangling(_)) => Reason::Dangling,
             _ if !is_triggered(&preset.items[original(preset, index)]) => Reason::NotTriggered,
             _ if item.kind == Kind::Replace => Reason::Rewrites,
+            _ if matches!(item.kind, Kind::Script | Kind::MediaTool) => Reason::NeverRun,
             _ => Reason::Sent,
         };
         run.ledger.items.push(reason);
         item.override_problem().into_iter().for_each(|problem| run.report(problem));
-        if reason == Reason::Sent && !item.has_text() && !item.text.is_empty() && !preset.flat {
+        if reason == Reason::Sent && !item.has_text() && !item.text.is_empty() && !preset.compat {
             let message = format!("the text of a {} item is not sent", item.kind.name());
             run.report(Diagnostic::warning("unsupported", message).about(&item.id));
         }
-    }
-    if preset.syntax == Syntax::TavernAi {
-        run.report(Diagnostic::warning(
-            "unsupported",
-            "TavernAI's placeholders and scripts are not evaluated, and are sent as written",
-        ));
     }
 }

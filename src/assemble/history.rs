@@ -20,9 +20,9 @@ impl<'a> History<'a> {
         if let Some(first) = run.macros.chat.first().map(|first| first.text()) {
             run.macros.chat[0].rewritten = Some(run.expand_again(first));
         }
+        let replacers = Replacers::of(run, |replacing| replacing.request);
         let visible = run.macros.chat.iter().enumerate().filter(|(_, turn)| !turn.message.hidden);
-        let mut history =
-            Self { scripts, replacers: Replacers::of(run), lines: visible.map(|(at, _)| (at, None)).collect() };
+        let mut history = Self { scripts, replacers, lines: visible.map(|(at, _)| (at, None)).collect() };
         if let Some((swiped, _)) = history.lines.pop_if(|_| run.macros.generation == Generation::Swipe) {
             run.ledger.note_message(run.macros.chat[swiped].source, Reason::Replaced);
         }
@@ -64,7 +64,7 @@ impl<'a> History<'a> {
             let turn = &run.macros.chat[self.lines[line].0];
             let (text, source, target) = (turn.text(), turn.source, target_of(turn.message.role));
             let text = self.scripts.apply(run, text, target, self.occasion(run, line));
-            let text = self.replacers.apply(run, text);
+            let text = self.replacers.apply(run, text, source);
             let message = self.stored(run, line);
             if message.files.is_empty() && message.titles.is_empty() {
                 return text;
@@ -125,7 +125,10 @@ impl<'a> History<'a> {
         let name = (names == "completion" && !stored.name.is_empty()).then(|| api_name(&stored.name));
         Message {
             name,
-            ..Message::new(stored.role, if run.preset.compat { text.without_carriage_returns() } else { text })
+            ..Message::new(
+                run.preset.sent_as(stored.role),
+                if run.preset.compat { text.without_carriage_returns() } else { text },
+            )
         }
     }
 

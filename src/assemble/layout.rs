@@ -4,15 +4,17 @@ use super::fit::Fitted;
 use super::prompts::{Collection, Entry, Fill};
 use super::run::Run;
 use super::{Content, Message, Voice};
-use crate::model::{Origin, Position, Setting, Source, Text};
+use crate::model::{Origin, Position, Role, Setting, Source, Text};
 
 pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Message> {
     let preset = run.preset;
-    let groups: Vec<_> = preset
+    let mut groups: Vec<_> = preset
         .merges
         .iter()
         .filter_map(|group| Some((preset.merge_range(group)?, preset.role(&group.role)?)))
         .collect();
+    // A group inside a folder of another is joined along with the rest of that one.
+    groups.sort_by_key(|(rows, _)| std::cmp::Reverse(rows.len()));
     let mut messages: Vec<Message> = Vec::new();
     let mut open_group = None;
     for entry in collection.entries.iter().filter(|entry| entry.position() == Position::Relative) {
@@ -35,8 +37,15 @@ pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Messa
             (_, Some(row)) => message.clone().claimed(row),
         }
     }));
+    // Items and the chat have been through the role preset already.
+    let is_unmapped = |message: &&mut Message| {
+        let source = message.origin().map(|origin| origin.source);
+        message.voice == Voice::System && !matches!(source, Some(Source::Item(_) | Source::Chat(_)))
+    };
+    let system = Voice::from(preset.sent_as(Role::System));
+    messages.iter_mut().filter(is_unmapped).for_each(|message| message.voice = system.clone());
     if run.target.settings.flag(Setting::Squash) {
-        messages = squashed(messages);
+        messages = squashed(messages, preset.compat);
     }
     messages.retain(|message| !message.is_empty());
     messages
@@ -73,15 +82,14 @@ fn insert_at_depth(collection: &Collection, messages: &mut Vec<Message>) {
     }
 }
 
-fn squashed(messages: Vec<Message>) -> Vec<Message> {
+fn squashed(messages: Vec<Message>, compat: bool) -> Vec<Message> {
     let joins = |message: &Message| message.voice == Voice::System && message.name.is_none() && !message.stands_alone;
     let mut squashed: Vec<Message> = Vec::with_capacity(messages.len());
     for message in messages.into_iter().filter(|message| !(message.voice == Voice::System && message.is_empty())) {
         match squashed.last_mut().filter(|last| joins(last) && joins(&message)) {
             Some(last) => {
-                flatten(last);
                 let mut next = message;
-                flatten(&mut next);
+                [&mut *last, &mut next].into_iter().filter(|_| compat).for_each(flatten);
                 last.absorb(next, "\n");
             }
             None => squashed.push(message),

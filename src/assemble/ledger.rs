@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
+use super::Finding;
 use crate::model::{CardField, LoreEntry, Lorebook, Preset, Scene, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -35,6 +38,8 @@ pub enum Reason {
     NoRoom,
     /// A replace rule that is in force.
     Rewrites,
+    #[strum(serialize = "never run")]
+    NeverRun,
     Hidden,
     /// The reply that is being swiped or regenerated.
     Replaced,
@@ -64,6 +69,7 @@ impl Reason {
             Self::Dangling => "The order names a prompt that does not exist.",
             Self::NoRoom => "It does not fit in the window.",
             Self::Rewrites => "It rewrites the chat, and sends nothing itself.",
+            Self::NeverRun => "It is for TavernAI's page. It is kept, and never run here.",
             Self::Hidden => "The message is hidden.",
             Self::Replaced => "This is the reply that is being written again.",
         }
@@ -145,6 +151,8 @@ pub struct Ledger {
     pub lore: Vec<LoreRow>,
     /// The names of the regex scripts that were run, each with where it is kept.
     pub scripts: Vec<(String, &'static str)>,
+    /// By item, for those whose rule was tested.
+    pub findings: FxHashMap<usize, Finding>,
     /// How many messages, the oldest, were cut to fit the window.
     pub dropped: usize,
 }
@@ -153,6 +161,18 @@ impl Ledger {
     pub(super) fn note_message(&mut self, source: Source, reason: Reason) {
         if let Source::Chat(index) = source {
             self.chat[index] = reason;
+        }
+    }
+
+    /// Why an item's rule let it in or kept it out, in a few words.
+    pub fn verdict(&self, row: usize) -> Option<String> {
+        let Finding { scan, hits, lacking } = self.findings.get(&row)?;
+        match (self.items[row], hits.first()) {
+            (Reason::NoMatch, _) if lacking.is_empty() => Some("no condition that can match".to_owned()),
+            (Reason::NoMatch, _) => Some(format!("no {} in {scan}", lacking.join(" or "))),
+            (_, Some((Source::Chat(index), found))) => Some(format!("\"{}\" in message {index}", found.words)),
+            (_, Some((Source::Input, found))) => Some(format!("\"{}\" in the input", found.words)),
+            (_, found) => found.map(|(_, found)| format!("\"{}\" in the greeting", found.words)),
         }
     }
 

@@ -2,9 +2,13 @@
 //!
 //! `gather` and `run_stages` are the whole pipeline. Its order is SillyTavern's, which matters because macros share variables.
 
+mod attachments;
 mod card;
+mod card_trees;
 mod caveats;
+mod display;
 mod examples;
+mod finding;
 mod fit;
 mod gate;
 mod history;
@@ -21,7 +25,11 @@ mod scripts;
 mod slots;
 mod target;
 mod turn;
+mod walk;
 
+pub use card_trees::{owners, with_cards};
+pub use display::displayed;
+pub use finding::Finding;
 pub use ledger::{Ledger, LoreReason, Reason};
 pub use message::{Content, Message, Part, Voice};
 pub use run::Caches;
@@ -116,7 +124,8 @@ fn run_stages(mut run: Run) -> (Assembly, Variables) {
     let scripts = Chain::of(&mut run);
     let Gathered { collection, mut history, injections, examples, note } = gather(&mut run, &scripts);
     let fitted = fit::fit(&mut run, &collection, &mut history, &injections, examples);
-    let messages = layout::lay_out(&run, &collection, &fitted);
+    let laid_out = layout::lay_out(&run, &collection, &fitted);
+    let messages = laid_out.into_iter().flat_map(|message| attachments::attach(&mut run, message)).collect();
     in_chat::run_once_more(&mut run, &injections, note.as_ref());
 
     caveats::report(&mut run);

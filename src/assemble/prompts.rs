@@ -5,7 +5,7 @@ use super::lore::Lore;
 use super::note::{self, Note, NotePlace};
 use super::run::Run;
 use super::turn::TurnTexts;
-use super::{Message, Reason, Voice, gate, slots};
+use super::{Message, Reason, Voice, gate, walk};
 use crate::model::{
     CardField, Generation, Item, Kind, Marker, PersonaPosition, Position, Setting, Source, Text, compat, javascript,
 };
@@ -64,7 +64,7 @@ pub fn collect<'a>(
     let group_nudge = run.setting(Setting::GroupNudge);
     let impersonation = run.setting(Setting::Impersonation);
 
-    let mut entries = expand_in_order(run, card);
+    let mut entries = walk::expand_in_order(run, card);
     for (marker, text) in [
         (Marker::WorldInfoBefore, wrapped_lore(run, &lore.before)),
         (Marker::WorldInfoAfter, wrapped_lore(run, &lore.after)),
@@ -123,50 +123,6 @@ fn formatted(run: &mut Run, field: &Text, format: Setting) -> Text {
 fn wrapped_lore(run: &Run, lore: &Text) -> Text {
     let format = run.raw_setting(Setting::LoreFormat);
     if lore.is_empty() || javascript::trim(&format).is_empty() { lore.clone() } else { format.replace_all("{0}", lore) }
-}
-
-fn expand_in_order<'a>(run: &mut Run<'a>, card: &CardTexts) -> Vec<Entry<'a>> {
-    let preset = run.preset;
-    let mut entries = Vec::new();
-    for row in 0..preset.items.len() {
-        let index = gate::original(preset, row);
-        let (item, reason) = (&*preset.items[index], run.ledger.items[row]);
-        let voice = preset.role(&item.role).map_or_else(|| Voice::from(&*item.role), Voice::from);
-        let entry =
-            |fill: Fill, text: Text| Entry { row: Some(row), item: Some(item), fill, voice: voice.clone(), text };
-        if reason != Reason::Sent {
-            // The main prompt always keeps its place, for the card's own prompt and the Author's Note.
-            entries.extend(
-                (preset.compat && *item.id == *compat::MAIN && item.listed).then(|| entry(Fill::Text, Text::default())),
-            );
-            continue;
-        }
-        match item.kind {
-            Kind::Chat | Kind::Marker(Marker::ChatHistory) => entries.push(entry(Fill::History, Text::default())),
-            Kind::Marker(Marker::DialogueExamples) => entries.push(entry(Fill::Examples, Text::default())),
-            Kind::Marker(_) => {
-                // Stray content on a marker is never sent, but its macros run.
-                run.expand_again(Text::new(&item.text, Source::Item(index)));
-                entries.push(entry(Fill::Text, Text::default()));
-            }
-            Kind::CardPrompts => {
-                for mut field in [&card.description, &card.personality, &card.scenario].map(Text::clone) {
-                    field.claim(row);
-                    entries.push(entry(Fill::Text, field));
-                }
-            }
-            Kind::Prompt => {
-                let mut text = run.macros.expand(Text::new(item.text_in_force(), Source::Item(index)));
-                text.claim(index);
-                // Slots wait for the last pass, and SillyTavern gives an in-chat prompt another.
-                let text =
-                    if preset.compat && item.position == Position::InChat { text } else { slots::fill(run, text) };
-                entries.push(entry(Fill::Text, if item.trim { text.trimmed() } else { text }));
-            }
-            _ => {}
-        }
-    }
-    entries
 }
 
 fn find<'e, 'a>(entries: &'e mut [Entry<'a>], id: &str) -> Option<&'e mut Entry<'a>> {

@@ -1,11 +1,18 @@
 //! A tree's own rules: conditions that let an item in, and replace items that rewrite the chat.
 
+use std::rc::Rc;
+use std::sync::Arc;
+
 use super::Reason;
+use super::finding::{Excerpt, Finding, MAX_EXCERPTS};
 use super::history::History;
 use super::run::Run;
 use crate::memo::Fingerprint;
-use crate::model::{Condition, Diagnostic, Item, Kind, Marker, Matching, Origin, Role, Scan, Source, Text};
-use crate::template::{Match, Pattern, PatternFault};
+use crate::model::{Condition, Diagnostic, Item, Matching, Origin, Replacing, Role, Scan, Source, Text};
+use crate::template::{MAX_VALUE, Match, Pattern, PatternFault};
+
+/// The newest places where a condition holds, each with its line in the history.
+pub type Hits = Rc<[(usize, Arc<Excerpt>)]>;
 
 fn pattern(condition: &Condition, every_match: bool) -> Pattern {
     let flags = [if every_match { "g" } else { "" }, if condition.case_sensitive { "" } else { "i" }].concat();
@@ -16,41 +23,93 @@ fn pattern(condition: &Condition, every_match: bool) -> Pattern {
     }
 }
 
+fn conditions(item: &Item) -> impl Iterator<Item = &Condition> {
+    item.rule.when.iter().filter(|condition| !condition.pattern.is_empty())
+}
+
 fn leave_out(run: &mut Run, item: &Item, condition: &Condition, fault: &PatternFault) {
-    let message = format!("/{}/ is left out of its rule: {fault}", condition.pattern);
+    let message = format!("{condition} is left out of its rule: {fault}");
     run.report(Diagnostic::warning("regex-skipped", message).about(&item.id));
 }
 
-/// The conditions of the replace items in force, in tree order, each with its item's index.
-pub struct Replacers<'a>(Vec<(usize, &'a Condition, Pattern)>);
+struct Replacer<'a> {
+    row: usize,
+    condition: &'a Condition,
+    pattern: Pattern,
+    sieve: Option<Rc<regex::Regex>>,
+}
+
+/// The conditions of the replace items in force, in tree order.
+pub struct Replacers<'a> {
+    chain: Vec<Replacer<'a>>,
+    key: Fingerprint,
+}
 
 impl<'a> Replacers<'a> {
-    pub fn of<'r: 'a>(run: &Run<'r>) -> Self {
-        let mut replacers = Vec::new();
-        for (index, item) in run.preset.items.iter().enumerate() {
-            if run.ledger.items[index] == Reason::Rewrites && item.replacing.request {
-                let conditions = item.rule.when.iter().filter(|condition| !condition.pattern.is_empty());
-                replacers
-                    .extend(conditions.map(|condition| (index, condition, pattern(condition, item.replacing.all))));
+    pub fn of<'r: 'a>(run: &mut Run<'r>, is_wanted: fn(Replacing) -> bool) -> Self {
+        let mut replacers = Self { chain: Vec::new(), key: Fingerprint::default() };
+        for (row, item) in run.preset.items.iter().enumerate() {
+            if run.ledger.items[row] != Reason::Rewrites || !is_wanted(item.replacing) {
+                continue;
+            }
+            run.ledger.findings.insert(row, Finding::default());
+            for condition in conditions(item) {
+                let pattern = pattern(condition, item.replacing.all);
+                match run.caches.patterns.sieve(&pattern) {
+                    Ok(sieve) => {
+                        replacers.key = replacers.key.with(pattern.key).and(&**item.text_in_force());
+                        replacers.chain.push(Replacer { row, condition, pattern, sieve });
+                    }
+                    Err(fault) => leave_out(run, item, condition, &fault),
+                }
             }
         }
-        Self(replacers)
+        replacers
     }
 
-    pub fn apply(&self, run: &mut Run, mut text: Text) -> Text {
-        for (index, condition, pattern) in &self.0 {
-            let item = &run.preset.items[*index];
-            match run.caches.patterns.find(pattern, &text, Fingerprint::of(&*text)) {
-                Ok(matches) if matches.is_empty() => {}
-                Ok(matches) => {
-                    let replacement =
-                        Text::with_origin(item.text_in_force(), Origin::new(Source::Item(*index)).derived());
-                    text = Match::replace(text, &matches, vec![replacement; matches.len()]);
+    /// Few rules touch any one message, so which they are is remembered.
+    pub fn apply(&self, run: &mut Run, mut text: Text, message: Source) -> Text {
+        if self.chain.is_empty() {
+            return text;
+        }
+        let key = self.key.and(&*text);
+        let known = run.caches.rewrites.get(key);
+        let (mut used, mut is_whole) = (Vec::new(), true);
+        for index in known.clone().unwrap_or_else(|| (0..self.chain.len()).collect()).iter().copied() {
+            let replacer = &self.chain[index];
+            if known.is_none() && replacer.sieve.as_ref().is_some_and(|sieve| !sieve.is_match(&text)) {
+                continue;
+            }
+            match replacer.rewrite(run, &mut text, message) {
+                Ok(has_matched) => used.extend(has_matched.then_some(index)),
+                Err(fault) => {
+                    leave_out(run, &run.preset.items[replacer.row], replacer.condition, &fault);
+                    is_whole = false;
                 }
-                Err(fault) => leave_out(run, item, condition, &fault),
             }
         }
+        if known.is_none() && is_whole {
+            run.caches.rewrites.insert(key, used.into());
+        }
         text
+    }
+}
+
+impl Replacer<'_> {
+    fn rewrite(&self, run: &mut Run, text: &mut Text, message: Source) -> Result<bool, PatternFault> {
+        let matches = run.caches.patterns.find(&self.pattern, text, Fingerprint::of(text.as_str()))?;
+        let Some(first) = matches.first() else { return Ok(false) };
+        let replacement = run.preset.items[self.row].text_in_force();
+        if text.len() + matches.len() * replacement.len() > MAX_VALUE {
+            return Err(PatternFault::Failed(format!("its result grew past {} MB", MAX_VALUE >> 20)));
+        }
+        let hits = &mut run.ledger.findings.entry(self.row).or_default().hits;
+        if hits.len() < MAX_EXCERPTS {
+            hits.push((message, Arc::new(Excerpt::of(text, first))));
+        }
+        let replacement = Text::with_origin(replacement, Origin::new(Source::Item(self.row)).derived());
+        *text = Match::replace(std::mem::take(text), &matches, vec![replacement; matches.len()]);
+        Ok(true)
     }
 }
 
@@ -74,71 +133,67 @@ impl Scope {
         };
         let lines: Vec<_> =
             lines.into_iter().map(|line| (line, Fingerprint::of(history.text(run, line).as_str()))).collect();
-        let fingerprint = lines.iter().fold(Fingerprint::default(), |all, &(_, line)| all.with(line));
+        let newest = Fingerprint::of(lines.first().map_or(0, |&(line, _)| line).to_le_bytes());
+        let fingerprint = lines.iter().fold(newest, |all, &(_, text)| all.with(text));
         Self { scan, lines, fingerprint }
     }
 
-    fn holds(&self, run: &mut Run, history: &mut History, condition: &Condition) -> Result<bool, PatternFault> {
-        let key = self
-            .fingerprint
-            .and([u8::from(condition.is_regex), u8::from(condition.case_sensitive)])
-            .and(&condition.pattern);
-        if let Some(found) = run.caches.keywords.get(key) {
-            return Ok(found.is_some());
-        }
+    fn search(&self, run: &mut Run, history: &mut History, condition: &Condition) -> Result<Hits, PatternFault> {
         let pattern = pattern(condition, false);
-        let keyword =
-            if condition.case_sensitive { condition.pattern.clone() } else { condition.pattern.to_lowercase() };
-        if condition.is_regex {
-            run.caches.patterns.find(&pattern, "", Fingerprint::of(""))?;
+        let key = self.fingerprint.with(pattern.key);
+        if let Some(hits) = run.caches.conditions.get(key) {
+            return Ok(hits);
         }
-        let mut found = None;
+        let (sieve, mut hits) = (run.caches.patterns.sieve(&pattern)?, Vec::new());
         for &(line, fingerprint) in &self.lines {
             let text = history.text(run, line);
-            let matches = match (condition.is_regex, condition.case_sensitive) {
-                (true, _) => !run.caches.patterns.find(&pattern, text, fingerprint)?.is_empty(),
-                (false, true) => text.contains(&keyword),
-                (false, false) => text.to_lowercase().contains(&keyword),
-            };
-            if matches {
-                found = Some(line);
+            if sieve.as_ref().is_none_or(|sieve| sieve.is_match(text)) {
+                let found = run.caches.patterns.find(&pattern, text, fingerprint)?;
+                hits.extend(found.first().map(|found| (line, Arc::new(Excerpt::of(text, found)))));
+            }
+            if hits.len() == MAX_EXCERPTS {
                 break;
             }
         }
-        run.caches.keywords.insert(key, found);
-        Ok(found.is_some())
+        Ok(run.caches.conditions.get_or(key, || hits.into()))
     }
 }
 
 pub fn gate_by_chat(run: &mut Run, history: &mut History) {
     let preset = run.preset;
     let mut scopes: Vec<Scope> = Vec::new();
-    for (index, (item, parent)) in preset.items.iter().zip(preset.parents()).enumerate() {
-        if run.ledger.items[index] != Reason::Sent {
+    for (row, (item, parent)) in preset.items.iter().zip(preset.parents()).enumerate() {
+        // A rule for the display alone has met no message yet, and is searched only to show what it finds.
+        let only_displays = run.ledger.items[row] == Reason::Rewrites && !item.replacing.request;
+        if run.ledger.items[row] != Reason::Sent && !only_displays {
             continue;
         }
-        if parent.is_some_and(|parent| run.ledger.items[parent] == Reason::NoMatch) {
-            run.ledger.items[index] = Reason::NoMatch;
+        if !only_displays && parent.is_some_and(|parent| run.ledger.items[parent] == Reason::NoMatch) {
+            run.ledger.items[row] = Reason::NoMatch;
             continue;
         }
-        if item.rule.when.is_empty() || matches!(item.kind, Kind::Chat | Kind::Marker(Marker::ChatHistory)) {
+        if item.rule.when.is_empty() || item.is_structural() || item.is_history() {
             continue;
         }
-        let scan = item.rule.scan.or(preset.default_rule.scan).unwrap_or_default();
+        let scan = if only_displays { None } else { item.rule.scan.or(preset.default_rule.scan) }.unwrap_or_default();
         let scope = scopes.iter().position(|scope| scope.scan == scan).unwrap_or_else(|| {
             scopes.push(Scope::new(run, history, scan));
             scopes.len() - 1
         });
-        let mut results = Vec::new();
-        for condition in item.rule.when.iter().filter(|condition| !condition.pattern.is_empty()) {
-            match scopes[scope].holds(run, history, condition) {
-                Ok(holds) => results.push(holds),
+        let mut finding = Finding { scan, ..Finding::default() };
+        for condition in conditions(item) {
+            match scopes[scope].search(run, history, condition) {
+                Ok(hits) if hits.is_empty() => finding.lacking.push(condition.to_string()),
+                Ok(hits) => {
+                    finding.hits.extend(hits.iter().map(|(line, words)| (history.source(run, *line), words.clone())));
+                }
                 Err(fault) => leave_out(run, item, condition, &fault),
             }
         }
         let needs_all = item.rule.matching.or(preset.default_rule.matching) == Some(Matching::All);
-        if !results.contains(&true) || (needs_all && results.contains(&false)) {
-            run.ledger.items[index] = Reason::NoMatch;
+        if !only_displays && (finding.hits.is_empty() || (needs_all && !finding.lacking.is_empty())) {
+            run.ledger.items[row] = Reason::NoMatch;
         }
+        run.ledger.findings.insert(row, finding);
     }
 }

@@ -1,8 +1,11 @@
 //! What the stages of one assembly share.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 
-use super::{Ledger, Message, Target};
+use super::rules::Hits;
+use super::{Ledger, Message, Target, attachments};
 use crate::memo::Memo;
 use crate::model::{Diagnostic, Generation, Preset, Scene, Setting, Source, Text};
 use crate::template::{Expander, Facts, Patterns, Problem, Variables};
@@ -15,6 +18,9 @@ pub struct Caches {
     pub(super) patterns: Patterns,
     /// Where a keyword was found in a text, if at all.
     pub(super) keywords: Memo<Option<usize>>,
+    pub(super) conditions: Memo<Hits>,
+    /// Which of a chain of replace rules change a text.
+    pub(super) rewrites: Memo<Rc<[usize]>>,
 }
 
 impl Caches {
@@ -22,6 +28,8 @@ impl Caches {
         self.counter.end_round();
         self.patterns.end_round();
         self.keywords.end_round();
+        self.conditions.end_round();
+        self.rewrites.end_round();
     }
 }
 
@@ -85,7 +93,9 @@ impl<'a> Run<'a> {
         if message.is_empty() {
             return 0;
         }
-        self.target.cost(message, &mut self.caches.counter) + usize::from(self.preset.compat)
+        let split = attachments::has_media(self, message).then(|| attachments::attach(self, message.clone()));
+        let sent = split.as_deref().unwrap_or(std::slice::from_ref(message)).iter();
+        sent.map(|message| self.target.cost(message, &mut self.caches.counter) + usize::from(self.preset.compat)).sum()
     }
 
     pub fn finish(mut self) -> (Ledger, Vec<Diagnostic>, Variables) {

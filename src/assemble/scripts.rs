@@ -14,6 +14,8 @@ pub enum Occasion {
     Storing,
     /// A text enters the request, at this depth if it has one.
     Sending(Option<f64>),
+    /// A message at this depth is put on the screen.
+    Showing(f64),
 }
 
 struct Link<'a> {
@@ -32,6 +34,14 @@ pub struct Chain<'a> {
 
 impl<'a> Chain<'a> {
     pub fn of(run: &mut Run<'a>) -> Self {
+        Self::of_those(run, |script| script.stage != ScriptStage::Display)
+    }
+
+    pub fn for_display(run: &mut Run<'a>) -> Self {
+        Self::of_those(run, |script| matches!(script.stage, ScriptStage::Display | ScriptStage::Both))
+    }
+
+    fn of_those(run: &mut Run<'a>, is_wanted: fn(&RegexScript) -> bool) -> Self {
         let (preset, profile) = (run.preset, &*run.scene.profile);
         let allows =
             |allowed: &Option<Vec<String>>, name: &String| allowed.as_ref().is_none_or(|names| names.contains(name));
@@ -51,7 +61,7 @@ impl<'a> Chain<'a> {
         }
         let mut chain = Self { links: Vec::new(), is_timeless: true };
         for (owner, scripts, allowed) in owners {
-            let mut wanted = scripts.iter().filter(|script| script.enabled && script.stage != ScriptStage::Display);
+            let mut wanted = scripts.iter().filter(|script| script.enabled && is_wanted(script));
             if allowed {
                 wanted.for_each(|script| chain.add(run, script, owner));
             } else if wanted.next().is_some() {
@@ -76,9 +86,7 @@ impl<'a> Chain<'a> {
         let link = Link { script, pattern, row: run.ledger.scripts.len() };
         run.ledger.scripts.push((script.name.clone(), owner));
         // A pattern that does not compile is worth knowing of before there is a chat to run it on.
-        if let Some(Err(fault)) =
-            link.pattern.as_ref().map(|pattern| run.caches.patterns.find(pattern, "", Fingerprint::of("")))
-        {
+        if let Some(Err(fault)) = link.pattern.as_ref().map(|pattern| run.caches.patterns.sieve(pattern)) {
             link.skip(run, &fault.to_string());
         } else {
             self.links.push(link);
@@ -90,6 +98,7 @@ impl<'a> Chain<'a> {
         for link in self.links.iter().filter(|link| link.script.targets.contains(&target)) {
             let is_due = match occasion {
                 Occasion::Storing => link.script.stage == ScriptStage::Stored,
+                Occasion::Showing(depth) => link.script.reaches(depth),
                 Occasion::Sending(depth) => {
                     link.script.changes_request() && depth.is_none_or(|depth| link.script.reaches(depth))
                 }

@@ -9,6 +9,8 @@ pub const REPLY_FRAMING: usize = 3;
 const MESSAGE_FRAMING: usize = 3;
 const IMAGE_BASE: usize = 85;
 const IMAGE_TILE: usize = 170;
+/// A rough figure for a page of a PDF, which is read as text and as a picture.
+const PAGE: usize = 1500;
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -25,6 +27,8 @@ pub struct Target {
     /// History is cut with the encoding that the preset's home program would use.
     pub cuts_exactly: bool,
     pub media: &'static [MediaKind],
+    /// How the MIME types start that a preset may attach. A text file of another type is written into its message.
+    pub attachable: &'static [&'static str],
 }
 
 impl Target {
@@ -38,14 +42,18 @@ impl Target {
         let framing = self.framing(message, counter);
         let parts = message.parts.iter().map(|part| match &part.content {
             Content::Text(text) => counter.count(self.encoding, text),
-            Content::Media(media, _) => self.media_cost(media),
+            Content::Media(media, _) => self.media_cost(media, counter),
         });
         framing + parts.sum::<usize>()
     }
 
     /// SillyTavern's figures. Sound and film of unknown length count as five minutes and forty seconds.
-    pub fn media_cost(&self, media: &Media) -> usize {
+    pub fn media_cost(&self, media: &Media, counter: &mut Counter) -> usize {
+        if let Some(text) = &media.text {
+            return counter.count(self.encoding, text);
+        }
         match (media.kind, media.pixels, self.settings.text(Setting::ImageQuality)) {
+            (MediaKind::Document, ..) => PAGE * media.pages.unwrap_or(1),
             (MediaKind::Audio, ..) => 32 * media.seconds.unwrap_or(300),
             (MediaKind::Video, ..) => 263 * media.seconds.unwrap_or(40),
             (_, None, _) | (_, _, "low") | (_, Some((..=512, ..=512)), "auto" | "") => IMAGE_BASE,

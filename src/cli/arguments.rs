@@ -119,6 +119,9 @@ pub struct Options {
     /// A character card, PNG or JSON; several make a group
     #[arg(long, global = true, value_name = "FILE")]
     card: Vec<PathBuf>,
+    /// Leave a card's prompts out of card-prompts items
+    #[arg(long, global = true, value_name = "NAME")]
+    out_of_context: Vec<String>,
     /// A SillyTavern group
     #[arg(long, global = true, value_name = "FILE")]
     group: Option<PathBuf>,
@@ -206,6 +209,7 @@ impl Options {
         let mut files = SceneFiles {
             tavern: self.tavern.clone(),
             cards: self.card.clone(),
+            out_of_context: self.out_of_context.clone(),
             group: self.group.clone(),
             speaker: self.speaker.clone(),
             chat: self.chat.clone(),

@@ -25,7 +25,7 @@ pub fn run(options: &Options, preset: String, as_json: bool) -> Result<(), Failu
 }
 
 fn summary(report: &Report) -> Value {
-    let item = |(item, row): (&Arc<Item>, &Row)| {
+    let item = |(index, (item, row)): (usize, (&Arc<Item>, &Row))| {
         json!({
             "id": *item.id,
             "name": item.name,
@@ -36,13 +36,14 @@ fn summary(report: &Report) -> Value {
             "reason": (row.reason != Reason::Sent).then(|| row.reason.label()),
             "tokens": row.tokens,
             "overridden": item.override_in_force().is_some(),
+            "rule": report.assembly.ledger.verdict(index),
         })
     };
     let lore = report.assembly.ledger.lore.iter().zip(&report.counts.lore).map(|(row, tokens)| {
         json!({ "book": row.book.name, "uid": row.entry().uid, "name": row.title(), "sent": *tokens > 0, "reason": row.reason.to_string(), "tokens": tokens })
     });
     json!({
-        "items": report.preset.items.iter().zip(&report.rows).map(item).collect::<Value>(),
+        "items": report.preset.items.iter().zip(&report.rows).enumerate().map(item).collect::<Value>(),
         "lore": lore.collect::<Value>(),
         "other": report.counts.other(),
         "used": report.counts.used,
@@ -62,7 +63,7 @@ fn table(report: &Report) -> String {
     let labels: Vec<String> = report.preset.items.iter().zip(report.preset.depths()).map(label).collect();
     let column = labels.iter().map(|label| label.width()).max().unwrap_or(0).min(NAME_COLUMN);
     let mut table = String::new();
-    for ((item, row), label) in report.preset.items.iter().zip(&report.rows).zip(labels) {
+    for (index, ((item, row), label)) in report.preset.items.iter().zip(&report.rows).zip(labels).enumerate() {
         let tokens = if row.sent { report.figure(row.tokens) } else { "-".to_owned() };
         let reason = match row.reason {
             Reason::Sent if item.override_in_force().is_some() => "override",
@@ -70,7 +71,12 @@ fn table(report: &Report) -> String {
             reason => reason.label(),
         };
         let padding = " ".repeat(column.saturating_sub(label.width()));
-        _ = writeln!(table, "{label}{padding} {tokens:>8}  {reason:<11}  {}", visible::line(&item.id));
+        let verdict = report.assembly.ledger.verdict(index).map_or(String::new(), |verdict| format!("  ({verdict})"));
+        _ = writeln!(
+            table,
+            "{label}{padding} {tokens:>8}  {reason:<11}  {}",
+            visible::line(&format!("{}{verdict}", item.id))
+        );
     }
     _ = writeln!(table, "\n{} ({} outside the tree)", report.budget_line(), report.figure(report.counts.other()));
     table

@@ -4,6 +4,7 @@ mod document;
 mod encoding;
 mod json;
 pub mod markdown;
+pub mod media;
 mod native;
 mod picture;
 pub mod secrets;

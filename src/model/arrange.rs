@@ -192,7 +192,9 @@ impl Preset {
     pub(super) fn shrink_merges(&mut self, gone: &FxHashSet<ItemId>) {
         let mut merges = std::mem::take(&mut self.merges);
         merges.retain_mut(|group| {
-if !gone.contains(&group.first) && !gone.contains(&group.last) { return true; }
+            if !gone.contains(&group.first) && !gone.contains(&group.last) {
+                return true;
+            }
             let rows = &self.items[self.merge_range(group).unwrap_or_default()];
             let mut left = rows.iter().filter(|item| item.parent == rows[0].parent && !gone.contains(&item.id));
             let Some((first, last)) = left.next().zip(left.next_back()) else { return false };

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Direction, Field, Item, ItemId, Kind, Medium, Place, Preset, Provider, RegexScript, Role, RoleMap, Rule, Setting, SettingValue, State, Syntax,
+    Direction, Field, Item, ItemId, Kind, Medium, Place, Preset, Provider, RegexScript, Role, RoleMap, Rule, Setting,
+    SettingValue, State, Syntax,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,17 +22,17 @@ pub enum Edit {
     Shift(Vec<ItemId>, Direction),
     /// Sends these siblings, and all between them, as one message; or parts the group that they are in.
     ToggleMerge(Vec<ItemId>),
-/// The role of the merge group that holds this row.
-MergeRole(ItemId, String),
-/// Adds or changes a role of the preset's own, or with `None` removes it.
-Role(String, Option<Role>),
-/// Sets, or with `None` deletes, a role preset.
-RolePreset(String, Option<RoleMap>),
-/// What items' rules leave open.
-DefaultRule(Rule),
-Syntax(Syntax),
-/// The codes of problems that are not reported.
-Ignore(Vec<String>),
+    /// The role of the merge group that holds this row.
+    MergeRole(ItemId, String),
+    /// Adds or changes a role of the preset's own, or with `None` removes it.
+    Role(String, Option<Role>),
+    /// Sets, or with `None` deletes, a role preset.
+    RolePreset(String, Option<RoleMap>),
+    /// What items' rules leave open.
+    DefaultRule(Rule),
+    Syntax(Syntax),
+    /// The codes of problems that are not reported.
+    Ignore(Vec<String>),
     Setting(Setting, Option<SettingValue>),
     /// A flat preset names a model for each provider.
     ModelFor(Provider, String),
@@ -92,28 +93,34 @@ impl Preset {
             Edit::Shift(ids, direction) => self.shift(&ids, direction)?,
             Edit::ToggleMerge(ids) => self.toggle_merge(&ids)?,
             Edit::MergeRole(id, role) => {
-    let group = self.merge_around(self.find(&id)?).ok_or(Refusal::new("it is in no merge group"))?;
-    self.merges[group].role = role;
-}
-Edit::Role(name, Some(role)) => self.refuse_in_flat("roles of its own").map(|()| _ = self.roles.insert(name, role))?,
-Edit::Role(name, None) => self.remove_role(&name)?,
-Edit::RolePreset(name, Some(map)) => self.refuse_in_flat("role presets").map(|()| _ = self.role_presets.insert(name, map))?,
-Edit::RolePreset(name, None) => {
-    self.role_presets.remove(&name);
-    if self.settings.text(Setting::RolePreset) == name {
-        self.apply(Edit::Setting(Setting::RolePreset, None))?;
-    }
-}
-Edit::DefaultRule(rule) => self.refuse_in_flat("activation rules").map(|()| self.default_rule = rule)?,
-Edit::Syntax(_) if self.flat || self.medium == Medium::Pack => return Err(Refusal::new("this kind of file has one syntax")),
-Edit::Syntax(syntax) => self.syntax = syntax,
-Edit::Ignore(codes) => self.ignore = codes,
-Edit::Setting(setting, value) => {
-    if !setting.is_sillytaverns() {
-        self.refuse_in_flat(&format!("setting \"{}\"", setting.label()))?;
-    }
-    Arc::make_mut(&mut self.settings).set(setting, value);
-}
+                let group = self.merge_around(self.find(&id)?).ok_or(Refusal::new("it is in no merge group"))?;
+                self.merges[group].role = role;
+            }
+            Edit::Role(name, Some(role)) => {
+                self.refuse_in_flat("roles of its own").map(|()| _ = self.roles.insert(name, role))?
+            }
+            Edit::Role(name, None) => self.remove_role(&name)?,
+            Edit::RolePreset(name, Some(map)) => {
+                self.refuse_in_flat("role presets").map(|()| _ = self.role_presets.insert(name, map))?
+            }
+            Edit::RolePreset(name, None) => {
+                self.role_presets.remove(&name);
+                if self.settings.text(Setting::RolePreset) == name {
+                    self.apply(Edit::Setting(Setting::RolePreset, None))?;
+                }
+            }
+            Edit::DefaultRule(rule) => self.refuse_in_flat("activation rules").map(|()| self.default_rule = rule)?,
+            Edit::Syntax(_) if self.flat || self.medium == Medium::Pack => {
+                return Err(Refusal::new("this kind of file has one syntax"));
+            }
+            Edit::Syntax(syntax) => self.syntax = syntax,
+            Edit::Ignore(codes) => self.ignore = codes,
+            Edit::Setting(setting, value) => {
+                if !setting.is_sillytaverns() {
+                    self.refuse_in_flat(&format!("setting \"{}\"", setting.label()))?;
+                }
+                Arc::make_mut(&mut self.settings).set(setting, value);
+            }
             Edit::ModelFor(provider, model) => drop(Arc::make_mut(&mut self.settings).models.insert(provider, model)),
             Edit::Scripts(scripts) => self.scripts = Arc::new(scripts),
             Edit::SaveState(name) => {
@@ -164,7 +171,9 @@ Edit::Setting(setting, value) => {
                 return Err(Refusal(format!("\"{}\" has no text of its own", item.name)));
             }
             (Kind::DrawnFolder(_), Field::Name(_)) => return self.set(&self.items[index + 1].id.clone(), field),
-            (Kind::DrawnFolder(_) | Kind::Repeat(_) | Kind::Dangling(_), _) if !matches!(field, Field::Enabled(_) | Field::Category(_) | Field::Limit(_) | Field::Ignore(_)) => {
+            (Kind::DrawnFolder(_) | Kind::Repeat(_) | Kind::Dangling(_), _)
+                if !matches!(field, Field::Enabled(_) | Field::Category(_) | Field::Limit(_) | Field::Ignore(_)) =>
+            {
                 return Err(Refusal(format!("this row has no {} of its own", field.label())));
             }
             _ => {}

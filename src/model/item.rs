@@ -12,7 +12,19 @@ use super::{Diagnostic, Replacing, Rule};
 pub type ItemId = Arc<str>;
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, EnumString, IntoStaticStr, strum::FromRepr,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumIter,
+    EnumString,
+    IntoStaticStr,
+    strum::FromRepr,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum Role {
@@ -78,13 +90,13 @@ pub enum Kind {
     Replace,
     Chat,
     CardPrompts,
-/// One of the scene's cards, by its index, below a card-prompts item. It exists only while a request is assembled.
-Card(usize),
-/// Code for TavernAI's page. It is kept, and never run.
-Script,
-/// An image tool for TavernAI. It is kept, and never offered.
-MediaTool,
-Marker(Marker),
+    /// One of the scene's cards, by its index, below a card-prompts item. It exists only while a request is assembled.
+    Card(usize),
+    /// Code for TavernAI's page. It is kept, and never run.
+    Script,
+    /// An image tool for TavernAI. It is kept, and never offered.
+    MediaTool,
+    Marker(Marker),
     /// A further entry in a flat preset's order for a prompt that it already lists.
     Repeat(ItemId),
     /// An entry in a flat preset's order for a prompt that does not exist.
@@ -98,7 +110,10 @@ impl Kind {
             Kind::Folder | Kind::DrawnFolder(_) => "folder",
             Kind::Replace => "replace",
             Kind::Chat => "chat",
-            Kind::CardPrompts => "card-prompts",Kind::Card(_) => "card", Kind::Script => "script", Kind::MediaTool => "media-tool",
+            Kind::CardPrompts => "card-prompts",
+            Kind::Card(_) => "card",
+            Kind::Script => "script",
+            Kind::MediaTool => "media-tool",
             Kind::Marker(marker) => marker.into(),
             Kind::Repeat(_) => "repeat",
             Kind::Dangling(_) => "dangling",
@@ -239,7 +254,7 @@ static PLACEHOLDERS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
 
 impl Item {
     pub fn is_folder(&self) -> bool {
-        matches!(self.kind, Kind::Folder | Kind::DrawnFolder(_))
+        matches!(self.kind, Kind::Folder | Kind::DrawnFolder(_) | Kind::Card(_))
     }
 
     pub fn has_text(&self) -> bool {

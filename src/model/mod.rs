@@ -30,19 +30,17 @@ pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, NoteSettings, Timer};
 pub use diagnostic::{Diagnostic, Fix, Severity};
 pub use edit::{Edit, Refusal};
 pub use group::{Group, GroupMode};
-pub use item::{
-    CachePoint, Category, Drawn, Field, Generation, Item, ItemId, Kind, Marker, Position, Role, Slot,
-};
+pub use item::{CachePoint, Category, Drawn, Field, Generation, Item, ItemId, Kind, Marker, Position, Role, Slot};
 pub use lore::{BookScope, CharacterFilter, Decorator, KeyLogic, LoreEntry, LorePosition, LoreSettings, Lorebook};
 pub use media::{Attached, Media, MediaKind, attachment_uses};
 pub use medium::Medium;
+pub use preset::{MAX_NESTING, MergeGroup, Preset, State, Syntax};
+pub use recast::Losses;
+pub use reconcile::{Conflict, reconcile};
 pub use roles::{ROLE_PRESETS, RoleMap};
 pub use rule::{Condition, Matching, Replacing, Rule, Scan};
-pub use preset::{MAX_NESTING, MergeGroup, Preset, State, Syntax};
-pub use reconcile::{Conflict, reconcile};
 pub use scene::{Card, CardField, Casting, CharacterNote, Persona, PersonaPosition, Profile, Reasoning, Scene};
 pub use script::{RegexScript, ScriptStage, ScriptTarget, Substitution};
 pub use settings::{Provider, Setting, SettingType, SettingValue, Settings};
 pub use text::{Origin, Source, Text};
 pub use tool::Tool;
-pub use recast::Losses;

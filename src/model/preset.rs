@@ -45,21 +45,21 @@ pub struct Preset {
     pub compat: bool,
     /// Kept as a flat list that SillyTavern must still load: names draw folders, and prompts can be unlisted.
     pub flat: bool,
-/// The kind of file that keeps it, unless it is flat.
-pub medium: Medium,
+    /// The kind of file that keeps it, unless it is flat.
+    pub medium: Medium,
     /// Each folder directly before its contents; unlisted items last.
     pub items: Vec<Arc<Item>>,
     pub settings: Arc<Settings>,
     pub scripts: Arc<Vec<RegexScript>>,
     pub states: Arc<BTreeMap<String, State>>,
     pub roles: RoleMap,
-pub role_presets: BTreeMap<String, RoleMap>,
+    pub role_presets: BTreeMap<String, RoleMap>,
     pub merges: Vec<MergeGroup>,
     /// What an item's rule leaves open.
     pub default_rule: Rule,
-pub tools: Arc<Vec<Tool>>,
-/// The codes of problems that are not reported.
-pub ignore: Vec<String>,
+    pub tools: Arc<Vec<Tool>>,
+    /// The codes of problems that are not reported.
+    pub ignore: Vec<String>,
 }
 
 impl Preset {
@@ -78,7 +78,7 @@ impl Preset {
     /// The items that answer to `key`: the one with that id, else all with that name.
     pub fn lookup(&self, key: &str) -> Vec<&Item> {
         let aliased = || self.items.iter().find(|item| item.alias.as_deref() == Some(key)).map(|item| &**item);
-if let Some(item) = self.item(key).or_else(aliased) {
+        if let Some(item) = self.item(key).or_else(aliased) {
             return vec![item];
         }
         // A drawn folder borrows its header's name, and the name means the prompt.

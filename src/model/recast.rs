@@ -26,7 +26,9 @@ impl Losses {
     }
 
     pub fn lines(self) -> Vec<String> {
-        let line = |(what, ids): (String, Vec<ItemId>)| if ids.is_empty() { what } else { format!("{what}: {}", ids.join(", ")) };
+        let line = |(what, ids): (String, Vec<ItemId>)| {
+            if ids.is_empty() { what } else { format!("{what}: {}", ids.join(", ")) }
+        };
         self.0.into_iter().map(line).collect()
     }
 }
@@ -41,9 +43,11 @@ impl Preset {
     }
 
     fn note_syntax(&mut self, syntax: Syntax, losses: &mut Losses) {
-        let marks: &[&str] = if self.syntax == Syntax::TavernAi || syntax == Syntax::TavernAi { &["{{", "<%"] } else { &["{{"] };
+        let marks: &[&str] =
+            if self.syntax == Syntax::TavernAi || syntax == Syntax::TavernAi { &["{{", "<%"] } else { &["{{"] };
         let what = format!("the {} syntax; {{{{…}}}} is now read as {syntax}", self.syntax);
-        let marked = self.items.iter().filter(|item| !item.is_structural() && marks.iter().any(|mark| item.text.contains(mark)));
+        let marked =
+            self.items.iter().filter(|item| !item.is_structural() && marks.iter().any(|mark| item.text.contains(mark)));
         marked.filter(|_| self.syntax != syntax).for_each(|item| losses.of(item, &what));
         self.syntax = syntax;
     }
@@ -108,7 +112,8 @@ impl Preset {
             };
             true
         });
-        let unknown: Vec<String> = preset.items.iter().map(|item| item.role.clone()).filter(|role| preset.role(role).is_none()).collect();
+        let unknown: Vec<String> =
+            preset.items.iter().map(|item| item.role.clone()).filter(|role| preset.role(role).is_none()).collect();
         preset.roles.extend(unknown.into_iter().map(|role| (role, Role::System)));
         preset
     }
@@ -177,7 +182,9 @@ impl Preset {
             if !before.compat && attachment_uses(&item.text).next().is_some() {
                 losses.of(item, "attachments; ![[…]] is sent as text");
             }
-            if item.is_structural() && std::mem::take(&mut item.text).len() > before.item(&item.id).map_or(0, |was| was.placeholder().len()) {
+            if item.is_structural()
+                && std::mem::take(&mut item.text).len() > before.item(&item.id).map_or(0, |was| was.placeholder().len())
+            {
                 losses.of(item, "the text around a structural node");
             }
             match item.kind {
@@ -199,10 +206,22 @@ impl Preset {
             losses.of(item, lost);
             false
         });
-        if let Some(at) = self.items.iter().position(|item| before.item(&item.id).is_some_and(|was| was.kind == Kind::CardPrompts)) {
+        if let Some(at) =
+            self.items.iter().position(|item| before.item(&item.id).is_some_and(|was| was.kind == Kind::CardPrompts))
+        {
             let node = self.items[at].clone();
-            let rest = CARD[1..].iter().filter(|marker| !markers.contains(marker)).filter_map(|&marker| compat::built_in(marker.into()));
-            let rest = rest.map(|item| Arc::new(Item { id: format!("\0{}", item.id).into(), parent: node.parent.clone(), enabled: node.enabled, ..item }));
+            let rest = CARD[1..]
+                .iter()
+                .filter(|marker| !markers.contains(marker))
+                .filter_map(|&marker| compat::built_in(marker.into()));
+            let rest = rest.map(|item| {
+                Arc::new(Item {
+                    id: format!("\0{}", item.id).into(),
+                    parent: node.parent.clone(),
+                    enabled: node.enabled,
+                    ..item
+                })
+            });
             self.items.splice(at + 1..at + 1, rest);
         }
         // SillyTavern knows its markers by their ids, and restores any that the order leaves out.
@@ -210,7 +229,11 @@ impl Preset {
             let taken = self.items.iter().position(|item| item.id == built_in.id && item.kind != built_in.kind);
             taken.inspect(|&index| self.change_id(index, &built_in.id));
             let is_marker = matches!(built_in.kind, Kind::Marker(_));
-            match self.items.iter().position(|item| if is_marker { item.kind == built_in.kind } else { item.id == built_in.id }) {
+            match self
+                .items
+                .iter()
+                .position(|item| if is_marker { item.kind == built_in.kind } else { item.id == built_in.id })
+            {
                 Some(index) if self.items[index].id == built_in.id => {}
                 Some(index) => self.change_id(index, &built_in.id),
                 None => {
@@ -232,11 +255,14 @@ impl Preset {
             return;
         }
         losses.note("leaving a parameter unset; SillyTavern sends its own default for each");
-        let utility = Setting::iter().filter(|setting| setting.key().0 == "utility" && setting.value_type() == SettingType::Text);
+        let utility =
+            Setting::iter().filter(|setting| setting.key().0 == "utility" && setting.value_type() == SettingType::Text);
         let silent = utility.map(|setting| (setting, SettingValue::Text(String::new())));
         let provider = settings.provider().to_string();
-        let texts = [(Setting::Names, "none"), (Setting::Provider, &provider)].map(|(setting, text)| (setting, SettingValue::Text(text.to_owned())));
-        let flags = [Setting::UseSystemPrompt, Setting::ContextUnlocked].map(|setting| (setting, SettingValue::Flag(true)));
+        let texts = [(Setting::Names, "none"), (Setting::Provider, &provider)]
+            .map(|(setting, text)| (setting, SettingValue::Text(text.to_owned())));
+        let flags =
+            [Setting::UseSystemPrompt, Setting::ContextUnlocked].map(|setting| (setting, SettingValue::Flag(true)));
         for (setting, value) in silent.chain(texts).chain(flags) {
             settings.values.entry(setting).or_insert(value);
         }

@@ -43,7 +43,6 @@ pub struct Replacing {
     pub display: bool,
 }
 
-
 /// A keyword in quotes, or a regex between slashes.
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

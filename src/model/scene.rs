@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 
 use super::{
-    Attached, Preset, BookScope, Chat, Generation, Group, LoreSettings, Lorebook, NoteSettings, Provider, RegexScript, Role, Settings,
-    compat,
+    Attached, BookScope, Chat, Generation, Group, LoreSettings, Lorebook, NoteSettings, Preset, Provider, RegexScript,
+    Role, Settings, compat,
 };
 
 /// The texts that describe the two sides, in the order in which their macros run.
@@ -213,9 +213,9 @@ pub struct Scene {
     /// An index into `cards`.
     pub speaker: usize,
     pub group: Option<Group>,
-/// By card key. A card that is not here has the default.
-pub casting: BTreeMap<String, Casting>,
-pub attached: Attached,
+    /// By card key. A card that is not here has the default.
+    pub casting: BTreeMap<String, Casting>,
+    pub attached: Attached,
     /// With no messages, a fresh chat that opens with the greeting.
     pub chat: Arc<Chat>,
     pub books: Vec<(BookScope, Arc<Lorebook>)>,
@@ -247,10 +247,10 @@ impl Scene {
     }
 
     pub fn casting(&self, card: &Card) -> Casting {
-self.casting.get(&card.key).cloned().unwrap_or_default()
-}
+        self.casting.get(&card.key).cloned().unwrap_or_default()
+    }
 
-pub fn is_muted(&self, card: &Card) -> bool {
+    pub fn is_muted(&self, card: &Card) -> bool {
         self.group.as_ref().is_some_and(|group| group.muted.contains(&card.key))
     }
 

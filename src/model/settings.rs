@@ -172,11 +172,11 @@ settings! {
 
 impl Setting {
     /// Whether a SillyTavern preset has a place for it.
-pub fn is_sillytaverns(self) -> bool {
-    !(Self::SendAttachments..=Self::Tier).contains(&self)
-}
+    pub fn is_sillytaverns(self) -> bool {
+        !(Self::SendAttachments..=Self::Tier).contains(&self)
+    }
 
-pub fn takes_text(self) -> bool {
+    pub fn takes_text(self) -> bool {
         matches!(self.value_type(), SettingType::Word | SettingType::Text | SettingType::Choice(_))
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::parameters::{Object, object};
 use super::{Order, Request, facts, openai, reshape};
 use crate::assemble::{Content, Message, Part, Voice};
-use crate::model::{Diagnostic, Origin, Setting, Source, javascript};
+use crate::model::{Diagnostic, MediaKind, Origin, Setting, Source, javascript};
 
 const MIN_THINKING: usize = 1024;
 /// Above this, the API insists on streaming.
@@ -22,7 +22,7 @@ fn thinking_budget(order: Order) -> Option<usize> {
 }
 
 pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
-    let leading = messages.iter().take_while(|message| message.voice == Voice::System).count();
+    let leading = messages.iter().take_while(|message| reshape::fits_system_field(order, message)).count();
     let system = if order.flag(Setting::UseSystemPrompt) { leading } else { 0 };
     if order.flag(Setting::UseSystemPrompt) && system == messages.len() {
         messages.push(reshape::placeholder());
@@ -111,7 +111,11 @@ fn block(part: &Part) -> Value {
     match &part.content {
         Content::Text(text) => json!({ "type": "text", "text": **text }),
         Content::Media(media, _) => {
-            json!({ "type": "image", "source": { "type": "base64", "media_type": media.mime, "data": *media.base64 } })
+            let source = match &media.text {
+                Some(text) => json!({ "type": "text", "media_type": "text/plain", "data": **text }),
+                None => json!({ "type": "base64", "media_type": media.mime, "data": *media.base64 }),
+            };
+            json!({ "type": if media.kind == MediaKind::Document { "document" } else { "image" }, "source": source })
         }
     }
 }

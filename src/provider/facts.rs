@@ -75,6 +75,36 @@ pub const MISTRAL: Catalogue =
 pub const CUSTOM: Catalogue = Catalogue { windows: &[], media: &[("*", &[Image, Audio])], max_temperature: &[] };
 pub const UNVERIFIED: Catalogue = Catalogue { windows: &[], media: &[("*", &[Image])], max_temperature: &[] };
 
+const PICTURES_AND_PDF: &[&str] = &["image/png", "image/jpeg", "image/webp", "image/gif", "application/pdf"];
+
+/// From each vendor's documents: how the MIME types start that its API takes as parts of their own.
+pub const OPENAI_ATTACHABLE: &[(Models, &[&str])] = &[
+    ("*audio*", &["audio/wav", "audio/mpeg"]),
+    ("gpt-3*|gpt-4|gpt-4-0*|gpt-4-32k*|gpt-4-turbo-preview|o1-mini*|o1-preview*|o3-mini*", &[]),
+    ("*", PICTURES_AND_PDF),
+];
+pub const ANTHROPIC_ATTACHABLE: &[(Models, &[&str])] =
+    &[("*", &["image/png", "image/jpeg", "image/webp", "image/gif", "application/pdf", "text/"])];
+pub const GEMINI_ATTACHABLE: &[(Models, &[&str])] = &[
+    ("*gemma*", &["image/png", "image/jpeg", "image/webp"]),
+    ("*", &["image/png", "image/jpeg", "image/webp", "image/hei", "audio/", "video/", "application/pdf", "text/"]),
+];
+pub const MISTRAL_ATTACHABLE: &[(Models, &[&str])] = &[("*", &["image/png", "image/jpeg", "image/webp", "image/gif"])];
+/// Nothing is known of a custom server, so it is given whatever has a shape.
+pub const ANY_ATTACHABLE: &[(Models, &[&str])] =
+    &[("*", &["image/", "audio/wav", "audio/mpeg", "video/", "application/"])];
+
+/// In megabytes of base64.
+pub struct SizeLimits {
+    pub request: usize,
+    /// By how the MIME type starts.
+    pub parts: &'static [(&'static str, usize)],
+}
+
+pub const OPENAI_SIZES: SizeLimits = SizeLimits { request: 512, parts: &[] };
+pub const ANTHROPIC_SIZES: SizeLimits = SizeLimits { request: 32, parts: &[("image/", 10)] };
+pub const GEMINI_SIZES: SizeLimits = SizeLimits { request: 100, parts: &[("application/pdf", 50)] };
+
 pub const ENCODINGS: &[(Models, Encoding)] = &[
     ("*gpt-4o*|*gpt-4.1*|*gpt-4.5*|*gpt-5*|*gpt-6-astra*|*o3*|*o4-mini*|*o1-mini*|*o1-preview*|o1", Encoding::O200k),
     ("*gpt-4*|*gpt-3.5*", Encoding::Cl100k),

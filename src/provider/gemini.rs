@@ -19,7 +19,7 @@ fn draws(order: Order) -> bool {
 pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
     let has_field =
         order.flag(Setting::UseSystemPrompt) && !draws(order) && !order.model_is(facts::GEMINI_HAS_NO_SYSTEM_FIELD);
-    let leading = messages.iter().take_while(|message| has_field && message.voice == Voice::System).count();
+    let leading = messages.iter().take_while(|message| has_field && reshape::fits_system_field(order, message)).count();
     let system = leading.min(messages.len().saturating_sub(1));
     messages.iter_mut().for_each(|message| reshape::label_example(message, order.scene));
     let mut turns = messages.split_off(system);
@@ -45,13 +45,16 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
             part.signature = part.signature.take().filter(|_| takes_signatures).or(stand_in.map(str::to_owned));
         }
         match messages[system..].last_mut().filter(|last| last.voice == turn.voice) {
-            Some(last) => merge(last, turn),
+            Some(last) if order.preset.compat && last.parts[0].text().is_some() => merge(last, turn),
+            Some(last) if turn.parts.iter().any(|part| part.signature.is_some()) => last.parts.extend(turn.parts),
+            Some(last) => last.absorb(turn, "\n\n"),
             None => messages.push(turn),
         }
     }
     Request { messages, system, diagnostics: Vec::new() }
 }
 
+/// SillyTavern adds every text to the first.
 fn merge(into: &mut Message, turn: Message) {
     for part in turn.parts {
         if let Some(text) = part.text().filter(|text| !text.is_empty()) {
@@ -71,9 +74,9 @@ fn part(order: Order, part: &Part) -> Object {
     let mut shaped = match &part.content {
         Content::Text(text) => object([("text", Some(text.as_str().into()))]),
         Content::Media(media, _) => {
-            let detail = order
-                .choice(Setting::ImageQuality)
-                .filter(|_| media.kind != MediaKind::Audio && order.model_is(facts::GEMINI_3));
+            let detail = order.choice(Setting::ImageQuality).filter(|_| {
+                matches!(media.kind, MediaKind::Image | MediaKind::Video) && order.model_is(facts::GEMINI_3)
+            });
             object([
                 ("inlineData", Some(json!({ "mimeType": media.mime, "data": *media.base64 }))),
                 ("mediaResolution", detail.map(|detail| json!({ "level": format!("media_resolution_{detail}") }))),

@@ -3,6 +3,7 @@
 mod anthropic;
 mod facts;
 mod gemini;
+mod media;
 mod openai;
 mod parameters;
 pub mod preflight;
@@ -37,11 +38,13 @@ pub struct Request {
 pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
     openai::demote_system_messages(order, &mut messages);
     let messages = reshape::post_process(order, messages);
-    match &order.target.provider {
+    let mut request = match &order.target.provider {
         Provider::Anthropic => anthropic::shape(order, messages),
         Provider::Gemini => gemini::shape(order, messages),
         _ => openai::shape(order, messages),
-    }
+    };
+    request.diagnostics.extend(media::problems(order, &request));
+    request
 }
 
 pub fn body(order: Order, request: &Request) -> Value {

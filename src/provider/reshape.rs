@@ -8,6 +8,11 @@ pub fn placeholder() -> Message {
     Message::new(Voice::User, Text::new(compat::PLACEHOLDER_TURN, Source::Placeholder))
 }
 
+/// That field takes only text. SillyTavern puts media there all the same.
+pub fn fits_system_field(order: Order, message: &Message) -> bool {
+    message.voice == Voice::System && (order.preset.compat || !message.is_list)
+}
+
 fn is_labelled(message: &Message, name: &str) -> bool {
     message.lead().strip_prefix(name).is_some_and(|rest| rest.starts_with(": "))
 }
@@ -74,7 +79,7 @@ pub fn process_as(mode: &str, scene: &Scene, mut messages: Vec<Message>) -> Vec<
                 _ => {}
             }
         }
-        message.is_list = message.parts.len() > 1;
+        message.is_list = message.parts.iter().any(|part| part.text().is_none());
     }
     let mut messages = merged(messages);
     if matches!(mode, "merge" | "single") {

@@ -19,12 +19,16 @@ fn catalogue(provider: &Provider) -> Catalogue {
 
 /// The preset's settings over the defaults of its kind.
 pub fn settings_in_force(preset: &Preset, profile: &Profile) -> Settings {
-    if preset.compat {
-        preset.settings.over(&profile.fallback.over(&compat::default_settings()))
+    let on = |settings: &[Setting]| {
+        let values = settings.iter().map(|&setting| (setting, SettingValue::Flag(true))).collect();
+        Settings { values, ..Settings::default() }
+    };
+    let defaults = if preset.compat {
+        profile.fallback.over(&compat::default_settings())
     } else {
-        let on = [Setting::UseSystemPrompt, Setting::SendMedia].map(|setting| (setting, SettingValue::Flag(true)));
-        preset.settings.over(&Settings { values: on.into(), ..Settings::default() })
-    }
+        on(&[Setting::UseSystemPrompt, Setting::SendMedia])
+    };
+    preset.settings.over(&defaults.over(&on(&[Setting::SendAttachments, Setting::SendImages])))
 }
 
 pub fn target(preset: &Preset, scene: &Scene) -> Target {
@@ -51,6 +55,7 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         counts_exactly: own_encoding.is_some(),
         cuts_exactly: own_encoding.is_some() || shares_guess,
         media: look_up(catalogue.media, &model).filter(|_| settings.flag(Setting::SendMedia)).unwrap_or(&[]),
+        attachable: super::media::attachable(&provider, &model),
         provider,
         model,
         settings,

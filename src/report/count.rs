@@ -34,7 +34,7 @@ impl Counts {
             let mut framing = target.framing(message, counter);
             for (part, content) in message.parts.iter().map(|part| &part.content).enumerate() {
                 let (stretches, tokens) = match content {
-                    Content::Media(media, origin) => (vec![(0..0, *origin)], vec![target.media_cost(media)]),
+                    Content::Media(media, origin) => (vec![(0..0, *origin)], vec![target.media_cost(media, counter)]),
                     Content::Text(text) => {
                         let stretches = stretches(text);
                         let ends: Vec<usize> = stretches.iter().map(|(range, _)| range.end).collect();

@@ -31,6 +31,7 @@ pub struct Report {
 
 impl Report {
     pub fn build(preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
+        let preset = assemble::with_cards(preset, &scene);
         let target = provider::target(&preset, &scene);
         target.encoding.preload();
         let mut assembly = assemble(&preset, &scene, &target, caches);

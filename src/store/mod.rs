@@ -1,5 +1,6 @@
 //! Where things are kept, and how they get there safely.
 
+mod attachments;
 mod clipboard;
 mod config;
 mod drafts;
@@ -53,10 +54,9 @@ pub struct Workspace {
 impl Selection {
     pub fn open(&self) -> Result<Workspace, FileError> {
         let tavern = self.tavern()?;
-        Ok(Workspace {
-            file: PresetFile::open(self, &tavern)?,
-            scene: scene::load(&self.files, &tavern, &self.staging)?,
-        })
+        let (file, mut scene) = (PresetFile::open(self, &tavern)?, scene::load(&self.files, &tavern, &self.staging)?);
+        scene.attach(&file, &file.saved);
+        Ok(Workspace { file, scene })
     }
 
     pub fn open_preset(&self) -> Result<PresetFile, FileError> {

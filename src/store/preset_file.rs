@@ -108,7 +108,7 @@ impl PresetFile {
     }
 
     /// The folder that `file` texts are in. A link to a preset leads to its texts too.
-    fn home(&self) -> PathBuf {
+    pub(super) fn home(&self) -> PathBuf {
         folder_of(&files::link_target(&self.path)).to_owned()
     }
 

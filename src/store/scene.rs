@@ -17,6 +17,8 @@ const SAMPLE_CHAT: &str = include_str!("../../presets/sample-chat.json");
 pub struct SceneFiles {
     pub tavern: Option<PathBuf>,
     pub cards: Vec<PathBuf>,
+    /// Cards, by name, whose context switch is off.
+    pub out_of_context: Vec<String>,
     pub group: Option<PathBuf>,
     pub speaker: Option<String>,
     pub chat: Option<PathBuf>,
@@ -80,6 +82,12 @@ pub fn load(files: &SceneFiles, tavern: &Tavern, staging: &Scene) -> Result<Load
         message.name = if message.role == Role::User { scene.user() } else { scene.character() }.to_owned();
     }
     scene.chat = Arc::new(chat);
+    for name in &files.out_of_context {
+        let card = scene.cards.iter().find(|card| [&card.name, &card.key].contains(&name));
+        let card =
+            card.ok_or_else(|| FileError::new("--out-of-context".as_ref(), format!("no card is named \"{name}\"")))?;
+        scene.casting.entry(card.key.clone()).or_default().in_context = false;
+    }
     scene.books = loader.books(&scene)?;
     for (slot, path) in &files.slots {
         scene.slots.insert(slot.clone(), markdown::read(&read_text(loader.follow(path.clone()))?));

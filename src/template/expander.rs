@@ -75,6 +75,8 @@ pub struct PassOptions {
     pub user: Option<String>,
     /// Card macros give nothing, because this text is part of the card.
     pub inside_card: bool,
+    /// The text's syntax, if not the preset's.
+    pub syntax: Option<Syntax>,
 }
 
 /// What lasts for one outermost pass.
@@ -96,6 +98,7 @@ pub struct Expander<'a> {
     pub problems: Vec<Problem>,
     pub(super) facts: Facts,
     pub(super) depth: usize,
+    pub(super) scripts: Option<rquickjs::Context>,
     produced: usize,
     draws: FxHashMap<Source, u64>,
 }
@@ -112,6 +115,7 @@ impl<'a> Expander<'a> {
             problems: Vec::new(),
             facts,
             depth: 0,
+            scripts: None,
             produced: 0,
             draws: FxHashMap::default(),
         }
@@ -123,8 +127,10 @@ impl<'a> Expander<'a> {
     }
 
     pub fn expand_with(&mut self, text: Text, options: PassOptions) -> Text {
-        if self.facts.syntax != Syntax::SillyTavern || is_inert(&text) {
-            return text;
+        match options.syntax.unwrap_or(self.facts.syntax) {
+            Syntax::SillyTavern if !is_inert(&text) => {}
+            Syntax::TavernAi if !is_inert(&text) => return self.fill_placeholders(text, options.character.as_deref()),
+            _ => return text,
         }
         let mut pass = Pass { options, text: &text, hash: OnceCell::new(), card_fields: BTreeMap::new() };
         let modern = modernised(text.clone());

@@ -1,25 +1,17 @@
 //! Users' regular expressions, run by QuickJS so that they mean what they mean in a browser, and can be stopped.
 
-use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 
 use regex::Regex;
 use rquickjs::convert::List;
-use rquickjs::{CatchResultExt, CaughtError, Context, Function, Runtime};
-use rustc_hash::FxHashMap;
+use rquickjs::{CatchResultExt, CaughtError, Context, Function};
 
-use super::MAX_VALUE;
+use super::sieve::sieve;
+use super::{MAX_VALUE, PatternFault, Sandbox};
 use crate::memo::{Fingerprint, Memo};
 use crate::model::{Text, javascript};
-
-/// For all patterns of one assembly together.
-const TIME_LIMIT: Duration = Duration::from_secs(2);
-/// A pattern that was stopped sooner than this may only have come at a bad time, and gets another chance.
-const RUNAWAY: Duration = Duration::from_millis(100);
-const MEMORY_LIMIT: usize = 256 << 20;
 
 static GROUP_REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$([0-9]+)|\$<([^>]+)>|(?i-u:\{\{match\}\})").expect("a valid pattern"));
@@ -27,7 +19,7 @@ static GROUP_REFERENCE: LazyLock<Regex> =
 pub struct Pattern {
     source: String,
     flags: String,
-    key: Fingerprint,
+    pub key: Fingerprint,
 }
 
 impl Pattern {
@@ -171,37 +163,29 @@ fn with_pairs_joined(text: Text) -> Text {
     text.spliced(pairs)
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, strum::Display)]
-pub enum PatternFault {
-    #[strum(to_string = "it does not compile ({0})")]
-    Invalid(String),
-    #[strum(to_string = "it ran out of time (all regexes together get 2 s)")]
-    OutOfTime,
-    #[strum(to_string = "it failed ({0})")]
-    Failed(String),
-}
-
+#[derive(Default)]
 pub struct Patterns {
-    /// Started on first use; many presets have no pattern at all.
+    pub sandbox: Sandbox,
     context: Option<Context>,
-    deadline: Rc<Cell<Instant>>,
-    time_left: Duration,
     results: Memo<Rc<[Match]>>,
-    /// Not tried again until they are edited.
-    broken: FxHashMap<Fingerprint, PatternFault>,
-}
-
-impl Default for Patterns {
-    fn default() -> Self {
-        let deadline = Rc::new(Cell::new(Instant::now()));
-        Self { context: None, deadline, time_left: TIME_LIMIT, results: Memo::default(), broken: FxHashMap::default() }
-    }
+    /// One for each pattern that is known to compile.
+    sieves: Memo<Option<Rc<Regex>>>,
 }
 
 impl Patterns {
     pub fn end_round(&mut self) {
-        self.time_left = TIME_LIMIT;
+        self.sandbox.end_round();
         self.results.end_round();
+        self.sieves.end_round();
+    }
+
+    /// Checks that the pattern compiles. It matches no text that the result, if there is one, does not.
+    pub fn sieve(&mut self, pattern: &Pattern) -> Result<Option<Rc<Regex>>, PatternFault> {
+        if let Some(known) = self.sieves.get(pattern.key) {
+            return Ok(known);
+        }
+        self.run(pattern, "")?;
+        Ok(self.sieves.get_or(pattern.key, || sieve(&pattern.source, &pattern.flags).map(Rc::new)))
     }
 
     /// Every match with the `g` flag, else the first. `fingerprint` is the text's.
@@ -215,45 +199,24 @@ impl Patterns {
         if let Some(matches) = self.results.get(key) {
             return Ok(matches);
         }
-        if let Some(fault) = self.broken.get(&pattern.key) {
-            return Err(fault.clone());
-        }
-        // Half of what is left, so that one runaway pattern cannot starve the others.
-        let (started, allowed) = (Instant::now(), self.time_left / 2);
-        if allowed.is_zero() {
-            return Err(PatternFault::OutOfTime);
-        }
-        let context = self.context().map_err(|error| PatternFault::Failed(error.to_string()))?;
-        self.deadline.set(started + allowed);
-        let result = search(&context, pattern, text);
-        self.time_left = self.time_left.saturating_sub(started.elapsed());
-        match result {
-            Ok(matches) => {
-                self.results.insert(key, matches.clone());
-                Ok(matches)
-            }
-            Err(_) if started.elapsed() >= allowed && allowed < RUNAWAY => Err(PatternFault::OutOfTime),
-            Err(fault) => {
-                let timed_out = started.elapsed() >= allowed;
-                Err(self
-                    .broken
-                    .entry(pattern.key)
-                    .or_insert(if timed_out { PatternFault::OutOfTime } else { fault })
-                    .clone())
-            }
-        }
+        // Only a caller that has many texts to search has had a sieve built.
+        let is_ruled_out = self.sieves.get(pattern.key).flatten().is_some_and(|sieve| !sieve.is_match(text));
+        let matches = if is_ruled_out { Rc::default() } else { self.run(pattern, text)? };
+        self.results.insert(key, matches.clone());
+        Ok(matches)
+    }
+
+    fn run(&mut self, pattern: &Pattern, text: &str) -> Result<Rc<[Match]>, PatternFault> {
+        let context = self.context()?;
+        self.sandbox.attempt(pattern.key, || search(&context, pattern, text))
     }
 
     fn context(&mut self) -> rquickjs::Result<Context> {
         if let Some(context) = &self.context {
             return Ok(context.clone());
         }
-        let runtime = Runtime::new()?;
-        runtime.set_memory_limit(MEMORY_LIMIT);
-        let context = Context::full(&runtime)?;
+        let context = self.sandbox.context()?;
         context.with(|js| js.globals().set("search", js.eval::<Function, _>(include_str!("pattern.js"))?))?;
-        let deadline = self.deadline.clone();
-        runtime.set_interrupt_handler(Some(Box::new(move || Instant::now() > deadline.get())));
         Ok(self.context.insert(context).clone())
     }
 }

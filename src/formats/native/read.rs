@@ -83,11 +83,11 @@ impl Reader<'_> {
             scripts: Arc::new(file.regex.into_iter().map(|script| self.script(script)).collect::<Result<_, _>>()?),
             states: Arc::new(file.states.into_iter().map(|(name, state)| (name, state.into())).collect()),
             roles,
-            
+
             default_rule: file
                 .rules
                 .map_or(Ok(Rule::default()), |rules| self.rule(&None, &rules.r#match, &rules.scan))?,
- ..Preset::default()
+            ..Preset::default()
         }
         .into_tree_order();
         for table in &file.merge {
@@ -106,7 +106,8 @@ impl Reader<'_> {
             given => given.unwrap_or_else(|| serde_json::json!({ "type": "object", "properties": {} })),
         };
         if !parameters.is_object() {
-            return self.refuse(&table.name, format!("the parameters of \"{}\" must be a JSON Schema object", table.name));
+            return self
+                .refuse(&table.name, format!("the parameters of \"{}\" must be a JSON Schema object", table.name));
         }
         Ok(Tool { name: table.name.into_inner(), description: table.description, parameters, strict: table.strict })
     }
@@ -174,7 +175,8 @@ impl Reader<'_> {
     }
 
     fn kind(&self, word: &Word) -> Result<Kind, Fault> {
-        let kinds = [Kind::Prompt, Kind::Folder, Kind::Replace, Kind::Chat, Kind::CardPrompts, Kind::Script, Kind::MediaTool];
+        let kinds =
+            [Kind::Prompt, Kind::Folder, Kind::Replace, Kind::Chat, Kind::CardPrompts, Kind::Script, Kind::MediaTool];
         let marker =
             Marker::iter().find(|marker| marker.to_string().eq_ignore_ascii_case(&word.get_ref().replace('-', "")));
         marker.map_or_else(

@@ -7,7 +7,10 @@ use toml::{Spanned, Table, Value};
 use super::patch::patch;
 use super::schema::{ConditionTable, File, ItemTable, MergeTable, Rules, ScriptTable, SlotTable, ToolTable, Word};
 use crate::formats::Fault;
-use crate::model::{Condition, Item, Kind, MergeGroup, Preset, RegexScript, RoleMap, Rule, Scan, ScriptTarget, SettingValue, Syntax, Tool};
+use crate::model::{
+    Condition, Item, Kind, MergeGroup, Preset, RegexScript, RoleMap, Rule, Scan, ScriptTarget, SettingValue, Syntax,
+    Tool,
+};
 
 /// `old` is what `text` reads as.
 pub fn write(text: &str, old: &Preset, new: &Preset) -> Result<String, Fault> {
@@ -47,7 +50,8 @@ fn file(preset: &Preset) -> File {
     File {
         syntax: unless(Syntax::Plain, preset.syntax).map(word),
         ignore: unless(Vec::new(), preset.ignore.clone()),
-        rules: (matching.is_some() || scope.is_some()).then(|| Rules { r#match: matching.map(word), scan: scope.map(scan) }),
+        rules: (matching.is_some() || scope.is_some())
+            .then(|| Rules { r#match: matching.map(word), scan: scope.map(scan) }),
         roles: role_map(&preset.roles),
         role_presets: preset.role_presets.iter().map(|(name, map)| (name.clone(), role_map(map))).collect(),
         tool: preset.tools.iter().map(tool).collect(),
@@ -120,7 +124,8 @@ fn item(item: &Item) -> ItemTable {
         ignore: unless(Vec::new(), item.ignore.clone()),
         slots: (!item.slots.is_empty()).then(|| slots.collect()),
         file: item.file.as_ref().map(word),
-        text: (item.file.is_none() && (item.has_text() && !item.is_structural() || !item.text.is_empty())).then(|| item.text.clone()),
+        text: (item.file.is_none() && (item.has_text() && !item.is_structural() || !item.text.is_empty()))
+            .then(|| item.text.clone()),
         variant: item.variant.clone(),
         variants: item.variants.clone(),
     }

@@ -5,11 +5,8 @@ use serde_json::{Value, json};
 
 use crate::formats::Decoded;
 use crate::formats::json::Loose;
+use crate::formats::media::{measured, mime_type};
 use crate::model::{ChatMessage, Media, MediaKind};
-
-/// Where SillyTavern's server names a type differently from `mime_guess`.
-const MIME_TYPES: [(&str, &str); 4] =
-    [("wav", "audio/wav"), ("m4a", "audio/mp4"), ("flac", "audio/x-flac"), ("aac", "audio/x-aac")];
 
 pub struct Attachments<'a> {
     /// The bytes of a file, given its URL within the user's folder.
@@ -57,27 +54,12 @@ impl Attachments<'_> {
     }
 
     pub(super) fn media(&mut self, kind: MediaKind, url: &str) -> Media {
-        let (mime, base64, bytes) = match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
-            Some((mime, base64)) => (mime, base64.to_owned(), BASE64_STANDARD.decode(base64).unwrap_or_default()),
-            None => {
-                let extension = url.rsplit('.').next().unwrap_or("").to_lowercase();
-                let own = MIME_TYPES.iter().find(|(known, _)| *known == extension).map(|(_, mime)| *mime);
-                let bytes = (self.fetch)(url).unwrap_or_default();
-                (
-                    own.or(mime_guess::from_ext(&extension).first_raw()).unwrap_or("application/octet-stream"),
-                    BASE64_STANDARD.encode(&bytes),
-                    bytes,
-                )
-            }
-        };
-        let sound = hound::WavReader::new(&bytes[..]).ok();
-        Media {
-            kind,
-            mime: mime.to_owned(),
-            base64: base64.into(),
-            pixels: imagesize::blob_size(&bytes).ok().map(|size| (size.width, size.height)),
-            seconds: sound.map(|sound| sound.duration().div_ceil(sound.spec().sample_rate.max(1)) as usize),
- ..Media::default()
+        match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
+            Some((mime, base64)) => Media {
+                base64: base64.into(),
+                ..measured(kind, mime, &BASE64_STANDARD.decode(base64).unwrap_or_default())
+            },
+            None => measured(kind, mime_type(url), &(self.fetch)(url).unwrap_or_default()),
         }
     }
 }

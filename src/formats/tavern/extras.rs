@@ -16,7 +16,8 @@ use crate::formats::native::{StateTable, is_default};
 use crate::model::{Item, ItemId, Kind, MAX_NESTING, Preset};
 
 const FORMAT: u64 = 1;
-const OWN_KEYS: [&str; 9] = ["format", "folders", "off", "remembered", "section_ends", "variants", "states", "notes", "ignore"];
+const OWN_KEYS: [&str; 9] =
+    ["format", "folders", "off", "remembered", "section_ends", "variants", "states", "notes", "ignore"];
 /// How many prompts in a row SillyTavern may have put among a folder's own without ending it.
 const MAX_STRAYS: usize = 2;
 

@@ -1,0 +1,61 @@
+//! TavernAI's placeholders.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::expander::{Expander, Problem};
+use crate::model::{Card, Casting, Origin, Role, Source, Text};
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{ *([A-Za-z_]+)(?::([0-9]{1,15}))? *\}\}").expect("a valid pattern"));
+
+impl Expander<'_> {
+    /// `owner` is the name of the card that the text belongs to.
+    pub(super) fn fill_placeholders(&mut self, text: Text, owner: Option<&str>) -> Text {
+        let value = |found: Captures| {
+            let (range, written) = (found.get_match().range(), &found[0]);
+            let origin = text.origin_at(range.start)?;
+            let highest = found.get(2).and_then(|digits| digits.as_str().parse().ok());
+            let value = self.placeholder(&found[1].to_ascii_lowercase(), highest, origin, owner);
+            if value.is_none() {
+                let message = format!("{written} is not a placeholder we know, and is sent as written");
+                self.problems.push(Problem { origin, code: "unknown-macro", message });
+            }
+            Some((range, Text::with_origin(&value?, origin.derived())))
+        };
+        let values: Vec<_> = PLACEHOLDER.captures_iter(&text).filter_map(value).collect();
+        text.spliced(values)
+    }
+
+    fn placeholder(&mut self, name: &str, highest: Option<f64>, origin: Origin, owner: Option<&str>) -> Option<String> {
+        let scene = self.scene;
+        let names = |is_among: fn(Casting) -> bool| {
+            let cards = scene.cards.iter().filter(|card| is_among(scene.casting(card)));
+            cards.map(|card| &*card.name).collect::<Vec<_>>().join(", ")
+        };
+        let repliers = || Some(names(|casting| casting.replies)).filter(|names| !names.is_empty());
+        let repliers = || repliers().unwrap_or_else(|| scene.character().to_owned());
+        let owner = owner.or(match origin.source {
+            Source::Card(_) => Some(scene.character()),
+            Source::Chat(index) => {
+                let message = &scene.chat.messages[index];
+                let has_spoken = |card: &&Card| Some(&card.key) == message.card.as_ref();
+                let card = scene.cards.iter().map(|card| &**card).find(has_spoken);
+                card.map(|card| &*card.name).or((message.role == Role::Assistant).then_some(&message.name))
+            }
+            _ => None,
+        });
+        Some(match (name, highest) {
+            ("ai_card", None) => repliers(),
+            ("user" | "user_card", None) => scene.user().to_owned(),
+            ("ctx_card", None) => names(|casting| casting.in_context),
+            ("this_card", None) => owner.unwrap_or("").to_owned(),
+            ("char", None) => owner.map_or_else(repliers, str::to_owned),
+            ("date", None) => scene.now.strftime("%Y-%m-%d").to_string(),
+            ("time", None) => scene.now.strftime("%H:%M").to_string(),
+            ("rand", Some(highest)) => (self.draw(origin.source) * (highest + 1.0)).floor().to_string(),
+            _ => return None,
+        })
+    }
+}

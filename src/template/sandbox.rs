@@ -1,0 +1,91 @@
+//! The QuickJS runtime in which users' patterns and scripts run. It has no files and no network, and can be stopped.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use rquickjs::{Context, Runtime};
+use rustc_hash::FxHashMap;
+
+use crate::memo::Fingerprint;
+
+/// For all patterns and scripts of one assembly together.
+const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// Code that was stopped sooner than this may only have come at a bad time, and gets another chance.
+const RUNAWAY: Duration = Duration::from_millis(100);
+const MEMORY_LIMIT: usize = 256 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, strum::Display)]
+pub enum PatternFault {
+    #[strum(to_string = "it does not compile ({0})")]
+    Invalid(String),
+    #[strum(to_string = "it ran out of time (all regexes and scripts together get 2 s)")]
+    OutOfTime,
+    #[strum(to_string = "it failed ({0})")]
+    Failed(String),
+}
+
+impl From<rquickjs::Error> for PatternFault {
+    fn from(error: rquickjs::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+pub struct Sandbox {
+    /// Started on first use; many presets need none.
+    runtime: Option<Runtime>,
+    deadline: Rc<Cell<Option<Instant>>>,
+    time_left: Duration,
+    /// Not tried again until they are edited.
+    broken: FxHashMap<Fingerprint, PatternFault>,
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self { runtime: None, deadline: Rc::default(), time_left: TIME_LIMIT, broken: FxHashMap::default() }
+    }
+}
+
+impl Sandbox {
+    pub fn end_round(&mut self) {
+        self.time_left = TIME_LIMIT;
+    }
+
+    /// A set of globals that no other code has touched.
+    pub(super) fn context(&mut self) -> rquickjs::Result<Context> {
+        if let Some(runtime) = &self.runtime {
+            return Context::full(runtime);
+        }
+        let (runtime, deadline) = (Runtime::new()?, self.deadline.clone());
+        runtime.set_memory_limit(MEMORY_LIMIT);
+        runtime.set_interrupt_handler(Some(Box::new(move || deadline.get().is_some_and(|end| Instant::now() > end))));
+        Context::full(self.runtime.insert(runtime))
+    }
+
+    /// Runs `work` against the clock. `code` stands for the user's code in it.
+    pub(super) fn attempt<T>(
+        &mut self,
+        code: Fingerprint,
+        work: impl FnOnce() -> Result<T, PatternFault>,
+    ) -> Result<T, PatternFault> {
+        if let Some(fault) = self.broken.get(&code) {
+            return Err(fault.clone());
+        }
+        // Half of what is left, so that one runaway cannot starve the others.
+        let (started, allowed) = (Instant::now(), self.time_left / 2);
+        if allowed.is_zero() {
+            return Err(PatternFault::OutOfTime);
+        }
+        self.deadline.set(Some(started + allowed));
+        let result = work();
+        self.deadline.set(None);
+        self.time_left = self.time_left.saturating_sub(started.elapsed());
+        result.map_err(|fault| {
+            let fault = if started.elapsed() >= allowed { PatternFault::OutOfTime } else { fault };
+            if fault != PatternFault::OutOfTime || allowed >= RUNAWAY {
+                self.broken.insert(code, fault.clone());
+            }
+            fault
+        })
+    }
+}
