@@ -1,5 +1,6 @@
 //! `check`: a preset's problems, for people or for programs.
 
+use std::cell::Cell;
 use std::fmt::Write;
 
 use clap::Args;
@@ -7,9 +8,9 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::arguments::Options;
-use super::{Failure, change, in_state, output};
+use super::{Failure, change, find_item, in_state, output};
 use crate::formats::secrets;
-use crate::model::{Diagnostic, Item, Preset, Severity};
+use crate::model::{Diagnostic, Edit, Item, Preset, Severity};
 use crate::report::{Caches, Report, check, counted};
 use crate::store::{LoadedScene, PresetFile};
 use crate::visible;
@@ -19,7 +20,7 @@ const LINES: usize = 4;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A .toml or .json file, or a name
+    /// A preset's file, or a name
     preset: String,
     /// List every problem, hints too, as JSON
     #[arg(long)]
@@ -39,6 +40,15 @@ pub struct Arguments {
     /// Leave out the problems with this code
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = check::known_code)]
     ignore: Vec<String>,
+    /// Leave this code out from now on, and save that in the preset
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = check::known_code, group = "silencing")]
+    silence: Vec<String>,
+    /// Report a silenced code again, and save
+    #[arg(long, value_name = "CODE", value_delimiter = ',', group = "silencing")]
+    unsilence: Vec<String>,
+    /// Silence or unsilence for this item alone: an id, or a name that only one item has
+    #[arg(long, requires = "silencing")]
+    item: Option<String>,
 }
 
 impl Arguments {
@@ -50,24 +60,28 @@ impl Arguments {
 pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     let selection = options.selection(arguments.preset.clone())?;
     let mut workspace = selection.open()?;
+    if !arguments.silence.is_empty() || !arguments.unsilence.is_empty() {
+        workspace.file = change(&selection, |file| Ok(vec![silencing(file, &arguments)?]))?;
+    }
     if arguments.fix {
-        let mended = std::cell::Cell::new(0);
+        let mended = Cell::new(0);
         change(&selection, |file| {
-            let (preset, problems) = examine(file, &workspace.scene, options, &arguments)?;
+            let Findings { problems, .. } = examine(file, &workspace.scene, options, &arguments)?;
             let shown = problems.iter().filter(|problem| arguments.shows(problem));
-            let (edits, count) = Diagnostic::fixes(shown, &preset, |item, text| file.rewrite(item, text));
+            let (edits, count) = Diagnostic::fixes(shown, &file.saved, |item, text| file.rewrite(item, text));
             mended.set(count);
             Ok(edits)
         })?;
         output::tell(&format!("fixed {}", counted(mended.get(), "problem")));
         workspace.file = selection.open_preset()?;
     }
-    let (preset, problems) = examine(&workspace.file, &workspace.scene, options, &arguments)?;
+    let Findings { preset, problems, silenced } = examine(&workspace.file, &workspace.scene, options, &arguments)?;
     let items = Items::of(&preset);
     let text = if arguments.json {
-        output::json(&json!({ "problems": problems.iter().map(|problem| items.json(problem)).collect::<Value>() }))
+        let listed: Value = problems.iter().map(|problem| items.json(problem)).collect();
+        output::json(&json!({ "problems": listed, "silenced": silenced }))
     } else {
-        listing(&problems, &items, &arguments) + &summary(&problems, &arguments)
+        listing(&problems, &items, &arguments) + &summary(&problems, silenced, &arguments)
     };
     let printed = output::print(&text);
     let worst_allowed = if arguments.strict { Severity::Hint } else { Severity::Warning };
@@ -79,17 +93,40 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     }
 }
 
+fn silencing(file: &PresetFile, arguments: &Arguments) -> Result<Edit, Failure> {
+    let preset = &file.saved;
+    if file.is_built_in {
+        return Err(Failure::Refused(format!(
+            "\"{}\" is built in, and has no file to change; use --ignore",
+            preset.name
+        )));
+    }
+    let item = arguments.item.as_deref().map(|key| find_item(preset, key)).transpose()?.map(|row| &*preset.items[row]);
+    let is_silent = arguments.unsilence.is_empty();
+    Ok(preset.silencing(item, if is_silent { &arguments.silence } else { &arguments.unsilence }, is_silent))
+}
+
+struct Findings {
+    /// As it was assembled.
+    preset: Preset,
+    problems: Vec<Diagnostic>,
+    /// How many more there are that the preset or `--ignore` leaves out.
+    silenced: usize,
+}
+
 fn examine(
     file: &PresetFile,
     scene: &LoadedScene,
     options: &Options,
     arguments: &Arguments,
-) -> Result<(Preset, Vec<Diagnostic>), Failure> {
+) -> Result<Findings, Failure> {
     let report = Report::build(in_state(&file.saved, options)?, scene.scene.clone(), &mut Caches::default());
     let notices = [&file.notices[..], &scene.notices, &secrets::problems(&file.document.file.text)].concat();
     let mut problems = check::problems(&report, &notices, &mut check::Caches::default());
+    let found = problems.len();
+    report.preset.drop_silenced(&mut problems);
     problems.retain(|problem| arguments.ignore.iter().all(|code| code != problem.code));
-    Ok((report.preset, problems))
+    Ok(Findings { preset: report.preset, silenced: found - problems.len(), problems })
 }
 
 struct Items<'a> {
@@ -135,7 +172,7 @@ impl<'a> Items<'a> {
         let id = &**problem.item.as_ref()?;
         let mut place = match self.by_id.get(id).map(|item| &*item.name).filter(|name| *name != id && !name.is_empty())
         {
-            Some(name) if id.len() > 24 && self.names.get(name) == Some(&1) => name.to_owned(),
+            Some(name) if id.len() > 16 && self.names.get(name) == Some(&1) => name.to_owned(),
             Some(name) => format!("{name} [{id}]"),
             None => id.to_owned(),
         };
@@ -183,19 +220,18 @@ fn listing(problems: &[Diagnostic], items: &Items, arguments: &Arguments) -> Str
     text
 }
 
-fn summary(problems: &[Diagnostic], arguments: &Arguments) -> String {
+fn summary(problems: &[Diagnostic], silenced: usize, arguments: &Arguments) -> String {
     let count = |severity: Severity| problems.iter().filter(|problem| problem.severity == severity).count();
     let mut line = match (count(Severity::Error), count(Severity::Warning)) {
         (0, 0) => "no errors or warnings".to_owned(),
         (errors, warnings) => format!("{}, {}", counted(errors, "error"), counted(warnings, "warning")),
     };
     if count(Severity::Hint) > 0 {
-        _ = write!(
-            line,
-            "; {}{}",
-            counted(count(Severity::Hint), "hint"),
-            if arguments.hints { "" } else { " (--hints)" }
-        );
+        let flag = if arguments.hints { "" } else { " (--hints)" };
+        _ = write!(line, "; {}{flag}", counted(count(Severity::Hint), "hint"));
+    }
+    if silenced > 0 {
+        _ = write!(line, "; {silenced} silenced");
     }
     let fixable = problems.iter().filter(|problem| problem.fix.is_some() && arguments.shows(problem)).count();
     if fixable > 0 {

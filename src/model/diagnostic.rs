@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::{Edit, Item, ItemId, Preset};
+use super::{Edit, Field, Item, ItemId, Preset};
 
 /// The shapes in which providers issue their keys.
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -135,6 +135,31 @@ impl Diagnostic {
             !is_glued && (is_mixed || key.contains(|c: char| c.is_ascii_digit()))
         };
         KEY.find_iter(text).filter(is_key).map(|found| found.range())
+    }
+}
+
+impl Preset {
+    /// Takes out the problems whose code is silenced for their item, a folder above it or the whole preset.
+    pub fn drop_silenced(&self, problems: &mut Vec<Diagnostic>) {
+        let (indices, parents) = (self.indices(), self.parents());
+        problems.retain(|problem| {
+            let row = problem.item.as_ref().and_then(|id| indices.get(&**id).copied());
+            let holders = std::iter::successors(row, |&row| parents[row]).map(|row| &self.items[row].ignore);
+            holders.chain([&self.ignore]).flatten().all(|code| code != problem.code)
+        });
+    }
+
+    /// The edit that silences codes for an item or, with none, for the preset; or that has them reported again.
+    pub fn silencing(&self, item: Option<&Item>, codes: &[String], is_silent: bool) -> Edit {
+        let mut ignore = item.map_or(&self.ignore, |item| &item.ignore).clone();
+        ignore.retain(|code| is_silent || !codes.contains(code));
+        for code in codes {
+            ignore.extend((is_silent && !ignore.contains(code)).then(|| code.clone()));
+        }
+        match item {
+            Some(item) => Edit::Set(item.id.clone(), Field::Ignore(ignore)),
+            None => Edit::Ignore(ignore),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::app::Event;
 use super::problems::Findings;
+use crate::assemble::owners;
 use crate::formats::secrets;
 use crate::model::Diagnostic;
 use crate::report::{Report, check};
@@ -24,9 +25,12 @@ pub struct Examination {
 impl Examination {
     pub fn run(self, caches: &mut check::Caches) -> Findings {
         let Self { report, file, notices } = self;
-        let secrets = file.written(&report.preset).map(|text| secrets::problems(&text)).unwrap_or_default();
-        let problems = check::problems(&report, &[file.notices, notices, secrets].concat(), caches);
-        Findings { problems, preset: report.preset.clone() }
+        let (mut preset, mut owners) = (report.preset.clone(), owners(&report.preset).into_iter());
+        preset.items.retain(|_| owners.next().flatten().is_none());
+        let secrets = file.written(&preset).map(|text| secrets::problems(&text)).unwrap_or_default();
+        let mut problems = check::problems(&report, &[file.notices, notices, secrets].concat(), caches);
+        report.preset.drop_silenced(&mut problems);
+        Findings { problems, preset }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::model::{Diagnostic, Preset, Severity};
 
 pub struct Findings {
     pub problems: Vec<Diagnostic>,
-    /// Places are bytes in its texts.
+    /// Places are bytes in its texts. It lacks the rows that cards bring.
     pub preset: Preset,
 }
 
@@ -49,6 +49,7 @@ impl Problems {
             }
             place.start >= changed.end || place.end <= changed.start
         });
+        now.drop_silenced(problems);
         *preset = now.clone();
     }
 }

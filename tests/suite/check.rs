@@ -36,9 +36,9 @@ fn each_mistake_is_found_at_its_item() {
     let cases: [(&str, &[&str]); 5] = [
         ("mistakes.json", &mistakes),
         ("plain.json", &[]),
-        ("duplicate-id.json", &["?"]),
-        ("dangling-and-unlisted.json", &["?"]),
-        ("custom-system-prompt.json", &["?"]),
+        ("duplicate-id.json", &["error duplicate-id style#2"]),
+        ("dangling-and-unlisted.json", &["warning dangling-entry gone"]),
+        ("custom-system-prompt.json", &["warning never-sent style"]),
     ];
     for (name, expected) in cases {
         assert_eq!(problems(&holding(name), ""), expected, "{name}");
@@ -82,6 +82,19 @@ fn a_fix_changes_only_the_mistakes_and_saves_where_the_text_lives() {
     assert_eq!(sandbox.run("check p.json --fix").err, "fixed 3 problems\n");
     assert_eq!(sandbox.read("p.json"), before.replace("{user} and {{char}", "{{user}} and {{char}}"));
     assert_eq!(sandbox.read("o/p/main.md"), "Hello, {{user}}.\n");
+}
+
+#[test]
+fn a_silenced_code_is_stored_and_taking_it_back_restores_the_file() {
+    for (flags, left) in [("missing-brace --item Braces", 7), ("missing-brace --item Main", 9), ("regex-invalid", 8)] {
+        let sandbox = holding("mistakes.json");
+        let before = sandbox.read("p.json");
+        sandbox.run(&format!("check p.json --silence {flags}"));
+        assert_eq!(problems(&sandbox, "").len(), left, "{flags}");
+        assert_eq!(sandbox.run("check p.json").out.contains(&format!("; {} silenced", 9 - left)), left < 9);
+        sandbox.run(&format!("check p.json --unsilence {flags}"));
+        assert_eq!(sandbox.read("p.json"), before);
+    }
 }
 
 #[test]

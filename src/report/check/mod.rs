@@ -15,7 +15,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Report;
-use crate::assemble::Reason;
+use crate::assemble::{Reason, owners};
 use crate::memo::{Fingerprint, Memo};
 use crate::model::{Diagnostic, Item, Kind, Severity, Syntax};
 use crate::provider::{Order, preflight};
@@ -38,8 +38,9 @@ pub struct Caches {
 }
 
 impl Caches {
-    fn read(&mut self, text: &str, syntax: Syntax) -> Arc<Reading> {
-        self.readings.get_or(Fingerprint::of([syntax as u8]).and(text), || Arc::new(Reading::of(text, syntax)))
+    fn read(&mut self, text: &str, syntax: Option<Syntax>) -> Arc<Reading> {
+        let key = Fingerprint::of(syntax.map(|syntax| syntax as u8).as_slice()).and(text);
+        self.readings.get_or(key, || Arc::new(Reading::of(text, syntax)))
     }
 }
 
@@ -62,14 +63,14 @@ impl Row<'_> {
     }
 }
 
-/// Every problem once, the report's own and the `notices` from reading its files among them: errors first, then in
-/// tree order.
+/// Every problem once, silenced or not, the report's own and the `notices` from reading its files among them: errors
+/// first, then in tree order.
 pub fn problems(report: &Report, notices: &[Diagnostic], caches: &mut Caches) -> Vec<Diagnostic> {
     let Report { preset, scene, target, assembly, request, .. } = report;
     let mut rows = Vec::with_capacity(preset.items.len());
     for (item, &reason) in preset.items.iter().zip(&assembly.ledger.items) {
-        // A replacement is not a prompt, and has no macros of its own.
-        let syntax = if item.kind == Kind::Replace { Syntax::TavernAi } else { preset.syntax };
+        // A replacement or a script is not a prompt, and has no macros of its own.
+        let syntax = (!matches!(item.kind, Kind::Replace | Kind::Script)).then_some(preset.syntax);
         rows.push(Row { item, reason, reading: caches.read(item.text_in_force(), syntax) });
     }
 
@@ -85,17 +86,20 @@ pub fn problems(report: &Report, notices: &[Diagnostic], caches: &mut Caches) ->
     caches.patterns.end_round();
 
     found.extend(stepped_over);
+    let (indices, owners) = (preset.indices(), owners(preset));
+    let row_of = |problem: &Diagnostic| problem.item.as_ref().and_then(|id| indices.get(&**id).copied());
     for problem in &mut found {
+        // A card's own prompts are not the preset's to mend.
+        if row_of(problem).is_some_and(|row| owners[row].is_some()) {
+            problem.fix = None;
+        }
         problem.severity =
             REGRADED.iter().find(|(code, _)| *code == problem.code).map_or(problem.severity, |row| row.1);
         for key in Diagnostic::keys_in(&problem.message).collect::<Vec<_>>().into_iter().rev() {
             problem.message.replace_range(key, "(hidden)");
         }
     }
-    let indices = preset.indices();
-    found.sort_by_cached_key(|problem| {
-        (problem.severity, problem.item.as_ref().and_then(|id| indices.get(&**id).copied()), problem.offset)
-    });
+    found.sort_by_cached_key(|problem| (problem.severity, row_of(problem), problem.offset));
     let mut seen = FxHashSet::default();
     found.retain(|problem| seen.insert(problem.clone()));
     found

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::text::Directive;
 use super::{Row, excerpt, some_of};
 use crate::assemble::Reason;
-use crate::model::{Diagnostic, Kind, Marker, Position, Preset, Role};
+use crate::model::{Diagnostic, Kind, Position, Preset, Role};
 use crate::report::Report;
 
 /// How a folder's name says that it is a pick-one group.
@@ -53,8 +53,7 @@ fn unsent(row: &Row) -> Option<Diagnostic> {
 }
 
 fn no_history(report: &Report, rows: &[Row]) -> Option<Diagnostic> {
-    let histories =
-        || rows.iter().filter(|row| matches!(row.item.kind, Kind::Chat | Kind::Marker(Marker::ChatHistory)));
+    let histories = || rows.iter().filter(|row| row.item.is_history());
     if histories().any(Row::is_on) {
         return None;
     }

@@ -67,6 +67,7 @@ fn mistakes_in_a_text_are_found_at_their_place() {
         ("{{getglobalvar::x}}", "hint variable-never-set a {{getglobalvar::x}}"),
         ("{{if .x}}{{.x}}{{/if}}", "hint variable-never-set a {{if .x}}"),
         ("{{.x}}{{.x = 1}}", "warning variable-read-early a {{.x}}"),
+        ("{{.last = {{.x}}}}{{.x = 1}}{{.last}}", "hint variable-read-early a {{.x}}"),
         ("{{setvar::x::1}}", "hint variable-never-read a {{setvar::x"),
         ("<scene>\nA quay.", "warning unclosed-tag a <scene>"),
         ("A quay.\n</scene>", "hint unopened-tag a </scene>"),
@@ -93,8 +94,13 @@ fn what_only_looks_like_a_mistake_is_left_alone() {
 
 #[test]
 fn mistakes_between_items_are_found() {
-    let cases: [(&[&str], &str); 14] = [
-        (&["text = '{{.x = 1}}', enabled = false", "text = '{{.x}}'"], "warning variable-setters-off b {{.x}}"),
+    let cases: [(&[&str], &str); 16] = [
+        (&["text = '{{.x = 1}}', enabled = false", "text = 'Be {{.x}}.'"], "warning variable-setters-off b {{.x}}"),
+        (&["text = '{{.x = 1}}', enabled = false", "text = '- {{.x}}'"], "hint variable-setters-off b {{.x}}"),
+        (
+            &["text = '{{.x = 1}}', enabled = false", "text = '{{if 0}}Be {{.x}}.{{/if}}'"],
+            "hint variable-setters-off b {{.x}}",
+        ),
         (&["text = '{{setvar::x::}}'", "text = '{{.x = 1}}', enabled = false", "text = '{{.x}}'"], ""),
         (&["text = '{{.x = 1}}', triggers = ['swipe']", "text = '{{.x}}'"], ""),
         (&["text = '{user}', enabled = false"], "hint missing-brace a {user}"),
@@ -174,9 +180,27 @@ fn a_message_suggests_the_nearest_name_and_quotes_no_key() {
 }
 
 #[test]
+fn a_code_is_silenced_for_an_item_a_folder_or_the_preset() {
+    let cases = [
+        (["", "", ""], vec!["b", "c"]),
+        (["'missing-brace'", "", ""], vec![]),
+        (["", "'missing-brace'", ""], vec!["c"]),
+        (["'secret'", "", "'missing-brace'"], vec!["b"]),
+    ];
+    for ([whole, folder, item], left) in cases {
+        let (folder, item) =
+            (format!("kind = 'folder', ignore = [{folder}]"), format!("text = '{{user}}', ignore = [{item}]"));
+        let preset = preset(&[&folder, "text = '{user}', parent = 'a'", &item], &format!("ignore = [{whole}]"));
+        let mut problems = found(&preset);
+        preset.drop_silenced(&mut problems);
+        assert_eq!(problems.iter().filter_map(|problem| problem.item.as_deref()).collect::<Vec<_>>(), left);
+    }
+}
+
+#[test]
 fn only_what_is_certain_is_fixed() {
     let cases = [
-        ("{user} and {{char}, {char}}", "{{user}} and {{char}}, {{char}}"),
+        ("{user}} and {user}, {{char}.", "{{user}} and {{user}}, {{char}}."),
         ("{{.x = 1}}{getvar::x}", "{{.x = 1}}{{getvar::x}}"),
         ("{{setvar::x::a {b}", "{{setvar::x::a {b}"),
         ("{{setvar::x::{user}}}", "{{setvar::x::{user}}}"),
@@ -192,16 +216,18 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] }).collect()
 }
 
-/// A code is the first argument of a constructor or of a variable `problem` that holds one, or is handed to the
-/// expander's `report` after an origin, alone or in a pair with its message.
+/// A code is what a constructor is given, or a hyphenated word that starts a call in a file that makes problems.
 #[test]
 fn the_manual_explains_exactly_the_codes_in_the_source() {
-    let made = r"(?:Diagnostic::(?:error|warning|hint)|\bproblem)\(|Diagnostic::new\([^,]+,|\.report\([^,\x22]*origin[^,\x22]*,";
-    let code = Regex::new(&format!(r#"(?:{made})\s*"([a-z-]+)"|\(\s*"([a-z]+-[a-z-]+)",\s*format!"#)).unwrap();
+    let constructed = r#"Diagnostic::(?:error|warning|hint)\(\s*"([^"]+)""#;
+    let handed_on = r#"(?:\(|code:|origin[\w()]*,|Severity::\w+,)\s*"([a-z]+(?:-[a-z]+)+)","#;
+    let code = Regex::new(&format!("{constructed}|{handed_on}")).unwrap();
+    let makes_problems = Regex::new(r"Diagnostic(?:::| \{)|Problem \{|self\.report\(").unwrap();
     let mut in_source = BTreeSet::new();
     for path in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")) {
         let text = fs::read_to_string(path).unwrap();
-        in_source.extend(code.captures_iter(&text).map(|found| found.extract::<1>().1[0].to_owned()));
+        let text = text.split("#[cfg(test)]\nmod tests {").next().filter(|text| makes_problems.is_match(text));
+        in_source.extend(code.captures_iter(text.unwrap_or("")).map(|found| found.extract::<1>().1[0].to_owned()));
     }
     let in_manual: BTreeSet<String> = manual::rows().map(|(code, _)| code.to_owned()).collect();
     let unmatched: Vec<_> = in_source.symmetric_difference(&in_manual).collect();

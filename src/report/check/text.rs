@@ -46,7 +46,7 @@ fn covers(ranges: &[Range<usize>], at: usize) -> bool {
 }
 
 impl Reading {
-    pub fn of(text: &str, syntax: Syntax) -> Self {
+    pub fn of(text: &str, syntax: Option<Syntax>) -> Self {
         let mut reading = Self::default();
         let secret =
             Diagnostic::warning("secret", "this looks like an API key; remove it, and revoke it if it was shared");
@@ -55,14 +55,14 @@ impl Reading {
         let comments = syntax::comments(&tags);
         reading.read_directives(text, &comments);
         match syntax {
-            Syntax::SillyTavern => {
+            Some(Syntax::SillyTavern) => {
                 reading.uses = syntax::uses(text, &tags);
                 reading.uses.retain(|used| used.operation.writes() || !covers(&comments, used.tag.start));
                 reading.find_unknown(text, &tags, &comments);
                 reading.find_missing_braces(text, &tags, &unclosed, &comments);
             }
-            Syntax::Plain => reading.problems.extend(tags.iter().find_map(|tag| unexpanded(text, tag))),
-            Syntax::TavernAi => {}
+            Some(Syntax::Plain) => reading.problems.extend(tags.iter().find_map(|tag| unexpanded(text, tag))),
+            Some(Syntax::TavernAi) | None => {}
         }
         reading
     }
@@ -103,7 +103,7 @@ impl Reading {
             let advice = match nearest(name, MACROS.iter().flat_map(|known| known.names).copied()) {
                 Some(meant) if !is_prose => format!("did you mean {{{{{meant}}}}}?"),
                 _ if is_prose => "that is right if it is a blank for the model to fill".to_owned(),
-                _ => "correct it, unless an extension or the model fills it".to_owned(),
+                _ => "correct it, unless an extension fills it".to_owned(),
             };
             let message = format!("{} is no macro, and is sent as written; {advice}", excerpt(written));
             self.problems
@@ -148,7 +148,7 @@ impl Reading {
         let at_fault = unclosed.iter().filter(|tag| Some(tag.range.start) > last_unclosed);
         self.problems.extend(at_fault.take(MAX_FINDINGS).map(|tag| {
             let is_macro = !matches!(tag.head, Head::Call(name) if find_macro(name).is_none());
-            let start = excerpt(text[tag.range.clone()].trim_end());
+            let start = excerpt(&text[tag.range.start..]);
             let message = format!("{start} is never closed, and is sent as written; add its }}}}");
             Diagnostic::error("unclosed-macro", message).at(tag.range.clone()).only_a_hint_if(!is_macro)
         }));

@@ -1,9 +1,12 @@
 //! Variables that are read without a value, or set for nothing.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling::nearest;
 use super::{Caches, Row, excerpt, some_of};
+use crate::assemble::Reason;
 use crate::model::{CardField, Diagnostic, Source, Syntax};
 use crate::report::Report;
 use crate::report::variables::{scene_texts, script_texts, setting_texts};
@@ -54,7 +57,7 @@ impl<'a> Census<'a> {
         let others =
             settings.chain(report.preset.scripts.iter().flat_map(script_texts)).chain(scene_texts(&report.scene));
         for text in others.filter(|text| text.contains("{{")) {
-            census.count(text, &caches.read(text, Syntax::SillyTavern).uses, None);
+            census.count(text, &caches.read(text, Some(Syntax::SillyTavern)).uses, None);
         }
         for (index, access) in report.assembly.accesses.iter().enumerate() {
             let facts = census.facts.entry((access.scope, &access.name)).or_default();
@@ -117,12 +120,30 @@ fn tested<'a>(row: &Row<'a>) -> FxHashSet<Name<'a>> {
     tests.map(|used| name_of(used, row.item.text_in_force())).collect()
 }
 
+/// Whether words stand beside a macro on its line, which an empty value would leave hanging.
+fn is_among_words(text: &str, place: &Range<usize>) -> bool {
+    fn reaches_a_word(mut beside: impl Iterator<Item = char>) -> bool {
+        beside.find(|c| c.is_alphanumeric() || "{}\n".contains(*c)).is_some_and(char::is_alphanumeric)
+    }
+    reaches_a_word(text[..place.start].chars().rev()) || reaches_a_word(text[place.end..].chars())
+}
+
 fn without_setter(report: &Report, rows: &[Row], census: &Census, found: &mut Vec<Diagnostic>) {
     let mut suggestions = FxHashMap::default();
-    for row in rows {
-        let (tested, mut seen) = (tested(row), FxHashSet::default());
-        for used in row.reading.uses.iter().filter(|used| !used.operation.writes() && !used.is_computed) {
-            let name = name_of(used, row.item.text_in_force());
+    let ran: FxHashSet<_> =
+        report.assembly.accesses.iter().map(|access| (access.origin.source, access.origin.offset)).collect();
+    for (index, row) in rows.iter().enumerate() {
+        let (text, tested, mut seen) = (row.item.text_in_force(), tested(row), FxHashSet::default());
+        // A read in a branch that is not taken, or one that only fills a line of its own, may well be without a value.
+        let is_optional = |used: &Use| {
+            let is_skipped = matches!(row.reason, Reason::Sent | Reason::Empty)
+                && !ran.contains(&(Source::Item(index), used.tag.start));
+            is_skipped || tested.contains(&name_of(used, text)) || !is_among_words(text, &used.tag)
+        };
+        let reads = row.reading.uses.iter().filter(|used| !used.operation.writes() && !used.is_computed);
+        let (optional, needed): (Vec<&Use>, Vec<&Use>) = reads.partition(|used| is_optional(used));
+        for &used in needed.iter().chain(&optional) {
+            let name = name_of(used, text);
             let Some(facts) = census.facts.get(&name).filter(|facts| !facts.is_set && seen.insert(name)) else {
                 continue;
             };
@@ -132,7 +153,7 @@ fn without_setter(report: &Report, rows: &[Row], census: &Census, found: &mut Ve
                 let setters = some_of(facts.idle_setters.iter().map(|&setter| &*rows[setter].item.name));
                 let message =
                     format!("{} is read, but all that sets it is off ({setters}); switch a setter on", shown(name));
-                Diagnostic::warning("variable-setters-off", message).only_a_hint_if(tested.contains(&name))
+                Diagnostic::warning("variable-setters-off", message).only_a_hint_if(is_optional(used))
             } else if facts.idle_setters.is_empty() && !is_stored {
                 if row.is_on() && suggestions.len() < MAX_SUGGESTIONS {
                     suggestions.entry(name).or_insert_with(|| census.like_name(name));
@@ -178,12 +199,12 @@ fn read_early(report: &Report, rows: &[Row], census: &Census, found: &mut Vec<Di
         } else {
             format!("\"{}\"", excerpt(&report.describe(write.origin.source)))
         };
-        let message = format!(
-            "{} is read before {setter} sets it, so it is empty at first and a turn late after; set it earlier",
-            shown(name)
-        );
+        let message = format!("{} is read before {setter} sets it, so it is a turn late; set it earlier", shown(name));
         let is_counter = matches!(write.operation, Operation::Increment | Operation::Decrement);
-        let is_expected = is_counter || tests.entry(reader).or_insert_with(|| tested(row)).contains(&name);
+        // One prompt may keep the last turn's value under another name before it sets the new one.
+        let before = &row.reading.uses[..row.reading.uses.partition_point(|other| other.tag.start < used.tag.start)];
+        let is_kept = is_own && before.last().is_some_and(|set| sets(set.operation) && set.tag.end > used.tag.end);
+        let is_expected = is_counter || is_kept || tests.entry(reader).or_insert_with(|| tested(row)).contains(&name);
         found.push(
             row.owning(Diagnostic::warning("variable-read-early", message).at(used.tag.clone()))
                 .only_a_hint_if(is_expected),

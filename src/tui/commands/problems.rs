@@ -1,7 +1,7 @@
 //! The list of problems: going to one, mending it, and silencing its code.
 
 use super::navigate;
-use crate::model::{Diagnostic, Fix, Refusal, Severity};
+use crate::model::{Diagnostic, Fix, Item, Refusal, Severity};
 use crate::report::{check, counted};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Menu};
@@ -41,17 +41,35 @@ fn entries(app: &App) -> Vec<Entry> {
         Entry::new(format!("{verb} {}", counted(hints, "hint")), toggle_hints)
             .help("What may well be meant, and mistakes in prompts that are off.")
     }));
+    let preset = app.preset();
+    let holders = preset.items.iter().map(|item| (Some(&**item), &item.ignore));
+    for (item, codes) in [(None, &preset.ignore)].into_iter().chain(holders) {
+        entries.extend(codes.iter().map(|code| {
+            let holder = item.map_or("the preset", |item| &item.name);
+            silence_entry(format!("Report {code} again"), item, code, false).detail(format!("silenced for {holder}"))
+        }));
+    }
     entries
 }
 
+fn silence_entry(label: String, item: Option<&Item>, code: &str, is_silent: bool) -> Entry {
+    let (id, codes) = (item.map(|item| item.id.clone()), [code.to_owned()]);
+    Entry::new(label, move |app| {
+        let item = id.as_ref().map(|id| app.preset().item(id).ok_or(Refusal::new("that item is gone"))).transpose()?;
+        app.edit("the change to what is silenced", [app.preset().silencing(item, &codes, is_silent)])
+    })
+}
+
 fn go_to(app: &mut App, problem: &Diagnostic) -> Outcome {
-    let Some(id) = &problem.item else { return open_one(app, problem) };
+    let Some(id) = problem.item.as_ref().filter(|id| app.preset().item(id).is_some()) else {
+        return open_one(app, problem);
+    };
     navigate::to_place(app, id, problem.offset);
     Ok(())
 }
 
 fn open_one(app: &mut App, problem: &Diagnostic) -> Outcome {
-    let mut answers = Vec::new();
+    let mut answers = vec![Entry::new("Back", |_| Ok(())).keys("b")];
     if let Some(fix) = &problem.fix {
         let label = match fix {
             Fix::Replace(text) if text.is_empty() => "Fix: remove that text".to_owned(),
@@ -61,7 +79,11 @@ fn open_one(app: &mut App, problem: &Diagnostic) -> Outcome {
         let problem = problem.clone();
         answers.push(Entry::new(label, move |app| fix_where(app, |other| *other == problem)).keys("f"));
     }
-    answers.push(Entry::new("Back", |_| Ok(())).keys("b"));
+    let silence =
+        |holder: &str, item| silence_entry(format!("Silence {} for {holder}", problem.code), item, problem.code, true);
+    let item = problem.item.as_ref().and_then(|id| app.preset().item(id));
+    answers.extend(item.map(|item| silence("this item", Some(item)).keys("i")));
+    answers.push(silence("the whole preset", None).keys("p"));
     let mut body = vec![(problem.message.clone(), Tone::Text)];
     body.extend(check::meaning(problem.code).map(|meaning| (meaning.replace('`', ""), Tone::Quiet)));
     app.open(Menu::question(format!("{} {}", <&str>::from(problem.severity), problem.code), body, answers))

@@ -3,21 +3,25 @@
 use std::rc::Rc;
 
 use super::{name, navigate, settings};
-use crate::model::Refusal;
+use crate::model::{Item, Refusal};
+use crate::report::counted;
 use crate::report::variables::{self, Place, Renaming, Step, Variable};
-use crate::report::{Report, counted};
 use crate::template::syntax::Scope;
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Input, Menu};
+use crate::tui::worker::Shown;
 
 /// Places are bytes in the texts that were assembled, so those must be the texts on screen.
-fn report(app: &App) -> Result<&Report, Refusal> {
-    let report = app.shown.as_ref().map(|shown| &*shown.report).filter(|report| report.preset == *app.preset());
-    report.ok_or(Refusal::new("the request is still being assembled"))
+fn shown(app: &App) -> Result<&Shown, Refusal> {
+    let is_current = |shown: &&Shown| {
+        let assembled = |item: &Item| shown.index_of(&item.id).map(|row| &*shown.report.preset.items[row]);
+        app.preset().items.iter().all(|item| assembled(item) == Some(item))
+    };
+    app.shown.as_ref().filter(is_current).ok_or(Refusal::new("the request is still being assembled"))
 }
 
 pub fn open(app: &mut App) -> Outcome {
-    let variables: Vec<Rc<Variable>> = variables::list(report(app)?).into_iter().map(Rc::new).collect();
+    let variables: Vec<Rc<Variable>> = variables::list(&shown(app)?.report).into_iter().map(Rc::new).collect();
     if variables.is_empty() {
         return app.say("This preset and scene use no variables.");
     }
@@ -49,7 +53,7 @@ fn open_one(app: &mut App, variable: &Variable) -> Outcome {
 
 fn go_to(app: &mut App, step: &Step) -> Outcome {
     match &step.place {
-        Place::Item(id, offset) => {
+        Place::Item(id, offset) if app.preset().item(id).is_some() => {
             app.overlays.clear();
             navigate::to_place(app, id, Some(*offset));
             Ok(())
@@ -58,7 +62,7 @@ fn go_to(app: &mut App, step: &Step) -> Outcome {
             app.overlays.clear();
             settings::open_at(app, *setting)
         }
-        Place::Elsewhere => app.say(format!("That is in {}.", step.who)),
+        _ => app.say(format!("That is in {}.", step.who)),
     }
 }
 
@@ -79,9 +83,10 @@ fn ask_name(app: &mut App, scope: Scope, old: String) -> Outcome {
 }
 
 pub fn to_setter(app: &mut App) -> Outcome {
-    let index = app.preset().index_of(&app.item()?.id).filter(|_| app.focus == Pane::Editor);
+    let shown = shown(app)?;
+    let index = shown.index_of(&app.item()?.id).filter(|_| app.focus == Pane::Editor);
     let index = index.ok_or(Refusal::new("open a prompt, and put the caret on a macro that reads a variable"))?;
-    let step = variables::supplier(report(app)?, index, app.editor.field.caret)?;
+    let step = variables::supplier(&shown.report, index, app.editor.field.caret)?;
     go_to(app, &step)?;
     app.say(format!("{} leaves it at {}.", step.who, step.result))
 }

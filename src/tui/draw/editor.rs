@@ -86,12 +86,12 @@ fn remarks(app: &App, item: &Item, columns: u16) -> Page {
     let missing = Some(item.slots_missing_from(item.editable_text())).filter(|slots| !slots.is_empty());
     let missing = missing.map(|slots| (format!("It cannot be saved without {}.", slots.join(", ")), Tone::Error));
     let caret = (app.focus == Pane::Editor).then_some(app.editor.field.caret);
-    let at_caret = problems_of(app, item).find(|problem| {
+    let at_caret = problems_of(app, item).position(|problem| {
         problem.place().zip(caret).is_some_and(|(place, caret)| (place.start..=place.end).contains(&caret))
     });
-    let count = problems_of(app, item).count();
-    let mark = if count > 1 { format!("! (1 of {count})") } else { "!".to_owned() };
-    let problem = at_caret.or(problems_of(app, item).next());
+    let (chosen, count) = (at_caret.unwrap_or(0), problems_of(app, item).count());
+    let mark = if count > 1 { format!("! {}/{count}", chosen + 1) } else { "!".to_owned() };
+    let problem = problems_of(app, item).nth(chosen);
     let problem = problem.map(|problem| (format!("{mark} {}", problem.message), problem.severity.into()));
     let reason = app.shown.as_ref().and_then(|shown| shown.row(&item.id)).map(|row| row.reason).filter(|reason| {
         !matches!((reason, item.is_folder()), (Reason::Sent | Reason::Off, _) | (Reason::Empty, true))

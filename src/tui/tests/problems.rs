@@ -9,8 +9,12 @@ fn the_list_leads_to_each_problem_and_hints_wait_to_be_asked_for() {
         (":hints⏎!", "\"unused\" is set, but nothing reads it"),
         ("!weather⏎", "! {{weather_panel}} is no macro"),
         ("!⏎", "A regex script or a rule's regex does not compile"),
-        ("\x0e\x0e", "! \"pace\" is read before \"Setter\" sets it"),
-        ("\x0e\x0e\x0e\x0e\x0e\x0e", "! (1 of 2) {{char} lacks a brace"),
+        ("\x0e\x0e", "! \"pace\" is read before"),
+        ("\x0e\x0e\x0e\x0e\x0e\x0e", "! 2/2 {{char} lacks a brace"),
+        ("!↓ i", "6 problems (!)"),
+        ("!↓ i", "silenced for Braces"),
+        ("! p⎋", "7 problems (!)"),
+        ("! pagain⏎⎋", "8 problems (!)"),
         ("fproblems⏎", "1/6"),
     ];
     for (keys, shown) in cases {
