@@ -1,11 +1,13 @@
 //! Spends the window: first on what must be sent, then on the history from its end, then on examples.
 
+use std::ops::Range;
+
 use super::history::History;
 use super::in_chat::{self, Injected, Injection};
 use super::prompts::{Collection, Fill};
 use super::run::Run;
 use super::{Message, REPLY_FRAMING, Reason, Voice, layout, slots};
-use crate::model::{Diagnostic, Generation, Position, Provider, Setting, Source, Text};
+use crate::model::{Diagnostic, Generation, Position, Provider, Role, Setting, Source, Text};
 use crate::template::PassOptions;
 
 /// A message of the history block.
@@ -64,7 +66,9 @@ pub fn fit(
 
     let injected = in_chat::group(run, collection, injections);
     let mut examples = Some(examples);
-    if let Some(pinned) = examples.take_if(|_| run.scene.profile.pin_examples) {
+    let stride = run.target.settings.number(Setting::Stride).unwrap_or(0.0) as usize;
+    // Examples that took what history leaves over would come and go, and break the prefix that a stride is to keep.
+    if let Some(pinned) = examples.take_if(|_| run.scene.profile.pin_examples || stride > 0) {
         fitted.examples = fit_examples(run, collection, pinned, &mut room);
     }
     if collection.count(Fill::History) > 0 {
@@ -82,8 +86,27 @@ pub fn fit(
     {
         fit_merged(run, collection, &mut fitted, window);
     }
+    if stride > 0 && fitted.first_line > 0 {
+        let end = fitted.history.iter().rev().find_map(|beat| beat.line).map_or(0, |last| last + 1);
+        let is_users = |line: usize| history.stored(run, line).role == Role::User;
+        fitted.first_line = strided(fitted.first_line..end, stride, is_users);
+    }
     record(run, collection, history, &fitted);
     fitted
+}
+
+/// The first of the lines that fit at which a batch starts. Batches count from the chat's start, so the same line is
+/// found turn after turn, and each opens with the user. The user's newest message stays.
+fn strided(fitting: Range<usize>, stride: usize, is_users: impl Fn(usize) -> bool) -> usize {
+    let Some(newest) = fitting.clone().rfind(|&line| is_users(line)).or(fitting.clone().next_back()) else {
+        return fitting.start;
+    };
+    let opening = |batch: usize| {
+        let start = batch.saturating_mul(stride);
+        (start..start.saturating_add(stride).min(fitting.end)).find(|&line| is_users(line)).unwrap_or(start)
+    };
+    let batch = fitting.start / stride;
+    Some(opening(batch)).filter(|&line| batch > 0 && line >= fitting.start).unwrap_or(opening(batch + 1)).min(newest)
 }
 
 fn prefilled(run: &mut Run, history: &mut History, line: usize) -> Message {

@@ -43,6 +43,10 @@ pub enum Reason {
     Hidden,
     /// The reply that is being swiped or regenerated.
     Replaced,
+    #[strum(serialize = "left out")]
+    LeftOut,
+    #[strum(serialize = "reset")]
+    BeforeReset,
 }
 
 impl Reason {
@@ -72,6 +76,8 @@ impl Reason {
             Self::NeverRun => "It is for TavernAI's page. It is kept, and never run here.",
             Self::Hidden => "The message is hidden.",
             Self::Replaced => "This is the reply that is being written again.",
+            Self::LeftOut => "Its speaker's messages are left out.",
+            Self::BeforeReset => "It holds the reset marker, or comes before it.",
         }
     }
 }

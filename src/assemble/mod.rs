@@ -18,6 +18,7 @@ mod ledger;
 mod lore;
 mod message;
 mod note;
+mod omissions;
 mod prompts;
 mod rules;
 mod run;

@@ -1,7 +1,9 @@
 //! What assembly needs to know of the model, and what a message costs there.
 
+use std::sync::Arc;
+
 use super::{Content, Message};
-use crate::model::{Media, MediaKind, Provider, Setting, Settings};
+use crate::model::{Media, MediaKind, Provider, Setting, Settings, Tool};
 use crate::tokens::{Counter, Encoding};
 
 /// The tokens that open the model's reply.
@@ -29,6 +31,8 @@ pub struct Target {
     pub media: &'static [MediaKind],
     /// How the MIME types start that a preset may attach. A text file of another type is written into its message.
     pub attachable: &'static [&'static str],
+    /// Those that are sent: none while function calling is off.
+    pub tools: Arc<Vec<Tool>>,
 }
 
 impl Target {

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::run::Run;
 use super::scripts::{Chain, Occasion};
-use super::{Reason, gate};
+use super::{Reason, gate, omissions};
 use crate::model::{CardField, ChatMessage, Generation, Role, ScriptTarget, Setting, Source, Text, javascript};
 use crate::template::{PassOptions, Turn};
 
@@ -69,6 +69,7 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
     if run.macros.chat.is_empty() {
         greet(run, scripts);
     }
+    omissions::apply(run);
     if run.preset.compat
         && run.macros.chat.first().is_some_and(|first| !first.message.hidden && first.message.role != Role::User)
     {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::Failure;
-use crate::model::{Generation, Provider, Scene};
+use crate::model::{Generation, Provider, Scene, Setting, SettingValue};
 use crate::store::{Config, Folders, SceneFiles, Selection};
 use crate::template::parse_time;
 
@@ -134,6 +134,9 @@ pub struct Options {
     /// A further lorebook
     #[arg(long, global = true, value_name = "FILE")]
     lorebook: Vec<PathBuf>,
+    /// Tool definitions, in OpenAI's or MCP's JSON
+    #[arg(long, global = true, value_name = "FILE")]
+    tools: Vec<PathBuf>,
     /// The user's name
     #[arg(long, global = true, value_name = "NAME")]
     user: Option<String>,
@@ -167,6 +170,16 @@ pub struct Options {
     /// Assemble once first, so that variables hold a previous run's values
     #[arg(long, global = true)]
     warm: bool,
+
+    /// Never send this participant's messages
+    #[arg(long, global = true, value_name = "NAME", help_heading = "Privacy and history")]
+    leave_out: Vec<String>,
+    /// Ignore the last message that holds this text, and all before it
+    #[arg(long, global = true, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Privacy and history")]
+    reset_marker: Option<String>,
+    /// Cut old history this many messages at a time, so that the cached prefix holds
+    #[arg(long, global = true, value_name = "N", help_heading = "Privacy and history")]
+    stride: Option<u32>,
 
     /// Where overrides are kept [env: PROMPTREE_PROMPTS_DIR]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Overrides")]
@@ -214,6 +227,7 @@ impl Options {
             speaker: self.speaker.clone(),
             chat: self.chat.clone(),
             lorebooks: self.lorebook.clone(),
+            tools: self.tools.clone(),
             user: self.user.clone(),
             ..SceneFiles::default()
         };
@@ -226,8 +240,11 @@ impl Options {
             now: self.now.unwrap_or_else(Timestamp::now).to_zoned_datetime(TimeZone::system()),
             seed: self.seed.unwrap_or(0),
             warm: self.warm,
+            left_out: self.leave_out.clone(),
             ..Scene::default()
         };
+        staging.settings.set(Setting::ResetMarker, self.reset_marker.clone().map(SettingValue::Text));
+        staging.settings.set(Setting::Stride, self.stride.map(|count| SettingValue::Number(count.into())));
         for (slot, value) in &self.set {
             files.slots.retain(|(earlier, _)| earlier != slot);
             match value.strip_prefix('@') {

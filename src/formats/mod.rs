@@ -9,6 +9,7 @@ mod native;
 mod picture;
 pub mod secrets;
 pub mod tavern;
+pub mod tools;
 
 pub use document::{Document, PresetFormat};
 pub use encoding::Decoded;

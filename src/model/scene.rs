@@ -7,7 +7,7 @@ use jiff::ZonedDateTime;
 
 use super::{
     Attached, BookScope, Chat, Generation, Group, LoreSettings, Lorebook, NoteSettings, Preset, Provider, RegexScript,
-    Role, Settings, compat,
+    Role, Settings, Tool, compat,
 };
 
 /// The texts that describe the two sides, in the order in which their macros run.
@@ -223,7 +223,12 @@ pub struct Scene {
     pub generation: Generation,
     pub input: String,
     pub slots: BTreeMap<String, String>,
-    /// These three win over the preset.
+    /// Offered beside the preset's own.
+    pub tools: Arc<Vec<Tool>>,
+    /// The names of those whose messages are never sent.
+    pub left_out: Vec<String>,
+    /// These four win over the preset.
+    pub settings: Settings,
     pub provider: Option<Provider>,
     pub model: Option<String>,
     pub context: Option<usize>,
@@ -248,6 +253,10 @@ impl Scene {
 
     pub fn casting(&self, card: &Card) -> Casting {
         self.casting.get(&card.key).cloned().unwrap_or_default()
+    }
+
+    pub fn leaves_out(&self, name: &str) -> bool {
+        self.left_out.iter().any(|listed| listed.trim().to_lowercase() == name.trim().to_lowercase())
     }
 
     pub fn is_muted(&self, card: &Card) -> bool {

@@ -125,7 +125,7 @@ pub fn body(order: Order, request: &Request) -> Object {
     let has_system = !system.is_empty() || order.preset.compat && order.flag(Setting::UseSystemPrompt);
     let system_block = |message: &Message| json!({ "type": "text", "text": openai::content(order, message) });
     let turn = |turn: &Message| json!({ "role": turn.voice.as_str(), "content": turn.parts.iter().map(block).collect::<Value>() });
-    let search = json!([{ "type": "web_search_20250305", "name": "web_search" }]);
+    let search = json!({ "type": "web_search_20250305", "name": "web_search" });
     let mut body = object([
         ("model", order.model()),
         ("system", has_system.then(|| system.iter().map(system_block).collect())),
@@ -133,7 +133,7 @@ pub fn body(order: Order, request: &Request) -> Object {
         ("max_tokens", order.value(Setting::MaxOutput)),
         ("stop_sequences", order.stops(usize::MAX).or(order.preset.compat.then(|| json!([])))),
         ("stream", order.stream()),
-        ("tools", order.flag(Setting::WebSearch).then_some(search)),
+        ("tools", order.tools(order.flag(Setting::WebSearch).then_some(search))),
     ]);
 
     let (is_adaptive, shows_thoughts) =

@@ -157,6 +157,6 @@ pub fn body(order: Order, request: &Request) -> Object {
             "safetySettings",
             order.preset.compat.then(|| facts::GEMINI_HARM_CATEGORIES.map(unfiltered).into_iter().collect()),
         ),
-        ("tools", searches.then(|| json!([{ "google_search": {} }]))),
+        ("tools", order.tools(searches.then(|| json!({ "google_search": {} })))),
     ])
 }

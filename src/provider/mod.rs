@@ -9,6 +9,7 @@ mod parameters;
 pub mod preflight;
 mod reshape;
 mod target;
+mod tools;
 
 pub use target::{settings_in_force, target};
 
@@ -44,6 +45,7 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
         _ => openai::shape(order, messages),
     };
     request.diagnostics.extend(media::problems(order, &request));
+    request.diagnostics.extend(tools::problems(order));
     request
 }
 

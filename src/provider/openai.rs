@@ -103,6 +103,7 @@ pub fn body(order: Order, request: &Request) -> Object {
         ("presence_penalty", order.value(Setting::PresencePenalty)),
         ("max_tokens", order.value(Setting::MaxOutput)),
         ("stream", order.stream()),
+        ("tools", order.tools(None)),
     ]);
     if *provider == Provider::Mistral {
         let safe_prompt = order.preset.compat.then_some(false.into());

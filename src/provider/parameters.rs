@@ -61,6 +61,10 @@ impl Order<'_> {
         self.value(Setting::Stream).map(|_| self.streams().into())
     }
 
+    pub(super) fn tools(&self, providers_own: Option<Value>) -> Option<Value> {
+        super::tools::listed(&self.target.provider, &self.target.tools, providers_own)
+    }
+
     pub(super) fn stops(&self, at_most: usize) -> Option<Value> {
         let stops = &self.assembly.stop_strings;
         (!stops.is_empty()).then(|| stops[..stops.len().min(at_most)].into())

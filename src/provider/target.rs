@@ -26,13 +26,13 @@ pub fn settings_in_force(preset: &Preset, profile: &Profile) -> Settings {
     let defaults = if preset.compat {
         profile.fallback.over(&compat::default_settings())
     } else {
-        on(&[Setting::UseSystemPrompt, Setting::SendMedia])
+        on(&[Setting::UseSystemPrompt, Setting::SendMedia, Setting::FunctionCalling])
     };
     preset.settings.over(&defaults.over(&on(&[Setting::SendAttachments, Setting::SendImages])))
 }
 
 pub fn target(preset: &Preset, scene: &Scene) -> Target {
-    let mut settings = settings_in_force(preset, &scene.profile);
+    let mut settings = scene.settings.over(&settings_in_force(preset, &scene.profile));
     let provider = scene.provider.clone().unwrap_or_else(|| settings.provider());
     let model = scene.model.clone().unwrap_or_else(|| settings.model(&provider).to_owned());
     let catalogue = catalogue(&provider);
@@ -56,6 +56,7 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         cuts_exactly: own_encoding.is_some() || shares_guess,
         media: look_up(catalogue.media, &model).filter(|_| settings.flag(Setting::SendMedia)).unwrap_or(&[]),
         attachable: super::media::attachable(&provider, &model),
+        tools: super::tools::in_force(preset, scene, &settings),
         provider,
         model,
         settings,

@@ -7,9 +7,9 @@ use percent_encoding::percent_decode_str;
 
 use super::files::{self, FileError, read_text, stem};
 use super::tavern::Tavern;
-use crate::formats::markdown;
 use crate::formats::tavern::{Attachments, GroupFile, read_card, read_chat, read_group, read_lorebook};
-use crate::model::{BookScope, Card, Chat, Diagnostic, Generation, Group, Lorebook, Role, Scene};
+use crate::formats::{markdown, tools};
+use crate::model::{BookScope, Card, Chat, Diagnostic, Generation, Group, Lorebook, Role, Scene, Tool};
 
 const SAMPLE_CHAT: &str = include_str!("../../presets/sample-chat.json");
 
@@ -25,6 +25,7 @@ pub struct SceneFiles {
     /// With no chat, use the built-in one.
     pub sample_chat: bool,
     pub lorebooks: Vec<PathBuf>,
+    pub tools: Vec<PathBuf>,
     pub user: Option<String>,
     /// Slots whose values are in files.
     pub slots: Vec<(String, PathBuf)>,
@@ -89,6 +90,10 @@ pub fn load(files: &SceneFiles, tavern: &Tavern, staging: &Scene) -> Result<Load
         scene.casting.entry(card.key.clone()).or_default().in_context = false;
     }
     scene.books = loader.books(&scene)?;
+    for path in &files.tools {
+        let added = tools::read(&read_text(loader.follow(path.clone()))?.text).map_err(FileError::of(path))?;
+        scene.tools = Tool::joined(&scene.tools, &Arc::new(added));
+    }
     for (slot, path) in &files.slots {
         scene.slots.insert(slot.clone(), markdown::read(&read_text(loader.follow(path.clone()))?));
     }
