@@ -7,6 +7,7 @@ use crate::model::{Diagnostic, Generation, Kind, MediaKind, Setting};
 const PLAIN_IMAGES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
 
 pub fn report(run: &mut Run) {
+    run.target.tokenizer_faults.iter().for_each(|fault| run.report(Diagnostic::error("bad-tokenizer", fault.clone())));
     let (preset, scene, target) = (run.preset, run.scene, run.target);
     let messages = || scene.chat.messages.iter();
     let images = || {

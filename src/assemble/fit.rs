@@ -51,7 +51,8 @@ pub fn fit(
     injections: &[Injection],
     examples: Vec<Vec<Message>>,
 ) -> Fitted {
-    let window = run.target.window.map_or(i64::MAX, |window| window as i64);
+    let tools = run.target.tools_cost(&mut run.caches.counter);
+    let window = run.target.window.map_or(i64::MAX, |window| window as i64) - tools as i64;
     let mut room = Room(window - (run.target.reserved + REPLY_FRAMING) as i64);
     let mut fitted = Fitted::default();
     let mut lines = history.len();

@@ -88,14 +88,14 @@ impl<'a> Run<'a> {
         self.macros.generation == Generation::Continue && self.target.settings.flag(Setting::ContinuePrefill)
     }
 
-    /// What a message takes from the window. SillyTavern charges one token more than the provider does.
+    /// What a message takes from the window.
     pub fn cost(&mut self, message: &Message) -> usize {
         if message.is_empty() {
             return 0;
         }
         let split = attachments::has_media(self, message).then(|| attachments::attach(self, message.clone()));
         let sent = split.as_deref().unwrap_or(std::slice::from_ref(message)).iter();
-        sent.map(|message| self.target.cost(message, &mut self.caches.counter) + usize::from(self.preset.compat)).sum()
+        sent.map(|message| self.target.cost(message, &mut self.caches.counter)).sum()
     }
 
     pub fn finish(mut self) -> (Ledger, Vec<Diagnostic>, Variables) {

@@ -2,17 +2,54 @@
 
 use std::sync::Arc;
 
+use serde_json::json;
+
 use super::{Content, Message};
 use crate::model::{Media, MediaKind, Provider, Setting, Settings, Tool};
-use crate::tokens::{Counter, Encoding};
+use crate::tokens::{Counter, Encoding, ImageRule};
 
 /// The tokens that open the model's reply.
 pub const REPLY_FRAMING: usize = 3;
 const MESSAGE_FRAMING: usize = 3;
-const IMAGE_BASE: usize = 85;
-const IMAGE_TILE: usize = 170;
-/// A rough figure for a page of a PDF, which is read as text and as a picture.
-const PAGE: usize = 1500;
+/// Gemini's rates, which SillyTavern uses too, and what it takes an unknown length to be.
+const AUDIO: PerSecond = PerSecond { tokens: 32, unknown_length: 300 };
+const VIDEO: PerSecond = PerSecond { tokens: 263, unknown_length: 40 };
+const UNKNOWN_PIXELS: (usize, usize) = (1024, 1024);
+const TAVERN_IMAGE: usize = 85;
+const TAVERN_TILE: usize = 170;
+
+struct PerSecond {
+    tokens: usize,
+    unknown_length: usize,
+}
+
+/// What the model charges for things that are not text.
+#[derive(Clone, Copy, Debug)]
+pub struct Tariff {
+    pub image: ImageRule,
+    pub image_is_exact: bool,
+    /// For a page of a PDF.
+    pub page: usize,
+    /// What the provider adds to a request that has tools.
+    pub tool_preamble: usize,
+}
+
+/// How messages are measured against the window.
+#[derive(Clone, Copy, Debug)]
+pub struct Cutting {
+    pub formula: Formula,
+    pub encoding: Encoding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Formula {
+    /// As `used` counts them.
+    Request,
+    /// SillyTavern's for OpenAI's tokenizers: one token more than the provider charges.
+    TavernFields,
+    /// SillyTavern's for other tokenizers: the role, content and name as one text.
+    TavernJoined { discount: usize },
+}
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -23,11 +60,16 @@ pub struct Target {
     pub window: Option<usize>,
     /// The reply limit.
     pub reserved: usize,
+    /// What counts `used`.
     pub encoding: Encoding,
     /// The encoding is the model's own.
     pub counts_exactly: bool,
+    pub cutting: Cutting,
     /// History is cut with the encoding that the preset's home program would use.
     pub cuts_exactly: bool,
+    /// Each tokenizer file that was wanted and did not load, with the cause.
+    pub tokenizer_faults: Vec<String>,
+    pub tariff: Tariff,
     pub media: &'static [MediaKind],
     /// How the MIME types start that a preset may attach. A text file of another type is written into its message.
     pub attachable: &'static [&'static str],
@@ -38,35 +80,79 @@ pub struct Target {
 impl Target {
     /// What a message costs beside its content.
     pub fn framing(&self, message: &Message, counter: &mut Counter) -> usize {
-        let name = message.name.as_ref().map_or(0, |name| 1 + counter.count(self.encoding, name));
-        MESSAGE_FRAMING + counter.count(self.encoding, message.voice.as_str()) + name
+        framing(self.encoding, message, counter)
     }
 
+    /// What a message takes from the window when history is cut.
     pub fn cost(&self, message: &Message, counter: &mut Counter) -> usize {
-        let framing = self.framing(message, counter);
-        let parts = message.parts.iter().map(|part| match &part.content {
-            Content::Text(text) => counter.count(self.encoding, text),
+        let Cutting { formula, encoding } = self.cutting;
+        let (lead, rest) = match formula {
+            Formula::Request => (framing(encoding, message, counter), &message.parts[..]),
+            Formula::TavernFields => (framing(encoding, message, counter) + 1, &message.parts[..]),
+            Formula::TavernJoined { discount } => {
+                let fields = [message.voice.as_str(), message.lead()].into_iter().chain(message.name.as_deref());
+                let joined = counter.count(encoding, &fields.collect::<Vec<_>>().join("\n\n"));
+                (joined.saturating_sub(discount), &message.parts[usize::from(!message.lead().is_empty())..])
+            }
+        };
+        let parts = rest.iter().map(|part| match &part.content {
+            Content::Text(text) => counter.count(encoding, text),
+            Content::Media(media, _) if formula != Formula::Request && media.kind == MediaKind::Image => {
+                tavern_image_cost(media.pixels, self.settings.text(Setting::ImageQuality))
+            }
             Content::Media(media, _) => self.media_cost(media, counter),
         });
-        framing + parts.sum::<usize>()
+        lead + parts.sum::<usize>()
     }
 
-    /// SillyTavern's figures. Sound and film of unknown length count as five minutes and forty seconds.
     pub fn media_cost(&self, media: &Media, counter: &mut Counter) -> usize {
         if let Some(text) = &media.text {
             return counter.count(self.encoding, text);
         }
-        match (media.kind, media.pixels, self.settings.text(Setting::ImageQuality)) {
-            (MediaKind::Document, ..) => PAGE * media.pages.unwrap_or(1),
-            (MediaKind::Audio, ..) => 32 * media.seconds.unwrap_or(300),
-            (MediaKind::Video, ..) => 263 * media.seconds.unwrap_or(40),
-            (_, None, _) | (_, _, "low") | (_, Some((..=512, ..=512)), "auto" | "") => IMAGE_BASE,
-            (_, Some((width, height)), _) => {
-                let scaled = |sides: [f64; 2], by: f64| sides.map(|side| (side * by).round().max(1.0));
-                let fitted = scaled([width as f64, height as f64], 2048.0 / width.min(height).max(1) as f64);
-                let tiles = scaled(fitted, 768.0 / fitted[0].min(fitted[1])).map(|side| (side / 512.0).ceil() as usize);
-                IMAGE_BASE + IMAGE_TILE * tiles[0] * tiles[1]
-            }
+        let timed = |rate: PerSecond| rate.tokens * media.seconds.unwrap_or(rate.unknown_length);
+        match media.kind {
+            MediaKind::Image => self
+                .tariff
+                .image
+                .cost(media.pixels.unwrap_or(UNKNOWN_PIXELS), self.settings.text(Setting::ImageQuality)),
+            MediaKind::Document => self.tariff.page * media.pages.unwrap_or(1),
+            MediaKind::Audio => timed(AUDIO),
+            MediaKind::Video => timed(VIDEO),
+        }
+    }
+
+    pub fn costs_exactly(&self, media: &Media) -> bool {
+        media.kind == MediaKind::Image && media.pixels.is_some() && self.tariff.image_is_exact
+    }
+
+    /// Always an estimate: no provider says how it writes definitions into the prompt.
+    pub fn tools_cost(&self, counter: &mut Counter) -> usize {
+        let definition = |tool: &Tool| {
+            let fields = json!({ "name": tool.name, "description": tool.description, "parameters": tool.parameters });
+            counter.count(self.encoding, &fields.to_string())
+        };
+        self.tools
+            .iter()
+            .map(definition)
+            .reduce(|sum, next| sum + next)
+            .map_or(0, |sum| sum + self.tariff.tool_preamble)
+    }
+}
+
+fn framing(encoding: Encoding, message: &Message, counter: &mut Counter) -> usize {
+    let name = message.name.as_ref().map_or(0, |name| 1 + counter.count(encoding, name));
+    MESSAGE_FRAMING + counter.count(encoding, message.voice.as_str()) + name
+}
+
+/// Unlike OpenAI, it enlarges a small picture.
+fn tavern_image_cost(pixels: Option<(usize, usize)>, quality: &str) -> usize {
+    match (pixels, quality) {
+        (None, _) | (_, "low") | (Some((..=512, ..=512)), "auto" | "") => TAVERN_IMAGE,
+        (Some((width, height)), _) => {
+            let scaled = |sides: [f64; 2], by: f64| sides.map(|side| (side * by).round().max(1.0));
+            let fitted = scaled([width as f64, height as f64], 2048.0 / width.min(height).max(1) as f64);
+            let tiles = scaled(fitted, 768.0 / fitted[0].min(fitted[1])).map(|side| (side / 512.0).ceil() as usize);
+            TAVERN_IMAGE + TAVERN_TILE * tiles[0] * tiles[1]
         }
     }
 }

@@ -161,6 +161,9 @@ pub struct Options {
     /// A window in place of the preset's, in tokens
     #[arg(long, global = true, value_name = "N")]
     context: Option<u32>,
+    /// What counts tokens: a tokenizer.json, a SentencePiece model, o200k_base or cl100k_base
+    #[arg(long, global = true, value_name = "NAME|FILE")]
+    tokenizer: Option<PathBuf>,
     /// The time that macros see, as in 2026-03-14T15:09:00Z
     #[arg(long, global = true, value_name = "TIME", value_parser = time)]
     now: Option<Timestamp>,
@@ -214,9 +217,10 @@ impl Options {
 
     pub fn selection(&self, preset: String) -> Result<Selection, Failure> {
         let folders = Folders::of_user().ok_or(Failure::Unusable("there is no home folder; set HOME".to_owned()))?;
+        let config = Config::load(&folders)?;
         let prompts_dir = match self.given_prompts_dir() {
             _ if self.no_overrides => None,
-            None => Some(Config::load(&folders)?.prompts_dir(&folders)),
+            None => Some(config.prompts_dir(&folders)),
             given => given,
         };
         let mut files = SceneFiles {
@@ -229,6 +233,8 @@ impl Options {
             lorebooks: self.lorebook.clone(),
             tools: self.tools.clone(),
             user: self.user.clone(),
+            tokenizer: self.tokenizer.clone(),
+            models: config.models(&folders),
             ..SceneFiles::default()
         };
         let mut staging = Scene {

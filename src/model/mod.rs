@@ -14,6 +14,7 @@ mod lore;
 mod media;
 mod medium;
 mod merging;
+mod models;
 mod preset;
 mod recast;
 mod reconcile;
@@ -34,6 +35,7 @@ pub use item::{CachePoint, Category, Drawn, Field, Generation, Item, ItemId, Kin
 pub use lore::{BookScope, CharacterFilter, Decorator, KeyLogic, LoreEntry, LorePosition, LoreSettings, Lorebook};
 pub use media::{Attached, Media, MediaKind, attachment_uses};
 pub use medium::Medium;
+pub use models::{KnownModels, ModelEntry, Tokenizer, TokenizerFile};
 pub use preset::{MAX_NESTING, MergeGroup, Preset, State, Syntax};
 pub use recast::Losses;
 pub use reconcile::{Conflict, reconcile};

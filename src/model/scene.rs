@@ -232,6 +232,7 @@ pub struct Scene {
     pub provider: Option<Provider>,
     pub model: Option<String>,
     pub context: Option<usize>,
+    pub models: Arc<super::KnownModels>,
     pub now: ZonedDateTime,
     pub seed: u64,
     /// Start from the variables that a first run leaves behind.

@@ -6,7 +6,7 @@ use crate::tokens::Encoding;
 /// Model names separated by `|`, in which `*` stands for any text.
 pub type Models = &'static str;
 
-pub fn is_among(model: &str, models: Models) -> bool {
+pub fn is_among(model: &str, models: &str) -> bool {
     models.split('|').any(|pattern| {
         let mut pieces = pattern.split('*');
         let (first, last) = (pieces.next().unwrap_or(""), pieces.next_back());
@@ -109,10 +109,6 @@ pub const ENCODINGS: &[(Models, Encoding)] = &[
     ("*gpt-4o*|*gpt-4.1*|*gpt-4.5*|*gpt-5*|*gpt-6-astra*|*o3*|*o4-mini*|*o1-mini*|*o1-preview*|o1", Encoding::O200k),
     ("*gpt-4*|*gpt-3.5*", Encoding::Cl100k),
 ];
-
-/// Names for which SillyTavern loads a tokenizer that we do not have.
-pub const OTHER_TOKENIZERS: Models =
-    "*claude*|*llama*|*mistral*|*yi*|*deepseek*|*gemma*|*gemini*|*jamba*|*qwen2*|*command-r*|*command-a*|*nemo*";
 
 const SAMPLERS_AND_STOP: &[&str] =
     &["temperature", "top_p", "frequency_penalty", "presence_penalty", "stop", "logit_bias"];

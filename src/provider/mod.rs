@@ -1,6 +1,7 @@
 //! Reshapes assembled messages for one API, keeping their spans, and writes its request body.
 
 mod anthropic;
+mod costs;
 mod facts;
 mod gemini;
 mod media;
@@ -9,6 +10,7 @@ mod parameters;
 pub mod preflight;
 mod reshape;
 mod target;
+mod tokenizers;
 mod tools;
 
 pub use target::{settings_in_force, target};

@@ -164,7 +164,7 @@ fn biased_texts<'a>(order: Order<'a>) -> Option<&'a Vec<(String, f64)>> {
 
 /// A text in square brackets is a list of token ids.
 fn logit_bias(order: Order) -> Option<Value> {
-    let ids = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| order.target.encoding.ids(text));
+    let ids = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| order.target.cutting.encoding.ids(text));
     let biases = biased_texts(order).filter(|_| order.target.cuts_exactly)?.iter();
     Some(
         biases

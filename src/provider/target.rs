@@ -1,9 +1,9 @@
 //! Works out the model, its limits and the settings in force.
 
-use super::facts::{self, Catalogue, is_among, look_up};
+use super::facts::{self, Catalogue, look_up};
+use super::tokenizers::{self, Tokenizers};
 use crate::assemble::Target;
 use crate::model::{Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, compat};
-use crate::tokens::Encoding;
 
 fn catalogue(provider: &Provider) -> Catalogue {
     match provider {
@@ -43,17 +43,17 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         window = window.map(|size| size.clamp(facts::SMALLEST_WINDOW, limit.unwrap_or(facts::UNLOCKED_WINDOW)));
         snap_to_sliders(&mut settings, look_up(catalogue.max_temperature, &model).unwrap_or(2.0));
     }
-    let own_encoding = look_up(facts::ENCODINGS, &model);
-    // SillyTavern counts with cl100k for a name that it does not know.
-    let shares_guess = preset.compat
-        && matches!(provider, Provider::OpenAi | Provider::Custom)
-        && !is_among(&model.to_lowercase(), facts::OTHER_TOKENIZERS);
+    let Tokenizers { encoding, counts_exactly, cutting, cuts_exactly, faults } =
+        tokenizers::choose(&scene.models, &provider, &model, preset.compat);
     Target {
         window: scene.context.or(window),
         reserved: settings.number(Setting::MaxOutput).unwrap_or(0.0).min(f64::from(u32::MAX)) as usize,
-        encoding: own_encoding.unwrap_or(if shares_guess { Encoding::Cl100k } else { Encoding::O200k }),
-        counts_exactly: own_encoding.is_some(),
-        cuts_exactly: own_encoding.is_some() || shares_guess,
+        encoding,
+        counts_exactly,
+        cutting,
+        cuts_exactly,
+        tokenizer_faults: faults,
+        tariff: super::costs::tariff(&model),
         media: look_up(catalogue.media, &model).filter(|_| settings.flag(Setting::SendMedia)).unwrap_or(&[]),
         attachable: super::media::attachable(&provider, &model),
         tools: super::tools::in_force(preset, scene, &settings),

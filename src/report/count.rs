@@ -60,7 +60,9 @@ impl Counts {
             }
         }
         Self {
-            used: REPLY_FRAMING + passages.iter().map(|passage| passage.tokens).sum::<usize>(),
+            used: REPLY_FRAMING
+                + target.tools_cost(counter)
+                + passages.iter().map(|passage| passage.tokens).sum::<usize>(),
             items,
             lore,
             passages,

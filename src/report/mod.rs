@@ -33,6 +33,7 @@ impl Report {
     pub fn build(preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
         let preset = assemble::with_cards(preset, &scene);
         let target = provider::target(&preset, &scene);
+        target.cutting.encoding.preload();
         target.encoding.preload();
         let mut assembly = assemble(&preset, &scene, &target, caches);
         let messages = std::mem::take(&mut assembly.messages);

@@ -62,12 +62,48 @@ pub struct Config {
     pub prompts: Prompts,
     /// By the name of the action.
     pub keys: BTreeMap<String, Keys>,
+    /// By the models' names.
+    models: BTreeMap<String, ModelConfig>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Prompts {
     dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelConfig {
+    /// A name, or a path.
+    pub tokenizer: Option<PathBuf>,
+    pub input_price: Option<Price>,
+    pub output_price: Option<Price>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Price(pub f64);
+
+impl TryFrom<f64> for Price {
+    type Error = &'static str;
+
+    fn try_from(price: f64) -> Result<Self, Self::Error> {
+        (price.is_finite() && price >= 0.0).then_some(Self(price)).ok_or("a price is a number from 0 up")
+    }
+}
+
+/// The config's entries for models, and the folder that their paths start from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ModelTable {
+    folder: PathBuf,
+    pub(super) entries: BTreeMap<String, ModelConfig>,
+}
+
+impl ModelTable {
+    pub(super) fn path_of(&self, given: &Path) -> PathBuf {
+        self.folder.join(expand_home(given))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -91,6 +127,10 @@ impl Config {
         let path = folders.config_file();
         read_text_if_any(&path)?
             .map_or(Ok(Self::default()), |file| parse_toml(&file.text).map_err(FileError::of(&path)))
+    }
+
+    pub fn models(&self, folders: &Folders) -> ModelTable {
+        ModelTable { folder: folders.config.clone(), entries: self.models.clone() }
     }
 
     pub fn prompts_dir(&self, folders: &Folders) -> PathBuf {

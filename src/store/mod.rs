@@ -7,6 +7,7 @@ mod drafts;
 mod editor;
 mod files;
 mod library;
+mod models;
 mod overrides;
 mod preset_file;
 mod saves;

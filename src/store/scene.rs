@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
+use super::config::ModelTable;
 use super::files::{self, FileError, read_text, stem};
 use super::tavern::Tavern;
 use crate::formats::tavern::{Attachments, GroupFile, read_card, read_chat, read_group, read_lorebook};
@@ -27,6 +28,9 @@ pub struct SceneFiles {
     pub lorebooks: Vec<PathBuf>,
     pub tools: Vec<PathBuf>,
     pub user: Option<String>,
+    /// A name, or a path.
+    pub tokenizer: Option<PathBuf>,
+    pub models: ModelTable,
     /// Slots whose values are in files.
     pub slots: Vec<(String, PathBuf)>,
 }
@@ -49,6 +53,7 @@ pub fn load(files: &SceneFiles, tavern: &Tavern, staging: &Scene) -> Result<Load
     let mut loader =
         Loader { files, tavern, notices: Vec::new(), paths: tavern.folder("settings.json").into_iter().collect() };
     let mut scene = staging.clone();
+    scene.models = Arc::new(super::models::load(files.tokenizer.as_deref(), &files.models, tavern, &mut loader.paths)?);
     let group = files.group.as_deref().map(|given| loader.group(given)).transpose()?;
     scene.cards = loader.cards(group.as_ref())?;
     let partner = group

@@ -1,41 +1,114 @@
 //! Token counts, cached by content.
 
+mod images;
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+
+pub use images::ImageRule;
+
+use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Once;
 
-use tiktoken_rs::CoreBPE;
+use tiktoken_rs::{cl100k_base_singleton, o200k_base_singleton};
 
 use crate::memo::{Fingerprint, Memo};
+use crate::model::Tokenizer;
+use vocabulary::Vocabulary;
 
-/// tiktoken's splitter overflows on about a million white-space characters in a row, so longer lines are cut.
+/// A tokenizer's splitter overflows on about a million white-space characters in a row, so longer lines are cut.
 const MAX_PIECE: usize = 100_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy)]
 pub enum Encoding {
-    #[strum(serialize = "o200k_base")]
     O200k,
-    #[strum(serialize = "cl100k_base")]
     Cl100k,
+    File(&'static Vocabulary),
 }
 
 impl Encoding {
-    /// Takes a few hundred milliseconds the first time.
-    fn tokenizer(self) -> &'static CoreBPE {
+    /// A file is loaded the first time, which takes up to half a second. The error names it and the cause.
+    pub fn of(tokenizer: &Tokenizer) -> Result<Self, String> {
+        match tokenizer {
+            Tokenizer::O200k => Ok(Self::O200k),
+            Tokenizer::Cl100k => Ok(Self::Cl100k),
+            Tokenizer::File(file) => Vocabulary::of(file).map(Self::File),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
         match self {
-            Self::O200k => tiktoken_rs::o200k_base_singleton(),
-            Self::Cl100k => tiktoken_rs::cl100k_base_singleton(),
+            Self::O200k => "o200k_base",
+            Self::Cl100k => "cl100k_base",
+            Self::File(vocabulary) => &vocabulary.name,
         }
     }
 
     pub fn ids(self, text: &str) -> Vec<u32> {
-        pieces(text).flat_map(|piece| self.tokenizer().encode_ordinary(&text[piece])).collect()
+        self.pieces(text).flat_map(|piece| self.ids_of_piece(&text[piece])).collect()
     }
 
-    /// Starts loading on another thread, so that it overlaps the work before the first count.
+    /// A built-in encoding takes a few hundred milliseconds to load. This overlaps that with the work before a count.
     pub fn preload(self) {
         static STARTED: [Once; 2] = [Once::new(), Once::new()];
-        STARTED[self as usize].call_once(|| drop(std::thread::spawn(move || self.tokenizer())));
+        let started = match self {
+            Self::O200k => &STARTED[0],
+            Self::Cl100k => &STARTED[1],
+            Self::File(_) => return,
+        };
+        started.call_once(|| drop(std::thread::spawn(move || self.ids_of_piece(""))));
+    }
+
+    fn ids_of_piece(self, piece: &str) -> Vec<u32> {
+        match self {
+            Self::O200k => o200k_base_singleton().encode_ordinary(piece),
+            Self::Cl100k => cl100k_base_singleton().encode_ordinary(piece),
+            Self::File(vocabulary) => vocabulary.ids(piece),
+        }
+    }
+
+    fn starts_in_piece(self, piece: &str) -> Vec<u32> {
+        let tokenizer = match self {
+            Self::O200k => o200k_base_singleton(),
+            Self::Cl100k => cl100k_base_singleton(),
+            Self::File(vocabulary) => return vocabulary.starts(piece),
+        };
+        let mut next = 0;
+        let start_of = |token| {
+            let start = next;
+            next += tokenizer.decode_bytes(&[token]).map_or(0, |bytes| bytes.len() as u32);
+            start
+        };
+        tokenizer.encode_ordinary(piece).into_iter().map(start_of).collect()
+    }
+
+    fn fingerprint(self) -> Fingerprint {
+        if let Self::File(vocabulary) = self { vocabulary.fingerprint } else { Fingerprint::of(self.name()) }
+    }
+
+    /// Cuts text into what is tokenized apart.
+    fn pieces(self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let length = if let Self::File(_) = self { until_endless_run } else { first_line };
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let piece = start..start + length(Some(&text[start..]).filter(|rest| !rest.is_empty())?);
+            start = piece.end;
+            Some(piece)
+        })
+    }
+}
+
+impl PartialEq for Encoding {
+    fn eq(&self, other: &Self) -> bool {
+        self.fingerprint() == other.fingerprint()
+    }
+}
+
+impl fmt::Debug for Encoding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
     }
 }
 
@@ -53,14 +126,14 @@ impl Counter {
     }
 
     pub fn count(&mut self, encoding: Encoding, text: &str) -> usize {
-        pieces(text).map(|piece| self.count_piece(encoding, &text[piece])).sum()
+        encoding.pieces(text).map(|piece| self.count_piece(encoding, &text[piece])).sum()
     }
 
     /// How many tokens start in each part of `text`. `ends` ascend, and the last is the text's length.
     pub fn count_parts(&mut self, encoding: Encoding, text: &str, ends: &[usize]) -> Vec<usize> {
         let mut counts = vec![0; ends.len()];
         let mut part = 0;
-        for piece in pieces(text) {
+        for piece in encoding.pieces(text) {
             part += ends[part..].partition_point(|&end| end <= piece.start);
             if piece.end <= ends[part] {
                 counts[part] += self.count_piece(encoding, &text[piece]);
@@ -77,27 +150,18 @@ impl Counter {
     }
 
     fn count_piece(&mut self, encoding: Encoding, piece: &str) -> usize {
-        self.counts.get_or(key(encoding, piece), || encoding.tokenizer().count_ordinary(piece))
+        self.counts.get_or(key(encoding, piece), || encoding.ids_of_piece(piece).len())
     }
 
     fn token_starts(&mut self, encoding: Encoding, piece: &str) -> Rc<[u32]> {
-        self.starts.get_or(key(encoding, piece), || {
-            let tokenizer = encoding.tokenizer();
-            let mut next = 0;
-            let start_of = |token| {
-                let start = next;
-                next += tokenizer.decode_bytes(&[token]).map_or(0, |bytes| bytes.len() as u32);
-                start
-            };
-            tokenizer.encode_ordinary(piece).into_iter().map(start_of).collect()
-        })
+        self.starts.get_or(key(encoding, piece), || encoding.starts_in_piece(piece).into())
     }
 }
 
 /// The count of a text that grows by lines, without counting all of it again each time.
 #[derive(Default)]
 pub struct RunningCount {
-    settled: usize,
+    total: usize,
     /// The end of the text, whose tokens may yet join with the next line.
     open: String,
 }
@@ -105,11 +169,13 @@ pub struct RunningCount {
 impl RunningCount {
     /// Adds `line` and a line break, and returns the new total.
     pub fn add_line(&mut self, counter: &mut Counter, encoding: Encoding, line: &str) -> usize {
-        if starts_afresh(line) {
-            self.settled += counter.count(encoding, &std::mem::take(&mut self.open));
-        }
+        let (before, start) = (counter.count(encoding, &self.open), self.open.len());
         self.open.extend([line, "\n"]);
-        self.settled + counter.count(encoding, &self.open)
+        self.total = (self.total + counter.count(encoding, &self.open)).saturating_sub(before);
+        if starts_afresh(line) {
+            self.open.drain(..start);
+        }
+        self.total
     }
 }
 
@@ -119,22 +185,29 @@ fn starts_afresh(line: &str) -> bool {
 }
 
 fn key(encoding: Encoding, piece: &str) -> Fingerprint {
-    Fingerprint::of([encoding as u8]).and(piece)
+    encoding.fingerprint().and(piece)
 }
 
-/// Cuts text where no token of either encoding can cross, so that an edit recounts only its own line.
-fn pieces(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut start = 0;
-    std::iter::from_fn(move || {
-        let rest = Some(&text[start..]).filter(|rest| !rest.is_empty())?;
-        let window = &rest[..rest.floor_char_boundary(MAX_PIECE)];
-        let starts_line = |at: &usize| starts_afresh(&rest[*at..]);
-        let line_end = memchr::memchr_iter(b'\n', window.as_bytes()).map(|at| at + 1).find(starts_line);
-        let length = line_end.or((window.len() == rest.len()).then_some(rest.len())).or_else(|| word_end(window));
-        let piece = start..start + length.unwrap_or(window.len());
-        start = piece.end;
-        Some(piece)
-    })
+/// Ends where no token of a built-in encoding can cross, so that an edit recounts only its own line.
+fn first_line(text: &str) -> usize {
+    let window = &text[..text.floor_char_boundary(MAX_PIECE)];
+    let starts_line = |at: &usize| starts_afresh(&text[*at..]);
+    let line_end = memchr::memchr_iter(b'\n', window.as_bytes()).map(|at| at + 1).find(starts_line);
+    let length = line_end.or((window.len() == text.len()).then_some(text.len())).or_else(|| word_end(window));
+    length.unwrap_or(window.len())
+}
+
+/// No cut is safe for every file's tokenizer, so a text stays whole unless it has a run that would overflow one.
+fn until_endless_run(text: &str) -> usize {
+    if text.len() <= MAX_PIECE {
+        return text.len();
+    }
+    let mut run = (0, false);
+    let is_too_far = |&(at, c): &(usize, char)| {
+        run = if c.is_whitespace() == run.1 { run } else { (at, !run.1) };
+        at - run.0 >= MAX_PIECE
+    };
+    text.char_indices().find(is_too_far).map_or(text.len(), |(at, _)| at)
 }
 
 /// The last place where a letter is followed by anything that cannot continue its word.
@@ -143,43 +216,4 @@ fn word_end(text: &str) -> Option<usize> {
         matches!(c, ' ' | '\n' | '.' | ',' | '。' | '，') && text[..at].ends_with(char::is_alphanumeric)
     };
     text.char_indices().rfind(ends_word).map(|(at, _)| at)
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(crate::seeded(300))]
-
-        #[test]
-        fn cutting_into_pieces_changes_no_count(text in "([ \n\r\t/.'aA1語😀]|\n\n|'s|word){0,40}", cut in 0_usize..60) {
-            let mut counter = Counter::default();
-            for encoding in [Encoding::O200k, Encoding::Cl100k] {
-                let whole = encoding.tokenizer().count_ordinary(&text);
-                prop_assert_eq!(counter.count(encoding, &text), whole);
-                let parts = counter.count_parts(encoding, &text, &[text.floor_char_boundary(cut), text.len()]);
-                prop_assert_eq!(parts.iter().sum::<usize>(), whole);
-            }
-        }
-    }
-
-    #[test]
-    fn a_token_belongs_to_the_part_where_it_starts() {
-        assert_eq!(Counter::default().count_parts(Encoding::O200k, "hello world", &[6, 11]), [2, 0]);
-    }
-
-    #[test]
-    fn a_very_long_line_is_counted_exactly() {
-        let text = "Salt, rope and tar. ".repeat(12_000);
-        assert_eq!(Counter::default().count(Encoding::O200k, &text), Encoding::O200k.tokenizer().count_ordinary(&text));
-    }
-
-    #[test]
-    fn a_million_spaces_are_counted() {
-        let count = Counter::default().count(Encoding::O200k, &" ".repeat(1_500_000));
-        assert!((11_000..12_000).contains(&count), "{count}");
-    }
 }

@@ -103,6 +103,10 @@ impl Sources {
         if self.config_sets_prompts_dir {
             self.selection.prompts_dir = Some(config.prompts_dir(&self.selection.folders));
         }
+        let models = config.models(&self.selection.folders);
+        if std::mem::replace(&mut self.selection.files.models, models) != self.selection.files.models {
+            self.reload_scene();
+        }
         self.config = config;
     }
 }

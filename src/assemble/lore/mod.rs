@@ -185,7 +185,7 @@ impl Scan<'_> {
 
     /// Admits what the budget allows, and returns the texts that the next pass is to scan.
     fn admit(&mut self, run: &mut Run, candidates: &[usize]) -> Vec<Text> {
-        let encoding = run.target.encoding;
+        let encoding = run.target.cutting.encoding;
         let earlier =
             if self.fed.is_empty() { 0 } else { run.caches.counter.count(encoding, &self.fed) + COUNT_FRAMING };
         let (mut spent, mut feed) = (RunningCount::default(), Vec::new());

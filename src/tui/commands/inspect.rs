@@ -132,7 +132,7 @@ pub fn budget(app: &mut App) -> Outcome {
     paying.sort_by_key(|(_, tokens)| Reverse(**tokens));
     let counted_with = format!(
         "Counted with {}{}.",
-        <&str>::from(report.target.encoding),
+        report.target.encoding.name(),
         if report.target.counts_exactly { "" } else { ", as an estimate" }
     );
     let free = report.target.window.map(|window| window.saturating_sub(report.counts.used + report.target.reserved));
