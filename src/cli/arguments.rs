@@ -59,6 +59,10 @@ pub enum Command {
     Check(super::check::Arguments),
     /// List who sets and reads each variable, or rename one
     Variables(super::variables::Arguments),
+    /// Compare two presets, item by item
+    Diff(super::diff::Arguments),
+    /// Carry your changes over to the author's next version
+    Upgrade(super::upgrade::Arguments),
     /// Switch items on in the preset's file
     Enable {
         preset: String,

@@ -4,11 +4,13 @@ mod arguments;
 mod check;
 #[cfg(test)]
 mod conformance;
+mod diff;
 mod output;
 mod prompt;
 mod render;
 mod switch;
 mod tree;
+mod upgrade;
 mod variables;
 
 use std::process::ExitCode;
@@ -76,6 +78,8 @@ pub fn run() -> ExitCode {
         Some(Command::Disable { preset, items }) => switch::run(&options, preset, &items, false),
         Some(Command::Check(arguments)) => check::run(&options, arguments),
         Some(Command::Variables(arguments)) => variables::run(&options, arguments),
+        Some(Command::Diff(arguments)) => diff::run(&options, arguments),
+        Some(Command::Upgrade(arguments)) => upgrade::run(&options, arguments),
         None => open_app(&options, preset),
     };
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)

@@ -10,6 +10,7 @@ mod picture;
 pub mod secrets;
 pub mod tavern;
 pub mod tools;
+pub mod unread;
 
 pub use document::{Document, PresetFormat};
 pub use encoding::Decoded;
@@ -56,4 +57,4 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Fault
 }
 
 #[cfg(test)]
-mod tests;
+pub mod tests;

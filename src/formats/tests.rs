@@ -10,17 +10,17 @@ use crate::model::{
     Direction, Edit, Field, Generation, Item, Kind, Place, Position, Preset, RegexScript, Setting, SettingValue,
 };
 
-fn open(name: &str, bytes: &[u8]) -> Result<Document, Fault> {
+pub fn open(name: &str, bytes: &[u8]) -> Result<Document, Fault> {
     let format = if name.ends_with(".toml") { PresetFormat::Toml } else { PresetFormat::SillyTavern };
     Document::read(format, Decoded::new(bytes)?, "Sample", Arc::default())
 }
 
-fn sample(name: &str) -> Document {
+pub fn sample(name: &str) -> Document {
     open(name, &std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/presets").join(name)).unwrap())
         .unwrap()
 }
 
-fn sample_names() -> Vec<String> {
+pub fn sample_names() -> Vec<String> {
     let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/presets").read_dir().unwrap();
     let mut names: Vec<String> = entries
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())
@@ -69,7 +69,7 @@ fn edit(preset: &Preset, (kind, first, second, text): &(u8, Index, Index, String
 }
 
 /// Unused prompts have no order.
-fn normal(mut preset: Preset) -> Preset {
+pub fn normal(mut preset: Preset) -> Preset {
     preset.items.sort_by_key(|item| (!item.listed).then(|| item.id.clone()));
     preset
 }
@@ -86,11 +86,11 @@ fn with_strange_keys(value: &mut Value) {
     }
 }
 
-fn edits() -> impl Strategy<Value = Vec<(u8, Index, Index, String)>> {
+pub fn edits() -> impl Strategy<Value = Vec<(u8, Index, Index, String)>> {
     prop::collection::vec((0_u8..26, any::<Index>(), any::<Index>(), "[a<\"'\\\\\n\té🌊 ]{1,6}"), 1..14)
 }
 
-fn edited(document: &Document, edits: &[(u8, Index, Index, String)]) -> Preset {
+pub fn edited(document: &Document, edits: &[(u8, Index, Index, String)]) -> Preset {
     edits.iter().fold(document.preset.clone(), |preset, step| preset.edited(edit(&preset, step)).unwrap_or(preset))
 }
 

@@ -25,6 +25,7 @@ mod script;
 mod settings;
 mod text;
 mod tool;
+pub mod upgrade;
 
 pub use arrange::{Direction, Place};
 pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, NoteSettings, Timer};

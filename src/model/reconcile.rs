@@ -1,6 +1,7 @@
 //! Carries unsaved edits over to a preset that changed underneath them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,11 +20,11 @@ pub struct Conflict {
 }
 
 /// Their value unless I changed mine. The flag is true if we both did.
-fn choose<'a, T: PartialEq>(base: &'a T, mine: &'a T, theirs: &'a T) -> (&'a T, bool) {
+pub(super) fn choose<'a, T: PartialEq>(base: &'a T, mine: &'a T, theirs: &'a T) -> (&'a T, bool) {
     if mine == base { (theirs, false) } else { (mine, theirs != base && theirs != mine) }
 }
 
-fn merge_maps<K: Ord + Clone, V: PartialEq + Clone>(
+pub(super) fn merge_maps<K: Ord + Clone, V: PartialEq + Clone>(
     [base, mine, theirs]: [&BTreeMap<K, V>; 3],
     mut conflict: impl FnMut(&K, Option<&V>),
 ) -> BTreeMap<K, V> {
@@ -41,11 +42,16 @@ fn merge_maps<K: Ord + Clone, V: PartialEq + Clone>(
 
 /// `theirs`, with every change from `base` to `mine` made on it.
 pub fn reconcile(base: &Preset, mine: &Preset, theirs: &Preset) -> (Preset, Vec<Conflict>) {
-    let mut sides = [base, mine, theirs].map(Preset::clone);
+    reconcile_placing([base, mine, theirs], &FxHashSet::default())
+}
+
+/// The same, with the rows in `placed` where I have them, as if I had moved them.
+pub(super) fn reconcile_placing(sides: [&Preset; 3], placed: &FxHashSet<ItemId>) -> (Preset, Vec<Conflict>) {
+    let mut sides = sides.map(Preset::clone);
     let [base_off, my_off, their_off] = sides.each_mut().map(Preset::erase_drawn);
     let [base, mine, theirs] = &sides;
     let mut conflicts = Vec::new();
-    let items = merge_items(base, mine, theirs, &mut conflicts);
+    let items = merge_items([base, mine, theirs], placed, &mut conflicts);
     let mut note = |subject: String, take_theirs: Edit| {
         let shown = |side: &Preset| match &take_theirs {
             Edit::Setting(setting, _) if *setting != Setting::IncludeBody => {
@@ -90,8 +96,8 @@ pub fn reconcile(base: &Preset, mine: &Preset, theirs: &Preset) -> (Preset, Vec<
     (merged, conflicts)
 }
 
-fn merge_items(base: &Preset, mine: &Preset, theirs: &Preset, conflicts: &mut Vec<Conflict>) -> Vec<Arc<Item>> {
-    let by_id = [base, mine, theirs].map(|side| side.items.iter().map(|item| (&item.id, item)).collect());
+fn merge_items(sides: [&Preset; 3], placed: &FxHashSet<ItemId>, conflicts: &mut Vec<Conflict>) -> Vec<Arc<Item>> {
+    let by_id = sides.map(|side| side.items.iter().map(|item| (&item.id, item)).collect());
     let [old, my, their]: [FxHashMap<&ItemId, &Arc<Item>>; 3] = by_id;
     let merge = |id: &ItemId| match (old.get(id), my.get(id), their.get(id)) {
         (old, Some(&mine), Some(&theirs)) => {
@@ -104,20 +110,23 @@ fn merge_items(base: &Preset, mine: &Preset, theirs: &Preset, conflicts: &mut Ve
         }
         (_, None, None) => None,
     };
-    merge_order([base, mine, theirs]).into_iter().filter_map(merge).collect()
+    let orders = sides.map(|side| side.items.iter().map(|item| &item.id).collect());
+    merge_order(orders, placed).into_iter().filter_map(merge).collect()
 }
 
 /// Their order, with each row that I moved or that they lack placed after the row it follows in mine.
-fn merge_order(sides: [&Preset; 3]) -> Vec<&ItemId> {
-    let [base, mine, theirs] = sides.map(|side| side.items.iter().map(|item| &item.id).collect::<Vec<_>>());
-    let mut moved: FxHashSet<&ItemId> = mine.iter().copied().collect();
-    let known: FxHashSet<&ItemId> = theirs.iter().copied().collect();
+pub(super) fn merge_order<'a, Id: Eq + Hash>(
+    [base, mine, theirs]: [Vec<&'a Id>; 3],
+    placed: &FxHashSet<Id>,
+) -> Vec<&'a Id> {
+    let mut moved: FxHashSet<&Id> = mine.iter().copied().collect();
+    let known: FxHashSet<&Id> = theirs.iter().copied().filter(|id| !placed.contains(id)).collect();
     for op in capture_diff_slices(Algorithm::Myers, &base, &mine) {
         if let DiffOp::Equal { .. } = op {
             mine[op.new_range()].iter().filter(|id| known.contains(*id)).for_each(|id| _ = moved.remove(id));
         }
     }
-    let mut followers: FxHashMap<Option<&ItemId>, Vec<&ItemId>> = FxHashMap::default();
+    let mut followers: FxHashMap<Option<&Id>, Vec<&Id>> = FxHashMap::default();
     let mut anchor = None;
     for id in mine {
         if moved.contains(id) {

@@ -2,8 +2,10 @@
 
 pub mod check;
 mod count;
+pub mod diff;
 mod rows;
 mod sections;
+pub mod upgrade;
 pub mod variables;
 
 pub use crate::assemble::Caches;

@@ -14,6 +14,7 @@ mod saves;
 mod scene;
 mod snapshot;
 mod tavern;
+pub mod upgrade;
 mod watch;
 
 pub use clipboard::Clipboard;

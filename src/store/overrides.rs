@@ -72,12 +72,17 @@ impl Overrides {
 
     fn check_base(&self, item: &Item) -> Option<Diagnostic> {
         let path = self.base_path(&item.id);
-        let has_changed = markdown::read(&read_text_if_any(&path).ok()??) != item.text.replace("\r\n", "\n");
+        let has_changed = self.replaced(&item.id)? != item.text.replace("\r\n", "\n");
         let message = format!(
             "the preset's own text has changed since this override was saved; the text it replaced is in {}",
             path.display()
         );
         has_changed.then(|| Diagnostic::warning("override-stale", message).about(&item.id))
+    }
+
+    /// The text that an item's override replaced, if that was kept.
+    pub fn replaced(&self, id: &ItemId) -> Option<String> {
+        Some(markdown::read(&read_text_if_any(&self.base_path(id)).ok()??))
     }
 
     /// Where an item's override is, or would go.

@@ -31,7 +31,7 @@ pub struct PresetFile {
     pub redirected: BTreeSet<ItemId>,
     /// The file's text as we last read or wrote it.
     pub(super) text: Arc<str>,
-    overrides: Option<Overrides>,
+    pub(super) overrides: Option<Overrides>,
 }
 
 /// What a save does to one file. `None` is no file.

@@ -2,8 +2,8 @@
 
 use super::app::{App, Outcome, Pane};
 use super::commands::{
-    files, find, inspect, navigate, problems, properties, scene, scripts, settings, states, structure, transfer,
-    typing, variables, wording,
+    compare, files, find, inspect, navigate, problems, properties, scene, scripts, settings, states, structure,
+    transfer, typing, upgrade, variables, wording,
 };
 use crate::model::Direction::{Down, In, Out, Up};
 use crate::model::compat;
@@ -114,6 +114,8 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "setter", "ctrl-t", "Go to what set the variable at the caret", variables::to_setter),
     action(ANY, "macros", "", "Macros: list them all", inspect::macros),
     action(ANY, "changes", "D", "Review unsaved changes as a diff", files::review),
+    action(ANY, "diff", "", "Compare with another preset", compare::diff),
+    action(ANY, "upgrade", "", "Upgrade: carry my changes to the author's next version", upgrade::start),
     action(ANY, "earlier-saves", "", "Go back to an earlier save", files::go_back),
     action(ANY, "discard", "", "Discard unsaved changes", files::discard),
     action(ANY, "save-copy", "", "Save a copy under another name", transfer::save_copy),

@@ -12,6 +12,7 @@ mod panes;
 mod problems;
 mod scribe;
 mod session;
+mod sides;
 mod sources;
 mod terminal;
 mod text;

@@ -41,6 +41,7 @@ fn wheel(app: &mut App, pane: Option<Pane>, rows: isize) {
     match (app.overlays.last_mut(), pane, &app.shown) {
         (Some(Overlay::Menu(menu)), ..) => menu.step(rows),
         (Some(Overlay::Viewer(viewer)), ..) => viewer.scroll = viewer.scroll.saturating_add_signed(rows),
+        (Some(Overlay::Sides(sides)), ..) => sides.scroll = sides.scroll.saturating_add_signed(rows),
         (None, Some(Pane::Tree), _) => app.tree.scroll = app.tree.scroll.saturating_add_signed(rows),
         (None, Some(Pane::Editor), _) => app.editor.field.scroll_by(rows),
         (None, Some(Pane::Preview), Some(shown)) => app.preview.scroll(shown, rows),

@@ -1,4 +1,4 @@
-//! What can open above the panes: a menu, a line to type, or a page to read.
+//! What can open above the panes: a menu, a line to type, a page to read, or two texts side by side.
 
 use std::rc::Rc;
 
@@ -6,6 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::app::{App, Outcome};
 use super::panes::ranked;
+use super::sides::{self, Sides};
 use super::text::{Field, Response};
 use super::theme::Tone;
 
@@ -19,8 +20,10 @@ pub enum Overlay {
     Menu(Menu),
     Input(Input),
     Viewer(Viewer),
+    Sides(Sides),
 }
 
+#[derive(Clone)]
 pub struct Entry {
     pub label: String,
     pub detail: String,
@@ -237,6 +240,7 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
     match (app.overlays.last_mut(), key.code) {
         (None, _) => {}
         (_, code) if code == KeyCode::Esc || is_interrupt => drop(app.overlays.pop()),
+        (Some(Overlay::Sides(_)), _) => sides::key(app, key, page)?,
         (Some(Overlay::Viewer(_)), KeyCode::Enter | KeyCode::Char('q' | '?')) => drop(app.overlays.pop()),
         (Some(Overlay::Viewer(viewer)), _) => {
             viewer.scroll =

@@ -349,5 +349,6 @@ proptest! {
     }
 }
 
+mod compare;
 mod problems;
 mod variables;

@@ -7,3 +7,4 @@ mod commands;
 mod sandbox;
 mod stored;
 mod terminal;
+mod upgrade;

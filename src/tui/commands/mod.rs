@@ -1,5 +1,6 @@
 //! What the actions do, by subject.
 
+pub mod compare;
 pub mod conflicts;
 mod diff;
 pub mod files;
@@ -15,6 +16,7 @@ pub mod states;
 pub mod structure;
 pub mod transfer;
 pub mod typing;
+pub mod upgrade;
 pub mod variables;
 pub mod wording;
 

@@ -131,6 +131,9 @@ fn footer(app: &App, pen: &mut Pen) {
     };
     let (hints, help): (Vec<(String, &str)>, _) = match app.overlays.last() {
         Some(Overlay::Viewer(_)) => (fixed(&[("j/k", "scroll"), ("space", "page"), ("esc", "close")]), None),
+        Some(Overlay::Sides(_)) => {
+            (fixed(&[("j/k", "scroll"), ("n/N", "next, previous change"), ("esc", "back")]), None)
+        }
         Some(Overlay::Input(input)) if input.takes_lines => {
             (fixed(&[("enter", "accept"), ("^J", "new line"), ("^U", "empty"), ("esc", "cancel")]), None)
         }

@@ -5,6 +5,7 @@ mod canvas;
 mod editor;
 mod overlay;
 mod preview;
+mod sides;
 mod tree;
 
 pub use tree::switch_columns;

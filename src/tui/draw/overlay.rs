@@ -27,6 +27,10 @@ pub fn arrange(app: &mut App, body: Rect) {
     let outer = if body.width < WIDEST + 10 { body.width } else { WIDEST };
     let columns = outer.saturating_sub(4);
     let ([above, below], rows) = match overlay {
+        Overlay::Sides(sides) => {
+            (app.areas.overlay, app.areas.overlay_list) = (body, super::sides::arrange(sides, body));
+            return;
+        }
         Overlay::Menu(menu) => (menu_margins(menu, columns), menu.entries.len().max(1)),
         Overlay::Input(input) => {
             input.field.resize(columns.into(), 1);
@@ -63,6 +67,7 @@ pub fn arrange(app: &mut App, body: Rect) {
             input.field.reveal_caret();
         }
         Overlay::Viewer(viewer) => viewer.scroll = viewer.scroll.min(rows.saturating_sub(in_view)),
+        Overlay::Sides(_) => {}
     }
 }
 
@@ -77,6 +82,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
     };
     canvas.caret = None;
     match overlay {
+        Overlay::Sides(sides) => super::sides::draw(sides, canvas, area, list),
         Overlay::Viewer(viewer) => {
             canvas.frame(area, &viewer.title, &place(viewer.scroll, viewer.rows.0.len()), true);
             canvas.page(list, &viewer.rows.0[viewer.scroll..]);

@@ -1,0 +1,86 @@
+//! Values in words, for a list of changes.
+
+use crate::model::{Condition, Field, RegexScript, Replacing, RoleMap, Rule, Setting, SettingValue, Tool};
+
+/// Stands for a value that may be a secret.
+pub const HIDDEN: &str = "(hidden)";
+
+fn on_or_off(on: bool) -> String {
+    SettingValue::Flag(on).to_string()
+}
+
+fn list(words: impl IntoIterator<Item = impl ToString>) -> String {
+    let words: Vec<String> = words.into_iter().map(|word| word.to_string()).collect();
+    if words.is_empty() { "none".to_owned() } else { words.join(", ") }
+}
+
+pub fn describe_field(field: &Field) -> String {
+    match field {
+        Field::Name(text) | Field::Role(text) => text.clone(),
+        Field::Text(text) => text.to_string(),
+        Field::Position(position) => position.to_string(),
+        Field::Order(order) => order.to_string(),
+        Field::Triggers(triggers) => triggers.as_ref().map_or("all".to_owned(), list),
+        Field::Rule(rule) => describe_rule(rule),
+        Field::Variants(variants) => variants.iter().map(|(name, text)| format!("{name}: {text}\n")).collect(),
+        Field::Slots(slots) => list(slots.iter().map(|(name, slot)| {
+            let default = slot.default.as_ref().map_or(String::new(), |default| format!(" = \"{default}\""));
+            format!("{{{name}}}{}{default}", if slot.required { " required" } else { "" })
+        })),
+        Field::Enabled(on) | Field::Trim(on) | Field::PickOne(on) | Field::Misflagged(on) => on_or_off(*on),
+        Field::ForbidOverrides(forbids) => on_or_off(!forbids),
+        Field::Override(text) => list(text),
+        Field::File(word) | Field::Variant(word) => list(word),
+        Field::Depth(number) | Field::Limit(number) => list(number),
+        Field::Closes(level) => list(level),
+        Field::Category(category) => list(category),
+        Field::Cache(point) => list(point),
+        Field::Ignore(codes) => list(codes),
+        Field::Replacing(Replacing { all, request, display }) => {
+            let words = [(all, "every match"), (request, "request"), (display, "display")];
+            list(words.into_iter().filter(|(on, _)| **on).map(|(_, word)| word))
+        }
+    }
+}
+
+pub fn describe_roles(roles: &RoleMap) -> String {
+    list(roles.iter().map(|(name, role)| format!("{name} as {role}")))
+}
+
+pub fn describe_tool(Tool { name: _, description, parameters, strict }: &Tool) -> String {
+    let strict = strict.map_or(String::new(), |strict| format!("strict: {}\n", on_or_off(strict)));
+    format!("{}\n{strict}{parameters:#}", description.as_deref().unwrap_or_default())
+}
+
+pub fn describe_rule(rule: &Rule) -> String {
+    let condition = |condition: &Condition| {
+        format!("{condition}{}", if condition.case_sensitive { " (case-sensitive)" } else { "" })
+    };
+    let matching = rule.matching.map(|matching| format!("match {matching}"));
+    list(rule.when.iter().map(condition).chain(matching).chain(rule.scan.map(|scan| format!("scan {scan}"))))
+}
+
+pub fn describe_setting(setting: Setting, value: &SettingValue) -> String {
+    match value.to_string() {
+        text if setting == Setting::IncludeBody && !text.is_empty() => HIDDEN.to_owned(),
+        text => text,
+    }
+}
+
+/// Each property with its label.
+pub fn describe_script(script: &RegexScript) -> Vec<(&'static str, String)> {
+    let RegexScript { id: _, name, enabled, find, replace, trim, targets, stage, substitution, min_depth, max_depth } =
+        script;
+    vec![
+        ("name", name.clone()),
+        ("switch", on_or_off(*enabled)),
+        ("find", find.clone()),
+        ("replace", replace.clone()),
+        ("trim", list(trim.iter().map(|text| format!("{text:?}")))),
+        ("targets", list(targets)),
+        ("stage", stage.to_string()),
+        ("macros", substitution.to_string()),
+        ("min depth", list(min_depth)),
+        ("max depth", list(max_depth)),
+    ]
+}

@@ -1,0 +1,243 @@
+//! Carries my changes to a preset over to its author's next version.
+//!
+//! The three presets are first given the same ids. `reconcile` then merges them, between a step that settles which
+//! rows there are to be and steps that merge more finely what it found in conflict.
+
+mod align;
+mod describe;
+mod groups;
+mod pairs;
+mod rows;
+mod scripts;
+mod tables;
+mod values;
+mod words;
+
+pub use describe::{
+    HIDDEN, describe_field, describe_roles, describe_rule, describe_script, describe_setting, describe_tool,
+};
+pub use pairs::{By, Pairs};
+pub use words::{changed_words, merge_texts};
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::reconcile::{choose, reconcile_placing};
+use super::{Edit, Field, Item, ItemId, Place, Preset, Refusal, RegexScript, Tool};
+
+/// For each override, the text that it replaced.
+pub type Replaced = BTreeMap<ItemId, Arc<str>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Topic {
+    /// The presets hardly look like versions of one.
+    Unrelated,
+    Added,
+    Removed,
+    /// Paired by likeness alone.
+    Guessed,
+    Kept,
+    Merged,
+    /// Changed so that something else still holds.
+    Adjusted,
+    NotCarried,
+}
+
+impl Topic {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Unrelated => "Warning",
+            Self::Added => "New from the author",
+            Self::Removed => "Removed by the author",
+            Self::Guessed => "Matched by likeness",
+            Self::Kept => "Yours, kept",
+            Self::Merged => "Merged from both sides",
+            Self::Adjusted => "Adjusted",
+            Self::NotCarried => "Not carried over",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    pub topic: Topic,
+    pub item: Option<ItemId>,
+    pub message: String,
+}
+
+impl Note {
+    pub fn new(topic: Topic, item: Option<&ItemId>, message: String) -> Self {
+        Self { topic, item: item.cloned(), message }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Mine,
+    Theirs,
+    /// Both sides' edits, with mine where they clash.
+    MineFirst,
+    TheirsFirst,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Nothing,
+    Edit(Edit),
+    Override(ItemId, Arc<str>),
+    /// Puts a row back, after the first of these that is still there.
+    Restore(Box<Item>, Vec<ItemId>),
+    Script(String, Option<RegexScript>),
+    Tool(String, Option<Tool>),
+    /// Takes the other side's value for a key of the file that the model does not hold.
+    Key(Vec<String>),
+}
+
+/// Something that the two sides have differently, and that no rule can settle.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dispute {
+    pub item: Option<ItemId>,
+    pub subject: String,
+    /// Mine and the author's, fit to be shown. `None` where a side has none.
+    pub sides: [Option<String>; 2],
+    /// The first is what the preset holds now.
+    pub answers: Vec<(Answer, Step)>,
+}
+
+impl Dispute {
+    /// One in which mine stands.
+    pub fn new(item: Option<&ItemId>, subject: String, sides: [Option<String>; 2], take_theirs: Step) -> Self {
+        Self {
+            item: item.cloned(),
+            subject,
+            sides,
+            answers: vec![(Answer::Mine, Step::Nothing), (Answer::Theirs, take_theirs)],
+        }
+    }
+
+    /// One in which the author's stands, as nothing tells who changed it.
+    pub fn difference(item: Option<&ItemId>, subject: String, sides: [Option<String>; 2], take_mine: Step) -> Self {
+        Self {
+            item: item.cloned(),
+            subject,
+            sides,
+            answers: vec![(Answer::Theirs, Step::Nothing), (Answer::Mine, take_mine)],
+        }
+    }
+
+    /// Both sides are known to have changed it.
+    pub fn is_conflict(&self) -> bool {
+        self.answers[0].0 == Answer::Mine
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Upgrade {
+    pub preset: Preset,
+    pub replaced: Replaced,
+    pub disputes: Vec<Dispute>,
+    pub notes: Vec<Note>,
+    /// The path of each `Step::Key` that was taken.
+    pub flipped_keys: Vec<Vec<String>>,
+}
+
+impl Upgrade {
+    /// Without `old`, only my switches, overrides, states and own rows are known to be mine.
+    pub fn of(old: Option<&Preset>, mine: &Preset, new: &Preset, replaced: &Replaced) -> Self {
+        let knows_old = old.is_some();
+        let aligned = align::align([old.unwrap_or(mine), mine, new]);
+        let mut upgrade = Self { notes: aligned.notes, ..Self::default() };
+        let (mut mine, mut new) = (aligned.mine.given_to(mine), align::Ids::default().given_to(new));
+        let mut old = match old {
+            Some(old) => aligned.old.given_to(old),
+            None => upgrade.assume_old(&mine, &new),
+        };
+        let scripts = upgrade.merge_scripts([&old.scripts, &mine.scripts, &new.scripts].map(|list| &list[..]));
+        let whole = [&old, &mine, &new].map(Preset::clone);
+        let placed = upgrade.settle_rows(&mut old, &mut mine, &mut new);
+        for side in [&mut old, &mut mine, &mut new] {
+            // These are merged here, and more finely.
+            (side.scripts, side.tools, side.default_rule) = Default::default();
+            (side.roles, side.role_presets, side.ignore) = Default::default();
+            side.items.iter_mut().for_each(|item| Arc::make_mut(item).override_text = None);
+        }
+        let sides = [&old, &mine, &new];
+        let (merged, conflicts) = reconcile_placing(sides, &placed);
+        upgrade.preset = Preset {
+            scripts: Arc::new(scripts),
+            syntax: *choose(&old.syntax, &mine.syntax, &new.syntax).0,
+            compat: *choose(&old.compat, &mine.compat, &new.compat).0,
+            merges: Vec::new(),
+            ..merged
+        };
+        upgrade.merge_tables(knows_old.then_some(&whole[0]), &whole[1], &whole[2]);
+        upgrade.merge_finely(sides, conflicts);
+        upgrade.mend_rows(whole.each_ref());
+        upgrade.carry_overrides(
+            &whole[1],
+            &replaced.iter().map(|(id, text)| (aligned.mine.item(id), text.clone())).collect(),
+        );
+        upgrade.keep_choices(whole.each_ref());
+        upgrade.merge_groups(whole.each_ref());
+        upgrade.prune_states(whole.each_ref());
+        upgrade
+    }
+
+    /// The warning that the presets are hardly versions of one, if they are not.
+    pub fn doubt(&self) -> Option<&str> {
+        self.notes.iter().find(|note| note.topic == Topic::Unrelated).map(|note| &*note.message)
+    }
+
+    pub fn note(&mut self, topic: Topic, item: Option<&ItemId>, message: String) {
+        self.notes.push(Note::new(topic, item, message));
+    }
+
+    pub fn conflicts(&self) -> impl Iterator<Item = &Dispute> {
+        self.disputes.iter().filter(|dispute| dispute.is_conflict())
+    }
+
+    /// Takes one of a dispute's answers, and the dispute off the list.
+    pub fn settle(&mut self, dispute: usize, answer: usize) -> Result<(), Refusal> {
+        match self.disputes[dispute].answers[answer].1.clone() {
+            Step::Nothing => {}
+            Step::Edit(edit) => self.preset = self.preset.edited([edit])?,
+            Step::Override(id, text) => {
+                let own = self.preset.items[self.preset.find(&id)?].text.clone();
+                self.preset =
+                    self.preset.edited([Edit::Set(id.clone(), Field::Override((text != own).then_some(text)))])?;
+                self.replaced.insert(id, own);
+            }
+            Step::Restore(item, above) => {
+                let rows = || self.preset.items.iter().filter(|row| row.listed);
+                let place = match above.into_iter().find(|id| rows().any(|row| row.id == *id)) {
+                    _ if !item.listed => Place::Unused,
+                    Some(id) => Place::After(id),
+                    None => match item.parent.clone().filter(|parent| self.preset.item(parent).is_some()) {
+                        Some(parent) => rows()
+                            .find(|row| row.parent.as_ref() == Some(&parent))
+                            .map_or(Place::Into(parent), |first| Place::Before(first.id.clone())),
+                        None => rows().next().map_or(Place::End, |first| Place::Before(first.id.clone())),
+                    },
+                };
+                self.preset = self.preset.edited([Edit::Insert(vec![*item], place)])?;
+            }
+            Step::Script(id, script) => {
+                let scripts = Arc::make_mut(&mut self.preset.scripts);
+                let found = scripts.iter().position(|script| script.id == id);
+                scripts.splice(found.map_or(scripts.len()..scripts.len(), |at| at..at + 1), script);
+            }
+            Step::Tool(name, tool) => {
+                let tools = Arc::make_mut(&mut self.preset.tools);
+                let found = tools.iter().position(|tool| tool.name == name);
+                tools.splice(found.map_or(tools.len()..tools.len(), |at| at..at + 1), tool);
+            }
+            Step::Key(path) => self.flipped_keys.push(path),
+        }
+        self.disputes.remove(dispute);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests;

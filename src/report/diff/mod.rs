@@ -1,0 +1,161 @@
+//! How two presets, or their two requests, differ.
+
+mod items;
+pub(super) mod listing;
+mod rendered;
+mod settings;
+
+pub use listing::{Line, Mark, plain};
+
+use super::{Report, with_commas};
+use crate::formats::unread::Key;
+use crate::model::upgrade::By;
+use crate::model::{ItemId, Preset};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Section {
+    Items,
+    Scripts,
+    Messages,
+    Settings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Verb {
+    Added,
+    Removed,
+    Moved,
+    Renamed,
+    Switched,
+    /// Its text differs.
+    Edited,
+    Changed,
+}
+
+/// One value on both sides, fit to be shown. `None` where a side has none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Property {
+    pub label: String,
+    pub sides: [Option<String>; 2],
+}
+
+impl Property {
+    /// `None` if the two are the same.
+    fn of(label: &str, sides: [Option<String>; 2]) -> Option<Self> {
+        (sides[0] != sides[1]).then(|| Self { label: label.to_owned(), sides })
+    }
+
+    fn verb(&self) -> Verb {
+        match &*self.label {
+            "name" => Verb::Renamed,
+            "switch" => Verb::Switched,
+            "place" => Verb::Moved,
+            "text" | "override" => Verb::Edited,
+            _ => Verb::Changed,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub section: Section,
+    pub name: String,
+    /// For an item or a script, on each side that has it.
+    pub ids: [Option<ItemId>; 2],
+    pub matched_by: Option<By>,
+    pub verbs: Vec<Verb>,
+    pub properties: Vec<Property>,
+    /// For an item, once the requests are counted.
+    pub tokens: Option<[usize; 2]>,
+}
+
+impl Change {
+    /// `None` if both sides have it, and nothing differs.
+    fn of(section: Section, name: &str, is_there: [bool; 2], properties: Vec<Property>) -> Option<Self> {
+        let mut verbs: Vec<Verb> = match is_there {
+            [false, _] => vec![Verb::Added],
+            [_, false] => vec![Verb::Removed],
+            _ => properties.iter().map(Property::verb).collect(),
+        };
+        verbs.sort_by_key(|&verb| verb as u8);
+        verbs.dedup();
+        let (name, ids) = (name.to_owned(), [None, None]);
+        (!verbs.is_empty()).then_some(Self { section, name, ids, matched_by: None, verbs, properties, tokens: None })
+    }
+
+    /// One value with a name.
+    fn setting(name: &str, sides: [Option<String>; 2]) -> Option<Self> {
+        Property::of("value", sides).and_then(|value| Self::of(Section::Settings, name, [true; 2], vec![value]))
+    }
+
+    pub fn summary(&self) -> String {
+        self.verbs.iter().map(<&str>::from).collect::<Vec<_>>().join(", ")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tokens {
+    pub used: [usize; 2],
+    pub dropped_messages: [usize; 2],
+    pub are_exact: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Diff {
+    pub changes: Vec<Change>,
+    pub tokens: Option<Tokens>,
+}
+
+impl Diff {
+    /// `keys` are the differences in what the two files hold beside the model.
+    pub fn of_presets(sides: [&Preset; 2], keys: Vec<Key>) -> Self {
+        let is_one_kind = (sides[0].flat, sides[0].medium) == (sides[1].flat, sides[1].medium);
+        // What is only a matter of how each kind keeps a preset is no difference.
+        let sides = sides.map(|side| if is_one_kind { side.clone() } else { side.clone().unflattened(side.medium) });
+        let sides = sides.each_ref();
+        let (mut changes, pairs) = items::items(sides, is_one_kind);
+        changes.extend(items::scripts(sides));
+        changes.extend(settings::settings(sides, &pairs, is_one_kind));
+        // Two hidden values look the same.
+        let key = |key: Key| {
+            Change::of(
+                Section::Settings,
+                &key.name(),
+                [true; 2],
+                vec![Property { label: "value".to_owned(), sides: key.sides }],
+            )
+        };
+        changes.extend(keys.into_iter().filter_map(key));
+        Self { changes, tokens: None }
+    }
+
+    pub fn of_requests(reports: [&Report; 2]) -> Self {
+        Self { changes: rendered::requests(reports), tokens: None }.counted(reports)
+    }
+
+    /// With what the two requests, and each changed item in them, come to.
+    pub fn counted(mut self, reports: [&Report; 2]) -> Self {
+        let indices = reports.map(|report| report.preset.indices());
+        for change in self.changes.iter_mut().filter(|change| change.section == Section::Items) {
+            let tokens =
+                |side: usize| Some(reports[side].rows[*indices[side].get(&**change.ids[side].as_ref()?)?].tokens);
+            change.tokens = Some([0, 1].map(|side| tokens(side).unwrap_or(0)));
+        }
+        self.tokens = Some(Tokens {
+            used: reports.map(|report| report.counts.used),
+            dropped_messages: reports.map(|report| report.assembly.ledger.dropped),
+            are_exact: reports.iter().all(|report| report.target.counts_exactly),
+        });
+        self
+    }
+}
+
+/// `+12`, `-1,200`.
+fn signed([old, new]: [usize; 2]) -> String {
+    format!("{}{}", if new < old { '-' } else { '+' }, with_commas(old.abs_diff(new)))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,107 @@
+//! Comparing the open preset with another.
+
+use std::path::Path;
+
+use crate::formats::unread;
+use crate::model::{Preset, Refusal};
+use crate::report::diff::{Change, Diff, Line, Mark, Property, Section, plain};
+use crate::report::{Caches, Report};
+use crate::store::{Selection, expand_home};
+use crate::tui::app::{App, Effect, Outcome};
+use crate::tui::overlay::{Entry, Input, Menu, Page};
+use crate::tui::sides::Sides;
+use crate::tui::theme::Tone;
+
+pub fn page(lines: &[Line]) -> Page {
+    let tone = |line: &Line| {
+        let has = |mark: Mark| line.iter().any(|(own, _)| *own == mark);
+        match (has(Mark::Removed), has(Mark::Added)) {
+            _ if has(Mark::Heading) => Tone::Title,
+            (true, false) => Tone::Removed,
+            (false, true) => Tone::Added,
+            _ => Tone::Text,
+        }
+    };
+    lines.iter().map(|line| (plain(line), tone(line))).collect()
+}
+
+/// A path with `~` expanded, or a preset's name.
+pub fn typed_preset(typed: &str) -> Result<String, Refusal> {
+    Ok(expand_home(Path::new(&super::name(typed)?)).to_string_lossy().into_owned())
+}
+
+pub fn diff(app: &mut App) -> Outcome {
+    let ask = Input::new("Compare with", "", |app, typed| {
+        let other = Selection { preset: typed_preset(typed)?, ..app.sources.selection.clone() }.open_preset()?;
+        let keys = unread::differences([&other.document, &app.session.file.document]);
+        let diff = Diff::of_presets([&other.saved, app.preset()], keys);
+        let headings = [&other, &app.session.file]
+            .map(|file| file.path.file_name().unwrap_or_default().to_string_lossy().into_owned());
+        let title = format!("From {} to this one", headings[0]);
+        let entries = entries(&diff, &other.saved, &headings);
+        app.open(Menu::form(title, app, move |_| entries.clone()))
+    });
+    app.open(ask.help("A path, or the name of a preset. It is taken as the earlier version."))
+}
+
+/// Builds the two requests away from the thread that draws.
+fn count(
+    app: &mut App,
+    title: &str,
+    other: &Preset,
+    diff: impl FnOnce([&Report; 2]) -> Diff + Send + 'static,
+) -> Outcome {
+    let (presets, scene) = ([other.clone(), app.preset().clone()], app.sources.scene.scene.clone());
+    let work = move || {
+        let mut caches = Caches::default();
+        let mut lines =
+            diff(presets.map(|preset| Report::build(preset, scene.clone(), &mut caches)).each_ref()).lines(true);
+        // The totals come first, where they are seen without scrolling.
+        let totals = lines.pop();
+        lines.splice(..0, totals.into_iter().chain([Line::new()]));
+        page(&lines)
+    };
+    app.effect(Effect::Compute(title.to_owned(), Box::new(work)))
+}
+
+fn entries(diff: &Diff, other: &Preset, headings: &[String; 2]) -> Vec<Entry> {
+    let (whole, first, second) = (diff.clone(), other.clone(), other.clone());
+    let all = Entry::new("All differences, with tokens", move |app| {
+        let whole = whole.clone();
+        count(app, "Differences", &first, |reports| whole.counted(reports))
+    });
+    let requests =
+        Entry::new("The two requests", move |app| count(app, "The two requests", &second, Diff::of_requests));
+    let entry = |change: &Change| {
+        let (shown, headings) = (change.clone(), headings.clone());
+        let detail = if change.section == Section::Settings { "setting".to_owned() } else { change.summary() };
+        Entry::new(&change.name, move |app| show(app, &shown, &headings)).detail(detail)
+    };
+    [all.detail(diff.changes.len()), requests].into_iter().chain(diff.changes.iter().map(entry)).collect()
+}
+
+fn show(app: &mut App, change: &Change, headings: &[String; 2]) -> Outcome {
+    let text = |side: usize| {
+        let property = |property: &Property| match (&*property.label, property.sides[side].as_ref()?) {
+            ("text" | "value", value) => Some(format!("{value}\n")),
+            (label, value) => Some(format!("{label}: {value}\n")),
+        };
+        let (texts, rest): (Vec<_>, Vec<_>) = change.properties.iter().partition(|property| property.label == "text");
+        rest.into_iter().chain(texts).filter_map(property).collect::<String>()
+    };
+    let id = change.ids[1].clone().filter(|_| change.section == Section::Items);
+    let go_to = id.map(|id| {
+        let go = move |app: &mut App| {
+            app.overlays.clear();
+            app.reveal(&id);
+            Ok(())
+        };
+        Entry::new("Go to it in the tree", go).keys("t")
+    });
+    app.open(Sides::new(
+        format!("{}: {}", change.name, change.summary()),
+        headings.clone(),
+        [0, 1].map(text),
+        go_to.into_iter().collect(),
+    ))
+}

@@ -1,0 +1,126 @@
+//! Carrying the open preset's changes to its author's next version, with each conflict settled side by side.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::compare::{page, typed_preset};
+use crate::model::upgrade::Answer;
+use crate::report::{counted, upgrade};
+use crate::store::upgrade::{Destination, Plan, Versions};
+use crate::store::{PresetFile, expand_home};
+use crate::tui::app::{App, Outcome};
+use crate::tui::overlay::{Entry, Input, Menu, Viewer};
+use crate::tui::sides::Sides;
+use crate::tui::theme::Tone;
+
+type Shared = Rc<RefCell<Plan>>;
+
+pub fn start(app: &mut App) -> Outcome {
+    let ask = Input::new("Upgrade to", "", |app, typed| {
+        ask_old(app, app.sources.selection.open_published(&typed_preset(typed)?)?)
+    });
+    app.open(ask.help("The author's next version: a path, or the name of a preset. No file that is read is changed."))
+}
+
+fn ask_old(app: &mut App, new: PresetFile) -> Outcome {
+    let ask = Input::new("The version that you started from", "", move |app, typed| {
+        let old = typed_preset(typed).ok().map(|old| app.sources.selection.open_published(&old)).transpose()?;
+        ask_destination(app, old, new.clone())
+    });
+    app.open(ask.help("Leave it empty if you no longer have it. Your switches and own prompts are then carried over, and you choose among the texts that differ."))
+}
+
+fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> Outcome {
+    let (folder, name) =
+        (app.session.file.path.parent().unwrap_or(Path::new("")), new.path.file_name().unwrap_or_default());
+    let suggested = folder.join(format!("My {}", name.to_string_lossy())).to_string_lossy().into_owned();
+    let ask = Input::new("Write the result to", &suggested, move |app, typed| {
+        let (path, prompts_dir) =
+            (expand_home(Path::new(&super::name(typed)?)), app.sources.selection.prompts_dir.clone());
+        let versions = Versions { old: old.clone(), mine: app.session.file.clone(), new: new.clone() };
+        let plan = Plan::new(versions, app.preset(), Destination { path, may_replace: false, prompts_dir })?;
+        let (doubt, plan) = (plan.upgrade.doubt().map(str::to_owned), Rc::new(RefCell::new(plan)));
+        let Some(doubt) = doubt else { return open(app, &plan) };
+        let answers = vec![
+            Entry::new("Stop", |_| Ok(())).keys("n"),
+            Entry::new("Merge them all the same", move |app| open(app, &plan)).keys("y"),
+        ];
+        app.open(Menu::question(
+            "Are these versions of one preset?",
+            vec![(format!("{doubt}."), Tone::Warning)],
+            answers,
+        ))
+    });
+    app.open(ask.help("A new file. It is written last, when you say so."))
+}
+
+fn open(app: &mut App, plan: &Shared) -> Outcome {
+    let plan = plan.clone();
+    app.open(Menu::form("Upgrade", app, move |_| entries(&plan)))
+}
+
+fn entries(shared: &Shared) -> Vec<Entry> {
+    let with = |label: &str, run: Box<dyn Fn(&mut App, &Shared) -> Outcome>| {
+        let plan = shared.clone();
+        Entry::new(label, move |app| run(app, &plan))
+    };
+    let plan = shared.borrow();
+    let disputes = plan.upgrade.disputes.iter().enumerate().map(|(at, dispute)| {
+        let stands = if dispute.is_conflict() { "conflict; yours stands" } else { "differs; theirs stands" };
+        with(&dispute.subject, Box::new(move |app, plan| show(app, plan, at))).detail(stands)
+    });
+    let name = plan.destination.path.file_name().unwrap_or_default().to_string_lossy();
+    let open = Some(plan.upgrade.disputes.len()).filter(|&count| count > 0).map(|count| format!("{count} not settled"));
+    let notes = with(
+        "What is merged without asking",
+        Box::new(|app, plan| {
+            let lines = upgrade::lines(plan.borrow().upgrade.notes.iter(), &[]);
+            app.open(Viewer::new("What is merged without asking", page(&lines)))
+        }),
+    );
+    let write = with(&format!("Write {name}"), Box::new(write)).detail(open.unwrap_or_default());
+    disputes.chain([write, notes.detail(counted(plan.upgrade.notes.len(), "note"))]).collect()
+}
+
+/// Once it is answered the next one opens, and after the last the list again.
+fn show(app: &mut App, shared: &Shared, at: usize) -> Outcome {
+    let plan = shared.borrow();
+    let Some(dispute) = plan.upgrade.disputes.get(at) else { return Ok(()) };
+    let answer = |(index, (answer, _)): (usize, &(Answer, _))| {
+        let (key, label) = match answer {
+            Answer::Mine => ("m", "Keep mine"),
+            Answer::Theirs => ("t", "Take theirs"),
+            Answer::MineFirst => ("M", "Both; mine where they clash"),
+            Answer::TheirsFirst => ("T", "Both; theirs where they clash"),
+        };
+        let plan = shared.clone();
+        let settle = move |app: &mut App| {
+            plan.borrow_mut().upgrade.settle(at, index)?;
+            show(app, &plan, at)
+        };
+        (*answer as u8, Entry::new(label, settle).keys(key))
+    };
+    let mut answers: Vec<(u8, Entry)> = dispute.answers.iter().enumerate().map(answer).collect();
+    answers.sort_by_key(|&(rank, _)| rank);
+    let later = shared.clone();
+    let skip = Entry::new("Skip", move |app| show(app, &later, at + 1)).keys("s");
+    let headings = [0, 1].map(|side| {
+        format!("{}{}", ["Mine", "Theirs"][side], if dispute.sides[side].is_none() { ": none" } else { "" })
+    });
+    let title = format!("{} of {}: {}", at + 1, plan.upgrade.disputes.len(), dispute.subject);
+    let answers = answers.into_iter().map(|(_, entry)| entry).chain([skip]).collect();
+    app.open(Sides::new(title, headings, dispute.sides.clone().map(Option::unwrap_or_default), answers))
+}
+
+fn write(app: &mut App, plan: &Shared) -> Outcome {
+    let plan = plan.borrow();
+    let mut written = plan.write()?;
+    written.notes.extend(upgrade::unheld(&plan.upgrade.preset, &written.preset));
+    app.overlays.clear();
+    let message = format!("Wrote {}. The open preset is as it was.", plan.destination.path.display());
+    if !written.notes.is_empty() {
+        app.open(Viewer::new("Written", page(&upgrade::lines(written.notes.iter(), &[]))))?;
+    }
+    app.say(message)
+}

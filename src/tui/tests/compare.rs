@@ -1,0 +1,62 @@
+//! Comparing and upgrading.
+
+use super::*;
+
+/// `plain.json` with another main prompt, beside the open one.
+fn version(driver: &Driver, name: &str, main: &str) -> String {
+    let path = driver.home.path().join(name);
+    fs::write(&path, String::from_utf8(fixture("plain.json")).unwrap().replace("Tell a calm story.", main)).unwrap();
+    path.display().to_string()
+}
+
+#[test]
+fn differences_are_listed_and_shown_side_by_side() {
+    let cases = [
+        ("", &["Main", "edited", "Style", "switched"][..]),
+        ("⏎", &["2 differences · tokens:", "Tell a [-wild-]{+calm+} story."]),
+        ("↓⏎", &["Messages", "- Use short sentences."]),
+        ("↓↓⏎", &["- Tell a wild story.", "│ + Tell a calm story."]),
+        ("↓↓⏎t", &["┌ Main "]),
+    ];
+    for (keys, shown) in cases {
+        let mut driver = Driver::open("plain.json");
+        let screen =
+            driver.keys(&format!("j :compare with⏎{}⏎{keys}", version(&driver, "other.json", "Tell a wild story.")));
+        assert!(shown.iter().all(|text| screen.contains(text)), "{keys}:\n{screen}");
+    }
+}
+
+#[test]
+fn a_conflict_is_settled_side_by_side() {
+    let cases = [
+        ("m⏎", "Tell a calm story. Now."),
+        ("t⏎", "Spin a wild story."),
+        ("M⏎", "Spin a calm story. Now."),
+        ("T⏎", "Spin a wild story. Now."),
+        ("s↓⏎", "Tell a calm story. Now."),
+    ];
+    for (keys, text) in cases {
+        let mut driver = Driver::open("plain.json");
+        let [old, new] = [("old.json", "Tell a long story."), ("new.json", "Spin a wild story.")]
+            .map(|(name, main)| version(&driver, name, main));
+        let screen = driver.keys(&format!("⏎ Now.⎋:upgrade⏎{new}⏎{old}⏎⏎⏎"));
+        assert!(screen.contains("- Tell a calm story. Now.") && screen.contains("│ + Spin a wild story."), "{screen}");
+        driver.keys(keys);
+        assert_eq!(fs::read(&driver.path).unwrap(), fixture("plain.json"));
+        driver.app = launch(driver.home.path(), &driver.home.path().join("My new.json"));
+        assert_eq!(driver.text("main"), text, "{keys}");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(60))]
+
+    #[test]
+    fn any_two_texts_are_drawn_at_any_size(texts in prop::array::uniform2("[ab \n\n語]{0,80}"), size in (0_u16..90, 0_u16..20), keys in "[jknNG ]{0,5}") {
+        let mut driver = Driver::open("plain.json");
+        driver.size = size;
+        driver.app.open(crate::tui::sides::Sides::new(String::new(), Default::default(), texts, Vec::new())).unwrap();
+        driver.keys(&format!("{keys}⎋"));
+        prop_assert!(driver.app.overlays.is_empty());
+    }
+}
