@@ -11,6 +11,7 @@ use super::arguments::Options;
 use super::{Failure, change, find_item, in_state, output};
 use crate::formats::secrets;
 use crate::model::{Diagnostic, Edit, Item, Preset, Severity};
+use crate::report::positions::{Position, Positions};
 use crate::report::{Caches, Report, check, counted};
 use crate::store::{LoadedScene, PresetFile};
 use crate::visible;
@@ -76,12 +77,12 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
         workspace.file = selection.open_preset()?;
     }
     let Findings { preset, problems, silenced } = examine(&workspace.file, &workspace.scene, options, &arguments)?;
-    let items = Items::of(&preset);
+    let mut items = Items::of(&preset);
     let text = if arguments.json {
         let listed: Value = problems.iter().map(|problem| items.json(problem)).collect();
         output::json(&json!({ "problems": listed, "silenced": silenced }))
     } else {
-        listing(&problems, &items, &arguments) + &summary(&problems, silenced, &arguments)
+        listing(&problems, &mut items, &arguments) + &summary(&problems, silenced, &arguments)
     };
     let printed = output::print(&text);
     let worst_allowed = if arguments.strict { Severity::Hint } else { Severity::Warning };
@@ -133,6 +134,7 @@ struct Items<'a> {
     by_id: FxHashMap<&'a str, &'a Item>,
     /// How many have each name.
     names: FxHashMap<&'a str, usize>,
+    positions: Positions,
 }
 
 impl<'a> Items<'a> {
@@ -143,17 +145,15 @@ impl<'a> Items<'a> {
             .iter()
             .filter(|item| !item.is_folder())
             .for_each(|item| *names.entry(&*item.name).or_default() += 1);
-        Self { by_id: preset.items.iter().map(|item| (&*item.id, &**item)).collect(), names }
+        let by_id = preset.items.iter().map(|item| (&*item.id, &**item)).collect();
+        Self { by_id, names, positions: Positions::default() }
     }
 
-    /// From 1, with columns in characters.
-    fn line_and_column(&self, problem: &Diagnostic) -> Option<(usize, usize)> {
-        let before = self.by_id.get(&**problem.item.as_ref()?)?.text_in_force().get(..problem.offset?)?;
-        let line_start = memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |at| at + 1);
-        Some((memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1, before[line_start..].chars().count() + 1))
+    fn position(&mut self, problem: &Diagnostic) -> Option<Position> {
+        self.positions.of(self.by_id.get(&**problem.item.as_ref()?)?, problem.offset?)
     }
 
-    fn json(&self, problem: &Diagnostic) -> Value {
+    fn json(&mut self, problem: &Diagnostic) -> Value {
         let mut value = json!({
             "code": problem.code,
             "severity": <&str>::from(problem.severity),
@@ -161,14 +161,14 @@ impl<'a> Items<'a> {
             "message": problem.message,
             "fixable": problem.fix.is_some(),
         });
-        if let Some((line, column)) = self.line_and_column(problem) {
+        if let Some(Position { line, column }) = self.position(problem) {
             (value["line"], value["column"]) = (line.into(), column.into());
         }
         value
     }
 
     /// The name, and the id unless that is long and the name is enough.
-    fn place(&self, problem: &Diagnostic) -> Option<String> {
+    fn place(&mut self, problem: &Diagnostic) -> Option<String> {
         let id = &**problem.item.as_ref()?;
         let mut place = match self.by_id.get(id).map(|item| &*item.name).filter(|name| *name != id && !name.is_empty())
         {
@@ -176,7 +176,7 @@ impl<'a> Items<'a> {
             Some(name) => format!("{name} [{id}]"),
             None => id.to_owned(),
         };
-        self.line_and_column(problem).inspect(|(line, column)| _ = write!(place, " {line}:{column}"));
+        self.position(problem).inspect(|Position { line, column }| _ = write!(place, " {line}:{column}"));
         Some(place)
     }
 }
@@ -195,7 +195,7 @@ fn grouped<'a, K: Eq + std::hash::Hash>(
     groups
 }
 
-fn listing(problems: &[Diagnostic], items: &Items, arguments: &Arguments) -> String {
+fn listing(problems: &[Diagnostic], items: &mut Items, arguments: &Arguments) -> String {
     let mut text = String::new();
     let shown = problems.iter().filter(|problem| arguments.shows(problem));
     for group in grouped(shown, |problem| (problem.severity, problem.code)) {

@@ -82,6 +82,7 @@ fn as_json(variable: &Variable) -> Value {
         json!({
             "operation": step.operation.verb(),
             "item": if let Place::Item(id, _) = &step.place { Some(id) } else { None },
+            "line": step.line,
             "source": step.who,
             "ran": step.has_run(),
             "value": if let Outcome::Value(value) = &step.result { Some(value) } else { None },

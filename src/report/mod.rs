@@ -3,6 +3,7 @@
 pub mod check;
 mod count;
 pub mod diff;
+pub mod positions;
 mod rows;
 mod sections;
 pub mod upgrade;

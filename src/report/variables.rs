@@ -7,9 +7,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Report;
+use super::positions::Positions;
+use crate::assemble::Reason;
 use crate::model::{
-    Edit, Field, Item, ItemId, Preset, Refusal, RegexScript, Scene, Setting, SettingType, SettingValue, Settings,
-    Source, Substitution, Syntax,
+    Edit, Field, Item, ItemId, Origin, Preset, Refusal, RegexScript, Scene, Setting, SettingType, SettingValue,
+    Settings, Source, Substitution, Syntax,
 };
 use crate::template::syntax::{self, Operation, Scope, Use, is_shorthand_name};
 use crate::template::{Access, parse};
@@ -28,6 +30,8 @@ pub struct Step {
     pub operation: Operation,
     pub who: String,
     pub place: Place,
+    /// In an item's text.
+    pub line: Option<usize>,
     pub result: Outcome,
 }
 
@@ -85,22 +89,29 @@ impl Variable {
 
 impl Step {
     pub fn label(&self) -> String {
-        format!("{:<6} {}", self.operation.verb(), self.who)
+        let line = self.line.map_or(String::new(), |line| format!(":{line}"));
+        format!("{:<6} {}{line}", self.operation.verb(), self.who)
     }
 
     pub fn has_run(&self) -> bool {
         !matches!(self.result, Outcome::NotRun(_))
     }
 
-    fn of(access: &Access, report: &Report) -> Self {
-        let place = match access.origin.source {
-            Source::Item(index) => Place::Item(report.preset.items[index].id.clone(), access.origin.offset),
-            Source::Setting(setting) => Place::Setting(setting),
-            _ => Place::Elsewhere,
+    fn new(operation: Operation, origin: Origin, result: Outcome, report: &Report, positions: &mut Positions) -> Self {
+        let (place, line) = match origin.source {
+            Source::Item(index) => {
+                let item = &report.preset.items[index];
+                (Place::Item(item.id.clone(), origin.offset), positions.of(item, origin.offset).map(|at| at.line))
+            }
+            Source::Setting(setting) => (Place::Setting(setting), None),
+            _ => (Place::Elsewhere, None),
         };
+        Self { operation, who: report.describe(origin.source), place, line, result }
+    }
+
+    fn of(access: &Access, report: &Report, positions: &mut Positions) -> Self {
         let value = access.value.as_ref().map(|value| format!("{value}{}", if access.is_cut { "…" } else { "" }));
-        let result = value.map_or(Outcome::NoValue, Outcome::Value);
-        Self { operation: access.operation, who: report.describe(access.origin.source), place, result }
+        Self::new(access.operation, access.origin, value.map_or(Outcome::NoValue, Outcome::Value), report, positions)
     }
 }
 
@@ -130,58 +141,70 @@ pub fn scene_texts(scene: &Scene) -> impl Iterator<Item = &str> {
     fields.chain(notes).chain(lore).map(String::as_str).chain(scripts.flat_map(script_texts))
 }
 
-/// Local ones first, each kind by name.
-pub fn list(report: &Report) -> Vec<Variable> {
-    let Report { preset, scene, assembly, .. } = report;
-    let mut steps: BTreeMap<(Scope, &str), Vec<Step>> = BTreeMap::new();
-    // A place in a setting or a script is known only by its holder.
-    let mut ran = FxHashSet::default();
-    for access in &assembly.accesses {
-        let (name, step) = ((access.scope, &*access.name), Step::of(access, report));
-        ran.insert((name, access.origin.source, if let Place::Item(_, offset) = step.place { offset } else { 0 }));
-        // A card's fields are run several times over, to the same effect.
-        let steps = steps.entry(name).or_default();
-        steps.extend((steps.last() != Some(&step)).then_some(step));
-    }
-    let items =
-        preset.items.iter().enumerate().map(|(index, item)| (Some(Source::Item(index)), None, &**item.text_in_force()));
-    let settings = setting_texts(&preset.settings).map(|(setting, text)| (Some(Source::Setting(setting)), None, text));
+type Name<'a> = (Scope, &'a str);
+
+/// The preset's texts in which macros run, each with its source unless that is a script which never ran.
+fn own_texts(report: &Report) -> impl Iterator<Item = (Result<Source, &RegexScript>, &str)> {
+    let Report { preset, assembly, .. } = report;
+    let items = preset.items.iter().enumerate().map(|(index, item)| (Ok(Source::Item(index)), &**item.text_in_force()));
+    let settings = setting_texts(&preset.settings).map(|(setting, text)| (Ok(Source::Setting(setting)), text));
     let scripts = preset.scripts.iter().flat_map(|script| {
         let row = assembly.ledger.scripts.iter().position(|(name, _)| *name == script.name);
-        script_texts(script).map(move |text| (row.map(Source::Script), Some(&script.name), text))
+        script_texts(script).map(move |text| (row.map(Source::Script).ok_or(script), text))
     });
-    for (source, script, text) in items.chain(settings).chain(scripts).filter(|_| preset.syntax == Syntax::SillyTavern)
-    {
+    items.chain(settings).chain(scripts).filter(|_| preset.syntax == Syntax::SillyTavern)
+}
+
+/// The uses that the preset spells out and this request did not run.
+fn idle_steps<'a>(report: &'a Report, positions: &mut Positions) -> Vec<(Name<'a>, Step)> {
+    // A place in a setting or a script is known only by its holder.
+    let key = |name, source, offset| (name, source, if matches!(source, Source::Item(_)) { offset } else { 0 });
+    let accesses = report.assembly.accesses.iter();
+    let ran: FxHashSet<_> = accesses.map(|at| key((at.scope, &*at.name), at.origin.source, at.origin.offset)).collect();
+    let mut idle = Vec::new();
+    for (source, text) in own_texts(report) {
+        let why = match source {
+            Ok(Source::Item(index)) => Some(report.assembly.ledger.items[index]),
+            _ => None,
+        };
+        let why = why.filter(|why| !matches!(why, Reason::Sent | Reason::Empty)).map_or("not reached", Reason::label);
         for used in uses_in(text).into_iter().filter(|used| !used.is_computed) {
-            let (place, offset, why) = match source {
-                Some(Source::Item(index)) => {
-                    let why =
-                        Some(assembly.ledger.items[index].label()).filter(|why| !matches!(*why, "sent" | "empty"));
-                    (Place::Item(preset.items[index].id.clone(), used.tag.start), used.tag.start, why)
+            let (name, operation, result) = ((used.scope, &text[used.name]), used.operation, Outcome::NotRun(why));
+            let step = match source {
+                Ok(source) if ran.contains(&key(name, source, used.tag.start)) => continue,
+                Ok(source) => {
+                    let origin = Origin { offset: used.tag.start, ..Origin::new(source) };
+                    Step::new(operation, origin, result, report, positions)
                 }
-                Some(Source::Setting(setting)) => (Place::Setting(setting), 0, None),
-                _ => (Place::Elsewhere, 0, None),
+                Err(script) => {
+                    let who = format!("regex script \"{}\"", script.name);
+                    Step { operation, who, place: Place::Elsewhere, line: None, result }
+                }
             };
-            let name = (used.scope, &text[used.name]);
-            if source.is_none_or(|source| !ran.contains(&(name, source, offset))) {
-                let who = script
-                    .map(|name| format!("regex script \"{name}\""))
-                    .or(source.map(|source| report.describe(source)));
-                let result = Outcome::NotRun(why.unwrap_or("not reached"));
-                steps.entry(name).or_default().push(Step {
-                    operation: used.operation,
-                    who: who.unwrap_or_default(),
-                    place,
-                    result,
-                });
-            }
+            idle.push((name, step));
         }
+    }
+    idle
+}
+
+/// Local ones first, each kind by name.
+pub fn list(report: &Report) -> Vec<Variable> {
+    let (scene, mut positions) = (&report.scene, Positions::default());
+    let mut steps: BTreeMap<Name, Vec<Step>> = BTreeMap::new();
+    for access in &report.assembly.accesses {
+        let step = Step::of(access, report, &mut positions);
+        // A card's fields are run several times over, to the same effect.
+        let steps = steps.entry((access.scope, &access.name)).or_default();
+        steps.extend((steps.last() != Some(&step)).then_some(step));
+    }
+    for (name, step) in idle_steps(report, &mut positions) {
+        steps.entry(name).or_default().push(step);
     }
     let stored = [(Scope::Local, &scene.chat.metadata.variables), (Scope::Global, &scene.profile.variables)];
     for (scope, values) in stored {
         values.keys().for_each(|name| _ = steps.entry((scope, name)).or_default());
     }
-    let variable = |((scope, name), steps): ((Scope, &str), _)| Variable {
+    let variable = |((scope, name), steps): (Name, _)| Variable {
         scope,
         name: name.to_owned(),
         stored: stored[scope as usize].1.get(name).cloned(),
@@ -202,14 +225,18 @@ pub fn supplier(report: &Report, item: usize, byte: usize) -> Result<Step, Refus
     let read = &accesses[at];
     let writes =
         |access: &&Access| access.operation.writes() && (access.scope, &access.name) == (read.scope, &read.name);
-    accesses[..at].iter().rfind(writes).map(|write| Step::of(write, report)).ok_or_else(|| {
-        let why = match accesses[at + 1..].iter().find(writes) {
-            _ if read.value.is_some() && !read.operation.writes() => "; its value is from an earlier turn".to_owned(),
-            Some(later) => format!("; \"{}\" does later", report.describe(later.origin.source)),
-            None => String::new(),
-        };
-        Refusal(format!("nothing sets \"{}\" before this{why}", read.name))
-    })
+    accesses[..at].iter().rfind(writes).map(|write| Step::of(write, report, &mut Positions::default())).ok_or_else(
+        || {
+            let why = match accesses[at + 1..].iter().find(writes) {
+                _ if read.value.is_some() && !read.operation.writes() => {
+                    "; its value is from an earlier turn".to_owned()
+                }
+                Some(later) => format!("; \"{}\" does later", report.describe(later.origin.source)),
+                None => String::new(),
+            };
+            Refusal(format!("nothing sets \"{}\" before this{why}", read.name))
+        },
+    )
 }
 
 pub struct Renaming<'a> {

@@ -123,11 +123,11 @@ fn a_secret_is_named_and_never_printed() {
 fn variables_are_listed_and_renamed() {
     let sandbox = holding("mistakes.json");
     let before = sandbox.read("p.json");
-    assert_eq!(sandbox.run("variables p.json pace").out, "read   Early   no value\nset    Setter  \"slow\"\n");
+    assert_eq!(sandbox.run("variables p.json pace").out, "read   Early:1   no value\nset    Setter:1  \"slow\"\n");
     let listed: Value = serde_json::from_str(&sandbox.run("variables p.json tone --json").out).unwrap();
     assert_eq!(
         listed["variables"][0]["uses"][1],
-        json!({ "operation": "set", "item": "off-setter", "source": "Off-setter", "ran": false, "value": null })
+        json!({ "operation": "set", "item": "off-setter", "line": 1, "source": "Off-setter", "ran": false, "value": null })
     );
     for (line, status) in [("fog", 2), ("pace --global", 2), ("pace --rename tone", 1), ("pace --rename a::b", 1)] {
         assert_eq!(sandbox.run(&format!("variables p.json {line}")).status, status, "{line}");

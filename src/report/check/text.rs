@@ -149,7 +149,7 @@ impl Reading {
         self.problems.extend(at_fault.take(MAX_FINDINGS).map(|tag| {
             let is_macro = !matches!(tag.head, Head::Call(name) if find_macro(name).is_none());
             let start = excerpt(&text[tag.range.start..]);
-            let message = format!("{start} is never closed, and is sent as written; add its }}}}");
+            let message = format!("{start} is never closed; add its }}}}");
             Diagnostic::error("unclosed-macro", message).at(tag.range.clone()).only_a_hint_if(!is_macro)
         }));
     }

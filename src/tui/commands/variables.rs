@@ -31,7 +31,11 @@ pub fn open(app: &mut App) -> Outcome {
 
 fn summary(variable: Rc<Variable>) -> Entry {
     let summary = variable.summary();
-    let help = format!("Enter lists its {}, and renames it. {}", counted(variable.steps.len(), "use"), summary.trim());
+    let help = format!(
+        "Enter lists its {}, and renames it. In this request: {}",
+        counted(variable.steps.len(), "use"),
+        summary.trim()
+    );
     Entry::new(variable.title(), move |app| open_one(app, &variable)).detail(summary).help(help)
 }
 

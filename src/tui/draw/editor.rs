@@ -100,7 +100,7 @@ fn remarks(app: &App, item: &Item, columns: u16) -> Page {
         missing.or(problem).or(reason.map(|reason| (reason.explanation().to_owned(), Tone::Quiet))).as_slice(),
         columns,
     );
-    page.truncate(2);
+    page.truncate(3);
     page
 }
 

@@ -1,0 +1,58 @@
+//! Lines and columns for bytes in items' texts, at a cost that does not grow with the text.
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Item, ItemId};
+
+/// How many bytes lie between the places that are remembered.
+const STRIDE: usize = 1024;
+
+/// Both count from 1, and columns are in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Position {
+    fn after(self, bytes: &[u8]) -> Self {
+        bytes.iter().fold(self, |Self { line, column }, &byte| match byte {
+            b'\n' => Self { line: line + 1, column: 1 },
+            // It continues a character.
+            0x80..0xC0 => Self { line, column },
+            _ => Self { line, column: column + 1 },
+        })
+    }
+}
+
+/// For one state of one preset.
+#[derive(Default)]
+pub struct Positions(FxHashMap<ItemId, Vec<Position>>);
+
+impl Positions {
+    /// `None` past the end of the text in force.
+    pub fn of(&mut self, item: &Item, byte: usize) -> Option<Position> {
+        let mut strides = item.text_in_force().as_bytes().get(..byte)?.chunks_exact(STRIDE);
+        let known = self.0.entry(item.id.clone()).or_insert_with(|| vec![Position { line: 1, column: 1 }]);
+        for stride in strides.by_ref().skip(known.len() - 1) {
+            known.push(known[known.len() - 1].after(stride));
+        }
+        Some(known[byte / STRIDE].after(strides.remainder()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Kind;
+
+    #[test]
+    fn a_position_is_the_same_in_any_order_of_asking() {
+        let item = Item { text: "語 ab\n".repeat(1000).into(), ..Item::new("a", Kind::Prompt) };
+        let mut positions = Positions::default();
+        for line in [900, 1, 147, 1000, 148] {
+            assert_eq!(positions.of(&item, (line - 1) * 7 + 4), Some(Position { line, column: 3 }));
+        }
+        assert_eq!(positions.of(&item, 7001), None);
+    }
+}
