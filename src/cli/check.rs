@@ -122,7 +122,8 @@ fn examine(
     arguments: &Arguments,
 ) -> Result<Findings, Failure> {
     let report = Report::build(in_state(&file.saved, options)?, scene.scene.clone(), &mut Caches::default());
-    let notices = [&file.notices[..], &scene.notices, &secrets::problems(&file.document.file.text)].concat();
+    let notices =
+        [&file.notices[..], &scene.notices, &secrets::problems(&file.document.file.text, &file.saved)].concat();
     let mut problems = check::problems(&report, &notices, &mut check::Caches::default());
     let found = problems.len();
     report.preset.drop_silenced(&mut problems);

@@ -1,14 +1,16 @@
 //! The connection details that presets carry by accident.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustc_hash::FxHashSet;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, Preset};
 
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
     let key = r"(?:\w*(?:password|proxy|_url|_headers|api_?key|secret|_token)|custom_include_body)";
@@ -20,6 +22,9 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
 pub fn masked(file: &str) -> Cow<'_, str> {
     SECRET.replace_all(file, "${1}\"(hidden)\"")
 }
+
+static JSON_TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|[{}]"#).expect("a valid pattern"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -85,11 +90,15 @@ pub fn stripped(file: &str) -> String {
     kept + &file[done..]
 }
 
-/// Leaves out keys in prompts' texts, which `check` finds with their item and place.
-pub fn problems(file: &str) -> Vec<Diagnostic> {
-    let problem = |Secret { key, kind, line, .. }| {
+/// Leaves out keys in the texts in force of `preset`, which `check` finds with their item and place.
+pub fn problems(file: &str, preset: &Preset) -> Vec<Diagnostic> {
+    let in_prompts: LazyCell<FxHashSet<&str>, _> = LazyCell::new(|| {
+        let texts = preset.items.iter().filter(|item| item.has_text()).map(|item| item.text_in_force());
+        texts.flat_map(|text| Diagnostic::keys_in(text).map(|key| &text[key])).collect()
+    });
+    let problem = |Secret { key, kind, line, range }| {
         let what = match kind {
-            Kind::KeyInText if matches!(key, "content" | "text") => return None,
+            Kind::KeyInText if in_prompts.contains(&file[range]) => return None,
             Kind::KeyInText => "holds what looks like an API key",
             Kind::Credential => "is filled in",
             Kind::Address | Kind::LocalAddress => "holds an address",
@@ -102,7 +111,8 @@ pub fn problems(file: &str) -> Vec<Diagnostic> {
 
 /// Narrower than what is masked, because these are removed: an add-on's `icon_url` or `eos_token` is to stay.
 fn kind_of(key: &str, value: &str) -> Option<Kind> {
-    const CREDENTIALS: [&str; 7] = ["password", "headers", "apikey", "secret", "accesstoken", "authtoken", "apitoken"];
+    const CREDENTIALS: [&str; 8] =
+        ["password", "authorization", "headers", "apikey", "secret", "accesstoken", "authtoken", "apitoken"];
     const ADDRESSES: [&str; 6] = ["reverseproxy", "proxyurl", "customurl", "baseurl", "apiurl", "serverurl"];
     let folded = |text: &str| text.to_ascii_lowercase().replace(['_', '-'], "");
     let key = folded(key);
@@ -120,22 +130,21 @@ fn kind_of(key: &str, value: &str) -> Option<Kind> {
     }
 }
 
-/// A string in a list goes by the last key before it.
+/// The keys below it are names that someone chose and say nothing of the values, which go by this key instead.
+fn holds_free_names(key: &str) -> bool {
+    matches!(key, "variants" | "roles" | "promptree") || key.to_ascii_lowercase().ends_with("headers")
+}
+
+/// A string in a list goes by the list's key.
 fn json_strings<'a>(file: &'a str, strings: &mut Vec<Member<'a>>) {
-    let (mut key, mut opened, mut escaped) = ("", None, None);
-    for at in memchr::memchr2_iter(b'"', b'\\', file.as_bytes()) {
-        match (file.as_bytes()[at], opened) {
-            _ if escaped == Some(at) => {}
-            (b'\\', _) => escaped = Some(at + 1),
-            (_, None) => opened = Some(at),
-            (_, Some(start)) => {
-                opened = None;
-                if file[at + 1..].trim_start().starts_with(':') {
-                    key = &file[start + 1..at];
-                } else {
-                    strings.push((key, start..at + 1));
-                }
-            }
+    let (mut key, mut outer_keys) = ("", Vec::new());
+    for token in JSON_TOKEN.find_iter(file) {
+        match token.as_str() {
+            "{" => outer_keys.push(key),
+            "}" => key = outer_keys.pop().unwrap_or_default(),
+            _ if !file[token.end()..].trim_start().starts_with(':') => strings.push((key, token.range())),
+            _ if outer_keys.last().is_some_and(|outer| holds_free_names(outer)) => {}
+            quoted => key = &quoted[1..quoted.len() - 1],
         }
     }
 }
@@ -150,8 +159,7 @@ fn toml_value<'a>(file: &'a str, key: &'a str, value: &Spanned<DeValue>, strings
     match value.get_ref() {
         DeValue::String(_) => strings.push((key, value.span())),
         DeValue::Array(values) => values.iter().for_each(|value| toml_value(file, key, value, strings)),
-        // Its keys are names that the user chose.
-        DeValue::Table(table) if matches!(key, "variants" | "roles") => {
+        DeValue::Table(table) if holds_free_names(key) => {
             table.values().for_each(|value| toml_value(file, key, value, strings))
         }
         DeValue::Table(table) => toml_table(file, table, strings),
@@ -170,6 +178,7 @@ mod tests {
             (r#"{"e":{"apiKey":"a","icon_url":"b"}}"#, "apiKey", r#"{"e":{"apiKey":"","icon_url":"b"}}"#),
             (r#"{"content":"a\nsk-0123456789abcdefghijk."}"#, "content", r#"{"content":"a\n."}"#),
             (r#"{"custom_include_body":"api_key: 1"}"#, "custom_include_body", r#"{"custom_include_body":""}"#),
+            (r#"{"headers":{"X-Pass":"a"},"b":"c"}"#, "headers", r#"{"headers":{"X-Pass":""},"b":"c"}"#),
             ("[s]\r\nreverse_proxy = 'a' # b\r\n", "reverse_proxy", "[s]\r\nreverse_proxy = '' # b\r\n"),
             ("s = { \"a_headers\" = '''\nX: 1''' }", "a_headers", "s = { \"a_headers\" = '''''' }"),
         ];
@@ -186,6 +195,7 @@ mod tests {
             r#"{"proxy_password":"","custom_include_body":"max_tokens: 2","content":"\"password\": \"a\""}"#,
             r#"{"content":"sk-your-api-key-goes-right-here, risk-0123456789abcdefghijk"}"#,
             "[[item]]\ntext = '''\npassword = \"a\"\n'''\nvariants = { secret = 'b' }",
+            r#"{"promptree":{"variants":{"a":{"others":{"secret":"{b"}}},"section_ends":{"top-secret":"pair"}}}"#,
             "not a preset",
         ];
         files.into_iter().for_each(|file| assert_eq!(stripped(file), file));

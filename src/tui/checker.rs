@@ -27,7 +27,7 @@ impl Examination {
         let Self { report, file, notices } = self;
         let (mut preset, mut owners) = (report.preset.clone(), owners(&report.preset).into_iter());
         preset.items.retain(|_| owners.next().flatten().is_none());
-        let secrets = file.written(&preset).map(|text| secrets::problems(&text)).unwrap_or_default();
+        let secrets = file.written(&preset).map(|text| secrets::problems(&text, &preset)).unwrap_or_default();
         let mut problems = check::problems(&report, &[file.notices, notices, secrets].concat(), caches);
         report.preset.drop_silenced(&mut problems);
         Findings { problems, preset }

@@ -120,6 +120,19 @@ fn a_secret_is_named_and_never_printed() {
 }
 
 #[test]
+fn a_key_is_found_once_wherever_the_file_holds_it() {
+    let (sandbox, key) = (holding("plain.json"), "sk-0123456789abcdefghijk");
+    let mut file: Value = serde_json::from_str(&sandbox.read("p.json")).unwrap();
+    file["prompts"][0]["content"] = key.into();
+    file["extensions"] = json!({ "other": { "content": format!("fetch('{key}2')") } });
+    sandbox.write("p.json", format!("{file:#}"));
+    assert_eq!(problems(&sandbox, ""), ["warning secret -", "warning secret main"]);
+    assert!(!sandbox.run("check p.json --all").out.contains("sk-"));
+    sandbox.write("o/p/main.md", "An override hides it, and the file still holds it.");
+    assert_eq!(problems(&sandbox, ""), ["warning secret -", "warning secret -"]);
+}
+
+#[test]
 fn variables_are_listed_and_renamed() {
     let sandbox = holding("mistakes.json");
     let before = sandbox.read("p.json");
