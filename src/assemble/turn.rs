@@ -66,8 +66,10 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
         .iter()
         .map(|message| if message.hidden { Reason::Hidden } else { Reason::NoHistory })
         .collect();
-    if run.macros.chat.is_empty() {
+    if run.macros.chat.is_empty() || scene.chat.opening.is_some() {
+        let later = std::mem::take(&mut run.macros.chat);
         greet(run, scripts);
+        run.macros.chat.extend(later);
     }
     omissions::apply(run);
     if run.preset.compat
@@ -75,7 +77,8 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
     {
         // No member has been chosen yet when a group's chat opens.
         let character = scene.group.as_ref().map(|_| String::new());
-        let user = scene.profile.user_at_opening.clone().filter(|_| !scene.chat.messages.is_empty());
+        let user =
+            scene.profile.user_at_opening.clone().filter(|_| matches!(run.macros.chat[0].source, Source::Chat(_)));
         let text = run.macros.chat[0].text();
         run.macros.chat[0].rewritten = Some(run.macros.expand_with(
             text,
@@ -95,7 +98,8 @@ fn greet(run: &mut Run, scripts: &Chain) {
         let mut written: Vec<CardField> = card.greetings().collect();
         written.retain(|&field| !card.field(field).is_empty() || field != CardField::Greeting(0));
         let drawn = if scene.group.is_some() { run.macros.draw(Source::Card(CardField::Greeting(0))) } else { 0.0 };
-        let Some(&field) = written.get((drawn * written.len() as f64) as usize) else { continue };
+        let chosen = scene.chat.opening.filter(|_| scene.group.is_none()).unwrap_or(0);
+        let Some(&field) = written.get(chosen + (drawn * written.len() as f64) as usize) else { continue };
         let text = Text::new(card.field(field), Source::Card(field));
         let text = match scene.group {
             Some(_) => run.macros.expand_with(
@@ -105,7 +109,7 @@ fn greet(run: &mut Run, scripts: &Chain) {
             None => scripts.apply(run, text, ScriptTarget::Assistant, Occasion::Storing),
         };
         if !text.is_empty() {
-            let swipes = Some((0, if scene.group.is_some() { 1 } else { written.len() }));
+            let swipes = Some((chosen, if scene.group.is_some() { 1 } else { written.len() }));
             let message =
                 ChatMessage { name: card.name.clone(), role: Role::Assistant, swipes, ..ChatMessage::default() };
             run.macros.chat.push(Turn {

@@ -37,8 +37,8 @@ pub struct Arguments {
 pub enum Command {
     /// Print the request
     Render {
-        /// A .toml or .json file, or a name
-        preset: String,
+        /// A .toml or .json file, or a name [default: the chat's pinned one, or the one named like the card]
+        preset: Option<String>,
         #[arg(long, value_enum, default_value_t)]
         format: Format,
         /// Print it again whenever a file changes it
@@ -47,8 +47,8 @@ pub enum Command {
     },
     /// List every item with its tokens, or the reason it is not sent
     Tree {
-        /// A .toml or .json file, or a name
-        preset: String,
+        /// A .toml or .json file, or a name [default: the chat's pinned one, or the one named like the card]
+        preset: Option<String>,
         #[arg(long)]
         json: bool,
     },
@@ -63,6 +63,18 @@ pub enum Command {
     Diff(super::diff::Arguments),
     /// Carry your changes over to the author's next version
     Upgrade(super::upgrade::Arguments),
+    /// Convert, list, branch, rename and pin chats, and see who replies in a group
+    #[command(subcommand)]
+    Chat(super::chat::Command),
+    /// Show or change a character card's fields
+    #[command(subcommand)]
+    Card(super::cast::CardCommand),
+    /// Show or change a group
+    #[command(subcommand)]
+    Group(super::cast::GroupCommand),
+    /// List, add, export, rename and remove the presets that go by name
+    #[command(subcommand)]
+    Library(super::library::Command),
     /// Switch items on in the preset's file
     Enable {
         preset: String,
@@ -120,7 +132,10 @@ pub struct Options {
     /// A SillyTavern install or user folder; lets the other flags take names
     #[arg(long, global = true, value_name = "DIR")]
     tavern: Option<PathBuf>,
-    /// A character card, PNG or JSON; several make a group
+    /// Ignore `tavern` in the config
+    #[arg(long, global = true, conflicts_with = "tavern")]
+    no_tavern: bool,
+    /// A character card, as PNG, JSON or CHARX; several make a group
     #[arg(long, global = true, value_name = "FILE")]
     card: Vec<PathBuf>,
     /// Leave a card's prompts out of card-prompts items
@@ -129,10 +144,10 @@ pub struct Options {
     /// A SillyTavern group
     #[arg(long, global = true, value_name = "FILE")]
     group: Option<PathBuf>,
-    /// Who in the group answers
+    /// Who in the group answers [default: as the group's reply strategy has it]
     #[arg(long, global = true, value_name = "NAME")]
     speaker: Option<String>,
-    /// A SillyTavern chat, or a JSON list of {role, content}
+    /// A SillyTavern chat, another program's, or a JSON list of {role, content}
     #[arg(long, global = true, value_name = "FILE")]
     chat: Option<PathBuf>,
     /// A further lorebook
@@ -141,6 +156,9 @@ pub struct Options {
     /// Tool definitions, in OpenAI's or MCP's JSON
     #[arg(long, global = true, value_name = "FILE")]
     tools: Vec<PathBuf>,
+    /// One of the --tavern folder's personas
+    #[arg(long, global = true, value_name = "NAME")]
+    persona: Option<String>,
     /// The user's name
     #[arg(long, global = true, value_name = "NAME")]
     user: Option<String>,
@@ -227,8 +245,13 @@ impl Options {
             None => Some(config.prompts_dir(&folders)),
             given => given,
         };
+        let tavern = match &self.tavern {
+            None if !self.no_tavern => Config::load(&folders)?.tavern(&folders),
+            given => given.clone(),
+        };
         let mut files = SceneFiles {
-            tavern: self.tavern.clone(),
+            tavern,
+            persona: self.persona.clone(),
             cards: self.card.clone(),
             out_of_context: self.out_of_context.clone(),
             group: self.group.clone(),

@@ -1,10 +1,13 @@
 //! The commands.
 
 mod arguments;
+mod cast;
+mod chat;
 mod check;
 #[cfg(test)]
 mod conformance;
 mod diff;
+mod library;
 mod output;
 mod prompt;
 mod render;
@@ -71,8 +74,12 @@ pub fn run() -> ExitCode {
         Some(_) if preset.is_some() => {
             Err(Failure::Unusable("the command comes first, as in: promptree render PRESET".to_owned()))
         }
-        Some(Command::Render { preset, format, watch }) => render::run(&options, preset, format, watch),
-        Some(Command::Tree { preset, json }) => tree::run(&options, preset, json),
+        Some(Command::Render { preset, format, watch }) => {
+            library::preset_for(&options, preset).and_then(|preset| render::run(&options, preset, format, watch))
+        }
+        Some(Command::Tree { preset, json }) => {
+            library::preset_for(&options, preset).and_then(|preset| tree::run(&options, preset, json))
+        }
         Some(Command::Prompt(command)) => prompt::run(&options, command),
         Some(Command::Enable { preset, items }) => switch::run(&options, preset, &items, true),
         Some(Command::Disable { preset, items }) => switch::run(&options, preset, &items, false),
@@ -80,6 +87,10 @@ pub fn run() -> ExitCode {
         Some(Command::Variables(arguments)) => variables::run(&options, arguments),
         Some(Command::Diff(arguments)) => diff::run(&options, arguments),
         Some(Command::Upgrade(arguments)) => upgrade::run(&options, arguments),
+        Some(Command::Chat(command)) => chat::run(&options, command),
+        Some(Command::Card(command)) => cast::run_card(&options, command),
+        Some(Command::Group(command)) => cast::run_group(&options, command),
+        Some(Command::Library(command)) => library::run(&options, command),
         None => open_app(&options, preset),
     };
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)

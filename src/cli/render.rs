@@ -19,6 +19,7 @@ pub fn run(options: &Options, preset: String, format: Format, watch: bool) -> Re
     let mut opened: Result<Workspace, Failure> = Ok(selection.open()?);
     let mut checked = |workspace: Workspace| {
         let (text, problems) = render(&workspace, options, format, &mut caches)?;
+        workspace.scene.speaker_note().inspect(|note| output::tell(&format!("note: {note}")));
         output::report(&problems, true).map(|()| text)
     };
     if !watch {

@@ -1,5 +1,7 @@
 //! Bytes to model and back, one module for each format. Nothing here knows a path.
 
+mod archive;
+pub mod chats;
 mod document;
 mod encoding;
 mod json;
@@ -16,6 +18,7 @@ pub use document::{Document, PresetFormat};
 pub use encoding::Decoded;
 #[cfg(test)]
 pub use json::parse as parse_json;
+pub use native::toml_named;
 pub use secrets::masked;
 
 use std::ops::Range;

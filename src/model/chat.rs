@@ -18,6 +18,11 @@ pub struct ChatMessage {
     pub sent_at: Option<String>,
     /// The index of the swipe in use, and how many there are.
     pub swipes: Option<(usize, usize)>,
+    /// Each swipe, if there are several.
+    pub alternatives: Vec<Swipe>,
+    /// The names of the chats that were made from this message.
+    pub checkpoint: Option<String>,
+    pub branches: Vec<String>,
     pub reasoning: String,
     pub signature: Option<String>,
     /// The provider and model that wrote it.
@@ -31,6 +36,12 @@ pub struct ChatMessage {
     pub round: Option<String>,
     pub bias: String,
     pub has_tool_calls: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Swipe {
+    pub text: String,
+    pub reasoning: String,
 }
 
 /// An Author's Note. What a chat leaves out comes from the user's defaults.
@@ -81,6 +92,8 @@ pub struct ChatMetadata {
     pub pick_hash: Option<String>,
     pub pick_reroll: Option<String>,
     pub first_included: Option<String>,
+    /// The name of the chat that this is a branch or a checkpoint of.
+    pub parent: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -90,4 +103,6 @@ pub struct Chat {
     pub user: Option<String>,
     pub metadata: ChatMetadata,
     pub messages: Vec<ChatMessage>,
+    /// For a fresh chat, which of the card's greetings comes before the messages. With no messages, absent is the first.
+    pub opening: Option<usize>,
 }

@@ -59,6 +59,8 @@ pub struct Config {
     pub mouse: Option<bool>,
     /// Draw with ASCII characters only.
     pub ascii: bool,
+    /// SillyTavern's folder, for when no flag names one.
+    tavern: Option<PathBuf>,
     pub prompts: Prompts,
     /// By the name of the action.
     pub keys: BTreeMap<String, Keys>,
@@ -131,6 +133,10 @@ impl Config {
 
     pub fn models(&self, folders: &Folders) -> ModelTable {
         ModelTable { folder: folders.config.clone(), entries: self.models.clone() }
+    }
+
+    pub fn tavern(&self, folders: &Folders) -> Option<PathBuf> {
+        self.tavern.as_deref().map(|folder| folders.config.join(expand_home(folder)))
     }
 
     pub fn prompts_dir(&self, folders: &Folders) -> PathBuf {

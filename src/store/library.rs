@@ -9,7 +9,7 @@ use crate::formats::{Decoded, Document, PresetFormat};
 
 pub const STARTER: &str = "starter";
 
-const BUILT_IN: [(&str, &str); 3] = [
+pub(super) const BUILT_IN: [(&str, &str); 3] = [
     (STARTER, include_str!("../../presets/starter.toml")),
     ("role-play", include_str!("../../presets/role-play.toml")),
     ("coding-agent", include_str!("../../presets/coding-agent.toml")),
@@ -26,7 +26,7 @@ fn is_preset(path: &Path) -> bool {
     has_extension(path, "toml") || has_extension(path, "json")
 }
 
-fn named_presets(folders: &Folders, tavern: &Tavern) -> impl Iterator<Item = PathBuf> {
+pub(super) fn named_presets(folders: &Folders, tavern: &Tavern) -> impl Iterator<Item = PathBuf> + use<> {
     let folders = tavern.folder("OpenAI Settings").into_iter().chain([folders.library()]);
     folders.flat_map(|folder| files::entries(&folder)).filter(|path| is_preset(path))
 }

@@ -1,13 +1,19 @@
 //! Where things are kept, and how they get there safely.
 
 mod attachments;
+pub mod bookmarks;
+pub mod cast;
+pub mod catalog;
+pub mod chats;
 mod clipboard;
 mod config;
 mod drafts;
 mod editor;
 mod files;
+pub mod librarian;
 mod library;
 mod models;
+mod naming;
 mod overrides;
 mod preset_file;
 mod saves;

@@ -19,6 +19,10 @@ fn encoded(name: &str) -> String {
     if name.is_empty() { "%".to_owned() } else { name.char_indices().map(encode).collect() }
 }
 
+pub fn folder_for(prompts_dir: &Path, preset_name: &str) -> PathBuf {
+    prompts_dir.join(encoded(preset_name))
+}
+
 #[derive(Clone, Debug)]
 pub struct Overrides {
     pub folder: PathBuf,
@@ -29,7 +33,7 @@ pub struct Overrides {
 impl Overrides {
     /// Puts each file's text on its item.
     pub fn read(prompts_dir: &Path, preset: &mut Preset, notices: &mut Vec<Diagnostic>) -> Self {
-        let folder = prompts_dir.join(encoded(&preset.name));
+        let folder = folder_for(prompts_dir, &preset.name);
         let mut overrides = Self { found: BTreeMap::new(), folder };
         let is_hidden = |path: &Path| files::stem(path).starts_with('.');
         let mut paths: Vec<PathBuf> = files::entries(&overrides.folder)

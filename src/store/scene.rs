@@ -5,12 +5,16 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
+use super::cast::{load_card, load_group};
+use super::chats::{self, GROUP_CHATS};
 use super::config::ModelTable;
 use super::files::{self, FileError, read_text, stem};
 use super::tavern::Tavern;
-use crate::formats::tavern::{Attachments, GroupFile, read_card, read_chat, read_group, read_lorebook};
+use crate::formats::tavern::{Attachments, GroupFile, read_chat, read_lorebook};
 use crate::formats::{markdown, tools};
-use crate::model::{BookScope, Card, Chat, Diagnostic, Generation, Group, Lorebook, Role, Scene, Tool};
+use crate::model::round::{Round, Turn, Why};
+use crate::model::trial::Trial;
+use crate::model::{BookScope, Card, Chat, Diagnostic, Group, Lorebook, Profile, Role, Scene, Tool};
 
 const SAMPLE_CHAT: &str = include_str!("../../presets/sample-chat.json");
 
@@ -21,18 +25,31 @@ pub struct SceneFiles {
     /// Cards, by name, whose context switch is off.
     pub out_of_context: Vec<String>,
     pub group: Option<PathBuf>,
+    /// The settings for several cards that have no group's file.
+    pub loose_group: Option<Group>,
     pub speaker: Option<String>,
     pub chat: Option<PathBuf>,
     /// With no chat, use the built-in one.
     pub sample_chat: bool,
     pub lorebooks: Vec<PathBuf>,
     pub tools: Vec<PathBuf>,
+    pub persona: Option<String>,
     pub user: Option<String>,
     /// A name, or a path.
     pub tokenizer: Option<PathBuf>,
     pub models: ModelTable,
     /// Slots whose values are in files.
     pub slots: Vec<(String, PathBuf)>,
+    pub trial: Trial,
+}
+
+/// Where the parts of a scene were found.
+#[derive(Clone, Debug, Default)]
+pub struct Places {
+    /// One for each of the scene's cards.
+    pub cards: Vec<PathBuf>,
+    pub group: Option<PathBuf>,
+    pub chat: Option<PathBuf>,
 }
 
 pub struct LoadedScene {
@@ -40,6 +57,14 @@ pub struct LoadedScene {
     pub notices: Vec<Diagnostic>,
     /// Every file that it was read from, or would have been.
     pub paths: Vec<PathBuf>,
+    pub places: Places,
+    /// The chat as its file has it, without the trial.
+    pub stored_chat: Arc<Chat>,
+    /// In a group, who replies and why.
+    pub round: Round,
+    tavern: Tavern,
+    /// Those of the notices that depend on who speaks.
+    turn_notices: Vec<Diagnostic>,
 }
 
 struct Loader<'a> {
@@ -47,54 +72,40 @@ struct Loader<'a> {
     tavern: &'a Tavern,
     notices: Vec<Diagnostic>,
     paths: Vec<PathBuf>,
+    places: Places,
 }
 
 pub fn load(files: &SceneFiles, tavern: &Tavern, staging: &Scene) -> Result<LoadedScene, FileError> {
-    let mut loader =
-        Loader { files, tavern, notices: Vec::new(), paths: tavern.folder("settings.json").into_iter().collect() };
+    let mut loader = Loader::new(files, tavern);
+    loader.paths.extend(tavern.folder("settings.json"));
     let mut scene = staging.clone();
     scene.models = Arc::new(super::models::load(files.tokenizer.as_deref(), &files.models, tavern, &mut loader.paths)?);
     let group = files.group.as_deref().map(|given| loader.group(given)).transpose()?;
     scene.cards = loader.cards(group.as_ref())?;
-    let partner = group
-        .as_ref()
-        .map(|(_, file)| file.id.clone())
-        .or(scene.cards.first().map(|card| card.key.clone()))
-        .unwrap_or_default();
-    scene.group = group.map(|(_, file)| file.group).or((scene.cards.len() > 1).then(Group::default));
+    let partner = group.as_ref().map(|file| file.id.clone()).or(scene.cards.first().map(|card| card.key.clone()));
+    let loose = (scene.cards.len() > 1).then(|| files.loose_group.clone().unwrap_or_else(Group::of_loose_cards));
+    scene.group = group.map(|file| file.group).or(loose);
 
     let mut chat = loader.chat(&scene)?;
-    let mut profile = tavern.settings.profile();
-    let has_avatar = |avatar: &str| tavern.file("User Avatars", avatar).is_some_and(|path| path.exists());
-    if let Some(persona) = tavern.settings.persona_for(chat.metadata.persona.as_deref(), &partner, has_avatar) {
-        profile.user_at_opening = Some(std::mem::replace(&mut profile.persona, persona).name);
-        if chat.messages.len() == 1 && !chat.metadata.tainted && scene.group.is_none() {
-            // SillyTavern greets the new persona afresh.
-            chat.messages.clear();
-        }
-    }
-    let from_chat = chat.user.clone().or_else(|| {
-        chat.messages
-            .iter()
-            .rfind(|message| message.role == Role::User && !message.name.is_empty())
-            .map(|message| message.name.clone())
-    });
-    if let Some(name) = files.user.clone().or(from_chat.filter(|_| files.tavern.is_none())) {
-        (profile.persona.name, profile.user_at_opening) = (name, None);
+    let profile = loader.profile(&chat, &partner.unwrap_or_default())?;
+    if profile.user_at_opening.is_some() && chat.messages.len() == 1 && !chat.metadata.tainted && scene.group.is_none()
+    {
+        // SillyTavern greets the new persona afresh.
+        chat.messages.clear();
     }
     scene.profile = Arc::new(profile);
-    scene.speaker = speaker(&scene, &chat, files.speaker.as_deref())?;
+    if let Some(name) = &files.user {
+        let profile = Arc::make_mut(&mut scene.profile);
+        (profile.persona.name, profile.user_at_opening) = (name.clone(), None);
+    }
+    scene.speaker = files.speaker.as_deref().map_or(Ok(0), |name| find_card(&scene, name, "--speaker"))?;
     for message in chat.messages.iter_mut().filter(|message| message.name.is_empty() && message.role != Role::System) {
         message.name = if message.role == Role::User { scene.user() } else { scene.character() }.to_owned();
     }
-    scene.chat = Arc::new(chat);
     for name in &files.out_of_context {
-        let card = scene.cards.iter().find(|card| [&card.name, &card.key].contains(&name));
-        let card =
-            card.ok_or_else(|| FileError::new("--out-of-context".as_ref(), format!("no card is named \"{name}\"")))?;
-        scene.casting.entry(card.key.clone()).or_default().in_context = false;
+        let key = scene.cards[find_card(&scene, name, "--out-of-context")?].key.clone();
+        scene.casting.entry(key).or_default().in_context = false;
     }
-    scene.books = loader.books(&scene)?;
     for path in &files.tools {
         let added = tools::read(&read_text(loader.follow(path.clone()))?.text).map_err(FileError::of(path))?;
         scene.tools = Tool::joined(&scene.tools, &Arc::new(added));
@@ -102,83 +113,151 @@ pub fn load(files: &SceneFiles, tavern: &Tavern, staging: &Scene) -> Result<Load
     for (slot, path) in &files.slots {
         scene.slots.insert(slot.clone(), markdown::read(&read_text(loader.follow(path.clone()))?));
     }
-    Ok(LoadedScene { scene, notices: loader.notices, paths: loader.paths })
-}
-
-/// The one who is named; else the last to speak, where SillyTavern would choose so; else the first who is not muted.
-fn speaker(scene: &Scene, chat: &Chat, named: Option<&str>) -> Result<usize, FileError> {
-    let find = |name: &str| {
-        scene.cards.iter().position(|card| card.name == name).or(scene.cards.iter().position(|card| card.key == name))
+    let Loader { notices, paths, places, .. } = loader;
+    let (stored_chat, tavern) = (Arc::new(chat), tavern.clone());
+    let mut loaded = LoadedScene {
+        scene,
+        notices,
+        paths,
+        places,
+        stored_chat,
+        tavern,
+        round: Round::default(),
+        turn_notices: Vec::new(),
     };
-    if let Some(name) = named {
-        let names: Vec<&str> = scene.cards.iter().map(|card| card.name.as_str()).collect();
-        return find(name).ok_or_else(|| {
-            FileError::new("--speaker".as_ref(), format!("no card is named \"{name}\"; there are {names:?}"))
-        });
-    }
-    let last = chat.messages.iter().rfind(|message| message.role == Role::Assistant && !message.hidden);
-    let last = last
-        .filter(|_| scene.generation != Generation::Normal)
-        .and_then(|last| find(last.card.as_ref().unwrap_or(&last.name)));
-    Ok(last.or(scene.cards.iter().position(|card| !scene.is_muted(card))).unwrap_or(0))
+    loaded.restage(files).map(|()| loaded)
 }
 
-impl Loader<'_> {
+/// By the name on it, or by its file's. `flag` is what asked for it.
+fn find_card(scene: &Scene, name: &str, flag: &str) -> Result<usize, FileError> {
+    let cards = || scene.cards.iter();
+    cards().position(|card| card.name == name).or(cards().position(|card| card.key == name)).ok_or_else(|| {
+        let names: Vec<&str> = cards().map(|card| card.name.as_str()).collect();
+        FileError::new(flag.as_ref(), format!("no card is named \"{name}\"; there are {names:?}"))
+    })
+}
+
+impl LoadedScene {
+    /// Lays the trial over the chat, and works out who speaks and so which lorebooks count. Only those are read again.
+    pub fn restage(&mut self, files: &SceneFiles) -> Result<(), FileError> {
+        let (scene, trial) = (&mut self.scene, &files.trial);
+        let greeter = scene.cards.first().filter(|_| scene.group.is_none()).map(|card| &**card);
+        scene.chat = if trial.is_empty() {
+            self.stored_chat.clone()
+        } else {
+            Arc::new(trial.applied_to(&self.stored_chat, greeter))
+        };
+        let waiting: Vec<Turn> = trial.waiting.iter().filter(|turn| turn.member < scene.cards.len()).cloned().collect();
+        self.round = match &files.speaker {
+            _ if scene.group.is_none() => Round::default(),
+            Some(name) => {
+                Round::given(scene, vec![Turn { member: find_card(scene, name, "--speaker")?, why: Why::Forced }])
+            }
+            None if !waiting.is_empty() => Round::given(scene, waiting),
+            None => Round::draw(scene),
+        };
+        let unmuted = scene.cards.iter().position(|card| !scene.is_muted(card));
+        scene.speaker = self.round.turns.first().map(|turn| turn.member).or(unmuted).unwrap_or(0);
+
+        let mut loader = Loader::new(files, &self.tavern);
+        if let Some(first) = self.round.silent.get(scene.speaker).filter(|_| self.round.turns.is_empty()) {
+            let name = scene.character();
+            let message = format!("nobody would reply ({}); this is the request if {name} were made to", first.why);
+            loader.notices.push(Diagnostic::warning("no-speaker", message));
+        }
+        scene.books = loader.books(scene)?;
+        self.notices.retain(|notice| !self.turn_notices.contains(notice));
+        self.notices.extend(loader.notices.iter().cloned());
+        self.turn_notices = loader.notices;
+        loader.paths.retain(|path| !self.paths.contains(path));
+        self.paths.extend(loader.paths);
+        Ok(())
+    }
+
+    /// Who answers and why, where the group's rules chose.
+    pub fn speaker_note(&self) -> Option<String> {
+        let turn = self.round.turns.first().filter(|turn| turn.why != Why::Forced)?;
+        Some(format!("{} replies: {}", self.scene.character(), turn.why))
+    }
+}
+
+impl<'a> Loader<'a> {
+    fn new(files: &'a SceneFiles, tavern: &'a Tavern) -> Self {
+        Self { files, tavern, notices: Vec::new(), paths: Vec::new(), places: Places::default() }
+    }
+
     fn follow(&mut self, path: PathBuf) -> &Path {
         self.paths.push_mut(path)
     }
 
-    fn group(&mut self, given: &Path) -> Result<(PathBuf, GroupFile), FileError> {
-        let read =
-            |path: PathBuf| Ok((path.clone(), read_group(&read_text(&path)?.text).map_err(FileError::of(&path))?));
-        // A group's file is named by its id, so its name has to be looked for inside.
-        let stored = self.tavern.folder("groups").into_iter().flat_map(|folder| files::entries(&folder));
-        let mut named =
-            stored.flat_map(read).filter(|(_, file): &(PathBuf, GroupFile)| Path::new(&file.group.name) == given);
-        let group = read(self.tavern.resolve(given, "groups")).or_else(|error: FileError| named.next().ok_or(error))?;
-        self.follow(group.0.clone());
-        Ok(group)
+    fn group(&mut self, given: &Path) -> Result<GroupFile, FileError> {
+        let path = self.tavern.find_group(given)?;
+        self.places.group = Some(path.clone());
+        load_group(self.follow(path))
     }
 
-    fn cards(&mut self, group: Option<&(PathBuf, GroupFile)>) -> Result<Vec<Arc<Card>>, FileError> {
-        let mut paths: Vec<PathBuf> =
-            self.files.cards.iter().map(|given| self.tavern.resolve(given, "characters")).collect();
-        if let Some((group_path, file)) = group {
+    fn cards(&mut self, group: Option<&GroupFile>) -> Result<Vec<Arc<Card>>, FileError> {
+        let mut paths =
+            self.files.cards.iter().map(|given| self.tavern.find_card(given)).collect::<Result<Vec<_>, _>>()?;
+        if let Some((file, group_path)) = group.zip(self.places.group.as_deref()) {
             let given = std::mem::take(&mut paths);
             for member in &file.members {
-                let stored = self.tavern.file("characters", member).filter(|path| path.exists());
-                match given.iter().find(|path| stem(path) == stem(member.as_ref())).cloned().or(stored) {
+                let stored = self.tavern.file("characters", member);
+                let named = given.iter().find(|path| stem(path) == stem(member.as_ref())).cloned();
+                match named.or(stored.clone().filter(|path| path.exists())) {
                     Some(path) => paths.push(path),
-                    None => self.notices.push(Diagnostic::warning(
-                        "missing-file",
-                        format!("the card of the group's member {member} is missing, so it is left out"),
-                    )),
+                    None => {
+                        let group = group_path.display();
+                        let message = format!("{group}: the card of its member {member} is missing, so it is left out");
+                        self.notices.push(Diagnostic::warning("missing-file", message));
+                        self.paths.extend(stored);
+                    }
                 }
             }
             if paths.is_empty() {
-                return Err(FileError::new(
-                    group_path,
-                    "none of its members' cards was found; add --tavern, or --card for each",
-                ));
+                let message = format!(
+                    "none of its members' cards was found ({}); add --tavern, or --card for each",
+                    file.members.join(", ")
+                );
+                return Err(FileError::new(group_path, message));
             }
         }
-        let mut read = |path: PathBuf| {
-            read_card(&files::read(self.follow(path.clone()))?, &stem(&path))
-                .map(Arc::new)
-                .map_err(FileError::of(&path))
-        };
-        paths.into_iter().map(&mut read).collect()
+        self.places.cards.clone_from(&paths);
+        paths.into_iter().map(|path| load_card(self.follow(path)).map(Arc::new)).collect()
+    }
+
+    /// With the persona that was asked for, else the one that SillyTavern would take up for this chat and partner.
+    fn profile(&self, chat: &Chat, partner: &str) -> Result<Profile, FileError> {
+        let (settings, mut profile) = (&self.tavern.settings, self.tavern.settings.profile());
+        let has_avatar = |avatar: &str| self.tavern.file("User Avatars", avatar).is_some_and(|path| path.exists());
+        if let Some(name) = &self.files.persona {
+            let found = settings.personas().find(|(avatar, persona)| [avatar, &persona.name].contains(&name));
+            let absent = || {
+                let names: Vec<String> = settings.personas().map(|(_, persona)| persona.name).collect();
+                let message = format!("the --tavern folder has no persona \"{name}\"; there are {names:?}");
+                FileError::new("--persona".as_ref(), message)
+            };
+            profile.persona = found.ok_or_else(absent)?.1;
+        } else if let Some(persona) = settings.persona_for(chat.metadata.persona.as_deref(), partner, has_avatar) {
+            profile.user_at_opening = Some(std::mem::replace(&mut profile.persona, persona).name);
+        } else if self.files.tavern.is_none() {
+            let last = chat.messages.iter().rfind(|message| message.role == Role::User && !message.name.is_empty());
+            let name = chat.user.clone().or(last.map(|message| message.name.clone()));
+            profile.persona.name = name.unwrap_or(profile.persona.name);
+        }
+        Ok(profile)
     }
 
     fn chat(&mut self, scene: &Scene) -> Result<Chat, FileError> {
         let folder = match scene.cards.first() {
             Some(card) if scene.group.is_none() => format!("chats/{}", card.key),
-            _ => "group chats".to_owned(),
+            _ => GROUP_CHATS.to_owned(),
         };
         let (path, text) = match &self.files.chat {
             Some(given) => {
-                let path = self.tavern.resolve(given, &folder);
-                (path.clone(), read_text(self.follow(path))?.text)
+                let path = self.tavern.resolve(given, &folder)?;
+                self.places.chat = Some(path.clone());
+                (path.clone(), chats::read_text(self.follow(path))?.text)
             }
             None if self.files.sample_chat => ("sample".into(), SAMPLE_CHAT.to_owned()),
             None => return Ok(Chat { name: "new".to_owned(), ..Chat::default() }),
@@ -193,7 +272,7 @@ impl Loader<'_> {
         let attachments = &mut Attachments { fetch: &mut fetch, is_gallery: self.tavern.settings.shows_galleries() };
         let (chat, notices) =
             read_chat(&text, &stem(&path), scene.group.is_some(), attachments).map_err(FileError::of(&path))?;
-        self.notices.extend(notices);
+        self.notices.extend(chats::naming(&path, notices));
         let left_out =
             |url: String| format!("the chat's attachment {url} is left out: it is not in the --tavern folder");
         self.notices.extend(missing.into_iter().map(|url| Diagnostic::warning("missing-file", left_out(url))));
@@ -209,7 +288,7 @@ impl Loader<'_> {
     fn books(&mut self, scene: &Scene) -> Result<Vec<(BookScope, Arc<Lorebook>)>, FileError> {
         let mut books = Vec::new();
         for given in &self.files.lorebooks {
-            books.push((BookScope::Global, self.book(self.tavern.resolve(given, "worlds"))?));
+            books.push((BookScope::Global, self.book(self.tavern.resolve(given, "worlds")?)?));
         }
         let settings = &self.tavern.settings;
         self.link(&mut books, BookScope::Global, settings.global_books(), None)?;

@@ -47,7 +47,7 @@ impl Sandbox {
         command
     }
 
-    fn feed(&self, line: &str, input: &str) -> Outcome {
+    pub fn feed(&self, line: &str, input: &str) -> Outcome {
         let mut child = self.command(line).spawn().unwrap();
         _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let output = child.wait_with_output().unwrap();

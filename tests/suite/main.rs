@@ -2,8 +2,10 @@
 #![cfg(unix)]
 
 mod app;
+mod chats;
 mod check;
 mod commands;
+mod library;
 mod sandbox;
 mod stored;
 mod terminal;

@@ -56,6 +56,14 @@ pub fn into_object(value: Value) -> Object {
     if let Value::Object(object) = value { object } else { Object::new() }
 }
 
+/// The object under `key`, which is made if something else or nothing is there. `holder` must be an object.
+pub fn object_at<'v>(holder: &'v mut Value, key: &str) -> &'v mut Value {
+    if !holder[key].is_object() {
+        holder[key] = Object::new().into();
+    }
+    &mut holder[key]
+}
+
 /// Reading without complaint, because years of other programs have written these files.
 pub trait Loose {
     fn is_truthy(&self) -> bool;

@@ -8,3 +8,11 @@ mod write;
 pub use read::read;
 pub use schema::{StateTable, is_default};
 pub use write::write;
+
+/// The preset's text with another `name`. One that has none goes by its file's, and stays as it is.
+pub fn toml_named(text: &str, name: &str) -> Result<String, super::Fault> {
+    let old: toml::Table = super::parse_toml(text)?;
+    let mut new = old.clone();
+    new.get_mut("name").into_iter().for_each(|own| *own = name.into());
+    patch::patch(text, &old, &new)
+}

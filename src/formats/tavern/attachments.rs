@@ -53,7 +53,7 @@ impl Attachments<'_> {
         message.media = sent.filter_map(|(_, item)| media_of(item)).collect();
     }
 
-    pub(super) fn media(&mut self, kind: MediaKind, url: &str) -> Media {
+    fn media(&mut self, kind: MediaKind, url: &str) -> Media {
         match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
             Some((mime, base64)) => Media {
                 base64: base64.into(),

@@ -1,13 +1,15 @@
-//! Character cards, V1 to V3, as JSON or inside a PNG.
+//! Character cards, V1 to V3, and the edits that can be made to them.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::card_file::{change_card_json, read_card_json};
 use super::lorebook::read_embedded_book;
 use super::script::read_scripts;
-use crate::formats::json::{Loose, parse};
-use crate::formats::{Decoded, Fault, picture};
+use crate::formats::Fault;
+use crate::formats::encoding::with_line_ends_of;
+use crate::formats::json::{Loose, object_at};
 use crate::model::{Card, CardField, compat};
 
 const FIELDS: [(CardField, &str); 8] = [
@@ -21,17 +23,13 @@ const FIELDS: [(CardField, &str); 8] = [
     (CardField::CreatorNotes, "creator_notes"),
 ];
 
+/// The fields that every card can have, each with its key in the file.
+pub fn card_field_keys() -> impl Iterator<Item = (CardField, &'static str)> {
+    FIELDS.into_iter().chain([(CardField::Note, "depth_prompt")])
+}
+
 pub fn read_card(bytes: &[u8], key: &str) -> Result<Card, Fault> {
-    let file = match bytes {
-        _ if picture::is_png(bytes) => {
-            let absent = Fault::new("this picture holds no character card; export the card again as PNG or JSON");
-            parse(&Decoded::new(&picture::read(bytes, &["ccv3", "chara"])?.ok_or(absent)?)?.text)?
-        }
-        [b'P', b'K', 3, 4, ..] => {
-            return Err(Fault::new("this is a CHARX archive, which is not read; export the card as PNG or JSON"));
-        }
-        _ => parse(&Decoded::new(bytes)?.text)?,
-    };
+    let file = read_card_json(bytes)?;
     let data = if file.get("spec").is_some() { &file["data"] } else { &Value::Null };
     let field = |key: &str| match key {
         "creator_notes" if data.is_null() => &file["creatorcomment"],
@@ -65,5 +63,60 @@ pub fn read_card(bytes: &[u8], key: &str) -> Result<Card, Fault> {
             ))
         }),
         name,
+    })
+}
+
+/// The file with a new text in one field. `text` has LF line ends, and takes those of the text that it replaces.
+pub fn write_card_field(bytes: &[u8], field: CardField, text: &str) -> Result<Vec<u8>, Fault> {
+    let before = read_card(bytes, "")?;
+    let text = with_line_ends_of(before.field(field), text);
+    if text == before.field(field) {
+        return Ok(bytes.to_vec());
+    }
+    let written = change_card_json(bytes, &|file| set_field(file, field, &text))?;
+    if read_card(&written, "")?.field(field) != text {
+        return Err(Fault::new(format!("this card has no place for that {}", field.label())));
+    }
+    Ok(written)
+}
+
+fn set_field(file: &mut Value, field: CardField, text: &str) {
+    let is_flat = file.get("spec").is_none();
+    let key = FIELDS.iter().find(|(which, _)| *which == field).map(|(_, key)| *key);
+    let flat_key = match field {
+        CardField::SystemPrompt | CardField::PostHistory => None,
+        CardField::CreatorNotes => Some("creatorcomment"),
+        CardField::Note => Some("depth_prompt_prompt"),
+        _ => key,
+    };
+    // Many V2 and V3 cards repeat the V1 fields, for programs that read only those.
+    if let Some(key) = flat_key.filter(|key| is_flat || file.get(key).is_some()) {
+        file[key] = text.into();
+    }
+    if is_flat {
+        return;
+    }
+    let data = object_at(file, "data");
+    match (field, key) {
+        (_, Some(key)) => data[key] = text.into(),
+        (CardField::Note, _) => object_at(object_at(data, "extensions"), "depth_prompt")["prompt"] = text.into(),
+        (CardField::Greeting(number), _) => {
+            let mut greetings = data["alternate_greetings"].items().to_vec();
+            match greetings.iter_mut().filter(|greeting| greeting.text().is_some()).nth(number - 1) {
+                Some(greeting) => *greeting = text.into(),
+                None => greetings.push(text.into()),
+            }
+            data["alternate_greetings"] = greetings.into();
+        }
+        _ => {}
+    }
+}
+
+/// The file with the chat that SillyTavern opens for this card renamed, if that is `old`.
+pub fn relink_card(bytes: &[u8], old: &str, new: &str) -> Result<Vec<u8>, Fault> {
+    change_card_json(bytes, &|file| {
+        if file["chat"] == old {
+            file["chat"] = new.into();
+        }
     })
 }

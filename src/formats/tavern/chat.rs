@@ -1,4 +1,4 @@
-//! Chats: SillyTavern's JSON lines, or a JSON list of `{role, content}`.
+//! What a chat's lines mean.
 
 use std::collections::BTreeMap;
 
@@ -6,12 +6,11 @@ use serde_json::Value;
 
 use super::{Attachments, card_key};
 use crate::formats::Fault;
-use crate::formats::json::{Loose, parse};
+use crate::formats::chats::{Transcript, text_of};
+use crate::formats::json::Loose;
 use crate::model::{
-    CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, Inject, MediaKind, NoteSettings, Role, Timer, javascript,
+    CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, Inject, NoteSettings, Role, Swipe, Timer, javascript,
 };
-
-const NOT_A_CHAT: &str = "this is not a chat; it should be SillyTavern's JSON lines, or a JSON list of {role, content}";
 
 pub fn read_chat(
     text: &str,
@@ -19,82 +18,44 @@ pub fn read_chat(
     in_group: bool,
     attachments: &mut Attachments,
 ) -> Result<(Chat, Vec<Diagnostic>), Fault> {
-    let mut chat = Chat { name: name.to_owned(), ..Chat::default() };
-    let mut notices = Vec::new();
-    let first_line = text.trim_start().lines().next().unwrap_or("{}");
-    if !parse(first_line).is_ok_and(|line| line.is_object() && line.get("messages").is_none()) && !is_json_lines(text) {
-        let file = parse(text)?;
-        let list = file.get("messages").unwrap_or(&file).as_array().ok_or(Fault::new(NOT_A_CHAT))?;
-        for (index, message) in list.iter().enumerate() {
-            let message = api_message(message, attachments)
-                .ok_or_else(|| Fault::new(format!("message {index} has no role; {NOT_A_CHAT}")))?;
-            if message.hidden {
-                notices.push(Diagnostic::warning(
-                    "unsupported",
-                    format!("message {index} of the chat is not from the system, user or assistant, and is left out"),
-                ));
-            }
-            chat.messages.push(message);
-        }
-        return Ok((chat, notices));
+    let Transcript { header, messages, program, further, mut notices } = Transcript::read(text)?;
+    let header = header.map(|line| line.value).unwrap_or_default();
+    let lacks_header = header.is_null() && program.is_none() && !in_group && !messages.is_empty();
+    if lacks_header {
+        let message = "it has no header line; as in SillyTavern, its first message is taken for one and is not sent";
+        notices.push(Diagnostic::warning("chat-without-header", message));
     }
-    for (position, (number, line)) in text
-        .lines()
-        .zip(1..)
-        .map(|(line, number)| (number, line))
-        .filter(|(_, line)| !line.trim().is_empty())
-        .enumerate()
-    {
-        let line =
-            parse(line).map_err(|fault| Fault { place: fault.place.map(|(_, column)| (number, column)), ..fault })?;
-        let is_message = line.get("mes").is_some();
-        if !is_message
-            && !["chat_metadata", "user_name", "character_name", "is_user"].iter().any(|key| line.get(key).is_some())
-        {
-            return Err(Fault { place: Some((number, 1)), ..Fault::new(NOT_A_CHAT) });
-        }
-        if position > 0 || (in_group && line.get("chat_metadata").is_none()) {
-            if line["extra"]["memory"].is_truthy() && notices.is_empty() {
-                notices.push(Diagnostic::warning("add-on", "the chat holds a summary, which SillyTavern's Summarize extension would add; this is the request without it"));
-            }
-            chat.messages.push(message(&line, attachments));
-        } else if is_message {
-            notices.push(Diagnostic::warning(
-                "chat-without-header",
-                "the chat has no header line; as in SillyTavern, its first message is taken for one and is not sent",
-            ));
-        } else {
-            chat.user = line["user_name"].non_empty().filter(|name| name != "unused");
-            chat.metadata = metadata(&line["chat_metadata"]);
-        }
+    if messages.iter().any(|line| line.value["extra"]["memory"].is_truthy()) {
+        let message =
+            "it holds a summary, which SillyTavern's Summarize extension would add; this is the request without it";
+        notices.push(Diagnostic::warning("add-on", message));
     }
+    if !further.is_empty() {
+        let count = further.len() + 1;
+        let message = format!("it holds {count} conversations, and the first is used; `chat convert` writes them all");
+        notices.push(Diagnostic::warning("unsupported", message));
+    }
+    // In a group, SillyTavern takes a header without metadata for a message.
+    let stray = (in_group && header.is_object() && header.get("chat_metadata").is_none()).then(|| header.clone());
+    let lines = stray.into_iter().chain(messages.into_iter().map(|line| line.value).skip(lacks_header.into()));
+    let chat = Chat {
+        name: name.to_owned(),
+        user: header["user_name"].non_empty().filter(|name| name != "unused"),
+        metadata: metadata(&header["chat_metadata"]),
+        messages: lines.map(|line| message(&line, attachments)).collect(),
+        opening: None,
+    };
     Ok((chat, notices))
 }
 
-/// Whether a later line starts a message, so that a broken first line is reported as such.
-fn is_json_lines(text: &str) -> bool {
-    text.trim_start().starts_with('{') && text.lines().skip(1).any(|line| line.starts_with("{\""))
-}
-
-fn api_message(message: &Value, attachments: &mut Attachments) -> Option<ChatMessage> {
-    let role = match &*message["role"].as_str()?.to_lowercase() {
-        "developer" => Some(Role::System),
-        "model" => Some(Role::Assistant),
-        name => name.parse().ok(),
+/// None if there is nothing to choose from.
+fn alternatives(line: &Value) -> Vec<Swipe> {
+    let swipe = |(index, text): (usize, &Value)| Swipe {
+        text: text_of(text),
+        reasoning: line["swipe_info"][index]["extra"]["reasoning"].string(),
     };
-    let parts = message["content"].items();
-    let texts: Vec<String> = parts.iter().filter_map(|part| part["text"].text()).collect();
-    Some(ChatMessage {
-        name: message["name"].string(),
-        role: role.unwrap_or_default(),
-        hidden: role.is_none(),
-        text: message["content"].text().unwrap_or_else(|| texts.join("\n")),
-        media: parts
-            .iter()
-            .filter_map(|part| Some(attachments.media(MediaKind::Image, part["image_url"]["url"].as_str()?)))
-            .collect(),
-        ..ChatMessage::default()
-    })
+    let swipes = line["swipes"].items();
+    swipes.iter().enumerate().filter(|_| swipes.len() > 1).map(swipe).collect()
 }
 
 fn message(line: &Value, attachments: &mut Attachments) -> ChatMessage {
@@ -106,12 +67,15 @@ fn message(line: &Value, attachments: &mut Attachments) -> ChatMessage {
             true => Role::User,
             false => Role::Assistant,
         },
-        text: line["mes"].text().unwrap_or_else(|| line["mes"]["message"].string()),
+        text: text_of(&line["mes"]),
         hidden: line["is_system"].is_truthy(),
         has_own_avatar: line["force_avatar"].is_truthy(),
         card: line["original_avatar"].as_str().map(card_key),
         sent_at: line["send_date"].text(),
         swipes: line["swipes"].as_array().map(|swipes| (line["swipe_id"].count().unwrap_or(0), swipes.len())),
+        alternatives: alternatives(line),
+        checkpoint: extra["bookmark_link"].non_empty(),
+        branches: extra["branches"].strings(),
         reasoning: extra["reasoning"].string(),
         signature: extra["reasoning_signature"].non_empty(),
         written_by: (extra["api"].string(), extra["model"].string()),
@@ -183,6 +147,7 @@ fn metadata(stored: &Value) -> ChatMetadata {
         cooldown: timers("cooldown"),
         pick_hash: stored["chat_id_hash"].as_f64().map(javascript::print).or(main_chat),
         pick_reroll: stored["pick_reroll_seed"].text().filter(|_| stored["pick_reroll_seed"].is_truthy()),
+        parent: stored["main_chat"].non_empty(),
         first_included: stored["lastInContextMessageId"].text(),
     }
 }

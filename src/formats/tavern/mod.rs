@@ -2,6 +2,7 @@
 
 mod attachments;
 mod card;
+pub mod card_file;
 mod chat;
 mod extras;
 mod group;
@@ -14,9 +15,9 @@ mod script;
 mod settings;
 
 pub use attachments::Attachments;
-pub use card::read_card;
+pub use card::{card_field_keys, read_card, relink_card, write_card_field};
 pub use chat::read_chat;
-pub use group::{GroupFile, read_group};
+pub use group::{GroupFile, change_group, read_group};
 pub use lorebook::read_lorebook;
 pub use preset::read_preset;
 pub use profile::UserSettings;

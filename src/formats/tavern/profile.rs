@@ -73,11 +73,18 @@ impl UserSettings {
         let name = user["personas"][avatar]
             .non_empty()
             .filter(|_| avatar != self.0["user_avatar"].as_str().unwrap_or("user-default.png"))?;
-        Some(persona(
-            name,
-            &user["persona_descriptions"][avatar],
-            ["description", "position", "depth", "role", "lorebook"],
-        ))
+        Some(self.stored_persona(avatar, name))
+    }
+
+    /// Each persona, after the name of its picture's file, which is what tells two of one name apart.
+    pub fn personas(&self) -> impl Iterator<Item = (String, Persona)> {
+        let stored = self.0["power_user"]["personas"].members();
+        stored.filter_map(|(avatar, name)| Some((avatar.clone(), self.stored_persona(avatar, name.non_empty()?))))
+    }
+
+    fn stored_persona(&self, avatar: &str, name: String) -> Persona {
+        let stored = &self.0["power_user"]["persona_descriptions"][avatar];
+        persona(name, stored, ["description", "position", "depth", "role", "lorebook"])
     }
 
     pub fn profile(&self) -> Profile {

@@ -1,0 +1,114 @@
+//! Chat files. Whichever program saved one, it is read as SillyTavern's lines: a header, then a message each.
+
+mod export;
+mod foreign;
+pub mod links;
+
+pub use export::{Speakers, text_of, to_json_lines, to_plain_text};
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::Fault;
+use super::json::{parse, patch};
+use crate::model::{Diagnostic, javascript};
+
+const NOT_A_CHAT: &str = "this is not a chat; it should be SillyTavern's JSON lines, a JSON list of {role, content}, \
+    or an export from TavernAI, Character.AI, Chub, oobabooga, Agnai, KoboldAI Lite or RisuAI";
+/// A header or a message has at least one of these.
+const LINE_KEYS: [&str; 5] = ["mes", "chat_metadata", "user_name", "character_name", "is_user"];
+
+pub struct Line<'a> {
+    pub value: Value,
+    /// As the file spells it.
+    text: Cow<'a, str>,
+    /// Its bytes in a file of JSON lines.
+    span: Range<usize>,
+}
+
+impl Line<'_> {
+    fn new(value: Value) -> Self {
+        Self { text: javascript::stringify(&value).into(), value, span: 0..0 }
+    }
+
+    /// Its text after a change. What the change leaves alone keeps its bytes.
+    fn changed(&self, change: impl FnOnce(&mut Value)) -> String {
+        let mut value = self.value.clone();
+        change(&mut value);
+        patch(&self.text, &self.value, &value)
+    }
+}
+
+#[derive(Default)]
+pub struct Transcript<'a> {
+    pub header: Option<Line<'a>>,
+    pub messages: Vec<Line<'a>>,
+    /// The program that saved it, unless it is JSON lines.
+    pub program: Option<&'static str>,
+    /// The other conversations in the same file.
+    pub further: Vec<Transcript<'a>>,
+    pub notices: Vec<Diagnostic>,
+}
+
+impl<'a> Transcript<'a> {
+    pub fn read(text: &'a str) -> Result<Self, Fault> {
+        let first_line = text.trim_start().lines().next();
+        if first_line.is_none_or(|line| parse(line).is_ok_and(|line| is_chat_line(&line))) {
+            return Self::from_lines(text);
+        }
+        match parse(text) {
+            Ok(file) => foreign::read(&file),
+            // So that a broken first line is reported as such.
+            Err(_) if text.lines().skip(1).any(|line| line.starts_with("{\"")) && !text.starts_with('[') => {
+                Self::from_lines(text)
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+
+    fn from_lines(text: &'a str) -> Result<Self, Fault> {
+        let mut transcript = Self::default();
+        for (number, span) in line_spans(text) {
+            let is_first = transcript.header.is_none() && transcript.messages.is_empty();
+            let line = &text[span.clone()];
+            let value = match parse(line) {
+                Ok(value) if is_chat_line(&value) => value,
+                Ok(_) => return Err(Fault { place: Some((number, 1)), ..Fault::new(NOT_A_CHAT) }),
+                Err(_) if !is_first && text[span.end..].trim().is_empty() && is_cut_off(line) => {
+                    let message = format!("its last line, line {number}, is cut off in mid-write; the rest is used");
+                    transcript.notices.push(Diagnostic::warning("chat-cut-off", message));
+                    break;
+                }
+                Err(fault) => return Err(Fault { place: fault.place.map(|(_, column)| (number, column)), ..fault }),
+            };
+            let line = Line { value, text: line.into(), span };
+            if is_first && line.value.get("mes").is_none() {
+                transcript.header = Some(line);
+            } else {
+                transcript.messages.push(line);
+            }
+        }
+        Ok(transcript)
+    }
+}
+
+/// The number and the bytes of each line that is not blank, without its line end.
+fn line_spans(text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
+    let mut start = 0;
+    text.split_inclusive('\n').zip(1..).filter_map(move |(line, number)| {
+        let span = start..start + line.trim_end().len();
+        start += line.len();
+        (!span.is_empty()).then_some((number, span))
+    })
+}
+
+fn is_chat_line(line: &Value) -> bool {
+    LINE_KEYS.iter().any(|key| line.get(key).is_some()) && line.get("messages").is_none()
+}
+
+fn is_cut_off(line: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(line).is_err_and(|error| error.is_eof())
+}

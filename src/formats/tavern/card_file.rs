@@ -1,0 +1,60 @@
+//! A card's JSON, wherever its file keeps it: as the whole file, in a PNG's text chunks, or in a CHARX archive.
+
+use serde_json::Value;
+
+use crate::formats::json::{parse, patch};
+use crate::formats::{Decoded, Fault, archive, picture};
+
+/// The chunks of a PNG that hold a card. The first that is there counts.
+const KEYWORDS: [&str; 2] = ["ccv3", "chara"];
+const IN_ARCHIVE: &str = "card.json";
+
+pub fn read_card_json(bytes: &[u8]) -> Result<Value, Fault> {
+    let packed = if picture::is_png(bytes) {
+        let absent = Fault::new("this picture holds no character card; export the card again as PNG or JSON");
+        Some(picture::read(bytes, &KEYWORDS)?.ok_or(absent)?)
+    } else if archive::is_zip(bytes) {
+        Some(in_archive(bytes)?)
+    } else if imagesize::image_type(bytes).is_ok() && Decoded::new(bytes).is_err() {
+        return Err(Fault::new("this picture holds no character card; export the card as PNG, JSON or CHARX"));
+    } else {
+        None
+    };
+    parse(&Decoded::new(packed.as_deref().unwrap_or(bytes))?.text)
+}
+
+fn in_archive(bytes: &[u8]) -> Result<Vec<u8>, Fault> {
+    let absent = format!("this archive holds no {IN_ARCHIVE}, so it is not a CHARX card");
+    archive::read(bytes, IN_ARCHIVE)?.ok_or(Fault::new(absent))
+}
+
+/// The file after `change` was made to each copy of the card in it. Every other byte of the JSON stays, and so do the
+/// picture and an archive's other files.
+pub fn change_card_json(bytes: &[u8], change: &dyn Fn(&mut Value)) -> Result<Vec<u8>, Fault> {
+    // `None` if nothing changes.
+    let changed = |json: &[u8]| {
+        let file = Decoded::new(json)?;
+        let old = parse(&file.text)?;
+        let mut new = old.clone();
+        if new.is_object() {
+            change(&mut new);
+        }
+        Ok::<_, Fault>((new != old).then(|| file.encode(&patch(&file.text, &old, &new))))
+    };
+    read_card_json(bytes)?;
+    if picture::is_png(bytes) {
+        let mut written = bytes.to_vec();
+        for keyword in KEYWORDS {
+            // A second copy that is broken is never read, and is left as it is.
+            let json = picture::read(bytes, &[keyword]).ok().flatten().and_then(|json| changed(&json).ok()?);
+            if let Some(json) = json {
+                written = picture::write(&written, keyword, &json)?;
+            }
+        }
+        Ok(written)
+    } else if archive::is_zip(bytes) {
+        changed(&in_archive(bytes)?)?.map_or(Ok(bytes.to_vec()), |json| archive::write(bytes, IN_ARCHIVE, &json))
+    } else {
+        Ok(changed(bytes)?.unwrap_or_else(|| bytes.to_vec()))
+    }
+}

@@ -1,0 +1,155 @@
+//! Cards and groups on disk: finding them by name, and changing them.
+
+use std::path::{Path, PathBuf};
+
+use super::Selection;
+use super::files::{self, FileError, read_text, stem};
+use super::tavern::Tavern;
+use crate::formats::tavern::{GroupFile, change_group, read_card, read_group, write_card_field};
+use crate::formats::{Decoded, Fault};
+use crate::model::{Card, CardField, Refusal};
+
+/// A change that was written to a file, and can be taken back.
+#[derive(Clone)]
+pub struct Rewrite {
+    pub path: PathBuf,
+    old: Vec<u8>,
+    new: Vec<u8>,
+}
+
+impl Rewrite {
+    /// Works out the change, and writes nothing yet.
+    pub(super) fn plan(path: &Path, change: impl FnOnce(&[u8]) -> Result<Vec<u8>, Fault>) -> Result<Self, FileError> {
+        let old = files::read(path)?;
+        Ok(Self { new: change(&old).map_err(FileError::of(path))?, old, path: path.to_owned() })
+    }
+
+    pub fn changes_anything(&self) -> bool {
+        self.old != self.new
+    }
+
+    /// Refuses if another program has written the file since it was read.
+    pub(super) fn apply(self) -> Result<Self, FileError> {
+        if self.changes_anything() {
+            if files::read(&self.path)? != self.old {
+                return Err(FileError::new(&self.path, "another program has changed it, so it is left as it is"));
+            }
+            files::write_atomically(&self.path, &self.new)?;
+        }
+        Ok(self)
+    }
+
+    pub fn undo(self) -> Result<(), FileError> {
+        Self { path: self.path, old: self.new, new: self.old }.apply().map(drop)
+    }
+}
+
+pub fn load_card(path: &Path) -> Result<Card, FileError> {
+    read_card(&files::read(path)?, &stem(path)).map_err(FileError::of(path))
+}
+
+pub fn load_group(path: &Path) -> Result<GroupFile, FileError> {
+    read_group(&read_text(path)?.text).map_err(FileError::of(path))
+}
+
+/// Keeps the picture, and everything else in the card.
+pub fn save_card_field(path: &Path, field: CardField, text: &str) -> Result<Rewrite, FileError> {
+    Rewrite::plan(path, |bytes| write_card_field(bytes, field, text))?.apply()
+}
+
+pub(super) fn plan_group_change(
+    path: &Path,
+    change: impl FnOnce(&mut GroupFile) -> Result<(), Refusal>,
+) -> Result<Rewrite, FileError> {
+    Rewrite::plan(path, |bytes| {
+        let file = Decoded::new(bytes)?;
+        let mut group = read_group(&file.text)?;
+        change(&mut group).map_err(|Refusal(reason)| Fault::new(reason))?;
+        Ok(file.encode(&change_group(&file.text, &group)?))
+    })
+}
+
+pub fn save_group(
+    path: &Path,
+    change: impl FnOnce(&mut GroupFile) -> Result<(), Refusal>,
+) -> Result<Rewrite, FileError> {
+    plan_group_change(path, change)?.apply()
+}
+
+/// The edits of a group's members. A member is known by the name of its card's file without the extension.
+impl GroupFile {
+    pub fn position(&self, key: &str) -> Result<usize, Refusal> {
+        let keys = || self.members.iter().map(|file| stem(file.as_ref()));
+        let absent = || Refusal(format!("\"{key}\" is no member; there are {}", keys().collect::<Vec<_>>().join(", ")));
+        keys().position(|own| own == key).ok_or_else(absent)
+    }
+
+    pub fn add(&mut self, file: &str) -> Result<(), Refusal> {
+        let key = stem(file.as_ref());
+        if self.position(&key).is_ok() {
+            return Err(Refusal(format!("\"{key}\" is a member already")));
+        }
+        self.members.push(file.to_owned());
+        Ok(())
+    }
+
+    pub fn remove(&mut self, key: &str) -> Result<(), Refusal> {
+        self.mute(key, false)?;
+        if self.members.len() == 1 {
+            return Err(Refusal::new("a group keeps at least one member"));
+        }
+        self.members.remove(self.position(key)?);
+        Ok(())
+    }
+
+    /// A place past the end is the last.
+    pub fn shift(&mut self, key: &str, to: usize) -> Result<(), Refusal> {
+        let member = self.members.remove(self.position(key)?);
+        self.members.insert(to.min(self.members.len()), member);
+        Ok(())
+    }
+
+    pub fn mute(&mut self, key: &str, is_muted: bool) -> Result<(), Refusal> {
+        self.position(key)?;
+        if self.group.muted.iter().any(|muted| muted == key) != is_muted {
+            self.group.muted.retain(|muted| muted != key);
+            self.group.muted.extend(is_muted.then(|| key.to_owned()));
+        }
+        Ok(())
+    }
+}
+
+impl Tavern {
+    /// By its path, its file's name, or the name on the card.
+    pub(super) fn find_card(&self, given: &Path) -> Result<PathBuf, FileError> {
+        self.resolve_or(given, "characters", |path| Some(load_card(path).ok()?.name))
+    }
+
+    /// A group's file is named by its id, so its name has to be looked for inside.
+    pub(super) fn find_group(&self, given: &Path) -> Result<PathBuf, FileError> {
+        self.resolve_or(given, "groups", |path| Some(load_group(path).ok()?.group.name))
+    }
+}
+
+impl Selection {
+    pub fn find_card(&self, given: &Path) -> Result<PathBuf, FileError> {
+        self.tavern()?.find_card(given)
+    }
+
+    pub fn find_group(&self, given: &Path) -> Result<PathBuf, FileError> {
+        self.tavern()?.find_group(given)
+    }
+
+    /// What a group's file calls this card. SillyTavern looks for members in its own folder only.
+    pub fn member_file(&self, given: &Path) -> Result<String, FileError> {
+        let (tavern, path) = (self.tavern()?, self.find_card(given)?);
+        load_card(&path)?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        match tavern.folder("characters") {
+            Some(folder) if !folder.join(&name).is_file() => {
+                Err(FileError::new(&path, format!("a member's card must be in {}; import it first", folder.display())))
+            }
+            _ => Ok(name),
+        }
+    }
+}
