@@ -48,6 +48,14 @@ fn key_to_counts(terminal: &mut Terminal, key: &str) -> Duration {
     })
 }
 
+fn echo(terminal: &mut Terminal) -> Duration {
+    let before = terminal.parser.screen().cursor_position();
+    let has_moved = |terminal: &Terminal| {
+        !terminal.parser.screen().hide_cursor() && terminal.parser.screen().cursor_position() != before
+    };
+    timed(|| _ = terminal.press("x").wait_until("the echo", has_moved))
+}
+
 fn workload(sandbox: &Sandbox) {
     let render = || {
         let mut command = Command::new(BINARY);
@@ -100,14 +108,30 @@ fn long_prompt(sandbox: &Sandbox) {
 
     let mut terminal = open(sandbox, "long.json");
     terminal.wait_for("dropped").press("\r").wait_for("esc tree");
-    let echo = |_| {
-        let before = terminal.parser.screen().cursor_position();
-        let has_moved = |terminal: &Terminal| {
-            !terminal.parser.screen().hide_cursor() && terminal.parser.screen().cursor_position() != before
-        };
-        timed(|| _ = terminal.press("x").wait_until("the echo", has_moved))
-    };
-    report("echo in a 100,000-character prompt of 500", (0..KEYS).map(echo).collect());
+    report("echo in a 100,000-character prompt of 500", (0..KEYS).map(|_| echo(&mut terminal)).collect());
+}
+
+/// 400 activation rules and 100 replace rules, half of each with a regex, over the workload's chat.
+fn rules(sandbox: &Sandbox) {
+    let chat = sandbox.read("chats/Mira/chat.jsonl");
+    let words: Vec<&str> =
+        chat.split(' ').filter(|word| word.len() > 5 && word.chars().all(char::is_alphabetic)).take(500).collect();
+    let mut preset =
+        "model = { name = 'gpt-4o', context = 128000 }\nitem = [\n{ id = 'main', text = 'Row.' },\n".to_owned();
+    for (number, word) in words.iter().enumerate() {
+        // One in ten finds something, and the others have to read the whole chat.
+        let word = if number % 10 < 1 { (*word).to_owned() } else { format!("{word}{number}") };
+        let when = if number % 4 < 2 { format!("keyword = '{word}'") } else { format!(r"regex = '\b{word}s?\b'") };
+        let kind = if number < 100 { "replace" } else { "prompt" };
+        preset += &format!("{{ id = 'r{number}', kind = '{kind}', text = 'Rule {number}', when = [{{ {when} }}] }},\n");
+    }
+    sandbox.write("rules.toml", preset + "{ id = 'chat', kind = 'chat' }]");
+
+    let mut terminal = open(sandbox, "rules.toml");
+    terminal.wait_for("dropped");
+    report("switch to new counts, among 500 rules", (0..KEYS).map(|_| key_to_counts(&mut terminal, " ")).collect());
+    terminal.press("j\r").wait_for("esc tree");
+    report("echo while a replace rule is worked out again", (0..KEYS).map(|_| echo(&mut terminal)).collect());
 }
 
 fn main() {
@@ -116,4 +140,5 @@ fn main() {
     assert!(Command::new(generator).arg(sandbox.path("")).status().expect("Python 3 is installed").success());
     workload(&sandbox);
     long_prompt(&sandbox);
+    rules(&sandbox);
 }

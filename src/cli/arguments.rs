@@ -253,7 +253,7 @@ impl Options {
             tavern,
             persona: self.persona.clone(),
             cards: self.card.clone(),
-            out_of_context: self.out_of_context.clone(),
+            context: self.out_of_context.iter().map(|name| (name.clone(), false)).collect(),
             group: self.group.clone(),
             speaker: self.speaker.clone(),
             chat: self.chat.clone(),

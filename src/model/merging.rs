@@ -27,11 +27,12 @@ impl Preset {
         let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Ok(()) };
         let (top, bottom) = (&self.items[first], &self.items[last]);
         let group = MergeGroup { first: top.id.clone(), last: bottom.id.clone(), role: top.role.clone() };
-        let around = self.merge_around(first).filter(|&at| self.merge_around(last) == Some(at));
-        let outer = self.merges.iter().find(|other| {
-            self.merge_range(other).is_some_and(|rows| rows.start < self.subtree(last).end && first < rows.end)
-        });
-        match (around, outer) {
+        // Several rows in a folder inside a group are asking for a group of their own.
+        let is_level = |at: &usize| {
+            first == last || self.item(&self.merges[*at].first).is_some_and(|end| end.parent == top.parent)
+        };
+        let around = self.merge_around(first).filter(|&at| self.merge_around(last) == Some(at)).filter(is_level);
+        match (around, self.overlapping(&group)) {
             (Some(at), _) => drop(self.merges.remove(at)),
             (_, Some(other)) => {
                 let [first, last] = [&other.first, &other.last].map(|id| self.item(id).map_or("", |item| &item.name));

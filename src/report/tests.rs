@@ -93,7 +93,7 @@ fn what_cannot_be_evaluated_is_named_and_stepped_over() {
         (format!("text = '{doubling}'"), "macro-limit"),
         (format!("text = '{nested}'"), "macro-limit"),
         ("text = 'x', when = [{ regex = '(' }]".to_owned(), "regex-skipped"),
-        ("text = 'x', when = [{ regex = '(a+)+b' }]".to_owned(), "regex-skipped"),
+        ("text = 'x', when = [{ regex = '(a+)+[b]' }]".to_owned(), "regex-skipped"),
     ];
     for (keys, code) in cases {
         let report = build(
@@ -120,3 +120,5 @@ fn a_roll_holds_still_when_other_text_changes() {
 fn figures_have_commas() {
     assert_eq!([0, 999, 1000, 16_000, 1_050_000].map(with_commas), ["0", "999", "1,000", "16,000", "1,050,000"]);
 }
+
+mod tree;

@@ -69,7 +69,7 @@ impl Selection {
     pub fn without_cast(&self) -> Self {
         let mut selection = self.clone();
         let files = &mut selection.files;
-        (files.cards, files.group, files.loose_group, files.speaker, files.out_of_context) = Default::default();
+        (files.cards, files.group, files.loose_group, files.speaker, files.context) = Default::default();
         (files.chat, files.sample_chat, files.trial) = Default::default();
         selection
     }

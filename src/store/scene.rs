@@ -22,8 +22,8 @@ const SAMPLE_CHAT: &str = include_str!("../../presets/sample-chat.json");
 pub struct SceneFiles {
     pub tavern: Option<PathBuf>,
     pub cards: Vec<PathBuf>,
-    /// Cards, by name, whose context switch is off.
-    pub out_of_context: Vec<String>,
+    /// Cards' context switches, by name or key. A later one wins.
+    pub context: Vec<(String, bool)>,
     pub group: Option<PathBuf>,
     /// The settings for several cards that have no group's file.
     pub loose_group: Option<Group>,
@@ -102,9 +102,9 @@ pub fn load(files: &SceneFiles, tavern: &Tavern, staging: &Scene) -> Result<Load
     for message in chat.messages.iter_mut().filter(|message| message.name.is_empty() && message.role != Role::System) {
         message.name = if message.role == Role::User { scene.user() } else { scene.character() }.to_owned();
     }
-    for name in &files.out_of_context {
+    for (name, is_on) in &files.context {
         let key = scene.cards[find_card(&scene, name, "--out-of-context")?].key.clone();
-        scene.casting.entry(key).or_default().in_context = false;
+        scene.casting.entry(key).or_default().in_context = *is_on;
     }
     for path in &files.tools {
         let added = tools::read(&read_text(loader.follow(path.clone()))?.text).map_err(FileError::of(path))?;

@@ -19,6 +19,7 @@ pub use expander::{Expander, Facts, MAX_VALUE, PassOptions, Problem, Turn, is_ti
 pub use inline::blocks as script_blocks;
 pub use macros::{MACROS, Macro, find_macro};
 pub use pattern::{Match, Pattern, Patterns};
+pub use placeholders::{PLACEHOLDERS, placeholder_uses};
 pub use sandbox::{PatternFault, Sandbox};
 pub use syntax::{Head, parse};
 pub use time::parse_time;

@@ -1,5 +1,6 @@
 //! TavernAI's placeholders.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -9,6 +10,23 @@ use crate::model::{Card, Casting, Origin, Role, Source, Text};
 
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{ *([A-Za-z_]+)(?::([0-9]{1,15}))? *\}\}").expect("a valid pattern"));
+
+/// Each name, what follows it, and what it gives.
+pub const PLACEHOLDERS: [(&str, &str, &str); 9] = [
+    ("char", "}}", "The card that owns the text, else the cards that reply"),
+    ("user", "}}", "The user's name"),
+    ("ai_card", "}}", "The cards that reply"),
+    ("user_card", "}}", "The user's name"),
+    ("ctx_card", "}}", "The cards in context"),
+    ("this_card", "}}", "The card that owns the text"),
+    ("date", "}}", "The date, as in 2026-03-14"),
+    ("time", "}}", "The time, as in 15:09"),
+    ("rand", ":", "A whole number from 0 to the one given"),
+];
+
+pub fn placeholder_uses(text: &str) -> impl Iterator<Item = Range<usize>> {
+    PLACEHOLDER.find_iter(text).map(|found| found.range())
+}
 
 impl Expander<'_> {
     /// `owner` is the name of the card that the text belongs to.

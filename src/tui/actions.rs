@@ -1,10 +1,7 @@
 //! Every action, in the one table that keys, help, the footer and the palette are made from.
 
 use super::app::{App, Outcome, Pane};
-use super::commands::{
-    compare, files, find, inspect, navigate, problems, properties, scene, scripts, settings, states, structure,
-    transfer, typing, upgrade, variables, wording,
-};
+use super::commands::*;
 use crate::model::Direction::{Down, In, Out, Up};
 use crate::model::compat;
 
@@ -58,11 +55,14 @@ pub static ACTIONS: &[Action] = &[
     action(TREE, "move-to", "M", "Move to another place", structure::move_to),
     action(TREE, "new-prompt", "a", "New prompt", structure::new_prompt),
     action(TREE, "new-folder", "A", "New folder, around the selected rows if any", structure::new_folder),
+    action(TREE, "new-item", "+", "New replace rule, chat, card prompts, script or marker", structure::new_item),
     action(TREE, "delete", "d delete", "Delete", structure::delete),
     action(TREE, "copy", "y", "Copy", structure::copy),
     action(TREE, "paste", "p", "Paste, also from another preset", structure::paste),
     action(TREE, "select", "v", "Select several", navigate::select),
     action(TREE, "merge", "m", "Merge group: make or part", structure::merge),
+    action(ANY, "rule", "W", "Rule: when to send it, or what it replaces", rules::open),
+    action(ANY, "attach", "@", "Attach a file, or remove one", attach::pick),
     action(TREE, "unused", "x", "Take out of the order, or insert from Unused", structure::toggle_listed),
     action(TREE, "fold", "h left", "Fold, or go to the folder", navigate::fold),
     action(TREE, "unfold", "l right", "Unfold", navigate::unfold),
@@ -94,6 +94,9 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "go-auxiliary", "", "Go to the Auxiliary prompt", |app| navigate::to_item(app, compat::AUXILIARY)),
     action(ANY, "go-post-history", "", "Go to the Post-History prompt", |app| navigate::to_item(app, compat::POST_HISTORY)),
     action(ANY, "settings", ",", "Settings: model, samplers, utility prompts, formats", settings::open),
+    action(ANY, "rule-defaults", "", "Defaults for rules", rules::open_defaults),
+    action(ANY, "roles", "", "Roles: names of your own, and role presets", roles::open),
+    action(ANY, "context", "", "Cards in context: switch each card's prompts", context::open),
     action(ANY, "states", "s", "States: save, apply, rename or delete a set of switches", states::open),
     action(ANY, "save-state", "", "Save the switches as a state", states::save_as),
     action(ANY, "scripts", "X", "Regex scripts: switch, edit and try", scripts::open),

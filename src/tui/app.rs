@@ -7,7 +7,7 @@ use crossterm::event::{self as terminal, KeyCode, KeyEvent, KeyEventKind, KeyMod
 use rustc_hash::FxHashMap;
 
 use super::checker::Examination;
-use super::commands::{conflicts, find, typing};
+use super::commands::{attach, conflicts, find, typing};
 use super::draw::Areas;
 use super::mouse;
 use super::overlay::{self, Overlay, Page, Viewer};
@@ -123,7 +123,10 @@ impl App {
                 return self.key(key);
             }
             Event::Terminal(terminal::Event::Paste(text)) => match self.overlays.last_mut() {
-                Some(top) => overlay::paste(top, &text),
+                Some(top) => {
+                    overlay::paste(top, &text);
+                    return overlay::preview(self);
+                }
                 None if self.tree.filter.is_open => find::paste(self, &text),
                 None if self.focus == Pane::Editor => return typing::paste(self, &text),
                 None => return Err(Refusal::new("to paste text, open a prompt's editor first")),
@@ -180,10 +183,11 @@ impl App {
     }
 
     pub fn settle(&mut self) {
+        attach::follow_texts(self);
         self.tree.refresh(&self.session.preset);
         self.problems.follow(&self.session.preset);
         let item = self.tree.row().and_then(|row| row.index).map(|index| &*self.session.preset.items[index]);
-        self.editor.show(item, self.session.preset.syntax);
+        self.editor.show(item, &self.session.preset);
         if self.focus == Pane::Editor && !item.is_some_and(Item::has_text) {
             self.focus = Pane::Tree;
         }

@@ -1,6 +1,7 @@
 //! What can open above the panes: a menu, a line to type, a page to read, or two texts side by side.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
@@ -139,6 +140,8 @@ pub struct Input {
     pub takes_lines: bool,
     /// It holds a value of a form, which is work that must not be lost.
     pub is_value: bool,
+    /// For one that is accepted after each key: the text that Esc goes back to.
+    pub undone: Option<Arc<str>>,
     accept: Accept,
 }
 
@@ -155,12 +158,17 @@ impl Input {
             field,
             takes_lines: false,
             is_value: false,
+            undone: None,
             accept: Rc::new(accept),
         }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: help.into(), ..self }
+    }
+
+    pub fn live(self) -> Self {
+        Self { undone: Some(self.field.text().clone()), ..self }
     }
 
     pub fn lines(mut self) -> Self {
@@ -239,7 +247,11 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
     let is_interrupt = key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL;
     match (app.overlays.last_mut(), key.code) {
         (None, _) => {}
-        (_, code) if code == KeyCode::Esc || is_interrupt => drop(app.overlays.pop()),
+        (_, code) if code == KeyCode::Esc || is_interrupt => {
+            if let Some(Overlay::Input(Input { undone: Some(text), accept, .. })) = app.overlays.pop() {
+                accept(app, &text)?;
+            }
+        }
         (Some(Overlay::Sides(_)), _) => sides::key(app, key, page)?,
         (Some(Overlay::Viewer(_)), KeyCode::Enter | KeyCode::Char('q' | '?')) => drop(app.overlays.pop()),
         (Some(Overlay::Viewer(viewer)), _) => {
@@ -251,7 +263,11 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
             let input = app.overlays.pop();
             accept(app, &text).inspect_err(|_| app.overlays.extend(input))?;
         }
-        (Some(Overlay::Input(input)), _) => _ = type_into(&mut input.field, key, input.takes_lines),
+        (Some(Overlay::Input(input)), _) => {
+            if type_into(&mut input.field, key, input.takes_lines) {
+                preview(app)?;
+            }
+        }
         (Some(Overlay::Menu(_)), KeyCode::Enter) => choose(app)?,
         (Some(Overlay::Menu(menu)), KeyCode::Char(' ')) if menu.source.is_some() && menu.query.text().is_empty() => {
             return menu.chosen().and_then(|entry| entry.switch.clone()).unwrap_or(Rc::new(choose))(app);
@@ -277,6 +293,13 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// Lets a live input take effect as it stands.
+pub fn preview(app: &mut App) -> Outcome {
+    let Some(Overlay::Input(Input { undone: Some(_), accept, field, .. })) = app.overlays.last() else { return Ok(()) };
+    let (accept, text) = (accept.clone(), field.text().clone());
+    accept(app, &text)
 }
 
 /// Accepts a value that is being typed, as before a save.

@@ -94,6 +94,13 @@ impl Session {
         self.revision += 1;
     }
 
+    /// Takes the last step back as if it had never been made.
+    pub fn retract(&mut self) {
+        if let Some(step) = self.undo.pop() {
+            self.amend(step.preset);
+        }
+    }
+
     fn swap(&mut self, preset: Preset, label: String, bookmark: Bookmark) -> Step {
         self.revision += 1;
         Step {

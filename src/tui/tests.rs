@@ -351,4 +351,5 @@ proptest! {
 
 mod compare;
 mod problems;
+mod rules;
 mod variables;

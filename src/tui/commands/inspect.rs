@@ -21,12 +21,14 @@ const EDITING_KEYS: [(&str, &str); 6] = [
     ("^U", "Empty a form's text"),
 ];
 
-const MARKS: [(&str, &str); 7] = [
+const MARKS: &[(&str, &str)] = &[
     ("[x] [ ]", "On, off. Round brackets: only one of its group can be on"),
     ("~120", "An estimate: the model's own tokenizer is not at hand"),
     ("+~120", "The size of a prompt that is off, before its macros"),
     ("md", "Its text is in an override"),
     ("@2", "It is placed at that depth"),
+    ("\"storm\"", "What its rule found in the chat"),
+    ("╔ ║ ╚", "A merge group: these rows are one message"),
     ("* •", "Unsaved; changed on disk"),
     ("!", "It has a problem, which the editor underlines"),
 ];
@@ -68,7 +70,7 @@ pub fn help(app: &mut App) -> Outcome {
     }
     page.extend(EDITING_KEYS.map(|(keys, label)| row(keys, label)));
     page.push(("Marks".to_owned(), Tone::Title));
-    page.extend(MARKS.map(|(mark, meaning)| row(mark, meaning)));
+    page.extend(MARKS.iter().map(|(mark, meaning)| row(mark, meaning)));
     page.push(("Watched".to_owned(), Tone::Title));
     page.extend(watched(app).iter().map(|path| (format!("  {}", path.display()), Tone::Text)));
     page.push(("Drafts and earlier saves".to_owned(), Tone::Title));

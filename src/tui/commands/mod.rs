@@ -1,7 +1,9 @@
 //! What the actions do, by subject.
 
 pub mod compare;
+pub mod attach;
 pub mod conflicts;
+pub mod context;
 mod diff;
 pub mod files;
 pub mod find;
@@ -9,6 +11,8 @@ pub mod inspect;
 pub mod navigate;
 pub mod problems;
 pub mod properties;
+pub mod roles;
+pub mod rules;
 pub mod scene;
 pub mod scripts;
 pub mod settings;

@@ -2,8 +2,10 @@
 
 use strum::IntoEnumIterator;
 
-use super::{check_box, name, next_of, number, on_or_off, toggled, typed};
-use crate::model::{Edit, Field, Generation, Item, Kind, Marker, Position, Preset, Refusal, Role, compat, javascript};
+use super::{check_box, name, next_of, number, on_or_off, roles, rules, toggled, typed};
+use crate::model::{
+    Edit, Field, Generation, Item, Kind, Marker, Medium, Position, Preset, Refusal, Role, compat, javascript,
+};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
 
@@ -41,10 +43,28 @@ fn stepping(label: &str, value: impl ToString, help: &str, next: Vec<Field>) -> 
 
 fn entries(preset: &Preset, item: &Item) -> Vec<Entry> {
     let mut entries = vec![typed("Name", &item.name, "What the tree shows. It is never sent.", false, set_name)];
-    let is_placed = matches!(item.kind, Kind::Prompt | Kind::Marker(_))
+    let is_placed = matches!(item.kind, Kind::Prompt | Kind::Marker(_) | Kind::CardPrompts)
         && !matches!(item.kind, Kind::Marker(Marker::ChatHistory | Marker::DialogueExamples));
     if is_placed {
         entries.extend(placement(preset, item));
+    } else if item.kind == Kind::Chat {
+        let next = Field::Role(roles::next_name(preset, &item.role));
+        entries.push(stepping("Role", &item.role, "That of the text around the chat.", vec![next]));
+    }
+    if let Some(group) = preset.index_of(&item.id).and_then(|row| preset.merge_around(row)) {
+        let role = &preset.merges[group].role;
+        let edit = Edit::MergeRole(item.id.clone(), roles::next_name(preset, role));
+        let step = Entry::new("Merge group's role", move |app| app.edit("the change of role", [edit.clone()]));
+        entries.push(step.detail(role).help("The whole group is sent as one message with this role."));
+    }
+    if matches!(item.kind, Kind::Prompt | Kind::Replace | Kind::Folder) && !preset.flat {
+        let conditions: Vec<String> = item.rule.when.iter().map(ToString::to_string).collect();
+        let help = "What it looks for in the chat.";
+        entries.push(
+            Entry::new("Rule", rules::open)
+                .detail(if conditions.is_empty() { "none".to_owned() } else { conditions.join(" ") })
+                .help(help),
+        );
     }
     if item.kind == Kind::Folder {
         entries.push(stepping(
@@ -62,7 +82,7 @@ fn entries(preset: &Preset, item: &Item) -> Vec<Entry> {
             stepping(&format!("Trigger: {generation}"), check_box(chosen.contains(&generation)), help, vec![next])
         }));
     }
-    if item.kind == Kind::Prompt && !preset.flat {
+    if (item.kind == Kind::Prompt || item.is_structural()) && !preset.flat {
         entries.push(stepping(
             "Trim",
             on_or_off(item.trim),
@@ -87,11 +107,12 @@ fn entries(preset: &Preset, item: &Item) -> Vec<Entry> {
 }
 
 fn placement(preset: &Preset, item: &Item) -> [Entry; 4] {
-    let roles: Vec<String> = Role::iter().map(|role| role.to_string()).chain(preset.roles.keys().cloned()).collect();
-    let role = if item.role.is_empty() { &roles[0] } else { &item.role };
-    let next_role = roles.iter().position(|known| known == role).map_or(0, |at| (at + 1) % roles.len());
-    let next_position =
-        Some(next_of(item.position)).filter(|&next| !(preset.flat && next == Position::AtDepth)).unwrap_or_default();
+    let role = &if item.role.is_empty() { Role::System.to_string() } else { item.role.clone() };
+    let next_position = match next_of(item.position) {
+        Position::AtDepth if preset.flat => Position::Relative,
+        Position::InChat if preset.medium == Medium::Pack => Position::AtDepth,
+        next => next,
+    };
     // SillyTavern drops an in-chat prompt that has no depth or no role.
     let moved = vec![
         Field::Position(next_position),
@@ -104,7 +125,12 @@ fn placement(preset: &Preset, item: &Item) -> [Entry; 4] {
     let set_depth =
         |app: &mut App, typed: &str| set(app, vec![Field::Depth(Some(number::<u16>(typed)?.unwrap_or(0).into()))]);
     [
-        stepping("Role", role, "Who the model takes the text to be from.", vec![Field::Role(roles[next_role].clone())]),
+        stepping(
+            "Role",
+            role,
+            "Who the model takes the text to be from.",
+            vec![Field::Role(roles::next_name(preset, role))],
+        ),
         stepping(
             "Position",
             item.position,

@@ -2,7 +2,7 @@
 
 use strum::IntoEnumIterator;
 
-use super::{on_or_off, typed};
+use super::{next_of, on_or_off, typed};
 use crate::model::{Edit, Provider, Refusal, Setting, SettingType, SettingValue, Settings};
 use crate::provider::settings_in_force;
 use crate::tui::app::{App, Outcome};
@@ -15,7 +15,11 @@ pub fn open(app: &mut App) -> Outcome {
 pub fn open_at(app: &mut App, setting: Setting) -> Outcome {
     let mut menu = Menu::form("Settings", app, |app| {
         let in_force = in_force(app);
-        Setting::iter().map(|setting| entry(app, &in_force, setting)).collect()
+        let next = Edit::Syntax(next_of(app.preset().syntax));
+        let syntax = Entry::new("Text syntax", move |app| app.edit("the change of syntax", [next.clone()]))
+            .detail(app.preset().syntax)
+            .help("Whose macros the texts use. With plain, only declared {slots} and ![[file]] are special.");
+        Setting::iter().map(|setting| entry(app, &in_force, setting)).chain([syntax]).collect()
     });
     menu.cursor = setting as usize;
     app.open(menu)

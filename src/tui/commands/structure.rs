@@ -1,6 +1,8 @@
 //! Switching, moving, adding and removing rows, and taking any edit back.
 
-use super::{name, navigate};
+use std::cmp::Ordering;
+
+use super::{name, navigate, rules};
 use crate::model::{Direction, Edit, Item, ItemId, Kind, Place, Preset, Refusal, Syntax, compat};
 use crate::report::counted;
 use crate::tui::app::{App, Outcome, Pane};
@@ -159,7 +161,9 @@ fn blank(preset: &Preset, typed: &str, kind: Kind) -> Result<Item, Refusal> {
 /// A copy of a prompt that declares a pick-one group must not be a second choice in it.
 fn insert(app: &mut App, label: &str, rows: Vec<Item>, place: Place) -> Outcome {
     let ids: Vec<ItemId> = rows.iter().map(|row| row.id.clone()).collect();
-    let mut preset = app.preset().edited([Edit::Insert(rows, place)])?;
+    let insertion = Edit::Insert(rows, place);
+    // The app has its own answer to an edit that the file cannot hold.
+    let Ok(mut preset) = app.preset().edited([insertion.clone()]) else { return app.edit(label, [insertion]) };
     for id in &ids {
         if preset
             .index_of(id)
@@ -180,6 +184,30 @@ pub fn new_prompt(app: &mut App) -> Outcome {
         navigate::open_editor(app);
         Ok(())
     }))
+}
+
+pub fn new_item(app: &mut App) -> Outcome {
+    let own = [
+        (Kind::Replace, "Replace rule", "Puts its text in place of words in the chat."),
+        (Kind::Chat, "Chat", "The chat. Text around {{chat}} goes before and after it."),
+        (Kind::CardPrompts, "Card prompts", "The cards' prompts. Text around {{card_prompts}} goes before and after."),
+        (Kind::Script, "Script", "Code for TavernAI's page. It is kept, and never run."),
+    ];
+    let markers = compat::built_ins().filter(|item| item.kind != Kind::Prompt && !app.preset().flat);
+    let kinds = own.into_iter().map(|(kind, name, help)| (kind, name.to_owned(), help));
+    let kinds = kinds.chain(markers.map(|item| (item.kind, item.name, "One of SillyTavern's markers.")));
+    let entries = kinds.map(|(kind, name, help)| {
+        let create = |kind: Kind, name: String| {
+            move |app: &mut App| {
+                let row = blank(app.preset(), &name, kind.clone())?;
+                let id = row.id.clone();
+                insert(app, "the new item", vec![row], at_cursor(app))?;
+                if kind == Kind::Replace && app.tree.cursor == id { rules::open(app) } else { Ok(()) }
+            }
+        };
+        Entry::new(&name, create(kind, name.clone())).detail(help)
+    });
+    app.open(Menu::list("New item", entries.collect()))
 }
 
 pub fn new_folder(app: &mut App) -> Outcome {
@@ -224,7 +252,7 @@ pub fn paste(app: &mut App) -> Outcome {
     if rows.is_empty() {
         return Err(Refusal(format!("nothing has been copied; {} copies", app.key_for("copy"))));
     }
-    let has_macros = rows.iter().any(|row| row.text.contains("{{")) && app.preset().syntax != Syntax::SillyTavern;
+    let has_macros = rows.iter().any(|row| row.text.contains("{{")) && app.preset().syntax == Syntax::Plain;
     insert(app, "the paste", rows, at_cursor(app))?;
     if has_macros { app.say("Pasted. This preset has no macros, so {{…}} in it is sent as written.") } else { Ok(()) }
 }
@@ -233,11 +261,13 @@ pub fn merge(app: &mut App) -> Outcome {
     let (ids, before) = (targets(app)?, app.preset().merges.len());
     app.edit("the merge group", [Edit::ToggleMerge(ids)])?;
     app.tree.select(Vec::new());
-    app.say(if app.preset().merges.len() > before {
-        "These are now sent as one message."
-    } else {
-        "These are sent apart again."
-    })
+    match app.preset().merges.len().cmp(&before) {
+        Ordering::Greater => {
+            app.say(format!("These are now sent as one message. {} sets its role.", app.key_for("properties")))
+        }
+        Ordering::Less => app.say("These are sent apart again."),
+        Ordering::Equal => Ok(()),
+    }
 }
 
 pub fn travel(app: &mut App, back: bool) -> Outcome {

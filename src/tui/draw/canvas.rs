@@ -8,10 +8,11 @@ use crate::tui::text::{Field, cells, clipped, width, wrap};
 use crate::tui::theme::{Theme, Tone};
 
 /// Our own marks, and what stands for each with `ascii = true`.
-const PLAIN_MARKS: [(&str, &str); 9] = [
-    ("┌┐└┘├", "+"),
+const PLAIN_MARKS: [(&str, &str); 10] = [
+    ("┌┐└┘├╔╚", "+"),
     ("─", "-"),
     ("│┃", "|"),
+    ("║", ":"),
     ("▾", "v"),
     ("▸→↳", ">"),
     ("•", "*"),

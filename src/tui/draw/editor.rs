@@ -5,9 +5,9 @@ use std::ops::Range;
 use ratatui::layout::{Position as Point, Rect};
 
 use super::canvas::{Canvas, wrapped};
-use super::inside;
+use super::{evidence, inside};
 use crate::assemble::Reason;
-use crate::model::{Diagnostic, Item, Kind, Marker, Position, javascript};
+use crate::model::{Diagnostic, Item, Kind, Marker, Matching, Position, javascript};
 use crate::store::abbreviate_home;
 use crate::tui::app::{App, Pane};
 use crate::tui::overlay::Page;
@@ -34,9 +34,15 @@ fn properties(app: &App, item: &Item) -> String {
             format!("only {}", triggers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
         }),
     );
-    facts.extend((!item.rule.when.is_empty()).then(|| {
-        format!("when {}", item.rule.when.iter().map(|condition| &*condition.pattern).collect::<Vec<_>>().join(", "))
-    }));
+    let conditions: Vec<String> = item.rule.when.iter().map(ToString::to_string).collect();
+    let (verb, link) = match item.rule.matching.or(app.preset().default_rule.matching) {
+        _ if item.kind == Kind::Replace => ("replaces", ", "),
+        Some(Matching::All) => ("when", " and "),
+        _ => ("when", " or "),
+    };
+    facts.extend((!conditions.is_empty()).then(|| format!("{verb} {}", conditions.join(link))));
+    let group = app.preset().index_of(&item.id).and_then(|row| app.preset().merge_around(row));
+    facts.extend(group.map(|group| format!("merged as {}", app.preset().merges[group].role)));
     facts.extend((!item.variants.is_empty()).then(|| format!("variant {}", item.variant_in_use())));
     facts.extend(item.pick_one.then(|| "pick one".to_owned()));
     facts.extend(app.preset().is_pinned(item).then(|| "pinned".to_owned()));
@@ -96,10 +102,16 @@ fn remarks(app: &App, item: &Item, columns: u16) -> Page {
     let reason = app.shown.as_ref().and_then(|shown| shown.row(&item.id)).map(|row| row.reason).filter(|reason| {
         !matches!((reason, item.is_folder()), (Reason::Sent | Reason::Off, _) | (Reason::Empty, true))
     });
-    let mut page = wrapped(
-        missing.or(problem).or(reason.map(|reason| (reason.explanation().to_owned(), Tone::Quiet))).as_slice(),
-        columns,
-    );
+    let verdict = app.shown.as_ref().and_then(|shown| shown.report.assembly.ledger.verdict(shown.index_of(&item.id)?));
+    let explanation = match (reason, verdict) {
+        (Some(Reason::NoMatch), Some(verdict)) => Some(format!("It is not sent: {verdict}.")),
+        (None | Some(Reason::Empty), _) if item.is_structural() && item.text.is_empty() => {
+            Some(purpose(item).to_owned())
+        }
+        _ => reason.map(|reason| reason.explanation().to_owned()),
+    };
+    let mut page =
+        wrapped(missing.or(problem).or(explanation.map(|explanation| (explanation, Tone::Quiet))).as_slice(), columns);
     page.truncate(3);
     page
 }
@@ -110,10 +122,10 @@ fn purpose(item: &Item) -> &'static str {
         Kind::DrawnFolder(_) => {
             "The name of its first prompt draws this folder. Its switch silences all that is in it; that prompt has a switch of its own."
         }
-        Kind::Chat | Kind::Marker(Marker::ChatHistory) => {
-            "The chat goes here. Its oldest messages are cut to fit the window."
-        }
-        Kind::CardPrompts => "The card's description, personality and scenario go here.",
+        Kind::Marker(Marker::ChatHistory) => "The chat goes here. Its oldest messages are cut to fit the window.",
+        Kind::Chat => "The chat goes here. Text around {{chat}} goes before and after it.",
+        Kind::MediaTool => "An image tool for TavernAI. It is kept, and never offered to the model.",
+        Kind::CardPrompts => "The cards' prompts go here. Text around {{card_prompts}} goes before and after them.",
         Kind::Marker(Marker::WorldInfoBefore | Marker::WorldInfoAfter) => {
             "The lorebook entries that ask for this place go here."
         }
@@ -130,7 +142,7 @@ pub fn arrange(app: &mut App) {
         return;
     }
     let above = (heading(app, &item, inner.width).len() as u16 + 1).min(inner.height - 1);
-    let below = (remarks(app, &item, inner.width).len() as u16).min((inner.height - above) / 2);
+    let below = ((remarks(app, &item, inner.width).len() + evidence::rows(app)) as u16).min((inner.height - above) / 2);
     let area = Rect { y: inner.y + above, height: inner.height - above - below, width: inner.width + 1, ..inner };
     app.areas.editor_text = area;
     let field = &mut app.editor.field;
@@ -170,10 +182,10 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
     let mut heading = heading(app, &item, inner.width);
     heading.push(("─".repeat(inner.width.into()), Tone::Border));
     canvas.page(above, &heading);
-    canvas.page(
-        Rect { y: area.bottom(), height: inner.bottom().saturating_sub(area.bottom()), ..inner },
-        &remarks(app, &item, inner.width),
-    );
+    let below = |y: u16| Rect { y, height: inner.bottom().saturating_sub(y), ..inner };
+    let remarks = remarks(app, &item, inner.width);
+    canvas.page(below(area.bottom()), &remarks);
+    evidence::draw(app, canvas, below(area.bottom() + remarks.len() as u16));
     if !item.has_text() {
         return canvas.page(area, &wrapped(&[(purpose(&item).to_owned(), Tone::Text)], inner.width));
     }

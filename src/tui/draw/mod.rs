@@ -3,6 +3,7 @@
 mod bars;
 mod canvas;
 mod editor;
+mod evidence;
 mod overlay;
 mod preview;
 mod sides;

@@ -3,7 +3,7 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::canvas::{Canvas, wrapped};
-use super::inside;
+use super::{evidence, inside};
 use crate::tui::app::App;
 use crate::tui::overlay::{Entry, Input, Menu, Overlay, Page};
 use crate::tui::text::{clipped, width};
@@ -11,6 +11,7 @@ use crate::tui::theme::Tone;
 
 const WIDEST: u16 = 100;
 const HELP_ROWS: u16 = 3;
+const EVIDENCE_ROWS: u16 = 8;
 
 /// What stands above and below the list: the question or the query, and the help with a rule over it.
 fn menu_margins(menu: &Menu, columns: u16) -> [u16; 2] {
@@ -35,7 +36,7 @@ pub fn arrange(app: &mut App, body: Rect) {
         Overlay::Input(input) => {
             input.field.resize(columns.into(), 1);
             (
-                [0, input_help(input, columns).len() as u16],
+                [0, if input.undone.is_some() { EVIDENCE_ROWS } else { input_help(input, columns).len() as u16 }],
                 input.field.wrapped.rows().max(if input.takes_lines { 3 } else { 1 }),
             )
         }
@@ -91,6 +92,9 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             canvas.frame(area, &input.title, "", true);
             canvas.field(list, &input.field, true, |_| Tone::Text);
             canvas.page(below, &input_help(input, inner.width));
+            if input.undone.is_some() {
+                evidence::draw_with_verdict(app, canvas, below);
+            }
         }
         Overlay::Menu(menu) => {
             canvas.frame(area, &menu.title, &place(menu.cursor, menu.matches.len()), true);

@@ -11,6 +11,7 @@ use crate::model::{Item, ItemId, Position, Severity};
 use crate::report::with_commas;
 use crate::tui::app::{App, Pane};
 use crate::tui::panes::{Narrowing, TreeRow};
+use crate::tui::text::clipped;
 use crate::tui::theme::Tone;
 
 /// Where a row's switch is. Deep rows stop moving right once a third of the pane is gone.
@@ -66,8 +67,9 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
         canvas.page(area.inner(Margin::new(1, 0)), &wrapped(&[(advice, Tone::Quiet)], area.width.saturating_sub(2)));
     }
     let troubled = worst_problems(app);
-    let merges: Vec<Range<usize>> =
+    let mut merges: Vec<Range<usize>> =
         app.preset().merges.iter().filter_map(|group| app.preset().merge_range(group)).collect();
+    merges.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
     for (line, row) in tree.rows.iter().skip(tree.scroll).take(area.height.into()).enumerate() {
         let wash = match row.id == tree.cursor {
             true if app.focus == Pane::Tree => Some(Tone::Cursor),
@@ -76,6 +78,10 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
                 (selection.contains(&row.id) || tree.drop_target.as_ref() == Some(&row.id)).then_some(Tone::Selected)
             }
         };
+        // The outermost group is drawn on the frame, where no other mark competes with it.
+        let next = tree.rows.get(tree.scroll + line + 1).and_then(|next| next.index);
+        let mut brackets = merges.iter().filter_map(|rows| bracket(rows, row.index?, next));
+        canvas.row(Rect { x: area.x.saturating_sub(1), ..area }, line).write(brackets.next().unwrap_or(""), Tone::Slot);
         let mut pen = canvas.row(area, line).wash(wash);
         let item = row.index.map(|index| &*app.preset().items[index]);
         let (mark, tone) = match item {
@@ -83,7 +89,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             _ if selection.contains(&row.id) => ("┃", Tone::Key),
             _ if tree.changed.contains(&row.id) => ("•", Tone::Warning),
             Some(item) if app.session.file.saved.item(&item.id) != Some(item) => ("*", Tone::Warning),
-            _ => (merges.iter().find_map(|rows| bracket(rows, row.index?)).unwrap_or(" "), Tone::Focus),
+            _ => (brackets.next().unwrap_or(" "), Tone::Slot),
         };
         let indent = switch_columns(row, area.width.into()).start - if row.is_folder { 3 } else { 1 };
         pen.write(mark, tone).skip(indent);
@@ -119,13 +125,13 @@ fn worst_problems(app: &App) -> FxHashMap<&ItemId, Severity> {
     worst
 }
 
-fn bracket(rows: &Range<usize>, index: usize) -> Option<&'static str> {
-    rows.contains(&index).then_some(if index == rows.start {
-        "┌"
-    } else if index + 1 == rows.end {
-        "└"
-    } else {
-        "│"
+/// `next` is the row below on screen, since the group's last rows may be folded away.
+fn bracket(rows: &Range<usize>, index: usize, next: Option<usize>) -> Option<&'static str> {
+    rows.contains(&index).then_some(match (index == rows.start, next.is_some_and(|next| rows.contains(&next))) {
+        (true, false) => "[",
+        (true, true) => "╔",
+        (false, true) => "║",
+        (false, false) => "╚",
     })
 }
 
@@ -157,6 +163,13 @@ fn draw_item(app: &App, pen: &mut Pen, item: &Item, problem: Option<Severity>) {
     pen.write_right(&format!(" {figure} "), tone);
     if let Some((_, row)) = assembled.filter(|(_, row)| row.sent && row.reason == Reason::Overridden) {
         pen.write_right(&format!(" {}", row.reason.label()), Tone::Quiet);
+    }
+    let ledger = app.shown.as_ref().and_then(|shown| Some((&shown.report.assembly.ledger, shown.index_of(&item.id)?)));
+    let found = ledger
+        .filter(|(ledger, row)| ledger.items[*row] != Reason::NoMatch)
+        .and_then(|(ledger, row)| ledger.findings.get(&row)?.hits.first());
+    if let Some((_, found)) = found {
+        pen.write_right(&format!(" \"{}\"", clipped(&found.words, pen.room() / 3)), Tone::Quiet);
     }
     let depth =
         item.depth.filter(|_| item.position != Position::Relative).map(|depth| (format!(" @{depth}"), Tone::Quiet));

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::model::{Item, Preset, Syntax};
-use crate::template::{MACROS, find_macro};
+use crate::template::{MACROS, PLACEHOLDERS, find_macro};
 use crate::tui::text::Splice;
 
 /// The longest start of a name that is looked at, in bytes.
@@ -51,6 +51,9 @@ impl Completion {
                 open,
                 item.slots.keys().map(|name| Choice { name: name.clone(), help: "slot", closing: "}" }).collect(),
             ),
+            _ if preset.syntax == Syntax::TavernAi => {
+                (open, PLACEHOLDERS.map(|(name, closing, help)| Choice { name: name.to_owned(), help, closing }).into())
+            }
             _ if preset.syntax != Syntax::SillyTavern => return None,
             Some((name, rest)) => {
                 let known = find_macro(name).filter(|known| known.names_a_variable() && !rest.contains(':'))?;

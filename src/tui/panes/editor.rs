@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::completion::Completion;
-use crate::model::{Item, ItemId, Preset, Syntax};
+use crate::model::{Item, ItemId, Kind, Preset, Syntax, attachment_uses};
 use crate::template;
 use crate::tui::text::Field;
 use crate::tui::theme::Tone;
@@ -24,7 +24,7 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn show(&mut self, item: Option<&Item>, syntax: Syntax) {
+    pub fn show(&mut self, item: Option<&Item>, preset: &Preset) {
         let item = item.filter(|item| item.has_text());
         let is_other = self.item.as_ref() != item.map(|item| &item.id);
         if is_other {
@@ -34,7 +34,7 @@ impl Editor {
         }
         if let Some(item) = item.filter(|item| is_other || item.editable_text() != self.field.text()) {
             self.field.show(item.editable_text());
-            self.highlights = highlights(item, syntax);
+            self.highlights = highlights(item, preset);
         }
     }
 
@@ -45,9 +45,17 @@ impl Editor {
 }
 
 /// Of a macro only its braces and name, since its arguments may be pages of ordinary text.
-fn highlights(item: &Item, syntax: Syntax) -> Vec<(Range<usize>, Tone)> {
-    let text = item.editable_text();
+fn highlights(item: &Item, preset: &Preset) -> Vec<(Range<usize>, Tone)> {
+    let (text, syntax) = (item.editable_text(), if item.kind == Kind::Script { Syntax::Plain } else { preset.syntax });
     let mut ranges: Vec<_> = item.slot_uses(text).into_iter().map(|(range, _)| (range, Tone::Slot)).collect();
+    ranges.extend(attachment_uses(text).filter(|_| !preset.flat).map(|(range, _)| (range, Tone::Slot)));
+    if item.is_structural() && text == item.text_in_force() {
+        ranges.push((item.placeholder(), Tone::Slot));
+    }
+    if syntax == Syntax::TavernAi {
+        ranges.extend(template::script_blocks(text).into_iter().map(|block| (block.range, Tone::Macro)));
+        ranges.extend(template::placeholder_uses(text).map(|range| (range, Tone::Macro)));
+    }
     for tag in if syntax == Syntax::SillyTavern { template::parse(text) } else { Vec::new() } {
         let tone = match tag.head {
             template::Head::Call("//") => Tone::Quiet,
