@@ -1,7 +1,7 @@
 //! What the actions do, by subject.
 
-pub mod compare;
 pub mod attach;
+pub mod compare;
 pub mod conflicts;
 pub mod context;
 mod diff;
