@@ -1,4 +1,4 @@
-//! Times `diff` and `upgrade` on a SillyTavern preset: the one named after `--`, else the generated workload's.
+//! Times `check`, `diff` and `upgrade` on a SillyTavern preset: the one named after `--`, else the generated workload's.
 
 #[path = "../tests/suite/sandbox.rs"]
 mod sandbox;
@@ -62,6 +62,7 @@ fn main() {
     sandbox.write("new.json", format!("{new:#}"));
 
     for line in [
+        "check old.json",
         "diff old.json new.json",
         "diff old.json new.json --rendered",
         "upgrade mine.json --from old.json --to new.json -o out.json --force",
@@ -70,7 +71,7 @@ fn main() {
             let (start, mut command) = (Instant::now(), Command::new(BINARY));
             command.args(line.split(' ')).current_dir(sandbox.path("")).envs(sandbox.environment());
             let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().expect("the binary runs");
-            // An upgrade with conflicts has done all of its work, and exits 1.
+            // A check that finds errors, or an upgrade with conflicts, has done all of its work, and exits 1.
             assert!(matches!(status.code(), Some(0 | 1)), "{line}");
             start.elapsed().as_secs_f64() * 1000.0
         };

@@ -8,7 +8,7 @@ use super::app::Event;
 use super::problems::Findings;
 use crate::assemble::owners;
 use crate::formats::secrets;
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, Preset};
 use crate::report::{Report, check};
 use crate::store::PresetFile;
 
@@ -22,13 +22,36 @@ pub struct Examination {
     pub notices: Vec<Diagnostic>,
 }
 
+#[derive(Default)]
+pub struct Caches {
+    check: check::Caches,
+    /// The secrets in the file as it would be saved, with its generation and the preset that they were found in.
+    secrets: Option<(u64, Preset, Vec<Diagnostic>)>,
+}
+
+impl Caches {
+    /// Writing a large file out takes longer than all other checks, and a switch or a keystroke does not call for it:
+    /// keys in the texts in force are found at their item.
+    fn secrets(&mut self, file: &PresetFile, preset: &Preset) -> Vec<Diagnostic> {
+        fn hiding_places(preset: &Preset) -> impl PartialEq {
+            let unread = preset.items.iter().map(|item| (item.override_text.is_some(), &item.variants));
+            (&preset.settings, &preset.scripts, unread.collect::<Vec<_>>())
+        }
+        self.secrets.take_if(|(generation, was, _)| {
+            *generation != file.generation || hiding_places(was) != hiding_places(preset)
+        });
+        let found = || file.written(preset).map(|text| secrets::problems(&text, preset)).unwrap_or_default();
+        self.secrets.get_or_insert_with(|| (file.generation, preset.clone(), found())).2.clone()
+    }
+}
+
 impl Examination {
-    pub fn run(self, caches: &mut check::Caches) -> Findings {
+    pub fn run(self, caches: &mut Caches) -> Findings {
         let Self { report, file, notices } = self;
         let (mut preset, mut owners) = (report.preset.clone(), owners(&report.preset).into_iter());
         preset.items.retain(|_| owners.next().flatten().is_none());
-        let secrets = file.written(&preset).map(|text| secrets::problems(&text, &preset)).unwrap_or_default();
-        let mut problems = check::problems(&report, &[file.notices, notices, secrets].concat(), caches);
+        let secrets = caches.secrets(&file, &preset);
+        let mut problems = check::problems(&report, &[file.notices, notices, secrets].concat(), &mut caches.check);
         report.preset.drop_silenced(&mut problems);
         Findings { problems, preset }
     }
@@ -37,7 +60,7 @@ impl Examination {
 pub fn spawn(events: Sender<Event>) -> Sender<Box<Examination>> {
     let (sender, examinations) = channel::<Box<Examination>>();
     std::thread::spawn(move || {
-        let (mut caches, mut pause) = (check::Caches::default(), Duration::ZERO);
+        let (mut caches, mut pause) = (Caches::default(), Duration::ZERO);
         while let Ok(first) = examinations.recv() {
             let newest = std::iter::from_fn(|| examinations.recv_timeout(pause).ok()).last().unwrap_or(first);
             _ = events.send(Event::Checked(Box::new(newest.run(&mut caches))));

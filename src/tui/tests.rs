@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::app::{App, Effect, Event};
 use super::sources::Sources;
 use super::worker::{Job, Shown};
-use super::{commands, draw, theme};
+use super::{checker, commands, draw, theme};
 use crate::report::Caches;
 use crate::store::{Folders, SceneFiles, Selection};
 
@@ -21,6 +21,7 @@ struct Driver {
     path: PathBuf,
     size: (u16, u16),
     caches: Caches,
+    checker: checker::Caches,
     home: TempDir,
 }
 
@@ -48,7 +49,14 @@ impl Driver {
         let home = TempDir::new().unwrap();
         let path = home.path().join(name);
         fs::write(&path, fixture(name)).unwrap();
-        Self { app: launch(home.path(), &path), path, size: (120, 40), caches: Caches::default(), home }
+        Self {
+            app: launch(home.path(), &path),
+            path,
+            size: (120, 40),
+            caches: Caches::default(),
+            checker: Default::default(),
+            home,
+        }
     }
 
     fn send(&mut self, event: Event) -> String {
@@ -67,7 +75,7 @@ impl Driver {
         };
         for effect in self.app.update(Event::Assembled(Box::new(Shown::build(job, &mut self.caches)))) {
             if let Effect::Check(examination) = effect {
-                self.app.update(Event::Checked(Box::new(examination.run(&mut Default::default()))));
+                self.app.update(Event::Checked(Box::new(examination.run(&mut self.checker))));
             }
         }
         self.draw()

@@ -38,6 +38,17 @@ fn a_fix_is_one_step_to_undo() {
     }
 }
 
+#[test]
+fn a_key_is_noticed_in_a_setting_and_in_a_prompt_until_it_is_gone() {
+    for (keys, shown) in [(",continue nudge⏎", "continue_nudge_prompt (line"), ("⏎ ", "this looks like an API key")]
+    {
+        let mut driver = Driver::open("plain.json");
+        let screen = driver.keys(&format!("{keys} sk-0123456789abcdefghijk⏎⎋!"));
+        assert!(screen.contains(shown), "{screen}");
+        assert!(driver.keys("⎋uuuu!").contains("There are no problems."));
+    }
+}
+
 /// The underlined cells of the editor, without a new check.
 fn underlined(driver: &mut Driver) -> String {
     let mut terminal = Terminal::new(TestBackend::new(driver.size.0, driver.size.1)).unwrap();
