@@ -35,6 +35,14 @@ impl Terminal {
 }
 
 #[test]
+fn a_mistake_is_reported_while_typing_and_goes_with_its_fix() {
+    let (_sandbox, mut terminal) = typing();
+    terminal.press(", {user}.").wait_for("! {user} lacks a brace").wait_for("1 problem");
+    terminal.press("\x10fix the\r").wait_for("Slowly, {{user}}.").wait_for("Slowly, User.");
+    assert!(!terminal.parser.screen().contents().contains("1 problem (!)"));
+}
+
+#[test]
 fn it_toggles_edits_saves_and_sees_an_override_come_and_go() {
     let sandbox = Sandbox::with(&[("p.json", PLAIN)]);
     let mut terminal = open(&sandbox);
