@@ -69,9 +69,12 @@ fn parts(value: &Value) -> Option<Vec<(String, &Value)>> {
     }
 }
 
-/// Each part that the last two sides have, in the order of the last, with what each side has for it.
+/// A key or an id, with what each side has for it.
+type Part<'a, const N: usize> = (String, [Option<&'a Value>; N]);
+
+/// Each part that the last two sides have, in the order of the last.
 /// `None` unless all are alike in shape and have parts.
-fn parts_of_all<const N: usize>(sides: [Option<&Value>; N]) -> Option<Vec<(String, [Option<&Value>; N])>> {
+fn parts_of_all<const N: usize>(sides: [Option<&Value>; N]) -> Option<Vec<Part<'_, N>>> {
     let mut shapes = sides.iter().flatten().map(|value| value.is_array());
     let first = shapes.next()?;
     let lists: Vec<_> = sides

@@ -143,16 +143,17 @@ impl Pairs {
         for (index, sketch) in sketches.iter().enumerate() {
             sketch.iter().for_each(|&feature| holders.entry(feature).or_default().push(index));
         }
-        let mut candidates = Vec::new();
+        let (mut candidates, mut shared) = (Vec::new(), vec![0; b.len()]);
         for (at, entry) in a {
             let own = sketch(entry.text);
-            let mut shared: FxHashMap<usize, usize> = FxHashMap::default();
             let lists = own.iter().filter_map(|feature| holders.get(feature)).filter(|list| list.len() <= COMMON);
-            lists.flatten().for_each(|&index| *shared.entry(index).or_default() += 1);
+            let met: Vec<usize> = lists.flatten().copied().collect();
+            met.iter().for_each(|&index| shared[index] += 1);
             // Common words were not counted, so the likely ones are measured in full.
-            let likely =
-                shared.into_iter().filter(|&(index, count)| count * 5 >= own.len() && b[index].1.class == entry.class);
-            let scored = likely.map(|(index, _)| (likeness(&own, &sketches[index]), at, b[index].0));
+            let likely = met.into_iter().filter(|&index| {
+                std::mem::take(&mut shared[index]) * 5 >= own.len() && b[index].1.class == entry.class
+            });
+            let scored = likely.map(|index| (likeness(&own, &sketches[index]), at, b[index].0));
             candidates.extend(scored.filter(|&(score, ..)| score >= ALIKE));
         }
         candidates.sort_by(|x, y| y.0.total_cmp(&x.0).then((x.1, x.2).cmp(&(y.1, y.2))));

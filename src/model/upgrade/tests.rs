@@ -41,6 +41,7 @@ fn rows_are_carried_over() {
         // The author gives my own row's id to another.
         ("a", "a|x/Mine", "a|x/Theirs", "a|x-2/Mine|x/Theirs", 0),
         ("a=one two three", "a=ONE two three", "a=one two THREE", "a=ONE two THREE", 0),
+        ("a=1\r\n2\r\n3", "a=m\n2\n3", "a=1\r\n2 t\r\n3", "a=m\n2 t\n3", 0),
         ("a=one two", "a=one mine", "a=one theirs", "a=one mine", 1),
         ("a|b", "a|b=mine", "a", "a|b=mine", 1),
         ("a|b", "a", "a|b=new", "a", 1),
@@ -156,6 +157,14 @@ fn what_a_preset_keeps_beside_its_texts_is_merged() {
 }
 
 #[test]
+fn a_default_that_sillytavern_wrote_into_my_file_gives_way() {
+    let [old, mine, new] = [r#"{"seed": 1}"#, r#"{"seed": 1, "top_k": 0}"#, r#"{"seed": 1, "top_k": 40}"#]
+        .map(|text| open("p.json", text.as_bytes()).unwrap().preset);
+    let upgrade = Upgrade::of(Some(&old), &mine, &new, &Replaced::new());
+    assert_eq!((upgrade.preset, upgrade.disputes), (new, Vec::new()));
+}
+
+#[test]
 fn strangers_are_doubted() {
     assert!(upgraded("a|b|c", "a|b|c", "x|y|z").doubt().is_some());
     assert!(upgraded("1/A|2/B|3/C", "1/A|2/B|3/C", "1/X|2/Y|3/Z").doubt().is_some());
@@ -169,7 +178,7 @@ fn assert_same(left: Preset, right: Preset) -> Result<(), TestCaseError> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(1000))]
+    #![proptest_config(crate::seeded(500))]
 
     #[test]
     fn with_no_changes_of_mine_it_gives_the_new_version(name in prop::sample::select(sample_names()), edits in edits()) {

@@ -8,7 +8,7 @@ use super::tables::merge_sets;
 use super::words::merge_texts;
 use super::{Answer, Dispute, Replaced, Step, Topic, Upgrade, describe_field, describe_setting};
 use crate::model::reconcile::merge_maps;
-use crate::model::{Conflict, Edit, Field, Item, ItemId, Preset, Setting, SettingType, SettingValue, State};
+use crate::model::{Conflict, Edit, Field, Item, ItemId, Preset, Setting, SettingType, SettingValue, State, compat};
 
 /// `None` if both sides changed one entry.
 fn merge_entries<V: PartialEq + Clone>(sides: [&BTreeMap<String, V>; 3]) -> Option<BTreeMap<String, V>> {
@@ -109,6 +109,10 @@ impl Upgrade {
                     self.note(Topic::Merged, None, subject);
                 }
             }
+            // SillyTavern writes out every setting when it saves, so its default in my file is not my choice.
+            [None, my, their] if self.preset.compat && my == compat::default_settings().values.get(&setting) => {
+                Arc::make_mut(&mut self.preset.settings).set(setting, their.cloned());
+            }
             [_, my, their] => {
                 let shown = [my, their].map(|value| value.map(|value| describe_setting(setting, value)));
                 self.disputes.push(Dispute::new(None, subject, shown, set(their.cloned())));
@@ -124,7 +128,10 @@ impl Upgrade {
         [was, my, their]: [&str; 3],
         take: impl Fn(&str) -> Step,
     ) -> Option<String> {
-        let [mine_first, theirs_first] = merge_texts(was, my, their);
+        // A browser's text box drops every CR of a text that is edited in it, which is no change to each line.
+        let is_mixed = ![was, my, their].iter().all(|text| text.contains("\r\n"));
+        let plain = [was, my, their].map(|text| if is_mixed { text.replace("\r\n", "\n") } else { text.to_owned() });
+        let [mine_first, theirs_first] = merge_texts(&plain[0], &plain[1], &plain[2]);
         if mine_first == theirs_first {
             return Some(mine_first);
         }

@@ -44,7 +44,11 @@ pub(in crate::report) fn broken<'a>(indent: &str, spans: impl IntoIterator<Item 
         }
     }
     lines.extend((current.len() > 1).then_some(current));
-    lines
+    let shortened = |run: &[Line]| match run.len() {
+        ..3 => run.to_vec(),
+        count => vec![[line(Mark::Plain, indent), line(Mark::Quiet, &format!("({count} empty lines)"))].concat()],
+    };
+    lines.chunk_by(|a, b| a.len() == 1 && b.len() == 1).flat_map(shortened).collect()
 }
 
 /// `[-old-]{+new+}` for each change, with a little of its line around it.

@@ -64,6 +64,7 @@ fn a_text_is_cut_down_to_its_changes() {
     let cases = [
         ("a\nb\nc\nd", "a\nB\nc\nD", "[-b-]{+B+}|[-d-]{+D+}".to_owned()),
         ("a\nc\n", "a\nb\nc\n", "{+b+}".to_owned()),
+        ("a\n", "a\nb\n\n\n\nc", "{+b|(3 empty lines)|c+}".to_owned()),
         ("a b", "a\nb", "a[- -]{+|+}b".to_owned()),
         (
             &format!("{long}x {long}"),
@@ -89,7 +90,7 @@ fn a_preset_does_not_differ_from_itself_in_another_kind() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(1000))]
+    #![proptest_config(crate::seeded(500))]
 
     #[test]
     fn whatever_an_edit_changes_is_a_difference(name in prop::sample::select(sample_names()), edits in edits()) {

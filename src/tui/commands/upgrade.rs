@@ -60,26 +60,24 @@ fn open(app: &mut App, plan: &Shared) -> Outcome {
     app.open(Menu::form("Upgrade", app, move |_| entries(&plan)))
 }
 
+fn entry(label: &str, plan: &Shared, run: impl Fn(&mut App, &Shared) -> Outcome + 'static) -> Entry {
+    let plan = plan.clone();
+    Entry::new(label, move |app| run(app, &plan))
+}
+
 fn entries(shared: &Shared) -> Vec<Entry> {
-    let with = |label: &str, run: Box<dyn Fn(&mut App, &Shared) -> Outcome>| {
-        let plan = shared.clone();
-        Entry::new(label, move |app| run(app, &plan))
-    };
     let plan = shared.borrow();
     let disputes = plan.upgrade.disputes.iter().enumerate().map(|(at, dispute)| {
         let stands = if dispute.is_conflict() { "conflict; yours stands" } else { "differs; theirs stands" };
-        with(&dispute.subject, Box::new(move |app, plan| show(app, plan, at))).detail(stands)
+        entry(&dispute.subject, shared, move |app, plan| show(app, plan, at)).detail(stands)
     });
     let name = plan.destination.path.file_name().unwrap_or_default().to_string_lossy();
     let open = Some(plan.upgrade.disputes.len()).filter(|&count| count > 0).map(|count| format!("{count} not settled"));
-    let notes = with(
-        "What is merged without asking",
-        Box::new(|app, plan| {
-            let lines = upgrade::lines(plan.borrow().upgrade.notes.iter(), &[]);
-            app.open(Viewer::new("What is merged without asking", page(&lines)))
-        }),
-    );
-    let write = with(&format!("Write {name}"), Box::new(write)).detail(open.unwrap_or_default());
+    let notes = entry("What is merged without asking", shared, |app, plan| {
+        let lines = upgrade::lines(plan.borrow().upgrade.notes.iter(), &[]);
+        app.open(Viewer::new("What is merged without asking", page(&lines)))
+    });
+    let write = entry(&format!("Write {name}"), shared, write).detail(open.unwrap_or_default());
     disputes.chain([write, notes.detail(counted(plan.upgrade.notes.len(), "note"))]).collect()
 }
 
@@ -94,17 +92,15 @@ fn show(app: &mut App, shared: &Shared, at: usize) -> Outcome {
             Answer::MineFirst => ("M", "Both; mine where they clash"),
             Answer::TheirsFirst => ("T", "Both; theirs where they clash"),
         };
-        let plan = shared.clone();
-        let settle = move |app: &mut App| {
+        let settle = move |app: &mut App, plan: &Shared| {
             plan.borrow_mut().upgrade.settle(at, index)?;
-            show(app, &plan, at)
+            show(app, plan, at)
         };
-        (*answer as u8, Entry::new(label, settle).keys(key))
+        (*answer as u8, entry(label, shared, settle).keys(key))
     };
     let mut answers: Vec<(u8, Entry)> = dispute.answers.iter().enumerate().map(answer).collect();
     answers.sort_by_key(|&(rank, _)| rank);
-    let later = shared.clone();
-    let skip = Entry::new("Skip", move |app| show(app, &later, at + 1)).keys("s");
+    let skip = entry("Skip", shared, move |app, plan| show(app, plan, at + 1)).keys("s");
     let headings = [0, 1].map(|side| {
         format!("{}{}", ["Mine", "Theirs"][side], if dispute.sides[side].is_none() { ": none" } else { "" })
     });
