@@ -52,7 +52,8 @@ pub fn fit(
     examples: Vec<Vec<Message>>,
 ) -> Fitted {
     let tools = run.target.tools_cost(&mut run.caches.counter);
-    let window = run.target.window.map_or(i64::MAX, |window| window as i64) - tools as i64;
+    let window =
+        run.target.window.filter(|_| !run.target.is_flat()).map_or(i64::MAX, |window| window as i64) - tools as i64;
     let mut room = Room(window - (run.target.reserved + REPLY_FRAMING) as i64);
     let mut fitted = Fitted::default();
     let mut lines = history.len();
@@ -83,6 +84,7 @@ pub fn fit(
     fitted.overflow = usize::try_from(-room.0).ok().filter(|&over| over > 0);
     if !run.preset.compat
         && run.target.window.is_some()
+        && !run.target.is_flat()
         && (!run.preset.merges.is_empty() || run.target.settings.flag(Setting::Squash))
     {
         fit_merged(run, collection, &mut fitted, window);

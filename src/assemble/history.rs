@@ -109,6 +109,7 @@ impl<'a> History<'a> {
         let mut text = self.text(run, line).clone();
         let (stored, names) = (self.stored(run, line), run.target.settings.text(Setting::Names));
         let is_prefixed = match names {
+            _ if run.target.is_flat() => false,
             "default" => {
                 stored.name != run.scene.user()
                     && (run.scene.group.is_some() || stored.has_own_avatar && stored.role != Role::System)
@@ -122,7 +123,12 @@ impl<'a> History<'a> {
                 ": ",
             );
         }
-        let name = (names == "completion" && !stored.name.is_empty()).then(|| api_name(&stored.name));
+        let name = match names {
+            // A flat prompt labels every turn itself.
+            _ if run.target.is_flat() => Some(stored.name.clone()),
+            "completion" if !stored.name.is_empty() => Some(api_name(&stored.name)),
+            _ => None,
+        };
         Message {
             name,
             ..Message::new(

@@ -11,6 +11,7 @@ pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Messa
     let mut groups: Vec<_> = preset
         .merges
         .iter()
+        .filter(|_| !run.target.is_flat())
         .filter_map(|group| Some((preset.merge_range(group)?, preset.role(&group.role)?)))
         .collect();
     // A group inside a folder of another is joined along with the rest of that one.

@@ -47,6 +47,8 @@ pub enum Reason {
     LeftOut,
     #[strum(serialize = "reset")]
     BeforeReset,
+    #[strum(serialize = "not taken")]
+    NotAdmitted,
 }
 
 impl Reason {
@@ -77,6 +79,9 @@ impl Reason {
             Self::Hidden => "The message is hidden.",
             Self::Replaced => "This is the reply that is being written again.",
             Self::LeftOut => "Its speaker's messages are left out.",
+            Self::NotAdmitted => {
+                "NovelAI takes only characters, memories, examples and the chat. A category lets it in."
+            }
             Self::BeforeReset => "It holds the reset marker, or comes before it.",
         }
     }

@@ -91,7 +91,9 @@ pub fn expand_item(preset: &Preset, scene: &Scene, target: &Target, index: usize
 
 fn opening_variables(preset: &Preset, scene: &Scene, target: &Target, caches: &mut Caches) -> Variables {
     let stored = Variables::stored_in(scene);
-    if scene.warm { run_stages(Run::new(preset, scene, target, caches, stored)).1 } else { stored }
+    // A later turn starts from what this one leaves behind.
+    let runs = usize::from(scene.warm) + usize::from(!scene.ahead.is_empty());
+    (0..runs).fold(stored, |variables, _| run_stages(Run::new(preset, scene, target, caches, variables)).1)
 }
 
 /// Everything that asks to be sent, before the window has had its say.
@@ -154,7 +156,7 @@ fn stop_strings(run: &mut Run) -> Vec<String> {
 
 fn prefill(run: &mut Run) -> Text {
     match run.macros.generation {
-        _ if run.target.provider != Provider::Anthropic || run.continues_by_prefill() => Text::default(),
+        _ if !run.target.takes_prefill() || run.continues_by_prefill() => Text::default(),
         Generation::Quiet => Text::default(),
         Generation::Impersonate => run.setting(Setting::ImpersonationPrefill),
         _ => run.setting(Setting::Prefill),

@@ -2,12 +2,20 @@
 
 use super::Reason;
 use super::run::Run;
-use crate::model::{Setting, Source};
+use crate::model::{Diagnostic, Setting, Source};
 
 pub fn apply(run: &mut Run) {
     let (scene, marker) = (run.scene, run.target.settings.text(Setting::ResetMarker));
     if marker.is_empty() && scene.left_out.is_empty() {
         return;
+    }
+    for name in &scene.left_out {
+        // A name that is spelled wrongly would leave nothing out, in silence.
+        let is_known = |said: &str| said.trim().to_lowercase() == name.trim().to_lowercase();
+        if !scene.chat.messages.is_empty() && !scene.chat.messages.iter().any(|message| is_known(&message.name)) {
+            let message = format!("no message is from \"{name}\", so none is left out for that name");
+            run.report(Diagnostic::warning("unused-input", message));
+        }
     }
     let reset = scene.chat.messages.iter().rposition(|message| !marker.is_empty() && message.text.contains(marker));
     let ledger = &mut run.ledger;

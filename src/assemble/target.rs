@@ -78,9 +78,22 @@ pub struct Target {
 }
 
 impl Target {
+    /// The provider takes one prompt with no framing, and has its own fitter.
+    pub fn is_flat(&self) -> bool {
+        self.provider == Provider::NovelAi
+    }
+
+    pub fn takes_prefill(&self) -> bool {
+        matches!(self.provider, Provider::Anthropic | Provider::NovelAi)
+    }
+
+    pub fn reply_framing(&self) -> usize {
+        if self.is_flat() { 0 } else { REPLY_FRAMING }
+    }
+
     /// What a message costs beside its content.
     pub fn framing(&self, message: &Message, counter: &mut Counter) -> usize {
-        framing(self.encoding, message, counter)
+        if self.is_flat() { 0 } else { framing(self.encoding, message, counter) }
     }
 
     /// What a message takes from the window when history is cut.

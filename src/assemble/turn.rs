@@ -51,6 +51,8 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
     if !sent.is_empty() {
         send(run, scripts, sent, bias.is_some());
     }
+    let imagined = |message| Turn { message: Cow::Borrowed(message), source: Source::Placeholder, rewritten: None };
+    run.macros.chat.extend(scene.ahead.iter().map(imagined));
     TurnTexts { quiet_prompt, reply_prefix }
 }
 

@@ -55,6 +55,10 @@ pub enum Command {
     /// Show or override one prompt's text
     #[command(subcommand)]
     Prompt(PromptCommand),
+    /// Export the request for people: annotated, with media and credentials hidden
+    Snapshot(super::snapshot::Arguments),
+    /// Show where the prefix that a provider can cache ends, and why
+    Cache(super::cache::Arguments),
     /// Find a preset's mistakes
     Check(super::check::Arguments),
     /// List who sets and reads each variable, or rename one
@@ -174,7 +178,7 @@ pub struct Options {
     /// Apply a saved set of switches
     #[arg(long, global = true, value_name = "NAME")]
     pub state: Option<String>,
-    /// openai, anthropic, gemini, deepseek, mistral or custom, in place of the preset's
+    /// openai, anthropic, gemini, deepseek, mistral, novelai or custom, in place of the preset's
     #[arg(long, global = true)]
     provider: Option<String>,
     /// A model in place of the preset's
@@ -186,6 +190,9 @@ pub struct Options {
     /// What counts tokens: a tokenizer.json, a SentencePiece model, o200k_base or cl100k_base
     #[arg(long, global = true, value_name = "NAME|FILE")]
     tokenizer: Option<PathBuf>,
+    /// NovelAI's subscription tier, which sets the window [default: 3]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=3))]
+    tier: Option<u8>,
     /// The time that macros see, as in 2026-03-14T15:09:00Z
     #[arg(long, global = true, value_name = "TIME", value_parser = time)]
     now: Option<Timestamp>,
@@ -277,6 +284,7 @@ impl Options {
             ..Scene::default()
         };
         staging.settings.set(Setting::ResetMarker, self.reset_marker.clone().map(SettingValue::Text));
+        staging.settings.set(Setting::Tier, self.tier.map(|tier| SettingValue::Number(tier.into())));
         staging.settings.set(Setting::Stride, self.stride.map(|count| SettingValue::Number(count.into())));
         for (slot, value) in &self.set {
             files.slots.retain(|(earlier, _)| earlier != slot);

@@ -1,6 +1,7 @@
 //! The commands.
 
 mod arguments;
+mod cache;
 mod cast;
 mod chat;
 mod check;
@@ -11,6 +12,7 @@ mod library;
 mod output;
 mod prompt;
 mod render;
+mod snapshot;
 mod switch;
 mod tree;
 mod upgrade;
@@ -83,6 +85,8 @@ pub fn run() -> ExitCode {
         Some(Command::Prompt(command)) => prompt::run(&options, command),
         Some(Command::Enable { preset, items }) => switch::run(&options, preset, &items, true),
         Some(Command::Disable { preset, items }) => switch::run(&options, preset, &items, false),
+        Some(Command::Snapshot(arguments)) => snapshot::run(&options, arguments),
+        Some(Command::Cache(arguments)) => cache::run(&options, arguments),
         Some(Command::Check(arguments)) => check::run(&options, arguments),
         Some(Command::Variables(arguments)) => variables::run(&options, arguments),
         Some(Command::Diff(arguments)) => diff::run(&options, arguments),

@@ -32,7 +32,7 @@ pub fn tell(message: &str) {
 pub fn report<'a>(problems: impl IntoIterator<Item = &'a Diagnostic>, strict: bool) -> Result<(), Failure> {
     let mut problems: Vec<&Diagnostic> =
         problems.into_iter().filter(|problem| problem.severity != Severity::Hint).collect();
-    if let Some(problem) = problems.iter().find(|problem| problem.code == "bad-tokenizer") {
+    if let Some(problem) = problems.iter().find(|problem| matches!(problem.code, "bad-tokenizer" | "no-tokenizer")) {
         return Err(Failure::Unusable(problem.message.clone()));
     }
     let fatal = problems

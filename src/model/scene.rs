@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 
 use super::{
-    Attached, BookScope, Chat, Generation, Group, LoreSettings, Lorebook, NoteSettings, Preset, Provider, RegexScript,
-    Role, Settings, Tool, compat,
+    Attached, BookScope, Chat, ChatMessage, Generation, Group, LoreSettings, Lorebook, NoteSettings, Preset, Provider,
+    RegexScript, Role, Settings, Tool, compat,
 };
 
 /// The texts that describe the two sides, in the order in which their macros run.
@@ -218,6 +218,8 @@ pub struct Scene {
     pub attached: Attached,
     /// With no messages, a fresh chat that opens with the greeting.
     pub chat: Arc<Chat>,
+    /// Messages that are imagined after the input, to see a later turn.
+    pub ahead: Vec<ChatMessage>,
     pub books: Vec<(BookScope, Arc<Lorebook>)>,
     pub profile: Arc<Profile>,
     pub generation: Generation,

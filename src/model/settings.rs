@@ -20,13 +20,14 @@ pub enum Provider {
     DeepSeek,
     #[strum(to_string = "mistral", serialize = "mistralai")]
     Mistral,
+    NovelAi,
     #[strum(default)]
     Other(String),
 }
 
 impl Provider {
     /// The providers whose request bodies we know.
-    pub const KNOWN: &[&str] = &["openai", "anthropic", "gemini", "deepseek", "mistral", "custom"];
+    pub const KNOWN: &[&str] = &["openai", "anthropic", "gemini", "deepseek", "mistral", "novelai", "custom"];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,6 +151,11 @@ settings! {
         RolePreset "role_preset" "Role preset" Word, "Which role each role name is sent as: no-system, swapped, or one of the preset's own.";
         Stride "stride" "Stride" Integer, "Cuts old history in batches of this many messages, so that the cached prefix holds for many turns.";
         ResetMarker "reset_marker" "Reset marker" Word, "The last message that holds this text, and all before it, are ignored.";
+        Author "author" "Story author" Word, "For the bracket line that opens a NovelAI prompt.";
+        Title "title" "Story title" Word, "For the bracket line that opens a NovelAI prompt.";
+        Tags "tags" "Story tags" Word, "For the bracket line that opens a NovelAI prompt.";
+        Genre "genre" "Story genre" Word, "For the bracket line that opens a NovelAI prompt.";
+        Stars "stars" "Story stars" Integer, "The quality to aim for, 1 to 5. NovelAI's Erato and Xialong.";
         Tier "tier" "Subscription tier" Integer, "NovelAI's tier, 1 to 3, which sets the window. 3 unless set.";
     ["utility"]
     Names "names" "Character names" Choice(&["none", "default", "completion", "content"]), "Speakers' names: never, in groups, in a name field, or before every message.";
@@ -163,8 +169,8 @@ settings! {
     ContinuePrefill "continue_prefill" "Continue prefill" Flag, "Continues by ending on the message itself, with no nudge.";
     ContinuePostfix "continue_postfix" "Continue postfix" Text, "Goes between a message and its continuation. It is never sent.";
     SendIfEmpty "send_if_empty" "Replace empty message" Text, "Sent as the user when the history would end on the assistant.";
-    Prefill "prefill" "Assistant prefill" Text, "Starts the reply for the model. Anthropic only.";
-    ImpersonationPrefill "impersonation_prefill" "Impersonation prefill" Text, "The prefill when impersonating. Anthropic only.";
+    Prefill "prefill" "Assistant prefill" Text, "Starts the reply for the model. Anthropic and NovelAI.";
+    ImpersonationPrefill "impersonation_prefill" "Impersonation prefill" Text, "The prefill when impersonating. Anthropic and NovelAI.";
     LoreFormat "lore_format" "World Info format" Text, "Wraps lore, which takes the place of {0}.";
     ScenarioFormat "scenario_format" "Scenario format" Text, "Wraps the scenario, which takes the place of {{scenario}}.";
     PersonalityFormat "personality_format" "Personality format" Text, "Wraps the personality, which takes the place of {{personality}}.";

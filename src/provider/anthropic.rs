@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::parameters::{Object, object};
-use super::{Order, Request, facts, openai, reshape};
+use super::{Order, Request, caching, facts, openai, reshape};
 use crate::assemble::{Content, Message, Part, Voice};
 use crate::model::{Diagnostic, MediaKind, Origin, Setting, Source, javascript};
 
@@ -71,7 +71,7 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
             "Anthropic requires a reply limit; set max_output under [model]",
         ));
     }
-    Request { messages, system, diagnostics }
+    Request { messages, system, diagnostics, ..Request::default() }
 }
 
 /// The API takes images only from the user.
@@ -123,13 +123,19 @@ fn block(part: &Part) -> Value {
 pub fn body(order: Order, request: &Request) -> Object {
     let (system, turns) = request.messages.split_at(request.system);
     let has_system = !system.is_empty() || order.preset.compat && order.flag(Setting::UseSystemPrompt);
-    let system_block = |message: &Message| json!({ "type": "text", "text": openai::content(order, message) });
-    let turn = |turn: &Message| json!({ "role": turn.voice.as_str(), "content": turn.parts.iter().map(block).collect::<Value>() });
+    let blocks = |index: usize| {
+        caching::marked(order, request, index, request.messages[index].parts.iter().map(block).collect())
+    };
+    let system_blocks = |(index, message): (usize, &Message)| match blocks(index) {
+        Value::Array(blocks) if request.markers.iter().any(|marker| marker.message == index) => blocks,
+        _ => vec![json!({ "type": "text", "text": openai::content(order, message) })],
+    };
+    let turn = |(index, turn): (usize, &Message)| json!({ "role": turn.voice.as_str(), "content": blocks(index) });
     let search = json!({ "type": "web_search_20250305", "name": "web_search" });
     let mut body = object([
         ("model", order.model()),
-        ("system", has_system.then(|| system.iter().map(system_block).collect())),
-        ("messages", Some(turns.iter().map(turn).collect())),
+        ("system", has_system.then(|| system.iter().enumerate().flat_map(system_blocks).collect())),
+        ("messages", Some((request.system..).zip(turns).map(turn).collect())),
         ("max_tokens", order.value(Setting::MaxOutput)),
         ("stop_sequences", order.stops(usize::MAX).or(order.preset.compat.then(|| json!([])))),
         ("stream", order.stream()),

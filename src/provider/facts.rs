@@ -73,6 +73,7 @@ pub const DEEPSEEK: Catalogue = Catalogue { windows: &[("*", 1_000_000)], media:
 pub const MISTRAL: Catalogue =
     Catalogue { windows: &[("*", 32_767)], media: &[("*", &[Image])], max_temperature: &[("*", 1.5)] };
 pub const CUSTOM: Catalogue = Catalogue { windows: &[], media: &[("*", &[Image, Audio])], max_temperature: &[] };
+pub const NOVELAI: Catalogue = Catalogue { windows: &[], media: &[], max_temperature: &[] };
 pub const UNVERIFIED: Catalogue = Catalogue { windows: &[], media: &[("*", &[Image])], max_temperature: &[] };
 
 const PICTURES_AND_PDF: &[&str] = &["image/png", "image/jpeg", "image/webp", "image/gif", "application/pdf"];

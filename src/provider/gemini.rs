@@ -51,7 +51,7 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
             None => messages.push(turn),
         }
     }
-    Request { messages, system, diagnostics: Vec::new() }
+    Request { messages, system, ..Request::default() }
 }
 
 /// SillyTavern adds every text to the first.

@@ -11,7 +11,7 @@ pub fn attachable(provider: &Provider, model: &str) -> &'static [&'static str] {
         Provider::Anthropic => facts::ANTHROPIC_ATTACHABLE,
         Provider::Gemini => facts::GEMINI_ATTACHABLE,
         Provider::Mistral => facts::MISTRAL_ATTACHABLE,
-        Provider::DeepSeek => &[],
+        Provider::DeepSeek | Provider::NovelAi => &[],
         Provider::Custom | Provider::Other(_) => facts::ANY_ATTACHABLE,
     };
     look_up(table, model).unwrap_or(&[])

@@ -1,10 +1,12 @@
 //! Reshapes assembled messages for one API, keeping their spans, and writes its request body.
 
 mod anthropic;
+pub mod caching;
 mod costs;
 mod facts;
 mod gemini;
 mod media;
+mod novelai;
 mod openai;
 mod parameters;
 pub mod preflight;
@@ -13,12 +15,14 @@ mod target;
 mod tokenizers;
 mod tools;
 
+pub use openai::included_keys;
 pub use target::{settings_in_force, target};
 
 use serde_json::Value;
 
 use crate::assemble::{Assembly, Message, Target};
 use crate::model::{Diagnostic, Preset, Provider, Scene};
+use crate::tokens::Counter;
 
 /// Everything that a request is made from.
 #[derive(Clone, Copy)]
@@ -30,22 +34,30 @@ pub struct Order<'a> {
 }
 
 /// The messages as the provider gets them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Request {
     pub messages: Vec<Message>,
     /// How many of them, from the start, go in the API's own field for a system prompt.
     pub system: usize,
+    /// In the order of the request.
+    pub markers: Vec<caching::Marker>,
+    /// What NovelAI's fitter did.
+    pub fitting: Option<novelai::Fitting>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
-    openai::demote_system_messages(order, &mut messages);
-    let messages = reshape::post_process(order, messages);
-    let mut request = match &order.target.provider {
-        Provider::Anthropic => anthropic::shape(order, messages),
-        Provider::Gemini => gemini::shape(order, messages),
-        _ => openai::shape(order, messages),
+pub fn shape(order: Order, messages: Vec<Message>, counter: &mut Counter) -> Request {
+    let processed = |mut messages: Vec<Message>| {
+        openai::demote_system_messages(order, &mut messages);
+        reshape::post_process(order, messages)
     };
+    let mut request = match &order.target.provider {
+        Provider::Anthropic => anthropic::shape(order, processed(messages)),
+        Provider::Gemini => gemini::shape(order, processed(messages)),
+        Provider::NovelAi => novelai::shape(order, messages, counter),
+        _ => openai::shape(order, processed(messages)),
+    };
+    caching::place_markers(order, &mut request);
     request.diagnostics.extend(media::problems(order, &request));
     request.diagnostics.extend(tools::problems(order));
     request
@@ -55,6 +67,7 @@ pub fn body(order: Order, request: &Request) -> Value {
     Value::Object(match order.target.provider {
         Provider::Anthropic => anthropic::body(order, request),
         Provider::Gemini => gemini::body(order, request),
+        Provider::NovelAi => novelai::body(order, request),
         _ => openai::body(order, request),
     })
 }

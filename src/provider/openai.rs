@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::facts::{self, look_up};
 use super::parameters::{Object, object};
-use super::{Order, Request, reshape};
+use super::{Order, Request, caching, reshape};
 use crate::assemble::{Content, Message, Part, Voice};
 use crate::model::{Diagnostic, Generation, MediaKind, Provider, Setting, SettingValue};
 
@@ -51,7 +51,7 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
         }
         _ => {}
     }
-    Request { messages, system: 0, diagnostics }
+    Request { messages, diagnostics, ..Request::default() }
 }
 
 fn part(order: Order, part: &Part) -> Value {
@@ -84,7 +84,7 @@ fn messages(order: Order, request: &Request) -> Value {
             && message.voice == Voice::Assistant;
         object([
             ("role", Some(message.voice.as_str().into())),
-            ("content", Some(content(order, message))),
+            ("content", Some(caching::marked(order, request, index, content(order, message)))),
             ("name", message.name.as_deref().map(Value::from)),
             ("prefix", is_prefix.then_some(true.into())),
         ])
@@ -156,6 +156,12 @@ pub fn body(order: Order, request: &Request) -> Object {
     };
     body.retain(|key, _| !excluded.iter().any(|name| name == key));
     body
+}
+
+/// The keys that the preset lays over the body.
+pub fn included_keys(order: Order) -> Vec<String> {
+    let included = listed(parse_yaml(&order.assembly.body_edits[0]).unwrap_or_default());
+    included.iter().filter_map(Value::as_object).flat_map(Object::keys).cloned().collect()
 }
 
 fn biased_texts<'a>(order: Order<'a>) -> Option<&'a Vec<(String, f64)>> {

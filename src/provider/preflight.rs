@@ -16,7 +16,7 @@ const REFUSE_PREFILL: [Models; 2] = [
 struct Sampler {
     setting: Setting,
     /// Where a body may hold it.
-    pointers: [&'static str; 2],
+    pointers: &'static [&'static str],
     /// At this value it does nothing, so that leaving it out changes nothing.
     neutral: f64,
     range: [f64; 2],
@@ -24,11 +24,11 @@ struct Sampler {
 
 #[rustfmt::skip]
 const SAMPLERS: [Sampler; 5] = [
-    Sampler { setting: Setting::Temperature, pointers: ["/temperature", "/generationConfig/temperature"], neutral: 1.0, range: [0.0, 2.0] },
-    Sampler { setting: Setting::TopP, pointers: ["/top_p", "/generationConfig/topP"], neutral: 1.0, range: [0.0, 1.0] },
-    Sampler { setting: Setting::TopK, pointers: ["/top_k", "/generationConfig/topK"], neutral: 0.0, range: [0.0, f64::MAX] },
-    Sampler { setting: Setting::FrequencyPenalty, pointers: ["/frequency_penalty"; 2], neutral: 0.0, range: [-2.0, 2.0] },
-    Sampler { setting: Setting::PresencePenalty, pointers: ["/presence_penalty"; 2], neutral: 0.0, range: [-2.0, 2.0] },
+    Sampler { setting: Setting::Temperature, pointers: &["/temperature", "/generationConfig/temperature", "/parameters/temperature"], neutral: 1.0, range: [0.0, 2.0] },
+    Sampler { setting: Setting::TopP, pointers: &["/top_p", "/generationConfig/topP", "/parameters/top_p"], neutral: 1.0, range: [0.0, 1.0] },
+    Sampler { setting: Setting::TopK, pointers: &["/top_k", "/generationConfig/topK", "/parameters/top_k"], neutral: 0.0, range: [0.0, f64::MAX] },
+    Sampler { setting: Setting::FrequencyPenalty, pointers: &["/frequency_penalty", "/parameters/repetition_penalty_frequency"], neutral: 0.0, range: [-2.0, 2.0] },
+    Sampler { setting: Setting::PresencePenalty, pointers: &["/presence_penalty", "/parameters/repetition_penalty_presence"], neutral: 0.0, range: [-2.0, 2.0] },
 ];
 const CLAUDE_TEMPERATURES: [f64; 2] = [0.0, 1.0];
 
@@ -62,6 +62,12 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
     found
 }
 
+/// The samplers that the body does not hold.
+pub fn unsent(order: Order) -> Vec<Setting> {
+    let body = super::body(order, &Request::default());
+    SAMPLERS.iter().filter(|sampler| member(&body, sampler.pointers).is_none()).map(|sampler| sampler.setting).collect()
+}
+
 fn member<'a>(body: &'a Value, pointers: &[&str]) -> Option<&'a Value> {
     pointers.iter().find_map(|pointer| body.pointer(pointer))
 }
@@ -88,7 +94,7 @@ fn samplers(order: Order, body: &Value) -> Vec<Diagnostic> {
     for &Sampler { setting, pointers, neutral, range } in &SAMPLERS {
         let is_narrow = *provider == Provider::Anthropic && setting == Setting::Temperature;
         let ([min, max], label) = (if is_narrow { CLAUDE_TEMPERATURES } else { range }, setting.label());
-        match (order.preset.settings.number(setting), member(body, &pointers).and_then(Value::as_f64)) {
+        match (order.preset.settings.number(setting), member(body, pointers).and_then(Value::as_f64)) {
             (_, Some(sent)) if !(min..=max).contains(&sent) && further_roles(provider).is_some() => {
                 let message = format!("{label} is {sent}, which {model} refuses; set it between {min} and {max}");
                 found.push(Diagnostic::error("sampler-refused", message));
@@ -101,9 +107,12 @@ fn samplers(order: Order, body: &Value) -> Vec<Diagnostic> {
         }
     }
     let has_no_effort = member(body, &EFFORTS).or(member(body, &BUDGETS)).is_none();
-    dropped.extend((order.effort().is_some() && has_no_effort).then(|| Setting::ReasoningEffort.label()));
+    dropped.extend(
+        (order.effort().is_some() && has_no_effort && !order.target.is_flat())
+            .then(|| Setting::ReasoningEffort.label()),
+    );
     let has_prefill = !order.preset.settings.text(Setting::Prefill).trim().is_empty();
-    dropped.extend((has_prefill && *provider != Provider::Anthropic).then(|| Setting::Prefill.label()));
+    dropped.extend((has_prefill && !order.target.takes_prefill()).then(|| Setting::Prefill.label()));
     if !dropped.is_empty() {
         let message = format!("set, but left out of this request for {model}: {}", dropped.join(", "));
         found.push(Diagnostic::hint("setting-not-sent", message));

@@ -13,6 +13,7 @@ fn catalogue(provider: &Provider) -> Catalogue {
         Provider::Gemini => facts::GEMINI,
         Provider::DeepSeek => facts::DEEPSEEK,
         Provider::Mistral => facts::MISTRAL,
+        Provider::NovelAi => facts::NOVELAI,
         Provider::Other(_) => facts::UNVERIFIED,
     }
 }
@@ -45,7 +46,7 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
     }
     let Tokenizers { encoding, counts_exactly, cutting, cuts_exactly, faults } =
         tokenizers::choose(&scene.models, &provider, &model, preset.compat);
-    Target {
+    let mut target = Target {
         window: scene.context.or(window),
         reserved: settings.number(Setting::MaxOutput).unwrap_or(0.0).min(f64::from(u32::MAX)) as usize,
         encoding,
@@ -60,7 +61,11 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         provider,
         model,
         settings,
+    };
+    if target.is_flat() {
+        super::novelai::adapt(&mut target, scene, preset.compat);
     }
+    target
 }
 
 /// SillyTavern passes these values through on-screen sliders with steps of 0.01.

@@ -8,7 +8,7 @@ use super::Order;
 use super::parameters::object;
 use crate::model::{Diagnostic, Preset, Provider, Scene, Setting, Settings, Tool};
 
-/// What a tool's name may be, by each vendor's request types.
+/// What a tool's name may be, by each vendor's request types and error messages.
 struct NameRule {
     longest: usize,
     /// Beside ASCII letters and digits.
@@ -52,7 +52,8 @@ pub fn listed(provider: &Provider, tools: &[Tool], own: Option<Value>) -> Option
 pub fn problems(order: Order) -> Vec<Diagnostic> {
     let (provider, tools) = (&order.target.provider, &order.target.tools);
     if tools.is_empty() && !order.scene.tools.is_empty() {
-        return vec![Diagnostic::warning("unused-input", "the tools are not sent, because function calling is off")];
+        let cause = if order.target.is_flat() { "NovelAI takes none" } else { "function calling is off" };
+        return vec![Diagnostic::warning("unused-input", format!("the tools are not sent, because {cause}"))];
     }
     let NameRule { longest, marks, is_identifier } = match provider {
         Provider::OpenAi => PLAIN_NAMES,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::assemble::{Content, Ledger, REPLY_FRAMING, Target};
+use crate::assemble::{Content, Ledger, Target};
 use crate::model::{Origin, Source, Text};
 use crate::provider::Request;
 use crate::tokens::Counter;
@@ -60,7 +60,7 @@ impl Counts {
             }
         }
         Self {
-            used: REPLY_FRAMING
+            used: target.reply_framing()
                 + target.tools_cost(counter)
                 + passages.iter().map(|passage| passage.tokens).sum::<usize>(),
             items,

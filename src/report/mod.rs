@@ -1,11 +1,13 @@
 //! The one build path. The app's preview and every command that shows a request call `Report::build`.
 
+pub mod cache;
 pub mod check;
 mod count;
 pub mod diff;
 pub mod positions;
 mod rows;
 mod sections;
+pub mod snapshot;
 pub mod upgrade;
 pub mod variables;
 
@@ -35,22 +37,27 @@ pub struct Report {
 impl Report {
     pub fn build(preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
         let preset = assemble::with_cards(preset, &scene);
-        let target = provider::target(&preset, &scene);
+        let mut target = provider::target(&preset, &scene);
         target.cutting.encoding.preload();
         target.encoding.preload();
         let mut assembly = assemble(&preset, &scene, &target, caches);
         let messages = std::mem::take(&mut assembly.messages);
-        let request =
-            provider::shape(Order { preset: &preset, scene: &scene, target: &target, assembly: &assembly }, messages);
+        let order = Order { preset: &preset, scene: &scene, target: &target, assembly: &assembly };
+        let request = provider::shape(order, messages, &mut caches.counter);
+        request.fitting.iter().for_each(|fitting| fitting.record(&mut assembly, &mut target));
         let counts = Counts::of(&request, &target, &assembly.ledger, &mut caches.counter);
         let rows = rows::rows(&preset, &assembly.ledger, &counts);
         caches.end_round();
         Self { preset, scene, target, assembly, request, counts, rows }
     }
 
-    pub fn body(&self) -> Value {
+    fn order(&self) -> Order<'_> {
         let Self { preset, scene, target, assembly, .. } = self;
-        provider::body(Order { preset, scene, target, assembly }, &self.request)
+        Order { preset, scene, target, assembly }
+    }
+
+    pub fn body(&self) -> Value {
+        provider::body(self.order(), &self.request)
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {

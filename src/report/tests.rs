@@ -6,7 +6,7 @@ use crate::formats::{Document, PresetFormat};
 use crate::model::{Chat, ChatMessage, Role};
 
 /// `items` follow a header for gpt-4o with SillyTavern's macros. The chat alternates, from the user.
-fn build(items: &str, chat: &[&str], context: Option<usize>) -> Report {
+pub(super) fn build(items: &str, chat: &[&str], context: Option<usize>) -> Report {
     let text = format!("syntax = 'sillytavern'\n{items}\n[model]\nname = 'gpt-4o'\nmax_output = 10");
     let preset = Document::read(PresetFormat::Toml, text.as_str().into(), "T", Arc::default()).unwrap().preset;
     let message =

@@ -120,6 +120,18 @@ pub fn write_privately(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     replace(path, bytes, Access::Private).map_err(|error| FileError::io(path, "write", &error))
 }
 
+/// For what holds chat text. It may replace an earlier export, and never one of the `sources` that it was made from.
+pub fn export_privately(path: &Path, bytes: &[u8], sources: &[PathBuf]) -> Result<(), FileError> {
+    let real = path.canonicalize().ok();
+    if real.is_some() && sources.iter().any(|source| source.canonicalize().ok() == real) {
+        return Err(FileError::new(path, "the request is made from this file; choose another name"));
+    }
+    if path.exists() && !path.is_file() {
+        return Err(FileError::new(path, "it is not a plain file; choose another name"));
+    }
+    write_privately(&link_target(path), bytes)
+}
+
 pub fn write_new(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     if path.exists() {
         Err(FileError::new(path, "it already exists; choose another name"))
@@ -141,7 +153,7 @@ fn replace(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
     }
     let mut file = builder.prefix(".promptree-").suffix(".tmp").tempfile_in(folder)?;
     file.as_file_mut().write_all(bytes)?;
-    if let Some(replaced) = replaced {
+    if let Some(replaced) = replaced.filter(|_| access == Access::Usual) {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};

@@ -144,6 +144,17 @@ impl PresetFile {
         in_override.or_else(|| self.text_path(item).ok()?).unwrap_or_else(|| self.path.clone())
     }
 
+    /// Where an item's text is edited, for an export, which should not give away the folders around it.
+    pub fn place_of(&self, item: &Item) -> String {
+        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        match &item.file {
+            _ if item.override_in_force().is_some() => format!("the override {}", name(&self.destination(item))),
+            Some(file) => file.clone(),
+            None if self.is_built_in => format!("the built-in preset {}", self.saved.name),
+            None => name(&self.path),
+        }
+    }
+
     /// The edit that gives an item new text, where its text lives.
     pub fn rewrite(&self, item: &Item, text: Arc<str>) -> Edit {
         Edit::Set(

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::checker::Examination;
 use super::commands::{attach, conflicts, find, typing};
 use super::draw::Areas;
+use super::forecaster::Forecast;
 use super::mouse;
 use super::overlay::{self, Overlay, Page, Viewer};
 use super::panes::{Editor, Preview, Tree};
@@ -35,6 +36,7 @@ pub enum Event {
     /// The tokens in prompts that are off.
     Sized(FxHashMap<ItemId, usize>),
     Checked(Box<Findings>),
+    Forecast(Box<Forecast>),
     Computed(String, Page),
     FilesChanged(Vec<PathBuf>),
     /// With the reason, if it could not be written.
@@ -71,6 +73,7 @@ pub struct App {
     pub shown: Option<Shown>,
     pub sizes: FxHashMap<ItemId, usize>,
     pub problems: Problems,
+    pub forecast: Option<Forecast>,
     /// Stays until the next key.
     pub status: Option<(String, Tone)>,
     pub clipboard: Clipboard,
@@ -92,6 +95,7 @@ impl App {
             shown: None,
             sizes: FxHashMap::default(),
             problems: Problems::default(),
+            forecast: None,
             status: None,
             areas: Areas::default(),
             effects: Vec::new(),
@@ -139,6 +143,7 @@ impl App {
                 self.effects.push(Effect::Check(Box::new(Examination { report: shown.report.clone(), file, notices })));
                 self.shown = Some(*shown);
             }
+            Event::Forecast(forecast) => self.forecast = Some(*forecast),
             Event::Checked(findings) => self.problems.findings = Some(*findings),
             Event::Sized(sizes) => self.sizes = sizes,
             Event::Computed(title, page) => return self.open(Viewer::new(title, page)),

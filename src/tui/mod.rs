@@ -5,6 +5,7 @@ mod app;
 mod checker;
 mod commands;
 mod draw;
+mod forecaster;
 mod keymap;
 mod mouse;
 mod overlay;
@@ -21,10 +22,12 @@ mod worker;
 
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::model::{Edit, Preset, Refusal};
+use crate::report::Report;
 use crate::store::{PresetFile, Selection, Watcher, edit_externally};
 use app::{App, Effect, Event};
 use checker::Examination;
@@ -64,6 +67,7 @@ pub fn run(launch: Launch) -> Result<(), String> {
         screen: Screen::open(sender.clone()).map_err(|error| format!("cannot use the terminal: {error}"))?,
         worker: worker::spawn(sender.clone()),
         checker: checker::spawn(sender.clone()),
+        forecaster: forecaster::spawn(sender.clone()),
         scribe: Scribe::spawn(sender.clone()),
         events: sender,
         watcher: Watcher::new(move |paths| _ = changes.send(Event::FilesChanged(paths))),
@@ -95,6 +99,7 @@ struct Runtime {
     events: Sender<Event>,
     worker: Sender<Job>,
     checker: Sender<Box<Examination>>,
+    forecaster: Sender<Arc<Report>>,
     scribe: Scribe,
     watcher: Watcher,
     known: Option<Known>,
@@ -170,7 +175,10 @@ impl Runtime {
                 let events = self.events.clone();
                 std::thread::spawn(move || _ = events.send(Event::Computed(title, work())));
             }
-            Effect::Check(examination) => _ = self.checker.send(examination),
+            Effect::Check(examination) => {
+                _ = self.forecaster.send(examination.report.clone());
+                _ = self.checker.send(examination);
+            }
             Effect::RetireDraft(draft) => self.scribe.retire(draft),
             Effect::Suspend => self.screen.lend(suspend).1?,
             Effect::EditOutside(id, text) => {

@@ -6,6 +6,8 @@ mod chats;
 mod check;
 mod commands;
 mod library;
+mod novelai;
+mod requests;
 mod sandbox;
 mod stored;
 mod terminal;

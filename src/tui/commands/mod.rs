@@ -11,6 +11,7 @@ pub mod inspect;
 pub mod navigate;
 pub mod problems;
 pub mod properties;
+pub mod request;
 pub mod roles;
 pub mod rules;
 pub mod scene;

@@ -4,7 +4,8 @@ use strum::IntoEnumIterator;
 
 use super::{check_box, name, next_of, number, on_or_off, roles, rules, toggled, typed};
 use crate::model::{
-    Edit, Field, Generation, Item, Kind, Marker, Medium, Position, Preset, Refusal, Role, compat, javascript,
+    CachePoint, Edit, Field, Generation, Item, Kind, Marker, Medium, Position, Preset, Refusal, Role, compat,
+    javascript,
 };
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
@@ -97,6 +98,15 @@ fn entries(preset: &Preset, item: &Item) -> Vec<Entry> {
             on_or_off(item.forbid_overrides),
             help,
             vec![Field::ForbidOverrides(!item.forbid_overrides)],
+        ));
+    }
+    if !preset.flat && !matches!(item.kind, Kind::Replace | Kind::Script | Kind::MediaTool) {
+        let next = CachePoint::iter().map(Some).chain([None]).cycle().skip_while(|point| *point != item.cache).nth(1);
+        entries.push(stepping(
+            "Cache point",
+            item.cache.map_or("none".to_owned(), |lifetime| lifetime.to_string()),
+            "Asks the provider to cache the request up to the end of this item, for this long.",
+            vec![Field::Cache(next.flatten())],
         ));
     }
     if item.misflagged {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{next_of, number, on_or_off, typed};
-use crate::model::{Provider, Scene};
+use crate::model::{Provider, Refusal, Scene, Setting};
+use crate::store::expand_home;
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
 
@@ -70,6 +71,7 @@ pub fn open(app: &mut App) -> Outcome {
                 .detail(on_or_off(scene.warm))
                 .help("Assembles once first, so that variables hold a previous run's values, as they usually do in SillyTavern."),
         ];
+        entries.extend(history(scene).into_iter().chain([tools(app)]));
         let slots: BTreeMap<&String, _> = app.preset().items.iter().flat_map(|item| &item.slots).collect();
         entries.extend(slots.into_keys().cloned().map(|slot| {
             let value = scene.slots.get(&slot).map_or("", String::as_str);
@@ -80,4 +82,42 @@ pub fn open(app: &mut App) -> Outcome {
         }));
         entries
     }))
+}
+
+fn history(scene: &Scene) -> Vec<Entry> {
+    let help = "Names, with commas between them. Their messages are not sent, and no rule or macro sees them.";
+    let left_out = typed("Leave out", scene.left_out.join(", "), help, false, |app, typed| {
+        let names: Vec<String> =
+            typed.split(',').map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect();
+        stage(app, |scene| scene.left_out.clone_from(&names))
+    });
+    let over_preset = |setting: Setting| {
+        let value = scene.settings.values.get(&setting).map(ToString::to_string).unwrap_or_default();
+        typed(
+            setting.label(),
+            value,
+            &format!("{} Empty is the preset's own.", setting.help()),
+            false,
+            move |app, typed| {
+                let value = (!typed.trim().is_empty()).then(|| setting.parse(typed.trim())).transpose();
+                let value = value.map_err(|kind| Refusal(format!("it must be {kind}")))?;
+                stage(app, |scene| scene.settings.set(setting, value.clone()))
+            },
+        )
+    };
+    [left_out].into_iter().chain([Setting::ResetMarker, Setting::Stride, Setting::Tier].map(over_preset)).collect()
+}
+
+fn tools(app: &App) -> Entry {
+    let last = app.sources.selection.files.tools.last().map(|path| path.display().to_string()).unwrap_or_default();
+    typed("Tools", last, "A file of tool definitions, in OpenAI's or MCP's JSON.", false, |app, typed| {
+        let mut selection = app.sources.selection.clone();
+        selection.files.tools.pop();
+        selection.files.tools.extend((!typed.trim().is_empty()).then(|| expand_home(typed.trim().as_ref())));
+        selection.open_scene()?;
+        app.sources.selection = selection;
+        app.sources.reload_scene();
+        app.sources.read_at = std::time::SystemTime::now();
+        Ok(())
+    })
 }

@@ -4,13 +4,18 @@ use std::path::{Path, PathBuf};
 
 use crate::formats::tavern::write_export;
 use crate::model::{Refusal, Severity};
-use crate::report::counted;
+use crate::report::{Report, counted};
 use crate::store::{Selection, expand_home, write_new};
 use crate::tui::app::{App, Effect, Outcome};
 use crate::tui::overlay::Input;
 use crate::visible;
 
-fn ask_path(app: &mut App, title: &str, suggested: &str, run: fn(&mut App, &Path) -> Outcome) -> Outcome {
+pub(super) fn ask_path(
+    app: &mut App,
+    title: &str,
+    suggested: &str,
+    run: impl Fn(&mut App, &Path) -> Outcome + 'static,
+) -> Outcome {
     let ask = Input::new(title, suggested, move |app, typed| run(app, &expand_home(Path::new(&super::name(typed)?))));
     app.open(
         ask.help(format!("A path, from {}", std::env::current_dir().unwrap_or_else(|_| PathBuf::from(".")).display())),
@@ -64,12 +69,17 @@ pub fn import(app: &mut App) -> Outcome {
     })
 }
 
-fn body(app: &App) -> Result<String, Refusal> {
+/// The request, unless it has an error.
+pub(super) fn sendable(app: &App) -> Result<&Report, Refusal> {
     let report = &app.shown.as_ref().ok_or(Refusal::new("the request is still being assembled"))?.report;
     match report.diagnostics().find(|problem| problem.severity == Severity::Error) {
         Some(problem) => Err(Refusal(problem.to_string())),
-        None => Ok(visible::json(&format!("{:#}\n", report.body())).into_owned()),
+        None => Ok(report),
     }
+}
+
+fn body(app: &App) -> Result<String, Refusal> {
+    Ok(visible::json(&format!("{:#}\n", sendable(app)?.body())).into_owned())
 }
 
 pub fn copy_request(app: &mut App) -> Outcome {

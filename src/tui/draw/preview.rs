@@ -1,13 +1,20 @@
 //! The preview pane.
 
+use std::sync::Arc;
+
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, Pen, wrapped};
 use crate::assemble::Voice;
 use crate::model::{Origin, Source};
+use crate::report::cache::Cause;
 use crate::report::{Report, Section};
 use crate::tui::app::{App, Pane};
+use crate::tui::forecaster::Forecast;
+use crate::tui::text::{clipped, width};
 use crate::tui::theme::Tone;
+
+const SHORTEST_CACHE_LINE: usize = 12;
 
 pub fn arrange(app: &mut App) {
     let area = app.areas.preview_rows;
@@ -40,6 +47,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
         None => top.map_or(String::new(), |top| format!("{}/{}", top.message + 1, report.request.messages.len())),
     };
     canvas.frame(pane, title, &note, has_focus);
+    cache_line(app, canvas, report, &note);
 
     let selected = shown.index_of(&app.tree.cursor).map_or(0..0, |index| report.preset.subtree(index));
     let is_selected = |origin: Origin| {
@@ -77,6 +85,18 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
         if !spans.is_empty() {
             canvas.row(Rect { x: area.x - 1, ..area }, line).write("┃", Tone::Highlight);
         }
+    }
+}
+
+/// On the bottom edge, left of the note. A `…` ends it while it is about an earlier request.
+fn cache_line(app: &App, canvas: &mut Canvas, report: &Arc<Report>, note: &str) {
+    let (Some(Forecast { report: about, prefix }), pane) = (&app.forecast, app.areas.preview) else { return };
+    let room = usize::from(pane.width).saturating_sub(width(note) + 8);
+    let is_broken = prefix.broken.as_ref().is_some_and(|broken| broken.cause != Cause::AfterHistory);
+    let line = format!(" {}{}", clipped(&prefix.line(about), room), if Arc::ptr_eq(about, report) { " " } else { "…" });
+    if room >= SHORTEST_CACHE_LINE {
+        let mut pen = canvas.row(pane, usize::from(pane.height) - 1);
+        pen.skip(1).write(&line, if is_broken { Tone::Warning } else { Tone::Quiet });
     }
 }
 

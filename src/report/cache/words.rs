@@ -1,0 +1,155 @@
+//! The stable prefix in a line, on a page and as JSON. None of them holds prompt text.
+
+use serde_json::{Value, json};
+
+use super::difference::Place;
+use super::{Break, Cause, Change, Prefix, Remedy, SUGGESTED_STRIDE};
+use crate::provider::caching::{Caching, Marker, Policy, policy};
+use crate::report::{Caches, Report, with_commas};
+
+impl Cause {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Chance => "chance",
+            Self::Time => "time",
+            Self::Depth => "depth",
+            Self::AfterHistory => "after the chat",
+            Self::Rule => "keyword",
+            Self::Cut => "history cut",
+            Self::Dynamic => "changes",
+            Self::Rewritten => "rewritten",
+        }
+    }
+
+    fn explanation(self) -> &'static str {
+        match self {
+            Self::Chance => "dice, a random choice or a lore entry's probability change it",
+            Self::Time => "it reads the clock",
+            Self::Depth => "it is placed at a depth, so it moves down with every turn",
+            Self::AfterHistory => "it follows the chat, so the next messages take its place",
+            Self::Rule => "a keyword rule lets it in or keeps it out as the chat moves on",
+            Self::Cut => "the window is full, so the oldest text falls off the front",
+            Self::Dynamic => "a variable or a macro in it changes from turn to turn",
+            Self::Rewritten => "a script or a rule rewrites this message as it gets older",
+        }
+    }
+}
+
+/// A cache point as it is sent.
+struct Point<'a> {
+    marker: &'a Marker,
+    tokens: usize,
+    holds: bool,
+}
+
+impl Prefix {
+    /// `None` if the minimum is not known.
+    pub fn reaches_minimum(&self, report: &Report) -> Option<bool> {
+        Some(self.tokens >= policy(&report.target)?.minimum?)
+    }
+
+    pub fn line(&self, report: &Report) -> String {
+        let short = if self.reaches_minimum(report) == Some(false) { " (too few)" } else { "" };
+        let until = |Break { cause, source, .. }: &Break| format!("· {}: {source}", cause.label());
+        format!(
+            "cache {}{short} {}",
+            report.figure(self.tokens),
+            self.broken.as_ref().map_or("· all stable".to_owned(), until)
+        )
+    }
+
+    fn points<'a>(&self, report: &'a Report, caches: &mut Caches) -> Vec<Point<'a>> {
+        let point = |marker: &'a Marker| {
+            let end = Place { message: marker.message, part: marker.part + 1, byte: 0 };
+            let tokens = report.tokens_before(Some(end), caches);
+            Point { marker, tokens, holds: tokens <= self.tokens }
+        };
+        report.request.markers.iter().map(point).collect()
+    }
+
+    /// Each line's heading, and its words.
+    pub fn page(&self, report: &Report, caches: &mut Caches) -> Vec<(&'static str, String)> {
+        let (used, policy) = (report.counts.used, policy(&report.target));
+        let share = (100 * self.tokens).checked_div(used).unwrap_or(0);
+        let stable = format!("{} of {} tokens ({share}%)", report.figure(self.tokens), report.figure(used));
+        let mut page = vec![("Stable prefix", stable)];
+        page.push(match &self.broken {
+            Some(broken) => ("Broken by", format!("{}: {}", broken.name(report), broken.cause.explanation())),
+            None => ("Broken by", "nothing: the next request starts with all of this one".to_owned()),
+        });
+        page.extend(self.remedy(report, caches).map(|remedy| ("To gain", remedy.advice(report))));
+        let model = if report.target.model.is_empty() { "this model" } else { &report.target.model };
+        let minimum = policy.and_then(|policy| policy.minimum);
+        page.push((
+            "Minimum",
+            match minimum {
+                Some(least) if self.tokens >= least => {
+                    format!("reached: {model} caches from {} tokens", with_commas(least))
+                }
+                Some(least) => format!("not reached: {model} caches nothing under {} tokens", with_commas(least)),
+                None => format!("not known for {model}"),
+            },
+        ));
+        let points = self.points(report, caches);
+        if let (Some(Policy { caching: Caching::Marked, .. }), []) = (policy, &points[..]) {
+            let advice = "caches only up to a cache point; give one to the last stable item";
+            page.push(("Cache point", format!("none, and {} {advice}", report.target.provider)));
+        }
+        page.extend(points.iter().map(|Point { marker, tokens, holds }| {
+            let state = match (holds, minimum) {
+                (false, _) => "lies past the break, so it is written on every turn and never read",
+                (true, Some(least)) if *tokens < least => "holds, but is under the minimum",
+                (true, _) => "holds",
+            };
+            let name = &report.preset.items[marker.item].name;
+            ("Cache point", format!("{name} ({}), after {} tokens, {state}", marker.lifetime, report.figure(*tokens)))
+        }));
+        page
+    }
+
+    pub fn json(&self, report: &Report, caches: &mut Caches) -> Value {
+        let id = |item: Option<usize>| item.map(|item| &*report.preset.items[item].id);
+        let (broken, policy) = (self.broken.as_ref(), policy(&report.target));
+        let remedy = self.remedy(report, caches).map(|Remedy { change, gain, next }| {
+            json!({ "change": <&str>::from(change), "gain": gain, "then_broken_by": id(next.and_then(|next| next.item)) })
+        });
+        let point = |Point { marker, tokens, holds }| json!({ "item": id(Some(marker.item)), "lifetime": marker.lifetime.to_string(), "tokens": tokens, "holds": holds });
+        json!({
+            "stable_tokens": self.tokens,
+            "used": report.counts.used,
+            "exact": report.target.counts_exactly,
+            "broken_by": id(broken.and_then(|broken| broken.item)),
+            "cause": broken.map(|broken| <&str>::from(broken.cause)),
+            "source": broken.map(|broken| &broken.source),
+            "message": broken.map(|broken| broken.message),
+            "caching": policy.map(|policy| <&str>::from(policy.caching)),
+            "minimum": policy.and_then(|policy| policy.minimum),
+            "reaches_minimum": self.reaches_minimum(report),
+            "remedy": remedy,
+            "points": self.points(report, caches).into_iter().map(point).collect::<Value>(),
+        })
+    }
+}
+
+impl Break {
+    fn name(&self, report: &Report) -> String {
+        match self.item.map(|item| &report.preset.items[item]) {
+            Some(item) if item.name != self.source => format!("{}, in {}", self.source, item.name),
+            Some(item) if *item.id != *item.name => format!("{} ({})", item.name, item.id),
+            _ => self.source.clone(),
+        }
+    }
+}
+
+impl Remedy {
+    fn advice(&self, report: &Report) -> String {
+        let change = match self.change {
+            Change::MoveToEnd => "by moving it to the end".to_owned(),
+            Change::MoveToStart => "by moving it above the chat".to_owned(),
+            Change::SwitchOff => "by switching it off; moving it does not help".to_owned(),
+            Change::Stride => format!("with a stride of {SUGGESTED_STRIDE}"),
+        };
+        let next = self.next.as_ref().map(|next| format!("; then {} ends it ({})", next.source, next.cause.label()));
+        format!("{} more stable tokens {change}{}", report.figure(self.gain), next.unwrap_or_default())
+    }
+}
