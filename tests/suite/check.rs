@@ -48,9 +48,9 @@ fn each_mistake_is_found_at_its_item() {
 #[test]
 fn our_presets_are_clean() {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("presets")).unwrap() {
-        let name = entry.unwrap().file_name().into_string().unwrap();
-        let Some(name) = name.strip_suffix(".toml") else { continue };
-        let outcome = Sandbox::with(&[]).run(&format!("check {name} --strict"));
+        let path = entry.unwrap().path();
+        let Some(name) = path.to_str().filter(|name| name.ends_with(".toml")) else { continue };
+        let outcome = Sandbox::with(&[]).run(&format!("check {} --strict", shell_words::quote(name)));
         assert_eq!((outcome.status, &*outcome.err), (0, ""), "{name}: {}", outcome.out);
     }
 }
