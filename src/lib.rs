@@ -25,9 +25,7 @@ pub fn run() -> std::process::ExitCode {
     cli::run()
 }
 
-/// Property tests that try the same cases on every run.
 #[cfg(test)]
-fn seeded(cases: u32) -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
-}
+mod testing;
+#[cfg(test)]
+use testing::{generated, seeded};

@@ -93,6 +93,13 @@ pub enum Command {
         #[arg(required = true, value_name = "ITEM")]
         items: Vec<String>,
     },
+    /// Print a script that completes commands and flags in your shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, as roff
+    Man {
+        /// The command whose page is wanted, as in: chat convert
+        command: Vec<String>,
+    },
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -8,7 +8,10 @@ mod check;
 #[cfg(test)]
 mod conformance;
 mod diff;
+#[cfg(test)]
+mod fuzz;
 mod library;
+mod manual;
 mod output;
 mod prompt;
 mod render;
@@ -95,6 +98,8 @@ pub fn run() -> ExitCode {
         Some(Command::Card(command)) => cast::run_card(&options, command),
         Some(Command::Group(command)) => cast::run_group(&options, command),
         Some(Command::Library(command)) => library::run(&options, command),
+        Some(Command::Completions { shell }) => manual::completions(shell),
+        Some(Command::Man { command }) => manual::page(&command),
         None => open_app(&options, preset),
     };
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)

@@ -51,14 +51,28 @@ impl Folders {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Colors {
+    #[serde(rename = "none")]
+    None,
+    #[serde(rename = "16")]
+    Sixteen,
+    #[serde(rename = "256")]
+    Indexed,
+    #[serde(rename = "truecolor")]
+    True,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub autosave: bool,
     pub theme: Option<String>,
     pub mouse: Option<bool>,
-    /// Draw with ASCII characters only.
-    pub ascii: bool,
+    /// Draw with ASCII characters only. `None` follows the locale.
+    pub ascii: Option<bool>,
+    /// `None` follows the environment.
+    pub colors: Option<Colors>,
     /// SillyTavern's folder, for when no flag names one.
     tavern: Option<PathBuf>,
     pub prompts: Prompts,

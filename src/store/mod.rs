@@ -24,7 +24,7 @@ pub mod upgrade;
 mod watch;
 
 pub use clipboard::Clipboard;
-pub use config::{Config, Folders, Keys, abbreviate_home, expand_home};
+pub use config::{Colors, Config, Folders, Keys, abbreviate_home, expand_home};
 pub use drafts::{Draft, Drafts};
 pub use editor::edit_externally;
 pub use files::{FileError, export_privately, read_text_if_any, write_new};

@@ -17,6 +17,10 @@ impl Scope {
     }
 }
 
+/// In the order in which help lists them.
+pub const SCOPES: [(&str, Scope); 4] =
+    [("In the tree", TREE), ("Anywhere", ANY), ("In the preview", PREVIEW), ("In the editor", EDITOR)];
+
 pub struct Action {
     /// What `[keys]` in the config calls it.
     pub name: &'static str,

@@ -78,6 +78,7 @@ pub struct App {
     pub status: Option<(String, Tone)>,
     pub clipboard: Clipboard,
     pub areas: Areas,
+    pub locale_is_ascii: bool,
     effects: Vec<Effect>,
 }
 
@@ -98,6 +99,7 @@ impl App {
             forecast: None,
             status: None,
             areas: Areas::default(),
+            locale_is_ascii: false,
             effects: Vec::new(),
         };
         app.settle();

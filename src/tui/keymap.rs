@@ -158,4 +158,18 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn the_manual_lists_every_action() {
+        let section = |(title, scope): (&str, Scope)| {
+            let row = |action: &Action| {
+                let keys: Vec<String> =
+                    action.keys.split_whitespace().map(|key| format!("`{}`", key.replace('|', "\\|"))).collect();
+                format!("| {} | {} | `{}` |\n", keys.join(" "), action.label, action.name)
+            };
+            let rows: String = ACTIONS.iter().filter(|action| action.scope == scope).map(row).collect();
+            format!("## {title}\n\n| Keys | Does | Name |\n|---|---|---|\n{rows}")
+        };
+        crate::generated("keys.md", &crate::tui::actions::SCOPES.map(section).join("\n"));
+    }
 }

@@ -50,6 +50,7 @@ pub fn run(launch: Launch) -> Result<(), String> {
     let sources = Sources::load(launch.selection, launch.config_sets_prompts_dir, theme::Colors::of_terminal())
         .map_err(|error| error.to_string())?;
     let mut app = App::new(sources.selection.open_preset().map_err(|error| error.to_string())?, sources);
+    app.locale_is_ascii = theme::locale_is_ascii();
     app.edit("--state", launch.state.map(Edit::ApplyState)).map_err(|Refusal(reason)| reason)?;
     app.session.opened_as = app.session.is_dirty().then(|| app.preset().clone());
     if !io::stdin().is_terminal()

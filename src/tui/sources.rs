@@ -39,7 +39,7 @@ pub struct Sources {
 }
 
 fn look(config: &Config, selection: &Selection, colors: Colors) -> Result<(Theme, Keymap), FileError> {
-    let theme = Theme::load(config.theme.as_deref().unwrap_or("default"), &selection.folders, colors)?;
+    let theme = Theme::load(config.theme.as_deref().unwrap_or("default"), &selection.folders, colors.or_as_in(config))?;
     Ok((theme, Keymap::new(&config.keys).map_err(|mistake| FileError::new(&selection.folders.config_file(), mistake))?))
 }
 

@@ -48,6 +48,23 @@ fn take() -> io::Result<()> {
     execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)
 }
 
+/// Sleeps until there is something to read, and takes none of it, since the terminal may be on loan.
+/// Fails once the terminal has gone.
+fn await_input() -> io::Result<()> {
+    // The `poll` of macOS does not take terminals. There and on Windows, the reader wakes for each slice.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::event::{PollFd, PollFlags, poll};
+        let input = io::stdin();
+        let mut watched = [PollFd::new(&input, PollFlags::IN)];
+        rustix::io::retry_on_intr(|| poll(&mut watched, None))?;
+        if watched[0].revents() != PollFlags::IN {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+    }
+    Ok(())
+}
+
 /// Whoever wants to read the terminal queues at the first lock and then holds the second, so that neither starves.
 #[derive(Default)]
 struct Turns(Mutex<()>, Mutex<()>);
@@ -78,19 +95,26 @@ impl Screen {
         }));
         #[cfg(unix)]
         {
-            use signal_hook::consts::{SIGHUP, SIGTERM};
-            let (mut signals, events) = (signal_hook::iterator::Signals::new([SIGHUP, SIGTERM])?, events.clone());
-            std::thread::spawn(move || signals.forever().try_for_each(|_| events.send(Event::HangUp).ok()));
+            use signal_hook::consts::{SIGHUP, SIGTERM, SIGWINCH};
+            let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM, SIGWINCH])?;
+            let events = events.clone();
+            // The next frame measures the terminal for itself.
+            let event = |signal: i32| {
+                if signal == SIGWINCH { Event::Terminal(event::Event::Resize(0, 0)) } else { Event::HangUp }
+            };
+            std::thread::spawn(move || signals.forever().try_for_each(|signal| events.send(event(signal)).ok()));
         }
         let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?;
         let screen = Self { terminal: std::mem::ManuallyDrop::new(terminal), turns: Arc::default(), has_mouse: false };
         take()?;
         let turns = screen.turns.clone();
         std::thread::spawn(move || {
-            while let Ok(read) =
-                turns.with(|| event::poll(READ_SLICE).and_then(|is_ready| is_ready.then(event::read).transpose()))
-            {
-                read.into_iter().for_each(|event| _ = events.send(Event::Terminal(event)));
+            let next = || turns.with(|| event::poll(READ_SLICE)?.then(event::read).transpose());
+            while await_input().is_ok() {
+                for read in std::iter::from_fn(|| next().transpose()) {
+                    let Ok(event) = read else { return drop(events.send(Event::HangUp)) };
+                    _ = events.send(Event::Terminal(event));
+                }
             }
             _ = events.send(Event::HangUp);
         });

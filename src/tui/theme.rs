@@ -10,7 +10,8 @@ use toml::Spanned;
 
 use crate::formats::{Fault, parse_toml};
 use crate::model::Severity;
-use crate::store::{FileError, Folders, read_text_if_any};
+pub use crate::store::Colors;
+use crate::store::{Config, FileError, Folders, read_text_if_any};
 
 pub const BUILT_IN: [(&str, &str); 5] = [
     ("default", include_str!("../../themes/default.toml")),
@@ -59,14 +60,6 @@ impl From<Severity> for Tone {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Colors {
-    None,
-    Sixteen,
-    Indexed,
-    True,
-}
-
 impl Colors {
     /// SSH usually drops `COLORTERM`, and 256 colours are then the safe guess.
     pub fn of_terminal() -> Self {
@@ -74,9 +67,15 @@ impl Colors {
         match (&*variable("COLORTERM"), &*variable("TERM")) {
             _ if !variable("NO_COLOR").is_empty() => Self::None,
             ("truecolor" | "24bit", _) => Self::True,
-            (_, "linux" | "vt100" | "vt220" | "ansi" | "xterm-color" | "xterm-16color") => Self::Sixteen,
+            (_, name) if name.ends_with("-16color") || name.starts_with("vt") => Self::Sixteen,
+            (_, "linux" | "ansi" | "cons25" | "xterm-color") => Self::Sixteen,
             _ => Self::Indexed,
         }
+    }
+
+    /// The config corrects a guess. `NO_COLOR` is none.
+    pub fn or_as_in(self, config: &Config) -> Self {
+        config.colors.filter(|_| self != Self::None).unwrap_or(self)
     }
 
     fn reduce(self, color: Color) -> Color {
@@ -104,6 +103,12 @@ impl Colors {
             _ => color,
         }
     }
+}
+
+/// Whether the locale names a character set other than UTF-8. Where none is set, as in most containers, it is UTF-8.
+pub fn locale_is_ascii() -> bool {
+    let mut names = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().flat_map(std::env::var);
+    names.find(|name| !name.is_empty()).is_some_and(|name| !name.to_lowercase().replace('-', "").contains("utf8"))
 }
 
 #[derive(Deserialize)]

@@ -8,6 +8,8 @@ mod commands;
 mod library;
 mod novelai;
 mod requests;
+mod limits;
+mod link;
 mod sandbox;
 mod stored;
 mod terminal;

@@ -36,11 +36,11 @@ pub fn parse(text: &str) -> Result<Value, Fault> {
             let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
             let cause = error.to_string();
             let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
-            Fault::at(
-                &text,
-                line_start + error.column().saturating_sub(1),
-                format!("this is not valid JSON ({cause}); correct it there"),
-            )
+            let message = match cause {
+                "recursion limit exceeded" => "this JSON is nested more than 128 deep, the most that is read".to_owned(),
+                _ => format!("this is not valid JSON ({cause}); correct it there"),
+            };
+            Fault::at(&text, line_start + error.column().saturating_sub(1), message)
         })
     })
 }

@@ -171,6 +171,8 @@ fn paired<'v>(old: &'v [Value], new: &'v [Value]) -> Vec<Wanted<'v>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -189,6 +191,34 @@ mod tests {
         ];
         for (text, new, expected) in cases {
             assert_eq!(patch(text, &parse(text).unwrap(), &parse(new).unwrap()), expected);
+        }
+    }
+
+    /// JSON text with any spacing, repeated keys and odd escapes.
+    fn text() -> impl Strategy<Value = String> {
+        let leaf = r#"null|true|-?[0-2](\.50)?(e1)?|"([ab/語]|\\[n/"\\]|\\u003c|\\ud83c){0,3}""#.boxed();
+        let space = || "|| |\n\t|\r\n  ";
+        leaf.prop_recursive(4, 40, 5, move |inner| {
+            let spaced = (space(), inner, space()).prop_map(|(before, value, after)| format!("{before}{value}{after}"));
+            let member = (space(), r"[abc]|\\u0061", spaced.clone())
+                .prop_map(|(gap, key, value)| format!("{gap}\"{key}\":{value}"));
+            prop_oneof![
+                (prop::collection::vec(spaced, 0..5), space())
+                    .prop_map(|(items, gap)| format!("[{}{gap}]", items.join(","))),
+                (prop::collection::vec(member, 0..5), space())
+                    .prop_map(|(members, gap)| format!("{{{}{gap}}}", members.join(","))),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(1500))]
+
+        #[test]
+        fn a_patched_text_reads_as_the_new_value(old in text(), new in text()) {
+            let [before, after] = [&old, &new].map(|text| parse(text).unwrap());
+            prop_assert_eq!(&patch(&old, &before, &before), &old);
+            prop_assert_eq!(parse(&patch(&old, &before, &after)), Ok(after));
         }
     }
 }

@@ -6,7 +6,7 @@ use super::navigate;
 use crate::model::{Refusal, Source};
 use crate::report::{Report, counted, with_commas};
 use crate::template::{MACROS, Macro};
-use crate::tui::actions::{ACTIONS, Action, Scope};
+use crate::tui::actions::{ACTIONS, Action, SCOPES, Scope};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Menu, Page, Viewer};
 use crate::tui::sources::watched;
@@ -55,12 +55,7 @@ pub fn palette(app: &mut App) -> Outcome {
 pub fn help(app: &mut App) -> Outcome {
     let row = |keys: &str, label: &str| (format!("  {keys:<15} {label}"), Tone::Text);
     let mut page = Page::new();
-    for (title, scope) in [
-        ("In the tree", Scope::In(Pane::Tree)),
-        ("Anywhere", Scope::Anywhere),
-        ("In the preview", Scope::In(Pane::Preview)),
-        ("In the editor", Scope::In(Pane::Editor)),
-    ] {
+    for (title, scope) in SCOPES {
         page.push((title.to_owned(), Tone::Title));
         let keyed = ACTIONS
             .iter()
@@ -165,7 +160,8 @@ pub fn toggle_raw(app: &mut App) -> Outcome {
 pub fn themes(app: &mut App) -> Outcome {
     let entry = |(name, _): (&'static str, &str)| {
         let apply = move |app: &mut App| {
-            app.sources.theme = Theme::load(name, &app.sources.selection.folders, app.sources.colors)?;
+            app.sources.theme =
+                Theme::load(name, &app.sources.selection.folders, app.sources.colors.or_as_in(&app.sources.config))?;
             Ok(())
         };
         Entry::new(name, apply).help(format!("To keep it, put theme = \"{name}\" in config.toml."))

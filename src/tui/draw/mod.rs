@@ -86,7 +86,8 @@ pub fn arrange(app: &mut App, screen: Rect) {
 /// `is_behind` while a newer assembly is on its way.
 pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
     let screen = frame.area();
-    let mut canvas = Canvas::new(frame.buffer_mut(), &app.sources.theme, app.sources.config.ascii);
+    let mut canvas =
+        Canvas::new(frame.buffer_mut(), &app.sources.theme, app.sources.config.ascii.unwrap_or(app.locale_is_ascii));
     canvas.clear(screen);
     if is_too_small(screen) {
         canvas.row(screen, 0).write("Too small; enlarge it", Tone::Notice);
