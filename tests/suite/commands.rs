@@ -269,7 +269,12 @@ fn watching_survives_renames_deletion_and_a_broken_file() {
 #[test]
 fn completions_and_the_manual_come_from_the_same_definitions() {
     let sandbox = Sandbox::with(&[]);
-    let cases = [("completions bash", "--tavern"), ("completions fish", "upgrade"), ("man", ".TH promptree"), ("man chat convert", "\\-\\-card")];
+    let cases = [
+        ("completions bash", "--tavern"),
+        ("completions fish", "upgrade"),
+        ("man", ".TH promptree"),
+        ("man chat convert", "\\-\\-card"),
+    ];
     for (line, part) in cases {
         assert!(sandbox.run(line).out.contains(part), "{line}");
     }

@@ -4,7 +4,9 @@ use super::sandbox::Sandbox;
 
 #[test]
 fn each_limit_is_named() {
-    let item = |syntax: &str, keys: &str| format!("syntax = '{syntax}'\nitem = [{{ id = 'bad', {keys} }}, {{ id = 'good', text = 'Fine.' }}]");
+    let item = |syntax: &str, keys: &str| {
+        format!("syntax = '{syntax}'\nitem = [{{ id = 'bad', {keys} }}, {{ id = 'good', text = 'Fine.' }}]")
+    };
     let macros = |text: String| item("sillytavern", &format!("text = '{text}'"));
     let doubling = "{{setvar::x::ab}}".to_owned() + &"{{setvar::x::{{getvar::x}}{{getvar::x}}}}".repeat(60);
     let cases = [
@@ -14,11 +16,21 @@ fn each_limit_is_named() {
         ("p.toml", macros("{{".repeat(500_000)), 0, ""),
         ("p.toml", macros(doubling), 0, "16 MB"),
         ("p.toml", macros(" ".repeat(1_500_000)), 0, ""),
-        ("p.toml", item("plain", "text = 'x', when = [{ regex = '(a+)+$' }]"), 0, "bad: /(a+)+$/ is left out of its rule: it ran out of time"),
+        (
+            "p.toml",
+            item("plain", "text = 'x', when = [{ regex = '(a+)+$' }]"),
+            0,
+            "bad: /(a+)+$/ is left out of its rule: it ran out of time",
+        ),
         ("p.toml", item("tavernai", "text = '<% for (;;); %>'"), 0, "ran out of time"),
         ("p.toml", item("tavernai", "text = '<% for (;;) print(`spam`.repeat(999)) %>'"), 0, "16 MB"),
         ("p.toml", item("plain", "file = '../secret.md'"), 2, "outside the preset's folder"),
-        ("p.toml", item("plain", "text = '![[../secret.md]]'"), 0, "bad: ![[../secret.md]] is sent as text: it is outside"),
+        (
+            "p.toml",
+            item("plain", "text = '![[../secret.md]]'"),
+            0,
+            "bad: ![[../secret.md]] is sent as text: it is outside",
+        ),
     ];
     for (name, text, status, message) in cases {
         let chat = format!(r#"[{{"role": "user", "content": "{}!"}}]"#, "a".repeat(60));

@@ -14,15 +14,15 @@ fn it_draws_only_what_the_terminal_is_said_to_have() {
     type Holds = fn(&[u8]) -> bool;
     let cases: [(&str, &str, Holds); 5] = [
         ("COLORTERM", "truecolor", |bytes| holds(bytes, "38;2;")),
-        ("TERM", "xterm-256color", |bytes| holds(bytes, "38;5;") && !holds(bytes, "38;2;")),
+        ("TERM", "xterm-256color", |bytes| holds(bytes, "38;5;208") && !holds(bytes, "38;2;")),
         ("TERM", "linux", |bytes| (16..256).all(|color| !holds(bytes, &format!("8;5;{color}m")))),
         ("NO_COLOR", "1", |bytes| !holds(bytes, "38;") && !holds(bytes, "48;") && holds(bytes, "\x1b[7m")),
         ("LC_ALL", "C", |bytes| bytes.is_ascii()),
     ];
     for (name, value, holds) in cases {
-        let sandbox = Sandbox::with(&[("config/promptree/config.toml", "theme = 'dark'")]);
+        let sandbox = Sandbox::with(&[("config/promptree/themes/default.toml", "styles.focus = '#ff8800'")]);
         let mut terminal = Terminal::start_with(&sandbox, (120, 30), &[], &[(name, value)]);
-        terminal.wait_for("/ 2,000").press("jjvjm?").wait_for("In the tree").press("qb").wait_for("reserved");
+        terminal.wait_for("/ 2,000").press("jjvjm?").wait_for("In the tree").press("qb").wait_for("Budget");
         assert!(holds(&terminal.written), "{name}={value}:\n{}", terminal.screen());
     }
 }

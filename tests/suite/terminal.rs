@@ -26,7 +26,12 @@ impl Terminal {
         Self::start_with(sandbox, size, arguments, &[])
     }
 
-    pub fn start_with(sandbox: &Sandbox, (cols, rows): (u16, u16), arguments: &[&str], variables: &[(&str, &str)]) -> Self {
+    pub fn start_with(
+        sandbox: &Sandbox,
+        (cols, rows): (u16, u16),
+        arguments: &[&str],
+        variables: &[(&str, &str)],
+    ) -> Self {
         let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         let mut command = CommandBuilder::new(BINARY);
         command.args(arguments);
@@ -73,7 +78,7 @@ impl Terminal {
             // What is awaited may be a file, which makes no output.
             if let Ok(bytes) = self.output.recv_timeout(Duration::from_millis(20)) {
                 self.parser.process(&bytes);
- self.written.extend(bytes);
+                self.written.extend(bytes);
             }
         }
         self

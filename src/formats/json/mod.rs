@@ -37,7 +37,9 @@ pub fn parse(text: &str) -> Result<Value, Fault> {
             let cause = error.to_string();
             let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
             let message = match cause {
-                "recursion limit exceeded" => "this JSON is nested more than 128 deep, the most that is read".to_owned(),
+                "recursion limit exceeded" => {
+                    "this JSON is nested more than 128 deep, the most that is read".to_owned()
+                }
                 _ => format!("this is not valid JSON ({cause}); correct it there"),
             };
             Fault::at(&text, line_start + error.column().saturating_sub(1), message)

@@ -109,7 +109,8 @@ impl<'a> Patcher<'a> {
         // Beside objects that are written on one line each, so is a new one.
         let is_terse =
             last.key.is_none() && text[last.value.clone()].starts_with('{') && !text[last.value.clone()].contains('\n');
-        let margin = usual_gap.rsplit_once('\n').map(|(_, margin)| margin).filter(|_| !is_terse);
+        // Some people put the comma first on the line.
+        let margin = usual_gap.rsplit_once('\n').and_then(|(_, line)| line.split(',').next()).filter(|_| !is_terse);
         self.out += &text[range.start..first.gap.end];
         for (position, wanted) in wanted.into_iter().enumerate() {
             self.out += match wanted {
@@ -188,6 +189,7 @@ mod tests {
             ),
             (r#"[{"id":1,"x":1e3}, {"id":2}]"#, r#"[{"id":2},{"id":1,"x":1e3}]"#, r#"[{"id":2}, {"id":1,"x":1e3}]"#),
             (r#"{"a": 1, "a": 2, "b": 3}"#, r#"{"a":4}"#, r#"{"a": 1, "a": 4}"#),
+            ("[1\n ,2]", "[1,[3]]", "[1\n ,[\n  3\n ]]"),
         ];
         for (text, new, expected) in cases {
             assert_eq!(patch(text, &parse(text).unwrap(), &parse(new).unwrap()), expected);
