@@ -79,6 +79,19 @@ fn workload(sandbox: &Sandbox) {
     let mut terminal = open(sandbox, PRESET);
     terminal.wait_for("dropped");
     report("switch to new counts", (0..KEYS).map(|_| key_to_counts(&mut terminal, " ")).collect());
+    // The explanation appears with the first of the switch costs, so each key comes while the rest are being worked out.
+    let amid_costs = |_| {
+        key_to_counts(&mut terminal, " ");
+        terminal.wait_for("On: ");
+        key_to_counts(&mut terminal, " ")
+    };
+    report("the same, amid switch costs", (0..KEYS).map(amid_costs).collect());
+    let view = |_| {
+        let time = timed(|| _ = terminal.press("b").wait_for("# reserved"));
+        terminal.press("\x03").wait_for("? help");
+        time
+    };
+    report("the budget view opens", (0..KEYS).map(view).collect());
     terminal.press("\r").wait_for("esc tree");
     report("typed word to new counts", (0..KEYS).map(|_| key_to_counts(&mut terminal, " a")).collect());
     let status = sandbox.read(&format!("/proc/{}/status", terminal.child.process_id().unwrap_or_default()));

@@ -6,7 +6,7 @@ use super::history::History;
 use super::in_chat::{self, Injected, Injection};
 use super::prompts::{Collection, Fill};
 use super::run::Run;
-use super::{Message, REPLY_FRAMING, Reason, Voice, layout, slots};
+use super::{Cut, Message, REPLY_FRAMING, Reason, Voice, layout, slots};
 use crate::model::{Diagnostic, Generation, Position, Provider, Role, Setting, Source, Text};
 use crate::template::PassOptions;
 
@@ -23,6 +23,8 @@ pub struct Fitted {
     pub history: Vec<Beat>,
     /// Chat lines before this one are not sent.
     pub first_line: usize,
+    /// A prompt placed before that line did not fit.
+    cuts_prompt: bool,
     pub examples: Vec<Message>,
     /// What follows every prompt.
     pub tail: Vec<Message>,
@@ -41,6 +43,14 @@ impl Room {
         let fits = cost as i64 <= self.0;
         self.reserve(if fits { cost } else { 0 });
         fits
+    }
+
+    /// `held` settles whether it goes in, in place of the room that is left.
+    fn take_unless_held(&mut self, cost: usize, held: Option<bool>) -> bool {
+        match held {
+            Some(goes_in) => goes_in.then(|| self.reserve(cost)).is_some(),
+            None => self.take(cost),
+        }
     }
 }
 
@@ -89,6 +99,8 @@ pub fn fit(
     {
         fit_merged(run, collection, &mut fitted, window);
     }
+    let cut = Cut { first_line: fitted.first_line, is_at_prompt: fitted.cuts_prompt };
+    run.ledger.cut = (collection.count(Fill::History) > 0).then_some(cut);
     if stride > 0 && fitted.first_line > 0 {
         let end = fitted.history.iter().rev().find_map(|beat| beat.line).map_or(0, |last| last + 1);
         let is_users = |line: usize| history.stored(run, line).role == Role::User;
@@ -195,13 +207,14 @@ fn fit_history(
     // Merging saves tokens that cannot be counted message by message, so `fit_merged` needs them all.
     let keeps_all = !compat && (!run.preset.merges.is_empty() || run.target.settings.flag(Setting::Squash));
     let mut beats: Vec<Beat> = nudge.into_iter().chain(filler).map(|message| Beat { message, line: None }).collect();
-    let mut is_full = false;
+    let (mut is_full, held) = (false, run.target.held_cut);
     for next in pending {
         match next {
             Pending::Line(_) if is_full => {}
             Pending::Line(line) => {
                 let message = history.finished(run, line);
-                is_full = !keeps_all && !room.take(copies * run.cost(&message));
+                let is_held_in = held.map(|cut| line >= cut.first_line);
+                is_full = !keeps_all && !room.take_unless_held(copies * run.cost(&message), is_held_in);
                 if !is_full {
                     fitted.first_line = line;
                     beats.push(Beat { message, line: Some(line) });
@@ -213,7 +226,9 @@ fn fit_history(
                         let text = run.macros.expand(text);
                         slots::fill(run, text)
                     });
-                    is_full = !room.take(run.cost(&message));
+                    let is_held_in = held.map(|cut| !cut.is_at_prompt || fitted.first_line > cut.first_line);
+                    is_full = !room.take_unless_held(run.cost(&message), is_held_in);
+                    fitted.cuts_prompt = is_full;
                 }
                 if compat && is_full {
                     rows.iter().for_each(|&row| run.ledger.items[row] = Reason::NoRoom);
@@ -252,12 +267,13 @@ fn fit_examples(run: &mut Run, collection: &Collection, blocks: Vec<Vec<Message>
 /// Finds the oldest line that can stay by measuring whole requests.
 fn fit_merged(run: &mut Run, collection: &Collection, fitted: &mut Fitted, window: i64) {
     let lines: Vec<usize> = fitted.history.iter().filter_map(|beat| beat.line).collect();
+    let held = run.target.held_cut.map(|cut| cut.first_line);
     let mut excess = |fitted: &mut Fitted, first_line: usize| {
         fitted.first_line = first_line;
         let used: usize = layout::lay_out(run, collection, fitted).iter().map(|message| run.cost(message)).sum();
         (used + REPLY_FRAMING + run.target.reserved) as i64 - window
     };
-    let dropped = lines.partition_point(|&line| excess(fitted, line) > 0);
+    let dropped = lines.partition_point(|&line| held.map_or_else(|| excess(fitted, line) > 0, |first| line < first));
     let first_line = lines.get(dropped).copied().unwrap_or(lines.len());
     fitted.overflow = usize::try_from(excess(fitted, first_line)).ok().filter(|&over| over > 0);
 }

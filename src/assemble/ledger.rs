@@ -166,6 +166,8 @@ pub struct Ledger {
     pub findings: FxHashMap<usize, Finding>,
     /// How many messages, the oldest, were cut to fit the window.
     pub dropped: usize,
+    /// `None` if the history has no place in the request.
+    pub cut: Option<super::Cut>,
 }
 
 impl Ledger {

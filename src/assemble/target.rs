@@ -34,11 +34,26 @@ pub struct Tariff {
     pub tool_preamble: usize,
 }
 
+/// Where the window ended the history, before any stride.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cut {
+    pub first_line: usize,
+    /// What did not fit was a prompt placed before that line.
+    pub is_at_prompt: bool,
+}
+
 /// How messages are measured against the window.
 #[derive(Clone, Copy, Debug)]
 pub struct Cutting {
     pub formula: Formula,
     pub encoding: Encoding,
+}
+
+impl Cutting {
+    /// SillyTavern measures lore against its budget as a request of one message with no role.
+    pub fn lore_framing(self) -> usize {
+        if let Formula::TavernJoined { .. } = self.formula { 0 } else { MESSAGE_FRAMING + REPLY_FRAMING }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +80,8 @@ pub struct Target {
     /// The encoding is the model's own.
     pub counts_exactly: bool,
     pub cutting: Cutting,
+    /// History is cut here, whether or not it then fits.
+    pub held_cut: Option<Cut>,
     /// History is cut with the encoding that the preset's home program would use.
     pub cuts_exactly: bool,
     /// Each tokenizer file that was wanted and did not load, with the cause.

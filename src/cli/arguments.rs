@@ -52,6 +52,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Show where the tokens go, and guard their number
+    Budget(super::budget::Arguments),
     /// Show or override one prompt's text
     #[command(subcommand)]
     Prompt(PromptCommand),

@@ -1,6 +1,7 @@
 //! The commands.
 
 mod arguments;
+mod budget;
 mod cache;
 mod cast;
 mod chat;
@@ -90,6 +91,7 @@ pub fn run() -> ExitCode {
         Some(Command::Disable { preset, items }) => switch::run(&options, preset, &items, false),
         Some(Command::Snapshot(arguments)) => snapshot::run(&options, arguments),
         Some(Command::Cache(arguments)) => cache::run(&options, arguments),
+        Some(Command::Budget(arguments)) => budget::run(&options, arguments),
         Some(Command::Check(arguments)) => check::run(&options, arguments),
         Some(Command::Variables(arguments)) => variables::run(&options, arguments),
         Some(Command::Diff(arguments)) => diff::run(&options, arguments),

@@ -10,7 +10,7 @@ use super::arguments::Options;
 use super::{Failure, in_state, output};
 use crate::assemble::Reason;
 use crate::model::Item;
-use crate::report::{Caches, Report, Row};
+use crate::report::{Caches, Report, Row, figure};
 use crate::visible;
 
 /// Names that are longer do not push the other rows' columns along.
@@ -51,7 +51,7 @@ fn summary(report: &Report) -> Value {
         "reserved": report.target.reserved,
         "over": report.assembly.overflow.unwrap_or(0),
         "dropped_messages": report.assembly.ledger.dropped,
-        "exact": report.target.counts_exactly,
+        "exact": report.counts.exact,
     })
 }
 
@@ -64,7 +64,7 @@ fn table(report: &Report) -> String {
     let column = labels.iter().map(|label| label.width()).max().unwrap_or(0).min(NAME_COLUMN);
     let mut table = String::new();
     for (index, ((item, row), label)) in report.preset.items.iter().zip(&report.rows).zip(labels).enumerate() {
-        let tokens = if row.sent { report.figure(row.tokens) } else { "-".to_owned() };
+        let tokens = if row.sent { row.figure() } else { "-".to_owned() };
         let reason = match row.reason {
             Reason::Sent if item.override_in_force().is_some() => "override",
             Reason::Sent => "",
@@ -78,6 +78,11 @@ fn table(report: &Report) -> String {
             visible::line(&format!("{}{verdict}", item.id))
         );
     }
-    _ = writeln!(table, "\n{} ({} outside the tree)", report.budget_line(), report.figure(report.counts.other()));
+    _ = writeln!(
+        table,
+        "\n{} ({} outside the tree)",
+        report.budget_line(),
+        figure(report.counts.other(), report.target.counts_exactly && report.counts.tools == 0)
+    );
     table
 }

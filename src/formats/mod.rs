@@ -16,7 +16,6 @@ pub mod unread;
 
 pub use document::{Document, PresetFormat};
 pub use encoding::Decoded;
-#[cfg(test)]
 pub use json::parse as parse_json;
 pub use native::toml_named;
 pub use secrets::masked;

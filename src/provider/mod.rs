@@ -17,6 +17,7 @@ mod tools;
 
 pub use openai::included_keys;
 pub use target::{settings_in_force, target};
+pub use tokenizers::configured;
 
 use serde_json::Value;
 

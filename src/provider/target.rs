@@ -52,6 +52,7 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         encoding,
         counts_exactly,
         cutting,
+        held_cut: None,
         cuts_exactly,
         tokenizer_faults: faults,
         tariff: super::costs::tariff(&model),

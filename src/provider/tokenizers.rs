@@ -27,8 +27,7 @@ const TAVERN_FILES: &[(Models, &str)] = &[
 const ONLY_CUT: [&str; 2] = ["claude", "gemma"];
 
 /// The models whose own tokenizer SillyTavern's file is. For the rest of a family it is a relative's.
-const OWN_IN_TAVERN: Models =
-    "*llama3*|*llama-3*|*llama2*|*llama-2*|*mistral-7b*|*mixtral*|yi-*|*/yi-*|*qwen2*|kayra*|clio*";
+const OWN_IN_TAVERN: Models = "*llama3*|*llama-3*|*llama2*|*llama-2*|*mistral-7b*|*mixtral*|*qwen2*|kayra*|clio*";
 const NEVER_EXACT: Models = "*claude*|*gemini*";
 
 pub struct Tokenizers {

@@ -15,10 +15,14 @@ pub struct Passage {
     pub range: Range<usize>,
     pub origin: Origin,
     pub tokens: usize,
+    pub exact: bool,
 }
 
 pub struct Counts {
     pub used: usize,
+    /// No part of `used` is an estimate.
+    pub exact: bool,
+    pub tools: usize,
     /// By item, without what is inside a folder.
     pub items: Vec<usize>,
     /// By lorebook entry. These are also counted under the item that carries them.
@@ -41,12 +45,15 @@ impl Counts {
                         (stretches, counter.count_parts(target.encoding, text, &ends))
                     }
                 };
+                let exact = target.counts_exactly
+                    && !matches!(content, Content::Media(media, _) if !target.costs_exactly(media));
                 for ((range, origin), tokens) in stretches.into_iter().zip(tokens) {
                     passages.push(Passage {
                         message: index,
                         part,
                         range,
                         origin,
+                        exact,
                         tokens: tokens + std::mem::take(&mut framing),
                     });
                 }
@@ -59,17 +66,18 @@ impl Counts {
                 lore[entry] += passage.tokens;
             }
         }
+        let tools = target.tools_cost(counter);
         Self {
-            used: target.reply_framing()
-                + target.tools_cost(counter)
-                + passages.iter().map(|passage| passage.tokens).sum::<usize>(),
+            exact: target.counts_exactly && tools == 0 && passages.iter().all(|passage| passage.exact),
+            tools,
+            used: target.reply_framing() + tools + passages.iter().map(|passage| passage.tokens).sum::<usize>(),
             items,
             lore,
             passages,
         }
     }
 
-    /// What no row pays for: the reply's framing, nudges, prefills and placeholders.
+    /// What no row pays for: the reply's framing, tools, nudges, prefills and placeholders.
     pub fn other(&self) -> usize {
         self.used - self.items.iter().sum::<usize>()
     }

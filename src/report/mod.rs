@@ -1,5 +1,6 @@
 //! The one build path. The app's preview and every command that shows a request call `Report::build`.
 
+pub mod budget;
 pub mod cache;
 pub mod check;
 mod count;
@@ -18,7 +19,7 @@ pub use sections::Section;
 
 use serde_json::Value;
 
-use crate::assemble::{self, Assembly, Target, assemble};
+use crate::assemble::{self, Assembly, Cut, Target, assemble};
 use crate::model::{Diagnostic, Preset, Scene, Source};
 use crate::provider::{self, Order, Request};
 
@@ -36,8 +37,13 @@ pub struct Report {
 
 impl Report {
     pub fn build(preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
+        Self::holding(None, preset, scene, caches)
+    }
+
+    /// With the history cut where it was in another request, however much or little room there now is.
+    fn holding(held_cut: Option<Cut>, preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
         let preset = assemble::with_cards(preset, &scene);
-        let mut target = provider::target(&preset, &scene);
+        let mut target = Target { held_cut, ..provider::target(&preset, &scene) };
         target.cutting.encoding.preload();
         target.encoding.preload();
         let mut assembly = assemble(&preset, &scene, &target, caches);
@@ -68,17 +74,17 @@ impl Report {
         self.assembly.ledger.describe(source, &self.preset, &self.scene)
     }
 
-    /// A count with commas, marked `~` if it is an estimate.
+    /// For a count of text.
     pub fn figure(&self, tokens: usize) -> String {
-        format!("{}{}", if self.target.counts_exactly || tokens == 0 { "" } else { "~" }, with_commas(tokens))
+        figure(tokens, self.target.counts_exactly)
     }
 
     /// `used / window`, then the reply limit and what was cut.
     pub fn budget_line(&self) -> String {
-        let used = self.figure(self.counts.used);
+        let used = figure(self.counts.used, self.counts.exact);
         let Some(window) = self.target.window else { return format!("{used} tokens · no window set") };
         let state = match self.assembly.overflow {
-            Some(over) => format!("OVER by {}", self.figure(over)),
+            Some(over) => format!("OVER by {}", figure(over, self.counts.exact)),
             None => format!("{} dropped", with_commas(self.assembly.ledger.dropped)),
         };
         format!("{used} / {} · reply {} · {state}", with_commas(window), with_commas(self.target.reserved))
@@ -93,6 +99,11 @@ pub fn expand_item(preset: &Preset, scene: &Scene, index: usize) -> (String, Vec
 /// "1 file", "2 files".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", with_commas(count), if count == 1 { "" } else { "s" })
+}
+
+/// A count with commas, marked `~` if it is an estimate.
+pub fn figure(tokens: usize, exact: bool) -> String {
+    format!("{}{}", if exact || tokens == 0 { "" } else { "~" }, with_commas(tokens))
 }
 
 pub fn with_commas(number: usize) -> String {

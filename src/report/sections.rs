@@ -13,6 +13,7 @@ pub struct Section {
     /// That of its longest passage.
     pub origin: Origin,
     pub tokens: usize,
+    pub exact: bool,
     pub opens_message: bool,
 }
 
@@ -37,6 +38,7 @@ impl Report {
                 range: first.range.start..last.range.end,
                 origin: longest.origin,
                 tokens: passages.iter().map(|passage| passage.tokens).sum(),
+                exact: first.exact,
                 opens_message: first.part == 0 && first.range.start == 0,
             })
         };

@@ -110,7 +110,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "model", "", "Preview for another model", scene::choose_model),
     action(ANY, "roll", "n", "New roll of dice and random choices", scene::roll),
     action(ANY, "raw", "w", "Show the raw request body, or the messages", inspect::toggle_raw),
-    action(ANY, "budget", "b", "Budget: where the tokens go", inspect::budget),
+    action(ANY, "budget", "b", "Budget: where the tokens go", budget::open),
     action(ANY, "cache", "C", "Cache: where the stable prefix ends, and what would help", request::cache),
     action(ANY, "cache-break", "", "Go to what breaks the cached prefix", request::to_break),
     action(ANY, "snapshot", "", "Snapshot: read the annotated request, or write it to a file", request::snapshot),

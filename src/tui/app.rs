@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crossterm::event::{self as terminal, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
-use rustc_hash::FxHashMap;
 
 use super::checker::Examination;
 use super::commands::{attach, conflicts, find, typing};
@@ -16,6 +15,7 @@ use super::panes::{Editor, Preview, Tree};
 use super::problems::{Findings, Problems};
 use super::session::{Bookmark, Session};
 use super::sources::{self, Sources};
+use super::switches::{Answer, Switches};
 use super::theme::Tone;
 use super::worker::Shown;
 use crate::model::{Edit, Item, ItemId, Preset, Refusal};
@@ -33,8 +33,7 @@ pub enum Pane {
 pub enum Event {
     Terminal(terminal::Event),
     Assembled(Box<Shown>),
-    /// The tokens in prompts that are off.
-    Sized(FxHashMap<ItemId, usize>),
+    Costed(Answer),
     Checked(Box<Findings>),
     Forecast(Box<Forecast>),
     Computed(String, Page),
@@ -71,7 +70,7 @@ pub struct App {
     pub overlays: Vec<Overlay>,
     /// The newest assembly, which may be a keystroke behind.
     pub shown: Option<Shown>,
-    pub sizes: FxHashMap<ItemId, usize>,
+    pub switches: Switches,
     pub problems: Problems,
     pub forecast: Option<Forecast>,
     /// Stays until the next key.
@@ -94,7 +93,7 @@ impl App {
             preview: Preview::default(),
             overlays: Vec::new(),
             shown: None,
-            sizes: FxHashMap::default(),
+            switches: Switches::default(),
             problems: Problems::default(),
             forecast: None,
             status: None,
@@ -147,7 +146,7 @@ impl App {
             }
             Event::Forecast(forecast) => self.forecast = Some(*forecast),
             Event::Checked(findings) => self.problems.findings = Some(*findings),
-            Event::Sized(sizes) => self.sizes = sizes,
+            Event::Costed(answer) => self.switches.note(answer),
             Event::Computed(title, page) => return self.open(Viewer::new(title, page)),
             Event::FilesChanged(paths) => sources::reload(self, &paths),
             Event::Drafted(failure) => self.sources.set_fault(sources::Part::Draft, failure),

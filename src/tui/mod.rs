@@ -15,6 +15,7 @@ mod scribe;
 mod session;
 mod sides;
 mod sources;
+mod switches;
 mod terminal;
 mod text;
 mod theme;
@@ -67,6 +68,7 @@ pub fn run(launch: Launch) -> Result<(), String> {
     let mut runtime = Runtime {
         screen: Screen::open(sender.clone()).map_err(|error| format!("cannot use the terminal: {error}"))?,
         worker: worker::spawn(sender.clone()),
+        switches: switches::spawn(sender.clone()),
         checker: checker::spawn(sender.clone()),
         forecaster: forecaster::spawn(sender.clone()),
         scribe: Scribe::spawn(sender.clone()),
@@ -99,6 +101,7 @@ struct Runtime {
     screen: Screen,
     events: Sender<Event>,
     worker: Sender<Job>,
+    switches: Sender<Option<switches::Inquiry>>,
     checker: Sender<Box<Examination>>,
     forecaster: Sender<Arc<Report>>,
     scribe: Scribe,
@@ -118,6 +121,9 @@ impl Runtime {
                 draw::arrange(app, frame.area());
                 draw::draw(app, frame, is_behind);
             })?;
+            if !is_behind && let Some(inquiry) = switches::inquire(app) {
+                _ = self.switches.send(Some(inquiry));
+            }
             let first = match self.autosave_at {
                 Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
                 None => Some(events.recv().unwrap_or(Event::HangUp)),
@@ -149,6 +155,7 @@ impl Runtime {
             return;
         }
         self.serial += 1;
+        _ = self.switches.send(None);
         _ = self.worker.send(Job {
             serial: self.serial,
             preset: app.preset().clone(),

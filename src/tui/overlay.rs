@@ -17,6 +17,9 @@ type Accept = Rc<dyn Fn(&mut App, &str) -> Outcome>;
 /// Lines to read, each in one tone.
 pub type Page = Vec<(String, Tone)>;
 
+/// Lines made of pieces, each in one tone.
+pub type Chart = Vec<Page>;
+
 pub enum Overlay {
     Menu(Menu),
     Input(Input),
@@ -85,6 +88,8 @@ pub struct Menu {
     pub scroll: usize,
     /// For a form, whose entries show the present values.
     pub source: Option<Entries>,
+    /// What stands above the query, for so many columns.
+    pub chart: Option<fn(&App, usize) -> Chart>,
 }
 
 impl Menu {
@@ -100,6 +105,7 @@ impl Menu {
             cursor: 0,
             scroll: 0,
             source: None,
+            chart: None,
         }
     }
 

@@ -357,6 +357,7 @@ proptest! {
     }
 }
 
+mod budget;
 mod compare;
 mod problems;
 mod rules;

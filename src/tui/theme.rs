@@ -46,7 +46,12 @@ pub enum Tone {
     Added,
     Removed,
     BarPrompts,
+    BarMemories,
+    BarNotes,
+    BarParticipants,
+    BarTools,
     BarHistory,
+    BarMedia,
     BarReply,
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Sender, channel};
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -11,10 +11,11 @@ use serde_json::Value;
 use super::app::Event;
 use crate::assemble::Content;
 use crate::model::{ItemId, Origin, Preset, Scene, Source};
+use crate::report::budget::Budget;
 use crate::report::{Caches, Report, Row, Section};
 
-/// How much text is counted before looking for a new job, in bytes.
-const SLICE: usize = 8 << 10;
+/// Macros recurse, within a limit that this much stack is known to hold.
+pub const STACK: usize = 16 << 20;
 /// Longer unbroken strings in the raw body are media, and are not shown.
 const MAX_BLOB: usize = 400;
 
@@ -29,6 +30,7 @@ pub struct Job {
 pub struct Shown {
     pub serial: u64,
     pub report: Arc<Report>,
+    pub budget: Budget,
     /// None while the raw body is shown, which is then the only section.
     pub sections: Vec<Section>,
     pub raw: Option<String>,
@@ -45,6 +47,7 @@ impl Shown {
             sections: if job.wants_raw { Vec::new() } else { report.sections() },
             raw,
             indices,
+            budget: Budget::of(&report),
             report,
         }
     }
@@ -140,41 +143,12 @@ fn without_blobs(value: Value) -> Value {
 
 pub fn spawn(events: Sender<Event>) -> Sender<Job> {
     let (sender, jobs) = channel::<Job>();
-    // Macros recurse, within a limit that the main thread's stack is known to hold.
-    _ = std::thread::Builder::new().stack_size(16 << 20).spawn(move || {
-        let (mut caches, mut waiting, mut last_sizes) = (Caches::default(), None, FxHashMap::default());
-        while let Some(job) = waiting.take().or_else(|| jobs.recv().ok()) {
+    _ = std::thread::Builder::new().stack_size(STACK).spawn(move || {
+        let mut caches = Caches::default();
+        while let Ok(job) = jobs.recv() {
             let shown = Shown::build(jobs.try_iter().last().unwrap_or(job), &mut caches);
-            let (preset, encoding) = (shown.report.preset.clone(), shown.report.target.encoding);
             _ = events.send(Event::Assembled(Box::new(shown)));
-            match sizes_of_unsent(&preset, |text| caches.counter.count(encoding, text), &jobs) {
-                Ok(sizes) if sizes == last_sizes => {}
-                Ok(sizes) => {
-                    last_sizes.clone_from(&sizes);
-                    _ = events.send(Event::Sized(sizes));
-                }
-                Err(newer) => waiting = Some(*newer),
-            }
         }
     });
     sender
-}
-
-/// The tokens in the text of each prompt that is off, before macros. It gives way to a new job.
-fn sizes_of_unsent(
-    preset: &Preset,
-    mut count: impl FnMut(&str) -> usize,
-    jobs: &Receiver<Job>,
-) -> Result<FxHashMap<ItemId, usize>, Box<Job>> {
-    let mut sizes = FxHashMap::default();
-    for item in preset.items.iter().filter(|item| !item.enabled && item.has_text()) {
-        let (mut rest, mut tokens) = (&**item.text_in_force(), 0);
-        while !rest.is_empty() {
-            jobs.try_recv().map_or(Ok(()), |newer| Err(Box::new(newer)))?;
-            let (slice, after) = rest.split_at(rest.floor_char_boundary(SLICE));
-            (rest, tokens) = (after, tokens + count(slice));
-        }
-        sizes.insert(item.id.clone(), tokens);
-    }
-    Ok(sizes)
 }

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod app;
+mod budget;
 mod chats;
 mod check;
 mod commands;

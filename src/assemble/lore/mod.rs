@@ -22,9 +22,6 @@ use crate::tokens::RunningCount;
 use keys::Haystacks;
 use timers::Timed;
 
-/// What counting a text as a message of its own adds.
-const COUNT_FRAMING: usize = 6;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pass {
     Initial,
@@ -185,9 +182,8 @@ impl Scan<'_> {
 
     /// Admits what the budget allows, and returns the texts that the next pass is to scan.
     fn admit(&mut self, run: &mut Run, candidates: &[usize]) -> Vec<Text> {
-        let encoding = run.target.cutting.encoding;
-        let earlier =
-            if self.fed.is_empty() { 0 } else { run.caches.counter.count(encoding, &self.fed) + COUNT_FRAMING };
+        let (encoding, framing) = (run.target.cutting.encoding, run.target.cutting.lore_framing());
+        let earlier = if self.fed.is_empty() { 0 } else { run.caches.counter.count(encoding, &self.fed) + framing };
         let (mut spent, mut feed) = (RunningCount::default(), Vec::new());
         for &rank in candidates {
             let entry = self.entries[rank];
@@ -200,7 +196,7 @@ impl Scan<'_> {
                     continue;
                 }
                 content = run.macros.expand(content);
-                let total = earlier + spent.add_line(&mut run.caches.counter, encoding, &content) + COUNT_FRAMING;
+                let total = earlier + spent.add_line(&mut run.caches.counter, encoding, &content) + framing;
                 fits = entry.ignores_budget || total < self.budget;
             }
             feed.extend((!entry.prevents_recursion).then(|| content.clone()));

@@ -82,6 +82,7 @@ pub fn problems(report: &Report, notices: &[Diagnostic], caches: &mut Caches) ->
     structure::check(report, &rows, &mut found);
     tags::check(report, &rows, &mut found);
     variables::check(report, &rows, caches, &mut found);
+    found.extend(super::budget::weights(report).iter().filter_map(|weight| weight.breach()));
     caches.readings.end_round();
     caches.patterns.end_round();
 

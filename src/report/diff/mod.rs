@@ -146,7 +146,7 @@ impl Diff {
         self.tokens = Some(Tokens {
             used: reports.map(|report| report.counts.used),
             dropped_messages: reports.map(|report| report.assembly.ledger.dropped),
-            are_exact: reports.iter().all(|report| report.target.counts_exactly),
+            are_exact: reports.iter().all(|report| report.counts.exact),
         });
         self
     }

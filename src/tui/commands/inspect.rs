@@ -1,10 +1,7 @@
-//! Lists and pages that explain: the palette, help, lore and the budget.
+//! Lists and pages that explain: the palette, help and lore.
 
-use std::cmp::Reverse;
-
-use super::navigate;
 use crate::model::{Refusal, Source};
-use crate::report::{Report, counted, with_commas};
+use crate::report::Report;
 use crate::template::{MACROS, Macro};
 use crate::tui::actions::{ACTIONS, Action, SCOPES, Scope};
 use crate::tui::app::{App, Outcome, Pane};
@@ -23,8 +20,8 @@ const EDITING_KEYS: [(&str, &str); 6] = [
 
 const MARKS: &[(&str, &str)] = &[
     ("[x] [ ]", "On, off. Round brackets: only one of its group can be on"),
-    ("~120", "An estimate: the model's own tokenizer is not at hand"),
-    ("+~120", "The size of a prompt that is off, before its macros"),
+    ("~120", "An estimate: the model's own tokenizer or rule is not at hand"),
+    ("+120", "What switching it on would add; the editor says how"),
     ("md", "Its text is in an override"),
     ("@2", "It is placed at that depth"),
     ("\"storm\"", "What its rule found in the chat"),
@@ -117,36 +114,6 @@ pub fn lore(app: &mut App) -> Outcome {
             .help(help)
     });
     app.open(Menu::list("World Info", entries.collect()))
-}
-
-pub fn budget(app: &mut App) -> Outcome {
-    let report = report(app)?;
-    let share = |tokens: usize| {
-        format!("{:>9} {:>5.1}%", report.figure(tokens), 100.0 * tokens as f64 / report.counts.used as f64)
-    };
-    let mut paying: Vec<_> =
-        report.preset.items.iter().zip(&report.counts.items).filter(|(_, tokens)| **tokens > 0).collect();
-    paying.sort_by_key(|(_, tokens)| Reverse(**tokens));
-    let counted_with = format!(
-        "Counted with {}{}.",
-        report.target.encoding.name(),
-        if report.target.counts_exactly { "" } else { ", as an estimate" }
-    );
-    let free = report.target.window.map(|window| window.saturating_sub(report.counts.used + report.target.reserved));
-    let free = free.map_or(String::new(), |free| {
-        format!(
-            " {} free after the reply; {} cut.",
-            with_commas(free),
-            counted(report.assembly.ledger.dropped, "message")
-        )
-    });
-    let rows = paying.into_iter().map(|(item, &tokens)| {
-        let id = item.id.clone();
-        Entry::new(&item.name, move |app| navigate::to_item(app, &id)).detail(share(tokens))
-    });
-    let other = Entry::new("Nudges, prefills and the reply's framing", |_| Ok(())).detail(share(report.counts.other()));
-    let entries = rows.chain([other]).map(|entry| entry.help(format!("{counted_with}{free}"))).collect();
-    app.open(Menu::list(format!("Budget: {}", report.budget_line()), entries))
 }
 
 pub fn toggle_raw(app: &mut App) -> Outcome {

@@ -1,6 +1,7 @@
 //! What the actions do, by subject.
 
 pub mod attach;
+pub mod budget;
 pub mod compare;
 pub mod conflicts;
 pub mod context;

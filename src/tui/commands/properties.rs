@@ -4,7 +4,7 @@ use strum::IntoEnumIterator;
 
 use super::{check_box, name, next_of, number, on_or_off, roles, rules, toggled, typed};
 use crate::model::{
-    CachePoint, Edit, Field, Generation, Item, Kind, Marker, Medium, Position, Preset, Refusal, Role, compat,
+    CachePoint, Category, Edit, Field, Generation, Item, Kind, Marker, Medium, Position, Preset, Refusal, Role, compat,
     javascript,
 };
 use crate::tui::app::{App, Outcome};
@@ -113,7 +113,31 @@ fn entries(preset: &Preset, item: &Item) -> Vec<Entry> {
         let help = "SillyTavern does not send a custom prompt that is flagged so. Choose this to clear the flag.";
         entries.push(stepping("Flagged as built in", "on", help, vec![Field::Misflagged(false)]));
     }
+    entries.extend(budgeting(item));
     entries
+}
+
+fn budgeting(item: &Item) -> [Entry; 2] {
+    let mut later = Category::iter().skip_while(|&category| item.category.is_some_and(|now| now != category));
+    let next = later.nth(usize::from(item.category.is_some()));
+    let set_limit = |app: &mut App, typed: &str| {
+        set(app, vec![Field::Limit(number::<u32>(&typed.replace(',', ""))?.map(|limit| limit as usize))])
+    };
+    [
+        stepping(
+            "Budget category",
+            item.category.map_or("automatic".to_owned(), |category| category.to_string()),
+            "Where the budget counts it. Automatic follows its folder, and then what its text is made of.",
+            vec![Field::Category(next)],
+        ),
+        typed(
+            "Token limit",
+            item.limit.map(|limit| limit.to_string()).unwrap_or_default(),
+            "With more tokens than this it is a problem here, and the budget command fails. Empty for no limit.",
+            false,
+            set_limit,
+        ),
+    ]
 }
 
 fn placement(preset: &Preset, item: &Item) -> [Entry; 4] {

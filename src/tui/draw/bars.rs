@@ -3,13 +3,15 @@
 use ratatui::layout::{Margin, Rect};
 
 use super::canvas::{Canvas, Pen, wrapped};
-use crate::model::{Kind, Marker};
-use crate::report::{Report, counted};
+use crate::model::Category;
+use crate::report::budget::Budget;
+use crate::report::counted;
 use crate::tui::actions::hints;
 use crate::tui::app::{App, Pane};
 use crate::tui::overlay::{Overlay, Page};
 use crate::tui::text::{clipped, width};
 use crate::tui::theme::Tone;
+use crate::tui::worker::Shown;
 
 const LONGEST_BAR: usize = 60;
 
@@ -77,7 +79,7 @@ fn header(app: &App, pen: &mut Pen) {
 }
 
 fn budget(app: &App, pen: &mut Pen, is_behind: bool) {
-    let Some(report) = app.shown.as_ref().map(|shown| &shown.report) else {
+    let Some(Shown { report, budget, .. }) = &app.shown else {
         pen.write("counting…", Tone::Quiet);
         return;
     };
@@ -91,32 +93,25 @@ fn budget(app: &App, pen: &mut Pen, is_behind: bool) {
     // The figures get a fixed share, so that the bar does not jitter with them.
     let length = pen.room().saturating_sub((width(&line) + width(&problems) + 1).max(66)).min(LONGEST_BAR);
     if report.target.window.is_some() && length >= 6 {
-        bar(report, pen, length);
+        bar(budget, pen, length);
     }
     pen.write(&line, if report.assembly.overflow.is_some() { Tone::Error } else { Tone::Text })
         .write_clipped(&problems, Tone::Warning);
     pen.write(if is_behind { " …" } else { "" }, Tone::Quiet);
 }
 
-fn bar(report: &Report, pen: &mut Pen, length: usize) {
-    let (used, reserved) = (report.counts.used, report.target.reserved);
-    let whole = report.target.window.unwrap_or(0).max(used + reserved);
-    let chats = report
-        .preset
-        .items
-        .iter()
-        .zip(&report.counts.items)
-        .filter(|(item, _)| matches!(item.kind, Kind::Chat | Kind::Marker(Marker::ChatHistory)));
-    let history: usize = chats.map(|(_, tokens)| tokens).sum();
+fn bar(budget: &Budget, pen: &mut Pen, length: usize) {
+    let (used, reserved) = (budget.used, budget.reserved);
+    let whole = budget.window.unwrap_or(0).max(used + reserved);
     let mut drawn = 0;
     for (up_to, mark, tone) in [
-        (used - history, "█", Tone::BarPrompts),
+        (used - budget.category(Category::History), "█", Tone::BarPrompts),
         (used, "▓", Tone::BarHistory),
         (whole - reserved, "░", Tone::Quiet),
         (whole, "▒", Tone::BarReply),
     ] {
         let end = (up_to * length).div_ceil(whole);
-        pen.write(&mark.repeat(end - drawn), if report.assembly.overflow.is_some() { Tone::Warning } else { tone });
+        pen.write(&mark.repeat(end - drawn), if budget.over.is_some() { Tone::Warning } else { tone });
         drawn = end;
     }
     pen.skip(1);

@@ -113,6 +113,13 @@ fn remarks(app: &App, item: &Item, columns: u16) -> Page {
     let mut page =
         wrapped(missing.or(problem).or(explanation.map(|explanation| (explanation, Tone::Quiet))).as_slice(), columns);
     page.truncate(3);
+    if let Some(cost) = app.switches.cost(item) {
+        let explanation = clipped(&format!("On: {}", cost.explanation()), 5 * usize::from(columns) / 2);
+        let rows = wrapped(&[(explanation, Tone::Focus)], columns).into_iter().take(3);
+        // In a low pane the last rows are lost, and while typing a mistake matters more.
+        let at = if caret.is_some() { page.len() } else { 0 };
+        page.splice(at..at, rows);
+    }
     page
 }
 

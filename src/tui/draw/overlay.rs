@@ -5,7 +5,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use super::canvas::{Canvas, wrapped};
 use super::{evidence, inside};
 use crate::tui::app::App;
-use crate::tui::overlay::{Entry, Input, Menu, Overlay, Page};
+use crate::tui::overlay::{Chart, Entry, Input, Menu, Overlay, Page};
 use crate::tui::text::{clipped, width};
 use crate::tui::theme::Tone;
 
@@ -19,14 +19,20 @@ fn menu_margins(menu: &Menu, columns: u16) -> [u16; 2] {
     [wrapped(&menu.body, columns).len().clamp(1, 12) as u16 + 1, if has_help { HELP_ROWS + 1 } else { 0 }]
 }
 
+fn chart(app: &App, columns: u16) -> Chart {
+    let Some(Overlay::Menu(Menu { chart: Some(chart), .. })) = app.overlays.last() else { return Vec::new() };
+    chart(app, columns.into())
+}
+
 fn input_help(input: &Input, columns: u16) -> Page {
     wrapped((!input.help.is_empty()).then(|| (input.help.clone(), Tone::Quiet)).as_slice(), columns)
 }
 
 pub fn arrange(app: &mut App, body: Rect) {
-    let Some(overlay) = app.overlays.last_mut() else { return };
     let outer = if body.width < WIDEST + 10 { body.width } else { WIDEST };
     let columns = outer.saturating_sub(4);
+    let chart = chart(app, columns).len() as u16;
+    let Some(overlay) = app.overlays.last_mut() else { return };
     let ([above, below], rows) = match overlay {
         Overlay::Sides(sides) => {
             (app.areas.overlay, app.areas.overlay_list) = (body, super::sides::arrange(sides, body));
@@ -47,6 +53,7 @@ pub fn arrange(app: &mut App, body: Rect) {
             ([0, 0], viewer.rows.0.len())
         }
     };
+    let above = above + chart;
     let height = (rows + usize::from(above + below) + 2).min(body.height.into()) as u16;
     let area = Rect::new(body.x + (body.width - outer) / 2, body.y + (body.height - height) / 3, outer, height);
     let [_, list, _] =
@@ -98,6 +105,14 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
         }
         Overlay::Menu(menu) => {
             canvas.frame(area, &menu.title, &place(menu.cursor, menu.matches.len()), true);
+            // In a low window the chart gives way to the query.
+            let chart = chart(app, inner.width);
+            let taken = (chart.len() as u16).min(above.height.saturating_sub(2));
+            for (row, line) in chart.iter().take(taken.into()).enumerate() {
+                let mut pen = canvas.row(above, row);
+                line.iter().for_each(|(text, tone)| _ = pen.write(text, *tone));
+            }
+            let above = Rect { y: above.y + taken, height: above.height - taken, ..above };
             let rule = ("─".repeat(inner.width.into()), Tone::Border);
             if menu.body.is_empty() {
                 canvas.page(above, &[(">".to_owned(), Tone::Key), rule.clone()]);

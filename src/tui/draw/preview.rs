@@ -8,7 +8,7 @@ use super::canvas::{Canvas, Pen, wrapped};
 use crate::assemble::Voice;
 use crate::model::{Origin, Source};
 use crate::report::cache::Cause;
-use crate::report::{Report, Section};
+use crate::report::{Report, Section, figure};
 use crate::tui::app::{App, Pane};
 use crate::tui::forecaster::Forecast;
 use crate::tui::text::{clipped, width};
@@ -107,7 +107,7 @@ fn heading(pen: &mut Pen, report: &Report, section: &Section) {
         Voice::User => Tone::User,
         _ => Tone::Assistant,
     };
-    pen.write_right(&format!(" {}", report.figure(section.tokens)), Tone::Quiet);
+    pen.write_right(&format!(" {}", figure(section.tokens, section.exact)), Tone::Quiet);
     pen.write(&if section.opens_message { format!("{} · ", message.heading()) } else { "↳ ".to_owned() }, tone);
     pen.write_clipped(&report.describe(section.origin.source), if section.opens_message { tone } else { Tone::Quiet });
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::canvas::{Canvas, Pen, wrapped};
 use crate::assemble::Reason;
 use crate::model::{Item, ItemId, Position, Severity};
-use crate::report::with_commas;
+use crate::report::budget::SwitchCost;
 use crate::tui::app::{App, Pane};
 use crate::tui::panes::{Narrowing, TreeRow};
 use crate::tui::text::clipped;
@@ -144,24 +144,18 @@ fn draw_item(app: &App, pen: &mut Pen, item: &Item, problem: Option<Severity>) {
         (false, true) => "[x] ",
         (false, false) => "[ ] ",
     };
-    let assembled = app.shown.as_ref().and_then(|shown| Some((&shown.report, shown.row(&item.id)?)));
-    let is_silent = !item.enabled || assembled.is_some_and(|(_, row)| row.reason == Reason::FolderOff);
+    let assembled = app.shown.as_ref().and_then(|shown| shown.row(&item.id));
+    let is_silent = !item.enabled || assembled.is_some_and(|row| row.reason == Reason::FolderOff);
     pen.write(switch, if is_silent { Tone::Quiet } else { Tone::Text });
 
     let (figure, tone) = match assembled {
-        Some((report, row)) if row.sent => (report.figure(row.tokens), Tone::Text),
-        Some((_, row)) if item.is_folder() && row.reason == Reason::Empty => ("-".to_owned(), Tone::Quiet),
-        Some((_, row)) if item.enabled && row.reason != Reason::Off => (row.reason.label().to_owned(), Tone::Quiet),
-        _ => (
-            app.sizes
-                .get(&item.id)
-                .filter(|&&size| size > 0 && !item.enabled)
-                .map_or(String::new(), |&size| format!("+~{}", with_commas(size))),
-            Tone::Quiet,
-        ),
+        Some(row) if row.sent => (row.figure(), Tone::Text),
+        Some(row) if item.is_folder() && row.reason == Reason::Empty => ("-".to_owned(), Tone::Quiet),
+        Some(row) if item.enabled && row.reason != Reason::Off => (row.reason.label().to_owned(), Tone::Quiet),
+        _ => (app.switches.cost(item).map(SwitchCost::figure).unwrap_or_default(), Tone::Quiet),
     };
     pen.write_right(&format!(" {figure} "), tone);
-    if let Some((_, row)) = assembled.filter(|(_, row)| row.sent && row.reason == Reason::Overridden) {
+    if let Some(row) = assembled.filter(|row| row.sent && row.reason == Reason::Overridden) {
         pen.write_right(&format!(" {}", row.reason.label()), Tone::Quiet);
     }
     let ledger = app.shown.as_ref().and_then(|shown| Some((&shown.report.assembly.ledger, shown.index_of(&item.id)?)));
