@@ -27,7 +27,7 @@ Exit status: 0 done; 1 the input fails what was asked; 2 bad usage, or a file th
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// The preset to open in the app: a .toml or .json file, or a name [default: starter]
+    /// The preset to open in the app: a file, a folder of markdown, or a name [default: starter]
     pub preset: Option<String>,
     #[command(flatten)]
     pub options: Options,
@@ -37,7 +37,7 @@ pub struct Arguments {
 pub enum Command {
     /// Print the request
     Render {
-        /// A .toml or .json file, or a name [default: the chat's pinned one, or the one named like the card]
+        /// A file, a folder of markdown, or a name [default: the chat's pinned one, or the one named like the card]
         preset: Option<String>,
         #[arg(long, value_enum, default_value_t)]
         format: Format,
@@ -47,7 +47,7 @@ pub enum Command {
     },
     /// List every item with its tokens, or the reason it is not sent
     Tree {
-        /// A .toml or .json file, or a name [default: the chat's pinned one, or the one named like the card]
+        /// A file, a folder of markdown, or a name [default: the chat's pinned one, or the one named like the card]
         preset: Option<String>,
         #[arg(long)]
         json: bool,
@@ -81,6 +81,8 @@ pub enum Command {
     /// List, add, export, rename and remove the presets that go by name
     #[command(subcommand)]
     Library(super::library::Command),
+    /// Write a preset as another kind of file, and list what that cannot hold
+    Convert(super::convert::Arguments),
     /// Switch items on in the preset's file
     Enable {
         preset: String,
@@ -115,7 +117,7 @@ pub enum Format {
 
 #[derive(Args)]
 pub struct PromptName {
-    /// A .toml or .json file, or a name
+    /// A file, a folder of markdown, or a name
     pub preset: String,
     /// An id, or a name that only one item has
     pub item: String,
@@ -142,6 +144,9 @@ pub enum PromptCommand {
 #[derive(Args)]
 #[command(next_help_heading = "Scene")]
 pub struct Options {
+    /// Which prompt manager of a TavernAI pack; on a character card, `card` opens its own prompts
+    #[arg(long, global = true, value_name = "NAME")]
+    manager: Option<String>,
     /// A SillyTavern install or user folder; lets the other flags take names
     #[arg(long, global = true, value_name = "DIR")]
     tavern: Option<PathBuf>,
@@ -302,6 +307,6 @@ impl Options {
                 escaped => drop(staging.slots.insert(slot.clone(), escaped.unwrap_or(value).to_owned())),
             }
         }
-        Ok(Selection { folders, preset, prompts_dir, files, staging })
+        Ok(Selection { folders, preset, manager: self.manager.clone(), prompts_dir, files, staging })
     }
 }

@@ -10,6 +10,7 @@ use super::arguments::{Arguments, Format};
 use super::render::render;
 use crate::formats::parse_json;
 use crate::report::Caches;
+use crate::store::Manner;
 
 fn read(path: &Path) -> Value {
     parse_json(&std::fs::read_to_string(path).unwrap()).unwrap()
@@ -34,7 +35,8 @@ fn comparable(value: &Value) -> Value {
     }
 }
 
-fn check(folder: &Path, caches: &mut Caches) -> Result<(), String> {
+/// The preset is first converted to each of `endings` in turn.
+fn check(folder: &Path, endings: &[&str], caches: &mut Caches) -> Result<(), String> {
     let case = read(&folder.join("case.json"));
     let within = |path: &str| folder.join(path).to_string_lossy().into_owned();
     let mut words = vec![
@@ -56,6 +58,17 @@ fn check(folder: &Path, caches: &mut Caches) -> Result<(), String> {
     let options = Arguments::parse_from(words).options;
     let mut selection = options.selection(within(case["preset"].as_str().unwrap())).unwrap();
     selection.staging.now = selection.staging.now.with_time_zone(TimeZone::UTC);
+    let scratch = tempfile::tempdir().unwrap();
+    for (step, ending) in endings.iter().enumerate() {
+        let file = selection.open_preset().map_err(|error| error.to_string())?;
+        // SillyTavern's leave to run scripts is asked only of its own files.
+        if step == 0 && (!file.saved.flat || endings == [".toml"] && folder.ends_with("regex/not-allowed")) {
+            return Ok(());
+        }
+        let path = scratch.path().join(format!("{step}/{}{ending}", file.saved.name));
+        file.write_as(&file.saved, &path, Manner::default()).map_err(|error| error.to_string())?;
+        selection.preset = path.to_string_lossy().into_owned();
+    }
     let workspace = selection.open().map_err(|error| error.to_string())?;
     let (printed, _) = render(&workspace, &options, Format::Json, caches).map_err(|failure| format!("{failure:?}"))?;
 
@@ -72,9 +85,23 @@ fn check(folder: &Path, caches: &mut Caches) -> Result<(), String> {
     if expected == actual { Ok(()) } else { Err(difference) }
 }
 
-/// `PROMPTREE_CASES` names another folder of cases, or a single case.
 #[test]
 fn each_request_equals_its_recording() {
+    check_all(&[]);
+}
+
+#[test]
+fn a_preset_converted_to_toml_sends_the_same() {
+    check_all(&[".toml"]);
+}
+
+#[test]
+fn a_preset_converted_to_toml_and_back_sends_the_same() {
+    check_all(&[".toml", ".json"]);
+}
+
+/// `PROMPTREE_CASES` names another folder of cases, or a single case.
+fn check_all(endings: &[&str]) {
     let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/conformance/cases");
     let cases = cases_in(&std::env::var_os("PROMPTREE_CASES").map_or(own, PathBuf::from));
     assert!(!cases.is_empty(), "no cases were found");
@@ -82,7 +109,7 @@ fn each_request_equals_its_recording() {
     let mut caches = Caches::default();
     let failures: Vec<String> = cases
         .iter()
-        .filter_map(|case| Some(format!("{}\n{}", case.display(), check(case, &mut caches).err()?)))
+        .filter_map(|case| Some(format!("{}\n{}", case.display(), check(case, endings, &mut caches).err()?)))
         .collect();
     assert!(failures.is_empty(), "{} of {} cases failed:\n{}", failures.len(), cases.len(), failures.join("\n"));
 }

@@ -8,6 +8,7 @@ mod chat;
 mod check;
 #[cfg(test)]
 mod conformance;
+mod convert;
 mod diff;
 #[cfg(test)]
 mod fuzz;
@@ -92,6 +93,7 @@ pub fn run() -> ExitCode {
         Some(Command::Snapshot(arguments)) => snapshot::run(&options, arguments),
         Some(Command::Cache(arguments)) => cache::run(&options, arguments),
         Some(Command::Budget(arguments)) => budget::run(&options, arguments),
+        Some(Command::Convert(arguments)) => convert::run(&options, arguments),
         Some(Command::Check(arguments)) => check::run(&options, arguments),
         Some(Command::Variables(arguments)) => variables::run(&options, arguments),
         Some(Command::Diff(arguments)) => diff::run(&options, arguments),

@@ -4,20 +4,27 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Decoded, Fault, native, tavern};
-use crate::model::{Diagnostic, Preset};
+use super::{Decoded, Fault, json, native, tavern, tavernai};
+use crate::model::{Diagnostic, Medium, Preset};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PresetFormat {
     Toml,
     SillyTavern,
+    /// One of the prompt managers in a TavernAI pack.
+    Pack,
+    /// The TOML that stands for a folder of markdown files.
+    Folder,
+    /// The JSON of a character card's own tree.
+    Card,
 }
 
 impl PresetFormat {
+    /// That of a plain file that holds the document's text.
     pub fn extension(self) -> &'static str {
         match self {
-            Self::Toml => "toml",
-            Self::SillyTavern => "json",
+            Self::Toml | Self::Folder => "toml",
+            Self::SillyTavern | Self::Pack | Self::Card => "json",
         }
     }
 }
@@ -31,6 +38,8 @@ pub struct Document {
     pub notices: Vec<Diagnostic>,
     /// The user's `oai_settings`, whose prompts a SillyTavern preset takes if it has none.
     inherited: Arc<Value>,
+    /// In a pack, the id of the manager that is read.
+    pub manager: Option<String>,
 }
 
 impl Document {
@@ -39,19 +48,49 @@ impl Document {
         let (preset, notices) = match format {
             PresetFormat::Toml => (native::read(&file.text, name)?, Vec::new()),
             PresetFormat::SillyTavern => tavern::read_preset(&file.text, name, &inherited)?,
+            PresetFormat::Pack => return Self::read_pack(file, name, None),
+            PresetFormat::Folder => (Preset { medium: Medium::Folder, ..native::read(&file.text, name)? }, Vec::new()),
+            PresetFormat::Card => (tavern::read_tree(&json::parse(&file.text)?, name)?, Vec::new()),
         };
-        Ok(Self { format, file, preset, notices, inherited })
+        Ok(Self { format, file, preset, notices, inherited, manager: None })
+    }
+
+    /// Without `wanted`, the manager that the pack is about.
+    pub fn read_pack(file: Decoded, name: &str, wanted: Option<&str>) -> Result<Self, Fault> {
+        let (manager, preset, notices) = tavernai::read_preset(&file.text, name, wanted)?;
+        Ok(Self {
+            format: PresetFormat::Pack,
+            file,
+            preset,
+            notices,
+            inherited: Arc::default(),
+            manager: Some(manager),
+        })
     }
 
     /// Another text of the same file.
     pub fn reread(&self, text: &str) -> Result<Self, Fault> {
-        Self::read(self.format, self.file.with_text(text), &self.preset.name, self.inherited.clone())
+        let (file, name) = (self.file.with_text(text), &self.preset.name);
+        match &self.manager {
+            Some(manager) => Self::read_pack(file, name, Some(manager)),
+            None => Self::read(self.format, file, name, self.inherited.clone()),
+        }
     }
 
     pub fn write(&self, preset: &Preset) -> Result<String, Fault> {
         match self.format {
-            PresetFormat::Toml => native::write(&self.file.text, &self.preset, preset),
+            PresetFormat::Toml | PresetFormat::Folder => native::write(&self.file.text, &self.preset, preset),
             PresetFormat::SillyTavern => tavern::write_preset(&self.file.text, &self.inherited, &self.preset, preset),
+            PresetFormat::Pack => {
+                tavernai::write_preset(&self.file.text, self.manager.as_deref(), &self.preset, preset)
+            }
+            PresetFormat::Card => {
+                let stored = json::parse(&self.file.text)?;
+                let (old, new) = (native::written_json(&self.preset)?, native::written_json(preset)?);
+                let mut tree = stored.clone();
+                json::carry_changes(&mut tree, &json::into_object(old), json::into_object(new));
+                Ok(json::patch(&self.file.text, &stored, &tree))
+            }
         }
     }
 }

@@ -4,13 +4,15 @@ mod archive;
 pub mod chats;
 mod document;
 mod encoding;
+pub mod folder;
 mod json;
 pub mod markdown;
 pub mod media;
-mod native;
+pub mod native;
 mod picture;
 pub mod secrets;
 pub mod tavern;
+pub mod tavernai;
 pub mod tools;
 pub mod unread;
 

@@ -67,6 +67,8 @@ pub fn list(file: &str) -> Vec<Secret<'_>> {
         let value = &file[inner.clone()];
         let found: Vec<_> = match kind_of(key, value) {
             Some(kind) => vec![(kind, inner)],
+            // In a pack these are base64, which spells a key by chance.
+            None if ["data", "avatarImage", "coverImage"].contains(&key) && value.len() > 1000 => continue,
             None => Diagnostic::keys_in(value)
                 .map(|found| (Kind::KeyInText, inner.start + found.start..inner.start + found.end))
                 .collect(),

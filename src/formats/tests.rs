@@ -11,7 +11,11 @@ use crate::model::{
 };
 
 pub fn open(name: &str, bytes: &[u8]) -> Result<Document, Fault> {
-    let format = if name.ends_with(".toml") { PresetFormat::Toml } else { PresetFormat::SillyTavern };
+    let format = match name {
+        _ if name.ends_with(".toml") => PresetFormat::Toml,
+        _ if name.ends_with(".tai.json") => PresetFormat::Pack,
+        _ => PresetFormat::SillyTavern,
+    };
     Document::read(format, Decoded::new(bytes)?, "Sample", Arc::default())
 }
 

@@ -9,27 +9,43 @@ use super::{
     Syntax, attachment_uses, compat, javascript,
 };
 
-/// What was lost, each with the ids of the items that lost it.
+/// How many ids a line names.
+const MAX_NAMED: usize = 12;
+
+/// What a conversion lost, each with the ids of the items that lost it, and what else there is to say of it.
 #[derive(Default)]
-pub struct Losses(Vec<(String, Vec<ItemId>)>);
+pub struct Losses {
+    lost: Vec<(String, Vec<ItemId>)>,
+    remarks: Vec<String>,
+}
 
 impl Losses {
     pub fn note(&mut self, what: impl Into<String>) {
-        self.0.push((what.into(), Vec::new()));
+        self.lost.push((what.into(), Vec::new()));
     }
 
-    fn of(&mut self, item: &Item, what: &str) {
-        match self.0.iter_mut().find(|(known, _)| known == what) {
+    pub fn of(&mut self, item: &Item, what: &str) {
+        match self.lost.iter_mut().find(|(known, _)| known == what) {
             Some((_, ids)) => ids.push(item.id.clone()),
-            None => self.0.push((what.to_owned(), vec![item.id.clone()])),
+            None => self.lost.push((what.to_owned(), vec![item.id.clone()])),
         }
     }
 
+    /// Something that is no loss. It is about `ids`, and is left unsaid if that is an empty list.
+    pub fn remark(&mut self, what: &str, ids: Option<&[ItemId]>) {
+        self.remarks.extend(ids.is_none_or(|ids| !ids.is_empty()).then(|| line("note", what, ids.unwrap_or_default())));
+    }
+
     pub fn lines(self) -> Vec<String> {
-        let line = |(what, ids): (String, Vec<ItemId>)| {
-            if ids.is_empty() { what } else { format!("{what}: {}", ids.join(", ")) }
-        };
-        self.0.into_iter().map(line).collect()
+        self.lost.iter().map(|(what, ids)| line("lost", what, ids)).chain(self.remarks).collect()
+    }
+}
+
+fn line(label: &str, what: &str, ids: &[ItemId]) -> String {
+    match ids.len() {
+        0 => format!("{label}: {what}"),
+        ..=MAX_NAMED => format!("{label}: {what} ({})", ids.join(", ")),
+        count => format!("{label}: {what} ({} and {} more)", ids[..MAX_NAMED].join(", "), count - MAX_NAMED),
     }
 }
 
@@ -62,11 +78,12 @@ impl Preset {
                     item.role = Role::System.to_string();
                 }
                 item.depth = item.depth.or((!is_in_chat).then_some(0));
-                // Triggers that name no known type never fire.
-                item.enabled &= item.triggers.take_if(|types| types.is_empty()).is_none();
                 item.closes = None;
                 true
             });
+            self.index_of("").inspect(|&index| self.change_id(index, "prompt"));
+            let unnamed = Arc::make_mut(&mut self.scripts).iter_mut().filter(|script| script.id.is_empty());
+            unnamed.for_each(|script| "#".clone_into(&mut script.id));
         }
         Self { medium, ..self }
     }
@@ -99,19 +116,37 @@ impl Preset {
                 item.rule.scan = Some(Scan::Last);
                 losses.of(item, "the scan of the user's last message; it now reads the last message");
             }
+            item.enabled &= item.triggers.take_if(|types| types.is_empty()).is_none() && item.depth.is_some();
             item.triggers.take().inspect(|_| losses.of(item, "triggers; it is sent for every type"));
+            item.enabled &= !std::mem::take(&mut item.misflagged) || item.position != Position::Relative;
+            item.role = if item.role.is_empty() { Role::System.to_string() } else { item.role.clone() };
             (item.listed, item.depth) = (true, item.depth.or(Some(0)));
             item.kind = match item.kind.clone() {
                 Kind::Marker(Marker::ChatHistory) => Kind::Chat,
                 Kind::Marker(Marker::CharDescription) => Kind::CardPrompts,
+                Kind::Marker(Marker::CharPersonality | Marker::Scenario) => {
+                    losses.of(item, "the places of the card's other fields; they follow its description");
+                    return false;
+                }
                 Kind::Marker(_) | Kind::Repeat(_) | Kind::Dangling(_) => {
-                    losses.of(item, "these rows of SillyTavern's");
+                    losses.of(item, "SillyTavern's other markers, and stray entries of its order");
                     return false;
                 }
                 kind => kind,
             };
             true
         });
+        if !std::mem::take(&mut preset.scripts).is_empty() {
+            losses.note("regex scripts");
+        }
+        let settings = Arc::make_mut(&mut preset.settings);
+        let model = Some(settings.model(&settings.provider()).to_owned()).filter(|model| !model.is_empty());
+        settings.set(Setting::Model, model.map(SettingValue::Text));
+        settings.models.clear();
+        if settings.values.extract_if(.., |setting, _| setting.key().0 == "utility").count() > 0 {
+            losses.note("utility prompts and formats");
+        }
+        settings.values.retain(|setting, value| setting.parse(&value.to_string()).map(|valid| *value = valid).is_ok());
         let unknown: Vec<String> =
             preset.items.iter().map(|item| item.role.clone()).filter(|role| preset.role(role).is_none()).collect();
         preset.roles.extend(unknown.into_iter().map(|role| (role, Role::System)));
@@ -136,16 +171,17 @@ impl Preset {
         // A folder that the names draw is drawn again. One that is off stays real, so that it silences the same rows.
         for index in 0..self.items.len() {
             if self.items[index].kind == Kind::Folder && self.items[index].id.starts_with("folder:") {
-                if self.items[index].enabled {
+                if self.items[index].enabled && !self.items[index].pick_one {
                     self.item_mut(index).kind = Kind::DrawnFolder(Drawn::Section);
                 } else {
                     self.change_id(index, &self.items[index].id.replacen(':', "-", 1));
                 }
             }
         }
-        let off = self.erase_drawn();
+        let (before, off) = (self.clone(), self.erase_drawn());
         (self.flat, self.compat, self.medium, self.default_rule) = (true, true, Medium::Toml, Rule::default());
         self.draw_folders(&off);
+        self.keep_drawn_notes(&before);
         self
     }
 
@@ -179,7 +215,7 @@ impl Preset {
                 losses.of(item, "activation rules; it is now always sent");
             }
             item.cache.take().inspect(|_| losses.of(item, "cache points"));
-            if !before.compat && attachment_uses(&item.text).next().is_some() {
+            if attachment_uses(&item.text).next().is_some() {
                 losses.of(item, "attachments; ![[…]] is sent as text");
             }
             if item.is_structural()

@@ -1,16 +1,20 @@
-//! Reads the files that prompts attach with `![[file]]`. None lies outside the preset's folder.
+//! Reads the files that prompts attach with `![[file]]`. None lies outside the preset's folder, or its pack.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{LoadedScene, PresetFile, files};
+use crate::formats::PresetFormat;
 use crate::formats::media::read_attachment;
+use crate::formats::tavernai::{self, EmbeddedFiles};
 use crate::model::{Media, Preset, attachment_uses};
 
 /// How many files a picker lists, and how far down it looks.
 const MAX_LISTED: usize = 5000;
 const MAX_LEVELS: usize = 4;
+const NOT_IN_CARD: &str = "the card does not hold that file";
 
 fn names(preset: &Preset) -> impl Iterator<Item = &str> {
     let items = preset.items.iter().filter(|_| !preset.flat);
@@ -26,18 +30,17 @@ impl LoadedScene {
         if wanted.iter().copied().eq(self.scene.attached.keys().map(String::as_str)) {
             return false;
         }
-        let (known, home) = (std::mem::take(&mut self.scene.attached), file.home());
+        let (known, read_own) = (std::mem::take(&mut self.scene.attached), file.attachment_reader());
+        let cards = LazyCell::new(|| self.places.cards.iter().filter_map(|path| embedded_in(path)).collect::<Vec<_>>());
         let mut read = |name: &str| -> Result<Media, String> {
-            if !own.contains(name) {
+            let bytes = if own.contains(name) {
+                self.paths.extend(files::inside(&file.home(), name).filter(|_| file.attaches_from_its_folder()));
+                read_own(name)?
+            } else {
                 // A card comes from a stranger, and has no claim on the files beside the preset.
-                return Err("the card does not hold that file".to_owned());
-            }
-            let path = files::inside(&home, name).ok_or("it is outside the preset's folder; move it inside")?;
-            self.paths.push(path.clone());
-            if !path.is_file() {
-                return Err(format!("there is no such file in {}", home.display()));
-            }
-            Ok(read_attachment(name, &files::read(&path).map_err(|error| error.fault.message)?))
+                cards.iter().find_map(|files| files.read(name).ok()).ok_or(NOT_IN_CARD)?
+            };
+            Ok(read_attachment(name, &bytes))
         };
         let attached =
             wanted.iter().map(|&name| (name.to_owned(), known.get(name).cloned().unwrap_or_else(|| read(name))));
@@ -46,9 +49,37 @@ impl LoadedScene {
     }
 }
 
+fn embedded_in(path: &Path) -> Option<EmbeddedFiles> {
+    Some(EmbeddedFiles::of(&tavernai::unwrap(&files::read(path).ok()?, false).ok()??.text))
+}
+
 impl PresetFile {
+    /// A pack or a card is one file that travels alone.
+    fn attaches_from_its_folder(&self) -> bool {
+        !matches!(self.document.format, PresetFormat::Pack | PresetFormat::Card)
+    }
+
+    /// Gives the bytes that a name stands for, or why it cannot.
+    pub(super) fn attachment_reader(&self) -> impl Fn(&str) -> Result<Vec<u8>, String> {
+        let (home, embedded) = (self.home(), LazyCell::new(|| EmbeddedFiles::of(&self.text)));
+        move |name| match self.document.format {
+            PresetFormat::Pack => embedded.read(name),
+            PresetFormat::Card => Err(NOT_IN_CARD.to_owned()),
+            _ => {
+                let path = files::inside(&home, name).ok_or("it is outside the preset's folder; move it inside")?;
+                if !path.is_file() {
+                    return Err(format!("there is no such file in {}", home.display()));
+                }
+                files::read(&path).map_err(|error| error.fault.message)
+            }
+        }
+    }
+
     /// The files that a prompt could attach, the nearest first, each with its size.
     pub fn attachable(&self) -> Vec<(String, u64)> {
+        if !self.attaches_from_its_folder() {
+            return EmbeddedFiles::of(&self.text).list();
+        }
         let home = self.home();
         let is_plain = |path: &PathBuf| !path.is_symlink() && !files::stem(path).starts_with('.');
         let below = |folders: &Vec<PathBuf>| {

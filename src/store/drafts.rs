@@ -43,7 +43,7 @@ impl Draft {
                 .unwrap_or_default();
             Ok(Draft { base: base?.0, edited: edited?.0, time, path })
         };
-        let paths = files::entries(&file.folders.state_of("drafts", &file.path)).into_iter().rev();
+        let paths = files::entries(&file.state_folder("drafts")).into_iter().rev();
         paths.filter(|path| files::has_extension(path, "json") && !is_owned(path)).map(read).collect()
     }
 
@@ -63,7 +63,7 @@ impl Drafts {
         let (path, _) = match &self.own {
             Some(own) => own,
             None => {
-                let folder = file.folders.state_of("drafts", &file.path);
+                let folder = file.state_folder("drafts");
                 let path =
                     folder.join(format!("{:017}-{}.json", Timestamp::now().as_microsecond(), std::process::id()));
                 let lock = fs::create_dir_all(&folder).and_then(|()| File::create(path.with_extension("lock")));

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Folders;
 use super::files::{self, FileError, has_extension};
 use super::tavern::Tavern;
+use super::{Folders, Selection, shell};
 use crate::formats::{Decoded, Document, PresetFormat};
 
 pub const STARTER: &str = "starter";
@@ -20,6 +20,8 @@ pub struct Found {
     pub path: PathBuf,
     pub is_built_in: bool,
     pub document: Document,
+    /// What is to be watched beside `path`.
+    pub parts: Vec<PathBuf>,
 }
 
 fn is_preset(path: &Path) -> bool {
@@ -31,35 +33,39 @@ pub(super) fn named_presets(folders: &Folders, tavern: &Tavern) -> impl Iterator
     folders.flat_map(|folder| files::entries(&folder)).filter(|path| is_preset(path))
 }
 
-pub fn find(wanted: &str, folders: &Folders, tavern: &Tavern) -> Result<Found, FileError> {
-    let as_path = Some(PathBuf::from(wanted)).filter(|path| path.exists() && !path.is_dir());
-    let stored = as_path
-        .or_else(|| named_presets(folders, tavern).find(|path| files::stem(path) == wanted || path.ends_with(wanted)));
-    let (path, file, is_built_in) = match (stored, BUILT_IN.iter().find(|(name, _)| *name == wanted)) {
-        (Some(path), _) if has_extension(&path, "png") || files::stem(&path).to_lowercase().ends_with(".tai") => {
-            return Err(FileError::new(
-                &path,
-                "pictures and TavernAI packs do not open as presets; a character card goes after --card",
-            ));
+/// `None` for a built-in preset. A name wins over a folder that happens to have it, unless it ends in `/`.
+pub(super) fn locate(wanted: &str, folders: &Folders, tavern: &Tavern) -> Option<PathBuf> {
+    let given = Path::new(wanted);
+    let is_it = |path: &PathBuf| shell::preset_name(path) == wanted || path.ends_with(wanted);
+    match () {
+        _ if given.exists() && !given.is_dir() => Some(given.to_owned()),
+        _ if let Some(named) = named_presets(folders, tavern).find(is_it) => Some(named),
+        _ if BUILT_IN.iter().any(|(name, _)| *name == wanted) => None,
+        // A folder's name is the preset's, which `.` does not show.
+        _ if given.is_dir() => {
+            given.file_name().map_or_else(|| given.canonicalize().ok(), |_| Some(given.components().collect()))
         }
-        (Some(path), _) => (path.clone(), files::read_text(&path)?, false),
-        (None, Some((name, text))) => (folders.library().join(format!("{name}.toml")), Decoded::from(*text), true),
-        (None, None) if Path::new(wanted).is_dir() => {
-            return Err(FileError::new(wanted.as_ref(), "this is a folder; name a .toml or .json preset"));
-        }
-        (None, None) => {
-            let built_in = BUILT_IN.map(|(name, _)| name).join(", ");
-            let message = format!(
-                "there is no such file, and no preset of that name in {} or built in ({built_in})",
-                folders.library().display()
-            );
-            return Err(FileError::new(wanted.as_ref(), message));
-        }
+        _ => files::entries(&folders.library())
+            .into_iter()
+            .find(|path| path.is_dir() && path.file_name() == Some(given.as_os_str())),
+    }
+}
+
+pub fn find(selection: &Selection, tavern: &Tavern) -> Result<Found, FileError> {
+    let Selection { preset: wanted, folders, manager, .. } = selection;
+    if let Some(path) = locate(wanted, folders, tavern) {
+        let (document, parts) = shell::open(&path, manager.as_deref(), tavern.settings.chat_completion())?;
+        return Ok(Found { path, is_built_in: false, document, parts });
+    }
+    let Some((name, text)) = BUILT_IN.iter().find(|(name, _)| name == wanted) else {
+        let built_in = BUILT_IN.map(|(name, _)| name).join(", ");
+        let message = format!(
+            "there is no such file, and no preset of that name in {} or built in ({built_in})",
+            folders.library().display()
+        );
+        return Err(FileError::new(wanted.as_ref(), message));
     };
-    let is_json =
-        has_extension(&path, "json") || (!has_extension(&path, "toml") && file.text.trim_start().starts_with('{'));
-    let format = if is_json { PresetFormat::SillyTavern } else { PresetFormat::Toml };
-    let document = Document::read(format, file, &files::stem(&path), tavern.settings.chat_completion())
-        .map_err(FileError::of(&path))?;
-    Ok(Found { path, is_built_in, document })
+    let path = folders.library().join(format!("{name}.toml"));
+    let document = Document::read(PresetFormat::Toml, Decoded::from(*text), name, Default::default());
+    Ok(Found { document: document.map_err(FileError::of(&path))?, path, is_built_in: true, parts: Vec::new() })
 }

@@ -3,13 +3,16 @@
 mod attachments;
 pub mod bookmarks;
 pub mod cast;
+mod casting;
 pub mod catalog;
 pub mod chats;
 mod clipboard;
 mod config;
+mod convert;
 mod drafts;
 mod editor;
 mod files;
+mod folder;
 pub mod librarian;
 mod library;
 mod models;
@@ -18,6 +21,7 @@ mod overrides;
 mod preset_file;
 mod saves;
 mod scene;
+mod shell;
 mod snapshot;
 mod tavern;
 pub mod upgrade;
@@ -25,6 +29,7 @@ mod watch;
 
 pub use clipboard::Clipboard;
 pub use config::{Colors, Config, Folders, Keys, abbreviate_home, expand_home};
+pub use convert::{Manner, format_for};
 pub use drafts::{Draft, Drafts};
 pub use editor::edit_externally;
 pub use files::{FileError, export_privately, read_text, read_text_if_any, write_new};
@@ -32,6 +37,7 @@ pub use library::STARTER;
 pub use preset_file::{Change, PresetFile, SaveError};
 pub use saves::{Save, earlier_saves};
 pub use scene::{LoadedScene, SceneFiles};
+pub use shell::{CARD_TREE, preset_name};
 pub use watch::Watcher;
 
 use std::path::PathBuf;
@@ -46,6 +52,8 @@ pub struct Selection {
     pub folders: Folders,
     /// A path, or a name.
     pub preset: String,
+    /// Which of a pack's prompt managers; on a character card, `card` is its own tree.
+    pub manager: Option<String>,
     /// `None` to ignore overrides.
     pub prompts_dir: Option<PathBuf>,
     pub files: SceneFiles,
@@ -62,7 +70,7 @@ pub struct Workspace {
 impl Selection {
     pub fn open(&self) -> Result<Workspace, FileError> {
         let tavern = self.tavern()?;
-        let (file, mut scene) = (PresetFile::open(self, &tavern)?, scene::load(&self.files, &tavern, &self.staging)?);
+        let (file, mut scene) = (PresetFile::open(self, &tavern)?, self.load_scene(&tavern)?);
         scene.attach(&file, &file.saved);
         Ok(Workspace { file, scene })
     }
@@ -72,7 +80,11 @@ impl Selection {
     }
 
     pub fn open_scene(&self) -> Result<LoadedScene, FileError> {
-        scene::load(&self.files, &self.tavern()?, &self.staging)
+        self.load_scene(&self.tavern()?)
+    }
+
+    fn load_scene(&self, tavern: &Tavern) -> Result<LoadedScene, FileError> {
+        scene::load(&self.scene_files(tavern), tavern, &self.staging)
     }
 
     fn tavern(&self) -> Result<Tavern, FileError> {

@@ -9,9 +9,9 @@ use super::files::{self, FileError, folder_of, read_text_if_any};
 use super::library::{self, Found};
 use super::overrides::Overrides;
 use super::tavern::Tavern;
-use super::{Folders, Selection, Snapshot, saves};
-use crate::formats::{Decoded, Document, markdown, masked};
-use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Preset};
+use super::{Folders, Selection, Snapshot, saves, shell};
+use crate::formats::{Decoded, Document, PresetFormat, folder, markdown, masked};
+use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset};
 
 #[derive(Clone)]
 pub struct PresetFile {
@@ -32,6 +32,8 @@ pub struct PresetFile {
     /// The file's text as we last read or wrote it.
     pub(super) text: Arc<str>,
     pub(super) overrides: Option<Overrides>,
+    /// For a folder: its directories and its sidecar.
+    parts: Vec<PathBuf>,
 }
 
 /// What a save does to one file. `None` is no file.
@@ -39,6 +41,14 @@ pub struct Change {
     pub path: PathBuf,
     pub old: Option<Decoded>,
     pub new: Option<String>,
+    /// The file that a new one is renamed from. It lends its encoding and permissions.
+    moved_from: Option<(PathBuf, Decoded)>,
+}
+
+impl Change {
+    pub fn new(path: PathBuf, old: Option<Decoded>, new: Option<String>) -> Self {
+        Self { path, old, new, moved_from: None }
+    }
 }
 
 #[derive(Debug, strum::Display)]
@@ -59,7 +69,7 @@ impl From<FileError> for SaveError {
 
 impl PresetFile {
     pub(super) fn open(selection: &Selection, tavern: &Tavern) -> Result<Self, FileError> {
-        let Found { path, is_built_in, document } = library::find(&selection.preset, &selection.folders, tavern)?;
+        let Found { path, is_built_in, document, parts } = library::find(selection, tavern)?;
         let mut file = Self {
             is_read_only: fs::metadata(&path).is_ok_and(|file| file.permissions().readonly()),
             saved: document.preset.clone(),
@@ -72,6 +82,7 @@ impl PresetFile {
             redirected: BTreeSet::new(),
             path,
             is_built_in,
+            parts,
         };
         for index in 0..file.saved.items.len() {
             if let Some(path) = file.text_path(&file.saved.items[index])? {
@@ -86,7 +97,7 @@ impl PresetFile {
     /// Takes over from an earlier reading. If the preset's own file is as that left it, only texts can have changed.
     pub fn succeed(&mut self, earlier: &PresetFile) {
         (self.redirected, self.generation) = (earlier.redirected.clone(), earlier.generation);
-        if self.text != earlier.text || self.path != earlier.path {
+        if self.text != earlier.text || self.path != earlier.path || self.document.manager != earlier.document.manager {
             self.generation += 1;
             return;
         }
@@ -109,17 +120,24 @@ impl PresetFile {
 
     /// The folder that `file` texts are in. A link to a preset leads to its texts too.
     pub(super) fn home(&self) -> PathBuf {
-        folder_of(&files::link_target(&self.path)).to_owned()
+        if self.is_folder() { self.path.clone() } else { folder_of(&files::link_target(&self.path)).to_owned() }
     }
 
-    fn text_path(&self, item: &Item) -> Result<Option<PathBuf>, FileError> {
+    /// Where its drafts or its earlier saves are kept. Each manager of a pack has its own.
+    pub(super) fn state_folder(&self, kind: &str) -> PathBuf {
+        let folder = self.folders.state_of(kind, &self.path);
+        self.document.manager.iter().fold(folder, |folder, manager| folder.join(folder::file_name(manager)))
+    }
+
+    pub(super) fn text_path(&self, item: &Item) -> Result<Option<PathBuf>, FileError> {
         let outside = |file: &str| {
             FileError::new(
                 &self.path,
                 format!("the file \"{file}\" of \"{}\" is outside the preset's folder; move it inside", item.id),
             )
         };
-        item.file.as_deref().map(|file| files::inside(&self.home(), file).ok_or_else(|| outside(file))).transpose()
+        let file = item.file.as_deref().filter(|_| !item.is_folder());
+        file.map(|file| files::inside(&self.home(), file).ok_or_else(|| outside(file))).transpose()
     }
 
     pub fn overrides_folder(&self) -> Option<&Path> {
@@ -128,7 +146,12 @@ impl PresetFile {
 
     pub fn paths(&self) -> Vec<PathBuf> {
         let texts = self.saved.items.iter().filter_map(|item| self.text_path(item).ok()?);
-        [self.path.clone()].into_iter().chain(texts).chain(self.overrides.iter().flat_map(Overrides::paths)).collect()
+        [self.path.clone()]
+            .into_iter()
+            .chain(self.parts.iter().cloned())
+            .chain(texts)
+            .chain(self.overrides.iter().flat_map(Overrides::paths))
+            .collect()
     }
 
     fn goes_to_override(&self, item: &Item) -> bool {
@@ -141,7 +164,15 @@ impl PresetFile {
     pub fn destination(&self, item: &Item) -> PathBuf {
         let in_override =
             self.overrides.as_ref().filter(|_| self.goes_to_override(item)).map(|overrides| overrides.path(&item.id));
-        in_override.or_else(|| self.text_path(item).ok()?).unwrap_or_else(|| self.path.clone())
+        let unfiled = || match self.is_folder() {
+            true if item.kind == Kind::Prompt && self.saved.item(&item.id).is_none() => {
+                let parent = item.parent.as_ref().and_then(|id| self.saved.item(id)?.file.clone());
+                self.path.join(parent.unwrap_or_default()).join(folder::file_name(&item.name) + ".md")
+            }
+            true => self.path.join(folder::SIDECAR),
+            false => self.path.clone(),
+        };
+        in_override.or_else(|| self.text_path(item).ok()?).unwrap_or_else(unfiled)
     }
 
     /// Where an item's text is edited, for an export, which should not give away the folders around it.
@@ -187,27 +218,31 @@ impl PresetFile {
     }
 
     /// Additions come first and removals last, so that a save cut short has lost no text.
-    pub fn changes(&self, preset: &Preset) -> Result<Vec<Change>, FileError> {
-        let mut changes = Vec::new();
-        let mut put = |path: PathBuf, text: Option<&str>| {
+    pub fn changes(&self, edited: &Preset) -> Result<Vec<Change>, FileError> {
+        let (preset, mut changes) = (&self.filed(edited), Vec::new());
+        let mut put_from = |source: Option<PathBuf>, path: PathBuf, text: Option<&str>| {
             let old = read_text_if_any(&path)?;
             if old.as_ref().map(markdown::read).as_deref() != text {
-                changes.push(Change {
-                    new: text.map(|text| markdown::write(text, old.as_ref().unwrap_or(&Decoded::default()))),
-                    path,
-                    old,
+                let source = source.filter(|_| old.is_none());
+                let moved_from = source.and_then(|source| Some((source.clone(), read_text_if_any(&source).ok()??)));
+                let model = old.as_ref().or(moved_from.as_ref().map(|(_, file)| file)).cloned();
+                let new = text.map(|text| match model {
+                    Some(model) if markdown::read(&model) == text => model.text,
+                    model => markdown::write(text, &model.unwrap_or_default()),
                 });
+                changes.push(Change { path, old, new, moved_from });
             }
             Ok::<(), FileError>(())
         };
         let (saved, kept) = (self.saved.indices(), preset.indices());
-        for item in &preset.items {
+        for (item, unfiled) in preset.items.iter().zip(&edited.items) {
             let was = saved.get(&*item.id).map(|&index| &self.saved.items[index]);
-            if was.is_none_or(|was| was.text != item.text)
+            if was.is_none_or(|was| was.text != item.text || was.file != item.file)
                 && let Some(path) = self.text_path(item)?
             {
-                put(path, Some(&item.text))?;
+                put_from(self.text_path(unfiled)?, path, Some(&item.text))?;
             }
+            let mut put = |path: PathBuf, text: Option<&str>| put_from(None, path, text);
             let Some(overrides) = &self.overrides else { continue };
             let text = item.override_text.as_deref();
             if was.is_some_and(|was| was.name != item.name)
@@ -223,16 +258,13 @@ impl PresetFile {
         }
         let deleted = self.saved.items.iter().filter(|was| was.override_text.is_some() && !kept.contains_key(&*was.id));
         for (was, overrides) in deleted.filter_map(|was| Some((was, self.overrides.as_ref()?))) {
-            put(overrides.path(&was.id), None)?;
-            put(overrides.base_path(&was.id), None)?;
+            put_from(None, overrides.path(&was.id), None)?;
+            put_from(None, overrides.base_path(&was.id), None)?;
         }
-        let text = self.written(preset)?;
-        if *text != *self.text {
-            changes.push(Change {
-                path: self.path.clone(),
-                old: Some(self.document.file.with_text(&self.text)),
-                new: Some(text),
-            });
+        if self.is_folder() {
+            changes.extend(self.folder_changes(preset)?);
+        } else if let Some(text) = Some(self.written(preset)?).filter(|text| **text != *self.text) {
+            changes.push(Change::new(self.path.clone(), Some(self.document.file.with_text(&self.text)), Some(text)));
         }
         changes.sort_by_key(|change| change.new.is_none());
         Ok(changes)
@@ -243,17 +275,32 @@ impl PresetFile {
         self.document.write(preset).map_err(FileError::of(&self.path))
     }
 
+    /// What the name of a copy ends in.
+    pub fn ending(&self) -> String {
+        match self.document.format {
+            PresetFormat::Toml => ".toml".to_owned(),
+            PresetFormat::SillyTavern => ".json".to_owned(),
+            PresetFormat::Folder => "/".to_owned(),
+            _ if shell::is_named_as_pack(&self.path) => ".tai.json".to_owned(),
+            _ => format!(".{}", self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()),
+        }
+    }
+
     /// A whole copy in another file, which stands alone: `file` texts are written into it.
     /// Returns whether it holds connection details.
     pub fn save_copy(&self, preset: &Preset, path: &Path) -> Result<bool, FileError> {
-        let extension = self.document.format.extension();
-        if !files::has_extension(path, extension) {
-            return Err(FileError::new(path, format!("a copy of this preset must end in .{extension}")));
+        if self.is_folder() {
+            let copy = self.write_as(preset, &path.join(""), super::Manner::default());
+            return copy.map(|_| false).map_err(|error| FileError::new(path, error.to_string()));
+        }
+        let ending = self.ending();
+        if !path.to_string_lossy().to_lowercase().ends_with(&ending) {
+            return Err(FileError::new(path, format!("a copy of this preset must end in {ending}")));
         }
         let mut whole = preset.clone();
         whole.items.iter_mut().filter(|item| item.file.is_some()).for_each(|item| Arc::make_mut(item).file = None);
         let text = self.written(&whole)?;
-        files::write_new(path, &self.document.file.encode(&text))?;
+        files::write_new(path, &shell::wrapped(&self.path, &self.document, &text)?)?;
         Ok(masked(&text) != text)
     }
 
@@ -284,8 +331,10 @@ impl PresetFile {
         // Two promptrees take turns. Where a folder cannot be locked, the comparison below still catches most races.
         let _turn = File::open(self.home()).inspect(|folder| _ = folder.lock());
         let changes = self.changes(&preset)?;
-        if changes.iter().any(|change| change.path == self.path) {
-            if read_text_if_any(&self.path)?.is_some_and(|file| *file.text != *self.text) {
+        let preset = self.filed(&preset);
+        let is_reshaped = self.is_folder() && folder::outline(&preset) != folder::outline(&self.saved);
+        if is_reshaped || changes.iter().any(|change| change.path == self.path) {
+            if shell::text_on_disk(&self.path, &self.document)?.is_some_and(|text| *text != *self.text) {
                 return Err(SaveError::ChangedOutside);
             }
             let text = self.written(&preset)?;
@@ -296,15 +345,25 @@ impl PresetFile {
         if !changes.is_empty() {
             saves::keep(self, &Snapshot::of(self.text.to_string(), &self.saved));
         }
-        for Change { path, old, new } in changes {
+        for Change { path, old, new, moved_from } in changes {
             let Some(text) = new else {
                 fs::remove_file(&path).map_err(|error| FileError::io(&path, "remove", &error))?;
+                self.prune(&path);
                 continue;
             };
-            files::write_atomically(&path, &old.unwrap_or_default().encode(&text))?;
             if path == self.path {
+                files::write_atomically(&path, &shell::wrapped(&path, &self.document, &text)?)?;
                 (self.text, self.is_built_in) = (text.into(), false);
+                continue;
             }
+            let (source, model) = moved_from.unzip();
+            files::write_atomically(&path, &old.or(model).unwrap_or_default().encode(&text))?;
+            if let Some(source) = source.and_then(|source| source.metadata().ok()) {
+                _ = fs::set_permissions(&path, source.permissions());
+            }
+        }
+        if is_reshaped {
+            self.text = shell::text_on_disk(&self.path, &self.document)?.unwrap_or_default().into();
         }
         self.saved = preset;
         Ok(())

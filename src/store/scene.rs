@@ -5,16 +5,18 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
-use super::cast::{load_card, load_group};
+use super::cast::load_group;
+use super::casting;
 use super::chats::{self, GROUP_CHATS};
 use super::config::ModelTable;
 use super::files::{self, FileError, read_text, stem};
 use super::tavern::Tavern;
 use crate::formats::tavern::{Attachments, GroupFile, read_chat, read_lorebook};
+use crate::formats::tavernai::CastCard;
 use crate::formats::{markdown, tools};
 use crate::model::round::{Round, Turn, Why};
 use crate::model::trial::Trial;
-use crate::model::{BookScope, Card, Chat, Diagnostic, Group, Lorebook, Profile, Role, Scene, Tool};
+use crate::model::{BookScope, Casting, Chat, Diagnostic, Group, Lorebook, Profile, Role, Scene, Tool};
 
 const SAMPLE_CHAT: &str = include_str!("../../presets/sample-chat.json");
 
@@ -48,6 +50,8 @@ pub struct SceneFiles {
 pub struct Places {
     /// One for each of the scene's cards.
     pub cards: Vec<PathBuf>,
+    /// For each of them that is from a pack, the manager that its tree is.
+    pub managers: Vec<Option<String>>,
     pub group: Option<PathBuf>,
     pub chat: Option<PathBuf>,
 }
@@ -81,9 +85,16 @@ pub fn load(files: &SceneFiles, tavern: &Tavern, staging: &Scene) -> Result<Load
     let mut scene = staging.clone();
     scene.models = Arc::new(super::models::load(files.tokenizer.as_deref(), &files.models, tavern, &mut loader.paths)?);
     let group = files.group.as_deref().map(|given| loader.group(given)).transpose()?;
-    scene.cards = loader.cards(group.as_ref())?;
+    for CastCard { card, casting, manager } in loader.cards(group.as_ref())? {
+        loader.places.managers.push(manager);
+        scene.casting.extend((casting != Casting::default()).then(|| (card.key.clone(), casting)));
+        scene.cards.push(Arc::new(card));
+    }
     let partner = group.as_ref().map(|file| file.id.clone()).or(scene.cards.first().map(|card| card.key.clone()));
-    let loose = (scene.cards.len() > 1).then(|| files.loose_group.clone().unwrap_or_else(Group::of_loose_cards));
+    let loose = (scene.cards.len() > 1).then(|| {
+        let silent = scene.casting.iter().filter(|(_, casting)| !casting.replies).map(|(key, _)| key.clone());
+        files.loose_group.clone().unwrap_or_else(|| Group { muted: silent.collect(), ..Group::of_loose_cards() })
+    });
     scene.group = group.map(|file| file.group).or(loose);
 
     let mut chat = loader.chat(&scene)?;
@@ -196,7 +207,7 @@ impl<'a> Loader<'a> {
         load_group(self.follow(path))
     }
 
-    fn cards(&mut self, group: Option<&GroupFile>) -> Result<Vec<Arc<Card>>, FileError> {
+    fn cards(&mut self, group: Option<&GroupFile>) -> Result<Vec<CastCard>, FileError> {
         let mut paths =
             self.files.cards.iter().map(|given| self.tavern.find_card(given)).collect::<Result<Vec<_>, _>>()?;
         if let Some((file, group_path)) = group.zip(self.places.group.as_deref()) {
@@ -222,8 +233,12 @@ impl<'a> Loader<'a> {
                 return Err(FileError::new(group_path, message));
             }
         }
-        self.places.cards.clone_from(&paths);
-        paths.into_iter().map(|path| load_card(self.follow(path)).map(Arc::new)).collect()
+        let mut cards = Vec::new();
+        for path in paths {
+            cards.extend(casting::read_cards(self.paths.push_mut(path.clone()), &mut self.notices)?);
+            self.places.cards.resize(cards.len(), path);
+        }
+        Ok(cards)
     }
 
     /// With the persona that was asked for, else the one that SillyTavern would take up for this chat and partner.
@@ -256,6 +271,9 @@ impl<'a> Loader<'a> {
         let (path, text) = match &self.files.chat {
             Some(given) => {
                 let path = self.tavern.resolve(given, &folder)?;
+                if let Some(chat) = casting::packed_chat(self.follow(path.clone()))? {
+                    return Ok(chat);
+                }
                 self.places.chat = Some(path.clone());
                 (path.clone(), chats::read_text(self.follow(path))?.text)
             }

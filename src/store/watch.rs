@@ -27,19 +27,22 @@ enum Signal {
     Stop,
 }
 
-/// The size and time of a file, or of each markdown file in a folder.
+/// The size and time of a file, or of each markdown file in a folder, and the names of the folders in it.
 type Stamp = Vec<(PathBuf, u64, Option<SystemTime>)>;
 
 fn stamp(path: &Path) -> Stamp {
-    let paths = if path.is_dir() {
-        files::entries(path).into_iter().filter(|path| files::has_extension(path, "md")).collect()
-    } else {
-        vec![path.to_owned()]
+    let of = |path: PathBuf, is_wanted: bool| match fs::metadata(&path).ok()? {
+        found if found.is_dir() => (!files::stem(&path).starts_with('.')).then_some((path, 0, None)),
+        found => is_wanted.then(|| (path, found.len(), found.modified().ok())),
     };
-    paths
-        .into_iter()
-        .filter_map(|path| fs::metadata(&path).ok().map(|file| (path, file.len(), file.modified().ok())))
-        .collect()
+    if path.is_dir() {
+        files::entries(path)
+            .into_iter()
+            .filter_map(|path| of(path.clone(), files::has_extension(&path, "md")))
+            .collect()
+    } else {
+        Vec::from_iter(of(path.to_owned(), true))
+    }
 }
 
 pub struct Watcher(Sender<Signal>);

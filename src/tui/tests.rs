@@ -33,6 +33,7 @@ fn launch(home: &Path, path: &Path) -> App {
     let selection = Selection {
         folders: Folders { config: home.join("config"), state: home.join("state") },
         preset: path.to_string_lossy().into_owned(),
+        manager: None,
         prompts_dir: Some(home.join("prompts")),
         files: SceneFiles { sample_chat: true, ..SceneFiles::default() },
         staging: Default::default(),

@@ -6,6 +6,7 @@ mod budget;
 mod chats;
 mod check;
 mod commands;
+mod kinds;
 mod library;
 mod limits;
 mod link;

@@ -61,3 +61,26 @@ fn a_config_theme_and_draft_of_format_1_open() {
     sandbox.write(folder.join("1-1.json").to_str().unwrap(), stored("draft.json"));
     open().wait_for("Restore unsaved work?").press("r").wait_for("From the draft.");
 }
+
+#[test]
+fn folders_packs_cards_and_converted_presets_of_format_1_mean_what_they_meant() {
+    let sandbox = Sandbox::with(&[("host.toml", "[[item]]\nid = 'cards'\nkind = 'card-prompts'\n")]);
+    let names = [
+        "folder/.promptree.toml",
+        "folder/ask.md",
+        "folder/style/tone.md",
+        "card.json",
+        "pack.tai.json",
+        "converted.toml",
+    ];
+    names.iter().for_each(|name| sandbox.write(name, stored(name)));
+    assert_eq!(sandbox.run("render folder").out, "[system]\nBe plain.\n\n[user]\nWhat now?\n");
+    assert_eq!(sandbox.run("render host.toml --card card.json").out, "[system]\nMira steers.\n");
+    assert_eq!(sandbox.run("render pack.tai.json").out, "[user]\nOnce.\n");
+    assert_eq!(sandbox.run("prompt show pack.tai.json tell").out.trim(), "Once.");
+    assert_eq!(sandbox.run("render converted.toml").out, "[system]\nCalm.\n");
+    assert_eq!(sandbox.run("convert converted.toml back.json").status, 0);
+    assert!(
+        ["\"strange\": null", "\"note\": null", "Unused."].iter().all(|part| sandbox.read("back.json").contains(part))
+    );
+}

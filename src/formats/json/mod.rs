@@ -47,6 +47,11 @@ pub fn parse(text: &str) -> Result<Value, Fault> {
     })
 }
 
+/// A new file's text, indented as SillyTavern indents.
+pub fn fresh(value: &Value) -> String {
+    layout::Layout::of("{\n    \"\": 0\n}").member(None, value, Some("")) + "\n"
+}
+
 /// Makes in `target` the changes that lead from `old` to `new`, and no others.
 pub fn carry_changes(target: &mut Value, old: &Object, new: Object) {
     let Some(target) = target.as_object_mut() else { return };

@@ -1,13 +1,15 @@
 //! Our own TOML presets.
 
+mod embedded;
+mod foreign;
 mod patch;
 mod read;
 mod schema;
 mod write;
 
-pub use read::read;
+pub use embedded::{read_json, written_json};
+pub use read::{read, remainder};
 pub use schema::{StateTable, is_default};
-pub use write::write;
 
 /// The preset's text with another `name`. One that has none goes by its file's, and stays as it is.
 pub fn toml_named(text: &str, name: &str) -> Result<String, super::Fault> {
@@ -16,3 +18,4 @@ pub fn toml_named(text: &str, name: &str) -> Result<String, super::Fault> {
     new.get_mut("name").into_iter().for_each(|own| *own = name.into());
     patch::patch(text, &old, &new)
 }
+pub use write::{create, write};

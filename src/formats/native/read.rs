@@ -8,7 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use strum::IntoEnumIterator;
 use toml::{Spanned, Value};
 
-use super::schema::{ConditionTable, FORMAT, File, ItemTable, MergeTable, ScriptTable, ToolTable, Word};
+use super::foreign::from_toml;
+use super::schema::{
+    ConditionTable, FORMAT, File, ItemTable, MergeTable, NEVER, NO_DEPTH, ScriptTable, ToolTable, Word,
+};
 use crate::formats::{Fault, parse_toml, tavern};
 use crate::model::{
     Condition, Item, Kind, MAX_NESTING, Marker, MergeGroup, Preset, RegexScript, Replacing, Role, RoleMap, Rule, Scan,
@@ -30,6 +33,11 @@ pub fn read(text: &str, name: &str) -> Result<Preset, Fault> {
         return reader.refuse(&format, Fault::newer_format(format.get_ref(), FORMAT));
     }
     reader.preset(file?, name)
+}
+
+/// What a converted preset keeps of SillyTavern's file; null if nothing.
+pub fn remainder(text: &str) -> Result<serde_json::Value, Fault> {
+    Ok(parse_toml::<File>(&text.replace("\r\n", "\n"))?.sillytavern.as_ref().map(from_toml).unwrap_or_default())
 }
 
 struct Reader<'a> {
@@ -68,8 +76,11 @@ impl Reader<'_> {
         self.check_unique(file.tool.iter().map(|tool| &tool.name))?;
         self.check_unique(file.item.iter().map(|item| &item.id))?;
         self.check_unique(file.regex.iter().map(|script| &script.id))?;
-        let items: Vec<Arc<Item>> =
-            file.item.iter().map(|item| self.item(item, &roles).map(Arc::new)).collect::<Result<_, _>>()?;
+        let items: Vec<Arc<Item>> = file
+            .item
+            .iter()
+            .map(|item| self.item(item, &roles, file.compat.is_some()).map(Arc::new))
+            .collect::<Result<_, _>>()?;
         self.check_parents(&file.item, &items)?;
         let mut preset = Preset {
             settings: Arc::new(self.settings(&file)?),
@@ -174,7 +185,13 @@ impl Reader<'_> {
             .map_or(Ok(Role::System.to_string()), |word| self.among(word, names.map(|name| (name.clone(), name))))
     }
 
-    fn kind(&self, word: &Word) -> Result<Kind, Fault> {
+    fn kind(&self, word: &Word, table: &ItemTable) -> Result<Kind, Fault> {
+        let of = || table.of.clone().unwrap_or_else(|| table.id.get_ref().as_str().into());
+        match word.get_ref().as_str() {
+            "repeat" => return Ok(Kind::Repeat(of())),
+            "dangling" => return Ok(Kind::Dangling(of())),
+            _ => {}
+        }
         let kinds =
             [Kind::Prompt, Kind::Folder, Kind::Replace, Kind::Chat, Kind::CardPrompts, Kind::Script, Kind::MediaTool];
         let marker =
@@ -190,24 +207,39 @@ impl Reader<'_> {
         )
     }
 
-    fn item(&self, table: &ItemTable, roles: &RoleMap) -> Result<Item, Fault> {
+    fn item(&self, table: &ItemTable, roles: &RoleMap, compat: bool) -> Result<Item, Fault> {
         if let Some(file) = table.file.as_ref().filter(|_| table.text.is_some()) {
             return self.refuse(file, format!("\"{}\" has both text and file; keep one", table.id));
         }
         let blank =
-            Item::new(table.id.get_ref(), table.kind.as_ref().map_or(Ok(Kind::Prompt), |word| self.kind(word))?);
+            Item::new(table.id.get_ref(), table.kind.as_ref().map_or(Ok(Kind::Prompt), |word| self.kind(word, table))?);
         let is_request = |word: &Word| self.among(word, [("request", true), ("display", false)]);
         let targets: Vec<bool> =
             table.targets.as_ref().map_or(Ok(vec![true]), |words| words.iter().map(is_request).collect())?;
         let order = |order: &Spanned<Value>| {
             number(order.get_ref()).map_or_else(|| self.refuse(order, "order must be a number"), Ok)
         };
+        let depth = |depth: &Spanned<i64>| match *depth.get_ref() {
+            NO_DEPTH if compat => Ok(None),
+            depth @ 0.. => Ok(Some(depth as usize)),
+            _ => self.refuse(depth, "depth cannot be negative"),
+        };
+        let is_never =
+            table.triggers.as_deref().is_some_and(|words| matches!(words, [word] if word.get_ref() == NEVER));
+        let listed = table.unused != Some(true);
         let slots = table.slots.iter().flatten();
         Ok(Item {
             name: table.name.clone().unwrap_or_else(|| blank.name.clone()),
             parent: table.parent.as_ref().map(|parent| parent.get_ref().as_str().into()),
-            enabled: table.enabled.unwrap_or(true),
-            role: self.role(&table.role, roles)?,
+            listed,
+            enabled: listed && table.enabled.unwrap_or(true),
+            role: match &table.role {
+                // SillyTavern sends whatever role a prompt names.
+                Some(word) if compat => word.get_ref().clone(),
+                word => self.role(word, roles)?,
+            },
+            misflagged: table.misflagged.unwrap_or(false),
+            foreign: table.extra.as_ref().map(|extra| from_toml(extra).to_string().into()),
             text: table.text.clone().unwrap_or_default(),
             file: table.file.clone().map(Spanned::into_inner),
             trim: table.trim.unwrap_or(false),
@@ -217,9 +249,13 @@ impl Reader<'_> {
                 })
                 .collect(),
             position: self.optional(&table.position)?.unwrap_or_default(),
-            depth: table.depth.or(blank.depth),
+            depth: table.depth.as_ref().map_or(Ok(blank.depth), depth)?,
             order: table.order.as_ref().map_or(Ok(blank.order), order)?,
-            triggers: self.choices(&table.triggers)?.filter(|triggers| !triggers.is_empty()),
+            triggers: if is_never {
+                Some(Vec::new())
+            } else {
+                self.choices(&table.triggers)?.filter(|triggers| !triggers.is_empty())
+            },
             rule: self.rule(&table.when, &table.r#match, &table.scan)?,
             replacing: Replacing {
                 all: table.all.unwrap_or(false),
@@ -303,7 +339,8 @@ impl Reader<'_> {
     }
 
     fn settings(&self, file: &File) -> Result<Settings, Fault> {
-        let mut settings = file.sillytavern.as_ref().map(tavern::read_settings).unwrap_or_default();
+        let mut settings =
+            file.sillytavern.as_ref().map(|keys| tavern::read_settings(&from_toml(keys))).unwrap_or_default();
         for (table, values) in [("model", &file.model), ("utility", &file.utility)] {
             for (key, value) in values {
                 let setting = self.among(

@@ -9,6 +9,10 @@ use toml::{Spanned, Value};
 use crate::model::{ItemId, State};
 
 pub const FORMAT: u64 = 1;
+/// The trigger of a prompt that no generation type sends.
+pub const NEVER: &str = "never";
+/// The depth of an in-chat prompt that SillyTavern finds no place for.
+pub const NO_DEPTH: i64 = -1;
 
 /// A word that is checked after parsing, with its place for the message.
 pub type Word = Spanned<String>;
@@ -52,13 +56,16 @@ pub struct ItemTable {
     pub id: Word,
     pub name: Option<String>,
     pub kind: Option<Word>,
+    /// The prompt that a `repeat` or `dangling` row names.
+    pub of: Option<ItemId>,
     pub parent: Option<Word>,
+    pub unused: Option<bool>,
     pub pick: Option<Word>,
     pub role: Option<Word>,
     pub enabled: Option<bool>,
     pub trim: Option<bool>,
     pub position: Option<Word>,
-    pub depth: Option<usize>,
+    pub depth: Option<Spanned<i64>>,
     pub order: Option<Spanned<Value>>,
     pub triggers: Option<Vec<Word>>,
     pub when: Option<Vec<Spanned<ConditionTable>>>,
@@ -67,6 +74,7 @@ pub struct ItemTable {
     pub all: Option<bool>,
     pub targets: Option<Vec<Word>>,
     pub forbid_overrides: Option<bool>,
+    pub misflagged: Option<bool>,
     pub category: Option<Word>,
     pub limit: Option<usize>,
     pub cache: Option<Word>,
@@ -77,6 +85,8 @@ pub struct ItemTable {
     pub variant: Option<String>,
     #[serde(default)]
     pub variants: BTreeMap<String, Arc<str>>,
+    /// The keys that it had in another kind of file, and that have no equal here.
+    pub extra: Option<serde_json::Value>,
 }
 
 #[derive(Serialize, Deserialize)]

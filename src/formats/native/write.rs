@@ -4,18 +4,37 @@ use std::collections::BTreeMap;
 
 use toml::{Spanned, Table, Value};
 
+use super::foreign::for_toml;
 use super::patch::patch;
-use super::schema::{ConditionTable, File, ItemTable, MergeTable, Rules, ScriptTable, SlotTable, ToolTable, Word};
-use crate::formats::Fault;
+use super::schema::{
+    ConditionTable, FORMAT, File, ItemTable, MergeTable, NEVER, NO_DEPTH, Rules, ScriptTable, SlotTable, ToolTable,
+    Word,
+};
+use crate::formats::{Fault, json};
 use crate::model::{
-    Condition, Item, Kind, MergeGroup, Preset, RegexScript, RoleMap, Rule, Scan, ScriptTarget, SettingValue, Syntax,
-    Tool,
+    Condition, Item, Kind, MergeGroup, Position, Preset, RegexScript, RoleMap, Rule, Scan, ScriptTarget, SettingValue,
+    Syntax, Tool,
 };
 
 /// `old` is what `text` reads as.
 pub fn write(text: &str, old: &Preset, new: &Preset) -> Result<String, Fault> {
-    let table = |preset: &Preset| Table::try_from(file(preset)).map_err(|error| Fault::new(error.to_string()));
     patch(text, &table(old)?, &table(new)?)
+}
+
+/// A new file. `remainder` is what it keeps of SillyTavern's.
+pub fn create(preset: &Preset, is_named: bool, remainder: &serde_json::Value) -> Result<String, Fault> {
+    let name = is_named.then(|| format!("name = {}\n", toml_edit::Value::from(&preset.name)));
+    let compat = if preset.compat { "compat = \"sillytavern\"\n" } else { "" };
+    let text = write(&format!("format = {FORMAT}\n{}{compat}", name.unwrap_or_default()), &Preset::default(), preset)?;
+    if remainder.as_object().is_none_or(serde_json::Map::is_empty) {
+        return Ok(text);
+    }
+    let rest = toml::to_string(&serde_json::json!({ "sillytavern": for_toml(remainder) }));
+    Ok(format!("{text}\n{}", rest.map_err(|error| Fault::new(error.to_string()))?))
+}
+
+pub(super) fn table(preset: &Preset) -> Result<Table, Fault> {
+    Table::try_from(file(preset)).map_err(|error| Fault::new(error.to_string()))
 }
 
 fn placeless<T>(value: T) -> Spanned<T> {
@@ -100,17 +119,26 @@ fn item(item: &Item) -> ItemTable {
         id: word(&item.id),
         name: unless(&blank.name, &item.name).cloned(),
         kind: unless(&blank.kind, &item.kind).map(|kind| word(kind.name())),
+        of: if let Kind::Repeat(id) | Kind::Dangling(id) = &item.kind { unless(&item.id, id).cloned() } else { None },
         parent: item.parent.as_ref().map(word),
+        unused: unless(false, !item.listed),
         pick: item.pick_one.then(|| word("one")),
         role: unless(&blank.role, &item.role).map(word),
-        enabled: unless(true, item.enabled),
+        enabled: unless(item.listed, item.enabled),
         trim: unless(false, item.trim),
         position: unless(blank.position, item.position).map(word),
-        depth: unless(blank.depth, item.depth).flatten(),
+        depth: match item.depth {
+            None => (item.position == Position::InChat).then_some(NO_DEPTH),
+            Some(depth) => unless(0, i64::try_from(depth).unwrap_or(i64::MAX)),
+        }
+        .map(placeless),
         order: unless(blank.order, item.order)
             .and_then(|order| setting_value(&SettingValue::Number(order)))
             .map(placeless),
-        triggers: item.triggers.as_ref().map(|triggers| triggers.iter().map(word).collect()),
+        triggers: item
+            .triggers
+            .as_ref()
+            .map(|triggers| if triggers.is_empty() { vec![word(NEVER)] } else { triggers.iter().map(word).collect() }),
         when: (!item.rule.when.is_empty()).then(|| item.rule.when.iter().map(condition).collect()),
         r#match: item.rule.matching.map(word),
         scan: item.rule.scan.map(scan),
@@ -118,6 +146,7 @@ fn item(item: &Item) -> ItemTable {
         targets: unless(vec!["request"], targets.map(|(name, _)| name).collect())
             .map(|names| names.into_iter().map(word).collect()),
         forbid_overrides: unless(false, item.forbid_overrides),
+        misflagged: unless(false, item.misflagged),
         category: item.category.map(word),
         limit: item.limit,
         cache: item.cache.map(word),
@@ -128,6 +157,7 @@ fn item(item: &Item) -> ItemTable {
             .then(|| item.text.clone()),
         variant: item.variant.clone(),
         variants: item.variants.clone(),
+        extra: item.foreign.as_ref().and_then(|foreign| json::parse(foreign).ok()).as_ref().map(for_toml),
     }
 }
 
@@ -143,7 +173,7 @@ fn script(script: &RegexScript) -> ScriptTable {
             .map(|targets| targets.iter().map(word).collect()),
         stage: unless(Default::default(), script.stage).map(word),
         macros: unless(Default::default(), script.substitution).map(word),
-        min_depth: script.min_depth.map(|depth| depth as i64),
-        max_depth: script.max_depth.map(|depth| depth as i64),
+        min_depth: script.min_depth.map(|depth| depth.ceil() as i64),
+        max_depth: script.max_depth.map(|depth| depth.floor() as i64),
     }
 }

@@ -79,9 +79,7 @@ fn check_kind(file: &Value, has_settings: bool) -> Result<(), Fault> {
         || file["data"]["prompts"].is_array();
     let mistake = match file.as_object() {
         None => "this is not a preset, which is a JSON object; a list of messages goes after --chat",
-        _ if !has("prompts") && (has("first_mes") || file["data"].get("first_mes").is_some()) => {
-            "this is a character card, not a preset; pass it with --card"
-        }
+        _ if !has("prompts") && (has("first_mes") || file["data"].get("first_mes").is_some()) => super::NOT_A_PRESET,
         _ if !has("prompts") && has("entries") => "this is a lorebook, not a preset; pass it with --lorebook",
         Some(keys) if !keys.is_empty() && !is_preset && !OLD_TEXTS.iter().any(|(_, key)| has(key)) => {
             "this is not a SillyTavern Chat Completion preset: it has no prompts and none of its settings"

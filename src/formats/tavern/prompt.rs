@@ -58,17 +58,22 @@ pub fn read_prompt(id: &str, prompt: &Value) -> Item {
 
 pub fn written_prompt(item: &Item) -> Object {
     let is_marker = matches!(item.kind, Kind::Marker(_));
+    let triggers: Value = match &item.triggers {
+        // An empty list means every type, and an unknown name none.
+        Some(types) if types.is_empty() => json!(["never"]),
+        types => types.iter().flatten().map(ToString::to_string).collect(),
+    };
     let mut prompt = into_object(json!({
         "identifier": *item.id,
         "name": item.name,
         "system_prompt": item.misflagged || compat::built_in(&item.id).is_some(),
         "marker": is_marker,
         "role": item.role,
-        "content": (!is_marker).then_some(&*item.text),
+        "content": (!is_marker || !item.text.is_empty()).then_some(&*item.text),
         "injection_position": u8::from(item.position == Position::InChat),
         "injection_depth": item.depth,
         "injection_order": SettingValue::Number(item.order).to_json(),
-        "injection_trigger": item.triggers.iter().flatten().map(ToString::to_string).collect::<Value>(),
+        "injection_trigger": triggers,
         "forbid_overrides": item.forbid_overrides,
     }));
     prompt.retain(|_, value| !value.is_null());

@@ -14,7 +14,7 @@ use crate::formats::Fault;
 use crate::formats::json::{Loose, carry_changes, parse, patch};
 use crate::model::{Item, ItemId, Kind, Preset, compat, javascript};
 
-fn is_prompt(item: &Item) -> bool {
+pub fn is_prompt(item: &Item) -> bool {
     matches!(item.kind, Kind::Prompt | Kind::Marker(_))
 }
 
@@ -59,7 +59,7 @@ pub fn write_preset(text: &str, inherited: &Value, old: &Preset, new: &Preset) -
 }
 
 /// Sets a member, and makes its parent an object if it is none.
-fn set(file: &mut Value, pointer: &str, value: Value) {
+pub fn set(file: &mut Value, pointer: &str, value: Value) {
     let Some((parent, key)) = pointer.rsplit_once('/') else { return };
     match file.pointer_mut(parent).and_then(Value::as_object_mut) {
         Some(object) => drop(object.insert(key.to_owned(), value)),
@@ -67,7 +67,7 @@ fn set(file: &mut Value, pointer: &str, value: Value) {
     }
 }
 
-fn write_extras(file: &mut Value, preset: &Preset) {
+pub fn write_extras(file: &mut Value, preset: &Preset) {
     let stored = &file["extensions"]["promptree"];
     match extras::rewritten(stored, preset) {
         Some(extras) => set(file, "/extensions/promptree", extras),
@@ -116,7 +116,7 @@ fn prompts(lists: &Lists, file: &Value, old: &Preset, new: &Preset) -> Vec<Value
 }
 
 /// Each switch is the one in effect, so that SillyTavern sends what we show.
-fn order(preset: &Preset, stored: &FxHashMap<ItemId, &Value>) -> Value {
+pub fn order(preset: &Preset, stored: &FxHashMap<ItemId, &Value>) -> Value {
     let entry = |(item, silencer): (&Arc<Item>, Option<usize>)| {
         let is_on = item.enabled && silencer.is_none();
         let id = if let Kind::Repeat(id) | Kind::Dangling(id) = &item.kind { id } else { &item.id };

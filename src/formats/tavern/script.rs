@@ -97,3 +97,25 @@ pub fn write_scripts(list: &Value, old: &[RegexScript], new: &[RegexScript]) -> 
     };
     new.iter().map(write).collect()
 }
+
+/// For each script in `list` that has them, the keys that the model has no place for.
+pub fn script_remainders(list: &Value, scripts: &[RegexScript]) -> Value {
+    let remainder = |(stored, script): (&Value, &RegexScript)| {
+        let known = written(script);
+        let is_beyond =
+            |key: &str, value: &Value| known.get(key).is_none_or(|usual| key == "runOnEdit" && usual != value);
+        let beyond = stored.members().filter(|(key, value)| is_beyond(key, value));
+        let beyond: Object = beyond.map(|(key, value)| (key.clone(), value.clone())).collect();
+        (!beyond.is_empty())
+            .then(|| Value::from_iter([("id".to_owned(), script.id.as_str().into())].into_iter().chain(beyond)))
+    };
+    list.items().iter().zip(scripts).filter_map(remainder).collect()
+}
+
+pub fn scripts_with_remainders(scripts: &[RegexScript], remainders: &Value) -> Value {
+    let whole = |script: &RegexScript| {
+        let remainder = remainders.items().iter().find(|remainder| remainder["id"] == script.id.as_str());
+        Value::from_iter(written(script).into_iter().chain(remainder.cloned().into_iter().flat_map(into_object)))
+    };
+    scripts.iter().map(whole).collect()
+}

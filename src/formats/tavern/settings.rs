@@ -177,3 +177,32 @@ pub fn write_settings(file: &mut Value, old: &Settings, new: &Settings) {
         }
     }
 }
+
+/// Takes out of `file` each setting that a TOML preset's own keys can give back exactly.
+pub fn take_settings(file: &mut Value) -> Settings {
+    let mut settings = Settings { models: Default::default(), ..read_settings(file) };
+    let (usual, mut taken) = (written(&settings), Vec::new());
+    for (setting, key) in KEYS {
+        let is_usual = usual
+            .get(key)
+            .is_some_and(|usual| *usual == file[key] || usual.is_number() && usual.as_f64() == file[key].as_f64());
+        let is_valid =
+            settings.values.get(&setting).is_some_and(|value| setting.parse(&value.to_string()).as_ref() == Ok(value));
+        let has_old_switch = OLD_SWITCHES.iter().any(|&(switched, old)| switched == setting && file.get(old).is_some());
+        // Extra body keys may hold a credential, and are masked under SillyTavern's key.
+        if is_usual && is_valid && !has_old_switch && setting != Setting::IncludeBody {
+            taken.push(key);
+        } else {
+            settings.values.remove(&setting);
+        }
+    }
+    file.as_object_mut().into_iter().for_each(|file| file.retain(|key, _| !taken.contains(&key.as_str())));
+    settings
+}
+
+/// Those of `settings` that `file` does not give.
+pub fn settings_beyond(file: &Value, settings: &Settings) -> Settings {
+    let (given, mut beyond) = (read_settings(file), settings.clone());
+    beyond.values.retain(|setting, value| given.values.get(setting) != Some(value));
+    beyond
+}

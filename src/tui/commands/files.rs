@@ -99,7 +99,10 @@ fn write(app: &mut App) -> Result<bool, Refusal> {
         }
         (error, _) => Refusal(error.to_string()),
     })?;
+    // In a folder, a row that is new or renamed now has its file's path for an id.
+    let row = app.preset().index_of(&app.tree.cursor).map(|index| app.session.file.saved.items[index].id.clone());
     app.session.amend(app.session.file.saved.clone());
+    row.filter(|id| *id != app.tree.cursor).inspect(|id| app.reveal(id));
     Ok(true)
 }
 

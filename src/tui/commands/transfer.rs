@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::formats::tavern::write_export;
 use crate::model::{Refusal, Severity};
 use crate::report::{Report, counted};
-use crate::store::{Selection, expand_home, write_new};
+use crate::store::{Selection, expand_home, preset_name, write_new};
 use crate::tui::app::{App, Effect, Outcome};
 use crate::tui::overlay::Input;
 use crate::visible;
@@ -24,11 +24,11 @@ pub(super) fn ask_path(
 
 /// The preset's own file name, which unlike the name inside it is known to be harmless.
 fn stem(app: &App) -> String {
-    app.session.file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    preset_name(&app.session.file.path)
 }
 
 pub fn save_copy(app: &mut App) -> Outcome {
-    let suggested = format!("{} copy.{}", stem(app), if app.preset().flat { "json" } else { "toml" });
+    let suggested = format!("{} copy{}", stem(app), app.session.file.ending());
     ask_path(app, "Save a copy as", &suggested, |app, path| {
         let holds_secrets = app.session.file.save_copy(app.preset(), path)?;
         let caution = if holds_secrets {
@@ -52,6 +52,7 @@ pub fn import(app: &mut App) -> Outcome {
     ask_path(app, "Import the prompts from", "", |app, path| {
         let export = Selection {
             preset: path.to_string_lossy().into_owned(),
+            manager: None,
             prompts_dir: None,
             ..app.sources.selection.clone()
         }

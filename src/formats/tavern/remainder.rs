@@ -1,0 +1,70 @@
+//! What a preset's file holds beyond the model. A converted preset carries it, and gives it back.
+
+use serde_json::{Value, json};
+
+use super::extras;
+use super::preset::{LIVE_ORDER, Lists, OLD_TEXTS};
+use super::prompt::written_prompt;
+use super::save::{is_prompt, order, set, write_extras};
+use super::script::{script_remainders, scripts_with_remainders};
+use super::settings::{read_settings, take_settings, write_settings};
+use crate::formats::Fault;
+use crate::formats::json::{Loose, fresh, into_object, parse};
+use crate::model::{Preset, Settings};
+
+/// The remainder of `text`, which reads as `preset`, and the settings that are no longer in it.
+pub fn remainder(text: &str, preset: &Preset) -> Result<(Value, Settings), Fault> {
+    let mut file = parse(text)?;
+    let (settings, lists) = (take_settings(&mut file), Lists::of(&file));
+    let unnamed = lists.prompts(&file).into_iter().filter(|(id, _)| id.is_none()).map(|(_, prompt)| prompt.clone());
+    let unnamed: Value = unnamed.collect();
+    if let Some(Value::Array(entries)) = lists.order.as_ref().and_then(|pointer| file.pointer_mut(pointer)) {
+        entries.retain(|entry| entry.members().any(|(key, _)| key != "identifier" && key != "enabled"));
+    }
+    let mut file = into_object(file);
+    if lists.prompts.starts_with("/data") {
+        file.retain(|key, _| !["data", "type", "version"].contains(&key.as_str()));
+    }
+    file.insert("prompts".to_owned(), unnamed);
+    if let Some(Value::Object(extensions)) = file.get_mut("extensions") {
+        if let Some(scripts) = extensions.get_mut("regex_scripts") {
+            *scripts = script_remainders(scripts, &preset.scripts);
+        }
+        let ours = extensions.shift_remove("promptree");
+        let unknown = ours.and_then(|stored| extras::rewritten(&stored, &Preset::default()));
+        extensions.extend(unknown.map(|unknown| ("promptree".to_owned(), unknown)));
+    }
+    let says_nothing = |key: &str, value: &Value| match key {
+        "prompts" => value.items().is_empty(),
+        "prompt_order" => *value == json!([{ "character_id": LIVE_ORDER, "order": [] }]),
+        _ => false,
+    };
+    file.retain(|key, value| !says_nothing(key, value));
+    Ok((file.into(), settings))
+}
+
+/// A new file for a flat preset.
+pub fn create(preset: &Preset, remainder: &Value) -> String {
+    let mut file = Value::from(into_object(remainder.clone()));
+    write_settings(&mut file, &read_settings(remainder), &preset.settings);
+    for (id, key) in OLD_TEXTS.into_iter().filter(|(_, key)| remainder[key].is_truthy()) {
+        file[key] = preset.item(id).map_or("", |item| &item.text).into();
+    }
+    let prompts = preset.items.iter().filter(|item| is_prompt(item)).map(|item| Value::from(written_prompt(item)));
+    file["prompts"] = prompts.chain(remainder["prompts"].items().iter().cloned()).collect();
+    let lists = Lists::of(&file);
+    let order = order(preset, &lists.order(&file).unwrap_or_default().into_iter().collect());
+    match &lists.order {
+        Some(pointer) => set(&mut file, pointer, order),
+        None => {
+            let live = json!({ "character_id": LIVE_ORDER, "order": order });
+            file["prompt_order"] = remainder["prompt_order"].items().iter().cloned().chain([live]).collect();
+        }
+    }
+    let stored = &remainder["extensions"]["regex_scripts"];
+    if !stored.is_null() || !preset.scripts.is_empty() {
+        set(&mut file, "/extensions/regex_scripts", scripts_with_remainders(&preset.scripts, stored));
+    }
+    write_extras(&mut file, preset);
+    fresh(&file)
+}
