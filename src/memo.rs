@@ -1,5 +1,7 @@
 //! Results remembered by the content they were computed from.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
@@ -20,6 +22,11 @@ impl Fingerprint {
     /// The fingerprint of this content and another, without reading either again.
     pub fn with(self, other: Self) -> Self {
         self.and(other.0.to_le_bytes())
+    }
+
+    /// Stands for content too large to read each time. It holds while a `Weak` of that `Arc` is kept.
+    pub fn and_address<T>(self, shared: &Arc<T>) -> Self {
+        self.and(Arc::as_ptr(shared).addr().to_le_bytes())
     }
 
     pub fn short(self) -> u64 {

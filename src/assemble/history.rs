@@ -1,12 +1,15 @@
 //! The visible chat as the request would carry it. A message is worked out only when a stage asks for it, since most
 //! of a long chat never fits.
 
+use std::rc::Rc;
+use std::sync::Arc;
+
 use super::rules::Replacers;
 use super::run::Run;
 use super::scripts::{Chain, Occasion, target_of};
 use super::{Content, Message, Reason};
 use crate::model::{ChatMessage, Generation, Origin, Provider, Role, ScriptTarget, Setting, Source, Text, javascript};
-use crate::template::is_timeless;
+use crate::template::{Turn, is_timeless};
 
 pub struct History<'a> {
     scripts: &'a Chain<'a>,
@@ -26,8 +29,13 @@ impl<'a> History<'a> {
         if let Some((swiped, _)) = history.lines.pop_if(|_| run.macros.generation == Generation::Swipe) {
             run.ledger.note_message(run.macros.chat[swiped].source, Reason::Replaced);
         }
+        let timed = timed_messages(run);
         for line in 0..history.len() {
-            if !scripts.is_timeless || !is_timeless(run.macros.chat[history.lines[line].0].as_str()) {
+            let is_timed = match &run.macros.chat[history.lines[line].0] {
+                Turn { source: Source::Chat(index), rewritten: None, .. } => timed.binary_search(index).is_ok(),
+                turn => !is_timeless(turn.as_str()),
+            };
+            if is_timed || !scripts.is_timeless {
                 history.text(run, line);
             }
         }
@@ -159,6 +167,16 @@ impl<'a> History<'a> {
         }
         message
     }
+}
+
+/// Finding them reads the whole chat, so it is done once for each.
+fn timed_messages(run: &mut Run) -> Rc<[usize]> {
+    let chat = &run.scene.chat;
+    if run.caches.timed.0.as_ptr() != Arc::as_ptr(chat) {
+        let timed = (0..chat.messages.len()).filter(|&index| !is_timeless(&chat.messages[index].text));
+        run.caches.timed = (Arc::downgrade(chat), timed.collect());
+    }
+    run.caches.timed.1.clone()
 }
 
 /// The API takes only ASCII letters, digits and underscores in a name.

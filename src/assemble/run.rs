@@ -1,13 +1,15 @@
 //! What the stages of one assembly share.
 
 use std::rc::Rc;
+use std::sync::Weak;
 
 use rustc_hash::FxHashSet;
 
+use super::lore::Misses;
 use super::rules::Hits;
 use super::{Ledger, Message, Target, attachments};
 use crate::memo::Memo;
-use crate::model::{Diagnostic, Generation, Preset, Scene, Setting, Source, Text};
+use crate::model::{Chat, Diagnostic, Generation, Preset, Scene, Setting, Source, Text};
 use crate::template::{Expander, Facts, Patterns, Problem, Variables};
 use crate::tokens::Counter;
 
@@ -18,6 +20,9 @@ pub struct Caches {
     pub(super) patterns: Patterns,
     /// Where a keyword was found in a text, if at all.
     pub(super) keywords: Memo<Option<usize>>,
+    pub(super) misses: Memo<Rc<Misses>>,
+    /// The messages of the chat last seen whose macros depend on when they run.
+    pub(super) timed: (Weak<Chat>, Rc<[usize]>),
     pub(super) conditions: Memo<Hits>,
     /// Which of a chain of replace rules change a text.
     pub(super) rewrites: Memo<Rc<[usize]>>,
@@ -28,6 +33,7 @@ impl Caches {
         self.counter.end_round();
         self.patterns.end_round();
         self.keywords.end_round();
+        self.misses.end_round();
         self.conditions.end_round();
         self.rewrites.end_round();
     }

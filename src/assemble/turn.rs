@@ -1,6 +1,5 @@
 //! Opens the chat, and does to it what the generation type and the send box do.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -9,7 +8,7 @@ use super::run::Run;
 use super::scripts::{Chain, Occasion};
 use super::{Reason, gate, omissions};
 use crate::model::{CardField, ChatMessage, Generation, Role, ScriptTarget, Setting, Source, Text, javascript};
-use crate::template::{PassOptions, Turn};
+use crate::template::{PassOptions, Said, Turn};
 
 static BIAS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"\{\{\s*bias(?:\s+(?:"([^"]*)"|'([^']*)'|[^}]*))?\s*\}\}"#).expect("a valid pattern")
@@ -51,7 +50,7 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
     if !sent.is_empty() {
         send(run, scripts, sent, bias.is_some());
     }
-    let imagined = |message| Turn { message: Cow::Borrowed(message), source: Source::Placeholder, rewritten: None };
+    let imagined = |message| Turn { message: Said::Stored(message), source: Source::Placeholder, rewritten: None };
     run.macros.chat.extend(scene.ahead.iter().map(imagined));
     TurnTexts { quiet_prompt, reply_prefix }
 }
@@ -60,7 +59,7 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
     let scene = run.scene;
     let stored = scene.chat.messages.iter().enumerate();
     run.macros.chat = stored
-        .map(|(index, message)| Turn { message: Cow::Borrowed(message), source: Source::Chat(index), rewritten: None })
+        .map(|(index, message)| Turn { message: Said::Stored(message), source: Source::Chat(index), rewritten: None })
         .collect();
     run.ledger.chat = scene
         .chat
@@ -115,7 +114,7 @@ fn greet(run: &mut Run, scripts: &Chain) {
             let message =
                 ChatMessage { name: card.name.clone(), role: Role::Assistant, swipes, ..ChatMessage::default() };
             run.macros.chat.push(Turn {
-                message: Cow::Owned(message),
+                message: Said::New(message.into()),
                 source: Source::Card(field),
                 rewritten: Some(text),
             });
@@ -178,5 +177,5 @@ fn send(run: &mut Run, scripts: &Chain, typed: Text, has_bias: bool) {
         sent_at: Some(run.scene.now.timestamp().to_string()),
         ..ChatMessage::default()
     };
-    run.macros.chat.push(Turn { message: Cow::Owned(message), source, rewritten: Some(text) });
+    run.macros.chat.push(Turn { message: Said::New(message.into()), source, rewritten: Some(text) });
 }

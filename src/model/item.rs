@@ -241,6 +241,9 @@ item! {
     Ignore ignore: Vec<String> = Vec::new(), "ignored problems";
 }
 
+/// An order is never NaN. With this, two `Arc`s of one item are equal without being read.
+impl Eq for Item {}
+
 static EXCLUSIVE_GROUP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"@(?:mutual-)?exclusive-group[ \t]+([^\r\n}@]+)").expect("a valid pattern"));
 

@@ -1,6 +1,5 @@
 //! The state that macros read and write during one assembly, and one pass over one text.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -27,9 +26,26 @@ static OLD_SPELLING: LazyLock<Regex> = LazyLock::new(|| {
 static TRIM: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)(?:\r?\n)*\{\{trim\}\}(?:\r?\n)*").expect("a valid pattern"));
 
+/// A `Cow` would be as large as a message, and there is one for each in the chat.
+pub enum Said<'a> {
+    Stored(&'a ChatMessage),
+    New(Box<ChatMessage>),
+}
+
+impl std::ops::Deref for Said<'_> {
+    type Target = ChatMessage;
+
+    fn deref(&self) -> &ChatMessage {
+        match self {
+            Self::Stored(message) => message,
+            Self::New(message) => message,
+        }
+    }
+}
+
 /// A chat message as one generation sees it.
 pub struct Turn<'a> {
-    pub message: Cow<'a, ChatMessage>,
+    pub message: Said<'a>,
     pub source: Source,
     /// Set once a script or a macro has changed the stored text.
     pub rewritten: Option<Text>,

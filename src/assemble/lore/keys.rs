@@ -1,7 +1,9 @@
 //! The text that an entry's keys are looked for in, and the looking.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+use std::sync::{Arc, Weak};
 
 use super::super::LoreReason;
 use super::super::card::CardTexts;
@@ -9,8 +11,28 @@ use super::super::history::History;
 use super::super::note::{self, Note};
 use super::super::run::Run;
 use crate::memo::Fingerprint;
-use crate::model::{CardField, Diagnostic, KeyLogic, LoreEntry, Origin, Source, Text, javascript};
+use crate::model::{CardField, Diagnostic, KeyLogic, LoreEntry, Lorebook, Origin, Source, Text, javascript};
 use crate::template::{Pattern, PatternFault};
+
+/// The entries whose plain keys are known to be absent from one text. Those are nearly all of a large book.
+pub struct Misses {
+    by_rank: Vec<Cell<bool>>,
+    /// Their addresses are in the key.
+    _books: Vec<Weak<Lorebook>>,
+}
+
+impl Misses {
+    fn recall(run: &mut Run, text: Fingerprint) -> Rc<Self> {
+        let (books, settings) = (&run.scene.books, &run.scene.profile.lore);
+        let key =
+            text.and([u8::from(settings.case_sensitive), u8::from(settings.whole_words), settings.strategy as u8]);
+        let key = books.iter().fold(key, |key, (scope, book)| key.and([*scope as u8]).and_address(book));
+        run.caches.misses.get_or(key, || {
+            let _books = books.iter().map(|(_, book)| Arc::downgrade(book)).collect();
+            Rc::new(Self { by_rank: vec![Cell::new(false); run.ledger.lore.len()], _books })
+        })
+    }
+}
 
 struct Haystack {
     depth: i64,
@@ -18,6 +40,7 @@ struct Haystack {
     text: Text,
     fingerprint: Fingerprint,
     lower_case: OnceCell<Text>,
+    misses: Rc<Misses>,
 }
 
 pub struct Haystacks<'a> {
@@ -75,6 +98,7 @@ impl<'a> Haystacks<'a> {
                 text,
                 fingerprint,
                 lower_case: OnceCell::new(),
+                misses: Misses::recall(run, fingerprint),
             });
             self.built.len() - 1
         });
@@ -104,8 +128,12 @@ impl<'a> Haystacks<'a> {
             return LoreReason::NoMatch;
         }
         let haystack = self.for_entry(run, history, entry);
+        let missed = &haystack.misses.by_rank[rank];
+        if missed.get() {
+            return LoreReason::NoMatch;
+        }
         let mut find = |key: &String| {
-            let key = if key.contains(['{', '<', '\\']) {
+            let key = if may_hold_macros(key) {
                 run.macros.expand(Text::new(key, Source::Lore(rank))).to_string().into()
             } else {
                 Cow::from(key)
@@ -113,7 +141,10 @@ impl<'a> Haystacks<'a> {
             let key = (!key.is_empty()).then(|| javascript::trim(&key))?;
             haystack.find(run, rank, entry, key).map(|source| (key.to_owned(), source))
         };
-        let Some((key, source)) = entry.keys.iter().find_map(&mut find) else { return LoreReason::NoMatch };
+        let Some((key, source)) = entry.keys.iter().find_map(&mut find) else {
+            missed.set(entry.keys.iter().all(|key| !may_hold_macros(key) && !key.contains('/')));
+            return LoreReason::NoMatch;
+        };
         let mut secondary = entry.secondary_keys.iter().map(|key| find(key).is_some());
         let agrees = match entry.logic {
             _ if entry.secondary_keys.is_empty() => true,
@@ -178,6 +209,10 @@ impl Haystack {
         });
         found.map(|at| source_at(text, at))
     }
+}
+
+fn may_hold_macros(key: &str) -> bool {
+    key.contains(['{', '<', '\\'])
 }
 
 fn lower_case(text: &Text) -> Text {

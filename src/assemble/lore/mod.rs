@@ -5,6 +5,7 @@ mod keys;
 mod placement;
 mod timers;
 
+pub use keys::Misses;
 pub use placement::Lore;
 
 use std::sync::Arc;

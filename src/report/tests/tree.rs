@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::*;
 use crate::formats::media::read_attachment;
-use crate::model::{Card, CardField, Casting, Edit, Provider};
+use crate::model::{BookScope, Card, CardField, Casting, Edit, LoreEntry, LorePosition, Lorebook, Provider, Syntax};
 
 fn preset(text: &str) -> Preset {
     Document::read(PresetFormat::Toml, text.into(), "T", Arc::default()).unwrap().preset
@@ -265,11 +265,11 @@ proptest! {
 
     #[test]
     fn an_assembly_from_caches_equals_a_fresh_one(
-        steps in prop::collection::vec((0_usize..7, "(storm|kn|ots|k.|[ \n]|\\{\\{char\\}\\}|<% dice\\(6\\) %>){0,4}", 0_u8..4), 1..12),
+        steps in prop::collection::vec((0_usize..7, "(storm|kn|ots|k.|[ \n]|\\{\\{char\\}\\}|<% dice\\(6\\) %>|\\{\\{incvar::n\\}\\}){0,4}", 0_u8..6), 1..12),
     ) {
         let mut preset = preset(
             "syntax = 'tavernai'
-            model = { name = 'gpt-4o', context = 60 }
+            model = { name = 'gpt-4o', context = 120 }
             regex = [{ id = 'r', find = '/n(o)/g', replace = '$1' }]
             item = [
                 { id = 'r1', kind = 'replace', text = 'storm', when = [{ regex = 'k.' }] },
@@ -277,15 +277,25 @@ proptest! {
                 { id = 'w1', text = 'One.', when = [{ keyword = 'kn' }], scan = 1 },
                 { id = 'w2', text = 'Two.', when = [{ regex = 'storm|ots' }] },
                 { id = 'cards', kind = 'card-prompts' }, { id = 'chat', kind = 'chat' }, { id = 'end', text = 'End.' },
+                { id = 'lore', kind = 'worldInfoAfter' },
             ]",
         );
         let (mut scene, mut caches) = (scene(), Caches::default());
+        let entry = |key: &str| LoreEntry {
+            keys: vec![key.to_owned()],
+            content: "kn".to_owned(),
+            position: Some(LorePosition::After),
+            ..LoreEntry::default()
+        };
+        scene.books.push((BookScope::Global, Arc::new(Lorebook { name: String::new(), entries: ["fog", "storm"].map(entry).into() })));
         for (row, text, action) in steps {
             let item = &preset.items[row];
             match action {
                 0 => preset = preset.edited([Edit::Switch(item.id.clone(), !item.enabled)]).unwrap(),
                 1 => preset = preset.edited([Edit::Write(item.id.clone(), text.into())]).unwrap(),
                 2 => Arc::make_mut(&mut scene.chat).messages.push(ChatMessage { text, ..ChatMessage::default() }),
+                3 => Arc::make_mut(&mut scene.books[0].1).entries.insert(0, entry(&text)),
+                4 => preset.syntax = if row % 2 == 0 { Syntax::SillyTavern } else { Syntax::TavernAi },
                 _ => Arc::make_mut(&mut scene.chat).messages.rotate_left(1),
             }
             let [cached, fresh] = [&mut caches, &mut Caches::default()].map(|caches| {
