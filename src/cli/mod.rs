@@ -110,11 +110,12 @@ pub fn run() -> ExitCode {
 }
 
 fn open_app(options: &Options, preset: Option<String>) -> Result<(), Failure> {
-    let sample_chat = preset.is_none();
+    let names_preset = preset.is_some();
     let mut selection = options.selection(preset.unwrap_or_else(|| STARTER.to_owned()))?;
-    selection.files.sample_chat = sample_chat && selection.files.cards.is_empty();
+    selection.files.sample_chat = !names_preset && selection.files.cards.is_empty() && selection.files.group.is_none();
     let launch = tui::Launch {
         selection,
+        names_preset,
         state: options.state.clone(),
         config_sets_prompts_dir: options.leaves_prompts_dir_to_config(),
     };

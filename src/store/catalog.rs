@@ -74,6 +74,13 @@ impl Selection {
         selection
     }
 
+    /// With nothing that is looked for in a user's folder.
+    pub fn without_user(&self) -> Self {
+        let mut selection = self.without_cast();
+        (selection.files.tavern, selection.files.persona, selection.files.lorebooks) = Default::default();
+        selection
+    }
+
     pub fn with_card(&self, card: &Path) -> Self {
         let mut selection = self.without_cast();
         selection.files.cards = vec![card.to_owned()];

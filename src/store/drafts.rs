@@ -60,10 +60,14 @@ pub struct Drafts {
 
 impl Drafts {
     pub fn keep(&mut self, file: &PresetFile, edited: &Preset) -> Result<(), FileError> {
+        let folder = file.state_folder("drafts");
+        if self.own.as_ref().is_some_and(|(path, _)| path.parent() != Some(&folder)) {
+            // The app has opened another preset.
+            self.clear();
+        }
         let (path, _) = match &self.own {
             Some(own) => own,
             None => {
-                let folder = file.state_folder("drafts");
                 let path =
                     folder.join(format!("{:017}-{}.json", Timestamp::now().as_microsecond(), std::process::id()));
                 let lock = fs::create_dir_all(&folder).and_then(|()| File::create(path.with_extension("lock")));

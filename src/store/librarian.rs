@@ -113,6 +113,14 @@ impl PresetFile {
         copies.into_iter().try_for_each(|(to, bytes)| files::write_atomically(&to, &bytes))
     }
 
+    /// The keys under which a copy would hold secrets.
+    pub fn secret_keys(&self) -> Result<Vec<String>, FileError> {
+        let text = self.standing_alone()?;
+        let mut keys: Vec<String> = secrets::list(&text).iter().map(|secret| secret.key.to_owned()).collect();
+        keys.dedup();
+        Ok(keys)
+    }
+
     /// Writes the preset as it is saved, without its overrides, to a new file or into a folder.
     pub fn export(&self, to: &Path, strips_secrets: bool) -> Result<(PathBuf, Exported), FileError> {
         let path = if to.is_dir() { to.join(self.path.file_name().unwrap_or_default()) } else { to.to_owned() };
@@ -122,11 +130,9 @@ impl PresetFile {
             return Err(FileError::new(&path, message));
         }
         let text = self.standing_alone()?;
-        let mut found: Vec<String> = secrets::list(&text).iter().map(|secret| secret.key.to_owned()).collect();
-        found.dedup();
         self.write_copy(&if strips_secrets { secrets::stripped(&text) } else { text }, &path)?;
         let overrides = self.saved.items.iter().filter(|item| item.override_text.is_some()).count();
-        Ok((path, Exported { secrets: found, overrides }))
+        Ok((path, Exported { secrets: self.secret_keys()?, overrides }))
     }
 }
 

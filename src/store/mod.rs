@@ -38,6 +38,7 @@ pub use preset_file::{Change, PresetFile, SaveError};
 pub use saves::{Save, earlier_saves};
 pub use scene::{LoadedScene, SceneFiles};
 pub use shell::{CARD_TREE, preset_name};
+pub use tavern::tavern_users;
 pub use watch::Watcher;
 
 use std::path::PathBuf;

@@ -2,6 +2,7 @@
 
 use super::app::{App, Outcome, Pane};
 use super::commands::*;
+use crate::formats::chats::links::Fork;
 use crate::model::Direction::{Down, In, Out, Up};
 use crate::model::compat;
 
@@ -18,8 +19,13 @@ impl Scope {
 }
 
 /// In the order in which help lists them.
-pub const SCOPES: [(&str, Scope); 4] =
-    [("In the tree", TREE), ("Anywhere", ANY), ("In the preview", PREVIEW), ("In the editor", EDITOR)];
+pub const SCOPES: [(&str, Scope); 5] = [
+    ("In the tree", TREE),
+    ("Anywhere", ANY),
+    ("In the preview", PREVIEW),
+    ("In the chat view", CHAT),
+    ("In the editor", EDITOR),
+];
 
 pub struct Action {
     /// What `[keys]` in the config calls it.
@@ -44,6 +50,7 @@ const ANY: Scope = Scope::Anywhere;
 const TREE: Scope = Scope::In(Pane::Tree);
 const EDITOR: Scope = Scope::In(Pane::Editor);
 const PREVIEW: Scope = Scope::In(Pane::Preview);
+const CHAT: Scope = Scope::In(Pane::Chat);
 
 #[rustfmt::skip]
 pub static ACTIONS: &[Action] = &[
@@ -87,6 +94,21 @@ pub static ACTIONS: &[Action] = &[
     action(PREVIEW, "next-section", "]", "Go to the next message or source", |app| navigate::to_section(app, 1)),
     action(PREVIEW, "previous-section", "[", "Go to the previous message or source", |app| navigate::to_section(app, -1)),
 
+    action(CHAT, "trial-message", "i", "Type a trial message", trials::type_message),
+    action(CHAT, "trial-reply", "a", "Type a trial reply", trials::type_reply),
+    action(CHAT, "next-swipe", "l right", "Try the next swipe or greeting", |app| trials::swipe(app, 1)),
+    action(CHAT, "previous-swipe", "h left", "Try the previous swipe or greeting", |app| trials::swipe(app, -1)),
+    action(CHAT, "rewind", "r", "Rewind to this message, or undo that", trials::rewind),
+    action(CHAT, "hide-message", "space", "Try hiding this message, or showing it", trials::toggle_hidden),
+    action(CHAT, "delete-trial", "d delete", "Delete this trial message", trials::delete),
+    action(CHAT, "drop-trials", "x", "Drop all trials", trials::drop_all),
+    action(CHAT, "open-message", "enter", "Open this message's branch or checkpoint; edit a trial", trials::enter),
+    action(CHAT, "branch", "B", "Branch the chat at this message", |app| chats::fork(app, Fork::Branch)),
+    action(CHAT, "checkpoint", "K", "Make a checkpoint at this message", |app| chats::fork(app, Fork::Checkpoint)),
+    action(CHAT, "parent-chat", "U backspace", "Back to the parent chat", chats::to_parent),
+    action(CHAT, "rename-chat", "R", "Rename the chat, and repair links to it", chats::rename),
+    action(CHAT, "convert-chat", "", "Convert the chat to JSONL or plain text", chats::export),
+
     action(ANY, "save", "ctrl-s", "Save", files::save),
     action(ANY, "undo", "u ctrl-u", "Undo", |app| structure::travel(app, true)),
     action(ANY, "redo", "ctrl-r", "Redo", |app| structure::travel(app, false)),
@@ -106,6 +128,29 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "scripts", "X", "Regex scripts: switch, edit and try", scripts::open),
     action(ANY, "type", "t", "Next generation type", scene::next_type),
     action(ANY, "scene", "c", "Scene: input, slots, window, seed", scene::open),
+    action(ANY, "chat", "C", "Chat view: messages, trials, swipes, branches", trials::toggle_view),
+    action(ANY, "open", "O", "Open: preset, card, group, chat, persona, lorebook", pickers::overview),
+    action(ANY, "open-preset", "P", "Open a preset", pickers::preset),
+    action(ANY, "open-card", "", "Open a card", pickers::card),
+    action(ANY, "open-group", "", "Open a group", pickers::group),
+    action(ANY, "open-chat", "", "Open a chat", pickers::chat),
+    action(ANY, "persona", "", "Choose a persona", pickers::persona),
+    action(ANY, "lorebooks", "", "Choose further lorebooks", pickers::lorebooks),
+    action(ANY, "tavern", "", "Choose SillyTavern's folder, or another user", pickers::tavern),
+    action(ANY, "last-scene", "`", "Back to the last scene", pickers::last_scene),
+    action(ANY, "recent", "H", "Recent scenes", pickers::recent),
+    action(ANY, "card", "F", "Card: see and edit its fields", cards::open),
+    action(ANY, "group", "S", "Group: members, settings and who speaks next", group::open),
+    action(ANY, "next-speaker", "N", "Step to the group's next speaker", trials::next_speaker),
+    action(ANY, "undo-card", "", "Undo the last edit of a card or group", cards::undo),
+    action(ANY, "library-new", "", "Library: new preset", library::new),
+    action(ANY, "library-add", "", "Library: add a preset's file", library::add),
+    action(ANY, "library-export", "", "Library: export this preset", library::export),
+    action(ANY, "library-rename", "", "Library: rename this preset", library::rename),
+    action(ANY, "library-duplicate", "", "Library: duplicate this preset", library::duplicate),
+    action(ANY, "library-remove", "", "Library: remove this preset", library::remove),
+    action(ANY, "library-restore", "", "Library: undo a removal", library::restore),
+    action(ANY, "pin", "", "Pin this preset to the chat, or take the pin out", library::pin),
     action(ANY, "provider", "", "Preview for another provider", scene::choose_provider),
     action(ANY, "model", "", "Preview for another model", scene::choose_model),
     action(ANY, "roll", "n", "New roll of dice and random choices", scene::roll),
@@ -156,12 +201,18 @@ pub fn hints(pane: Pane) -> &'static [(&'static [&'static str], &'static str)] {
     match pane {
         Pane::Tree => &[
             (&["toggle"], "toggle"), (&["edit"], "edit"), (&["move-down", "move-up"], "move"), (&["find"], "find"),
-            (&["save"], "save"), (&["palette"], "commands"), (&["properties"], "properties"), (&["undo"], "undo"),
+            (&["save"], "save"), (&["palette"], "commands"), (&["open"], "open"), (&["chat"], "chat"),
+            (&["properties"], "properties"), (&["undo"], "undo"),
             (&["new-prompt"], "new"), (&["budget"], "budget"), (&["type"], "type"), (&["next-pane"], "pane"), (&["quit"], "quit"),
         ],
         Pane::Editor => &[
             (&["back"], "tree"), (&["save"], "save"), (&["undo"], "undo"), (&["properties"], "properties"),
             (&["palette"], "commands"), (&["external-editor"], "$EDITOR"), (&["next-pane"], "pane"),
+        ],
+        Pane::Chat => &[
+            (&["trial-message"], "try a message"), (&["previous-swipe", "next-swipe"], "swipe"), (&["rewind"], "rewind"),
+            (&["branch"], "branch"), (&["back"], "tree"), (&["drop-trials"], "drop trials"), (&["trial-reply"], "try a reply"),
+            (&["hide-message"], "hide"), (&["checkpoint"], "checkpoint"), (&["parent-chat"], "parent"), (&["open"], "open"),
         ],
         Pane::Preview => &[
             (&["source"], "source"), (&["previous-section", "next-section"], "message"), (&["raw"], "raw body"),

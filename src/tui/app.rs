@@ -11,8 +11,9 @@ use super::draw::Areas;
 use super::forecaster::Forecast;
 use super::mouse;
 use super::overlay::{self, Overlay, Page, Viewer};
-use super::panes::{Editor, Preview, Tree};
+use super::panes::{ChatView, Editor, Preview, Tree};
 use super::problems::{Findings, Problems};
+use super::reader;
 use super::session::{Bookmark, Session};
 use super::sources::{self, Sources};
 use super::switches::{Answer, Switches};
@@ -28,6 +29,8 @@ pub enum Pane {
     Tree,
     Editor,
     Preview,
+    /// The chat view, which is on screen only while it has the focus.
+    Chat,
 }
 
 pub enum Event {
@@ -36,6 +39,7 @@ pub enum Event {
     Costed(Answer),
     Checked(Box<Findings>),
     Forecast(Box<Forecast>),
+    Read(reader::Page),
     Computed(String, Page),
     FilesChanged(Vec<PathBuf>),
     /// With the reason, if it could not be written.
@@ -67,6 +71,7 @@ pub struct App {
     pub tree: Tree,
     pub editor: Editor,
     pub preview: Preview,
+    pub chat: ChatView,
     pub overlays: Vec<Overlay>,
     /// The newest assembly, which may be a keystroke behind.
     pub shown: Option<Shown>,
@@ -91,6 +96,7 @@ impl App {
             focus: Pane::Tree,
             editor: Editor::default(),
             preview: Preview::default(),
+            chat: ChatView::default(),
             overlays: Vec::new(),
             shown: None,
             switches: Switches::default(),
@@ -147,6 +153,7 @@ impl App {
             Event::Forecast(forecast) => self.forecast = Some(*forecast),
             Event::Checked(findings) => self.problems.findings = Some(*findings),
             Event::Costed(answer) => self.switches.note(answer),
+            Event::Read(page) => self.chat.readings.page = Some(page),
             Event::Computed(title, page) => return self.open(Viewer::new(title, page)),
             Event::FilesChanged(paths) => sources::reload(self, &paths),
             Event::Drafted(failure) => self.sources.set_fault(sources::Part::Draft, failure),

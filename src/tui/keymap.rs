@@ -154,7 +154,11 @@ mod tests {
         for action in ACTIONS {
             for key in action.keys.split_whitespace().map(|name| Key::parse(name).unwrap()) {
                 let reaches = |pane: &Pane| keymap.action(key, *pane).is_some_and(|found| found.name == action.name);
-                assert!([Pane::Tree, Pane::Editor, Pane::Preview].iter().any(reaches), "{key} for {}", action.name);
+                assert!(
+                    [Pane::Tree, Pane::Editor, Pane::Preview, Pane::Chat].iter().any(reaches),
+                    "{key} for {}",
+                    action.name
+                );
             }
         }
     }

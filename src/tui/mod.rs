@@ -11,6 +11,7 @@ mod mouse;
 mod overlay;
 mod panes;
 mod problems;
+mod reader;
 mod scribe;
 mod session;
 mod sides;
@@ -27,11 +28,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::model::{Edit, Preset, Refusal};
+use crate::model::{Preset, Refusal};
 use crate::report::Report;
 use crate::store::{PresetFile, Selection, Watcher, edit_externally};
 use app::{App, Effect, Event};
 use checker::Examination;
+use commands::opening;
 use scribe::Scribe;
 use sources::Sources;
 use terminal::Screen;
@@ -42,26 +44,33 @@ const AUTOSAVE_PAUSE: Duration = Duration::from_millis(500);
 
 pub struct Launch {
     pub selection: Selection,
+    /// The user chose the preset, so no pin or namesake takes its place.
+    pub names_preset: bool,
     pub state: Option<String>,
     /// No flag or variable names the prompts folder, so a change to the config may move it.
     pub config_sets_prompts_dir: bool,
 }
 
 pub fn run(launch: Launch) -> Result<(), String> {
-    let sources = Sources::load(launch.selection, launch.config_sets_prompts_dir, theme::Colors::of_terminal())
+    let stand_in = opening::stand_in(&launch.selection);
+    let selection = stand_in.clone().unwrap_or_else(|| launch.selection.clone());
+    let sources = Sources::load(selection, launch.config_sets_prompts_dir, theme::Colors::of_terminal())
         .map_err(|error| error.to_string())?;
     let mut app = App::new(sources.selection.open_preset().map_err(|error| error.to_string())?, sources);
     app.locale_is_ascii = theme::locale_is_ascii();
-    app.edit("--state", launch.state.map(Edit::ApplyState)).map_err(|Refusal(reason)| reason)?;
-    app.session.opened_as = app.session.is_dirty().then(|| app.preset().clone());
+    app.sources.preset_is_named = launch.names_preset;
+    let begun = match stand_in {
+        Some(_) => opening::begin_for_user(&mut app, launch.selection, launch.state),
+        None => opening::begin(&mut app, launch.state),
+    };
+    begun.map_err(|Refusal(reason)| reason)?;
     if !io::stdin().is_terminal()
         || !io::stdout().is_terminal()
         || std::env::var("TERM").is_ok_and(|name| name == "dumb")
     {
         return Err("the app needs a terminal; without one, use `promptree render` or `promptree tree`".to_owned());
     }
-    let greeted = commands::files::greet(&mut app);
-    app.conclude(greeted);
+    app.conclude(Ok(()));
 
     let (sender, events) = channel();
     let changes = sender.clone();
@@ -71,6 +80,7 @@ pub fn run(launch: Launch) -> Result<(), String> {
         switches: switches::spawn(sender.clone()),
         checker: checker::spawn(sender.clone()),
         forecaster: forecaster::spawn(sender.clone()),
+        reader: reader::spawn(sender.clone()),
         scribe: Scribe::spawn(sender.clone()),
         events: sender,
         watcher: Watcher::new(move |paths| _ = changes.send(Event::FilesChanged(paths))),
@@ -104,6 +114,7 @@ struct Runtime {
     switches: Sender<Option<switches::Inquiry>>,
     checker: Sender<Box<Examination>>,
     forecaster: Sender<Arc<Report>>,
+    reader: Sender<reader::Request>,
     scribe: Scribe,
     watcher: Watcher,
     known: Option<Known>,
@@ -123,6 +134,9 @@ impl Runtime {
             })?;
             if !is_behind && let Some(inquiry) = switches::inquire(app) {
                 _ = self.switches.send(Some(inquiry));
+            }
+            if !is_behind && let Some(request) = reader::request(app) {
+                _ = self.reader.send(request);
             }
             let first = match self.autosave_at {
                 Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),

@@ -7,6 +7,7 @@ use super::app::{App, Outcome, Pane};
 use super::commands::{navigate, properties, structure};
 use super::draw::switch_columns;
 use super::overlay::{self, Overlay};
+use super::panes::ChatRows;
 
 const WHEEL_ROWS: isize = 3;
 
@@ -17,7 +18,12 @@ fn within(area: Rect, at: Position) -> (usize, usize) {
 
 pub fn handle(app: &mut App, event: MouseEvent) -> Outcome {
     let at = Position::new(event.column, event.row);
-    let areas = [(Pane::Tree, app.areas.tree), (Pane::Editor, app.areas.editor), (Pane::Preview, app.areas.preview)];
+    let areas = [
+        (Pane::Tree, app.areas.tree),
+        (Pane::Editor, app.areas.editor),
+        (Pane::Preview, app.areas.preview),
+        (Pane::Chat, app.areas.chat),
+    ];
     let pane = areas.into_iter().find(|(_, area)| area.contains(at)).map(|(pane, _)| pane);
     match event.kind {
         MouseEventKind::ScrollDown => wheel(app, pane, WHEEL_ROWS),
@@ -43,6 +49,7 @@ fn wheel(app: &mut App, pane: Option<Pane>, rows: isize) {
         (Some(Overlay::Viewer(viewer)), ..) => viewer.scroll = viewer.scroll.saturating_add_signed(rows),
         (Some(Overlay::Sides(sides)), ..) => sides.scroll = sides.scroll.saturating_add_signed(rows),
         (None, Some(Pane::Tree), _) => app.tree.scroll = app.tree.scroll.saturating_add_signed(rows),
+        (None, Some(Pane::Chat), _) => app.chat.step(&ChatRows::of(&app.sources), rows.signum()),
         (None, Some(Pane::Editor), _) => app.editor.field.scroll_by(rows),
         (None, Some(Pane::Preview), Some(shown)) => app.preview.scroll(shown, rows),
         _ => {}
@@ -98,6 +105,10 @@ fn click(app: &mut App, pane: Option<Pane>, at: Position) -> Outcome {
                 return navigate::to_source(app);
             }
         }
+        Pane::Chat => {
+            let clicked = app.chat.in_view.get(within(app.areas.chat_rows, at).0).map(|(row, _)| *row);
+            clicked.inspect(|&row| app.chat.go_to(row));
+        }
         Pane::Tree => {}
     }
     Ok(())
@@ -117,6 +128,6 @@ fn drag(app: &mut App, at: Position) {
             let (row, column) = within(app.areas.editor_text, at);
             app.editor.field.place_at(row, column, true);
         }
-        Pane::Preview => {}
+        Pane::Preview | Pane::Chat => {}
     }
 }

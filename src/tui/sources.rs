@@ -9,7 +9,8 @@ use super::keymap::Keymap;
 use super::theme::{Colors, Theme};
 use crate::model::Scene;
 use crate::report::counted;
-use crate::store::{Config, FileError, LoadedScene, Selection};
+use crate::store::cast::Rewrite;
+use crate::store::{Config, FileError, LoadedScene, PresetFile, Selection};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
@@ -22,6 +23,10 @@ pub enum Part {
 pub struct Sources {
     pub selection: Selection,
     pub scene: LoadedScene,
+    /// The user chose the preset, so no pin or namesake takes its place.
+    pub preset_is_named: bool,
+    /// The edits that were saved to cards, groups and chats, oldest first.
+    pub rewrites: Vec<Rewrite>,
     /// Rises whenever the scene changes.
     pub revision: u64,
     pub config: Config,
@@ -49,6 +54,8 @@ impl Sources {
         let (theme, keymap) = look(&config, &selection, colors)?;
         Ok(Self {
             scene: selection.open_scene()?,
+            preset_is_named: true,
+            rewrites: Vec::new(),
             revision: 0,
             watched_count: 0,
             faults: BTreeMap::new(),
@@ -86,13 +93,47 @@ impl Sources {
         change(&mut self.selection.staging);
         change(&mut self.scene.scene);
         self.revision += 1;
+        // In a group, the input, the type and the seed decide who speaks.
+        if self.scene.scene.group.is_some() {
+            self.restage();
+        }
+    }
+
+    /// After a change to the trial, or to who is forced to speak.
+    pub fn restage(&mut self) {
+        let (began, known) = (SystemTime::now(), self.scene.paths.len());
+        if self.scene.restage(&self.selection.files).is_err() {
+            // That reports the cause, and waits for the file to be mended.
+            self.reload_scene();
+        }
+        self.read_at = if self.scene.paths.len() == known { self.read_at } else { began };
+        self.revision += 1;
     }
 
     pub fn reload_scene(&mut self) {
+        let began = SystemTime::now();
         if let Some(scene) = self.noted(Part::Scene, self.selection.open_scene()) {
             self.scene = scene;
             self.revision += 1;
         }
+        self.read_at = began;
+    }
+
+    /// Nothing changes unless the other scene opens.
+    pub fn switch_scene(&mut self, selection: Selection) -> Result<(), FileError> {
+        let began = SystemTime::now();
+        self.scene = selection.open_scene()?;
+        (self.selection, self.read_at, self.revision) = (selection, began, self.revision + 1);
+        self.noted(Part::Scene, Ok(()));
+        Ok(())
+    }
+
+    /// From now on, this is the preset that is watched and reloaded.
+    pub fn follow_preset(&mut self, file: &PresetFile) {
+        (self.selection.preset, self.read_at) = (file.key(), SystemTime::now());
+        self.noted(Part::Preset, Ok(()));
+        // Attachments are known by their names within one preset's folder.
+        self.scene.scene.attached = Default::default();
     }
 
     fn reload_config(&mut self) {
@@ -129,10 +170,15 @@ pub fn reload(app: &mut App, changed: &[PathBuf]) {
         app.sources.reload_config();
     }
     if touches(&app.sources.scene.paths) || app.sources.faults.contains_key(&Part::Scene) {
-        let before = app.sources.scene.scene.clone();
+        let (mut before, stored) = (app.sources.scene.scene.clone(), app.sources.scene.stored_chat.messages.len());
         app.sources.reload_scene();
-        if app.sources.scene.scene != before {
-            _ = app.say("Reloaded the scene.");
+        let loaded = &app.sources.scene;
+        // These are read after the rest.
+        before.attached = loaded.scene.attached.clone();
+        match loaded.stored_chat.messages.len().saturating_sub(stored) {
+            0 if loaded.scene == before => {}
+            0 => _ = app.say("Reloaded the scene."),
+            added => _ = app.say(format!("Reloaded the scene: {}.", counted(added, "new message"))),
         }
     }
     reload_preset(app);

@@ -79,6 +79,9 @@ impl Driver {
                 self.app.update(Event::Checked(Box::new(examination.run(&mut self.checker))));
             }
         }
+        if let Some(request) = super::reader::request(&mut self.app) {
+            self.app.update(Event::Read(request.run(&mut self.caches)));
+        }
         self.draw()
     }
 
@@ -362,4 +365,5 @@ mod budget;
 mod compare;
 mod problems;
 mod rules;
+mod scenes;
 mod variables;

@@ -19,7 +19,7 @@ fn local(time: Timestamp) -> String {
 }
 
 /// The names of the rows that differ, for telling one state from another at a glance.
-fn differences(from: &Preset, to: &Preset) -> String {
+pub(super) fn differences(from: &Preset, to: &Preset) -> String {
     let (old, new) = (from.indices(), to.indices());
     let changed = to.items.iter().filter(|item| old.get(&*item.id).is_none_or(|&index| from.items[index] != **item));
     let names: Vec<&str> =
@@ -79,7 +79,7 @@ fn offer(app: &mut App, draft: Arc<Draft>) -> Outcome {
 }
 
 /// Takes in outside changes first. Returns false if there is a conflict to settle before anything is written.
-fn write(app: &mut App) -> Result<bool, Refusal> {
+pub(super) fn write(app: &mut App) -> Result<bool, Refusal> {
     reload_preset(app);
     if !app.session.questions.is_empty() {
         return Ok(false);
@@ -109,7 +109,8 @@ fn write(app: &mut App) -> Result<bool, Refusal> {
 pub fn save(app: &mut App) -> Outcome {
     overlay::commit(app)?;
     if !app.session.is_dirty() && !app.sources.faults.contains_key(&Part::Preset) {
-        return app.say("Nothing is unsaved.");
+        // What was being typed may have been saved to a card.
+        return if app.status.is_some() { Ok(()) } else { app.say("Nothing is unsaved.") };
     }
     let was_built_in = app.session.file.is_built_in;
     match write(app)? {

@@ -2,14 +2,20 @@
 
 pub mod attach;
 pub mod budget;
+pub mod cards;
+pub mod chats;
 pub mod compare;
 pub mod conflicts;
 pub mod context;
 mod diff;
 pub mod files;
 pub mod find;
+pub mod group;
 pub mod inspect;
+pub mod library;
 pub mod navigate;
+pub mod opening;
+pub mod pickers;
 pub mod problems;
 pub mod properties;
 pub mod request;
@@ -21,6 +27,7 @@ pub mod settings;
 pub mod states;
 pub mod structure;
 pub mod transfer;
+pub mod trials;
 pub mod typing;
 pub mod upgrade;
 pub mod variables;

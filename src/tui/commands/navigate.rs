@@ -1,13 +1,15 @@
 //! Moving about. Nothing here changes the preset.
 
+use super::cards;
 use crate::model::{ItemId, Kind, Refusal, Source};
 use crate::tui::app::{App, Outcome, Pane};
-use crate::tui::panes::{Filter, UNUSED};
+use crate::tui::panes::{ChatRows, Filter, UNUSED};
 
 pub fn by(app: &mut App, rows: isize) -> Outcome {
     match (app.focus, &app.shown) {
         (Pane::Tree, _) => app.tree.go_to(app.tree.position().saturating_add_signed(rows)),
         (Pane::Preview, Some(shown)) => app.preview.move_cursor(shown, rows),
+        (Pane::Chat, _) => app.chat.step(&ChatRows::of(&app.sources), rows),
         _ => app.editor.field.scroll_by(rows),
     }
     Ok(())
@@ -18,6 +20,7 @@ pub fn by_page(app: &mut App, pages: isize) -> Outcome {
         Pane::Tree => app.areas.tree_rows,
         Pane::Editor => app.areas.editor_text,
         Pane::Preview => app.areas.preview_rows,
+        Pane::Chat => app.areas.chat_rows,
     };
     by(app, pages * (area.height.max(2) as isize - 1))
 }
@@ -26,7 +29,7 @@ pub fn next_pane(app: &mut App, forward: bool) -> Outcome {
     let has_text = app.item().is_ok_and(|item| item.has_text());
     match (app.focus, forward) {
         (Pane::Tree, true) | (Pane::Preview, false) if has_text => open_editor(app),
-        (Pane::Tree, _) | (Pane::Editor, true) => app.focus = Pane::Preview,
+        (Pane::Tree, _) | (Pane::Editor | Pane::Chat, true) => app.focus = Pane::Preview,
         _ => app.focus = Pane::Tree,
     }
     Ok(())
@@ -70,6 +73,7 @@ pub fn enter(app: &mut App) -> Outcome {
     match &item.kind {
         Kind::Repeat(original) => app.reveal(original),
         _ if item.has_text() => open_editor(app),
+        _ if cards::field_of(&item).is_some() && app.sources.scene.scene.card().is_some() => return cards::open(app),
         _ => app.focus = Pane::Preview,
     }
     Ok(())
@@ -143,6 +147,10 @@ pub fn to_source(app: &mut App) -> Outcome {
     match (origin.source, origin.item.map(id_of)) {
         (Source::Item(index), _) => to_place(app, &id_of(index), Some(origin.offset)),
         (Source::Setting(setting), _) => return super::settings::open_at(app, setting),
+        (Source::Chat(index), _) => {
+            app.chat.go_to(ChatRows::of(&app.sources).greeting_count() + index);
+            app.focus = Pane::Chat;
+        }
         (_, carrier) => {
             carrier.inspect(|id| to_place(app, id, None));
             return app.say(format!("That text is {description}."));

@@ -15,10 +15,6 @@ fn stage(app: &mut App, change: impl Fn(&mut Scene)) -> Outcome {
 
 pub fn next_type(app: &mut App) -> Outcome {
     stage(app, |scene| scene.generation = next_of(scene.generation))?;
-    // In a group, the type decides who speaks.
-    if app.sources.scene.scene.group.is_some() {
-        app.sources.reload_scene();
-    }
     app.say(format!("Generation type: {}.", app.sources.scene.scene.generation))
 }
 

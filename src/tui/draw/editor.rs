@@ -10,6 +10,7 @@ use crate::assemble::Reason;
 use crate::model::{Diagnostic, Item, Kind, Marker, Matching, Position, javascript};
 use crate::store::abbreviate_home;
 use crate::tui::app::{App, Pane};
+use crate::tui::commands::cards;
 use crate::tui::overlay::Page;
 use crate::tui::text::{clipped, clipped_start, width};
 use crate::tui::theme::Tone;
@@ -143,6 +144,18 @@ fn purpose(item: &Item) -> &'static str {
     }
 }
 
+/// As much of the card's text for this marker as could fit in `area`.
+fn peek(app: &App, item: &Item, area: Rect) -> Option<Page> {
+    let (field, card) = (cards::field_of(item)?, app.sources.scene.scene.card()?);
+    let text = card.field(field);
+    let text = text[..text.floor_char_boundary(area.area() as usize * 4)].replace('\r', "");
+    let state = if text.is_empty() { " is empty" } else { "" };
+    Some(vec![
+        (format!("{}'s {}{state}; {} edits it.", card.name, field.label(), app.key_for("edit")), Tone::Quiet),
+        (text, Tone::Text),
+    ])
+}
+
 pub fn arrange(app: &mut App) {
     let (inner, Ok(item)) = (inside(app.areas.editor), app.item()) else { return };
     if inner.is_empty() {
@@ -194,7 +207,8 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
     canvas.page(below(area.bottom()), &remarks);
     evidence::draw(app, canvas, below(area.bottom() + remarks.len() as u16));
     if !item.has_text() {
-        return canvas.page(area, &wrapped(&[(purpose(&item).to_owned(), Tone::Text)], inner.width));
+        let page = peek(app, &item, area).unwrap_or_else(|| vec![(purpose(&item).to_owned(), Tone::Text)]);
+        return canvas.page(area, &wrapped(&page, inner.width));
     }
     let last_row = (field.scroll + usize::from(area.height)).min(field.wrapped.rows() - 1);
     let in_view = field.wrapped.row(field.scroll).start..field.wrapped.row(last_row).end;

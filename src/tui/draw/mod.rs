@@ -2,6 +2,7 @@
 
 mod bars;
 mod canvas;
+mod chat;
 mod editor;
 mod evidence;
 mod overlay;
@@ -31,6 +32,8 @@ pub struct Areas {
     pub editor_text: Rect,
     pub preview: Rect,
     pub preview_rows: Rect,
+    pub chat: Rect,
+    pub chat_rows: Rect,
     pub overlay: Rect,
     pub overlay_list: Rect,
     /// What is wrong until it is put right.
@@ -59,8 +62,9 @@ pub fn arrange(app: &mut App, screen: Rect) {
     ])
     .areas(screen);
     let [tree, editor, preview] = match screen.width {
+        THREE_COLUMNS.. if app.focus == Pane::Chat => Layout::horizontal([3, 4, 3].map(Constraint::Fill)).areas(body),
         THREE_COLUMNS.. => Layout::horizontal([Constraint::Fill(1); 3]).areas(body),
-        TWO_COLUMNS.. if body.height >= 14 => {
+        TWO_COLUMNS.. if body.height >= 14 && app.focus != Pane::Chat => {
             let [tree, right] = Layout::horizontal([Constraint::Percentage(48), Constraint::Fill(1)]).areas(body);
             let shares = if app.focus == Pane::Preview {
                 [1, 2]
@@ -76,10 +80,16 @@ pub fn arrange(app: &mut App, screen: Rect) {
             [Pane::Tree, Pane::Editor, Pane::Preview].map(|pane| if pane == app.focus { body } else { Rect::default() })
         }
     };
-    app.areas = Areas { tree, editor, preview, alerts, preview_rows: inside(preview), ..Areas::default() };
+    // The chat view takes the editor's column, or else all the room.
+    let [editor, chat] = match app.focus {
+        Pane::Chat => [Rect::default(), if editor.is_empty() { body } else { editor }],
+        _ => [editor, Rect::default()],
+    };
+    app.areas = Areas { tree, editor, chat, preview, alerts, preview_rows: inside(preview), ..Areas::default() };
     tree::arrange(app);
     editor::arrange(app);
     preview::arrange(app);
+    chat::arrange(app);
     overlay::arrange(app, body);
 }
 
@@ -96,6 +106,7 @@ pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
     tree::draw(app, &mut canvas);
     preview::draw(app, &mut canvas);
     editor::draw(app, &mut canvas);
+    chat::draw(app, &mut canvas);
     overlay::draw(app, &mut canvas);
     bars::draw(app, &mut canvas, screen, is_behind);
     if let Some(caret) = canvas.caret {
