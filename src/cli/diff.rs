@@ -65,7 +65,7 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     let [a, b] = [&arguments.a, &arguments.b].map(|preset| options.selection(preset.clone().unwrap_or_default()));
     let (a, b) = (a?.open()?, b?.open_preset()?);
     let differs = compare(options, &arguments, [Some(&a.file), Some(&b)], &a.scene.scene)?;
-    if differs && arguments.exit_code { Err(Failure::Refused("the two differ".to_owned())) } else { Ok(()) }
+    if differs && arguments.exit_code { Err(Failure::Reported) } else { Ok(()) }
 }
 
 fn for_git(options: &Options, arguments: &Arguments, given: &[String]) -> Result<(), Failure> {

@@ -53,7 +53,7 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
         }
     }
     let written = plan.write()?;
-    let unheld = upgrade::unheld(&plan.upgrade.preset, &written.preset);
+    let unheld = written.preset.map(|read| upgrade::unheld(&plan.upgrade.preset, &read)).unwrap_or_default();
     let (notes, disputes) = (plan.upgrade.notes.iter().chain(&written.notes).chain(&unheld), &plan.upgrade.disputes);
     let printed = if arguments.json {
         output::print(&output::json(&summary(&out, notes, disputes)))

@@ -106,10 +106,11 @@ pub fn differences(documents: [&Document; 2]) -> Vec<Key> {
     }
     let [a, b] = documents.map(|Document { format, file: Decoded { text, .. }, .. }| match format {
         _ if documents[0].format != documents[1].format => None,
-        PresetFormat::Toml => {
+        PresetFormat::Toml | PresetFormat::Folder => {
             toml::from_str::<Value>(text).ok().and_then(|mut file| Some(file.get_mut("sillytavern")?.take()))
         }
-        _ => parse(text).ok(),
+        PresetFormat::SillyTavern => parse(text).ok(),
+        PresetFormat::Pack | PresetFormat::Card => None,
     });
     let mut keys = Vec::new();
     compare(&[], [a.as_ref(), b.as_ref()], &mut keys);
@@ -161,22 +162,26 @@ pub struct Disputed {
 }
 
 /// The new file's text with my changes to what the model does not hold, and the keys that we both changed.
-/// Without `old`, the new file's values stand, except for my connection details.
+/// Without `old`, the new file's values stand, except for my connection details. `None` for a format that is not merged.
 pub fn carried(
     format: PresetFormat,
     old: Option<&str>,
     [mine, new]: [&str; 2],
     flipped: &[Vec<String>],
-) -> (String, Vec<Disputed>) {
+) -> Option<(String, Vec<Disputed>)> {
     match (format, old) {
-        (_, Some(old)) if old == new => return (mine.to_owned(), Vec::new()),
+        (_, Some(old)) if old == mine => return Some((new.to_owned(), Vec::new())),
+        (PresetFormat::Toml | PresetFormat::SillyTavern, Some(old)) if old == new => {
+            return Some((mine.to_owned(), Vec::new()));
+        }
         (PresetFormat::Toml, Some(old)) => {
             let [old, mine, plain] = [old, mine, new].map(|text| text.replace("\r\n", "\n"));
             let [merged, _] = merge_texts(&old, &mine, &plain);
-            return (with_line_ends_of(new, &merged), Vec::new());
+            return Some((with_line_ends_of(new, &merged), Vec::new()));
         }
-        (PresetFormat::Toml, None) => return (new.to_owned(), Vec::new()),
-        _ => {}
+        (PresetFormat::Toml, None) => return Some((new.to_owned(), Vec::new())),
+        (PresetFormat::SillyTavern, _) => {}
+        _ => return None,
     }
     let [was, my, their] = [old, Some(mine), Some(new)].map(|text| parse(text?).ok());
     let is_my_doing = |(key, value): (&String, &Value)| {
@@ -189,7 +194,7 @@ pub fn carried(
     let mut merger = Merger { knows_old: old.is_some(), keeps_connection, flipped, disputed: Vec::new() };
     let merged = merger.merge(&[], [&was, &my, &their].map(Option::as_ref));
     let text = their.zip(merged).map_or_else(|| new.to_owned(), |(their, merged)| patch(new, &their, &merged));
-    (text, merger.disputed)
+    Some((text, merger.disputed))
 }
 
 /// The comments that I wrote in a TOML file, and that `written` lacks.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::files::{self, FileError};
 use super::overrides::Overrides;
-use super::{PresetFile, Selection};
+use super::{Manner, PresetFile, Selection, format_for, shell};
 use crate::formats::unread::{self, Disputed};
-use crate::formats::{Decoded, Document, PresetFormat, markdown};
+use crate::formats::{Decoded, Document, PresetFormat, folder, markdown};
 use crate::model::upgrade::{Dispute, Note, Replaced, Step, Topic, Upgrade};
-use crate::model::{Losses, Medium, Preset};
+use crate::model::{Losses, Medium, Preset, attachment_uses};
 
 impl Selection {
     /// Another preset as its author wrote it, without overrides.
@@ -35,13 +35,13 @@ pub struct Plan {
     pub upgrade: Upgrade,
     pub destination: Destination,
     versions: Versions,
-    /// The document that the result is written over.
-    template: Arc<Document>,
+    /// The version that the result is written over.
+    template: PresetFile,
 }
 
 pub struct Written {
-    /// What the file reads as, with its overrides.
-    pub preset: Preset,
+    /// What the file reads as, with its overrides. `None` after a conversion, which lists its own losses.
+    pub preset: Option<Preset>,
     pub notes: Vec<Note>,
 }
 
@@ -60,36 +60,49 @@ impl Versions {
         [&self.new, &self.mine].into_iter().chain(&self.old)
     }
 
-    /// The version whose kind of file the result is to be.
-    fn template_for(&self, Destination { path, may_replace, .. }: &Destination) -> Result<&PresetFile, FileError> {
+    fn check(&self, Destination { path, may_replace, .. }: &Destination) -> Result<(), FileError> {
         let real = |path: &Path| path.canonicalize().ok();
-        if path.exists() && self.all().flat_map(PresetFile::paths).any(|input| real(&input) == real(path)) {
+        let folders = self.all().filter(|file| file.is_folder()).filter_map(|file| real(&file.path));
+        let nearest = Path::new(".").join(path).ancestors().find_map(real).unwrap_or_default();
+        let holds_input = path.exists()
+            && self
+                .all()
+                .flat_map(PresetFile::paths)
+                .filter_map(|input| real(&input))
+                .any(|input| input.starts_with(&nearest));
+        if holds_input || folders.into_iter().any(|folder| nearest.starts_with(folder)) {
             return Err(FileError::new(path, "an upgrade never changes a file that it reads; choose another name"));
         }
-        if path.exists() && !may_replace {
-            return Err(FileError::new(path, "it already exists; choose another name, or pass --force"));
-        }
-        let ending = |file: &PresetFile| file.document.format.extension();
-        self.all().take(2).find(|file| files::has_extension(path, ending(file))).ok_or_else(|| {
-            FileError::new(
+        if !may_replace && path.exists() && !(path.is_dir() && files::entries(path).is_empty()) {
+            return Err(FileError::new(
                 path,
-                format!("end it in .{}, as the new version does; `convert` makes other kinds", ending(&self.new)),
-            )
-        })
+                "it already exists; choose another name (the command also takes --force)",
+            ));
+        }
+        Ok(())
     }
 
     /// What the result is written over, if my file and the new one are of its kind.
     fn carried(&self, format: PresetFormat, flipped: &[Vec<String>]) -> Option<(String, Vec<Disputed>)> {
         let [old, mine, new] = [self.old.as_ref(), Some(&self.mine), Some(&self.new)]
             .map(|file| file.filter(|file| file.document.format == format).map(|file| &*file.text));
-        Some(unread::carried(format, old, [mine?, new?], flipped))
+        unread::carried(format, old, [mine?, new?], flipped)
     }
+}
+
+/// Whether `path` asks for a file of this one's kind.
+fn is_like(file: &PresetFile, path: &Path) -> bool {
+    let is_same_format =
+        format_for(path, Manner::default()) == Ok(file.document.format) || file.document.format == PresetFormat::Card;
+    is_same_format && (file.is_folder() || path.to_string_lossy().to_lowercase().ends_with(&file.ending()))
 }
 
 impl Plan {
     /// `mine` is my preset as it is now, which may hold unsaved edits.
     pub fn new(versions: Versions, mine: &Preset, destination: Destination) -> Result<Self, FileError> {
-        let like = versions.template_for(&destination)?;
+        format_for(&destination.path, Manner::default())?;
+        versions.check(&destination)?;
+        let like = versions.all().take(2).find(|file| is_like(file, &destination.path)).unwrap_or(&versions.new);
         let mut losses = [Losses::default(), Losses::default()];
         let old = versions.old.as_ref().map(|old| recast(&old.saved, &like.saved, &mut Losses::default()));
         let (mine, new) =
@@ -112,28 +125,41 @@ impl Plan {
                 let dispute = if is_mine { Dispute::new } else { Dispute::difference };
                 dispute(None, format!("The key {}", key.name()), key.sides, Step::Key(key.path))
             })),
+            None if like.is_folder()
+                && versions.mine.is_folder()
+                && !versions.mine.path.join(folder::SIDECAR).exists() => {}
             None => {
-                let whose = if versions.mine.document.format == format { "the new version" } else { "yours" };
-                let message =
-                    format!("From {whose}, which is another kind of file: any comments and keys of other programs");
+                let whose = if like.path == versions.new.path { "yours" } else { "the new version" };
+                let message = format!(
+                    "From {whose}: whatever the file holds beside the preset, such as comments and other programs' data"
+                );
                 upgrade.note(Topic::NotCarried, None, message);
             }
         }
-        Ok(Self { upgrade, destination, template: like.document.clone(), versions })
+        // Folders with no sidecar have no order but that of their names.
+        if versions.all().all(|file| file.is_folder() && !file.path.join(folder::SIDECAR).exists()) {
+            upgrade
+                .preset
+                .items
+                .sort_by_cached_key(|item| format!("{}{}", item.name, if item.is_folder() { "" } else { ".md" }));
+            upgrade.preset = upgrade.preset.into_tree_order();
+        }
+        Ok(Self { upgrade, destination, template: like.clone(), versions })
     }
 
-    fn read(&self, text: &str) -> Result<Document, FileError> {
-        let (path, template) = (&self.destination.path, &self.template);
-        Document::read(template.format, template.file.with_text(text), &files::stem(path), Arc::default())
-            .map_err(FileError::of(path))
-    }
-
-    fn text(&self) -> Result<String, FileError> {
+    fn base(&self) -> Arc<Document> {
         // Two files merged by their lines need not make a preset. What is lost with that is listed.
-        let carried = self.versions.carried(self.template.format, &self.upgrade.flipped_keys);
-        let carried = carried.and_then(|(text, _)| self.template.reread(&text).ok());
-        let base = carried.as_ref().unwrap_or(&self.template);
-        base.write(&self.upgrade.preset).map_err(FileError::of(&self.destination.path))
+        let document = &self.template.document;
+        let carried = self.versions.carried(document.format, &self.upgrade.flipped_keys);
+        carried.and_then(|(text, _)| document.reread(&text).ok()).map_or_else(|| document.clone(), Arc::new)
+    }
+
+    fn shared_folder_error(&self) -> FileError {
+        let folder = self.versions.mine.overrides_folder().unwrap_or(Path::new("")).display();
+        FileError::new(
+            &self.destination.path,
+            format!("under this name it would share your overrides in {folder}; choose another"),
+        )
     }
 
     /// Puts the overrides that are already in `preset`'s folder on it. Returns whether that folder is my own preset's,
@@ -153,27 +179,24 @@ impl Plan {
         &self,
         dir: &Path,
         text: &mut String,
-        written: &mut Written,
+        preset: &mut Preset,
+        notes: &mut Vec<Note>,
     ) -> Result<Vec<(PathBuf, Arc<str>)>, FileError> {
-        let (out, bare) = (&self.destination.path, written.preset.clone());
-        let (mut overrides, mut clashes) = self.would_change_mine(dir, &mut written.preset);
-        if let Some(renamed) = unread::renamed(text, &files::stem(out)).filter(|_| clashes) {
-            (*text, written.preset) = (renamed, Preset { name: files::stem(out), ..bare });
-            (overrides, clashes) = self.would_change_mine(dir, &mut written.preset);
-            let message = format!("It is named \"{}\", as its overrides differ from yours", written.preset.name);
-            written.notes.push(Note::new(Topic::Adjusted, None, message));
+        let (out, bare) = (&self.destination.path, preset.clone());
+        let (mut overrides, mut clashes) = self.would_change_mine(dir, preset);
+        if clashes && let Some(renamed) = unread::renamed(text, &files::stem(out)) {
+            (*text, *preset) = (renamed, Preset { name: files::stem(out), ..bare });
+            (overrides, clashes) = self.would_change_mine(dir, preset);
+            let message = format!("It is named \"{}\", as its overrides differ from yours", preset.name);
+            notes.push(Note::new(Topic::Adjusted, None, message));
         }
         if clashes {
-            let folder = overrides.folder.display();
-            return Err(FileError::new(
-                out,
-                format!("under this name its overrides would replace yours in {folder}; choose another"),
-            ));
+            return Err(self.shared_folder_error());
         }
         let (is_shared, wanted) =
             (self.versions.mine.overrides_folder() == Some(&overrides.folder), self.upgrade.preset.indices());
         let mut files = Vec::new();
-        for item in written.preset.items.iter_mut().filter(|_| !is_shared) {
+        for item in preset.items.iter_mut().filter(|_| !is_shared) {
             let path = overrides.path(&item.id);
             match (
                 wanted.get(&*item.id).and_then(|&at| self.upgrade.preset.items[at].override_text.clone()),
@@ -193,13 +216,13 @@ impl Plan {
                 (None, Some(_)) => {
                     let message =
                         format!("\"{}\" is overridden by {}, which was there already", item.name, path.display());
-                    written.notes.push(Note::new(Topic::Adjusted, Some(&item.id), message));
+                    notes.push(Note::new(Topic::Adjusted, Some(&item.id), message));
                 }
                 (None, None) => {}
             }
         }
         if !files.is_empty() {
-            written.notes.push(Note::new(
+            notes.push(Note::new(
                 Topic::Kept,
                 None,
                 format!("Your overrides, now also in {}", overrides.folder.display()),
@@ -208,25 +231,68 @@ impl Plan {
         Ok(files)
     }
 
-    pub fn write(&self) -> Result<Written, FileError> {
-        let Versions { old, mine, .. } = &self.versions;
-        self.versions.template_for(&self.destination)?;
-        let mut text = self.text()?;
-        let mut written = Written { preset: self.read(&text)?.preset, notes: Vec::new() };
+    /// As a change to the template's text.
+    fn write_in_kind(&self) -> Result<Written, FileError> {
+        let (out, base, mut notes) = (&self.destination.path, self.base(), Vec::new());
+        let mut text = base.write(&self.upgrade.preset).map_err(FileError::of(out))?;
+        let (file, name) = (base.file.with_text(&text), shell::preset_name(out));
+        let read = match &base.manager {
+            Some(manager) => Document::read_pack(file, &name, Some(manager)),
+            None => Document::read(base.format, file, &name, Arc::default()),
+        };
+        let mut preset = read.map_err(FileError::of(out))?.preset;
         let overrides = match &self.destination.prompts_dir {
-            Some(dir) => self.place_overrides(dir, &mut text, &mut written)?,
+            Some(dir) => self.place_overrides(dir, &mut text, &mut preset, &mut notes)?,
             None => Vec::new(),
         };
-        if mine.document.format == PresetFormat::Toml && self.template.format == PresetFormat::Toml {
-            let lost = unread::lost_comments(old.as_ref().map(|old| &*old.text), &mine.text, &text);
-            written.notes.extend(
-                lost.into_iter().map(|comment| Note::new(Topic::NotCarried, None, format!("The comment {comment}"))),
-            );
+        if base.format == PresetFormat::Toml {
+            let Versions { old, mine, .. } = &self.versions;
+            let comments = Some(mine).filter(|mine| mine.document.format == base.format).into_iter();
+            let comments =
+                comments.flat_map(|mine| unread::lost_comments(old.as_ref().map(|old| &*old.text), &mine.text, &text));
+            notes.extend(comments.map(|comment| Note::new(Topic::NotCarried, None, format!("The comment {comment}"))));
+            for item in &preset.items {
+                let is_missing =
+                    |name: &&str| !files::inside(files::folder_of(out), name).is_some_and(|path| path.exists());
+                let missing = attachment_uses(item.editable_text()).map(|(_, name)| name).filter(is_missing);
+                let message = |name| format!("\"{}\" attaches {name}; copy that beside the result", item.name);
+                notes.extend(missing.map(|name| Note::new(Topic::NotCarried, Some(&item.id), message(name))));
+            }
         }
+        let bytes = shell::wrapped(&self.template.path, &base, &text)?;
         for (path, text) in overrides {
             files::write_atomically(&path, markdown::write(&text, &Decoded::default()).as_bytes())?;
         }
-        files::write_atomically(&self.destination.path, &self.template.file.encode(&text))?;
-        Ok(written)
+        files::write_atomically(out, &bytes)?;
+        Ok(Written { preset: Some(preset), notes })
+    }
+
+    /// As `convert` does, which folds the overrides in.
+    fn write_converted(&self) -> Result<Written, FileError> {
+        let (out, mut source, mut preset) =
+            (&self.destination.path, self.template.clone(), self.upgrade.preset.clone());
+        if self.versions.mine.saved.items.iter().any(|item| item.override_text.is_some()) {
+            if shell::preset_name(out) == self.versions.mine.saved.name {
+                return Err(self.shared_folder_error());
+            }
+            // With no name of its own it goes by its file's, and my overrides do not reach it.
+            preset.name = shell::preset_name(&source.path);
+        }
+        source.document = self.base();
+        let manner = Manner { force: self.destination.may_replace, ..Manner::default() };
+        let remarks = source.write_as(&preset, out, manner).map_err(|error| FileError::new(out, error.to_string()))?;
+        Ok(Written {
+            preset: None,
+            notes: remarks.into_iter().map(|remark| Note::new(Topic::Adjusted, None, remark)).collect(),
+        })
+    }
+
+    pub fn write(&self) -> Result<Written, FileError> {
+        self.versions.check(&self.destination)?;
+        if is_like(&self.template, &self.destination.path) && !self.template.is_folder() {
+            self.write_in_kind()
+        } else {
+            self.write_converted()
+        }
     }
 }

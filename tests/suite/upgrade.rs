@@ -45,7 +45,7 @@ fn each_command_prints_its_result_and_status() {
     let cases = [
         ("diff old.json old.json --exit-code", 0, "No differences · tokens: 20 → 20 (+0)", ""),
         ("diff old.json new.json", 0, "[-Use-]{+Write+} short sentences.", ""),
-        ("diff old.json new.json --exit-code", 1, "Temperature: 0.9 → 1", "differ"),
+        ("diff old.json new.json --exit-code", 1, "Temperature: 0.9 → 1", ""),
         ("diff old.json mine.json", 0, "proxy_password: (not set) → (hidden)", ""),
         ("diff old.json mine.json --summary", 0, "~ Main  switched · -9 tokens · main", ""),
         ("diff old.json mine.json --rendered", 0, "- Tell a calm story.", ""),
@@ -68,7 +68,7 @@ fn each_command_prints_its_result_and_status() {
         ("upgrade mine.json --to new.json -o old.json", 2, "", "--force"),
         ("upgrade mine.json --to clash.json -o old.json --force", 0, "Wrote old.json", ""),
         ("upgrade mine.json --to new.json -o ./mine.json --force", 2, "", "never changes a file that it reads"),
-        ("upgrade mine.json --to new.json -o out.txt", 2, "", "end it in .json"),
+        ("upgrade mine.json --to new.json -o out.txt", 2, "", "names no kind of preset"),
         ("upgrade other.toml --to new.json -o out.json", 1, "", "almost nothing in common"),
         (
             "upgrade other.toml --to new.json -o out.toml --allow-unrelated",
@@ -144,6 +144,57 @@ fn an_override_is_merged_into_a_folder_of_its_own() {
     );
     assert_eq!(sandbox.run("prompt show next.toml terse").out.trim(), "Two lines. No more.");
     assert_eq!(sandbox.read("o/Ferry/terse.md"), "One line. No more.\n");
+}
+
+#[test]
+fn every_kind_is_compared_and_upgraded() {
+    let cases = [
+        [".toml"; 4],
+        [".tai.json"; 4],
+        [".png"; 4],
+        ["/"; 4],
+        [".json", ".toml", ".json", ".toml"],
+        [".json", ".toml", ".json", ".json"],
+        [".json", ".json", ".json", "/"],
+        [".json", ".json", ".tai.json", ".toml"],
+    ];
+    for endings @ [old, mine, new, out] in cases {
+        let sandbox = versions();
+        for (name, ending) in [("old", old), ("mine", mine), ("new", new)] {
+            assert_eq!(sandbox.run(&format!("convert {name}.json k/{name}{ending}")).status, 0);
+        }
+        let outcome = sandbox.run(&format!("upgrade k/mine{mine} --from k/old{old} --to k/new{new} -o out{out}"));
+        let request = sandbox.run(&format!("render out{out}")).out;
+        assert!(
+            request.contains("Write short sentences, please.") && !request.contains("calm"),
+            "{endings:?}\n{request}{}",
+            outcome.err
+        );
+    }
+    for ending in [".toml", "/"] {
+        let sandbox = versions();
+        sandbox.run(&format!("convert mine.json same{ending}"));
+        let outcome = sandbox.run(&format!("diff mine.json same{ending} --exit-code"));
+        assert_eq!(outcome.status, 0, "{}", outcome.out);
+    }
+}
+
+#[test]
+fn a_folder_keeps_the_names_of_its_files() {
+    let sandbox = Sandbox::with(&[
+        ("old/a.md", "one two three\n"),
+        ("mine/a.md", "ONE two three\n"),
+        ("mine/c.md", "Mine.\n"),
+        ("new/a.md", "one two THREE\n"),
+        ("new/b.md", "Theirs.\n"),
+    ]);
+    let upgrade = |out: &str| sandbox.run(&format!("upgrade mine --from old --to new --force -o {out}")).status;
+    assert_eq!(["out/", "mine/", "new/inner/", "./"].map(upgrade), [0, 2, 2, 2]);
+    assert_eq!(
+        ["a", "b", "c"].map(|name| sandbox.read(&format!("out/{name}.md"))),
+        ["ONE two THREE\n", "Theirs.\n", "Mine.\n"]
+    );
+    assert_eq!(sandbox.path("out").read_dir().unwrap().count(), 3);
 }
 
 #[test]

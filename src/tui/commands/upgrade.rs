@@ -34,7 +34,10 @@ fn ask_old(app: &mut App, new: PresetFile) -> Outcome {
 fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> Outcome {
     let (folder, name) =
         (app.session.file.path.parent().unwrap_or(Path::new("")), new.path.file_name().unwrap_or_default());
-    let suggested = folder.join(format!("My {}", name.to_string_lossy())).to_string_lossy().into_owned();
+    let suggested = folder
+        .join(format!("My {}{}", name.to_string_lossy(), if new.path.is_dir() { "/" } else { "" }))
+        .to_string_lossy()
+        .into_owned();
     let ask = Input::new("Write the result to", &suggested, move |app, typed| {
         let (path, prompts_dir) =
             (expand_home(Path::new(&super::name(typed)?)), app.sources.selection.prompts_dir.clone());
@@ -112,7 +115,7 @@ fn show(app: &mut App, shared: &Shared, at: usize) -> Outcome {
 fn write(app: &mut App, plan: &Shared) -> Outcome {
     let plan = plan.borrow();
     let mut written = plan.write()?;
-    written.notes.extend(upgrade::unheld(&plan.upgrade.preset, &written.preset));
+    written.notes.extend(written.preset.iter().flat_map(|read| upgrade::unheld(&plan.upgrade.preset, read)));
     app.overlays.clear();
     let message = format!("Wrote {}. The open preset is as it was.", plan.destination.path.display());
     if !written.notes.is_empty() {
