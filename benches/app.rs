@@ -15,12 +15,26 @@ use terminal::Terminal;
 const SIZE: (u16, u16) = (160, 45);
 const PRESET: &str = "OpenAI Settings/Workload.json";
 const SCENE: [&str; 6] = ["--tavern", ".", "--card", "Mira", "--chat", "chat"];
-const KEYS: usize = 100;
+const KEYS: usize = 200;
 
 fn report(what: &str, mut times: Vec<Duration>) {
     times.sort();
-    let at = |share: f64| times[((times.len() - 1) as f64 * share) as usize].as_secs_f64() * 1000.0;
-    println!("{what:<48} median {:6.1} ms   95th percentile {:6.1} ms", at(0.5), at(0.95));
+    let at = |share: f64| times[((times.len() - 1) as f64 * share).round() as usize].as_secs_f64() * 1000.0;
+    println!("{what:<48} median {:6.1} ms   99th percentile {:6.1} ms", at(0.5), at(0.99));
+}
+
+/// A figure that Linux keeps on the process, by its file and its place among the words there.
+fn accounted(terminal: &Terminal, file: &str, find: impl Fn(&[&str]) -> Option<u64>) -> Option<u64> {
+    let text = std::fs::read_to_string(format!("/proc/{}/{file}", terminal.child.process_id()?)).ok()?;
+    find(&text.split_whitespace().collect::<Vec<_>>())
+}
+
+fn after(label: &str, words: &[&str]) -> Option<u64> {
+    words.get(words.iter().position(|word| *word == label)? + 1)?.parse().ok()
+}
+
+fn figure(what: &str, value: Option<u64>, unit: &str) {
+    println!("{what:<48} {}", value.map_or("not measured on this system".to_owned(), |value| format!("{value} {unit}")));
 }
 
 fn timed(work: impl FnOnce()) -> Duration {
@@ -94,14 +108,48 @@ fn workload(sandbox: &Sandbox) {
     report("the budget view opens", (0..KEYS).map(view).collect());
     terminal.press("\r").wait_for("esc tree");
     report("typed word to new counts", (0..KEYS).map(|_| key_to_counts(&mut terminal, " a")).collect());
-    let status = sandbox.read(&format!("/proc/{}/status", terminal.child.process_id().unwrap_or_default()));
-    let peak =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
-    println!(
-        "{:<48} {}",
-        "peak memory",
-        peak.map_or("not measured here".to_owned(), |kilobytes| format!("{:.0} MB", kilobytes / 1024.0))
-    );
+    terminal.press("\x13").wait_for("Saved.");
+    let overridden = |words: usize| {
+        let before = counts(&terminal);
+        timed(|| {
+            sandbox.write("o/Workload/main.md", "Row. ".repeat(1 + words % 2 * 50));
+            terminal.wait_until("the override", |terminal| counts(terminal).is_some_and(|now| Some(now) != before));
+        })
+    };
+    report("a saved override to new counts", (0..20).map(overridden).collect());
+    figure("peak memory", accounted(&terminal, "status", |words| Some(after("VmHWM:", words)? / 1024)), "MB");
+    idle(&terminal);
+}
+
+/// Waits for the work in the background to end, and then watches.
+fn idle(terminal: &Terminal) {
+    let spent = |seconds: u64| {
+        let ticks = || accounted(terminal, "stat", |words| words.get(13..15)?.iter().map(|word| word.parse::<u64>().ok()).sum());
+        let bytes = || accounted(terminal, "io", |words| after("wchar:", words));
+        let before = (ticks()?, bytes()?);
+        std::thread::sleep(Duration::from_secs(seconds));
+        Some((ticks()? - before.0, bytes()? - before.1))
+    };
+    _ = (0..300).find(|_| spent(1).is_none_or(|(ticks, _)| ticks == 0));
+    let spent = spent(5);
+    figure("idle for 5 s: processor time", spent.map(|(ticks, _)| ticks * 10), "ms");
+    figure("idle for 5 s: written", spent.map(|(_, bytes)| bytes), "bytes");
+}
+
+/// What a key costs on a slow link, with all that the background then adds to the screen.
+fn traffic(sandbox: &Sandbox) {
+    let mut terminal = open(sandbox, PRESET);
+    let cost = |terminal: &mut Terminal, key: &str| {
+        terminal.written.clear();
+        let quiet_at = Instant::now() + Duration::from_secs(2);
+        terminal.press(key).wait_until("a pause", |_| Instant::now() > quiet_at);
+        Some(terminal.written.len() as u64)
+    };
+    cost(terminal.wait_for("dropped"), "");
+    figure("a whole screen", cost(&mut terminal, "\x0c"), "bytes");
+    figure("moving to the next row", cost(&mut terminal, "j"), "bytes");
+    cost(&mut terminal, "k\rx");
+    figure("typing a character", cost(&mut terminal, "x"), "bytes");
 }
 
 fn long_prompt(sandbox: &Sandbox) {
@@ -148,10 +196,18 @@ fn rules(sandbox: &Sandbox) {
 }
 
 fn main() {
-    let sandbox = Sandbox::with(&[]);
-    let generator = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/make-workload");
-    assert!(Command::new(generator).arg(sandbox.path("")).status().expect("Python 3 is installed").success());
-    workload(&sandbox);
-    long_prompt(&sandbox);
-    rules(&sandbox);
+    for scale in ["1", "10"] {
+        println!("\nAt scale {scale}");
+        let generated = || {
+            let sandbox = Sandbox::with(&[]);
+            let mut generator = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/make-workload"));
+            generator.arg(sandbox.path("")).args(["--scale", scale]).stdout(Stdio::null());
+            assert!(generator.status().expect("Python 3 is installed").success());
+            sandbox
+        };
+        workload(&generated());
+        if scale == "1" {
+            [traffic, long_prompt, rules].into_iter().for_each(|measure| measure(&generated()));
+        }
+    }
 }

@@ -7,6 +7,7 @@ mod chats;
 mod check;
 mod commands;
 mod kinds;
+mod layers;
 mod library;
 mod limits;
 mod link;
