@@ -34,7 +34,10 @@ fn after(label: &str, words: &[&str]) -> Option<u64> {
 }
 
 fn figure(what: &str, value: Option<u64>, unit: &str) {
-    println!("{what:<48} {}", value.map_or("not measured on this system".to_owned(), |value| format!("{value} {unit}")));
+    println!(
+        "{what:<48} {}",
+        value.map_or("not measured on this system".to_owned(), |value| format!("{value} {unit}"))
+    );
 }
 
 fn timed(work: impl FnOnce()) -> Duration {
@@ -124,7 +127,9 @@ fn workload(sandbox: &Sandbox) {
 /// Waits for the work in the background to end, and then watches.
 fn idle(terminal: &Terminal) {
     let spent = |seconds: u64| {
-        let ticks = || accounted(terminal, "stat", |words| words.get(13..15)?.iter().map(|word| word.parse::<u64>().ok()).sum());
+        let ticks = || {
+            accounted(terminal, "stat", |words| words.get(13..15)?.iter().map(|word| word.parse::<u64>().ok()).sum())
+        };
         let bytes = || accounted(terminal, "io", |words| after("wchar:", words));
         let before = (ticks()?, bytes()?);
         std::thread::sleep(Duration::from_secs(seconds));
