@@ -132,6 +132,8 @@ pub struct LoreRow {
     pub book: Arc<Lorebook>,
     pub index: usize,
     pub reason: LoreReason,
+    /// An entry without a title may go by its first key.
+    pub shows_keys: bool,
 }
 
 impl LoreRow {
@@ -141,7 +143,11 @@ impl LoreRow {
 
     pub fn title(&self) -> &str {
         let entry = self.entry();
-        [&entry.title].into_iter().chain(&entry.keys).find(|text| !text.is_empty()).unwrap_or(&entry.uid)
+        [&entry.title]
+            .into_iter()
+            .chain(entry.keys.iter().filter(|_| self.shows_keys))
+            .find(|text| !text.is_empty())
+            .unwrap_or(&entry.uid)
     }
 
     pub fn is_active(&self) -> bool {
@@ -174,6 +180,17 @@ impl Ledger {
     pub(super) fn note_message(&mut self, source: Source, reason: Reason) {
         if let Source::Chat(index) = source {
             self.chat[index] = reason;
+        }
+    }
+
+    /// Forgets the words that rules and lorebook keys looked for and found.
+    pub fn withhold_words(&mut self) {
+        self.findings.clear();
+        for row in &mut self.lore {
+            row.shows_keys = false;
+            if let LoreReason::Matched { key, place } = &mut row.reason {
+                (*key, *place) = ("…".to_owned(), "the scanned text".to_owned());
+            }
         }
     }
 

@@ -2,17 +2,18 @@
 
 use super::Reason;
 use super::run::Run;
-use crate::model::{Diagnostic, Setting, Source};
+use crate::model::{Diagnostic, Scene, Setting, Source};
 
 pub fn apply(run: &mut Run) {
     let (scene, marker) = (run.scene, run.target.settings.text(Setting::ResetMarker));
-    if marker.is_empty() && scene.left_out.is_empty() {
+    if marker.is_empty() && scene.left_out.is_empty() && scene.always_left_out.is_empty() {
         return;
     }
     for name in &scene.left_out {
         // A name that is spelled wrongly would leave nothing out, in silence.
-        let is_known = |said: &str| said.trim().to_lowercase() == name.trim().to_lowercase();
-        if !scene.chat.messages.is_empty() && !scene.chat.messages.iter().any(|message| is_known(&message.name)) {
+        if !scene.chat.messages.is_empty()
+            && !scene.chat.messages.iter().any(|message| Scene::is_same_name(name, &message.name))
+        {
             let message = format!("no message is from \"{name}\", so none is left out for that name");
             run.report(Diagnostic::warning("unused-input", message));
         }

@@ -217,6 +217,9 @@ pub struct Options {
     #[arg(long, global = true)]
     warm: bool,
 
+    /// Show counts and names, and never the text of a prompt or a message
+    #[arg(long, global = true, help_heading = "Privacy and history")]
+    counts_only: bool,
     /// Never send this participant's messages
     #[arg(long, global = true, value_name = "NAME", help_heading = "Privacy and history")]
     leave_out: Vec<String>,
@@ -252,6 +255,12 @@ impl Options {
         self.prompts_dir
             .clone()
             .or_else(|| std::env::var_os("PROMPTREE_PROMPTS_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from))
+    }
+
+    /// A config that cannot be read stops every command that could show a text.
+    pub fn is_counts_only(&self) -> bool {
+        let configured = || Folders::of_user().and_then(|folders| Config::load(&folders).ok());
+        self.counts_only || configured().is_some_and(|config| config.privacy.counts_only)
     }
 
     pub fn leaves_prompts_dir_to_config(&self) -> bool {
@@ -295,6 +304,8 @@ impl Options {
             seed: self.seed.unwrap_or(0),
             warm: self.warm,
             left_out: self.leave_out.clone(),
+            always_left_out: config.privacy.leave_out.clone(),
+            counts_only: self.counts_only || config.privacy.counts_only,
             ..Scene::default()
         };
         staging.settings.set(Setting::ResetMarker, self.reset_marker.clone().map(SettingValue::Text));

@@ -128,6 +128,7 @@ fn examine(
     let found = problems.len();
     report.preset.drop_silenced(&mut problems);
     problems.retain(|problem| arguments.ignore.iter().all(|code| code != problem.code));
+    let problems: Vec<Diagnostic> = problems.iter().map(output::screened).collect();
     Ok(Findings { preset: report.preset, silenced: found - problems.len(), problems })
 }
 

@@ -15,6 +15,7 @@ mod fuzz;
 mod library;
 mod manual;
 mod output;
+mod privacy;
 mod prompt;
 mod render;
 mod snapshot;
@@ -77,6 +78,12 @@ impl Failure {
 
 pub fn run() -> ExitCode {
     let Arguments { command, preset, options } = Arguments::parse();
+    if options.is_counts_only() {
+        output::withhold_text();
+        if let Some(Err(failure)) = command.as_ref().map(privacy::admit) {
+            return failure.report();
+        }
+    }
     let outcome = match command {
         Some(_) if preset.is_some() => {
             Err(Failure::Unusable("the command comes first, as in: promptree render PRESET".to_owned()))

@@ -2,10 +2,24 @@
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Failure;
 use crate::model::{Diagnostic, Severity};
+use crate::report::privacy::withheld;
 use crate::visible;
+
+static WITHHOLDS_TEXT: AtomicBool = AtomicBool::new(false);
+
+/// From now on, no problem that is told quotes a text.
+pub fn withhold_text() {
+    WITHHOLDS_TEXT.store(true, Ordering::Relaxed);
+}
+
+/// A problem as it may be shown.
+pub fn screened(problem: &Diagnostic) -> Diagnostic {
+    if WITHHOLDS_TEXT.load(Ordering::Relaxed) { withheld(problem) } else { problem.clone() }
+}
 
 pub fn print(text: &str) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
@@ -30,8 +44,8 @@ pub fn tell(message: &str) {
 
 /// Tells of each problem but the hints. With `strict`, the last error is not told but returned.
 pub fn report<'a>(problems: impl IntoIterator<Item = &'a Diagnostic>, strict: bool) -> Result<(), Failure> {
-    let mut problems: Vec<&Diagnostic> =
-        problems.into_iter().filter(|problem| problem.severity != Severity::Hint).collect();
+    let mut problems: Vec<Diagnostic> =
+        problems.into_iter().filter(|problem| problem.severity != Severity::Hint).map(screened).collect();
     if let Some(problem) = problems.iter().find(|problem| matches!(problem.code, "bad-tokenizer" | "no-tokenizer")) {
         return Err(Failure::Unusable(problem.message.clone()));
     }

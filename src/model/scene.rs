@@ -229,6 +229,10 @@ pub struct Scene {
     pub tools: Arc<Vec<Tool>>,
     /// The names of those whose messages are never sent.
     pub left_out: Vec<String>,
+    /// More of them, for every chat, so that it is no mistake if one is not in this.
+    pub always_left_out: Vec<String>,
+    /// Nothing may show a prompt's or a message's text.
+    pub counts_only: bool,
     /// These four win over the preset.
     pub settings: Settings,
     pub provider: Option<Provider>,
@@ -258,8 +262,12 @@ impl Scene {
         self.casting.get(&card.key).cloned().unwrap_or_default()
     }
 
+    pub fn is_same_name(a: &str, b: &str) -> bool {
+        a.trim().chars().flat_map(char::to_lowercase).eq(b.trim().chars().flat_map(char::to_lowercase))
+    }
+
     pub fn leaves_out(&self, name: &str) -> bool {
-        self.left_out.iter().any(|listed| listed.trim().to_lowercase() == name.trim().to_lowercase())
+        self.left_out.iter().chain(&self.always_left_out).any(|listed| Self::is_same_name(listed, name))
     }
 
     pub fn is_muted(&self, card: &Card) -> bool {

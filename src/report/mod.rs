@@ -6,6 +6,7 @@ pub mod check;
 mod count;
 pub mod diff;
 pub mod positions;
+pub mod privacy;
 mod rows;
 mod sections;
 pub mod snapshot;
@@ -47,6 +48,9 @@ impl Report {
         target.cutting.encoding.preload();
         target.encoding.preload();
         let mut assembly = assemble(&preset, &scene, &target, caches);
+        if scene.counts_only {
+            assembly.ledger.withhold_words();
+        }
         let messages = std::mem::take(&mut assembly.messages);
         let order = Order { preset: &preset, scene: &scene, target: &target, assembly: &assembly };
         let request = provider::shape(order, messages, &mut caches.counter);

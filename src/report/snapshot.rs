@@ -184,7 +184,7 @@ impl Report {
                 );
             }
             Source::Inject(_) => "SillyTavern's /inject".to_owned(),
-            Source::Setting(setting) if self.preset.flat => format!("the preset's settings, {}", setting.label()),
+            Source::Setting(_) if self.preset.flat => "the preset's settings".to_owned(),
             Source::Setting(setting) => format!("the preset's [{}] {}", setting.key().0, setting.key().1),
             // The rest say where they are set in their own description.
             _ => return format!("{within}{}", self.describe(source)),

@@ -76,6 +76,7 @@ pub struct Config {
     /// SillyTavern's folder, for when no flag names one.
     tavern: Option<PathBuf>,
     pub prompts: Prompts,
+    pub privacy: Privacy,
     /// By the name of the action.
     pub keys: BTreeMap<String, Keys>,
     /// By the models' names.
@@ -86,6 +87,13 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 pub struct Prompts {
     dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Privacy {
+    pub counts_only: bool,
+    pub leave_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

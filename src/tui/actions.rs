@@ -2,6 +2,7 @@
 
 use super::app::{App, Outcome, Pane};
 use super::commands::*;
+use super::privacy;
 use crate::formats::chats::links::Fork;
 use crate::model::Direction::{Down, In, Out, Up};
 use crate::model::compat;
@@ -33,7 +34,13 @@ pub struct Action {
     pub scope: Scope,
     pub keys: &'static str,
     pub label: &'static str,
-    pub run: fn(&mut App) -> Outcome,
+    run: fn(&mut App) -> Outcome,
+}
+
+impl Action {
+    pub fn perform(&self, app: &mut App) -> Outcome {
+        if privacy::allows(app, self.name) { (self.run)(app) } else { privacy::refuse(app) }
+    }
 }
 
 const fn action(
@@ -156,7 +163,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "roll", "n", "New roll of dice and random choices", scene::roll),
     action(ANY, "raw", "w", "Show the raw request body, or the messages", inspect::toggle_raw),
     action(ANY, "budget", "b", "Budget: where the tokens go", budget::open),
-    action(ANY, "cache", "C", "Cache: where the stable prefix ends, and what would help", request::cache),
+    action(ANY, "cache", "#", "Cache: where the stable prefix ends, and what would help", request::cache),
     action(ANY, "cache-break", "", "Go to what breaks the cached prefix", request::to_break),
     action(ANY, "snapshot", "", "Snapshot: read the annotated request, or write it to a file", request::snapshot),
     action(ANY, "problems", "!", "Problems: go to each, fix it or silence it", problems::open),
@@ -178,6 +185,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "export", "", "Export prompts for the Prompt Manager", transfer::export),
     action(ANY, "copy-request", "", "Copy the request body to the clipboard", transfer::copy_request),
     action(ANY, "write-request", "", "Write the request body to a file", transfer::write_request),
+    action(ANY, "counts-only", "", "Counts only: hide all prompt and chat text, or show it", privacy::toggle),
     action(ANY, "theme", "", "Try another theme", inspect::themes),
     action(ANY, "down", "j down", "Down", |app| navigate::by(app, 1)),
     action(ANY, "up", "k up", "Up", |app| navigate::by(app, -1)),

@@ -12,6 +12,7 @@ use super::forecaster::Forecast;
 use super::mouse;
 use super::overlay::{self, Overlay, Page, Viewer};
 use super::panes::{ChatView, Editor, Preview, Tree};
+use super::privacy;
 use super::problems::{Findings, Problems};
 use super::reader;
 use super::session::{Bookmark, Session};
@@ -151,9 +152,12 @@ impl App {
                 self.shown = Some(*shown);
             }
             Event::Forecast(forecast) => self.forecast = Some(*forecast),
-            Event::Checked(findings) => self.problems.findings = Some(*findings),
             Event::Costed(answer) => self.switches.note(answer),
             Event::Read(page) => self.chat.readings.page = Some(page),
+            Event::Checked(mut findings) => {
+                privacy::screen(self, &mut findings.problems);
+                self.problems.findings = Some(*findings);
+            }
             Event::Computed(title, page) => return self.open(Viewer::new(title, page)),
             Event::FilesChanged(paths) => sources::reload(self, &paths),
             Event::Drafted(failure) => self.sources.set_fault(sources::Part::Draft, failure),
@@ -182,20 +186,21 @@ impl App {
                 self.settle();
                 self.key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT))
             }
-            Some(action) if is_modal && matches!(action.name, "save" | "repaint" | "suspend") => (action.run)(self),
+            Some(action) if is_modal && matches!(action.name, "save" | "repaint" | "suspend") => action.perform(self),
             _ if !self.overlays.is_empty() => overlay::key(self, key),
             _ if is_modal => {
                 find::key(self, key);
                 Ok(())
             }
             _ if self.focus == Pane::Editor && typing::steer_completion(self, key)? => Ok(()),
-            Some(action) => (action.run)(self),
+            Some(action) => action.perform(self),
             None if self.focus == Pane::Editor => typing::key(self, key),
             None => Ok(()),
         }
     }
 
     pub fn settle(&mut self) {
+        privacy::enforce(self);
         attach::follow_texts(self);
         self.tree.refresh(&self.session.preset);
         self.problems.follow(&self.session.preset);

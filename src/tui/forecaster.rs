@@ -6,13 +6,12 @@ use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
 use super::app::Event;
+use super::worker::STACK;
 use crate::report::cache::Prefix;
 use crate::report::{Caches, Report};
 
 /// Longer than the gap between two keys of someone typing.
 const PAUSE: Duration = Duration::from_millis(400);
-/// Macros recurse, within a limit that this is known to hold.
-const STACK: usize = 16 << 20;
 
 pub struct Forecast {
     /// What it is about, which may no longer be what is shown.

@@ -10,6 +10,7 @@ mod keymap;
 mod mouse;
 mod overlay;
 mod panes;
+mod privacy;
 mod problems;
 mod reader;
 mod scribe;
@@ -195,7 +196,8 @@ impl Runtime {
             Effect::Copy(text) => self.screen.copy(&text)?,
             Effect::Compute(title, work) => {
                 let events = self.events.clone();
-                std::thread::spawn(move || _ = events.send(Event::Computed(title, work())));
+                let thread = std::thread::Builder::new().stack_size(worker::STACK);
+                _ = thread.spawn(move || _ = events.send(Event::Computed(title, work())));
             }
             Effect::Check(examination) => {
                 _ = self.forecaster.send(examination.report.clone());

@@ -8,6 +8,7 @@ use super::commands::{navigate, properties, structure};
 use super::draw::switch_columns;
 use super::overlay::{self, Overlay};
 use super::panes::ChatRows;
+use super::privacy;
 
 const WHEEL_ROWS: isize = 3;
 
@@ -72,7 +73,7 @@ fn click_overlay(app: &mut App, at: Position) -> Outcome {
 }
 
 fn click(app: &mut App, pane: Option<Pane>, at: Position) -> Outcome {
-    let Some(pane) = pane else { return Ok(()) };
+    let Some(pane) = pane.filter(|&pane| pane == Pane::Tree || !privacy::is_on(app)) else { return Ok(()) };
     let had_focus = std::mem::replace(&mut app.focus, pane) == pane;
     (app.tree.filter.is_open, app.editor.completion) = (false, None);
     match pane {

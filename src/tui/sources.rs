@@ -40,6 +40,8 @@ pub struct Sources {
     /// How many of the files that are watched exist.
     pub watched_count: usize,
     pub colors: Colors,
+    /// The flag or the config has set counts-only mode, so the app cannot end it.
+    pub is_bound_to_counts: bool,
     config_sets_prompts_dir: bool,
 }
 
@@ -57,6 +59,7 @@ impl Sources {
             preset_is_named: true,
             rewrites: Vec::new(),
             revision: 0,
+            is_bound_to_counts: selection.staging.counts_only,
             watched_count: 0,
             faults: BTreeMap::new(),
             awaited: BTreeMap::new(),
@@ -147,6 +150,13 @@ impl Sources {
         let models = config.models(&self.selection.folders);
         if std::mem::replace(&mut self.selection.files.models, models) != self.selection.files.models {
             self.reload_scene();
+        }
+        if config.privacy != self.config.privacy {
+            self.is_bound_to_counts |= config.privacy.counts_only;
+            self.stage(|scene| {
+                scene.counts_only |= config.privacy.counts_only;
+                scene.always_left_out.clone_from(&config.privacy.leave_out);
+            });
         }
         self.config = config;
     }

@@ -363,6 +363,7 @@ proptest! {
 
 mod budget;
 mod compare;
+mod privacy;
 mod problems;
 mod rules;
 mod scenes;

@@ -12,6 +12,7 @@ mod library;
 mod limits;
 mod link;
 mod novelai;
+mod privacy;
 mod requests;
 mod sandbox;
 mod stored;

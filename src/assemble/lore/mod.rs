@@ -59,7 +59,7 @@ pub fn activate(
     let ranked = ranked(scene);
     run.ledger.lore = ranked
         .iter()
-        .map(|&(book, index)| LoreRow { book: book.clone(), index, reason: LoreReason::NoMatch })
+        .map(|&(book, index)| LoreRow { book: book.clone(), index, reason: LoreReason::NoMatch, shows_keys: true })
         .collect();
     let entries: Vec<&LoreEntry> = ranked.iter().map(|&(book, index)| &book.entries[index]).collect();
 

@@ -54,6 +54,10 @@ pub struct Break {
 #[derive(Clone, Debug)]
 pub struct Prefix {
     pub tokens: usize,
+    /// Of the whole request.
+    pub used: usize,
+    /// It is about a run that starts from an earlier one's variables, as every turn but the first does.
+    pub is_warm: bool,
     pub broken: Option<Break>,
 }
 
@@ -87,6 +91,11 @@ impl Prefix {
         caches: &mut Caches,
         mut interruption: impl FnMut() -> ControlFlow<B>,
     ) -> ControlFlow<B, Self> {
+        let may_differ = !report.scene.warm && !report.assembly.accesses.is_empty();
+        let warm = may_differ
+            .then(|| Report::build(report.preset.clone(), Scene { warm: true, ..report.scene.clone() }, caches));
+        let warm = warm.filter(|warm| Difference::between(report, warm).is_some());
+        let report = warm.as_ref().unwrap_or(report);
         // One thing changes at a time, so that a difference names its cause.
         let scene = &report.scene;
         let later = Scene { now: scene.now.saturating_add(PAUSE), ..scene.clone() };
@@ -105,10 +114,15 @@ impl Prefix {
             }
         }
         let tokens = report.tokens_before(first.as_ref().map(|(found, _)| found.place), caches);
-        ControlFlow::Continue(Self { tokens, broken: first.map(|(_, broken)| broken) })
+        ControlFlow::Continue(Self {
+            tokens,
+            used: report.counts.used,
+            is_warm: report.scene.warm,
+            broken: first.map(|(_, broken)| broken),
+        })
     }
 
-    /// Tries the changes that could help, and gives the best.
+    /// Tries the changes that could help, and gives the first that does, or else the first.
     pub fn remedy(&self, report: &Report, caches: &mut Caches) -> Option<Remedy> {
         let Break { cause, item, .. } = self.broken.as_ref()?;
         let item = (*item)?;
@@ -121,13 +135,17 @@ impl Prefix {
             (_, Kind::Prompt | Kind::Marker(_)) => &[Change::MoveToEnd, Change::SwitchOff],
             _ => &[],
         };
-        changes.iter().find_map(|&change| {
+        let mut tried = changes.iter().map(|&change| {
             let (preset, scene) = changed(report, item, change);
-            let changed = Report::build(preset, scene, caches);
-            let Self { tokens, broken: next } = Self::of(&changed, caches);
-            let next = next.filter(|next| next.item != Some(item));
-            Some(Remedy { change, gain: tokens.checked_sub(self.tokens).filter(|&gain| gain > 0)?, next })
-        })
+            let Self { tokens, broken, .. } = Self::of(&Report::build(preset, scene, caches), caches);
+            Remedy {
+                change,
+                gain: tokens.saturating_sub(self.tokens),
+                next: broken.filter(|next| next.item != Some(item)),
+            }
+        });
+        let first = tried.next()?;
+        Some(if first.gain > 0 { first } else { tried.find(|other| other.gain > 0).unwrap_or(first) })
     }
 }
 

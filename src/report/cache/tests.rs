@@ -37,10 +37,13 @@ fn the_item_that_breaks_the_prefix_is_named_with_its_cause() {
 
 #[test]
 fn what_holds_still_breaks_nothing() {
-    for items in ["CHAT", "{ id = 'x', text = '{{pick::a::b}} {{user}}', when = [{ keyword = 'storm' }] }, CHAT"] {
+    let read_first = "{ id = 'x', text = 'Mood: {{getvar::mood}}{{setvar::mood::calm}}' }, CHAT";
+    for items in
+        ["CHAT", read_first, "{ id = 'x', text = '{{pick::a::b}} {{user}}', when = [{ keyword = 'storm' }] }, CHAT"]
+    {
         let report = report(items, None);
         let prefix = Prefix::of(&report, &mut Caches::default());
-        assert_eq!((prefix.tokens, prefix.broken.is_none()), (report.counts.used - 3, true), "{items}");
+        assert_eq!((prefix.tokens, prefix.broken.is_none()), (prefix.used - 3, true), "{items}");
     }
 }
 

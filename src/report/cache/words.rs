@@ -35,6 +35,11 @@ impl Cause {
     }
 }
 
+/// Tools and most media are estimates, whatever counts the text.
+fn figure(report: &Report, tokens: usize) -> String {
+    crate::report::figure(tokens, report.counts.exact)
+}
+
 /// A cache point as it is sent.
 struct Point<'a> {
     marker: &'a Marker,
@@ -53,7 +58,7 @@ impl Prefix {
         let until = |Break { cause, source, .. }: &Break| format!("· {}: {source}", cause.label());
         format!(
             "cache {}{short} {}",
-            report.figure(self.tokens),
+            figure(report, self.tokens),
             self.broken.as_ref().map_or("· all stable".to_owned(), until)
         )
     }
@@ -69,9 +74,10 @@ impl Prefix {
 
     /// Each line's heading, and its words.
     pub fn page(&self, report: &Report, caches: &mut Caches) -> Vec<(&'static str, String)> {
-        let (used, policy) = (report.counts.used, policy(&report.target));
+        let (used, policy) = (self.used, policy(&report.target));
         let share = (100 * self.tokens).checked_div(used).unwrap_or(0);
-        let stable = format!("{} of {} tokens ({share}%)", report.figure(self.tokens), report.figure(used));
+        let turn = if self.is_warm { ", once the variables hold an earlier turn's values" } else { "" };
+        let stable = format!("{} of {} tokens ({share}%){turn}", figure(report, self.tokens), figure(report, used));
         let mut page = vec![("Stable prefix", stable)];
         page.push(match &self.broken {
             Some(broken) => ("Broken by", format!("{}: {}", broken.name(report), broken.cause.explanation())),
@@ -102,7 +108,7 @@ impl Prefix {
                 (true, _) => "holds",
             };
             let name = &report.preset.items[marker.item].name;
-            ("Cache point", format!("{name} ({}), after {} tokens, {state}", marker.lifetime, report.figure(*tokens)))
+            ("Cache point", format!("{name} ({}), after {} tokens, {state}", marker.lifetime, figure(report, *tokens)))
         }));
         page
     }
@@ -116,8 +122,9 @@ impl Prefix {
         let point = |Point { marker, tokens, holds }| json!({ "item": id(Some(marker.item)), "lifetime": marker.lifetime.to_string(), "tokens": tokens, "holds": holds });
         json!({
             "stable_tokens": self.tokens,
-            "used": report.counts.used,
-            "exact": report.target.counts_exactly,
+            "used": self.used,
+            "warm": self.is_warm,
+            "exact": report.counts.exact,
             "broken_by": id(broken.and_then(|broken| broken.item)),
             "cause": broken.map(|broken| <&str>::from(broken.cause)),
             "source": broken.map(|broken| &broken.source),
@@ -150,6 +157,7 @@ impl Remedy {
             Change::Stride => format!("with a stride of {SUGGESTED_STRIDE}"),
         };
         let next = self.next.as_ref().map(|next| format!("; then {} ends it ({})", next.source, next.cause.label()));
-        format!("{} more stable tokens {change}{}", report.figure(self.gain), next.unwrap_or_default())
+        let gain = if self.gain == 0 { "no".to_owned() } else { figure(report, self.gain) };
+        format!("{gain} more stable tokens {change}{}", next.unwrap_or_default())
     }
 }

@@ -4,6 +4,7 @@ use super::diff::changed_part;
 use crate::model::{Edit, Refusal};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Menu, Overlay};
+use crate::tui::privacy;
 use crate::tui::session::{Question, with_variant};
 use crate::tui::text::clipped;
 use crate::tui::theme::Tone;
@@ -30,7 +31,7 @@ pub fn ask(app: &mut App) -> Outcome {
     let mut body = vec![(format!("{} was changed both here and in the file.", question.conflict.subject), Tone::Text)];
     let sides =
         question.conflict.values.iter().flat_map(|[theirs, mine]| changed_part(theirs, mine)).zip(["File:", "Mine:"]);
-    body.extend(sides.map(|((text, tone), side)| {
+    body.extend(sides.filter(|_| !privacy::is_on(app)).map(|((text, tone), side)| {
         (format!("{side}{}", clipped(&text[1..].replace("\n- ", " ").replace("\n+ ", " "), 200)), tone)
     }));
     let answers = match question.kept_as {

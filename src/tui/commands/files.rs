@@ -11,6 +11,7 @@ use crate::report::counted;
 use crate::store::{Draft, Save, SaveError, earlier_saves};
 use crate::tui::app::{App, Effect, Outcome};
 use crate::tui::overlay::{self, Entry, Menu, Viewer};
+use crate::tui::privacy;
 use crate::tui::sources::{Part, reload_preset};
 use crate::tui::theme::Tone;
 
@@ -148,6 +149,7 @@ pub fn quit(app: &mut App) -> Outcome {
 }
 
 pub fn review(app: &mut App) -> Outcome {
+    privacy::refuse(app)?;
     let changes = app.session.file.changes(app.preset())?;
     if changes.is_empty() {
         app.say("Nothing is unsaved.")

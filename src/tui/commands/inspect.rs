@@ -6,6 +6,7 @@ use crate::template::{MACROS, Macro};
 use crate::tui::actions::{ACTIONS, Action, SCOPES, Scope};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Menu, Page, Viewer};
+use crate::tui::privacy;
 use crate::tui::sources::watched;
 use crate::tui::theme::{self, Theme, Tone};
 
@@ -40,13 +41,16 @@ pub fn palette(app: &mut App) -> Outcome {
             if let Scope::In(pane) = action.scope {
                 app.focus = pane;
             }
-            (action.run)(app)
+            action.perform(app)
         };
         Entry::new(action.label, run)
             .detail(app.sources.keymap.keys_of(action))
             .help(format!("In config.toml: [keys] {}", action.name))
     };
-    app.open(Menu::list("Commands", ACTIONS.iter().map(entry).collect()))
+    app.open(Menu::list(
+        "Commands",
+        ACTIONS.iter().filter(|action| privacy::allows(app, action.name)).map(entry).collect(),
+    ))
 }
 
 pub fn help(app: &mut App) -> Outcome {

@@ -4,6 +4,7 @@ use super::cards;
 use crate::model::{ItemId, Kind, Refusal, Source};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::panes::{ChatRows, Filter, UNUSED};
+use crate::tui::privacy;
 
 pub fn by(app: &mut App, rows: isize) -> Outcome {
     match (app.focus, &app.shown) {
@@ -26,7 +27,7 @@ pub fn by_page(app: &mut App, pages: isize) -> Outcome {
 }
 
 pub fn next_pane(app: &mut App, forward: bool) -> Outcome {
-    let has_text = app.item().is_ok_and(|item| item.has_text());
+    let has_text = app.item().is_ok_and(|item| item.has_text()) && !privacy::is_on(app);
     match (app.focus, forward) {
         (Pane::Tree, true) | (Pane::Preview, false) if has_text => open_editor(app),
         (Pane::Tree, _) | (Pane::Editor | Pane::Chat, true) => app.focus = Pane::Preview,

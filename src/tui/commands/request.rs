@@ -54,8 +54,7 @@ pub fn cache(app: &mut App) -> Outcome {
     let page = move || {
         let caches = &mut Caches::default();
         let prefix = known.unwrap_or_else(|| Prefix::of(&report, caches));
-        let lines =
-            |(heading, words): (&str, String)| [(heading.to_owned(), Tone::Title), (format!("  {words}"), Tone::Text)];
+        let lines = |(heading, words): (&str, String)| [(heading.to_owned(), Tone::Title), (words, Tone::Text)];
         prefix.page(&report, caches).into_iter().flat_map(lines).collect()
     };
     app.effect(Effect::Compute("Cache".to_owned(), Box::new(page)))

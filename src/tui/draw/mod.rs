@@ -9,6 +9,7 @@ mod overlay;
 mod preview;
 mod sides;
 mod tree;
+mod withheld;
 
 pub use tree::switch_columns;
 
@@ -16,6 +17,7 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
 use super::app::{App, Pane};
+use super::privacy;
 use super::theme::Tone;
 use canvas::Canvas;
 
@@ -105,8 +107,12 @@ pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
     }
     tree::draw(app, &mut canvas);
     preview::draw(app, &mut canvas);
-    editor::draw(app, &mut canvas);
-    chat::draw(app, &mut canvas);
+    if privacy::is_on(app) {
+        withheld::draw(app, &mut canvas);
+    } else {
+        editor::draw(app, &mut canvas);
+        chat::draw(app, &mut canvas);
+    }
     overlay::draw(app, &mut canvas);
     bars::draw(app, &mut canvas, screen, is_behind);
     if let Some(caret) = canvas.caret {

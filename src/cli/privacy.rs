@@ -1,0 +1,26 @@
+//! Which commands run in counts-only mode. One that is not named here is refused, so a new one starts out safe.
+
+use super::Failure;
+use super::arguments::{Command, PromptCommand};
+use super::cast::CardCommand;
+
+pub fn admit(command: &Command) -> Result<(), Failure> {
+    match command {
+        Command::Tree { .. }
+        | Command::Budget(_)
+        | Command::Cache(_)
+        | Command::Check(_)
+        | Command::Enable { .. }
+        | Command::Disable { .. }
+        | Command::Prompt(PromptCommand::Set(_) | PromptCommand::Reset(_))
+        | Command::Convert(_)
+        | Command::Library(_)
+        | Command::Chat(_)
+        | Command::Card(CardCommand::Set { .. })
+        | Command::Completions { .. }
+        | Command::Man { .. } => Ok(()),
+        _ => Err(Failure::Refused(
+            "this command shows text, and counts-only mode is on; `tree`, `budget` and `cache` give counts".to_owned(),
+        )),
+    }
+}

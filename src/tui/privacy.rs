@@ -1,0 +1,58 @@
+//! Counts-only mode. What it allows is listed, so that a new action or pane starts out hidden.
+
+use super::app::{App, Outcome, Pane};
+use crate::model::{Diagnostic, Refusal};
+use crate::report::privacy::withheld;
+
+/// The actions that show nothing but names and counts.
+const ALLOWED: &str = "toggle rename move-down move-up move-out move-in move-to new-folder delete copy paste select \
+    unused fold unfold fold-all next-folder previous-folder next-section previous-section save undo redo find narrow \
+    go-main go-auxiliary go-post-history states save-state type provider model roll budget cache cache-break problems \
+    next-problem previous-problem hints discard earlier-saves theme counts-only down up page-down page-up top bottom \
+    next-pane previous-pane back palette help repaint suspend quit";
+
+pub fn is_on(app: &App) -> bool {
+    app.sources.scene.scene.counts_only
+}
+
+pub fn allows(app: &App, action: &str) -> bool {
+    !is_on(app) || ALLOWED.split_whitespace().any(|allowed| allowed == action)
+}
+
+/// For whatever would show a text.
+pub fn refuse(app: &App) -> Outcome {
+    if is_on(app) { Err(Refusal::new("that shows text, and counts-only mode is on")) } else { Ok(()) }
+}
+
+pub fn toggle(app: &mut App) -> Outcome {
+    let was_on = is_on(app);
+    if was_on && app.sources.is_bound_to_counts {
+        return Err(Refusal::new("--counts-only or the config has set this mode, so it stays on"));
+    }
+    app.sources.stage(|scene| scene.counts_only = !was_on);
+    app.say(if was_on { "Text is shown again." } else { "Counts only: no prompt or chat text is shown." })
+}
+
+/// Keeps the focus out of the panes that are all text, and drops what was worked out before the mode came on.
+pub fn enforce(app: &mut App) {
+    if !is_on(app) {
+        return;
+    }
+    if app.focus != Pane::Preview {
+        app.focus = Pane::Tree;
+    }
+    app.preview.is_raw = false;
+    app.forecast.take_if(|forecast| !forecast.report.scene.counts_only);
+    if app.shown.take_if(|shown| !shown.report.scene.counts_only).is_some() {
+        app.problems.findings = None;
+        app.overlays.clear();
+    }
+}
+
+/// A fix would be offered by the text that it writes.
+pub fn screen(app: &App, problems: &mut [Diagnostic]) {
+    problems
+        .iter_mut()
+        .filter(|_| is_on(app))
+        .for_each(|problem| *problem = Diagnostic { fix: None, ..withheld(problem) });
+}

@@ -1,0 +1,80 @@
+//! Counts-only mode over every action, and the snapshot and the cache in the app.
+
+use super::*;
+use crate::report::cache::Prefix;
+use crate::tui::actions::ACTIONS;
+use crate::tui::forecaster::Forecast;
+
+fn open() -> Driver {
+    let (home, files) = (TempDir::new().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/private"));
+    let [path, card, chat] = ["preset.toml", "card.json", "chat.jsonl"].map(|name| {
+        fs::copy(files.join(name), home.path().join(name)).unwrap();
+        home.path().join(name)
+    });
+    let mut app = launch(home.path(), &path);
+    (app.sources.selection.files.cards, app.sources.selection.files.chat) = (vec![card], Some(chat));
+    app.sources.reload_scene();
+    Driver { app, path, size: (150, 40), caches: Caches::default(), checker: Default::default(), home }
+}
+
+fn shows_text(screen: &str) -> bool {
+    screen.to_lowercase().contains("zebra")
+}
+
+#[test]
+fn no_action_shows_a_text() {
+    let mut driver = open();
+    assert!(shows_text(&driver.keys("⏎x⎋")));
+    driver.keys(":counts only⏎");
+    for action in ACTIONS.iter().filter(|action| action.name != "counts-only") {
+        // Each on two rows, and then into whatever it opens.
+        for (before, after) in [("g", "⏎⏎"), ("gj", " ↓↓↓⏎")] {
+            driver.keys(&format!("⎋⎋⎋{before}"));
+            let outcome = action.perform(&mut driver.app);
+            let was_refused = outcome.is_err();
+            driver.app.conclude(outcome);
+            let keys = after.chars().filter(|_| !was_refused).map(String::from);
+            for screen in [String::new()].into_iter().chain(keys).map(|key| driver.keys(&key)) {
+                assert!(!shows_text(&screen), "{}:\n{screen}", action.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn no_question_click_or_stale_view_shows_a_text() {
+    let mut driver = open();
+    driver.keys("⏎x⎋w:counts only");
+    driver.app.update(Event::Terminal(Input::Key(KeyCode::Enter.into())));
+    assert!(!shows_text(&driver.draw()));
+    assert!(driver.keys("qr").contains("counts-only mode is on"));
+    let conflict = driver.change_outside("Zebra <", "A zebra <");
+    assert!(conflict.contains("Use mine") && !shows_text(&conflict), "{conflict}");
+    driver.keys("⎋");
+    for (column, row) in [(60, 2), (60, 9), (120, 3), (120, 3)] {
+        driver.mouse(MouseEventKind::Down(MouseButton::Left), column, row);
+        assert!(!shows_text(&driver.draw()));
+    }
+    assert!(shows_text(&driver.keys(":counts only⏎")));
+}
+
+#[test]
+fn the_cache_has_a_line_and_a_page() {
+    let mut driver = open();
+    driver.keys("G");
+    let report = driver.app.shown.as_ref().unwrap().report.clone();
+    let prefix = Prefix::of(&report, &mut Caches::default());
+    assert!(driver.send(Event::Forecast(Box::new(Forecast { report, prefix }))).contains("(too few) · time: main"));
+    driver.keys(":breaks the cached⏎");
+    assert_eq!(&*driver.app.tree.cursor, "main");
+    assert!(driver.keys("#").contains("more stable tokens by moving it to the end"));
+}
+
+#[test]
+fn a_snapshot_is_read_or_written() {
+    let mut driver = open();
+    assert!(driver.keys(":snapshot⏎⏎").contains("=== main (preset.toml, item main) ==="));
+    let path = driver.home.path().join("snapshot.json");
+    driver.keys(&format!("⎋:snapshot⏎↓↓⏎{}⏎", path.display()));
+    assert!(fs::read_to_string(path).unwrap().starts_with("{\n  \"model\": \"gpt-4o\""));
+}
