@@ -1,7 +1,7 @@
 //! Names what is in the scene, and is not in the request as someone might expect.
 
 use super::run::Run;
-use crate::model::{Diagnostic, Generation, Kind, MediaKind, Setting};
+use crate::model::{Diagnostic, Generation, Kind, MediaKind, Medium, Setting};
 
 /// What SillyTavern sends without turning it into JPEG first.
 const PLAIN_IMAGES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
@@ -40,8 +40,13 @@ pub fn report(run: &mut Run) {
     if !has_history && !scene.input.is_empty() && scene.generation != Generation::Quiet {
         run.report(Diagnostic::warning("unused-input", "the input is not sent, because the preset has no chat item"));
     }
+    let is_a_cards_own =
+        matches!(preset.medium, Medium::Pack | Medium::Card) && !preset.items.iter().any(|item| item.is_structural());
     let has_card_node = preset.items.iter().any(|item| item.kind == Kind::CardPrompts);
-    for card in scene.cards.iter().filter(|card| !has_card_node && !preset.compat && scene.casting(card).tree.is_some())
+    for card in scene
+        .cards
+        .iter()
+        .filter(|card| !has_card_node && !preset.compat && !is_a_cards_own && scene.casting(card).tree.is_some())
     {
         let message = format!("the prompts of {} are not sent, because the preset has no card-prompts item", card.name);
         run.report(Diagnostic::warning("unused-input", message));

@@ -40,6 +40,8 @@ pub struct Document {
     inherited: Arc<Value>,
     /// In a pack, the id of the manager that is read.
     pub manager: Option<String>,
+    /// What it is called within its file, if it is not all of that.
+    pub part: Option<String>,
 }
 
 impl Document {
@@ -52,7 +54,8 @@ impl Document {
             PresetFormat::Folder => (Preset { medium: Medium::Folder, ..native::read(&file.text, name)? }, Vec::new()),
             PresetFormat::Card => (tavern::read_tree(&json::parse(&file.text)?, name)?, Vec::new()),
         };
-        Ok(Self { format, file, preset, notices, inherited, manager: None })
+        let part = (format == PresetFormat::Card).then(|| "own prompts".to_owned());
+        Ok(Self { format, file, preset, notices, inherited, manager: None, part })
     }
 
     /// Without `wanted`, the manager that the pack is about.
@@ -64,7 +67,8 @@ impl Document {
             preset,
             notices,
             inherited: Arc::default(),
-            manager: Some(manager),
+            manager: Some(manager.id),
+            part: Some(manager.name),
         })
     }
 

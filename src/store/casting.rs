@@ -43,10 +43,20 @@ pub fn read_cards(path: &Path, notices: &mut Vec<Diagnostic>) -> Result<Vec<Cast
         notices.push(Diagnostic::warning("card-tree", message));
     };
     let tree = (!stored.is_null()).then(|| read_tree(&stored, &card.name)).and_then(|tree| tree.map_err(unusable).ok());
-    Ok(vec![CastCard { card, casting: Casting { tree: tree.map(Arc::new), ..Casting::default() }, manager: None }])
+    Ok(vec![CastCard {
+        card,
+        casting: Casting { tree: tree.map(Arc::new), ..Casting::default() },
+        manager: Some(shell::CARD_TREE.to_owned()),
+    }])
 }
 
 impl Selection {
+    /// Keeps the cards and the chat that the preset's pack gives, whichever preset is opened next.
+    pub fn pin_scene(&mut self) -> Result<(), FileError> {
+        self.files = self.scene_files(&self.tavern()?);
+        Ok(())
+    }
+
     /// A pack that is the preset or the chat gives the cards, and the chat, that no flag names.
     pub(super) fn scene_files(&self, tavern: &Tavern) -> SceneFiles {
         let mut files = self.files.clone();

@@ -73,18 +73,11 @@ impl PresetFile {
         // The preset comes last, so that it never names a file that is missing.
         written.extend(bytes.map(|bytes| (own, bytes)));
         if let Some((taken, _)) = written.iter().rfind(|(path, _)| !manner.force && path.symlink_metadata().is_ok()) {
-            return Err(in_the_way(taken, "already exists"));
+            return Err(SaveError::InTheWay(taken.clone()));
         }
         written.iter().try_for_each(|(path, bytes)| files::write_atomically(path, bytes))?;
         Ok(conversion.losses.lines())
     }
-}
-
-fn in_the_way(path: &Path, fact: &str) -> SaveError {
-    SaveError::Refused(format!(
-        "{} {fact}, so nothing was written; choose another name, or give --force",
-        path.display()
-    ))
 }
 
 impl Conversion<'_> {
@@ -225,7 +218,7 @@ impl Conversion<'_> {
     /// Any markdown file that is there already would become a prompt.
     fn check_folder(&mut self, written: &[(PathBuf, Vec<u8>)]) -> Result<(), SaveError> {
         if !self.manner.force && !files::entries(self.path).is_empty() {
-            return Err(in_the_way(self.path, "already exists and is not empty"));
+            return Err(SaveError::InTheWay(self.path.to_owned()));
         }
         let ours: FxHashSet<&PathBuf> = written.iter().map(|(path, _)| path).collect();
         let present = self.path.is_dir().then(|| super::folder::read(self.path).ok()).flatten();

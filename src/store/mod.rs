@@ -37,7 +37,7 @@ pub use library::STARTER;
 pub use preset_file::{Change, PresetFile, SaveError};
 pub use saves::{Save, earlier_saves};
 pub use scene::{LoadedScene, SceneFiles};
-pub use shell::{CARD_TREE, preset_name};
+pub use shell::preset_name;
 pub use tavern::tavern_users;
 pub use watch::Watcher;
 

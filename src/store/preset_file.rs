@@ -57,6 +57,8 @@ pub enum SaveError {
     Refused(String),
     #[strum(to_string = "another program has just changed the preset, so nothing was saved; try again")]
     ChangedOutside,
+    #[strum(to_string = "{0:?} already exists, so nothing was written; choose another name, or give --force")]
+    InTheWay(PathBuf),
     #[strum(to_string = "{0}")]
     File(FileError),
 }

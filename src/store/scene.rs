@@ -50,7 +50,7 @@ pub struct SceneFiles {
 pub struct Places {
     /// One for each of the scene's cards.
     pub cards: Vec<PathBuf>,
-    /// For each of them that is from a pack, the manager that its tree is.
+    /// For each of them, what `--manager` calls its tree. A pack's card may have none.
     pub managers: Vec<Option<String>>,
     pub group: Option<PathBuf>,
     pub chat: Option<PathBuf>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::files::{self, FileError, has_extension};
-use super::folder;
+use super::{PresetFile, folder};
 use crate::formats::{Decoded, Document, Fault, PresetFormat, tavern, tavernai};
 
 /// What `--manager` calls the tree on a character card.
@@ -68,4 +68,17 @@ pub fn wrapped(path: &Path, document: &Document, text: &str) -> Result<Vec<u8>, 
         _ => Ok(encoded),
     };
     bytes.map_err(FileError::of(path))
+}
+
+impl PresetFile {
+    /// What `--manager` takes to open this tree again.
+    pub fn manager(&self) -> Option<String> {
+        self.document.manager.clone().or((self.document.format == PresetFormat::Card).then(|| CARD_TREE.to_owned()))
+    }
+
+    /// None unless it is a pack.
+    pub fn managers(&self) -> Result<Vec<tavernai::Manager>, FileError> {
+        let is_pack = self.document.format == PresetFormat::Pack;
+        if is_pack { tavernai::managers(&self.text).map_err(FileError::of(&self.path)) } else { Ok(Vec::new()) }
+    }
 }

@@ -180,6 +180,8 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "upgrade", "", "Upgrade: carry my changes to the author's next version", upgrade::start),
     action(ANY, "earlier-saves", "", "Go back to an earlier save", files::go_back),
     action(ANY, "discard", "", "Discard unsaved changes", files::discard),
+    action(ANY, "convert", "", "Convert this preset to TOML, markdown files, SillyTavern or TavernAI", super::commands::convert::open),
+    action(ANY, "trees", "T", "Open a card's own prompts, or another manager of the pack", super::commands::trees::open),
     action(ANY, "save-copy", "", "Save a copy under another name", transfer::save_copy),
     action(ANY, "import", "", "Import a Prompt Manager export", transfer::import),
     action(ANY, "export", "", "Export prompts for the Prompt Manager", transfer::export),

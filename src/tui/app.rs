@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crossterm::event::{self as terminal, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 use super::checker::Examination;
+use super::commands::convert::{self, Offer};
 use super::commands::{attach, conflicts, find, typing};
 use super::draw::Areas;
 use super::forecaster::Forecast;
@@ -81,6 +82,8 @@ pub struct App {
     pub forecast: Option<Forecast>,
     /// Stays until the next key.
     pub status: Option<(String, Tone)>,
+    /// An edit that was just refused, and that a TOML preset could hold.
+    pub offer: Option<Offer>,
     pub clipboard: Clipboard,
     pub areas: Areas,
     pub locale_is_ascii: bool,
@@ -104,6 +107,7 @@ impl App {
             problems: Problems::default(),
             forecast: None,
             status: None,
+            offer: None,
             areas: Areas::default(),
             locale_is_ascii: false,
             effects: Vec::new(),
@@ -125,6 +129,7 @@ impl App {
         self.settle();
         conflicts::ask_when_idle(self);
         overlay::refresh(self);
+        convert::make_offer(self);
         std::mem::take(&mut self.effects)
     }
 
@@ -227,7 +232,9 @@ impl App {
 
     /// Makes the edits as one step, or none of them. `label` finishes the words "Undid …".
     pub fn edit(&mut self, label: &str, edits: impl IntoIterator<Item = Edit>) -> Outcome {
-        let preset = self.preset().edited(edits)?;
+        let edits: Vec<Edit> = edits.into_iter().collect();
+        let edited = self.preset().edited(edits.clone());
+        let preset = edited.inspect_err(|refusal| self.offer = Offer::of(self.preset(), label, edits, refusal))?;
         self.session.advance(preset, label, self.bookmark());
         Ok(())
     }

@@ -171,12 +171,8 @@ impl Runtime {
         }
         self.serial += 1;
         _ = self.switches.send(None);
-        _ = self.worker.send(Job {
-            serial: self.serial,
-            preset: app.preset().clone(),
-            scene: app.sources.scene.scene.clone(),
-            wants_raw: now.is_raw,
-        });
+        let (preset, scene) = commands::trees::previewed(app);
+        _ = self.worker.send(Job { serial: self.serial, preset, scene, wants_raw: now.is_raw });
         if before.is_none_or(|before| before.read_at != now.read_at) {
             let paths = sources::watched(app);
             app.sources.watched_count = paths.iter().filter(|path| path.is_file()).count()

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::app::App;
+use super::commands::trees::Host;
 use super::keymap::Keymap;
 use super::theme::{Colors, Theme};
 use crate::model::Scene;
@@ -23,6 +24,7 @@ pub enum Part {
 pub struct Sources {
     pub selection: Selection,
     pub scene: LoadedScene,
+    pub host: Option<Host>,
     /// The user chose the preset, so no pin or namesake takes its place.
     pub preset_is_named: bool,
     /// The edits that were saved to cards, groups and chats, oldest first.
@@ -58,6 +60,7 @@ impl Sources {
             scene: selection.open_scene()?,
             preset_is_named: true,
             rewrites: Vec::new(),
+            host: None,
             revision: 0,
             is_bound_to_counts: selection.staging.counts_only,
             watched_count: 0,
@@ -134,6 +137,7 @@ impl Sources {
     /// From now on, this is the preset that is watched and reloaded.
     pub fn follow_preset(&mut self, file: &PresetFile) {
         (self.selection.preset, self.read_at) = (file.key(), SystemTime::now());
+        (self.selection.manager, self.host) = (file.manager(), None);
         self.noted(Part::Preset, Ok(()));
         // Attachments are known by their names within one preset's folder.
         self.scene.scene.attached = Default::default();

@@ -68,12 +68,8 @@ impl Driver {
         }
         // Drawn before the assembly too, as the real loop does.
         self.draw();
-        let job = Job {
-            serial: 0,
-            preset: self.app.preset().clone(),
-            scene: self.app.sources.scene.scene.clone(),
-            wants_raw: self.app.preview.is_raw,
-        };
+        let (preset, scene) = commands::trees::previewed(&self.app);
+        let job = Job { serial: 0, preset, scene, wants_raw: self.app.preview.is_raw };
         for effect in self.app.update(Event::Assembled(Box::new(Shown::build(job, &mut self.caches)))) {
             if let Effect::Check(examination) = effect {
                 self.app.update(Event::Checked(Box::new(examination.run(&mut self.checker))));
@@ -363,6 +359,7 @@ proptest! {
 
 mod budget;
 mod compare;
+mod kinds;
 mod privacy;
 mod problems;
 mod rules;

@@ -185,7 +185,7 @@ fn keys_that_we_do_not_know_come_back_at_every_level() {
     let odd = json!({ "nothing": null, "huge": u64::MAX, "mixed": [1, "a", null, {}], "$json": "1" });
     let preset = json!({
         "odd": odd,
-        "prompts": [{ "identifier": "a", "name": "A", "content": "x\r\ny", "system_prompt": false, "odd": odd }],
+        "prompts": [{ "identifier": "a", "name": "A", "content": "x\r\ny", "system_prompt": false, "enabled": false, "odd": odd }],
         "prompt_order": [
             { "character_id": 7, "order": [] },
             { "character_id": 100_001, "odd": odd, "order": [{ "identifier": "a", "enabled": true, "odd": odd }] },
@@ -199,6 +199,7 @@ fn keys_that_we_do_not_know_come_back_at_every_level() {
     let places = [
         "/odd",
         "/prompts/0/odd",
+        "/prompts/0/enabled",
         "/prompts/0/content",
         "/prompt_order",
         "/extensions/regex_scripts/0/odd",

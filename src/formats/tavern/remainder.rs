@@ -1,23 +1,30 @@
 //! What a preset's file holds beyond the model. A converted preset carries it, and gives it back.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::extras;
 use super::preset::{LIVE_ORDER, Lists, OLD_TEXTS};
-use super::prompt::written_prompt;
+use super::prompt::{read_prompt, written_prompt};
 use super::save::{is_prompt, order, set, write_extras};
 use super::script::{script_remainders, scripts_with_remainders};
 use super::settings::{read_settings, take_settings, write_settings};
 use crate::formats::Fault;
 use crate::formats::json::{Loose, fresh, into_object, parse};
-use crate::model::{Preset, Settings};
+use crate::model::{Item, ItemId, Preset, Settings};
 
 /// The remainder of `text`, which reads as `preset`, and the settings that are no longer in it.
 pub fn remainder(text: &str, preset: &Preset) -> Result<(Value, Settings), Fault> {
     let mut file = parse(text)?;
     let (settings, lists) = (take_settings(&mut file), Lists::of(&file));
-    let unnamed = lists.prompts(&file).into_iter().filter(|(id, _)| id.is_none()).map(|(_, prompt)| prompt.clone());
-    let unnamed: Value = unnamed.collect();
+    let indices = preset.indices();
+    let of_prompt = |(id, stored): (Option<ItemId>, &Value)| match id {
+        Some(id) => idle_keys(&preset.items[*indices.get(&*id)?], stored),
+        None => Some(stored.clone()),
+    };
+    let prompts: Value = lists.prompts(&file).into_iter().filter_map(of_prompt).collect();
     if let Some(Value::Array(entries)) = lists.order.as_ref().and_then(|pointer| file.pointer_mut(pointer)) {
         entries.retain(|entry| entry.members().any(|(key, _)| key != "identifier" && key != "enabled"));
     }
@@ -25,7 +32,7 @@ pub fn remainder(text: &str, preset: &Preset) -> Result<(Value, Settings), Fault
     if lists.prompts.starts_with("/data") {
         file.retain(|key, _| !["data", "type", "version"].contains(&key.as_str()));
     }
-    file.insert("prompts".to_owned(), unnamed);
+    file.insert("prompts".to_owned(), prompts);
     if let Some(Value::Object(extensions)) = file.get_mut("extensions") {
         if let Some(scripts) = extensions.get_mut("regex_scripts") {
             *scripts = script_remainders(scripts, &preset.scripts);
@@ -43,6 +50,21 @@ pub fn remainder(text: &str, preset: &Preset) -> Result<(Value, Settings), Fault
     Ok((file.into(), settings))
 }
 
+/// The keys of a stored prompt that change nothing, such as its own `enabled`, and that a new one would not have.
+fn idle_keys(item: &Item, stored: &Value) -> Option<Value> {
+    let written = written_prompt(item);
+    let idle = stored.members().filter(|(key, value)| written.get(*key) != Some(value) && is_idle(item, key, value));
+    let idle: Vec<(String, Value)> = idle.map(|(key, value)| (key.clone(), value.clone())).collect();
+    (!idle.is_empty()).then(|| [("identifier".to_owned(), (*item.id).into())].into_iter().chain(idle).collect())
+}
+
+fn is_idle(item: &Item, key: &str, value: &Value) -> bool {
+    let usual = Value::from(written_prompt(item));
+    let mut other = usual.clone();
+    other[key] = value.clone();
+    key != "identifier" && read_prompt(&item.id, &other) == read_prompt(&item.id, &usual)
+}
+
 /// A new file for a flat preset.
 pub fn create(preset: &Preset, remainder: &Value) -> String {
     let mut file = Value::from(into_object(remainder.clone()));
@@ -50,8 +72,15 @@ pub fn create(preset: &Preset, remainder: &Value) -> String {
     for (id, key) in OLD_TEXTS.into_iter().filter(|(_, key)| remainder[key].is_truthy()) {
         file[key] = preset.item(id).map_or("", |item| &item.text).into();
     }
-    let prompts = preset.items.iter().filter(|item| is_prompt(item)).map(|item| Value::from(written_prompt(item)));
-    file["prompts"] = prompts.chain(remainder["prompts"].items().iter().cloned()).collect();
+    let kept: FxHashMap<_, _> = Lists::of(remainder).prompts(remainder).into_iter().collect();
+    let prompt = |item: &Arc<Item>| {
+        let stored = kept.get(&Some(item.id.clone())).into_iter().flat_map(|stored| stored.members());
+        let idle =
+            stored.filter(|(key, value)| is_idle(item, key, value)).map(|(key, value)| (key.clone(), value.clone()));
+        Value::from_iter(written_prompt(item).into_iter().chain(idle))
+    };
+    let unnamed = remainder["prompts"].items().iter().filter(|prompt| prompt["identifier"].text().is_none()).cloned();
+    file["prompts"] = preset.items.iter().filter(|item| is_prompt(item)).map(prompt).chain(unnamed).collect();
     let lists = Lists::of(&file);
     let order = order(preset, &lists.order(&file).unwrap_or_default().into_iter().collect());
     match &lists.order {

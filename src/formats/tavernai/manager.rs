@@ -28,6 +28,12 @@ pub fn lasting_id(entity: &Value) -> String {
     entity.at("uid").non_empty().unwrap_or_else(|| entity.asset().to_owned())
 }
 
+/// Its lasting id, unless another manager has that too.
+pub fn manager_id(pack: &Value, manager: &Value) -> String {
+    let namesakes = pack.at("promptManagers").items().iter().filter(|other| lasting_id(other) == lasting_id(manager));
+    if namesakes.count() == 1 { lasting_id(manager) } else { manager.asset().to_owned() }
+}
+
 /// The manager in use in the set of a card or a chat.
 pub fn manager_of<'v>(pack: &'v Value, owner: &Value) -> Option<&'v Value> {
     active_in(pack, owner.at("promptManagerSetAssetId"))
@@ -45,7 +51,7 @@ fn summary(pack: &Value, manager: &Value) -> Manager {
     let mut owners = ["cards", "chats", "chatPresets"].into_iter().flat_map(|key| pack.at(key).items());
     let owner = owners.find(|owner| set.is_string() && owner.at("promptManagerSetAssetId") == set);
     Manager {
-        id: lasting_id(manager),
+        id: manager_id(pack, manager),
         name: manager.at("name").non_empty().unwrap_or_else(|| lasting_id(manager)),
         owner: owner.or(pack.find("promptManagerSets", set)).map(|owner| owner.at("name").string()).unwrap_or_default(),
         item_count: manager.at("items").items().len(),
@@ -104,14 +110,13 @@ pub struct Reading {
     groups: Vec<Option<MergeGroup>>,
 }
 
-/// Also the lasting id of the manager that was chosen.
-pub fn read_preset(text: &str, name: &str, wanted: Option<&str>) -> Result<(String, Preset, Vec<Diagnostic>), Fault> {
+/// Also the manager that was chosen.
+pub fn read_preset(text: &str, name: &str, wanted: Option<&str>) -> Result<(Manager, Preset, Vec<Diagnostic>), Fault> {
     let pack = parse(text)?;
     let managers = pack.at("promptManagers").items();
     let manager = &managers[choose(&pack, wanted)?];
     let Reading { preset, notices, .. } = read_manager(&pack, manager, name)?;
-    let is_unique = managers.iter().filter(|other| lasting_id(other) == lasting_id(manager)).count() == 1;
-    Ok((if is_unique { lasting_id(manager) } else { manager.asset().to_owned() }, preset, notices))
+    Ok((summary(&pack, manager), preset, notices))
 }
 
 /// The rows in their stored order, each with its parent's assetId, and whether it is one of the pack's `folders`.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::item::read_role;
-use super::manager::{lasting_id, manager_of, read_manager};
+use super::manager::{lasting_id, manager_id, manager_of, read_manager};
 use super::pack::{Keyed, parse};
 use crate::formats::Fault;
 use crate::formats::json::Loose;
@@ -64,7 +64,7 @@ pub fn read_scene(text: &str) -> Result<PackScene, Fault> {
             name,
             ..Card::default()
         };
-        cards.push(CastCard { card, casting, manager: manager.map(lasting_id) });
+        cards.push(CastCard { card, casting, manager: manager.map(|manager| manager_id(pack, manager)) });
     }
     let chat = chat.map(|chat| Chat { name: name_of(chat), user, messages: messages(pack, chat), ..Chat::default() });
     Ok(PackScene { cards, chat, notices })

@@ -32,7 +32,8 @@ pub fn typed_preset(typed: &str) -> Result<String, Refusal> {
 
 pub fn diff(app: &mut App) -> Outcome {
     let ask = Input::new("Compare with", "", |app, typed| {
-        let other = Selection { preset: typed_preset(typed)?, ..app.sources.selection.clone() }.open_preset()?;
+        let other =
+            Selection { preset: typed_preset(typed)?, manager: None, ..app.sources.selection.clone() }.open_preset()?;
         let keys = unread::differences([&other.document, &app.session.file.document]);
         let diff = Diff::of_presets([&other.saved, app.preset()], keys);
         let headings = [&other, &app.session.file]

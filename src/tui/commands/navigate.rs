@@ -1,7 +1,7 @@
 //! Moving about. Nothing here changes the preset.
 
 use super::cards;
-use crate::model::{ItemId, Kind, Refusal, Source};
+use crate::model::{ItemId, Kind, Origin, Refusal, Source};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::panes::{ChatRows, Filter, UNUSED};
 use crate::tui::privacy;
@@ -73,6 +73,7 @@ pub fn enter(app: &mut App) -> Outcome {
     let item = app.item()?;
     match &item.kind {
         Kind::Repeat(original) => app.reveal(original),
+        Kind::CardPrompts if !app.sources.scene.scene.cards.is_empty() => return super::trees::enter_node(app),
         _ if item.has_text() => open_editor(app),
         _ if cards::field_of(&item).is_some() && app.sources.scene.scene.card().is_some() => return cards::open(app),
         _ => app.focus = Pane::Preview,
@@ -141,6 +142,12 @@ pub fn to_section(app: &mut App, by: isize) -> Outcome {
 }
 
 pub fn to_source(app: &mut App) -> Outcome {
+    if let Some(Origin { source: Source::Item(row), offset, .. }) =
+        app.shown.as_ref().and_then(|shown| app.preview.origin(shown))
+        && let Some(outcome) = super::trees::follow(app, row, offset)
+    {
+        return outcome;
+    }
     let found = app.shown.as_ref().and_then(|shown| Some((&shown.report, app.preview.origin(shown)?)));
     let (report, origin) = found
         .ok_or_else(|| Refusal(format!("only messages lead to their sources; {} shows them", app.key_for("raw"))))?;

@@ -15,7 +15,7 @@ use crate::tui::sources;
 use crate::tui::theme::Tone;
 
 fn read_preset(app: &App, wanted: &str) -> Result<PresetFile, Refusal> {
-    Ok(Selection { preset: wanted.to_owned(), ..app.sources.selection.clone() }.open_preset()?)
+    Ok(Selection { preset: wanted.to_owned(), manager: None, ..app.sources.selection.clone() }.open_preset()?)
 }
 
 /// Opens the preset with this path or name, once the user has said what becomes of any unsaved work.
@@ -43,6 +43,10 @@ fn switch_preset(app: &mut App, wanted: &str, why: Option<String>) -> Outcome {
 /// Puts `file` in the place of the open preset, whose unsaved work is dropped.
 pub fn adopt(app: &mut App, file: PresetFile) {
     app.sources.follow_preset(&file);
+    // A pack brings its own cards and chat.
+    if [&file, &app.session.file].iter().any(|file| file.document.manager.is_some()) {
+        app.sources.reload_scene();
+    }
     let revision = app.session.revision + 1;
     (app.tree, app.session) = (Tree::new(&file.saved), Session::new(file));
     app.session.revision = revision;
@@ -60,7 +64,7 @@ fn announce(app: &mut App, why: Option<&str>) -> Outcome {
     app.say(opened + &more).and(greeted)
 }
 
-fn leave_preset(app: &mut App, then: Run) -> Outcome {
+pub fn leave_preset(app: &mut App, then: Run) -> Outcome {
     if app.session.unsaved_work().is_none() || (app.sources.config.autosave && files::write(app) == Ok(true)) {
         return then(app);
     }

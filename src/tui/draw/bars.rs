@@ -48,7 +48,8 @@ fn header(app: &App, pen: &mut Pen) {
     let name = if file.is_built_in {
         format!("{} (built in)", file.saved.name)
     } else {
-        file.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        let part = file.document.part.as_ref().map_or(String::new(), |part| format!(": {part}"));
+        format!("{}{part}", file.path.file_name().unwrap_or_default().to_string_lossy())
     };
     pen.write(&clipped(&name, pen.room() / 3), Tone::Title)
         .write(if app.session.is_dirty() { " *  " } else { "    " }, Tone::Warning);

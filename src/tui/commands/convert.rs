@@ -1,0 +1,162 @@
+//! Writing the preset as another kind of file, and the offer to do so when its own kind cannot hold an edit.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::opening::{adopt, open_preset};
+use super::transfer::ask_path;
+use crate::formats::secrets;
+use crate::model::{Edit, Medium, Preset, Refusal};
+use crate::store::{Manner, SaveError, Selection, preset_name};
+use crate::tui::app::{App, Outcome};
+use crate::tui::overlay::{Entry, Menu, Page};
+use crate::tui::theme::Tone;
+
+/// Label, ending, and whether each prompt gets a file.
+const KINDS: [(&str, &str, bool); 6] = [
+    ("TOML, which holds everything", ".toml", false),
+    ("TOML with a markdown file for each prompt", ".toml", true),
+    ("A folder of markdown files", "/", false),
+    ("A SillyTavern preset", ".json", false),
+    ("A TavernAI pack", ".tai.json", false),
+    ("A TavernAI pack in a picture", ".png", false),
+];
+
+/// What follows a conversion, given its path and its notes.
+type Then = Rc<dyn Fn(&mut App, &Path, Vec<String>) -> Outcome>;
+
+/// Edits that only the kind of file stands in the way of.
+pub struct Offer {
+    reason: String,
+    label: String,
+    edits: Vec<Edit>,
+}
+
+impl Offer {
+    pub fn of(preset: &Preset, label: &str, edits: Vec<Edit>, Refusal(reason): &Refusal) -> Option<Self> {
+        // A row that cannot move or go is no feature that another kind of file has.
+        let is_feature = |edit: &Edit| !matches!(edit, Edit::Remove(_) | Edit::Move(..) | Edit::Shift(..));
+        let is_foreign = preset.flat || preset.medium == Medium::Pack;
+        let would_do = || preset.clone().unflattened(Medium::Toml).edited(edits.clone()).is_ok();
+        (is_foreign && edits.iter().any(is_feature) && would_do()).then(|| Self {
+            reason: reason.clone(),
+            label: label.to_owned(),
+            edits,
+        })
+    }
+}
+
+/// Beside the preset, unless that is built in.
+fn suggestion(app: &App, ending: &str) -> String {
+    let file = &app.session.file;
+    let name = format!("{}{}{ending}", preset_name(&file.path), if file.ending() == ending { " copy" } else { "" });
+    if file.is_built_in { PathBuf::from(name) } else { file.path.with_file_name(name) }.to_string_lossy().into_owned()
+}
+
+fn page(notes: Vec<String>) -> Page {
+    notes
+        .into_iter()
+        .map(|note| (note.clone(), if note.starts_with("lost") { Tone::Warning } else { Tone::Text }))
+        .collect()
+}
+
+fn write(app: &mut App, path: &Path, manner: Manner, then: Then) -> Outcome {
+    match app.session.file.write_as(app.preset(), path, manner) {
+        Ok(notes) => then(app, path, notes),
+        Err(SaveError::InTheWay(taken)) => {
+            let (path, body) = (path.to_owned(), format!("{} already exists.", taken.display()));
+            let replace = move |app: &mut App| write(app, &path, Manner { force: true, ..manner }, then.clone());
+            let answers = vec![
+                Entry::new("Leave it, and write nothing", |_| Ok(())).keys("n"),
+                Entry::new("Replace it", replace).keys("r"),
+            ];
+            app.open(Menu::question("Replace what is there?", vec![(body, Tone::Text)], answers))
+        }
+        Err(error) => Err(Refusal(error.to_string())),
+    }
+}
+
+pub fn open(app: &mut App) -> Outcome {
+    let entry = |(label, ending, split): (&str, &'static str, bool)| {
+        let ask = move |app: &mut App| {
+            ask_path(app, "Convert to", &suggestion(app, ending), move |app: &mut App, path: &Path| {
+                let path = if ending == "/" { path.join("") } else { path.to_owned() };
+                ask_about_secrets(app, path, Manner { split, ..Manner::default() })
+            })
+        };
+        Entry::new(label, ask)
+            .detail(ending)
+            .help("Unsaved changes and overrides go into it. This preset stays as it is.")
+    };
+    app.open(Menu::list("Convert to which kind of preset?", KINDS.map(entry).into()))
+}
+
+fn ask_about_secrets(app: &mut App, path: PathBuf, manner: Manner) -> Outcome {
+    let text = app.session.file.written(app.preset())?;
+    let mut keys: Vec<&str> = secrets::list(&text).iter().map(|secret| secret.key).collect();
+    keys.dedup();
+    let go = |strip_secrets: bool| {
+        let path = path.clone();
+        move |app: &mut App| write(app, &path, Manner { strip_secrets, ..manner }, Rc::new(tell))
+    };
+    if keys.is_empty() {
+        return go(false)(app);
+    }
+    let body = vec![(format!("This preset holds secrets in {}.", keys.join(", ")), Tone::Text)];
+    let answers = vec![Entry::new("Leave them out", go(true)).keys("y"), Entry::new("Keep them", go(false)).keys("nk")];
+    app.open(Menu::question("Leave out the secrets?", body, answers))
+}
+
+fn tell(app: &mut App, path: &Path, notes: Vec<String>) -> Outcome {
+    let (title, wanted) = (format!("Wrote {}", path.display()), path.to_string_lossy().into_owned());
+    let body =
+        if notes.is_empty() { vec![("It holds all of this preset.".to_owned(), Tone::Text)] } else { page(notes) };
+    let answers = vec![
+        Entry::new("Stay here", |_| Ok(())).keys("n"),
+        Entry::new("Open it", move |app| open_preset(app, &wanted)).keys("oy"),
+    ];
+    app.open(Menu::question(title, body, answers))
+}
+
+/// Asks about the edit that was just refused, above any dialog that it came from.
+pub fn make_offer(app: &mut App) {
+    let Some(offer) = app.offer.take() else { return };
+    let home = if app.preset().flat { "SillyTavern" } else { "TavernAI" };
+    let body = vec![
+        (format!("The preview must stay what {home} would send, and {}.", offer.reason), Tone::Text),
+        (
+            format!("A TOML preset can have it, but {home} does not read one. This file stays as it was last saved."),
+            Tone::Text,
+        ),
+    ];
+    let then: Then = Rc::new(move |app, path, notes| carry_on(app, path, notes, &offer));
+    let convert = move |app: &mut App| {
+        let then = then.clone();
+        ask_path(app, "Convert to", &suggestion(app, ".toml"), move |app: &mut App, path: &Path| {
+            if path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("toml")) {
+                return Err(Refusal::new("end the name in .toml"));
+            }
+            write(app, path, Manner::default(), then.clone())
+        })
+    };
+    let answers = vec![
+        Entry::new("Leave it", |_| Ok(())).keys("n"),
+        Entry::new("Convert to TOML, and make the change there", convert).keys("cy"),
+    ];
+    _ = app.open(Menu::question("Convert to TOML?", body, answers));
+}
+
+/// The unsaved work is in the new file, so nothing is left behind.
+fn carry_on(app: &mut App, path: &Path, notes: Vec<String>, offer: &Offer) -> Outcome {
+    let preset = path.to_string_lossy().into_owned();
+    let file = Selection { preset, manager: None, ..app.sources.selection.clone() }.open_preset()?;
+    let row = app.tree.cursor.clone();
+    app.sources.selection.pin_scene()?;
+    adopt(app, file);
+    app.reveal(&row);
+    app.edit(&offer.label, offer.edits.clone())?;
+    if !notes.is_empty() {
+        app.open(Menu::question("About the new file", page(notes), vec![Entry::new("Go on", |_| Ok(()))]))?;
+    }
+    app.say(format!("This is now {}, with the change. {} saves it.", path.display(), app.key_for("save")))
+}

@@ -1,0 +1,60 @@
+//! Converting in the app, a pack's managers, and the cards' own trees.
+
+use std::fs;
+
+use super::{Driver, launch};
+
+const CARD: &str = r#"{"spec": "chara_card_v2", "data": {"name": "Mira", "description": "She steers."}}"#;
+
+#[test]
+fn what_sillytavern_lacks_is_made_in_a_converted_preset() {
+    let mut driver = Driver::open("plain.json");
+    let before = fs::read(&driver.path).unwrap();
+    assert!(driver.keys("vjm").contains("Convert to TOML?"));
+    driver.keys("c⏎");
+    assert_eq!((driver.app.preset().flat, driver.app.preset().merges.len()), (false, 1));
+    driver.keys("\x13");
+    assert!(fs::read_to_string(driver.path.with_extension("toml")).unwrap().contains("[[merge]]"));
+    assert_eq!(fs::read(&driver.path).unwrap(), before);
+}
+
+#[test]
+fn converting_asks_before_it_replaces() {
+    let mut driver = Driver::open("commented.toml");
+    let target = driver.path.with_extension("json");
+    fs::write(&target, "mine").unwrap();
+    assert!(driver.keys(":convert this preset⏎SillyTavern⏎⏎").contains("Replace what is there?"));
+    assert_eq!(fs::read_to_string(&target).unwrap(), "mine");
+    assert!(driver.keys("r").contains("lost: "));
+    driver.keys("o");
+    assert!(driver.app.preset().flat);
+}
+
+#[test]
+fn another_manager_of_a_pack_opens() {
+    let mut driver = Driver::open("ferry.tai.json");
+    let screen = driver.keys("TDay⏎");
+    assert!(screen.contains("It is day.") && screen.contains("ferry.tai.json: Day"), "{screen}");
+    driver.keys(" \x13");
+    assert_eq!(fs::read_to_string(&driver.path).unwrap().matches("\"isEnabled\": false").count(), 2);
+}
+
+#[test]
+fn a_cards_tree_is_edited_within_the_presets_request() {
+    let mut driver = Driver::open("commented.toml");
+    let card = driver.home.path().join("Mira.json");
+    fs::write(&card, CARD).unwrap();
+    fs::write(
+        &driver.path,
+        "[[item]]\nid = 'cards'\nkind = 'card-prompts'\n[[item]]\nid = 'description'\ntext = 'The host.'\n",
+    )
+    .unwrap();
+    driver.app = launch(driver.home.path(), &driver.path);
+    driver.app.sources.selection.files.cards.push(card.clone());
+    driver.app.sources.reload_scene();
+    let screen = driver.keys("⏎⏎aOars⏎She rows.\x13");
+    assert!(screen.contains("The host.") && screen.matches("She rows.").count() == 2, "{screen}");
+    assert!(fs::read_to_string(&card).unwrap().contains("She rows."));
+    let screen = driver.keys("⎋T⏎");
+    assert!(driver.app.preset().item("cards").is_some() && screen.contains("She rows."), "{screen}");
+}
