@@ -200,6 +200,37 @@ fn rules(sandbox: &Sandbox) {
     report("echo while a replace rule is worked out again", (0..KEYS).map(|_| echo(&mut terminal)).collect());
 }
 
+/// A picker over 2,000 cards, and the chat view on 20,000 messages.
+fn scenes(sandbox: &Sandbox) {
+    // No picture at all, so a picker that opened one would show an error.
+    (0..2000).for_each(|number| sandbox.write(&format!("characters/Card {number}.png"), "x"));
+    let chat = sandbox.read("chats/Mira/chat.jsonl");
+    let (header, messages) = chat.trim_end().split_once('\n').expect("it has a header");
+    let lines = [header].into_iter().chain(messages.lines().cycle().take(20_000));
+    sandbox.write("chats/Mira/long.jsonl", lines.collect::<Vec<_>>().join("\n"));
+
+    let mut terminal = Terminal::start(sandbox, SIZE, &[PRESET, "--tavern", ".", "--card", "Mira", "--chat", "long"]);
+    terminal.wait_for("dropped");
+    let picker = |_| {
+        terminal.press("Ocard").wait_for("> card");
+        let time = timed(|| _ = terminal.press("\r").wait_for("open now"));
+        terminal.press("\x03").wait_for("? help");
+        time
+    };
+    report("a picker over 2,000 cards opens", (0..KEYS).map(picker).collect());
+
+    terminal.press("C").wait_for("20,000/20,000");
+    let view = |terminal: &Terminal| terminal.parser.screen().contents_between(2, 0, SIZE.1 - 2, 0);
+    let place = |terminal: &Terminal| Some(view(terminal).split_once("/20,000")?.0.rsplit(' ').next()?.to_owned());
+    for (what, key) in [("a step in a chat of 20,000", "k"), ("a page in it", "\x02")] {
+        let scroll = |_| {
+            let before = place(&terminal);
+            timed(|| _ = terminal.press(key).wait_until(what, |terminal| place(terminal) != before))
+        };
+        report(what, (0..KEYS).map(scroll).collect());
+    }
+}
+
 fn main() {
     for scale in ["1", "10"] {
         println!("\nAt scale {scale}");
@@ -212,7 +243,7 @@ fn main() {
         };
         workload(&generated());
         if scale == "1" {
-            [traffic, long_prompt, rules].into_iter().for_each(|measure| measure(&generated()));
+            [traffic, long_prompt, rules, scenes].into_iter().for_each(|measure| measure(&generated()));
         }
     }
 }

@@ -27,7 +27,7 @@ pub enum Command {
         /// [default: the file's]
         name: Option<String>,
     },
-    /// Write a copy to share, and warn of secrets in it
+    /// Write a copy to share, with its overrides folded in, and warn of secrets in it
     Export {
         preset: String,
         /// A new file, or a folder
@@ -63,9 +63,8 @@ pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
         Command::New { name } => selection.new_preset(&name),
         Command::Add { file, name } => selection.copy_to_library(&open(file)?, name.as_deref()),
         Command::Export { preset, to, strip_secrets } => {
-            open(preset)?.export(&to, strip_secrets).map(|(path, exported)| {
-                let cautions = exported.cautions(strip_secrets, "--strip-secrets leaves them out");
-                cautions.iter().for_each(|caution| output::tell(&format!("warning: {}: {caution}", path.display())));
+            open(preset)?.export(&to, strip_secrets).map(|(path, remarks)| {
+                remarks.iter().for_each(|remark| output::tell(&format!("warning: {}: {remark}", path.display())));
                 path
             })
         }

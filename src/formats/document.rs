@@ -19,16 +19,6 @@ pub enum PresetFormat {
     Card,
 }
 
-impl PresetFormat {
-    /// That of a plain file that holds the document's text.
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Toml | Self::Folder => "toml",
-            Self::SillyTavern | Self::Pack | Self::Card => "json",
-        }
-    }
-}
-
 #[derive(Debug)]
 pub struct Document {
     pub format: PresetFormat,

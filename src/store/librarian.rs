@@ -7,11 +7,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::bookmarks::{self, key};
-use super::files::{self, FileError, folder_of, stem};
+use super::files::{self, FileError, folder_of, has_extension, stem};
 use super::naming::renamed;
-use super::{PresetFile, Selection, library, overrides};
+use super::{Manner, PresetFile, SaveError, Selection, library, overrides, preset_name};
+use crate::formats::folder::SIDECAR;
 use crate::formats::{PresetFormat, secrets, toml_named};
-use crate::model::attachment_uses;
+use crate::model::Preset;
 
 const BLANK: &str = include_str!("../../presets/blank.toml");
 /// Beside removed presets, and beside their overrides: a folder for each removal, named by its time.
@@ -50,13 +51,6 @@ pub struct Removal {
     kept: PathBuf,
 }
 
-/// What an exported preset holds, or lacks, that its reader would not expect.
-pub struct Exported {
-    /// The keys of its secrets, whether or not they were stripped.
-    pub secrets: Vec<String>,
-    pub overrides: usize,
-}
-
 fn relocate(from: &Path, to: &Path) -> Result<(), FileError> {
     fs::create_dir_all(folder_of(to))
         .and_then(|()| fs::rename(from, to))
@@ -75,64 +69,71 @@ fn copy_folder(from: &Path, to: &Path) -> Result<(), FileError> {
     })
 }
 
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().into_owned()
+/// What a preset on a shelf is asked for by.
+fn name_of(path: &Path) -> String {
+    if path.is_dir() { path.file_name().unwrap_or_default().to_string_lossy().into_owned() } else { preset_name(path) }
+}
+
+/// A folder of prompts, and not one of a preset's attachments.
+fn is_preset_folder(path: &Path) -> bool {
+    let is_prompt = |file: &PathBuf| has_extension(file, "md") || file.ends_with(SIDECAR);
+    !stem(path).starts_with('.') && files::entries(path).iter().any(is_prompt)
+}
+
+/// A TOML preset may name itself, and its overrides go by that name.
+fn write_own_name(path: &Path) -> Result<(), FileError> {
+    if !has_extension(path, "toml") || path.is_dir() {
+        return Ok(());
+    }
+    let file = files::read_text(path)?;
+    let text = toml_named(&file.text, &name_of(path)).map_err(FileError::of(path))?;
+    if text == file.text { Ok(()) } else { files::write_atomically(path, &file.encode(&text)) }
 }
 
 impl PresetFile {
-    fn named(&self, text: String, name: &str) -> Result<String, FileError> {
-        match self.document.format {
-            PresetFormat::Toml => toml_named(&text, name).map_err(FileError::of(&self.path)),
-            _ => Ok(text),
+    /// What the library calls it.
+    pub fn listed_name(&self) -> String {
+        name_of(&self.path)
+    }
+
+    /// Without the dot. A folder has none.
+    fn extension(&self) -> String {
+        self.ending().trim_start_matches(['.', '/']).to_owned()
+    }
+
+    /// Writes a copy that stands alone, of this preset's own kind. Returns what the user should know of it.
+    fn write_copy(&self, preset: &Preset, path: &Path, strip_secrets: bool) -> Result<Vec<String>, FileError> {
+        if path.symlink_metadata().is_ok() {
+            return Err(FileError::new(path, "it already exists; choose another name"));
         }
-    }
-
-    /// Its text with its `file` texts written into it, so that a copy needs none of them.
-    fn standing_alone(&self) -> Result<String, FileError> {
-        let mut whole = self.saved.clone();
-        whole.items.iter_mut().filter(|item| item.file.is_some()).for_each(|item| Arc::make_mut(item).file = None);
-        self.written(&whole)
-    }
-
-    /// Writes `text` as a new preset, and puts the files that its prompts attach beside it.
-    fn write_copy(&self, text: &str, path: &Path) -> Result<(), FileError> {
-        let items = self.saved.items.iter().filter(|_| !self.saved.flat);
-        let mut copies = Vec::new();
-        for (_, name) in items.flat_map(|item| attachment_uses(&item.text)) {
-            let Some(from) = files::inside(&self.home(), name).filter(|from| from.is_file()) else { continue };
-            fs::create_dir_all(folder_of(path)).map_err(|error| FileError::io(path, "write", &error))?;
-            let Some(to) = files::inside(folder_of(path), name) else { continue };
-            let bytes = files::read(&from)?;
-            if !to.exists() {
-                copies.push((to, bytes));
-            } else if files::read(&to)? != bytes {
-                return Err(FileError::new(&to, "the preset attaches another file of this name; rename one of them"));
-            }
+        if self.document.format == PresetFormat::Card {
+            return Err(FileError::new(&self.path, "this is a card's tree; `promptree convert` makes a preset of it"));
         }
-        files::write_new(path, &self.document.file.encode(text))?;
-        copies.into_iter().try_for_each(|(to, bytes)| files::write_atomically(&to, &bytes))
+        let target = if self.is_folder() { path.join("") } else { path.to_owned() };
+        self.write_as(preset, &target, Manner { strip_secrets, ..Manner::default() }).map_err(|error| match error {
+            SaveError::File(error) => error,
+            refusal => FileError::new(path, refusal.to_string()),
+        })
     }
 
-    /// The keys under which a copy would hold secrets.
-    pub fn secret_keys(&self) -> Result<Vec<String>, FileError> {
-        let text = self.standing_alone()?;
-        let mut keys: Vec<String> = secrets::list(&text).iter().map(|secret| secret.key.to_owned()).collect();
+    /// The keys under which its file holds secrets.
+    pub fn secret_keys(&self) -> Vec<String> {
+        let mut keys: Vec<String> = secrets::list(&self.text).iter().map(|secret| secret.key.to_owned()).collect();
         keys.dedup();
-        Ok(keys)
+        keys
     }
 
-    /// Writes the preset as it is saved, without its overrides, to a new file or into a folder.
-    pub fn export(&self, to: &Path, strips_secrets: bool) -> Result<(PathBuf, Exported), FileError> {
-        let path = if to.is_dir() { to.join(self.path.file_name().unwrap_or_default()) } else { to.to_owned() };
-        let ending = self.document.format.extension();
-        if !files::has_extension(&path, ending) {
-            let message = format!("end the name in .{ending}; `promptree convert` writes other kinds of preset");
+    /// Writes the preset as it is saved, with its overrides folded in, under a new name or into a folder.
+    /// Returns where, and what the user should know before sharing it.
+    pub fn export(&self, to: &Path, strip_secrets: bool) -> Result<(PathBuf, Vec<String>), FileError> {
+        let is_into = to.is_dir() || !self.is_folder() && to.to_string_lossy().ends_with(std::path::is_separator);
+        let path = if is_into { to.join(self.path.file_name().unwrap_or_default()) } else { to.to_owned() };
+        if !self.is_folder() && !path.to_string_lossy().to_lowercase().ends_with(&self.ending()) {
+            let message =
+                format!("end the name in {}; `promptree convert` writes other kinds of preset", self.ending());
             return Err(FileError::new(&path, message));
         }
-        let text = self.standing_alone()?;
-        self.write_copy(&if strips_secrets { secrets::stripped(&text) } else { text }, &path)?;
-        let overrides = self.saved.items.iter().filter(|item| item.override_text.is_some()).count();
-        Ok((path, Exported { secrets: self.secret_keys()?, overrides }))
+        self.write_copy(&self.saved, &path, strip_secrets).map(|remarks| (path, remarks))
     }
 }
 
@@ -141,9 +142,11 @@ impl Selection {
     pub fn presets(&self) -> Result<Vec<Listed>, FileError> {
         let stored = |path: PathBuf| {
             let shelf = if path.starts_with(self.folders.library()) { Shelf::Library } else { Shelf::Tavern };
-            Listed { name: stem(&path), shelf, path: Some(path) }
+            Listed { name: name_of(&path), shelf, path: Some(path) }
         };
-        let mut listed: Vec<Listed> = library::named_presets(&self.folders, &self.tavern()?).map(stored).collect();
+        let folders = files::entries(&self.folders.library()).into_iter().filter(|path| is_preset_folder(path));
+        let paths = library::named_presets(&self.folders, &self.tavern()?).chain(folders);
+        let mut listed: Vec<Listed> = paths.map(stored).collect();
         for (name, _) in library::BUILT_IN {
             if listed.iter().all(|own| own.name != name) {
                 listed.push(Listed { name: name.to_owned(), shelf: Shelf::BuiltIn, path: None });
@@ -155,8 +158,9 @@ impl Selection {
     /// For a new preset beside `neighbour`. Two there cannot share a name, whatever their kinds.
     fn free_path(&self, neighbour: &Path, name: &str, extension: &str) -> Result<PathBuf, FileError> {
         let path = renamed(neighbour, name, extension)?;
+        let new_name = if extension.is_empty() { name.trim().to_owned() } else { preset_name(&path) };
         let mut stored = self.presets()?.into_iter().filter_map(|listed| listed.path);
-        match stored.find(|other| stem(other) == stem(&path) && folder_of(other) == folder_of(&path)) {
+        match stored.find(|other| name_of(other) == new_name && folder_of(other) == folder_of(&path)) {
             Some(other) => Err(FileError::new(&other, "it has that name already; choose another")),
             None => Ok(path),
         }
@@ -166,14 +170,27 @@ impl Selection {
         self.free_path(&self.folders.library().join("new"), name, extension)
     }
 
-    /// Where the overrides of `file` are, and where they belong once it is called `name`. `None` if nothing is to move.
-    fn override_route(&self, file: &PresetFile, name: &str) -> Result<Option<[PathBuf; 2]>, FileError> {
-        let folder = |name: &str| Some(overrides::folder_for(self.prompts_dir.as_deref()?, name));
-        match folder(&file.saved.name).zip(folder(name)).filter(|(from, to)| from != to && from.exists()) {
-            Some((_, to)) if !files::entries(&to).is_empty() => {
+    fn overrides_of(&self, name: &str) -> Option<PathBuf> {
+        Some(overrides::folder_for(self.prompts_dir.as_deref()?, name))
+    }
+
+    fn check_room_for_overrides(&self, file: &PresetFile, path: &Path) -> Result<(), FileError> {
+        let own = file.overrides_folder().filter(|folder| folder.exists());
+        match self.overrides_of(&preset_name(path)).filter(|to| own.is_some_and(|own| own != to)) {
+            Some(to) if !files::entries(&to).is_empty() => {
                 Err(FileError::new(&to, "overrides for a preset of that name are there already; move them away first"))
             }
-            route => Ok(route.map(Into::into)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes the overrides of `file` to where the preset at `path` looks for them.
+    fn carry_overrides(&self, file: &PresetFile, path: &Path, keeps_old: bool) -> Result<(), FileError> {
+        let new = Self { preset: path.to_string_lossy().into_owned(), ..self.clone() }.open_preset()?;
+        match file.overrides_folder().zip(new.overrides_folder()).filter(|(from, to)| from != to && from.exists()) {
+            Some((from, to)) if keeps_old => copy_folder(from, to),
+            Some((from, to)) => relocate(from, to),
+            None => Ok(()),
         }
     }
 
@@ -199,20 +216,20 @@ impl Selection {
         files::write_new(&path, BLANK.as_bytes()).map(|()| path)
     }
 
-    /// Puts a copy in the library. Under a new name, it gets a copy of the overrides too.
+    /// Puts a copy in the library, with a copy of the overrides if it goes by another name.
     pub fn copy_to_library(&self, file: &PresetFile, name: Option<&str>) -> Result<PathBuf, FileError> {
-        let path = self.in_library(name.unwrap_or(&stem(&file.path)), file.document.format.extension())?;
-        let (mut text, mut route) = (file.standing_alone()?, None);
-        if name.is_some() {
-            (text, route) = (file.named(text, &stem(&path))?, self.override_route(file, &stem(&path))?);
-        }
-        file.write_copy(&text, &path)?;
-        route.map_or(Ok(()), |[from, to]| copy_folder(&from, &to)).map(|()| path)
+        let path = self.in_library(name.unwrap_or(&file.listed_name()), &file.extension())?;
+        name.map_or(Ok(()), |_| self.check_room_for_overrides(file, &path))?;
+        let mut own = file.saved.clone();
+        own.items.iter_mut().for_each(|item| Arc::make_mut(item).override_text = None);
+        file.write_copy(&own, &path, false)?;
+        name.map_or(Ok(()), |_| write_own_name(&path))?;
+        self.carry_overrides(file, &path, true).map(|()| path)
     }
 
     /// A name for a duplicate that no preset has.
     pub fn name_for_copy(&self, file: &PresetFile) -> Result<String, FileError> {
-        let (taken, first) = (self.presets()?, format!("{} copy", stem(&file.path)));
+        let (taken, first) = (self.presets()?, format!("{} copy", file.listed_name()));
         let mut names = [first.clone()].into_iter().chain((2..).map(|number| format!("{first} {number}")));
         Ok(names.find(|name| taken.iter().all(|listed| listed.name != *name)).unwrap_or_default())
     }
@@ -220,18 +237,18 @@ impl Selection {
     /// Its overrides, pins, drafts and earlier saves follow it.
     pub fn rename_preset(&self, file: &PresetFile, name: &str) -> Result<PathBuf, FileError> {
         self.check_shelved(file)?;
-        let path = self.free_path(&file.path, name, &extension(&file.path))?;
-        let (route, is_shared) = (self.override_route(file, &stem(&path))?, self.shares_overrides(file)?);
-        let (known_as, text) = (file.key(), file.named(file.text.to_string(), &stem(&path))?);
+        let path = self.free_path(&file.path, name, &file.extension())?;
+        self.check_room_for_overrides(file, &path)?;
+        let (known_as, is_shared) = (file.key(), self.shares_overrides(file)?);
         let states = ["saves", "drafts"].map(|kind| (kind, self.folders.state_of(kind, &file.path)));
         relocate(&file.path, &path)?;
-        if *text != *file.text {
-            let written = files::write_atomically(&path, &file.document.file.encode(&text));
-            written.inspect_err(|_| _ = relocate(&path, &file.path))?;
-        }
-        route.map_or(Ok(()), |[from, to]| if is_shared { copy_folder(&from, &to) } else { relocate(&from, &to) })?;
-        for (kind, folder) in states.into_iter().filter(|(_, folder)| folder.exists()) {
-            relocate(&folder, &self.folders.state_of(kind, &path))?;
+        write_own_name(&path).inspect_err(|_| _ = relocate(&path, &file.path))?;
+        self.carry_overrides(file, &path, is_shared)?;
+        for (kind, folder) in states {
+            let to = self.folders.state_of(kind, &path);
+            files::entries(&folder)
+                .iter()
+                .try_for_each(|kept| relocate(kept, &to.join(kept.file_name().unwrap_or_default())))?;
         }
         bookmarks::follow_rename(&self.folders, &known_as, &path).map(|()| path)
     }
@@ -253,7 +270,7 @@ impl Selection {
         let own = own.and_then(PresetFile::overrides_folder).filter(|folder| folder.exists());
         relocate(&path, &aside(&path))?;
         own.map_or(Ok(()), |folder| relocate(folder, &aside(folder)))?;
-        Ok(Removal { name: stem(&path), time, kept: aside(&path) })
+        Ok(Removal { name: name_of(&aside(&path)), time, kept: aside(&path) })
     }
 
     /// Newest first.
@@ -261,7 +278,7 @@ impl Selection {
         let shelves = self.tavern()?.folder("OpenAI Settings").into_iter().chain([self.folders.library()]);
         let removal = |folder: PathBuf| {
             let time = Timestamp::from_microsecond(stem(&folder).parse().ok()?).ok()?;
-            files::entries(&folder).pop().map(|kept| Removal { name: stem(&kept), time, kept })
+            files::entries(&folder).pop().map(|kept| Removal { name: name_of(&kept), time, kept })
         };
         let mut removals: Vec<Removal> =
             shelves.flat_map(|shelf| files::entries(&shelf.join(REMOVED))).filter_map(removal).collect();
@@ -283,18 +300,5 @@ impl Selection {
             path.ancestors().skip(1).take(2).for_each(|folder| _ = fs::remove_dir(folder));
         }
         Ok(home(&removal.kept))
-    }
-}
-
-impl Exported {
-    /// What the user should know before sharing it. `remedy` is how to leave secrets out.
-    pub fn cautions(&self, were_stripped: bool, remedy: &str) -> Vec<String> {
-        let keys = self.secrets.join(", ");
-        let secrets = match were_stripped {
-            true => format!("secrets were taken out of: {keys}"),
-            false => format!("it holds secrets, in: {keys}; {remedy}"),
-        };
-        let overrides = format!("it has the preset's own texts, and not the overrides in force ({})", self.overrides);
-        (!keys.is_empty()).then_some(secrets).into_iter().chain((self.overrides > 0).then_some(overrides)).collect()
     }
 }

@@ -25,7 +25,7 @@ pub struct Found {
 }
 
 fn is_preset(path: &Path) -> bool {
-    has_extension(path, "toml") || has_extension(path, "json")
+    ["toml", "json", "png"].iter().any(|extension| has_extension(path, extension))
 }
 
 pub(super) fn named_presets(folders: &Folders, tavern: &Tavern) -> impl Iterator<Item = PathBuf> + use<> {

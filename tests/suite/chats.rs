@@ -7,6 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::sandbox::Sandbox;
+use super::terminal::Terminal;
 
 const CHAT: &str = "\
 {\"user_name\": \"unused\", \"chat_metadata\": {\"integrity\": \"1\", \"zz\": 1.50}}\r
@@ -161,6 +162,14 @@ fn forks_and_renames_change_links_and_nothing_else() {
 }
 
 #[test]
+fn a_cards_file_follows_its_open_chat() {
+    let sandbox = tavern();
+    sandbox.write("st/characters/Odile.png", r#"{"name": "Odile", "chat": "talk"}"#);
+    sandbox.expect(&[("chat rename st/chats/Odile/talk.jsonl main", 0, "", "Odile.png")]);
+    assert_eq!(sandbox.read("st/characters/Odile.png"), r#"{"name": "Odile", "chat": "main"}"#);
+}
+
+#[test]
 fn a_groups_file_follows_its_chats() {
     let sandbox = tavern();
     sandbox.expect(&[
@@ -293,4 +302,23 @@ fn the_config_names_the_tavern_and_several_users_are_not_guessed_between() {
     ]);
     sandbox.write("install/data/ann/settings.json", "{}");
     sandbox.expect(&[("render p.toml --tavern install", 2, "", "install/data/ann, install/data/default-user")]);
+}
+
+#[test]
+fn the_app_asks_which_user_takes_the_cards_namesake_and_follows_the_chat() {
+    let sandbox = tavern();
+    sandbox.write("install/data/default-user/settings.json", "{}");
+    sandbox.write("st/OpenAI Settings/Odile.json", fixture("presets/plain.json"));
+    fs::rename(sandbox.path("st"), sandbox.path("install/data/ann")).unwrap();
+    let mut terminal =
+        Terminal::start(&sandbox, (120, 30), &["--tavern", "install", "--card", "Odile", "--chat", "talk"]);
+    terminal.wait_for("Which SillyTavern user?").press("def\r").wait_for("nothing of that name");
+    terminal.press("ann\r").wait_for("since it is named like the card").press("C").wait_for("┃Three.");
+    let mut chat =
+        fs::File::options().append(true).open(sandbox.path("install/data/ann/chats/Odile/talk.jsonl")).unwrap();
+    chat.write_all(br#"{"name": "Tam", "is_user": true, "mes": "Four."}"#).unwrap();
+    terminal.wait_for("┃Four.").wait_for("user · message 3").press("q").child.wait().unwrap();
+
+    let mut terminal = Terminal::start(&sandbox, (120, 30), &[]);
+    terminal.wait_for("starter").press("`").wait_for("Odile.json").wait_for("Odile, 4 messages");
 }

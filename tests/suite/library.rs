@@ -48,7 +48,7 @@ fn an_export_warns_of_secrets_or_strips_them() {
     let sandbox = Sandbox::with(&[(&format!("{SHELF}/Mine.json"), preset)]);
     sandbox.expect(&[
         ("library export Mine", 0, "Mine.json", "proxy_password"),
-        ("library export Mine clean.json --strip-secrets", 0, "", "were taken out"),
+        ("library export Mine clean.json --strip-secrets", 0, "", "secrets are removed"),
         ("library export Mine clean.json", 1, "", "already exists"),
         ("library export Mine other.toml", 1, "", "convert"),
     ]);
@@ -79,4 +79,28 @@ fn a_named_preset_beats_a_pin_which_beats_a_namesake() {
         (&render.replace("talk", "side"), 0, "Pinned wins", ""),
     ]);
     assert_eq!(sandbox.json("library list --json")["presets"][0]["name"], "Moved");
+}
+
+#[test]
+fn every_kind_of_preset_is_kept_as_that_kind() {
+    let sandbox = Sandbox::with(&[("notes/a.md", "Be brief.\n"), ("o/notes/a.md", "Be kind.\n")]);
+    sandbox.expect(&[
+        ("convert notes/ pack.tai.json --no-overrides", 0, "", ""),
+        ("convert notes/ picture.png --no-overrides", 0, "", ""),
+        ("library add notes/", 0, "presets/notes\n", ""),
+        ("library add pack.tai.json", 0, "presets/pack.tai.json", ""),
+        ("library add picture.png", 0, "presets/picture.png", ""),
+        ("library rename pack crate", 0, "presets/crate.tai.json", ""),
+        ("library duplicate picture", 0, "presets/picture copy.png", ""),
+        ("library duplicate notes draft", 0, "presets/draft\n", ""),
+        ("library rename draft final", 0, "presets/final\n", ""),
+        ("library remove final", 0, "", ""),
+        ("library restore final", 0, "", ""),
+        ("library list", 0, "crate\nlibrary      picture copy\nlibrary      picture\nlibrary      final\n", ""),
+        ("render crate", 0, "Be brief.", ""),
+        ("render 'picture copy'", 0, "Be brief.", ""),
+        ("render final", 0, "Be kind.", ""),
+        ("library export final out", 0, "", "overrides are folded in"),
+    ]);
+    assert_eq!([sandbox.read("out/a.md"), sandbox.read(&format!("{SHELF}/final/a.md"))], ["Be kind.\n", "Be brief.\n"]);
 }

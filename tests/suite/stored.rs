@@ -84,3 +84,19 @@ fn folders_packs_cards_and_converted_presets_of_format_1_mean_what_they_meant() 
         ["\"strange\": null", "\"note\": null", "Unused."].iter().all(|part| sandbox.read("back.json").contains(part))
     );
 }
+
+#[test]
+fn pins_and_recent_scenes_of_format_1_open() {
+    let sandbox = sandbox();
+    let home = sandbox.path("").canonicalize().unwrap();
+    for (name, folder) in [("pins.json", "config"), ("recent.json", "state")] {
+        let text = String::from_utf8(stored(name)).unwrap().replace("/home/tam", home.to_str().unwrap());
+        sandbox.write(&format!("{folder}/promptree/{name}"), text);
+    }
+    sandbox.write("talk.json", r#"[{"role": "user", "content": "Hello."}]"#);
+    Terminal::start(&sandbox, (120, 30), &[])
+        .wait_for("starter")
+        .press("`")
+        .wait_for("preset.toml")
+        .wait_for("1 message");
+}

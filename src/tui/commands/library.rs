@@ -4,11 +4,11 @@ use std::path::Path;
 
 use jiff::tz::TimeZone;
 
-use super::opening::{adopt, open_preset};
+use super::opening::{adopt, open_preset, read_preset};
 use super::transfer::ask_path;
 use crate::model::Refusal;
 use crate::store::librarian::Removal;
-use crate::store::{PresetFile, STARTER, Selection, bookmarks};
+use crate::store::{PresetFile, STARTER, bookmarks};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
 use crate::tui::theme::Tone;
@@ -27,10 +27,6 @@ pub fn open(app: &mut App) -> Outcome {
     app.open(Menu::list(format!("Library, with \"{}\" open", app.preset().name), entries))
 }
 
-fn read(app: &App, preset: &str) -> Result<PresetFile, Refusal> {
-    Ok(Selection { preset: preset.to_owned(), ..app.sources.selection.clone() }.open_preset()?)
-}
-
 /// The open preset as it is on disk, which is what these commands work on.
 fn saved(app: &App) -> Result<PresetFile, Refusal> {
     if app.session.unsaved_work().is_some() {
@@ -39,11 +35,7 @@ fn saved(app: &App) -> Result<PresetFile, Refusal> {
             app.key_for("save")
         )));
     }
-    read(app, &app.session.file.key())
-}
-
-fn stem(file: &PresetFile) -> String {
-    file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    Ok(app.sources.selection.open_preset()?)
 }
 
 fn open_path(app: &mut App, path: &Path) -> Outcome {
@@ -58,7 +50,7 @@ pub fn new(app: &mut App) -> Outcome {
 
 pub fn add(app: &mut App) -> Outcome {
     ask_path(app, "Copy which preset into the library?", "", |app: &mut App, path: &Path| {
-        open_path(app, &app.sources.selection.copy_to_library(&read(app, &path.to_string_lossy())?, None)?)
+        open_path(app, &app.sources.selection.copy_to_library(&read_preset(app, &path.to_string_lossy())?, None)?)
     })
 }
 
@@ -71,13 +63,12 @@ pub fn duplicate(app: &mut App) -> Outcome {
 
 pub fn export(app: &mut App) -> Outcome {
     fn write(app: &mut App, to: &Path, strips: bool) -> Outcome {
-        let (path, exported) = saved(app)?.export(to, strips)?;
-        let cautions = exported.cautions(strips, "keep it to yourself");
-        let cautions: String = cautions.iter().map(|caution| format!("; {caution}")).collect();
+        let (path, remarks) = saved(app)?.export(to, strips)?;
+        let cautions: String = remarks.iter().map(|remark| format!("; {remark}")).collect();
         app.say(format!("Wrote {}{cautions}.", path.display()))
     }
     let file = saved(app)?;
-    let (name, secrets) = (file.path.file_name().unwrap_or_default().to_string_lossy(), file.secret_keys()?);
+    let (name, secrets) = (file.path.file_name().unwrap_or_default().to_string_lossy(), file.secret_keys());
     ask_path(app, "Export to", &name, move |app: &mut App, to: &Path| {
         if secrets.is_empty() {
             return write(app, to, false);
@@ -93,9 +84,9 @@ pub fn export(app: &mut App) -> Outcome {
 }
 
 pub fn rename(app: &mut App) -> Outcome {
-    let ask = Input::new("Rename the preset to", &stem(&saved(app)?), |app, name| {
+    let ask = Input::new("Rename the preset to", &saved(app)?.listed_name(), |app, name| {
         let path = app.sources.selection.rename_preset(&saved(app)?, name)?;
-        adopt(app, read(app, &path.to_string_lossy())?);
+        adopt(app, read_preset(app, &path.to_string_lossy())?);
         app.say(format!("Renamed to {}.", path.display()))
     });
     app.open(ask.help("Its overrides, pins and earlier saves follow it."))
@@ -103,7 +94,7 @@ pub fn rename(app: &mut App) -> Outcome {
 
 pub fn remove(app: &mut App) -> Outcome {
     let name = app.sources.selection.remove_preset(&saved(app)?.key())?.name;
-    adopt(app, read(app, STARTER)?);
+    adopt(app, read_preset(app, STARTER)?);
     app.sources.preset_is_named = false;
     app.say(format!(
         "Removed \"{name}\". To bring it back, press {} and type \"undo a removal\".",

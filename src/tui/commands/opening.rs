@@ -14,7 +14,7 @@ use crate::tui::session::Session;
 use crate::tui::sources;
 use crate::tui::theme::Tone;
 
-fn read_preset(app: &App, wanted: &str) -> Result<PresetFile, Refusal> {
+pub fn read_preset(app: &App, wanted: &str) -> Result<PresetFile, Refusal> {
     Ok(Selection { preset: wanted.to_owned(), manager: None, ..app.sources.selection.clone() }.open_preset()?)
 }
 

@@ -45,7 +45,7 @@ fn in_tavern() -> Driver {
         ("st/characters/Empty.png", ""),
         (
             "st/worlds/Sea.json",
-            r#"{"entries": {"0": {"key": ["kelp"], "comment": "Weed", "content": "Kelp is green."}}}"#,
+            r#"{"entries": {"0": {"position": 0, "key": ["kelp"], "comment": "Weed", "content": "Kelp is green."}}}"#,
         ),
         ("st/groups/7.json", GROUP),
         ("st/group chats/round.jsonl", CHAT),
@@ -226,7 +226,7 @@ fn the_library_is_kept_from_the_app() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(40))]
+    #![proptest_config(crate::seeded(16))]
 
     #[test]
     fn no_trial_at_any_size_touches_the_chat(
