@@ -10,30 +10,16 @@ use serde_json::{Value, json};
 use super::encoding::with_line_ends_of;
 use super::json::{Loose, parse, patch};
 use super::{Decoded, Document, PresetFormat, masked, tavern};
-use crate::model::upgrade::{HIDDEN, merge_texts};
+use crate::model::upgrade::{Dispute, HIDDEN, Step, UnreadKey, merge_texts};
 
-/// A key that two files have differently.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Key {
-    pub path: Vec<String>,
-    /// Fit to be shown. `None` where a file lacks it.
-    pub sides: [Option<String>; 2],
-}
-
-impl Key {
-    fn new(path: &[String], sides: [Option<&Value>; 2]) -> Self {
-        // An add-on may keep a key of its own under any name.
-        let shown = |value: &Value| match value {
-            Value::String(text) if text.is_empty() || (path.len() == 1 && !is_connection(&path[0])) => text.clone(),
-            Value::String(_) | Value::Array(_) | Value::Object(_) => HIDDEN.to_owned(),
-            plain => plain.to_string(),
-        };
-        Self { path: path.to_vec(), sides: sides.map(|value| value.map(shown)) }
-    }
-
-    pub fn name(&self) -> String {
-        self.path.join(".")
-    }
+fn differing(path: &[String], sides: [Option<&Value>; 2]) -> UnreadKey {
+    // An add-on may keep a key of its own under any name.
+    let shown = |value: &Value| match value {
+        Value::String(text) if text.is_empty() || (path.len() == 1 && !is_connection(&path[0])) => text.clone(),
+        Value::String(_) | Value::Array(_) | Value::Object(_) => HIDDEN.to_owned(),
+        plain => plain.to_string(),
+    };
+    UnreadKey { path: path.to_vec(), sides: sides.map(|value| value.map(shown)) }
 }
 
 fn is_connection(key: &str) -> bool {
@@ -94,14 +80,14 @@ fn inner(path: &[String], key: &str) -> Vec<String> {
 }
 
 /// Where two files differ in what the model does not hold. Files of two formats have no such keys in common.
-pub fn differences(documents: [&Document; 2]) -> Vec<Key> {
-    fn compare(path: &[String], sides @ [a, b]: [Option<&Value>; 2], keys: &mut Vec<Key>) {
+pub fn differences(documents: [&Document; 2]) -> Vec<UnreadKey> {
+    fn compare(path: &[String], sides @ [a, b]: [Option<&Value>; 2], keys: &mut Vec<UnreadKey>) {
         if a == b || is_script(path) || a.or(b).is_some_and(|value| is_read(path, value)) {
             return;
         }
         match parts_of_all(sides).filter(|_| path.len() < 2 || (a.is_some() && b.is_some())) {
             Some(parts) => parts.into_iter().for_each(|(key, sides)| compare(&inner(path, &key), sides, keys)),
-            None => keys.push(Key::new(path, sides)),
+            None => keys.push(differing(path, sides)),
         }
     }
     let [a, b] = documents.map(|Document { format, file: Decoded { text, .. }, .. }| match format {
@@ -122,7 +108,7 @@ struct Merger<'a> {
     /// An address and its password must come from one side, or my password would go to the author's host.
     keeps_connection: bool,
     flipped: &'a [Vec<String>],
-    disputed: Vec<Disputed>,
+    disputes: Vec<Dispute>,
 }
 
 impl Merger<'_> {
@@ -149,16 +135,11 @@ impl Merger<'_> {
             return new.or(mine).cloned();
         }
         let is_mine = is_mine || self.knows_old;
-        self.disputed.push(Disputed { key: Key::new(path, [mine, new]), is_mine });
+        let (key, dispute) = (differing(path, [mine, new]), if is_mine { Dispute::new } else { Dispute::difference });
+        self.disputes.push(dispute(None, format!("The key {}", key.name()), key.sides, Step::Key(key.path)));
         let takes_mine = is_mine != self.flipped.iter().any(|flipped| flipped == path);
         if takes_mine { mine } else { new }.cloned()
     }
-}
-
-pub struct Disputed {
-    pub key: Key,
-    /// My value stands, until the key is flipped.
-    pub is_mine: bool,
 }
 
 /// The new file's text with my changes to what the model does not hold, and the keys that we both changed.
@@ -168,7 +149,7 @@ pub fn carried(
     old: Option<&str>,
     [mine, new]: [&str; 2],
     flipped: &[Vec<String>],
-) -> Option<(String, Vec<Disputed>)> {
+) -> Option<(String, Vec<Dispute>)> {
     match (format, old) {
         (_, Some(old)) if old == mine => return Some((new.to_owned(), Vec::new())),
         (PresetFormat::Toml | PresetFormat::SillyTavern, Some(old)) if old == new => {
@@ -191,10 +172,10 @@ pub fn carried(
             && !is_read(&inner(&[], key), value)
     };
     let keeps_connection = my.iter().flat_map(Loose::members).any(is_my_doing);
-    let mut merger = Merger { knows_old: old.is_some(), keeps_connection, flipped, disputed: Vec::new() };
+    let mut merger = Merger { knows_old: old.is_some(), keeps_connection, flipped, disputes: Vec::new() };
     let merged = merger.merge(&[], [&was, &my, &their].map(Option::as_ref));
     let text = their.zip(merged).map_or_else(|| new.to_owned(), |(their, merged)| patch(new, &their, &merged));
-    Some((text, merger.disputed))
+    Some((text, merger.disputes))
 }
 
 /// The comments that I wrote in a TOML file, and that `written` lacks.
@@ -209,11 +190,4 @@ pub fn lost_comments(old: Option<&str>, mine: &str, written: &str) -> Vec<String
     }
     let known: FxHashSet<&str> = old.into_iter().chain([written]).flat_map(comments).collect();
     comments(mine).into_iter().filter(|comment| !known.contains(comment)).map(str::to_owned).collect()
-}
-
-/// A TOML preset's text, under another name.
-pub fn renamed(text: &str, name: &str) -> Option<String> {
-    let mut document: toml_edit::DocumentMut = text.parse().ok()?;
-    document["name"] = toml_edit::value(name);
-    Some(with_line_ends_of(text, &document.to_string().replace("\r\n", "\n")))
 }

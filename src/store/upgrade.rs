@@ -6,9 +6,8 @@ use std::sync::Arc;
 use super::files::{self, FileError};
 use super::overrides::Overrides;
 use super::{Manner, PresetFile, Selection, format_for, shell};
-use crate::formats::unread::{self, Disputed};
-use crate::formats::{Decoded, Document, PresetFormat, folder, markdown};
-use crate::model::upgrade::{Dispute, Note, Replaced, Step, Topic, Upgrade};
+use crate::formats::{Decoded, Document, PresetFormat, folder, markdown, toml_named, unread};
+use crate::model::upgrade::{Dispute, Note, Replaced, Topic, Upgrade};
 use crate::model::{Losses, Medium, Preset, attachment_uses};
 
 impl Selection {
@@ -83,7 +82,7 @@ impl Versions {
     }
 
     /// What the result is written over, if my file and the new one are of its kind.
-    fn carried(&self, format: PresetFormat, flipped: &[Vec<String>]) -> Option<(String, Vec<Disputed>)> {
+    fn carried(&self, format: PresetFormat, flipped: &[Vec<String>]) -> Option<(String, Vec<Dispute>)> {
         let [old, mine, new] = [self.old.as_ref(), Some(&self.mine), Some(&self.new)]
             .map(|file| file.filter(|file| file.document.format == format).map(|file| &*file.text));
         unread::carried(format, old, [mine?, new?], flipped)
@@ -121,10 +120,7 @@ impl Plan {
         }
         let format = like.document.format;
         match versions.carried(format, &[]) {
-            Some((_, disputed)) => upgrade.disputes.extend(disputed.into_iter().map(|Disputed { key, is_mine }| {
-                let dispute = if is_mine { Dispute::new } else { Dispute::difference };
-                dispute(None, format!("The key {}", key.name()), key.sides, Step::Key(key.path))
-            })),
+            Some((_, disputes)) => upgrade.disputes.extend(disputes),
             None if like.is_folder()
                 && versions.mine.is_folder()
                 && !versions.mine.path.join(folder::SIDECAR).exists() => {}
@@ -184,7 +180,7 @@ impl Plan {
     ) -> Result<Vec<(PathBuf, Arc<str>)>, FileError> {
         let (out, bare) = (&self.destination.path, preset.clone());
         let (mut overrides, mut clashes) = self.would_change_mine(dir, preset);
-        if clashes && let Some(renamed) = unread::renamed(text, &files::stem(out)) {
+        if clashes && let Ok(renamed) = toml_named(text, &files::stem(out)) {
             (*text, *preset) = (renamed, Preset { name: files::stem(out), ..bare });
             (overrides, clashes) = self.would_change_mine(dir, preset);
             let message = format!("It is named \"{}\", as its overrides differ from yours", preset.name);

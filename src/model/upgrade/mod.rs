@@ -72,6 +72,20 @@ impl Note {
     }
 }
 
+/// A key that two files have differently, and that the model does not hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnreadKey {
+    pub path: Vec<String>,
+    /// Fit to be shown. `None` where a file lacks it.
+    pub sides: [Option<String>; 2],
+}
+
+impl UnreadKey {
+    pub fn name(&self) -> String {
+        self.path.join(".")
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
     Mine,

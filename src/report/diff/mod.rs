@@ -8,8 +8,7 @@ mod settings;
 pub use listing::{Line, Mark, plain};
 
 use super::{Report, with_commas};
-use crate::formats::unread::Key;
-use crate::model::upgrade::By;
+use crate::model::upgrade::{By, UnreadKey};
 use crate::model::{ItemId, Preset};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
@@ -85,9 +84,9 @@ impl Change {
         (!verbs.is_empty()).then_some(Self { section, name, ids, matched_by: None, verbs, properties, tokens: None })
     }
 
-    /// One value with a name.
+    /// One value with a name. The caller knows that it differs, since two hidden values look the same.
     fn setting(name: &str, sides: [Option<String>; 2]) -> Option<Self> {
-        Property::of("value", sides).and_then(|value| Self::of(Section::Settings, name, [true; 2], vec![value]))
+        Self::of(Section::Settings, name, [true; 2], vec![Property { label: "value".to_owned(), sides }])
     }
 
     pub fn summary(&self) -> String {
@@ -110,7 +109,7 @@ pub struct Diff {
 
 impl Diff {
     /// `keys` are the differences in what the two files hold beside the model.
-    pub fn of_presets(sides: [&Preset; 2], keys: Vec<Key>) -> Self {
+    pub fn of_presets(sides: [&Preset; 2], keys: Vec<UnreadKey>) -> Self {
         let is_one_kind = (sides[0].flat, sides[0].medium) == (sides[1].flat, sides[1].medium);
         // What is only a matter of how each kind keeps a preset is no difference.
         let sides = sides.map(|side| if is_one_kind { side.clone() } else { side.clone().unflattened(side.medium) });
@@ -118,16 +117,7 @@ impl Diff {
         let (mut changes, pairs) = items::items(sides, is_one_kind);
         changes.extend(items::scripts(sides));
         changes.extend(settings::settings(sides, &pairs, is_one_kind));
-        // Two hidden values look the same.
-        let key = |key: Key| {
-            Change::of(
-                Section::Settings,
-                &key.name(),
-                [true; 2],
-                vec![Property { label: "value".to_owned(), sides: key.sides }],
-            )
-        };
-        changes.extend(keys.into_iter().filter_map(key));
+        changes.extend(keys.into_iter().filter_map(|key| Change::setting(&key.name(), key.sides)));
         Self { changes, tokens: None }
     }
 

@@ -73,12 +73,7 @@ pub fn requests(reports: [&Report; 2]) -> Vec<Change> {
     for key in new.chain(old.filter(|key| bodies[1].get(key).is_none())) {
         if bodies[0].get(key) != bodies[1].get(key) && !(explains_messages && MESSAGE_KEYS.contains(&key.as_str())) {
             let sides = bodies.each_ref().map(|body| body.get(key).map(|value| shown(key, value)));
-            changes.extend(Change::of(
-                Section::Settings,
-                key,
-                [true; 2],
-                vec![Property { label: "value".to_owned(), sides }],
-            ));
+            changes.extend(Change::setting(key, sides));
         }
     }
     changes

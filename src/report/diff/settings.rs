@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use strum::IntoEnumIterator;
 
-use super::{Change, Property, Section};
+use super::Change;
 use crate::model::upgrade::{Pairs, describe_roles, describe_rule, describe_setting, describe_tool};
 use crate::model::{ItemId, Preset, Setting, SettingValue, State};
 
@@ -58,8 +58,7 @@ pub fn settings(sides @ [a, b]: [&Preset; 2], pairs: &Pairs, is_one_kind: bool) 
         });
         let shown = [&old, &new].map(|value| value.as_ref().map(|value| describe_setting(setting, value)));
         let differs = shown[0] != shown[1] || (setting == Setting::IncludeBody && old != new);
-        let value = differs.then(|| Property { label: "value".to_owned(), sides: shown })?;
-        Change::of(Section::Settings, setting.label(), [true; 2], vec![value])
+        differs.then(|| Change::setting(setting.label(), shown))?
     };
     let names: [FxHashMap<&ItemId, &String>; 2] = [
         a.items
@@ -73,7 +72,8 @@ pub fn settings(sides @ [a, b]: [&Preset; 2], pairs: &Pairs, is_one_kind: bool) 
         named(sides[side], |id| names[side].get(id).map_or(id.to_string(), |&name| name.clone()), is_one_kind)
     });
     let keys: BTreeSet<&String> = tables.iter().flat_map(BTreeMap::keys).collect();
+    let entries = keys.into_iter().filter(|key| tables[0].get(*key) != tables[1].get(*key));
     let entries =
-        keys.into_iter().filter_map(|key| Change::setting(key, tables.each_ref().map(|table| table.get(key).cloned())));
+        entries.filter_map(|key| Change::setting(key, tables.each_ref().map(|table| table.get(key).cloned())));
     Setting::iter().filter_map(setting).chain(entries).collect()
 }
