@@ -178,12 +178,25 @@ impl Upgrade {
         }
         let sides = [&old, &mine, &new];
         let (merged, conflicts) = reconcile_placing(sides, &placed);
+        let Preset { name, flat, medium, items, settings, states, .. } = merged;
+        // Spelled out, so that a new field must be given a way to merge.
         upgrade.preset = Preset {
+            name,
+            flat,
+            medium,
+            items,
+            settings,
+            states,
             scripts: Arc::new(scripts),
             syntax: *choose(&old.syntax, &mine.syntax, &new.syntax).0,
             compat: *choose(&old.compat, &mine.compat, &new.compat).0,
+            // `merge_groups` fills this, and `merge_tables` the rest.
             merges: Vec::new(),
-            ..merged
+            roles: Default::default(),
+            role_presets: Default::default(),
+            default_rule: Default::default(),
+            tools: Default::default(),
+            ignore: Vec::new(),
         };
         upgrade.merge_tables(knows_old.then_some(&whole[0]), &whole[1], &whole[2]);
         upgrade.merge_finely(sides, conflicts);

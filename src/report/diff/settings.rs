@@ -11,10 +11,27 @@ use crate::model::{ItemId, Preset, Setting, SettingValue, State};
 
 /// What a preset keeps by name, each in words. `name_of` gives items the same names on both sides.
 fn named(preset: &Preset, name_of: impl Fn(&ItemId) -> String, lists_models: bool) -> BTreeMap<String, String> {
+    // Spelled out, so that a new field must be given a place.
+    let Preset {
+        syntax,
+        compat,
+        settings,
+        scripts,
+        states,
+        roles,
+        role_presets,
+        merges,
+        default_rule,
+        tools,
+        ignore,
+        name: _,
+        flat: _,
+        medium: _,
+        items: _,
+    } = preset;
     let state = |state: &State| {
-        let script = |id: &String| {
-            preset.scripts.iter().find(|script| script.id == *id).map_or(id, |script| &script.name).clone()
-        };
+        let script =
+            |id: &String| scripts.iter().find(|script| script.id == *id).map_or(id, |script| &script.name).clone();
         let switches = state
             .items
             .iter()
@@ -24,28 +41,27 @@ fn named(preset: &Preset, name_of: impl Fn(&ItemId) -> String, lists_models: boo
             switches.map(|(name, &on)| format!("{name}: {}\n", SettingValue::Flag(on))).collect();
         lines.into_iter().collect::<String>()
     };
-    let models = preset
-        .settings
+    let models = settings
         .models
         .iter()
         .filter(|_| lists_models)
         .map(|(provider, model)| (format!("Model for {provider}"), model.clone()));
     let whole = [
-        ("Syntax", preset.syntax.to_string()),
-        ("SillyTavern's defaults and quirks", SettingValue::Flag(preset.compat).to_string()),
-        ("Default rule", describe_rule(&preset.default_rule)),
-        ("Ignored problems", preset.ignore.join(", ")),
+        ("Syntax", syntax.to_string()),
+        ("SillyTavern's defaults and quirks", SettingValue::Flag(*compat).to_string()),
+        ("Default rule", describe_rule(default_rule)),
+        ("Ignored problems", ignore.join(", ")),
     ];
-    let groups = preset.merges.iter().map(|group| {
+    let groups = merges.iter().map(|group| {
         (format!("Merge group from \"{}\" to \"{}\"", name_of(&group.first), name_of(&group.last)), group.role.clone())
     });
     models
         .chain(whole.map(|(name, value)| (name.to_owned(), value)))
         .chain(groups)
-        .chain(preset.roles.iter().map(|(name, role)| (format!("Role \"{name}\""), role.to_string())))
-        .chain(preset.role_presets.iter().map(|(name, map)| (format!("Role preset \"{name}\""), describe_roles(map))))
-        .chain(preset.tools.iter().map(|tool| (format!("Tool \"{}\"", tool.name), describe_tool(tool))))
-        .chain(preset.states.iter().map(|(name, each)| (format!("State \"{name}\""), state(each))))
+        .chain(roles.iter().map(|(name, role)| (format!("Role \"{name}\""), role.to_string())))
+        .chain(role_presets.iter().map(|(name, map)| (format!("Role preset \"{name}\""), describe_roles(map))))
+        .chain(tools.iter().map(|tool| (format!("Tool \"{}\"", tool.name), describe_tool(tool))))
+        .chain(states.iter().map(|(name, each)| (format!("State \"{name}\""), state(each))))
         .collect()
 }
 
