@@ -14,8 +14,12 @@ use crate::model::upgrade::{Dispute, HIDDEN, Step, UnreadKey, merge_texts};
 
 fn differing(path: &[String], sides: [Option<&Value>; 2]) -> UnreadKey {
     // An add-on may keep a key of its own under any name.
+    let is_open = matches!(path, [key] if !is_connection(key));
     let shown = |value: &Value| match value {
-        Value::String(text) if text.is_empty() || (path.len() == 1 && !is_connection(&path[0])) => text.clone(),
+        Value::String(text) if is_open || text.is_empty() => text.clone(),
+        Value::Array(items) if is_open && items.iter().all(|item| !item.is_object() && !item.is_array()) => {
+            value.to_string()
+        }
         Value::String(_) | Value::Array(_) | Value::Object(_) => HIDDEN.to_owned(),
         plain => plain.to_string(),
     };
@@ -30,7 +34,7 @@ fn is_connection(key: &str) -> bool {
 /// Whether the model holds it, so that it is compared and merged there.
 fn is_read(path: &[String], value: &Value) -> bool {
     match &path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [key] if value.is_array() || ["data", "main_prompt", "nsfw_prompt", "jailbreak_prompt"].contains(key) => true,
+        ["prompts" | "prompt_order" | "data" | "main_prompt" | "nsfw_prompt" | "jailbreak_prompt"] => true,
         [key] => tavern::read_settings(&json!({ *key: value })) != Default::default(),
         ["extensions", "promptree"] => true,
         _ => false,
@@ -122,6 +126,10 @@ impl Merger<'_> {
         }
         if old == new {
             return mine.cloned();
+        }
+        // SillyTavern writes out every key when it saves, so an empty list in my file is not my choice.
+        if old.is_none() && mine == Some(&json!([])) {
+            return new.cloned();
         }
         if let Some(parts) = parts_of_all(sides).filter(|_| mine.is_some() && new.is_some()) {
             let merged =

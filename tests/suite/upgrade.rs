@@ -117,6 +117,27 @@ fn where_one_side_changed_nothing_the_result_is_the_others_file() {
 }
 
 #[test]
+fn a_list_that_the_model_does_not_hold_is_compared_and_carried() {
+    let (none, [empty, a, b]) = (Value::Null, [json!([]), json!(["A"]), json!(["B"])]);
+    let cases = [
+        ([&none, &a, &none], &a, 0),
+        ([&empty, &a, &empty], &a, 0),
+        ([&none, &empty, &b], &b, 0),
+        ([&empty, &a, &b], &a, 1),
+    ];
+    for (lists, kept, status) in cases {
+        let [old, mine, new] = lists.map(|list| {
+            plain(|preset| list.as_array().into_iter().for_each(|_| preset["openrouter_providers"] = list.clone()))
+        });
+        let sandbox =
+            Sandbox::with(&[("old.json", &old), ("mine.json", &mine), ("new.json", &new.replace("calm", "wild"))]);
+        assert!(sandbox.run("diff old.json mine.json").out.contains(&format!("→ {}", lists[1])), "{lists:?}");
+        assert_eq!(sandbox.run(UPGRADE).status, status, "{lists:?}");
+        assert_eq!(serde_json::from_str::<Value>(&sandbox.read("out.json")).unwrap()["openrouter_providers"], *kept);
+    }
+}
+
+#[test]
 fn comments_of_both_sides_stay() {
     let [my_change, their_change] = [("[roles]", "# Mine.\n[roles]"), ("until winter", "until spring")];
     let [mine, new] = [my_change, their_change].map(|(from, to)| COMMENTED.replace(from, to));
