@@ -12,15 +12,25 @@ use toml::de::{DeTable, DeValue};
 
 use crate::model::{Diagnostic, Preset};
 
+/// How their keys end, in lower case and without `_` and `-`.
+const CREDENTIALS: [&str; 8] =
+    ["password", "authorization", "headers", "apikey", "secret", "accesstoken", "authtoken", "apitoken"];
+const ADDRESSES: [&str; 6] = ["reverseproxy", "proxyurl", "customurl", "baseurl", "apiurl", "serverurl"];
+
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    let key = r"(?:\w*(?:password|proxy|_url|_headers|api_?key|secret|_token)|custom_include_body)";
+    let endings = [&CREDENTIALS[..], &ADDRESSES, &["proxy", "[_-](?:url|token)", "api[_-]key"]].concat().join("|");
+    let key = format!(r"(?:[a-z0-9_-]*(?:{endings})|custom_include_body)");
     let string = r#"(?s:""".*?"""|'''.*?''')|"(?:[^"\\]|\\.)+"|'[^'\n]+'"#;
     Regex::new(&format!(r#"(?mi)("{key}"\s*:\s*|^\s*{key}\s*=\s*)(?:{string})"#)).expect("a valid pattern")
 });
 
 /// A JSON or TOML file's text, fit to be shown.
 pub fn masked(file: &str) -> Cow<'_, str> {
-    SECRET.replace_all(file, "${1}\"(hidden)\"")
+    let mut shown = SECRET.replace_all(file, "${1}\"(hidden)\"");
+    if Diagnostic::keys_in(&shown).next().is_some() {
+        Diagnostic::hide_keys(shown.to_mut());
+    }
+    shown
 }
 
 static JSON_TOKEN: LazyLock<Regex> =
@@ -113,9 +123,6 @@ pub fn problems(file: &str, preset: &Preset) -> Vec<Diagnostic> {
 
 /// Narrower than what is masked, because these are removed: an add-on's `icon_url` or `eos_token` is to stay.
 fn kind_of(key: &str, value: &str) -> Option<Kind> {
-    const CREDENTIALS: [&str; 8] =
-        ["password", "authorization", "headers", "apikey", "secret", "accesstoken", "authtoken", "apitoken"];
-    const ADDRESSES: [&str; 6] = ["reverseproxy", "proxyurl", "customurl", "baseurl", "apiurl", "serverurl"];
     let folded = |text: &str| text.to_ascii_lowercase().replace(['_', '-'], "");
     let key = folded(key);
     let is_among = |endings: &[&str]| endings.iter().any(|ending| key.ends_with(ending));

@@ -255,6 +255,8 @@ fn an_encoding_is_read_and_kept() {
 fn secrets_are_masked() {
     let cases = [
         (r#"{"proxy_password":"a\"b","name":"x"}"#, r#"{"proxy_password":"(hidden)","name":"x"}"#),
+        (r#"{"baseUrl":"a","x-api-key":"b"}"#, r#"{"baseUrl":"(hidden)","x-api-key":"(hidden)"}"#),
+        (r#"{"content":"Use sk-0123456789abcdefghijk."}"#, r#"{"content":"Use (hidden)."}"#),
         ("custom_include_headers = \"\"\"\nX: y\"\"\"\n", "custom_include_headers = \"(hidden)\"\n"),
         (
             r#"{"reverse_proxy": "", "openai_max_tokens": "300"}"#,

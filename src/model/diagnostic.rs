@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+use super::upgrade::HIDDEN;
 use super::{Edit, Field, Item, ItemId, Preset};
 
 /// The shapes in which providers issue their keys.
@@ -135,6 +136,16 @@ impl Diagnostic {
             !is_glued && (is_mixed || key.contains(|c: char| c.is_ascii_digit()))
         };
         KEY.find_iter(text).filter(is_key).map(|found| found.range())
+    }
+
+    /// Makes a text fit to be shown.
+    pub fn hide_keys(text: &mut String) {
+        let (mut shown, mut done) = (String::new(), 0);
+        for key in Self::keys_in(text) {
+            shown.extend([&text[done..key.start], HIDDEN]);
+            done = key.end;
+        }
+        text.replace_range(..done, &shown);
     }
 }
 

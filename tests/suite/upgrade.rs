@@ -138,6 +138,32 @@ fn a_list_that_the_model_does_not_hold_is_compared_and_carried() {
 }
 
 #[test]
+fn a_key_is_carried_over_and_never_printed() {
+    let holding = |word: &str| {
+        plain(|preset| {
+            let key = format!("sk-0123456789abcdefghij{word}");
+            preset["prompts"][1]["content"] = format!("Use {key}. {{{{setvar::x::{key}}}}}").into();
+            (preset["note"], preset["accessToken"]) = (key.into(), word.into());
+        })
+    };
+    let sandbox =
+        Sandbox::with(&[("old.json", PLAIN), ("mine.json", &holding("FAKE1")), ("new.json", &holding("FAKE2"))]);
+    let lines = [
+        "diff old.json mine.json",
+        "diff mine.json new.json",
+        "diff old.json mine.json --rendered",
+        "variables mine.json",
+        "upgrade mine.json --to new.json -o other.json --force",
+        &format!("{UPGRADE} --force"),
+    ];
+    for line in lines.iter().flat_map(|line| [(*line).to_owned(), format!("{line} --json")]) {
+        let outcome = sandbox.run(&line);
+        assert!(outcome.out.contains("(hidden)") && !outcome.out.contains("FAKE"), "{line}\n{}", outcome.out);
+    }
+    assert_eq!(sandbox.read("out.json").matches("FAKE1").count(), 4);
+}
+
+#[test]
 fn comments_of_both_sides_stay() {
     let [my_change, their_change] = [("[roles]", "# Mine.\n[roles]"), ("until winter", "until spring")];
     let [mine, new] = [my_change, their_change].map(|(from, to)| COMMENTED.replace(from, to));

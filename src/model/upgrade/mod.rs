@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::reconcile::{choose, reconcile_placing};
-use super::{Edit, Field, Item, ItemId, Place, Preset, Refusal, RegexScript, Tool};
+use super::{Diagnostic, Edit, Field, Item, ItemId, Place, Preset, Refusal, RegexScript, Tool};
 
 /// For each override, the text that it replaced.
 pub type Replaced = BTreeMap<ItemId, Arc<str>>;
@@ -67,7 +67,8 @@ pub struct Note {
 }
 
 impl Note {
-    pub fn new(topic: Topic, item: Option<&ItemId>, message: String) -> Self {
+    pub fn new(topic: Topic, item: Option<&ItemId>, mut message: String) -> Self {
+        Diagnostic::hide_keys(&mut message);
         Self { topic, item: item.cloned(), message }
     }
 }
@@ -120,24 +121,24 @@ pub struct Dispute {
 }
 
 impl Dispute {
+    fn with_answers(
+        item: Option<&ItemId>,
+        subject: String,
+        mut sides: [Option<String>; 2],
+        answers: Vec<(Answer, Step)>,
+    ) -> Self {
+        sides.iter_mut().flatten().for_each(Diagnostic::hide_keys);
+        Self { item: item.cloned(), subject, sides, answers }
+    }
+
     /// One in which mine stands.
     pub fn new(item: Option<&ItemId>, subject: String, sides: [Option<String>; 2], take_theirs: Step) -> Self {
-        Self {
-            item: item.cloned(),
-            subject,
-            sides,
-            answers: vec![(Answer::Mine, Step::Nothing), (Answer::Theirs, take_theirs)],
-        }
+        Self::with_answers(item, subject, sides, vec![(Answer::Mine, Step::Nothing), (Answer::Theirs, take_theirs)])
     }
 
     /// One in which the author's stands, as nothing tells who changed it.
     pub fn difference(item: Option<&ItemId>, subject: String, sides: [Option<String>; 2], take_mine: Step) -> Self {
-        Self {
-            item: item.cloned(),
-            subject,
-            sides,
-            answers: vec![(Answer::Theirs, Step::Nothing), (Answer::Mine, take_mine)],
-        }
+        Self::with_answers(item, subject, sides, vec![(Answer::Theirs, Step::Nothing), (Answer::Mine, take_mine)])
     }
 
     /// Both sides are known to have changed it.

@@ -138,12 +138,9 @@ impl Upgrade {
         let blends = [(Answer::MineFirst, &*mine_first), (Answer::TheirsFirst, &*theirs_first)];
         let blends = blends.into_iter().filter(|(_, text)| ![my, their].contains(text));
         let answers = [(Answer::Mine, my), (Answer::Theirs, their)].into_iter().chain(blends);
-        self.disputes.push(Dispute {
-            item: item.cloned(),
-            subject: subject.to_owned(),
-            sides: [my, their].map(|text| Some(text.to_owned())),
-            answers: answers.map(|(answer, text)| (answer, take(text))).collect(),
-        });
+        let answers = answers.map(|(answer, text)| (answer, take(text))).collect();
+        let sides = [my, their].map(|text| Some(text.to_owned()));
+        self.disputes.push(Dispute::with_answers(item, subject.to_owned(), sides, answers));
         None
     }
 

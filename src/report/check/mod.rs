@@ -96,9 +96,7 @@ pub fn problems(report: &Report, notices: &[Diagnostic], caches: &mut Caches) ->
         }
         problem.severity =
             REGRADED.iter().find(|(code, _)| *code == problem.code).map_or(problem.severity, |row| row.1);
-        for key in Diagnostic::keys_in(&problem.message).collect::<Vec<_>>().into_iter().rev() {
-            problem.message.replace_range(key, "(hidden)");
-        }
+        Diagnostic::hide_keys(&mut problem.message);
     }
     found.sort_by_cached_key(|problem| (problem.severity, row_of(problem), problem.offset));
     let mut seen = FxHashSet::default();

@@ -107,6 +107,7 @@ impl Property {
                 ];
             }
             _ if !with_texts => Vec::new(),
+            [Some(old), Some(new)] if old == new => broken(&inner, [(Mark::Quiet, "(only in what is hidden)")]),
             [Some(old), Some(new)] => excerpt(&inner, old, new),
             [Some(old), None] => broken(&format!("{inner}- "), [(Mark::Removed, &**old)]),
             [None, new] => broken(&format!("{inner}+ "), [(Mark::Added, new.as_deref().unwrap_or_default())]),

@@ -9,7 +9,7 @@ pub use listing::{Line, Mark, plain};
 
 use super::{Report, with_commas};
 use crate::model::upgrade::{By, UnreadKey};
-use crate::model::{ItemId, Preset};
+use crate::model::{Diagnostic, ItemId, Preset};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -72,7 +72,8 @@ pub struct Change {
 
 impl Change {
     /// `None` if both sides have it, and nothing differs.
-    fn of(section: Section, name: &str, is_there: [bool; 2], properties: Vec<Property>) -> Option<Self> {
+    fn of(section: Section, name: &str, is_there: [bool; 2], mut properties: Vec<Property>) -> Option<Self> {
+        properties.iter_mut().flat_map(|property| &mut property.sides).flatten().for_each(Diagnostic::hide_keys);
         let mut verbs: Vec<Verb> = match is_there {
             [false, _] => vec![Verb::Added],
             [_, false] => vec![Verb::Removed],

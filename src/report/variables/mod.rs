@@ -13,7 +13,8 @@ use super::Report;
 use super::positions::Positions;
 use crate::assemble::Reason;
 use crate::model::{
-    ItemId, Origin, Refusal, RegexScript, Scene, Setting, SettingType, Settings, Source, Substitution, Syntax,
+    Diagnostic, ItemId, Origin, Refusal, RegexScript, Scene, Setting, SettingType, Settings, Source, Substitution,
+    Syntax,
 };
 use crate::template::syntax::{self, Operation, Scope, Use};
 use crate::template::{Access, parse};
@@ -51,6 +52,12 @@ pub enum Outcome {
     NoValue,
     /// With the reason.
     NotRun(&'static str),
+}
+
+fn without_keys(value: &str) -> String {
+    let mut shown = value.to_owned();
+    Diagnostic::hide_keys(&mut shown);
+    shown
 }
 
 /// The start of a value, on one line.
@@ -112,7 +119,7 @@ impl Step {
     }
 
     fn of(access: &Access, report: &Report, positions: &mut Positions) -> Self {
-        let value = access.value.as_ref().map(|value| format!("{value}{}", if access.is_cut { "…" } else { "" }));
+        let value = access.value.as_ref().map(|value| without_keys(value) + if access.is_cut { "…" } else { "" });
         Self::new(access.operation, access.origin, value.map_or(Outcome::NoValue, Outcome::Value), report, positions)
     }
 }
@@ -209,7 +216,7 @@ pub fn list(report: &Report) -> Vec<Variable> {
     let variable = |((scope, name), steps): (Name, _)| Variable {
         scope,
         name: name.to_owned(),
-        stored: stored[scope as usize].1.get(name).cloned(),
+        stored: stored[scope as usize].1.get(name).map(|value| without_keys(value)),
         steps,
     };
     steps.into_iter().map(variable).collect()
