@@ -23,12 +23,7 @@ use crate::template::Patterns;
 use text::Reading;
 
 /// Codes that weigh differently in judging a preset than in printing one request.
-const REGRADED: [(&str, Severity); 4] = [
-    ("no-reply-limit", Severity::Error),
-    ("slot-without-value", Severity::Hint),
-    ("estimated-cut", Severity::Hint),
-    ("extension-macro", Severity::Hint),
-];
+const REGRADED: [(&str, Severity); 2] = [("no-reply-limit", Severity::Error), ("slot-without-value", Severity::Hint)];
 
 /// Results kept between checks. They change how long one takes, never what it gives.
 #[derive(Default)]

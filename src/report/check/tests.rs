@@ -62,6 +62,7 @@ fn mistakes_in_a_text_are_found_at_their_place() {
         ("語 {user}, {{char}.", "error missing-brace a {user}; error missing-brace a {{char}"),
         ("{{setvar::x::open", "error unclosed-macro a {{setvar::"),
         ("{{lastUserMesage}}", "warning unknown-macro a {{lastUserMesage}}"),
+        ("{{summary}}", "warning extension-macro a"),
         ("{{name of the town}}", "hint unknown-macro a {{name of the town}}"),
         ("{{getvar::x}}", "warning variable-never-set a {{getvar::x}}"),
         ("{{getglobalvar::x}}", "hint variable-never-set a {{getglobalvar::x}}"),
