@@ -69,13 +69,25 @@ fn script_ids(preset: &Preset) -> Vec<ItemId> {
     preset.scripts.iter().map(|script| script.id.as_str().into()).collect()
 }
 
-/// The ids for the old list and for mine. `twin` finds what the author added and I had added already.
+/// The ids for the old list and for mine. `is_twin` tells what the author added and I had added already, among the
+/// entries that share an id or one of `names`, which are mine and the author's.
 fn shared_ids(
     [old, mine, new]: [Vec<ItemId>; 3],
     [to_mine, to_new]: [&Pairs; 2],
-    twin: impl Fn(usize, usize) -> bool,
+    names: [Vec<&str>; 2],
+    is_twin: impl Fn(usize, usize) -> bool,
 ) -> [Vec<ItemId>; 2] {
-    let mut added: Vec<usize> = (0..new.len()).filter(|&at| to_new.back[at].is_none()).collect();
+    let mut added: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+    for at in (0..new.len()).filter(|&at| to_new.back[at].is_none()) {
+        [&*new[at], names[1][at]].into_iter().for_each(|key| added.entry(key).or_default().push(at));
+    }
+    let mut has_twin = vec![false; new.len()];
+    let mut twin = |at: usize| {
+        let mut namesakes = [&*mine[at], names[0][at]].into_iter().filter_map(|key| added.get(key)).flatten().copied();
+        let found = namesakes.find(|&theirs| !has_twin[theirs] && is_twin(at, theirs))?;
+        has_twin[found] = true;
+        Some(found)
+    };
     let mut given: FxHashSet<ItemId> = new.iter().cloned().collect();
     let spoken_for: FxHashSet<&ItemId> = mine.iter().chain(&old).collect();
     let mut free = |id: &ItemId| {
@@ -83,8 +95,7 @@ fn shared_ids(
         [id.clone()].into_iter().chain(numbered).find(|id| given.insert(id.clone())).unwrap_or_default()
     };
     let my_id = |(at, id): (usize, &ItemId)| {
-        let found = to_mine.back[at].and_then(|was| to_new.forward[was]);
-        let found = found.or_else(|| Some(added.remove(added.iter().position(|&theirs| twin(at, theirs))?)));
+        let found = to_mine.back[at].and_then(|was| to_new.forward[was]).or_else(|| twin(at));
         found.map_or_else(|| free(id), |found| new[found].clone())
     };
     let my_ids: Vec<ItemId> = mine.iter().enumerate().map(my_id).collect();
@@ -112,13 +123,15 @@ pub fn align([old, mine, new]: [&Preset; 3]) -> Alignment {
                 (&a.name, &a.text) == (&b.name, &b.text)
             }
     };
-    let [old_items, my_items] = shared_ids([old, mine, new].map(item_ids), [&to_mine, &to_new], twin);
+    let names = [mine, new].map(|side| side.items.iter().map(|item| &*item.name).collect());
+    let [old_items, my_items] = shared_ids([old, mine, new].map(item_ids), [&to_mine, &to_new], names, twin);
     let scripts = [mine, new].map(|side| Pairs::of_scripts(&old.scripts, &side.scripts));
     let twin = |my: usize, their: usize| {
         let (a, b) = (&mine.scripts[my], &new.scripts[their]);
         a.name == b.name && (a.id == b.id || a.find == b.find)
     };
-    let [old_scripts, my_scripts] = shared_ids([old, mine, new].map(script_ids), scripts.each_ref(), twin);
+    let names = [mine, new].map(|side| side.scripts.iter().map(|script| &*script.name).collect());
+    let [old_scripts, my_scripts] = shared_ids([old, mine, new].map(script_ids), scripts.each_ref(), names, twin);
 
     let mut notes = Vec::new();
     for (other, pairs) in [(mine, &to_mine), (new, &to_new)] {

@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::reconcile::{choose, reconcile_placing};
-use super::{Diagnostic, Edit, Field, Item, ItemId, Place, Preset, Refusal, RegexScript, Tool};
+use super::{Diagnostic, Edit, Field, Item, ItemId, Preset, Refusal, RegexScript, Tool};
 
 /// For each override, the text that it replaced.
 pub type Replaced = BTreeMap<ItemId, Arc<str>>;
@@ -101,8 +101,8 @@ pub enum Step {
     Nothing,
     Edit(Edit),
     Override(ItemId, Arc<str>),
-    /// Puts a row back, after the first of these that is still there.
-    Restore(Box<Item>, Vec<ItemId>),
+    /// Puts back the row that the author's version has at this index.
+    Restore(Arc<Preset>, usize),
     Script(String, Option<RegexScript>),
     Tool(String, Option<Tool>),
     /// Takes the other side's value for a key of the file that the model does not hold.
@@ -236,19 +236,9 @@ impl Upgrade {
                     self.preset.edited([Edit::Set(id.clone(), Field::Override((text != own).then_some(text)))])?;
                 self.replaced.insert(id, own);
             }
-            Step::Restore(item, above) => {
-                let rows = || self.preset.items.iter().filter(|row| row.listed);
-                let place = match above.into_iter().find(|id| rows().any(|row| row.id == *id)) {
-                    _ if !item.listed => Place::Unused,
-                    Some(id) => Place::After(id),
-                    None => match item.parent.clone().filter(|parent| self.preset.item(parent).is_some()) {
-                        Some(parent) => rows()
-                            .find(|row| row.parent.as_ref() == Some(&parent))
-                            .map_or(Place::Into(parent), |first| Place::Before(first.id.clone())),
-                        None => rows().next().map_or(Place::End, |first| Place::Before(first.id.clone())),
-                    },
-                };
-                self.preset = self.preset.edited([Edit::Insert(vec![*item], place)])?;
+            Step::Restore(new, at) => {
+                let place = self.place_for(&new.items[at], &new.items[..at]);
+                self.preset = self.preset.edited([Edit::Insert(vec![Item::clone(&new.items[at])], place)])?;
             }
             Step::Script(id, script) => {
                 let scripts = Arc::make_mut(&mut self.preset.scripts);

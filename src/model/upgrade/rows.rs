@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Dispute, Step, Topic, Upgrade, describe_field, describe_setting};
 use crate::model::reconcile::choose;
-use crate::model::{Edit, Field, Item, ItemId, Kind, Preset};
+use crate::model::{Edit, Field, Item, ItemId, Kind, Place, Preset};
 
 pub type Rows = FxHashMap<ItemId, Arc<Item>>;
 
@@ -87,8 +87,8 @@ impl Upgrade {
     /// Settles each row that a side lacks, so that `reconcile` has only to keep what it is given.
     /// Returns the rows to place as I have them.
     pub(super) fn settle_rows(&mut self, old: &mut Preset, mine: &mut Preset, new: &mut Preset) -> FxHashSet<ItemId> {
-        let reals = [&*old, &*mine, &*new].map(real);
-        let [was, my, their] = reals.each_ref().map(by_id);
+        let reals = [&*old, &*mine, &*new].map(|side| Arc::new(real(side)));
+        let [was, my, their] = reals.each_ref().map(|side| by_id(side));
         let mut gone = FxHashSet::default();
         for (at, item) in reals[2].items.iter().enumerate() {
             match (was.get(&item.id), my.get(&item.id)) {
@@ -138,15 +138,28 @@ impl Upgrade {
     }
 
     /// I deleted a row, and it stays deleted.
-    fn dispute_deletion(&mut self, was: &Item, new: &Preset, at: usize) {
+    fn dispute_deletion(&mut self, was: &Item, new: &Arc<Preset>, at: usize) {
         let item = &new.items[at];
         if was.text == item.text {
             return self.note(Topic::Kept, Some(&item.id), format!("\"{}\": deleted", item.name));
         }
-        let above = new.items[..at].iter().rev().filter(|row| row.parent == item.parent).map(|row| row.id.clone());
-        let restore = Step::Restore(Box::new(Item::clone(item)), above.collect());
+        let restore = Step::Restore(new.clone(), at);
         let subject = format!("\"{}\", which you deleted and the author changed", item.name);
         self.disputes.push(Dispute::new(Some(&item.id), subject, [None, Some(item.text.to_string())], restore));
+    }
+
+    /// Where a row goes back in: after the nearest sibling `above` it that is still there, or else first.
+    pub(super) fn place_for(&self, item: &Item, above: &[Arc<Item>]) -> Place {
+        let rows = || self.preset.items.iter().filter(|row| row.listed);
+        let listed: FxHashSet<&ItemId> = rows().map(|row| &row.id).collect();
+        let sibling = above.iter().rfind(|row| row.parent == item.parent && listed.contains(&row.id));
+        let parent = item.parent.clone().filter(|parent| listed.contains(parent));
+        match (sibling, rows().find(|row| row.parent == parent)) {
+            _ if !item.listed => Place::Unused,
+            (Some(sibling), _) => Place::After(sibling.id.clone()),
+            (None, Some(first)) => Place::Before(first.id.clone()),
+            (None, None) => parent.map_or(Place::End, Place::Into),
+        }
     }
 
     /// The author removed a row. It stays if it holds words of mine, or if I set it up and use it.

@@ -40,6 +40,8 @@ fn rows_are_carried_over() {
         ),
         // The author gives my own row's id to another.
         ("a", "a|x/Mine", "a|x/Theirs", "a|x-2/Mine|x/Theirs", 0),
+        // We both added it, under one id or with one name and text.
+        ("a", "a|-x|-1/Y", "a|x|2/Y", "a|-x|-2/Y", 0),
         ("a=one two three", "a=ONE two three", "a=one two THREE", "a=ONE two THREE", 0),
         ("a=1\r\n2\r\n3", "a=m\n2\n3", "a=1\r\n2 t\r\n3", "a=m\n2 t\n3", 0),
         ("a=one two", "a=one mine", "a=one theirs", "a=one mine", 1),
@@ -89,6 +91,7 @@ fn each_answer_settles_its_dispute() {
         (clash, Answer::MineFirst, "a=m, 2, x, t"),
         (clash, Answer::TheirsFirst, "a=m, 2, y, t"),
         (["a|b|c", "a|c", "a|b=new|c"], Answer::Theirs, "a|b=new|c"),
+        (["a|b|c", "c", "a|b=new|c"], Answer::Theirs, "b=new|c"),
         (["a|b", "a|b=mine", "a"], Answer::Theirs, "a"),
         (["", "a=mine", "a=new"], Answer::Mine, "a=mine"),
     ];

@@ -29,12 +29,13 @@ fn merge_switches<K: Ord + Clone>(sides: [&Vec<(K, bool)>; 3]) -> Vec<(K, bool)>
 
 impl Upgrade {
     pub(super) fn merge_finely(&mut self, sides: [&Preset; 3], conflicts: Vec<Conflict>) {
-        let rows = sides.map(by_id);
+        let (rows, merged) = (sides.map(by_id), self.preset.clone());
+        let indices = merged.indices();
         for Conflict { subject, values, take_theirs } in conflicts {
             let shown = match &take_theirs {
                 Edit::Set(id, theirs) => {
                     if let [Some(was), Some(my), Some(their)] = rows.each_ref().map(|rows| rows.get(id)) {
-                        self.merge_field(subject, [was, my, their], theirs);
+                        self.merge_field(indices.get(&**id).copied(), subject, [was, my, their], theirs);
                         continue;
                     }
                     [None, Some(describe_field(theirs))]
@@ -60,7 +61,8 @@ impl Upgrade {
         }
     }
 
-    fn merge_field(&mut self, subject: String, sides: [&Item; 3], theirs: &Field) {
+    /// `at` is the row in the upgraded preset.
+    fn merge_field(&mut self, at: Option<usize>, subject: String, sides: [&Item; 3], theirs: &Field) {
         let id = &sides[1].id;
         let set = |field: Field| Step::Edit(Edit::Set(id.clone(), field));
         let merged = match theirs {
@@ -77,7 +79,7 @@ impl Upgrade {
             Field::Ignore(_) => Some(Field::Ignore(merge_sets(sides.map(|item| &item.ignore[..])))),
             _ => None,
         };
-        match merged.zip(self.preset.index_of(id)) {
+        match merged.zip(at) {
             Some((field, at)) => {
                 self.preset.item_mut(at).set(field);
                 self.note(Topic::Merged, Some(id), subject);
