@@ -59,7 +59,9 @@ impl Versions {
         [&self.new, &self.mine].into_iter().chain(&self.old)
     }
 
-    fn check(&self, Destination { path, may_replace, .. }: &Destination) -> Result<(), FileError> {
+    /// Refuses a destination that an upgrade of these may not be written to.
+    pub fn check(&self, Destination { path, may_replace, .. }: &Destination) -> Result<(), FileError> {
+        format_for(path, Manner::default())?;
         let real = |path: &Path| path.canonicalize().ok();
         let folders = self.all().filter(|file| file.is_folder()).filter_map(|file| real(&file.path));
         let nearest = Path::new(".").join(path).ancestors().find_map(real).unwrap_or_default();
@@ -99,7 +101,6 @@ fn is_like(file: &PresetFile, path: &Path) -> bool {
 impl Plan {
     /// `mine` is my preset as it is now, which may hold unsaved edits.
     pub fn new(versions: Versions, mine: &Preset, destination: Destination) -> Result<Self, FileError> {
-        format_for(&destination.path, Manner::default())?;
         versions.check(&destination)?;
         let like = versions.all().take(2).find(|file| is_like(file, &destination.path)).unwrap_or(&versions.new);
         let mut losses = [Losses::default(), Losses::default()];

@@ -11,7 +11,7 @@ use super::commands::{attach, conflicts, find, typing};
 use super::draw::Areas;
 use super::forecaster::Forecast;
 use super::mouse;
-use super::overlay::{self, Overlay, Page, Viewer};
+use super::overlay::{self, Overlay};
 use super::panes::{ChatView, Editor, Preview, Tree};
 use super::privacy;
 use super::problems::{Findings, Problems};
@@ -20,6 +20,7 @@ use super::session::{Bookmark, Session};
 use super::sources::{self, Sources};
 use super::switches::{Answer, Switches};
 use super::theme::Tone;
+use super::waiting::Sequel;
 use super::worker::Shown;
 use crate::model::{Edit, Item, ItemId, Preset, Refusal};
 use crate::store::{Clipboard, Draft, PresetFile};
@@ -42,7 +43,7 @@ pub enum Event {
     Checked(Box<Findings>),
     Forecast(Box<Forecast>),
     Read(reader::Page),
-    Computed(String, Page),
+    Computed(Sequel),
     FilesChanged(Vec<PathBuf>),
     /// With the reason, if it could not be written.
     Drafted(Option<String>),
@@ -59,8 +60,8 @@ pub enum Effect {
     Repaint,
     EditOutside(ItemId, Arc<str>),
     Copy(String),
-    /// Works out a page with this title away from the thread that draws.
-    Compute(String, Box<dyn FnOnce() -> Page + Send>),
+    /// Work for a thread of its own.
+    Compute(Box<dyn FnOnce() -> Sequel + Send>),
     Check(Box<Examination>),
     /// Delete it once this app's own draft holds its work.
     RetireDraft(Arc<Draft>),
@@ -163,7 +164,7 @@ impl App {
                 privacy::screen(self, &mut findings.problems);
                 self.problems.findings = Some(*findings);
             }
-            Event::Computed(title, page) => return self.open(Viewer::new(title, page)),
+            Event::Computed(sequel) => return sequel(self),
             Event::FilesChanged(paths) => sources::reload(self, &paths),
             Event::Drafted(failure) => self.sources.set_fault(sources::Part::Draft, failure),
             Event::EditedOutside(id, edited) => {

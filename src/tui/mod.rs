@@ -21,6 +21,7 @@ mod switches;
 mod terminal;
 mod text;
 mod theme;
+mod waiting;
 mod worker;
 
 use std::io::{self, IsTerminal};
@@ -190,10 +191,10 @@ impl Runtime {
             Effect::Quit { keeps_draft } => return Ok(ControlFlow::Break(keeps_draft)),
             Effect::Repaint => self.screen.repaint()?,
             Effect::Copy(text) => self.screen.copy(&text)?,
-            Effect::Compute(title, work) => {
+            Effect::Compute(work) => {
                 let events = self.events.clone();
                 let thread = std::thread::Builder::new().stack_size(worker::STACK);
-                _ = thread.spawn(move || _ = events.send(Event::Computed(title, work())));
+                _ = thread.spawn(move || _ = events.send(Event::Computed(work())));
             }
             Effect::Check(examination) => {
                 _ = self.forecaster.send(examination.report.clone());

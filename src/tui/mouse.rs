@@ -66,7 +66,7 @@ fn click_overlay(app: &mut App, at: Position) -> Outcome {
         }
         // A stray click must not throw away what was typed.
         Some(Overlay::Input(_)) => {}
-        _ if !app.areas.overlay.contains(at) => drop(app.overlays.pop()),
+        _ if !app.areas.overlay.contains(at) => return overlay::dismiss(app),
         _ => {}
     }
     Ok(())

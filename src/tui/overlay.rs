@@ -90,6 +90,8 @@ pub struct Menu {
     pub source: Option<Entries>,
     /// What stands above the query, for so many columns.
     pub chart: Option<fn(&App, usize) -> Chart>,
+    /// What Esc does in place of closing it, for one that holds work.
+    pub on_dismiss: Option<Run>,
 }
 
 impl Menu {
@@ -106,6 +108,7 @@ impl Menu {
             scroll: 0,
             source: None,
             chart: None,
+            on_dismiss: None,
         }
     }
 
@@ -253,11 +256,7 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
     let is_interrupt = key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL;
     match (app.overlays.last_mut(), key.code) {
         (None, _) => {}
-        (_, code) if code == KeyCode::Esc || is_interrupt => {
-            if let Some(Overlay::Input(Input { undone: Some(text), accept, .. })) = app.overlays.pop() {
-                accept(app, &text)?;
-            }
-        }
+        (_, code) if code == KeyCode::Esc || is_interrupt => dismiss(app)?,
         (Some(Overlay::Sides(_)), _) => sides::key(app, key, page)?,
         (Some(Overlay::Viewer(_)), KeyCode::Enter | KeyCode::Char('q' | '?')) => drop(app.overlays.pop()),
         (Some(Overlay::Viewer(viewer)), _) => {
@@ -299,6 +298,17 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// What Esc does, or a click outside.
+pub fn dismiss(app: &mut App) -> Outcome {
+    if let Some(Overlay::Menu(Menu { on_dismiss: Some(run), .. })) = app.overlays.last() {
+        return run.clone()(app);
+    }
+    match app.overlays.pop() {
+        Some(Overlay::Input(Input { undone: Some(text), accept, .. })) => accept(app, &text),
+        _ => Ok(()),
+    }
 }
 
 /// Lets a live input take effect as it stands.

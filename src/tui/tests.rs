@@ -62,8 +62,8 @@ impl Driver {
 
     fn send(&mut self, event: Event) -> String {
         for effect in self.app.update(event) {
-            if let Effect::Compute(title, work) = effect {
-                self.app.update(Event::Computed(title, work()));
+            if let Effect::Compute(work) = effect {
+                self.app.update(Event::Computed(work()));
             }
         }
         // Drawn before the assembly too, as the real loop does.

@@ -7,10 +7,11 @@ use crate::model::{Preset, Refusal};
 use crate::report::diff::{Change, Diff, Line, Mark, Property, Section, plain};
 use crate::report::{Caches, Report};
 use crate::store::{Selection, expand_home};
-use crate::tui::app::{App, Effect, Outcome};
+use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu, Page};
 use crate::tui::sides::Sides;
 use crate::tui::theme::Tone;
+use crate::tui::waiting;
 
 pub fn page(lines: &[Line]) -> Page {
     let tone = |line: &Line| {
@@ -34,18 +35,20 @@ pub fn diff(app: &mut App) -> Outcome {
     let ask = Input::new("Compare with", "", |app, typed| {
         let other =
             Selection { preset: typed_preset(typed)?, manager: None, ..app.sources.selection.clone() }.open_preset()?;
-        let keys = unread::differences([&other.document, &app.session.file.document]);
-        let diff = Diff::of_presets([&other.saved, app.preset()], keys);
         let headings = [&other, &app.session.file]
             .map(|file| file.path.file_name().unwrap_or_default().to_string_lossy().into_owned());
-        let title = format!("From {} to this one", headings[0]);
-        let entries = entries(&diff, &other.saved, &headings);
-        app.open(Menu::form(title, app, move |_| entries.clone()))
+        let (earlier, document, preset) =
+            (other.saved.clone(), app.session.file.document.clone(), app.preset().clone());
+        let work = move || Diff::of_presets([&other.saved, &preset], unread::differences([&other.document, &document]));
+        waiting::for_result(app, "The comparison", work, move |app, diff| {
+            let entries = entries(&diff, &earlier, &headings);
+            app.open(Menu::form(format!("From {} to this one", headings[0]), app, move |_| entries.clone()))
+        })
     });
     app.open(ask.help("A path, or the name of a preset. It is taken as the earlier version."))
 }
 
-/// Builds the two requests away from the thread that draws.
+/// Opens a page on what `diff` makes of the two requests.
 fn count(
     app: &mut App,
     title: &str,
@@ -62,7 +65,7 @@ fn count(
         lines.splice(..0, totals.into_iter().chain([Line::new()]));
         page(&lines)
     };
-    app.effect(Effect::Compute(title.to_owned(), Box::new(work)))
+    waiting::for_page(app, title, work)
 }
 
 fn entries(diff: &Diff, other: &Preset, headings: &[String; 2]) -> Vec<Entry> {

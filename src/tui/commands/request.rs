@@ -12,10 +12,11 @@ use crate::report::Caches;
 use crate::report::cache::Prefix;
 use crate::report::snapshot::{CAUTION, Format};
 use crate::store::export_privately;
-use crate::tui::app::{App, Effect, Outcome};
+use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Menu, Viewer};
 use crate::tui::sources::watched;
 use crate::tui::theme::Tone;
+use crate::tui::waiting;
 
 fn taken(app: &App, format: Format) -> Result<String, Refusal> {
     Ok(sendable(app)?.snapshot(format, &|item| app.session.file.place_of(item)))
@@ -57,7 +58,7 @@ pub fn cache(app: &mut App) -> Outcome {
         let lines = |(heading, words): (&str, String)| [(heading.to_owned(), Tone::Title), (words, Tone::Text)];
         prefix.page(&report, caches).into_iter().flat_map(lines).collect()
     };
-    app.effect(Effect::Compute("Cache".to_owned(), Box::new(page)))
+    waiting::for_page(app, "Cache", page)
 }
 
 pub fn to_break(app: &mut App) -> Outcome {

@@ -8,9 +8,10 @@ use crate::assemble::try_script;
 use crate::model::{Edit, Refusal, RegexScript, ScriptTarget};
 use crate::provider::target;
 use crate::report::counted;
-use crate::tui::app::{App, Effect, Outcome};
+use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu, Page};
 use crate::tui::theme::Tone;
+use crate::tui::waiting;
 
 pub fn open(app: &mut App) -> Outcome {
     app.open(Menu::form("Regex scripts", app, |app| {
@@ -169,5 +170,5 @@ fn try_on_chat(app: &mut App, script: RegexScript) -> Outcome {
         }
         page
     };
-    app.effect(Effect::Compute(title, Box::new(trial)))
+    waiting::for_page(app, &title, trial)
 }

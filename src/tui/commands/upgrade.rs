@@ -13,6 +13,7 @@ use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu, Viewer};
 use crate::tui::sides::Sides;
 use crate::tui::theme::Tone;
+use crate::tui::waiting;
 
 type Shared = Rc<RefCell<Plan>>;
 
@@ -42,25 +43,46 @@ fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> O
         let (path, prompts_dir) =
             (expand_home(Path::new(&super::name(typed)?)), app.sources.selection.prompts_dir.clone());
         let versions = Versions { old: old.clone(), mine: app.session.file.clone(), new: new.clone() };
-        let plan = Plan::new(versions, app.preset(), Destination { path, may_replace: false, prompts_dir })?;
-        let (doubt, plan) = (plan.upgrade.doubt().map(str::to_owned), Rc::new(RefCell::new(plan)));
-        let Some(doubt) = doubt else { return open(app, &plan) };
-        let answers = vec![
-            Entry::new("Stop", |_| Ok(())).keys("n"),
-            Entry::new("Merge them all the same", move |app| open(app, &plan)).keys("y"),
-        ];
-        app.open(Menu::question(
-            "Are these versions of one preset?",
-            vec![(format!("{doubt}."), Tone::Warning)],
-            answers,
-        ))
+        let (destination, mine) = (Destination { path, may_replace: false, prompts_dir }, app.preset().clone());
+        // Here, so that a refused name can be typed again.
+        versions.check(&destination)?;
+        waiting::for_result(
+            app,
+            "The merge",
+            move || Plan::new(versions, &mine, destination),
+            |app, plan| confirm(app, plan?),
+        )
     });
     app.open(ask.help("A new file. It is written last, when you say so."))
 }
 
+fn confirm(app: &mut App, plan: Plan) -> Outcome {
+    let (doubt, plan) = (plan.upgrade.doubt().map(str::to_owned), Rc::new(RefCell::new(plan)));
+    let Some(doubt) = doubt else { return open(app, &plan) };
+    let answers =
+        vec![Entry::new("Stop", |_| Ok(())).keys("n"), entry("Merge them all the same", &plan, open).keys("y")];
+    app.open(Menu::question("Are these versions of one preset?", vec![(format!("{doubt}."), Tone::Warning)], answers))
+}
+
 fn open(app: &mut App, plan: &Shared) -> Outcome {
-    let plan = plan.clone();
-    app.open(Menu::form("Upgrade", app, move |_| entries(&plan)))
+    let (listed, left, at_first) = (plan.clone(), plan.clone(), plan.borrow().upgrade.disputes.len());
+    let list = Menu::form("Upgrade", app, move |_| entries(&listed));
+    let leave = move |app: &mut App| give_up(app, at_first - left.borrow().upgrade.disputes.len());
+    app.open(Menu { on_dismiss: Some(Rc::new(leave)), ..list })
+}
+
+fn give_up(app: &mut App, answered: usize) -> Outcome {
+    let close = |app: &mut App| {
+        app.overlays.pop();
+        app.say("Nothing is written.")
+    };
+    if answered == 0 {
+        return close(app);
+    }
+    let body =
+        vec![(format!("Nothing is written yet, and you would lose {}.", counted(answered, "answer")), Tone::Warning)];
+    let answers = vec![Entry::new("Go on with it", |_| Ok(())).keys("n"), Entry::new("Give it up", close).keys("y")];
+    app.open(Menu::question("Give the upgrade up?", body, answers))
 }
 
 fn entry(label: &str, plan: &Shared, run: impl Fn(&mut App, &Shared) -> Outcome + 'static) -> Entry {

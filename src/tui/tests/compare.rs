@@ -33,6 +33,7 @@ fn a_conflict_is_settled_side_by_side() {
         ("t⏎", "Spin a wild story."),
         ("M⏎", "Spin a calm story. Now."),
         ("T⏎", "Spin a wild story. Now."),
+        ("t⎋⎋⎋n⏎", "Spin a wild story."),
         ("s↓⏎", "Tell a calm story. Now."),
     ];
     for (keys, text) in cases {
@@ -45,6 +46,31 @@ fn a_conflict_is_settled_side_by_side() {
         assert_eq!(fs::read(&driver.path).unwrap(), fixture("plain.json"));
         driver.app = launch(driver.home.path(), &driver.home.path().join("My new.json"));
         assert_eq!(driver.text("main"), text, "{keys}");
+    }
+}
+
+#[test]
+fn an_upgrade_asks_before_it_drops_answers() {
+    let cases = [("⎋", "Nothing is written."), ("⏎t⎋", "you would lose 1 answer"), ("⏎t⎋y", "Nothing is written.")];
+    for (keys, shown) in cases {
+        let mut driver = Driver::open("plain.json");
+        let [old, new] = [("old.json", "Tell a long story."), ("new.json", "Tell a wild story.")]
+            .map(|(name, main)| version(&driver, name, main));
+        let screen = driver.keys(&format!(":upgrade⏎{new}⏎{old}⏎⏎{keys}"));
+        assert!(screen.contains(shown) && driver.app.overlays.is_empty() == shown.ends_with('.'), "{keys}:\n{screen}");
+    }
+}
+
+#[test]
+fn a_result_opens_only_while_it_is_waited_for() {
+    for (keys, opens) in [("", true), ("jd", true), ("⎋", false)] {
+        let mut driver = Driver::open("plain.json");
+        driver.keys(&format!(":compare with⏎{}", version(&driver, "other.json", "Other.")));
+        let effects = driver.app.update(Event::Terminal(Input::Key(KeyCode::Enter.into())));
+        let Some(Effect::Compute(work)) = effects.into_iter().next() else { panic!("the work is not handed over") };
+        driver.keys(keys);
+        let screen = driver.send(Event::Computed(work()));
+        assert_eq!((screen.contains("From other.json"), driver.app.overlays.len()), (opens, opens.into()), "{screen}");
     }
 }
 
