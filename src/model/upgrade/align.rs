@@ -141,7 +141,8 @@ pub fn align([old, mine, new]: [&Preset; 3]) -> Alignment {
         to_new.forward.iter().enumerate().filter(|(at, _)| matches!(to_new.by[*at], By::SimilarName | By::SimilarText))
     {
         let (was, is) = (&old.items[at], &new.items[found.unwrap_or_default()]);
-        notes.push(Note::new(Topic::Guessed, Some(&is.id), format!("\"{}\" is now \"{}\"", was.name, is.name)));
+        let message = || format!("\"{}\" is now \"{}\"", was.name, is.name);
+        notes.extend((was.name != is.name).then(|| Note::new(Topic::Guessed, Some(&is.id), message())));
     }
     Alignment { old: Ids::new(old, old_items, old_scripts), mine: Ids::new(mine, my_items, my_scripts), notes }
 }
