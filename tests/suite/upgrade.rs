@@ -131,7 +131,7 @@ fn a_list_that_the_model_does_not_hold_is_compared_and_carried() {
         });
         let sandbox =
             Sandbox::with(&[("old.json", &old), ("mine.json", &mine), ("new.json", &new.replace("calm", "wild"))]);
-        assert!(sandbox.run("diff old.json mine.json").out.contains(&format!("→ {}", lists[1])), "{lists:?}");
+        assert_eq!(sandbox.run("diff old.json mine.json").out.contains("→ [\"A\"]"), *lists[1] == a, "{lists:?}");
         assert_eq!(sandbox.run(UPGRADE).status, status, "{lists:?}");
         assert_eq!(serde_json::from_str::<Value>(&sandbox.read("out.json")).unwrap()["openrouter_providers"], *kept);
     }

@@ -1,6 +1,5 @@
 //! What holds between rows: pick-one groups, folders that are off, merge groups and states.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -62,14 +61,12 @@ impl Upgrade {
             .merges
             .iter()
             .filter(|group| is_untouched || !(old.merges.contains(group) || mine.merges.contains(group)));
-        let mut taken: Vec<Range<usize>> = Vec::new();
         for (group, side) in mine_kept.map(|group| (group, mine)).chain(theirs.map(|group| (group, new))) {
-            let is_free =
-                |rows: &Range<usize>| taken.iter().all(|other| other.end <= rows.start || rows.end <= other.start);
             let mut ways = [Some(group.clone()), self.shrunk(group, side)].into_iter().flatten();
-            match ways.find_map(|group| Some((self.preset.merge_range(&group).filter(is_free)?, group))) {
-                Some((rows, group)) => {
-                    taken.push(rows);
+            match ways
+                .find(|group| self.preset.merge_range(group).is_some() && self.preset.overlapping(group).is_none())
+            {
+                Some(group) => {
                     let role = self.lost_role(&group.role, sides).unwrap_or(group.role);
                     self.preset.merges.push(MergeGroup { role, ..group });
                 }
