@@ -11,6 +11,7 @@ mod layers;
 mod library;
 mod limits;
 mod link;
+mod manual;
 mod novelai;
 mod privacy;
 mod requests;
