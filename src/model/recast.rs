@@ -44,7 +44,7 @@ impl Losses {
 fn line(label: &str, what: &str, ids: &[ItemId]) -> String {
     match ids.len() {
         0 => format!("{label}: {what}"),
-        ..=MAX_NAMED => format!("{label}: {what} ({})", ids.join(", ")),
+        1..=MAX_NAMED => format!("{label}: {what} ({})", ids.join(", ")),
         count => format!("{label}: {what} ({} and {} more)", ids[..MAX_NAMED].join(", "), count - MAX_NAMED),
     }
 }

@@ -33,7 +33,8 @@ impl Listing {
         excess.map_or(Ok(()), |excess| Err(too_much(root, &excess)))?;
         if let Err(error) = folder.read_dir() {
             let error = FileError::io(&folder, "list", &error);
-            return if prefix.is_empty() { Err(error) } else { Ok(self.skip(&folder, &error.fault.message)) };
+            self.skip(&folder, &error.fault.message);
+            return if prefix.is_empty() { Err(error) } else { Ok(()) };
         }
         for path in files::entries(self.folders.push_mut(folder)) {
             let name = path.file_name().unwrap_or_default();

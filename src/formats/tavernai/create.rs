@@ -47,12 +47,14 @@ pub fn create(mut preset: Preset, attachments: &[(String, Vec<u8>)], losses: &mu
     write_preset(&blank, None, &read_preset(&blank, name, None)?.1, &preset)
 }
 
+type Applies = fn(&Item) -> bool;
+
 fn note_guesses(preset: &Preset, losses: &mut Losses) -> Result<(), Fault> {
     let has_odd_rule = |item: &Item| {
         let is_published = item.rule.matching == Some(Matching::Any) && matches!(item.rule.scan, Some(Scan::Latest(_)));
         item.kind != Kind::Replace && !item.rule.when.is_empty() && !is_published
     };
-    let guesses: [(&str, fn(&Item) -> bool); 6] = [
+    let guesses: [(&str, Applies); 6] = [
         ("the at-depth position", |item| item.position == Position::AtDepth),
         ("replace rules", |item| item.kind == Kind::Replace),
         ("chat and card-prompts nodes", Item::is_structural),
