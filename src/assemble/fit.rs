@@ -99,7 +99,7 @@ pub fn fit(
     {
         fit_merged(run, collection, &mut fitted, window);
     }
-    let cut = Cut { first_line: fitted.first_line, is_at_prompt: fitted.cuts_prompt };
+    let cut = Cut { first_line: fitted.first_line, is_at_prompt: fitted.cuts_prompt, exchanges: 0 };
     run.ledger.cut = (collection.count(Fill::History) > 0).then_some(cut);
     if stride > 0 && fitted.first_line > 0 {
         let end = fitted.history.iter().rev().find_map(|beat| beat.line).map_or(0, |last| last + 1);

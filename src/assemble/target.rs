@@ -40,6 +40,8 @@ pub struct Cut {
     pub first_line: usize,
     /// What did not fit was a prompt placed before that line.
     pub is_at_prompt: bool,
+    /// How many exchanges went from a flat prompt, which is fitted after it is assembled.
+    pub exchanges: usize,
 }
 
 /// How messages are measured against the window.

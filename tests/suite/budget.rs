@@ -143,6 +143,8 @@ fn limits_and_baselines_decide_the_status() {
         ("p.toml --max 11", 0, ""),
         ("p.toml --max 10", 1, "1 over --max 10"),
         ("p.toml --context 25", 1, "6 tokens over the window"),
+        ("p.toml --provider novelai --model kayra-v1", 1, "--tokenizer FILE"),
+        ("coding-agent", 0, ""),
         ("p.toml limited.toml", 1, "limited.toml: style/: it is 6 tokens, 1 over its limit of 5"),
         ("p.toml --baseline one.json", 1, "[tone] +2"),
         ("p.toml --baseline one.json --allow-growth 2", 0, ""),

@@ -71,7 +71,7 @@ fn columns(rows: Vec<(String, String)>, heading: Option<&str>) -> Vec<String> {
 pub fn markdown(verdict: &Verdict, all: bool) -> String {
     let budget = &verdict.budget;
     let mut blocks = vec![format!("### {}", escaped(verdict.preset))];
-    blocks.extend(verdict.failures.iter().map(|failure| format!("**Over budget:** {}", escaped(failure))));
+    blocks.extend(verdict.failures.iter().map(|failure| format!("**Fails:** {}", escaped(failure))));
     blocks.push(escaped(&format!("{} · {}. {}", budget.model, verdict.line, budget.facts().join(" "))));
     if let Some(comparison) = &verdict.comparison {
         let rows = comparison.items.iter().map(|change| {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::arguments::Options;
 use super::{Failure, in_state, output};
 use crate::formats::parse_json;
-use crate::model::{Item, Preset};
+use crate::model::{Diagnostic, Item, Preset, Severity};
 use crate::report::budget::{Allowance, Baseline, Budget, Change, Comparison, SwitchCost, signed};
 use crate::report::{Caches, Report, figure, with_commas};
 use crate::store::{FileError, read_text};
@@ -110,15 +110,18 @@ fn judge<'a>(
     let workspace = options.selection(given.to_owned())?.open()?;
     let preset = in_state(&workspace.file.saved, options)?;
     let report = Report::build(preset.clone(), workspace.scene.scene.clone(), caches);
-    let is_verdict = |code: &str| code == "over-window";
-    output::report(workspace.notices().chain(report.diagnostics()).filter(|problem| !is_verdict(problem.code)), false)?;
+    // A template is measured before its slots have values.
+    let is_verdict = |problem: &&Diagnostic| {
+        problem.severity == Severity::Error && !matches!(problem.code, "slot-without-value" | "bad-tokenizer")
+    };
+    output::report(workspace.notices().chain(report.diagnostics()).filter(|problem| !is_verdict(problem)), false)?;
 
     let budget = Budget::of(&report);
     let baseline = baselines.and_then(|baselines| baseline_for(given, &budget, baselines, arguments.presets.len()));
     let allowance = arguments.allow_growth.unwrap_or(Allowance::Tokens(0));
     let comparison = baseline.map(|baseline| baseline.compare(&budget, allowance));
-    let over_window = report.diagnostics().filter(|problem| is_verdict(problem.code)).map(ToString::to_string);
-    let failures = over_window
+    let errors = report.diagnostics().filter(is_verdict).map(ToString::to_string);
+    let failures = errors
         .chain(arguments.max.and_then(|max| over_max(&budget, max)))
         .chain(budget.weights.iter().filter_map(|weight| {
             Some(format!("{}: {}", titled(&weight.label(), Some(&weight.id)), weight.breach()?.message))

@@ -20,6 +20,7 @@ pub struct Fitting {
     included: Vec<Entry>,
     pub(super) excluded: Vec<Entry>,
     trimmed: Vec<Entry>,
+    exchanges_cut: usize,
     tokens_before: usize,
     tokens: usize,
     pub(super) window: usize,
@@ -75,6 +76,12 @@ pub fn fit(order: Order, pieces: Vec<Piece>, counter: &mut Counter) -> (Text, Fi
         + fewest(steps.len() - over_share, |more| {
             tokens_after(over_share + more) + target.reserved + reserves <= window
         });
+    let before_history = steps.len() - history.len().saturating_sub(KEPT_EXCHANGES);
+    let taken = match target.held_cut.map(|cut| cut.exchanges) {
+        Some(0) => taken.min(before_history),
+        Some(held) => steps.len().min(before_history + held),
+        None => taken,
+    };
 
     let entry = |piece: &Piece| Entry { id: piece.id.clone(), sort: piece.sort, origin: piece.origin };
     let (kept, tokens) = (kept_after(taken), tokens_after(taken));
@@ -82,6 +89,7 @@ pub fn fit(order: Order, pieces: Vec<Piece>, counter: &mut Counter) -> (Text, Fi
         included: kept.iter().copied().map(entry).collect(),
         excluded: pieces.iter().filter(|piece| piece.sort == Sort::Excluded).map(entry).collect(),
         trimmed: steps[..taken].concat().into_iter().map(|index| entry(&pieces[index])).collect(),
+        exchanges_cut: taken.saturating_sub(before_history),
         tokens_before: tokens_after(0),
         tokens,
         window,
@@ -115,6 +123,7 @@ impl Fitting {
             }
         }
         ledger.dropped = self.trimmed_count(Sort::History);
+        ledger.cut.iter_mut().for_each(|cut| cut.exchanges = self.exchanges_cut);
         assembly.overflow = self.overflow;
         target.reserved = self.output_cap + self.framing + self.sentence;
     }

@@ -84,7 +84,7 @@ fn a_switch_explains_itself() {
 const ITEMS: [&str; 11] = [
     r#"id = "main", text = "Tell a calm story.""#,
     r#"id = "pick", kind = "folder", pick = "one""#,
-    r#"id = "long", parent = "pick", text = "Use long sentences, with many a clause.", category = "notes""#,
+    r#"id = "long", parent = "pick", text = "Use long sentences, with many a clause.", category = "participants""#,
     r#"id = "short", parent = "pick", text = "Be terse.", role = "user""#,
     r#"id = "set", text = "{{setvar::mood::grim and grey}}""#,
     r#"id = "get", text = "Mood: {{getvar::mood}}. {{if .mood}}Keep to it all night.{{/if}} {{roll::1d999999}}""#,
@@ -95,7 +95,8 @@ const ITEMS: [&str; 11] = [
     r#"id = "last", text = "Answer now.""#,
 ];
 
-const HEADS: [&str; 5] = [
+const HEADS: [&str; 6] = [
+    "model = { provider = 'novelai', name = 'kayra-v1', max_output = 10 }",
     "model = { name = 'gpt-4o', max_output = 10 }",
     "model = { name = 'gpt-4o', max_output = 10 }\nmerge = [{ first = 'get', last = 'chat' }]",
     "model = { provider = 'anthropic', name = 'claude-sonnet-4-5', max_output = 10 }",
