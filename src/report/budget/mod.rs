@@ -8,7 +8,7 @@ mod switch;
 mod tests;
 
 pub use baseline::{Allowance, Baseline, Change, Comparison};
-pub use chart::{Line, Share};
+pub use chart::Share;
 pub use switch::SwitchCost;
 
 use std::cmp::Reverse;
