@@ -49,7 +49,13 @@ fn pages() -> Vec<PathBuf> {
 fn shell(sandbox: &Sandbox, line: &str) -> String {
     let script = format!("promptree() {{ '{BINARY}' \"$@\"; }}\nexec 2>&1\n{}", line.replace(" --watch", ""));
     let mut command = Command::new("sh");
-    let output = command.args(["-c", &script]).current_dir(sandbox.path("")).env_clear().envs(sandbox.environment()).output().unwrap();
+    let output = command
+        .args(["-c", &script])
+        .current_dir(sandbox.path(""))
+        .env_clear()
+        .envs(sandbox.environment())
+        .output()
+        .unwrap();
     let printed = String::from_utf8(output.stdout).unwrap();
     // The app reads all of its files before it finds that it has no terminal.
     assert!(matches!(output.status.code(), Some(0 | 1)) || printed.contains("needs a terminal"), "{line}\n{printed}");
@@ -57,7 +63,8 @@ fn shell(sandbox: &Sandbox, line: &str) -> String {
 }
 
 fn open_toml(sandbox: &Sandbox, text: &str) {
-    let name = text.strip_prefix("# ").and_then(|rest| rest.split([';', '\n']).next()).filter(|name| name.ends_with(".toml"));
+    let name =
+        text.strip_prefix("# ").and_then(|rest| rest.split([';', '\n']).next()).filter(|name| name.ends_with(".toml"));
     let has = |start: &str| text.lines().any(|line| line.starts_with(start));
     let settings = match name {
         _ if has("[styles]") => "config/promptree/themes/default.toml",
@@ -74,7 +81,9 @@ fn open_toml(sandbox: &Sandbox, text: &str) {
 /// The block as it should read.
 fn run_block(sandbox: &Sandbox, block: &str) -> String {
     let (language, text) = block.split_once('\n').unwrap();
-    let commands = text.lines().map(|line| line.strip_prefix("$ ").filter(|_| language != "sh").or((language == "sh").then_some(line)));
+    let commands = text
+        .lines()
+        .map(|line| line.strip_prefix("$ ").filter(|_| language != "sh").or((language == "sh").then_some(line)));
     let commands = commands.flatten().filter(|line| line.starts_with("promptree") || line.contains("| promptree "));
     let transcript: String = commands.map(|line| format!("$ {line}\n{}", shell(sandbox, line))).collect();
     match language {
@@ -89,11 +98,14 @@ fn run_block(sandbox: &Sandbox, block: &str) -> String {
 fn every_example_runs() {
     for page in pages() {
         let (sandbox, text) = (Sandbox::with(&PROPS), fs::read_to_string(&page).unwrap());
-        CAST.iter().for_each(|(name, fixture)| sandbox.write(name, fs::read(root().join("tests/fixtures").join(fixture)).unwrap()));
+        CAST.iter().for_each(|(name, fixture)| {
+            sandbox.write(name, fs::read(root().join("tests/fixtures").join(fixture)).unwrap())
+        });
         if text.contains("Ferry.png") {
             shell(&sandbox, "promptree convert Ferry.tai.json Ferry.png");
         }
-        let part = |(index, part): (usize, &str)| if index % 2 == 1 { run_block(&sandbox, part) } else { part.to_owned() };
+        let part =
+            |(index, part): (usize, &str)| if index % 2 == 1 { run_block(&sandbox, part) } else { part.to_owned() };
         let wanted = text.split("```").enumerate().map(part).collect::<Vec<_>>().join("```");
         if std::env::var_os("PROMPTREE_UPDATE_DOCS").is_some() {
             fs::write(&page, &wanted).unwrap();
