@@ -3,6 +3,7 @@
 #[path = "../tests/suite/sandbox.rs"]
 mod sandbox;
 #[path = "../tests/suite/terminal.rs"]
+#[expect(dead_code, reason = "only the tests resize the terminal")]
 mod terminal;
 
 use std::process::{Command, Stdio};
@@ -15,7 +16,7 @@ use terminal::Terminal;
 const SIZE: (u16, u16) = (160, 45);
 const PRESET: &str = "OpenAI Settings/Workload.json";
 const SCENE: [&str; 6] = ["--tavern", ".", "--card", "Mira", "--chat", "chat"];
-const KEYS: usize = 200;
+const KEYS: usize = 100;
 
 fn report(what: &str, mut times: Vec<Duration>) {
     times.sort();

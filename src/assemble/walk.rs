@@ -32,14 +32,13 @@ impl Walk<'_, '_> {
         while let Some(row) = rows.next() {
             let index = gate::original(preset, row);
             let item = &*preset.items[index];
-            let whole = 0..item.text_in_force().len();
+            let (whole, is_out) = (0..item.text_in_force().len(), self.run.ledger.items[row] != Reason::Sent);
             match item.kind {
                 // The main prompt always keeps its place, for the card's own prompt and the Author's Note.
-                _ if self.run.ledger.items[row] != Reason::Sent => {
-                    if preset.compat && *item.id == *compat::MAIN && item.listed {
-                        self.push(row, Fill::Text, Text::default());
-                    }
+                _ if is_out && preset.compat && *item.id == *compat::MAIN && item.listed => {
+                    self.push(row, Fill::Text, Text::default());
                 }
+                _ if is_out => {}
                 Kind::Prompt => self.push_own_text(row, whole),
                 Kind::Marker(Marker::ChatHistory) => self.push(row, Fill::History, Text::default()),
                 Kind::Marker(Marker::DialogueExamples) => self.push(row, Fill::Examples, Text::default()),

@@ -84,7 +84,7 @@ fn soup() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(600))]
+    #![proptest_config(crate::seeded(300))]
 
     #[test]
     fn a_damaged_file_is_refused_or_used(

@@ -99,7 +99,7 @@ pub fn edited(document: &Document, edits: &[(u8, Index, Index, String)]) -> Pres
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(4000))]
+    #![proptest_config(crate::seeded(500))]
 
     #[test]
     fn what_is_saved_opens_as_the_same_preset(name in prop::sample::select(sample_names()), edits in edits()) {

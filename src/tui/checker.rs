@@ -1,10 +1,11 @@
 //! Checks the preset on a thread of its own, and only in a pause, so that no count waits for it.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use super::app::Event;
+use super::background;
 use super::problems::Findings;
 use crate::assemble::owners;
 use crate::formats::secrets;
@@ -58,14 +59,13 @@ impl Examination {
 }
 
 pub fn spawn(events: Sender<Event>) -> Sender<Box<Examination>> {
-    let (sender, examinations) = channel::<Box<Examination>>();
-    std::thread::spawn(move || {
+    background::spawn::<Box<Examination>>(move |examinations| {
+        background::give_way();
         let (mut caches, mut pause) = (Caches::default(), Duration::ZERO);
         while let Ok(first) = examinations.recv() {
-            let newest = std::iter::from_fn(|| examinations.recv_timeout(pause).ok()).last().unwrap_or(first);
-            _ = events.send(Event::Checked(Box::new(newest.run(&mut caches))));
+            let findings = background::newest(first, &examinations, pause).run(&mut caches);
+            _ = events.send(Event::Checked(Box::new(findings)));
             pause = PAUSE;
         }
-    });
-    sender
+    })
 }

@@ -2,11 +2,11 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use super::app::Event;
-use super::worker::STACK;
+use super::background;
 use crate::report::cache::Prefix;
 use crate::report::{Caches, Report};
 
@@ -20,11 +20,11 @@ pub struct Forecast {
 }
 
 pub fn spawn(events: Sender<Event>) -> Sender<Arc<Report>> {
-    let (sender, reports) = channel::<Arc<Report>>();
-    _ = std::thread::Builder::new().stack_size(STACK).spawn(move || {
+    background::spawn::<Arc<Report>>(move |reports| {
+        background::give_way();
         let (mut caches, mut waiting) = (Caches::default(), None);
         while let Some(first) = waiting.take().or_else(|| reports.recv().ok()) {
-            let report = std::iter::from_fn(|| reports.recv_timeout(PAUSE).ok()).last().unwrap_or(first);
+            let report = background::newest(first, &reports, PAUSE);
             let newer = || reports.try_recv().map_or(ControlFlow::Continue(()), ControlFlow::Break);
             match Prefix::unless(&report, &mut caches, newer) {
                 ControlFlow::Continue(prefix) => {
@@ -33,6 +33,5 @@ pub fn spawn(events: Sender<Event>) -> Sender<Arc<Report>> {
                 ControlFlow::Break(newer) => waiting = Some(newer),
             }
         }
-    });
-    sender
+    })
 }

@@ -2,6 +2,7 @@
 
 mod actions;
 mod app;
+mod background;
 mod checker;
 mod commands;
 mod draw;
@@ -193,8 +194,8 @@ impl Runtime {
             Effect::Copy(text) => self.screen.copy(&text)?,
             Effect::Compute(work) => {
                 let events = self.events.clone();
-                let thread = std::thread::Builder::new().stack_size(worker::STACK);
-                _ = thread.spawn(move || _ = events.send(Event::Computed(work())));
+
+                background::run(move || _ = events.send(Event::Computed(work())));
             }
             Effect::Check(examination) => {
                 _ = self.forecaster.send(examination.report.clone());

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::Sender;
+use std::time::Duration;
 
 use super::app::{App, Event};
+use super::background;
 use super::panes::{ChatRow, ChatRows};
 use crate::assemble::displayed;
 use crate::model::{CardField, ChatMessage, Scene, Source};
@@ -122,13 +124,10 @@ fn sent_tokens(report: &Report, own: &Range<usize>, rows: &Range<usize>) -> Vec<
 }
 
 pub fn spawn(events: Sender<Event>) -> Sender<Request> {
-    let (sender, requests) = channel::<Request>();
-    // Macros in scripts recurse, within a limit that the main thread's stack is known to hold.
-    _ = std::thread::Builder::new().stack_size(16 << 20).spawn(move || {
+    background::spawn::<Request>(move |requests| {
         let mut caches = Caches::default();
-        while let Ok(request) = requests.recv() {
-            _ = events.send(Event::Read(requests.try_iter().last().unwrap_or(request).run(&mut caches)));
+        while let Ok(first) = requests.recv() {
+            _ = events.send(Event::Read(background::newest(first, &requests, Duration::ZERO).run(&mut caches)));
         }
-    });
-    sender
+    })
 }

@@ -2,12 +2,13 @@
 //! thread of their own, which no count ever waits for.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
 use super::app::{App, Event};
+use super::background;
 use crate::model::{Item, ItemId, Preset};
 use crate::report::budget::SwitchCost;
 use crate::report::{Caches, Report};
@@ -78,14 +79,11 @@ impl Inquiry {
 
 /// A new inquiry ends the one before it, and so does `None`.
 pub fn spawn(events: Sender<Event>) -> Sender<Option<Inquiry>> {
-    let (sender, inquiries) = channel::<Option<Inquiry>>();
-    _ = std::thread::Builder::new().stack_size(super::worker::STACK).spawn(move || {
-        // Only on Linux is this one thread's own priority.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::process::nice(5);
+    background::spawn::<Option<Inquiry>>(move |inquiries| {
+        background::give_way();
         let (mut caches, mut waiting, mut serial) = (Caches::default(), None, None);
         while let Some(next) = waiting.take().or_else(|| inquiries.recv().ok()) {
-            let Some(inquiry) = inquiries.try_iter().last().unwrap_or(next) else { continue };
+            let Some(inquiry) = background::newest(next, &inquiries, Duration::ZERO) else { continue };
             if serial.replace(inquiry.serial).is_some_and(|earlier| earlier != inquiry.serial) {
                 waiting = inquiries.recv_timeout(PAUSE).ok();
             }
@@ -97,6 +95,5 @@ pub fn spawn(events: Sender<Event>) -> Sender<Option<Inquiry>> {
                 waiting = inquiries.try_recv().ok();
             }
         }
-    });
-    sender
+    })
 }

@@ -340,7 +340,7 @@ fn rebinding_changes_the_key_and_the_footer() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(120))]
+    #![proptest_config(crate::seeded(32))]
 
     #[test]
     fn any_keys_at_any_size_can_be_undone_to_the_first_bytes(

@@ -3,19 +3,19 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::Sender;
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::app::Event;
+use super::background;
 use crate::assemble::Content;
 use crate::model::{ItemId, Origin, Preset, Scene, Source};
 use crate::report::budget::Budget;
 use crate::report::{Caches, Report, Row, Section};
 
-/// Macros recurse, within a limit that this much stack is known to hold.
-pub const STACK: usize = 16 << 20;
 /// Longer unbroken strings in the raw body are media, and are not shown.
 const MAX_BLOB: usize = 400;
 
@@ -143,13 +143,11 @@ fn without_blobs(value: Value) -> Value {
 }
 
 pub fn spawn(events: Sender<Event>) -> Sender<Job> {
-    let (sender, jobs) = channel::<Job>();
-    _ = std::thread::Builder::new().stack_size(STACK).spawn(move || {
+    background::spawn(move |jobs| {
         let mut caches = Caches::default();
-        while let Ok(job) = jobs.recv() {
-            let shown = Shown::build(jobs.try_iter().last().unwrap_or(job), &mut caches);
+        while let Ok(first) = jobs.recv() {
+            let shown = Shown::build(background::newest(first, &jobs, Duration::ZERO), &mut caches);
             _ = events.send(Event::Assembled(Box::new(shown)));
         }
-    });
-    sender
+    })
 }

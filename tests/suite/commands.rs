@@ -97,7 +97,7 @@ fn each_command_prints_its_result_and_status() {
         ("render unknown-source.json --format json", 0, "\"messages\"", "not verified"),
         ("render third-party-extensions.json", 0, "Tell a calm story.", "tavern_helper"),
         ("render control-characters.json", 0, "\x07", ""),
-        ("render plain.json --provider anthropic --chat c.json --context 225", 0, "[user]", "cut by an estimate"),
+        ("render plain.json --provider anthropic --chat c.json --context 218", 0, "[user]", "cut by an estimate"),
         ("render role-play --card v3.json --state novel", 0, "Write Odile's next turn, in five or six paragraphs.", ""),
         ("render coding-agent --state review --set request=x --set diff=@c.json", 0, "<diff>\n[{\"role\"", ""),
         ("render coding-agent", 1, "", "run: the slot {request} has no value"),

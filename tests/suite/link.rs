@@ -1,9 +1,18 @@
 //! The app at the far end of a plain or a poor connection.
 
+use portable_pty::PtySize;
+
 use super::sandbox::Sandbox;
 use super::terminal::Terminal;
 
 const HOSTILE: &str = include_str!("../fixtures/presets/control-characters.json");
+
+impl Terminal {
+    fn resize(&mut self, (cols, rows): (u16, u16)) -> &mut Self {
+        self.device.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        self
+    }
+}
 
 fn holds(bytes: &[u8], part: &str) -> bool {
     String::from_utf8_lossy(bytes).contains(part)

@@ -28,10 +28,11 @@ const CAST: [(&str, &str); 17] = [
     ("SillyTavern/chats/Mira/talk.jsonl", "private/chat.jsonl"),
     ("SillyTavern/group chats/talk.jsonl", "private/chat.jsonl"),
 ];
-const PROPS: [(&str, &str); 5] = [
+const PROPS: [(&str, &str); 6] = [
     ("SillyTavern/settings.json", "{}"),
     ("SillyTavern/groups/1.json", r#"{ "id": "1", "name": "Crew", "members": ["Mira.png"], "chats": ["talk"] }"#),
     ("prompts/agents/review.md", "Review the change."),
+    ("ask.md", "Do {request}."),
     ("request.md", "Is it right?"),
     ("change.diff", "+1"),
 ];

@@ -16,7 +16,7 @@ pub struct Terminal {
     pub parser: vt100::Parser,
     /// Every byte that the program has written.
     pub written: Vec<u8>,
-    device: Box<dyn MasterPty + Send>,
+    pub device: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     output: Receiver<Vec<u8>>,
 }
@@ -59,11 +59,6 @@ impl Terminal {
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
-        self
-    }
-
-    pub fn resize(&mut self, (cols, rows): (u16, u16)) -> &mut Self {
-        self.device.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         self
     }
 

@@ -19,7 +19,8 @@ pub fn read_scripts(list: &Value) -> Vec<RegexScript> {
     let mut taken = FxHashSet::default();
     let read = |(index, script): (usize, &Value)| {
         let id = script["id"].non_empty().unwrap_or_else(|| script["scriptName"].string());
-        let is_placed = |number: u64| script["placement"].items().contains(&number.into());
+        let is_placed =
+            |number: u64| script["placement"].items().iter().any(|place| place.as_f64() == Some(number as f64));
         let depth = |key: &str| script[key].number();
         RegexScript {
             id: if taken.insert(id.clone()) { id } else { format!("{id}#{index}") },

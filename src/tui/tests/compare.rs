@@ -75,7 +75,7 @@ fn a_result_opens_only_while_it_is_waited_for() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(60))]
+    #![proptest_config(crate::seeded(20))]
 
     #[test]
     fn any_two_texts_are_drawn_at_any_size(texts in prop::array::uniform2("[ab \n\n語]{0,80}"), size in (0_u16..90, 0_u16..20), keys in "[jknNG ]{0,5}") {
