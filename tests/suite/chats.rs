@@ -239,7 +239,12 @@ fn what_is_no_card_is_named_with_the_cause() {
     sandbox.write("huge.charx", archive("card.json", 257));
     sandbox.write("other.charx", archive("notes.txt", 1));
     sandbox.write("half.charx", &fixture("cards/v3.charx")[..500]);
+    sandbox.write("book.json", r#"{"spec": "lorebook_v3", "data": {"name": "Sea", "entries": []}}"#);
+    assert_eq!(sandbox.feed("card set st/groups/7.json description", "x").status, 2);
+    assert_eq!(sandbox.read("st/groups/7.json"), GROUP);
     sandbox.expect(&[
+        ("render p.toml --card st/groups/7.json", 2, "", "7.json: this is a group"),
+        ("render p.toml --card book.json", 2, "", "book.json: this is a lorebook"),
         ("card show no-card.png", 2, "", "no-card.png: this picture holds no character card"),
         ("card show huge.charx", 2, "", "huge.charx: this archive unpacks to more than 256 MB"),
         ("card show other.charx", 2, "", "holds no card.json"),

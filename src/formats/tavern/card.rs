@@ -23,6 +23,9 @@ const FIELDS: [(CardField, &str); 8] = [
     (CardField::CreatorNotes, "creator_notes"),
 ];
 
+/// Other files that can have a name, by the key that gives each away.
+const LOOKALIKES: [(&str, &str); 3] = [("members", "a group"), ("entries", "a lorebook"), ("prompt_order", "a preset")];
+
 /// The fields that every card can have, each with its key in the file.
 pub fn card_field_keys() -> impl Iterator<Item = (CardField, &'static str)> {
     FIELDS.into_iter().chain([(CardField::Note, "depth_prompt")])
@@ -40,6 +43,9 @@ pub fn read_card(bytes: &[u8], key: &str) -> Result<Card, Fault> {
         if data.is_null() { &file[format!("depth_prompt_{key}")] } else { &data["extensions"]["depth_prompt"][key] }
     };
     let name = field("name").non_empty().ok_or(Fault::new("this is not a character card: it has no name"))?;
+    if let Some((_, kind)) = LOOKALIKES.iter().find(|(key, _)| !field(key).is_null() && field("first_mes").is_null()) {
+        return Err(Fault::new(format!("this is {kind}, and not a character card")));
+    }
     let extensions = &data["extensions"];
     let alternates = data["alternate_greetings"]
         .strings()
