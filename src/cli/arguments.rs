@@ -318,6 +318,7 @@ impl Options {
                 escaped => drop(staging.slots.insert(slot.clone(), escaped.unwrap_or(value).to_owned())),
             }
         }
-        Ok(Selection { folders, preset, manager: self.manager.clone(), prompts_dir, files, staging })
+        Ok(Selection { folders, preset, manager: self.manager.clone(), prompts_dir, files, staging }
+            .with_cast_of_named_chat())
     }
 }

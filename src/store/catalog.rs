@@ -110,6 +110,17 @@ impl Selection {
         selection
     }
 
+    /// A chat that goes by its name, with no card or group to look under, brings its own.
+    pub fn with_cast_of_named_chat(mut self) -> Self {
+        let is_unowned = self.files.tavern.is_some() && self.files.cards.is_empty() && self.files.group.is_none();
+        let name = self.files.chat.as_deref().filter(|given| is_unowned && !given.exists());
+        // A name that fits no chat, or several, is reported when the scene is loaded.
+        if let Some(chat) = name.and_then(|name| self.find_chat(name).ok()) {
+            (self.files.cards, self.files.group) = (card_of(&chat).into_iter().collect(), group_of(&chat));
+        }
+        self
+    }
+
     pub fn with_recent(&self, scene: &RecentScene) -> Self {
         let path = |key: &String| PathBuf::from(key);
         let files = SceneFiles {

@@ -270,7 +270,10 @@ impl<'a> Loader<'a> {
         };
         let (path, text) = match &self.files.chat {
             Some(given) => {
-                let path = self.tavern.resolve(given, &folder)?;
+                let unowned = "there is no such file, and no one card or group has a chat of that name; \
+                    add --card or --group, or see `promptree chat list`";
+                let explained = |error| if scene.cards.is_empty() { FileError::new(given, unowned) } else { error };
+                let path = self.tavern.resolve(given, &folder).map_err(explained)?;
                 if let Some(chat) = casting::packed_chat(self.follow(path.clone()))? {
                     return Ok(chat);
                 }

@@ -162,6 +162,18 @@ fn forks_and_renames_change_links_and_nothing_else() {
 }
 
 #[test]
+fn a_chat_that_goes_by_name_brings_its_card_or_group() {
+    let sandbox = tavern();
+    sandbox.write("st/chats/Odile/solo.jsonl", CHAT);
+    sandbox.expect(&[
+        ("render p.toml --tavern st --chat solo", 0, "Read from the ccv3 chunk", ""),
+        ("render p.toml --tavern st --chat nothing", 2, "", "add --card or --group"),
+        ("chat rename talk all --tavern st --group Crew", 0, "", ""),
+        ("chat speakers --tavern st --chat all", 0, " 2  Bo Bell", ""),
+    ]);
+}
+
+#[test]
 fn a_cards_file_follows_its_open_chat() {
     let sandbox = tavern();
     sandbox.write("st/characters/Odile.png", r#"{"name": "Odile", "chat": "talk"}"#);

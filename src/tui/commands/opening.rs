@@ -178,6 +178,7 @@ pub fn begin_for_user(app: &mut App, asked: Selection, state: Option<String>) ->
     ask_which_user(app, &asked.files.tavern.clone().unwrap_or_default(), move |app, folder| {
         let mut selection = asked.clone();
         selection.files.tavern = Some(folder);
+        let selection = selection.with_cast_of_named_chat();
         let opened = selection.open_preset().and_then(|file| app.sources.switch_scene(selection).map(|()| file));
         // What was asked for may be another user's.
         let file = opened.inspect_err(|_| _ = begin_for_user(app, asked.clone(), state.clone()))?;
