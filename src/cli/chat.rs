@@ -140,6 +140,9 @@ fn list(selection: &Selection, folder: Option<PathBuf>, as_json: bool) -> Result
     let paths = match folder {
         Some(folder) if !folder.is_dir() => return Err(FileError::new(&folder, "there is no such folder").into()),
         None if selection.files.tavern.is_some() => selection.chats()?,
+        None if !selection.files.cards.is_empty() || selection.files.group.is_some() => {
+            return Err(Failure::Unusable("to list the chats of a card or a group, add --tavern".to_owned()));
+        }
         folder => chats::chats_in(folder.as_deref().unwrap_or(Path::new("."))),
     };
     let (mut rows, mut text) = (Vec::new(), String::new());

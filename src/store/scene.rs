@@ -225,6 +225,11 @@ impl<'a> Loader<'a> {
                     }
                 }
             }
+            for stranger in given.iter().filter(|path| file.position(&stem(path)).is_err()) {
+                let (card, group) = (stranger.display(), group_path.display());
+                let message = format!("{card}: it is no member of {group}, so it is left out");
+                self.notices.push(Diagnostic::warning("unsupported", message));
+            }
             if paths.is_empty() {
                 let message = format!(
                     "none of its members' cards was found ({}); add --tavern, or --card for each",

@@ -277,6 +277,8 @@ fn a_group_is_edited_in_place_and_chooses_who_speaks() {
     let scene = "--tavern st --group Crew --chat talk";
     sandbox.expect(&[
         (&format!("chat speakers {scene}"), 0, " 1  Odile: next in the list\n 2  Bo Bell", ""),
+        (&format!("chat speakers {scene} --card Cy"), 0, "", "Cy.json: it is no member of st/groups/7.json"),
+        ("chat list --group st/groups/7.json", 2, "", "add --tavern"),
         ("group add Crew Cy --tavern st", 0, "", ""),
         ("group add Crew Cy --tavern st", 1, "", "a member already"),
         ("group add Crew v3.json --tavern st", 2, "", "must be in st/characters"),
