@@ -276,7 +276,7 @@ impl Options {
             given => given,
         };
         let tavern = match &self.tavern {
-            None if !self.no_tavern => Config::load(&folders)?.tavern(&folders),
+            None if !self.no_tavern => config.tavern(&folders),
             given => given.clone(),
         };
         let mut files = SceneFiles {

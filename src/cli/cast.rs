@@ -16,7 +16,7 @@ use crate::formats::{Decoded, markdown};
 use crate::model::group::Strategy;
 use crate::model::{CardField, GroupMode, Refusal};
 use crate::store::cast::{load_card, load_group, save_card_field, save_group};
-use crate::store::{FileError, Selection, chats};
+use crate::store::{FileError, Selection, chats, stem};
 use crate::visible;
 
 #[derive(Subcommand)]
@@ -192,7 +192,6 @@ pub fn run_group(options: &Options, command: GroupCommand) -> Result<(), Failure
 
 /// A member can be named by its file, even if that is missing, or by the name on its card.
 fn key(selection: &Selection, group: &GroupFile, given: &Path) -> String {
-    let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let spelt = [given.to_string_lossy().into_owned(), stem(given)];
     let listed = spelt.iter().find(|key| group.position(key).is_ok()).cloned();
     listed.or_else(|| selection.find_card(given).ok().map(|path| stem(&path))).unwrap_or_else(|| spelt[0].clone())
@@ -200,7 +199,7 @@ fn key(selection: &Selection, group: &GroupFile, given: &Path) -> String {
 
 fn described(GroupFile { group, members, .. }: &GroupFile) -> String {
     let member = |(file, place): (&String, usize)| {
-        let is_muted = group.muted.iter().any(|key| Path::new(file).file_stem() == Some(key.as_ref()));
+        let is_muted = group.muted.contains(&stem(Path::new(file)));
         format!("{place:>2}  {file}{}", if is_muted { "  muted" } else { "" })
     };
     let settings = [

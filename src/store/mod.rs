@@ -32,7 +32,7 @@ pub use config::{Colors, Config, Folders, Keys, abbreviate_home, expand_home};
 pub use convert::{Manner, format_for};
 pub use drafts::{Draft, Drafts};
 pub use editor::edit_externally;
-pub use files::{FileError, export_privately, read_text, read_text_if_any, write_new};
+pub use files::{FileError, export_privately, read_text, read_text_if_any, stem, write_new};
 pub use library::STARTER;
 pub use preset_file::{Change, PresetFile, SaveError};
 pub use saves::{Save, earlier_saves};

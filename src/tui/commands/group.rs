@@ -8,6 +8,7 @@ use crate::formats::tavern::GroupFile;
 use crate::model::{CardField, Group, Refusal};
 use crate::store::cast::{load_group, save_group};
 use crate::store::chats::save_scenario;
+use crate::store::stem;
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Menu};
 
@@ -68,8 +69,7 @@ fn add(app: &mut App, card: &Path) -> Outcome {
 }
 
 fn member(app: &App, group: &Group, place: usize, file: &str) -> Entry {
-    let (loaded, key) =
-        (&app.sources.scene, Path::new(file).file_stem().unwrap_or_default().to_string_lossy().into_owned());
+    let (loaded, key) = (&app.sources.scene, stem(Path::new(file)));
     let index = loaded.scene.cards.iter().position(|card| card.key == key);
     let (name, is_muted) =
         (index.map_or(file, |index| &loaded.scene.cards[index].name).to_owned(), group.muted.contains(&key));

@@ -10,7 +10,7 @@ use super::{check_box, library};
 use crate::model::Refusal;
 use crate::store::bookmarks::{self, RecentScene, key};
 use crate::store::catalog::{Choice, Suggestion};
-use crate::store::{abbreviate_home, chats, tavern_users};
+use crate::store::{abbreviate_home, chats, stem, tavern_users};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
 
@@ -19,10 +19,6 @@ const OPEN: &str = "open now";
 /// Something that can be done with a file, whether it was listed or typed.
 pub trait WithFile: Fn(&mut App, &Path) -> Outcome + Clone + 'static {}
 impl<T: Fn(&mut App, &Path) -> Outcome + Clone + 'static> WithFile for T {}
-
-fn stem(path: &str) -> String {
-    Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
 
 fn another_file(take: impl WithFile) -> Entry {
     Entry::new("Another file…", move |app| ask_path(app, "Open which file?", "", take.clone()))
@@ -211,9 +207,9 @@ pub fn last_scene(app: &mut App) -> Outcome {
 
 pub fn recent(app: &mut App) -> Outcome {
     let entry = |scene: RecentScene| {
-        let chat = scene.chat.as_deref().map_or("a new chat".to_owned(), stem);
+        let chat = scene.chat.as_deref().map_or("a new chat".to_owned(), |chat| stem(Path::new(chat)));
         let label = if scene.title.is_empty() { chat } else { format!("{}: {chat}", scene.title) };
-        let preset = stem(&scene.preset);
+        let preset = stem(Path::new(&scene.preset));
         Entry::new(label, move |app| return_to(app, &scene)).detail(preset)
     };
     app.open(Menu::list("Recent scenes", earlier_scenes(app)?.into_iter().map(entry).collect()))
