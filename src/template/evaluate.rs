@@ -21,6 +21,10 @@ pub enum Fault {
 }
 
 impl Fault {
+    fn too_deep() -> Self {
+        Self::Limit(format!("macros are nested more than {MAX_DEPTH} deep"))
+    }
+
     pub fn too_large() -> Self {
         Self::Limit(format!("its text grew past {} MB", MAX_VALUE >> 20))
     }
@@ -127,7 +131,7 @@ impl Expander<'_> {
             return Ok(frame.text.slice(range));
         }
         if self.depth >= MAX_DEPTH {
-            return Err(Fault::Limit(format!("macros are nested more than {MAX_DEPTH} deep")));
+            return Err(Fault::too_deep());
         }
         self.depth += 1;
         let result = self.evaluate_siblings(frame, range, &outermost(tags).collect::<Vec<_>>(), level, pass);
@@ -275,23 +279,30 @@ impl Expander<'_> {
                 self.inner_pass(&Text::with_origin(&format!("{{{{{}}}}}", &*value), frame.origin(tag)), outer, pass)?;
         }
 
-        let mut depth = 0;
-        let is_else = |tag: &&Tag| {
-            match tag.head {
-                Head::Call("if") if tag.closing => depth -= 1,
-                Head::Call("if") if tag.args.len() == 1 => depth += 1,
-                _ => {}
-            }
-            depth == 0 && tag.head == Head::Call("else")
-        };
-        let split = outermost(within(frame.tags, content))
-            .find(is_else)
-            .map_or(content.end..content.end, |tag| tag.range.clone());
+        let split = with_if_depths(frame.tags, content)
+            .find(|(tag, depth)| *depth == 0 && tag.head == Head::Call("else"))
+            .map_or(content.end..content.end, |(tag, _)| tag.range.clone());
         let chosen =
             if is_true(&value) != negated.is_some() { content.start..split.start } else { split.end..content.end };
+        // Each level reads its branch afresh, so going down to find the limit would cost a hundred readings.
+        if with_if_depths(frame.tags, &chosen).any(|(_, depth)| depth >= MAX_DEPTH as isize) {
+            return Err(Fault::too_deep());
+        }
         let result = self.inner_pass(&frame.text.slice(chosen), outer, pass)?;
         Ok(if tag.keeps_whitespace { result } else { dedented(result) })
     }
+}
+
+/// The outermost tags in `range`, each with how many scoped `if`s are open after it.
+fn with_if_depths<'t, 'a>(tags: &'t [Tag<'a>], range: &Range<usize>) -> impl Iterator<Item = (&'t Tag<'a>, isize)> {
+    outermost(within(tags, range)).scan(0, |depth, tag| {
+        match tag.head {
+            Head::Call("if") if tag.closing => *depth -= 1,
+            Head::Call("if") if tag.args.len() == 1 => *depth += 1,
+            _ => {}
+        }
+        Some((tag, *depth))
+    })
 }
 
 /// Whether a condition is a bare `.variable`, or the name of a macro that needs no arguments.

@@ -48,7 +48,9 @@ impl Expander<'_> {
             let lengths = (0..=blocks.len()).map(|index| before(&text, &blocks, index).len()).collect::<Vec<_>>();
             let arguments = (codes, lengths, seed, MAX_VALUE);
             let call = |run: Function| run.call::<_, Outcome>(arguments);
-            sandbox.attempt(key, || Ok(context.with(|js| js.globals().get(RUNNER).and_then(call))?))
+            // The runner catches what a script throws, so only the clock or the memory can end it.
+            let exhausted = |_| PatternFault::Failed("scripts get 256 MB of memory".to_owned());
+            sandbox.attempt(key, || context.with(|js| js.globals().get(RUNNER).and_then(call)).map_err(exhausted))
         });
         let List((mut pieces, at, failure)) =
             outcome.unwrap_or_else(|fault| List((Vec::new(), 0, Some(fault.to_string()))));

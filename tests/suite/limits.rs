@@ -13,6 +13,7 @@ fn each_limit_is_named() {
         ("p.json", format!("{{\"prompts\":{}", "[".repeat(200_000)), 2, "nested more than 128 deep"),
         ("p.toml", format!("sillytavern.x = {}", "[".repeat(200_000)), 2, "p.toml:1:"),
         ("p.toml", macros(format!("{}x{}", "{{reverse::".repeat(50_000), "}}".repeat(50_000))), 0, "100 deep"),
+        ("p.toml", macros("{{if a}}".repeat(50_000) + &"{{/if}}".repeat(50_000)), 0, "100 deep"),
         ("p.toml", macros("{{".repeat(500_000)), 0, ""),
         ("p.toml", macros(doubling), 0, "16 MB"),
         ("p.toml", macros(" ".repeat(1_500_000)), 0, ""),
