@@ -39,7 +39,12 @@ pub fn attach(run: &mut Run, mut message: Message) -> Vec<Message> {
             vec![message, lifted]
         }
     };
-    messages.iter_mut().for_each(|message| message.is_list = message.parts.iter().any(|part| part.text().is_none()));
+    for message in &mut messages {
+        message.is_list = message.parts.iter().any(|part| part.text().is_none());
+        // Anthropic refuses a text that is only white space, such as the line break between two files.
+        let is_blank = |part: &Part| part.signature.is_none() && part.text().is_some_and(|text| text.trim().is_empty());
+        message.parts.retain(|part| !is_blank(part));
+    }
     messages.retain(|message| !message.is_empty());
     messages
 }

@@ -40,8 +40,7 @@ pub fn report(run: &mut Run) {
     if !has_history && !scene.input.is_empty() && scene.generation != Generation::Quiet {
         run.report(Diagnostic::warning("unused-input", "the input is not sent, because the preset has no chat item"));
     }
-    let is_a_cards_own =
-        matches!(preset.medium, Medium::Pack | Medium::Card) && !preset.items.iter().any(|item| item.is_structural());
+    let is_a_cards_own = preset.owner.is_some() || preset.medium == Medium::Card;
     let has_card_node = preset.items.iter().any(|item| item.kind == Kind::CardPrompts);
     for card in scene
         .cards

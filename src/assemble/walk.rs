@@ -91,7 +91,7 @@ impl Walk<'_, '_> {
         let syntax = owner.and_then(|card| scene.casting(card).tree).map_or(preset.syntax, |tree| tree.syntax);
         let options = PassOptions {
             syntax: Some(syntax),
-            character: owner.map(|card| card.name.clone()),
+            character: owner.map(|card| card.name.clone()).or_else(|| preset.owner.clone()),
             ..PassOptions::default()
         };
         let origin = Origin { offset: range.start, ..Origin::new(Source::Item(index)) };

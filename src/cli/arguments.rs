@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 
 use super::Failure;
 use crate::model::{Generation, Provider, Scene, Setting, SettingValue};
-use crate::store::{Config, Folders, SceneFiles, Selection};
+use crate::store::{Config, Folders, SceneFiles, Selection, is_standard_input};
 use crate::template::parse_time;
 
 const EXAMPLES: &str = "\
@@ -317,6 +317,14 @@ impl Options {
                 Some(path) if !path.starts_with('@') => files.slots.push((slot.clone(), path.into())),
                 escaped => drop(staging.slots.insert(slot.clone(), escaped.unwrap_or(value).to_owned())),
             }
+        }
+        let slots = files.slots.iter().map(|(_, path)| path);
+        let scene = self.card.iter().chain(&self.group).chain(&self.chat).chain(&self.lorebook).chain(&self.tools);
+        let paths = scene.chain(slots).map(PathBuf::as_path).chain([Path::new(&preset)]);
+        if paths.filter(|path| is_standard_input(path)).count() > 1 {
+            return Err(Failure::Unusable(
+                "standard input can stand for one file only, and - is given twice".to_owned(),
+            ));
         }
         Ok(Selection { folders, preset, manager: self.manager.clone(), prompts_dir, files, staging }
             .with_cast_of_named_chat())

@@ -1,7 +1,6 @@
 //! `card` and `group`.
 
 use std::fmt::Write;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -10,13 +9,12 @@ use strum::VariantNames;
 
 use super::arguments::Options;
 use super::chat::refused;
-use super::{Failure, output};
+use super::{Failure, output, standard_input};
 use crate::formats::tavern::{GroupFile, card_field_keys};
-use crate::formats::{Decoded, markdown};
 use crate::model::group::Strategy;
 use crate::model::{CardField, GroupMode, Refusal};
 use crate::store::cast::{load_card, load_group, save_card_field, save_group};
-use crate::store::{FileError, Selection, chats, stem};
+use crate::store::{Selection, chats, stem};
 use crate::visible;
 
 #[derive(Subcommand)]
@@ -139,10 +137,7 @@ pub fn run_card(options: &Options, command: CardCommand) -> Result<(), Failure> 
             output::print(&text)
         }
         CardCommand::Set { field, .. } => {
-            let (mut bytes, input) = (Vec::new(), Path::new("standard input"));
-            io::stdin().read_to_end(&mut bytes).map_err(|error| FileError::new(input, error.to_string()))?;
-            let text = markdown::read(&Decoded::new(&bytes).map_err(FileError::of(input))?);
-            save_card_field(&path, field, &text).map(drop).map_err(refused)
+            save_card_field(&path, &card.key, field, &standard_input()?).map(drop).map_err(refused)
         }
     }
 }

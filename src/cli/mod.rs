@@ -28,8 +28,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::formats::markdown;
 use crate::model::{Edit, Preset, Refusal};
-use crate::store::{FileError, PresetFile, STARTER, SaveError, Selection};
+use crate::store::{FileError, PresetFile, STANDARD_INPUT, STARTER, SaveError, Selection, read_text};
 use crate::tui;
 use arguments::{Arguments, Command, Options};
 
@@ -127,6 +128,11 @@ fn open_app(options: &Options, preset: Option<String>) -> Result<(), Failure> {
         config_sets_prompts_dir: options.leaves_prompts_dir_to_config(),
     };
     tui::run(launch).map_err(Failure::Unusable)
+}
+
+/// A text that is to be saved, read as a markdown file is.
+fn standard_input() -> Result<String, Failure> {
+    Ok(markdown::read(&read_text(STANDARD_INPUT.as_ref())?))
 }
 
 /// The preset as `--state` leaves it.

@@ -1,14 +1,10 @@
 //! `prompt show`, `set`, `reset` and `edit`.
 
-use std::io::Read;
-use std::path::Path;
-
 use super::arguments::{Options, PromptCommand, PromptName};
-use super::{Failure, change, find_item, in_state, output};
-use crate::formats::{Decoded, markdown};
+use super::{Failure, change, find_item, in_state, output, standard_input};
 use crate::model::{Edit, Field, Preset};
 use crate::report::expand_item;
-use crate::store::{FileError, edit_externally};
+use crate::store::edit_externally;
 
 pub fn run(options: &Options, command: PromptCommand) -> Result<(), Failure> {
     match command {
@@ -44,12 +40,6 @@ fn show(options: &Options, name: &PromptName, expand: bool) -> Result<(), Failur
         .filter(|notice| notice.item.as_ref().map_or(notice.code == "override-unused", |id| *id == item.id));
     output::report(notices.chain(&item.override_problem()).chain(&problems), true)?;
     output::print(&format!("{}\n", output::prompt_text(&text)))
-}
-
-fn standard_input() -> Result<String, Failure> {
-    let (path, mut bytes) = (Path::new("standard input"), Vec::new());
-    std::io::stdin().read_to_end(&mut bytes).map_err(|error| FileError::new(path, error.to_string()))?;
-    Ok(markdown::read(&Decoded::new(&bytes).map_err(FileError::of(path))?))
 }
 
 fn set(options: &Options, name: &PromptName, text: Option<&str>) -> Result<(), Failure> {

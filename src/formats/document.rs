@@ -71,6 +71,12 @@ impl Document {
         }
     }
 
+    /// With the files that a pack took in on the way from `old` to `new`. `None` if that changes nothing.
+    pub fn with_files_of(&self, [old, new]: [&str; 2]) -> Option<Self> {
+        let text = (self.format == PresetFormat::Pack).then(|| tavernai::with_files_of(&self.file.text, [old, new]));
+        self.reread(&text?.ok().filter(|text| *text != self.file.text)?).ok()
+    }
+
     pub fn write(&self, preset: &Preset) -> Result<String, Fault> {
         match self.format {
             PresetFormat::Toml | PresetFormat::Folder => native::write(&self.file.text, &self.preset, preset),

@@ -47,6 +47,8 @@ pub struct Preset {
     pub flat: bool,
     /// The kind of file that keeps it, unless it is flat.
     pub medium: Medium,
+    /// The name of the card whose own prompts these are, where a pack says so.
+    pub owner: Option<String>,
     /// Each folder directly before its contents; unlisted items last.
     pub items: Vec<Arc<Item>>,
     pub settings: Arc<Settings>,

@@ -68,6 +68,14 @@ impl Preset {
         self.syntax = syntax;
     }
 
+    pub fn note_owner(&self, losses: &mut Losses) {
+        let Some(owner) = &self.owner else { return };
+        let what = format!("belonging to the card \"{owner}\", which {{{{char}}}} and {{{{this_card}}}} named");
+        let naming =
+            self.items.iter().filter(|item| item.text.contains("{{char}}") || item.text.contains("{{this_card}}"));
+        naming.for_each(|item| losses.of(item, &what));
+    }
+
     /// A tree with real folders, which TOML holds whole.
     pub fn unflattened(mut self, medium: Medium) -> Self {
         if std::mem::take(&mut self.flat) {
@@ -85,7 +93,7 @@ impl Preset {
             let unnamed = Arc::make_mut(&mut self.scripts).iter_mut().filter(|script| script.id.is_empty());
             unnamed.for_each(|script| "#".clone_into(&mut script.id));
         }
-        Self { medium, ..self }
+        Self { medium, owner: None, ..self }
     }
 
     /// Slots become their defaults.
@@ -158,6 +166,7 @@ impl Preset {
             return self;
         }
         self.note_syntax(Syntax::SillyTavern, losses);
+        self.owner = None;
         self.flatten_items(losses);
         for (is_lost, what) in [
             (!std::mem::take(&mut self.merges).is_empty(), "merge groups; their parts are sent apart"),

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{LoadedScene, PresetFile, files};
-use crate::formats::PresetFormat;
+use super::{FileError, LoadedScene, PresetFile, files};
 use crate::formats::media::read_attachment;
 use crate::formats::tavernai::{self, EmbeddedFiles};
+use crate::formats::{Document, PresetFormat};
 use crate::model::{Media, Preset, attachment_uses};
 
 /// How many files a picker lists, and how far down it looks.
@@ -61,25 +61,42 @@ impl PresetFile {
 
     /// Gives the bytes that a name stands for, or why it cannot.
     pub(super) fn attachment_reader(&self) -> impl Fn(&str) -> Result<Vec<u8>, String> {
-        let (home, embedded) = (self.home(), LazyCell::new(|| EmbeddedFiles::of(&self.text)));
+        let (home, embedded) = (self.home(), LazyCell::new(|| EmbeddedFiles::of(&self.document.file.text)));
         move |name| match self.document.format {
             PresetFormat::Pack => embedded.read(name),
             PresetFormat::Card => Err(NOT_IN_CARD.to_owned()),
             _ => {
                 let path = files::inside(&home, name).ok_or("it is outside the preset's folder; move it inside")?;
                 if !path.is_file() {
-                    return Err(format!("there is no such file in {}", home.display()));
+                    return Err("there is no such file in the preset's folder".to_owned());
                 }
                 files::read(&path).map_err(|error| error.fault.message)
             }
         }
     }
 
-    /// The files that a prompt could attach, the nearest first, each with its size.
-    pub fn attachable(&self) -> Vec<(String, u64)> {
-        if !self.attaches_from_its_folder() {
-            return EmbeddedFiles::of(&self.text).list();
+    /// The files in a pack, each with its size.
+    pub fn embedded_files(&self) -> Vec<(String, u64)> {
+        let is_pack = self.document.format == PresetFormat::Pack;
+        if is_pack { EmbeddedFiles::of(&self.document.file.text).list() } else { Vec::new() }
+    }
+
+    /// A pack's document with a copy of a file from its folder, and the name that attaches the copy.
+    pub fn embedding(&self, name: &str) -> Result<(Document, String), FileError> {
+        let bytes = files::read(&self.home().join(name))?;
+        let embed = |(text, name): (String, String)| Ok((self.document.reread(&text)?, name));
+        tavernai::with_file(&self.document.file.text, name, &bytes).and_then(embed).map_err(FileError::of(&self.path))
+    }
+
+    /// Until a save, a file that was added to a pack is only in its document, and so has to be carried to the next.
+    pub(super) fn keep_attachments(&mut self, old_and_new: [&str; 2]) {
+        if let Some(document) = self.document.with_files_of(old_and_new) {
+            self.document = Arc::new(document);
         }
+    }
+
+    /// The files in the preset's folder that a prompt could attach, the nearest first, each with its size.
+    pub fn attachable(&self) -> Vec<(String, u64)> {
         let home = self.home();
         let is_plain = |path: &PathBuf| !path.is_symlink() && !files::stem(path).starts_with('.');
         let below = |folders: &Vec<PathBuf>| {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Selection;
 use super::files::{self, FileError, read_text, stem};
 use super::tavern::Tavern;
+use super::{Selection, casting};
 use crate::formats::tavern::{GroupFile, change_group, read_card, read_group, write_card_field};
-use crate::formats::{Decoded, Fault};
+use crate::formats::{Decoded, Fault, tavernai};
 use crate::model::{Card, CardField, Refusal};
 
 /// A change that was written to a file, and can be taken back.
@@ -44,17 +44,28 @@ impl Rewrite {
     }
 }
 
+/// A character card, or a pack's only card.
 pub fn load_card(path: &Path) -> Result<Card, FileError> {
-    read_card(&files::read(path)?, &stem(path)).map_err(FileError::of(path))
+    let bytes = files::read(path)?;
+    match casting::pack_in(path, &bytes)?.map(|pack| pack.cards).as_deref() {
+        None => read_card(&bytes, &stem(path)).map_err(FileError::of(path)),
+        Some([only]) => Ok(only.card.clone()),
+        Some([]) => Err(FileError::new(path, "this pack holds no card")),
+        Some(_) => Err(FileError::new(path, "this pack holds several cards; open it in the app to choose one")),
+    }
 }
 
 pub fn load_group(path: &Path) -> Result<GroupFile, FileError> {
     read_group(&read_text(path)?.text).map_err(FileError::of(path))
 }
 
-/// Keeps the picture, and everything else in the card.
-pub fn save_card_field(path: &Path, field: CardField, text: &str) -> Result<Rewrite, FileError> {
-    Rewrite::plan(path, |bytes| write_card_field(bytes, field, text))?.apply()
+/// Keeps the picture, and everything else in the file. `key` tells the card from the others in a pack.
+pub fn save_card_field(path: &Path, key: &str, field: CardField, text: &str) -> Result<Rewrite, FileError> {
+    let change = |bytes: &[u8]| match tavernai::unwrap(bytes, false)? {
+        Some(pack) => tavernai::wrap(bytes, pack.encode(&tavernai::with_card_field(&pack.text, key, field, text)?)),
+        None => write_card_field(bytes, field, text),
+    };
+    Rewrite::plan(path, change)?.apply()
 }
 
 pub(super) fn plan_group_change(

@@ -11,13 +11,13 @@ use crate::formats::tavern::{read_card, read_tree, stored_tree};
 use crate::formats::tavernai::{self, CastCard, PackScene};
 use crate::model::{Card, Casting, Chat, Diagnostic};
 
-/// A pipe can be read only once, and is never taken for a pack.
+/// A named pipe can be read only once, and is never taken for a pack.
 fn read_pack(path: &Path) -> Result<Option<PackScene>, FileError> {
     let could_be_one = path.is_file() && ["json", "png"].iter().any(|ending| files::has_extension(path, ending));
-    if could_be_one { pack_in(path, &files::read(path)?) } else { Ok(None) }
+    if could_be_one || files::is_standard_input(path) { pack_in(path, &files::read(path)?) } else { Ok(None) }
 }
 
-fn pack_in(path: &Path, bytes: &[u8]) -> Result<Option<PackScene>, FileError> {
+pub(super) fn pack_in(path: &Path, bytes: &[u8]) -> Result<Option<PackScene>, FileError> {
     let pack = tavernai::unwrap(bytes, shell::is_named_as_pack(path));
     pack.and_then(|pack| pack.map(|file| tavernai::read_scene(&file.text)).transpose()).map_err(FileError::of(path))
 }

@@ -104,6 +104,7 @@ impl Conversion<'_> {
         if is_same_kind && matches!(format, PresetFormat::SillyTavern | PresetFormat::Pack) {
             return document.write(&preset).map(Some);
         }
+        preset.note_owner(&mut self.losses);
         if document.format == PresetFormat::Pack {
             tavernai::note_left_behind(document, &mut self.losses)?;
         }

@@ -24,6 +24,8 @@ pub struct Draft {
     pub time: Timestamp,
     pub base: Preset,
     pub edited: Preset,
+    /// The text of the preset's own file in each of those states.
+    texts: [String; 2],
 }
 
 impl Draft {
@@ -41,10 +43,16 @@ impl Draft {
                 .ok()
                 .and_then(|time| time.try_into().ok())
                 .unwrap_or_default();
-            Ok(Draft { base: base?.0, edited: edited?.0, time, path })
+            let ((base, old), (edited, new)) = (base?, edited?);
+            Ok(Draft { base, edited, texts: [old.file.text, new.file.text], time, path })
         };
         let paths = files::entries(&file.state_folder("drafts")).into_iter().rev();
         paths.filter(|path| files::has_extension(path, "json") && !is_owned(path)).map(read).collect()
+    }
+
+    /// Gives a pack the files that the draft had added to it.
+    pub fn restore_attachments(&self, file: &mut PresetFile) {
+        file.keep_attachments([&self.texts[0], &self.texts[1]]);
     }
 
     pub fn discard(&self) {

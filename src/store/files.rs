@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
 use std::{fmt, iter};
 
 use crate::formats::{Decoded, Fault};
@@ -10,6 +11,8 @@ use crate::model::Refusal;
 
 const MAX_FILE: u64 = 256 << 20;
 const MAX_LINKS: usize = 40;
+/// The path that stands for standard input.
+pub const STANDARD_INPUT: &str = "-";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileError {
@@ -42,13 +45,30 @@ impl From<FileError> for Refusal {
 impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let place = self.fault.place.map_or(String::new(), |(line, column)| format!(":{line}:{column}"));
-        write!(f, "{}{place}: {}", self.path.display(), self.fault.message)
+        let path = if is_standard_input(&self.path) { Path::new("standard input") } else { &self.path };
+        write!(f, "{}{place}: {}", path.display(), self.fault.message)
     }
 }
 
+pub fn is_standard_input(path: &Path) -> bool {
+    path.as_os_str() == STANDARD_INPUT
+}
+
+/// A file or a pipe, as against a folder or a name that is to be looked up.
+pub fn is_input(path: &Path) -> bool {
+    is_standard_input(path) || (path.exists() && !path.is_dir())
+}
+
 pub fn read(path: &Path) -> Result<Vec<u8>, FileError> {
+    // It can be read only once, and a reload asks for it again.
+    static PIPED: LazyLock<Result<Vec<u8>, FileError>> =
+        LazyLock::new(|| read_within_limit(STANDARD_INPUT.as_ref(), Ok(io::stdin())));
+    if is_standard_input(path) { PIPED.clone() } else { read_within_limit(path, File::open(path)) }
+}
+
+fn read_within_limit(path: &Path, source: io::Result<impl Read>) -> Result<Vec<u8>, FileError> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_FILE + 1).read_to_end(&mut bytes));
+    let read = source.and_then(|source| source.take(MAX_FILE + 1).read_to_end(&mut bytes));
     if read.map_err(|error| FileError::io(path, "read", &error))? as u64 > MAX_FILE {
         return Err(FileError::new(path, format!("it is larger than {} MB, the most that is read", MAX_FILE >> 20)));
     }
@@ -141,6 +161,9 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
 }
 
 fn replace(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
+    if is_standard_input(path) {
+        return Err(io::Error::other("it is no file; give a path"));
+    }
     let (folder, replaced) = (folder_of(path), fs::metadata(path).ok());
     if replaced.as_ref().is_some_and(|replaced| replaced.permissions().readonly()) {
         return Err(io::Error::other("the file is read-only"));

@@ -38,7 +38,7 @@ pub(super) fn locate(wanted: &str, folders: &Folders, tavern: &Tavern) -> Option
     let given = Path::new(wanted);
     let is_it = |path: &PathBuf| shell::preset_name(path) == wanted || path.ends_with(wanted);
     match () {
-        _ if given.exists() && !given.is_dir() => Some(given.to_owned()),
+        _ if files::is_input(given) => Some(given.to_owned()),
         _ if let Some(named) = named_presets(folders, tavern).find(is_it) => Some(named),
         _ if BUILT_IN.iter().any(|(name, _)| *name == wanted) => None,
         // A folder's name is the preset's, which `.` does not show.

@@ -32,12 +32,14 @@ pub use config::{Colors, Config, Folders, Keys, abbreviate_home, expand_home};
 pub use convert::{Manner, format_for};
 pub use drafts::{Draft, Drafts};
 pub use editor::edit_externally;
-pub use files::{FileError, export_privately, read_text, read_text_if_any, stem, write_new};
+pub use files::{
+    FileError, STANDARD_INPUT, export_privately, is_standard_input, read_text, read_text_if_any, stem, write_new,
+};
 pub use library::STARTER;
 pub use preset_file::{Change, PresetFile, SaveError};
 pub use saves::{Save, earlier_saves};
 pub use scene::{LoadedScene, SceneFiles};
-pub use shell::preset_name;
+pub use shell::{CARD_TREE, preset_name};
 pub use tavern::tavern_users;
 pub use watch::Watcher;
 

@@ -101,6 +101,7 @@ impl PresetFile {
         (self.redirected, self.generation) = (earlier.redirected.clone(), earlier.generation);
         if self.text != earlier.text || self.path != earlier.path || self.document.manager != earlier.document.manager {
             self.generation += 1;
+            self.keep_attachments([&earlier.text, &earlier.document.file.text]);
             return;
         }
         self.document = earlier.document.clone();
@@ -197,6 +198,9 @@ impl PresetFile {
     }
 
     fn check(&self, preset: &Preset) -> Result<(), SaveError> {
+        if files::is_standard_input(&self.path) {
+            return Err(SaveError::Refused("a preset from standard input cannot be changed; give a path".to_owned()));
+        }
         for item in &preset.items {
             let is_edited = self.saved.item(&item.id).is_none_or(|saved| saved.editable_text() != item.editable_text());
             let is_reset =

@@ -75,7 +75,7 @@ impl Tavern {
         folder: &str,
         inner_name: impl Fn(&Path) -> Option<String>,
     ) -> Result<PathBuf, FileError> {
-        let Some(place) = self.folder(folder).filter(|_| !given.exists() || given.is_dir()) else {
+        let Some(place) = self.folder(folder).filter(|_| !files::is_input(given)) else {
             return Ok(given.to_owned());
         };
         let stored = files::entries(&place);

@@ -1,5 +1,5 @@
 // The part of inline.rs that runs inside QuickJS: what a script can reach, and one item's blocks as one function.
-(/** @param {string} json */ json => {
+(/** @param {string} json @param {() => boolean} isLate */ (json, isLate) => {
     const { stored, now, ...readable } = JSON.parse(json);
     const Compile = Function;
     /** @type {[number, string | undefined][]} */
@@ -63,6 +63,20 @@
     Math.random = random;
     Object.assign(globalThis, { TAI, print, rand, dice, chance, Date: StillDate });
     Object.assign(globalThis, { eval: undefined, Function: undefined, performance: undefined });
+
+    // QuickJS looks at the clock once in 10,000 steps, and a call of a built-in is one step however long it takes.
+    const { apply } = Reflect;
+    for (const owner of [Array, Array.prototype, Object.getPrototypeOf(Uint8Array.prototype), String.prototype, JSON]) {
+        for (const [name, { value: real }] of Object.entries(Object.getOwnPropertyDescriptors(owner))) {
+            if (typeof real !== 'function' || name === 'constructor') continue;
+            /** @this {{ length?: number } | undefined} @param {unknown[]} values */
+            owner[name] = function (...values) {
+                if (isLate()) throw new RangeError('it ran out of time');
+                if ((this?.length ?? 0) > 2 ** 24) throw new RangeError('a list or a text is longer than 16 million');
+                return apply(real, this, values);
+            };
+        }
+    }
 
     /** @param {string} code @returns {boolean} */
     const isExpression = code => {

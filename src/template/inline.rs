@@ -11,6 +11,8 @@ use super::{MAX_VALUE, PatternFault, Sandbox};
 use crate::memo::Fingerprint;
 use crate::model::Text;
 
+const RUNNER: &str = "run blocks";
+
 pub struct Block {
     /// With its delimiters.
     pub range: Range<usize>,
@@ -90,15 +92,15 @@ impl Expander<'_> {
         });
         let context = sandbox.context()?;
         context.with(|js| {
-            let runner: Function = js.eval::<Function, _>(include_str!("inline.js"))?.call((facts.to_string(),))?;
+            let is_late = Function::new(js.clone(), sandbox.alarm())?;
+            let runner: Function =
+                js.eval::<Function, _>(include_str!("inline.js"))?.call((facts.to_string(), is_late))?;
             // Not writable, so that no script can stand in for it.
             js.globals().prop(RUNNER, runner)
         })?;
         Ok(self.scripts.insert(context).clone())
     }
 }
-
-const RUNNER: &str = "run blocks";
 
 /// The text between a block and the one before it. Past the last block, that is the rest.
 fn before(text: &str, blocks: &[Block], index: usize) -> Range<usize> {

@@ -13,6 +13,8 @@ use crate::memo::Fingerprint;
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 /// Code that was stopped sooner than this may only have come at a bad time, and gets another chance.
 const RUNAWAY: Duration = Duration::from_millis(100);
+/// QuickJS cannot be stopped inside a long built-in call. If one runs past the limit, the other code still gets this.
+const RESERVE: Duration = Duration::from_millis(150);
 const MEMORY_LIMIT: usize = 256 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, strum::Display)]
@@ -36,19 +38,32 @@ pub struct Sandbox {
     runtime: Option<Runtime>,
     deadline: Rc<Cell<Option<Instant>>>,
     time_left: Duration,
+    reserve: Duration,
     /// Not tried again until they are edited.
     broken: FxHashMap<Fingerprint, PatternFault>,
 }
 
 impl Default for Sandbox {
     fn default() -> Self {
-        Self { runtime: None, deadline: Rc::default(), time_left: TIME_LIMIT, broken: FxHashMap::default() }
+        Self {
+            runtime: None,
+            deadline: Rc::default(),
+            time_left: TIME_LIMIT,
+            reserve: RESERVE,
+            broken: FxHashMap::default(),
+        }
     }
 }
 
 impl Sandbox {
     pub fn end_round(&mut self) {
-        self.time_left = TIME_LIMIT;
+        (self.time_left, self.reserve) = (TIME_LIMIT, RESERVE);
+    }
+
+    /// Tells whether the code that is running is out of time.
+    pub(super) fn alarm(&self) -> impl Fn() -> bool + use<> {
+        let deadline = self.deadline.clone();
+        move || deadline.get().is_some_and(|end| Instant::now() > end)
     }
 
     /// A set of globals that no other code has touched.
@@ -56,9 +71,9 @@ impl Sandbox {
         if let Some(runtime) = &self.runtime {
             return Context::full(runtime);
         }
-        let (runtime, deadline) = (Runtime::new()?, self.deadline.clone());
+        let runtime = Runtime::new()?;
         runtime.set_memory_limit(MEMORY_LIMIT);
-        runtime.set_interrupt_handler(Some(Box::new(move || deadline.get().is_some_and(|end| Instant::now() > end))));
+        runtime.set_interrupt_handler(Some(Box::new(self.alarm())));
         Context::full(self.runtime.insert(runtime))
     }
 
@@ -79,7 +94,8 @@ impl Sandbox {
         self.deadline.set(Some(started + allowed));
         let result = work();
         self.deadline.set(None);
-        self.time_left = self.time_left.saturating_sub(started.elapsed());
+        self.time_left =
+            self.time_left.checked_sub(started.elapsed()).unwrap_or_else(|| std::mem::take(&mut self.reserve));
         result.map_err(|fault| {
             let fault = if started.elapsed() >= allowed { PatternFault::OutOfTime } else { fault };
             if fault != PatternFault::OutOfTime || allowed >= RUNAWAY {
@@ -87,5 +103,21 @@ impl Sandbox {
             }
             fault
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_that_cannot_be_stopped_in_time_leaves_the_rest_some() {
+        let mut sandbox = Sandbox { time_left: Duration::from_millis(2), ..Sandbox::default() };
+        let overrun = || {
+            std::thread::sleep(Duration::from_millis(3));
+            Err::<(), _>(PatternFault::Failed(String::new()))
+        };
+        assert_eq!(sandbox.attempt(Fingerprint::of("slow"), overrun), Err(PatternFault::OutOfTime));
+        assert_eq!(sandbox.attempt(Fingerprint::of("quick"), || Ok(1)), Ok(1));
     }
 }

@@ -283,3 +283,69 @@ fn a_cards_tree_starts_from_its_fields_and_is_saved_on_the_card() {
         assert_eq!(render(), before, "{card}");
     }
 }
+
+#[test]
+fn a_dash_is_standard_input() {
+    let sandbox = with_fixtures(&["presets/ferry.tai.json"]);
+    let own = "[[item]]\nid = 'a'\ntext = '{x}'\nslots.x = {}\n[[item]]\nid = 'b'\nkind = 'chat'\n";
+    sandbox.write("own.toml", own);
+    let cases = [
+        ("render - --set x=1", own, 0, "[system]\n1\n"),
+        ("render -", &sandbox.read("ferry.tai.json"), 0, NIGHT),
+        ("render own.toml --set x=@-", "Piped.\r\n", 0, "[system]\nPiped.\n"),
+        ("render own.toml --tavern . --chat -", r#"[{"role": "user", "content": "Hi."}]"#, 0, "[user]\nHi.\n"),
+        ("render -", "[[item", 2, "standard input:1:"),
+        ("render - --chat -", own, 2, "given twice"),
+        ("disable - a", own, 1, "cannot be changed"),
+        ("prompt set - a", own, 1, "cannot be changed"),
+    ];
+    for (line, input, status, words) in cases {
+        let outcome = sandbox.feed(line, input);
+        let printed = if status == 0 { &outcome.out } else { &outcome.err };
+        assert!(outcome.status == status && printed.contains(words), "{line}: {}{}", outcome.out, outcome.err);
+    }
+    assert!(!sandbox.path("-").exists());
+}
+
+#[test]
+fn a_packs_card_owns_its_manager_and_has_a_description() {
+    let pack = json!({
+        "FORMAT": "TavernAI",
+        "version": "1.0",
+        "Cards": [{ "assetId": "c", "name": "Mira", "Description": null, "promptManagerSetAssetId": "s" }],
+        "promptManagerSets": [{ "assetId": "s", "activePromptManagerAssetId": "m" }],
+        "promptManagers": [{ "assetId": "m", "items": [{ "assetId": "a", "content": "I am {{this_card}}." }] }],
+    });
+    let sandbox = Sandbox::with(&[("card.tai.json", &pack.to_string())]);
+    let outcome = sandbox.run("render card.tai.json");
+    assert_eq!((&*outcome.out, &*outcome.err), ("[system]\nI am Mira.\n", ""));
+    assert!(sandbox.run("convert card.tai.json card.toml").err.contains("belonging to the card \"Mira\""));
+    assert_eq!(sandbox.feed("card set card.tai.json description", "She steers.").status, 0);
+    assert_eq!(sandbox.read("card.tai.json"), pack.to_string().replace("null", "\"She steers.\""));
+    assert!(sandbox.feed("card set card.tai.json scenario", "Fog.").err.contains("and no scenario"));
+}
+
+#[test]
+fn the_line_break_between_two_files_is_no_part() {
+    let preset = "[[item]]\nid = 'a'\nrole = 'user'\ntext = \"![[a.png]]\\n![[a.png]] ends\"\n";
+    let sandbox = Sandbox::with(&[("p.toml", preset), ("a.png", "PNG")]);
+    let body = sandbox.json("render p.toml --provider anthropic --model claude-sonnet-4-5 --format json");
+    let parts = body["messages"][0]["content"].as_array().unwrap();
+    assert_eq!(parts.iter().map(|part| &part["type"]).collect::<Vec<_>>(), ["image", "image", "text"]);
+}
+
+#[test]
+fn a_script_is_stopped_inside_slow_built_ins_too() {
+    let cases = [
+        ("while (true) new Array(1e6).fill(1)", "ran out of time"),
+        ("while (true) try { 'x'.repeat(1e7).toUpperCase() } catch {}", "ran out of time"),
+        ("new Array(4e9).join()", "longer than 16 million"),
+    ];
+    for (code, words) in cases {
+        let items =
+            format!(r#"item = [{{ id = "a", text = "<% {code} %>A" }}, {{ id = "b", text = "<% [1, 2].join() %>" }}]"#);
+        let outcome = Sandbox::with(&[("p.toml", &format!("syntax = 'tavernai'\n{items}"))]).run("render p.toml");
+        assert_eq!(outcome.out, "[system]\nA\n\n[system]\n1,2\n", "{code}");
+        assert!(outcome.err.contains("a: ") && outcome.err.contains(words), "{code}: {}", outcome.err);
+    }
+}

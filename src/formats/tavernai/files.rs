@@ -6,7 +6,8 @@ use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::pack::{FORMAT, Keyed, is_pack, parse};
+use super::pack::{FORMAT, Keyed, assets_in, is_pack, parse};
+use crate::formats::folder::free_path;
 use crate::formats::json::{self, Loose};
 use crate::formats::{Decoded, Fault, media, picture};
 
@@ -82,6 +83,32 @@ impl EmbeddedFiles {
         };
         self.0.iter().filter_map(entry).collect()
     }
+}
+
+/// The pack with one more file in it, and the name by which a prompt attaches that. One that it holds already is not
+/// stored again.
+pub fn with_file(text: &str, name: &str, bytes: &[u8]) -> Result<(String, String), Fault> {
+    let stored = parse(text)?;
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let twin = stored.at("files").items().iter().find(|file| decoded(file.at("data")).as_deref() == Some(bytes));
+    let taken = assets_in(&stored);
+    let key = twin.map_or_else(|| free_path(stem, "", |key| !taken.contains(key)), |twin| twin.asset().to_owned());
+    Ok((adding(text, &stored, [written_file(&key, name, bytes)]), format!("{key}.{extension}")))
+}
+
+/// The pack, with the files that were added on the way from `old` to `new`.
+pub fn with_files_of(text: &str, [old, new]: [&str; 2]) -> Result<String, Fault> {
+    let old = parse(old)?;
+    let added = EmbeddedFiles::of(new).0.into_iter().filter(|file| old.find("files", file.at("assetId")).is_none());
+    Ok(adding(text, &parse(text)?, added))
+}
+
+fn adding(text: &str, stored: &Value, files: impl IntoIterator<Item = Value>) -> String {
+    let mut pack = stored.clone();
+    for file in files.into_iter().filter(|file| stored.find("files", file.at("assetId")).is_none()) {
+        pack.list("files").push(file);
+    }
+    json::patch(text, stored, &pack)
 }
 
 pub fn written_file(asset: &str, name: &str, bytes: &[u8]) -> Value {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use super::item::{foreign_keys, guess, read_item, written_item};
-use super::pack::{Keyed, broken, carry, parse};
+use super::pack::{Keyed, assets_in, broken, carry, parse};
 use super::{merges, tree};
 use crate::formats::json::{Loose, into_object, patch};
 use crate::formats::{Fault, native};
@@ -46,10 +46,16 @@ fn active_in<'v>(pack: &'v Value, set: &Value) -> Option<&'v Value> {
     active.and_then(|asset| pack.find("promptManagers", asset)).or_else(first)
 }
 
+fn belongs_to(pack: &Value, manager: &Value, owner: &Value) -> bool {
+    let set = manager.at("setAssetId");
+    (set.is_string() && owner.at("promptManagerSetAssetId") == set)
+        || manager_of(pack, owner).is_some_and(|active| active.asset() == manager.asset())
+}
+
 fn summary(pack: &Value, manager: &Value) -> Manager {
     let set = manager.at("setAssetId");
     let mut owners = ["cards", "chats", "chatPresets"].into_iter().flat_map(|key| pack.at(key).items());
-    let owner = owners.find(|owner| set.is_string() && owner.at("promptManagerSetAssetId") == set);
+    let owner = owners.find(|owner| belongs_to(pack, manager, owner));
     Manager {
         id: manager_id(pack, manager),
         name: manager.at("name").non_empty().unwrap_or_else(|| lasting_id(manager)),
@@ -116,7 +122,9 @@ pub fn read_preset(text: &str, name: &str, wanted: Option<&str>) -> Result<(Mana
     let managers = pack.at("promptManagers").items();
     let manager = &managers[choose(&pack, wanted)?];
     let Reading { preset, notices, .. } = read_manager(&pack, manager, name)?;
-    Ok((summary(&pack, manager), preset, notices))
+    let card = pack.at("cards").items().iter().find(|card| belongs_to(&pack, manager, card));
+    let owner = card.and_then(|card| card.at("name").non_empty());
+    Ok((summary(&pack, manager), Preset { owner, ..preset }, notices))
 }
 
 /// The rows in their stored order, each with its parent's assetId, and whether it is one of the pack's `folders`.
@@ -205,20 +213,13 @@ pub fn ours(preset: &Preset) -> Result<Value, Fault> {
     Ok(ours)
 }
 
-/// Every assetId in the pack, at any depth.
-fn collect_assets<'v>(value: &'v Value, assets: &mut FxHashSet<&'v str>) {
-    assets.insert(value.asset());
-    value.items().iter().chain(value.members().map(|(_, inner)| inner)).for_each(|inner| collect_assets(inner, assets));
-}
-
 /// `old` is what `text` reads as.
 pub fn write_preset(text: &str, manager: Option<&str>, old: &Preset, new: &Preset) -> Result<String, Fault> {
     let stored = parse(text)?;
     let index = choose(&stored, manager)?;
     let was = &stored.at("promptManagers")[index];
     let Reading { mut assets, groups, .. } = read_manager(&stored, was, "")?;
-    let mut taken = FxHashSet::default();
-    collect_assets(&stored, &mut taken);
+    let taken = assets_in(&stored);
     for item in &new.items {
         // A new row's id is its assetId, which must be unique in the whole pack.
         let fresh =

@@ -99,6 +99,16 @@ pub fn carry(stored: &mut Value, old: &Value, new: &Value) {
     }
 }
 
+/// Every assetId in the pack, at any depth.
+pub fn assets_in(pack: &Value) -> FxHashSet<&str> {
+    let (mut assets, mut waiting) = (FxHashSet::default(), vec![pack]);
+    while let Some(value) = waiting.pop() {
+        assets.insert(value.asset());
+        waiting.extend(value.items().iter().chain(value.members().map(|(_, inner)| inner)));
+    }
+    assets
+}
+
 pub fn is_pack(file: &Value) -> bool {
     file.word("format", "") == FORMAT
 }

@@ -9,7 +9,7 @@ use super::item::read_role;
 use super::manager::{lasting_id, manager_id, manager_of, read_manager};
 use super::pack::{Keyed, parse};
 use crate::formats::Fault;
-use crate::formats::json::Loose;
+use crate::formats::json::{Loose, patch};
 use crate::model::{Card, CardField, Casting, Chat, ChatMessage, Diagnostic, Medium, Preset, Role, compat};
 
 pub struct PackScene {
@@ -68,6 +68,19 @@ pub fn read_scene(text: &str) -> Result<PackScene, Fault> {
     }
     let chat = chat.map(|chat| Chat { name: name_of(chat), user, messages: messages(pack, chat), ..Chat::default() });
     Ok(PackScene { cards, chat, notices })
+}
+
+/// The pack, with another text in a field of the card that has this key.
+pub fn with_card_field(text: &str, key: &str, field: CardField, words: &str) -> Result<String, Fault> {
+    if field != CardField::Description {
+        return Err(Fault::new(format!("a card in a pack has a description and prompts, and no {}", field.label())));
+    }
+    let stored = parse(text)?;
+    let index = stored.at("cards").items().iter().position(|card| key_of(&stored, card) == key);
+    let index = index.ok_or_else(|| Fault::new(format!("this pack has no card \"{key}\"")))?;
+    let mut pack = stored.clone();
+    *pack.list("cards")[index].slot("description") = words.into();
+    Ok(patch(text, &stored, &pack))
 }
 
 fn name_of(entity: &Value) -> String {

@@ -182,6 +182,7 @@ impl Upgrade {
         let Preset { name, flat, medium, items, settings, states, .. } = merged;
         // Spelled out, so that a new field must be given a way to merge.
         upgrade.preset = Preset {
+            owner: merged.owner.clone(),
             name,
             flat,
             medium,

@@ -27,6 +27,7 @@ fn named(preset: &Preset, name_of: impl Fn(&ItemId) -> String, lists_models: boo
         name: _,
         flat: _,
         medium: _,
+        owner: _,
         items: _,
     } = preset;
     let state = |state: &State| {

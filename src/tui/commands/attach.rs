@@ -1,10 +1,12 @@
 //! Attaching a file to a prompt.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
+use super::convert::Offer;
 use super::typing;
 use crate::formats::media::mime_type;
-use crate::model::{Kind, Refusal, attachment_uses};
+use crate::model::{Kind, Medium, Refusal, attachment_uses};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Menu};
 
@@ -18,11 +20,16 @@ pub fn follow_texts(app: &mut App) {
 
 pub fn pick(app: &mut App) -> Outcome {
     let item = app.item()?;
-    if app.preset().flat {
-        return Err(Refusal::new("a SillyTavern preset has no attachments; convert it to TOML from the palette first"));
-    }
     if item.kind != Kind::Prompt && !item.is_structural() {
         return Err(Refusal::new("only a prompt can have an attachment"));
+    }
+    if app.preset().flat {
+        let refusal = Refusal::new("a SillyTavern preset has no attachments");
+        app.offer = Some(Offer::new(&refusal, pick));
+        return Err(refusal);
+    }
+    if app.preset().medium == Medium::Card {
+        return Err(Refusal::new("a character card holds no files; attach it to a prompt of the preset"));
     }
     let detaching = attachment_uses(item.editable_text()).map(|(range, name)| {
         let (id, mut text) = (item.id.clone(), item.editable_text().to_string());
@@ -31,22 +38,38 @@ pub fn pick(app: &mut App) -> Outcome {
             typing::rewrite(app, &id, text.as_str().into(), "removing the attachment")
         })
     });
-    let attaching = app.session.file.attachable().into_iter().map(|(name, bytes)| {
-        let (detail, reference) =
-            (format!("{:>7} KB  {}", bytes.div_ceil(1024), mime_type(&name)), format!("![[{name}]]"));
-        Entry::new(name, move |app| insert(app, &reference)).detail(detail)
+    let entry = |(name, bytes): (String, u64), attach: fn(&mut App, &str) -> Outcome| {
+        let detail = format!("{:>7} KB  {}", bytes.div_ceil(1024), mime_type(&name));
+        Entry::new(name.clone(), move |app| attach(app, &name)).detail(detail)
+    };
+    let file = &app.session.file;
+    let held = file.embedded_files().into_iter().map(|file| entry(file, insert).help("The pack holds it."));
+    let beside = file.attachable().into_iter().map(|file| match app.preset().medium {
+        Medium::Pack => entry(file, embed).help("A copy goes into the pack."),
+        _ => entry(file, insert),
     });
-    let entries: Vec<Entry> = detaching.chain(attaching).collect();
+    let entries: Vec<Entry> = detaching.chain(held).chain(beside).collect();
     if entries.is_empty() {
         return Err(Refusal::new("there is no other file in the preset's folder; put the file there first"));
     }
     app.open(Menu::list("Attach a file from the preset's folder", entries))
 }
 
+/// An undo step keeps the document that it began with, so undoing the reference takes the copy out again.
+fn embed(app: &mut App, name: &str) -> Outcome {
+    let (document, name) = app.session.file.embedding(name)?;
+    insert(app, &name)?;
+    app.session.file.document = Arc::new(document);
+    // The new name may have been looked for already, and missed.
+    app.sources.scene.scene.attached = Arc::default();
+    Ok(())
+}
+
 /// At the caret, or from the tree at the end of the text.
-fn insert(app: &mut App, reference: &str) -> Outcome {
+fn insert(app: &mut App, name: &str) -> Outcome {
+    let reference = format!("![[{name}]]");
     if app.focus == Pane::Editor {
-        return typing::paste(app, reference);
+        return typing::paste(app, &reference);
     }
     let item = app.item()?;
     let text = item.editable_text();

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::typed;
+use super::{trees, typed};
 use crate::model::{Card, CardField, Item, Kind, Marker, Refusal, compat};
+use crate::store::CARD_TREE;
 use crate::store::cast::{Rewrite, save_card_field};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Menu};
@@ -44,10 +45,15 @@ pub fn open_at(app: &mut App, member: usize, field: CardField) -> Outcome {
     let title = format!("Card: each edit is saved to {}", file.to_string_lossy());
     let mut menu = Menu::form(title, app, move |app| entries(app, member));
     menu.cursor = match field {
+        _ if is_in_pack(app, member) => 0,
         CardField::Greeting(number) => FIELDS.len() + number,
         _ => FIELDS.iter().position(|known| *known == field).unwrap_or(0),
     };
     app.open(menu)
+}
+
+fn is_in_pack(app: &App, member: usize) -> bool {
+    app.sources.scene.places.managers[member].as_deref() != Some(CARD_TREE)
 }
 
 fn entries(app: &App, member: usize) -> Vec<Entry> {
@@ -55,7 +61,8 @@ fn entries(app: &App, member: usize) -> Vec<Entry> {
     let Some((card, path)) = loaded.scene.cards.get(member).zip(loaded.places.cards.get(member)) else {
         return Vec::new();
     };
-    let count = card.greetings().count();
+    let (count, has_tree) = (card.greetings().count(), loaded.scene.casting(card).tree.is_some());
+    let sends_trees = app.preset().items.iter().any(|item| item.kind == Kind::CardPrompts);
     let entry = |field: CardField| {
         let label = match field {
             CardField::Greeting(0) => "first message".to_owned(),
@@ -63,12 +70,18 @@ fn entries(app: &App, member: usize) -> Vec<Entry> {
             CardField::Greeting(number) => format!("alternate greeting {number}"),
             _ => field.label().to_owned(),
         };
-        let (text, path) = (card.field(field).replace("\r\n", "\n"), path.clone());
+        let (text, path, key) = (card.field(field).replace("\r\n", "\n"), path.clone(), card.key.clone());
         let is_replaced = loaded.scene.chat.metadata.fields.contains_key(&field);
-        let replaced = if is_replaced { " This chat sends its own in place of it." } else { "" };
+        let replaced = match field {
+            CardField::Description | CardField::Personality | CardField::Scenario if has_tree && sends_trees => {
+                " The card's own prompts are sent in place of it."
+            }
+            _ if is_replaced => " This chat sends its own in place of it.",
+            _ => "",
+        };
         let help = format!("Enter saves it to {}'s card.{replaced}", card.name);
         let peek = format!("{} {}", replaced.trim_start(), text.replace('\n', " ")).trim().to_owned();
-        let save = move |app: &mut App, typed: &str| note_saved(app, save_card_field(&path, field, typed)?);
+        let save = move |app: &mut App, typed: &str| note_saved(app, save_card_field(&path, &key, field, typed)?);
         typed(&label, text, &help, true, save).help(peek)
     };
     let other = |(member, card): (usize, &Arc<Card>)| {
@@ -76,7 +89,10 @@ fn entries(app: &App, member: usize) -> Vec<Entry> {
     };
     let others = loaded.scene.members().iter().enumerate().filter(|(index, _)| *index != member).map(other);
     let fields = FIELDS.into_iter().chain((0..=count).map(CardField::Greeting));
-    fields.map(entry).chain(others).chain(undo_entry(app)).collect()
+    let fields = fields.filter(|&field| field == CardField::Description || !is_in_pack(app, member));
+    let tree =
+        has_tree.then(|| Entry::new("its own prompts", move |app| trees::open_card(app, member, None)).closing());
+    fields.map(entry).chain(tree).chain(others).chain(undo_entry(app)).collect()
 }
 
 /// After a card, a group or a chat's scenario was written.

@@ -25,24 +25,25 @@ const KINDS: [(&str, &str, bool); 6] = [
 /// What follows a conversion, given its path and its notes.
 type Then = Rc<dyn Fn(&mut App, &Path, Vec<String>) -> Outcome>;
 
-/// Edits that only the kind of file stands in the way of.
+/// A change that only the kind of file stands in the way of.
 pub struct Offer {
     reason: String,
-    label: String,
-    edits: Vec<Edit>,
+    retry: Box<dyn Fn(&mut App) -> Outcome>,
 }
 
 impl Offer {
-    pub fn of(preset: &Preset, label: &str, edits: Vec<Edit>, Refusal(reason): &Refusal) -> Option<Self> {
+    pub fn new(Refusal(reason): &Refusal, retry: impl Fn(&mut App) -> Outcome + 'static) -> Self {
+        Self { reason: reason.clone(), retry: Box::new(retry) }
+    }
+
+    pub fn of(preset: &Preset, label: &str, edits: Vec<Edit>, refusal: &Refusal) -> Option<Self> {
         // A row that cannot move or go is no feature that another kind of file has.
         let is_feature = |edit: &Edit| !matches!(edit, Edit::Remove(_) | Edit::Move(..) | Edit::Shift(..));
         let is_foreign = preset.flat || preset.medium == Medium::Pack;
         let would_do = || preset.clone().unflattened(Medium::Toml).edited(edits.clone()).is_ok();
-        (is_foreign && edits.iter().any(is_feature) && would_do()).then(|| Self {
-            reason: reason.clone(),
-            label: label.to_owned(),
-            edits,
-        })
+        let label = label.to_owned();
+        (is_foreign && edits.iter().any(is_feature) && would_do())
+            .then(|| Self::new(refusal, move |app| app.edit(&label, edits.clone())))
     }
 }
 
@@ -154,9 +155,10 @@ fn carry_on(app: &mut App, path: &Path, notes: Vec<String>, offer: &Offer) -> Ou
     app.sources.selection.pin_scene()?;
     adopt(app, file);
     app.reveal(&row);
-    app.edit(&offer.label, offer.edits.clone())?;
+    let retried = (offer.retry)(app);
     if !notes.is_empty() {
         app.open(Menu::question("About the new file", page(notes), vec![Entry::new("Go on", |_| Ok(()))]))?;
     }
-    app.say(format!("This is now {}, with the change. {} saves it.", path.display(), app.key_for("save")))
+    retried?;
+    app.say(format!("This is now {}. {} saves the change.", path.display(), app.key_for("save")))
 }

@@ -63,6 +63,7 @@ fn offer(app: &mut App, draft: Arc<Draft>) -> Outcome {
     let restore = Entry::new("Restore it", move |app| {
         let restored = app.session.merged(&draft.base, &draft.edited, &app.preset().clone());
         app.session.advance(restored, "restoring the draft", app.bookmark());
+        draft.restore_attachments(&mut app.session.file);
         app.effect(Effect::RetireDraft(draft.clone()))?;
         app.say(format!(
             "Restored. {} shows the changes, and {} saves them.",

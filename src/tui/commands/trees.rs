@@ -96,19 +96,23 @@ pub fn follow(app: &mut App, row: usize, byte: usize) -> Option<Outcome> {
 
 fn card_entries(app: &App) -> Vec<Entry> {
     let scene = &app.sources.scene.scene;
-    let is_open = |key: &String| app.sources.host.as_ref().is_some_and(|host| host.card == *key);
-    let entries = scene
-        .cards
-        .iter()
-        .enumerate()
-        .filter(|(member, card)| app.sources.scene.places.managers[*member].is_some() && !is_open(&card.key))
-        .map(|(member, card)| {
-            let detail = scene
-                .casting(card)
-                .tree
-                .map_or("starts from its fields".to_owned(), |tree| counted(tree.items.len(), "item"));
-            Entry::new(format!("{}'s own prompts", card.name), move |app| open_card(app, member, None)).detail(detail)
-        });
+    let (managers, open) = (&app.sources.scene.places.managers, app.session.file.manager());
+    let is_open = |member: usize| {
+        let card = &scene.cards[member];
+        app.sources.host.as_ref().is_some_and(|host| host.card == card.key)
+            || (app.preset().owner.as_ref() == Some(&card.name) && managers[member] == open)
+    };
+    let entries =
+        scene.cards.iter().enumerate().filter(|&(member, _)| managers[member].is_some() && !is_open(member)).map(
+            |(member, card)| {
+                let detail = scene
+                    .casting(card)
+                    .tree
+                    .map_or("starts from its fields".to_owned(), |tree| counted(tree.items.len(), "item"));
+                Entry::new(format!("{}'s own prompts", card.name), move |app| open_card(app, member, None))
+                    .detail(detail)
+            },
+        );
     entries.collect()
 }
 

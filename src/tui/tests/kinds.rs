@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::{Driver, launch};
+use crate::store::{Draft, Drafts};
 
 const CARD: &str = r#"{"spec": "chara_card_v2", "data": {"name": "Mira", "description": "She steers."}}"#;
 
@@ -57,4 +58,36 @@ fn a_cards_tree_is_edited_within_the_presets_request() {
     assert!(fs::read_to_string(&card).unwrap().contains("She rows."));
     let screen = driver.keys("⎋T⏎");
     assert!(driver.app.preset().item("cards").is_some() && screen.contains("She rows."), "{screen}");
+}
+
+#[test]
+fn attaching_to_a_sillytavern_preset_offers_to_convert() {
+    let mut driver = Driver::open("plain.json");
+    fs::write(driver.home.path().join("tides.txt"), "Low at noon.").unwrap();
+    assert!(driver.keys("@").contains("Convert to TOML?"));
+    driver.keys("c⏎");
+    assert!(driver.keys("tides⏎").contains("Low at noon."));
+}
+
+#[test]
+fn a_file_added_to_a_pack_follows_undo_drafts_and_outside_changes() {
+    let mut driver = Driver::open("ferry.tai.json");
+    let (before, note) = (fs::read(&driver.path).unwrap(), driver.home.path().join("note.txt"));
+    fs::write(&note, "Low at noon.").unwrap();
+    driver.app.reveal(&"i-brief".into());
+    assert!(driver.keys("@note⏎").contains("Low at noon."));
+    fs::remove_file(note).unwrap();
+    driver.keys("\x13u\x13");
+    assert_eq!(fs::read(&driver.path).unwrap(), before);
+    assert!(driver.keys("\x12").contains("Low at noon."));
+
+    Drafts::default().keep(&driver.app.session.file, driver.app.preset()).unwrap();
+    let mut reopened = launch(driver.home.path(), &driver.path).session.file;
+    Draft::abandoned(&reopened).remove(0).unwrap().restore_attachments(&mut reopened);
+    assert!(reopened.embedded_files().iter().any(|(name, _)| name == "note.txt"));
+
+    driver.change_outside("It is day.", "It is dawn.");
+    driver.keys("\x13");
+    driver.app = launch(driver.home.path(), &driver.path);
+    assert!(driver.keys("").contains("Low at noon."));
 }
