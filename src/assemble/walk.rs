@@ -9,9 +9,6 @@ use super::{Reason, Voice, gate, owners, slots};
 use crate::model::{CardField, Kind, Marker, Origin, Position, Source, Syntax, Text, compat};
 use crate::template::PassOptions;
 
-/// What a card without a tree of its own gives.
-const CARD_FIELDS: [CardField; 3] = [CardField::Description, CardField::Personality, CardField::Scenario];
-
 struct Walk<'a, 'r> {
     run: &'r mut Run<'a>,
     card: &'r CardTexts,
@@ -113,7 +110,7 @@ impl Walk<'_, '_> {
     fn push_fields(&mut self, row: usize, card: usize) {
         let scene = self.run.scene;
         let CardTexts { description, personality, scenario, .. } = self.card;
-        for (field, alone) in CARD_FIELDS.into_iter().zip([description, personality, scenario]) {
+        for (field, alone) in CardField::IN_PLACE_OF_TREE.into_iter().zip([description, personality, scenario]) {
             // A chat's own scenario stands for all the cards', once.
             let is_replaced = scene.chat.metadata.fields.contains_key(&field);
             let text = if scene.cards.len() == 1 || (is_replaced && card == scene.speaker) {

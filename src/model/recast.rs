@@ -5,49 +5,9 @@ use std::sync::Arc;
 use strum::IntoEnumIterator;
 
 use super::{
-    Drawn, Item, ItemId, Kind, Marker, Medium, Position, Preset, Role, Rule, Scan, Setting, SettingType, SettingValue,
-    Syntax, attachment_uses, compat, javascript,
+    Drawn, Item, ItemId, Kind, Losses, Marker, Medium, Position, Preset, Role, Rule, Scan, Setting, SettingType,
+    SettingValue, Syntax, attachment_uses, compat, javascript,
 };
-
-/// How many ids a line names.
-const MAX_NAMED: usize = 12;
-
-/// What a conversion lost, each with the ids of the items that lost it, and what else there is to say of it.
-#[derive(Default)]
-pub struct Losses {
-    lost: Vec<(String, Vec<ItemId>)>,
-    remarks: Vec<String>,
-}
-
-impl Losses {
-    pub fn note(&mut self, what: impl Into<String>) {
-        self.lost.push((what.into(), Vec::new()));
-    }
-
-    pub fn of(&mut self, item: &Item, what: &str) {
-        match self.lost.iter_mut().find(|(known, _)| known == what) {
-            Some((_, ids)) => ids.push(item.id.clone()),
-            None => self.lost.push((what.to_owned(), vec![item.id.clone()])),
-        }
-    }
-
-    /// Something that is no loss. It is about `ids`, and is left unsaid if that is an empty list.
-    pub fn remark(&mut self, what: &str, ids: Option<&[ItemId]>) {
-        self.remarks.extend(ids.is_none_or(|ids| !ids.is_empty()).then(|| line("note", what, ids.unwrap_or_default())));
-    }
-
-    pub fn lines(self) -> Vec<String> {
-        self.lost.iter().map(|(what, ids)| line("lost", what, ids)).chain(self.remarks).collect()
-    }
-}
-
-fn line(label: &str, what: &str, ids: &[ItemId]) -> String {
-    match ids.len() {
-        0 => format!("{label}: {what}"),
-        1..=MAX_NAMED => format!("{label}: {what} ({})", ids.join(", ")),
-        count => format!("{label}: {what} ({} and {} more)", ids[..MAX_NAMED].join(", "), count - MAX_NAMED),
-    }
-}
 
 impl Preset {
     /// Changes each item, and drops those for which `keep` is false.
@@ -174,7 +134,9 @@ impl Preset {
             (!std::mem::take(&mut self.role_presets).is_empty(), "role presets"),
             (!std::mem::take(&mut self.tools).is_empty(), "tool definitions"),
         ] {
-            is_lost.then(|| losses.note(what));
+            if is_lost {
+                losses.note(what);
+            }
         }
         self.flatten_settings(losses);
         // A folder that the names draw is drawn again. One that is off stays real, so that it silences the same rows.
@@ -245,7 +207,10 @@ impl Preset {
                 Kind::Replace => "replace rules",
                 Kind::Script | Kind::MediaTool => "script and media-tool items",
                 Kind::Marker(marker) if markers.contains(&marker) => "a second node for the same content",
-                Kind::Marker(marker) => return (markers.push(marker), true).1,
+                Kind::Marker(marker) => {
+                    markers.push(marker);
+                    return true;
+                }
                 _ => return true,
             };
             losses.of(item, lost);

@@ -28,6 +28,9 @@ pub enum CardField {
 }
 
 impl CardField {
+    /// What a card without a tree of its own gives.
+    pub const IN_PLACE_OF_TREE: [Self; 3] = [Self::Description, Self::Personality, Self::Scenario];
+
     pub fn label(self) -> &'static str {
         match self {
             Self::SystemPrompt => "system prompt",

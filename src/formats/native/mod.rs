@@ -10,6 +10,7 @@ mod write;
 pub use embedded::{read_json, written_json};
 pub use read::{read, remainder};
 pub use schema::{StateTable, is_default};
+pub use write::{create, write};
 
 /// The preset's text with another `name`. One that has none goes by its file's, and stays as it is.
 pub fn toml_named(text: &str, name: &str) -> Result<String, super::Fault> {
@@ -18,4 +19,3 @@ pub fn toml_named(text: &str, name: &str) -> Result<String, super::Fault> {
     new.get_mut("name").into_iter().for_each(|own| *own = name.into());
     patch::patch(text, &old, &new)
 }
-pub use write::{create, write};

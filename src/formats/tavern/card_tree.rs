@@ -12,8 +12,6 @@ use crate::model::{CardField, Item, Kind, Medium, Preset, Syntax};
 
 pub const NOT_A_PRESET: &str =
     "this is a character card, not a preset; pass it with --card, or add --manager card for its own prompts";
-/// What a card without a tree gives.
-const FIELDS: [CardField; 3] = [CardField::Description, CardField::Personality, CardField::Scenario];
 
 /// Null if the card has no tree.
 pub fn stored_tree(bytes: &[u8]) -> Result<Value, Fault> {
@@ -34,7 +32,7 @@ pub fn tree_text(bytes: &[u8]) -> Result<Decoded, Fault> {
             (!text.trim().is_empty())
                 .then(|| Arc::new(Item { text: text.trim().into(), ..Item::new(field.label(), Kind::Prompt) }))
         };
-        let items = FIELDS.iter().filter_map(prompt).collect();
+        let items = CardField::IN_PLACE_OF_TREE.iter().filter_map(prompt).collect();
         tree = native::written_json(&Preset { items, syntax: Syntax::SillyTavern, ..Preset::default() })?;
     }
     Ok(fresh(&tree).as_str().into())

@@ -6,8 +6,10 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::files::written_file;
-use super::manager::{choose, ours, read_preset, write_preset};
+use super::manager::choose;
 use super::pack::{FORMAT, Keyed, parse};
+use super::read::read_preset;
+use super::write::{ours, write_preset};
 use crate::formats::json::{Loose, fresh};
 use crate::formats::{Document, Fault};
 use crate::model::{Item, ItemId, Kind, Losses, Matching, Position, Preset, Scan};

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::item::read_role;
-use super::manager::{lasting_id, manager_id, manager_of, read_manager};
+use super::manager::{lasting_id, manager_id, manager_of};
 use super::pack::{Keyed, parse};
+use super::read::read_manager;
 use crate::formats::Fault;
 use crate::formats::json::{Loose, patch};
 use crate::model::{Card, CardField, Casting, Chat, ChatMessage, Diagnostic, Medium, Preset, Role, compat};

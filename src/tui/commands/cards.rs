@@ -73,7 +73,7 @@ fn entries(app: &App, member: usize) -> Vec<Entry> {
         let (text, path, key) = (card.field(field).replace("\r\n", "\n"), path.clone(), card.key.clone());
         let is_replaced = loaded.scene.chat.metadata.fields.contains_key(&field);
         let replaced = match field {
-            CardField::Description | CardField::Personality | CardField::Scenario if has_tree && sends_trees => {
+            _ if has_tree && sends_trees && CardField::IN_PLACE_OF_TREE.contains(&field) => {
                 " The card's own prompts are sent in place of it."
             }
             _ if is_replaced => " This chat sends its own in place of it.",
