@@ -84,8 +84,11 @@ fn the_app_follows_a_folder_and_saves_to_its_files() {
     fs::rename(sandbox.path("docs/new/deep/later.md"), sandbox.path("docs/new/deep/sooner.md")).unwrap();
     app.wait_for("sooner").press("rb\r\x13").wait_for("Saved.");
     assert_eq!(sandbox.read("docs/b.md"), "\u{feff}First\r\nline.");
-    app.press("aFresh\r").wait_for("Fresh.md").press("Typed.\x13").wait_for("Saved.");
-    assert_eq!(sandbox.read("docs/Fresh.md"), "Typed.\n");
+    app.press("aFresh\r").wait_for("Fresh.md").press("Typed.\x13");
+    app.wait_until("the new file", |_| sandbox.read("docs/Fresh.md") == "Typed.\n");
+    app.wait_until("its place in the order", |_| {
+        sandbox.ids("docs")[1] == "Fresh" && sandbox.path("docs/.promptree.toml").exists()
+    });
     assert_eq!(sandbox.ids("docs"), ["b", "Fresh", "new", "new/deep", "new/deep/sooner", "z", "z/last"]);
     assert!(!sandbox.path("docs/a.md").exists());
 }
