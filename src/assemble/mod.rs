@@ -35,7 +35,7 @@ pub use ledger::{Ledger, LoreReason, Reason};
 pub use message::{Content, Message, Part, Voice};
 pub use run::Caches;
 pub use scripts::try_script;
-pub use target::{Cut, Cutting, Formula, REPLY_FRAMING, Target, Tariff};
+pub use target::{Cut, Cutting, Formula, PerSecond, REPLY_FRAMING, Target, Tariff};
 
 use std::sync::Arc;
 

@@ -11,16 +11,22 @@ use crate::tokens::{Counter, Encoding, ImageRule};
 /// The tokens that open the model's reply.
 pub const REPLY_FRAMING: usize = 3;
 const MESSAGE_FRAMING: usize = 3;
-/// Gemini's rates, which SillyTavern uses too, and what it takes an unknown length to be.
-const AUDIO: PerSecond = PerSecond { tokens: 32, unknown_length: 300 };
-const VIDEO: PerSecond = PerSecond { tokens: 263, unknown_length: 40 };
+/// What SillyTavern takes an unknown length to be, in seconds.
+const UNKNOWN_AUDIO: usize = 300;
+const UNKNOWN_VIDEO: usize = 40;
 const UNKNOWN_PIXELS: (usize, usize) = (1024, 1024);
 const TAVERN_IMAGE: usize = 85;
 const TAVERN_TILE: usize = 170;
 
-struct PerSecond {
-    tokens: usize,
-    unknown_length: usize,
+#[derive(Clone, Copy, Debug)]
+pub struct PerSecond {
+    pub audio: usize,
+    pub video: usize,
+}
+
+impl PerSecond {
+    /// The rates before Gemini 3, which SillyTavern uses for every model.
+    pub const EARLY_GEMINI: Self = Self { audio: 32, video: 263 };
 }
 
 /// What the model charges for things that are not text.
@@ -30,6 +36,7 @@ pub struct Tariff {
     pub image_is_exact: bool,
     /// For a page of a PDF.
     pub page: usize,
+    pub per_second: PerSecond,
     /// What the provider adds to a request that has tools.
     pub tool_preamble: usize,
 }
@@ -129,27 +136,31 @@ impl Target {
         };
         let parts = rest.iter().map(|part| match &part.content {
             Content::Text(text) => counter.count(encoding, text),
-            Content::Media(media, _) if formula != Formula::Request && media.kind == MediaKind::Image => {
+            Content::Media(media, _) if formula == Formula::Request => self.media_cost(media, counter),
+            Content::Media(media, _) if media.kind == MediaKind::Image => {
                 tavern_image_cost(media.pixels, self.settings.text(Setting::ImageQuality))
             }
-            Content::Media(media, _) => self.media_cost(media, counter),
+            Content::Media(media, _) => self.media_cost_at(PerSecond::EARLY_GEMINI, media, counter),
         });
         lead + parts.sum::<usize>()
     }
 
     pub fn media_cost(&self, media: &Media, counter: &mut Counter) -> usize {
+        self.media_cost_at(self.tariff.per_second, media, counter)
+    }
+
+    fn media_cost_at(&self, rates: PerSecond, media: &Media, counter: &mut Counter) -> usize {
         if let Some(text) = &media.text {
             return counter.count(self.encoding, text);
         }
-        let timed = |rate: PerSecond| rate.tokens * media.seconds.unwrap_or(rate.unknown_length);
         match media.kind {
             MediaKind::Image => self
                 .tariff
                 .image
                 .cost(media.pixels.unwrap_or(UNKNOWN_PIXELS), self.settings.text(Setting::ImageQuality)),
             MediaKind::Document => self.tariff.page * media.pages.unwrap_or(1),
-            MediaKind::Audio => timed(AUDIO),
-            MediaKind::Video => timed(VIDEO),
+            MediaKind::Audio => rates.audio * media.seconds.unwrap_or(UNKNOWN_AUDIO),
+            MediaKind::Video => rates.video * media.seconds.unwrap_or(UNKNOWN_VIDEO),
         }
     }
 

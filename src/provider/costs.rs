@@ -1,27 +1,32 @@
-//! What models charge for pictures, sound, documents and tools, from each vendor's guides.
+//! What models charge for pictures, sound, documents and tools, from each vendor's guides as of December 2026.
 
 use super::facts::{Models, look_up};
-use crate::assemble::Tariff;
+use crate::assemble::{PerSecond, Tariff};
 use crate::tokens::ImageRule::{self, Crops, Flat, Patches, Squares, Tiles};
 
 const ANY: usize = usize::MAX;
 const GPT_4O: ImageRule = Tiles { base: 85, tile: 170 };
 
-/// The bounds of these are from an older copy of the guide.
-const fn early_patches(percent: usize) -> (ImageRule, bool) {
-    (Patches { percent, low: (2048, 1536), high: (2048, 1536), auto: (2048, 1536) }, false)
+/// Every detail has the same bounds.
+const fn even_patches(percent: usize, most: usize) -> ImageRule {
+    Patches { percent, low: (2048, most), high: (2048, most), auto: (2048, most) }
 }
 
-/// Each with whether it is the vendor's current, whole rule.
+/// Each with whether it is the vendor's current, whole rule. The bound of 1,536 patches is from an earlier
+/// version of OpenAI's guide; the present one gives none for those models.
 const IMAGES: &[(Models, (ImageRule, bool))] = &[
     ("*gpt-4o-mini*", (Tiles { base: 2833, tile: 5667 }, true)),
-    ("*gpt-4.1-mini*|*gpt-4.1-nano*|*o4-mini*", early_patches(162)),
+    ("*gpt-4.1-mini*", (even_patches(162, 6144), true)),
+    ("*gpt-4.1-nano*", (even_patches(246, 1536), false)),
+    ("*o4-mini*", (even_patches(172, 1536), false)),
     ("*gpt-4o*|*gpt-4.1*|*gpt-4.5*|*gpt-4-turbo*", (GPT_4O, true)),
     ("*gpt-6*", (Patches { percent: 120, low: (512, ANY), high: (ANY, 2500), auto: (ANY, ANY) }, true)),
     ("*gpt-5.6*", (Patches { percent: 120, low: (512, ANY), high: (2048, 2500), auto: (ANY, ANY) }, true)),
     ("*gpt-5.5*", (Patches { percent: 120, low: (512, ANY), high: (2048, 2500), auto: (6000, 10_000) }, true)),
-    ("*gpt-5.4*", (Patches { percent: 120, low: (2048, 2500), high: (2048, 2500), auto: (2048, 2500) }, true)),
-    ("*gpt-5.2*|*gpt-5.3*|*gpt-5-mini*|*gpt-5-nano*", early_patches(120)),
+    ("*gpt-5.4*", (Patches { percent: 120, low: (2048, 6144), high: (2048, 2500), auto: (2048, 2500) }, true)),
+    ("*gpt-5.2*", (even_patches(120, 6144), true)),
+    ("*gpt-5.3*|*gpt-5-mini*|*gpt-5*-codex-mini*", (even_patches(120, 1536), false)),
+    ("*gpt-5-nano*", (even_patches(150, 1536), false)),
     ("*gpt-5*", (Tiles { base: 70, tile: 140 }, true)),
     ("o1*|o3*|*/o1*|*/o3*", (Tiles { base: 75, tile: 150 }, true)),
     ("*claude-*-4-7*|*claude-*-4-8*|*claude-*-4.7*|*claude-*-4.8*", (Squares((2576, 4784)), true)),
@@ -29,16 +34,33 @@ const IMAGES: &[(Models, (ImageRule, bool))] = &[
     ("*claude*", (Squares((2576, 4784)), true)),
     ("*gemini-1*|*gemini-2*", (Crops, false)),
     ("*gemini*", (Flat { low: 280, high: 1120 }, false)),
-    ("*gemma*", (Flat { low: 280, high: 280 }, false)),
+    ("*gemma-4*|*gemma4*", (Flat { low: 280, high: 280 }, false)),
+    ("*gemma*", (Flat { low: 256, high: 256 }, false)),
 ];
 
 /// Others read a page as text and as a picture, for which this is a rough figure.
 const PAGES: &[(Models, usize)] = &[("*gemini-1*|*gemini-2*", 258), ("*gemini*", 560)];
 const PAGE: usize = 1500;
 
-/// The instructions that Anthropic adds when there are tools. The last figure is a typical one.
-const TOOL_PREAMBLES: &[(Models, usize)] =
-    &[("*claude-3-opus*", 530), ("*claude-3-sonnet*", 159), ("*claude-3-haiku*", 264), ("*claude*", 346)];
+/// A second of film is one frame and its sound. No other vendor gives rates.
+const RATES: &[(Models, PerSecond)] =
+    &[("*gemini-1*|*gemini-2*", PerSecond::EARLY_GEMINI), ("*gemini*", PerSecond { audio: 25, video: 70 + 25 })];
+
+/// The instructions that Anthropic adds when there are tools, and the model may choose among them.
+const TOOL_PREAMBLES: &[(Models, usize)] = &[
+    ("*claude-opus-5*", 286),
+    ("*claude-sonnet-5*", 354),
+    ("*claude-*-4-8*|*claude-*-4.8*", 290),
+    ("*claude-*-4-7*|*claude-*-4.7*", 675),
+    ("*claude-*-4-6*|*claude-*-4.6*", 497),
+    ("*claude-*-4-5*|*claude-*-4.5*", 496),
+    ("*claude-opus-4*|*claude-sonnet-4*", 313),
+    ("*claude-3-opus*", 530),
+    ("*claude-3-sonnet*", 159),
+    ("*claude-3*haiku*", 264),
+    // That of Sonnet 3.5 and 3.7, which stands in for a model that is not listed.
+    ("*claude*", 346),
+];
 
 pub fn tariff(model: &str) -> Tariff {
     let model = &model.to_lowercase();
@@ -47,6 +69,7 @@ pub fn tariff(model: &str) -> Tariff {
         image,
         image_is_exact,
         page: look_up(PAGES, model).unwrap_or(PAGE),
+        per_second: look_up(RATES, model).unwrap_or(PerSecond::EARLY_GEMINI),
         tool_preamble: look_up(TOOL_PREAMBLES, model).unwrap_or(0),
     }
 }
@@ -63,7 +86,14 @@ mod tests {
             ("gpt-4o-mini", (512, 512), "high", 8500),
             ("gpt-5.1", (1024, 1024), "high", 630),
             ("o3", (1024, 1024), "high", 675),
-            ("gpt-4.1-mini", (1800, 2400), "high", 2353),
+            ("gpt-4o", (1000, 1334), "high", 765),
+            ("gpt-4.1-mini", (1024, 1024), "high", 1659),
+            ("gpt-4.1-nano", (1800, 2400), "high", 3572),
+            ("o4-mini", (1024, 1024), "high", 1762),
+            ("gpt-5.2", (2048, 2048), "low", 4916),
+            ("gpt-5.4", (2048, 2048), "low", 4916),
+            ("gpt-6-astra", (4096, 512), "high", 2458),
+            ("gemma-3-27b-it", (960, 540), "auto", 256),
             ("gpt-5.4", (1024, 1024), "high", 1229),
             ("gpt-5.4", (2048, 2048), "high", 3000),
             ("gpt-5.5", (2048, 2048), "auto", 4916),
@@ -80,6 +110,22 @@ mod tests {
         ];
         for (model, pixels, detail, tokens) in cases {
             assert_eq!(super::tariff(model).image.cost(pixels, detail), tokens, "{model} {pixels:?} {detail}");
+        }
+    }
+
+    #[test]
+    fn each_claude_has_its_own_preamble_for_tools() {
+        let cases = [
+            ("claude-opus-4-7", 675),
+            ("anthropic/claude-sonnet-4.6", 497),
+            ("claude-haiku-4-5-20251001", 496),
+            ("claude-sonnet-4-20250514", 313),
+            ("claude-3-5-haiku-latest", 264),
+            ("claude-3-7-sonnet-latest", 346),
+            ("gpt-4o", 0),
+        ];
+        for (model, tokens) in cases {
+            assert_eq!(super::tariff(model).tool_preamble, tokens, "{model}");
         }
     }
 }

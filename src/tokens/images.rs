@@ -34,14 +34,16 @@ impl ImageRule {
             (Self::Tiles { base, .. }, "low") => base,
             (Self::Tiles { base, tile }, _) => {
                 let sides = within(sides, 2048);
-                base + tile * squares(shrunk(sides, 768, sides[0].min(sides[1])), 512)
+                let shortest = sides[0].min(sides[1]).max(768);
+                base + tile * squares(sides.map(|side| side * 768 / shortest), 512)
             }
             (Self::Patches { percent, low: bounds, .. }, "low")
             | (Self::Patches { percent, high: bounds, .. }, "high")
             | (Self::Patches { percent, auto: bounds, .. }, _) => (patches(sides, bounds) * percent).div_ceil(100),
             (Self::Squares((edge, most)), _) => {
-                let sizes = (1..=edge.min(sides[0].max(sides[1]))).rev().map(|edge| squares(within(sides, edge), 28));
-                { sizes }.find(|&cost| cost <= most).unwrap_or(1)
+                let mut costs =
+                    (1..=edge.min(sides[0].max(sides[1]))).rev().map(|edge| squares(within(sides, edge), 28));
+                costs.find(|&cost| cost <= most).unwrap_or(1)
             }
             (Self::Crops, _) if width.max(height) <= 384 => 258,
             (Self::Crops, _) => 258 * squares(sides, (sides[0].min(sides[1]) * 2 / 3).max(1)),
@@ -55,13 +57,10 @@ fn squares([width, height]: [usize; 2], side: usize) -> usize {
     width.div_ceil(side) * height.div_ceil(side)
 }
 
-/// Scaled by `to / from`, unless that would enlarge it.
-fn shrunk(sides: [usize; 2], to: usize, from: usize) -> [usize; 2] {
-    if to < from { sides.map(|side| ((side * to + from / 2) / from).max(1)) } else { sides }
-}
-
+/// Scaled down to fit in a square, and never enlarged.
 fn within(sides: [usize; 2], edge: usize) -> [usize; 2] {
-    shrunk(sides, edge, sides[0].max(sides[1]))
+    let longest = sides[0].max(sides[1]);
+    if edge < longest { sides.map(|side| ((side * edge + longest / 2) / longest).max(1)) } else { sides }
 }
 
 fn patches(sides: [usize; 2], (edge, most): Bounds) -> usize {

@@ -112,7 +112,7 @@ fn each_source_has_its_category() {
         ),
         ("seen.toml", json!({ "categories/media": 765, "exact": true })),
         ("seen.toml --model gpt-5.4", json!({ "categories/media": 1229 })),
-        ("seen.toml --model gpt-5.2", json!({ "exact": false })),
+        ("seen.toml --model gpt-5-mini", json!({ "exact": false })),
     ];
     for (flags, expected) in cases {
         assert_holds(&budget(&sandbox, flags), &expected, flags);
