@@ -5,6 +5,7 @@
 mod attachments;
 mod card;
 mod card_trees;
+mod categories;
 mod caveats;
 mod display;
 mod examples;
@@ -29,6 +30,7 @@ mod turn;
 mod walk;
 
 pub use card_trees::{owners, with_cards};
+pub use categories::{RowCategory, row_categories};
 pub use display::displayed;
 pub use finding::Finding;
 pub use ledger::{Ledger, LoreReason, Reason};

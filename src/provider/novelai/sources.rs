@@ -1,8 +1,10 @@
 //! Takes assembled messages apart by source, and says what each is to NovelAI.
 
+use std::sync::Arc;
+
 use super::super::{Order, reshape};
-use crate::assemble::{Message, Part, Voice};
-use crate::model::{CardField, Category, Generation, Kind, Marker, Origin, Position, Source, Text};
+use crate::assemble::{Message, Part, RowCategory, Voice, row_categories};
+use crate::model::{CardField, Category, Generation, Item, Kind, Marker, Origin, Position, Preset, Source, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
@@ -27,7 +29,7 @@ pub struct Piece {
 
 pub fn sort(order: Order, messages: Vec<Message>) -> Vec<Piece> {
     let (mut pieces, mut samples) = (Vec::new(), 0);
-    let rows = sorts_of_rows(order);
+    let rows = sorts_of_rows(order.preset);
     for mut message in messages {
         let text = Text::join(message.parts.iter().filter_map(Part::text), "");
         let is_own = |origin: &Origin| {
@@ -61,25 +63,21 @@ pub fn sort(order: Order, messages: Vec<Message>) -> Vec<Piece> {
     pieces
 }
 
-/// What each row's own text is: by its category, else by what it stands for, else as its folder.
-fn sorts_of_rows(order: Order) -> Vec<Sort> {
-    let mut sorts: Vec<Sort> = Vec::new();
-    for (item, parent) in order.preset.items.iter().zip(order.preset.parents()) {
-        sorts.push(match (item.category, &item.kind) {
-            (Some(Category::Participants), _) => Sort::Personality,
-            (Some(Category::Memories), _) => Sort::Memory,
-            (Some(_), _) => Sort::Excluded,
-            (None, Kind::CardPrompts | Kind::Card(_)) => Sort::Personality,
-            (None, Kind::Marker(marker)) => match marker {
-                Marker::CharDescription | Marker::CharPersonality | Marker::Scenario | Marker::PersonaDescription => {
-                    Sort::Personality
-                }
-                _ => Sort::Excluded,
-            },
-            (None, _) => parent.map_or(Sort::Excluded, |parent| sorts[parent]),
-        });
-    }
-    sorts
+/// What each row's own text is.
+fn sorts_of_rows(preset: &Preset) -> Vec<Sort> {
+    use Marker::{ChatHistory, DialogueExamples, WorldInfoAfter, WorldInfoBefore};
+    let sort = |(item, row): (&Arc<Item>, RowCategory)| match (&item.kind, row.named.unwrap_or(row.implied)) {
+        // The layout has its own headings in place of the words that frame these.
+        (Kind::Marker(ChatHistory | DialogueExamples | WorldInfoBefore | WorldInfoAfter), _)
+            if item.category.is_none() =>
+        {
+            Sort::Excluded
+        }
+        (_, Category::Participants) => Sort::Personality,
+        (_, Category::Memories) => Sort::Memory,
+        _ => Sort::Excluded,
+    };
+    preset.items.iter().zip(row_categories(preset)).map(sort).collect()
 }
 
 fn taken_apart(order: Order, rows: &[Sort], text: &Text) -> Vec<Piece> {
