@@ -20,7 +20,7 @@ pub struct Arguments {
 pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     let (workspace, caches) = (options.selection(arguments.preset)?.open()?, &mut Caches::default());
     let report = Report::build(in_state(&workspace.file.saved, options)?, workspace.scene.scene.clone(), caches);
-    output::report(workspace.notices().chain(report.diagnostics()), false)?;
+    output::report_without_text(workspace.notices().chain(report.diagnostics()))?;
     let prefix = Prefix::of(&report, caches);
     let line = |(heading, words): (&str, String)| format!("{heading:<15}{}\n", visible::line(&words));
     output::print(&if arguments.json {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Failure;
 use crate::model::{Diagnostic, Severity};
-use crate::report::privacy::withheld;
+use crate::report::privacy::{may_quote, withheld};
 use crate::visible;
 
 static WITHHOLDS_TEXT: AtomicBool = AtomicBool::new(false);
@@ -42,19 +42,37 @@ pub fn tell(message: &str) {
     _ = writeln!(io::stderr(), "{}", visible::line(message));
 }
 
+/// No command goes on by an estimate in place of a tokenizer file.
+pub fn lacks_tokenizer(problem: &Diagnostic) -> bool {
+    matches!(problem.code, "bad-tokenizer" | "no-tokenizer")
+}
+
 /// Tells of each problem but the hints. With `strict`, the last error is not told but returned.
 pub fn report<'a>(problems: impl IntoIterator<Item = &'a Diagnostic>, strict: bool) -> Result<(), Failure> {
     let mut problems: Vec<Diagnostic> =
         problems.into_iter().filter(|problem| problem.severity != Severity::Hint).map(screened).collect();
-    if let Some(problem) = problems.iter().find(|problem| matches!(problem.code, "bad-tokenizer" | "no-tokenizer")) {
+    if let Some(problem) = problems.iter().find(|problem| lacks_tokenizer(problem)) {
         return Err(Failure::Unusable(problem.message.clone()));
     }
     let fatal = problems
         .iter()
         .rposition(|problem| strict && problem.severity == Severity::Error)
         .map(|at| problems.remove(at));
-    for problem in problems {
-        tell(&format!("{}: {problem}", <&str>::from(problem.severity)));
-    }
+    // To a command that goes on and succeeds, an error is a warning.
+    let label = |problem: &Diagnostic| <&str>::from(if strict { problem.severity } else { Severity::Warning });
+    let mut lines: Vec<String> = problems.iter().map(|problem| format!("{}: {problem}", label(problem))).collect();
+    lines.dedup();
+    lines.iter().for_each(|line| tell(line));
     fatal.map_or(Ok(()), |problem| Err(Failure::Refused(problem.to_string())))
+}
+
+/// For a command whose whole output is safe to share.
+pub fn report_without_text<'a>(problems: impl IntoIterator<Item = &'a Diagnostic>) -> Result<(), Failure> {
+    let problems: Vec<&Diagnostic> =
+        problems.into_iter().filter(|problem| problem.severity != Severity::Hint).collect();
+    report(&problems.iter().copied().map(withheld).collect::<Vec<_>>(), false)?;
+    if problems.iter().copied().any(may_quote) && !WITHHOLDS_TEXT.load(Ordering::Relaxed) {
+        tell("note: this command quotes no prompt text; `render` gives these warnings in full");
+    }
+    Ok(())
 }

@@ -73,6 +73,7 @@ fn the_json_adds_up() {
             json!({ "used": 79, "free": 1, "dropped_messages": 16, "first_message": 16, "categories/history": 70 }),
         ),
         ("open.toml --chat chat.json", json!({ "used": 159, "window": null, "free": null, "dropped_messages": 0 })),
+        ("p.toml --chat chat.json --reset-marker secret", json!({ "left_out_messages": 30, "dropped_messages": 0 })),
         ("noted.toml", json!({ "categories/instructions": 3, "categories/notes": 6 })),
         (
             "p.toml --chat chat.json --tools tools.json",
@@ -134,6 +135,7 @@ fn no_format_prints_prompt_or_chat_text() {
 fn limits_and_baselines_decide_the_status() {
     let sandbox = ferry();
     sandbox.write("limited.toml", PRESET.replace("kind = \"folder\"", "kind = \"folder\"\nlimit = 5"));
+    sandbox.write("slot.toml", "item = [{ id = 'a', text = 'Answer {q}.', slots = { q = { required = true } } }]");
     sandbox.write("new.toml", PRESET.replace("Ferry", "New"));
     sandbox.write("one.json", sandbox.run("budget p.toml --json").out);
     sandbox.write("cut.json", sandbox.run("budget p.toml --json --chat chat.json").out);
@@ -141,10 +143,11 @@ fn limits_and_baselines_decide_the_status() {
     sandbox.write("p.toml", PRESET.replace("hello world", "hello wide blue world"));
     let cases = [
         ("p.toml --max 11", 0, ""),
+        ("slot.toml", 1, "error: slot.toml: a: the slot {q} has no value"),
+        ("slot.toml --set q=", 0, ""),
         ("p.toml --max 10", 1, "1 over --max 10"),
         ("p.toml --context 25", 1, "6 tokens over the window"),
-        ("p.toml --provider novelai --model kayra-v1", 1, "--tokenizer FILE"),
-        ("coding-agent", 0, ""),
+        ("p.toml --provider novelai --model kayra-v1", 2, "--tokenizer FILE"),
         ("p.toml limited.toml", 1, "limited.toml: style/: it is 6 tokens, 1 over its limit of 5"),
         ("p.toml --baseline one.json", 1, "[tone] +2"),
         ("p.toml --baseline one.json --allow-growth 2", 0, ""),
@@ -164,6 +167,8 @@ fn limits_and_baselines_decide_the_status() {
         assert!(outcome.status == status && outcome.err.contains(told), "{flags}: {} {}", outcome.status, outcome.err);
         assert_eq!(outcome.out.is_empty(), status == 2, "{flags}");
     }
+    let tree = sandbox.run("tree slot.toml");
+    assert!(tree.status == 0 && tree.err.starts_with("warning: a: the slot"), "{}", tree.err);
 }
 
 #[test]

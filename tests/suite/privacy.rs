@@ -57,13 +57,20 @@ fn no_command_shows_a_text() {
 #[test]
 fn the_config_sets_the_mode_and_counts_still_come() {
     let sandbox = sandbox();
-    let lines =
-        ["render", "tree", "tree --json", "check", "cache"].map(|command| format!("{command} preset.toml {SCENE}"));
+    let lines = ["render", "tree", "tree --json", "check"].map(|command| format!("{command} preset.toml {SCENE}"));
     let used = sandbox.json(&lines[2])["used"].take();
     lines.iter().for_each(|line| assert!(shows_text(&sandbox, line), "{line}"));
     sandbox.write("config/promptree/config.toml", "privacy.counts_only = true");
     lines.iter().for_each(|line| assert!(!shows_text(&sandbox, line), "{line}"));
     assert_eq!((sandbox.run(&lines[0]).status, sandbox.json(&lines[2])["used"].take()), (1, used));
+}
+
+#[test]
+fn a_budget_and_a_cache_report_quote_nothing_even_in_their_warnings() {
+    let sandbox = sandbox();
+    for line in ["budget", "cache"].map(|command| format!("{command} preset.toml {SCENE}")) {
+        assert!(!shows_text(&sandbox, &line) && sandbox.run(&line).err.contains("warning: found: "), "{line}");
+    }
 }
 
 #[test]

@@ -12,6 +12,7 @@ use super::{Failure, in_state, output};
 use crate::formats::parse_json;
 use crate::model::{Diagnostic, Item, Preset, Severity};
 use crate::report::budget::{Allowance, Baseline, Budget, Change, Comparison, SwitchCost, signed};
+use crate::report::privacy::withheld;
 use crate::report::{Caches, Report, figure, with_commas};
 use crate::store::{FileError, read_text};
 
@@ -110,18 +111,18 @@ fn judge<'a>(
     let workspace = options.selection(given.to_owned())?.open()?;
     let preset = in_state(&workspace.file.saved, options)?;
     let report = Report::build(preset.clone(), workspace.scene.scene.clone(), caches);
-    // A template is measured before its slots have values.
-    let is_verdict = |problem: &&Diagnostic| {
-        problem.severity == Severity::Error && !matches!(problem.code, "slot-without-value" | "bad-tokenizer")
-    };
-    output::report(workspace.notices().chain(report.diagnostics()).filter(|problem| !is_verdict(problem)), false)?;
+    // With an error, the count is not that of a real request. Without its tokenizer there is no count to print.
+    let is_verdict = |problem: &&Diagnostic| problem.severity == Severity::Error && !output::lacks_tokenizer(problem);
+    let (errors, others): (Vec<_>, Vec<_>) = workspace.notices().chain(report.diagnostics()).partition(is_verdict);
+    output::report_without_text(others)?;
 
     let budget = Budget::of(&report);
     let baseline = baselines.and_then(|baselines| baseline_for(given, &budget, baselines, arguments.presets.len()));
     let allowance = arguments.allow_growth.unwrap_or(Allowance::Tokens(0));
     let comparison = baseline.map(|baseline| baseline.compare(&budget, allowance));
-    let errors = report.diagnostics().filter(is_verdict).map(ToString::to_string);
     let failures = errors
+        .iter()
+        .map(|error| withheld(error).to_string())
         .chain(arguments.max.and_then(|max| over_max(&budget, max)))
         .chain(budget.weights.iter().filter_map(|weight| {
             Some(format!("{}: {}", titled(&weight.label(), Some(&weight.id)), weight.breach()?.message))
@@ -189,7 +190,7 @@ impl Verdict<'_> {
         let mut value = self.budget.json();
         value["preset"] = self.preset.into();
         if let Some(Comparison { total, allowed, items, .. }) = &self.comparison {
-            let change = |change: &Change| json!({ "id": change.id, "name": change.name, "before": change.before, "after": change.after });
+            let change = |Change { id, name, before, after }: &Change| json!({ "id": id, "name": name, "before": before, "after": after });
             let items: Value = items.iter().map(change).collect();
             value["baseline"] = json!({ "growth": total.growth(), "allowed": allowed, "changes": items });
         }

@@ -36,6 +36,8 @@ pub struct Weight {
 pub struct HistoryFit {
     pub sent: usize,
     pub dropped: usize,
+    /// By a reset marker, or for their speaker's sake.
+    pub left_out: usize,
     /// The index in the chat of the oldest message that is sent.
     pub first: Option<usize>,
 }
@@ -95,6 +97,7 @@ impl Budget {
             history: HistoryFit {
                 sent: chat.iter().filter(|&&reason| reason == Reason::Sent).count(),
                 dropped: assembly.ledger.dropped,
+                left_out: chat.iter().filter(|reason| matches!(reason, Reason::LeftOut | Reason::BeforeReset)).count(),
                 first: chat.iter().position(|&reason| reason == Reason::Sent),
             },
             cost: Cost {
@@ -123,7 +126,7 @@ impl Budget {
 
     /// What the chart does not show: the history's fit, the tokenizer and the cost.
     pub fn facts(&self) -> Vec<String> {
-        let HistoryFit { sent, dropped, first } = self.history;
+        let HistoryFit { sent, dropped, left_out, first } = self.history;
         let history = match (self.window, dropped, first) {
             (None, ..) => "No window is known, so nothing is cut; give one with --context N.".to_owned(),
             (_, 0, None) => "No chat messages are sent.".to_owned(),
@@ -133,6 +136,8 @@ impl Budget {
                 format!("History starts at message {first}: {} sent, {} cut.", with_commas(sent), with_commas(dropped))
             }
         };
+        let omitted =
+            (left_out > 0).then(|| format!("Left out by name or reset marker: {}.", counted(left_out, "message")));
         let caveat = match (self.text_is_exact, self.exact) {
             (false, _) => ", as an estimate",
             (_, false) => "; ~ is an estimate",
@@ -142,7 +147,8 @@ impl Budget {
         let reply = self.cost.longest_reply.map(|cost| format!("up to {} for the reply", dollars(cost, true)));
         let cost = request.into_iter().chain(reply).reduce(|request, reply| format!("{request}, and {reply}"));
         let counted_with = format!("Counted with {}{caveat}.", self.tokenizer);
-        [history, counted_with].into_iter().chain(cost.map(|cost| format!("It costs {cost}."))).collect()
+        let cost = cost.map(|cost| format!("It costs {cost}."));
+        [Some(history), omitted, Some(counted_with), cost].into_iter().flatten().collect()
     }
 
     /// A weight's tokens, its share of `used` and its limit, in columns.
@@ -179,6 +185,7 @@ impl Budget {
             "over": self.over.unwrap_or(0),
             "dropped_messages": self.history.dropped,
             "sent_messages": self.history.sent,
+            "left_out_messages": self.history.left_out,
             "first_message": self.history.first,
             "categories": Category::iter().map(|each| (each.to_string(), self.category(each))).collect::<Value>(),
             "cost": request.or(longest_reply).map(|_| json!({ "request": request, "longest_reply": longest_reply })),

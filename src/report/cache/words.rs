@@ -98,8 +98,12 @@ impl Prefix {
         ));
         let points = self.points(report, caches);
         if let (Some(Policy { caching: Caching::Marked, .. }), []) = (policy, &points[..]) {
-            let advice = "caches only up to a cache point; give one to the last stable item";
-            page.push(("Cache point", format!("none, and {} {advice}", report.target.provider)));
+            let advice = match report.preset.flat {
+                true => "SillyTavern sets its own, by enableSystemPromptCache and cachingAtDepth in its config.yaml",
+                false => "give one to the last stable item",
+            };
+            let provider = &report.target.provider;
+            page.push(("Cache point", format!("none, and {provider} caches only up to a cache point; {advice}")));
         }
         page.extend(points.iter().map(|Point { marker, tokens, holds }| {
             let state = match (holds, minimum) {
@@ -117,9 +121,13 @@ impl Prefix {
         let id = |item: Option<usize>| item.map(|item| &*report.preset.items[item].id);
         let (broken, policy) = (self.broken.as_ref(), policy(&report.target));
         let remedy = self.remedy(report, caches).map(|Remedy { change, gain, next }| {
-            json!({ "change": <&str>::from(change), "gain": gain, "then_broken_by": id(next.and_then(|next| next.item)) })
+            let next = id(next.and_then(|next| next.item));
+            json!({ "change": <&str>::from(change), "gain": gain, "then_broken_by": next })
         });
-        let point = |Point { marker, tokens, holds }| json!({ "item": id(Some(marker.item)), "lifetime": marker.lifetime.to_string(), "tokens": tokens, "holds": holds });
+        let point = |Point { marker, tokens, holds }| {
+            let (item, lifetime) = (id(Some(marker.item)), marker.lifetime.to_string());
+            json!({ "item": item, "lifetime": lifetime, "tokens": tokens, "holds": holds })
+        };
         json!({
             "stable_tokens": self.tokens,
             "used": self.used,
