@@ -2,7 +2,7 @@
 
 use super::Failure;
 use super::arguments::{Command, PromptCommand};
-use super::cast::CardCommand;
+use super::cast::{CardCommand, GroupCommand};
 
 pub fn admit(command: &Command) -> Result<(), Failure> {
     match command {
@@ -17,6 +17,14 @@ pub fn admit(command: &Command) -> Result<(), Failure> {
         | Command::Library(_)
         | Command::Chat(_)
         | Command::Card(CardCommand::Set { .. })
+        | Command::Group(
+            GroupCommand::Add(_)
+            | GroupCommand::Remove(_)
+            | GroupCommand::Mute(_)
+            | GroupCommand::Unmute(_)
+            | GroupCommand::Move { .. }
+            | GroupCommand::Set { .. },
+        )
         | Command::Completions { .. }
         | Command::Man { .. } => Ok(()),
         _ => Err(Failure::Refused(

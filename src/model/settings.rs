@@ -182,6 +182,12 @@ impl Setting {
         !(Self::SendAttachments..=Self::Tier).contains(&self)
     }
 
+    /// Whether its value may be words of a prompt or a chat.
+    pub fn holds_prompt_text(self) -> bool {
+        self.value_type() == SettingType::Text
+            || matches!(self, Self::ResetMarker | Self::Author | Self::Title | Self::Tags | Self::Genre)
+    }
+
     pub fn takes_text(self) -> bool {
         matches!(self.value_type(), SettingType::Word | SettingType::Text | SettingType::Choice(_))
     }

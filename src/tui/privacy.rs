@@ -1,6 +1,7 @@
 //! Counts-only mode. What it allows is listed, so that a new action or pane starts out hidden.
 
 use super::app::{App, Outcome, Pane};
+use super::overlay::Entry;
 use crate::model::{Diagnostic, Refusal};
 use crate::report::privacy::withheld;
 
@@ -9,7 +10,10 @@ const ALLOWED: &str = "toggle rename move-down move-up move-out move-in move-to 
     unused fold unfold fold-all next-folder previous-folder next-section previous-section save undo redo find narrow \
     go-main go-auxiliary go-post-history states save-state type provider model roll budget cache cache-break problems \
     next-problem previous-problem hints discard earlier-saves theme counts-only down up page-down page-up top bottom \
-    next-pane previous-pane back palette help repaint suspend quit";
+    next-pane previous-pane back palette help repaint suspend quit \
+    properties settings scene context open open-preset open-card open-group open-chat persona lorebooks tavern \
+    last-scene recent library-new library-add library-export library-rename library-duplicate library-remove \
+    library-restore pin";
 
 pub fn is_on(app: &App) -> bool {
     app.sources.scene.scene.counts_only
@@ -22,6 +26,15 @@ pub fn allows(app: &App, action: &str) -> bool {
 /// For whatever would show a text.
 pub fn refuse(app: &App) -> Outcome {
     if is_on(app) { Err(Refusal::new("that shows text, and counts-only mode is on")) } else { Ok(()) }
+}
+
+/// For a line of a form whose value is a text: in this mode it is neither shown nor opened.
+pub fn veiled(app: &App, entry: Entry) -> Entry {
+    if !is_on(app) {
+        return entry;
+    }
+    let detail = if entry.detail.is_empty() { "" } else { "(hidden)" };
+    Entry::new(entry.label, |app| refuse(app)).detail(detail).help(entry.help)
 }
 
 pub fn toggle(app: &mut App) -> Outcome {

@@ -13,6 +13,7 @@ use crate::store::catalog::{Choice, Suggestion};
 use crate::store::{abbreviate_home, chats, stem, tavern_users};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
+use crate::tui::privacy;
 
 const OPEN: &str = "open now";
 
@@ -129,7 +130,7 @@ pub fn persona(app: &mut App) -> Outcome {
         let is_open = (&persona.name, &persona.description) == (&present.name, &present.description);
         Entry::new(persona.name, move |app| become_one(app, Some(avatar.clone()), None))
             .detail(if is_open { OPEN } else { "" })
-            .help(persona.description.replace(['\r', '\n'], " "))
+            .help(if privacy::is_on(app) { String::new() } else { persona.description.replace(['\r', '\n'], " ") })
     });
     let typed = Entry::new("Just another name…", move |app| {
         let rename = move |app: &mut App, typed: &str| {

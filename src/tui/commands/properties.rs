@@ -9,6 +9,7 @@ use crate::model::{
 };
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
+use crate::tui::privacy;
 
 fn set(app: &mut App, fields: Vec<Field>) -> Outcome {
     let (id, label) =
@@ -34,7 +35,7 @@ pub fn open(app: &mut App) -> Outcome {
         return Err(Refusal::new("this row is only an entry in the order, and has no properties"));
     }
     app.open(Menu::form(format!("Properties of {}", item.name), app, |app| {
-        app.item().map(|item| entries(app.preset(), &item)).unwrap_or_default()
+        app.item().map(|item| entries(app, &item)).unwrap_or_default()
     }))
 }
 
@@ -42,7 +43,8 @@ fn stepping(label: &str, value: impl ToString, help: &str, next: Vec<Field>) -> 
     Entry::new(label, move |app| set(app, next.clone())).detail(value).help(help)
 }
 
-fn entries(preset: &Preset, item: &Item) -> Vec<Entry> {
+fn entries(app: &App, item: &Item) -> Vec<Entry> {
+    let preset = app.preset();
     let mut entries = vec![typed("Name", &item.name, "What the tree shows. It is never sent.", false, set_name)];
     let is_placed = matches!(item.kind, Kind::Prompt | Kind::Marker(_) | Kind::CardPrompts)
         && !matches!(item.kind, Kind::Marker(Marker::ChatHistory | Marker::DialogueExamples));
@@ -61,11 +63,8 @@ fn entries(preset: &Preset, item: &Item) -> Vec<Entry> {
     if matches!(item.kind, Kind::Prompt | Kind::Replace | Kind::Folder) && !preset.flat {
         let conditions: Vec<String> = item.rule.when.iter().map(ToString::to_string).collect();
         let help = "What it looks for in the chat.";
-        entries.push(
-            Entry::new("Rule", rules::open)
-                .detail(if conditions.is_empty() { "none".to_owned() } else { conditions.join(" ") })
-                .help(help),
-        );
+        let detail = if conditions.is_empty() { "none".to_owned() } else { conditions.join(" ") };
+        entries.push(privacy::veiled(app, Entry::new("Rule", rules::open).detail(detail).help(help)));
     }
     if item.kind == Kind::Folder {
         entries.push(stepping(

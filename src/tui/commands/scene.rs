@@ -7,6 +7,7 @@ use crate::model::{Provider, Refusal, Scene, Setting};
 use crate::store::expand_home;
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
+use crate::tui::privacy::veiled;
 
 fn stage(app: &mut App, change: impl Fn(&mut Scene)) -> Outcome {
     app.sources.stage(change);
@@ -49,9 +50,9 @@ pub fn open(app: &mut App) -> Outcome {
         let scene = &app.sources.scene.scene;
         let or_own = |value: Option<String>| value.unwrap_or_else(|| "(the preset's own)".to_owned());
         let mut entries = vec![
-            typed("Input", &scene.input, "The text in the send box; for the type quiet, the quiet prompt.", true, |app, typed| {
+            veiled(app, typed("Input", &scene.input, "The text in the send box; for the type quiet, the quiet prompt.", true, |app, typed| {
                 stage(app, |scene| typed.clone_into(&mut scene.input))
-            }),
+            })),
             Entry::new("Generation type", next_type).detail(scene.generation),
             Entry::new("Provider", choose_provider).detail(or_own(scene.provider.as_ref().map(ToString::to_string))),
             Entry::new("Model", choose_model).detail(or_own(scene.model.clone())),
@@ -67,20 +68,20 @@ pub fn open(app: &mut App) -> Outcome {
                 .detail(on_or_off(scene.warm))
                 .help("Assembles once first, so that variables hold a previous run's values, as they usually do in SillyTavern."),
         ];
-        entries.extend(history(scene).into_iter().chain([tools(app)]));
+        entries.extend(history(app, scene).into_iter().chain([tools(app)]));
         let slots: BTreeMap<&String, _> = app.preset().items.iter().flat_map(|item| &item.slots).collect();
         entries.extend(slots.into_keys().cloned().map(|slot| {
             let value = scene.slots.get(&slot).map_or("", String::as_str);
-            typed(&format!("Slot {{{slot}}}"), value, "Empty leaves it to its default.", true, move |app, typed| {
+            veiled(app, typed(&format!("Slot {{{slot}}}"), value, "Empty leaves it to its default.", true, move |app, typed| {
                 app.sources.selection.files.slots.retain(|(from_file, _)| *from_file != slot);
                 stage(app, |scene| _ = if typed.is_empty() { scene.slots.remove(&slot) } else { scene.slots.insert(slot.clone(), typed.to_owned()) })
-            })
+            }))
         }));
         entries
     }))
 }
 
-fn history(scene: &Scene) -> Vec<Entry> {
+fn history(app: &App, scene: &Scene) -> Vec<Entry> {
     let help = "Names, with commas between them. Their messages are not sent, and no rule or macro sees them.";
     let left_out = typed("Leave out", scene.left_out.join(", "), help, false, |app, typed| {
         let names: Vec<String> =
@@ -89,7 +90,7 @@ fn history(scene: &Scene) -> Vec<Entry> {
     });
     let over_preset = |setting: Setting| {
         let value = scene.settings.values.get(&setting).map(ToString::to_string).unwrap_or_default();
-        typed(
+        let entry = typed(
             setting.label(),
             value,
             &format!("{} Empty is the preset's own.", setting.help()),
@@ -99,7 +100,8 @@ fn history(scene: &Scene) -> Vec<Entry> {
                 let value = value.map_err(|kind| Refusal(format!("it must be {kind}")))?;
                 stage(app, |scene| scene.settings.set(setting, value.clone()))
             },
-        )
+        );
+        if setting.holds_prompt_text() { veiled(app, entry) } else { entry }
     };
     [left_out].into_iter().chain([Setting::ResetMarker, Setting::Stride, Setting::Tier].map(over_preset)).collect()
 }

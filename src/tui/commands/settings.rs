@@ -7,6 +7,7 @@ use crate::model::{Edit, Provider, Refusal, Setting, SettingType, SettingValue, 
 use crate::provider::settings_in_force;
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Menu};
+use crate::tui::privacy;
 
 pub fn open(app: &mut App) -> Outcome {
     open_at(app, Setting::Provider)
@@ -87,6 +88,9 @@ fn entry(app: &App, in_force: &Settings, setting: Setting) -> Entry {
     };
     if setting == Setting::IncludeBody && !value.is_empty() {
         entry.detail = "(hidden until opened)".to_owned();
+    }
+    if setting.holds_prompt_text() {
+        entry = privacy::veiled(app, entry);
     }
     if !is_own {
         entry.detail =

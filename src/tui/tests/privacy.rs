@@ -42,6 +42,22 @@ fn no_action_shows_a_text() {
 }
 
 #[test]
+fn a_form_opens_and_hides_the_lines_that_hold_text() {
+    let mut driver = open();
+    driver.app.sources.stage(|scene| {
+        "A zebra".clone_into(&mut scene.input);
+        scene.slots.insert("slot".to_owned(), "zebra".to_owned());
+    });
+    for keys in [",new chat", "cinput", "cslot", "gjirule"] {
+        let screen = driver.keys(&format!(":counts only⏎{keys}"));
+        assert!(screen.contains("(hidden)") && !shows_text(&screen), "{keys}:\n{screen}");
+        let screen = driver.keys("⏎");
+        assert!(screen.contains("counts-only mode is on") && !shows_text(&screen), "{keys}:\n{screen}");
+        driver.keys("⎋⎋:counts only⏎");
+    }
+}
+
+#[test]
 fn no_question_click_or_stale_view_shows_a_text() {
     let mut driver = open();
     driver.keys("⏎x⎋w:counts only");
