@@ -33,11 +33,15 @@ fn tool(entry: &Value) -> Result<Tool, String> {
     let name = function["name"].as_str().filter(|name| !name.is_empty()).ok_or(
         "it has no name; write {\"type\": \"function\", \"function\": {\"name\": …}} or {\"name\": …, \"inputSchema\": …}",
     )?;
-    let parameters = match SCHEMAS.iter().map(|key| &function[key]).find(|schema| !schema.is_null()) {
+    let mut parameters = match SCHEMAS.iter().map(|key| &function[key]).find(|schema| !schema.is_null()) {
         None => json!({ "type": "object", "properties": {} }),
         Some(schema) if schema.is_object() => schema.clone(),
         Some(_) => return Err(format!("the parameters of \"{name}\" must be a JSON Schema object")),
     };
+    // OpenAI takes `{}` for a function with no arguments, and Anthropic refuses a schema that has no type.
+    if parameters.get("type").is_none() {
+        parameters["type"] = "object".into();
+    }
     let description = function["description"].as_str().map(str::to_owned);
     Ok(Tool { name: name.to_owned(), description, parameters, strict: function["strict"].as_bool() })
 }
@@ -52,6 +56,7 @@ mod tests {
         let flat = mcp.replace("inputSchema", "parameters");
         let files = [
             mcp.to_owned(),
+            mcp.replace(r#"{"type": "object"}"#, "{}"),
             format!("[{}]", mcp.replace("inputSchema", "input_schema")),
             format!(r#"{{"tools": [{mcp}]}}"#),
             format!(r#"{{"jsonrpc": "2.0", "result": {{"tools": [{mcp}]}}}}"#),
