@@ -136,6 +136,7 @@ fn limits_and_baselines_decide_the_status() {
     let sandbox = ferry();
     sandbox.write("limited.toml", PRESET.replace("kind = \"folder\"", "kind = \"folder\"\nlimit = 5"));
     sandbox.write("slot.toml", "item = [{ id = 'a', text = 'Answer {q}.', slots = { q = { required = true } } }]");
+    sandbox.write("total.json", r#"{"used": 9}"#);
     sandbox.write("new.toml", PRESET.replace("Ferry", "New"));
     sandbox.write("one.json", sandbox.run("budget p.toml --json").out);
     sandbox.write("cut.json", sandbox.run("budget p.toml --json --chat chat.json").out);
@@ -143,6 +144,7 @@ fn limits_and_baselines_decide_the_status() {
     sandbox.write("p.toml", PRESET.replace("hello world", "hello wide blue world"));
     let cases = [
         ("p.toml --max 11", 0, ""),
+        ("p.toml --baseline total.json", 1, "is 2, and 0 is allowed\n"),
         ("slot.toml", 1, "error: slot.toml: a: the slot {q} has no value"),
         ("slot.toml --set q=", 0, ""),
         ("p.toml --max 10", 1, "1 over --max 10"),

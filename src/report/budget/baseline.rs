@@ -22,8 +22,8 @@ pub struct Baseline {
     dropped_messages: u32,
     #[serde(default)]
     categories: BTreeMap<String, u32>,
-    #[serde(default)]
-    items: Vec<EarlierItem>,
+    /// `None` in a baseline that is only a total, of which no item can be said to have grown.
+    items: Option<Vec<EarlierItem>>,
     other: Option<u32>,
 }
 
@@ -95,16 +95,16 @@ impl Baseline {
             Allowance::Percent(percent) => (total.before as f64 * percent / 100.0) as usize,
         };
         let mut by_id: BTreeMap<&str, Change> = BTreeMap::new();
-        for EarlierItem { id, name, tokens, .. } in self.items.iter().filter(|item| !item.folder) {
+        for EarlierItem { id, name, tokens, .. } in self.items.iter().flatten().filter(|item| !item.folder) {
             let name = name.as_ref().unwrap_or(id).clone();
             by_id.insert(id, Change { id: Some(id.clone()), name, before: *tokens as usize, after: 0 });
         }
-        for weight in budget.weights.iter().filter(|weight| !weight.is_folder) {
+        for weight in budget.weights.iter().filter(|weight| !weight.is_folder && self.items.is_some()) {
             let before = by_id.get(&*weight.id).map_or(0, |earlier| earlier.before);
             let change = Change { id: Some(weight.id.to_string()), name: weight.label(), before, after: weight.tokens };
             by_id.insert(&weight.id, change);
         }
-        let outside = self.other.map(|_| {
+        let outside = self.other.and(self.items.as_ref()).map(|_| {
             let in_tree = |tokens: fn(&Change) -> usize| by_id.values().map(tokens).sum::<usize>();
             Change {
                 id: None,
