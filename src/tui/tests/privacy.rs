@@ -4,6 +4,7 @@ use super::*;
 use crate::report::cache::Prefix;
 use crate::tui::actions::ACTIONS;
 use crate::tui::forecaster::Forecast;
+use crate::tui::privacy::{allows, toggle};
 
 fn open() -> Driver {
     let (home, files) = (TempDir::new().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/private"));
@@ -23,21 +24,37 @@ fn shows_text(screen: &str) -> bool {
 
 #[test]
 fn no_action_shows_a_text() {
-    let mut driver = open();
-    assert!(shows_text(&driver.keys("⏎x⎋")));
-    driver.keys(":counts only⏎");
+    let edited = || {
+        let mut driver = open();
+        assert!(shows_text(&driver.keys("⏎x⎋")));
+        toggle(&mut driver.app).unwrap();
+        driver.keys("");
+        driver
+    };
+    let mut driver = edited();
+    let items = driver.app.preset().items.clone();
     for action in ACTIONS.iter().filter(|action| action.name != "counts-only") {
-        // Each on two rows, and then into whatever it opens.
-        for (before, after) in [("g", "⏎⏎"), ("gj", " ↓↓↓⏎")] {
-            driver.keys(&format!("⎋⎋⎋{before}"));
+        if !allows(&driver.app, action.name) {
+            assert!(action.perform(&mut driver.app).is_err(), "{}", action.name);
+            continue;
+        }
+        // Each on the next row too, and then into whatever it opens.
+        for keys in ["⏎⏎", " ↓⏎"] {
             let outcome = action.perform(&mut driver.app);
-            let was_refused = outcome.is_err();
             driver.app.conclude(outcome);
-            let keys = after.chars().filter(|_| !was_refused).map(String::from);
-            for screen in [String::new()].into_iter().chain(keys).map(|key| driver.keys(&key)) {
+            for key in [String::new()].into_iter().chain(keys.chars().map(String::from)) {
+                let screen = driver.keys(&key);
                 assert!(!shows_text(&screen), "{}:\n{screen}", action.name);
             }
+            driver.app.overlays.clear();
+            driver.app.tree.cursor = "found".into();
         }
+        // It may have deleted the texts, or opened other files.
+        let (preset, scene) = (driver.app.preset(), &driver.app.sources.scene.scene);
+        if preset.items != items || scene.cards.is_empty() || scene.chat.messages.is_empty() {
+            driver = edited();
+        }
+        driver.app.tree.cursor = "main".into();
     }
 }
 
