@@ -4,6 +4,7 @@ use clap::Args;
 
 use super::arguments::Options;
 use super::{Failure, in_state, output};
+use crate::model::Scene;
 use crate::report::cache::Prefix;
 use crate::report::{Caches, Report};
 use crate::visible;
@@ -19,7 +20,9 @@ pub struct Arguments {
 
 pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     let (workspace, caches) = (options.selection(arguments.preset)?.open()?, &mut Caches::default());
-    let report = Report::build(in_state(&workspace.file.saved, options)?, workspace.scene.scene.clone(), caches);
+    // Otherwise a lore entry is described by the words that it matched in the chat.
+    let scene = Scene { counts_only: true, ..workspace.scene.scene.clone() };
+    let report = Report::build(in_state(&workspace.file.saved, options)?, scene, caches);
     output::report_without_text(workspace.notices().chain(report.diagnostics()))?;
     let prefix = Prefix::of(&report, caches);
     let line = |(heading, words): (&str, String)| format!("{heading:<15}{}\n", visible::line(&words));
