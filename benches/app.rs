@@ -106,7 +106,7 @@ fn workload(sandbox: &Sandbox) {
     report("the same, amid switch costs", (0..KEYS).map(amid_costs).collect());
     let view = |_| {
         let time = timed(|| _ = terminal.press("b").wait_for("# reserved"));
-        terminal.press("\x03").wait_for("? help");
+        terminal.press("\x03").wait_until("the panes", |terminal| !terminal.screen().contains("# reserved"));
         time
     };
     report("the budget view opens", (0..KEYS).map(view).collect());
@@ -215,7 +215,7 @@ fn scenes(sandbox: &Sandbox) {
     let picker = |_| {
         terminal.press("Ocard").wait_for("> card");
         let time = timed(|| _ = terminal.press("\r").wait_for("open now"));
-        terminal.press("\x03").wait_for("? help");
+        terminal.press("\x03").wait_until("the panes", |terminal| !terminal.screen().contains("open now"));
         time
     };
     report("a picker over 2,000 cards opens", (0..KEYS).map(picker).collect());

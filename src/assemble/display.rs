@@ -27,7 +27,7 @@ pub fn displayed(
         depth -= usize::from(!message.hidden);
         let (source, occasion) = (Source::Chat(index), Occasion::Showing(depth as f64));
         let text = scripts.apply(&mut run, Text::new(&message.text, source), target_of(message.role), occasion);
-        replacers.apply(&mut run, text, source).to_string()
+        replacers.apply(&mut run, text, None).to_string()
     });
     let shown = shown.collect();
     caches.patterns.sandbox.end_round();

@@ -8,6 +8,7 @@ use super::rules::Replacers;
 use super::run::Run;
 use super::scripts::{Chain, Occasion, target_of};
 use super::{Content, Message, Reason};
+use crate::memo::Fingerprint;
 use crate::model::{ChatMessage, Generation, Origin, Provider, Role, ScriptTarget, Setting, Source, Text, javascript};
 use crate::template::{Turn, is_timeless};
 
@@ -72,7 +73,7 @@ impl<'a> History<'a> {
             let turn = &run.macros.chat[self.lines[line].0];
             let (text, source, target) = (turn.text(), turn.source, target_of(turn.message.role));
             let text = self.scripts.apply(run, text, target, self.occasion(run, line));
-            let text = self.replacers.apply(run, text, source);
+            let text = self.replacers.apply(run, text, Some(source));
             let message = self.stored(run, line);
             if message.files.is_empty() && message.titles.is_empty() {
                 return text;
@@ -83,6 +84,23 @@ impl<'a> History<'a> {
             Text::join(&pieces, "\n\n")
         });
         self.lines[line].1.insert(text)
+    }
+
+    /// What a line's text will follow from, if that can be told without working it out.
+    pub fn makings(&self, run: &Run, line: usize) -> Option<Fingerprint> {
+        let (at, text) = &self.lines[line];
+        let turn = &run.macros.chat[*at];
+        let is_plain = text.is_none() && turn.message.files.is_empty() && turn.message.titles.is_empty();
+        (is_plain && self.scripts.is_empty()).then(|| self.replacers.key.and(turn.as_str()))
+    }
+
+    /// A line's text. Where its makings are known, looking leaves no trace in the ledger.
+    pub fn peek(&mut self, run: &mut Run, line: usize) -> Text {
+        if self.makings(run, line).is_none() {
+            return self.text(run, line).clone();
+        }
+        let text = run.macros.chat[self.lines[line].0].text();
+        self.replacers.apply(run, text, None)
     }
 
     fn add_reasoning(&mut self, run: &mut Run) {

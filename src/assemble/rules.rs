@@ -42,7 +42,7 @@ struct Replacer<'a> {
 /// The conditions of the replace items in force, in tree order.
 pub struct Replacers<'a> {
     chain: Vec<Replacer<'a>>,
-    key: Fingerprint,
+    pub key: Fingerprint,
 }
 
 impl<'a> Replacers<'a> {
@@ -67,8 +67,8 @@ impl<'a> Replacers<'a> {
         replacers
     }
 
-    /// Few rules touch any one message, so which they are is remembered.
-    pub fn apply(&self, run: &mut Run, mut text: Text, message: Source) -> Text {
+    /// Few rules touch any one message, so which they are is remembered. What they find is noted under `message`.
+    pub fn apply(&self, run: &mut Run, mut text: Text, message: Option<Source>) -> Text {
         if self.chain.is_empty() {
             return text;
         }
@@ -96,7 +96,7 @@ impl<'a> Replacers<'a> {
 }
 
 impl Replacer<'_> {
-    fn rewrite(&self, run: &mut Run, text: &mut Text, message: Source) -> Result<bool, PatternFault> {
+    fn rewrite(&self, run: &mut Run, text: &mut Text, message: Option<Source>) -> Result<bool, PatternFault> {
         let matches = run.caches.patterns.find(&self.pattern, text, Fingerprint::of(text.as_str()))?;
         let Some(first) = matches.first() else { return Ok(false) };
         let replacement = run.preset.items[self.row].text_in_force();
@@ -104,7 +104,7 @@ impl Replacer<'_> {
             return Err(PatternFault::Failed(format!("its result grew past {} MB", MAX_VALUE >> 20)));
         }
         let hits = &mut run.ledger.findings.entry(self.row).or_default().hits;
-        if hits.len() < MAX_EXCERPTS {
+        if let Some(message) = message.filter(|_| hits.len() < MAX_EXCERPTS) {
             hits.push((message, Arc::new(Excerpt::of(text, first))));
         }
         let replacement = Text::with_origin(replacement, Origin::new(Source::Item(self.row)).derived());
@@ -116,7 +116,8 @@ impl Replacer<'_> {
 /// The messages that a scan covers, newest first.
 struct Scope {
     scan: Scan,
-    lines: Vec<(usize, Fingerprint)>,
+    /// Each with its text, once a condition has had to read it.
+    lines: Vec<(usize, Option<Text>)>,
     fingerprint: Fingerprint,
 }
 
@@ -131,24 +132,24 @@ impl Scope {
                 newest_first.filter(|&line| history.stored(run, line).role == Role::User).take(1).collect()
             }
         };
-        let lines: Vec<_> =
-            lines.into_iter().map(|line| (line, Fingerprint::of(history.text(run, line).as_str()))).collect();
-        let newest = Fingerprint::of(lines.first().map_or(0, |&(line, _)| line).to_le_bytes());
-        let fingerprint = lines.iter().fold(newest, |all, &(_, text)| all.with(text));
-        Self { scan, lines, fingerprint }
+        let newest = Fingerprint::of(lines.first().unwrap_or(&0).to_le_bytes());
+        let fingerprint = lines.iter().fold(newest, |all, &line| {
+            all.with(history.makings(run, line).unwrap_or_else(|| Fingerprint::of(history.text(run, line).as_str())))
+        });
+        Self { scan, lines: lines.into_iter().map(|line| (line, None)).collect(), fingerprint }
     }
 
-    fn search(&self, run: &mut Run, history: &mut History, condition: &Condition) -> Result<Hits, PatternFault> {
+    fn search(&mut self, run: &mut Run, history: &mut History, condition: &Condition) -> Result<Hits, PatternFault> {
         let pattern = pattern(condition, false);
         let key = self.fingerprint.with(pattern.key);
         if let Some(hits) = run.caches.conditions.get(key) {
             return Ok(hits);
         }
         let (sieve, mut hits) = (run.caches.patterns.sieve(&pattern)?, Vec::new());
-        for &(line, fingerprint) in &self.lines {
-            let text = history.text(run, line);
+        for &mut (line, ref mut text) in &mut self.lines {
+            let text = text.get_or_insert_with(|| history.peek(run, line)).as_str();
             if sieve.as_ref().is_none_or(|sieve| sieve.is_match(text)) {
-                let found = run.caches.patterns.find(&pattern, text, fingerprint)?;
+                let found = run.caches.patterns.find(&pattern, text, Fingerprint::of(text))?;
                 hits.extend(found.first().map(|found| (line, Arc::new(Excerpt::of(text, found)))));
             }
             if hits.len() == MAX_EXCERPTS {

@@ -93,6 +93,10 @@ impl<'a> Chain<'a> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.links.is_empty()
+    }
+
     pub fn apply(&self, run: &mut Run, mut text: Text, target: ScriptTarget, occasion: Occasion) -> Text {
         let mut fingerprint = None;
         for link in self.links.iter().filter(|link| link.script.targets.contains(&target)) {

@@ -57,9 +57,14 @@ pub struct Launch {
 pub fn run(launch: Launch) -> Result<(), String> {
     let stand_in = opening::stand_in(&launch.selection);
     let selection = stand_in.clone().unwrap_or_else(|| launch.selection.clone());
-    let sources = Sources::load(selection, launch.config_sets_prompts_dir, theme::Colors::of_terminal())
-        .map_err(|error| error.to_string())?;
-    let mut app = App::new(sources.selection.open_preset().map_err(|error| error.to_string())?, sources);
+    // Both are read before the first frame, and a long chat takes as long as a large preset.
+    let (sources, file) = std::thread::scope(|scope| {
+        let file = scope.spawn(|| selection.open_preset());
+        let sources = Sources::load(selection.clone(), launch.config_sets_prompts_dir, theme::Colors::of_terminal());
+        (sources, file.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let sources = sources.map_err(|error| error.to_string())?;
+    let mut app = App::new(file.map_err(|error| error.to_string())?, sources);
     app.locale_is_ascii = theme::locale_is_ascii();
     app.sources.preset_is_named = launch.names_preset;
     let begun = match stand_in {

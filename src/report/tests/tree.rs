@@ -266,6 +266,7 @@ proptest! {
     #[test]
     fn an_assembly_from_caches_equals_a_fresh_one(
         steps in prop::collection::vec((0_usize..7, "(storm|kn|ots|k.|[ \n]|\\{\\{char\\}\\}|<% dice\\(6\\) %>|\\{\\{incvar::n\\}\\}){0,4}", 0_u8..6), 1..12),
+        has_script in any::<bool>(),
     ) {
         let mut preset = preset(
             "syntax = 'tavernai'
@@ -280,6 +281,9 @@ proptest! {
                 { id = 'lore', kind = 'worldInfoAfter' },
             ]",
         );
+        if !has_script {
+            (preset.scripts, preset.settings) = Default::default();
+        }
         let (mut scene, mut caches) = (scene(), Caches::default());
         let entry = |key: &str| LoreEntry {
             keys: vec![key.to_owned()],
