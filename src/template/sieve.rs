@@ -60,7 +60,7 @@ fn alternatives(rest: &mut Peekable<Chars>, depth: usize) -> Result<Option<Words
             Some('.' | '^' | '$' | '{' | '}') => {}
             Some(c) => literal = Some(c),
         }
-        let repeat = repetition(rest);
+        let repeat = repetition(rest)?;
         if repeat != Some(false) {
             run.extend(literal);
             candidates.extend(group);
@@ -88,15 +88,18 @@ fn skip_class(rest: &mut Peekable<Chars>) {
 }
 
 /// Reads a quantifier, if there is one: whether it asks for at least one.
-fn repetition(rest: &mut Peekable<Chars>) -> Option<bool> {
-    let mark = rest.next_if(|c| matches!(c, '*' | '?' | '+' | '{'))?;
-    // Braces that are no quantifier are text. Skipping some of that only makes the sieve wider.
+fn repetition(rest: &mut Peekable<Chars>) -> Result<Option<bool>, Unreadable> {
+    let Some(mark) = rest.next_if(|c| matches!(c, '*' | '?' | '+' | '{')) else { return Ok(None) };
     if mark == '{' {
-        while rest.next_if(|c| c.is_ascii_digit() || *c == ',').is_some() {}
-        rest.next_if_eq(&'}');
+        // Braces that are no quantifier are text, which a real one may follow.
+        rest.next_if(char::is_ascii_digit).ok_or(Unreadable)?;
+        while rest.next_if(char::is_ascii_digit).is_some() {}
+        rest.next_if_eq(&',');
+        while rest.next_if(char::is_ascii_digit).is_some() {}
+        rest.next_if_eq(&'}').ok_or(Unreadable)?;
     }
     rest.next_if_eq(&'?');
-    Some(mark == '+')
+    Ok(Some(mark == '+'))
 }
 
 #[cfg(test)]
@@ -115,6 +118,8 @@ mod tests {
             (r"colou?r", Some("colo")),
             (r"<(?<tag>think)>[\s\S]*?</x>", Some("think")),
             (r"(?!never)a", Some("a")),
+            (r"\w{{0}", None),
+            (r"ab{0,2}cd", Some("cd")),
             (r"a|\d", None),
             (r"\u0041bc", None),
         ];
