@@ -96,8 +96,7 @@ fn greet(run: &mut Run, scripts: &Chain) {
         scene.cards.get(scene.speaker..=scene.speaker).unwrap_or(&[])
     };
     for card in greeters {
-        let mut written: Vec<CardField> = card.greetings().collect();
-        written.retain(|&field| !card.field(field).is_empty() || field != CardField::Greeting(0));
+        let written: Vec<CardField> = card.openings().collect();
         let drawn = if scene.group.is_some() { run.macros.draw(Source::Card(CardField::Greeting(0))) } else { 0.0 };
         let chosen = scene.chat.opening.filter(|_| scene.group.is_none()).unwrap_or(0);
         let Some(&field) = written.get(chosen + (drawn * written.len() as f64) as usize) else { continue };

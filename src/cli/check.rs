@@ -86,12 +86,7 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     };
     let printed = output::print(&text);
     let worst_allowed = if arguments.strict { Severity::Hint } else { Severity::Warning };
-    match printed {
-        Ok(()) | Err(Failure::PipeClosed) if problems.iter().any(|problem| problem.severity < worst_allowed) => {
-            Err(Failure::Reported)
-        }
-        _ => printed,
-    }
+    output::judged(printed, problems.iter().any(|problem| problem.severity < worst_allowed))
 }
 
 fn silencing(file: &PresetFile, arguments: &Arguments) -> Result<Edit, Failure> {

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use unicode_width::UnicodeWidthStr;
+
 use super::Failure;
 use crate::model::{Diagnostic, Severity};
 use crate::report::privacy::{may_quote, withheld};
@@ -27,6 +29,21 @@ pub fn print(text: &str) -> Result<(), Failure> {
         io::ErrorKind::BrokenPipe => Failure::PipeClosed,
         _ => Failure::Unusable(format!("cannot write the output: {error}")),
     })
+}
+
+/// How a command that has printed its findings ends. A reader that has gone does not turn a failure into a success.
+pub fn judged(printed: Result<(), Failure>, has_failed: bool) -> Result<(), Failure> {
+    match printed {
+        Ok(()) | Err(Failure::PipeClosed) if has_failed => Err(Failure::Reported),
+        _ => printed,
+    }
+}
+
+/// Labels made safe and padded to one width. One that is longer than `widest` does not push the others along.
+pub fn aligned<'a>(labels: impl IntoIterator<Item = &'a String>, widest: usize) -> Vec<String> {
+    let labels: Vec<Cow<str>> = labels.into_iter().map(|label| visible::line(label)).collect();
+    let column = labels.iter().map(|label| label.width()).max().unwrap_or(0).min(widest);
+    labels.iter().map(|label| format!("{label}{}", " ".repeat(column.saturating_sub(label.width())))).collect()
 }
 
 pub fn json(value: &serde_json::Value) -> String {

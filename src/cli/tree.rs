@@ -4,7 +4,6 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use unicode_width::UnicodeWidthStr;
 
 use super::arguments::Options;
 use super::{Failure, in_state, output};
@@ -58,10 +57,10 @@ fn summary(report: &Report) -> Value {
 fn table(report: &Report) -> String {
     let label = |(item, depth): (&Arc<Item>, usize)| {
         let (switch, mark) = (if item.enabled { 'x' } else { ' ' }, if item.is_folder() { "/" } else { "" });
-        format!("{}[{switch}] {}{mark}", "  ".repeat(depth), visible::line(&item.name))
+        format!("{}[{switch}] {}{mark}", "  ".repeat(depth), item.name)
     };
     let labels: Vec<String> = report.preset.items.iter().zip(report.preset.depths()).map(label).collect();
-    let column = labels.iter().map(|label| label.width()).max().unwrap_or(0).min(NAME_COLUMN);
+    let labels = output::aligned(&labels, NAME_COLUMN);
     let mut table = String::new();
     for (index, ((item, row), label)) in report.preset.items.iter().zip(&report.rows).zip(labels).enumerate() {
         let tokens = if row.sent { row.figure() } else { "-".to_owned() };
@@ -70,13 +69,9 @@ fn table(report: &Report) -> String {
             Reason::Sent => "",
             reason => reason.label(),
         };
-        let padding = " ".repeat(column.saturating_sub(label.width()));
+
         let verdict = report.assembly.ledger.verdict(index).map_or(String::new(), |verdict| format!("  ({verdict})"));
-        _ = writeln!(
-            table,
-            "{label}{padding} {tokens:>8}  {reason:<11}  {}",
-            visible::line(&format!("{}{verdict}", item.id))
-        );
+        _ = writeln!(table, "{label} {tokens:>8}  {reason:<11}  {}", visible::line(&format!("{}{verdict}", item.id)));
     }
     _ = writeln!(
         table,

@@ -1,7 +1,6 @@
 //! `variables`: who sets and reads each variable, and renaming one.
 
 use std::cell::Cell;
-use std::fmt::Write;
 
 use clap::Args;
 use serde_json::{Value, json};
@@ -68,13 +67,8 @@ fn uses(variable: &Variable) -> String {
 }
 
 fn columns(rows: Vec<(String, String)>) -> String {
-    let width = |text: &str| unicode_width::UnicodeWidthStr::width(&*visible::line(text));
-    let widest = rows.iter().map(|(left, _)| width(left)).max().unwrap_or(0).min(40);
-    rows.iter().fold(String::new(), |mut text, (left, right)| {
-        let gap = " ".repeat(widest.saturating_sub(width(left)) + 2);
-        _ = writeln!(text, "{}{gap}{}", visible::line(left), visible::line(right));
-        text
-    })
+    let labels = output::aligned(rows.iter().map(|(left, _)| left), 40);
+    labels.iter().zip(&rows).map(|(label, (_, right))| format!("{label}  {}\n", visible::line(right))).collect()
 }
 
 fn as_json(variable: &Variable) -> Value {

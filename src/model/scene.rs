@@ -68,6 +68,11 @@ impl Card {
         self.fields.get(&field).map_or("", String::as_str)
     }
 
+    /// Those that a chat can open with. An empty first message is none, though an empty alternate is.
+    pub fn openings(&self) -> impl Iterator<Item = CardField> {
+        self.greetings().filter(|&field| field != CardField::Greeting(0) || !self.field(field).is_empty())
+    }
+
     pub fn greetings(&self) -> impl Iterator<Item = CardField> {
         self.fields.keys().copied().filter(|field| matches!(field, CardField::Greeting(_)))
     }

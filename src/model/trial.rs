@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::round::Turn;
-use super::{Card, CardField, Chat, ChatMessage, Role};
+use super::{Card, Chat, ChatMessage, Role};
 
 /// Indices are those of the stored messages.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,8 +22,7 @@ pub struct Trial {
 
 /// The texts that a chat with this card can open with.
 pub fn greetings(card: &Card) -> Vec<&str> {
-    let is_offered = |field: &CardField| *field != CardField::Greeting(0) || !card.field(*field).is_empty();
-    card.greetings().filter(is_offered).map(|field| card.field(field)).collect()
+    card.openings().map(|field| card.field(field)).collect()
 }
 
 impl Trial {

@@ -1,9 +1,9 @@
 //! A budget for people: as text for a terminal, and as markdown for a pull request.
 
 use strum::IntoEnumIterator;
-use unicode_width::UnicodeWidthStr;
 
 use super::Verdict;
+use crate::cli::output;
 use crate::model::Category;
 use crate::report::budget::{Budget, Comparison, Weight, signed};
 use crate::report::{figure, with_commas};
@@ -60,12 +60,9 @@ pub fn text(verdict: &Verdict, all: bool) -> String {
 
 /// With no rows there is no heading either.
 fn columns(rows: Vec<(String, String)>, heading: Option<&str>) -> Vec<String> {
-    let width = |name: &str| visible::line(name).width();
-    let column = rows.iter().map(|(name, _)| width(name)).max().unwrap_or(0).min(NAME_COLUMN);
+    let names = output::aligned(rows.iter().map(|(name, _)| name), NAME_COLUMN);
     let heading = heading.filter(|_| !rows.is_empty()).into_iter().flat_map(|heading| ["", heading].map(str::to_owned));
-    let row =
-        |(name, rest): &(String, String)| format!("  {name}{} {rest}", " ".repeat(column.saturating_sub(width(name))));
-    heading.chain(rows.iter().map(row)).collect()
+    heading.chain(names.iter().zip(&rows).map(|(name, (_, rest))| format!("  {name} {rest}"))).collect()
 }
 
 pub fn markdown(verdict: &Verdict, all: bool) -> String {

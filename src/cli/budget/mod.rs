@@ -83,12 +83,7 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     for verdict in &verdicts {
         verdict.failures.iter().for_each(|failure| output::tell(&format!("error: {}: {failure}", verdict.preset)));
     }
-    match printed {
-        Ok(()) | Err(Failure::PipeClosed) if verdicts.iter().any(|verdict| !verdict.failures.is_empty()) => {
-            Err(Failure::Reported)
-        }
-        _ => printed,
-    }
+    output::judged(printed, verdicts.iter().any(|verdict| !verdict.failures.is_empty()))
 }
 
 fn read_baselines(path: &Path) -> Result<Vec<Baseline>, FileError> {

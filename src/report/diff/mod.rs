@@ -7,7 +7,7 @@ mod settings;
 
 pub use listing::{Line, Mark, plain};
 
-use super::{Report, with_commas};
+use super::{Report, budget};
 use crate::model::upgrade::{By, UnreadKey};
 use crate::model::{Diagnostic, ItemId, Preset};
 
@@ -145,7 +145,7 @@ impl Diff {
 
 /// `+12`, `-1,200`.
 fn signed([old, new]: [usize; 2]) -> String {
-    format!("{}{}", if new < old { '-' } else { '+' }, with_commas(old.abs_diff(new)))
+    budget::signed(new as i64 - old as i64, true)
 }
 
 #[cfg(test)]
