@@ -44,7 +44,11 @@ pub struct Memo<V> {
 
 impl<V> Default for Memo<V> {
     fn default() -> Self {
-        Self { recent: FxHashMap::default(), older: FxHashMap::default(), working_set: None }
+        Self {
+            recent: FxHashMap::default(),
+            older: FxHashMap::default(),
+            working_set: None,
+        }
     }
 }
 

@@ -6,19 +6,36 @@ use proptest::test_runner::{Config, RngSeed};
 
 /// Property tests try the same cases on every run. `PROMPTREE_FUZZ=N` tries N times as many, and new ones.
 pub fn seeded(cases: u32) -> Config {
-    let factor: Option<u32> = std::env::var("PROMPTREE_FUZZ").ok().and_then(|factor| factor.parse().ok());
-    let rng_seed = if factor.is_some() { RngSeed::Random } else { RngSeed::Fixed(7) };
-    Config { cases: cases * factor.unwrap_or(1), rng_seed, failure_persistence: None, ..Config::default() }
+    let factor: Option<u32> = std::env::var("PROMPTREE_FUZZ")
+        .ok()
+        .and_then(|factor| factor.parse().ok());
+    let rng_seed = if factor.is_some() {
+        RngSeed::Random
+    } else {
+        RngSeed::Fixed(7)
+    };
+    Config {
+        cases: cases * factor.unwrap_or(1),
+        rng_seed,
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// Checks the generated end of a page of the manual. `PROMPTREE_UPDATE_DOCS=1` rewrites it first.
 pub fn generated(page: &str, content: &str) {
-    const MARK: &str = "<!-- Generated from here on: PROMPTREE_UPDATE_DOCS=1 cargo test --lib -->\n\n";
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(page);
+    const MARK: &str =
+        "<!-- Generated from here on: PROMPTREE_UPDATE_DOCS=1 cargo test --lib -->\n\n";
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("docs")
+        .join(page);
     let read = || std::fs::read_to_string(&path).unwrap();
     let wanted = format!("{}{MARK}{content}", read().split_once(MARK).unwrap().0);
     if std::env::var_os("PROMPTREE_UPDATE_DOCS").is_some() {
         std::fs::write(&path, &wanted).unwrap();
     }
-    assert!(read() == wanted, "docs/{page} is out of date; run: PROMPTREE_UPDATE_DOCS=1 cargo test --lib");
+    assert!(
+        read() == wanted,
+        "docs/{page} is out of date; run: PROMPTREE_UPDATE_DOCS=1 cargo test --lib"
+    );
 }

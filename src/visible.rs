@@ -23,7 +23,9 @@ fn marked(text: &str, is_kept: impl Fn(char) -> bool) -> Cow<'_, str> {
     if text.chars().all(|c| mark(c).is_none()) {
         text.into()
     } else {
-        text.chars().map(|c| mark(c).unwrap_or_else(|| c.into())).collect()
+        text.chars()
+            .map(|c| mark(c).unwrap_or_else(|| c.into()))
+            .collect()
     }
 }
 
@@ -41,7 +43,18 @@ pub fn lines(text: &str) -> Cow<'_, str> {
 pub fn json(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c > '~' && mark(c).is_some();
     let escaped = |c: char| {
-        if is_unsafe(c) { format!("\\u{:04x}", javascript::half_of(c).map_or(c.into(), u32::from)) } else { c.into() }
+        if is_unsafe(c) {
+            format!(
+                "\\u{:04x}",
+                javascript::half_of(c).map_or(c.into(), u32::from)
+            )
+        } else {
+            c.into()
+        }
     };
-    if text.contains(is_unsafe) { text.chars().map(escaped).collect() } else { text.into() }
+    if text.contains(is_unsafe) {
+        text.chars().map(escaped).collect()
+    } else {
+        text.into()
+    }
 }

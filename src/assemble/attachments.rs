@@ -9,7 +9,10 @@ use crate::model::{Diagnostic, Media, MediaKind, Origin, Setting, Source, Text, 
 /// Whether `attach` could change it.
 pub fn has_media(run: &Run, message: &Message) -> bool {
     let refers = |text: &Text| !run.scene.attached.is_empty() && text.contains("![[");
-    message.parts.iter().any(|part| part.text().map_or(!run.preset.compat, refers))
+    message
+        .parts
+        .iter()
+        .any(|part| part.text().map_or(!run.preset.compat, refers))
 }
 
 /// The message, and a user's message after it if its media had to move.
@@ -24,25 +27,48 @@ pub fn attach(run: &mut Run, mut message: Message) -> Vec<Message> {
             Content::Media(..) => message.parts.push(part),
         }
     }
-    message.parts.retain(|part| part.text().is_none_or(|text| !text.is_empty()));
-    message.parts.iter_mut().take(1).for_each(|first| first.signature.clone_from(&signature));
+    message
+        .parts
+        .retain(|part| part.text().is_none_or(|text| !text.is_empty()));
+    message
+        .parts
+        .iter_mut()
+        .take(1)
+        .for_each(|first| first.signature.clone_from(&signature));
     let mut messages = match run.target.settings.text(Setting::MediaRole) {
-        _ if message.voice == Voice::User || message.parts.iter().all(|part| part.text().is_some()) => vec![message],
+        _ if message.voice == Voice::User
+            || message.parts.iter().all(|part| part.text().is_some()) =>
+        {
+            vec![message]
+        }
         "keep" => vec![message],
-        "user" => vec![Message { voice: Voice::User, ..message }],
+        "user" => vec![Message {
+            voice: Voice::User,
+            ..message
+        }],
         _ => {
-            let (texts, media): (Vec<Part>, Vec<Part>) =
-                message.parts.drain(..).partition(|part| part.text().is_some());
+            let (texts, media): (Vec<Part>, Vec<Part>) = message
+                .parts
+                .drain(..)
+                .partition(|part| part.text().is_some());
             let text = Text::join(texts.iter().filter_map(Part::text), "");
-            let lifted = Message { parts: media, ..Message::new(Voice::User, Text::default()) };
-            message.parts.push(Part { signature, content: Content::Text(text) });
+            let lifted = Message {
+                parts: media,
+                ..Message::new(Voice::User, Text::default())
+            };
+            message.parts.push(Part {
+                signature,
+                content: Content::Text(text),
+            });
             vec![message, lifted]
         }
     };
     for message in &mut messages {
         message.is_list = message.parts.iter().any(|part| part.text().is_none());
         // Anthropic refuses a text that is only white space, such as the line break between two files.
-        let is_blank = |part: &Part| part.signature.is_none() && part.text().is_some_and(|text| text.trim().is_empty());
+        let is_blank = |part: &Part| {
+            part.signature.is_none() && part.text().is_some_and(|text| text.trim().is_empty())
+        };
         message.parts.retain(|part| !is_blank(part));
     }
     messages.retain(|message| !message.is_empty());
@@ -54,17 +80,28 @@ fn split(run: &mut Run, text: &Text) -> Vec<Part> {
     let (preset, scene) = (run.preset, run.scene);
     let (mut parts, mut pending, mut done) = (Vec::new(), Text::default(), 0);
     for (span, origin) in text.spans().filter(|(_, origin)| origin.verbatim) {
-        let Source::Item(index) = origin.source else { continue };
+        let Source::Item(index) = origin.source else {
+            continue;
+        };
         for (range, name) in attachment_uses(&text[span.clone()]) {
-            let origin = Origin { offset: origin.offset + range.start, ..origin.derived() };
+            let origin = Origin {
+                offset: origin.offset + range.start,
+                ..origin.derived()
+            };
             let about = |code: &'static str, message: String| {
-                Diagnostic { offset: Some(origin.offset), ..Diagnostic::warning(code, message) }
-                    .about(&preset.items[index].id)
+                Diagnostic {
+                    offset: Some(origin.offset),
+                    ..Diagnostic::warning(code, message)
+                }
+                .about(&preset.items[index].id)
             };
             let media = match scene.attached.get(name) {
                 Some(Ok(media)) => media,
                 Some(Err(cause)) => {
-                    run.report(about("missing-attachment", format!("![[{name}]] is sent as text: {cause}")));
+                    run.report(about(
+                        "missing-attachment",
+                        format!("![[{name}]] is sent as text: {cause}"),
+                    ));
                     continue;
                 }
                 None => continue,
@@ -105,9 +142,16 @@ enum Fate {
 
 fn fate(run: &Run, media: &Media) -> Fate {
     let is_on = |setting: Setting| run.target.settings.flag(setting);
-    if !is_on(Setting::SendAttachments) || (media.kind == MediaKind::Image && !is_on(Setting::SendImages)) {
+    if !is_on(Setting::SendAttachments)
+        || (media.kind == MediaKind::Image && !is_on(Setting::SendImages))
+    {
         Fate::SwitchedOff
-    } else if run.target.attachable.iter().any(|start| media.mime.starts_with(start)) {
+    } else if run
+        .target
+        .attachable
+        .iter()
+        .any(|start| media.mime.starts_with(start))
+    {
         Fate::Sent
     } else {
         Fate::Refused

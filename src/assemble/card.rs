@@ -39,16 +39,25 @@ impl CardTexts {
             notes: Vec::new(),
         };
         if run.preset.compat {
-            scene.card().into_iter().flat_map(|speaker| speaker.greetings()).for_each(|greeting| drop(field(greeting)));
+            scene
+                .card()
+                .into_iter()
+                .flat_map(|speaker| speaker.greetings())
+                .for_each(|greeting| drop(field(greeting)));
         }
-        if scene.group.as_ref().is_some_and(|group| group.mode != GroupMode::Swap) {
+        if scene
+            .group
+            .as_ref()
+            .is_some_and(|group| group.mode != GroupMode::Swap)
+        {
             for (_, member) in scene
                 .cards
                 .iter()
                 .enumerate()
                 .filter(|(index, member)| *index == scene.speaker || !scene.is_muted(member))
             {
-                let text = Text::new(member.field(CardField::Note), Source::Card(CardField::Note)).trimmed();
+                let text = Text::new(member.field(CardField::Note), Source::Card(CardField::Note))
+                    .trimmed();
                 let text = run.macros.card_pass(text, Some(member));
                 card.notes.extend((!text.is_empty()).then_some(Injection {
                     text,
@@ -58,7 +67,11 @@ impl CardTexts {
             }
         }
         if let Some(speaker) = scene.card().filter(|_| card.notes.is_empty()) {
-            card.notes.push(Injection { text: card.note.clone(), depth: speaker.note_depth, role: speaker.note_role });
+            card.notes.push(Injection {
+                text: card.note.clone(),
+                depth: speaker.note_depth,
+                role: speaker.note_role,
+            });
         }
         card
     }

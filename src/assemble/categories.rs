@@ -13,7 +13,12 @@ pub struct RowCategory {
 
 pub fn row_categories(preset: &Preset) -> Vec<RowCategory> {
     let mut rows: Vec<RowCategory> = Vec::with_capacity(preset.items.len());
-    for ((item, parent), owner) in preset.items.iter().zip(preset.parents()).zip(owners(preset)) {
+    for ((item, parent), owner) in preset
+        .items
+        .iter()
+        .zip(preset.parents())
+        .zip(owners(preset))
+    {
         let implied = match item.kind {
             _ if owner.is_some() => Category::Participants,
             Kind::Marker(Marker::WorldInfoBefore | Marker::WorldInfoAfter) => Category::Memories,
@@ -21,7 +26,12 @@ pub fn row_categories(preset: &Preset) -> Vec<RowCategory> {
             Kind::Marker(_) | Kind::CardPrompts => Category::Participants,
             _ => Category::Instructions,
         };
-        rows.push(RowCategory { named: item.category.or(parent.and_then(|parent| rows[parent].named)), implied });
+        rows.push(RowCategory {
+            named: item
+                .category
+                .or(parent.and_then(|parent| rows[parent].named)),
+            implied,
+        });
     }
     rows
 }

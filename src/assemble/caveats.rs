@@ -7,7 +7,10 @@ use crate::model::{Diagnostic, Generation, Kind, MediaKind, Medium, Setting};
 const PLAIN_IMAGES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
 
 pub fn report(run: &mut Run) {
-    run.target.tokenizer_faults.iter().for_each(|fault| run.report(Diagnostic::error("bad-tokenizer", fault.clone())));
+    run.target
+        .tokenizer_faults
+        .iter()
+        .for_each(|fault| run.report(Diagnostic::error("bad-tokenizer", fault.clone())));
     let (preset, scene, target) = (run.preset, run.scene, run.target);
     let messages = || scene.chat.messages.iter();
     let images = || {
@@ -22,11 +25,17 @@ pub fn report(run: &mut Run) {
             "SillyTavern is set to its older macro engine, and macros are evaluated here as by the new one",
         ),
         (
-            target.settings.flag(Setting::FunctionCalling) && messages().any(|message| message.has_tool_calls),
+            target.settings.flag(Setting::FunctionCalling)
+                && messages().any(|message| message.has_tool_calls),
             "SillyTavern would also send the tool calls stored in the chat; they are left out here",
         ),
         (
-            scene.chat.metadata.injects.iter().any(|inject| inject.has_filter),
+            scene
+                .chat
+                .metadata
+                .injects
+                .iter()
+                .any(|inject| inject.has_filter),
             "an /inject in the chat has a filter, which is not run; it is taken to pass",
         ),
         (
@@ -34,28 +43,44 @@ pub fn report(run: &mut Run) {
             "SillyTavern would turn an image in the chat into JPEG; it is sent as it is here",
         ),
     ];
-    for (_, message) in differences.into_iter().filter(|(applies, _)| *applies && preset.compat) {
+    for (_, message) in differences
+        .into_iter()
+        .filter(|(applies, _)| *applies && preset.compat)
+    {
         run.report(Diagnostic::warning("not-imitated", message));
     }
     if !has_history && !scene.input.is_empty() && scene.generation != Generation::Quiet {
-        run.report(Diagnostic::warning("unused-input", "the input is not sent, because the preset has no chat item"));
+        run.report(Diagnostic::warning(
+            "unused-input",
+            "the input is not sent, because the preset has no chat item",
+        ));
     }
     let is_a_cards_own = preset.owner.is_some() || preset.medium == Medium::Card;
-    let has_card_node = preset.items.iter().any(|item| item.kind == Kind::CardPrompts);
-    for card in scene
-        .cards
+    let has_card_node = preset
+        .items
         .iter()
-        .filter(|card| !has_card_node && !preset.compat && !is_a_cards_own && scene.casting(card).tree.is_some())
-    {
-        let message = format!("the prompts of {} are not sent, because the preset has no card-prompts item", card.name);
+        .any(|item| item.kind == Kind::CardPrompts);
+    for card in scene.cards.iter().filter(|card| {
+        !has_card_node && !preset.compat && !is_a_cards_own && scene.casting(card).tree.is_some()
+    }) {
+        let message = format!(
+            "the prompts of {} are not sent, because the preset has no card-prompts item",
+            card.name
+        );
         run.report(Diagnostic::warning("unused-input", message));
     }
     let role_preset = target.settings.text(Setting::RolePreset);
     if !role_preset.is_empty() && !preset.has_role_preset(role_preset) {
-        let message = format!("there is no role preset \"{role_preset}\", so roles are sent as they are");
+        let message =
+            format!("there is no role preset \"{role_preset}\", so roles are sent as they are");
         run.report(Diagnostic::warning("unsupported", message));
     }
-    for slot in scene.slots.keys().filter(|slot| preset.items.iter().all(|item| !item.slots.contains_key(*slot))) {
+    for slot in scene.slots.keys().filter(|slot| {
+        preset
+            .items
+            .iter()
+            .all(|item| !item.slots.contains_key(*slot))
+    }) {
         run.report(Diagnostic::warning(
             "unused-input",
             format!("a value is set for {{{slot}}}, and no item declares that slot"),

@@ -20,15 +20,32 @@ pub fn displayed(
     let preset = with_cards(preset.clone(), scene);
     let mut run = Run::new(&preset, scene, target, caches, Variables::stored_in(scene));
     gate::by_switches(&mut run);
-    let (scripts, replacers) = (Chain::for_display(&mut run), Replacers::of(&mut run, |replacing| replacing.display));
+    let (scripts, replacers) = (
+        Chain::for_display(&mut run),
+        Replacers::of(&mut run, |replacing| replacing.display),
+    );
     let messages = &scene.chat.messages;
-    let mut depth = messages.iter().skip(range.start).filter(|message| !message.hidden).count();
-    let shown = messages.iter().enumerate().take(range.end).skip(range.start).map(|(index, message)| {
-        depth -= usize::from(!message.hidden);
-        let (source, occasion) = (Source::Chat(index), Occasion::Showing(depth as f64));
-        let text = scripts.apply(&mut run, Text::new(&message.text, source), target_of(message.role), occasion);
-        replacers.apply(&mut run, text, None).to_string()
-    });
+    let mut depth = messages
+        .iter()
+        .skip(range.start)
+        .filter(|message| !message.hidden)
+        .count();
+    let shown = messages
+        .iter()
+        .enumerate()
+        .take(range.end)
+        .skip(range.start)
+        .map(|(index, message)| {
+            depth -= usize::from(!message.hidden);
+            let (source, occasion) = (Source::Chat(index), Occasion::Showing(depth as f64));
+            let text = scripts.apply(
+                &mut run,
+                Text::new(&message.text, source),
+                target_of(message.role),
+                occasion,
+            );
+            replacers.apply(&mut run, text, None).to_string()
+        });
     let shown = shown.collect();
     caches.patterns.sandbox.end_round();
     shown

@@ -62,8 +62,12 @@ pub fn fit(
     examples: Vec<Vec<Message>>,
 ) -> Fitted {
     let tools = run.target.tools_cost(&mut run.caches.counter);
-    let window =
-        run.target.window.filter(|_| !run.target.is_flat()).map_or(i64::MAX, |window| window as i64) - tools as i64;
+    let window = run
+        .target
+        .window
+        .filter(|_| !run.target.is_flat())
+        .map_or(i64::MAX, |window| window as i64)
+        - tools as i64;
     let mut room = Room(window - (run.target.reserved + REPLY_FRAMING) as i64);
     let mut fitted = Fitted::default();
     let mut lines = history.len();
@@ -72,9 +76,14 @@ pub fn fit(
         lines -= 1;
         fitted.tail.push(prefilled(run, history, lines));
     }
-    let fixed =
-        collection.entries.iter().filter(|entry| entry.position() != Position::InChat).map(|entry| entry.message());
-    fixed.chain(fitted.tail.clone()).for_each(|message| room.reserve(run.cost(&message)));
+    let fixed = collection
+        .entries
+        .iter()
+        .filter(|entry| entry.position() != Position::InChat)
+        .map(|entry| entry.message());
+    fixed
+        .chain(fitted.tail.clone())
+        .for_each(|message| room.reserve(run.cost(&message)));
 
     let injected = in_chat::group(run, collection, injections);
     let mut examples = Some(examples);
@@ -84,9 +93,19 @@ pub fn fit(
         fitted.examples = fit_examples(run, collection, pinned, &mut room);
     }
     if collection.count(Fill::History) > 0 {
-        fit_history(run, collection, history, (lines, injected), &mut room, &mut fitted);
+        fit_history(
+            run,
+            collection,
+            history,
+            (lines, injected),
+            &mut room,
+            &mut fitted,
+        );
     } else {
-        injected.iter().flat_map(|injected| &injected.rows).for_each(|&row| run.ledger.items[row] = Reason::NoHistory);
+        injected
+            .iter()
+            .flat_map(|injected| &injected.rows)
+            .for_each(|&row| run.ledger.items[row] = Reason::NoHistory);
     }
     if let Some(examples) = examples {
         fitted.examples = fit_examples(run, collection, examples, &mut room);
@@ -99,10 +118,19 @@ pub fn fit(
     {
         fit_merged(run, collection, &mut fitted, window);
     }
-    let cut = Cut { first_line: fitted.first_line, is_at_prompt: fitted.cuts_prompt, exchanges: 0 };
+    let cut = Cut {
+        first_line: fitted.first_line,
+        is_at_prompt: fitted.cuts_prompt,
+        exchanges: 0,
+    };
     run.ledger.cut = (collection.count(Fill::History) > 0).then_some(cut);
     if stride > 0 && fitted.first_line > 0 {
-        let end = fitted.history.iter().rev().find_map(|beat| beat.line).map_or(0, |last| last + 1);
+        let end = fitted
+            .history
+            .iter()
+            .rev()
+            .find_map(|beat| beat.line)
+            .map_or(0, |last| last + 1);
         let is_users = |line: usize| history.stored(run, line).role == Role::User;
         fitted.first_line = strided(fitted.first_line..end, stride, is_users);
     }
@@ -113,23 +141,40 @@ pub fn fit(
 /// The first of the lines that fit at which a batch starts. Batches count from the chat's start, so the same line is
 /// found turn after turn, and each opens with the user. The user's newest message stays.
 fn strided(fitting: Range<usize>, stride: usize, is_users: impl Fn(usize) -> bool) -> usize {
-    let Some(newest) = fitting.clone().rfind(|&line| is_users(line)).or(fitting.clone().next_back()) else {
+    let Some(newest) = fitting
+        .clone()
+        .rfind(|&line| is_users(line))
+        .or(fitting.clone().next_back())
+    else {
         return fitting.start;
     };
     let opening = |batch: usize| {
         let start = batch.saturating_mul(stride);
-        (start..start.saturating_add(stride).min(fitting.end)).find(|&line| is_users(line)).unwrap_or(start)
+        (start..start.saturating_add(stride).min(fitting.end))
+            .find(|&line| is_users(line))
+            .unwrap_or(start)
     };
     let batch = fitting.start / stride;
-    Some(opening(batch)).filter(|&line| batch > 0 && line >= fitting.start).unwrap_or(opening(batch + 1)).min(newest)
+    Some(opening(batch))
+        .filter(|&line| batch > 0 && line >= fitting.start)
+        .unwrap_or(opening(batch + 1))
+        .min(newest)
 }
 
 fn prefilled(run: &mut Run, history: &mut History, line: usize) -> Message {
     let mut message = history.message(run, line);
-    run.ledger.note_message(history.source(run, line), Reason::Sent);
+    run.ledger
+        .note_message(history.source(run, line), Reason::Sent);
     if run.target.provider == Provider::Anthropic && message.voice == Voice::Assistant {
         let prefill = run.setting(Setting::Prefill);
-        message.change_lead(|text| Text::join([&prefill, &text].into_iter().filter(|text| !text.is_empty()), "\n\n"));
+        message.change_lead(|text| {
+            Text::join(
+                [&prefill, &text]
+                    .into_iter()
+                    .filter(|text| !text.is_empty()),
+                "\n\n",
+            )
+        });
     }
     message
 }
@@ -142,12 +187,24 @@ fn nudged(run: &mut Run, history: &mut History, line: usize) -> Option<[Message;
     if !has_nudge || (continued.is_empty() && settings.text(Setting::ContinuePostfix).is_empty()) {
         return None;
     }
-    let options = PassOptions { continued: Some(continued.trimmed()), ..PassOptions::default() };
-    let nudge = run.macros.expand_with(run.raw_setting(Setting::ContinueNudge), options);
-    let mut message = Message { name: None, ..history.message(run, line) };
+    let options = PassOptions {
+        continued: Some(continued.trimmed()),
+        ..PassOptions::default()
+    };
+    let nudge = run
+        .macros
+        .expand_with(run.raw_setting(Setting::ContinueNudge), options);
+    let mut message = Message {
+        name: None,
+        ..history.message(run, line)
+    };
     message.change_lead(|text| run.macros.expand(text));
-    run.ledger.note_message(history.source(run, line), Reason::Sent);
-    Some([message, Message::new(Voice::System, run.expand_again(nudge))])
+    run.ledger
+        .note_message(history.source(run, line), Reason::Sent);
+    Some([
+        message,
+        Message::new(Voice::System, run.expand_again(nudge)),
+    ])
 }
 
 enum Pending {
@@ -159,7 +216,10 @@ enum Pending {
 fn interleaved(lines: usize, mut injected: Vec<Injected>) -> Vec<Pending> {
     let mut pending = Vec::with_capacity(lines + injected.len());
     for depth in 0..lines {
-        pending.extend(std::iter::from_fn(|| injected.pop_if(|next| next.depth == depth)).map(Pending::Injected));
+        pending.extend(
+            std::iter::from_fn(|| injected.pop_if(|next| next.depth == depth))
+                .map(Pending::Injected),
+        );
         pending.push(Pending::Line(lines - 1 - depth));
     }
     pending.extend(injected.into_iter().rev().map(Pending::Injected));
@@ -174,15 +234,31 @@ fn fit_history(
     room: &mut Room,
     fitted: &mut Fitted,
 ) {
-    let (copies, compat, in_group) = (collection.count(Fill::History), run.preset.compat, run.scene.group.is_some());
-    let opening =
-        Message::new(Voice::System, run.setting(if in_group { Setting::NewGroupChat } else { Setting::NewChat }))
-            .alone();
-    let nudge = (in_group && run.macros.generation != Generation::Impersonate).then(|| collection.group_nudge.clone());
-    nudge.iter().chain([&opening]).for_each(|message| room.reserve(copies * run.cost(message)));
+    let (copies, compat, in_group) = (
+        collection.count(Fill::History),
+        run.preset.compat,
+        run.scene.group.is_some(),
+    );
+    let opening = Message::new(
+        Voice::System,
+        run.setting(if in_group {
+            Setting::NewGroupChat
+        } else {
+            Setting::NewChat
+        }),
+    )
+    .alone();
+    let nudge = (in_group && run.macros.generation != Generation::Impersonate)
+        .then(|| collection.group_nudge.clone());
+    nudge
+        .iter()
+        .chain([&opening])
+        .for_each(|message| room.reserve(copies * run.cost(message)));
     if !compat {
         // Only SillyTavern lets a prompt be cut along with the history around it.
-        injected.iter().for_each(|injected| room.reserve(copies * run.cost(&injected.message)));
+        injected
+            .iter()
+            .for_each(|injected| room.reserve(copies * run.cost(&injected.message)));
     }
 
     let mut pending = interleaved(lines, injected);
@@ -194,19 +270,29 @@ fn fit_history(
     {
         pending.retain(|next| !matches!(next, Pending::Line(line) if *line == lines - 1));
         fitted.first_line -= 1;
-        pair.iter().for_each(|message| room.reserve(run.cost(message)));
+        pair.iter()
+            .for_each(|message| room.reserve(run.cost(message)));
         fitted.tail.splice(0..0, pair);
     }
     let ends_on_assistant = pending.first().is_some_and(|last| match last {
         Pending::Line(line) => Voice::from(history.stored(run, *line).role) == Voice::Assistant,
         Pending::Injected(injected) => injected.message.voice == Voice::Assistant,
     });
-    let filler = ends_on_assistant.then(|| Message::new(Voice::User, run.raw_setting(Setting::SendIfEmpty)));
+    let filler =
+        ends_on_assistant.then(|| Message::new(Voice::User, run.raw_setting(Setting::SendIfEmpty)));
     let filler = filler.filter(|filler| room.take(copies * run.cost(filler)));
 
     // Merging saves tokens that cannot be counted message by message, so `fit_merged` needs them all.
-    let keeps_all = !compat && (!run.preset.merges.is_empty() || run.target.settings.flag(Setting::Squash));
-    let mut beats: Vec<Beat> = nudge.into_iter().chain(filler).map(|message| Beat { message, line: None }).collect();
+    let keeps_all =
+        !compat && (!run.preset.merges.is_empty() || run.target.settings.flag(Setting::Squash));
+    let mut beats: Vec<Beat> = nudge
+        .into_iter()
+        .chain(filler)
+        .map(|message| Beat {
+            message,
+            line: None,
+        })
+        .collect();
     let (mut is_full, held) = (false, run.target.held_cut);
     for next in pending {
         match next {
@@ -214,52 +300,83 @@ fn fit_history(
             Pending::Line(line) => {
                 let message = history.finished(run, line);
                 let is_held_in = held.map(|cut| line >= cut.first_line);
-                is_full = !keeps_all && !room.take_unless_held(copies * run.cost(&message), is_held_in);
+                is_full =
+                    !keeps_all && !room.take_unless_held(copies * run.cost(&message), is_held_in);
                 if !is_full {
                     fitted.first_line = line;
-                    beats.push(Beat { message, line: Some(line) });
+                    beats.push(Beat {
+                        message,
+                        line: Some(line),
+                    });
                 }
             }
-            Pending::Injected(Injected { mut message, rows, .. }) => {
+            Pending::Injected(Injected {
+                mut message, rows, ..
+            }) => {
                 if compat && !is_full {
                     message.change_lead(|text| {
                         let text = run.macros.expand(text);
                         slots::fill(run, text)
                     });
-                    let is_held_in = held.map(|cut| !cut.is_at_prompt || fitted.first_line > cut.first_line);
+                    let is_held_in =
+                        held.map(|cut| !cut.is_at_prompt || fitted.first_line > cut.first_line);
                     is_full = !room.take_unless_held(run.cost(&message), is_held_in);
                     fitted.cuts_prompt = is_full;
                 }
                 if compat && is_full {
-                    rows.iter().for_each(|&row| run.ledger.items[row] = Reason::NoRoom);
+                    rows.iter()
+                        .for_each(|&row| run.ledger.items[row] = Reason::NoRoom);
                 } else {
-                    beats.push(Beat { message, line: None });
+                    beats.push(Beat {
+                        message,
+                        line: None,
+                    });
                 }
             }
         }
     }
-    beats.push(Beat { message: opening, line: None });
+    beats.push(Beat {
+        message: opening,
+        line: None,
+    });
     beats.reverse();
     fitted.history = beats;
 }
 
-fn fit_examples(run: &mut Run, collection: &Collection, blocks: Vec<Vec<Message>>, room: &mut Room) -> Vec<Message> {
+fn fit_examples(
+    run: &mut Run,
+    collection: &Collection,
+    blocks: Vec<Vec<Message>>,
+    room: &mut Room,
+) -> Vec<Message> {
     let copies = collection.count(Fill::Examples);
     let mut sent = Vec::new();
-    let mut reason = if blocks.is_empty() { Reason::Empty } else { Reason::Sent };
+    let mut reason = if blocks.is_empty() {
+        Reason::Empty
+    } else {
+        Reason::Sent
+    };
     if copies > 0 && !blocks.is_empty() {
         let header = Message::new(Voice::System, run.setting(Setting::NewExampleChat)).alone();
         for turns in blocks {
             let block: Vec<Message> = [header.clone()].into_iter().chain(turns).collect();
             if !room.take(copies * block.iter().map(|message| run.cost(message)).sum::<usize>()) {
-                reason = if sent.is_empty() { Reason::NoRoom } else { reason };
+                reason = if sent.is_empty() {
+                    Reason::NoRoom
+                } else {
+                    reason
+                };
                 note_estimated_cut(run, "example dialogue");
                 break;
             }
             sent.extend(block);
         }
     }
-    let rows = collection.entries.iter().filter(|entry| entry.fill == Fill::Examples).filter_map(|entry| entry.row);
+    let rows = collection
+        .entries
+        .iter()
+        .filter(|entry| entry.fill == Fill::Examples)
+        .filter_map(|entry| entry.row);
     rows.for_each(|row| run.ledger.items[row] = reason);
     sent
 }
@@ -270,31 +387,53 @@ fn fit_merged(run: &mut Run, collection: &Collection, fitted: &mut Fitted, windo
     let held = run.target.held_cut.map(|cut| cut.first_line);
     let mut excess = |fitted: &mut Fitted, first_line: usize| {
         fitted.first_line = first_line;
-        let used: usize = layout::lay_out(run, collection, fitted).iter().map(|message| run.cost(message)).sum();
+        let used: usize = layout::lay_out(run, collection, fitted)
+            .iter()
+            .map(|message| run.cost(message))
+            .sum();
         (used + REPLY_FRAMING + run.target.reserved) as i64 - window
     };
-    let dropped = lines.partition_point(|&line| held.map_or_else(|| excess(fitted, line) > 0, |first| line < first));
+    let dropped = lines.partition_point(|&line| {
+        held.map_or_else(|| excess(fitted, line) > 0, |first| line < first)
+    });
     let first_line = lines.get(dropped).copied().unwrap_or(lines.len());
-    fitted.overflow = usize::try_from(excess(fitted, first_line)).ok().filter(|&over| over > 0);
+    fitted.overflow = usize::try_from(excess(fitted, first_line))
+        .ok()
+        .filter(|&over| over > 0);
 }
 
 fn record(run: &mut Run, collection: &Collection, history: &History, fitted: &Fitted) {
     let mut is_empty = true;
     for beat in &fitted.history {
-        is_empty &= beat.message.is_empty() || beat.line.is_some_and(|line| line < fitted.first_line);
+        is_empty &=
+            beat.message.is_empty() || beat.line.is_some_and(|line| line < fitted.first_line);
         if let Some(line) = beat.line {
             run.ledger.note_message(
                 history.source(run, line),
-                if beat.message.is_empty() { Reason::Empty } else { Reason::Sent },
+                if beat.message.is_empty() {
+                    Reason::Empty
+                } else {
+                    Reason::Sent
+                },
             );
         }
     }
-    (0..fitted.first_line).for_each(|line| run.ledger.note_message(history.source(run, line), Reason::NoRoom));
+    (0..fitted.first_line).for_each(|line| {
+        run.ledger
+            .note_message(history.source(run, line), Reason::NoRoom)
+    });
     run.ledger.dropped = fitted.first_line;
-    for row in
-        collection.entries.iter().filter(|entry| is_empty && entry.fill == Fill::History).filter_map(|entry| entry.row)
+    for row in collection
+        .entries
+        .iter()
+        .filter(|entry| is_empty && entry.fill == Fill::History)
+        .filter_map(|entry| entry.row)
     {
-        run.ledger.items[row] = if fitted.first_line > 0 { Reason::NoRoom } else { Reason::Empty };
+        run.ledger.items[row] = if fitted.first_line > 0 {
+            Reason::NoRoom
+        } else {
+            Reason::Empty
+        };
     }
     if let Some(over) = fitted.overflow {
         let (window, reserved) = (run.target.window.unwrap_or(0), run.target.reserved);
@@ -306,7 +445,10 @@ fn record(run: &mut Run, collection: &Collection, history: &History, fitted: &Fi
     } else if fitted.first_line > 0 {
         note_estimated_cut(run, "history");
         if history.source(run, fitted.first_line - 1) == Source::Input {
-            run.report(Diagnostic::warning("input-cut", "the input does not fit in the window, and is not sent"));
+            run.report(Diagnostic::warning(
+                "input-cut",
+                "the input does not fit in the window, and is not sent",
+            ));
         }
     }
 }

@@ -15,12 +15,20 @@ pub fn generation(scene: &Scene) -> Generation {
 
 /// The item whose text a row stands for.
 pub fn original(preset: &Preset, row: usize) -> usize {
-    if let Kind::Repeat(id) = &preset.items[row].kind { preset.index_of(id).unwrap_or(row) } else { row }
+    if let Kind::Repeat(id) = &preset.items[row].kind {
+        preset.index_of(id).unwrap_or(row)
+    } else {
+        row
+    }
 }
 
 pub fn by_switches(run: &mut Run) {
     let (preset, generation) = (run.preset, generation(run.scene));
-    let is_triggered = |item: &Item| item.triggers.as_ref().is_none_or(|triggers| triggers.contains(&generation));
+    let is_triggered = |item: &Item| {
+        item.triggers
+            .as_ref()
+            .is_none_or(|triggers| triggers.contains(&generation))
+    };
     for (index, (item, parent)) in preset.items.iter().zip(preset.parents()).enumerate() {
         let reason = match parent.map(|parent| run.ledger.items[parent]) {
             _ if !item.listed => Reason::Unused,
@@ -34,7 +42,9 @@ pub fn by_switches(run: &mut Run) {
             _ => Reason::Sent,
         };
         run.ledger.items.push(reason);
-        item.override_problem().into_iter().for_each(|problem| run.report(problem));
+        item.override_problem()
+            .into_iter()
+            .for_each(|problem| run.report(problem));
         if reason == Reason::Sent && !item.has_text() && !item.text.is_empty() && !preset.compat {
             let message = format!("the text of a {} item is not sent", item.kind.name());
             run.report(Diagnostic::warning("unsupported", message).about(&item.id));

@@ -9,7 +9,10 @@ use super::run::Run;
 use super::scripts::{Chain, Occasion, target_of};
 use super::{Content, Message, Reason};
 use crate::memo::Fingerprint;
-use crate::model::{ChatMessage, Generation, Origin, Provider, Role, ScriptTarget, Setting, Source, Text, javascript};
+use crate::model::{
+    ChatMessage, Generation, Origin, Provider, Role, ScriptTarget, Setting, Source, Text,
+    javascript,
+};
 use crate::template::{Turn, is_timeless};
 
 pub struct History<'a> {
@@ -25,15 +28,32 @@ impl<'a> History<'a> {
             run.macros.chat[0].rewritten = Some(run.expand_again(first));
         }
         let replacers = Replacers::of(run, |replacing| replacing.request);
-        let visible = run.macros.chat.iter().enumerate().filter(|(_, turn)| !turn.message.hidden);
-        let mut history = Self { scripts, replacers, lines: visible.map(|(at, _)| (at, None)).collect() };
-        if let Some((swiped, _)) = history.lines.pop_if(|_| run.macros.generation == Generation::Swipe) {
-            run.ledger.note_message(run.macros.chat[swiped].source, Reason::Replaced);
+        let visible = run
+            .macros
+            .chat
+            .iter()
+            .enumerate()
+            .filter(|(_, turn)| !turn.message.hidden);
+        let mut history = Self {
+            scripts,
+            replacers,
+            lines: visible.map(|(at, _)| (at, None)).collect(),
+        };
+        if let Some((swiped, _)) = history
+            .lines
+            .pop_if(|_| run.macros.generation == Generation::Swipe)
+        {
+            run.ledger
+                .note_message(run.macros.chat[swiped].source, Reason::Replaced);
         }
         let timed = timed_messages(run);
         for line in 0..history.len() {
             let is_timed = match &run.macros.chat[history.lines[line].0] {
-                Turn { source: Source::Chat(index), rewritten: None, .. } => timed.binary_search(index).is_ok(),
+                Turn {
+                    source: Source::Chat(index),
+                    rewritten: None,
+                    ..
+                } => timed.binary_search(index).is_ok(),
                 turn => !is_timeless(turn.as_str()),
             };
             if is_timed || !scripts.is_timeless {
@@ -43,7 +63,9 @@ impl<'a> History<'a> {
         // Messages that are all but sure to fit are done now, while the tokenizer loads on another thread.
         let mut bytes = run.target.window.unwrap_or(0).saturating_mul(2);
         for line in (0..history.len()).rev() {
-            let Some(left) = bytes.checked_sub(history.text(run, line).len()) else { break };
+            let Some(left) = bytes.checked_sub(history.text(run, line).len()) else {
+                break;
+            };
             bytes = left;
         }
         history.add_reasoning(run);
@@ -63,7 +85,11 @@ impl<'a> History<'a> {
     }
 
     fn occasion(&self, run: &Run, line: usize) -> Occasion {
-        let continued = if run.macros.generation == Generation::Continue { 1.0 } else { 0.0 };
+        let continued = if run.macros.generation == Generation::Continue {
+            1.0
+        } else {
+            0.0
+        };
         Occasion::Sending(Some((self.len() - 1 - line) as f64 - continued))
     }
 
@@ -72,15 +98,22 @@ impl<'a> History<'a> {
         let text = self.lines[line].1.take().unwrap_or_else(|| {
             let turn = &run.macros.chat[self.lines[line].0];
             let (text, source, target) = (turn.text(), turn.source, target_of(turn.message.role));
-            let text = self.scripts.apply(run, text, target, self.occasion(run, line));
+            let text = self
+                .scripts
+                .apply(run, text, target, self.occasion(run, line));
             let text = self.replacers.apply(run, text, Some(source));
             let message = self.stored(run, line);
             if message.files.is_empty() && message.titles.is_empty() {
                 return text;
             }
             let attached = |text: &String| Text::with_origin(text, Origin::new(source).derived());
-            let pieces: Vec<Text> =
-                message.files.iter().map(attached).chain([text]).chain(message.titles.iter().map(attached)).collect();
+            let pieces: Vec<Text> = message
+                .files
+                .iter()
+                .map(attached)
+                .chain([text])
+                .chain(message.titles.iter().map(attached))
+                .collect();
             Text::join(&pieces, "\n\n")
         });
         self.lines[line].1.insert(text)
@@ -90,7 +123,8 @@ impl<'a> History<'a> {
     pub fn makings(&self, run: &Run, line: usize) -> Option<Fingerprint> {
         let (at, text) = &self.lines[line];
         let turn = &run.macros.chat[*at];
-        let is_plain = text.is_none() && turn.message.files.is_empty() && turn.message.titles.is_empty();
+        let is_plain =
+            text.is_none() && turn.message.files.is_empty() && turn.message.titles.is_empty();
         (is_plain && self.scripts.is_empty()).then(|| self.replacers.key.and(turn.as_str()))
     }
 
@@ -107,16 +141,27 @@ impl<'a> History<'a> {
         let scene = run.scene;
         let (format, mut added) = (&scene.profile.reasoning, 0);
         for line in (0..self.len()).rev() {
-            let is_continued = line + 1 == self.len() && run.macros.generation == Generation::Continue;
+            let is_continued =
+                line + 1 == self.len() && run.macros.generation == Generation::Continue;
             if !is_continued && added >= format.additions {
                 break;
             }
-            let (message, origin) = (self.stored(run, line), Origin::new(self.source(run, line)).derived());
-            if message.reasoning.is_empty() || (scene.group.is_some() && message.name != scene.character()) {
+            let (message, origin) = (
+                self.stored(run, line),
+                Origin::new(self.source(run, line)).derived(),
+            );
+            if message.reasoning.is_empty()
+                || (scene.group.is_some() && message.name != scene.character())
+            {
                 continue;
             }
             let reasoning = Text::with_origin(&message.reasoning, origin);
-            let reasoning = self.scripts.apply(run, reasoning, ScriptTarget::Reasoning, self.occasion(run, line));
+            let reasoning = self.scripts.apply(
+                run,
+                reasoning,
+                ScriptTarget::Reasoning,
+                self.occasion(run, line),
+            );
             if reasoning.is_empty() {
                 continue;
             }
@@ -125,7 +170,14 @@ impl<'a> History<'a> {
                 .map(|text| run.macros.expand(Text::with_origin(text, origin)));
             let text = self.text(run, line);
             let pieces = [&prefix, &reasoning, &suffix, &separator, text];
-            let whole = Text::join(pieces.into_iter().take(if is_continued && text.is_empty() { 2 } else { 5 }), "");
+            let whole = Text::join(
+                pieces.into_iter().take(if is_continued && text.is_empty() {
+                    2
+                } else {
+                    5
+                }),
+                "",
+            );
             self.lines[line].1 = Some(whole);
         }
     }
@@ -133,19 +185,26 @@ impl<'a> History<'a> {
     /// With its role and name, but no attachments, and with its macros unexpanded.
     pub fn message(&mut self, run: &mut Run, line: usize) -> Message {
         let mut text = self.text(run, line).clone();
-        let (stored, names) = (self.stored(run, line), run.target.settings.text(Setting::Names));
+        let (stored, names) = (
+            self.stored(run, line),
+            run.target.settings.text(Setting::Names),
+        );
         let is_prefixed = match names {
             _ if run.target.is_flat() => false,
             "default" => {
                 stored.name != run.scene.user()
-                    && (run.scene.group.is_some() || stored.has_own_avatar && stored.role != Role::System)
+                    && (run.scene.group.is_some()
+                        || stored.has_own_avatar && stored.role != Role::System)
             }
             "content" => stored.role != Role::System,
             _ => false,
         };
         if is_prefixed {
             text = Text::join(
-                [&Text::with_origin(&stored.name, Origin::new(self.source(run, line)).derived()), &text],
+                [
+                    &Text::with_origin(&stored.name, Origin::new(self.source(run, line)).derived()),
+                    &text,
+                ],
                 ": ",
             );
         }
@@ -159,7 +218,11 @@ impl<'a> History<'a> {
             name,
             ..Message::new(
                 run.preset.sent_as(stored.role),
-                if run.preset.compat { text.without_carriage_returns() } else { text },
+                if run.preset.compat {
+                    text.without_carriage_returns()
+                } else {
+                    text
+                },
             )
         }
     }
@@ -177,10 +240,17 @@ impl<'a> History<'a> {
         {
             message.parts[0].signature = stored.signature.clone();
         }
-        for media in stored.media.iter().filter(|media| target.media.contains(&media.kind)) {
+        for media in stored
+            .media
+            .iter()
+            .filter(|media| target.media.contains(&media.kind))
+        {
             message.is_list = true;
             if !media.base64.is_empty() {
-                message.parts.push(Content::Media(media.clone(), Origin::new(self.source(run, line)).derived()).into());
+                message.parts.push(
+                    Content::Media(media.clone(), Origin::new(self.source(run, line)).derived())
+                        .into(),
+                );
             }
         }
         message
@@ -191,7 +261,8 @@ impl<'a> History<'a> {
 fn timed_messages(run: &mut Run) -> Rc<[usize]> {
     let chat = &run.scene.chat;
     if run.caches.timed.0.as_ptr() != Arc::as_ptr(chat) {
-        let timed = (0..chat.messages.len()).filter(|&index| !is_timeless(&chat.messages[index].text));
+        let timed =
+            (0..chat.messages.len()).filter(|&index| !is_timeless(&chat.messages[index].text));
         run.caches.timed = (Arc::downgrade(chat), timed.collect());
     }
     run.caches.timed.1.clone()
@@ -199,6 +270,11 @@ fn timed_messages(run: &mut Run) -> Rc<[usize]> {
 
 /// The API takes only ASCII letters, digits and underscores in a name.
 fn api_name(name: &str) -> String {
-    let kept = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('_', char::from);
+    let kept = |unit: u16| {
+        u8::try_from(unit)
+            .ok()
+            .filter(u8::is_ascii_alphanumeric)
+            .map_or('_', char::from)
+    };
     javascript::units(name).map(kept).take(64).collect()
 }

@@ -18,20 +18,34 @@ pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Messa
     groups.sort_by_key(|(rows, _)| std::cmp::Reverse(rows.len()));
     let mut messages: Vec<Message> = Vec::new();
     let mut open_group = None;
-    for entry in collection.entries.iter().filter(|entry| entry.position() == Position::Relative) {
-        let group = entry.row.and_then(|row| groups.iter().position(|(rows, _)| rows.contains(&row)));
+    for entry in collection
+        .entries
+        .iter()
+        .filter(|entry| entry.position() == Position::Relative)
+    {
+        let group = entry
+            .row
+            .and_then(|row| groups.iter().position(|(rows, _)| rows.contains(&row)));
         for message in messages_of(entry, fitted) {
             match (group, messages.last_mut()) {
                 (Some(_), _) if message.is_empty() => continue,
                 (Some(_), Some(merged)) if group == open_group => merged.absorb(message, "\n"),
-                (Some(group), _) => messages.push(Message { voice: groups[group].1.into(), name: None, ..message }),
+                (Some(group), _) => messages.push(Message {
+                    voice: groups[group].1.into(),
+                    name: None,
+                    ..message
+                }),
                 (None, _) => messages.push(message),
             }
             open_group = group;
         }
     }
     insert_at_depth(collection, &mut messages);
-    let history_row = collection.entries.iter().find(|entry| entry.fill == Fill::History).and_then(|entry| entry.row);
+    let history_row = collection
+        .entries
+        .iter()
+        .find(|entry| entry.fill == Fill::History)
+        .and_then(|entry| entry.row);
     messages.extend(fitted.tail.iter().map(|message| {
         match (message.origin().map(|origin| origin.source), history_row) {
             (Some(Source::Setting(_) | Source::Input), _) | (_, None) => message.clone(),
@@ -44,7 +58,10 @@ pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Messa
         message.voice == Voice::System && !matches!(source, Some(Source::Item(_) | Source::Chat(_)))
     };
     let system = Voice::from(preset.sent_as(Role::System));
-    messages.iter_mut().filter(is_unmapped).for_each(|message| message.voice = system.clone());
+    messages
+        .iter_mut()
+        .filter(is_unmapped)
+        .for_each(|message| message.voice = system.clone());
     if run.target.settings.flag(Setting::Squash) {
         messages = squashed(messages, preset.compat);
     }
@@ -53,25 +70,38 @@ pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Messa
 }
 
 fn messages_of(entry: &Entry, fitted: &Fitted) -> Vec<Message> {
-    let claim = |message: &Message| entry.row.into_iter().fold(message.clone(), Message::claimed);
+    let claim = |message: &Message| {
+        entry
+            .row
+            .into_iter()
+            .fold(message.clone(), Message::claimed)
+    };
     match entry.fill {
         // An empty prompt stays for now, because it still keeps its neighbours from being squashed.
         Fill::Text => vec![entry.message()],
-        Fill::Examples => fitted.examples.iter().filter(|message| !message.is_empty()).map(claim).collect(),
+        Fill::Examples => fitted
+            .examples
+            .iter()
+            .filter(|message| !message.is_empty())
+            .map(claim)
+            .collect(),
         Fill::History => {
-            let kept = fitted
-                .history
-                .iter()
-                .filter(|beat| !beat.message.is_empty() && beat.line.is_none_or(|line| line >= fitted.first_line));
+            let kept = fitted.history.iter().filter(|beat| {
+                !beat.message.is_empty() && beat.line.is_none_or(|line| line >= fitted.first_line)
+            });
             kept.map(|beat| claim(&beat.message)).collect()
         }
     }
 }
 
 fn insert_at_depth(collection: &Collection, messages: &mut Vec<Message>) {
-    let entries = collection.entries.iter().filter(|entry| entry.position() == Position::AtDepth);
-    let mut waiting: Vec<_> =
-        entries.filter_map(|entry| Some((entry.item?.depth?, entry.item?.order, entry.message()))).collect();
+    let entries = collection
+        .entries
+        .iter()
+        .filter(|entry| entry.position() == Position::AtDepth);
+    let mut waiting: Vec<_> = entries
+        .filter_map(|entry| Some((entry.item?.depth?, entry.item?.order, entry.message())))
+        .collect();
     if waiting.is_empty() {
         return;
     }
@@ -84,13 +114,24 @@ fn insert_at_depth(collection: &Collection, messages: &mut Vec<Message>) {
 }
 
 fn squashed(messages: Vec<Message>, compat: bool) -> Vec<Message> {
-    let joins = |message: &Message| message.voice == Voice::System && message.name.is_none() && !message.stands_alone;
+    let joins = |message: &Message| {
+        message.voice == Voice::System && message.name.is_none() && !message.stands_alone
+    };
     let mut squashed: Vec<Message> = Vec::with_capacity(messages.len());
-    for message in messages.into_iter().filter(|message| !(message.voice == Voice::System && message.is_empty())) {
-        match squashed.last_mut().filter(|last| joins(last) && joins(&message)) {
+    for message in messages
+        .into_iter()
+        .filter(|message| !(message.voice == Voice::System && message.is_empty()))
+    {
+        match squashed
+            .last_mut()
+            .filter(|last| joins(last) && joins(&message))
+        {
             Some(last) => {
                 let mut next = message;
-                [&mut *last, &mut next].into_iter().filter(|_| compat).for_each(flatten);
+                [&mut *last, &mut next]
+                    .into_iter()
+                    .filter(|_| compat)
+                    .for_each(flatten);
                 last.absorb(next, "\n");
             }
             None => squashed.push(message),
@@ -102,8 +143,13 @@ fn squashed(messages: Vec<Message>, compat: bool) -> Vec<Message> {
 /// SillyTavern adds a list of parts to a string as JavaScript does, and the model is sent the result.
 fn flatten(message: &mut Message) {
     if std::mem::take(&mut message.is_list) {
-        let origin = message.origin().unwrap_or(Origin::new(Source::Setting(Setting::Squash)));
-        let text = Text::with_origin(&vec!["[object Object]"; message.parts.len()].join(","), origin.derived());
+        let origin = message
+            .origin()
+            .unwrap_or(Origin::new(Source::Setting(Setting::Squash)));
+        let text = Text::with_origin(
+            &vec!["[object Object]"; message.parts.len()].join(","),
+            origin.derived(),
+        );
         message.parts = vec![Content::Text(text).into()];
     }
 }

@@ -68,8 +68,12 @@ impl Reason {
             Self::Empty => "It comes to no text of its own.",
             Self::Overridden => "The card's own prompt is sent in its place.",
             Self::NoHistory => "It goes inside the chat history, which is not sent.",
-            Self::Unplaceable => "An in-chat prompt needs a known role and a depth from 0 to 10000.",
-            Self::Misflagged => "SillyTavern sends a custom prompt only if its system_prompt is false.",
+            Self::Unplaceable => {
+                "An in-chat prompt needs a known role and a depth from 0 to 10000."
+            }
+            Self::Misflagged => {
+                "SillyTavern sends a custom prompt only if its system_prompt is false."
+            }
             Self::ReservedId => "SillyTavern uses this id itself.",
             Self::Repeated => "The order lists this prompt twice, and it is sent once at most.",
             Self::Dangling => "The order names a prompt that does not exist.",
@@ -153,7 +157,10 @@ impl LoreRow {
     pub fn is_active(&self) -> bool {
         matches!(
             self.reason,
-            LoreReason::Constant | LoreReason::Forced | LoreReason::Sticky | LoreReason::Matched { .. }
+            LoreReason::Constant
+                | LoreReason::Forced
+                | LoreReason::Sticky
+                | LoreReason::Matched { .. }
         )
     }
 }
@@ -196,11 +203,19 @@ impl Ledger {
 
     /// Why an item's rule let it in or kept it out, in a few words.
     pub fn verdict(&self, row: usize) -> Option<String> {
-        let Finding { scan, hits, lacking } = self.findings.get(&row)?;
+        let Finding {
+            scan,
+            hits,
+            lacking,
+        } = self.findings.get(&row)?;
         match (self.items[row], hits.first()) {
-            (Reason::NoMatch, _) if lacking.is_empty() => Some("no condition that can match".to_owned()),
+            (Reason::NoMatch, _) if lacking.is_empty() => {
+                Some("no condition that can match".to_owned())
+            }
             (Reason::NoMatch, _) => Some(format!("no {} in {scan}", lacking.join(" or "))),
-            (_, Some((Source::Chat(index), found))) => Some(format!("\"{}\" in message {index}", found.words)),
+            (_, Some((Source::Chat(index), found))) => {
+                Some(format!("\"{}\" in message {index}", found.words))
+            }
             (_, Some((Source::Input, found))) => Some(format!("\"{}\" in the input", found.words)),
             (_, found) => found.map(|(_, found)| format!("\"{}\" in the greeting", found.words)),
         }
@@ -210,7 +225,9 @@ impl Ledger {
     pub fn describe(&self, source: Source, preset: &Preset, scene: &Scene) -> String {
         match source {
             Source::Item(index) => preset.items[index].name.clone(),
-            Source::Card(CardField::Persona) => "persona description (SillyTavern's Persona Management)".to_owned(),
+            Source::Card(CardField::Persona) => {
+                "persona description (SillyTavern's Persona Management)".to_owned()
+            }
             Source::Card(field) if scene.chat.metadata.fields.contains_key(&field) => {
                 format!("the chat's {}", field.label())
             }
@@ -219,15 +236,28 @@ impl Ledger {
             Source::Input => "the send box (--input)".to_owned(),
             Source::Lore(index) => {
                 let row = &self.lore[index];
-                format!("lore \"{}\" ({}: {})", row.title(), row.book.name, row.reason)
+                format!(
+                    "lore \"{}\" ({}: {})",
+                    row.title(),
+                    row.book.name,
+                    row.reason
+                )
             }
             Source::Note => "Author's Note (the chat's, or the default one)".to_owned(),
-            Source::Inject(index) => format!("the chat's /inject \"{}\"", scene.chat.metadata.injects[index].name),
+            Source::Inject(index) => format!(
+                "the chat's /inject \"{}\"",
+                scene.chat.metadata.injects[index].name
+            ),
             Source::Setting(setting) => format!("setting \"{}\"", setting.label()),
-            Source::Script(index) => format!("regex script \"{}\" ({})", self.scripts[index].0, self.scripts[index].1),
+            Source::Script(index) => format!(
+                "regex script \"{}\" ({})",
+                self.scripts[index].0, self.scripts[index].1
+            ),
             Source::ReplyPrefix => "reply prefix (SillyTavern's Start Reply With)".to_owned(),
             Source::StopStrings => "SillyTavern's custom stopping strings".to_owned(),
-            Source::Placeholder => "placeholder turn (settings \"Provider\" and \"Post-processing\")".to_owned(),
+            Source::Placeholder => {
+                "placeholder turn (settings \"Provider\" and \"Post-processing\")".to_owned()
+            }
         }
     }
 }

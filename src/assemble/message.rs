@@ -50,17 +50,28 @@ pub struct Part {
 
 impl From<Content> for Part {
     fn from(content: Content) -> Self {
-        Self { content, signature: None }
+        Self {
+            content,
+            signature: None,
+        }
     }
 }
 
 impl Part {
     pub fn text(&self) -> Option<&Text> {
-        if let Content::Text(text) = &self.content { Some(text) } else { None }
+        if let Content::Text(text) = &self.content {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn text_mut(&mut self) -> Option<&mut Text> {
-        if let Content::Text(text) = &mut self.content { Some(text) } else { None }
+        if let Content::Text(text) = &mut self.content {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn origin(&self) -> Option<Origin> {
@@ -85,23 +96,36 @@ pub struct Message {
 impl Message {
     pub fn new(voice: impl Into<Voice>, text: Text) -> Self {
         let parts = vec![Content::Text(text).into()];
-        Self { voice: voice.into(), name: None, parts, is_list: false, stands_alone: false }
+        Self {
+            voice: voice.into(),
+            name: None,
+            parts,
+            is_list: false,
+            stands_alone: false,
+        }
     }
 
     pub fn alone(self) -> Self {
-        Self { stands_alone: true, ..self }
+        Self {
+            stands_alone: true,
+            ..self
+        }
     }
 
     /// Its role, and its name if it has one.
     pub fn heading(&self) -> String {
-        self.name
-            .as_ref()
-            .map_or_else(|| self.voice.as_str().to_owned(), |name| format!("{} ({name})", self.voice.as_str()))
+        self.name.as_ref().map_or_else(
+            || self.voice.as_str().to_owned(),
+            |name| format!("{} ({name})", self.voice.as_str()),
+        )
     }
 
     /// The text that it starts with.
     pub fn lead(&self) -> &str {
-        self.parts.first().and_then(Part::text).map_or("", Text::as_str)
+        self.parts
+            .first()
+            .and_then(Part::text)
+            .map_or("", Text::as_str)
     }
 
     pub fn change_lead(&mut self, change: impl FnOnce(Text) -> Text) {

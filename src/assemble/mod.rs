@@ -41,7 +41,9 @@ pub use target::{Cut, Cutting, Formula, PerSecond, REPLY_FRAMING, Target, Tariff
 
 use std::sync::Arc;
 
-use crate::model::{Diagnostic, Generation, Item, Kind, Preset, Provider, Scene, Setting, Source, Text};
+use crate::model::{
+    Diagnostic, Generation, Item, Kind, Preset, Provider, Scene, Setting, Source, Text,
+};
 use crate::template::{Access, Variables};
 use history::History;
 use in_chat::Injection;
@@ -73,29 +75,53 @@ pub fn assemble(preset: &Preset, scene: &Scene, target: &Target, caches: &mut Ca
 }
 
 /// One item's text with its slots and macros filled, as at its place in the tree, whether or not it would be sent.
-pub fn expand_item(preset: &Preset, scene: &Scene, target: &Target, index: usize) -> (String, Vec<Diagnostic>) {
+pub fn expand_item(
+    preset: &Preset,
+    scene: &Scene,
+    target: &Target,
+    index: usize,
+) -> (String, Vec<Diagnostic>) {
     let caches = &mut Caches::default();
     let variables = opening_variables(preset, scene, target, caches);
     let item = &preset.items[index];
     let (text, slots, trim) = (item.text_in_force().clone(), item.slots.clone(), item.trim);
     let mut preset = preset.clone();
-    preset.items[index] =
-        Arc::new(Item { text, slots, trim, forbid_overrides: true, ..Item::new(&item.id, Kind::Prompt) });
+    preset.items[index] = Arc::new(Item {
+        text,
+        slots,
+        trim,
+        forbid_overrides: true,
+        ..Item::new(&item.id, Kind::Prompt)
+    });
     let mut run = Run::new(&preset, scene, target, caches, variables);
     let scripts = Chain::of(&mut run);
     let entries = gather(&mut run, &scripts).collection.entries;
-    let text = entries.iter().find(|entry| entry.row == Some(index)).map(|entry| entry.text.to_string());
+    let text = entries
+        .iter()
+        .find(|entry| entry.row == Some(index))
+        .map(|entry| entry.text.to_string());
     (
         text.unwrap_or_default(),
-        run.finish().1.into_iter().filter(|problem| problem.item.as_ref() == Some(&item.id)).collect(),
+        run.finish()
+            .1
+            .into_iter()
+            .filter(|problem| problem.item.as_ref() == Some(&item.id))
+            .collect(),
     )
 }
 
-fn opening_variables(preset: &Preset, scene: &Scene, target: &Target, caches: &mut Caches) -> Variables {
+fn opening_variables(
+    preset: &Preset,
+    scene: &Scene,
+    target: &Target,
+    caches: &mut Caches,
+) -> Variables {
     let stored = Variables::stored_in(scene);
     // A later turn starts from what this one leaves behind.
     let runs = usize::from(scene.warm) + usize::from(!scene.ahead.is_empty());
-    (0..runs).fold(stored, |variables, _| run_stages(Run::new(preset, scene, target, caches, variables)).1)
+    (0..runs).fold(stored, |variables, _| {
+        run_stages(Run::new(preset, scene, target, caches, variables)).1
+    })
 }
 
 /// Everything that asks to be sent, before the window has had its say.
@@ -115,45 +141,93 @@ fn gather<'r: 'a, 'a>(run: &mut Run<'r>, scripts: &'a Chain<'a>) -> Gathered<'a>
     rules::gate_by_chat(run, &mut history);
 
     let note = note::due(run);
-    let lore = lore::activate(run, &mut history, scripts, &card, note.as_ref(), &turn.quiet_prompt);
+    let lore = lore::activate(
+        run,
+        &mut history,
+        scripts,
+        &card,
+        note.as_ref(),
+        &turn.quiet_prompt,
+    );
     let note = note.map(|note| note.framed(run, &lore));
     card.run_story_string(run, &lore, note.as_ref());
 
     let collection = prompts::collect(run, &card, &lore, note.as_ref(), turn);
     let injections = in_chat::from_scene(run, &collection, &card, &lore, note.as_ref());
     let examples = examples::parse(run, &card.examples, &lore);
-    Gathered { collection, history, injections, examples, note }
+    Gathered {
+        collection,
+        history,
+        injections,
+        examples,
+        note,
+    }
 }
 
 fn run_stages(mut run: Run) -> (Assembly, Variables) {
     let scripts = Chain::of(&mut run);
-    let Gathered { collection, mut history, injections, examples, note } = gather(&mut run, &scripts);
+    let Gathered {
+        collection,
+        mut history,
+        injections,
+        examples,
+        note,
+    } = gather(&mut run, &scripts);
     let fitted = fit::fit(&mut run, &collection, &mut history, &injections, examples);
     let laid_out = layout::lay_out(&run, &collection, &fitted);
-    let messages = laid_out.into_iter().flat_map(|message| attachments::attach(&mut run, message)).collect();
+    let messages = laid_out
+        .into_iter()
+        .flat_map(|message| attachments::attach(&mut run, message))
+        .collect();
     in_chat::run_once_more(&mut run, &injections, note.as_ref());
 
     caveats::report(&mut run);
     let stop_strings = stop_strings(&mut run);
     let prefill = prefill(&mut run);
     let is_custom = run.target.provider == Provider::Custom;
-    let body_edits = [Setting::IncludeBody, Setting::ExcludeBody]
-        .map(|setting| if is_custom { run.setting(setting).to_string() } else { String::new() });
+    let body_edits = [Setting::IncludeBody, Setting::ExcludeBody].map(|setting| {
+        if is_custom {
+            run.setting(setting).to_string()
+        } else {
+            String::new()
+        }
+    });
     let (generation, overflow) = (run.macros.generation, fitted.overflow);
     let (ledger, diagnostics, mut variables) = run.finish();
     let accesses = std::mem::take(&mut variables.accesses);
     (
-        Assembly { messages, generation, stop_strings, prefill, body_edits, overflow, accesses, ledger, diagnostics },
+        Assembly {
+            messages,
+            generation,
+            stop_strings,
+            prefill,
+            body_edits,
+            overflow,
+            accesses,
+            ledger,
+            diagnostics,
+        },
         variables,
     )
 }
 
 fn stop_strings(run: &mut Run) -> Vec<String> {
-    let written = if run.preset.compat { &run.scene.profile.stop_strings[..] } else { &[] };
+    let written = if run.preset.compat {
+        &run.scene.profile.stop_strings[..]
+    } else {
+        &[]
+    };
     if !run.scene.profile.expands_stop_strings {
         return written.to_vec();
     }
-    written.iter().map(|stop| run.macros.expand(Text::new(stop, Source::StopStrings)).to_string()).collect()
+    written
+        .iter()
+        .map(|stop| {
+            run.macros
+                .expand(Text::new(stop, Source::StopStrings))
+                .to_string()
+        })
+        .collect()
 }
 
 fn prefill(run: &mut Run) -> Text {

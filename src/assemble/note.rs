@@ -34,12 +34,24 @@ pub struct Note {
 pub fn due(run: &Run) -> Option<Note> {
     let (own, default) = (&run.scene.chat.metadata.note, &run.scene.profile.note);
     let interval = own.interval.or(default.interval).unwrap_or(1);
-    let turns = run.macros.chat.iter().filter(|turn| turn.message.role == Role::User).count() as i64;
+    let turns = run
+        .macros
+        .chat
+        .iter()
+        .filter(|turn| turn.message.role == Role::User)
+        .count() as i64;
     if interval != 1 && (interval < 1 || turns == 0 || turns % interval != 0) {
         return None;
     }
-    let written = own.text.as_deref().or(default.text.as_deref()).unwrap_or("");
-    let private = run.scene.card().and_then(|card| run.scene.profile.character_notes.get(&card.key));
+    let written = own
+        .text
+        .as_deref()
+        .or(default.text.as_deref())
+        .unwrap_or("");
+    let private = run
+        .scene
+        .card()
+        .and_then(|card| run.scene.profile.character_notes.get(&card.key));
     let text = match private.filter(|private| private.in_use) {
         Some(private) if private.position == 1 => format!("{}\n{written}", private.text),
         Some(private) if private.position == 2 => format!("{written}\n{}", private.text),
@@ -47,17 +59,37 @@ pub fn due(run: &Run) -> Option<Note> {
         None => written.to_owned(),
     };
     let place = NotePlace::numbered(own.position.or(default.position).unwrap_or(1));
-    let (depth, role) =
-        (own.depth.or(default.depth).unwrap_or(compat::DEPTH), own.role.or(default.role).unwrap_or_default());
-    Some(Note { text: Text::new(&text, Source::Note), place, depth, role })
+    let (depth, role) = (
+        own.depth.or(default.depth).unwrap_or(compat::DEPTH),
+        own.role.or(default.role).unwrap_or_default(),
+    );
+    Some(Note {
+        text: Text::new(&text, Source::Note),
+        place,
+        depth,
+        role,
+    })
 }
 
 /// The chat's injects, which are placed as the note is.
 pub fn injects<'a>(run: &Run<'a>) -> impl Iterator<Item = (&'a Inject, Note)> + use<'a> {
-    let stored = if run.preset.compat { &run.scene.chat.metadata.injects[..] } else { &[] };
+    let stored = if run.preset.compat {
+        &run.scene.chat.metadata.injects[..]
+    } else {
+        &[]
+    };
     stored.iter().enumerate().filter_map(|(index, inject)| {
-        let NoteSettings { text, position, depth, role, .. } = &inject.placing;
-        let text = Text::new(text.as_deref().filter(|text| !text.is_empty())?, Source::Inject(index));
+        let NoteSettings {
+            text,
+            position,
+            depth,
+            role,
+            ..
+        } = &inject.placing;
+        let text = Text::new(
+            text.as_deref().filter(|text| !text.is_empty())?,
+            Source::Inject(index),
+        );
         Some((
             inject,
             Note {

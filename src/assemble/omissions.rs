@@ -12,13 +12,22 @@ pub fn apply(run: &mut Run) {
     for name in &scene.left_out {
         // A name that is spelled wrongly would leave nothing out, in silence.
         if !scene.chat.messages.is_empty()
-            && !scene.chat.messages.iter().any(|message| Scene::is_same_name(name, &message.name))
+            && !scene
+                .chat
+                .messages
+                .iter()
+                .any(|message| Scene::is_same_name(name, &message.name))
         {
-            let message = format!("no message is from \"{name}\", so none is left out for that name");
+            let message =
+                format!("no message is from \"{name}\", so none is left out for that name");
             run.report(Diagnostic::warning("unused-input", message));
         }
     }
-    let reset = scene.chat.messages.iter().rposition(|message| !marker.is_empty() && message.text.contains(marker));
+    let reset = scene
+        .chat
+        .messages
+        .iter()
+        .rposition(|message| !marker.is_empty() && message.text.contains(marker));
     let ledger = &mut run.ledger;
     run.macros.chat.retain(|turn| {
         let reason = match turn.source {

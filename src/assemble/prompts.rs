@@ -7,7 +7,8 @@ use super::run::Run;
 use super::turn::TurnTexts;
 use super::{Message, Reason, Voice, gate, walk};
 use crate::model::{
-    CardField, Generation, Item, Kind, Marker, PersonaPosition, Position, Setting, Source, Text, compat, javascript,
+    CardField, Generation, Item, Kind, Marker, PersonaPosition, Position, Setting, Source, Text,
+    compat, javascript,
 };
 use crate::template::PassOptions;
 
@@ -31,7 +32,9 @@ pub struct Entry<'a> {
 
 impl Entry<'_> {
     pub fn position(&self) -> Position {
-        self.item.filter(|_| self.fill == Fill::Text).map_or(Position::Relative, |item| item.position)
+        self.item
+            .filter(|_| self.fill == Fill::Text)
+            .map_or(Position::Relative, |item| item.position)
     }
 
     pub fn message(&self) -> Message {
@@ -48,7 +51,10 @@ pub struct Collection<'a> {
 
 impl Collection<'_> {
     pub fn count(&self, fill: Fill) -> usize {
-        self.entries.iter().filter(|entry| entry.fill == fill).count()
+        self.entries
+            .iter()
+            .filter(|entry| entry.fill == fill)
+            .count()
     }
 }
 
@@ -75,29 +81,87 @@ pub fn collect<'a>(
         let text = run.expand_again(text);
         fill_marker(run, &mut entries, marker, text);
     }
-    let impersonation = reserved(run, &mut entries, "impersonate", Voice::System, impersonation);
-    let quiet = reserved(run, &mut entries, "quietPrompt", Voice::System, turn.quiet_prompt);
+    let impersonation = reserved(
+        run,
+        &mut entries,
+        "impersonate",
+        Voice::System,
+        impersonation,
+    );
+    let quiet = reserved(
+        run,
+        &mut entries,
+        "quietPrompt",
+        Voice::System,
+        turn.quiet_prompt,
+    );
     let group_nudge = reserved(run, &mut entries, "groupNudge", Voice::System, group_nudge);
-    let reply_prefix = reserved(run, &mut entries, "bias", Voice::Assistant, turn.reply_prefix);
-    if !javascript::trim(&reply_prefix.text).is_empty() && reply_prefix.position() == Position::Relative {
-        let listed = reply_prefix.row.and_then(|row| entries.iter().position(|entry| entry.row == Some(row)));
-        entries.insert(listed.unwrap_or(entries.len()), Entry { row: None, item: None, ..reply_prefix });
+    let reply_prefix = reserved(
+        run,
+        &mut entries,
+        "bias",
+        Voice::Assistant,
+        turn.reply_prefix,
+    );
+    if !javascript::trim(&reply_prefix.text).is_empty()
+        && reply_prefix.position() == Position::Relative
+    {
+        let listed = reply_prefix
+            .row
+            .and_then(|row| entries.iter().position(|entry| entry.row == Some(row)));
+        entries.insert(
+            listed.unwrap_or(entries.len()),
+            Entry {
+                row: None,
+                item: None,
+                ..reply_prefix
+            },
+        );
     }
     let note = note.filter(|note| !note.text.is_empty());
-    let note =
-        note.map(|note| (note.place, reserved(run, &mut entries, "authorsNote", note.role.into(), note.text.clone())));
+    let note = note.map(|note| {
+        (
+            note.place,
+            reserved(
+                run,
+                &mut entries,
+                "authorsNote",
+                note.role.into(),
+                note.text.clone(),
+            ),
+        )
+    });
     let persona = &run.scene.profile.persona;
     if persona.position == PersonaPosition::Marker && !persona.description.is_empty() {
         let text = if run.preset.compat {
-            run.macros.expand(Text::new(&persona.description, Source::Card(CardField::Persona)))
+            run.macros.expand(Text::new(
+                &persona.description,
+                Source::Card(CardField::Persona),
+            ))
         } else {
             card.persona.clone()
         };
         fill_marker(run, &mut entries, Marker::PersonaDescription, text);
     }
-    let injects: Vec<_> = note::injects(run).filter(|(_, note)| note.is_relative()).collect();
-    let inject = |(_, Note { text, place, role, .. })| {
-        (place, Entry { row: None, item: None, fill: Fill::Text, voice: role.into(), text: run.macros.expand(text) })
+    let injects: Vec<_> = note::injects(run)
+        .filter(|(_, note)| note.is_relative())
+        .collect();
+    let inject = |(
+        _,
+        Note {
+            text, place, role, ..
+        },
+    )| {
+        (
+            place,
+            Entry {
+                row: None,
+                item: None,
+                fill: Fill::Text,
+                voice: role.into(),
+                text: run.macros.expand(text),
+            },
+        )
     };
     let relative = injects.into_iter().map(inject);
     let by_main: Vec<_> = note.into_iter().chain(relative).collect();
@@ -113,20 +177,34 @@ pub fn collect<'a>(
         Generation::Quiet => Some(quiet.message()),
         _ => None,
     };
-    Collection { entries, group_nudge: group_nudge.message().alone(), instruction }
+    Collection {
+        entries,
+        group_nudge: group_nudge.message().alone(),
+        instruction,
+    }
 }
 
 fn formatted(run: &mut Run, field: &Text, format: Setting) -> Text {
-    if field.is_empty() || run.target.settings.text(format).is_empty() { field.clone() } else { run.setting(format) }
+    if field.is_empty() || run.target.settings.text(format).is_empty() {
+        field.clone()
+    } else {
+        run.setting(format)
+    }
 }
 
 fn wrapped_lore(run: &Run, lore: &Text) -> Text {
     let format = run.raw_setting(Setting::LoreFormat);
-    if lore.is_empty() || javascript::trim(&format).is_empty() { lore.clone() } else { format.replace_all("{0}", lore) }
+    if lore.is_empty() || javascript::trim(&format).is_empty() {
+        lore.clone()
+    } else {
+        format.replace_all("{0}", lore)
+    }
 }
 
 fn find<'e, 'a>(entries: &'e mut [Entry<'a>], id: &str) -> Option<&'e mut Entry<'a>> {
-    entries.iter_mut().find(|entry| entry.item.is_some_and(|item| *item.id == *id))
+    entries
+        .iter_mut()
+        .find(|entry| entry.item.is_some_and(|item| *item.id == *id))
 }
 
 fn is_switched_off(run: &Run, row: usize) -> bool {
@@ -140,38 +218,85 @@ fn fill_marker(run: &mut Run, entries: &mut Vec<Entry>, marker: Marker, text: Te
         text
     };
     let mut filled = false;
-    for entry in entries.iter_mut().filter(|entry| entry.item.is_some_and(|item| item.kind == Kind::Marker(marker))) {
+    for entry in entries.iter_mut().filter(|entry| {
+        entry
+            .item
+            .is_some_and(|item| item.kind == Kind::Marker(marker))
+    }) {
         if !(filled && run.preset.compat) {
             entry.text = claimed(entry.row);
         }
         filled = true;
     }
-    let row = run.preset.items.iter().position(|item| item.kind == Kind::Marker(marker));
-    if !filled && run.preset.compat && !text.is_empty() && !row.is_some_and(|row| is_switched_off(run, row)) {
+    let row = run
+        .preset
+        .items
+        .iter()
+        .position(|item| item.kind == Kind::Marker(marker));
+    if !filled
+        && run.preset.compat
+        && !text.is_empty()
+        && !row.is_some_and(|row| is_switched_off(run, row))
+    {
         // Only a switch that is off stops a marker. One that is unlisted or not triggered goes last.
         row.inspect(|&row| run.ledger.items[row] = Reason::Sent);
-        entries.push(Entry { row: None, item: None, fill: Fill::Text, voice: Voice::System, text: claimed(row) });
+        entries.push(Entry {
+            row: None,
+            item: None,
+            fill: Fill::Text,
+            voice: Voice::System,
+            text: claimed(row),
+        });
     }
 }
 
 /// One of SillyTavern's own prompts. A custom prompt that has its id is replaced by it, and lends it its role and depth.
-fn reserved<'a>(run: &mut Run, entries: &mut [Entry<'a>], id: &str, voice: Voice, text: Text) -> Entry<'a> {
+fn reserved<'a>(
+    run: &mut Run,
+    entries: &mut [Entry<'a>],
+    id: &str,
+    voice: Voice,
+    text: Text,
+) -> Entry<'a> {
     let text = run.expand_again(text);
     let Some(custom) = find(entries, id).filter(|_| run.preset.compat) else {
-        return Entry { row: None, item: None, fill: Fill::Text, voice, text };
+        return Entry {
+            row: None,
+            item: None,
+            fill: Fill::Text,
+            voice,
+            text,
+        };
     };
-    custom.row.inspect(|&row| run.ledger.items[row] = Reason::ReservedId);
-    custom.text = if custom.position() == Position::InChat { text.clone() } else { Text::default() };
-    Entry { text, ..custom.clone() }
+    custom
+        .row
+        .inspect(|&row| run.ledger.items[row] = Reason::ReservedId);
+    custom.text = if custom.position() == Position::InChat {
+        text.clone()
+    } else {
+        Text::default()
+    };
+    Entry {
+        text,
+        ..custom.clone()
+    }
 }
 
 fn override_from_card(run: &mut Run, entries: &mut [Entry], id: &str, own: &Text) {
-    let Some((entry, row)) = find(entries, id).zip(run.preset.index_of(id)) else { return };
+    let Some((entry, row)) = find(entries, id).zip(run.preset.index_of(id)) else {
+        return;
+    };
     if own.is_empty() || run.preset.items[row].forbid_overrides || is_switched_off(run, row) {
         return;
     }
     let original = Some(std::mem::take(&mut entry.text));
-    entry.text = run.macros.expand_with(own.clone(), PassOptions { original, ..PassOptions::default() });
+    entry.text = run.macros.expand_with(
+        own.clone(),
+        PassOptions {
+            original,
+            ..PassOptions::default()
+        },
+    );
     entry.text.claim(row);
     run.ledger.items[row] = Reason::Overridden;
 }
@@ -180,7 +305,8 @@ fn override_from_card(run: &mut Run, entries: &mut [Entry], id: &str, own: &Text
 fn drop_unsendable(run: &mut Run, entries: &mut Vec<Entry>) {
     let mut placed = vec![false; run.preset.items.len()];
     entries.retain(|entry| {
-        let (Some(row), Some(item), Position::Relative) = (entry.row, entry.item, entry.position()) else {
+        let (Some(row), Some(item), Position::Relative) = (entry.row, entry.item, entry.position())
+        else {
             return true;
         };
         let first = gate::original(run.preset, row);
@@ -197,8 +323,13 @@ fn drop_unsendable(run: &mut Run, entries: &mut Vec<Entry>) {
 
 fn record_empty(run: &mut Run, entries: &[Entry]) {
     for same_row in entries.chunk_by(|a, b| a.row == b.row) {
-        let is_empty = same_row.iter().all(|entry| entry.fill == Fill::Text && entry.text.is_empty());
-        if let Some(row) = same_row[0].row.filter(|&row| is_empty && run.ledger.items[row] == Reason::Sent) {
+        let is_empty = same_row
+            .iter()
+            .all(|entry| entry.fill == Fill::Text && entry.text.is_empty());
+        if let Some(row) = same_row[0]
+            .row
+            .filter(|&row| is_empty && run.ledger.items[row] == Reason::Sent)
+        {
             run.ledger.items[row] = Reason::Empty;
         }
     }
@@ -206,13 +337,26 @@ fn record_empty(run: &mut Run, entries: &[Entry]) {
 
 /// Each goes further from the main prompt than the one before it.
 fn place_by_main<'a>(entries: &mut Vec<Entry<'a>>, notes: Vec<(NotePlace, Entry<'a>)>) {
-    let Some(at) = entries.iter().position(|entry| entry.item.is_some_and(|item| *item.id == *compat::MAIN)) else {
+    let Some(at) = entries
+        .iter()
+        .position(|entry| entry.item.is_some_and(|item| *item.id == *compat::MAIN))
+    else {
         return;
     };
     let (main, mut end) = (entries[at].clone(), at + 1);
     for (place, note) in notes {
-        let voice = if main.position() == Position::InChat { main.voice.clone() } else { note.voice };
-        let entry = Entry { row: None, item: main.item, fill: Fill::Text, voice, text: note.text };
+        let voice = if main.position() == Position::InChat {
+            main.voice.clone()
+        } else {
+            note.voice
+        };
+        let entry = Entry {
+            row: None,
+            item: main.item,
+            fill: Fill::Text,
+            voice,
+            text: note.text,
+        };
         match place {
             NotePlace::BeforeMain => entries.insert(at, entry),
             NotePlace::AfterMain => entries.insert(end, entry),

@@ -8,14 +8,20 @@ use super::finding::{Excerpt, Finding, MAX_EXCERPTS};
 use super::history::History;
 use super::run::Run;
 use crate::memo::Fingerprint;
-use crate::model::{Condition, Diagnostic, Item, Matching, Origin, Replacing, Role, Scan, Source, Text};
+use crate::model::{
+    Condition, Diagnostic, Item, Matching, Origin, Replacing, Role, Scan, Source, Text,
+};
 use crate::template::{MAX_VALUE, Match, Pattern, PatternFault};
 
 /// The newest places where a condition holds, each with its line in the history.
 pub type Hits = Rc<[(usize, Arc<Excerpt>)]>;
 
 fn pattern(condition: &Condition, every_match: bool) -> Pattern {
-    let flags = [if every_match { "g" } else { "" }, if condition.case_sensitive { "" } else { "i" }].concat();
+    let flags = [
+        if every_match { "g" } else { "" },
+        if condition.case_sensitive { "" } else { "i" },
+    ]
+    .concat();
     if condition.is_regex {
         Pattern::new(&condition.pattern, &flags)
     } else {
@@ -24,7 +30,10 @@ fn pattern(condition: &Condition, every_match: bool) -> Pattern {
 }
 
 fn conditions(item: &Item) -> impl Iterator<Item = &Condition> {
-    item.rule.when.iter().filter(|condition| !condition.pattern.is_empty())
+    item.rule
+        .when
+        .iter()
+        .filter(|condition| !condition.pattern.is_empty())
 }
 
 fn leave_out(run: &mut Run, item: &Item, condition: &Condition, fault: &PatternFault) {
@@ -47,7 +56,10 @@ pub struct Replacers<'a> {
 
 impl<'a> Replacers<'a> {
     pub fn of<'r: 'a>(run: &mut Run<'r>, is_wanted: fn(Replacing) -> bool) -> Self {
-        let mut replacers = Self { chain: Vec::new(), key: Fingerprint::default() };
+        let mut replacers = Self {
+            chain: Vec::new(),
+            key: Fingerprint::default(),
+        };
         for (row, item) in run.preset.items.iter().enumerate() {
             if run.ledger.items[row] != Reason::Rewrites || !is_wanted(item.replacing) {
                 continue;
@@ -57,8 +69,14 @@ impl<'a> Replacers<'a> {
                 let pattern = pattern(condition, item.replacing.all);
                 match run.caches.patterns.sieve(&pattern) {
                     Ok(sieve) => {
-                        replacers.key = replacers.key.with(pattern.key).and(&**item.text_in_force());
-                        replacers.chain.push(Replacer { row, condition, pattern, sieve });
+                        replacers.key =
+                            replacers.key.with(pattern.key).and(&**item.text_in_force());
+                        replacers.chain.push(Replacer {
+                            row,
+                            condition,
+                            pattern,
+                            sieve,
+                        });
                     }
                     Err(fault) => leave_out(run, item, condition, &fault),
                 }
@@ -75,15 +93,30 @@ impl<'a> Replacers<'a> {
         let key = self.key.and(&*text);
         let known = run.caches.rewrites.get(key);
         let (mut used, mut is_whole) = (Vec::new(), true);
-        for index in known.clone().unwrap_or_else(|| (0..self.chain.len()).collect()).iter().copied() {
+        for index in known
+            .clone()
+            .unwrap_or_else(|| (0..self.chain.len()).collect())
+            .iter()
+            .copied()
+        {
             let replacer = &self.chain[index];
-            if known.is_none() && replacer.sieve.as_ref().is_some_and(|sieve| !sieve.is_match(&text)) {
+            if known.is_none()
+                && replacer
+                    .sieve
+                    .as_ref()
+                    .is_some_and(|sieve| !sieve.is_match(&text))
+            {
                 continue;
             }
             match replacer.rewrite(run, &mut text, message) {
                 Ok(has_matched) => used.extend(has_matched.then_some(index)),
                 Err(fault) => {
-                    leave_out(run, &run.preset.items[replacer.row], replacer.condition, &fault);
+                    leave_out(
+                        run,
+                        &run.preset.items[replacer.row],
+                        replacer.condition,
+                        &fault,
+                    );
                     is_whole = false;
                 }
             }
@@ -96,19 +129,37 @@ impl<'a> Replacers<'a> {
 }
 
 impl Replacer<'_> {
-    fn rewrite(&self, run: &mut Run, text: &mut Text, message: Option<Source>) -> Result<bool, PatternFault> {
-        let matches = run.caches.patterns.find(&self.pattern, text, Fingerprint::of(text.as_str()))?;
-        let Some(first) = matches.first() else { return Ok(false) };
+    fn rewrite(
+        &self,
+        run: &mut Run,
+        text: &mut Text,
+        message: Option<Source>,
+    ) -> Result<bool, PatternFault> {
+        let matches =
+            run.caches
+                .patterns
+                .find(&self.pattern, text, Fingerprint::of(text.as_str()))?;
+        let Some(first) = matches.first() else {
+            return Ok(false);
+        };
         let replacement = run.preset.items[self.row].text_in_force();
         if text.len() + matches.len() * replacement.len() > MAX_VALUE {
-            return Err(PatternFault::Failed(format!("its result grew past {} MB", MAX_VALUE >> 20)));
+            return Err(PatternFault::Failed(format!(
+                "its result grew past {} MB",
+                MAX_VALUE >> 20
+            )));
         }
         let hits = &mut run.ledger.findings.entry(self.row).or_default().hits;
         if let Some(message) = message.filter(|_| hits.len() < MAX_EXCERPTS) {
             hits.push((message, Arc::new(Excerpt::of(text, first))));
         }
-        let replacement = Text::with_origin(replacement, Origin::new(Source::Item(self.row)).derived());
-        *text = Match::replace(std::mem::take(text), &matches, vec![replacement; matches.len()]);
+        let replacement =
+            Text::with_origin(replacement, Origin::new(Source::Item(self.row)).derived());
+        *text = Match::replace(
+            std::mem::take(text),
+            &matches,
+            vec![replacement; matches.len()],
+        );
         Ok(true)
     }
 }
@@ -128,18 +179,32 @@ impl Scope {
             Scan::Chat => newest_first.collect(),
             Scan::Last => newest_first.take(1).collect(),
             Scan::Latest(count) => newest_first.take(count).collect(),
-            Scan::LastUser => {
-                newest_first.filter(|&line| history.stored(run, line).role == Role::User).take(1).collect()
-            }
+            Scan::LastUser => newest_first
+                .filter(|&line| history.stored(run, line).role == Role::User)
+                .take(1)
+                .collect(),
         };
         let newest = Fingerprint::of(lines.first().unwrap_or(&0).to_le_bytes());
         let fingerprint = lines.iter().fold(newest, |all, &line| {
-            all.with(history.makings(run, line).unwrap_or_else(|| Fingerprint::of(history.text(run, line).as_str())))
+            all.with(
+                history
+                    .makings(run, line)
+                    .unwrap_or_else(|| Fingerprint::of(history.text(run, line).as_str())),
+            )
         });
-        Self { scan, lines: lines.into_iter().map(|line| (line, None)).collect(), fingerprint }
+        Self {
+            scan,
+            lines: lines.into_iter().map(|line| (line, None)).collect(),
+            fingerprint,
+        }
     }
 
-    fn search(&mut self, run: &mut Run, history: &mut History, condition: &Condition) -> Result<Hits, PatternFault> {
+    fn search(
+        &mut self,
+        run: &mut Run,
+        history: &mut History,
+        condition: &Condition,
+    ) -> Result<Hits, PatternFault> {
         let pattern = pattern(condition, false);
         let key = self.fingerprint.with(pattern.key);
         if let Some(hits) = run.caches.conditions.get(key) {
@@ -149,8 +214,15 @@ impl Scope {
         for &mut (line, ref mut text) in &mut self.lines {
             let text = text.get_or_insert_with(|| history.peek(run, line)).as_str();
             if sieve.as_ref().is_none_or(|sieve| sieve.is_match(text)) {
-                let found = run.caches.patterns.find(&pattern, text, Fingerprint::of(text))?;
-                hits.extend(found.first().map(|found| (line, Arc::new(Excerpt::of(text, found)))));
+                let found = run
+                    .caches
+                    .patterns
+                    .find(&pattern, text, Fingerprint::of(text))?;
+                hits.extend(
+                    found
+                        .first()
+                        .map(|found| (line, Arc::new(Excerpt::of(text, found)))),
+                );
             }
             if hits.len() == MAX_EXCERPTS {
                 break;
@@ -169,30 +241,47 @@ pub fn gate_by_chat(run: &mut Run, history: &mut History) {
         if run.ledger.items[row] != Reason::Sent && !only_displays {
             continue;
         }
-        if !only_displays && parent.is_some_and(|parent| run.ledger.items[parent] == Reason::NoMatch) {
+        if !only_displays
+            && parent.is_some_and(|parent| run.ledger.items[parent] == Reason::NoMatch)
+        {
             run.ledger.items[row] = Reason::NoMatch;
             continue;
         }
         if item.rule.when.is_empty() || item.is_structural() || item.is_history() {
             continue;
         }
-        let scan = if only_displays { None } else { item.rule.scan.or(preset.default_rule.scan) }.unwrap_or_default();
-        let scope = scopes.iter().position(|scope| scope.scan == scan).unwrap_or_else(|| {
-            scopes.push(Scope::new(run, history, scan));
-            scopes.len() - 1
-        });
-        let mut finding = Finding { scan, ..Finding::default() };
+        let scan = if only_displays {
+            None
+        } else {
+            item.rule.scan.or(preset.default_rule.scan)
+        }
+        .unwrap_or_default();
+        let scope = scopes
+            .iter()
+            .position(|scope| scope.scan == scan)
+            .unwrap_or_else(|| {
+                scopes.push(Scope::new(run, history, scan));
+                scopes.len() - 1
+            });
+        let mut finding = Finding {
+            scan,
+            ..Finding::default()
+        };
         for condition in conditions(item) {
             match scopes[scope].search(run, history, condition) {
                 Ok(hits) if hits.is_empty() => finding.lacking.push(condition.to_string()),
                 Ok(hits) => {
-                    finding.hits.extend(hits.iter().map(|(line, words)| (history.source(run, *line), words.clone())));
+                    finding.hits.extend(
+                        hits.iter()
+                            .map(|(line, words)| (history.source(run, *line), words.clone())),
+                    );
                 }
                 Err(fault) => leave_out(run, item, condition, &fault),
             }
         }
         let needs_all = item.rule.matching.or(preset.default_rule.matching) == Some(Matching::All);
-        if !only_displays && (finding.hits.is_empty() || (needs_all && !finding.lacking.is_empty())) {
+        if !only_displays && (finding.hits.is_empty() || (needs_all && !finding.lacking.is_empty()))
+        {
             run.ledger.items[row] = Reason::NoMatch;
         }
         run.ledger.findings.insert(row, finding);

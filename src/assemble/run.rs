@@ -68,7 +68,16 @@ impl<'a> Run<'a> {
         };
         let macros = Expander::new(scene, facts, variables);
         let (ledger, diagnostics, reported) = Default::default();
-        Self { preset, scene, target, macros, caches, ledger, diagnostics, reported }
+        Self {
+            preset,
+            scene,
+            target,
+            macros,
+            caches,
+            ledger,
+            diagnostics,
+            reported,
+        }
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {
@@ -87,11 +96,16 @@ impl<'a> Run<'a> {
 
     /// A further pass over text that has had one, which only SillyTavern makes.
     pub fn expand_again(&mut self, text: Text) -> Text {
-        if self.preset.compat { self.macros.expand(text) } else { text }
+        if self.preset.compat {
+            self.macros.expand(text)
+        } else {
+            text
+        }
     }
 
     pub fn continues_by_prefill(&self) -> bool {
-        self.macros.generation == Generation::Continue && self.target.settings.flag(Setting::ContinuePrefill)
+        self.macros.generation == Generation::Continue
+            && self.target.settings.flag(Setting::ContinuePrefill)
     }
 
     /// What a message takes from the window.
@@ -99,20 +113,33 @@ impl<'a> Run<'a> {
         if message.is_empty() {
             return 0;
         }
-        let split = attachments::has_media(self, message).then(|| attachments::attach(self, message.clone()));
-        let sent = split.as_deref().unwrap_or(std::slice::from_ref(message)).iter();
-        sent.map(|message| self.target.cost(message, &mut self.caches.counter)).sum()
+        let split = attachments::has_media(self, message)
+            .then(|| attachments::attach(self, message.clone()));
+        let sent = split
+            .as_deref()
+            .unwrap_or(std::slice::from_ref(message))
+            .iter();
+        sent.map(|message| self.target.cost(message, &mut self.caches.counter))
+            .sum()
     }
 
     pub fn finish(mut self) -> (Ledger, Vec<Diagnostic>, Variables) {
         let mut seen = FxHashSet::default();
-        for Problem { origin, code, message } in std::mem::take(&mut self.macros.problems) {
+        for Problem {
+            origin,
+            code,
+            message,
+        } in std::mem::take(&mut self.macros.problems)
+        {
             if !seen.insert((origin.source, message.clone())) {
                 continue;
             }
             self.report(match origin.source {
-                Source::Item(index) => Diagnostic { offset: Some(origin.offset), ..Diagnostic::warning(code, message) }
-                    .about(&self.preset.items[index].id),
+                Source::Item(index) => Diagnostic {
+                    offset: Some(origin.offset),
+                    ..Diagnostic::warning(code, message)
+                }
+                .about(&self.preset.items[index].id),
                 source => {
                     let place = self.ledger.describe(source, self.preset, self.scene);
                     Diagnostic::warning(code, format!("{place}: {message}"))

@@ -8,17 +8,24 @@ pub fn fill(run: &mut Run, text: Text) -> Text {
     let (preset, scene) = (run.preset, run.scene);
     let mut values = Vec::new();
     for (span, origin) in text.spans().filter(|(_, origin)| origin.verbatim) {
-        let Source::Item(index) = origin.source else { continue };
+        let Source::Item(index) = origin.source else {
+            continue;
+        };
         let item = &preset.items[index];
         for (range, name) in item.slot_uses(&text[span.clone()]) {
             let slot = &item.slots[name];
             let value = scene.slots.get(name).or(slot.default.as_ref());
             if value.is_none() && slot.required {
-                let message = format!("the slot {{{name}}} has no value; give it one with --set {name}=VALUE");
+                let message = format!(
+                    "the slot {{{name}}} has no value; give it one with --set {name}=VALUE"
+                );
                 run.report(Diagnostic::error("slot-without-value", message).about(&item.id));
                 continue;
             }
-            let origin = Origin { offset: origin.offset + range.start, ..origin.derived() };
+            let origin = Origin {
+                offset: origin.offset + range.start,
+                ..origin.derived()
+            };
             values.push((
                 span.start + range.start..span.start + range.end,
                 Text::with_origin(value.map_or("", String::as_str), origin),

@@ -26,7 +26,10 @@ pub struct PerSecond {
 
 impl PerSecond {
     /// The rates before Gemini 3, which SillyTavern uses for every model.
-    pub const EARLY_GEMINI: Self = Self { audio: 32, video: 263 };
+    pub const EARLY_GEMINI: Self = Self {
+        audio: 32,
+        video: 263,
+    };
 }
 
 /// What the model charges for things that are not text.
@@ -61,7 +64,11 @@ pub struct Cutting {
 impl Cutting {
     /// SillyTavern measures lore against its budget as a request of one message with no role.
     pub fn lore_framing(self) -> usize {
-        if let Formula::TavernJoined { .. } = self.formula { 0 } else { MESSAGE_FRAMING + REPLY_FRAMING }
+        if let Formula::TavernJoined { .. } = self.formula {
+            0
+        } else {
+            MESSAGE_FRAMING + REPLY_FRAMING
+        }
     }
 }
 
@@ -119,7 +126,11 @@ impl Target {
 
     /// What a message costs beside its content.
     pub fn framing(&self, message: &Message, counter: &mut Counter) -> usize {
-        if self.is_flat() { 0 } else { framing(self.encoding, message, counter) }
+        if self.is_flat() {
+            0
+        } else {
+            framing(self.encoding, message, counter)
+        }
     }
 
     /// What a message takes from the window when history is cut.
@@ -129,14 +140,21 @@ impl Target {
             Formula::Request => (framing(encoding, message, counter), &message.parts[..]),
             Formula::TavernFields => (framing(encoding, message, counter) + 1, &message.parts[..]),
             Formula::TavernJoined { discount } => {
-                let fields = [message.voice.as_str(), message.lead()].into_iter().chain(message.name.as_deref());
+                let fields = [message.voice.as_str(), message.lead()]
+                    .into_iter()
+                    .chain(message.name.as_deref());
                 let joined = counter.count(encoding, &fields.collect::<Vec<_>>().join("\n\n"));
-                (joined.saturating_sub(discount), &message.parts[usize::from(!message.lead().is_empty())..])
+                (
+                    joined.saturating_sub(discount),
+                    &message.parts[usize::from(!message.lead().is_empty())..],
+                )
             }
         };
         let parts = rest.iter().map(|part| match &part.content {
             Content::Text(text) => counter.count(encoding, text),
-            Content::Media(media, _) if formula == Formula::Request => self.media_cost(media, counter),
+            Content::Media(media, _) if formula == Formula::Request => {
+                self.media_cost(media, counter)
+            }
             Content::Media(media, _) if media.kind == MediaKind::Image => {
                 tavern_image_cost(media.pixels, self.settings.text(Setting::ImageQuality))
             }
@@ -154,10 +172,10 @@ impl Target {
             return counter.count(self.encoding, text);
         }
         match media.kind {
-            MediaKind::Image => self
-                .tariff
-                .image
-                .cost(media.pixels.unwrap_or(UNKNOWN_PIXELS), self.settings.text(Setting::ImageQuality)),
+            MediaKind::Image => self.tariff.image.cost(
+                media.pixels.unwrap_or(UNKNOWN_PIXELS),
+                self.settings.text(Setting::ImageQuality),
+            ),
             MediaKind::Document => self.tariff.page * media.pages.unwrap_or(1),
             MediaKind::Audio => rates.audio * media.seconds.unwrap_or(UNKNOWN_AUDIO),
             MediaKind::Video => rates.video * media.seconds.unwrap_or(UNKNOWN_VIDEO),
@@ -183,7 +201,10 @@ impl Target {
 }
 
 fn framing(encoding: Encoding, message: &Message, counter: &mut Counter) -> usize {
-    let name = message.name.as_ref().map_or(0, |name| 1 + counter.count(encoding, name));
+    let name = message
+        .name
+        .as_ref()
+        .map_or(0, |name| 1 + counter.count(encoding, name));
     MESSAGE_FRAMING + counter.count(encoding, message.voice.as_str()) + name
 }
 
@@ -193,8 +214,12 @@ fn tavern_image_cost(pixels: Option<(usize, usize)>, quality: &str) -> usize {
         (None, _) | (_, "low") | (Some((..=512, ..=512)), "auto" | "") => TAVERN_IMAGE,
         (Some((width, height)), _) => {
             let scaled = |sides: [f64; 2], by: f64| sides.map(|side| (side * by).round().max(1.0));
-            let fitted = scaled([width as f64, height as f64], 2048.0 / width.min(height).max(1) as f64);
-            let tiles = scaled(fitted, 768.0 / fitted[0].min(fitted[1])).map(|side| (side / 512.0).ceil() as usize);
+            let fitted = scaled(
+                [width as f64, height as f64],
+                2048.0 / width.min(height).max(1) as f64,
+            );
+            let tiles = scaled(fitted, 768.0 / fitted[0].min(fitted[1]))
+                .map(|side| (side / 512.0).ceil() as usize);
             TAVERN_IMAGE + TAVERN_TILE * tiles[0] * tiles[1]
         }
     }

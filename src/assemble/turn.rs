@@ -7,13 +7,17 @@ use regex::Regex;
 use super::run::Run;
 use super::scripts::{Chain, Occasion};
 use super::{Reason, gate, omissions};
-use crate::model::{CardField, ChatMessage, Generation, Role, ScriptTarget, Setting, Source, Text, javascript};
+use crate::model::{
+    CardField, ChatMessage, Generation, Role, ScriptTarget, Setting, Source, Text, javascript,
+};
 use crate::template::{PassOptions, Said, Turn};
 
 static BIAS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\{\{\s*bias(?:\s+(?:"([^"]*)"|'([^']*)'|[^}]*))?\s*\}\}"#).expect("a valid pattern")
+    Regex::new(r#"\{\{\s*bias(?:\s+(?:"([^"]*)"|'([^']*)'|[^}]*))?\s*\}\}"#)
+        .expect("a valid pattern")
 });
-static ANY_MACRO: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}").expect("a valid pattern"));
+static ANY_MACRO: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}").expect("a valid pattern"));
 
 /// What this turn adds outside the chat.
 pub struct TurnTexts {
@@ -28,7 +32,10 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
     run.macros.generation = gate::generation(scene);
 
     let typed = Text::new(&scene.input, Source::Input);
-    let sends = matches!(run.macros.generation, Generation::Normal | Generation::Continue);
+    let sends = matches!(
+        run.macros.generation,
+        Generation::Normal | Generation::Continue
+    );
     let (quiet_prompt, mut sent) = match scene.generation {
         Generation::Quiet => (typed, Text::default()),
         _ => (Text::default(), if sends { typed } else { Text::default() }),
@@ -40,9 +47,21 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
     if scene.generation == Generation::Regenerate {
         remove_last_reply(run);
     }
-    let takes_prefix = run.preset.compat && !matches!(scene.generation, Generation::Continue | Generation::Impersonate);
-    let bias = if takes_prefix { typed_bias(&sent) } else { None };
-    let reply_prefix = if takes_prefix { reply_prefix(run, bias.as_deref(), sent.is_empty()) } else { Text::default() };
+    let takes_prefix = run.preset.compat
+        && !matches!(
+            scene.generation,
+            Generation::Continue | Generation::Impersonate
+        );
+    let bias = if takes_prefix {
+        typed_bias(&sent)
+    } else {
+        None
+    };
+    let reply_prefix = if takes_prefix {
+        reply_prefix(run, bias.as_deref(), sent.is_empty())
+    } else {
+        Text::default()
+    };
 
     if sent.is_empty() && run.macros.generation == Generation::Normal {
         sent = run.raw_setting(Setting::SendIfEmpty).trimmed();
@@ -50,22 +69,39 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
     if !sent.is_empty() {
         send(run, scripts, sent, bias.is_some());
     }
-    let imagined = |message| Turn { message: Said::Stored(message), source: Source::Placeholder, rewritten: None };
+    let imagined = |message| Turn {
+        message: Said::Stored(message),
+        source: Source::Placeholder,
+        rewritten: None,
+    };
     run.macros.chat.extend(scene.ahead.iter().map(imagined));
-    TurnTexts { quiet_prompt, reply_prefix }
+    TurnTexts {
+        quiet_prompt,
+        reply_prefix,
+    }
 }
 
 fn open_chat(run: &mut Run, scripts: &Chain) {
     let scene = run.scene;
     let stored = scene.chat.messages.iter().enumerate();
     run.macros.chat = stored
-        .map(|(index, message)| Turn { message: Said::Stored(message), source: Source::Chat(index), rewritten: None })
+        .map(|(index, message)| Turn {
+            message: Said::Stored(message),
+            source: Source::Chat(index),
+            rewritten: None,
+        })
         .collect();
     run.ledger.chat = scene
         .chat
         .messages
         .iter()
-        .map(|message| if message.hidden { Reason::Hidden } else { Reason::NoHistory })
+        .map(|message| {
+            if message.hidden {
+                Reason::Hidden
+            } else {
+                Reason::NoHistory
+            }
+        })
         .collect();
     if run.macros.chat.is_empty() || scene.chat.opening.is_some() {
         let later = std::mem::take(&mut run.macros.chat);
@@ -74,16 +110,28 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
     }
     omissions::apply(run);
     if run.preset.compat
-        && run.macros.chat.first().is_some_and(|first| !first.message.hidden && first.message.role != Role::User)
+        && run
+            .macros
+            .chat
+            .first()
+            .is_some_and(|first| !first.message.hidden && first.message.role != Role::User)
     {
         // No member has been chosen yet when a group's chat opens.
         let character = scene.group.as_ref().map(|_| String::new());
-        let user =
-            scene.profile.user_at_opening.clone().filter(|_| matches!(run.macros.chat[0].source, Source::Chat(_)));
+        let user = scene
+            .profile
+            .user_at_opening
+            .clone()
+            .filter(|_| matches!(run.macros.chat[0].source, Source::Chat(_)));
         let text = run.macros.chat[0].text();
         run.macros.chat[0].rewritten = Some(run.macros.expand_with(
             text,
-            PassOptions { inside_card: character.is_some(), character, user, ..PassOptions::default() },
+            PassOptions {
+                inside_card: character.is_some(),
+                character,
+                user,
+                ..PassOptions::default()
+            },
         ));
     }
 }
@@ -93,25 +141,53 @@ fn greet(run: &mut Run, scripts: &Chain) {
     let greeters = if scene.group.is_some() {
         &scene.cards[..]
     } else {
-        scene.cards.get(scene.speaker..=scene.speaker).unwrap_or(&[])
+        scene
+            .cards
+            .get(scene.speaker..=scene.speaker)
+            .unwrap_or(&[])
     };
     for card in greeters {
         let written: Vec<CardField> = card.openings().collect();
-        let drawn = if scene.group.is_some() { run.macros.draw(Source::Card(CardField::Greeting(0))) } else { 0.0 };
-        let chosen = scene.chat.opening.filter(|_| scene.group.is_none()).unwrap_or(0);
-        let Some(&field) = written.get(chosen + (drawn * written.len() as f64) as usize) else { continue };
+        let drawn = if scene.group.is_some() {
+            run.macros.draw(Source::Card(CardField::Greeting(0)))
+        } else {
+            0.0
+        };
+        let chosen = scene
+            .chat
+            .opening
+            .filter(|_| scene.group.is_none())
+            .unwrap_or(0);
+        let Some(&field) = written.get(chosen + (drawn * written.len() as f64) as usize) else {
+            continue;
+        };
         let text = Text::new(card.field(field), Source::Card(field));
         let text = match scene.group {
             Some(_) => run.macros.expand_with(
                 text.trimmed(),
-                PassOptions { character: Some(card.name.clone()), inside_card: true, ..PassOptions::default() },
+                PassOptions {
+                    character: Some(card.name.clone()),
+                    inside_card: true,
+                    ..PassOptions::default()
+                },
             ),
             None => scripts.apply(run, text, ScriptTarget::Assistant, Occasion::Storing),
         };
         if !text.is_empty() {
-            let swipes = Some((chosen, if scene.group.is_some() { 1 } else { written.len() }));
-            let message =
-                ChatMessage { name: card.name.clone(), role: Role::Assistant, swipes, ..ChatMessage::default() };
+            let swipes = Some((
+                chosen,
+                if scene.group.is_some() {
+                    1
+                } else {
+                    written.len()
+                },
+            ));
+            let message = ChatMessage {
+                name: card.name.clone(),
+                role: Role::Assistant,
+                swipes,
+                ..ChatMessage::default()
+            };
             run.macros.chat.push(Turn {
                 message: Said::New(message.into()),
                 source: Source::Card(field),
@@ -123,9 +199,14 @@ fn greet(run: &mut Run, scripts: &Chain) {
 
 fn remove_last_reply(run: &mut Run) {
     let in_group = run.scene.group.is_some();
-    let round = run.macros.chat.last().and_then(|last| last.message.round.clone());
+    let round = run
+        .macros
+        .chat
+        .last()
+        .and_then(|last| last.message.round.clone());
     let is_replaced = |turn: &mut Turn| {
-        let other_round = round.is_some() && turn.message.round.is_some() && turn.message.round != round;
+        let other_round =
+            round.is_some() && turn.message.round.is_some() && turn.message.round != round;
         turn.message.role != Role::User && !(in_group && (turn.message.hidden || other_round))
     };
     while let Some(turn) = run.macros.chat.pop_if(is_replaced) {
@@ -138,29 +219,48 @@ fn remove_last_reply(run: &mut Run) {
 
 /// What the `{{bias "…"}}` macros in the send box ask the reply to start with.
 fn typed_bias(sent: &str) -> Option<String> {
-    let quoted =
-        |found: regex::Captures| found.get(1).or(found.get(2)).map_or(String::new(), |text| text.as_str().to_owned());
+    let quoted = |found: regex::Captures| {
+        found
+            .get(1)
+            .or(found.get(2))
+            .map_or(String::new(), |text| text.as_str().to_owned())
+    };
     let biases: Vec<String> = BIAS.captures_iter(sent).map(quoted).collect();
     (!biases.is_empty()).then(|| format!(" {}", biases.join(" ")))
 }
 
 fn reply_prefix(run: &mut Run, typed: Option<&str>, box_is_empty: bool) -> Text {
     let swiped = usize::from(run.macros.generation == Generation::Swipe);
-    let mut earlier = run.macros.chat.iter().rev().skip(swiped).map(|turn| &turn.message);
-    let stored =
-        earlier.find(|message| message.hidden || message.role != Role::Assistant).map(|message| message.bias.as_str());
+    let mut earlier = run
+        .macros
+        .chat
+        .iter()
+        .rev()
+        .skip(swiped)
+        .map(|turn| &turn.message);
+    let stored = earlier
+        .find(|message| message.hidden || message.role != Role::Assistant)
+        .map(|message| message.bias.as_str());
     let stored = stored.filter(|bias| box_is_empty && !javascript::trim(bias).is_empty());
-    let prefix = Text::new(typed.or(stored).unwrap_or(&run.scene.profile.reply_prefix), Source::ReplyPrefix);
+    let prefix = Text::new(
+        typed.or(stored).unwrap_or(&run.scene.profile.reply_prefix),
+        Source::ReplyPrefix,
+    );
     run.macros.expand(prefix)
 }
 
 fn send(run: &mut Run, scripts: &Chain, typed: Text, has_bias: bool) {
     let without_macros = |text: Text| {
-        let macros = ANY_MACRO.find_iter(&text).map(|found| found.range()).collect();
+        let macros = ANY_MACRO
+            .find_iter(&text)
+            .map(|found| found.range())
+            .collect();
         text.without(macros).trimmed()
     };
     let hidden = has_bias && without_macros(typed.clone()).is_empty();
-    let source = typed.origin_at(0).map_or(Source::Input, |origin| origin.source);
+    let source = typed
+        .origin_at(0)
+        .map_or(Source::Input, |origin| origin.source);
     let text = if hidden {
         Text::new(" ", source)
     } else {
@@ -176,5 +276,9 @@ fn send(run: &mut Run, scripts: &Chain, typed: Text, has_bias: bool) {
         sent_at: Some(run.scene.now.timestamp().to_string()),
         ..ChatMessage::default()
     };
-    run.macros.chat.push(Turn { message: Said::New(message.into()), source, rewritten: Some(text) });
+    run.macros.chat.push(Turn {
+        message: Said::New(message.into()),
+        source,
+        rewritten: Some(text),
+    });
 }

@@ -18,7 +18,12 @@ struct Walk<'a, 'r> {
 
 pub fn expand_in_order<'a>(run: &mut Run<'a>, card: &CardTexts) -> Vec<Entry<'a>> {
     let rows = 0..run.preset.items.len();
-    let mut walk = Walk { owners: owners(run.preset), run, card, entries: Vec::new() };
+    let mut walk = Walk {
+        owners: owners(run.preset),
+        run,
+        card,
+        entries: Vec::new(),
+    };
     walk.rows(rows);
     walk.entries
 }
@@ -29,7 +34,10 @@ impl Walk<'_, '_> {
         while let Some(row) = rows.next() {
             let index = gate::original(preset, row);
             let item = &*preset.items[index];
-            let (whole, is_out) = (0..item.text_in_force().len(), self.run.ledger.items[row] != Reason::Sent);
+            let (whole, is_out) = (
+                0..item.text_in_force().len(),
+                self.run.ledger.items[row] != Reason::Sent,
+            );
             match item.kind {
                 // The main prompt always keeps its place, for the card's own prompt and the Author's Note.
                 _ if is_out && preset.compat && *item.id == *compat::MAIN && item.listed => {
@@ -38,15 +46,21 @@ impl Walk<'_, '_> {
                 _ if is_out => {}
                 Kind::Prompt => self.push_own_text(row, whole),
                 Kind::Marker(Marker::ChatHistory) => self.push(row, Fill::History, Text::default()),
-                Kind::Marker(Marker::DialogueExamples) => self.push(row, Fill::Examples, Text::default()),
+                Kind::Marker(Marker::DialogueExamples) => {
+                    self.push(row, Fill::Examples, Text::default())
+                }
                 Kind::Marker(_) => {
                     // Stray content on a marker is never sent, but its macros run.
-                    self.run.expand_again(Text::new(&item.text, Source::Item(index)));
+                    self.run
+                        .expand_again(Text::new(&item.text, Source::Item(index)));
                     self.push(row, Fill::Text, Text::default());
                 }
-                Kind::Card(card) if scene.casting(&scene.cards[card]).tree.is_none() => self.push_fields(row, card),
+                Kind::Card(card) if scene.casting(&scene.cards[card]).tree.is_none() => {
+                    self.push_fields(row, card)
+                }
                 Kind::Chat | Kind::CardPrompts => {
-                    let (placeholder, below) = (item.placeholder(), row + 1..preset.subtree(row).end);
+                    let (placeholder, below) =
+                        (item.placeholder(), row + 1..preset.subtree(row).end);
                     self.push_own_text(row, 0..placeholder.start);
                     rows.start = below.end;
                     self.fill_node(row, below);
@@ -62,7 +76,11 @@ impl Walk<'_, '_> {
         if self.run.preset.items[row].kind == Kind::Chat {
             self.push(row, Fill::History, Text::default());
         } else if below.is_empty() {
-            let in_context = scene.cards.iter().enumerate().filter(|(_, card)| scene.casting(card).in_context);
+            let in_context = scene
+                .cards
+                .iter()
+                .enumerate()
+                .filter(|(_, card)| scene.casting(card).in_context);
             in_context.for_each(|(card, _)| self.push_fields(row, card));
         } else {
             self.rows(below);
@@ -74,10 +92,18 @@ impl Walk<'_, '_> {
         let index = gate::original(preset, row);
         let item = &*preset.items[index];
         text.claim(index);
-        let voice = preset.role(&item.role).map_or_else(|| Voice::from(&*item.role), Voice::from);
+        let voice = preset
+            .role(&item.role)
+            .map_or_else(|| Voice::from(&*item.role), Voice::from);
         // The chat has no position to choose, and its frame stays with it.
         let item = Some(item).filter(|item| !(item.kind == Kind::Chat && fill == Fill::Text));
-        self.entries.push(Entry { row: Some(row), item, fill, voice, text });
+        self.entries.push(Entry {
+            row: Some(row),
+            item,
+            fill,
+            voice,
+            text,
+        });
     }
 
     fn push_own_text(&mut self, row: usize, range: Range<usize>) {
@@ -85,23 +111,40 @@ impl Walk<'_, '_> {
         let index = gate::original(preset, row);
         let item = &preset.items[index];
         let owner = self.owners[row].map(|card| &scene.cards[card]);
-        let syntax = owner.and_then(|card| scene.casting(card).tree).map_or(preset.syntax, |tree| tree.syntax);
+        let syntax = owner
+            .and_then(|card| scene.casting(card).tree)
+            .map_or(preset.syntax, |tree| tree.syntax);
         let options = PassOptions {
             syntax: Some(syntax),
-            character: owner.map(|card| card.name.clone()).or_else(|| preset.owner.clone()),
+            character: owner
+                .map(|card| card.name.clone())
+                .or_else(|| preset.owner.clone()),
             ..PassOptions::default()
         };
-        let origin = Origin { offset: range.start, ..Origin::new(Source::Item(index)) };
-        let mut text = self.run.macros.expand_with(Text::with_origin(&item.text_in_force()[range], origin), options);
+        let origin = Origin {
+            offset: range.start,
+            ..Origin::new(Source::Item(index))
+        };
+        let mut text = self.run.macros.expand_with(
+            Text::with_origin(&item.text_in_force()[range], origin),
+            options,
+        );
         if syntax == Syntax::TavernAi {
-            text = self.run.macros.run_blocks(text, &mut self.run.caches.patterns.sandbox);
+            text = self
+                .run
+                .macros
+                .run_blocks(text, &mut self.run.caches.patterns.sandbox);
         }
         // Slots wait for the last pass, and SillyTavern gives an in-chat prompt another.
         if !(preset.compat && item.position == Position::InChat) {
             text = slots::fill(self.run, text);
         }
         let is_blank_frame = item.is_structural() && text.trim().is_empty();
-        let text = if item.trim || is_blank_frame { text.trimmed() } else { text };
+        let text = if item.trim || is_blank_frame {
+            text.trimmed()
+        } else {
+            text
+        };
         if !(is_blank_frame && item.kind == Kind::Chat) {
             self.push(row, Fill::Text, text);
         }
@@ -109,15 +152,31 @@ impl Walk<'_, '_> {
 
     fn push_fields(&mut self, row: usize, card: usize) {
         let scene = self.run.scene;
-        let CardTexts { description, personality, scenario, .. } = self.card;
-        for (field, alone) in CardField::IN_PLACE_OF_TREE.into_iter().zip([description, personality, scenario]) {
+        let CardTexts {
+            description,
+            personality,
+            scenario,
+            ..
+        } = self.card;
+        for (field, alone) in
+            CardField::IN_PLACE_OF_TREE
+                .into_iter()
+                .zip([description, personality, scenario])
+        {
             // A chat's own scenario stands for all the cards', once.
             let is_replaced = scene.chat.metadata.fields.contains_key(&field);
             let text = if scene.cards.len() == 1 || (is_replaced && card == scene.speaker) {
                 alone.clone()
             } else {
-                let written = if is_replaced { "" } else { scene.cards[card].field(field) };
-                self.run.macros.card_pass(Text::new(written, Source::Card(field)).trimmed(), Some(&scene.cards[card]))
+                let written = if is_replaced {
+                    ""
+                } else {
+                    scene.cards[card].field(field)
+                };
+                self.run.macros.card_pass(
+                    Text::new(written, Source::Card(field)).trimmed(),
+                    Some(&scene.cards[card]),
+                )
             };
             self.push(row, Fill::Text, text);
         }

@@ -221,13 +221,29 @@ pub struct Options {
     #[arg(long, global = true, help_heading = "Privacy and history")]
     counts_only: bool,
     /// Never send this participant's messages
-    #[arg(long, global = true, value_name = "NAME", help_heading = "Privacy and history")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME",
+        help_heading = "Privacy and history"
+    )]
     leave_out: Vec<String>,
     /// Ignore the last message that holds this text, and all before it
-    #[arg(long, global = true, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Privacy and history")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "TEXT",
+        allow_hyphen_values = true,
+        help_heading = "Privacy and history"
+    )]
     reset_marker: Option<String>,
     /// Cut old history this many messages at a time, so that the cached prefix holds
-    #[arg(long, global = true, value_name = "N", help_heading = "Privacy and history")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "N",
+        help_heading = "Privacy and history"
+    )]
     stride: Option<u32>,
 
     /// Where overrides are kept [env: PROMPTREE_PROMPTS_DIR]
@@ -239,11 +255,15 @@ pub struct Options {
 }
 
 fn generation_parser() -> impl TypedValueParser<Value = Generation> {
-    PossibleValuesParser::new(<Generation as strum::VariantNames>::VARIANTS).try_map(|name| name.parse::<Generation>())
+    PossibleValuesParser::new(<Generation as strum::VariantNames>::VARIANTS)
+        .try_map(|name| name.parse::<Generation>())
 }
 
 fn slot_value(argument: &str) -> Result<(String, String), &'static str> {
-    argument.split_once('=').map(|(slot, value)| (slot.to_owned(), value.to_owned())).ok_or("write it as SLOT=VALUE")
+    argument
+        .split_once('=')
+        .map(|(slot, value)| (slot.to_owned(), value.to_owned()))
+        .ok_or("write it as SLOT=VALUE")
 }
 
 fn time(argument: &str) -> Result<Timestamp, &'static str> {
@@ -252,9 +272,11 @@ fn time(argument: &str) -> Result<Timestamp, &'static str> {
 
 impl Options {
     fn given_prompts_dir(&self) -> Option<PathBuf> {
-        self.prompts_dir
-            .clone()
-            .or_else(|| std::env::var_os("PROMPTREE_PROMPTS_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from))
+        self.prompts_dir.clone().or_else(|| {
+            std::env::var_os("PROMPTREE_PROMPTS_DIR")
+                .filter(|dir| !dir.is_empty())
+                .map(PathBuf::from)
+        })
     }
 
     /// A config that cannot be read stops every command that could show a text.
@@ -268,7 +290,9 @@ impl Options {
     }
 
     pub fn selection(&self, preset: String) -> Result<Selection, Failure> {
-        let folders = Folders::of_user().ok_or(Failure::Unusable("there is no home folder; set HOME".to_owned()))?;
+        let folders = Folders::of_user().ok_or(Failure::Unusable(
+            "there is no home folder; set HOME".to_owned(),
+        ))?;
         let config = Config::load(&folders)?;
         let prompts_dir = match self.given_prompts_dir() {
             _ if self.no_overrides => None,
@@ -283,7 +307,11 @@ impl Options {
             tavern,
             persona: self.persona.clone(),
             cards: self.card.clone(),
-            context: self.out_of_context.iter().map(|name| (name.clone(), false)).collect(),
+            context: self
+                .out_of_context
+                .iter()
+                .map(|name| (name.clone(), false))
+                .collect(),
             group: self.group.clone(),
             speaker: self.speaker.clone(),
             chat: self.chat.clone(),
@@ -300,7 +328,10 @@ impl Options {
             provider: self.provider.as_deref().map(Provider::from),
             model: self.model.clone(),
             context: self.context.map(|size| size as usize),
-            now: self.now.unwrap_or_else(Timestamp::now).to_zoned_datetime(TimeZone::system()),
+            now: self
+                .now
+                .unwrap_or_else(Timestamp::now)
+                .to_zoned_datetime(TimeZone::system()),
             seed: self.seed.unwrap_or(0),
             warm: self.warm,
             left_out: self.leave_out.clone(),
@@ -308,25 +339,56 @@ impl Options {
             counts_only: self.counts_only || config.privacy.counts_only,
             ..Scene::default()
         };
-        staging.settings.set(Setting::ResetMarker, self.reset_marker.clone().map(SettingValue::Text));
-        staging.settings.set(Setting::Tier, self.tier.map(|tier| SettingValue::Number(tier.into())));
-        staging.settings.set(Setting::Stride, self.stride.map(|count| SettingValue::Number(count.into())));
+        staging.settings.set(
+            Setting::ResetMarker,
+            self.reset_marker.clone().map(SettingValue::Text),
+        );
+        staging.settings.set(
+            Setting::Tier,
+            self.tier.map(|tier| SettingValue::Number(tier.into())),
+        );
+        staging.settings.set(
+            Setting::Stride,
+            self.stride.map(|count| SettingValue::Number(count.into())),
+        );
         for (slot, value) in &self.set {
             files.slots.retain(|(earlier, _)| earlier != slot);
             match value.strip_prefix('@') {
-                Some(path) if !path.starts_with('@') => files.slots.push((slot.clone(), path.into())),
-                escaped => drop(staging.slots.insert(slot.clone(), escaped.unwrap_or(value).to_owned())),
+                Some(path) if !path.starts_with('@') => {
+                    files.slots.push((slot.clone(), path.into()))
+                }
+                escaped => drop(
+                    staging
+                        .slots
+                        .insert(slot.clone(), escaped.unwrap_or(value).to_owned()),
+                ),
             }
         }
         let slots = files.slots.iter().map(|(_, path)| path);
-        let scene = self.card.iter().chain(&self.group).chain(&self.chat).chain(&self.lorebook).chain(&self.tools);
-        let paths = scene.chain(slots).map(PathBuf::as_path).chain([Path::new(&preset)]);
+        let scene = self
+            .card
+            .iter()
+            .chain(&self.group)
+            .chain(&self.chat)
+            .chain(&self.lorebook)
+            .chain(&self.tools);
+        let paths = scene
+            .chain(slots)
+            .map(PathBuf::as_path)
+            .chain([Path::new(&preset)]);
         if paths.filter(|path| is_standard_input(path)).count() > 1 {
             return Err(Failure::Unusable(
                 "standard input can stand for one file only, and - is given twice".to_owned(),
             ));
         }
-        Ok(Selection { folders, preset, manager: self.manager.clone(), prompts_dir, files, staging }
-            .with_cast_of_named_chat())
+        Ok(Selection {
+            folders,
+            preset,
+            manager: self.manager.clone(),
+            prompts_dir,
+            files,
+            staging,
+        }
+        .with_cast_of_named_chat())
     }
 }

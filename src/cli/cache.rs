@@ -19,13 +19,20 @@ pub struct Arguments {
 }
 
 pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
-    let (workspace, caches) = (options.selection(arguments.preset)?.open()?, &mut Caches::default());
+    let (workspace, caches) = (
+        options.selection(arguments.preset)?.open()?,
+        &mut Caches::default(),
+    );
     // Otherwise a lore entry is described by the words that it matched in the chat.
-    let scene = Scene { counts_only: true, ..workspace.scene.scene.clone() };
+    let scene = Scene {
+        counts_only: true,
+        ..workspace.scene.scene.clone()
+    };
     let report = Report::build(in_state(&workspace.file.saved, options)?, scene, caches);
     output::report_without_text(workspace.notices().chain(report.diagnostics()))?;
     let prefix = Prefix::of(&report, caches);
-    let line = |(heading, words): (&str, String)| format!("{heading:<15}{}\n", visible::line(&words));
+    let line =
+        |(heading, words): (&str, String)| format!("{heading:<15}{}\n", visible::line(&words));
     output::print(&if arguments.json {
         output::json(&prefix.json(&report, caches))
     } else {

@@ -107,11 +107,22 @@ pub struct GroupSettings {
 const GREETING: &str = "greeting_";
 
 fn field(name: &str) -> Result<CardField, String> {
-    let known = card_field_keys().find(|(_, key)| *key == name).map(|(field, _)| field);
-    known.or_else(|| Some(CardField::Greeting(name.strip_prefix(GREETING)?.parse().ok()?))).ok_or_else(|| {
-        let keys: Vec<&str> = card_field_keys().map(|(_, key)| key).collect();
-        format!("it is one of {}, or {GREETING}N for an alternate greeting", keys.join(", "))
-    })
+    let known = card_field_keys()
+        .find(|(_, key)| *key == name)
+        .map(|(field, _)| field);
+    known
+        .or_else(|| {
+            Some(CardField::Greeting(
+                name.strip_prefix(GREETING)?.parse().ok()?,
+            ))
+        })
+        .ok_or_else(|| {
+            let keys: Vec<&str> = card_field_keys().map(|(_, key)| key).collect();
+            format!(
+                "it is one of {}, or {GREETING}N for an alternate greeting",
+                keys.join(", ")
+            )
+        })
 }
 
 fn name_of(field: CardField) -> String {
@@ -126,59 +137,106 @@ pub fn run_card(options: &Options, command: CardCommand) -> Result<(), Failure> 
     let path = options.selection(String::new())?.find_card(file)?;
     let card = load_card(&path)?;
     match command {
-        CardCommand::Show { field: Some(field), .. } => {
-            output::print(&format!("{}\n", output::prompt_text(card.field(field))))
-        }
+        CardCommand::Show {
+            field: Some(field), ..
+        } => output::print(&format!("{}\n", output::prompt_text(card.field(field)))),
         CardCommand::Show { field: None, .. } => {
             let mut text = format!("{}\n", visible::line(&card.name));
             for (field, words) in card.fields.iter().filter(|(_, words)| !words.is_empty()) {
-                _ = writeln!(text, "\n[{}]\n{}", name_of(*field), output::prompt_text(&words.replace("\r\n", "\n")));
+                _ = writeln!(
+                    text,
+                    "\n[{}]\n{}",
+                    name_of(*field),
+                    output::prompt_text(&words.replace("\r\n", "\n"))
+                );
             }
             output::print(&text)
         }
         CardCommand::Set { field, .. } => {
-            save_card_field(&path, &card.key, field, &standard_input()?).map(drop).map_err(refused)
+            save_card_field(&path, &card.key, field, &standard_input()?)
+                .map(drop)
+                .map_err(refused)
         }
     }
 }
 
 pub fn run_group(options: &Options, command: GroupCommand) -> Result<(), Failure> {
     let selection = options.selection(String::new())?;
-    let open = |given: &Path| selection.find_group(given).and_then(|path| Ok((load_group(&path)?, path)));
+    let open = |given: &Path| {
+        selection
+            .find_group(given)
+            .and_then(|path| Ok((load_group(&path)?, path)))
+    };
     let save = |path: &Path, change: &dyn Fn(&mut GroupFile) -> Result<(), Refusal>| {
         save_group(path, change).map(drop).map_err(refused)
     };
-    let for_each = |Members { file, members }: Members,
-                    change: &dyn Fn(&mut GroupFile, &str) -> Result<(), Refusal>| {
-        let (group, path) = open(&file)?;
-        save(&path, &|changed| members.iter().try_for_each(|member| change(changed, &key(&selection, &group, member))))
-    };
+    let for_each =
+        |Members { file, members }: Members,
+         change: &dyn Fn(&mut GroupFile, &str) -> Result<(), Refusal>| {
+            let (group, path) = open(&file)?;
+            save(&path, &|changed| {
+                members
+                    .iter()
+                    .try_for_each(|member| change(changed, &key(&selection, &group, member)))
+            })
+        };
     match command {
         GroupCommand::Show { file } => output::print(&described(&open(&file)?.0)),
         GroupCommand::Add(Members { file, members }) => {
-            let files = members.iter().map(|card| selection.member_file(card)).collect::<Result<Vec<_>, _>>()?;
-            save(&open(&file)?.1, &|group| files.iter().try_for_each(|file| group.add(file)))
+            let files = members
+                .iter()
+                .map(|card| selection.member_file(card))
+                .collect::<Result<Vec<_>, _>>()?;
+            save(&open(&file)?.1, &|group| {
+                files.iter().try_for_each(|file| group.add(file))
+            })
         }
         GroupCommand::Remove(members) => for_each(members, &GroupFile::remove),
         GroupCommand::Mute(members) => for_each(members, &|group, key| group.mute(key, true)),
         GroupCommand::Unmute(members) => for_each(members, &|group, key| group.mute(key, false)),
-        GroupCommand::Move { file, member, place } => {
-            for_each(Members { file, members: vec![member] }, &|group, key| group.shift(key, place as usize - 1))
-        }
+        GroupCommand::Move {
+            file,
+            member,
+            place,
+        } => for_each(
+            Members {
+                file,
+                members: vec![member],
+            },
+            &|group, key| group.shift(key, place as usize - 1),
+        ),
         GroupCommand::Set { file, settings } => {
             let (group, path) = open(&file)?;
             if let Some(scenario) = &settings.scenario {
-                let chat = selection.files.chat.clone().or(group.open_chat.map(PathBuf::from));
-                let chat = chat.ok_or(Failure::Unusable("a scenario is kept in a chat; add --chat".to_owned()))?;
-                chats::save_scenario(&selection.with_group(&path).find_chat(&chat)?, true, scenario)
-                    .map_err(refused)?;
+                let chat = selection
+                    .files
+                    .chat
+                    .clone()
+                    .or(group.open_chat.map(PathBuf::from));
+                let chat = chat.ok_or(Failure::Unusable(
+                    "a scenario is kept in a chat; add --chat".to_owned(),
+                ))?;
+                chats::save_scenario(
+                    &selection.with_group(&path).find_chat(&chat)?,
+                    true,
+                    scenario,
+                )
+                .map_err(refused)?;
             }
             save(&path, &|GroupFile { group, .. }| {
                 group.strategy = settings.strategy.unwrap_or(group.strategy);
                 group.mode = settings.mode.unwrap_or(group.mode);
-                group.allows_self_responses = settings.self_responses.unwrap_or(group.allows_self_responses);
-                settings.prefix.iter().for_each(|prefix| group.prefix.clone_from(prefix));
-                settings.suffix.iter().for_each(|suffix| group.suffix.clone_from(suffix));
+                group.allows_self_responses = settings
+                    .self_responses
+                    .unwrap_or(group.allows_self_responses);
+                settings
+                    .prefix
+                    .iter()
+                    .for_each(|prefix| group.prefix.clone_from(prefix));
+                settings
+                    .suffix
+                    .iter()
+                    .for_each(|suffix| group.suffix.clone_from(suffix));
                 Ok(())
             })
         }
@@ -188,14 +246,22 @@ pub fn run_group(options: &Options, command: GroupCommand) -> Result<(), Failure
 /// A member can be named by its file, even if that is missing, or by the name on its card.
 fn key(selection: &Selection, group: &GroupFile, given: &Path) -> String {
     let spelt = [given.to_string_lossy().into_owned(), stem(given)];
-    let listed = spelt.iter().find(|key| group.position(key).is_ok()).cloned();
-    listed.or_else(|| selection.find_card(given).ok().map(|path| stem(&path))).unwrap_or_else(|| spelt[0].clone())
+    let listed = spelt
+        .iter()
+        .find(|key| group.position(key).is_ok())
+        .cloned();
+    listed
+        .or_else(|| selection.find_card(given).ok().map(|path| stem(&path)))
+        .unwrap_or_else(|| spelt[0].clone())
 }
 
 fn described(GroupFile { group, members, .. }: &GroupFile) -> String {
     let member = |(file, place): (&String, usize)| {
         let is_muted = group.muted.contains(&stem(Path::new(file)));
-        format!("{place:>2}  {file}{}", if is_muted { "  muted" } else { "" })
+        format!(
+            "{place:>2}  {file}{}",
+            if is_muted { "  muted" } else { "" }
+        )
     };
     let settings = [
         format!("strategy: {}", group.strategy),
@@ -204,6 +270,11 @@ fn described(GroupFile { group, members, .. }: &GroupFile) -> String {
         format!("suffix: {:?}", group.suffix),
         format!("self-responses: {}", group.allows_self_responses),
     ];
-    let lines = [group.name.clone()].into_iter().chain(members.iter().zip(1..).map(member)).chain(settings);
-    lines.map(|line| format!("{}\n", visible::line(&line))).collect()
+    let lines = [group.name.clone()]
+        .into_iter()
+        .chain(members.iter().zip(1..).map(member))
+        .chain(settings);
+    lines
+        .map(|line| format!("{}\n", visible::line(&line)))
+        .collect()
 }

@@ -87,16 +87,34 @@ pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
         Command::Convert { from, to } => convert(selection, &from, &to),
         Command::List { folder, json } => list(&selection, folder, json),
         Command::Branch(forking) => fork(&selection, find(&forking.chat)?, forking, Fork::Branch),
-        Command::Checkpoint(forking) => fork(&selection, find(&forking.chat)?, forking, Fork::Checkpoint),
+        Command::Checkpoint(forking) => {
+            fork(&selection, find(&forking.chat)?, forking, Fork::Checkpoint)
+        }
         Command::Rename { chat, name } => {
-            let renamed = selection.rename_chat(&find(&chat)?.0, &name).map_err(refused)?;
-            renamed.repaired.iter().for_each(|path| output::tell(&format!("repaired links in {}", path.display())));
-            renamed.unread.iter().for_each(|error| output::tell(&format!("warning: no links repaired in {error}")));
+            let renamed = selection
+                .rename_chat(&find(&chat)?.0, &name)
+                .map_err(refused)?;
+            renamed
+                .repaired
+                .iter()
+                .for_each(|path| output::tell(&format!("repaired links in {}", path.display())));
+            renamed
+                .unread
+                .iter()
+                .for_each(|error| output::tell(&format!("warning: no links repaired in {error}")));
             print_path(&renamed.path)
         }
         Command::Pin { chat, preset } => {
-            let file = Selection { preset, ..selection.clone() }.open_preset()?;
-            Ok(bookmarks::pin(&selection.folders, &find(&chat)?.0, Some(file.key()))?)
+            let file = Selection {
+                preset,
+                ..selection.clone()
+            }
+            .open_preset()?;
+            Ok(bookmarks::pin(
+                &selection.folders,
+                &find(&chat)?.0,
+                Some(file.key()),
+            )?)
         }
         Command::Unpin(chat) => Ok(bookmarks::pin(&selection.folders, &find(&chat)?.0, None)?),
         Command::Speakers { json } => speakers(&selection, json),
@@ -116,11 +134,18 @@ fn convert(mut selection: Selection, from: &Path, to: &Path) -> Result<(), Failu
     let from = selection.find_chat(from)?;
     selection.files.chat = None;
     let scene = selection.open_scene()?.scene;
-    let speakers = Speakers { user: scene.user(), character: scene.character() };
+    let speakers = Speakers {
+        user: scene.user(),
+        character: scene.character(),
+    };
     let converted = chats::convert(&from, to, &speakers, scene.now.timestamp())?;
     output::report(&converted.notices, false)?;
     for (path, count) in converted.written {
-        output::tell(&format!("wrote {}: {}", path.display(), counted(count, "message")));
+        output::tell(&format!(
+            "wrote {}: {}",
+            path.display(),
+            counted(count, "message")
+        ));
     }
     Ok(())
 }
@@ -132,31 +157,59 @@ fn fork(
     kind: Fork,
 ) -> Result<(), Failure> {
     output::report(&notices, false)?;
-    let name = forking.name.unwrap_or_else(|| chats::free_name(&parent, kind));
-    print_path(&selection.fork_chat(&parent, kind, forking.at, &name).map_err(refused)?)
+    let name = forking
+        .name
+        .unwrap_or_else(|| chats::free_name(&parent, kind));
+    print_path(
+        &selection
+            .fork_chat(&parent, kind, forking.at, &name)
+            .map_err(refused)?,
+    )
 }
 
 fn list(selection: &Selection, folder: Option<PathBuf>, as_json: bool) -> Result<(), Failure> {
     let paths = match folder {
-        Some(folder) if !folder.is_dir() => return Err(FileError::new(&folder, "there is no such folder").into()),
+        Some(folder) if !folder.is_dir() => {
+            return Err(FileError::new(&folder, "there is no such folder").into());
+        }
         None if selection.files.tavern.is_some() => selection.chats()?,
         None if !selection.files.cards.is_empty() || selection.files.group.is_some() => {
-            return Err(Failure::Unusable("to list the chats of a card or a group, add --tavern".to_owned()));
+            return Err(Failure::Unusable(
+                "to list the chats of a card or a group, add --tavern".to_owned(),
+            ));
         }
         folder => chats::chats_in(folder.as_deref().unwrap_or(Path::new("."))),
     };
     let (mut rows, mut text) = (Vec::new(), String::new());
     for path in paths {
-        let Ok(summary) = chats::summary(&path).inspect_err(|error| output::tell(&format!("warning: {error}"))) else {
+        let Ok(summary) =
+            chats::summary(&path).inspect_err(|error| output::tell(&format!("warning: {error}")))
+        else {
             continue;
         };
         output::report(&summary.notices, false)?;
-        let (modified, preset) = (chats::modified(&path), bookmarks::pinned(&selection.folders, &path)?);
-        let local = modified.map(|time| time.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string());
-        let parent = summary.parent.iter().map(|parent| format!("  from \"{parent}\""));
-        let remarks: String = parent.chain(preset.iter().map(|preset| format!("  pinned to {preset}"))).collect();
+        let (modified, preset) = (
+            chats::modified(&path),
+            bookmarks::pinned(&selection.folders, &path)?,
+        );
+        let local = modified.map(|time| {
+            time.to_zoned_datetime(TimeZone::system())
+                .strftime("%F %R")
+                .to_string()
+        });
+        let parent = summary
+            .parent
+            .iter()
+            .map(|parent| format!("  from \"{parent}\""));
+        let remarks: String = parent
+            .chain(preset.iter().map(|preset| format!("  pinned to {preset}")))
+            .collect();
         let count = with_commas(summary.messages);
-        let line = format!("{count:>6}  {}  {}{remarks}", local.unwrap_or_default(), path.display());
+        let line = format!(
+            "{count:>6}  {}  {}{remarks}",
+            local.unwrap_or_default(),
+            path.display()
+        );
         _ = writeln!(text, "{}", visible::line(&line));
         rows.push(json!({
             "name": path.file_stem().map(|name| name.to_string_lossy()),
@@ -167,27 +220,44 @@ fn list(selection: &Selection, folder: Option<PathBuf>, as_json: bool) -> Result
             "preset": preset,
         }));
     }
-    output::print(&if as_json { output::json(&json!({ "chats": rows })) } else { text })
+    output::print(&if as_json {
+        output::json(&json!({ "chats": rows }))
+    } else {
+        text
+    })
 }
 
 fn speakers(selection: &Selection, as_json: bool) -> Result<(), Failure> {
     let loaded = selection.open_scene()?;
     let (scene, round) = (&loaded.scene, &loaded.round);
-    let group = scene.group.as_ref().ok_or(Failure::Unusable("give --group, or --card twice or more".to_owned()))?;
-    output::report(loaded.notices.iter().filter(|notice| notice.code != "no-speaker"), false)?;
+    let group = scene.group.as_ref().ok_or(Failure::Unusable(
+        "give --group, or --card twice or more".to_owned(),
+    ))?;
+    output::report(
+        loaded
+            .notices
+            .iter()
+            .filter(|notice| notice.code != "no-speaker"),
+        false,
+    )?;
     if as_json {
         let row = |Turn { member, why }: &Turn| {
             let card = &scene.cards[*member];
             json!({ "name": card.name, "card": card.key, "reason": why.to_string() })
         };
-        let [speakers, silent] = [&round.turns, &round.silent].map(|turns| turns.iter().map(row).collect::<Value>());
+        let [speakers, silent] =
+            [&round.turns, &round.silent].map(|turns| turns.iter().map(row).collect::<Value>());
         let strategy = group.strategy.to_string();
         return output::print(&output::json(
             &json!({ "strategy": strategy, "seed": scene.seed, "speakers": speakers, "silent": silent }),
         ));
     }
     let mut text = format!("{} order, --seed {}\n", group.strategy, scene.seed);
-    let replying = round.turns.iter().zip(1..).map(|(turn, place): (_, usize)| (place.to_string(), turn));
+    let replying = round
+        .turns
+        .iter()
+        .zip(1..)
+        .map(|(turn, place): (_, usize)| (place.to_string(), turn));
     for (place, turn) in replying.chain(round.silent.iter().map(|turn| ("-".to_owned(), turn))) {
         _ = writeln!(
             text,

@@ -69,14 +69,19 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
         change(&selection, |file| {
             let Findings { problems, .. } = examine(file, &workspace.scene, options, &arguments)?;
             let shown = problems.iter().filter(|problem| arguments.shows(problem));
-            let (edits, count) = Diagnostic::fixes(shown, &file.saved, |item, text| file.rewrite(item, text));
+            let (edits, count) =
+                Diagnostic::fixes(shown, &file.saved, |item, text| file.rewrite(item, text));
             mended.set(count);
             Ok(edits)
         })?;
         output::tell(&format!("fixed {}", counted(mended.get(), "problem")));
         workspace.file = selection.open_preset()?;
     }
-    let Findings { preset, problems, silenced } = examine(&workspace.file, &workspace.scene, options, &arguments)?;
+    let Findings {
+        preset,
+        problems,
+        silenced,
+    } = examine(&workspace.file, &workspace.scene, options, &arguments)?;
     let mut items = Items::of(&preset);
     let text = if arguments.json {
         let listed: Value = problems.iter().map(|problem| items.json(problem)).collect();
@@ -85,8 +90,17 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
         listing(&problems, &mut items, &arguments) + &summary(&problems, silenced, &arguments)
     };
     let printed = output::print(&text);
-    let worst_allowed = if arguments.strict { Severity::Hint } else { Severity::Warning };
-    output::judged(printed, problems.iter().any(|problem| problem.severity < worst_allowed))
+    let worst_allowed = if arguments.strict {
+        Severity::Hint
+    } else {
+        Severity::Warning
+    };
+    output::judged(
+        printed,
+        problems
+            .iter()
+            .any(|problem| problem.severity < worst_allowed),
+    )
 }
 
 fn silencing(file: &PresetFile, arguments: &Arguments) -> Result<Edit, Failure> {
@@ -97,9 +111,22 @@ fn silencing(file: &PresetFile, arguments: &Arguments) -> Result<Edit, Failure> 
             preset.name
         )));
     }
-    let item = arguments.item.as_deref().map(|key| find_item(preset, key)).transpose()?.map(|row| &*preset.items[row]);
+    let item = arguments
+        .item
+        .as_deref()
+        .map(|key| find_item(preset, key))
+        .transpose()?
+        .map(|row| &*preset.items[row]);
     let is_silent = arguments.unsilence.is_empty();
-    Ok(preset.silencing(item, if is_silent { &arguments.silence } else { &arguments.unsilence }, is_silent))
+    Ok(preset.silencing(
+        item,
+        if is_silent {
+            &arguments.silence
+        } else {
+            &arguments.unsilence
+        },
+        is_silent,
+    ))
 }
 
 struct Findings {
@@ -116,15 +143,27 @@ fn examine(
     options: &Options,
     arguments: &Arguments,
 ) -> Result<Findings, Failure> {
-    let report = Report::build(in_state(&file.saved, options)?, scene.scene.clone(), &mut Caches::default());
-    let notices =
-        [&file.notices[..], &scene.notices, &secrets::problems(&file.document.file.text, &file.saved)].concat();
+    let report = Report::build(
+        in_state(&file.saved, options)?,
+        scene.scene.clone(),
+        &mut Caches::default(),
+    );
+    let notices = [
+        &file.notices[..],
+        &scene.notices,
+        &secrets::problems(&file.document.file.text, &file.saved),
+    ]
+    .concat();
     let mut problems = check::problems(&report, &notices, &mut check::Caches::default());
     let found = problems.len();
     report.preset.drop_silenced(&mut problems);
     problems.retain(|problem| arguments.ignore.iter().all(|code| code != problem.code));
     let problems: Vec<Diagnostic> = problems.iter().map(output::screened).collect();
-    Ok(Findings { preset: report.preset, silenced: found - problems.len(), problems })
+    Ok(Findings {
+        preset: report.preset,
+        silenced: found - problems.len(),
+        problems,
+    })
 }
 
 struct Items<'a> {
@@ -142,12 +181,21 @@ impl<'a> Items<'a> {
             .iter()
             .filter(|item| !item.is_folder())
             .for_each(|item| *names.entry(&*item.name).or_default() += 1);
-        let by_id = preset.items.iter().map(|item| (&*item.id, &**item)).collect();
-        Self { by_id, names, positions: Positions::default() }
+        let by_id = preset
+            .items
+            .iter()
+            .map(|item| (&*item.id, &**item))
+            .collect();
+        Self {
+            by_id,
+            names,
+            positions: Positions::default(),
+        }
     }
 
     fn position(&mut self, problem: &Diagnostic) -> Option<Position> {
-        self.positions.of(self.by_id.get(&**problem.item.as_ref()?)?, problem.offset?)
+        self.positions
+            .of(self.by_id.get(&**problem.item.as_ref()?)?, problem.offset?)
     }
 
     fn json(&mut self, problem: &Diagnostic) -> Value {
@@ -167,13 +215,18 @@ impl<'a> Items<'a> {
     /// The name, and the id unless that is long and the name is enough.
     fn place(&mut self, problem: &Diagnostic) -> Option<String> {
         let id = &**problem.item.as_ref()?;
-        let mut place = match self.by_id.get(id).map(|item| &*item.name).filter(|name| *name != id && !name.is_empty())
+        let mut place = match self
+            .by_id
+            .get(id)
+            .map(|item| &*item.name)
+            .filter(|name| *name != id && !name.is_empty())
         {
             Some(name) if id.len() > 16 && self.names.get(name) == Some(&1) => name.to_owned(),
             Some(name) => format!("{name} [{id}]"),
             None => id.to_owned(),
         };
-        self.position(problem).inspect(|Position { line, column }| _ = write!(place, " {line}:{column}"));
+        self.position(problem)
+            .inspect(|Position { line, column }| _ = write!(place, " {line}:{column}"));
         Some(place)
     }
 }
@@ -196,32 +249,63 @@ fn listing(problems: &[Diagnostic], items: &mut Items, arguments: &Arguments) ->
     let mut text = String::new();
     let shown = problems.iter().filter(|problem| arguments.shows(problem));
     for group in grouped(shown, |problem| (problem.severity, problem.code)) {
-        let count = if group.len() > 1 { format!(" ({})", group.len()) } else { String::new() };
-        _ = writeln!(text, "{} {}{count}", <&str>::from(group[0].severity), group[0].code);
+        let count = if group.len() > 1 {
+            format!(" ({})", group.len())
+        } else {
+            String::new()
+        };
+        _ = writeln!(
+            text,
+            "{} {}{count}",
+            <&str>::from(group[0].severity),
+            group[0].code
+        );
         let lines = if arguments.all {
             group.chunks(1).map(<[_]>::to_vec).collect()
         } else {
             grouped(group, |problem| &problem.message)
         };
-        let (listed, rest) =
-            lines.split_at(if arguments.all || lines.len() <= LINES + 1 { lines.len() } else { LINES });
+        let (listed, rest) = lines.split_at(if arguments.all || lines.len() <= LINES + 1 {
+            lines.len()
+        } else {
+            LINES
+        });
         for repeats in listed {
-            let more = if repeats.len() > 1 { format!(" and {} more", repeats.len() - 1) } else { String::new() };
-            let place = items.place(repeats[0]).map_or(String::new(), |place| format!("{place}{more}: "));
+            let more = if repeats.len() > 1 {
+                format!(" and {} more", repeats.len() - 1)
+            } else {
+                String::new()
+            };
+            let place = items
+                .place(repeats[0])
+                .map_or(String::new(), |place| format!("{place}{more}: "));
             _ = writeln!(text, "  {}", visible::line(&(place + &repeats[0].message)));
         }
         if !rest.is_empty() {
-            _ = writeln!(text, "  and {} more (--all lists them)", rest.iter().map(Vec::len).sum::<usize>());
+            _ = writeln!(
+                text,
+                "  and {} more (--all lists them)",
+                rest.iter().map(Vec::len).sum::<usize>()
+            );
         }
     }
     text
 }
 
 fn summary(problems: &[Diagnostic], silenced: usize, arguments: &Arguments) -> String {
-    let count = |severity: Severity| problems.iter().filter(|problem| problem.severity == severity).count();
+    let count = |severity: Severity| {
+        problems
+            .iter()
+            .filter(|problem| problem.severity == severity)
+            .count()
+    };
     let mut line = match (count(Severity::Error), count(Severity::Warning)) {
         (0, 0) => "no errors or warnings".to_owned(),
-        (errors, warnings) => format!("{}, {}", counted(errors, "error"), counted(warnings, "warning")),
+        (errors, warnings) => format!(
+            "{}, {}",
+            counted(errors, "error"),
+            counted(warnings, "warning")
+        ),
     };
     if count(Severity::Hint) > 0 {
         let flag = if arguments.hints { "" } else { " (--hints)" };
@@ -230,7 +314,10 @@ fn summary(problems: &[Diagnostic], silenced: usize, arguments: &Arguments) -> S
     if silenced > 0 {
         _ = write!(line, "; {silenced} silenced");
     }
-    let fixable = problems.iter().filter(|problem| problem.fix.is_some() && arguments.shows(problem)).count();
+    let fixable = problems
+        .iter()
+        .filter(|problem| problem.fix.is_some() && arguments.shows(problem))
+        .count();
     if fixable > 0 {
         _ = write!(line, "; --fix mends {fixable}");
     }

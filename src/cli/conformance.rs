@@ -20,15 +20,22 @@ fn cases_in(folder: &Path) -> Vec<PathBuf> {
     if folder.join("case.json").exists() {
         return vec![folder.to_owned()];
     }
-    folder.read_dir().into_iter().flatten().flat_map(|entry| cases_in(&entry.unwrap().path())).collect()
+    folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flat_map(|entry| cases_in(&entry.unwrap().path()))
+        .collect()
 }
 
 /// Key order and null members do not count, and 1 is 1.0.
 fn comparable(value: &Value) -> Value {
     match value {
-        Value::Object(members) => {
-            members.iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key, comparable(value))).collect()
-        }
+        Value::Object(members) => members
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key, comparable(value)))
+            .collect(),
         Value::Array(items) => items.iter().map(comparable).collect(),
         Value::Number(number) => number.as_f64().into(),
         other => other.clone(),
@@ -46,43 +53,72 @@ fn check(folder: &Path, endings: &[&str], caches: &mut Caches) -> Result<(), Str
     ];
     for (key, value) in case.as_object().unwrap() {
         match (key.as_str(), value) {
-            ("card" | "group" | "chat", Value::String(path)) => words.push(format!("--{key}={}", within(path))),
-            ("speaker" | "type" | "input" | "now", Value::String(text)) => words.push(format!("--{key}={text}")),
+            ("card" | "group" | "chat", Value::String(path)) => {
+                words.push(format!("--{key}={}", within(path)))
+            }
+            ("speaker" | "type" | "input" | "now", Value::String(text)) => {
+                words.push(format!("--{key}={text}"))
+            }
             ("args", Value::Array(pairs)) => {
-                let pairs = pairs.chunks(2).filter(|pair| pair[0] != "--prompts-dir").flatten();
-                words.extend(pairs.map(|word| word.as_str().unwrap().replace("=@", &format!("=@{}", within("")))));
+                let pairs = pairs
+                    .chunks(2)
+                    .filter(|pair| pair[0] != "--prompts-dir")
+                    .flatten();
+                words.extend(pairs.map(|word| {
+                    word.as_str()
+                        .unwrap()
+                        .replace("=@", &format!("=@{}", within("")))
+                }));
             }
             _ => {}
         }
     }
     let options = Arguments::parse_from(words).options;
-    let mut selection = options.selection(within(case["preset"].as_str().unwrap())).unwrap();
+    let mut selection = options
+        .selection(within(case["preset"].as_str().unwrap()))
+        .unwrap();
     selection.staging.now = selection.staging.now.with_time_zone(TimeZone::UTC);
     let scratch = tempfile::tempdir().unwrap();
     for (step, ending) in endings.iter().enumerate() {
         let file = selection.open_preset().map_err(|error| error.to_string())?;
         // SillyTavern's leave to run scripts is asked only of its own files.
-        if step == 0 && (!file.saved.flat || endings == [".toml"] && folder.ends_with("regex/not-allowed")) {
+        if step == 0
+            && (!file.saved.flat || endings == [".toml"] && folder.ends_with("regex/not-allowed"))
+        {
             return Ok(());
         }
-        let path = scratch.path().join(format!("{step}/{}{ending}", file.saved.name));
-        file.write_as(&file.saved, &path, Manner::default()).map_err(|error| error.to_string())?;
+        let path = scratch
+            .path()
+            .join(format!("{step}/{}{ending}", file.saved.name));
+        file.write_as(&file.saved, &path, Manner::default())
+            .map_err(|error| error.to_string())?;
         selection.preset = path.to_string_lossy().into_owned();
     }
     let workspace = selection.open().map_err(|error| error.to_string())?;
-    let (printed, _) = render(&workspace, &options, Format::Json, caches).map_err(|failure| format!("{failure:?}"))?;
+    let (printed, _) = render(&workspace, &options, Format::Json, caches)
+        .map_err(|failure| format!("{failure:?}"))?;
 
-    let [expected, actual] = [read(&folder.join("expected.json")), parse_json(&printed).unwrap()].map(|mut body| {
-        body.as_object_mut()
-            .unwrap()
-            .retain(|key, _| key != "stream" && case["only"].as_str().is_none_or(|only| only == key));
+    let [expected, actual] = [
+        read(&folder.join("expected.json")),
+        parse_json(&printed).unwrap(),
+    ]
+    .map(|mut body| {
+        body.as_object_mut().unwrap().retain(|key, _| {
+            key != "stream" && case["only"].as_str().is_none_or(|only| only == key)
+        });
         let mut body = comparable(&body);
         body.sort_all_objects();
         format!("{body:#}\n")
     });
-    let difference =
-        similar::TextDiff::from_lines(&expected, &actual).unified_diff().header("recorded", "rendered").to_string();
-    if expected == actual { Ok(()) } else { Err(difference) }
+    let difference = similar::TextDiff::from_lines(&expected, &actual)
+        .unified_diff()
+        .header("recorded", "rendered")
+        .to_string();
+    if expected == actual {
+        Ok(())
+    } else {
+        Err(difference)
+    }
 }
 
 #[test]
@@ -109,7 +145,19 @@ fn check_all(endings: &[&str]) {
     let mut caches = Caches::default();
     let failures: Vec<String> = cases
         .iter()
-        .filter_map(|case| Some(format!("{}\n{}", case.display(), check(case, endings, &mut caches).err()?)))
+        .filter_map(|case| {
+            Some(format!(
+                "{}\n{}",
+                case.display(),
+                check(case, endings, &mut caches).err()?
+            ))
+        })
         .collect();
-    assert!(failures.is_empty(), "{} of {} cases failed:\n{}", failures.len(), cases.len(), failures.join("\n"));
+    assert!(
+        failures.is_empty(),
+        "{} of {} cases failed:\n{}",
+        failures.len(),
+        cases.len(),
+        failures.join("\n")
+    );
 }

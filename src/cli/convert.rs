@@ -26,8 +26,18 @@ pub struct Arguments {
 }
 
 pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
-    let Arguments { preset, path, split, force, strip_secrets } = arguments;
-    let manner = Manner { force, split, strip_secrets };
+    let Arguments {
+        preset,
+        path,
+        split,
+        force,
+        strip_secrets,
+    } = arguments;
+    let manner = Manner {
+        force,
+        split,
+        strip_secrets,
+    };
     format_for(&path, manner)?;
     let file = options.selection(preset)?.open_preset()?;
     let notes = file.write_as(&in_state(&file.saved, options)?, &path, manner)?;

@@ -42,7 +42,8 @@ pub struct Arguments {
 
 /// In colour on a terminal.
 pub fn print(lines: &[Line]) -> Result<(), Failure> {
-    let has_colour = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let has_colour = io::stdout().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let span = |(mark, text): &(Mark, String)| match mark {
         Mark::Heading if has_colour => text.as_str().bold().to_string(),
         Mark::Quiet if has_colour => text.as_str().dim().to_string(),
@@ -50,7 +51,12 @@ pub fn print(lines: &[Line]) -> Result<(), Failure> {
         Mark::Added if has_colour => text.as_str().dark_green().to_string(),
         _ => text.clone(),
     };
-    output::print(&lines.iter().flat_map(|line| line.iter().map(span).chain(["\n".to_owned()])).collect::<String>())
+    output::print(
+        &lines
+            .iter()
+            .flat_map(|line| line.iter().map(span).chain(["\n".to_owned()]))
+            .collect::<String>(),
+    )
 }
 
 pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
@@ -58,21 +64,45 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
         output::print(&format!("promptree diff {}\n", visible::line(path)))?;
         // A file that cannot be compared must not stop git from showing the rest.
         return match for_git(options, &arguments, rest) {
-            Err(Failure::Unusable(reason)) => output::print(&format!("Not compared: {}\n", visible::line(&reason))),
+            Err(Failure::Unusable(reason)) => {
+                output::print(&format!("Not compared: {}\n", visible::line(&reason)))
+            }
             outcome => outcome,
         };
     }
-    let [a, b] = [&arguments.a, &arguments.b].map(|preset| options.selection(preset.clone().unwrap_or_default()));
+    let [a, b] = [&arguments.a, &arguments.b]
+        .map(|preset| options.selection(preset.clone().unwrap_or_default()));
     let (a, b) = (a?.open()?, b?.open_preset()?);
-    let differs = compare(options, &arguments, [Some(&a.file), Some(&b)], &a.scene.scene)?;
-    if differs && arguments.exit_code { Err(Failure::Reported) } else { Ok(()) }
+    let differs = compare(
+        options,
+        &arguments,
+        [Some(&a.file), Some(&b)],
+        &a.scene.scene,
+    )?;
+    if differs && arguments.exit_code {
+        Err(Failure::Reported)
+    } else {
+        Ok(())
+    }
 }
 
 fn for_git(options: &Options, arguments: &Arguments, given: &[String]) -> Result<(), Failure> {
-    let [old, _, _, new, ..] = given else { return Err(Failure::Unusable("it is unmerged".to_owned())) };
+    let [old, _, _, new, ..] = given else {
+        return Err(Failure::Unusable("it is unmerged".to_owned()));
+    };
     let selection = options.selection(new.clone())?;
-    let [old, new] = [old, new].map(|path| (path != "/dev/null").then(|| selection.open_published(path)).transpose());
-    compare(options, arguments, [old?.as_ref(), new?.as_ref()], &selection.open_scene()?.scene).map(drop)
+    let [old, new] = [old, new].map(|path| {
+        (path != "/dev/null")
+            .then(|| selection.open_published(path))
+            .transpose()
+    });
+    compare(
+        options,
+        arguments,
+        [old?.as_ref(), new?.as_ref()],
+        &selection.open_scene()?.scene,
+    )
+    .map(drop)
 }
 
 /// Prints how they differ, and returns whether they do. A side with no file is empty.
@@ -82,11 +112,14 @@ fn compare(
     files: [Option<&PresetFile>; 2],
     scene: &Scene,
 ) -> Result<bool, Failure> {
-    let [a, b] = files.map(|file| file.map_or(Ok(Preset::default()), |file| in_state(&file.saved, options)));
+    let [a, b] =
+        files.map(|file| file.map_or(Ok(Preset::default()), |file| in_state(&file.saved, options)));
     let presets = [a?, b?];
     let build = || {
         let mut caches = Caches::default();
-        presets.clone().map(|preset| Report::build(preset, scene.clone(), &mut caches))
+        presets
+            .clone()
+            .map(|preset| Report::build(preset, scene.clone(), &mut caches))
     };
     let diff = if arguments.rendered {
         let reports = build();
@@ -98,8 +131,13 @@ fn compare(
             let keys = |[a, b]: [&PresetFile; 2]| unread::differences([&a.document, &b.document]);
             let files = files[0].zip(files[1]).map(Into::into);
             let presets = presets.each_ref();
-            let diff = scope.spawn(move || Diff::of_presets(presets, files.map(keys).unwrap_or_default()));
-            (build(), diff.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            let diff =
+                scope.spawn(move || Diff::of_presets(presets, files.map(keys).unwrap_or_default()));
+            (
+                build(),
+                diff.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
         });
         diff.counted(reports.each_ref())
     };
@@ -112,9 +150,16 @@ fn compare(
 }
 
 fn summary(diff: &Diff) -> Value {
-    let field = |Property { label, sides: [old, new] }: &Property| json!({ "field": label, "old": old, "new": new });
+    let field = |Property {
+                     label,
+                     sides: [old, new],
+                 }: &Property| json!({ "field": label, "old": old, "new": new });
     let change = |change: &Change| match &change.properties[..] {
-        [Property { sides: [old, new], .. }] if change.section == Section::Settings => {
+        [
+            Property {
+                sides: [old, new], ..
+            },
+        ] if change.section == Section::Settings => {
             json!({ "name": change.name, "old": old, "new": new })
         }
         properties => json!({
@@ -129,8 +174,12 @@ fn summary(diff: &Diff) -> Value {
     };
     let mut summary = json!({ "same": diff.changes.is_empty() });
     for section in Section::iter() {
-        summary[<&str>::from(section)] =
-            diff.changes.iter().filter(|change| change.section == section).map(change).collect();
+        summary[<&str>::from(section)] = diff
+            .changes
+            .iter()
+            .filter(|change| change.section == section)
+            .map(change)
+            .collect();
     }
     summary["tokens"] = json!(diff.tokens.map(|tokens| {
         let [old, new] = tokens.used;

@@ -13,12 +13,19 @@ use super::arguments::Arguments;
 use crate::report::{Caches, Report, check};
 use crate::template::MACROS;
 
-const SPLINTERS: [&str; 16] =
-    ["{", "}", "[", "]", "\"", ",", ":", "\\", "\\ud83c", "\n", "\r\n", "\u{feff}", "\0", "-1e999", "語", "../"];
+const SPLINTERS: [&str; 16] = [
+    "{", "}", "[", "]", "\"", ",", ":", "\\", "\\ud83c", "\n", "\r\n", "\u{feff}", "\0", "-1e999",
+    "語", "../",
+];
 
 fn fixtures(kind: &str) -> Vec<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(kind);
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures")
+        .join(kind);
+    let paths = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let mut paths: Vec<PathBuf> = paths.filter(|path| path.is_file()).collect();
     paths.sort();
     paths
@@ -26,12 +33,15 @@ fn fixtures(kind: &str) -> Vec<PathBuf> {
 
 fn pointers(value: &Value, at: String) -> Vec<String> {
     let below: Vec<String> = match value {
-        Value::Array(items) => {
-            items.iter().zip(0..).flat_map(|(item, index)| pointers(item, format!("{at}/{index}"))).collect()
-        }
-        Value::Object(members) => {
-            members.iter().flat_map(|(key, member)| pointers(member, format!("{at}/{key}"))).collect()
-        }
+        Value::Array(items) => items
+            .iter()
+            .zip(0..)
+            .flat_map(|(item, index)| pointers(item, format!("{at}/{index}")))
+            .collect(),
+        Value::Object(members) => members
+            .iter()
+            .flat_map(|(key, member)| pointers(member, format!("{at}/{key}")))
+            .collect(),
         _ => Vec::new(),
     };
     below.into_iter().chain([at]).collect()
@@ -39,17 +49,44 @@ fn pointers(value: &Value, at: String) -> Vec<String> {
 
 /// Most damage leaves JSON valid, since that gets furthest.
 fn damaged(mut bytes: Vec<u8>, (kind, first, second): &(u8, Index, Index)) -> Vec<u8> {
-    let documents: Result<Vec<Value>, _> = serde_json::Deserializer::from_slice(&bytes).into_iter().collect();
+    let documents: Result<Vec<Value>, _> = serde_json::Deserializer::from_slice(&bytes)
+        .into_iter()
+        .collect();
     if let (3.., Ok(documents)) = (kind, documents) {
         let mut all = Value::from(documents);
         let places = pointers(&all, String::new());
-        let odd = json!([null, true, -1, 0.5, 1e300, u64::MAX, "", "1", "\u{1b}[2J", "{{char}}", [], [null], [[]], {}]);
-        let value =
-            if *kind == 3 { all.pointer(second.get::<String>(&places)) } else { odd.get(second.index(14)) }.cloned();
+        let odd = json!([
+            null,
+            true,
+            -1,
+            0.5,
+            1e300,
+            u64::MAX,
+            "",
+            "1",
+            "\u{1b}[2J",
+            "{{char}}",
+            [],
+            [null],
+            [[]],
+            {}
+        ]);
+        let value = if *kind == 3 {
+            all.pointer(second.get::<String>(&places))
+        } else {
+            odd.get(second.index(14))
+        }
+        .cloned();
         if let Some((place, value)) = all.pointer_mut(first.get::<String>(&places)).zip(value) {
             *place = value;
         }
-        return all.as_array().into_iter().flatten().map(|line| format!("{line}\n")).collect::<String>().into_bytes();
+        return all
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|line| format!("{line}\n"))
+            .collect::<String>()
+            .into_bytes();
     }
     let at = first.index(bytes.len() + 1);
     let end = (at + second.index(40)).min(bytes.len());
@@ -65,17 +102,37 @@ fn damaged(mut bytes: Vec<u8>, (kind, first, second): &(u8, Index, Index)) -> Ve
 fn exercise(home: &Path, preset: &Path, flags: &[&str]) -> Result<(), TestCaseError> {
     let prompts = format!("--prompts-dir={}", home.join("prompts").display());
     let options = Arguments::parse_from(["promptree", &prompts].iter().chain(flags)).options;
-    let Ok(workspace) = options.selection(preset.to_string_lossy().into_owned()).unwrap().open() else { return Ok(()) };
+    let Ok(workspace) = options
+        .selection(preset.to_string_lossy().into_owned())
+        .unwrap()
+        .open()
+    else {
+        return Ok(());
+    };
     let caches = &mut Caches::default();
     let report = Report::build(workspace.file.saved.clone(), workspace.scene.scene, caches);
     check::problems(&report, &[], &mut check::Caches::default());
-    prop_assert!(report.body().is_object() && report.sections().len() >= report.request.messages.len().min(1));
-    prop_assert!(workspace.file.changes(&workspace.file.saved).unwrap().is_empty());
+    prop_assert!(
+        report.body().is_object()
+            && report.sections().len() >= report.request.messages.len().min(1)
+    );
+    prop_assert!(
+        workspace
+            .file
+            .changes(&workspace.file.saved)
+            .unwrap()
+            .is_empty()
+    );
     Ok(())
 }
 
 fn soup() -> impl Strategy<Value = String> {
-    let names = select(MACROS.iter().map(|known| known.names[0]).collect::<Vec<_>>());
+    let names = select(
+        MACROS
+            .iter()
+            .map(|known| known.names[0])
+            .collect::<Vec<_>>(),
+    );
     let piece = prop_oneof![
         2 => names.prop_map(|name| format!("{{{{{name}")),
         5 => r"\{\{|\}\}|\}\}|::|::|\{\{[/#!.$]|\{\{else\}\}|\{\{/if\}\}|[ :,|?=+<>\\\n-]|[ax019語🌊]|2d6|1e308|\[1\]|<user>|<%|%>",

@@ -57,45 +57,77 @@ pub enum Command {
 
 pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
     let selection = options.selection(String::new())?;
-    let open = |preset: String| Selection { preset, ..selection.clone() }.open_preset();
+    let open = |preset: String| {
+        Selection {
+            preset,
+            ..selection.clone()
+        }
+        .open_preset()
+    };
     let written = match command {
         Command::List { json } => return list(&selection.presets()?, json),
         Command::New { name } => selection.new_preset(&name),
         Command::Add { file, name } => selection.copy_to_library(&open(file)?, name.as_deref()),
-        Command::Export { preset, to, strip_secrets } => {
-            open(preset)?.export(&to, strip_secrets).map(|(path, remarks)| {
-                remarks.iter().for_each(|remark| output::tell(&format!("warning: {}: {remark}", path.display())));
+        Command::Export {
+            preset,
+            to,
+            strip_secrets,
+        } => open(preset)?
+            .export(&to, strip_secrets)
+            .map(|(path, remarks)| {
+                remarks.iter().for_each(|remark| {
+                    output::tell(&format!("warning: {}: {remark}", path.display()))
+                });
                 path
-            })
-        }
+            }),
         Command::Rename { preset, name } => selection.rename_preset(&open(preset)?, &name),
         Command::Duplicate { preset, name } => {
             let file = open(preset)?;
-            selection.copy_to_library(&file, Some(&name.map_or_else(|| selection.name_for_copy(&file), Ok)?))
+            selection.copy_to_library(
+                &file,
+                Some(&name.map_or_else(|| selection.name_for_copy(&file), Ok)?),
+            )
         }
         Command::Remove { preset } => {
             let name = selection.remove_preset(&preset).map_err(refused)?.name;
-            output::tell(&format!("removed \"{name}\"; `promptree library restore` brings it back"));
+            output::tell(&format!(
+                "removed \"{name}\"; `promptree library restore` brings it back"
+            ));
             return Ok(());
         }
         Command::Restore { name } => {
             let mut removals = selection.removals()?.into_iter();
-            let found = removals.find(|removal| name.as_ref().is_none_or(|name| *name == removal.name));
+            let found =
+                removals.find(|removal| name.as_ref().is_none_or(|name| *name == removal.name));
             let which = name.map_or(String::new(), |name| format!(" named \"{name}\""));
-            selection.restore(&found.ok_or(Failure::Refused(format!("no preset{which} has been removed")))?)
+            selection.restore(&found.ok_or(Failure::Refused(format!(
+                "no preset{which} has been removed"
+            )))?)
         }
     };
     print_path(&written.map_err(refused)?)
 }
 
 fn list(presets: &[Listed], as_json: bool) -> Result<(), Failure> {
-    let path = |listed: &Listed| listed.path.as_ref().map(|path| path.to_string_lossy().into_owned());
+    let path = |listed: &Listed| {
+        listed
+            .path
+            .as_ref()
+            .map(|path| path.to_string_lossy().into_owned())
+    };
     if as_json {
-        let row =
-            |listed: &Listed| json!({ "name": listed.name, "source": listed.shelf.to_string(), "path": path(listed) });
-        return output::print(&output::json(&json!({ "presets": presets.iter().map(row).collect::<Value>() })));
+        let row = |listed: &Listed| json!({ "name": listed.name, "source": listed.shelf.to_string(), "path": path(listed) });
+        return output::print(&output::json(
+            &json!({ "presets": presets.iter().map(row).collect::<Value>() }),
+        ));
     }
-    let line = |listed: &Listed| format!("{:<12} {}\n", listed.shelf.to_string(), visible::line(&listed.name));
+    let line = |listed: &Listed| {
+        format!(
+            "{:<12} {}\n",
+            listed.shelf.to_string(),
+            visible::line(&listed.name)
+        )
+    };
     output::print(&presets.iter().map(line).collect::<String>())
 }
 
@@ -105,8 +137,14 @@ pub fn preset_for(options: &Options, named: Option<String>) -> Result<String, Fa
         return Ok(named);
     }
     let selection = options.selection(String::new())?;
-    let absent = "give a PRESET; none is pinned to the --chat, or named like the --card or the --group";
-    let found = selection.suggested_preset(&selection.open_scene()?)?.ok_or(Failure::Unusable(absent.to_owned()))?;
-    output::tell(&format!("note: using {}, since {}", found.preset, found.why));
+    let absent =
+        "give a PRESET; none is pinned to the --chat, or named like the --card or the --group";
+    let found = selection
+        .suggested_preset(&selection.open_scene()?)?
+        .ok_or(Failure::Unusable(absent.to_owned()))?;
+    output::tell(&format!(
+        "note: using {}, since {}",
+        found.preset, found.why
+    ));
     Ok(found.preset)
 }

@@ -30,7 +30,9 @@ use clap::Parser;
 
 use crate::formats::markdown;
 use crate::model::{Edit, Preset, Refusal};
-use crate::store::{FileError, PresetFile, STANDARD_INPUT, STARTER, SaveError, Selection, read_text};
+use crate::store::{
+    FileError, PresetFile, STANDARD_INPUT, STARTER, SaveError, Selection, read_text,
+};
 use crate::tui;
 use arguments::{Arguments, Command, Options};
 
@@ -78,7 +80,11 @@ impl Failure {
 }
 
 pub fn run() -> ExitCode {
-    let Arguments { command, preset, options } = Arguments::parse();
+    let Arguments {
+        command,
+        preset,
+        options,
+    } = Arguments::parse();
     if options.is_counts_only() {
         output::withhold_text();
         if let Some(Err(failure)) = command.as_ref().map(privacy::admit) {
@@ -86,15 +92,17 @@ pub fn run() -> ExitCode {
         }
     }
     let outcome = match command {
-        Some(_) if preset.is_some() => {
-            Err(Failure::Unusable("the command comes first, as in: promptree render PRESET".to_owned()))
-        }
-        Some(Command::Render { preset, format, watch }) => {
-            library::preset_for(&options, preset).and_then(|preset| render::run(&options, preset, format, watch))
-        }
-        Some(Command::Tree { preset, json }) => {
-            library::preset_for(&options, preset).and_then(|preset| tree::run(&options, preset, json))
-        }
+        Some(_) if preset.is_some() => Err(Failure::Unusable(
+            "the command comes first, as in: promptree render PRESET".to_owned(),
+        )),
+        Some(Command::Render {
+            preset,
+            format,
+            watch,
+        }) => library::preset_for(&options, preset)
+            .and_then(|preset| render::run(&options, preset, format, watch)),
+        Some(Command::Tree { preset, json }) => library::preset_for(&options, preset)
+            .and_then(|preset| tree::run(&options, preset, json)),
         Some(Command::Prompt(command)) => prompt::run(&options, command),
         Some(Command::Enable { preset, items }) => switch::run(&options, preset, &items, true),
         Some(Command::Disable { preset, items }) => switch::run(&options, preset, &items, false),
@@ -120,7 +128,8 @@ pub fn run() -> ExitCode {
 fn open_app(options: &Options, preset: Option<String>) -> Result<(), Failure> {
     let names_preset = preset.is_some();
     let mut selection = options.selection(preset.unwrap_or_else(|| STARTER.to_owned()))?;
-    selection.files.sample_chat = !names_preset && selection.files.cards.is_empty() && selection.files.group.is_none();
+    selection.files.sample_chat =
+        !names_preset && selection.files.cards.is_empty() && selection.files.group.is_none();
     let launch = tui::Launch {
         selection,
         names_preset,
@@ -137,7 +146,9 @@ fn standard_input() -> Result<String, Failure> {
 
 /// The preset as `--state` leaves it.
 fn in_state(preset: &Preset, options: &Options) -> Result<Preset, Failure> {
-    preset.edited(options.state.clone().map(Edit::ApplyState)).map_err(|Refusal(reason)| Failure::Unusable(reason))
+    preset
+        .edited(options.state.clone().map(Edit::ApplyState))
+        .map_err(|Refusal(reason)| Failure::Unusable(reason))
 }
 
 /// By its id, or by a name that only it has.
@@ -146,8 +157,14 @@ fn find_item(preset: &Preset, key: &str) -> Result<usize, Failure> {
     let ids: Vec<&str> = found.iter().map(|item| &*item.id).collect();
     let mistake = match ids[..] {
         [id] => return Ok(preset.index_of(id).unwrap_or_default()),
-        [] => format!("\"{}\" has no item \"{key}\"; `promptree tree` lists them", preset.name),
-        _ => format!("several items are named \"{key}\"; use one of their ids: {}", ids.join(", ")),
+        [] => format!(
+            "\"{}\" has no item \"{key}\"; `promptree tree` lists them",
+            preset.name
+        ),
+        _ => format!(
+            "several items are named \"{key}\"; use one of their ids: {}",
+            ids.join(", ")
+        ),
     };
     Err(Failure::Unusable(mistake))
 }

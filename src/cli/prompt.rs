@@ -21,7 +21,10 @@ fn find_prompt(preset: &Preset, key: &str) -> Result<usize, Failure> {
     if item.has_text() {
         Ok(index)
     } else {
-        Err(Failure::Unusable(format!("\"{key}\" is a {} item, and has no text of its own", item.kind.name())))
+        Err(Failure::Unusable(format!(
+            "\"{key}\" is a {} item, and has no text of its own",
+            item.kind.name()
+        )))
     }
 }
 
@@ -35,31 +38,39 @@ fn show(options: &Options, name: &PromptName, expand: bool) -> Result<(), Failur
     } else {
         (item.text_in_force().to_string(), Vec::new())
     };
-    let notices = workspace
-        .notices()
-        .filter(|notice| notice.item.as_ref().map_or(notice.code == "override-unused", |id| *id == item.id));
-    output::report(notices.chain(&item.override_problem()).chain(&problems), true)?;
+    let notices = workspace.notices().filter(|notice| {
+        notice
+            .item
+            .as_ref()
+            .map_or(notice.code == "override-unused", |id| *id == item.id)
+    });
+    output::report(
+        notices.chain(&item.override_problem()).chain(&problems),
+        true,
+    )?;
     output::print(&format!("{}\n", output::prompt_text(&text)))
 }
 
 fn set(options: &Options, name: &PromptName, text: Option<&str>) -> Result<(), Failure> {
     let selection = options.selection(name.preset.clone())?;
     if selection.prompts_dir.is_none() {
-        return Err(Failure::Unusable("this command changes an override, so it cannot take --no-overrides".to_owned()));
+        return Err(Failure::Unusable(
+            "this command changes an override, so it cannot take --no-overrides".to_owned(),
+        ));
     }
     let file = change(&selection, |file| {
         let item = &file.saved.items[find_prompt(&file.saved, &name.item)?];
-        Ok(vec![Edit::Set(item.id.clone(), Field::Override(text.filter(|text| **text != *item.text).map(Into::into)))])
+        Ok(vec![Edit::Set(
+            item.id.clone(),
+            Field::Override(text.filter(|text| **text != *item.text).map(Into::into)),
+        )])
     })?;
     let index = find_prompt(&file.saved, &name.item)?;
     file.settle_override(&file.saved.items[index])?;
     let reopened = selection.open_preset()?;
-    if let Some(item) = reopened
-        .saved
-        .items
-        .get(index)
-        .filter(|item| item.override_text.is_some() && file.saved.items[index].override_text.is_none())
-    {
+    if let Some(item) = reopened.saved.items.get(index).filter(|item| {
+        item.override_text.is_some() && file.saved.items[index].override_text.is_none()
+    }) {
         output::tell(&format!(
             "warning: {}: a second file, {}, now overrides it",
             item.id,
@@ -72,8 +83,8 @@ fn set(options: &Options, name: &PromptName, text: Option<&str>) -> Result<(), F
 fn edit(options: &Options, name: &PromptName) -> Result<(), Failure> {
     let preset = options.selection(name.preset.clone())?.open_preset()?.saved;
     let item = &preset.items[find_prompt(&preset, &name.item)?];
-    let edited =
-        edit_externally(&item.id, item.editable_text()).map_err(|failure| Failure::Refused(failure.message))?;
+    let edited = edit_externally(&item.id, item.editable_text())
+        .map_err(|failure| Failure::Refused(failure.message))?;
     match set(options, name, Some(&edited.text)) {
         Err(Failure::Refused(reason) | Failure::Unusable(reason)) => {
             Err(Failure::Refused(format!("{reason}; {}", edited.keep())))

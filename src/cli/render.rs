@@ -19,7 +19,10 @@ pub fn run(options: &Options, preset: String, format: Format, watch: bool) -> Re
     let mut opened: Result<Workspace, Failure> = Ok(selection.open()?);
     let mut checked = |workspace: Workspace| {
         let (text, problems) = render(&workspace, options, format, &mut caches)?;
-        workspace.scene.speaker_note().inspect(|note| output::tell(&format!("note: {note}")));
+        workspace
+            .scene
+            .speaker_note()
+            .inspect(|note| output::tell(&format!("note: {note}")));
         output::report(&problems, true).map(|()| text)
     };
     if !watch {
@@ -32,7 +35,14 @@ pub fn run(options: &Options, preset: String, format: Format, watch: bool) -> Re
         if let Ok(workspace) = &opened {
             paths = workspace.paths();
         }
-        watcher.follow(paths.iter().cloned().chain([selection.folders.config_file()]).collect(), read_at);
+        watcher.follow(
+            paths
+                .iter()
+                .cloned()
+                .chain([selection.folders.config_file()])
+                .collect(),
+            read_at,
+        );
         match opened.and_then(&mut checked) {
             Ok(text) if printed.as_ref() == Some(&text) => {}
             Ok(text) => output::print(printed.insert(text))?,
@@ -47,7 +57,11 @@ pub fn run(options: &Options, preset: String, format: Format, watch: bool) -> Re
         read_at = SystemTime::now();
         opened = options
             .selection(selection.preset.clone())
-            .and_then(|selection| Ok(selection.open().inspect_err(|error| paths.push(error.path.clone()))?));
+            .and_then(|selection| {
+                Ok(selection
+                    .open()
+                    .inspect_err(|error| paths.push(error.path.clone()))?)
+            });
     }
 }
 
@@ -58,25 +72,45 @@ pub fn render(
     format: Format,
     caches: &mut Caches,
 ) -> Result<(String, Vec<Diagnostic>), Failure> {
-    let report = Report::build(in_state(&workspace.file.saved, options)?, workspace.scene.scene.clone(), caches);
+    let report = Report::build(
+        in_state(&workspace.file.saved, options)?,
+        workspace.scene.scene.clone(),
+        caches,
+    );
     let unseen = Some(report.preset.overrides_unseen_by_sillytavern()).filter(|&count| count > 0);
     let unseen = unseen.map(|count| {
         Diagnostic::warning(
             "overrides",
-            format!("{} in force, which SillyTavern does not see", counted(count, "override")),
+            format!(
+                "{} in force, which SillyTavern does not see",
+                counted(count, "override")
+            ),
         )
     });
     let text = match format {
         Format::Text => messages(&report),
         Format::Json => output::json(&report.body()),
     };
-    Ok((text, unseen.iter().chain(workspace.notices()).chain(report.diagnostics()).cloned().collect()))
+    Ok((
+        text,
+        unseen
+            .iter()
+            .chain(workspace.notices())
+            .chain(report.diagnostics())
+            .cloned()
+            .collect(),
+    ))
 }
 
 fn messages(report: &Report) -> String {
     let mut text = String::new();
     for message in &report.request.messages {
-        _ = writeln!(text, "{}[{}]", if text.is_empty() { "" } else { "\n" }, visible::line(&message.heading()));
+        _ = writeln!(
+            text,
+            "{}[{}]",
+            if text.is_empty() { "" } else { "\n" },
+            visible::line(&message.heading())
+        );
         for part in &message.parts {
             _ = match &part.content {
                 Content::Text(words) => writeln!(text, "{}", output::prompt_text(words)),

@@ -27,13 +27,20 @@ pub struct Arguments {
 pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     let workspace = options.selection(arguments.preset)?.open()?;
     let preset = in_state(&workspace.file.saved, options)?;
-    let report = Report::build(preset, workspace.scene.scene.clone(), &mut Caches::default());
+    let report = Report::build(
+        preset,
+        workspace.scene.scene.clone(),
+        &mut Caches::default(),
+    );
     output::report(workspace.notices().chain(report.diagnostics()), true)?;
     let text = report.snapshot(arguments.format, &|item| workspace.file.place_of(item));
     let Some(path) = arguments.output.filter(|path| path.as_os_str() != "-") else {
         return output::print(&output::prompt_text(&text));
     };
     export_privately(&path, text.as_bytes(), &workspace.paths())?;
-    output::tell(&format!("warning: wrote {}, which only you can read; {CAUTION}", path.display()));
+    output::tell(&format!(
+        "warning: wrote {}, which only you can read; {CAUTION}",
+        path.display()
+    ));
     Ok(())
 }

@@ -17,10 +17,17 @@ const NAME_COLUMN: usize = 56;
 
 pub fn run(options: &Options, preset: String, as_json: bool) -> Result<(), Failure> {
     let workspace = options.selection(preset)?.open()?;
-    let report =
-        Report::build(in_state(&workspace.file.saved, options)?, workspace.scene.scene.clone(), &mut Caches::default());
+    let report = Report::build(
+        in_state(&workspace.file.saved, options)?,
+        workspace.scene.scene.clone(),
+        &mut Caches::default(),
+    );
     output::report(workspace.notices().chain(report.diagnostics()), false)?;
-    output::print(&if as_json { output::json(&summary(&report)) } else { table(&report) })
+    output::print(&if as_json {
+        output::json(&summary(&report))
+    } else {
+        table(&report)
+    })
 }
 
 fn summary(report: &Report) -> Value {
@@ -56,28 +63,59 @@ fn summary(report: &Report) -> Value {
 
 fn table(report: &Report) -> String {
     let label = |(item, depth): (&Arc<Item>, usize)| {
-        let (switch, mark) = (if item.enabled { 'x' } else { ' ' }, if item.is_folder() { "/" } else { "" });
+        let (switch, mark) = (
+            if item.enabled { 'x' } else { ' ' },
+            if item.is_folder() { "/" } else { "" },
+        );
         format!("{}[{switch}] {}{mark}", "  ".repeat(depth), item.name)
     };
-    let labels: Vec<String> = report.preset.items.iter().zip(report.preset.depths()).map(label).collect();
+    let labels: Vec<String> = report
+        .preset
+        .items
+        .iter()
+        .zip(report.preset.depths())
+        .map(label)
+        .collect();
     let labels = output::aligned(&labels, NAME_COLUMN);
     let mut table = String::new();
-    for (index, ((item, row), label)) in report.preset.items.iter().zip(&report.rows).zip(labels).enumerate() {
-        let tokens = if row.sent { row.figure() } else { "-".to_owned() };
+    for (index, ((item, row), label)) in report
+        .preset
+        .items
+        .iter()
+        .zip(&report.rows)
+        .zip(labels)
+        .enumerate()
+    {
+        let tokens = if row.sent {
+            row.figure()
+        } else {
+            "-".to_owned()
+        };
         let reason = match row.reason {
             Reason::Sent if item.override_in_force().is_some() => "override",
             Reason::Sent => "",
             reason => reason.label(),
         };
 
-        let verdict = report.assembly.ledger.verdict(index).map_or(String::new(), |verdict| format!("  ({verdict})"));
-        _ = writeln!(table, "{label} {tokens:>8}  {reason:<11}  {}", visible::line(&format!("{}{verdict}", item.id)));
+        let verdict = report
+            .assembly
+            .ledger
+            .verdict(index)
+            .map_or(String::new(), |verdict| format!("  ({verdict})"));
+        _ = writeln!(
+            table,
+            "{label} {tokens:>8}  {reason:<11}  {}",
+            visible::line(&format!("{}{verdict}", item.id))
+        );
     }
     _ = writeln!(
         table,
         "\n{} ({} outside the tree)",
         report.budget_line(),
-        figure(report.counts.other(), report.target.counts_exactly && report.counts.tools == 0)
+        figure(
+            report.counts.other(),
+            report.target.counts_exactly && report.counts.tools == 0
+        )
     );
     table
 }

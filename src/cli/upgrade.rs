@@ -38,23 +38,46 @@ pub struct Arguments {
 pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     let selection = options.selection(arguments.mine)?;
     let mine = selection.open_preset()?;
-    let old = arguments.from.map(|old| selection.open_published(&old)).transpose()?;
+    let old = arguments
+        .from
+        .map(|old| selection.open_published(&old))
+        .transpose()?;
     let new = selection.open_published(&arguments.to)?;
-    output::report(mine.notices.iter().filter(|notice| notice.code == "override-unused"), false)?;
+    output::report(
+        mine.notices
+            .iter()
+            .filter(|notice| notice.code == "override-unused"),
+        false,
+    )?;
 
     let (preset, out) = (mine.saved.clone(), arguments.output.display().to_string());
-    let destination =
-        Destination { path: arguments.output, may_replace: arguments.force, prompts_dir: selection.prompts_dir };
+    let destination = Destination {
+        path: arguments.output,
+        may_replace: arguments.force,
+        prompts_dir: selection.prompts_dir,
+    };
     let plan = Plan::new(Versions { old, mine, new }, &preset, destination)?;
     if let Some(doubt) = plan.upgrade.doubt() {
         output::tell(&format!("warning: {doubt}"));
         if !arguments.allow_unrelated {
-            return Err(Failure::Refused("nothing is written; check the files, or pass --allow-unrelated".to_owned()));
+            return Err(Failure::Refused(
+                "nothing is written; check the files, or pass --allow-unrelated".to_owned(),
+            ));
         }
     }
     let written = plan.write()?;
-    let unheld = written.preset.map(|read| upgrade::unheld(&plan.upgrade.preset, &read)).unwrap_or_default();
-    let (notes, disputes) = (plan.upgrade.notes.iter().chain(&written.notes).chain(&unheld), &plan.upgrade.disputes);
+    let unheld = written
+        .preset
+        .map(|read| upgrade::unheld(&plan.upgrade.preset, &read))
+        .unwrap_or_default();
+    let (notes, disputes) = (
+        plan.upgrade
+            .notes
+            .iter()
+            .chain(&written.notes)
+            .chain(&unheld),
+        &plan.upgrade.disputes,
+    );
     let printed = if arguments.json {
         output::print(&output::json(&summary(&out, notes, disputes)))
     } else {
@@ -71,9 +94,18 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
 }
 
 fn summary<'a>(out: &str, notes: impl Iterator<Item = &'a Note>, disputes: &[Dispute]) -> Value {
-    let dispute = |Dispute { item, subject, sides: [mine, theirs], .. }: &Dispute| json!({ "item": item, "subject": subject, "mine": mine, "theirs": theirs });
+    let dispute = |Dispute {
+                       item,
+                       subject,
+                       sides: [mine, theirs],
+                       ..
+                   }: &Dispute| json!({ "item": item, "subject": subject, "mine": mine, "theirs": theirs });
     let [conflicts, differences] = [true, false].map(|are_conflicts| {
-        disputes.iter().filter(|each| each.is_conflict() == are_conflicts).map(dispute).collect::<Value>()
+        disputes
+            .iter()
+            .filter(|each| each.is_conflict() == are_conflicts)
+            .map(dispute)
+            .collect::<Value>()
     });
     let note = |note: &Note| json!({ "topic": <&str>::from(note.topic), "item": note.item, "message": note.message });
     json!({ "output": out, "conflicts": conflicts, "differences": differences, "notes": notes.map(note).collect::<Value>() })

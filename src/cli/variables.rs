@@ -36,39 +36,70 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     let report = Report::build(preset, workspace.scene.scene, &mut Caches::default());
     let mut listed = variables::list(&report);
     if let Some(name) = &arguments.name {
-        listed.retain(|variable| variable.name == *name && (variable.scope == Scope::Global || !arguments.global));
+        listed.retain(|variable| {
+            variable.name == *name && (variable.scope == Scope::Global || !arguments.global)
+        });
         listed.truncate(1);
-        let missing = || format!("there is no variable \"{name}\"; `promptree variables` lists them");
-        let Variable { scope, name: old, .. } = listed.first().ok_or_else(|| Failure::Unusable(missing()))?;
+        let missing =
+            || format!("there is no variable \"{name}\"; `promptree variables` lists them");
+        let Variable {
+            scope, name: old, ..
+        } = listed.first().ok_or_else(|| Failure::Unusable(missing()))?;
         if let Some(new) = &arguments.rename {
-            let (renaming, count) = (Renaming { scope: *scope, old, new }, Cell::new(0));
+            let (renaming, count) = (
+                Renaming {
+                    scope: *scope,
+                    old,
+                    new,
+                },
+                Cell::new(0),
+            );
             change(&selection, |file| {
                 let owns_texts = !file.is_built_in && !file.is_read_only;
-                let (edits, places) = renaming.edits(&file.saved, owns_texts, |item, text| file.rewrite(item, text))?;
+                let (edits, places) = renaming.edits(&file.saved, owns_texts, |item, text| {
+                    file.rewrite(item, text)
+                })?;
                 count.set(places);
                 Ok(edits)
             })?;
             output::tell(&format!("renamed in {}", counted(count.get(), "place")));
-            renaming.left_behind(&report.preset, &report.scene).into_iter().for_each(output::tell);
+            renaming
+                .left_behind(&report.preset, &report.scene)
+                .into_iter()
+                .for_each(output::tell);
             return Ok(());
         }
     }
     output::print(&match &listed[..] {
-        _ if arguments.json => output::json(&json!({ "variables": listed.iter().map(as_json).collect::<Value>() })),
+        _ if arguments.json => {
+            output::json(&json!({ "variables": listed.iter().map(as_json).collect::<Value>() }))
+        }
         [] => "no variables\n".to_owned(),
         [variable] if arguments.name.is_some() => uses(variable),
-        _ => columns(listed.iter().map(|variable| (variable.title(), variable.summary())).collect()),
+        _ => columns(
+            listed
+                .iter()
+                .map(|variable| (variable.title(), variable.summary()))
+                .collect(),
+        ),
     })
 }
 
 fn uses(variable: &Variable) -> String {
-    let steps = variable.steps.iter().map(|step| (step.label(), step.result.to_string()));
+    let steps = variable
+        .steps
+        .iter()
+        .map(|step| (step.label(), step.result.to_string()));
     columns(variable.stored_line().into_iter().chain(steps).collect())
 }
 
 fn columns(rows: Vec<(String, String)>) -> String {
     let labels = output::aligned(rows.iter().map(|(left, _)| left), 40);
-    labels.iter().zip(&rows).map(|(label, (_, right))| format!("{label}  {}\n", visible::line(right))).collect()
+    labels
+        .iter()
+        .zip(&rows)
+        .map(|(label, (_, right))| format!("{label}  {}\n", visible::line(right)))
+        .collect()
 }
 
 fn as_json(variable: &Variable) -> Value {

@@ -17,7 +17,9 @@ pub fn is_zip(bytes: &[u8]) -> bool {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Fault {
-    Fault::new(format!("this archive is damaged ({cause}); export it again"))
+    Fault::new(format!(
+        "this archive is damaged ({cause}); export it again"
+    ))
 }
 
 fn open(bytes: &[u8]) -> Result<ZipArchive<Cursor<&[u8]>>, Fault> {
@@ -25,10 +27,17 @@ fn open(bytes: &[u8]) -> Result<ZipArchive<Cursor<&[u8]>>, Fault> {
 }
 
 pub fn read(bytes: &[u8], name: &str) -> Result<Option<Vec<u8>>, Fault> {
-    let too_large =
-        || Fault::new(format!("this archive unpacks to more than {} MB, the most that is read", MAX_UNPACKED >> 20));
+    let too_large = || {
+        Fault::new(format!(
+            "this archive unpacks to more than {} MB, the most that is read",
+            MAX_UNPACKED >> 20
+        ))
+    };
     let mut archive = open(bytes)?;
-    if archive.decompressed_size().is_some_and(|size| size > MAX_UNPACKED.into()) {
+    if archive
+        .decompressed_size()
+        .is_some_and(|size| size > MAX_UNPACKED.into())
+    {
         return Err(too_large());
     }
     let file = match archive.by_name(name) {
@@ -37,24 +46,39 @@ pub fn read(bytes: &[u8], name: &str) -> Result<Option<Vec<u8>>, Fault> {
     };
     // The sizes that an archive states may be untrue.
     let mut content = Vec::new();
-    let size = file.take(MAX_UNPACKED + 1).read_to_end(&mut content).map_err(damaged)?;
-    if size as u64 > MAX_UNPACKED { Err(too_large()) } else { Ok(Some(content)) }
+    let size = file
+        .take(MAX_UNPACKED + 1)
+        .read_to_end(&mut content)
+        .map_err(damaged)?;
+    if size as u64 > MAX_UNPACKED {
+        Err(too_large())
+    } else {
+        Ok(Some(content))
+    }
 }
 
 /// The archive with `content` in the file `name`. The others keep their packed bytes and their order.
 pub fn write(bytes: &[u8], name: &str, content: &[u8]) -> Result<Vec<u8>, Fault> {
     let (mut archive, mut writer) = (open(bytes)?, ZipWriter::new(Cursor::new(Vec::new())));
-    writer.set_raw_comment(archive.comment().into()).map_err(damaged)?;
+    writer
+        .set_raw_comment(archive.comment().into())
+        .map_err(damaged)?;
     let (replaced, mut start) = (archive.index_for_name(name), bytes.len() as u64);
     for index in 0..archive.len() {
         let file = archive.by_index_raw(index).map_err(damaged)?;
         start = start.min(file.header_start());
         if Some(index) == replaced {
-            writer.start_file(name, SimpleFileOptions::default()).map_err(damaged)?;
+            writer
+                .start_file(name, SimpleFileOptions::default())
+                .map_err(damaged)?;
             writer.write_all(content).map_err(damaged)?;
         } else {
             writer.raw_copy_file(file).map_err(damaged)?;
         }
     }
-    Ok([&bytes[..start as usize], &writer.finish().map_err(damaged)?.into_inner()].concat())
+    Ok([
+        &bytes[..start as usize],
+        &writer.finish().map_err(damaged)?.into_inner(),
+    ]
+    .concat())
 }

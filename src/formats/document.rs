@@ -36,16 +36,38 @@ pub struct Document {
 
 impl Document {
     /// `name` is used unless the preset names itself.
-    pub fn read(format: PresetFormat, file: Decoded, name: &str, inherited: Arc<Value>) -> Result<Self, Fault> {
+    pub fn read(
+        format: PresetFormat,
+        file: Decoded,
+        name: &str,
+        inherited: Arc<Value>,
+    ) -> Result<Self, Fault> {
         let (preset, notices) = match format {
             PresetFormat::Toml => (native::read(&file.text, name)?, Vec::new()),
             PresetFormat::SillyTavern => tavern::read_preset(&file.text, name, &inherited)?,
             PresetFormat::Pack => return Self::read_pack(file, name, None),
-            PresetFormat::Folder => (Preset { medium: Medium::Folder, ..native::read(&file.text, name)? }, Vec::new()),
-            PresetFormat::Card => (tavern::read_tree(&json::parse(&file.text)?, name)?, Vec::new()),
+            PresetFormat::Folder => (
+                Preset {
+                    medium: Medium::Folder,
+                    ..native::read(&file.text, name)?
+                },
+                Vec::new(),
+            ),
+            PresetFormat::Card => (
+                tavern::read_tree(&json::parse(&file.text)?, name)?,
+                Vec::new(),
+            ),
         };
         let part = (format == PresetFormat::Card).then(|| "own prompts".to_owned());
-        Ok(Self { format, file, preset, notices, inherited, manager: None, part })
+        Ok(Self {
+            format,
+            file,
+            preset,
+            notices,
+            inherited,
+            manager: None,
+            part,
+        })
     }
 
     /// Without `wanted`, the manager that the pack is about.
@@ -73,20 +95,32 @@ impl Document {
 
     /// With the files that a pack took in on the way from `old` to `new`. `None` if that changes nothing.
     pub fn with_files_of(&self, [old, new]: [&str; 2]) -> Option<Self> {
-        let text = (self.format == PresetFormat::Pack).then(|| tavernai::with_files_of(&self.file.text, [old, new]));
-        self.reread(&text?.ok().filter(|text| *text != self.file.text)?).ok()
+        let text = (self.format == PresetFormat::Pack)
+            .then(|| tavernai::with_files_of(&self.file.text, [old, new]));
+        self.reread(&text?.ok().filter(|text| *text != self.file.text)?)
+            .ok()
     }
 
     pub fn write(&self, preset: &Preset) -> Result<String, Fault> {
         match self.format {
-            PresetFormat::Toml | PresetFormat::Folder => native::write(&self.file.text, &self.preset, preset),
-            PresetFormat::SillyTavern => tavern::write_preset(&self.file.text, &self.inherited, &self.preset, preset),
-            PresetFormat::Pack => {
-                tavernai::write_preset(&self.file.text, self.manager.as_deref(), &self.preset, preset)
+            PresetFormat::Toml | PresetFormat::Folder => {
+                native::write(&self.file.text, &self.preset, preset)
             }
+            PresetFormat::SillyTavern => {
+                tavern::write_preset(&self.file.text, &self.inherited, &self.preset, preset)
+            }
+            PresetFormat::Pack => tavernai::write_preset(
+                &self.file.text,
+                self.manager.as_deref(),
+                &self.preset,
+                preset,
+            ),
             PresetFormat::Card => {
                 let stored = json::parse(&self.file.text)?;
-                let (old, new) = (native::written_json(&self.preset)?, native::written_json(preset)?);
+                let (old, new) = (
+                    native::written_json(&self.preset)?,
+                    native::written_json(preset)?,
+                );
                 let mut tree = stored.clone();
                 json::carry_changes(&mut tree, &json::into_object(old), json::into_object(new));
                 Ok(json::patch(&self.file.text, &stored, &tree))

@@ -13,7 +13,10 @@ pub struct Decoded {
 
 impl From<&str> for Decoded {
     fn from(text: &str) -> Self {
-        Self { text: text.to_owned(), marked_as: None }
+        Self {
+            text: text.to_owned(),
+            marked_as: None,
+        }
     }
 }
 
@@ -21,8 +24,15 @@ impl Decoded {
     pub fn new(bytes: &[u8]) -> Result<Self, Fault> {
         let (text, encoding, is_malformed) = UTF_8.decode(bytes);
         if is_malformed {
-            let message = format!("this is not valid {} text; save the file as UTF-8", encoding.name());
-            return Err(Fault::at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0), message));
+            let message = format!(
+                "this is not valid {} text; save the file as UTF-8",
+                encoding.name()
+            );
+            return Err(Fault::at(
+                &text,
+                text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0),
+                message,
+            ));
         }
         if let Some(at) = text.find('\0') {
             return Err(Fault::at(
@@ -31,11 +41,17 @@ impl Decoded {
                 "this holds a zero byte: it is not text, or is UTF-16 with no byte order mark; save it as UTF-8",
             ));
         }
-        Ok(Self { text: text.into_owned(), marked_as: Encoding::for_bom(bytes).map(|(encoding, _)| encoding) })
+        Ok(Self {
+            text: text.into_owned(),
+            marked_as: Encoding::for_bom(bytes).map(|(encoding, _)| encoding),
+        })
     }
 
     pub fn with_text(&self, text: &str) -> Self {
-        Self { text: text.to_owned(), marked_as: self.marked_as }
+        Self {
+            text: text.to_owned(),
+            marked_as: self.marked_as,
+        }
     }
 
     /// Other text, in this one's encoding.
@@ -43,8 +59,12 @@ impl Decoded {
         let marked = || format!("\u{feff}{text}");
         match self.marked_as {
             None => text.into(),
-            Some(encoding) if encoding == UTF_16LE => marked().encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Some(encoding) if encoding == UTF_16BE => marked().encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Some(encoding) if encoding == UTF_16LE => {
+                marked().encode_utf16().flat_map(u16::to_le_bytes).collect()
+            }
+            Some(encoding) if encoding == UTF_16BE => {
+                marked().encode_utf16().flat_map(u16::to_be_bytes).collect()
+            }
             Some(_) => marked().into(),
         }
     }
@@ -62,5 +82,8 @@ pub fn with_line_ends_of(old: &str, new: &str) -> String {
         similar::DiffOp::Equal { .. } => originals[op.old_range()].concat(),
         _ => new_lines[op.new_range()].concat().replace('\n', "\r\n"),
     };
-    similar::capture_diff_slices(similar::Algorithm::Myers, &old_lines, &new_lines).into_iter().map(lines).collect()
+    similar::capture_diff_slices(similar::Algorithm::Myers, &old_lines, &new_lines)
+        .into_iter()
+        .map(lines)
+        .collect()
 }

@@ -34,24 +34,35 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { place: None, message: message.into() }
+        Self {
+            place: None,
+            message: message.into(),
+        }
     }
 
     pub fn at(text: &str, byte: usize, message: impl Into<String>) -> Self {
         let before = &text[..text.floor_char_boundary(byte)];
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
         Self {
-            place: Some((before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)),
+            place: Some((
+                before.matches('\n').count() + 1,
+                before[line_start..].chars().count() + 1,
+            )),
             message: message.into(),
         }
     }
 
     fn in_span(text: &str, span: Option<Range<usize>>, message: &str) -> Self {
-        span.map_or_else(|| Self::new(message), |span| Self::at(text, span.start, message))
+        span.map_or_else(
+            || Self::new(message),
+            |span| Self::at(text, span.start, message),
+        )
     }
 
     pub fn newer_format(found: impl std::fmt::Display, known: u64) -> String {
-        format!("this is format {found}, and this promptree reads up to format {known}; upgrade promptree")
+        format!(
+            "this is format {found}, and this promptree reads up to format {known}; upgrade promptree"
+        )
     }
 }
 

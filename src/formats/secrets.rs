@@ -13,15 +13,39 @@ use toml::de::{DeTable, DeValue};
 use crate::model::{Diagnostic, Preset};
 
 /// How their keys end, in lower case and without `_` and `-`.
-const CREDENTIALS: [&str; 8] =
-    ["password", "authorization", "headers", "apikey", "secret", "accesstoken", "authtoken", "apitoken"];
-const ADDRESSES: [&str; 6] = ["reverseproxy", "proxyurl", "customurl", "baseurl", "apiurl", "serverurl"];
+const CREDENTIALS: [&str; 8] = [
+    "password",
+    "authorization",
+    "headers",
+    "apikey",
+    "secret",
+    "accesstoken",
+    "authtoken",
+    "apitoken",
+];
+const ADDRESSES: [&str; 6] = [
+    "reverseproxy",
+    "proxyurl",
+    "customurl",
+    "baseurl",
+    "apiurl",
+    "serverurl",
+];
 
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    let endings = [&CREDENTIALS[..], &ADDRESSES, &["proxy", "[_-](?:url|token)", "api[_-]key"]].concat().join("|");
+    let endings = [
+        &CREDENTIALS[..],
+        &ADDRESSES,
+        &["proxy", "[_-](?:url|token)", "api[_-]key"],
+    ]
+    .concat()
+    .join("|");
     let key = format!(r"(?:[a-z0-9_-]*(?:{endings})|custom_include_body)");
     let string = r#"(?s:""".*?"""|'''.*?''')|"(?:[^"\\]|\\.)+"|'[^'\n]+'"#;
-    Regex::new(&format!(r#"(?mi)("{key}"\s*:\s*|^\s*{key}\s*=\s*)(?:{string})"#)).expect("a valid pattern")
+    Regex::new(&format!(
+        r#"(?mi)("{key}"\s*:\s*|^\s*{key}\s*=\s*)(?:{string})"#
+    ))
+    .expect("a valid pattern")
 });
 
 /// A JSON or TOML file's text, fit to be shown.
@@ -63,7 +87,11 @@ type Member<'a> = (&'a str, Range<usize>);
 /// The secrets in a JSON or TOML preset, in the file's order. What a prompt says about passwords is none.
 pub fn list(file: &str) -> Vec<Secret<'_>> {
     let mut strings = Vec::new();
-    if file.trim_start_matches('\u{feff}').trim_start().starts_with('{') {
+    if file
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .starts_with('{')
+    {
         json_strings(file, &mut strings);
     } else if let Ok(table) = DeTable::parse(file) {
         toml_table(file, table.get_ref(), &mut strings);
@@ -71,22 +99,36 @@ pub fn list(file: &str) -> Vec<Secret<'_>> {
     }
     let (mut secrets, mut counted, mut line) = (Vec::new(), 0, 1);
     for (key, quoted) in strings {
-        let is_long = ["\"\"\"", "'''"].iter().any(|quotes| file[quoted.clone()].starts_with(quotes));
+        let is_long = ["\"\"\"", "'''"]
+            .iter()
+            .any(|quotes| file[quoted.clone()].starts_with(quotes));
         let quotes = if is_long { 3 } else { 1 };
         let inner = quoted.start + quotes..quoted.end - quotes;
         let value = &file[inner.clone()];
         let found: Vec<_> = match kind_of(key, value) {
             Some(kind) => vec![(kind, inner)],
             // In a pack these are base64, which spells a key by chance.
-            None if ["data", "avatarImage", "coverImage"].contains(&key) && value.len() > 1000 => continue,
+            None if ["data", "avatarImage", "coverImage"].contains(&key) && value.len() > 1000 => {
+                continue;
+            }
             None => Diagnostic::keys_in(value)
-                .map(|found| (Kind::KeyInText, inner.start + found.start..inner.start + found.end))
+                .map(|found| {
+                    (
+                        Kind::KeyInText,
+                        inner.start + found.start..inner.start + found.end,
+                    )
+                })
                 .collect(),
         };
         for (kind, range) in found {
             line += memchr::memchr_iter(b'\n', &file.as_bytes()[counted..range.start]).count();
             counted = range.start;
-            secrets.push(Secret { key, kind, line, range });
+            secrets.push(Secret {
+                key,
+                kind,
+                line,
+                range,
+            });
         }
     }
     secrets
@@ -105,17 +147,30 @@ pub fn stripped(file: &str) -> String {
 /// Leaves out keys in the texts in force of `preset`, which `check` finds with their item and place.
 pub fn problems(file: &str, preset: &Preset) -> Vec<Diagnostic> {
     let in_prompts: LazyCell<FxHashSet<&str>, _> = LazyCell::new(|| {
-        let texts = preset.items.iter().filter(|item| item.has_text()).map(|item| item.text_in_force());
-        texts.flat_map(|text| Diagnostic::keys_in(text).map(|key| &text[key])).collect()
+        let texts = preset
+            .items
+            .iter()
+            .filter(|item| item.has_text())
+            .map(|item| item.text_in_force());
+        texts
+            .flat_map(|text| Diagnostic::keys_in(text).map(|key| &text[key]))
+            .collect()
     });
-    let problem = |Secret { key, kind, line, range }| {
+    let problem = |Secret {
+                       key,
+                       kind,
+                       line,
+                       range,
+                   }| {
         let what = match kind {
             Kind::KeyInText if in_prompts.contains(&file[range]) => return None,
             Kind::KeyInText => "holds what looks like an API key",
             Kind::Credential => "is filled in",
             Kind::Address | Kind::LocalAddress => "holds an address",
         };
-        let message = format!("{key} (line {line} of the file) {what}; remove that before you share the preset");
+        let message = format!(
+            "{key} (line {line} of the file) {what}; remove that before you share the preset"
+        );
         Some(Diagnostic::warning("secret", message).only_a_hint_if(kind == Kind::LocalAddress))
     };
     list(file).into_iter().filter_map(problem).collect()
@@ -129,9 +184,18 @@ fn kind_of(key: &str, value: &str) -> Option<Kind> {
     if value.trim().is_empty() {
         None
     } else if is_among(&ADDRESSES) {
-        let host = value.split_once("//").map_or(value, |(_, rest)| rest).split([':', '/']).next();
-        let is_local = matches!(host, Some("localhost" | "127.0.0.1")) && !value.contains(['@', '?']);
-        Some(if is_local { Kind::LocalAddress } else { Kind::Address })
+        let host = value
+            .split_once("//")
+            .map_or(value, |(_, rest)| rest)
+            .split([':', '/'])
+            .next();
+        let is_local =
+            matches!(host, Some("localhost" | "127.0.0.1")) && !value.contains(['@', '?']);
+        Some(if is_local {
+            Kind::LocalAddress
+        } else {
+            Kind::Address
+        })
     } else {
         // Extra body keys change the request, and count only if one of them is a credential.
         let in_body = |name: &&str| key.ends_with("includebody") && folded(value).contains(name);
@@ -141,7 +205,8 @@ fn kind_of(key: &str, value: &str) -> Option<Kind> {
 
 /// The keys below it are names that someone chose and say nothing of the values, which go by this key instead.
 fn holds_free_names(key: &str) -> bool {
-    matches!(key, "variants" | "roles" | "promptree") || key.to_ascii_lowercase().ends_with("headers")
+    matches!(key, "variants" | "roles" | "promptree")
+        || key.to_ascii_lowercase().ends_with("headers")
 }
 
 /// A string in a list goes by the list's key.
@@ -151,8 +216,12 @@ fn json_strings<'a>(file: &'a str, strings: &mut Vec<Member<'a>>) {
         match token.as_str() {
             "{" => outer_keys.push(key),
             "}" => key = outer_keys.pop().unwrap_or_default(),
-            _ if !file[token.end()..].trim_start().starts_with(':') => strings.push((key, token.range())),
-            _ if outer_keys.last().is_some_and(|outer| holds_free_names(outer)) => {}
+            _ if !file[token.end()..].trim_start().starts_with(':') => {
+                strings.push((key, token.range()))
+            }
+            _ if outer_keys
+                .last()
+                .is_some_and(|outer| holds_free_names(outer)) => {}
             quoted => key = &quoted[1..quoted.len() - 1],
         }
     }
@@ -160,17 +229,29 @@ fn json_strings<'a>(file: &'a str, strings: &mut Vec<Member<'a>>) {
 
 fn toml_table<'a>(file: &'a str, table: &DeTable, strings: &mut Vec<Member<'a>>) {
     for (key, value) in table {
-        toml_value(file, file[key.span()].trim_matches(['"', '\'']), value, strings);
+        toml_value(
+            file,
+            file[key.span()].trim_matches(['"', '\'']),
+            value,
+            strings,
+        );
     }
 }
 
-fn toml_value<'a>(file: &'a str, key: &'a str, value: &Spanned<DeValue>, strings: &mut Vec<Member<'a>>) {
+fn toml_value<'a>(
+    file: &'a str,
+    key: &'a str,
+    value: &Spanned<DeValue>,
+    strings: &mut Vec<Member<'a>>,
+) {
     match value.get_ref() {
         DeValue::String(_) => strings.push((key, value.span())),
-        DeValue::Array(values) => values.iter().for_each(|value| toml_value(file, key, value, strings)),
-        DeValue::Table(table) if holds_free_names(key) => {
-            table.values().for_each(|value| toml_value(file, key, value, strings))
-        }
+        DeValue::Array(values) => values
+            .iter()
+            .for_each(|value| toml_value(file, key, value, strings)),
+        DeValue::Table(table) if holds_free_names(key) => table
+            .values()
+            .for_each(|value| toml_value(file, key, value, strings)),
         DeValue::Table(table) => toml_table(file, table, strings),
         _ => {}
     }
@@ -183,16 +264,50 @@ mod tests {
     #[test]
     fn secrets_are_listed_and_stripped() {
         let cases = [
-            (r#"{ "proxy_password" :"a\"b\\", "x": 1.0 }"#, "proxy_password", r#"{ "proxy_password" :"", "x": 1.0 }"#),
-            (r#"{"e":{"apiKey":"a","icon_url":"b"}}"#, "apiKey", r#"{"e":{"apiKey":"","icon_url":"b"}}"#),
-            (r#"{"content":"a\nsk-0123456789abcdefghijk."}"#, "content", r#"{"content":"a\n."}"#),
-            (r#"{"custom_include_body":"api_key: 1"}"#, "custom_include_body", r#"{"custom_include_body":""}"#),
-            (r#"{"headers":{"X-Pass":"a"},"b":"c"}"#, "headers", r#"{"headers":{"X-Pass":""},"b":"c"}"#),
-            ("[s]\r\nreverse_proxy = 'a' # b\r\n", "reverse_proxy", "[s]\r\nreverse_proxy = '' # b\r\n"),
-            ("s = { \"a_headers\" = '''\nX: 1''' }", "a_headers", "s = { \"a_headers\" = '''''' }"),
+            (
+                r#"{ "proxy_password" :"a\"b\\", "x": 1.0 }"#,
+                "proxy_password",
+                r#"{ "proxy_password" :"", "x": 1.0 }"#,
+            ),
+            (
+                r#"{"e":{"apiKey":"a","icon_url":"b"}}"#,
+                "apiKey",
+                r#"{"e":{"apiKey":"","icon_url":"b"}}"#,
+            ),
+            (
+                r#"{"content":"a\nsk-0123456789abcdefghijk."}"#,
+                "content",
+                r#"{"content":"a\n."}"#,
+            ),
+            (
+                r#"{"custom_include_body":"api_key: 1"}"#,
+                "custom_include_body",
+                r#"{"custom_include_body":""}"#,
+            ),
+            (
+                r#"{"headers":{"X-Pass":"a"},"b":"c"}"#,
+                "headers",
+                r#"{"headers":{"X-Pass":""},"b":"c"}"#,
+            ),
+            (
+                "[s]\r\nreverse_proxy = 'a' # b\r\n",
+                "reverse_proxy",
+                "[s]\r\nreverse_proxy = '' # b\r\n",
+            ),
+            (
+                "s = { \"a_headers\" = '''\nX: 1''' }",
+                "a_headers",
+                "s = { \"a_headers\" = '''''' }",
+            ),
         ];
         for (file, key, clean) in cases {
-            assert_eq!(list(file).iter().map(|secret| secret.key).collect::<Vec<_>>(), [key]);
+            assert_eq!(
+                list(file)
+                    .iter()
+                    .map(|secret| secret.key)
+                    .collect::<Vec<_>>(),
+                [key]
+            );
             assert_eq!(stripped(file), clean);
             assert_eq!(list(clean), []);
         }
@@ -207,6 +322,8 @@ mod tests {
             r#"{"promptree":{"variants":{"a":{"others":{"secret":"{b"}}},"section_ends":{"top-secret":"pair"}}}"#,
             "not a preset",
         ];
-        files.into_iter().for_each(|file| assert_eq!(stripped(file), file));
+        files
+            .into_iter()
+            .for_each(|file| assert_eq!(stripped(file), file));
     }
 }

@@ -17,13 +17,21 @@ fn differing(path: &[String], sides: [Option<&Value>; 2]) -> UnreadKey {
     let is_open = matches!(path, [key] if !is_connection(key));
     let shown = |value: &Value| match value {
         Value::String(text) if is_open || text.is_empty() => text.clone(),
-        Value::Array(items) if is_open && items.iter().all(|item| !item.is_object() && !item.is_array()) => {
+        Value::Array(items)
+            if is_open
+                && items
+                    .iter()
+                    .all(|item| !item.is_object() && !item.is_array()) =>
+        {
             value.to_string()
         }
         Value::String(_) | Value::Array(_) | Value::Object(_) => HIDDEN.to_owned(),
         plain => plain.to_string(),
     };
-    UnreadKey { path: path.to_vec(), sides: sides.map(|value| value.map(shown)) }
+    UnreadKey {
+        path: path.to_vec(),
+        sides: sides.map(|value| value.map(shown)),
+    }
 }
 
 fn is_connection(key: &str) -> bool {
@@ -34,7 +42,10 @@ fn is_connection(key: &str) -> bool {
 /// Whether the model holds it, so that it is compared and merged there.
 fn is_read(path: &[String], value: &Value) -> bool {
     match &path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["prompts" | "prompt_order" | "data" | "main_prompt" | "nsfw_prompt" | "jailbreak_prompt"] => true,
+        [
+            "prompts" | "prompt_order" | "data" | "main_prompt" | "nsfw_prompt"
+            | "jailbreak_prompt",
+        ] => true,
         [key] => tavern::read_settings(&json!({ *key: value })) != Default::default(),
         ["extensions", "promptree"] => true,
         _ => false,
@@ -50,10 +61,22 @@ fn is_script(path: &[String]) -> bool {
 fn parts(value: &Value) -> Option<Vec<(String, &Value)>> {
     let mut seen = FxHashSet::default();
     match value {
-        Value::Object(members) => Some(members.iter().map(|(key, value)| (key.clone(), value)).collect()),
+        Value::Object(members) => Some(
+            members
+                .iter()
+                .map(|(key, value)| (key.clone(), value))
+                .collect(),
+        ),
         Value::Array(items) => items
             .iter()
-            .map(|item| Some((item["id"].non_empty().filter(|id| seen.insert(id.clone()))?, item)))
+            .map(|item| {
+                Some((
+                    item["id"]
+                        .non_empty()
+                        .filter(|id| seen.insert(id.clone()))?,
+                    item,
+                ))
+            })
             .collect(),
         _ => None,
     }
@@ -72,11 +95,27 @@ fn parts_of_all<const N: usize>(sides: [Option<&Value>; N]) -> Option<Vec<Part<'
         .map(|side| side.map_or(Some(Vec::new()), parts))
         .collect::<Option<_>>()
         .filter(|_| shapes.all(|shape| shape == first))?;
-    let tables: Vec<FxHashMap<&String, &Value>> =
-        lists.iter().map(|list| list.iter().map(|(key, value)| (key, *value)).collect()).collect();
+    let tables: Vec<FxHashMap<&String, &Value>> = lists
+        .iter()
+        .map(|list| list.iter().map(|(key, value)| (key, *value)).collect())
+        .collect();
     let mut seen = FxHashSet::default();
-    let keys = lists.iter().rev().take(2).flatten().map(|(key, _)| key).filter(|key| seen.insert(*key));
-    Some(keys.map(|key| (key.clone(), std::array::from_fn(|side| tables[side].get(key).copied()))).collect())
+    let keys = lists
+        .iter()
+        .rev()
+        .take(2)
+        .flatten()
+        .map(|(key, _)| key)
+        .filter(|key| seen.insert(*key));
+    Some(
+        keys.map(|key| {
+            (
+                key.clone(),
+                std::array::from_fn(|side| tables[side].get(key).copied()),
+            )
+        })
+        .collect(),
+    )
 }
 
 fn inner(path: &[String], key: &str) -> Vec<String> {
@@ -90,18 +129,26 @@ pub fn differences(documents: [&Document; 2]) -> Vec<UnreadKey> {
             return;
         }
         match parts_of_all(sides).filter(|_| path.len() < 2 || (a.is_some() && b.is_some())) {
-            Some(parts) => parts.into_iter().for_each(|(key, sides)| compare(&inner(path, &key), sides, keys)),
+            Some(parts) => parts
+                .into_iter()
+                .for_each(|(key, sides)| compare(&inner(path, &key), sides, keys)),
             None => keys.push(differing(path, sides)),
         }
     }
-    let [a, b] = documents.map(|Document { format, file: Decoded { text, .. }, .. }| match format {
-        _ if documents[0].format != documents[1].format => None,
-        PresetFormat::Toml | PresetFormat::Folder => {
-            toml::from_str::<Value>(text).ok().and_then(|mut file| Some(file.get_mut("sillytavern")?.take()))
-        }
-        PresetFormat::SillyTavern => parse(text).ok(),
-        PresetFormat::Pack | PresetFormat::Card => None,
-    });
+    let [a, b] = documents.map(
+        |Document {
+             format,
+             file: Decoded { text, .. },
+             ..
+         }| match format {
+            _ if documents[0].format != documents[1].format => None,
+            PresetFormat::Toml | PresetFormat::Folder => toml::from_str::<Value>(text)
+                .ok()
+                .and_then(|mut file| Some(file.get_mut("sillytavern")?.take())),
+            PresetFormat::SillyTavern => parse(text).ok(),
+            PresetFormat::Pack | PresetFormat::Card => None,
+        },
+    );
     let mut keys = Vec::new();
     compare(&[], [a.as_ref(), b.as_ref()], &mut keys);
     keys
@@ -116,7 +163,11 @@ struct Merger<'a> {
 }
 
 impl Merger<'_> {
-    fn merge(&mut self, path: &[String], sides @ [old, mine, new]: [Option<&Value>; 3]) -> Option<Value> {
+    fn merge(
+        &mut self,
+        path: &[String],
+        sides @ [old, mine, new]: [Option<&Value>; 3],
+    ) -> Option<Value> {
         if mine == new || mine.or(new).is_some_and(|value| is_read(path, value)) {
             return new.cloned();
         }
@@ -132,8 +183,9 @@ impl Merger<'_> {
             return new.cloned();
         }
         if let Some(parts) = parts_of_all(sides).filter(|_| mine.is_some() && new.is_some()) {
-            let merged =
-                parts.into_iter().filter_map(|(key, sides)| Some((self.merge(&inner(path, &key), sides)?, key)));
+            let merged = parts
+                .into_iter()
+                .filter_map(|(key, sides)| Some((self.merge(&inner(path, &key), sides)?, key)));
             return Some(match new {
                 Some(Value::Array(_)) => merged.map(|(value, _)| value).collect(),
                 _ => merged.map(|(value, key)| (key, value)).collect(),
@@ -143,8 +195,20 @@ impl Merger<'_> {
             return new.or(mine).cloned();
         }
         let is_mine = is_mine || self.knows_old;
-        let (key, dispute) = (differing(path, [mine, new]), if is_mine { Dispute::new } else { Dispute::difference });
-        self.disputes.push(dispute(None, format!("The key {}", key.name()), key.sides, Step::Key(key.path)));
+        let (key, dispute) = (
+            differing(path, [mine, new]),
+            if is_mine {
+                Dispute::new
+            } else {
+                Dispute::difference
+            },
+        );
+        self.disputes.push(dispute(
+            None,
+            format!("The key {}", key.name()),
+            key.sides,
+            Step::Key(key.path),
+        ));
         let takes_mine = is_mine != self.flipped.iter().any(|flipped| flipped == path);
         if takes_mine { mine } else { new }.cloned()
     }
@@ -180,9 +244,17 @@ pub fn carried(
             && !is_read(&inner(&[], key), value)
     };
     let keeps_connection = my.iter().flat_map(Loose::members).any(is_my_doing);
-    let mut merger = Merger { knows_old: old.is_some(), keeps_connection, flipped, disputes: Vec::new() };
+    let mut merger = Merger {
+        knows_old: old.is_some(),
+        keeps_connection,
+        flipped,
+        disputes: Vec::new(),
+    };
     let merged = merger.merge(&[], [&was, &my, &their].map(Option::as_ref));
-    let text = their.zip(merged).map_or_else(|| new.to_owned(), |(their, merged)| patch(new, &their, &merged));
+    let text = their.zip(merged).map_or_else(
+        || new.to_owned(),
+        |(their, merged)| patch(new, &their, &merged),
+    );
     Some((text, merger.disputes))
 }
 
@@ -191,11 +263,24 @@ pub fn lost_comments(old: Option<&str>, mine: &str, written: &str) -> Vec<String
     fn comments(text: &str) -> Vec<&str> {
         // Strings come first, so that a # inside one is passed over.
         static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = r#"(?s:"""(?:[^\\]|\\.)*?"{3,5}|'''.*?'{3,5})|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#.*"#;
+            let pattern =
+                r#"(?s:"""(?:[^\\]|\\.)*?"{3,5}|'''.*?'{3,5})|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#.*"#;
             Regex::new(pattern).expect("a valid pattern")
         });
-        TOKEN.find_iter(text).map(|token| token.as_str().trim_end()).filter(|token| token.starts_with('#')).collect()
+        TOKEN
+            .find_iter(text)
+            .map(|token| token.as_str().trim_end())
+            .filter(|token| token.starts_with('#'))
+            .collect()
     }
-    let known: FxHashSet<&str> = old.into_iter().chain([written]).flat_map(comments).collect();
-    comments(mine).into_iter().filter(|comment| !known.contains(comment)).map(str::to_owned).collect()
+    let known: FxHashSet<&str> = old
+        .into_iter()
+        .chain([written])
+        .flat_map(comments)
+        .collect();
+    comments(mine)
+        .into_iter()
+        .filter(|comment| !known.contains(comment))
+        .map(str::to_owned)
+        .collect()
 }

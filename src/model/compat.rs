@@ -55,9 +55,18 @@ const TEXTS: [(Setting, &str); 15] = [
     (Setting::PersonalityFormat, "{{personality}}"),
     (Setting::NewChat, "[Start a new Chat]"),
     (Setting::NewExampleChat, "[Example Chat]"),
-    (Setting::NewGroupChat, "[Start a new group chat. Group members: {{group}}]"),
-    (Setting::GroupNudge, "[Write the next reply only as {{char}}.]"),
-    (Setting::ContinueNudge, "[Continue your last message without repeating its original content.]"),
+    (
+        Setting::NewGroupChat,
+        "[Start a new group chat. Group members: {{group}}]",
+    ),
+    (
+        Setting::GroupNudge,
+        "[Write the next reply only as {{char}}.]",
+    ),
+    (
+        Setting::ContinueNudge,
+        "[Continue your last message without repeating its original content.]",
+    ),
     (
         Setting::Impersonation,
         "[Write your next reply from the point of view of {{user}}, using the chat history so far as a guideline for \
@@ -89,10 +98,19 @@ const MODELS: [(&str, &str); 6] = [
     ("openrouter", "OR_Website"),
 ];
 
-const ANTI_BOND: [(&str, f64); 4] = [(" bond", -50.0), (" future", -50.0), (" bonding", -50.0), (" connection", -25.0)];
+const ANTI_BOND: [(&str, f64); 4] = [
+    (" bond", -50.0),
+    (" future", -50.0),
+    (" bonding", -50.0),
+    (" connection", -25.0),
+];
 
 pub fn logit_biases() -> BTreeMap<String, Vec<(String, f64)>> {
-    [("Anti-bond".to_owned(), ANTI_BOND.map(|(text, bias)| (text.to_owned(), bias)).into())].into()
+    [(
+        "Anti-bond".to_owned(),
+        ANTI_BOND.map(|(text, bias)| (text.to_owned(), bias)).into(),
+    )]
+    .into()
 }
 
 pub fn default_settings() -> Settings {
@@ -101,7 +119,9 @@ pub fn default_settings() -> Settings {
     let flags = SWITCHED_ON.map(|setting| (setting, SettingValue::Flag(true)));
     Settings {
         values: texts.into_iter().chain(numbers).chain(flags).collect(),
-        models: MODELS.map(|(provider, model)| (Provider::from(provider), model.to_owned())).into(),
+        models: MODELS
+            .map(|(provider, model)| (Provider::from(provider), model.to_owned()))
+            .into(),
     }
 }
 
@@ -113,5 +133,11 @@ pub fn built_ins() -> impl Iterator<Item = Item> {
 pub fn built_in(id: &str) -> Option<Item> {
     let &(id, name, enabled, text) = BUILT_INS.iter().find(|built_in| built_in.0 == id)?;
     let kind = id.parse().map_or(Kind::Prompt, Kind::Marker);
-    Some(Item { name: name.to_owned(), enabled, text: text.into(), depth: None, ..Item::new(id, kind) })
+    Some(Item {
+        name: name.to_owned(),
+        enabled,
+        text: text.into(),
+        depth: None,
+        ..Item::new(id, kind)
+    })
 }

@@ -13,7 +13,10 @@ use super::{Edit, Field, Item, ItemId, Preset};
 /// The shapes in which providers issue their keys.
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
     let prefixed = r"(?:sk-|sk_live_|gsk_|xai-|pst-|hf_|gh[pousr]_|github_pat_|AIza|Bearer )[A-Za-z0-9_-]{20,}";
-    Regex::new(&format!(r"{prefixed}(?:\.[A-Za-z0-9_-]{{10,}})*|AKIA[A-Z0-9]{{16}}")).expect("a valid pattern")
+    Regex::new(&format!(
+        r"{prefixed}(?:\.[A-Za-z0-9_-]{{10,}})*|AKIA[A-Z0-9]{{16}}"
+    ))
+    .expect("a valid pattern")
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
@@ -51,7 +54,15 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(severity: Severity, code: &'static str, message: impl Into<String>) -> Self {
-        Self { severity, code, item: None, offset: None, length: 0, message: message.into(), fix: None }
+        Self {
+            severity,
+            code,
+            item: None,
+            offset: None,
+            length: 0,
+            message: message.into(),
+            fix: None,
+        }
     }
 
     pub fn error(code: &'static str, message: impl Into<String>) -> Self {
@@ -67,11 +78,18 @@ impl Diagnostic {
     }
 
     pub fn about(self, item: &ItemId) -> Self {
-        Self { item: Some(item.clone()), ..self }
+        Self {
+            item: Some(item.clone()),
+            ..self
+        }
     }
 
     pub fn at(self, place: Range<usize>) -> Self {
-        Self { offset: Some(place.start), length: place.len(), ..self }
+        Self {
+            offset: Some(place.start),
+            length: place.len(),
+            ..self
+        }
     }
 
     pub fn place(&self) -> Option<Range<usize>> {
@@ -79,15 +97,28 @@ impl Diagnostic {
     }
 
     pub fn only_a_hint_if(self, is_doubtful: bool) -> Self {
-        if is_doubtful { Self { severity: Severity::Hint, ..self } } else { self }
+        if is_doubtful {
+            Self {
+                severity: Severity::Hint,
+                ..self
+            }
+        } else {
+            self
+        }
     }
 
     pub fn fixed_by_text(self, replacement: impl Into<String>) -> Self {
-        Self { fix: Some(Fix::Replace(replacement.into())), ..self }
+        Self {
+            fix: Some(Fix::Replace(replacement.into())),
+            ..self
+        }
     }
 
     pub fn fixed_by_removal(self) -> Self {
-        Self { fix: Some(Fix::RemoveItem), ..self }
+        Self {
+            fix: Some(Fix::RemoveItem),
+            ..self
+        }
     }
 
     /// The edits that mend these problems of `preset`, and how many they mend. `rewrite` gives an item new text.
@@ -101,14 +132,19 @@ impl Diagnostic {
         for problem in problems {
             match (&problem.item, &problem.fix, problem.place()) {
                 (Some(id), Some(Fix::RemoveItem), _) => removed.push(id.clone()),
-                (Some(id), Some(Fix::Replace(text)), Some(place)) => splices.entry(id).or_default().push((place, text)),
+                (Some(id), Some(Fix::Replace(text)), Some(place)) => {
+                    splices.entry(id).or_default().push((place, text))
+                }
                 _ => {}
             }
         }
         let (mut edits, mut count) = (Vec::new(), removed.len());
         for (id, mut splices) in splices {
             // An override that is not in force must not be written over with the preset's own text.
-            let Some(item) = preset.item(id).filter(|item| item.editable_text() == item.text_in_force()) else {
+            let Some(item) = preset
+                .item(id)
+                .filter(|item| item.editable_text() == item.text_in_force())
+            else {
                 continue;
             };
             splices.sort_by_key(|(place, _)| place.start);
@@ -132,10 +168,13 @@ impl Diagnostic {
             // In a file's own text, a key at the start of a line follows `\n`.
             let is_glued = before.ends_with(|c: char| c.is_ascii_alphanumeric())
                 && !["\\n", "\\t"].iter().any(|escape| before.ends_with(escape));
-            let is_mixed = key.contains(|c: char| c.is_ascii_uppercase()) && key[3..].contains(char::is_lowercase);
+            let is_mixed = key.contains(|c: char| c.is_ascii_uppercase())
+                && key[3..].contains(char::is_lowercase);
             !is_glued && (is_mixed || key.contains(|c: char| c.is_ascii_digit()))
         };
-        KEY.find_iter(text).filter(is_key).map(|found| found.range())
+        KEY.find_iter(text)
+            .filter(is_key)
+            .map(|found| found.range())
     }
 
     /// Makes a text fit to be shown.
@@ -154,9 +193,16 @@ impl Preset {
     pub fn drop_silenced(&self, problems: &mut Vec<Diagnostic>) {
         let (indices, parents) = (self.indices(), self.parents());
         problems.retain(|problem| {
-            let row = problem.item.as_ref().and_then(|id| indices.get(&**id).copied());
-            let holders = std::iter::successors(row, |&row| parents[row]).map(|row| &self.items[row].ignore);
-            holders.chain([&self.ignore]).flatten().all(|code| code != problem.code)
+            let row = problem
+                .item
+                .as_ref()
+                .and_then(|id| indices.get(&**id).copied());
+            let holders =
+                std::iter::successors(row, |&row| parents[row]).map(|row| &self.items[row].ignore);
+            holders
+                .chain([&self.ignore])
+                .flatten()
+                .all(|code| code != problem.code)
         });
     }
 
@@ -176,7 +222,9 @@ impl Preset {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.item.iter().try_for_each(|item| write!(f, "{item}: "))?;
+        self.item
+            .iter()
+            .try_for_each(|item| write!(f, "{item}: "))?;
         f.write_str(&self.message)
     }
 }

@@ -17,14 +17,22 @@ fn stem(item: &Item) -> &str {
     if !matches!(item.kind, Kind::Prompt | Kind::Marker(_)) {
         return "";
     }
-    item.name.trim_start_matches(|c: char| !(c.is_alphanumeric() || c == '<' || is_line(c))).trim_end()
+    item.name
+        .trim_start_matches(|c: char| !(c.is_alphanumeric() || c == '<' || is_line(c)))
+        .trim_end()
 }
 
 /// For `<x>`, `</x>`, `---x---` and `---/x---`: what pairs it up, and whether it closes.
 fn pair_tag(stem: &str) -> Option<(String, bool)> {
     let (style, inner) = match stem.strip_prefix('<') {
         Some(rest) => ('<', rest.split_once('>')?.0),
-        None => ('-', stem.strip_prefix("--")?.strip_suffix("--")?.trim_matches('-').trim()),
+        None => (
+            '-',
+            stem.strip_prefix("--")?
+                .strip_suffix("--")?
+                .trim_matches('-')
+                .trim(),
+        ),
     };
     let name = inner.strip_prefix('/');
     let key = name.unwrap_or(inner).trim().to_lowercase();
@@ -32,7 +40,8 @@ fn pair_tag(stem: &str) -> Option<(String, bool)> {
 }
 
 fn opens_section(stem: &str) -> bool {
-    let ruled = stem.starts_with(['━', '‒']) || stem.chars().take_while(|&c| is_line(c)).count() >= 2;
+    let ruled =
+        stem.starts_with(['━', '‒']) || stem.chars().take_while(|&c| is_line(c)).count() >= 2;
     ruled && stem.chars().any(char::is_alphanumeric)
 }
 
@@ -74,14 +83,18 @@ fn standings(siblings: &[&Item]) -> Vec<Standing> {
     let mut open: Vec<(Drawn, usize)> = Vec::new();
     let end = |open: &mut Vec<(Drawn, usize)>, level: Drawn| {
         let before = open.len();
-        while open.last().is_some_and(|&(kind, _)| kind == Drawn::SubSection || kind == level && kind != Drawn::Pair) {
+        while open.last().is_some_and(|&(kind, _)| {
+            kind == Drawn::SubSection || kind == level && kind != Drawn::Pair
+        }) {
             open.pop();
         }
         open.len() < before
     };
     let mut standings = Vec::with_capacity(siblings.len());
     for (index, item) in siblings.iter().enumerate() {
-        let pair = open.iter().rposition(|&(_, header)| closers[header] == Some(index));
+        let pair = open
+            .iter()
+            .rposition(|&(_, header)| closers[header] == Some(index));
         let ends_section = item.closes.is_some_and(|level| end(&mut open, level));
         let in_section = open.iter().any(|&(kind, _)| kind == Drawn::Section);
         let opens = match stem(item) {
@@ -95,7 +108,11 @@ fn standings(siblings: &[&Item]) -> Vec<Standing> {
             end(&mut open, level);
         }
         open.truncate(pair.map_or(open.len(), |at| at + 1));
-        standings.push(Standing { opens, inside: open.last().map(|&(_, at)| siblings[at].id.clone()), ends_section });
+        standings.push(Standing {
+            opens,
+            inside: open.last().map(|&(_, at)| siblings[at].id.clone()),
+            ends_section,
+        });
         open.truncate(pair.unwrap_or(open.len()));
         open.extend(opens.map(|kind| (kind, index)));
     }
@@ -127,11 +144,20 @@ impl Preset {
 
     /// Gives folders that were drawn afresh what was noted of them in `earlier`.
     pub fn keep_drawn_notes(&mut self, earlier: &Preset) {
-        let is_noted = |item: &Item| item.category.is_some() || item.limit.is_some() || !item.ignore.is_empty();
-        for was in earlier.items.iter().filter(|item| matches!(item.kind, Kind::DrawnFolder(_)) && is_noted(item)) {
-            let Some(index) = self.index_of(&was.id) else { continue };
+        let is_noted = |item: &Item| {
+            item.category.is_some() || item.limit.is_some() || !item.ignore.is_empty()
+        };
+        for was in earlier
+            .items
+            .iter()
+            .filter(|item| matches!(item.kind, Kind::DrawnFolder(_)) && is_noted(item))
+        {
+            let Some(index) = self.index_of(&was.id) else {
+                continue;
+            };
             let folder = self.item_mut(index);
-            (folder.category, folder.limit, folder.ignore) = (was.category, was.limit, was.ignore.clone());
+            (folder.category, folder.limit, folder.ignore) =
+                (was.category, was.limit, was.ignore.clone());
         }
     }
 
@@ -146,15 +172,28 @@ impl Preset {
         }
         let mut found: FxHashMap<ItemId, Standing> = FxHashMap::default();
         for siblings in families.values() {
-            found.extend(siblings.iter().map(|item| item.id.clone()).zip(standings(siblings)));
+            found.extend(
+                siblings
+                    .iter()
+                    .map(|item| item.id.clone())
+                    .zip(standings(siblings)),
+            );
         }
         for mut item in std::mem::take(&mut self.items) {
             let standing = found.remove(&item.id).unwrap_or_default();
-            let mut parent = standing.inside.map(|header| folder_id(&header)).or(item.parent.clone());
+            let mut parent = standing
+                .inside
+                .map(|header| folder_id(&header))
+                .or(item.parent.clone());
             if let Some(drawn) = standing.opens {
                 let id = folder_id(&item.id);
                 let (name, enabled) = (item.name.clone(), !off.contains(&id));
-                self.items.push(Arc::new(Item { name, enabled, parent, ..Item::new(&id, Kind::DrawnFolder(drawn)) }));
+                self.items.push(Arc::new(Item {
+                    name,
+                    enabled,
+                    parent,
+                    ..Item::new(&id, Kind::DrawnFolder(drawn))
+                }));
                 parent = Some(id);
             }
             let closes = item.closes.filter(|_| standing.ends_section);
@@ -174,20 +213,57 @@ mod tests {
     /// Each name, indented by its depth, with folder rows left out.
     fn check(outline: &[&str]) {
         let prompt = |(index, line): (usize, &&str)| {
-            Arc::new(Item { name: line.trim_start().to_owned(), ..Item::new(&index.to_string(), Kind::Prompt) })
+            Arc::new(Item {
+                name: line.trim_start().to_owned(),
+                ..Item::new(&index.to_string(), Kind::Prompt)
+            })
         };
-        let mut preset =
-            Preset { flat: true, items: outline.iter().enumerate().map(prompt).collect(), ..Preset::default() };
+        let mut preset = Preset {
+            flat: true,
+            items: outline.iter().enumerate().map(prompt).collect(),
+            ..Preset::default()
+        };
         preset.draw_folders(&FxHashSet::default());
-        let rows = preset.items.iter().zip(preset.depths()).filter(|(item, _)| !item.is_folder());
-        assert_eq!(rows.map(|(item, depth)| " ".repeat(depth) + &item.name).collect::<Vec<_>>(), outline);
+        let rows = preset
+            .items
+            .iter()
+            .zip(preset.depths())
+            .filter(|(item, _)| !item.is_folder());
+        assert_eq!(
+            rows.map(|(item, depth)| " ".repeat(depth) + &item.name)
+                .collect::<Vec<_>>(),
+            outline
+        );
     }
 
     #[test]
     fn names_draw_folders() {
-        check(&["Main", " === 🎨 Voice ===", "  <Tense>", "  Past", "  <Length>", "  Brief", " ━ Rules", " ———"]);
-        check(&[" ——📚 背景——", "  ---地点---", "  Place", "  ---/地点---", " After"]);
-        check(&[" ┌ <Rules>", "  <inner>", "  x", "  </inner>", " └ </rules>", "<no section, no closer>", "</stray>"]);
+        check(&[
+            "Main",
+            " === 🎨 Voice ===",
+            "  <Tense>",
+            "  Past",
+            "  <Length>",
+            "  Brief",
+            " ━ Rules",
+            " ———",
+        ]);
+        check(&[
+            " ——📚 背景——",
+            "  ---地点---",
+            "  Place",
+            "  ---/地点---",
+            " After",
+        ]);
+        check(&[
+            " ┌ <Rules>",
+            "  <inner>",
+            "  x",
+            "  </inner>",
+            " └ </rules>",
+            "<no section, no closer>",
+            "</stray>",
+        ]);
         check(&[" <a>", "  == Section", "  x", " </a>", "y"]);
         check(&["- one dash", "======", "plain"]);
     }

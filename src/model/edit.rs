@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Direction, Field, Item, ItemId, Kind, Medium, Place, Preset, Provider, RegexScript, Role, RoleMap, Rule, Setting,
-    SettingValue, State, Syntax,
+    Direction, Field, Item, ItemId, Kind, Medium, Place, Preset, Provider, RegexScript, Role,
+    RoleMap, Rule, Setting, SettingValue, State, Syntax,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,15 +61,22 @@ impl Preset {
     pub fn edited(&self, edits: impl IntoIterator<Item = Edit>) -> Result<Preset, Refusal> {
         let mut preset = self.clone();
         edits.into_iter().try_for_each(|edit| preset.apply(edit))?;
-        if let Some(group) = preset.merges.iter().find(|group| preset.merge_range(group).is_none()) {
+        if let Some(group) = preset
+            .merges
+            .iter()
+            .find(|group| preset.merge_range(group).is_none())
+        {
             let (first, last) = (&group.first, &group.last);
-            return Err(Refusal(format!("that would part the merge group from \"{first}\" to \"{last}\"")));
+            return Err(Refusal(format!(
+                "that would part the merge group from \"{first}\" to \"{last}\""
+            )));
         }
         Ok(preset)
     }
 
     pub(super) fn find(&self, id: &str) -> Result<usize, Refusal> {
-        self.index_of(id).ok_or_else(|| Refusal(format!("there is no item \"{id}\"")))
+        self.index_of(id)
+            .ok_or_else(|| Refusal(format!("there is no item \"{id}\"")))
     }
 
     fn apply(&mut self, edit: Edit) -> Result<(), Refusal> {
@@ -77,12 +84,22 @@ impl Preset {
             Edit::Switch(id, on) => self.switch(&id, on)?,
             Edit::Write(id, text) => {
                 let overridden = self.items[self.find(&id)?].override_text.is_some();
-                self.set(&id, if overridden { Field::Override(Some(text)) } else { Field::Text(text) })?;
+                self.set(
+                    &id,
+                    if overridden {
+                        Field::Override(Some(text))
+                    } else {
+                        Field::Text(text)
+                    },
+                )?;
             }
             Edit::Set(id, field) => self.set(&id, field)?,
             Edit::FoldOverride(id) => {
                 let item = self.item_mut(self.find(&id)?);
-                item.text = item.override_text.take().ok_or(Refusal::new("it has no override"))?;
+                item.text = item
+                    .override_text
+                    .take()
+                    .ok_or(Refusal::new("it has no override"))?;
             }
             Edit::Insert(rows, place) => {
                 rows.iter().try_for_each(|row| self.check_holdable(row))?;
@@ -93,23 +110,27 @@ impl Preset {
             Edit::Shift(ids, direction) => self.shift(&ids, direction)?,
             Edit::ToggleMerge(ids) => self.toggle_merge(&ids)?,
             Edit::MergeRole(id, role) => {
-                let group = self.merge_around(self.find(&id)?).ok_or(Refusal::new("it is in no merge group"))?;
+                let group = self
+                    .merge_around(self.find(&id)?)
+                    .ok_or(Refusal::new("it is in no merge group"))?;
                 self.merges[group].role = role;
             }
-            Edit::Role(name, Some(role)) => {
-                self.refuse_in_flat("roles of its own").map(|()| _ = self.roles.insert(name, role))?
-            }
+            Edit::Role(name, Some(role)) => self
+                .refuse_in_flat("roles of its own")
+                .map(|()| _ = self.roles.insert(name, role))?,
             Edit::Role(name, None) => self.remove_role(&name)?,
-            Edit::RolePreset(name, Some(map)) => {
-                self.refuse_in_flat("role presets").map(|()| _ = self.role_presets.insert(name, map))?
-            }
+            Edit::RolePreset(name, Some(map)) => self
+                .refuse_in_flat("role presets")
+                .map(|()| _ = self.role_presets.insert(name, map))?,
             Edit::RolePreset(name, None) => {
                 self.role_presets.remove(&name);
                 if self.settings.text(Setting::RolePreset) == name {
                     self.apply(Edit::Setting(Setting::RolePreset, None))?;
                 }
             }
-            Edit::DefaultRule(rule) => self.refuse_in_flat("activation rules").map(|()| self.default_rule = rule)?,
+            Edit::DefaultRule(rule) => self
+                .refuse_in_flat("activation rules")
+                .map(|()| self.default_rule = rule)?,
             Edit::Syntax(_) if self.flat || self.medium == Medium::Pack => {
                 return Err(Refusal::new("this kind of file has one syntax"));
             }
@@ -121,28 +142,46 @@ impl Preset {
                 }
                 Arc::make_mut(&mut self.settings).set(setting, value);
             }
-            Edit::ModelFor(provider, model) => drop(Arc::make_mut(&mut self.settings).models.insert(provider, model)),
+            Edit::ModelFor(provider, model) => drop(
+                Arc::make_mut(&mut self.settings)
+                    .models
+                    .insert(provider, model),
+            ),
             Edit::Scripts(scripts) => self.scripts = Arc::new(scripts),
             Edit::SaveState(name) => {
-                let mut items: Vec<_> =
-                    self.items.iter().filter(|item| item.listed).map(|item| (item.id.clone(), item.enabled)).collect();
-                let mut scripts: Vec<_> =
-                    self.scripts.iter().map(|script| (script.id.clone(), script.enabled)).collect();
+                let mut items: Vec<_> = self
+                    .items
+                    .iter()
+                    .filter(|item| item.listed)
+                    .map(|item| (item.id.clone(), item.enabled))
+                    .collect();
+                let mut scripts: Vec<_> = self
+                    .scripts
+                    .iter()
+                    .map(|script| (script.id.clone(), script.enabled))
+                    .collect();
                 // Files list what is on, then what is off.
                 items.sort_by_key(|&(_, on)| !on);
                 scripts.sort_by_key(|&(_, on)| !on);
                 Arc::make_mut(&mut self.states).insert(name, State { items, scripts });
             }
             Edit::ApplyState(name) => self.apply_state(&name)?,
-            Edit::State(name, Some(state)) => drop(Arc::make_mut(&mut self.states).insert(name, state)),
+            Edit::State(name, Some(state)) => {
+                drop(Arc::make_mut(&mut self.states).insert(name, state))
+            }
             Edit::State(name, None) => drop(Arc::make_mut(&mut self.states).remove(&name)),
-            Edit::DropVariant(id, name) => drop(self.item_mut(self.find(&id)?).variants.remove(&name)),
+            Edit::DropVariant(id, name) => {
+                drop(self.item_mut(self.find(&id)?).variants.remove(&name))
+            }
             Edit::UseVariant(id, name) => {
                 let item = self.item_mut(self.find(&id)?);
                 let in_use = item.variant_in_use().to_owned();
                 item.variant = Some(name.clone());
                 item.variants.insert(in_use, item.editable_text().clone());
-                let text = item.variants.remove(&name).unwrap_or_else(|| item.editable_text().clone());
+                let text = item
+                    .variants
+                    .remove(&name)
+                    .unwrap_or_else(|| item.editable_text().clone());
                 self.apply(Edit::Write(id, text))?;
             }
         }
@@ -170,29 +209,51 @@ impl Preset {
             (_, Field::Text(_) | Field::Override(Some(_))) if !item.has_text() => {
                 return Err(Refusal(format!("\"{}\" has no text of its own", item.name)));
             }
-            (Kind::DrawnFolder(_), Field::Name(_)) => return self.set(&self.items[index + 1].id.clone(), field),
+            (Kind::DrawnFolder(_), Field::Name(_)) => {
+                return self.set(&self.items[index + 1].id.clone(), field);
+            }
             (Kind::DrawnFolder(_) | Kind::Repeat(_) | Kind::Dangling(_), _)
-                if !matches!(field, Field::Enabled(_) | Field::Category(_) | Field::Limit(_) | Field::Ignore(_)) =>
+                if !matches!(
+                    field,
+                    Field::Enabled(_) | Field::Category(_) | Field::Limit(_) | Field::Ignore(_)
+                ) =>
             {
-                return Err(Refusal(format!("this row has no {} of its own", field.label())));
+                return Err(Refusal(format!(
+                    "this row has no {} of its own",
+                    field.label()
+                )));
             }
             _ => {}
         }
         let renames = matches!(field, Field::Name(_));
         self.item_mut(index).set(field);
         self.check_holdable(&self.items[index])?;
-        if renames { self.reshape(|_| Ok(())) } else { Ok(()) }
+        if renames {
+            self.reshape(|_| Ok(()))
+        } else {
+            Ok(())
+        }
     }
 
     fn apply_state(&mut self, name: &str) -> Result<(), Refusal> {
         let states = self.states.clone();
         let Some(state) = states.get(name) else {
             let known: Vec<&str> = states.keys().map(String::as_str).collect();
-            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-            return Err(Refusal(format!("there is no state \"{name}\"; this preset has {known}")));
+            let known = if known.is_empty() {
+                "none".to_owned()
+            } else {
+                known.join(", ")
+            };
+            return Err(Refusal(format!(
+                "there is no state \"{name}\"; this preset has {known}"
+            )));
         };
         let indices = self.indices();
-        let switches: Vec<_> = state.items.iter().filter_map(|(id, on)| Some((*indices.get(&**id)?, *on))).collect();
+        let switches: Vec<_> = state
+            .items
+            .iter()
+            .filter_map(|(id, on)| Some((*indices.get(&**id)?, *on)))
+            .collect();
         for &(index, on) in &switches {
             if self.items[index].listed && self.items[index].enabled != on {
                 let rivals = if on { self.rivals(index) } else { Vec::new() };
@@ -204,7 +265,11 @@ impl Preset {
             }
         }
         for (id, on) in &state.scripts {
-            if let Some(index) = self.scripts.iter().position(|script| script.id == *id && script.enabled != *on) {
+            if let Some(index) = self
+                .scripts
+                .iter()
+                .position(|script| script.id == *id && script.enabled != *on)
+            {
                 Arc::make_mut(&mut self.scripts)[index].enabled = *on;
             }
         }

@@ -3,7 +3,19 @@
 use strum::{Display, EnumIter, EnumString, FromRepr, VariantNames};
 
 /// Whose cards are sent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString, FromRepr, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Display,
+    EnumIter,
+    EnumString,
+    FromRepr,
+    VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 pub enum GroupMode {
     #[default]
@@ -13,7 +25,19 @@ pub enum GroupMode {
 }
 
 /// How those who reply are chosen. The order is that of SillyTavern's numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString, FromRepr, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Display,
+    EnumIter,
+    EnumString,
+    FromRepr,
+    VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Strategy {
     #[default]
@@ -39,6 +63,9 @@ pub struct Group {
 impl Group {
     /// What several cards make without a group's file.
     pub fn of_loose_cards() -> Self {
-        Self { strategy: Strategy::List, ..Self::default() }
+        Self {
+            strategy: Strategy::List,
+            ..Self::default()
+        }
     }
 }

@@ -11,8 +11,11 @@ impl Preset {
         let mut preset = self.clone();
         let is_custom = |item: &Item| item.kind == Kind::Prompt && !export.is_pinned(item);
         for item in export.items.iter().filter(|item| is_custom(item)) {
-            let role =
-                if self.role(&item.role).is_some() || self.flat { item.role.clone() } else { "system".to_owned() };
+            let role = if self.role(&item.role).is_some() || self.flat {
+                item.role.clone()
+            } else {
+                "system".to_owned()
+            };
             let row = Item {
                 parent: None,
                 file: None,
@@ -34,9 +37,16 @@ impl Preset {
                 )
             };
             preset = match preset.item(&item.id) {
-                Some(_) => preset
-                    .edited(row.fields().into_iter().filter(is_content).map(|field| Edit::Set(item.id.clone(), field))),
-                None => preset.edited([Edit::Insert(vec![row], if self.flat { Place::Unused } else { Place::End })]),
+                Some(_) => preset.edited(
+                    row.fields()
+                        .into_iter()
+                        .filter(is_content)
+                        .map(|field| Edit::Set(item.id.clone(), field)),
+                ),
+                None => preset.edited([Edit::Insert(
+                    vec![row],
+                    if self.flat { Place::Unused } else { Place::End },
+                )]),
             }?;
         }
         let listed: Vec<&Item> = export
@@ -59,19 +69,24 @@ impl Preset {
                 (None, holder) => Some(holder.map_or(Place::End, Place::Before)),
             };
             let moved = place.map(|place| Edit::Move(vec![item.id.clone()], place));
-            preset =
-                preset.edited(moved.into_iter().chain([Edit::Set(item.id.clone(), Field::Enabled(item.enabled))]))?;
+            preset = preset.edited(
+                moved
+                    .into_iter()
+                    .chain([Edit::Set(item.id.clone(), Field::Enabled(item.enabled))]),
+            )?;
         }
         Ok(preset)
     }
 
     /// An export has no room for what only our own presets have.
     pub fn check_exportable(&self) -> Result<(), Refusal> {
-        let flat = Preset { flat: true, ..Preset::default() };
-        let mut rows = self
-            .items
-            .iter()
-            .filter(|item| !self.flat && (compat::built_in(&item.id).is_none() || item.kind != Kind::Prompt));
+        let flat = Preset {
+            flat: true,
+            ..Preset::default()
+        };
+        let mut rows = self.items.iter().filter(|item| {
+            !self.flat && (compat::built_in(&item.id).is_none() || item.kind != Kind::Prompt)
+        });
         rows.try_for_each(|item| flat.check_holdable(item))
     }
 }

@@ -34,7 +34,9 @@ pub enum Role {
     Assistant,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString, strum::VariantNames)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString, strum::VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Generation {
     #[default]
@@ -122,7 +124,9 @@ impl Kind {
 }
 
 /// What a budget sorts tokens into.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString, strum::EnumCount)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString, strum::EnumCount,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Category {
     #[default]
@@ -244,8 +248,9 @@ item! {
 /// An order is never NaN. With this, two `Arc`s of one item are equal without being read.
 impl Eq for Item {}
 
-static EXCLUSIVE_GROUP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"@(?:mutual-)?exclusive-group[ \t]+([^\r\n}@]+)").expect("a valid pattern"));
+static EXCLUSIVE_GROUP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"@(?:mutual-)?exclusive-group[ \t]+([^\r\n}@]+)").expect("a valid pattern")
+});
 
 /// Ours; then the name alone on a line, since TavernAI does not publish its spelling.
 static PLACEHOLDERS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
@@ -257,7 +262,10 @@ static PLACEHOLDERS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
 
 impl Item {
     pub fn is_folder(&self) -> bool {
-        matches!(self.kind, Kind::Folder | Kind::DrawnFolder(_) | Kind::Card(_))
+        matches!(
+            self.kind,
+            Kind::Folder | Kind::DrawnFolder(_) | Kind::Card(_)
+        )
     }
 
     pub fn has_text(&self) -> bool {
@@ -282,7 +290,13 @@ impl Item {
 
     /// A copy that holds its own text, and needs no other file.
     pub fn standing_alone(&self) -> Item {
-        Item { text: self.editable_text().clone(), override_text: None, file: None, alias: None, ..self.clone() }
+        Item {
+            text: self.editable_text().clone(),
+            override_text: None,
+            file: None,
+            alias: None,
+            ..self.clone()
+        }
     }
 
     pub fn variant_in_use(&self) -> &str {
@@ -296,13 +310,18 @@ impl Item {
 
     /// The override, unless it has lost a required slot.
     pub fn override_in_force(&self) -> Option<&Arc<str>> {
-        self.override_text.as_ref().filter(|text| self.slots_missing_from(text).is_empty())
+        self.override_text
+            .as_ref()
+            .filter(|text| self.slots_missing_from(text).is_empty())
     }
 
     pub fn override_problem(&self) -> Option<Diagnostic> {
-        let missing = Some(self.slots_missing_from(self.override_text.as_ref()?)).filter(|slots| !slots.is_empty())?;
-        let message =
-            format!("its override is not used, because it lacks {}; put that back, or reset it", missing.join(", "));
+        let missing = Some(self.slots_missing_from(self.override_text.as_ref()?))
+            .filter(|slots| !slots.is_empty())?;
+        let message = format!(
+            "its override is not used, because it lacks {}; put that back, or reset it",
+            missing.join(", ")
+        );
         Some(Diagnostic::warning("override-drops-slot", message).about(&self.id))
     }
 
@@ -313,8 +332,10 @@ impl Item {
     /// The required slots that `text` lacks, each in its braces.
     pub fn slots_missing_from(&self, text: &str) -> Vec<String> {
         let uses = self.slot_uses(text);
-        let missing =
-            self.slots.iter().filter(|(name, slot)| slot.required && uses.iter().all(|(_, used)| used != name));
+        let missing = self
+            .slots
+            .iter()
+            .filter(|(name, slot)| slot.required && uses.iter().all(|(_, used)| used != name));
         missing.map(|(name, _)| format!("{{{name}}}")).collect()
     }
 
@@ -336,6 +357,7 @@ impl Item {
     /// The pick-one group that a comment in the text declares.
     pub fn exclusive_group(&self) -> Option<&str> {
         let text = self.text_in_force();
-        Some(EXCLUSIVE_GROUP.captures(text)?.get(1)?.as_str().trim()).filter(|name| !name.is_empty())
+        Some(EXCLUSIVE_GROUP.captures(text)?.get(1)?.as_str().trim())
+            .filter(|name| !name.is_empty())
     }
 }

@@ -25,11 +25,16 @@ pub fn number(text: &str) -> Option<f64> {
         ("", _) => Some(0.0),
         ("Infinity" | "+Infinity", _) => Some(f64::INFINITY),
         ("-Infinity", _) => Some(f64::NEG_INFINITY),
-        (_, Some(radix)) if text.len() > 2 => {
-            text[2..].chars().try_fold(0.0, |sum, c| Some(sum * f64::from(radix) + f64::from(c.to_digit(radix)?)))
-        }
+        (_, Some(radix)) if text.len() > 2 => text[2..].chars().try_fold(0.0, |sum, c| {
+            Some(sum * f64::from(radix) + f64::from(c.to_digit(radix)?))
+        }),
         // Rust alone would also accept "inf" and "nan".
-        _ if text.bytes().all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b)) => text.parse().ok(),
+        _ if text
+            .bytes()
+            .all(|b| b.is_ascii_digit() || b"+-.eE".contains(&b)) =>
+        {
+            text.parse().ok()
+        }
         _ => None,
     }
 }
@@ -43,19 +48,34 @@ pub fn print(number: f64) -> String {
 pub fn in_key_order(members: &Map<String, Value>) -> Vec<(&String, &Value)> {
     let mut members: Vec<_> = members.iter().collect();
     members.sort_by_cached_key(|(key, _)| {
-        key.parse::<u32>().ok().filter(|index| index.to_string() == **key).map_or(u64::MAX, u64::from)
+        key.parse::<u32>()
+            .ok()
+            .filter(|index| index.to_string() == **key)
+            .map_or(u64::MAX, u64::from)
     });
     members
 }
 
 /// `JSON.stringify(value)`.
 pub fn stringify(value: &Value) -> String {
-    let member = |(key, value): (&String, &Value)| format!("{}:{}", Value::from(key.as_str()), stringify(value));
+    let member = |(key, value): (&String, &Value)| {
+        format!("{}:{}", Value::from(key.as_str()), stringify(value))
+    };
     match value {
         Value::Number(number) => number.as_f64().map(print).unwrap_or_default(),
-        Value::Array(items) => format!("[{}]", items.iter().map(stringify).collect::<Vec<_>>().join(",")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(stringify).collect::<Vec<_>>().join(",")
+        ),
         Value::Object(members) => {
-            format!("{{{}}}", in_key_order(members).into_iter().map(member).collect::<Vec<_>>().join(","))
+            format!(
+                "{{{}}}",
+                in_key_order(members)
+                    .into_iter()
+                    .map(member)
+                    .collect::<Vec<_>>()
+                    .join(",")
+            )
         }
         other => other.to_string(),
     }
@@ -68,7 +88,9 @@ pub fn hash(text: &str) -> u64 {
         a = (a ^ unit).wrapping_mul(2_654_435_761);
         b = (b ^ unit).wrapping_mul(1_597_334_677);
     }
-    let mix = |x: u32, y: u32| (x ^ x >> 16).wrapping_mul(2_246_822_507) ^ (y ^ y >> 13).wrapping_mul(3_266_489_909);
+    let mix = |x: u32, y: u32| {
+        (x ^ x >> 16).wrapping_mul(2_246_822_507) ^ (y ^ y >> 13).wrapping_mul(3_266_489_909)
+    };
     a = mix(a, b);
     b = mix(b, a);
     u64::from(b & 0x1f_ffff) << 32 | u64::from(a)
@@ -84,7 +106,9 @@ pub fn stand_in(half: u16) -> char {
 
 /// The surrogate half that `c` stands in for.
 pub fn half_of(c: char) -> Option<u16> {
-    u32::from(c).checked_sub(STAND_INS).map(|offset| 0xd800 + offset as u16)
+    u32::from(c)
+        .checked_sub(STAND_INS)
+        .map(|offset| 0xd800 + offset as u16)
 }
 
 pub fn has_stand_in(text: &str) -> bool {
@@ -111,7 +135,9 @@ pub fn escape_halves(json: &str) -> Cow<'_, str> {
     if !has_stand_in(json) {
         return json.into();
     }
-    json.chars().map(|c| half_of(c).map_or_else(|| c.to_string(), |half| format!("\\u{half:04x}"))).collect()
+    json.chars()
+        .map(|c| half_of(c).map_or_else(|| c.to_string(), |half| format!("\\u{half:04x}")))
+        .collect()
 }
 
 #[cfg(test)]
@@ -142,6 +168,9 @@ mod tests {
     fn half_a_pair_survives() {
         let text = format!("a{}b🌊", stand_in(0xd83c));
         assert_eq!(escape_halves(&text), "a\\ud83cb🌊");
-        assert_eq!(units(&text).collect::<Vec<_>>(), [0x61, 0xd83c, 0x62, 0xd83c, 0xdf0a]);
+        assert_eq!(
+            units(&text).collect::<Vec<_>>(),
+            [0x61, 0xd83c, 0x62, 0xd83c, 0xdf0a]
+        );
     }
 }

@@ -107,7 +107,10 @@ pub struct LoreEntry {
 impl LoreEntry {
     /// The higher order first. An entry without one counts as 0.
     pub fn by_falling_order(&self, other: &Self) -> std::cmp::Ordering {
-        other.order.unwrap_or(0.0).total_cmp(&self.order.unwrap_or(0.0))
+        other
+            .order
+            .unwrap_or(0.0)
+            .total_cmp(&self.order.unwrap_or(0.0))
     }
 }
 

@@ -26,11 +26,18 @@ impl Losses {
 
     /// Something that is no loss. It is about `ids`, and is left unsaid if that is an empty list.
     pub fn remark(&mut self, what: &str, ids: Option<&[ItemId]>) {
-        self.remarks.extend(ids.is_none_or(|ids| !ids.is_empty()).then(|| line("note", what, ids.unwrap_or_default())));
+        self.remarks.extend(
+            ids.is_none_or(|ids| !ids.is_empty())
+                .then(|| line("note", what, ids.unwrap_or_default())),
+        );
     }
 
     pub fn lines(self) -> Vec<String> {
-        self.lost.iter().map(|(what, ids)| line("lost", what, ids)).chain(self.remarks).collect()
+        self.lost
+            .iter()
+            .map(|(what, ids)| line("lost", what, ids))
+            .chain(self.remarks)
+            .collect()
     }
 }
 
@@ -38,6 +45,10 @@ fn line(label: &str, what: &str, ids: &[ItemId]) -> String {
     match ids.len() {
         0 => format!("{label}: {what}"),
         1..=MAX_NAMED => format!("{label}: {what} ({})", ids.join(", ")),
-        count => format!("{label}: {what} ({} and {} more)", ids[..MAX_NAMED].join(", "), count - MAX_NAMED),
+        count => format!(
+            "{label}: {what} ({} and {} more)",
+            ids[..MAX_NAMED].join(", "),
+            count - MAX_NAMED
+        ),
     }
 }

@@ -15,7 +15,9 @@ pub type Attached = Arc<BTreeMap<String, Result<Media, String>>>;
 
 /// Each `![[name.ext]]` in a text, and its name.
 pub fn attachment_uses(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
-    REFERENCE.find_iter(text).map(|found| (found.range(), &text[found.start() + 3..found.end() - 2]))
+    REFERENCE
+        .find_iter(text)
+        .map(|found| (found.range(), &text[found.start() + 3..found.end() - 2]))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString)]
@@ -50,8 +52,19 @@ pub struct Media {
 /// Its type and size, never its bytes.
 impl fmt::Display for Media {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let name = if self.name.is_empty() { String::new() } else { format!("{}, ", self.name) };
-        let pixels = self.pixels.map_or(String::new(), |(width, height)| format!(", {width}x{height}"));
-        write!(f, "({name}{}{pixels}, {} KB)", self.mime, (self.base64.len() * 3 / 4).div_ceil(1024))
+        let name = if self.name.is_empty() {
+            String::new()
+        } else {
+            format!("{}, ", self.name)
+        };
+        let pixels = self.pixels.map_or(String::new(), |(width, height)| {
+            format!(", {width}x{height}")
+        });
+        write!(
+            f,
+            "({name}{}{pixels}, {} KB)",
+            self.mime,
+            (self.base64.len() * 3 / 4).div_ceil(1024)
+        )
     }
 }

@@ -18,7 +18,11 @@ fn foreign_to_sillytavern(item: &Item) -> Option<&'static str> {
         Kind::Replace => "replace rules",
         Kind::Chat | Kind::CardPrompts => "structural nodes beside its markers",
         Kind::Script | Kind::MediaTool => "script or media-tool items",
-        Kind::Folder if item.triggers.is_some() || item.role != "system" || item.position != Position::Relative => {
+        Kind::Folder
+            if item.triggers.is_some()
+                || item.role != "system"
+                || item.position != Position::Relative =>
+        {
             "role, position or triggers for a folder"
         }
         _ if item.position == Position::AtDepth => "at-depth position",
@@ -43,19 +47,29 @@ fn foreign_to_tavernai(item: &Item) -> Option<&'static str> {
 
 impl Preset {
     pub(super) fn refuse_in_flat(&self, feature: &str) -> Result<(), Refusal> {
-        if self.flat { Err(Refusal(format!("a SillyTavern preset has no {feature}"))) } else { Ok(()) }
+        if self.flat {
+            Err(Refusal(format!("a SillyTavern preset has no {feature}")))
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn check_holdable(&self, item: &Item) -> Result<(), Refusal> {
         let (holder, lacking) = match (&item.kind, self.medium) {
             (Kind::Marker(marker), _) if self.flat && *item.id != marker.to_string() => {
-                return Err(Refusal(format!("a SillyTavern preset has {marker} only once")));
+                return Err(Refusal(format!(
+                    "a SillyTavern preset has {marker} only once"
+                )));
             }
             _ if self.flat => ("a SillyTavern preset", foreign_to_sillytavern(item)),
             (_, Medium::Pack) => ("a TavernAI pack", foreign_to_tavernai(item)),
-            (Kind::Chat | Kind::CardPrompts | Kind::Marker(_), Medium::Card) => ("a card", Some("structural nodes")),
+            (Kind::Chat | Kind::CardPrompts | Kind::Marker(_), Medium::Card) => {
+                ("a card", Some("structural nodes"))
+            }
             _ => return Ok(()),
         };
-        lacking.map_or(Ok(()), |lacking| Err(Refusal(format!("{holder} has no {lacking}"))))
+        lacking.map_or(Ok(()), |lacking| {
+            Err(Refusal(format!("{holder} has no {lacking}")))
+        })
     }
 }

@@ -5,8 +5,15 @@ use super::{ItemId, MergeGroup, Preset, Refusal};
 impl Preset {
     /// The index of the innermost group that holds a row.
     pub fn merge_around(&self, row: usize) -> Option<usize> {
-        let ranges = self.merges.iter().enumerate().filter_map(|(at, group)| Some((at, self.merge_range(group)?)));
-        ranges.filter(|(_, rows)| rows.contains(&row)).min_by_key(|(_, rows)| rows.len()).map(|(at, _)| at)
+        let ranges = self
+            .merges
+            .iter()
+            .enumerate()
+            .filter_map(|(at, group)| Some((at, self.merge_range(group)?)));
+        ranges
+            .filter(|(_, rows)| rows.contains(&row))
+            .min_by_key(|(_, rows)| rows.len())
+            .map(|(at, _)| at)
     }
 
     /// A group that shares a sibling with `group`. One inside a folder of the other shares none.
@@ -24,24 +31,39 @@ impl Preset {
     pub(super) fn toggle_merge(&mut self, ids: &[ItemId]) -> Result<(), Refusal> {
         self.refuse_in_flat("merge groups; its \"Squash system messages\" setting comes closest")?;
         let rows = self.outermost(ids);
-        let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Ok(()) };
+        let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else {
+            return Ok(());
+        };
         let (top, bottom) = (&self.items[first], &self.items[last]);
-        let group = MergeGroup { first: top.id.clone(), last: bottom.id.clone(), role: top.role.clone() };
+        let group = MergeGroup {
+            first: top.id.clone(),
+            last: bottom.id.clone(),
+            role: top.role.clone(),
+        };
         // Several rows in a folder inside a group are asking for a group of their own.
         let is_level = |at: &usize| {
-            first == last || self.item(&self.merges[*at].first).is_some_and(|end| end.parent == top.parent)
+            first == last
+                || self
+                    .item(&self.merges[*at].first)
+                    .is_some_and(|end| end.parent == top.parent)
         };
-        let around = self.merge_around(first).filter(|&at| self.merge_around(last) == Some(at)).filter(is_level);
+        let around = self
+            .merge_around(first)
+            .filter(|&at| self.merge_around(last) == Some(at))
+            .filter(is_level);
         match (around, self.overlapping(&group)) {
             (Some(at), _) => drop(self.merges.remove(at)),
             (_, Some(other)) => {
-                let [first, last] = [&other.first, &other.last].map(|id| self.item(id).map_or("", |item| &item.name));
+                let [first, last] = [&other.first, &other.last]
+                    .map(|id| self.item(id).map_or("", |item| &item.name));
                 return Err(Refusal(format!(
                     "that overlaps the merge group from \"{first}\" to \"{last}\"; part that one first"
                 )));
             }
             _ if top.parent != bottom.parent => {
-                return Err(Refusal::new("the ends of a merge group must be in one folder"));
+                return Err(Refusal::new(
+                    "the ends of a merge group must be in one folder",
+                ));
             }
             _ if first == last && self.subtree(first).len() == 1 && !top.is_structural() => {
                 return Err(Refusal::new("select several rows to merge"));

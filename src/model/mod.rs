@@ -35,8 +35,14 @@ pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, NoteSettings, Swipe, Tim
 pub use diagnostic::{Diagnostic, Fix, Severity};
 pub use edit::{Edit, Refusal};
 pub use group::{Group, GroupMode};
-pub use item::{CachePoint, Category, Drawn, Field, Generation, Item, ItemId, Kind, Marker, Position, Role, Slot};
-pub use lore::{BookScope, CharacterFilter, Decorator, KeyLogic, LoreEntry, LorePosition, LoreSettings, Lorebook};
+pub use item::{
+    CachePoint, Category, Drawn, Field, Generation, Item, ItemId, Kind, Marker, Position, Role,
+    Slot,
+};
+pub use lore::{
+    BookScope, CharacterFilter, Decorator, KeyLogic, LoreEntry, LorePosition, LoreSettings,
+    Lorebook,
+};
 pub use losses::Losses;
 pub use media::{Attached, Media, MediaKind, attachment_uses};
 pub use medium::Medium;
@@ -45,7 +51,9 @@ pub use preset::{MAX_NESTING, MergeGroup, Preset, State, Syntax};
 pub use reconcile::{Conflict, reconcile};
 pub use roles::{ROLE_PRESETS, RoleMap};
 pub use rule::{Condition, Matching, Replacing, Rule, Scan};
-pub use scene::{Card, CardField, Casting, CharacterNote, Persona, PersonaPosition, Profile, Reasoning, Scene};
+pub use scene::{
+    Card, CardField, Casting, CharacterNote, Persona, PersonaPosition, Profile, Reasoning, Scene,
+};
 pub use script::{RegexScript, ScriptStage, ScriptTarget, Substitution};
 pub use settings::{Provider, Setting, SettingType, SettingValue, Settings};
 pub use text::{Origin, Source, Text};

@@ -63,6 +63,8 @@ pub struct KnownModels {
 impl KnownModels {
     /// By its name, with or without the extension.
     pub fn tavern_tokenizer(&self, name: &str) -> Option<&TokenizerFile> {
-        self.tavern_tokenizers.iter().find(|file| file.name == name || file.name.split('.').next() == Some(name))
+        self.tavern_tokenizers
+            .iter()
+            .find(|file| file.name == name || file.name.split('.').next() == Some(name))
     }
 }

@@ -74,17 +74,29 @@ impl Preset {
     }
 
     pub fn indices(&self) -> FxHashMap<&str, usize> {
-        self.items.iter().enumerate().map(|(index, item)| (&*item.id, index)).collect()
+        self.items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (&*item.id, index))
+            .collect()
     }
 
     /// The items that answer to `key`: the one with that id, else all with that name.
     pub fn lookup(&self, key: &str) -> Vec<&Item> {
-        let aliased = || self.items.iter().find(|item| item.alias.as_deref() == Some(key)).map(|item| &**item);
+        let aliased = || {
+            self.items
+                .iter()
+                .find(|item| item.alias.as_deref() == Some(key))
+                .map(|item| &**item)
+        };
         if let Some(item) = self.item(key).or_else(aliased) {
             return vec![item];
         }
         // A drawn folder borrows its header's name, and the name means the prompt.
-        let named = self.items.iter().filter(|item| item.name == key && !matches!(item.kind, Kind::DrawnFolder(_)));
+        let named = self
+            .items
+            .iter()
+            .filter(|item| item.name == key && !matches!(item.kind, Kind::DrawnFolder(_)));
         named.map(|item| &**item).collect()
     }
 
@@ -92,7 +104,10 @@ impl Preset {
     pub fn parents(&self) -> Vec<Option<usize>> {
         let mut open: Vec<usize> = Vec::new();
         let parent_of = |(index, item): (usize, &Arc<Item>)| {
-            while open.last().is_some_and(|&top| Some(&self.items[top].id) != item.parent.as_ref()) {
+            while open
+                .last()
+                .is_some_and(|&top| Some(&self.items[top].id) != item.parent.as_ref())
+            {
                 open.pop();
             }
             let parent = open.last().copied();
@@ -114,7 +129,10 @@ impl Preset {
     pub fn subtree(&self, index: usize) -> Range<usize> {
         let mut open = vec![&self.items[index].id];
         let inside = self.items[index + 1..].iter().take_while(|item| {
-            while open.last().is_some_and(|&top| Some(top) != item.parent.as_ref()) {
+            while open
+                .last()
+                .is_some_and(|&top| Some(top) != item.parent.as_ref())
+            {
                 open.pop();
             }
             let inside = !open.is_empty();
@@ -128,7 +146,9 @@ impl Preset {
     pub fn silencers(&self) -> Vec<Option<usize>> {
         let mut silencers: Vec<Option<usize>> = Vec::with_capacity(self.items.len());
         for parent in self.parents() {
-            silencers.push(parent.and_then(|at| silencers[at].or((!self.items[at].enabled).then_some(at))));
+            silencers.push(
+                parent.and_then(|at| silencers[at].or((!self.items[at].enabled).then_some(at))),
+            );
         }
         silencers
     }
@@ -139,19 +159,30 @@ impl Preset {
     }
 
     pub fn overrides_unseen_by_sillytavern(&self) -> usize {
-        self.items.iter().filter(|item| self.flat && item.override_in_force().is_some()).count()
+        self.items
+            .iter()
+            .filter(|item| self.flat && item.override_in_force().is_some())
+            .count()
     }
 
     /// The items that go off when this one goes on.
     pub fn rivals(&self, index: usize) -> Vec<usize> {
         let item = &self.items[index];
-        let in_pick_folder = item.parent.as_ref().and_then(|id| self.item(id)).is_some_and(|folder| folder.pick_one);
+        let in_pick_folder = item
+            .parent
+            .as_ref()
+            .and_then(|id| self.item(id))
+            .is_some_and(|folder| folder.pick_one);
         let group = item.exclusive_group();
         let is_rival = |other: &Item| {
-            (in_pick_folder && other.parent == item.parent) || (group.is_some() && other.exclusive_group() == group)
+            (in_pick_folder && other.parent == item.parent)
+                || (group.is_some() && other.exclusive_group() == group)
         };
-        let listed = (0..self.items.len()).filter(|&other| other != index && self.items[other].listed);
-        listed.filter(|&other| is_rival(&self.items[other])).collect()
+        let listed =
+            (0..self.items.len()).filter(|&other| other != index && self.items[other].listed);
+        listed
+            .filter(|&other| is_rival(&self.items[other]))
+            .collect()
     }
 
     /// Puts items in tree order by their `parent` links. A link that leads nowhere or round in a circle is cut.
@@ -164,7 +195,9 @@ impl Preset {
         let mut children = vec![Vec::new(); self.items.len()];
         let mut roots = Vec::new();
         for (index, item) in self.items.iter().enumerate() {
-            parent_of(item).map_or(&mut roots, |parent| &mut children[parent]).push(index);
+            parent_of(item)
+                .map_or(&mut roots, |parent| &mut children[parent])
+                .push(index);
         }
         let mut waiting: Vec<Option<Arc<Item>>> = self.items.drain(..).map(Some).collect();
         for root in roots.into_iter().chain(0..waiting.len()) {
@@ -199,7 +232,8 @@ impl Preset {
     /// The rows that a merge group covers, if its ends are siblings in the right order.
     pub fn merge_range(&self, group: &MergeGroup) -> Option<Range<usize>> {
         let (first, last) = (self.index_of(&group.first)?, self.index_of(&group.last)?);
-        (first <= last && self.items[first].parent == self.items[last].parent).then(|| first..self.subtree(last).end)
+        (first <= last && self.items[first].parent == self.items[last].parent)
+            .then(|| first..self.subtree(last).end)
     }
 
     pub(super) fn item_mut(&mut self, index: usize) -> &mut Item {

@@ -5,34 +5,51 @@ use std::sync::Arc;
 use strum::IntoEnumIterator;
 
 use super::{
-    Drawn, Item, ItemId, Kind, Losses, Marker, Medium, Position, Preset, Role, Rule, Scan, Setting, SettingType,
-    SettingValue, Syntax, attachment_uses, compat, javascript,
+    Drawn, Item, ItemId, Kind, Losses, Marker, Medium, Position, Preset, Role, Rule, Scan, Setting,
+    SettingType, SettingValue, Syntax, attachment_uses, compat, javascript,
 };
 
 impl Preset {
     /// Changes each item, and drops those for which `keep` is false.
     fn sift(&mut self, mut keep: impl FnMut(&mut Item) -> bool) {
-        let gone = self.items.iter_mut().map(Arc::make_mut).filter_map(|item| (!keep(item)).then(|| item.id.clone()));
+        let gone = self
+            .items
+            .iter_mut()
+            .map(Arc::make_mut)
+            .filter_map(|item| (!keep(item)).then(|| item.id.clone()));
         let gone = gone.collect();
         self.shrink_merges(&gone);
         self.items.retain(|item| !gone.contains(&item.id));
     }
 
     fn note_syntax(&mut self, syntax: Syntax, losses: &mut Losses) {
-        let marks: &[&str] =
-            if self.syntax == Syntax::TavernAi || syntax == Syntax::TavernAi { &["{{", "<%"] } else { &["{{"] };
-        let what = format!("the {} syntax; {{{{…}}}} is now read as {syntax}", self.syntax);
-        let marked =
-            self.items.iter().filter(|item| !item.is_structural() && marks.iter().any(|mark| item.text.contains(mark)));
-        marked.filter(|_| self.syntax != syntax).for_each(|item| losses.of(item, &what));
+        let marks: &[&str] = if self.syntax == Syntax::TavernAi || syntax == Syntax::TavernAi {
+            &["{{", "<%"]
+        } else {
+            &["{{"]
+        };
+        let what = format!(
+            "the {} syntax; {{{{…}}}} is now read as {syntax}",
+            self.syntax
+        );
+        let marked = self.items.iter().filter(|item| {
+            !item.is_structural() && marks.iter().any(|mark| item.text.contains(mark))
+        });
+        marked
+            .filter(|_| self.syntax != syntax)
+            .for_each(|item| losses.of(item, &what));
         self.syntax = syntax;
     }
 
     pub fn note_owner(&self, losses: &mut Losses) {
         let Some(owner) = &self.owner else { return };
-        let what = format!("belonging to the card \"{owner}\", which {{{{char}}}} and {{{{this_card}}}} named");
-        let naming =
-            self.items.iter().filter(|item| item.text.contains("{{char}}") || item.text.contains("{{this_card}}"));
+        let what = format!(
+            "belonging to the card \"{owner}\", which {{{{char}}}} and {{{{this_card}}}} named"
+        );
+        let naming = self
+            .items
+            .iter()
+            .filter(|item| item.text.contains("{{char}}") || item.text.contains("{{this_card}}"));
         naming.for_each(|item| losses.of(item, &what));
     }
 
@@ -41,7 +58,11 @@ impl Preset {
         if std::mem::take(&mut self.flat) {
             self.sift(|item| {
                 let is_in_chat = item.position == Position::InChat;
-                item.kind = if item.is_folder() { Kind::Folder } else { item.kind.clone() };
+                item.kind = if item.is_folder() {
+                    Kind::Folder
+                } else {
+                    item.kind.clone()
+                };
                 if item.role.is_empty() && !(is_in_chat && item.kind == Kind::Prompt) {
                     item.role = Role::System.to_string();
                 }
@@ -49,18 +70,28 @@ impl Preset {
                 item.closes = None;
                 true
             });
-            self.index_of("").inspect(|&index| self.change_id(index, "prompt"));
-            let unnamed = Arc::make_mut(&mut self.scripts).iter_mut().filter(|script| script.id.is_empty());
+            self.index_of("")
+                .inspect(|&index| self.change_id(index, "prompt"));
+            let unnamed = Arc::make_mut(&mut self.scripts)
+                .iter_mut()
+                .filter(|script| script.id.is_empty());
             unnamed.for_each(|script| "#".clone_into(&mut script.id));
         }
-        Self { medium, owner: None, ..self }
+        Self {
+            medium,
+            owner: None,
+            ..self
+        }
     }
 
     /// Slots become their defaults.
     fn fill_slots(item: &mut Item, losses: &mut Losses) {
         let mut text = item.text.to_string();
         for (range, name) in item.slot_uses(&item.text).into_iter().rev() {
-            item.slots[name].default.iter().for_each(|default| text.replace_range(range.clone(), default));
+            item.slots[name]
+                .default
+                .iter()
+                .for_each(|default| text.replace_range(range.clone(), default));
         }
         if !std::mem::take(&mut item.slots).is_empty() {
             losses.of(item, "slots; their defaults are written in");
@@ -82,22 +113,39 @@ impl Preset {
             }
             if item.rule.scan == Some(Scan::LastUser) {
                 item.rule.scan = Some(Scan::Last);
-                losses.of(item, "the scan of the user's last message; it now reads the last message");
+                losses.of(
+                    item,
+                    "the scan of the user's last message; it now reads the last message",
+                );
             }
-            item.enabled &= item.triggers.take_if(|types| types.is_empty()).is_none() && item.depth.is_some();
-            item.triggers.take().inspect(|_| losses.of(item, "triggers; it is sent for every type"));
-            item.enabled &= !std::mem::take(&mut item.misflagged) || item.position != Position::Relative;
-            item.role = if item.role.is_empty() { Role::System.to_string() } else { item.role.clone() };
+            item.enabled &=
+                item.triggers.take_if(|types| types.is_empty()).is_none() && item.depth.is_some();
+            item.triggers
+                .take()
+                .inspect(|_| losses.of(item, "triggers; it is sent for every type"));
+            item.enabled &=
+                !std::mem::take(&mut item.misflagged) || item.position != Position::Relative;
+            item.role = if item.role.is_empty() {
+                Role::System.to_string()
+            } else {
+                item.role.clone()
+            };
             (item.listed, item.depth) = (true, item.depth.or(Some(0)));
             item.kind = match item.kind.clone() {
                 Kind::Marker(Marker::ChatHistory) => Kind::Chat,
                 Kind::Marker(Marker::CharDescription) => Kind::CardPrompts,
                 Kind::Marker(Marker::CharPersonality | Marker::Scenario) => {
-                    losses.of(item, "the places of the card's other fields; they follow its description");
+                    losses.of(
+                        item,
+                        "the places of the card's other fields; they follow its description",
+                    );
                     return false;
                 }
                 Kind::Marker(_) | Kind::Repeat(_) | Kind::Dangling(_) => {
-                    losses.of(item, "SillyTavern's other markers, and stray entries of its order");
+                    losses.of(
+                        item,
+                        "SillyTavern's other markers, and stray entries of its order",
+                    );
                     return false;
                 }
                 kind => kind,
@@ -108,16 +156,33 @@ impl Preset {
             losses.note("regex scripts");
         }
         let settings = Arc::make_mut(&mut preset.settings);
-        let model = Some(settings.model(&settings.provider()).to_owned()).filter(|model| !model.is_empty());
+        let model =
+            Some(settings.model(&settings.provider()).to_owned()).filter(|model| !model.is_empty());
         settings.set(Setting::Model, model.map(SettingValue::Text));
         settings.models.clear();
-        if settings.values.extract_if(.., |setting, _| setting.key().0 == "utility").count() > 0 {
+        if settings
+            .values
+            .extract_if(.., |setting, _| setting.key().0 == "utility")
+            .count()
+            > 0
+        {
             losses.note("utility prompts and formats");
         }
-        settings.values.retain(|setting, value| setting.parse(&value.to_string()).map(|valid| *value = valid).is_ok());
-        let unknown: Vec<String> =
-            preset.items.iter().map(|item| item.role.clone()).filter(|role| preset.role(role).is_none()).collect();
-        preset.roles.extend(unknown.into_iter().map(|role| (role, Role::System)));
+        settings.values.retain(|setting, value| {
+            setting
+                .parse(&value.to_string())
+                .map(|valid| *value = valid)
+                .is_ok()
+        });
+        let unknown: Vec<String> = preset
+            .items
+            .iter()
+            .map(|item| item.role.clone())
+            .filter(|role| preset.role(role).is_none())
+            .collect();
+        preset
+            .roles
+            .extend(unknown.into_iter().map(|role| (role, Role::System)));
         preset
     }
 
@@ -129,10 +194,22 @@ impl Preset {
         self.owner = None;
         self.flatten_items(losses);
         for (is_lost, what) in [
-            (!std::mem::take(&mut self.merges).is_empty(), "merge groups; their parts are sent apart"),
-            (!std::mem::take(&mut self.roles).is_empty(), "role names; items have the roles that they stood for"),
-            (!std::mem::take(&mut self.role_presets).is_empty(), "role presets"),
-            (!std::mem::take(&mut self.tools).is_empty(), "tool definitions"),
+            (
+                !std::mem::take(&mut self.merges).is_empty(),
+                "merge groups; their parts are sent apart",
+            ),
+            (
+                !std::mem::take(&mut self.roles).is_empty(),
+                "role names; items have the roles that they stood for",
+            ),
+            (
+                !std::mem::take(&mut self.role_presets).is_empty(),
+                "role presets",
+            ),
+            (
+                !std::mem::take(&mut self.tools).is_empty(),
+                "tool definitions",
+            ),
         ] {
             if is_lost {
                 losses.note(what);
@@ -141,7 +218,8 @@ impl Preset {
         self.flatten_settings(losses);
         // A folder that the names draw is drawn again. One that is off stays real, so that it silences the same rows.
         for index in 0..self.items.len() {
-            if self.items[index].kind == Kind::Folder && self.items[index].id.starts_with("folder:") {
+            if self.items[index].kind == Kind::Folder && self.items[index].id.starts_with("folder:")
+            {
                 if self.items[index].enabled && !self.items[index].pick_one {
                     self.item_mut(index).kind = Kind::DrawnFolder(Drawn::Section);
                 } else {
@@ -150,7 +228,8 @@ impl Preset {
             }
         }
         let (before, off) = (self.clone(), self.erase_drawn());
-        (self.flat, self.compat, self.medium, self.default_rule) = (true, true, Medium::Toml, Rule::default());
+        (self.flat, self.compat, self.medium, self.default_rule) =
+            (true, true, Medium::Toml, Rule::default());
         self.draw_folders(&off);
         self.keep_drawn_notes(&before);
         self
@@ -160,21 +239,36 @@ impl Preset {
     pub fn change_id(&mut self, index: usize, wanted: &str) {
         let (old, new) = (self.items[index].id.clone(), self.unused_id(wanted));
         let renew = |id: &mut ItemId| (*id == old).then(|| *id = new.clone());
-        for item in self.items.iter_mut().filter(|item| item.id == old || item.parent.as_ref() == Some(&old)) {
+        for item in self
+            .items
+            .iter_mut()
+            .filter(|item| item.id == old || item.parent.as_ref() == Some(&old))
+        {
             let Item { id, parent, .. } = Arc::make_mut(item);
             parent.iter_mut().chain([id]).for_each(|id| _ = renew(id));
         }
-        self.merges.iter_mut().flat_map(|group| [&mut group.first, &mut group.last]).for_each(|id| _ = renew(id));
+        self.merges
+            .iter_mut()
+            .flat_map(|group| [&mut group.first, &mut group.last])
+            .for_each(|id| _ = renew(id));
         let states = Arc::make_mut(&mut self.states).values_mut();
-        states.flat_map(|state| &mut state.items).for_each(|(id, _)| _ = renew(id));
+        states
+            .flat_map(|state| &mut state.items)
+            .for_each(|(id, _)| _ = renew(id));
     }
 
     fn flatten_items(&mut self, losses: &mut Losses) {
-        const CARD: [Marker; 3] = [Marker::CharDescription, Marker::CharPersonality, Marker::Scenario];
+        const CARD: [Marker; 3] = [
+            Marker::CharDescription,
+            Marker::CharPersonality,
+            Marker::Scenario,
+        ];
         let (before, mut markers) = (self.clone(), Vec::new());
         self.sift(|item| {
             Self::fill_slots(item, losses);
-            item.role = before.role(&item.role).map_or(item.role.clone(), |role| role.to_string());
+            item.role = before
+                .role(&item.role)
+                .map_or(item.role.clone(), |role| role.to_string());
             if std::mem::take(&mut item.trim) {
                 item.text = javascript::trim(&item.text).into();
             }
@@ -185,12 +279,17 @@ impl Preset {
             if !std::mem::take(&mut item.rule).when.is_empty() && item.kind != Kind::Replace {
                 losses.of(item, "activation rules; it is now always sent");
             }
-            item.cache.take().inspect(|_| losses.of(item, "cache points"));
+            item.cache
+                .take()
+                .inspect(|_| losses.of(item, "cache points"));
             if attachment_uses(&item.text).next().is_some() {
                 losses.of(item, "attachments; ![[…]] is sent as text");
             }
             if item.is_structural()
-                && std::mem::take(&mut item.text).len() > before.item(&item.id).map_or(0, |was| was.placeholder().len())
+                && std::mem::take(&mut item.text).len()
+                    > before
+                        .item(&item.id)
+                        .map_or(0, |was| was.placeholder().len())
             {
                 losses.of(item, "the text around a structural node");
             }
@@ -198,7 +297,9 @@ impl Preset {
                 Kind::Chat => item.kind = Kind::Marker(Marker::ChatHistory),
                 Kind::CardPrompts => item.kind = Kind::Marker(CARD[0]),
                 Kind::Folder => {
-                    item.triggers.take().inspect(|_| losses.of(item, "a folder's triggers"));
+                    item.triggers
+                        .take()
+                        .inspect(|_| losses.of(item, "a folder's triggers"));
                     (item.role, item.position) = (Role::System.to_string(), Position::Relative);
                 }
                 _ => {}
@@ -206,7 +307,9 @@ impl Preset {
             let lost = match item.kind {
                 Kind::Replace => "replace rules",
                 Kind::Script | Kind::MediaTool => "script and media-tool items",
-                Kind::Marker(marker) if markers.contains(&marker) => "a second node for the same content",
+                Kind::Marker(marker) if markers.contains(&marker) => {
+                    "a second node for the same content"
+                }
                 Kind::Marker(marker) => {
                     markers.push(marker);
                     return true;
@@ -216,9 +319,11 @@ impl Preset {
             losses.of(item, lost);
             false
         });
-        if let Some(at) =
-            self.items.iter().position(|item| before.item(&item.id).is_some_and(|was| was.kind == Kind::CardPrompts))
-        {
+        if let Some(at) = self.items.iter().position(|item| {
+            before
+                .item(&item.id)
+                .is_some_and(|was| was.kind == Kind::CardPrompts)
+        }) {
             let node = self.items[at].clone();
             let rest = CARD[1..]
                 .iter()
@@ -236,19 +341,30 @@ impl Preset {
         }
         // SillyTavern knows its markers by their ids, and restores any that the order leaves out.
         for built_in in compat::built_ins() {
-            let taken = self.items.iter().position(|item| item.id == built_in.id && item.kind != built_in.kind);
-            taken.inspect(|&index| self.change_id(index, &built_in.id));
-            let is_marker = matches!(built_in.kind, Kind::Marker(_));
-            match self
+            let taken = self
                 .items
                 .iter()
-                .position(|item| if is_marker { item.kind == built_in.kind } else { item.id == built_in.id })
-            {
+                .position(|item| item.id == built_in.id && item.kind != built_in.kind);
+            taken.inspect(|&index| self.change_id(index, &built_in.id));
+            let is_marker = matches!(built_in.kind, Kind::Marker(_));
+            match self.items.iter().position(|item| {
+                if is_marker {
+                    item.kind == built_in.kind
+                } else {
+                    item.id == built_in.id
+                }
+            }) {
                 Some(index) if self.items[index].id == built_in.id => {}
                 Some(index) => self.change_id(index, &built_in.id),
                 None => {
                     let end = self.items.partition_point(|item| item.listed);
-                    self.items.insert(end, Arc::new(Item { enabled: false, ..built_in }));
+                    self.items.insert(
+                        end,
+                        Arc::new(Item {
+                            enabled: false,
+                            ..built_in
+                        }),
+                    );
                 }
             }
         }
@@ -256,23 +372,28 @@ impl Preset {
 
     fn flatten_settings(&mut self, losses: &mut Losses) {
         let settings = Arc::make_mut(&mut self.settings);
-        let foreign = settings.values.extract_if(.., |setting, _| !setting.is_sillytaverns());
+        let foreign = settings
+            .values
+            .extract_if(.., |setting, _| !setting.is_sillytaverns());
         foreign.for_each(|(setting, _)| losses.note(format!("the setting {}", setting.key().1)));
         if let Some(model) = settings.values.remove(&Setting::Model) {
-            settings.models.insert(settings.provider(), model.to_string());
+            settings
+                .models
+                .insert(settings.provider(), model.to_string());
         }
         if self.compat {
             return;
         }
         losses.note("leaving a parameter unset; SillyTavern sends its own default for each");
-        let utility =
-            Setting::iter().filter(|setting| setting.key().0 == "utility" && setting.value_type() == SettingType::Text);
+        let utility = Setting::iter().filter(|setting| {
+            setting.key().0 == "utility" && setting.value_type() == SettingType::Text
+        });
         let silent = utility.map(|setting| (setting, SettingValue::Text(String::new())));
         let provider = settings.provider().to_string();
         let texts = [(Setting::Names, "none"), (Setting::Provider, &provider)]
             .map(|(setting, text)| (setting, SettingValue::Text(text.to_owned())));
-        let flags =
-            [Setting::UseSystemPrompt, Setting::ContextUnlocked].map(|setting| (setting, SettingValue::Flag(true)));
+        let flags = [Setting::UseSystemPrompt, Setting::ContextUnlocked]
+            .map(|setting| (setting, SettingValue::Flag(true)));
         for (setting, value) in silent.chain(texts).chain(flags) {
             settings.values.entry(setting).or_insert(value);
         }

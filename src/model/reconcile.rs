@@ -21,7 +21,11 @@ pub struct Conflict {
 
 /// Their value unless I changed mine. The flag is true if we both did.
 pub(super) fn choose<'a, T: PartialEq>(base: &'a T, mine: &'a T, theirs: &'a T) -> (&'a T, bool) {
-    if mine == base { (theirs, false) } else { (mine, theirs != base && theirs != mine) }
+    if mine == base {
+        (theirs, false)
+    } else {
+        (mine, theirs != base && theirs != mine)
+    }
 }
 
 pub(super) fn merge_maps<K: Ord + Clone, V: PartialEq + Clone>(
@@ -46,7 +50,10 @@ pub fn reconcile(base: &Preset, mine: &Preset, theirs: &Preset) -> (Preset, Vec<
 }
 
 /// The same, with the rows in `placed` where I have them, as if I had moved them.
-pub(super) fn reconcile_placing(sides: [&Preset; 3], placed: &FxHashSet<ItemId>) -> (Preset, Vec<Conflict>) {
+pub(super) fn reconcile_placing(
+    sides: [&Preset; 3],
+    placed: &FxHashSet<ItemId>,
+) -> (Preset, Vec<Conflict>) {
     let mut sides = sides.map(Preset::clone);
     let [base_off, my_off, their_off] = sides.each_mut().map(Preset::erase_drawn);
     let [base, mine, theirs] = &sides;
@@ -54,32 +61,72 @@ pub(super) fn reconcile_placing(sides: [&Preset; 3], placed: &FxHashSet<ItemId>)
     let items = merge_items([base, mine, theirs], placed, &mut conflicts);
     let mut note = |subject: String, take_theirs: Edit| {
         let shown = |side: &Preset| match &take_theirs {
-            Edit::Setting(setting, _) if *setting != Setting::IncludeBody => {
-                Some(side.settings.values.get(setting).map(ToString::to_string).unwrap_or_default())
-            }
+            Edit::Setting(setting, _) if *setting != Setting::IncludeBody => Some(
+                side.settings
+                    .values
+                    .get(setting)
+                    .map(ToString::to_string)
+                    .unwrap_or_default(),
+            ),
             Edit::ModelFor(provider, _) => side.settings.models.get(provider).cloned(),
             _ => None,
         };
-        conflicts.push(Conflict { subject, values: shown(theirs).zip(shown(mine)).map(Into::into), take_theirs });
+        conflicts.push(Conflict {
+            subject,
+            values: shown(theirs).zip(shown(mine)).map(Into::into),
+            take_theirs,
+        });
     };
 
-    let values = merge_maps(sides.each_ref().map(|side| &side.settings.values), |&setting, value| {
-        note(setting.label().to_owned(), Edit::Setting(setting, value.cloned()));
-    });
-    let models = merge_maps(sides.each_ref().map(|side| &side.settings.models), |provider, model| {
-        note(format!("Model for {provider}"), Edit::ModelFor(provider.clone(), model.cloned().unwrap_or_default()));
-    });
+    let values = merge_maps(
+        sides.each_ref().map(|side| &side.settings.values),
+        |&setting, value| {
+            note(
+                setting.label().to_owned(),
+                Edit::Setting(setting, value.cloned()),
+            );
+        },
+    );
+    let models = merge_maps(
+        sides.each_ref().map(|side| &side.settings.models),
+        |provider, model| {
+            note(
+                format!("Model for {provider}"),
+                Edit::ModelFor(provider.clone(), model.cloned().unwrap_or_default()),
+            );
+        },
+    );
     let states = merge_maps(sides.each_ref().map(|side| &*side.states), |name, state| {
-        note(format!("State \"{name}\""), Edit::State(name.clone(), state.cloned()));
+        note(
+            format!("State \"{name}\""),
+            Edit::State(name.clone(), state.cloned()),
+        );
     });
-    let by_id = sides.each_ref().map(|side| side.scripts.iter().map(|script| (&script.id, script)).collect());
+    let by_id = sides.each_ref().map(|side| {
+        side.scripts
+            .iter()
+            .map(|script| (&script.id, script))
+            .collect()
+    });
     let mut scripts_clash = false;
     let mut scripts = merge_maps(by_id.each_ref(), |_, _| scripts_clash = true);
     if scripts_clash {
-        note("Regex scripts".to_owned(), Edit::Scripts(theirs.scripts.to_vec()));
+        note(
+            "Regex scripts".to_owned(),
+            Edit::Scripts(theirs.scripts.to_vec()),
+        );
     }
-    let order = sides.each_ref().map(|side| side.scripts.iter().map(|script| &script.id).collect::<Vec<_>>());
-    let order = choose(&order[0], &order[1], &order[2]).0.iter().chain(&order[1]).chain(&order[2]);
+    let order = sides.each_ref().map(|side| {
+        side.scripts
+            .iter()
+            .map(|script| &script.id)
+            .collect::<Vec<_>>()
+    });
+    let order = choose(&order[0], &order[1], &order[2])
+        .0
+        .iter()
+        .chain(&order[1])
+        .chain(&order[2]);
 
     let mut merged = Preset {
         items,
@@ -90,28 +137,51 @@ pub(super) fn reconcile_placing(sides: [&Preset; 3], placed: &FxHashSet<ItemId>)
     }
     .into_tree_order();
     let groups = choose(&base.merges, &mine.merges, &theirs.merges).0;
-    merged.merges = groups.iter().filter(|group| merged.merge_range(group).is_some()).cloned().collect();
-    let is_off = |id: &&ItemId| *choose(&base_off.contains(*id), &my_off.contains(*id), &their_off.contains(*id)).0;
+    merged.merges = groups
+        .iter()
+        .filter(|group| merged.merge_range(group).is_some())
+        .cloned()
+        .collect();
+    let is_off = |id: &&ItemId| {
+        *choose(
+            &base_off.contains(*id),
+            &my_off.contains(*id),
+            &their_off.contains(*id),
+        )
+        .0
+    };
     merged.draw_folders(&my_off.union(&their_off).filter(is_off).cloned().collect());
     (merged, conflicts)
 }
 
-fn merge_items(sides: [&Preset; 3], placed: &FxHashSet<ItemId>, conflicts: &mut Vec<Conflict>) -> Vec<Arc<Item>> {
+fn merge_items(
+    sides: [&Preset; 3],
+    placed: &FxHashSet<ItemId>,
+    conflicts: &mut Vec<Conflict>,
+) -> Vec<Arc<Item>> {
     let by_id = sides.map(|side| side.items.iter().map(|item| (&item.id, item)).collect());
     let [old, my, their]: [FxHashMap<&ItemId, &Arc<Item>>; 3] = by_id;
     let merge = |id: &ItemId| match (old.get(id), my.get(id), their.get(id)) {
         (old, Some(&mine), Some(&theirs)) => {
             let blank = Item::new(id, mine.kind.clone());
-            Some(merge_item(old.map_or(&blank, |old| old), mine, theirs, conflicts))
+            Some(merge_item(
+                old.map_or(&blank, |old| old),
+                mine,
+                theirs,
+                conflicts,
+            ))
         }
         // A row that one side deleted stays if the other side worked on it.
-        (old, Some(&kept), None) | (old, None, Some(&kept)) => {
-            old.is_none_or(|old| old.fields() != kept.fields()).then(|| kept.clone())
-        }
+        (old, Some(&kept), None) | (old, None, Some(&kept)) => old
+            .is_none_or(|old| old.fields() != kept.fields())
+            .then(|| kept.clone()),
         (_, None, None) => None,
     };
     let orders = sides.map(|side| side.items.iter().map(|item| &item.id).collect());
-    merge_order(orders, placed).into_iter().filter_map(merge).collect()
+    merge_order(orders, placed)
+        .into_iter()
+        .filter_map(merge)
+        .collect()
 }
 
 /// Their order, with each row that I moved or that they lack placed after the row it follows in mine.
@@ -120,10 +190,17 @@ pub(super) fn merge_order<'a, Id: Eq + Hash>(
     placed: &FxHashSet<Id>,
 ) -> Vec<&'a Id> {
     let mut moved: FxHashSet<&Id> = mine.iter().copied().collect();
-    let known: FxHashSet<&Id> = theirs.iter().copied().filter(|id| !placed.contains(id)).collect();
+    let known: FxHashSet<&Id> = theirs
+        .iter()
+        .copied()
+        .filter(|id| !placed.contains(id))
+        .collect();
     for op in capture_diff_slices(Algorithm::Myers, &base, &mine) {
         if let DiffOp::Equal { .. } = op {
-            mine[op.new_range()].iter().filter(|id| known.contains(*id)).for_each(|id| _ = moved.remove(id));
+            mine[op.new_range()]
+                .iter()
+                .filter(|id| known.contains(*id))
+                .for_each(|id| _ = moved.remove(id));
         }
     }
     let mut followers: FxHashMap<Option<&Id>, Vec<&Id>> = FxHashMap::default();
@@ -143,14 +220,24 @@ pub(super) fn merge_order<'a, Id: Eq + Hash>(
     order
 }
 
-fn merge_item(base: &Item, mine: &Arc<Item>, theirs: &Arc<Item>, conflicts: &mut Vec<Conflict>) -> Arc<Item> {
+fn merge_item(
+    base: &Item,
+    mine: &Arc<Item>,
+    theirs: &Arc<Item>,
+    conflicts: &mut Vec<Conflict>,
+) -> Arc<Item> {
     if **mine == *base {
         return theirs.clone();
     }
     let mut merged = Item::clone(theirs);
     merged.parent = choose(&base.parent, &mine.parent, &theirs.parent).0.clone();
     merged.listed = *choose(&base.listed, &mine.listed, &theirs.listed).0;
-    for ((old, my), their) in base.fields().iter().zip(&mine.fields()).zip(&theirs.fields()) {
+    for ((old, my), their) in base
+        .fields()
+        .iter()
+        .zip(&mine.fields())
+        .zip(&theirs.fields())
+    {
         let (value, clash) = choose(old, my, their);
         if clash && !matches!(their, Field::Closes(_)) {
             let subject = format!("The {} of \"{}\"", my.label(), mine.name);

@@ -8,14 +8,26 @@ use super::{Preset, Refusal, Role, Setting};
 pub type RoleMap = BTreeMap<String, Role>;
 
 /// The role presets that every preset has.
-pub const ROLE_PRESETS: [(&str, &[(&str, Role)]); 2] =
-    [("no-system", &[("system", Role::User)]), ("swapped", &[("user", Role::Assistant), ("assistant", Role::User)])];
+pub const ROLE_PRESETS: [(&str, &[(&str, Role)]); 2] = [
+    ("no-system", &[("system", Role::User)]),
+    (
+        "swapped",
+        &[("user", Role::Assistant), ("assistant", Role::User)],
+    ),
+];
 
 impl Preset {
     /// `None` for a name that is neither a role nor in the preset's table of roles.
     pub fn role(&self, name: &str) -> Option<Role> {
-        let usual = self.roles.get(name).copied().or_else(|| name.parse().ok())?;
-        Some(self.by_role_preset(name).unwrap_or_else(|| self.sent_as(usual)))
+        let usual = self
+            .roles
+            .get(name)
+            .copied()
+            .or_else(|| name.parse().ok())?;
+        Some(
+            self.by_role_preset(name)
+                .unwrap_or_else(|| self.sent_as(usual)),
+        )
     }
 
     /// What the role preset in use makes of a role.
@@ -29,7 +41,10 @@ impl Preset {
             Some(own) => own.get(name).copied(),
             None => {
                 let (_, built_in) = ROLE_PRESETS.iter().find(|(known, _)| *known == in_use)?;
-                built_in.iter().find(|(known, _)| *known == name).map(|&(_, role)| role)
+                built_in
+                    .iter()
+                    .find(|(known, _)| *known == name)
+                    .map(|&(_, role)| role)
             }
         }
     }
@@ -40,12 +55,21 @@ impl Preset {
 
     /// Whatever had the name takes the role that it stood for.
     pub(super) fn remove_role(&mut self, name: &str) -> Result<(), Refusal> {
-        let heir = self.roles.remove(name).ok_or(Refusal::new("only a role of your own can be removed"))?.to_string();
+        let heir = self
+            .roles
+            .remove(name)
+            .ok_or(Refusal::new("only a role of your own can be removed"))?
+            .to_string();
         for item in self.items.iter_mut().filter(|item| item.role == name) {
             Arc::make_mut(item).role.clone_from(&heir);
         }
-        self.merges.iter_mut().filter(|group| group.role == name).for_each(|group| group.role.clone_from(&heir));
-        self.role_presets.values_mut().for_each(|map| _ = map.remove(name));
+        self.merges
+            .iter_mut()
+            .filter(|group| group.role == name)
+            .for_each(|group| group.role.clone_from(&heir));
+        self.role_presets
+            .values_mut()
+            .for_each(|map| _ = map.remove(name));
         Ok(())
     }
 }

@@ -60,15 +60,36 @@ pub struct Round {
 impl Round {
     /// As the scene's strategy, generation type and seed have it. Empty outside a group.
     pub fn draw(scene: &Scene) -> Self {
-        let Some(group) = &scene.group else { return Self::default() };
+        let Some(group) = &scene.group else {
+            return Self::default();
+        };
         let greeting = last_greeting(scene);
-        let messages = if scene.chat.messages.is_empty() { greeting.as_slice() } else { &scene.chat.messages };
-        let messages = if scene.generation == Generation::Regenerate { without_last_round(messages) } else { messages };
-        let table = Table { scene, group, messages };
+        let messages = if scene.chat.messages.is_empty() {
+            greeting.as_slice()
+        } else {
+            &scene.chat.messages
+        };
+        let messages = if scene.generation == Generation::Regenerate {
+            without_last_round(messages)
+        } else {
+            messages
+        };
+        let table = Table {
+            scene,
+            group,
+            messages,
+        };
         let everyone: Vec<usize> = (0..scene.cards.len()).collect();
         let drawn = || table.one_of(&everyone, Why::Drawn);
-        let last = messages.iter().rev().filter(|message| is_reply(message)).find_map(|message| table.author(message));
-        let last = last.map(|member| Turn { member, why: Why::WroteLast });
+        let last = messages
+            .iter()
+            .rev()
+            .filter(|message| is_reply(message))
+            .find_map(|message| table.author(message));
+        let last = last.map(|member| Turn {
+            member,
+            why: Why::WroteLast,
+        });
         match scene.generation {
             Generation::Normal | Generation::Regenerate => table.by_strategy(),
             Generation::Impersonate => Self::given(scene, drawn().into_iter().collect()),
@@ -82,12 +103,20 @@ impl Round {
     }
 
     fn with_reasons(scene: &Scene, turns: Vec<Turn>, why_not: impl Fn(usize) -> Why) -> Self {
-        let silent = (0..scene.cards.len()).filter(|member| turns.iter().all(|turn| turn.member != *member));
+        let silent =
+            (0..scene.cards.len()).filter(|member| turns.iter().all(|turn| turn.member != *member));
         let explained = |member: usize| {
-            let why = if scene.is_muted(&scene.cards[member]) { Why::Muted } else { why_not(member) };
+            let why = if scene.is_muted(&scene.cards[member]) {
+                Why::Muted
+            } else {
+                why_not(member)
+            };
             Turn { member, why }
         };
-        Self { silent: silent.map(explained).collect(), turns }
+        Self {
+            silent: silent.map(explained).collect(),
+            turns,
+        }
     }
 }
 
@@ -97,11 +126,16 @@ fn is_reply(message: &ChatMessage) -> bool {
 
 /// What a fresh chat ends with: each member's greeting comes in turn.
 fn last_greeting(scene: &Scene) -> Option<ChatMessage> {
-    let card = scene.cards.iter().rfind(|card| !card.field(CardField::Greeting(0)).trim().is_empty())?;
+    let card = scene
+        .cards
+        .iter()
+        .rfind(|card| !card.field(CardField::Greeting(0)).trim().is_empty())?;
     Some(ChatMessage {
         name: card.name.clone(),
         role: Role::Assistant,
-        text: card.field(CardField::Greeting(0)).replace("{{char}}", &card.name),
+        text: card
+            .field(CardField::Greeting(0))
+            .replace("{{char}}", &card.name),
         card: Some(card.key.clone()),
         ..ChatMessage::default()
     })
@@ -110,14 +144,19 @@ fn last_greeting(scene: &Scene) -> Option<ChatMessage> {
 fn without_last_round(messages: &[ChatMessage]) -> &[ChatMessage] {
     let round = messages.last().and_then(|last| last.round.as_ref());
     let stays = |message: &ChatMessage| {
-        message.role == Role::User || message.hidden || round.zip(message.round.as_ref()).is_some_and(|(a, b)| a != b)
+        message.role == Role::User
+            || message.hidden
+            || round
+                .zip(message.round.as_ref())
+                .is_some_and(|(a, b)| a != b)
     };
     &messages[..messages.iter().rposition(stays).map_or(0, |at| at + 1)]
 }
 
 /// SillyTavern knows only ASCII letters, digits and `_` as parts of a word.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
 }
 
 struct Table<'a> {
@@ -129,8 +168,12 @@ struct Table<'a> {
 impl Table<'_> {
     /// From 0 up to 1. Each round has draws of its own, and no member's depend on who else is in the group.
     fn chance(&self, purpose: &str, member: usize) -> f64 {
-        let round = Fingerprint::of(self.scene.seed.to_le_bytes()).and((self.messages.len() as u64).to_le_bytes());
-        let bits = round.and(purpose).and(&self.scene.cards[member].key).short();
+        let round = Fingerprint::of(self.scene.seed.to_le_bytes())
+            .and((self.messages.len() as u64).to_le_bytes());
+        let bits = round
+            .and(purpose)
+            .and(&self.scene.cards[member].key)
+            .short();
         (bits >> 11) as f64 / (1_u64 << 53) as f64
     }
 
@@ -141,12 +184,19 @@ impl Table<'_> {
     }
 
     fn one_of(&self, members: &[usize], why: Why) -> Option<Turn> {
-        self.shuffled(members, "lot").first().map(|&member| Turn { member, why })
+        self.shuffled(members, "lot")
+            .first()
+            .map(|&member| Turn { member, why })
     }
 
     fn author(&self, message: &ChatMessage) -> Option<usize> {
         let mut cards = self.scene.cards.iter();
-        cards.position(|card| message.card.as_ref().map_or(card.name == message.name, |key| card.key == *key))
+        cards.position(|card| {
+            message
+                .card
+                .as_ref()
+                .map_or(card.name == message.name, |key| card.key == *key)
+        })
     }
 
     fn has_input(&self) -> bool {
@@ -155,36 +205,68 @@ impl Table<'_> {
 
     fn by_strategy(&self) -> Round {
         let scene = self.scene;
-        let unmuted: Vec<usize> = (0..scene.cards.len()).filter(|&at| !scene.is_muted(&scene.cards[at])).collect();
+        let unmuted: Vec<usize> = (0..scene.cards.len())
+            .filter(|&at| !scene.is_muted(&scene.cards[at]))
+            .collect();
         match self.group.strategy {
             Strategy::Natural => self.natural(&unmuted),
-            Strategy::List => {
-                Round::given(scene, unmuted.iter().map(|&member| Turn { member, why: Why::Listed }).collect())
+            Strategy::List => Round::given(
+                scene,
+                unmuted
+                    .iter()
+                    .map(|&member| Turn {
+                        member,
+                        why: Why::Listed,
+                    })
+                    .collect(),
+            ),
+            Strategy::Manual if self.has_input() => {
+                Round::with_reasons(scene, Vec::new(), |_| Why::Unasked)
             }
-            Strategy::Manual if self.has_input() => Round::with_reasons(scene, Vec::new(), |_| Why::Unasked),
-            Strategy::Manual => {
-                Round::with_reasons(scene, self.one_of(&unmuted, Why::Drawn).into_iter().collect(), |_| Why::NotDrawn)
-            }
+            Strategy::Manual => Round::with_reasons(
+                scene,
+                self.one_of(&unmuted, Why::Drawn).into_iter().collect(),
+                |_| Why::NotDrawn,
+            ),
             Strategy::Pooled => self.pooled(&unmuted),
         }
     }
 
     fn natural(&self, unmuted: &[usize]) -> Round {
-        let (cards, last) = (&self.scene.cards, self.messages.last().filter(|_| !self.has_input()));
-        let barred = last.filter(|last| last.role != Role::User && !self.group.allows_self_responses);
+        let (cards, last) = (
+            &self.scene.cards,
+            self.messages.last().filter(|_| !self.has_input()),
+        );
+        let barred =
+            last.filter(|last| last.role != Role::User && !self.group.allows_self_responses);
         let is_barred = |member: usize| barred.is_some_and(|last| last.name == cards[member].name);
-        let free: Vec<usize> = unmuted.iter().copied().filter(|&member| !is_barred(member)).collect();
+        let free: Vec<usize> = unmuted
+            .iter()
+            .copied()
+            .filter(|&member| !is_barred(member))
+            .collect();
         let percent = |member: usize| (cards[member].talkativeness * 100.0).round() as u32;
 
-        let heard = last.filter(|last| !last.hidden).map_or(&self.scene.input, |last| &last.text);
+        let heard = last
+            .filter(|last| !last.hidden)
+            .map_or(&self.scene.input, |last| &last.text);
         let mention = |word: &str| {
-            let is_named = |member: &&usize| words(&cards[**member].name).any(|own| own.eq_ignore_ascii_case(word));
-            free.iter().find(is_named).map(|&member| Turn { member, why: Why::Mentioned(word.to_owned()) })
+            let is_named = |member: &&usize| {
+                words(&cards[**member].name).any(|own| own.eq_ignore_ascii_case(word))
+            };
+            free.iter().find(is_named).map(|&member| Turn {
+                member,
+                why: Why::Mentioned(word.to_owned()),
+            })
         };
-        let talkative = self.shuffled(&free, "order").into_iter().filter_map(|member| {
-            let why = Why::Talkative(percent(member));
-            (self.chance("talk", member) < cards[member].talkativeness).then_some(Turn { member, why })
-        });
+        let talkative = self
+            .shuffled(&free, "order")
+            .into_iter()
+            .filter_map(|member| {
+                let why = Why::Talkative(percent(member));
+                (self.chance("talk", member) < cards[member].talkativeness)
+                    .then_some(Turn { member, why })
+            });
         let mut turns: Vec<Turn> = Vec::new();
         for turn in words(heard).filter_map(mention).chain(talkative) {
             if turns.iter().all(|earlier| earlier.member != turn.member) {
@@ -192,26 +274,69 @@ impl Table<'_> {
             }
         }
         if turns.is_empty() {
-            let willing: Vec<usize> = free.iter().copied().filter(|&at| cards[at].talkativeness > 0.0).collect();
-            turns.extend(self.one_of(if willing.is_empty() { unmuted } else { &willing }, Why::Fallback));
+            let willing: Vec<usize> = free
+                .iter()
+                .copied()
+                .filter(|&at| cards[at].talkativeness > 0.0)
+                .collect();
+            turns.extend(self.one_of(
+                if willing.is_empty() {
+                    unmuted
+                } else {
+                    &willing
+                },
+                Why::Fallback,
+            ));
         }
-        Round::with_reasons(self.scene, turns, |at| if is_barred(at) { Why::Barred } else { Why::Quiet(percent(at)) })
+        Round::with_reasons(self.scene, turns, |at| {
+            if is_barred(at) {
+                Why::Barred
+            } else {
+                Why::Quiet(percent(at))
+            }
+        })
     }
 
     fn pooled(&self, unmuted: &[usize]) -> Round {
-        let since_user = self.messages.iter().rev().take_while(|turn| turn.role != Role::User && !self.has_input());
+        let since_user = self
+            .messages
+            .iter()
+            .rev()
+            .take_while(|turn| turn.role != Role::User && !self.has_input());
         // A reply that does not name its card counts for nobody.
-        let named = |message: &ChatMessage| message.card.as_ref().and_then(|_| self.author(message));
-        let heard: Vec<usize> = since_user.filter(|message| is_reply(message)).filter_map(named).collect();
-        let unheard: Vec<usize> = unmuted.iter().copied().filter(|member| !heard.contains(member)).collect();
-        let last = self.messages.last().and_then(named).filter(|_| unmuted.len() > 1);
-        let others: Vec<usize> = unmuted.iter().copied().filter(|&member| Some(member) != last).collect();
-        let turn = self.one_of(&unheard, Why::Unheard).or_else(|| self.one_of(&others, Why::AllHeard));
-        Round::with_reasons(self.scene, turn.into_iter().collect(), |member| match unheard.is_empty() {
-            true if Some(member) == last => Why::Heard,
-            false if heard.contains(&member) => Why::Heard,
-            _ => Why::NotDrawn,
-        })
+        let named =
+            |message: &ChatMessage| message.card.as_ref().and_then(|_| self.author(message));
+        let heard: Vec<usize> = since_user
+            .filter(|message| is_reply(message))
+            .filter_map(named)
+            .collect();
+        let unheard: Vec<usize> = unmuted
+            .iter()
+            .copied()
+            .filter(|member| !heard.contains(member))
+            .collect();
+        let last = self
+            .messages
+            .last()
+            .and_then(named)
+            .filter(|_| unmuted.len() > 1);
+        let others: Vec<usize> = unmuted
+            .iter()
+            .copied()
+            .filter(|&member| Some(member) != last)
+            .collect();
+        let turn = self
+            .one_of(&unheard, Why::Unheard)
+            .or_else(|| self.one_of(&others, Why::AllHeard));
+        Round::with_reasons(
+            self.scene,
+            turn.into_iter().collect(),
+            |member| match unheard.is_empty() {
+                true if Some(member) == last => Why::Heard,
+                false if heard.contains(&member) => Why::Heard,
+                _ => Why::NotDrawn,
+            },
+        )
     }
 }
 
@@ -227,15 +352,30 @@ mod tests {
     const NAMES: [&str; 3] = ["Ann Lee", "Bo", "Cy Lee"];
 
     /// `said` has a letter for each message: a member's initial, or `u` for the user. The last one has the text `last`.
-    fn scene(strategy: Strategy, talkativeness: [f64; 3], said: &str, last: &str, input: &str) -> Scene {
+    fn scene(
+        strategy: Strategy,
+        talkativeness: [f64; 3],
+        said: &str,
+        last: &str,
+        input: &str,
+    ) -> Scene {
         let card = |(name, talkativeness): (&str, f64)| {
-            Arc::new(Card { key: name[..1].to_owned(), name: name.to_owned(), talkativeness, ..Card::default() })
+            Arc::new(Card {
+                key: name[..1].to_owned(),
+                name: name.to_owned(),
+                talkativeness,
+                ..Card::default()
+            })
         };
         let message = |(at, who): (usize, char)| {
             let name = NAMES.into_iter().find(|name| name.starts_with(who));
             ChatMessage {
                 name: name.unwrap_or("User").to_owned(),
-                role: if name.is_some() { Role::Assistant } else { Role::User },
+                role: if name.is_some() {
+                    Role::Assistant
+                } else {
+                    Role::User
+                },
                 card: name.map(|_| who.to_string()),
                 text: if at + 1 == said.len() { last } else { "" }.to_owned(),
                 ..ChatMessage::default()
@@ -243,8 +383,14 @@ mod tests {
         };
         Scene {
             cards: NAMES.into_iter().zip(talkativeness).map(card).collect(),
-            group: Some(Group { strategy, ..Group::default() }),
-            chat: Arc::new(Chat { messages: said.char_indices().map(message).collect(), ..Chat::default() }),
+            group: Some(Group {
+                strategy,
+                ..Group::default()
+            }),
+            chat: Arc::new(Chat {
+                messages: said.char_indices().map(message).collect(),
+                ..Chat::default()
+            }),
             input: input.to_owned(),
             ..Scene::default()
         }
@@ -259,13 +405,31 @@ mod tests {
     fn check(scene: Scene, expected: &[(&str, f64)]) {
         let mut shares: BTreeMap<String, f64> = BTreeMap::new();
         for seed in 0..SEEDS {
-            let round = Round::draw(&Scene { seed, ..scene.clone() });
-            assert_eq!(round.turns.len() + round.silent.len(), NAMES.len(), "everyone has one reason: {round:?}");
-            let initials = round.turns.iter().map(|turn| &NAMES[turn.member][..1]).collect();
+            let round = Round::draw(&Scene {
+                seed,
+                ..scene.clone()
+            });
+            assert_eq!(
+                round.turns.len() + round.silent.len(),
+                NAMES.len(),
+                "everyone has one reason: {round:?}"
+            );
+            let initials = round
+                .turns
+                .iter()
+                .map(|turn| &NAMES[turn.member][..1])
+                .collect();
             *shares.entry(initials).or_default() += 1.0 / SEEDS as f64;
         }
-        let is_near = |(round, share): &(&str, f64)| shares.get(*round).is_some_and(|seen| (seen - share).abs() < 0.04);
-        assert!(shares.len() == expected.len() && expected.iter().all(is_near), "{shares:?} is not {expected:?}");
+        let is_near = |(round, share): &(&str, f64)| {
+            shares
+                .get(*round)
+                .is_some_and(|seen| (seen - share).abs() < 0.04)
+        };
+        assert!(
+            shares.len() == expected.len() && expected.iter().all(is_near),
+            "{shares:?} is not {expected:?}"
+        );
     }
 
     const SHY: [f64; 3] = [0.0; 3];
@@ -278,10 +442,21 @@ mod tests {
         check(natural(SHY, "u", "Mrs Lee", ""), &[("A", 1.0)]);
         check(natural(SHY, "u", "A bold Annex", ""), &ANYONE);
         check(natural([1.0, 0.0, 0.0], "", "", "Bo"), &[("BA", 1.0)]);
-        check(natural([1.0, 1.0, 0.0], "u", "", ""), &[("AB", 0.5), ("BA", 0.5)]);
-        check(natural([0.25, 0.0, 0.0], "", "", "Bo"), &[("B", 0.75), ("BA", 0.25)]);
+        check(
+            natural([1.0, 1.0, 0.0], "u", "", ""),
+            &[("AB", 0.5), ("BA", 0.5)],
+        );
+        check(
+            natural([0.25, 0.0, 0.0], "", "", "Bo"),
+            &[("B", 0.75), ("BA", 0.25)],
+        );
         check(natural([0.01, 0.0, 0.0], "u", "", ""), &[("A", 1.0)]);
-        check(with(natural([1.0, 1.0, 0.0], "", "", "Ann"), |group| group.muted.push("A".into())), &[("B", 1.0)]);
+        check(
+            with(natural([1.0, 1.0, 0.0], "", "", "Ann"), |group| {
+                group.muted.push("A".into())
+            }),
+            &[("B", 1.0)],
+        );
     }
 
     #[test]
@@ -289,13 +464,19 @@ mod tests {
         let own_words = |input| scene(Strategy::Natural, [1.0, 0.0, 0.0], "A", "Lee here", input);
         check(own_words(""), &[("C", 1.0)]);
         check(own_words("Well?"), &[("A", 1.0)]);
-        check(with(own_words(""), |group| group.allows_self_responses = true), &[("A", 1.0)]);
+        check(
+            with(own_words(""), |group| group.allows_self_responses = true),
+            &[("A", 1.0)],
+        );
     }
 
     #[test]
     fn list_and_manual_order_pass_over_the_muted() {
-        let muted =
-            |strategy, input| with(scene(strategy, SHY, "A", "Bo", input), |group| group.muted.push("B".into()));
+        let muted = |strategy, input| {
+            with(scene(strategy, SHY, "A", "Bo", input), |group| {
+                group.muted.push("B".into())
+            })
+        };
         check(muted(Strategy::List, "Cy"), &[("AC", 1.0)]);
         check(muted(Strategy::Manual, "Cy"), &[("", 1.0)]);
         check(muted(Strategy::Manual, ""), &[("A", 0.5), ("C", 0.5)]);
@@ -312,7 +493,10 @@ mod tests {
 
     #[test]
     fn other_generation_types_have_rules_of_their_own() {
-        let typed = |generation| Scene { generation, ..scene(Strategy::Pooled, SHY, "AuCB", "", "") };
+        let typed = |generation| Scene {
+            generation,
+            ..scene(Strategy::Pooled, SHY, "AuCB", "", "")
+        };
         for generation in [Generation::Swipe, Generation::Continue, Generation::Quiet] {
             check(typed(generation), &[("B", 1.0)]);
         }

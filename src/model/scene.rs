@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 
 use super::{
-    Attached, BookScope, Chat, ChatMessage, Generation, Group, LoreSettings, Lorebook, NoteSettings, Preset, Provider,
-    RegexScript, Role, Settings, Tool, compat,
+    Attached, BookScope, Chat, ChatMessage, Generation, Group, LoreSettings, Lorebook,
+    NoteSettings, Preset, Provider, RegexScript, Role, Settings, Tool, compat,
 };
 
 /// The texts that describe the two sides, in the order in which their macros run.
@@ -70,11 +70,15 @@ impl Card {
 
     /// Those that a chat can open with. An empty first message is none, though an empty alternate is.
     pub fn openings(&self) -> impl Iterator<Item = CardField> {
-        self.greetings().filter(|&field| field != CardField::Greeting(0) || !self.field(field).is_empty())
+        self.greetings()
+            .filter(|&field| field != CardField::Greeting(0) || !self.field(field).is_empty())
     }
 
     pub fn greetings(&self) -> impl Iterator<Item = CardField> {
-        self.fields.keys().copied().filter(|field| matches!(field, CardField::Greeting(_)))
+        self.fields
+            .keys()
+            .copied()
+            .filter(|field| matches!(field, CardField::Greeting(_)))
     }
 }
 
@@ -91,7 +95,11 @@ pub struct Casting {
 
 impl Default for Casting {
     fn default() -> Self {
-        Self { in_context: true, replies: true, tree: None }
+        Self {
+            in_context: true,
+            replies: true,
+            tree: None,
+        }
     }
 }
 
@@ -178,7 +186,11 @@ impl Default for Profile {
             ("exampleSeparator", "***"),
         ];
         Self {
-            persona: Persona { name: "User".to_owned(), depth: 2, ..Persona::default() },
+            persona: Persona {
+                name: "User".to_owned(),
+                depth: 2,
+                ..Persona::default()
+            },
             user_at_opening: None,
             fallback: Settings::default(),
             prefer_card_prompt: true,
@@ -199,7 +211,9 @@ impl Default for Profile {
                 separator: "\n".to_owned(),
             },
             variables: BTreeMap::new(),
-            constants: constants.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
+            constants: constants
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                .into(),
             disabled_extensions: Vec::new(),
             scripts: Vec::new(),
             presets_with_scripts: None,
@@ -271,19 +285,31 @@ impl Scene {
     }
 
     pub fn is_same_name(a: &str, b: &str) -> bool {
-        a.trim().chars().flat_map(char::to_lowercase).eq(b.trim().chars().flat_map(char::to_lowercase))
+        a.trim()
+            .chars()
+            .flat_map(char::to_lowercase)
+            .eq(b.trim().chars().flat_map(char::to_lowercase))
     }
 
     pub fn leaves_out(&self, name: &str) -> bool {
-        self.left_out.iter().chain(&self.always_left_out).any(|listed| Self::is_same_name(listed, name))
+        self.left_out
+            .iter()
+            .chain(&self.always_left_out)
+            .any(|listed| Self::is_same_name(listed, name))
     }
 
     pub fn is_muted(&self, card: &Card) -> bool {
-        self.group.as_ref().is_some_and(|group| group.muted.contains(&card.key))
+        self.group
+            .as_ref()
+            .is_some_and(|group| group.muted.contains(&card.key))
     }
 
     /// The cards of a group; none in a solo chat.
     pub fn members(&self) -> &[Arc<Card>] {
-        if self.group.is_some() { &self.cards } else { &[] }
+        if self.group.is_some() {
+            &self.cards
+        } else {
+            &[]
+        }
     }
 }

@@ -15,7 +15,12 @@ pub enum Provider {
     Custom,
     #[strum(to_string = "anthropic", serialize = "claude")]
     Anthropic,
-    #[strum(to_string = "gemini", serialize = "makersuite", serialize = "palm", serialize = "google")]
+    #[strum(
+        to_string = "gemini",
+        serialize = "makersuite",
+        serialize = "palm",
+        serialize = "google"
+    )]
     Gemini,
     DeepSeek,
     #[strum(to_string = "mistral", serialize = "mistralai")]
@@ -27,7 +32,15 @@ pub enum Provider {
 
 impl Provider {
     /// The providers whose request bodies we know.
-    pub const KNOWN: &[&str] = &["openai", "anthropic", "gemini", "deepseek", "mistral", "novelai", "custom"];
+    pub const KNOWN: &[&str] = &[
+        "openai",
+        "anthropic",
+        "gemini",
+        "deepseek",
+        "mistral",
+        "novelai",
+        "custom",
+    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +58,9 @@ impl fmt::Display for SettingType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Flag => f.write_str("true or false"),
-            Self::Integer => f.write_str("a whole number, and not a negative one unless it is a seed"),
+            Self::Integer => {
+                f.write_str("a whole number, and not a negative one unless it is a seed")
+            }
             Self::Number => f.write_str("a number"),
             Self::Word | Self::Text => f.write_str("text"),
             Self::Choice(choices) => write!(f, "one of {choices:?}"),
@@ -65,7 +80,9 @@ impl SettingValue {
     pub fn to_json(&self) -> serde_json::Value {
         match *self {
             Self::Flag(on) => on.into(),
-            Self::Number(number) if number.fract() == 0.0 && number.abs() < 9e18 => (number as i64).into(),
+            Self::Number(number) if number.fract() == 0.0 && number.abs() < 9e18 => {
+                (number as i64).into()
+            }
             Self::Number(number) => number.into(),
             Self::Text(ref text) => text.as_str().into(),
         }
@@ -112,8 +129,16 @@ macro_rules! settings {
 }
 
 const LEVELS: &[&str] = &["auto", "min", "low", "medium", "high", "max"];
-const POST_PROCESSING: &[&str] =
-    &["", "merge", "merge_tools", "semi", "semi_tools", "strict", "strict_tools", "single"];
+const POST_PROCESSING: &[&str] = &[
+    "",
+    "merge",
+    "merge_tools",
+    "semi",
+    "semi_tools",
+    "strict",
+    "strict_tools",
+    "single",
+];
 
 settings! {
     ["model"]
@@ -185,18 +210,30 @@ impl Setting {
     /// Whether its value may be words of a prompt or a chat.
     pub fn holds_prompt_text(self) -> bool {
         self.value_type() == SettingType::Text
-            || matches!(self, Self::ResetMarker | Self::Author | Self::Title | Self::Tags | Self::Genre)
+            || matches!(
+                self,
+                Self::ResetMarker | Self::Author | Self::Title | Self::Tags | Self::Genre
+            )
     }
 
     pub fn takes_text(self) -> bool {
-        matches!(self.value_type(), SettingType::Word | SettingType::Text | SettingType::Choice(_))
+        matches!(
+            self.value_type(),
+            SettingType::Word | SettingType::Text | SettingType::Choice(_)
+        )
     }
 
     /// A value as a person would type it. The error is what it should have been.
     pub fn parse(self, typed: &str) -> Result<SettingValue, SettingType> {
-        let number = typed.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+        let number = typed
+            .trim()
+            .parse::<f64>()
+            .ok()
+            .filter(|number| number.is_finite());
         let value = match self.value_type() {
-            SettingType::Flag => matches!(typed, "on" | "off").then_some(SettingValue::Flag(typed == "on")),
+            SettingType::Flag => {
+                matches!(typed, "on" | "off").then_some(SettingValue::Flag(typed == "on"))
+            }
             SettingType::Integer => number
                 .filter(|number| number.fract() == 0.0 && (*number >= 0.0 || self == Self::Seed))
                 .map(SettingValue::Number),
@@ -237,7 +274,11 @@ impl Settings {
     }
 
     pub fn text(&self, setting: Setting) -> &str {
-        if let Some(SettingValue::Text(text)) = self.values.get(&setting) { text } else { "" }
+        if let Some(SettingValue::Text(text)) = self.values.get(&setting) {
+            text
+        } else {
+            ""
+        }
     }
 
     pub fn provider(&self) -> Provider {

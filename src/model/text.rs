@@ -39,17 +39,32 @@ pub struct Origin {
 
 impl Origin {
     pub fn new(source: Source) -> Self {
-        let item = if let Source::Item(index) = source { Some(index) } else { None };
-        Self { source, item, offset: 0, verbatim: true }
+        let item = if let Source::Item(index) = source {
+            Some(index)
+        } else {
+            None
+        };
+        Self {
+            source,
+            item,
+            offset: 0,
+            verbatim: true,
+        }
     }
 
     /// The origin of text computed at this place.
     pub fn derived(self) -> Self {
-        Self { verbatim: false, ..self }
+        Self {
+            verbatim: false,
+            ..self
+        }
     }
 
     fn advanced(self, bytes: usize) -> Self {
-        Self { offset: self.offset + if self.verbatim { bytes } else { 0 }, ..self }
+        Self {
+            offset: self.offset + if self.verbatim { bytes } else { 0 },
+            ..self
+        }
     }
 }
 
@@ -100,10 +115,17 @@ impl Text {
 
     /// The spans that overlap `range`, cut to it.
     pub fn spans_in(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, Origin)> {
-        let first = self.spans.partition_point(|span| span.start <= range.start).saturating_sub(1);
+        let first = self
+            .spans
+            .partition_point(|span| span.start <= range.start)
+            .saturating_sub(1);
         (first..self.spans.len()).map_while(move |index| {
             let span = self.spans[index];
-            let end = self.spans.get(index + 1).map_or(self.len(), |next| next.start).min(range.end);
+            let end = self
+                .spans
+                .get(index + 1)
+                .map_or(self.len(), |next| next.start)
+                .min(range.end);
             let start = span.start.max(range.start);
             (start < end).then(|| (start..end, span.origin.advanced(start - span.start)))
         })
@@ -112,7 +134,9 @@ impl Text {
     /// The origin of the byte at `offset`, or of the last byte if there is none there.
     pub fn origin_at(&self, offset: usize) -> Option<Origin> {
         let offset = offset.min(self.len().checked_sub(1)?);
-        self.spans_in(offset..offset + 1).next().map(|(_, origin)| origin)
+        self.spans_in(offset..offset + 1)
+            .next()
+            .map(|(_, origin)| origin)
     }
 
     pub fn push(&mut self, string: &str, origin: Origin) {
@@ -120,7 +144,11 @@ impl Text {
             return;
         }
         let start = self.string.len();
-        if self.spans.last().is_none_or(|last| last.origin.advanced(start - last.start) != origin) {
+        if self
+            .spans
+            .last()
+            .is_none_or(|last| last.origin.advanced(start - last.start) != origin)
+        {
             self.spans.push(Span { start, origin });
         }
         self.string.push_str(string);
@@ -140,7 +168,10 @@ impl Text {
     /// Appends a separator, which belongs to the text before it or, with none, to `next`.
     pub fn glue(&mut self, separator: &str, next: &Text) {
         let origin = self.origin_at(usize::MAX).or(next.origin_at(0));
-        self.push(separator, origin.unwrap_or(Origin::new(Source::Placeholder)).derived());
+        self.push(
+            separator,
+            origin.unwrap_or(Origin::new(Source::Placeholder)).derived(),
+        );
         self.append(next);
     }
 
@@ -171,7 +202,11 @@ impl Text {
 
     pub fn trimmed(self) -> Text {
         let trimmed = javascript::trim(&self);
-        if trimmed.len() == self.len() { self } else { self.part(trimmed) }
+        if trimmed.len() == self.len() {
+            self
+        } else {
+            self.part(trimmed)
+        }
     }
 
     /// Replaces ranges, which ascend and do not overlap.
@@ -180,7 +215,13 @@ impl Text {
         if replacements.peek().is_none() {
             return self;
         }
-        let (mut result, mut done) = (Text { string: String::with_capacity(self.len()), spans: Vec::new() }, 0);
+        let (mut result, mut done) = (
+            Text {
+                string: String::with_capacity(self.len()),
+                spans: Vec::new(),
+            },
+            0,
+        );
         for (range, replacement) in replacements {
             result.append_range(&self, done..range.start);
             result.append(&replacement);
@@ -196,7 +237,11 @@ impl Text {
 
     pub fn replace_all(self, pattern: &str, replacement: &Text) -> Text {
         let found: Vec<usize> = memchr::memmem::find_iter(self.as_bytes(), pattern).collect();
-        self.spliced(found.into_iter().map(|at| (at..at + pattern.len(), replacement.clone())))
+        self.spliced(
+            found
+                .into_iter()
+                .map(|at| (at..at + pattern.len(), replacement.clone())),
+        )
     }
 
     pub fn without_carriage_returns(self) -> Text {

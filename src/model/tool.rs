@@ -21,6 +21,13 @@ impl Tool {
             return if later.is_empty() { earlier } else { later }.clone();
         }
         let replaced: FxHashSet<&str> = later.iter().map(|tool| &*tool.name).collect();
-        Arc::new(earlier.iter().filter(|tool| !replaced.contains(&*tool.name)).chain(later.iter()).cloned().collect())
+        Arc::new(
+            earlier
+                .iter()
+                .filter(|tool| !replaced.contains(&*tool.name))
+                .chain(later.iter())
+                .cloned()
+                .collect(),
+        )
     }
 }

@@ -37,16 +37,23 @@ impl Trial {
         for (&index, &number) in self.swipes.range(..kept) {
             let message = &mut messages[index];
             if let Some(swipe) = message.alternatives.get(number).cloned() {
-                (message.text, message.reasoning, message.signature) = (swipe.text, swipe.reasoning, None);
+                (message.text, message.reasoning, message.signature) =
+                    (swipe.text, swipe.reasoning, None);
                 message.swipes = Some((number, message.alternatives.len()));
             }
         }
-        self.flipped.range(..kept).for_each(|&index| messages[index].hidden ^= true);
+        self.flipped
+            .range(..kept)
+            .for_each(|&index| messages[index].hidden ^= true);
         let offered = card.map(greetings).unwrap_or_default();
         let greeting = self.greeting.filter(|&number| number < offered.len());
-        if let Some((first, number)) = messages.first_mut().filter(|first| first.role == Role::Assistant).zip(greeting)
+        if let Some((first, number)) = messages
+            .first_mut()
+            .filter(|first| first.role == Role::Assistant)
+            .zip(greeting)
         {
-            (first.text, first.swipes) = (offered[number].to_owned(), Some((number, offered.len())));
+            (first.text, first.swipes) =
+                (offered[number].to_owned(), Some((number, offered.len())));
         }
         let opening = messages.is_empty().then_some(greeting.unwrap_or(0));
         messages.extend(self.added.iter().cloned());

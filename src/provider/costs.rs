@@ -5,37 +5,149 @@ use crate::assemble::{PerSecond, Tariff};
 use crate::tokens::ImageRule::{self, Crops, Flat, Patches, Squares, Tiles};
 
 const ANY: usize = usize::MAX;
-const GPT_4O: ImageRule = Tiles { base: 85, tile: 170 };
+const GPT_4O: ImageRule = Tiles {
+    base: 85,
+    tile: 170,
+};
 
 /// Every detail has the same bounds.
 const fn even_patches(percent: usize, most: usize) -> ImageRule {
-    Patches { percent, low: (2048, most), high: (2048, most), auto: (2048, most) }
+    Patches {
+        percent,
+        low: (2048, most),
+        high: (2048, most),
+        auto: (2048, most),
+    }
 }
 
 /// Each with whether it is the vendor's current, whole rule. The bound of 1,536 patches is from an earlier
 /// version of OpenAI's guide; the present one gives none for those models.
 const IMAGES: &[(Models, (ImageRule, bool))] = &[
-    ("*gpt-4o-mini*", (Tiles { base: 2833, tile: 5667 }, true)),
+    (
+        "*gpt-4o-mini*",
+        (
+            Tiles {
+                base: 2833,
+                tile: 5667,
+            },
+            true,
+        ),
+    ),
     ("*gpt-4.1-mini*", (even_patches(162, 6144), true)),
     ("*gpt-4.1-nano*", (even_patches(246, 1536), false)),
     ("*o4-mini*", (even_patches(172, 1536), false)),
     ("*gpt-4o*|*gpt-4.1*|*gpt-4.5*|*gpt-4-turbo*", (GPT_4O, true)),
-    ("*gpt-6*", (Patches { percent: 120, low: (512, ANY), high: (ANY, 2500), auto: (ANY, ANY) }, true)),
-    ("*gpt-5.6*", (Patches { percent: 120, low: (512, ANY), high: (2048, 2500), auto: (ANY, ANY) }, true)),
-    ("*gpt-5.5*", (Patches { percent: 120, low: (512, ANY), high: (2048, 2500), auto: (6000, 10_000) }, true)),
-    ("*gpt-5.4*", (Patches { percent: 120, low: (2048, 6144), high: (2048, 2500), auto: (2048, 2500) }, true)),
+    (
+        "*gpt-6*",
+        (
+            Patches {
+                percent: 120,
+                low: (512, ANY),
+                high: (ANY, 2500),
+                auto: (ANY, ANY),
+            },
+            true,
+        ),
+    ),
+    (
+        "*gpt-5.6*",
+        (
+            Patches {
+                percent: 120,
+                low: (512, ANY),
+                high: (2048, 2500),
+                auto: (ANY, ANY),
+            },
+            true,
+        ),
+    ),
+    (
+        "*gpt-5.5*",
+        (
+            Patches {
+                percent: 120,
+                low: (512, ANY),
+                high: (2048, 2500),
+                auto: (6000, 10_000),
+            },
+            true,
+        ),
+    ),
+    (
+        "*gpt-5.4*",
+        (
+            Patches {
+                percent: 120,
+                low: (2048, 6144),
+                high: (2048, 2500),
+                auto: (2048, 2500),
+            },
+            true,
+        ),
+    ),
     ("*gpt-5.2*", (even_patches(120, 6144), true)),
-    ("*gpt-5.3*|*gpt-5-mini*|*gpt-5*-codex-mini*", (even_patches(120, 1536), false)),
+    (
+        "*gpt-5.3*|*gpt-5-mini*|*gpt-5*-codex-mini*",
+        (even_patches(120, 1536), false),
+    ),
     ("*gpt-5-nano*", (even_patches(150, 1536), false)),
-    ("*gpt-5*", (Tiles { base: 70, tile: 140 }, true)),
-    ("o1*|o3*|*/o1*|*/o3*", (Tiles { base: 75, tile: 150 }, true)),
-    ("*claude-*-4-7*|*claude-*-4-8*|*claude-*-4.7*|*claude-*-4.8*", (Squares((2576, 4784)), true)),
+    (
+        "*gpt-5*",
+        (
+            Tiles {
+                base: 70,
+                tile: 140,
+            },
+            true,
+        ),
+    ),
+    (
+        "o1*|o3*|*/o1*|*/o3*",
+        (
+            Tiles {
+                base: 75,
+                tile: 150,
+            },
+            true,
+        ),
+    ),
+    (
+        "*claude-*-4-7*|*claude-*-4-8*|*claude-*-4.7*|*claude-*-4.8*",
+        (Squares((2576, 4784)), true),
+    ),
     ("*claude-3*|*claude-*-4*", (Squares((1568, 1568)), true)),
     ("*claude*", (Squares((2576, 4784)), true)),
     ("*gemini-1*|*gemini-2*", (Crops, false)),
-    ("*gemini*", (Flat { low: 280, high: 1120 }, false)),
-    ("*gemma-4*|*gemma4*", (Flat { low: 280, high: 280 }, false)),
-    ("*gemma*", (Flat { low: 256, high: 256 }, false)),
+    (
+        "*gemini*",
+        (
+            Flat {
+                low: 280,
+                high: 1120,
+            },
+            false,
+        ),
+    ),
+    (
+        "*gemma-4*|*gemma4*",
+        (
+            Flat {
+                low: 280,
+                high: 280,
+            },
+            false,
+        ),
+    ),
+    (
+        "*gemma*",
+        (
+            Flat {
+                low: 256,
+                high: 256,
+            },
+            false,
+        ),
+    ),
 ];
 
 /// Others read a page as text and as a picture, for which this is a rough figure.
@@ -43,8 +155,16 @@ const PAGES: &[(Models, usize)] = &[("*gemini-1*|*gemini-2*", 258), ("*gemini*",
 const PAGE: usize = 1500;
 
 /// A second of film is one frame and its sound. No other vendor gives rates.
-const RATES: &[(Models, PerSecond)] =
-    &[("*gemini-1*|*gemini-2*", PerSecond::EARLY_GEMINI), ("*gemini*", PerSecond { audio: 25, video: 70 + 25 })];
+const RATES: &[(Models, PerSecond)] = &[
+    ("*gemini-1*|*gemini-2*", PerSecond::EARLY_GEMINI),
+    (
+        "*gemini*",
+        PerSecond {
+            audio: 25,
+            video: 70 + 25,
+        },
+    ),
+];
 
 /// The instructions that Anthropic adds when there are tools, and the model may choose among them.
 const TOOL_PREAMBLES: &[(Models, usize)] = &[
@@ -109,7 +229,11 @@ mod tests {
             ("gpt-5.4", (0, usize::MAX), "high", 77),
         ];
         for (model, pixels, detail, tokens) in cases {
-            assert_eq!(super::tariff(model).image.cost(pixels, detail), tokens, "{model} {pixels:?} {detail}");
+            assert_eq!(
+                super::tariff(model).image.cost(pixels, detail),
+                tokens,
+                "{model} {pixels:?} {detail}"
+            );
         }
     }
 

@@ -17,20 +17,27 @@ fn draws(order: Order) -> bool {
 }
 
 pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
-    let has_field =
-        order.flag(Setting::UseSystemPrompt) && !draws(order) && !order.model_is(facts::GEMINI_HAS_NO_SYSTEM_FIELD);
-    let leading = messages.iter().take_while(|message| has_field && reshape::fits_system_field(order, message)).count();
+    let has_field = order.flag(Setting::UseSystemPrompt)
+        && !draws(order)
+        && !order.model_is(facts::GEMINI_HAS_NO_SYSTEM_FIELD);
+    let leading = messages
+        .iter()
+        .take_while(|message| has_field && reshape::fits_system_field(order, message))
+        .count();
     let system = leading.min(messages.len().saturating_sub(1));
-    messages.iter_mut().for_each(|message| reshape::label_example(message, order.scene));
+    messages
+        .iter_mut()
+        .for_each(|message| reshape::label_example(message, order.scene));
     let mut turns = messages.split_off(system);
-    if let Some(last) = turns
-        .last_mut()
-        .filter(|last| last.voice == Voice::Assistant && order.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL))
-    {
+    if let Some(last) = turns.last_mut().filter(|last| {
+        last.voice == Voice::Assistant && order.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL)
+    }) {
         last.voice = Voice::User;
     }
-    let (takes_signatures, demands_signatures) =
-        (order.model_is(facts::GEMINI_TAKES_SIGNATURES), order.model_is(facts::GEMINI_DEMANDS_SIGNATURES));
+    let (takes_signatures, demands_signatures) = (
+        order.model_is(facts::GEMINI_TAKES_SIGNATURES),
+        order.model_is(facts::GEMINI_DEMANDS_SIGNATURES),
+    );
     for mut turn in turns {
         if let Some(name) = turn.name.take() {
             reshape::label(&mut turn, &name);
@@ -40,18 +47,34 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
             Voice::Assistant => Voice::Other("model".to_owned()),
             other => other,
         };
-        let stand_in = (demands_signatures && turn.voice.as_str() == "model").then_some(NO_SIGNATURE);
+        let stand_in =
+            (demands_signatures && turn.voice.as_str() == "model").then_some(NO_SIGNATURE);
         for part in &mut turn.parts {
-            part.signature = part.signature.take().filter(|_| takes_signatures).or(stand_in.map(str::to_owned));
+            part.signature = part
+                .signature
+                .take()
+                .filter(|_| takes_signatures)
+                .or(stand_in.map(str::to_owned));
         }
-        match messages[system..].last_mut().filter(|last| last.voice == turn.voice) {
-            Some(last) if order.preset.compat && last.parts[0].text().is_some() => merge(last, turn),
-            Some(last) if turn.parts.iter().any(|part| part.signature.is_some()) => last.parts.extend(turn.parts),
+        match messages[system..]
+            .last_mut()
+            .filter(|last| last.voice == turn.voice)
+        {
+            Some(last) if order.preset.compat && last.parts[0].text().is_some() => {
+                merge(last, turn)
+            }
+            Some(last) if turn.parts.iter().any(|part| part.signature.is_some()) => {
+                last.parts.extend(turn.parts)
+            }
             Some(last) => last.absorb(turn, "\n\n"),
             None => messages.push(turn),
         }
     }
-    Request { messages, system, ..Request::default() }
+    Request {
+        messages,
+        system,
+        ..Request::default()
+    }
 }
 
 /// SillyTavern adds every text to the first.
@@ -75,28 +98,46 @@ fn part(order: Order, part: &Part) -> Object {
         Content::Text(text) => object([("text", Some(text.as_str().into()))]),
         Content::Media(media, _) => {
             let detail = order.choice(Setting::ImageQuality).filter(|_| {
-                matches!(media.kind, MediaKind::Image | MediaKind::Video) && order.model_is(facts::GEMINI_3)
+                matches!(media.kind, MediaKind::Image | MediaKind::Video)
+                    && order.model_is(facts::GEMINI_3)
             });
             object([
-                ("inlineData", Some(json!({ "mimeType": media.mime, "data": *media.base64 }))),
-                ("mediaResolution", detail.map(|detail| json!({ "level": format!("media_resolution_{detail}") }))),
+                (
+                    "inlineData",
+                    Some(json!({ "mimeType": media.mime, "data": *media.base64 })),
+                ),
+                (
+                    "mediaResolution",
+                    detail.map(|detail| json!({ "level": format!("media_resolution_{detail}") })),
+                ),
             ])
         }
     };
-    shaped.extend(object([("thoughtSignature", part.signature.as_deref().map(Value::from))]));
+    shaped.extend(object([(
+        "thoughtSignature",
+        part.signature.as_deref().map(Value::from),
+    )]));
     shaped
 }
 
 fn thinking(order: Order) -> Option<Value> {
-    let (budget, level) = match (look_up(facts::GEMINI_THINKING, &order.target.model)?, order.effort()) {
+    let (budget, level) = match (
+        look_up(facts::GEMINI_THINKING, &order.target.model)?,
+        order.effort(),
+    ) {
         (GeminiThinking::None, _) => return None,
         (GeminiThinking::Fixed, _) => (None, None),
         (GeminiThinking::Levels(names), _) => (None, order.effort_in(names)),
         (GeminiThinking::Budget(..), None) => (order.preset.compat.then_some((-1).into()), None),
         (GeminiThinking::Budget(least, _), Some(0)) => (Some(least.into()), None),
-        (GeminiThinking::Budget(_, [min, max]), Some(effort)) => {
-            (Some(((order.target.reserved as f64 * THINKING_SHARES[effort]) as usize).clamp(min, max).into()), None)
-        }
+        (GeminiThinking::Budget(_, [min, max]), Some(effort)) => (
+            Some(
+                ((order.target.reserved as f64 * THINKING_SHARES[effort]) as usize)
+                    .clamp(min, max)
+                    .into(),
+            ),
+            None,
+        ),
     };
     unless_empty(object([
         ("includeThoughts", order.value(Setting::ShowThoughts)),
@@ -110,8 +151,12 @@ fn unless_empty(object: Object) -> Option<Value> {
 }
 
 fn generation_config(order: Order) -> Object {
-    let stops =
-        order.assembly.stop_strings.iter().take(5).filter(|stop| (1..=16).contains(&javascript::units(stop).count()));
+    let stops = order
+        .assembly
+        .stop_strings
+        .iter()
+        .take(5)
+        .filter(|stop| (1..=16).contains(&javascript::units(stop).count()));
     let stops: Vec<Value> = stops.map(|stop| stop.as_str().into()).collect();
     let mut config = object([
         ("maxOutputTokens", order.value(Setting::MaxOutput)),
@@ -129,10 +174,16 @@ fn generation_config(order: Order) -> Object {
     }
     if draws(order) {
         let image = object([
-            ("aspectRatio", order.choice(Setting::ImageAspectRatio).map(Value::from)),
+            (
+                "aspectRatio",
+                order.choice(Setting::ImageAspectRatio).map(Value::from),
+            ),
             (
                 "imageSize",
-                order.choice(Setting::ImageResolution).filter(|_| order.model_is(facts::GEMINI_3)).map(Value::from),
+                order
+                    .choice(Setting::ImageResolution)
+                    .filter(|_| order.model_is(facts::GEMINI_3))
+                    .map(Value::from),
             ),
         ]);
         config.extend(object([
@@ -145,18 +196,34 @@ fn generation_config(order: Order) -> Object {
 
 pub fn body(order: Order, request: &Request) -> Object {
     let (system, turns) = request.messages.split_at(request.system);
-    let system: Vec<Value> = system.iter().map(|message| json!({ "text": openai::content(order, message) })).collect();
+    let system: Vec<Value> = system
+        .iter()
+        .map(|message| json!({ "text": openai::content(order, message) }))
+        .collect();
     let turn = |turn: &Message| json!({ "role": turn.voice.as_str(), "parts": turn.parts.iter().map(|each| part(order, each)).collect::<Value>() });
     let unfiltered = |category: &str| json!({ "category": format!("HARM_CATEGORY_{category}"), "threshold": "OFF" });
-    let searches = order.flag(Setting::WebSearch) && !draws(order) && !order.model_is(facts::GEMINI_CANNOT_SEARCH);
+    let searches = order.flag(Setting::WebSearch)
+        && !draws(order)
+        && !order.model_is(facts::GEMINI_CANNOT_SEARCH);
     object([
-        ("systemInstruction", (!system.is_empty()).then(|| json!({ "parts": system }))),
+        (
+            "systemInstruction",
+            (!system.is_empty()).then(|| json!({ "parts": system })),
+        ),
         ("contents", Some(turns.iter().map(turn).collect())),
         ("generationConfig", unless_empty(generation_config(order))),
         (
             "safetySettings",
-            order.preset.compat.then(|| facts::GEMINI_HARM_CATEGORIES.map(unfiltered).into_iter().collect()),
+            order.preset.compat.then(|| {
+                facts::GEMINI_HARM_CATEGORIES
+                    .map(unfiltered)
+                    .into_iter()
+                    .collect()
+            }),
         ),
-        ("tools", order.tools(searches.then(|| json!({ "google_search": {} })))),
+        (
+            "tools",
+            order.tools(searches.then(|| json!({ "google_search": {} }))),
+        ),
     ])
 }

@@ -19,19 +19,28 @@ pub fn attachable(provider: &Provider, model: &str) -> &'static [&'static str] {
 
 pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
     let provider = &order.target.provider;
-    let SizeLimits { request: most, parts: limits } = match provider {
+    let SizeLimits {
+        request: most,
+        parts: limits,
+    } = match provider {
         Provider::OpenAi => facts::OPENAI_SIZES,
         Provider::Anthropic => facts::ANTHROPIC_SIZES,
         Provider::Gemini => facts::GEMINI_SIZES,
         _ => return Vec::new(),
     };
-    let warn = |code: &'static str, message: String, origin: Option<Origin>| match origin.map(|origin| origin.source) {
-        Some(Source::Item(index)) => Diagnostic::warning(code, message).about(&order.preset.items[index].id),
+    let warn = |code: &'static str, message: String, origin: Option<Origin>| match origin
+        .map(|origin| origin.source)
+    {
+        Some(Source::Item(index)) => {
+            Diagnostic::warning(code, message).about(&order.preset.items[index].id)
+        }
         _ => Diagnostic::warning(code, message),
     };
     let (mut problems, mut total, mut largest) = (Vec::new(), 0, (0, None));
-    for (message, part) in
-        request.messages.iter().flat_map(|message| message.parts.iter().map(move |part| (message, part)))
+    for (message, part) in request
+        .messages
+        .iter()
+        .flat_map(|message| message.parts.iter().map(move |part| (message, part)))
     {
         let Content::Media(media, origin) = &part.content else {
             total += part.text().map_or(0, |text| text.len());
@@ -39,9 +48,14 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
         };
         let size = media.base64.len();
         total += size;
-        largest = if size > largest.0 { (size, Some(*origin)) } else { largest };
-        if let Some((_, limit)) =
-            limits.iter().find(|(start, limit)| media.mime.starts_with(start) && size > limit << 20)
+        largest = if size > largest.0 {
+            (size, Some(*origin))
+        } else {
+            largest
+        };
+        if let Some((_, limit)) = limits
+            .iter()
+            .find(|(start, limit)| media.mime.starts_with(start) && size > limit << 20)
         {
             problems.push(warn(
                 "media-too-large",
@@ -50,13 +64,17 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
             ));
         }
         if *provider == Provider::OpenAi && message.voice != Voice::User && !order.preset.compat {
-            let message =
-                format!("{provider} takes {media} only from the user; set media_role to \"separate\" or \"user\"");
+            let message = format!(
+                "{provider} takes {media} only from the user; set media_role to \"separate\" or \"user\""
+            );
             problems.push(warn("media-not-taken", message, Some(*origin)));
         }
     }
     if total > most << 20 {
-        let message = format!("the request is {} MB, and {provider} takes {most} MB at most", total.div_ceil(1 << 20));
+        let message = format!(
+            "the request is {} MB, and {provider} takes {most} MB at most",
+            total.div_ceil(1 << 20)
+        );
         problems.push(warn("media-too-large", message, largest.1));
     }
     problems

@@ -9,7 +9,8 @@ use crate::assemble::{Content, Message, Part, Voice};
 use crate::model::{Diagnostic, Generation, MediaKind, Provider, Setting, SettingValue};
 
 pub fn demote_system_messages(order: Order, messages: &mut [Message]) {
-    if order.target.provider == Provider::OpenAi && order.model_is(facts::OPENAI_HAS_NO_SYSTEM_ROLE) {
+    if order.target.provider == Provider::OpenAi && order.model_is(facts::OPENAI_HAS_NO_SYSTEM_ROLE)
+    {
         messages
             .iter_mut()
             .filter(|message| message.voice == Voice::System)
@@ -25,7 +26,11 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
             let mut follows_assistant = false;
             for message in &mut messages {
                 reshape::label_example(message, order.scene);
-                if let Some(name) = message.name.clone().filter(|_| message.voice != Voice::System) {
+                if let Some(name) = message
+                    .name
+                    .clone()
+                    .filter(|_| message.voice != Voice::System)
+                {
                     message.name = (!reshape::label(message, &name)).then_some(name);
                 }
                 if follows_assistant && message.voice == Voice::System {
@@ -35,23 +40,35 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
             }
         }
         Provider::Other(name) => {
-            let message = format!("the request for \"{name}\" is shown in OpenAI's shape; that body is not verified");
+            let message = format!(
+                "the request for \"{name}\" is shown in OpenAI's shape; that body is not verified"
+            );
             diagnostics.push(Diagnostic::warning("unverified-provider", message));
         }
         Provider::Custom => {
-            let edits = [Setting::IncludeBody, Setting::ExcludeBody].into_iter().zip(&order.assembly.body_edits);
+            let edits = [Setting::IncludeBody, Setting::ExcludeBody]
+                .into_iter()
+                .zip(&order.assembly.body_edits);
             // The parser's own words would quote the text, which may hold a secret.
-            let ignored = edits.filter(|(_, yaml)| !yaml.trim().is_empty() && parse_yaml(yaml).is_none());
+            let ignored =
+                edits.filter(|(_, yaml)| !yaml.trim().is_empty() && parse_yaml(yaml).is_none());
             diagnostics.extend(ignored.map(|(setting, _)| {
                 Diagnostic::warning(
                     "invalid-yaml",
-                    format!("setting \"{}\" is not valid YAML, and is ignored", setting.label()),
+                    format!(
+                        "setting \"{}\" is not valid YAML, and is ignored",
+                        setting.label()
+                    ),
                 )
             }));
         }
         _ => {}
     }
-    Request { messages, diagnostics, ..Request::default() }
+    Request {
+        messages,
+        diagnostics,
+        ..Request::default()
+    }
 }
 
 fn part(order: Order, part: &Part) -> Value {
@@ -62,11 +79,21 @@ fn part(order: Order, part: &Part) -> Value {
     let url = || format!("data:{};base64,{}", media.mime, media.base64);
     let detail = order.choice(Setting::ImageQuality).unwrap_or("auto");
     match media.kind {
-        MediaKind::Image => json!({ "type": "image_url", "image_url": { "url": url(), "detail": detail } }),
-        MediaKind::Video => json!({ "type": "video_url", "video_url": { "url": url(), "detail": detail } }),
-        MediaKind::Document => json!({ "type": "file", "file": { "filename": media.name, "file_data": url() } }),
+        MediaKind::Image => {
+            json!({ "type": "image_url", "image_url": { "url": url(), "detail": detail } })
+        }
+        MediaKind::Video => {
+            json!({ "type": "video_url", "video_url": { "url": url(), "detail": detail } })
+        }
+        MediaKind::Document => {
+            json!({ "type": "file", "file": { "filename": media.name, "file_data": url() } })
+        }
         MediaKind::Audio => {
-            let format = if media.mime == "audio/wav" { "wav" } else { "mp3" };
+            let format = if media.mime == "audio/wav" {
+                "wav"
+            } else {
+                "mp3"
+            };
             json!({ "type": "input_audio", "input_audio": { "format": format, "data": *media.base64 } })
         }
     }
@@ -74,7 +101,11 @@ fn part(order: Order, part: &Part) -> Value {
 
 /// A string, or a list of parts. SillyTavern puts this shape in other providers' system prompts too.
 pub fn content(order: Order, message: &Message) -> Value {
-    if message.is_list { message.parts.iter().map(|each| part(order, each)).collect() } else { message.lead().into() }
+    if message.is_list {
+        message.parts.iter().map(|each| part(order, each)).collect()
+    } else {
+        message.lead().into()
+    }
 }
 
 fn messages(order: Order, request: &Request) -> Value {
@@ -84,7 +115,15 @@ fn messages(order: Order, request: &Request) -> Value {
             && message.voice == Voice::Assistant;
         object([
             ("role", Some(message.voice.as_str().into())),
-            ("content", Some(caching::marked(order, request, index, content(order, message)))),
+            (
+                "content",
+                Some(caching::marked(
+                    order,
+                    request,
+                    index,
+                    content(order, message),
+                )),
+            ),
             ("name", message.name.as_deref().map(Value::from)),
             ("prefix", is_prefix.then_some(true.into())),
         ])
@@ -117,34 +156,58 @@ pub fn body(order: Order, request: &Request) -> Object {
     let wants_logprobs = order.preset.compat && order.scene.profile.request_logprobs;
     let logprobs = [("logprobs", true.into()), ("top_logprobs", 5.into())]
         .map(|(key, value)| (key, wants_logprobs.then_some(value)));
-    body.extend(object(logprobs).into_iter().chain(object([("stop", order.stops(4))])));
+    body.extend(
+        object(logprobs)
+            .into_iter()
+            .chain(object([("stop", order.stops(4))])),
+    );
     if *provider == Provider::DeepSeek {
         add_deepseek_keys(order, &mut body);
         return body;
     }
-    let takes_several =
-        matches!(order.assembly.generation, Generation::Normal | Generation::Swipe | Generation::Regenerate);
+    let takes_several = matches!(
+        order.assembly.generation,
+        Generation::Normal | Generation::Swipe | Generation::Regenerate
+    );
     body.extend(object([
         ("seed", order.seed()),
-        ("n", order.value_if(Setting::Replies, |count| count > 1.0 && takes_several)),
+        (
+            "n",
+            order.value_if(Setting::Replies, |count| count > 1.0 && takes_several),
+        ),
     ]));
 
     body.extend(object([("logit_bias", logit_bias(order))]));
 
     let efforts = look_up(facts::OPENAI_EFFORTS, &order.target.model).flatten();
-    let effort = efforts
-        .and_then(|names| order.effort_in(if *provider == Provider::OpenAi { names } else { facts::PLAIN_EFFORTS }));
-    let verbosity =
-        order.choice(Setting::Verbosity).filter(|_| order.model_is(facts::OPENAI_TAKES_VERBOSITY)).map(Value::from);
-    let refused = look_up(facts::OPENAI_REFUSED_KEYS, &order.target.model).filter(|_| *provider == Provider::OpenAi);
+    let effort = efforts.and_then(|names| {
+        order.effort_in(if *provider == Provider::OpenAi {
+            names
+        } else {
+            facts::PLAIN_EFFORTS
+        })
+    });
+    let verbosity = order
+        .choice(Setting::Verbosity)
+        .filter(|_| order.model_is(facts::OPENAI_TAKES_VERBOSITY))
+        .map(Value::from);
+    let refused = look_up(facts::OPENAI_REFUSED_KEYS, &order.target.model)
+        .filter(|_| *provider == Provider::OpenAi);
     if let Some(refused) = refused.map(|keys| keys[usize::from(effort.is_some())]) {
         body.retain(|key, _| !refused.contains(&key.as_str()) && !key.ends_with("logprobs"));
         let limit = body.shift_remove("max_tokens");
         body.extend(object([("max_completion_tokens", limit)]));
     }
-    let own_keys =
-        object([("stop", body.get("stop").cloned()), ("reasoning_effort", effort), ("verbosity", verbosity)]);
-    let [include, exclude] = order.assembly.body_edits.each_ref().map(|yaml| parse_yaml(yaml).unwrap_or_default());
+    let own_keys = object([
+        ("stop", body.get("stop").cloned()),
+        ("reasoning_effort", effort),
+        ("verbosity", verbosity),
+    ]);
+    let [include, exclude] = order
+        .assembly
+        .body_edits
+        .each_ref()
+        .map(|yaml| parse_yaml(yaml).unwrap_or_default());
     for included in listed(include) {
         body.extend(included.as_object().cloned().unwrap_or_default());
     }
@@ -161,21 +224,37 @@ pub fn body(order: Order, request: &Request) -> Object {
 /// The keys that the preset lays over the body.
 pub fn included_keys(order: Order) -> Vec<String> {
     let included = listed(parse_yaml(&order.assembly.body_edits[0]).unwrap_or_default());
-    included.iter().filter_map(Value::as_object).flat_map(Object::keys).cloned().collect()
+    included
+        .iter()
+        .filter_map(Value::as_object)
+        .flat_map(Object::keys)
+        .cloned()
+        .collect()
 }
 
 fn biased_texts<'a>(order: Order<'a>) -> Option<&'a Vec<(String, f64)>> {
-    order.scene.profile.logit_biases.get(order.target.settings.text(Setting::LogitBias)).filter(|list| !list.is_empty())
+    order
+        .scene
+        .profile
+        .logit_biases
+        .get(order.target.settings.text(Setting::LogitBias))
+        .filter(|list| !list.is_empty())
 }
 
 /// A text in square brackets is a list of token ids.
 fn logit_bias(order: Order) -> Option<Value> {
-    let ids = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| order.target.cutting.encoding.ids(text));
-    let biases = biased_texts(order).filter(|_| order.target.cuts_exactly)?.iter();
+    let ids = |text: &str| {
+        serde_json::from_str(text).unwrap_or_else(|_| order.target.cutting.encoding.ids(text))
+    };
+    let biases = biased_texts(order)
+        .filter(|_| order.target.cuts_exactly)?
+        .iter();
     Some(
         biases
             .flat_map(|(text, bias)| {
-                ids(text).into_iter().map(|id| (id.to_string(), SettingValue::Number(*bias).to_json()))
+                ids(text)
+                    .into_iter()
+                    .map(|id| (id.to_string(), SettingValue::Number(*bias).to_json()))
             })
             .collect(),
     )
@@ -184,12 +263,15 @@ fn logit_bias(order: Order) -> Option<Value> {
 /// Where the body is known to differ from SillyTavern's.
 fn caveats(order: Order) -> impl Iterator<Item = Diagnostic> {
     let list = order.target.settings.text(Setting::LogitBias);
-    let is_unknown = !matches!(list, "" | "Default (none)") && !order.scene.profile.logit_biases.contains_key(list);
+    let is_unknown = !matches!(list, "" | "Default (none)")
+        && !order.scene.profile.logit_biases.contains_key(list);
     let takes_bias = matches!(order.target.provider, Provider::OpenAi | Provider::Custom);
     let caveats = [
         (
             takes_bias && is_unknown,
-            format!("the logit bias \"{list}\" is left out: there is no such list in the --tavern settings"),
+            format!(
+                "the logit bias \"{list}\" is left out: there is no such list in the --tavern settings"
+            ),
         ),
         (
             takes_bias && biased_texts(order).is_some() && !order.target.cuts_exactly,
@@ -200,19 +282,34 @@ fn caveats(order: Order) -> impl Iterator<Item = Diagnostic> {
             "this model takes one prompt string, and is shown here with messages".to_owned(),
         ),
     ];
-    caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, message)| Diagnostic::warning("not-imitated", message))
+    caveats
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, message)| Diagnostic::warning("not-imitated", message))
 }
 
 fn add_deepseek_keys(order: Order, body: &mut Object) {
     let thinks = order.flag(Setting::ShowThoughts);
     body.extend(object([
         // DeepSeek refuses a top_p of 0.
-        ("top_p", order.value_if(Setting::TopP, |share| share == 0.0).map(|_| f64::EPSILON.into())),
+        (
+            "top_p",
+            order
+                .value_if(Setting::TopP, |share| share == 0.0)
+                .map(|_| f64::EPSILON.into()),
+        ),
         (
             "thinking",
-            order.value(Setting::ShowThoughts).map(|_| json!({ "type": if thinks { "enabled" } else { "disabled" } })),
+            order
+                .value(Setting::ShowThoughts)
+                .map(|_| json!({ "type": if thinks { "enabled" } else { "disabled" } })),
         ),
-        ("reasoning_effort", order.effort_in(facts::DEEPSEEK_EFFORTS).filter(|_| thinks || !order.preset.compat)),
+        (
+            "reasoning_effort",
+            order
+                .effort_in(facts::DEEPSEEK_EFFORTS)
+                .filter(|_| thinks || !order.preset.compat),
+        ),
     ]));
 }
 
@@ -222,5 +319,9 @@ fn parse_yaml(yaml: &str) -> Option<Value> {
 }
 
 fn listed(value: Value) -> Vec<Value> {
-    if let Value::Array(items) = value { items } else { vec![value] }
+    if let Value::Array(items) = value {
+        items
+    } else {
+        vec![value]
+    }
 }

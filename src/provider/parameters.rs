@@ -10,7 +10,10 @@ pub type Object = Map<String, Value>;
 
 /// An object of the members that have a value.
 pub fn object<const N: usize>(members: [(&str, Option<Value>); N]) -> Object {
-    members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+    members
+        .into_iter()
+        .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+        .collect()
 }
 
 impl Order<'_> {
@@ -19,7 +22,8 @@ impl Order<'_> {
     }
 
     pub(super) fn model(&self) -> Option<Value> {
-        (self.preset.compat || !self.target.model.is_empty()).then(|| self.target.model.as_str().into())
+        (self.preset.compat || !self.target.model.is_empty())
+            .then(|| self.target.model.as_str().into())
     }
 
     pub(super) fn flag(&self, setting: Setting) -> bool {
@@ -27,11 +31,20 @@ impl Order<'_> {
     }
 
     pub(super) fn value(&self, setting: Setting) -> Option<Value> {
-        self.target.settings.values.get(&setting).map(SettingValue::to_json)
+        self.target
+            .settings
+            .values
+            .get(&setting)
+            .map(SettingValue::to_json)
     }
 
-    pub(super) fn value_if(&self, setting: Setting, is_sent: impl FnOnce(f64) -> bool) -> Option<Value> {
-        self.value(setting).filter(|_| self.target.settings.number(setting).is_some_and(is_sent))
+    pub(super) fn value_if(
+        &self,
+        setting: Setting,
+        is_sent: impl FnOnce(f64) -> bool,
+    ) -> Option<Value> {
+        self.value(setting)
+            .filter(|_| self.target.settings.number(setting).is_some_and(is_sent))
     }
 
     /// A choice, unless it is left to the provider.
@@ -42,7 +55,9 @@ impl Order<'_> {
     /// 0 for `min`, up to 4 for `max`.
     pub(super) fn effort(&self) -> Option<usize> {
         let chosen = self.choice(Setting::ReasoningEffort)?;
-        ["min", "low", "medium", "high", "max"].iter().position(|effort| *effort == chosen)
+        ["min", "low", "medium", "high", "max"]
+            .iter()
+            .position(|effort| *effort == chosen)
     }
 
     pub(super) fn effort_in(&self, names: Efforts) -> Option<Value> {

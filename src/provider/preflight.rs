@@ -33,9 +33,15 @@ const SAMPLERS: [Sampler; 5] = [
 const CLAUDE_TEMPERATURES: [f64; 2] = [0.0, 1.0];
 
 /// Where a body holds the reasoning effort, a budget for thinking, and the reply limit that this counts against.
-const EFFORTS: [&str; 3] =
-    ["/reasoning_effort", "/output_config/effort", "/generationConfig/thinkingConfig/thinkingLevel"];
-const BUDGETS: [&str; 2] = ["/thinking/budget_tokens", "/generationConfig/thinkingConfig/thinkingBudget"];
+const EFFORTS: [&str; 3] = [
+    "/reasoning_effort",
+    "/output_config/effort",
+    "/generationConfig/thinkingConfig/thinkingLevel",
+];
+const BUDGETS: [&str; 2] = [
+    "/thinking/budget_tokens",
+    "/generationConfig/thinkingConfig/thinkingBudget",
+];
 const LIMITS: [&str; 2] = ["/max_tokens", "/generationConfig/maxOutputTokens"];
 
 /// The roles that an API takes beside system, user and assistant. `None` if we do not know the API.
@@ -54,10 +60,18 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
     let mut found = samplers(order, &body);
     found.extend(thinking(order, &body));
     if let Some(last) = request.messages[request.system..].last() {
-        found.extend(prefill(order, last, &body).into_iter().chain(trailing_space(order, last)));
+        found.extend(
+            prefill(order, last, &body)
+                .into_iter()
+                .chain(trailing_space(order, last)),
+        );
     }
     for message in &request.messages {
-        found.extend(unknown_role(order, message).into_iter().chain(blank_blocks(order, message)));
+        found.extend(
+            unknown_role(order, message)
+                .into_iter()
+                .chain(blank_blocks(order, message)),
+        );
     }
     found
 }
@@ -65,7 +79,11 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
 /// The samplers that the body does not hold.
 pub fn unsent(order: Order) -> Vec<Setting> {
     let body = super::body(order, &Request::default());
-    SAMPLERS.iter().filter(|sampler| member(&body, sampler.pointers).is_none()).map(|sampler| sampler.setting).collect()
+    SAMPLERS
+        .iter()
+        .filter(|sampler| member(&body, sampler.pointers).is_none())
+        .map(|sampler| sampler.setting)
+        .collect()
 }
 
 fn member<'a>(body: &'a Value, pointers: &[&str]) -> Option<&'a Value> {
@@ -73,7 +91,11 @@ fn member<'a>(body: &'a Value, pointers: &[&str]) -> Option<&'a Value> {
 }
 
 fn model(order: Order) -> String {
-    if order.target.model.is_empty() { order.target.provider.to_string() } else { order.target.model.clone() }
+    if order.target.model.is_empty() {
+        order.target.provider.to_string()
+    } else {
+        order.target.model.clone()
+    }
 }
 
 /// Puts a problem at the prompt that wrote a text, or says what else did.
@@ -81,8 +103,14 @@ fn from(order: Order, origin: Option<Origin>, problem: Diagnostic) -> Diagnostic
     match origin.map(|origin| origin.source) {
         Some(Source::Item(index)) => problem.about(&order.preset.items[index].id),
         Some(source) => {
-            let place = order.assembly.ledger.describe(source, order.preset, order.scene);
-            Diagnostic { message: format!("{place}: {}", problem.message), ..problem }
+            let place = order
+                .assembly
+                .ledger
+                .describe(source, order.preset, order.scene);
+            Diagnostic {
+                message: format!("{place}: {}", problem.message),
+                ..problem
+            }
         }
         None => problem,
     }
@@ -91,16 +119,39 @@ fn from(order: Order, origin: Option<Origin>, problem: Diagnostic) -> Diagnostic
 fn samplers(order: Order, body: &Value) -> Vec<Diagnostic> {
     let (provider, model) = (&order.target.provider, model(order));
     let (mut found, mut dropped) = (Vec::new(), Vec::new());
-    for &Sampler { setting, pointers, neutral, range } in &SAMPLERS {
+    for &Sampler {
+        setting,
+        pointers,
+        neutral,
+        range,
+    } in &SAMPLERS
+    {
         let is_narrow = *provider == Provider::Anthropic && setting == Setting::Temperature;
-        let ([min, max], label) = (if is_narrow { CLAUDE_TEMPERATURES } else { range }, setting.label());
-        match (order.preset.settings.number(setting), member(body, pointers).and_then(Value::as_f64)) {
-            (_, Some(sent)) if !(min..=max).contains(&sent) && further_roles(provider).is_some() => {
-                let message = format!("{label} is {sent}, which {model} refuses; set it between {min} and {max}");
+        let ([min, max], label) = (
+            if is_narrow {
+                CLAUDE_TEMPERATURES
+            } else {
+                range
+            },
+            setting.label(),
+        );
+        match (
+            order.preset.settings.number(setting),
+            member(body, pointers).and_then(Value::as_f64),
+        ) {
+            (_, Some(sent))
+                if !(min..=max).contains(&sent) && further_roles(provider).is_some() =>
+            {
+                let message = format!(
+                    "{label} is {sent}, which {model} refuses; set it between {min} and {max}"
+                );
                 found.push(Diagnostic::error("sampler-refused", message));
             }
             (Some(asked), Some(sent)) if (asked - sent).abs() > 0.01 => {
-                found.push(Diagnostic::hint("setting-not-sent", format!("{label} is {asked}, but is sent as {sent}")));
+                found.push(Diagnostic::hint(
+                    "setting-not-sent",
+                    format!("{label} is {asked}, but is sent as {sent}"),
+                ));
             }
             (Some(asked), None) if asked != neutral => dropped.push(label),
             _ => {}
@@ -111,25 +162,44 @@ fn samplers(order: Order, body: &Value) -> Vec<Diagnostic> {
         (order.effort().is_some() && has_no_effort && !order.target.is_flat())
             .then(|| Setting::ReasoningEffort.label()),
     );
-    let has_prefill = !order.preset.settings.text(Setting::Prefill).trim().is_empty();
-    dropped.extend((has_prefill && !order.target.takes_prefill()).then(|| Setting::Prefill.label()));
+    let has_prefill = !order
+        .preset
+        .settings
+        .text(Setting::Prefill)
+        .trim()
+        .is_empty();
+    dropped
+        .extend((has_prefill && !order.target.takes_prefill()).then(|| Setting::Prefill.label()));
     if !dropped.is_empty() {
-        let message = format!("set, but left out of this request for {model}: {}", dropped.join(", "));
+        let message = format!(
+            "set, but left out of this request for {model}: {}",
+            dropped.join(", ")
+        );
         found.push(Diagnostic::hint("setting-not-sent", message));
     }
     found
 }
 
 fn thinking(order: Order, body: &Value) -> Option<Diagnostic> {
-    let (budget, limit) = (member(body, &BUDGETS)?.as_u64()?, member(body, &LIMITS)?.as_u64()?);
+    let (budget, limit) = (
+        member(body, &BUDGETS)?.as_u64()?,
+        member(body, &LIMITS)?.as_u64()?,
+    );
     let (model, asked) = (model(order), order.target.reserved as u64);
-    let no_room = format!("the thinking budget of {budget} leaves none of the reply limit of {limit}; raise the limit");
+    let no_room = format!(
+        "the thinking budget of {budget} leaves none of the reply limit of {limit}; raise the limit"
+    );
     Some(match order.target.provider {
         Provider::Anthropic if budget >= limit => Diagnostic::error("thinking-budget", no_room),
-        _ if budget >= limit => Diagnostic::hint("thinking-budget", no_room + ", or lower the reasoning effort"),
+        _ if budget >= limit => Diagnostic::hint(
+            "thinking-budget",
+            no_room + ", or lower the reasoning effort",
+        ),
         _ if limit > asked => Diagnostic::hint(
             "thinking-budget",
-            format!("{model} thinks for {budget} tokens at least, so the reply limit of {asked} is sent as {limit}"),
+            format!(
+                "{model} thinks for {budget} tokens at least, so the reply limit of {asked} is sent as {limit}"
+            ),
         ),
         _ => return None,
     })
@@ -138,8 +208,12 @@ fn thinking(order: Order, body: &Value) -> Option<Diagnostic> {
 /// Whether this text was written to start the model's reply.
 fn is_prefill(order: Order, origin: &Origin) -> bool {
     match origin.source {
-        Source::Item(index) => order.preset.role(&order.preset.items[index].role) == Some(Role::Assistant),
-        Source::Setting(Setting::Prefill | Setting::ImpersonationPrefill) | Source::ReplyPrefix => true,
+        Source::Item(index) => {
+            order.preset.role(&order.preset.items[index].role) == Some(Role::Assistant)
+        }
+        Source::Setting(Setting::Prefill | Setting::ImpersonationPrefill) | Source::ReplyPrefix => {
+            true
+        }
         Source::Chat(index) => {
             order.assembly.generation == Generation::Continue
                 && order.flag(Setting::ContinuePrefill)
@@ -153,28 +227,51 @@ fn prefill(order: Order, last: &Message, body: &Value) -> Option<Diagnostic> {
     let (provider, model) = (&order.target.provider, model(order));
     let text = last.parts.iter().rev().find_map(Part::text)?;
     // Gemini joins a turn to the one before it, so only its end is surely the prefill's.
-    let from_byte = if *provider == Provider::Gemini { text.len().saturating_sub(1) } else { 0 };
-    let origin =
-        text.spans_in(from_byte..text.len()).map(|(_, origin)| origin).filter(|o| is_prefill(order, o)).last()?;
+    let from_byte = if *provider == Provider::Gemini {
+        text.len().saturating_sub(1)
+    } else {
+        0
+    };
+    let origin = text
+        .spans_in(from_byte..text.len())
+        .map(|(_, origin)| origin)
+        .filter(|o| is_prefill(order, o))
+        .last()?;
     // Routers write `anthropic/claude-opus-4.6`.
-    let plain_name = model.rsplit('/').next().unwrap_or_default().replace('.', "-");
-    let refuses = REFUSE_PREFILL.iter().any(|models| is_among(&plain_name, models));
+    let plain_name = model
+        .rsplit('/')
+        .next()
+        .unwrap_or_default()
+        .replace('.', "-");
+    let refuses = REFUSE_PREFILL
+        .iter()
+        .any(|models| is_among(&plain_name, models));
     let problem = match last.voice.as_str() {
         "user" if order.target.settings.text(Setting::PostProcessing) == "single" => return None,
         "user" => {
             let when = match provider {
                 Provider::Anthropic if refuses => "",
                 Provider::Anthropic if member(body, &BUDGETS).is_some() => " while it thinks",
-                Provider::Gemini if order.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL) => "",
+                Provider::Gemini if order.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL) => {
+                    ""
+                }
                 _ => return None,
             };
-            let message = format!("{model} takes no prefill{when}, so this is sent as the user's; reword or remove it");
+            let message = format!(
+                "{model} takes no prefill{when}, so this is sent as the user's; reword or remove it"
+            );
             Diagnostic::warning("prefill-as-user", message)
         }
         "assistant" | "model" if refuses => {
-            let message = format!("{model} refuses a request that ends on a prefill; remove it, or make it the user's");
+            let message = format!(
+                "{model} refuses a request that ends on a prefill; remove it, or make it the user's"
+            );
             // Someone else's server may mend the request on its way.
-            let problem = if further_roles(provider).is_some() { Diagnostic::error } else { Diagnostic::warning };
+            let problem = if further_roles(provider).is_some() {
+                Diagnostic::error
+            } else {
+                Diagnostic::warning
+            };
             problem("prefill-refused", message)
         }
         _ => return None,
@@ -184,7 +281,11 @@ fn prefill(order: Order, last: &Message, body: &Value) -> Option<Diagnostic> {
 
 fn trailing_space(order: Order, last: &Message) -> Option<Diagnostic> {
     let is_prefill = order.target.provider == Provider::Anthropic && last.voice == Voice::Assistant;
-    let text = last.parts.last()?.text().filter(|text| is_prefill && !text.trim().is_empty())?;
+    let text = last
+        .parts
+        .last()?
+        .text()
+        .filter(|text| is_prefill && !text.trim().is_empty())?;
     let origin = text.origin_at(usize::MAX)?;
     let written = match origin.source {
         Source::Item(index) => Some(order.preset.items[index].text_in_force()),
@@ -192,9 +293,13 @@ fn trailing_space(order: Order, last: &Message) -> Option<Diagnostic> {
     };
     // The space, if the prompt's own text ends in it and the request's text ends there.
     let space = written.map(|text| text.trim_end().len()..text.len());
-    let space = space.filter(|space| origin.verbatim && !space.is_empty() && origin.offset + 1 >= space.start);
+    let space = space
+        .filter(|space| origin.verbatim && !space.is_empty() && origin.offset + 1 >= space.start);
     let problem = if text.ends_with(char::is_whitespace) {
-        Diagnostic::error("trailing-space", "the prefill ends in white space, which Anthropic refuses; remove that")
+        Diagnostic::error(
+            "trailing-space",
+            "the prefill ends in white space, which Anthropic refuses; remove that",
+        )
     } else if space.is_some() && !order.preset.compat {
         Diagnostic::hint(
             "trailing-space",
@@ -204,22 +309,46 @@ fn trailing_space(order: Order, last: &Message) -> Option<Diagnostic> {
         return None;
     };
     let problem = from(order, Some(origin), problem);
-    Some(if let Some(space) = space { problem.at(space).fixed_by_text("") } else { problem })
+    Some(if let Some(space) = space {
+        problem.at(space).fixed_by_text("")
+    } else {
+        problem
+    })
 }
 
 fn unknown_role(order: Order, message: &Message) -> Option<Diagnostic> {
-    let (Voice::Other(role), Some(known)) = (&message.voice, further_roles(&order.target.provider)) else {
+    let (Voice::Other(role), Some(known)) = (&message.voice, further_roles(&order.target.provider))
+    else {
         return None;
     };
-    let advice = format!("{} has no role \"{role}\"; make it system, user or assistant", order.target.provider);
-    (!known.contains(&role.as_str())).then(|| from(order, message.origin(), Diagnostic::error("role-refused", advice)))
+    let advice = format!(
+        "{} has no role \"{role}\"; make it system, user or assistant",
+        order.target.provider
+    );
+    (!known.contains(&role.as_str())).then(|| {
+        from(
+            order,
+            message.origin(),
+            Diagnostic::error("role-refused", advice),
+        )
+    })
 }
 
 fn blank_blocks(order: Order, message: &Message) -> impl Iterator<Item = Diagnostic> {
-    let texts =
-        message.parts.iter().filter_map(Part::text).filter(move |_| order.target.provider == Provider::Anthropic);
-    texts.filter(|text| text.trim().is_empty()).map(move |text| {
-        let message = "it is sent as white space alone, which Anthropic refuses; remove that white space";
-        from(order, text.origin_at(0), Diagnostic::error("empty-block", message))
-    })
+    let texts = message
+        .parts
+        .iter()
+        .filter_map(Part::text)
+        .filter(move |_| order.target.provider == Provider::Anthropic);
+    texts
+        .filter(|text| text.trim().is_empty())
+        .map(move |text| {
+            let message =
+                "it is sent as white space alone, which Anthropic refuses; remove that white space";
+            from(
+                order,
+                text.origin_at(0),
+                Diagnostic::error("empty-block", message),
+            )
+        })
 }

@@ -5,7 +5,10 @@ use crate::assemble::{Message, Voice};
 use crate::model::{Scene, Setting, Source, Text, compat};
 
 pub fn placeholder() -> Message {
-    Message::new(Voice::User, Text::new(compat::PLACEHOLDER_TURN, Source::Placeholder))
+    Message::new(
+        Voice::User,
+        Text::new(compat::PLACEHOLDER_TURN, Source::Placeholder),
+    )
 }
 
 /// That field takes only text. SillyTavern puts media there all the same.
@@ -14,7 +17,10 @@ pub fn fits_system_field(order: Order, message: &Message) -> bool {
 }
 
 fn is_labelled(message: &Message, name: &str) -> bool {
-    message.lead().strip_prefix(name).is_some_and(|rest| rest.starts_with(": "))
+    message
+        .lead()
+        .strip_prefix(name)
+        .is_some_and(|rest| rest.starts_with(": "))
 }
 
 pub fn prefix_name(message: &mut Message, name: &str) {
@@ -31,7 +37,11 @@ pub fn label(message: &mut Message, name: &str) -> bool {
 }
 
 fn label_as_character(message: &mut Message, scene: &Scene) {
-    if !scene.members().iter().any(|member| is_labelled(message, &member.name)) {
+    if !scene
+        .members()
+        .iter()
+        .any(|member| is_labelled(message, &member.name))
+    {
         label(message, scene.character());
     }
 }
@@ -55,11 +65,19 @@ fn merged(messages: Vec<Message>) -> Vec<Message> {
             None => merged.push(message),
         }
     }
-    if merged.is_empty() { vec![placeholder()] } else { merged }
+    if merged.is_empty() {
+        vec![placeholder()]
+    } else {
+        merged
+    }
 }
 
 pub fn post_process(order: Order, messages: Vec<Message>) -> Vec<Message> {
-    process_as(order.target.settings.text(Setting::PostProcessing), order.scene, messages)
+    process_as(
+        order.target.settings.text(Setting::PostProcessing),
+        order.scene,
+        messages,
+    )
 }
 
 pub fn process_as(mode: &str, scene: &Scene, mut messages: Vec<Message>) -> Vec<Message> {
@@ -69,7 +87,11 @@ pub fn process_as(mode: &str, scene: &Scene, mut messages: Vec<Message>) -> Vec<
     }
     for message in &mut messages {
         label_example(message, scene);
-        if let Some(name) = message.name.take().filter(|_| message.voice != Voice::System) {
+        if let Some(name) = message
+            .name
+            .take()
+            .filter(|_| message.voice != Voice::System)
+        {
             label(message, &name);
         }
         if mode == "single" {
@@ -91,7 +113,11 @@ pub fn process_as(mode: &str, scene: &Scene, mut messages: Vec<Message>) -> Vec<
         .filter(|message| message.voice == Voice::System)
         .for_each(|message| message.voice = Voice::User);
     let first_turn = usize::from(messages[0].voice == Voice::System);
-    if mode == "strict" && messages.get(first_turn).is_none_or(|turn| turn.voice != Voice::User) {
+    if mode == "strict"
+        && messages
+            .get(first_turn)
+            .is_none_or(|turn| turn.voice != Voice::User)
+    {
         messages.insert(first_turn, placeholder());
     }
     merged(messages)

@@ -21,34 +21,71 @@ fn catalogue(provider: &Provider) -> Catalogue {
 /// The preset's settings over the defaults of its kind.
 pub fn settings_in_force(preset: &Preset, profile: &Profile) -> Settings {
     let on = |settings: &[Setting]| {
-        let values = settings.iter().map(|&setting| (setting, SettingValue::Flag(true))).collect();
-        Settings { values, ..Settings::default() }
+        let values = settings
+            .iter()
+            .map(|&setting| (setting, SettingValue::Flag(true)))
+            .collect();
+        Settings {
+            values,
+            ..Settings::default()
+        }
     };
     let defaults = if preset.compat {
         profile.fallback.over(&compat::default_settings())
     } else {
-        on(&[Setting::UseSystemPrompt, Setting::SendMedia, Setting::FunctionCalling])
+        on(&[
+            Setting::UseSystemPrompt,
+            Setting::SendMedia,
+            Setting::FunctionCalling,
+        ])
     };
-    preset.settings.over(&defaults.over(&on(&[Setting::SendAttachments, Setting::SendImages])))
+    preset
+        .settings
+        .over(&defaults.over(&on(&[Setting::SendAttachments, Setting::SendImages])))
 }
 
 pub fn target(preset: &Preset, scene: &Scene) -> Target {
-    let mut settings = scene.settings.over(&settings_in_force(preset, &scene.profile));
-    let provider = scene.provider.clone().unwrap_or_else(|| settings.provider());
-    let model = scene.model.clone().unwrap_or_else(|| settings.model(&provider).to_owned());
+    let mut settings = scene
+        .settings
+        .over(&settings_in_force(preset, &scene.profile));
+    let provider = scene
+        .provider
+        .clone()
+        .unwrap_or_else(|| settings.provider());
+    let model = scene
+        .model
+        .clone()
+        .unwrap_or_else(|| settings.model(&provider).to_owned());
     let catalogue = catalogue(&provider);
 
     let mut window = settings.number(Setting::Context).map(|size| size as usize);
     if preset.compat {
-        let limit = look_up(catalogue.windows, &model).filter(|_| !settings.flag(Setting::ContextUnlocked));
-        window = window.map(|size| size.clamp(facts::SMALLEST_WINDOW, limit.unwrap_or(facts::UNLOCKED_WINDOW)));
-        snap_to_sliders(&mut settings, look_up(catalogue.max_temperature, &model).unwrap_or(2.0));
+        let limit =
+            look_up(catalogue.windows, &model).filter(|_| !settings.flag(Setting::ContextUnlocked));
+        window = window.map(|size| {
+            size.clamp(
+                facts::SMALLEST_WINDOW,
+                limit.unwrap_or(facts::UNLOCKED_WINDOW),
+            )
+        });
+        snap_to_sliders(
+            &mut settings,
+            look_up(catalogue.max_temperature, &model).unwrap_or(2.0),
+        );
     }
-    let Tokenizers { encoding, counts_exactly, cutting, cuts_exactly, faults } =
-        tokenizers::choose(&scene.models, &provider, &model, preset.compat);
+    let Tokenizers {
+        encoding,
+        counts_exactly,
+        cutting,
+        cuts_exactly,
+        faults,
+    } = tokenizers::choose(&scene.models, &provider, &model, preset.compat);
     let mut target = Target {
         window: scene.context.or(window),
-        reserved: settings.number(Setting::MaxOutput).unwrap_or(0.0).min(f64::from(u32::MAX)) as usize,
+        reserved: settings
+            .number(Setting::MaxOutput)
+            .unwrap_or(0.0)
+            .min(f64::from(u32::MAX)) as usize,
         encoding,
         counts_exactly,
         cutting,
@@ -56,7 +93,9 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         cuts_exactly,
         tokenizer_faults: faults,
         tariff: super::costs::tariff(&model),
-        media: look_up(catalogue.media, &model).filter(|_| settings.flag(Setting::SendMedia)).unwrap_or(&[]),
+        media: look_up(catalogue.media, &model)
+            .filter(|_| settings.flag(Setting::SendMedia))
+            .unwrap_or(&[]),
         attachable: super::media::attachable(&provider, &model),
         tools: super::tools::in_force(preset, scene, &settings),
         provider,
@@ -78,7 +117,9 @@ fn snap_to_sliders(settings: &mut Settings, max_temperature: f64) {
     ];
     for (setting, min, max) in ranges {
         // A browser rounds the decimal as written, so 1.005 must go up although its float lies just below.
-        let snapped = settings.number(setting).map(|value| (value.clamp(min, max) * 100.0 + 1e-9).round() / 100.0);
+        let snapped = settings
+            .number(setting)
+            .map(|value| (value.clamp(min, max) * 100.0 + 1e-9).round() / 100.0);
         settings.set(setting, snapped.map(SettingValue::Number));
     }
 }

@@ -27,7 +27,8 @@ const TAVERN_FILES: &[(Models, &str)] = &[
 const ONLY_CUT: [&str; 2] = ["claude", "gemma"];
 
 /// The models whose own tokenizer SillyTavern's file is. For the rest of a family it is a relative's.
-const OWN_IN_TAVERN: Models = "*llama3*|*llama-3*|*llama2*|*llama-2*|*mistral-7b*|*mixtral*|*qwen2*|kayra*|clio*";
+const OWN_IN_TAVERN: Models =
+    "*llama3*|*llama-3*|*llama2*|*llama-2*|*mistral-7b*|*mixtral*|*qwen2*|kayra*|clio*";
 const NEVER_EXACT: Models = "*claude*|*gemini*";
 
 pub struct Tokenizers {
@@ -46,28 +47,48 @@ pub fn configured<'a, T>(
     value: impl Fn(&'a ModelEntry) -> Option<T>,
 ) -> Option<T> {
     let model = model.to_lowercase();
-    known.entries.iter().filter(|entry| is_among(&model, &entry.models)).find_map(value)
+    known
+        .entries
+        .iter()
+        .filter(|entry| is_among(&model, &entry.models))
+        .find_map(value)
 }
 
 pub fn choose(known: &KnownModels, provider: &Provider, model: &str, compat: bool) -> Tokenizers {
     let mut faults = Vec::new();
-    let mut load = |tokenizer: &Tokenizer| Encoding::of(tokenizer).map_err(|fault| faults.push(fault)).ok();
+    let mut load = |tokenizer: &Tokenizer| {
+        Encoding::of(tokenizer)
+            .map_err(|fault| faults.push(fault))
+            .ok()
+    };
     let lower_case = &model.to_lowercase();
     let built_in = look_up(facts::ENCODINGS, model);
     let family = tavern_family(provider, lower_case).filter(|_| built_in.is_none());
-    let mut of_tavern = |family: &str| load(&Tokenizer::File(known.tavern_tokenizer(family)?.clone()));
+    let mut of_tavern =
+        |family: &str| load(&Tokenizer::File(known.tavern_tokenizer(family)?.clone()));
 
-    let chosen = known.tokenizer.as_ref().or_else(|| configured(known, model, |entry| entry.tokenizer.as_ref()));
-    let counts_by_tavern = chosen.is_none() && family.is_some_and(|family| !ONLY_CUT.contains(&family));
-    let tavern = family.filter(|_| compat || counts_by_tavern).and_then(&mut of_tavern);
-    let (encoding, is_own) = match (chosen.and_then(load), tavern.filter(|_| counts_by_tavern), built_in) {
+    let chosen = known
+        .tokenizer
+        .as_ref()
+        .or_else(|| configured(known, model, |entry| entry.tokenizer.as_ref()));
+    let counts_by_tavern =
+        chosen.is_none() && family.is_some_and(|family| !ONLY_CUT.contains(&family));
+    let tavern = family
+        .filter(|_| compat || counts_by_tavern)
+        .and_then(&mut of_tavern);
+    let (encoding, is_own) = match (
+        chosen.and_then(load),
+        tavern.filter(|_| counts_by_tavern),
+        built_in,
+    ) {
         (Some(file @ Encoding::File(_)), ..) => (file, true),
         (Some(named), ..) => (named, built_in.is_none_or(|own| own == named)),
         (None, Some(file), _) => (file, is_among(lower_case, OWN_IN_TAVERN)),
         (None, None, Some(own)) => (own, true),
         (None, None, None) => (Encoding::O200k, false),
     };
-    let is_secret = matches!(provider, Provider::Anthropic | Provider::Gemini) || is_among(lower_case, NEVER_EXACT);
+    let is_secret = matches!(provider, Provider::Anthropic | Provider::Gemini)
+        || is_among(lower_case, NEVER_EXACT);
     let counts_exactly = is_own && !is_secret;
 
     // SillyTavern counts with cl100k for a name that it does not know.
@@ -78,9 +99,18 @@ pub fn choose(known: &KnownModels, provider: &Provider, model: &str, compat: boo
         Some("claude") => (Formula::TavernJoined { discount: 0 }, tavern),
         Some(_) => (Formula::TavernJoined { discount: 2 }, tavern),
     };
-    let cutting = Cutting { formula, encoding: cutter.unwrap_or(encoding) };
+    let cutting = Cutting {
+        formula,
+        encoding: cutter.unwrap_or(encoding),
+    };
     faults.dedup();
-    Tokenizers { encoding, counts_exactly, cutting, cuts_exactly: cutter.is_some(), faults }
+    Tokenizers {
+        encoding,
+        counts_exactly,
+        cutting,
+        cuts_exactly: cutter.is_some(),
+        faults,
+    }
 }
 
 fn tavern_family(provider: &Provider, model: &str) -> Option<&'static str> {

@@ -38,10 +38,14 @@ impl Counts {
             let mut framing = target.framing(message, counter);
             for (part, content) in message.parts.iter().map(|part| &part.content).enumerate() {
                 let (stretches, tokens) = match content {
-                    Content::Media(media, origin) => (vec![(0..0, *origin)], vec![target.media_cost(media, counter)]),
+                    Content::Media(media, origin) => (
+                        vec![(0..0, *origin)],
+                        vec![target.media_cost(media, counter)],
+                    ),
                     Content::Text(text) => {
                         let stretches = stretches(text);
-                        let ends: Vec<usize> = stretches.iter().map(|(range, _)| range.end).collect();
+                        let ends: Vec<usize> =
+                            stretches.iter().map(|(range, _)| range.end).collect();
                         (stretches, counter.count_parts(target.encoding, text, &ends))
                     }
                 };
@@ -61,16 +65,23 @@ impl Counts {
         }
         let (mut items, mut lore) = (vec![0; ledger.items.len()], vec![0; ledger.lore.len()]);
         for passage in &passages {
-            passage.origin.item.inspect(|&item| items[item] += passage.tokens);
+            passage
+                .origin
+                .item
+                .inspect(|&item| items[item] += passage.tokens);
             if let Source::Lore(entry) = passage.origin.source {
                 lore[entry] += passage.tokens;
             }
         }
         let tools = target.tools_cost(counter);
         Self {
-            exact: target.counts_exactly && tools == 0 && passages.iter().all(|passage| passage.exact),
+            exact: target.counts_exactly
+                && tools == 0
+                && passages.iter().all(|passage| passage.exact),
             tools,
-            used: target.reply_framing() + tools + passages.iter().map(|passage| passage.tokens).sum::<usize>(),
+            used: target.reply_framing()
+                + tools
+                + passages.iter().map(|passage| passage.tokens).sum::<usize>(),
             items,
             lore,
             passages,
@@ -87,10 +98,17 @@ impl Counts {
 fn stretches(text: &Text) -> Vec<(Range<usize>, Origin)> {
     let mut stretches: Vec<(Range<usize>, Origin)> = Vec::new();
     for (range, origin) in text.spans() {
-        match stretches.last_mut().filter(|(_, last)| (last.source, last.item) == (origin.source, origin.item)) {
+        match stretches
+            .last_mut()
+            .filter(|(_, last)| (last.source, last.item) == (origin.source, origin.item))
+        {
             Some((last, _)) => last.end = range.end,
             None => stretches.push((range, origin)),
         }
     }
-    if stretches.is_empty() { vec![(0..0, Origin::new(Source::Placeholder))] } else { stretches }
+    if stretches.is_empty() {
+        vec![(0..0, Origin::new(Source::Placeholder))]
+    } else {
+        stretches
+    }
 }

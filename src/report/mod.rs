@@ -44,7 +44,10 @@ impl Report {
     /// With the history cut where it was in another request, however much or little room there now is.
     fn holding(held_cut: Option<Cut>, preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
         let preset = assemble::with_cards(preset, &scene);
-        let mut target = Target { held_cut, ..provider::target(&preset, &scene) };
+        let mut target = Target {
+            held_cut,
+            ..provider::target(&preset, &scene)
+        };
         target.cutting.encoding.preload();
         target.encoding.preload();
         let mut assembly = assemble(&preset, &scene, &target, caches);
@@ -52,18 +55,45 @@ impl Report {
             assembly.ledger.withhold_words();
         }
         let messages = std::mem::take(&mut assembly.messages);
-        let order = Order { preset: &preset, scene: &scene, target: &target, assembly: &assembly };
+        let order = Order {
+            preset: &preset,
+            scene: &scene,
+            target: &target,
+            assembly: &assembly,
+        };
         let request = provider::shape(order, messages, &mut caches.counter);
-        request.fitting.iter().for_each(|fitting| fitting.record(&mut assembly, &mut target));
+        request
+            .fitting
+            .iter()
+            .for_each(|fitting| fitting.record(&mut assembly, &mut target));
         let counts = Counts::of(&request, &target, &assembly.ledger, &mut caches.counter);
         let rows = rows::rows(&preset, &assembly.ledger, &counts);
         caches.end_round();
-        Self { preset, scene, target, assembly, request, counts, rows }
+        Self {
+            preset,
+            scene,
+            target,
+            assembly,
+            request,
+            counts,
+            rows,
+        }
     }
 
     fn order(&self) -> Order<'_> {
-        let Self { preset, scene, target, assembly, .. } = self;
-        Order { preset, scene, target, assembly }
+        let Self {
+            preset,
+            scene,
+            target,
+            assembly,
+            ..
+        } = self;
+        Order {
+            preset,
+            scene,
+            target,
+            assembly,
+        }
     }
 
     pub fn body(&self) -> Value {
@@ -71,11 +101,16 @@ impl Report {
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.assembly.diagnostics.iter().chain(&self.request.diagnostics)
+        self.assembly
+            .diagnostics
+            .iter()
+            .chain(&self.request.diagnostics)
     }
 
     pub fn describe(&self, source: Source) -> String {
-        self.assembly.ledger.describe(source, &self.preset, &self.scene)
+        self.assembly
+            .ledger
+            .describe(source, &self.preset, &self.scene)
     }
 
     /// For a count of text.
@@ -86,12 +121,18 @@ impl Report {
     /// `used / window`, then the reply limit and what was cut.
     pub fn budget_line(&self) -> String {
         let used = figure(self.counts.used, self.counts.exact);
-        let Some(window) = self.target.window else { return format!("{used} tokens · no window set") };
+        let Some(window) = self.target.window else {
+            return format!("{used} tokens · no window set");
+        };
         let state = match self.assembly.overflow {
             Some(over) => format!("OVER by {}", figure(over, self.counts.exact)),
             None => format!("{} dropped", with_commas(self.assembly.ledger.dropped)),
         };
-        format!("{used} / {} · reply {} · {state}", with_commas(window), with_commas(self.target.reserved))
+        format!(
+            "{used} / {} · reply {} · {state}",
+            with_commas(window),
+            with_commas(self.target.reserved)
+        )
     }
 }
 
@@ -102,12 +143,20 @@ pub fn expand_item(preset: &Preset, scene: &Scene, index: usize) -> (String, Vec
 
 /// "1 file", "2 files".
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", with_commas(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        with_commas(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// A count with commas, marked `~` if it is an estimate.
 pub fn figure(tokens: usize, exact: bool) -> String {
-    format!("{}{}", if exact || tokens == 0 { "" } else { "~" }, with_commas(tokens))
+    format!(
+        "{}{}",
+        if exact || tokens == 0 { "" } else { "~" },
+        with_commas(tokens)
+    )
 }
 
 pub fn with_commas(number: usize) -> String {

@@ -16,12 +16,20 @@ pub struct Position {
 
 impl Position {
     fn after(self, bytes: &[u8]) -> Self {
-        bytes.iter().fold(self, |Self { line, column }, &byte| match byte {
-            b'\n' => Self { line: line + 1, column: 1 },
-            // It continues a character.
-            0x80..0xC0 => Self { line, column },
-            _ => Self { line, column: column + 1 },
-        })
+        bytes
+            .iter()
+            .fold(self, |Self { line, column }, &byte| match byte {
+                b'\n' => Self {
+                    line: line + 1,
+                    column: 1,
+                },
+                // It continues a character.
+                0x80..0xC0 => Self { line, column },
+                _ => Self {
+                    line,
+                    column: column + 1,
+                },
+            })
     }
 }
 
@@ -32,8 +40,15 @@ pub struct Positions(FxHashMap<ItemId, Vec<Position>>);
 impl Positions {
     /// `None` past the end of the text in force.
     pub fn of(&mut self, item: &Item, byte: usize) -> Option<Position> {
-        let mut strides = item.text_in_force().as_bytes().get(..byte)?.chunks_exact(STRIDE);
-        let known = self.0.entry(item.id.clone()).or_insert_with(|| vec![Position { line: 1, column: 1 }]);
+        let mut strides = item
+            .text_in_force()
+            .as_bytes()
+            .get(..byte)?
+            .chunks_exact(STRIDE);
+        let known = self
+            .0
+            .entry(item.id.clone())
+            .or_insert_with(|| vec![Position { line: 1, column: 1 }]);
         for stride in strides.by_ref().skip(known.len() - 1) {
             known.push(known[known.len() - 1].after(stride));
         }
@@ -48,10 +63,16 @@ mod tests {
 
     #[test]
     fn a_position_is_the_same_in_any_order_of_asking() {
-        let item = Item { text: "語 ab\n".repeat(1000).into(), ..Item::new("a", Kind::Prompt) };
+        let item = Item {
+            text: "語 ab\n".repeat(1000).into(),
+            ..Item::new("a", Kind::Prompt)
+        };
         let mut positions = Positions::default();
         for line in [900, 1, 147, 1000, 148] {
-            assert_eq!(positions.of(&item, (line - 1) * 7 + 4), Some(Position { line, column: 3 }));
+            assert_eq!(
+                positions.of(&item, (line - 1) * 7 + 4),
+                Some(Position { line, column: 3 })
+            );
         }
         assert_eq!(positions.of(&item, 7001), None);
     }

@@ -10,7 +10,9 @@ const QUOTE_NOTHING: &str = "over-window over-limit estimated-cut input-cut bad-
     role-refused no-reply-limit scripts-not-allowed chat-cut-off";
 
 pub fn may_quote(problem: &Diagnostic) -> bool {
-    !QUOTE_NOTHING.split_whitespace().any(|code| code == problem.code)
+    !QUOTE_NOTHING
+        .split_whitespace()
+        .any(|code| code == problem.code)
 }
 
 /// With the general meaning of its code in place of a message that may quote a text.
@@ -19,6 +21,10 @@ pub fn withheld(problem: &Diagnostic) -> Diagnostic {
         return problem.clone();
     }
     // What follows the first sentence is about severities and fixes.
-    let meaning = check::meaning(problem.code).and_then(|meaning| meaning.split_inclusive(". ").next());
-    Diagnostic { message: meaning.unwrap_or(problem.code).trim_end().replace('`', ""), ..problem.clone() }
+    let meaning =
+        check::meaning(problem.code).and_then(|meaning| meaning.split_inclusive(". ").next());
+    Diagnostic {
+        message: meaning.unwrap_or(problem.code).trim_end().replace('`', ""),
+        ..problem.clone()
+    }
 }

@@ -24,11 +24,30 @@ impl Row {
 
 pub fn rows(preset: &Preset, ledger: &Ledger, counts: &Counts) -> Vec<Row> {
     let row = |((item, &reason), &tokens): ((&Arc<Item>, &Reason), &usize)| {
-        let reason = if item.is_folder() && reason == Reason::Sent { Reason::Empty } else { reason };
-        Row { reason, tokens, exact: true, sent: reason == Reason::Sent || tokens > 0 }
+        let reason = if item.is_folder() && reason == Reason::Sent {
+            Reason::Empty
+        } else {
+            reason
+        };
+        Row {
+            reason,
+            tokens,
+            exact: true,
+            sent: reason == Reason::Sent || tokens > 0,
+        }
     };
-    let mut rows: Vec<Row> = preset.items.iter().zip(&ledger.items).zip(&counts.items).map(row).collect();
-    let estimated = counts.passages.iter().filter(|passage| !passage.exact).filter_map(|passage| passage.origin.item);
+    let mut rows: Vec<Row> = preset
+        .items
+        .iter()
+        .zip(&ledger.items)
+        .zip(&counts.items)
+        .map(row)
+        .collect();
+    let estimated = counts
+        .passages
+        .iter()
+        .filter(|passage| !passage.exact)
+        .filter_map(|passage| passage.origin.item);
     estimated.for_each(|item| rows[item].exact = false);
     for (index, parent) in preset.parents().into_iter().enumerate().rev() {
         if rows[index].sent && rows[index].reason == Reason::Empty {

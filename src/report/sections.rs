@@ -27,11 +27,14 @@ impl Report {
         let is_patch = |passage: &Passage| matches!(passage.origin.source, Source::Script(_));
         let continues = |last: &Passage, next: &Passage| {
             let starts_line = matches!(self.content(next.message, next.part), Content::Text(text) if text[..next.range.start].ends_with('\n'));
-            (last.message, last.part) == (next.message, next.part) && (!starts_line || is_patch(last) || is_patch(next))
+            (last.message, last.part) == (next.message, next.part)
+                && (!starts_line || is_patch(last) || is_patch(next))
         };
         let section = |passages: &[Passage]| {
             let (first, last) = (passages.first()?, passages.last()?);
-            let longest = passages.iter().max_by_key(|passage| (!is_patch(passage), passage.range.len()))?;
+            let longest = passages
+                .iter()
+                .max_by_key(|passage| (!is_patch(passage), passage.range.len()))?;
             Some(Section {
                 message: first.message,
                 part: first.part,
@@ -42,6 +45,10 @@ impl Report {
                 opens_message: first.part == 0 && first.range.start == 0,
             })
         };
-        self.counts.passages.chunk_by(continues).filter_map(section).collect()
+        self.counts
+            .passages
+            .chunk_by(continues)
+            .filter_map(section)
+            .collect()
     }
 }

@@ -15,17 +15,24 @@ fn differing_lines(sides: [&str; 2]) -> [String; 2] {
     let hunks = changed_words(sides[0], sides[1]);
     [0, 1].map(|side| {
         let (text, mut shown, mut done) = (sides[side], String::new(), 0);
-        for range in hunks.iter().map(|hunk| if side == 0 { &hunk.old } else { &hunk.new }) {
+        for range in hunks
+            .iter()
+            .map(|hunk| if side == 0 { &hunk.old } else { &hunk.new })
+        {
             if range.end < done {
                 continue;
             }
             let from = range.start.max(done);
-            let start = text[done..from].rfind('\n').map_or(done, |at| done + at + 1);
+            let start = text[done..from]
+                .rfind('\n')
+                .map_or(done, |at| done + at + 1);
             let is_whole = range.end > from && text[..range.end].ends_with('\n');
             let end = if is_whole {
                 range.end
             } else {
-                text[range.end..].find('\n').map_or(text.len(), |at| range.end + at + 1)
+                text[range.end..]
+                    .find('\n')
+                    .map_or(text.len(), |at| range.end + at + 1)
             };
             shown.extend([if start > done { "…\n" } else { "" }, &text[start..end]]);
             done = end;
@@ -35,56 +42,99 @@ fn differing_lines(sides: [&str; 2]) -> [String; 2] {
 }
 
 fn dispute_lines(dispute: &Dispute) -> Vec<Line> {
-    let id = dispute.item.as_ref().filter(|id| !dispute.subject.contains(&format!("\"{id}\"")));
+    let id = dispute
+        .item
+        .as_ref()
+        .filter(|id| !dispute.subject.contains(&format!("\"{id}\"")));
     let title = [
         line(Mark::Plain, &format!("  {}", dispute.subject)),
-        line(Mark::Quiet, &id.map_or(String::new(), |id| format!(" · {id}"))),
+        line(
+            Mark::Quiet,
+            &id.map_or(String::new(), |id| format!(" · {id}")),
+        ),
     ];
     let sides = match &dispute.sides {
         [Some(mine), Some(theirs)] if mine.len().max(theirs.len()) > SHORT => {
             if !dispute.is_conflict() {
-                return [title.concat()].into_iter().chain(excerpt("    ", mine, theirs)).collect();
+                return [title.concat()]
+                    .into_iter()
+                    .chain(excerpt("    ", mine, theirs))
+                    .collect();
             }
             differing_lines([mine, theirs]).map(Some)
         }
         sides => sides.clone(),
     };
-    let labels = [("    yours  | ", Mark::Removed), ("    theirs | ", Mark::Added)];
+    let labels = [
+        ("    yours  | ", Mark::Removed),
+        ("    theirs | ", Mark::Added),
+    ];
     let side = |(text, (label, mark)): (&Option<String>, (&str, Mark))| match text.as_deref() {
         None => broken(label, [(Mark::Quiet, "(none)")]),
         Some("") => broken(label, [(Mark::Quiet, "(empty)")]),
         Some(text) => broken(label, [(mark, text)]),
     };
-    [title.concat()].into_iter().chain(sides.iter().zip(labels).flat_map(side)).collect()
+    [title.concat()]
+        .into_iter()
+        .chain(sides.iter().zip(labels).flat_map(side))
+        .collect()
 }
 
 /// The notes by topic, and then the disputes, which need attention most.
 pub fn lines<'a>(notes: impl Iterator<Item = &'a Note> + Clone, disputes: &[Dispute]) -> Vec<Line> {
     let topic = |topic: Topic| {
         let notes = notes.clone().filter(|note| note.topic == topic);
-        (topic.heading(), notes.map(|note| line(Mark::Plain, &format!("  {}", note.message))).collect())
+        (
+            topic.heading(),
+            notes
+                .map(|note| line(Mark::Plain, &format!("  {}", note.message)))
+                .collect(),
+        )
     };
-    let open = [("Differences, in which the author's is taken", false), ("Conflicts, in which yours is kept", true)];
+    let open = [
+        ("Differences, in which the author's is taken", false),
+        ("Conflicts, in which yours is kept", true),
+    ];
     let open = open.map(|(heading, are_conflicts)| {
         (
             heading,
-            disputes.iter().filter(|dispute| dispute.is_conflict() == are_conflicts).flat_map(dispute_lines).collect(),
+            disputes
+                .iter()
+                .filter(|dispute| dispute.is_conflict() == are_conflicts)
+                .flat_map(dispute_lines)
+                .collect(),
         )
     });
-    let sections = Topic::iter().map(topic).chain(open).filter(|(_, lines): &(&str, Vec<Line>)| !lines.is_empty());
+    let sections = Topic::iter()
+        .map(topic)
+        .chain(open)
+        .filter(|(_, lines): &(&str, Vec<Line>)| !lines.is_empty());
     sections
-        .flat_map(|(heading, lines)| [vec![line(Mark::Heading, heading)], lines, vec![Line::new()]].concat())
+        .flat_map(|(heading, lines)| {
+            [vec![line(Mark::Heading, heading)], lines, vec![Line::new()]].concat()
+        })
         .collect()
 }
 
 /// What was meant to be written, and did not come back from the file.
 pub fn unheld(meant: &Preset, read: &Preset) -> Vec<Note> {
-    let changes = Diff::of_presets([meant, read], Vec::new()).changes.into_iter();
+    let changes = Diff::of_presets([meant, read], Vec::new())
+        .changes
+        .into_iter();
     // SillyTavern restores its built-in prompts, which is no loss.
-    let losses = changes.filter(|change| change.section != Section::Items || change.verbs != [Verb::Added]);
+    let losses =
+        changes.filter(|change| change.section != Section::Items || change.verbs != [Verb::Added]);
     let note = |change: super::diff::Change| {
-        let labels: Vec<&str> = change.properties.iter().map(|property| &*property.label).collect();
-        let message = format!("\"{}\": {}, which the file does not hold as merged", change.name, labels.join(", "));
+        let labels: Vec<&str> = change
+            .properties
+            .iter()
+            .map(|property| &*property.label)
+            .collect();
+        let message = format!(
+            "\"{}\": {}, which the file does not hold as merged",
+            change.name,
+            labels.join(", ")
+        );
         Note::new(Topic::NotCarried, change.ids[0].as_ref(), message)
     };
     losses.map(note).collect()

@@ -18,55 +18,99 @@ const NOT_IN_CARD: &str = "the card does not hold that file";
 
 fn names(preset: &Preset) -> impl Iterator<Item = &str> {
     let items = preset.items.iter().filter(|_| !preset.flat);
-    items.flat_map(|item| attachment_uses(item.text_in_force())).map(|(_, name)| name)
+    items
+        .flat_map(|item| attachment_uses(item.text_in_force()))
+        .map(|(_, name)| name)
 }
 
 impl LoadedScene {
     /// Brings the scene's attachments into line with the texts. Returns whether that changed them.
     pub fn attach(&mut self, file: &PresetFile, preset: &Preset) -> bool {
-        let trees: Vec<Arc<Preset>> = self.scene.casting.values().filter_map(|casting| casting.tree.clone()).collect();
+        let trees: Vec<Arc<Preset>> = self
+            .scene
+            .casting
+            .values()
+            .filter_map(|casting| casting.tree.clone())
+            .collect();
         let own: BTreeSet<&str> = names(preset).collect();
-        let wanted: BTreeSet<&str> = trees.iter().flat_map(|tree| names(tree)).chain(own.iter().copied()).collect();
-        if wanted.iter().copied().eq(self.scene.attached.keys().map(String::as_str)) {
+        let wanted: BTreeSet<&str> = trees
+            .iter()
+            .flat_map(|tree| names(tree))
+            .chain(own.iter().copied())
+            .collect();
+        if wanted
+            .iter()
+            .copied()
+            .eq(self.scene.attached.keys().map(String::as_str))
+        {
             return false;
         }
-        let (known, read_own) = (std::mem::take(&mut self.scene.attached), file.attachment_reader());
-        let cards = LazyCell::new(|| self.places.cards.iter().filter_map(|path| embedded_in(path)).collect::<Vec<_>>());
+        let (known, read_own) = (
+            std::mem::take(&mut self.scene.attached),
+            file.attachment_reader(),
+        );
+        let cards = LazyCell::new(|| {
+            self.places
+                .cards
+                .iter()
+                .filter_map(|path| embedded_in(path))
+                .collect::<Vec<_>>()
+        });
         let mut read = |name: &str| -> Result<Media, String> {
             let bytes = if own.contains(name) {
-                self.paths.extend(files::inside(&file.home(), name).filter(|_| file.attaches_from_its_folder()));
+                self.paths.extend(
+                    files::inside(&file.home(), name).filter(|_| file.attaches_from_its_folder()),
+                );
                 read_own(name)?
             } else {
                 // A card comes from a stranger, and has no claim on the files beside the preset.
-                cards.iter().find_map(|files| files.read(name).ok()).ok_or(NOT_IN_CARD)?
+                cards
+                    .iter()
+                    .find_map(|files| files.read(name).ok())
+                    .ok_or(NOT_IN_CARD)?
             };
             Ok(read_attachment(name, &bytes))
         };
-        let attached =
-            wanted.iter().map(|&name| (name.to_owned(), known.get(name).cloned().unwrap_or_else(|| read(name))));
+        let attached = wanted.iter().map(|&name| {
+            (
+                name.to_owned(),
+                known.get(name).cloned().unwrap_or_else(|| read(name)),
+            )
+        });
         self.scene.attached = Arc::new(attached.collect());
         true
     }
 }
 
 fn embedded_in(path: &Path) -> Option<EmbeddedFiles> {
-    Some(EmbeddedFiles::of(&tavernai::unwrap(&files::read(path).ok()?, false).ok()??.text))
+    Some(EmbeddedFiles::of(
+        &tavernai::unwrap(&files::read(path).ok()?, false)
+            .ok()??
+            .text,
+    ))
 }
 
 impl PresetFile {
     /// A pack or a card is one file that travels alone.
     fn attaches_from_its_folder(&self) -> bool {
-        !matches!(self.document.format, PresetFormat::Pack | PresetFormat::Card)
+        !matches!(
+            self.document.format,
+            PresetFormat::Pack | PresetFormat::Card
+        )
     }
 
     /// Gives the bytes that a name stands for, or why it cannot.
     pub(super) fn attachment_reader(&self) -> impl Fn(&str) -> Result<Vec<u8>, String> {
-        let (home, embedded) = (self.home(), LazyCell::new(|| EmbeddedFiles::of(&self.document.file.text)));
+        let (home, embedded) = (
+            self.home(),
+            LazyCell::new(|| EmbeddedFiles::of(&self.document.file.text)),
+        );
         move |name| match self.document.format {
             PresetFormat::Pack => embedded.read(name),
             PresetFormat::Card => Err(NOT_IN_CARD.to_owned()),
             _ => {
-                let path = files::inside(&home, name).ok_or("it is outside the preset's folder; move it inside")?;
+                let path = files::inside(&home, name)
+                    .ok_or("it is outside the preset's folder; move it inside")?;
                 if !path.is_file() {
                     return Err("there is no such file in the preset's folder".to_owned());
                 }
@@ -78,14 +122,20 @@ impl PresetFile {
     /// The files in a pack, each with its size.
     pub fn embedded_files(&self) -> Vec<(String, u64)> {
         let is_pack = self.document.format == PresetFormat::Pack;
-        if is_pack { EmbeddedFiles::of(&self.document.file.text).list() } else { Vec::new() }
+        if is_pack {
+            EmbeddedFiles::of(&self.document.file.text).list()
+        } else {
+            Vec::new()
+        }
     }
 
     /// A pack's document with a copy of a file from its folder, and the name that attaches the copy.
     pub fn embedding(&self, name: &str) -> Result<(Document, String), FileError> {
         let bytes = files::read(&self.home().join(name))?;
         let embed = |(text, name): (String, String)| Ok((self.document.reread(&text)?, name));
-        tavernai::with_file(&self.document.file.text, name, &bytes).and_then(embed).map_err(FileError::of(&self.path))
+        tavernai::with_file(&self.document.file.text, name, &bytes)
+            .and_then(embed)
+            .map_err(FileError::of(&self.path))
     }
 
     /// Until a save, a file that was added to a pack is only in its document, and so has to be carried to the next.
@@ -100,14 +150,38 @@ impl PresetFile {
         let home = self.home();
         let is_plain = |path: &PathBuf| !path.is_symlink() && !files::stem(path).starts_with('.');
         let below = |folders: &Vec<PathBuf>| {
-            Some(folders.iter().flat_map(|folder| files::entries(folder)).filter(is_plain).take(MAX_LISTED).collect())
+            Some(
+                folders
+                    .iter()
+                    .flat_map(|folder| files::entries(folder))
+                    .filter(is_plain)
+                    .take(MAX_LISTED)
+                    .collect(),
+            )
         };
         let listed = |path: &Path| {
-            let name = path.strip_prefix(&home).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
-            let is_nameable = attachment_uses(&format!("![[{name}]]")).any(|(_, found)| found == name);
-            Some((name, path.metadata().ok().filter(|file| file.is_file() && is_nameable && path != self.path)?.len()))
+            let name = path
+                .strip_prefix(&home)
+                .ok()?
+                .to_str()?
+                .replace(std::path::MAIN_SEPARATOR, "/");
+            let is_nameable =
+                attachment_uses(&format!("![[{name}]]")).any(|(_, found)| found == name);
+            Some((
+                name,
+                path.metadata()
+                    .ok()
+                    .filter(|file| file.is_file() && is_nameable && path != self.path)?
+                    .len(),
+            ))
         };
-        let levels = std::iter::successors(Some(vec![home.clone()]), below).skip(1).take(MAX_LEVELS);
-        levels.flatten().filter_map(|path| listed(&path)).take(MAX_LISTED).collect()
+        let levels = std::iter::successors(Some(vec![home.clone()]), below)
+            .skip(1)
+            .take(MAX_LEVELS);
+        levels
+            .flatten()
+            .filter_map(|path| listed(&path))
+            .take(MAX_LISTED)
+            .collect()
     }
 }

@@ -46,8 +46,16 @@ struct Recent {
 
 /// The same for a file from any working folder. A file that is a link keeps its own name.
 pub fn key(path: &Path) -> String {
-    let within = folder_of(path).canonicalize().ok().zip(path.file_name()).map(|(folder, name)| folder.join(name));
-    within.or_else(|| path.canonicalize().ok()).unwrap_or_else(|| path.to_owned()).to_string_lossy().into_owned()
+    let within = folder_of(path)
+        .canonicalize()
+        .ok()
+        .zip(path.file_name())
+        .map(|(folder, name)| folder.join(name));
+    within
+        .or_else(|| path.canonicalize().ok())
+        .unwrap_or_else(|| path.to_owned())
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn pins_file(folders: &Folders) -> PathBuf {
@@ -59,7 +67,11 @@ fn recent_file(folders: &Folders) -> PathBuf {
 }
 
 fn load<T: Default + DeserializeOwned>(path: &Path) -> Result<T, FileError> {
-    if path.exists() { snapshot::load(path) } else { Ok(T::default()) }
+    if path.exists() {
+        snapshot::load(path)
+    } else {
+        Ok(T::default())
+    }
 }
 
 fn update<T>(path: &Path, change: impl FnOnce(&mut T)) -> Result<(), FileError>
@@ -69,7 +81,11 @@ where
     let old: T = load(path)?;
     let mut new = old.clone();
     change(&mut new);
-    if new == old { Ok(()) } else { snapshot::store(&super::files::link_target(path), new) }
+    if new == old {
+        Ok(())
+    } else {
+        snapshot::store(&super::files::link_target(path), new)
+    }
 }
 
 pub fn pinned(folders: &Folders, chat: &Path) -> Result<Option<String>, FileError> {
@@ -110,7 +126,10 @@ pub(super) fn follow_rename(folders: &Folders, old: &str, path: &Path) -> Result
     };
     // Recent scenes are a convenience, and no reason to fail.
     _ = update(&recent_file(folders), |Recent { scenes }| {
-        scenes.iter_mut().flat_map(|scene| scene.chat.iter_mut().chain([&mut scene.preset])).for_each(follow);
+        scenes
+            .iter_mut()
+            .flat_map(|scene| scene.chat.iter_mut().chain([&mut scene.preset]))
+            .for_each(follow);
     });
     update(&pins_file(folders), |Pins { pins }| {
         let moved = pins.remove(old);
@@ -122,6 +141,10 @@ pub(super) fn follow_rename(folders: &Folders, old: &str, path: &Path) -> Result
 impl PresetFile {
     /// What opens this preset again from any working folder.
     pub fn key(&self) -> String {
-        if self.is_built_in { stem(&self.path) } else { key(&self.path) }
+        if self.is_built_in {
+            stem(&self.path)
+        } else {
+            key(&self.path)
+        }
     }
 }

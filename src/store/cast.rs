@@ -19,9 +19,16 @@ pub struct Rewrite {
 
 impl Rewrite {
     /// Works out the change, and writes nothing yet.
-    pub(super) fn plan(path: &Path, change: impl FnOnce(&[u8]) -> Result<Vec<u8>, Fault>) -> Result<Self, FileError> {
+    pub(super) fn plan(
+        path: &Path,
+        change: impl FnOnce(&[u8]) -> Result<Vec<u8>, Fault>,
+    ) -> Result<Self, FileError> {
         let old = files::read(path)?;
-        Ok(Self { new: change(&old).map_err(FileError::of(path))?, old, path: path.to_owned() })
+        Ok(Self {
+            new: change(&old).map_err(FileError::of(path))?,
+            old,
+            path: path.to_owned(),
+        })
     }
 
     pub fn changes_anything(&self) -> bool {
@@ -32,7 +39,10 @@ impl Rewrite {
     pub(super) fn apply(self) -> Result<Self, FileError> {
         if self.changes_anything() {
             if files::read(&self.path)? != self.old {
-                return Err(FileError::new(&self.path, "another program has changed it, so it is left as it is"));
+                return Err(FileError::new(
+                    &self.path,
+                    "another program has changed it, so it is left as it is",
+                ));
             }
             files::write_atomically(&self.path, &self.new)?;
         }
@@ -40,18 +50,30 @@ impl Rewrite {
     }
 
     pub fn undo(self) -> Result<(), FileError> {
-        Self { path: self.path, old: self.new, new: self.old }.apply().map(drop)
+        Self {
+            path: self.path,
+            old: self.new,
+            new: self.old,
+        }
+        .apply()
+        .map(drop)
     }
 }
 
 /// A character card, or a pack's only card.
 pub fn load_card(path: &Path) -> Result<Card, FileError> {
     let bytes = files::read(path)?;
-    match casting::pack_in(path, &bytes)?.map(|pack| pack.cards).as_deref() {
+    match casting::pack_in(path, &bytes)?
+        .map(|pack| pack.cards)
+        .as_deref()
+    {
         None => read_card(&bytes, &stem(path)).map_err(FileError::of(path)),
         Some([only]) => Ok(only.card.clone()),
         Some([]) => Err(FileError::new(path, "this pack holds no card")),
-        Some(_) => Err(FileError::new(path, "this pack holds several cards; open it in the app to choose one")),
+        Some(_) => Err(FileError::new(
+            path,
+            "this pack holds several cards; open it in the app to choose one",
+        )),
     }
 }
 
@@ -60,9 +82,17 @@ pub fn load_group(path: &Path) -> Result<GroupFile, FileError> {
 }
 
 /// Keeps the picture, and everything else in the file. `key` tells the card from the others in a pack.
-pub fn save_card_field(path: &Path, key: &str, field: CardField, text: &str) -> Result<Rewrite, FileError> {
+pub fn save_card_field(
+    path: &Path,
+    key: &str,
+    field: CardField,
+    text: &str,
+) -> Result<Rewrite, FileError> {
     let change = |bytes: &[u8]| match tavernai::unwrap(bytes, false)? {
-        Some(pack) => tavernai::wrap(bytes, pack.encode(&tavernai::with_card_field(&pack.text, key, field, text)?)),
+        Some(pack) => tavernai::wrap(
+            bytes,
+            pack.encode(&tavernai::with_card_field(&pack.text, key, field, text)?),
+        ),
         None => write_card_field(bytes, field, text),
     };
     Rewrite::plan(path, change)?.apply()
@@ -91,7 +121,12 @@ pub fn save_group(
 impl GroupFile {
     pub fn position(&self, key: &str) -> Result<usize, Refusal> {
         let keys = || self.members.iter().map(|file| stem(file.as_ref()));
-        let absent = || Refusal(format!("\"{key}\" is no member; there are {}", keys().collect::<Vec<_>>().join(", ")));
+        let absent = || {
+            Refusal(format!(
+                "\"{key}\" is no member; there are {}",
+                keys().collect::<Vec<_>>().join(", ")
+            ))
+        };
         keys().position(|own| own == key).ok_or_else(absent)
     }
 
@@ -138,7 +173,9 @@ impl Tavern {
 
     /// A group's file is named by its id, so its name has to be looked for inside.
     pub(super) fn find_group(&self, given: &Path) -> Result<PathBuf, FileError> {
-        self.resolve_or(given, "groups", |path| Some(load_group(path).ok()?.group.name))
+        self.resolve_or(given, "groups", |path| {
+            Some(load_group(path).ok()?.group.name)
+        })
     }
 }
 
@@ -155,11 +192,19 @@ impl Selection {
     pub fn member_file(&self, given: &Path) -> Result<String, FileError> {
         let (tavern, path) = (self.tavern()?, self.find_card(given)?);
         load_card(&path)?;
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         match tavern.folder("characters") {
-            Some(folder) if !folder.join(&name).is_file() => {
-                Err(FileError::new(&path, format!("a member's card must be in {}; import it first", folder.display())))
-            }
+            Some(folder) if !folder.join(&name).is_file() => Err(FileError::new(
+                &path,
+                format!(
+                    "a member's card must be in {}; import it first",
+                    folder.display()
+                ),
+            )),
             _ => Ok(name),
         }
     }

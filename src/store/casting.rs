@@ -13,19 +13,32 @@ use crate::model::{Card, Casting, Chat, Diagnostic};
 
 /// A named pipe can be read only once, and is never taken for a pack.
 fn read_pack(path: &Path) -> Result<Option<PackScene>, FileError> {
-    let could_be_one = path.is_file() && ["json", "png"].iter().any(|ending| files::has_extension(path, ending));
-    if could_be_one || files::is_standard_input(path) { pack_in(path, &files::read(path)?) } else { Ok(None) }
+    let could_be_one = path.is_file()
+        && ["json", "png"]
+            .iter()
+            .any(|ending| files::has_extension(path, ending));
+    if could_be_one || files::is_standard_input(path) {
+        pack_in(path, &files::read(path)?)
+    } else {
+        Ok(None)
+    }
 }
 
 pub(super) fn pack_in(path: &Path, bytes: &[u8]) -> Result<Option<PackScene>, FileError> {
     let pack = tavernai::unwrap(bytes, shell::is_named_as_pack(path));
-    pack.and_then(|pack| pack.map(|file| tavernai::read_scene(&file.text)).transpose()).map_err(FileError::of(path))
+    pack.and_then(|pack| {
+        pack.map(|file| tavernai::read_scene(&file.text))
+            .transpose()
+    })
+    .map_err(FileError::of(path))
 }
 
 /// The chat of the pack at `path`, if that is a pack.
 pub fn packed_chat(path: &Path) -> Result<Option<Chat>, FileError> {
     let no_chat = || FileError::new(path, "this pack holds no chat; pass it with --card");
-    read_pack(path)?.map(|pack| pack.chat.ok_or_else(no_chat)).transpose()
+    read_pack(path)?
+        .map(|pack| pack.chat.ok_or_else(no_chat))
+        .transpose()
 }
 
 /// A character card, or the cards of a pack, each with its own tree.
@@ -34,18 +47,28 @@ pub fn read_cards(path: &Path, notices: &mut Vec<Diagnostic>) -> Result<Vec<Cast
     if let Some(pack) = pack_in(path, &bytes)? {
         notices.extend(pack.notices);
         let cards = Some(pack.cards).filter(|cards| !cards.is_empty());
-        return cards.ok_or_else(|| FileError::new(path, "this pack holds no card; open it as the preset"));
+        return cards
+            .ok_or_else(|| FileError::new(path, "this pack holds no card; open it as the preset"));
     }
     let card: Card = read_card(&bytes, &files::stem(path)).map_err(FileError::of(path))?;
     let stored = stored_tree(&bytes).map_err(FileError::of(path))?;
     let unusable = |fault: Fault| {
-        let message = format!("{}: {}; the card gives its fields instead", path.display(), fault.message);
+        let message = format!(
+            "{}: {}; the card gives its fields instead",
+            path.display(),
+            fault.message
+        );
         notices.push(Diagnostic::warning("card-tree", message));
     };
-    let tree = (!stored.is_null()).then(|| read_tree(&stored, &card.name)).and_then(|tree| tree.map_err(unusable).ok());
+    let tree = (!stored.is_null())
+        .then(|| read_tree(&stored, &card.name))
+        .and_then(|tree| tree.map_err(unusable).ok());
     Ok(vec![CastCard {
         card,
-        casting: Casting { tree: tree.map(Arc::new), ..Casting::default() },
+        casting: Casting {
+            tree: tree.map(Arc::new),
+            ..Casting::default()
+        },
         manager: Some(shell::CARD_TREE.to_owned()),
     }])
 }
@@ -67,7 +90,9 @@ impl Selection {
         let with_pack = |path: PathBuf| Some((read_pack(&path).ok()??, path));
         let preset = || with_pack(library::locate(&self.preset, &self.folders, tavern)?);
         if let Some((pack, path)) = files.chat.clone().and_then(with_pack).or_else(preset) {
-            files.cards.extend((!pack.cards.is_empty()).then(|| path.clone()));
+            files
+                .cards
+                .extend((!pack.cards.is_empty()).then(|| path.clone()));
             files.chat = files.chat.or(pack.chat.map(|_| path));
         }
         files

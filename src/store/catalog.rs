@@ -17,7 +17,10 @@ pub struct Choice {
 }
 
 fn by_file_name(path: PathBuf) -> Choice {
-    Choice { name: stem(&path), path }
+    Choice {
+        name: stem(&path),
+        path,
+    }
 }
 
 /// A preset that the scene calls for, and why.
@@ -28,32 +31,66 @@ pub struct Suggestion {
 
 impl Selection {
     /// The files in one of the user's folders; or with no such folder, those beside the file that is open.
-    fn offered(&self, folder: &str, open: Option<&PathBuf>, extensions: &[&str]) -> Result<Vec<PathBuf>, FileError> {
-        let folder = self.tavern()?.folder(folder).or(open.map(|path| folder_of(path).to_owned()));
+    fn offered(
+        &self,
+        folder: &str,
+        open: Option<&PathBuf>,
+        extensions: &[&str],
+    ) -> Result<Vec<PathBuf>, FileError> {
+        let folder = self
+            .tavern()?
+            .folder(folder)
+            .or(open.map(|path| folder_of(path).to_owned()));
         let mut paths = folder.map_or(Vec::new(), |folder| files::entries(&folder));
-        paths.retain(|path| extensions.iter().any(|extension| has_extension(path, extension)));
+        paths.retain(|path| {
+            extensions
+                .iter()
+                .any(|extension| has_extension(path, extension))
+        });
         paths.sort_by_cached_key(|path| stem(path).to_lowercase());
         Ok(paths)
     }
 
     pub fn card_choices(&self, open: &LoadedScene) -> Result<Vec<Choice>, FileError> {
-        let paths = self.offered("characters", open.places.cards.first(), &["png", "json", "charx"])?;
+        let paths = self.offered(
+            "characters",
+            open.places.cards.first(),
+            &["png", "json", "charx"],
+        )?;
         Ok(paths.into_iter().map(by_file_name).collect())
     }
 
     pub fn group_choices(&self, open: &LoadedScene) -> Result<Vec<Choice>, FileError> {
-        let named = |path: PathBuf| Some(Choice { name: load_group(&path).ok()?.group.name, path });
-        Ok(self.offered("groups", open.places.group.as_ref(), &["json"])?.into_iter().filter_map(named).collect())
+        let named = |path: PathBuf| {
+            Some(Choice {
+                name: load_group(&path).ok()?.group.name,
+                path,
+            })
+        };
+        Ok(self
+            .offered("groups", open.places.group.as_ref(), &["json"])?
+            .into_iter()
+            .filter_map(named)
+            .collect())
     }
 
     pub fn lorebook_choices(&self) -> Result<Vec<Choice>, FileError> {
-        Ok(self.offered("worlds", self.files.lorebooks.first(), &["json"])?.into_iter().map(by_file_name).collect())
+        Ok(self
+            .offered("worlds", self.files.lorebooks.first(), &["json"])?
+            .into_iter()
+            .map(by_file_name)
+            .collect())
     }
 
     /// Those of the card or group, and those beside the open chat; the last written first.
     pub fn chat_choices(&self, open: &LoadedScene) -> Result<Vec<Choice>, FileError> {
         let mut paths = self.chats()?;
-        if let Some(chat) = open.places.chat.as_ref().filter(|chat| paths.iter().all(|path| key(path) != key(chat))) {
+        if let Some(chat) = open
+            .places
+            .chat
+            .as_ref()
+            .filter(|chat| paths.iter().all(|path| key(path) != key(chat)))
+        {
             paths.extend(chats_in(folder_of(chat)));
         }
         paths.sort_by_cached_key(|path| Reverse(modified(path)));
@@ -69,7 +106,13 @@ impl Selection {
     pub fn without_cast(&self) -> Self {
         let mut selection = self.clone();
         let files = &mut selection.files;
-        (files.cards, files.group, files.loose_group, files.speaker, files.context) = Default::default();
+        (
+            files.cards,
+            files.group,
+            files.loose_group,
+            files.speaker,
+            files.context,
+        ) = Default::default();
         (files.chat, files.sample_chat, files.trial) = Default::default();
         selection
     }
@@ -77,7 +120,11 @@ impl Selection {
     /// With nothing that is looked for in a user's folder.
     pub fn without_user(&self) -> Self {
         let mut selection = self.without_cast();
-        (selection.files.tavern, selection.files.persona, selection.files.lorebooks) = Default::default();
+        (
+            selection.files.tavern,
+            selection.files.persona,
+            selection.files.lorebooks,
+        ) = Default::default();
         selection
     }
 
@@ -102,21 +149,33 @@ impl Selection {
     /// A chat in a user's folder brings its card or group along, if there is none yet. `None` is a fresh chat.
     pub fn with_chat(&self, chat: Option<&Path>) -> Self {
         let unowned = chat.filter(|_| self.files.cards.is_empty() && self.files.group.is_none());
-        let by_group = || Some(self.with_group(&group_of(unowned.filter(|_| self.files.tavern.is_some())?)?));
-        let owned = unowned.and_then(card_of).map(|card| self.with_card(&card)).or_else(by_group);
+        let by_group =
+            || Some(self.with_group(&group_of(unowned.filter(|_| self.files.tavern.is_some())?)?));
+        let owned = unowned
+            .and_then(card_of)
+            .map(|card| self.with_card(&card))
+            .or_else(by_group);
         let mut selection = owned.unwrap_or_else(|| self.clone());
         let files = &mut selection.files;
-        (files.chat, files.sample_chat, files.trial) = (chat.map(Path::to_owned), false, Default::default());
+        (files.chat, files.sample_chat, files.trial) =
+            (chat.map(Path::to_owned), false, Default::default());
         selection
     }
 
     /// A chat that goes by its name, with no card or group to look under, brings its own.
     pub fn with_cast_of_named_chat(mut self) -> Self {
-        let is_unowned = self.files.tavern.is_some() && self.files.cards.is_empty() && self.files.group.is_none();
-        let name = self.files.chat.as_deref().filter(|given| is_unowned && !given.exists());
+        let is_unowned = self.files.tavern.is_some()
+            && self.files.cards.is_empty()
+            && self.files.group.is_none();
+        let name = self
+            .files
+            .chat
+            .as_deref()
+            .filter(|given| is_unowned && !given.exists());
         // A name that fits no chat, or several, is reported when the scene is loaded.
         if let Some(chat) = name.and_then(|name| self.find_chat(name).ok()) {
-            (self.files.cards, self.files.group) = (card_of(&chat).into_iter().collect(), group_of(&chat));
+            (self.files.cards, self.files.group) =
+                (card_of(&chat).into_iter().collect(), group_of(&chat));
         }
         self
     }
@@ -132,13 +191,23 @@ impl Selection {
             lorebooks: scene.lorebooks.iter().map(path).collect(),
             ..self.without_cast().files
         };
-        Self { files, ..self.clone() }
+        Self {
+            files,
+            ..self.clone()
+        }
     }
 
     /// `None` if there is nothing to come back to.
     pub fn as_recent(&self, open: &LoadedScene, preset: String) -> Option<RecentScene> {
         let (scene, places, tavern) = (&open.scene, &open.places, self.tavern().ok()?);
-        let names = || scene.cards.iter().map(|card| &*card.name).collect::<Vec<_>>().join(", ");
+        let names = || {
+            scene
+                .cards
+                .iter()
+                .map(|card| &*card.name)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
         let found = |given: &PathBuf| tavern.find_card(given).ok().map(|path| key(&path));
         let book = |given: &PathBuf| tavern.resolve(given, "worlds").ok().map(|path| key(&path));
         (places.chat.is_some() || !places.cards.is_empty()).then(|| RecentScene {
@@ -159,16 +228,30 @@ impl Selection {
 
     /// The preset that is pinned to the chat; else, as in SillyTavern, the one named like the group or the card.
     pub fn suggested_preset(&self, open: &LoadedScene) -> Result<Option<Suggestion>, FileError> {
-        let pinned = open.places.chat.as_deref().map(|chat| bookmarks::pinned(&self.folders, chat)).transpose()?;
+        let pinned = open
+            .places
+            .chat
+            .as_deref()
+            .map(|chat| bookmarks::pinned(&self.folders, chat))
+            .transpose()?;
         if let Some(preset) = pinned.flatten() {
-            return Ok(Some(Suggestion { preset, why: "it is pinned to this chat".to_owned() }));
+            return Ok(Some(Suggestion {
+                preset,
+                why: "it is pinned to this chat".to_owned(),
+            }));
         }
         let (name, what) = match (&open.scene.group, open.scene.card()) {
             (Some(group), _) => (&group.name, "group"),
             (None, Some(card)) => (&card.name, "card"),
             (None, None) => return Ok(None),
         };
-        let namesake = self.presets()?.into_iter().find(|preset| preset.name == *name && preset.path.is_some());
-        Ok(namesake.map(|preset| Suggestion { preset: preset.key(), why: format!("it is named like the {what}") }))
+        let namesake = self
+            .presets()?
+            .into_iter()
+            .find(|preset| preset.name == *name && preset.path.is_some());
+        Ok(namesake.map(|preset| Suggestion {
+            preset: preset.key(),
+            why: format!("it is named like the {what}"),
+        }))
     }
 }

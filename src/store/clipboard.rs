@@ -30,30 +30,57 @@ fn read(text: &str) -> Option<Document> {
 
 impl Clipboard {
     pub fn new(folders: &Folders) -> Self {
-        Self { path: folders.clipboard(), rows: Vec::new(), file_after_copy: None }
+        Self {
+            path: folders.clipboard(),
+            rows: Vec::new(),
+            file_after_copy: None,
+        }
     }
 
     pub fn put(&mut self, rows: Vec<Item>) {
         let blank = Preset::default();
-        let items =
-            blank.adopt(&rows, |row| row.id.to_string()).iter().map(|row| Arc::new(row.standing_alone())).collect();
-        if let Some(text) = read("format = 1\n").and_then(|empty| empty.write(&Preset { items, ..blank }).ok()) {
+        let items = blank
+            .adopt(&rows, |row| row.id.to_string())
+            .iter()
+            .map(|row| Arc::new(row.standing_alone()))
+            .collect();
+        if let Some(text) =
+            read("format = 1\n").and_then(|empty| empty.write(&Preset { items, ..blank }).ok())
+        {
             // Without the file, pasting still works within this app.
             _ = snapshot::store(
                 &self.path,
-                Stored { rows: text, foreign: rows.iter().map(|row| row.foreign.clone()).collect() },
+                Stored {
+                    rows: text,
+                    foreign: rows.iter().map(|row| row.foreign.clone()).collect(),
+                },
             );
         }
         (self.rows, self.file_after_copy) = (rows, snapshot::load(&self.path).ok());
     }
 
     pub fn rows(&self) -> Vec<Item> {
-        let newer =
-            snapshot::load::<Stored>(&self.path).ok().filter(|stored| self.file_after_copy.as_ref() != Some(stored));
-        let rows = newer.and_then(|stored| Some(read(&stored.rows)?.preset.items.into_iter().zip(stored.foreign)));
+        let newer = snapshot::load::<Stored>(&self.path)
+            .ok()
+            .filter(|stored| self.file_after_copy.as_ref() != Some(stored));
+        let rows = newer.and_then(|stored| {
+            Some(
+                read(&stored.rows)?
+                    .preset
+                    .items
+                    .into_iter()
+                    .zip(stored.foreign),
+            )
+        });
         rows.map_or_else(
             || self.rows.clone(),
-            |rows| rows.map(|(row, foreign)| Item { foreign, ..Arc::unwrap_or_clone(row) }).collect(),
+            |rows| {
+                rows.map(|(row, foreign)| Item {
+                    foreign,
+                    ..Arc::unwrap_or_clone(row)
+                })
+                .collect()
+            },
         )
     }
 }

@@ -21,7 +21,10 @@ impl Folders {
         let folders = ProjectDirs::from("", "", "promptree")?;
         Some(Self {
             config: folders.config_dir().into(),
-            state: folders.state_dir().unwrap_or(folders.data_local_dir()).into(),
+            state: folders
+                .state_dir()
+                .unwrap_or(folders.data_local_dir())
+                .into(),
         })
     }
 
@@ -44,10 +47,15 @@ impl Folders {
     /// Where things of one `kind` are kept for the preset at `path`.
     pub(super) fn state_of(&self, kind: &str, path: &Path) -> PathBuf {
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let label: String = stem(&real).chars().filter(|c| c.is_alphanumeric()).take(24).collect();
-        self.state
-            .join(kind)
-            .join(format!("{label}-{:016x}", Fingerprint::of(real.as_os_str().as_encoded_bytes()).short()))
+        let label: String = stem(&real)
+            .chars()
+            .filter(|c| c.is_alphanumeric())
+            .take(24)
+            .collect();
+        self.state.join(kind).join(format!(
+            "{label}-{:016x}",
+            Fingerprint::of(real.as_os_str().as_encoded_bytes()).short()
+        ))
     }
 }
 
@@ -113,7 +121,9 @@ impl TryFrom<f64> for Price {
     type Error = &'static str;
 
     fn try_from(price: f64) -> Result<Self, Self::Error> {
-        (price.is_finite() && price >= 0.0).then_some(Self(price)).ok_or("a price is a number from 0 up")
+        (price.is_finite() && price >= 0.0)
+            .then_some(Self(price))
+            .ok_or("a price is a number from 0 up")
     }
 }
 
@@ -149,16 +159,22 @@ impl Keys {
 impl Config {
     pub fn load(folders: &Folders) -> Result<Self, FileError> {
         let path = folders.config_file();
-        read_text_if_any(&path)?
-            .map_or(Ok(Self::default()), |file| parse_toml(&file.text).map_err(FileError::of(&path)))
+        read_text_if_any(&path)?.map_or(Ok(Self::default()), |file| {
+            parse_toml(&file.text).map_err(FileError::of(&path))
+        })
     }
 
     pub fn models(&self, folders: &Folders) -> ModelTable {
-        ModelTable { folder: folders.config.clone(), entries: self.models.clone() }
+        ModelTable {
+            folder: folders.config.clone(),
+            entries: self.models.clone(),
+        }
     }
 
     pub fn tavern(&self, folders: &Folders) -> Option<PathBuf> {
-        self.tavern.as_deref().map(|folder| folders.config.join(expand_home(folder)))
+        self.tavern
+            .as_deref()
+            .map(|folder| folders.config.join(expand_home(folder)))
     }
 
     pub fn prompts_dir(&self, folders: &Folders) -> PathBuf {
@@ -171,7 +187,10 @@ pub fn expand_home(path: &Path) -> PathBuf {
     path.strip_prefix("~")
         .ok()
         .zip(BaseDirs::new())
-        .map_or_else(|| path.to_owned(), |(rest, user)| user.home_dir().join(rest))
+        .map_or_else(
+            || path.to_owned(),
+            |(rest, user)| user.home_dir().join(rest),
+        )
 }
 
 pub fn abbreviate_home(path: &Path) -> PathBuf {

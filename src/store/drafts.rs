@@ -37,17 +37,29 @@ impl Draft {
         };
         let read = |path: PathBuf| {
             let Stored { base, edited } = snapshot::load(&path)?;
-            let [base, edited] = [base, edited].map(|state| state.restore(file).map_err(FileError::of(&path)));
+            let [base, edited] =
+                [base, edited].map(|state| state.restore(file).map_err(FileError::of(&path)));
             let time = fs::metadata(&path)
                 .and_then(|file| file.modified())
                 .ok()
                 .and_then(|time| time.try_into().ok())
                 .unwrap_or_default();
             let ((base, old), (edited, new)) = (base?, edited?);
-            Ok(Draft { base, edited, texts: [old.file.text, new.file.text], time, path })
+            Ok(Draft {
+                base,
+                edited,
+                texts: [old.file.text, new.file.text],
+                time,
+                path,
+            })
         };
-        let paths = files::entries(&file.state_folder("drafts")).into_iter().rev();
-        paths.filter(|path| files::has_extension(path, "json") && !is_owned(path)).map(read).collect()
+        let paths = files::entries(&file.state_folder("drafts"))
+            .into_iter()
+            .rev();
+        paths
+            .filter(|path| files::has_extension(path, "json") && !is_owned(path))
+            .map(read)
+            .collect()
     }
 
     /// Gives a pack the files that the draft had added to it.
@@ -56,7 +68,10 @@ impl Draft {
     }
 
     pub fn discard(&self) {
-        _ = (fs::remove_file(&self.path), fs::remove_file(self.path.with_extension("lock")));
+        _ = (
+            fs::remove_file(&self.path),
+            fs::remove_file(self.path.with_extension("lock")),
+        );
     }
 }
 
@@ -69,16 +84,24 @@ pub struct Drafts {
 impl Drafts {
     pub fn keep(&mut self, file: &PresetFile, edited: &Preset) -> Result<(), FileError> {
         let folder = file.state_folder("drafts");
-        if self.own.as_ref().is_some_and(|(path, _)| path.parent() != Some(&folder)) {
+        if self
+            .own
+            .as_ref()
+            .is_some_and(|(path, _)| path.parent() != Some(&folder))
+        {
             // The app has opened another preset.
             self.clear();
         }
         let (path, _) = match &self.own {
             Some(own) => own,
             None => {
-                let path =
-                    folder.join(format!("{:017}-{}.json", Timestamp::now().as_microsecond(), std::process::id()));
-                let lock = fs::create_dir_all(&folder).and_then(|()| File::create(path.with_extension("lock")));
+                let path = folder.join(format!(
+                    "{:017}-{}.json",
+                    Timestamp::now().as_microsecond(),
+                    std::process::id()
+                ));
+                let lock = fs::create_dir_all(&folder)
+                    .and_then(|()| File::create(path.with_extension("lock")));
                 let lock = lock.map_err(|error| FileError::io(&path, "write", &error))?;
                 _ = lock.try_lock();
                 self.own.insert((path, lock))
@@ -95,7 +118,10 @@ impl Drafts {
 
     pub fn clear(&mut self) {
         if let Some((path, _)) = self.own.take() {
-            _ = (fs::remove_file(&path), fs::remove_file(path.with_extension("lock")));
+            _ = (
+                fs::remove_file(&path),
+                fs::remove_file(path.with_extension("lock")),
+            );
         }
     }
 }

@@ -22,17 +22,29 @@ pub struct FileError {
 
 impl FileError {
     pub fn new(path: &Path, message: impl Into<String>) -> Self {
-        Self { path: path.to_owned(), fault: Fault::new(message) }
+        Self {
+            path: path.to_owned(),
+            fault: Fault::new(message),
+        }
     }
 
     /// For `map_err`.
     pub fn of(path: &Path) -> impl Fn(Fault) -> Self {
-        |fault| Self { path: path.to_owned(), fault }
+        |fault| Self {
+            path: path.to_owned(),
+            fault,
+        }
     }
 
     pub(super) fn io(path: &Path, action: &str, error: &io::Error) -> Self {
         let cause = error.to_string();
-        Self::new(path, format!("cannot {action} it: {}", cause.split(" (os error").next().unwrap_or(&cause)))
+        Self::new(
+            path,
+            format!(
+                "cannot {action} it: {}",
+                cause.split(" (os error").next().unwrap_or(&cause)
+            ),
+        )
     }
 }
 
@@ -44,8 +56,15 @@ impl From<FileError> for Refusal {
 
 impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let place = self.fault.place.map_or(String::new(), |(line, column)| format!(":{line}:{column}"));
-        let path = if is_standard_input(&self.path) { Path::new("standard input") } else { &self.path };
+        let place = self
+            .fault
+            .place
+            .map_or(String::new(), |(line, column)| format!(":{line}:{column}"));
+        let path = if is_standard_input(&self.path) {
+            Path::new("standard input")
+        } else {
+            &self.path
+        };
         write!(f, "{}{place}: {}", path.display(), self.fault.message)
     }
 }
@@ -63,14 +82,24 @@ pub fn read(path: &Path) -> Result<Vec<u8>, FileError> {
     // It can be read only once, and a reload asks for it again.
     static PIPED: LazyLock<Result<Vec<u8>, FileError>> =
         LazyLock::new(|| read_within_limit(STANDARD_INPUT.as_ref(), Ok(io::stdin())));
-    if is_standard_input(path) { PIPED.clone() } else { read_within_limit(path, File::open(path)) }
+    if is_standard_input(path) {
+        PIPED.clone()
+    } else {
+        read_within_limit(path, File::open(path))
+    }
 }
 
 fn read_within_limit(path: &Path, source: io::Result<impl Read>) -> Result<Vec<u8>, FileError> {
     let mut bytes = Vec::new();
     let read = source.and_then(|source| source.take(MAX_FILE + 1).read_to_end(&mut bytes));
     if read.map_err(|error| FileError::io(path, "read", &error))? as u64 > MAX_FILE {
-        return Err(FileError::new(path, format!("it is larger than {} MB, the most that is read", MAX_FILE >> 20)));
+        return Err(FileError::new(
+            path,
+            format!(
+                "it is larger than {} MB, the most that is read",
+                MAX_FILE >> 20
+            ),
+        ));
     }
     Ok(bytes)
 }
@@ -87,25 +116,38 @@ pub fn read_text_if_any(path: &Path) -> Result<Option<Decoded>, FileError> {
 /// The file that `path` leads to, whether or not it exists yet.
 pub fn link_target(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
-    iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
+    iter::successors(Some(path.to_owned()), follow)
+        .take(MAX_LINKS)
+        .last()
+        .unwrap_or_default()
 }
 
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 pub fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    path.extension()
+        .is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
 /// In name order; none if the folder cannot be listed.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort();
     paths
 }
@@ -115,8 +157,12 @@ pub fn inside(folder: &Path, relative: &str) -> Option<PathBuf> {
     let relative = Path::new(relative);
     let path = folder.join(relative);
     let target = link_target(&path);
-    let real = target.ancestors().find_map(|ancestor| ancestor.canonicalize().ok())?;
-    let has_root = relative.components().any(|part| matches!(part, Component::RootDir | Component::Prefix(_)));
+    let real = target
+        .ancestors()
+        .find_map(|ancestor| ancestor.canonicalize().ok())?;
+    let has_root = relative
+        .components()
+        .any(|part| matches!(part, Component::RootDir | Component::Prefix(_)));
     let is_unresolved = !target.exists()
         && target.components().any(|part| part == Component::ParentDir)
         && !folder.components().any(|part| part == Component::ParentDir);
@@ -132,7 +178,8 @@ enum Access {
 
 /// Leaves the old file whole unless the new one is complete. Links and permissions stay.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    replace(&link_target(path), bytes, Access::Usual).map_err(|error| FileError::io(path, "write", &error))
+    replace(&link_target(path), bytes, Access::Usual)
+        .map_err(|error| FileError::io(path, "write", &error))
 }
 
 /// For copies of a preset, which may hold its secrets.
@@ -143,18 +190,31 @@ pub fn write_privately(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
 /// For what holds chat text. It may replace an earlier export, and never one of the `sources` that it was made from.
 pub fn export_privately(path: &Path, bytes: &[u8], sources: &[PathBuf]) -> Result<(), FileError> {
     let real = path.canonicalize().ok();
-    if real.is_some() && sources.iter().any(|source| source.canonicalize().ok() == real) {
-        return Err(FileError::new(path, "the request is made from this file; choose another name"));
+    if real.is_some()
+        && sources
+            .iter()
+            .any(|source| source.canonicalize().ok() == real)
+    {
+        return Err(FileError::new(
+            path,
+            "the request is made from this file; choose another name",
+        ));
     }
     if path.exists() && !path.is_file() {
-        return Err(FileError::new(path, "it is not a plain file; choose another name"));
+        return Err(FileError::new(
+            path,
+            "it is not a plain file; choose another name",
+        ));
     }
     write_privately(&link_target(path), bytes)
 }
 
 pub fn write_new(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     if path.exists() {
-        Err(FileError::new(path, "it already exists; choose another name"))
+        Err(FileError::new(
+            path,
+            "it already exists; choose another name",
+        ))
     } else {
         write_atomically(path, bytes)
     }
@@ -165,7 +225,10 @@ fn replace(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
         return Err(io::Error::other("it is no file; give a path"));
     }
     let (folder, replaced) = (folder_of(path), fs::metadata(path).ok());
-    if replaced.as_ref().is_some_and(|replaced| replaced.permissions().readonly()) {
+    if replaced
+        .as_ref()
+        .is_some_and(|replaced| replaced.permissions().readonly())
+    {
         return Err(io::Error::other("the file is read-only"));
     }
     fs::create_dir_all(folder)?;
@@ -174,7 +237,10 @@ fn replace(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
     if access == Access::Usual && replaced.is_none() {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     }
-    let mut file = builder.prefix(".promptree-").suffix(".tmp").tempfile_in(folder)?;
+    let mut file = builder
+        .prefix(".promptree-")
+        .suffix(".tmp")
+        .tempfile_in(folder)?;
     file.as_file_mut().write_all(bytes)?;
     if let Some(replaced) = replaced.filter(|_| access == Access::Usual) {
         #[cfg(unix)]

@@ -71,7 +71,14 @@ fn copy_folder(from: &Path, to: &Path) -> Result<(), FileError> {
 
 /// What a preset on a shelf is asked for by.
 fn name_of(path: &Path) -> String {
-    if path.is_dir() { path.file_name().unwrap_or_default().to_string_lossy().into_owned() } else { preset_name(path) }
+    if path.is_dir() {
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    } else {
+        preset_name(path)
+    }
 }
 
 /// A folder of prompts, and not one of a preset's attachments.
@@ -87,7 +94,11 @@ fn write_own_name(path: &Path) -> Result<(), FileError> {
     }
     let file = files::read_text(path)?;
     let text = toml_named(&file.text, &name_of(path)).map_err(FileError::of(path))?;
-    if text == file.text { Ok(()) } else { files::write_atomically(path, &file.encode(&text)) }
+    if text == file.text {
+        Ok(())
+    } else {
+        files::write_atomically(path, &file.encode(&text))
+    }
 }
 
 impl PresetFile {
@@ -102,15 +113,38 @@ impl PresetFile {
     }
 
     /// Writes a copy that stands alone, of this preset's own kind. Returns what the user should know of it.
-    fn write_copy(&self, preset: &Preset, path: &Path, strip_secrets: bool) -> Result<Vec<String>, FileError> {
+    fn write_copy(
+        &self,
+        preset: &Preset,
+        path: &Path,
+        strip_secrets: bool,
+    ) -> Result<Vec<String>, FileError> {
         if path.symlink_metadata().is_ok() {
-            return Err(FileError::new(path, "it already exists; choose another name"));
+            return Err(FileError::new(
+                path,
+                "it already exists; choose another name",
+            ));
         }
         if self.document.format == PresetFormat::Card {
-            return Err(FileError::new(&self.path, "this is a card's tree; `promptree convert` makes a preset of it"));
+            return Err(FileError::new(
+                &self.path,
+                "this is a card's tree; `promptree convert` makes a preset of it",
+            ));
         }
-        let target = if self.is_folder() { path.join("") } else { path.to_owned() };
-        self.write_as(preset, &target, Manner { strip_secrets, ..Manner::default() }).map_err(|error| match error {
+        let target = if self.is_folder() {
+            path.join("")
+        } else {
+            path.to_owned()
+        };
+        self.write_as(
+            preset,
+            &target,
+            Manner {
+                strip_secrets,
+                ..Manner::default()
+            },
+        )
+        .map_err(|error| match error {
             SaveError::File(error) => error,
             refusal => FileError::new(path, refusal.to_string()),
         })
@@ -118,22 +152,42 @@ impl PresetFile {
 
     /// The keys under which its file holds secrets.
     pub fn secret_keys(&self) -> Vec<String> {
-        let mut keys: Vec<String> = secrets::list(&self.text).iter().map(|secret| secret.key.to_owned()).collect();
+        let mut keys: Vec<String> = secrets::list(&self.text)
+            .iter()
+            .map(|secret| secret.key.to_owned())
+            .collect();
         keys.dedup();
         keys
     }
 
     /// Writes the preset as it is saved, with its overrides folded in, under a new name or into a folder.
     /// Returns where, and what the user should know before sharing it.
-    pub fn export(&self, to: &Path, strip_secrets: bool) -> Result<(PathBuf, Vec<String>), FileError> {
-        let is_into = to.is_dir() || !self.is_folder() && to.to_string_lossy().ends_with(std::path::is_separator);
-        let path = if is_into { to.join(self.path.file_name().unwrap_or_default()) } else { to.to_owned() };
-        if !self.is_folder() && !path.to_string_lossy().to_lowercase().ends_with(&self.ending()) {
-            let message =
-                format!("end the name in {}; `promptree convert` writes other kinds of preset", self.ending());
+    pub fn export(
+        &self,
+        to: &Path,
+        strip_secrets: bool,
+    ) -> Result<(PathBuf, Vec<String>), FileError> {
+        let is_into = to.is_dir()
+            || !self.is_folder() && to.to_string_lossy().ends_with(std::path::is_separator);
+        let path = if is_into {
+            to.join(self.path.file_name().unwrap_or_default())
+        } else {
+            to.to_owned()
+        };
+        if !self.is_folder()
+            && !path
+                .to_string_lossy()
+                .to_lowercase()
+                .ends_with(&self.ending())
+        {
+            let message = format!(
+                "end the name in {}; `promptree convert` writes other kinds of preset",
+                self.ending()
+            );
             return Err(FileError::new(&path, message));
         }
-        self.write_copy(&self.saved, &path, strip_secrets).map(|remarks| (path, remarks))
+        self.write_copy(&self.saved, &path, strip_secrets)
+            .map(|remarks| (path, remarks))
     }
 }
 
@@ -141,27 +195,55 @@ impl Selection {
     /// In the order in which a name is looked for.
     pub fn presets(&self) -> Result<Vec<Listed>, FileError> {
         let stored = |path: PathBuf| {
-            let shelf = if path.starts_with(self.folders.library()) { Shelf::Library } else { Shelf::Tavern };
-            Listed { name: name_of(&path), shelf, path: Some(path) }
+            let shelf = if path.starts_with(self.folders.library()) {
+                Shelf::Library
+            } else {
+                Shelf::Tavern
+            };
+            Listed {
+                name: name_of(&path),
+                shelf,
+                path: Some(path),
+            }
         };
-        let folders = files::entries(&self.folders.library()).into_iter().filter(|path| is_preset_folder(path));
+        let folders = files::entries(&self.folders.library())
+            .into_iter()
+            .filter(|path| is_preset_folder(path));
         let paths = library::named_presets(&self.folders, &self.tavern()?).chain(folders);
         let mut listed: Vec<Listed> = paths.map(stored).collect();
         for (name, _) in library::BUILT_IN {
             if listed.iter().all(|own| own.name != name) {
-                listed.push(Listed { name: name.to_owned(), shelf: Shelf::BuiltIn, path: None });
+                listed.push(Listed {
+                    name: name.to_owned(),
+                    shelf: Shelf::BuiltIn,
+                    path: None,
+                });
             }
         }
         Ok(listed)
     }
 
     /// For a new preset beside `neighbour`. Two there cannot share a name, whatever their kinds.
-    fn free_path(&self, neighbour: &Path, name: &str, extension: &str) -> Result<PathBuf, FileError> {
+    fn free_path(
+        &self,
+        neighbour: &Path,
+        name: &str,
+        extension: &str,
+    ) -> Result<PathBuf, FileError> {
         let path = renamed(neighbour, name, extension)?;
-        let new_name = if extension.is_empty() { name.trim().to_owned() } else { preset_name(&path) };
+        let new_name = if extension.is_empty() {
+            name.trim().to_owned()
+        } else {
+            preset_name(&path)
+        };
         let mut stored = self.presets()?.into_iter().filter_map(|listed| listed.path);
-        match stored.find(|other| name_of(other) == new_name && folder_of(other) == folder_of(&path)) {
-            Some(other) => Err(FileError::new(&other, "it has that name already; choose another")),
+        match stored
+            .find(|other| name_of(other) == new_name && folder_of(other) == folder_of(&path))
+        {
+            Some(other) => Err(FileError::new(
+                &other,
+                "it has that name already; choose another",
+            )),
             None => Ok(path),
         }
     }
@@ -176,18 +258,35 @@ impl Selection {
 
     fn check_room_for_overrides(&self, file: &PresetFile, path: &Path) -> Result<(), FileError> {
         let own = file.overrides_folder().filter(|folder| folder.exists());
-        match self.overrides_of(&preset_name(path)).filter(|to| own.is_some_and(|own| own != to)) {
-            Some(to) if !files::entries(&to).is_empty() => {
-                Err(FileError::new(&to, "overrides for a preset of that name are there already; move them away first"))
-            }
+        match self
+            .overrides_of(&preset_name(path))
+            .filter(|to| own.is_some_and(|own| own != to))
+        {
+            Some(to) if !files::entries(&to).is_empty() => Err(FileError::new(
+                &to,
+                "overrides for a preset of that name are there already; move them away first",
+            )),
             _ => Ok(()),
         }
     }
 
     /// Takes the overrides of `file` to where the preset at `path` looks for them.
-    fn carry_overrides(&self, file: &PresetFile, path: &Path, keeps_old: bool) -> Result<(), FileError> {
-        let new = Self { preset: path.to_string_lossy().into_owned(), ..self.clone() }.open_preset()?;
-        match file.overrides_folder().zip(new.overrides_folder()).filter(|(from, to)| from != to && from.exists()) {
+    fn carry_overrides(
+        &self,
+        file: &PresetFile,
+        path: &Path,
+        keeps_old: bool,
+    ) -> Result<(), FileError> {
+        let new = Self {
+            preset: path.to_string_lossy().into_owned(),
+            ..self.clone()
+        }
+        .open_preset()?;
+        match file
+            .overrides_folder()
+            .zip(new.overrides_folder())
+            .filter(|(from, to)| from != to && from.exists())
+        {
             Some((from, to)) if keeps_old => copy_folder(from, to),
             Some((from, to)) => relocate(from, to),
             None => Ok(()),
@@ -197,18 +296,34 @@ impl Selection {
     /// Whether another preset would lose its overrides with this one's.
     fn shares_overrides(&self, file: &PresetFile) -> Result<bool, FileError> {
         let is_other = |listed: &Listed| listed.path.is_some() && listed.key() != file.key();
-        Ok(self.presets()?.iter().any(|listed| listed.name == file.saved.name && is_other(listed)))
+        Ok(self
+            .presets()?
+            .iter()
+            .any(|listed| listed.name == file.saved.name && is_other(listed)))
     }
 
     /// Only what is in the library or the user's folder is ours to rename or remove.
     fn check_shelved(&self, file: &PresetFile) -> Result<(), FileError> {
-        let cause = match self.presets()?.iter().any(|listed| listed.key() == file.key()) {
+        let cause = match self
+            .presets()?
+            .iter()
+            .any(|listed| listed.key() == file.key())
+        {
             _ if file.is_built_in => "it is built in; duplicate it to have a copy of your own",
             false => "it is not in the library or the --tavern folder",
-            true if self.prompts_dir.is_none() => "its overrides have to go with it; leave out --no-overrides",
+            true if self.prompts_dir.is_none() => {
+                "its overrides have to go with it; leave out --no-overrides"
+            }
             true => return Ok(()),
         };
-        Err(FileError::new(if file.is_built_in { file.saved.name.as_ref() } else { &file.path }, cause))
+        Err(FileError::new(
+            if file.is_built_in {
+                file.saved.name.as_ref()
+            } else {
+                &file.path
+            },
+            cause,
+        ))
     }
 
     pub fn new_preset(&self, name: &str) -> Result<PathBuf, FileError> {
@@ -217,11 +332,17 @@ impl Selection {
     }
 
     /// Puts a copy in the library, with a copy of the overrides if it goes by another name.
-    pub fn copy_to_library(&self, file: &PresetFile, name: Option<&str>) -> Result<PathBuf, FileError> {
+    pub fn copy_to_library(
+        &self,
+        file: &PresetFile,
+        name: Option<&str>,
+    ) -> Result<PathBuf, FileError> {
         let path = self.in_library(name.unwrap_or(&file.listed_name()), &file.extension())?;
         name.map_or(Ok(()), |_| self.check_room_for_overrides(file, &path))?;
         let mut own = file.saved.clone();
-        own.items.iter_mut().for_each(|item| Arc::make_mut(item).override_text = None);
+        own.items
+            .iter_mut()
+            .for_each(|item| Arc::make_mut(item).override_text = None);
         file.write_copy(&own, &path, false)?;
         name.map_or(Ok(()), |_| write_own_name(&path))?;
         self.carry_overrides(file, &path, true).map(|()| path)
@@ -230,8 +351,12 @@ impl Selection {
     /// A name for a duplicate that no preset has.
     pub fn name_for_copy(&self, file: &PresetFile) -> Result<String, FileError> {
         let (taken, first) = (self.presets()?, format!("{} copy", file.listed_name()));
-        let mut names = [first.clone()].into_iter().chain((2..).map(|number| format!("{first} {number}")));
-        Ok(names.find(|name| taken.iter().all(|listed| listed.name != *name)).unwrap_or_default())
+        let mut names = [first.clone()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{first} {number}")));
+        Ok(names
+            .find(|name| taken.iter().all(|listed| listed.name != *name))
+            .unwrap_or_default())
     }
 
     /// Its overrides, pins, drafts and earlier saves follow it.
@@ -240,64 +365,118 @@ impl Selection {
         let path = self.free_path(&file.path, name, &file.extension())?;
         self.check_room_for_overrides(file, &path)?;
         let (known_as, is_shared) = (file.key(), self.shares_overrides(file)?);
-        let states = ["saves", "drafts"].map(|kind| (kind, self.folders.state_of(kind, &file.path)));
+        let states =
+            ["saves", "drafts"].map(|kind| (kind, self.folders.state_of(kind, &file.path)));
         relocate(&file.path, &path)?;
         write_own_name(&path).inspect_err(|_| _ = relocate(&path, &file.path))?;
         self.carry_overrides(file, &path, is_shared)?;
         for (kind, folder) in states {
             let to = self.folders.state_of(kind, &path);
-            files::entries(&folder)
-                .iter()
-                .try_for_each(|kept| relocate(kept, &to.join(kept.file_name().unwrap_or_default())))?;
+            files::entries(&folder).iter().try_for_each(|kept| {
+                relocate(kept, &to.join(kept.file_name().unwrap_or_default()))
+            })?;
         }
         bookmarks::follow_rename(&self.folders, &known_as, &path).map(|()| path)
     }
 
     /// Moves it and its overrides aside, where `restore` finds them. A preset that does not open can be removed too.
     pub fn remove_preset(&self, wanted: &str) -> Result<Removal, FileError> {
-        let opened = Self { preset: wanted.to_owned(), ..self.clone() }.open_preset();
+        let opened = Self {
+            preset: wanted.to_owned(),
+            ..self.clone()
+        }
+        .open_preset();
         let path = match &opened {
             Ok(file) => self.check_shelved(file).map(|()| file.path.clone())?,
-            Err(error) if self.presets()?.iter().any(|listed| listed.key() == key(&error.path)) => error.path.clone(),
+            Err(error)
+                if self
+                    .presets()?
+                    .iter()
+                    .any(|listed| listed.key() == key(&error.path)) =>
+            {
+                error.path.clone()
+            }
             Err(error) => return Err(error.clone()),
         };
         let time = Timestamp::now();
         let aside = |path: &Path| {
-            let folder = folder_of(path).join(REMOVED).join(format!("{:017}", time.as_microsecond()));
+            let folder = folder_of(path)
+                .join(REMOVED)
+                .join(format!("{:017}", time.as_microsecond()));
             folder.join(path.file_name().unwrap_or_default())
         };
-        let own = opened.as_ref().ok().filter(|file| self.shares_overrides(file) == Ok(false));
-        let own = own.and_then(PresetFile::overrides_folder).filter(|folder| folder.exists());
+        let own = opened
+            .as_ref()
+            .ok()
+            .filter(|file| self.shares_overrides(file) == Ok(false));
+        let own = own
+            .and_then(PresetFile::overrides_folder)
+            .filter(|folder| folder.exists());
         relocate(&path, &aside(&path))?;
         own.map_or(Ok(()), |folder| relocate(folder, &aside(folder)))?;
-        Ok(Removal { name: name_of(&aside(&path)), time, kept: aside(&path) })
+        Ok(Removal {
+            name: name_of(&aside(&path)),
+            time,
+            kept: aside(&path),
+        })
     }
 
     /// Newest first.
     pub fn removals(&self) -> Result<Vec<Removal>, FileError> {
-        let shelves = self.tavern()?.folder("OpenAI Settings").into_iter().chain([self.folders.library()]);
+        let shelves = self
+            .tavern()?
+            .folder("OpenAI Settings")
+            .into_iter()
+            .chain([self.folders.library()]);
         let removal = |folder: PathBuf| {
             let time = Timestamp::from_microsecond(stem(&folder).parse().ok()?).ok()?;
-            files::entries(&folder).pop().map(|kept| Removal { name: name_of(&kept), time, kept })
+            files::entries(&folder).pop().map(|kept| Removal {
+                name: name_of(&kept),
+                time,
+                kept,
+            })
         };
-        let mut removals: Vec<Removal> =
-            shelves.flat_map(|shelf| files::entries(&shelf.join(REMOVED))).filter_map(removal).collect();
+        let mut removals: Vec<Removal> = shelves
+            .flat_map(|shelf| files::entries(&shelf.join(REMOVED)))
+            .filter_map(removal)
+            .collect();
         removals.sort_by_key(|removal| std::cmp::Reverse(removal.time));
         Ok(removals)
     }
 
     pub fn restore(&self, removal: &Removal) -> Result<PathBuf, FileError> {
-        let home = |kept: &Path| kept.ancestors().nth(3).unwrap_or(kept).join(kept.file_name().unwrap_or_default());
+        let home = |kept: &Path| {
+            kept.ancestors()
+                .nth(3)
+                .unwrap_or(kept)
+                .join(kept.file_name().unwrap_or_default())
+        };
         let time = folder_of(&removal.kept).file_name().unwrap_or_default();
-        let overrides = self.prompts_dir.iter().flat_map(|dir| files::entries(&dir.join(REMOVED).join(time)));
-        let kept: Vec<PathBuf> = [removal.kept.clone()].into_iter().chain(overrides).collect();
-        if let Some(taken) = kept.iter().map(|kept| home(kept)).find(|path| path.symlink_metadata().is_ok()) {
-            return Err(FileError::new(&taken, "it is in the way of what was removed; rename it first"));
+        let overrides = self
+            .prompts_dir
+            .iter()
+            .flat_map(|dir| files::entries(&dir.join(REMOVED).join(time)));
+        let kept: Vec<PathBuf> = [removal.kept.clone()]
+            .into_iter()
+            .chain(overrides)
+            .collect();
+        if let Some(taken) = kept
+            .iter()
+            .map(|kept| home(kept))
+            .find(|path| path.symlink_metadata().is_ok())
+        {
+            return Err(FileError::new(
+                &taken,
+                "it is in the way of what was removed; rename it first",
+            ));
         }
         for path in &kept {
             relocate(path, &home(path))?;
             // These go only if they are empty.
-            path.ancestors().skip(1).take(2).for_each(|folder| _ = fs::remove_dir(folder));
+            path.ancestors()
+                .skip(1)
+                .take(2)
+                .for_each(|folder| _ = fs::remove_dir(folder));
         }
         Ok(home(&removal.kept))
     }

@@ -33,7 +33,8 @@ pub use convert::{Manner, format_for};
 pub use drafts::{Draft, Drafts};
 pub use editor::edit_externally;
 pub use files::{
-    FileError, STANDARD_INPUT, export_privately, is_standard_input, read_text, read_text_if_any, stem, write_new,
+    FileError, STANDARD_INPUT, export_privately, is_standard_input, read_text, read_text_if_any,
+    stem, write_new,
 };
 pub use library::STARTER;
 pub use preset_file::{Change, PresetFile, SaveError};
@@ -91,7 +92,10 @@ impl Selection {
     }
 
     fn tavern(&self) -> Result<Tavern, FileError> {
-        self.files.tavern.as_deref().map_or(Ok(Tavern::default()), Tavern::open)
+        self.files
+            .tavern
+            .as_deref()
+            .map_or(Ok(Tavern::default()), Tavern::open)
     }
 }
 
@@ -102,6 +106,10 @@ impl Workspace {
 
     /// The files and folders whose change calls for a reload.
     pub fn paths(&self) -> Vec<PathBuf> {
-        self.file.paths().into_iter().chain(self.scene.paths.iter().cloned()).collect()
+        self.file
+            .paths()
+            .into_iter()
+            .chain(self.scene.paths.iter().cloned())
+            .collect()
     }
 }

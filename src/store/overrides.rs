@@ -14,9 +14,17 @@ use crate::model::{Diagnostic, Item, ItemId, Preset};
 fn encoded(name: &str) -> String {
     let encode = |(at, c): (usize, char)| {
         let is_unsafe = c.is_control() || r#"/\:*?"<>|%"#.contains(c) || (c == '.' && at == 0);
-        if is_unsafe { utf8_percent_encode(c.encode_utf8(&mut [0; 4]), NON_ALPHANUMERIC).to_string() } else { c.into() }
+        if is_unsafe {
+            utf8_percent_encode(c.encode_utf8(&mut [0; 4]), NON_ALPHANUMERIC).to_string()
+        } else {
+            c.into()
+        }
     };
-    if name.is_empty() { "%".to_owned() } else { name.char_indices().map(encode).collect() }
+    if name.is_empty() {
+        "%".to_owned()
+    } else {
+        name.char_indices().map(encode).collect()
+    }
 }
 
 pub fn folder_for(prompts_dir: &Path, preset_name: &str) -> PathBuf {
@@ -34,7 +42,10 @@ impl Overrides {
     /// Puts each file's text on its item.
     pub fn read(prompts_dir: &Path, preset: &mut Preset, notices: &mut Vec<Diagnostic>) -> Self {
         let folder = folder_for(prompts_dir, &preset.name);
-        let mut overrides = Self { found: BTreeMap::new(), folder };
+        let mut overrides = Self {
+            found: BTreeMap::new(),
+            folder,
+        };
         let is_hidden = |path: &Path| files::stem(path).starts_with('.');
         let mut paths: Vec<PathBuf> = files::entries(&overrides.folder)
             .into_iter()
@@ -52,17 +63,33 @@ impl Overrides {
     }
 
     fn adopt<'p>(&mut self, path: &Path, preset: &'p mut Preset) -> Result<&'p Item, Diagnostic> {
-        let unused =
-            |cause: String| Diagnostic::warning("override-unused", format!("{} is not used: {cause}", path.display()));
-        let matches =
-            keys(path).iter().map(|key| preset.lookup(key)).find(|items| !items.is_empty()).unwrap_or_default();
+        let unused = |cause: String| {
+            Diagnostic::warning(
+                "override-unused",
+                format!("{} is not used: {cause}", path.display()),
+            )
+        };
+        let matches = keys(path)
+            .iter()
+            .map(|key| preset.lookup(key))
+            .find(|items| !items.is_empty())
+            .unwrap_or_default();
         let id = match matches[..] {
             [item] if !item.has_text() => {
                 return Err(unused("that item has no text of its own".to_owned()).about(&item.id));
             }
             [item] => item.id.clone(),
-            [] => return Err(unused("it matches no item's id or name; rename or remove it".to_owned())),
-            _ => return Err(unused(format!("{} items have that name; name the file by the id of one", matches.len()))),
+            [] => {
+                return Err(unused(
+                    "it matches no item's id or name; rename or remove it".to_owned(),
+                ));
+            }
+            _ => {
+                return Err(unused(format!(
+                    "{} items have that name; name the file by the id of one",
+                    matches.len()
+                )));
+            }
         };
         if let Some(other) = self.found.get(&id) {
             return Err(unused(format!("{} overrides the same item", other.display())).about(&id));
@@ -86,12 +113,17 @@ impl Overrides {
 
     /// The text that an item's override replaced, if that was kept.
     pub fn replaced(&self, id: &ItemId) -> Option<String> {
-        Some(markdown::read(&read_text_if_any(&self.base_path(id)).ok()??))
+        Some(markdown::read(
+            &read_text_if_any(&self.base_path(id)).ok()??,
+        ))
     }
 
     /// Where an item's override is, or would go.
     pub fn path(&self, id: &ItemId) -> PathBuf {
-        self.found.get(id).cloned().unwrap_or_else(|| self.path_by_id(id))
+        self.found
+            .get(id)
+            .cloned()
+            .unwrap_or_else(|| self.path_by_id(id))
     }
 
     pub fn path_by_id(&self, id: &ItemId) -> PathBuf {
@@ -105,12 +137,20 @@ impl Overrides {
 
     /// The folder, and the files in it that are links to somewhere else.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        [self.folder.clone()].into_iter().chain(self.found.values().filter(|path| path.is_symlink()).cloned())
+        [self.folder.clone()].into_iter().chain(
+            self.found
+                .values()
+                .filter(|path| path.is_symlink())
+                .cloned(),
+        )
     }
 }
 
 /// What a file's name may stand for: decoded, or as it is.
 fn keys(path: &Path) -> [String; 2] {
     let stem = files::stem(path);
-    [percent_decode_str(&stem).decode_utf8_lossy().into_owned(), stem]
+    [
+        percent_decode_str(&stem).decode_utf8_lossy().into_owned(),
+        stem,
+    ]
 }

@@ -47,7 +47,12 @@ pub struct Change {
 
 impl Change {
     pub fn new(path: PathBuf, old: Option<Decoded>, new: Option<String>) -> Self {
-        Self { path, old, new, moved_from: None }
+        Self {
+            path,
+            old,
+            new,
+            moved_from: None,
+        }
     }
 }
 
@@ -55,9 +60,13 @@ impl Change {
 pub enum SaveError {
     #[strum(to_string = "{0}")]
     Refused(String),
-    #[strum(to_string = "another program has just changed the preset, so nothing was saved; try again")]
+    #[strum(
+        to_string = "another program has just changed the preset, so nothing was saved; try again"
+    )]
     ChangedOutside,
-    #[strum(to_string = "{0:?} already exists, so nothing was written; choose another name, or give --force")]
+    #[strum(
+        to_string = "{0:?} already exists, so nothing was written; choose another name, or give --force"
+    )]
     InTheWay(PathBuf),
     #[strum(to_string = "{0}")]
     File(FileError),
@@ -71,7 +80,12 @@ impl From<FileError> for SaveError {
 
 impl PresetFile {
     pub(super) fn open(selection: &Selection, tavern: &Tavern) -> Result<Self, FileError> {
-        let Found { path, is_built_in, document, parts } = library::find(selection, tavern)?;
+        let Found {
+            path,
+            is_built_in,
+            document,
+            parts,
+        } = library::find(selection, tavern)?;
         let mut file = Self {
             is_read_only: fs::metadata(&path).is_ok_and(|file| file.permissions().readonly()),
             saved: document.preset.clone(),
@@ -88,18 +102,24 @@ impl PresetFile {
         };
         for index in 0..file.saved.items.len() {
             if let Some(path) = file.text_path(&file.saved.items[index])? {
-                Arc::make_mut(&mut file.saved.items[index]).text = markdown::read(&files::read_text(&path)?).into();
+                Arc::make_mut(&mut file.saved.items[index]).text =
+                    markdown::read(&files::read_text(&path)?).into();
             }
         }
-        file.overrides =
-            selection.prompts_dir.as_ref().map(|dir| Overrides::read(dir, &mut file.saved, &mut file.notices));
+        file.overrides = selection
+            .prompts_dir
+            .as_ref()
+            .map(|dir| Overrides::read(dir, &mut file.saved, &mut file.notices));
         Ok(file)
     }
 
     /// Takes over from an earlier reading. If the preset's own file is as that left it, only texts can have changed.
     pub fn succeed(&mut self, earlier: &PresetFile) {
         (self.redirected, self.generation) = (earlier.redirected.clone(), earlier.generation);
-        if self.text != earlier.text || self.path != earlier.path || self.document.manager != earlier.document.manager {
+        if self.text != earlier.text
+            || self.path != earlier.path
+            || self.document.manager != earlier.document.manager
+        {
             self.generation += 1;
             self.keep_attachments([&earlier.text, &earlier.document.file.text]);
             return;
@@ -108,7 +128,9 @@ impl PresetFile {
         let read = std::mem::replace(&mut self.saved, earlier.saved.clone());
         let indices = read.indices();
         for item in &mut self.saved.items {
-            let Some(fresh) = indices.get(&*item.id).map(|&index| &read.items[index]) else { continue };
+            let Some(fresh) = indices.get(&*item.id).map(|&index| &read.items[index]) else {
+                continue;
+            };
             if (&fresh.text, &fresh.override_text) != (&item.text, &item.override_text) {
                 let item = Arc::make_mut(item);
                 (item.text, item.override_text) = (fresh.text.clone(), fresh.override_text.clone());
@@ -118,37 +140,58 @@ impl PresetFile {
 
     /// For writing changes to the file as it is now, whatever state was last gone back to.
     pub fn document_on_disk(&self) -> Result<Document, FileError> {
-        self.document.reread(&self.text).map_err(FileError::of(&self.path))
+        self.document
+            .reread(&self.text)
+            .map_err(FileError::of(&self.path))
     }
 
     /// The folder that `file` texts are in. A link to a preset leads to its texts too.
     pub(super) fn home(&self) -> PathBuf {
-        if self.is_folder() { self.path.clone() } else { folder_of(&files::link_target(&self.path)).to_owned() }
+        if self.is_folder() {
+            self.path.clone()
+        } else {
+            folder_of(&files::link_target(&self.path)).to_owned()
+        }
     }
 
     /// Where its drafts or its earlier saves are kept. Each manager of a pack has its own.
     pub(super) fn state_folder(&self, kind: &str) -> PathBuf {
         let folder = self.folders.state_of(kind, &self.path);
-        self.document.manager.iter().fold(folder, |folder, manager| folder.join(folder::file_name(manager)))
+        self.document
+            .manager
+            .iter()
+            .fold(folder, |folder, manager| {
+                folder.join(folder::file_name(manager))
+            })
     }
 
     pub(super) fn text_path(&self, item: &Item) -> Result<Option<PathBuf>, FileError> {
         let outside = |file: &str| {
             FileError::new(
                 &self.path,
-                format!("the file \"{file}\" of \"{}\" is outside the preset's folder; move it inside", item.id),
+                format!(
+                    "the file \"{file}\" of \"{}\" is outside the preset's folder; move it inside",
+                    item.id
+                ),
             )
         };
         let file = item.file.as_deref().filter(|_| !item.is_folder());
-        file.map(|file| files::inside(&self.home(), file).ok_or_else(|| outside(file))).transpose()
+        file.map(|file| files::inside(&self.home(), file).ok_or_else(|| outside(file)))
+            .transpose()
     }
 
     pub fn overrides_folder(&self) -> Option<&Path> {
-        self.overrides.as_ref().map(|overrides| overrides.folder.as_path())
+        self.overrides
+            .as_ref()
+            .map(|overrides| overrides.folder.as_path())
     }
 
     pub fn paths(&self) -> Vec<PathBuf> {
-        let texts = self.saved.items.iter().filter_map(|item| self.text_path(item).ok()?);
+        let texts = self
+            .saved
+            .items
+            .iter()
+            .filter_map(|item| self.text_path(item).ok()?);
         [self.path.clone()]
             .into_iter()
             .chain(self.parts.iter().cloned())
@@ -158,31 +201,49 @@ impl PresetFile {
     }
 
     fn goes_to_override(&self, item: &Item) -> bool {
-        let is_fixed =
-            (self.is_built_in || self.is_read_only && item.file.is_none()) && self.saved.item(&item.id).is_some();
-        self.overrides.is_some() && (item.override_text.is_some() || is_fixed || self.redirected.contains(&item.id))
+        let is_fixed = (self.is_built_in || self.is_read_only && item.file.is_none())
+            && self.saved.item(&item.id).is_some();
+        self.overrides.is_some()
+            && (item.override_text.is_some() || is_fixed || self.redirected.contains(&item.id))
     }
 
     /// The file that an edit of this item's text is saved in.
     pub fn destination(&self, item: &Item) -> PathBuf {
-        let in_override =
-            self.overrides.as_ref().filter(|_| self.goes_to_override(item)).map(|overrides| overrides.path(&item.id));
+        let in_override = self
+            .overrides
+            .as_ref()
+            .filter(|_| self.goes_to_override(item))
+            .map(|overrides| overrides.path(&item.id));
         let unfiled = || match self.is_folder() {
             true if item.kind == Kind::Prompt && self.saved.item(&item.id).is_none() => {
-                let parent = item.parent.as_ref().and_then(|id| self.saved.item(id)?.file.clone());
-                self.path.join(parent.unwrap_or_default()).join(folder::file_name(&item.name) + ".md")
+                let parent = item
+                    .parent
+                    .as_ref()
+                    .and_then(|id| self.saved.item(id)?.file.clone());
+                self.path
+                    .join(parent.unwrap_or_default())
+                    .join(folder::file_name(&item.name) + ".md")
             }
             true => self.path.join(folder::SIDECAR),
             false => self.path.clone(),
         };
-        in_override.or_else(|| self.text_path(item).ok()?).unwrap_or_else(unfiled)
+        in_override
+            .or_else(|| self.text_path(item).ok()?)
+            .unwrap_or_else(unfiled)
     }
 
     /// Where an item's text is edited, for an export, which should not give away the folders around it.
     pub fn place_of(&self, item: &Item) -> String {
-        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = |path: &Path| {
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
         match &item.file {
-            _ if item.override_in_force().is_some() => format!("the override {}", name(&self.destination(item))),
+            _ if item.override_in_force().is_some() => {
+                format!("the override {}", name(&self.destination(item)))
+            }
             Some(file) => file.clone(),
             None if self.is_built_in => format!("the built-in preset {}", self.saved.name),
             None => name(&self.path),
@@ -193,18 +254,30 @@ impl PresetFile {
     pub fn rewrite(&self, item: &Item, text: Arc<str>) -> Edit {
         Edit::Set(
             item.id.clone(),
-            if self.goes_to_override(item) { Field::Override(Some(text)) } else { Field::Text(text) },
+            if self.goes_to_override(item) {
+                Field::Override(Some(text))
+            } else {
+                Field::Text(text)
+            },
         )
     }
 
     fn check(&self, preset: &Preset) -> Result<(), SaveError> {
         if files::is_standard_input(&self.path) {
-            return Err(SaveError::Refused("a preset from standard input cannot be changed; give a path".to_owned()));
+            return Err(SaveError::Refused(
+                "a preset from standard input cannot be changed; give a path".to_owned(),
+            ));
         }
         for item in &preset.items {
-            let is_edited = self.saved.item(&item.id).is_none_or(|saved| saved.editable_text() != item.editable_text());
-            let is_reset =
-                item.override_text.is_none() && self.saved.item(&item.id).is_some_and(|saved| saved.text == item.text);
+            let is_edited = self
+                .saved
+                .item(&item.id)
+                .is_none_or(|saved| saved.editable_text() != item.editable_text());
+            let is_reset = item.override_text.is_none()
+                && self
+                    .saved
+                    .item(&item.id)
+                    .is_some_and(|saved| saved.text == item.text);
             let missing = item.slots_missing_from(item.editable_text());
             if is_edited && !is_reset && !missing.is_empty() {
                 return Err(SaveError::Refused(format!(
@@ -230,13 +303,22 @@ impl PresetFile {
             let old = read_text_if_any(&path)?;
             if old.as_ref().map(markdown::read).as_deref() != text {
                 let source = source.filter(|_| old.is_none());
-                let moved_from = source.and_then(|source| Some((source.clone(), read_text_if_any(&source).ok()??)));
-                let model = old.as_ref().or(moved_from.as_ref().map(|(_, file)| file)).cloned();
+                let moved_from = source
+                    .and_then(|source| Some((source.clone(), read_text_if_any(&source).ok()??)));
+                let model = old
+                    .as_ref()
+                    .or(moved_from.as_ref().map(|(_, file)| file))
+                    .cloned();
                 let new = text.map(|text| match model {
                     Some(model) if markdown::read(&model) == text => model.text,
                     model => markdown::write(text, &model.unwrap_or_default()),
                 });
-                changes.push(Change { path, old, new, moved_from });
+                changes.push(Change {
+                    path,
+                    old,
+                    new,
+                    moved_from,
+                });
             }
             Ok::<(), FileError>(())
         };
@@ -249,7 +331,9 @@ impl PresetFile {
                 put_from(self.text_path(unfiled)?, path, Some(&item.text))?;
             }
             let mut put = |path: PathBuf, text: Option<&str>| put_from(None, path, text);
-            let Some(overrides) = &self.overrides else { continue };
+            let Some(overrides) = &self.overrides else {
+                continue;
+            };
             let text = item.override_text.as_deref();
             if was.is_some_and(|was| was.name != item.name)
                 && overrides.path(&item.id) != overrides.path_by_id(&item.id)
@@ -262,7 +346,11 @@ impl PresetFile {
                 put(overrides.base_path(&item.id), text.map(|_| &*item.text))?;
             }
         }
-        let deleted = self.saved.items.iter().filter(|was| was.override_text.is_some() && !kept.contains_key(&*was.id));
+        let deleted = self
+            .saved
+            .items
+            .iter()
+            .filter(|was| was.override_text.is_some() && !kept.contains_key(&*was.id));
         for (was, overrides) in deleted.filter_map(|was| Some((was, self.overrides.as_ref()?))) {
             put_from(None, overrides.path(&was.id), None)?;
             put_from(None, overrides.base_path(&was.id), None)?;
@@ -270,7 +358,11 @@ impl PresetFile {
         if self.is_folder() {
             changes.extend(self.folder_changes(preset)?);
         } else if let Some(text) = Some(self.written(preset)?).filter(|text| **text != *self.text) {
-            changes.push(Change::new(self.path.clone(), Some(self.document.file.with_text(&self.text)), Some(text)));
+            changes.push(Change::new(
+                self.path.clone(),
+                Some(self.document.file.with_text(&self.text)),
+                Some(text),
+            ));
         }
         changes.sort_by_key(|change| change.new.is_none());
         Ok(changes)
@@ -278,7 +370,9 @@ impl PresetFile {
 
     /// The text of the preset's own file, were it saved in this state.
     pub fn written(&self, preset: &Preset) -> Result<String, FileError> {
-        self.document.write(preset).map_err(FileError::of(&self.path))
+        self.document
+            .write(preset)
+            .map_err(FileError::of(&self.path))
     }
 
     /// What the name of a copy ends in.
@@ -288,7 +382,14 @@ impl PresetFile {
             PresetFormat::SillyTavern => ".json".to_owned(),
             PresetFormat::Folder => "/".to_owned(),
             _ if shell::is_named_as_pack(&self.path) => ".tai.json".to_owned(),
-            _ => format!(".{}", self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()),
+            _ => format!(
+                ".{}",
+                self.path
+                    .extension()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .to_lowercase()
+            ),
         }
     }
 
@@ -297,14 +398,23 @@ impl PresetFile {
     pub fn save_copy(&self, preset: &Preset, path: &Path) -> Result<bool, FileError> {
         if self.is_folder() {
             let copy = self.write_as(preset, &path.join(""), super::Manner::default());
-            return copy.map(|_| false).map_err(|error| FileError::new(path, error.to_string()));
+            return copy
+                .map(|_| false)
+                .map_err(|error| FileError::new(path, error.to_string()));
         }
         let ending = self.ending();
         if !path.to_string_lossy().to_lowercase().ends_with(&ending) {
-            return Err(FileError::new(path, format!("a copy of this preset must end in {ending}")));
+            return Err(FileError::new(
+                path,
+                format!("a copy of this preset must end in {ending}"),
+            ));
         }
         let mut whole = preset.clone();
-        whole.items.iter_mut().filter(|item| item.file.is_some()).for_each(|item| Arc::make_mut(item).file = None);
+        whole
+            .items
+            .iter_mut()
+            .filter(|item| item.file.is_some())
+            .for_each(|item| Arc::make_mut(item).file = None);
         let text = self.written(&whole)?;
         files::write_new(path, &shell::wrapped(&self.path, &self.document, &text)?)?;
         Ok(masked(&text) != text)
@@ -313,10 +423,15 @@ impl PresetFile {
     /// After an override was set or reset on purpose: clears away a file that could not be read, or notes that the
     /// override now answers the preset's present text.
     pub fn settle_override(&self, item: &Item) -> Result<(), SaveError> {
-        let Some(overrides) = &self.overrides else { return Ok(()) };
+        let Some(overrides) = &self.overrides else {
+            return Ok(());
+        };
         let (path, base) = (overrides.path(&item.id), overrides.base_path(&item.id));
         if item.override_text.is_some() {
-            files::write_atomically(&base, markdown::write(&item.text, &Decoded::default()).as_bytes())?;
+            files::write_atomically(
+                &base,
+                markdown::write(&item.text, &Decoded::default()).as_bytes(),
+            )?;
         } else if path.exists() {
             fs::remove_file(&path).map_err(|error| FileError::io(&path, "remove", &error))?;
         }
@@ -327,8 +442,11 @@ impl PresetFile {
     pub fn save(&mut self, preset: &Preset) -> Result<(), SaveError> {
         let mut preset = preset.clone();
         for item in &mut preset.items {
-            let is_new =
-                |item: &Item| self.saved.item(&item.id).is_none_or(|was| was.override_text != item.override_text);
+            let is_new = |item: &Item| {
+                self.saved
+                    .item(&item.id)
+                    .is_none_or(|was| was.override_text != item.override_text)
+            };
             if item.override_text.as_ref() == Some(&item.text) && is_new(item) {
                 Arc::make_mut(item).override_text = None;
             }
@@ -338,20 +456,32 @@ impl PresetFile {
         let _turn = File::open(self.home()).inspect(|folder| _ = folder.lock());
         let changes = self.changes(&preset)?;
         let preset = self.filed(&preset);
-        let is_reshaped = self.is_folder() && folder::outline(&preset) != folder::outline(&self.saved);
+        let is_reshaped =
+            self.is_folder() && folder::outline(&preset) != folder::outline(&self.saved);
         if is_reshaped || changes.iter().any(|change| change.path == self.path) {
-            if shell::text_on_disk(&self.path, &self.document)?.is_some_and(|text| *text != *self.text) {
+            if shell::text_on_disk(&self.path, &self.document)?
+                .is_some_and(|text| *text != *self.text)
+            {
                 return Err(SaveError::ChangedOutside);
             }
             let text = self.written(&preset)?;
             self.document.reread(&text).map_err(|fault| {
-                SaveError::Refused(format!("not saved, because it would not open again: {}", fault.message))
+                SaveError::Refused(format!(
+                    "not saved, because it would not open again: {}",
+                    fault.message
+                ))
             })?;
         }
         if !changes.is_empty() {
             saves::keep(self, &Snapshot::of(self.text.to_string(), &self.saved));
         }
-        for Change { path, old, new, moved_from } in changes {
+        for Change {
+            path,
+            old,
+            new,
+            moved_from,
+        } in changes
+        {
             let Some(text) = new else {
                 fs::remove_file(&path).map_err(|error| FileError::io(&path, "remove", &error))?;
                 self.prune(&path);
@@ -369,7 +499,9 @@ impl PresetFile {
             }
         }
         if is_reshaped {
-            self.text = shell::text_on_disk(&self.path, &self.document)?.unwrap_or_default().into();
+            self.text = shell::text_on_disk(&self.path, &self.document)?
+                .unwrap_or_default()
+                .into();
         }
         self.saved = preset;
         Ok(())

@@ -16,7 +16,9 @@ use crate::formats::tavernai::CastCard;
 use crate::formats::{markdown, tools};
 use crate::model::round::{Round, Turn, Why};
 use crate::model::trial::Trial;
-use crate::model::{BookScope, Casting, Chat, Diagnostic, Group, Lorebook, Profile, Role, Scene, Tool};
+use crate::model::{
+    BookScope, Casting, Chat, Diagnostic, Group, Lorebook, Profile, Role, Scene, Tool,
+};
 
 const SAMPLE_CHAT: &str = include_str!("../../presets/sample-chat.json");
 
@@ -79,27 +81,60 @@ struct Loader<'a> {
     places: Places,
 }
 
-pub fn load(files: &SceneFiles, tavern: &Tavern, staging: &Scene) -> Result<LoadedScene, FileError> {
+pub fn load(
+    files: &SceneFiles,
+    tavern: &Tavern,
+    staging: &Scene,
+) -> Result<LoadedScene, FileError> {
     let mut loader = Loader::new(files, tavern);
     loader.paths.extend(tavern.folder("settings.json"));
     let mut scene = staging.clone();
-    scene.models = Arc::new(super::models::load(files.tokenizer.as_deref(), &files.models, tavern, &mut loader.paths)?);
-    let group = files.group.as_deref().map(|given| loader.group(given)).transpose()?;
-    for CastCard { card, casting, manager } in loader.cards(group.as_ref())? {
+    scene.models = Arc::new(super::models::load(
+        files.tokenizer.as_deref(),
+        &files.models,
+        tavern,
+        &mut loader.paths,
+    )?);
+    let group = files
+        .group
+        .as_deref()
+        .map(|given| loader.group(given))
+        .transpose()?;
+    for CastCard {
+        card,
+        casting,
+        manager,
+    } in loader.cards(group.as_ref())?
+    {
         loader.places.managers.push(manager);
-        scene.casting.extend((casting != Casting::default()).then(|| (card.key.clone(), casting)));
+        scene
+            .casting
+            .extend((casting != Casting::default()).then(|| (card.key.clone(), casting)));
         scene.cards.push(Arc::new(card));
     }
-    let partner = group.as_ref().map(|file| file.id.clone()).or(scene.cards.first().map(|card| card.key.clone()));
+    let partner = group
+        .as_ref()
+        .map(|file| file.id.clone())
+        .or(scene.cards.first().map(|card| card.key.clone()));
     let loose = (scene.cards.len() > 1).then(|| {
-        let silent = scene.casting.iter().filter(|(_, casting)| !casting.replies).map(|(key, _)| key.clone());
-        files.loose_group.clone().unwrap_or_else(|| Group { muted: silent.collect(), ..Group::of_loose_cards() })
+        let silent = scene
+            .casting
+            .iter()
+            .filter(|(_, casting)| !casting.replies)
+            .map(|(key, _)| key.clone());
+        files.loose_group.clone().unwrap_or_else(|| Group {
+            muted: silent.collect(),
+            ..Group::of_loose_cards()
+        })
     });
     scene.group = group.map(|file| file.group).or(loose);
 
     let mut chat = loader.chat(&scene)?;
     let profile = loader.profile(&chat, &partner.unwrap_or_default())?;
-    if profile.user_at_opening.is_some() && chat.messages.len() == 1 && !chat.metadata.tainted && scene.group.is_none()
+    if profile.user_at_opening.is_some()
+        && chat.messages.len() == 1
+        && !chat.metadata.tainted
+        && scene.group.is_none()
     {
         // SillyTavern greets the new persona afresh.
         chat.messages.clear();
@@ -109,22 +144,45 @@ pub fn load(files: &SceneFiles, tavern: &Tavern, staging: &Scene) -> Result<Load
         let profile = Arc::make_mut(&mut scene.profile);
         (profile.persona.name, profile.user_at_opening) = (name.clone(), None);
     }
-    scene.speaker = files.speaker.as_deref().map_or(Ok(0), |name| find_card(&scene, name, "--speaker"))?;
-    for message in chat.messages.iter_mut().filter(|message| message.name.is_empty() && message.role != Role::System) {
-        message.name = if message.role == Role::User { scene.user() } else { scene.character() }.to_owned();
+    scene.speaker = files
+        .speaker
+        .as_deref()
+        .map_or(Ok(0), |name| find_card(&scene, name, "--speaker"))?;
+    for message in chat
+        .messages
+        .iter_mut()
+        .filter(|message| message.name.is_empty() && message.role != Role::System)
+    {
+        message.name = if message.role == Role::User {
+            scene.user()
+        } else {
+            scene.character()
+        }
+        .to_owned();
     }
     for (name, is_on) in &files.context {
-        let key = scene.cards[find_card(&scene, name, "--out-of-context")?].key.clone();
+        let key = scene.cards[find_card(&scene, name, "--out-of-context")?]
+            .key
+            .clone();
         scene.casting.entry(key).or_default().in_context = *is_on;
     }
     for path in &files.tools {
-        let added = tools::read(&read_text(loader.follow(path.clone()))?.text).map_err(FileError::of(path))?;
+        let added = tools::read(&read_text(loader.follow(path.clone()))?.text)
+            .map_err(FileError::of(path))?;
         scene.tools = Tool::joined(&scene.tools, &Arc::new(added));
     }
     for (slot, path) in &files.slots {
-        scene.slots.insert(slot.clone(), markdown::read(&read_text(loader.follow(path.clone()))?));
+        scene.slots.insert(
+            slot.clone(),
+            markdown::read(&read_text(loader.follow(path.clone()))?),
+        );
     }
-    let Loader { notices, paths, places, .. } = loader;
+    let Loader {
+        notices,
+        paths,
+        places,
+        ..
+    } = loader;
     let (stored_chat, tavern) = (Arc::new(chat), tavern.clone());
     let mut loaded = LoadedScene {
         scene,
@@ -142,42 +200,78 @@ pub fn load(files: &SceneFiles, tavern: &Tavern, staging: &Scene) -> Result<Load
 /// By the name on it, or by its file's. `flag` is what asked for it.
 fn find_card(scene: &Scene, name: &str, flag: &str) -> Result<usize, FileError> {
     let cards = || scene.cards.iter();
-    cards().position(|card| card.name == name).or(cards().position(|card| card.key == name)).ok_or_else(|| {
-        let names: Vec<&str> = cards().map(|card| card.name.as_str()).collect();
-        FileError::new(flag.as_ref(), format!("no card is named \"{name}\"; there are {names:?}"))
-    })
+    cards()
+        .position(|card| card.name == name)
+        .or(cards().position(|card| card.key == name))
+        .ok_or_else(|| {
+            let names: Vec<&str> = cards().map(|card| card.name.as_str()).collect();
+            FileError::new(
+                flag.as_ref(),
+                format!("no card is named \"{name}\"; there are {names:?}"),
+            )
+        })
 }
 
 impl LoadedScene {
     /// Lays the trial over the chat, and works out who speaks and so which lorebooks count. Only those are read again.
     pub fn restage(&mut self, files: &SceneFiles) -> Result<(), FileError> {
         let (scene, trial) = (&mut self.scene, &files.trial);
-        let greeter = scene.cards.first().filter(|_| scene.group.is_none()).map(|card| &**card);
+        let greeter = scene
+            .cards
+            .first()
+            .filter(|_| scene.group.is_none())
+            .map(|card| &**card);
         scene.chat = if trial.is_empty() {
             self.stored_chat.clone()
         } else {
             Arc::new(trial.applied_to(&self.stored_chat, greeter))
         };
-        let waiting: Vec<Turn> = trial.waiting.iter().filter(|turn| turn.member < scene.cards.len()).cloned().collect();
+        let waiting: Vec<Turn> = trial
+            .waiting
+            .iter()
+            .filter(|turn| turn.member < scene.cards.len())
+            .cloned()
+            .collect();
         self.round = match &files.speaker {
             _ if scene.group.is_none() => Round::default(),
-            Some(name) => {
-                Round::given(scene, vec![Turn { member: find_card(scene, name, "--speaker")?, why: Why::Forced }])
-            }
+            Some(name) => Round::given(
+                scene,
+                vec![Turn {
+                    member: find_card(scene, name, "--speaker")?,
+                    why: Why::Forced,
+                }],
+            ),
             None if !waiting.is_empty() => Round::given(scene, waiting),
             None => Round::draw(scene),
         };
         let unmuted = scene.cards.iter().position(|card| !scene.is_muted(card));
-        scene.speaker = self.round.turns.first().map(|turn| turn.member).or(unmuted).unwrap_or(0);
+        scene.speaker = self
+            .round
+            .turns
+            .first()
+            .map(|turn| turn.member)
+            .or(unmuted)
+            .unwrap_or(0);
 
         let mut loader = Loader::new(files, &self.tavern);
-        if let Some(first) = self.round.silent.get(scene.speaker).filter(|_| self.round.turns.is_empty()) {
+        if let Some(first) = self
+            .round
+            .silent
+            .get(scene.speaker)
+            .filter(|_| self.round.turns.is_empty())
+        {
             let name = scene.character();
-            let message = format!("nobody would reply ({}); this is the request if {name} were made to", first.why);
-            loader.notices.push(Diagnostic::warning("no-speaker", message));
+            let message = format!(
+                "nobody would reply ({}); this is the request if {name} were made to",
+                first.why
+            );
+            loader
+                .notices
+                .push(Diagnostic::warning("no-speaker", message));
         }
         scene.books = loader.books(scene)?;
-        self.notices.retain(|notice| !self.turn_notices.contains(notice));
+        self.notices
+            .retain(|notice| !self.turn_notices.contains(notice));
         self.notices.extend(loader.notices.iter().cloned());
         self.turn_notices = loader.notices;
         loader.paths.retain(|path| !self.paths.contains(path));
@@ -187,14 +281,24 @@ impl LoadedScene {
 
     /// Who answers and why, where the group's rules chose.
     pub fn speaker_note(&self) -> Option<String> {
-        let turn = self.round.turns.first().filter(|turn| turn.why != Why::Forced)?;
+        let turn = self
+            .round
+            .turns
+            .first()
+            .filter(|turn| turn.why != Why::Forced)?;
         Some(format!("{} replies: {}", self.scene.character(), turn.why))
     }
 }
 
 impl<'a> Loader<'a> {
     fn new(files: &'a SceneFiles, tavern: &'a Tavern) -> Self {
-        Self { files, tavern, notices: Vec::new(), paths: Vec::new(), places: Places::default() }
+        Self {
+            files,
+            tavern,
+            notices: Vec::new(),
+            paths: Vec::new(),
+            places: Places::default(),
+        }
     }
 
     fn follow(&mut self, path: PathBuf) -> &Path {
@@ -208,27 +312,41 @@ impl<'a> Loader<'a> {
     }
 
     fn cards(&mut self, group: Option<&GroupFile>) -> Result<Vec<CastCard>, FileError> {
-        let mut paths =
-            self.files.cards.iter().map(|given| self.tavern.find_card(given)).collect::<Result<Vec<_>, _>>()?;
+        let mut paths = self
+            .files
+            .cards
+            .iter()
+            .map(|given| self.tavern.find_card(given))
+            .collect::<Result<Vec<_>, _>>()?;
         if let Some((file, group_path)) = group.zip(self.places.group.as_deref()) {
             let given = std::mem::take(&mut paths);
             for member in &file.members {
                 let stored = self.tavern.file("characters", member);
-                let named = given.iter().find(|path| stem(path) == stem(member.as_ref())).cloned();
+                let named = given
+                    .iter()
+                    .find(|path| stem(path) == stem(member.as_ref()))
+                    .cloned();
                 match named.or(stored.clone().filter(|path| path.exists())) {
                     Some(path) => paths.push(path),
                     None => {
                         let group = group_path.display();
-                        let message = format!("{group}: the card of its member {member} is missing, so it is left out");
-                        self.notices.push(Diagnostic::warning("missing-file", message));
+                        let message = format!(
+                            "{group}: the card of its member {member} is missing, so it is left out"
+                        );
+                        self.notices
+                            .push(Diagnostic::warning("missing-file", message));
                         self.paths.extend(stored);
                     }
                 }
             }
-            for stranger in given.iter().filter(|path| file.position(&stem(path)).is_err()) {
+            for stranger in given
+                .iter()
+                .filter(|path| file.position(&stem(path)).is_err())
+            {
                 let (card, group) = (stranger.display(), group_path.display());
                 let message = format!("{card}: it is no member of {group}, so it is left out");
-                self.notices.push(Diagnostic::warning("unsupported", message));
+                self.notices
+                    .push(Diagnostic::warning("unsupported", message));
             }
             if paths.is_empty() {
                 let message = format!(
@@ -240,7 +358,10 @@ impl<'a> Loader<'a> {
         }
         let mut cards = Vec::new();
         for path in paths {
-            cards.extend(casting::read_cards(self.paths.push_mut(path.clone()), &mut self.notices)?);
+            cards.extend(casting::read_cards(
+                self.paths.push_mut(path.clone()),
+                &mut self.notices,
+            )?);
             self.places.cards.resize(cards.len(), path);
         }
         Ok(cards)
@@ -249,20 +370,38 @@ impl<'a> Loader<'a> {
     /// With the persona that was asked for, else the one that SillyTavern would take up for this chat and partner.
     fn profile(&self, chat: &Chat, partner: &str) -> Result<Profile, FileError> {
         let (settings, mut profile) = (&self.tavern.settings, self.tavern.settings.profile());
-        let has_avatar = |avatar: &str| self.tavern.file("User Avatars", avatar).is_some_and(|path| path.exists());
+        let has_avatar = |avatar: &str| {
+            self.tavern
+                .file("User Avatars", avatar)
+                .is_some_and(|path| path.exists())
+        };
         if let Some(name) = &self.files.persona {
-            let found = settings.personas().find(|(avatar, persona)| [avatar, &persona.name].contains(&name));
+            let found = settings
+                .personas()
+                .find(|(avatar, persona)| [avatar, &persona.name].contains(&name));
             let absent = || {
-                let names: Vec<String> = settings.personas().map(|(_, persona)| persona.name).collect();
-                let message = format!("the --tavern folder has no persona \"{name}\"; there are {names:?}");
+                let names: Vec<String> = settings
+                    .personas()
+                    .map(|(_, persona)| persona.name)
+                    .collect();
+                let message =
+                    format!("the --tavern folder has no persona \"{name}\"; there are {names:?}");
                 FileError::new("--persona".as_ref(), message)
             };
             profile.persona = found.ok_or_else(absent)?.1;
-        } else if let Some(persona) = settings.persona_for(chat.metadata.persona.as_deref(), partner, has_avatar) {
+        } else if let Some(persona) =
+            settings.persona_for(chat.metadata.persona.as_deref(), partner, has_avatar)
+        {
             profile.user_at_opening = Some(std::mem::replace(&mut profile.persona, persona).name);
         } else if self.files.tavern.is_none() {
-            let last = chat.messages.iter().rfind(|message| message.role == Role::User && !message.name.is_empty());
-            let name = chat.user.clone().or(last.map(|message| message.name.clone()));
+            let last = chat
+                .messages
+                .iter()
+                .rfind(|message| message.role == Role::User && !message.name.is_empty());
+            let name = chat
+                .user
+                .clone()
+                .or(last.map(|message| message.name.clone()));
             profile.persona.name = name.unwrap_or(profile.persona.name);
         }
         Ok(profile)
@@ -277,7 +416,13 @@ impl<'a> Loader<'a> {
             Some(given) => {
                 let unowned = "there is no such file, and no one card or group has a chat of that name; \
                     add --card or --group, or see `promptree chat list`";
-                let explained = |error| if scene.cards.is_empty() { FileError::new(given, unowned) } else { error };
+                let explained = |error| {
+                    if scene.cards.is_empty() {
+                        FileError::new(given, unowned)
+                    } else {
+                        error
+                    }
+                };
                 let path = self.tavern.resolve(given, &folder).map_err(explained)?;
                 if let Some(chat) = casting::packed_chat(self.follow(path.clone()))? {
                     return Ok(chat);
@@ -286,22 +431,38 @@ impl<'a> Loader<'a> {
                 (path.clone(), chats::read_text(self.follow(path))?.text)
             }
             None if self.files.sample_chat => ("sample".into(), SAMPLE_CHAT.to_owned()),
-            None => return Ok(Chat { name: "new".to_owned(), ..Chat::default() }),
+            None => {
+                return Ok(Chat {
+                    name: "new".to_owned(),
+                    ..Chat::default()
+                });
+            }
         };
         let mut missing = Vec::new();
         let mut fetch = |url: &str| {
-            let path = self.tavern.file("", &percent_decode_str(url).decode_utf8_lossy()).filter(|path| path.is_file());
+            let path = self
+                .tavern
+                .file("", &percent_decode_str(url).decode_utf8_lossy())
+                .filter(|path| path.is_file());
             let bytes = path.and_then(|path| files::read(&path).ok());
             missing.extend(bytes.is_none().then(|| url.to_owned()));
             bytes
         };
-        let attachments = &mut Attachments { fetch: &mut fetch, is_gallery: self.tavern.settings.shows_galleries() };
-        let (chat, notices) =
-            read_chat(&text, &stem(&path), scene.group.is_some(), attachments).map_err(FileError::of(&path))?;
+        let attachments = &mut Attachments {
+            fetch: &mut fetch,
+            is_gallery: self.tavern.settings.shows_galleries(),
+        };
+        let (chat, notices) = read_chat(&text, &stem(&path), scene.group.is_some(), attachments)
+            .map_err(FileError::of(&path))?;
         self.notices.extend(chats::naming(&path, notices));
-        let left_out =
-            |url: String| format!("the chat's attachment {url} is left out: it is not in the --tavern folder");
-        self.notices.extend(missing.into_iter().map(|url| Diagnostic::warning("missing-file", left_out(url))));
+        let left_out = |url: String| {
+            format!("the chat's attachment {url} is left out: it is not in the --tavern folder")
+        };
+        self.notices.extend(
+            missing
+                .into_iter()
+                .map(|url| Diagnostic::warning("missing-file", left_out(url))),
+        );
         Ok(chat)
     }
 
@@ -314,16 +475,42 @@ impl<'a> Loader<'a> {
     fn books(&mut self, scene: &Scene) -> Result<Vec<(BookScope, Arc<Lorebook>)>, FileError> {
         let mut books = Vec::new();
         for given in &self.files.lorebooks {
-            books.push((BookScope::Global, self.book(self.tavern.resolve(given, "worlds")?)?));
+            books.push((
+                BookScope::Global,
+                self.book(self.tavern.resolve(given, "worlds")?)?,
+            ));
         }
         let settings = &self.tavern.settings;
         self.link(&mut books, BookScope::Global, settings.global_books(), None)?;
-        self.link(&mut books, BookScope::Chat, scene.chat.metadata.lorebook.clone(), None)?;
-        self.link(&mut books, BookScope::Persona, scene.profile.persona.lorebook.clone(), None)?;
+        self.link(
+            &mut books,
+            BookScope::Chat,
+            scene.chat.metadata.lorebook.clone(),
+            None,
+        )?;
+        self.link(
+            &mut books,
+            BookScope::Persona,
+            scene.profile.persona.lorebook.clone(),
+            None,
+        )?;
         if let Some(card) = scene.card() {
-            let own = card.linked_book.clone().or(card.embedded_book.as_ref().map(|_| String::new()));
-            self.link(&mut books, BookScope::Character, own, card.embedded_book.as_ref())?;
-            self.link(&mut books, BookScope::Character, settings.extra_books(&card.key), None)?;
+            let own = card
+                .linked_book
+                .clone()
+                .or(card.embedded_book.as_ref().map(|_| String::new()));
+            self.link(
+                &mut books,
+                BookScope::Character,
+                own,
+                card.embedded_book.as_ref(),
+            )?;
+            self.link(
+                &mut books,
+                BookScope::Character,
+                settings.extra_books(&card.key),
+                None,
+            )?;
         }
         Ok(books)
     }
@@ -337,15 +524,20 @@ impl<'a> Loader<'a> {
         embedded: Option<&Arc<Lorebook>>,
     ) -> Result<(), FileError> {
         for name in names {
-            match (self.tavern.file("worlds", &format!("{name}.json")), embedded) {
+            match (
+                self.tavern.file("worlds", &format!("{name}.json")),
+                embedded,
+            ) {
                 _ if books.iter().any(|(_, book)| book.name == name) => {}
                 (Some(path), _) if path.is_file() => books.push((scope, self.book(path)?)),
                 (_, Some(book)) => books.push((scope, book.clone())),
                 (path, None) => {
                     self.paths.extend(path);
-                    let message =
-                        format!("the lorebook \"{name}\" is linked but was not found; add --tavern or --lorebook");
-                    self.notices.push(Diagnostic::warning("missing-file", message));
+                    let message = format!(
+                        "the lorebook \"{name}\" is linked but was not found; add --tavern or --lorebook"
+                    );
+                    self.notices
+                        .push(Diagnostic::warning("missing-file", message));
                 }
             }
         }

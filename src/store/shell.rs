@@ -13,7 +13,11 @@ use crate::formats::{Decoded, Document, Fault, PresetFormat, tavern, tavernai};
 pub const CARD_TREE: &str = "card";
 
 /// The preset at `path`, and what is to be watched beside that.
-pub fn open(path: &Path, manager: Option<&str>, inherited: Arc<Value>) -> Result<(Document, Vec<PathBuf>), FileError> {
+pub fn open(
+    path: &Path,
+    manager: Option<&str>,
+    inherited: Arc<Value>,
+) -> Result<(Document, Vec<PathBuf>), FileError> {
     if path.is_dir() {
         return folder::read(path);
     }
@@ -23,16 +27,32 @@ pub fn open(path: &Path, manager: Option<&str>, inherited: Arc<Value>) -> Result
             return Document::read_pack(pack, &name, manager);
         }
         if manager == Some(CARD_TREE) {
-            return Document::read(PresetFormat::Card, tavern::tree_text(&bytes)?, &name, inherited);
+            return Document::read(
+                PresetFormat::Card,
+                tavern::tree_text(&bytes)?,
+                &name,
+                inherited,
+            );
         }
         let file = Decoded::new(&bytes).map_err(|fault| match tavern::read_card(&bytes, "") {
             Ok(_) => Fault::new(tavern::NOT_A_PRESET),
-            Err(_) if has_extension(path, "png") => Fault::new("this picture holds no TavernAI pack"),
+            Err(_) if has_extension(path, "png") => {
+                Fault::new("this picture holds no TavernAI pack")
+            }
             Err(_) => fault,
         })?;
-        let is_json =
-            has_extension(path, "json") || (!has_extension(path, "toml") && file.text.trim_start().starts_with('{'));
-        Document::read(if is_json { PresetFormat::SillyTavern } else { PresetFormat::Toml }, file, &name, inherited)
+        let is_json = has_extension(path, "json")
+            || (!has_extension(path, "toml") && file.text.trim_start().starts_with('{'));
+        Document::read(
+            if is_json {
+                PresetFormat::SillyTavern
+            } else {
+                PresetFormat::Toml
+            },
+            file,
+            &name,
+            inherited,
+        )
     };
     Ok((read().map_err(FileError::of(path))?, Vec::new()))
 }
@@ -44,7 +64,11 @@ pub fn is_named_as_pack(path: &Path) -> bool {
 /// The file's name without its ending, which for a pack is `.tai.json`.
 pub fn preset_name(path: &Path) -> String {
     let stem = files::stem(path);
-    if is_named_as_pack(path) { files::stem(stem.as_ref()) } else { stem }
+    if is_named_as_pack(path) {
+        files::stem(stem.as_ref())
+    } else {
+        stem
+    }
 }
 
 /// The text of `document` as it is on disk now. `None` if there is no file.
@@ -73,12 +97,19 @@ pub fn wrapped(path: &Path, document: &Document, text: &str) -> Result<Vec<u8>, 
 impl PresetFile {
     /// What `--manager` takes to open this tree again.
     pub fn manager(&self) -> Option<String> {
-        self.document.manager.clone().or((self.document.format == PresetFormat::Card).then(|| CARD_TREE.to_owned()))
+        self.document
+            .manager
+            .clone()
+            .or((self.document.format == PresetFormat::Card).then(|| CARD_TREE.to_owned()))
     }
 
     /// None unless it is a pack.
     pub fn managers(&self) -> Result<Vec<tavernai::Manager>, FileError> {
         let is_pack = self.document.format == PresetFormat::Pack;
-        if is_pack { tavernai::managers(&self.text).map_err(FileError::of(&self.path)) } else { Ok(Vec::new()) }
+        if is_pack {
+            tavernai::managers(&self.text).map_err(FileError::of(&self.path))
+        } else {
+            Ok(Vec::new())
+        }
     }
 }

@@ -26,7 +26,11 @@ pub struct Snapshot {
 impl Snapshot {
     pub(super) fn of(document: String, preset: &Preset) -> Self {
         let collect = |text_of: fn(&Item) -> Option<&Arc<str>>| {
-            preset.items.iter().filter_map(|item| Some((item.id.clone(), text_of(item)?.clone()))).collect()
+            preset
+                .items
+                .iter()
+                .filter_map(|item| Some((item.id.clone(), text_of(item)?.clone())))
+                .collect()
         };
         Self {
             document,
@@ -40,7 +44,10 @@ impl Snapshot {
         let mut preset = document.preset.clone();
         for item in &mut preset.items {
             let item = Arc::make_mut(item);
-            item.text = self.texts.remove(&item.id).unwrap_or_else(|| item.text.clone());
+            item.text = self
+                .texts
+                .remove(&item.id)
+                .unwrap_or_else(|| item.text.clone());
             item.override_text = self.overrides.remove(&item.id);
         }
         Ok((preset, document))
@@ -55,15 +62,23 @@ struct Versioned<T> {
 }
 
 pub fn store(path: &Path, content: impl Serialize) -> Result<(), FileError> {
-    let bytes = serde_json::to_vec(&Versioned { format: FORMAT, content })
-        .map_err(|error| FileError::new(path, error.to_string()))?;
+    let bytes = serde_json::to_vec(&Versioned {
+        format: FORMAT,
+        content,
+    })
+    .map_err(|error| FileError::new(path, error.to_string()))?;
     files::write_privately(path, &bytes)
 }
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<T, FileError> {
-    let damaged = |error: serde_json::Error| FileError::new(path, format!("it is damaged ({error})"));
-    match serde_json::from_slice::<Versioned<serde_json::Value>>(&files::read(path)?).map_err(damaged)? {
-        Versioned { format, .. } if format > FORMAT => Err(FileError::new(path, Fault::newer_format(format, FORMAT))),
+    let damaged =
+        |error: serde_json::Error| FileError::new(path, format!("it is damaged ({error})"));
+    match serde_json::from_slice::<Versioned<serde_json::Value>>(&files::read(path)?)
+        .map_err(damaged)?
+    {
+        Versioned { format, .. } if format > FORMAT => {
+            Err(FileError::new(path, Fault::newer_format(format, FORMAT)))
+        }
         Versioned { content, .. } => serde_json::from_value(content).map_err(damaged),
     }
 }

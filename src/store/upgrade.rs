@@ -13,7 +13,12 @@ use crate::model::{Losses, Medium, Preset, attachment_uses};
 impl Selection {
     /// Another preset as its author wrote it, without overrides.
     pub fn open_published(&self, preset: &str) -> Result<PresetFile, FileError> {
-        Self { preset: preset.to_owned(), prompts_dir: None, ..self.clone() }.open_preset()
+        Self {
+            preset: preset.to_owned(),
+            prompts_dir: None,
+            ..self.clone()
+        }
+        .open_preset()
     }
 }
 
@@ -60,19 +65,38 @@ impl Versions {
     }
 
     /// Refuses a destination that an upgrade of these may not be written to.
-    pub fn check(&self, Destination { path, may_replace, .. }: &Destination) -> Result<(), FileError> {
+    pub fn check(
+        &self,
+        Destination {
+            path, may_replace, ..
+        }: &Destination,
+    ) -> Result<(), FileError> {
         format_for(path, Manner::default())?;
         let real = |path: &Path| path.canonicalize().ok();
-        let folders = self.all().filter(|file| file.is_folder()).filter_map(|file| real(&file.path));
-        let nearest = Path::new(".").join(path).ancestors().find_map(real).unwrap_or_default();
+        let folders = self
+            .all()
+            .filter(|file| file.is_folder())
+            .filter_map(|file| real(&file.path));
+        let nearest = Path::new(".")
+            .join(path)
+            .ancestors()
+            .find_map(real)
+            .unwrap_or_default();
         let holds_input = path.exists()
             && self
                 .all()
                 .flat_map(PresetFile::paths)
                 .filter_map(|input| real(&input))
                 .any(|input| input.starts_with(&nearest));
-        if holds_input || folders.into_iter().any(|folder| nearest.starts_with(folder)) {
-            return Err(FileError::new(path, "an upgrade never changes a file that it reads; choose another name"));
+        if holds_input
+            || folders
+                .into_iter()
+                .any(|folder| nearest.starts_with(folder))
+        {
+            return Err(FileError::new(
+                path,
+                "an upgrade never changes a file that it reads; choose another name",
+            ));
         }
         if !may_replace && path.exists() && !(path.is_dir() && files::entries(path).is_empty()) {
             return Err(FileError::new(
@@ -84,40 +108,71 @@ impl Versions {
     }
 
     /// What the result is written over, if my file and the new one are of its kind.
-    fn carried(&self, format: PresetFormat, flipped: &[Vec<String>]) -> Option<(String, Vec<Dispute>)> {
-        let [old, mine, new] = [self.old.as_ref(), Some(&self.mine), Some(&self.new)]
-            .map(|file| file.filter(|file| file.document.format == format).map(|file| &*file.text));
+    fn carried(
+        &self,
+        format: PresetFormat,
+        flipped: &[Vec<String>],
+    ) -> Option<(String, Vec<Dispute>)> {
+        let [old, mine, new] = [self.old.as_ref(), Some(&self.mine), Some(&self.new)].map(|file| {
+            file.filter(|file| file.document.format == format)
+                .map(|file| &*file.text)
+        });
         unread::carried(format, old, [mine?, new?], flipped)
     }
 }
 
 /// Whether `path` asks for a file of this one's kind.
 fn is_like(file: &PresetFile, path: &Path) -> bool {
-    let is_same_format =
-        format_for(path, Manner::default()) == Ok(file.document.format) || file.document.format == PresetFormat::Card;
-    is_same_format && (file.is_folder() || path.to_string_lossy().to_lowercase().ends_with(&file.ending()))
+    let is_same_format = format_for(path, Manner::default()) == Ok(file.document.format)
+        || file.document.format == PresetFormat::Card;
+    is_same_format
+        && (file.is_folder()
+            || path
+                .to_string_lossy()
+                .to_lowercase()
+                .ends_with(&file.ending()))
 }
 
 impl Plan {
     /// `mine` is my preset as it is now, which may hold unsaved edits.
-    pub fn new(versions: Versions, mine: &Preset, destination: Destination) -> Result<Self, FileError> {
+    pub fn new(
+        versions: Versions,
+        mine: &Preset,
+        destination: Destination,
+    ) -> Result<Self, FileError> {
         versions.check(&destination)?;
-        let like = versions.all().take(2).find(|file| is_like(file, &destination.path)).unwrap_or(&versions.new);
+        let like = versions
+            .all()
+            .take(2)
+            .find(|file| is_like(file, &destination.path))
+            .unwrap_or(&versions.new);
         let mut losses = [Losses::default(), Losses::default()];
-        let old = versions.old.as_ref().map(|old| recast(&old.saved, &like.saved, &mut Losses::default()));
-        let (mine, new) =
-            (recast(mine, &like.saved, &mut losses[0]), recast(&versions.new.saved, &like.saved, &mut losses[1]));
-        let overridden = mine.items.iter().filter(|item| item.override_text.is_some());
+        let old = versions
+            .old
+            .as_ref()
+            .map(|old| recast(&old.saved, &like.saved, &mut Losses::default()));
+        let (mine, new) = (
+            recast(mine, &like.saved, &mut losses[0]),
+            recast(&versions.new.saved, &like.saved, &mut losses[1]),
+        );
+        let overridden = mine
+            .items
+            .iter()
+            .filter(|item| item.override_text.is_some());
         let replaced: Replaced = overridden
-            .filter_map(|item| Some((item.id.clone(), versions.mine.overrides.as_ref()?.replaced(&item.id)?.into())))
+            .filter_map(|item| {
+                Some((
+                    item.id.clone(),
+                    versions.mine.overrides.as_ref()?.replaced(&item.id)?.into(),
+                ))
+            })
             .collect();
 
         let mut upgrade = Upgrade::of(old.as_ref(), &mine, &new, &replaced);
         for (losses, whose) in losses.into_iter().zip(["yours", "the new version"]) {
-            losses
-                .lines()
-                .into_iter()
-                .for_each(|loss| upgrade.note(Topic::NotCarried, None, format!("From {whose}: {loss}")));
+            losses.lines().into_iter().for_each(|loss| {
+                upgrade.note(Topic::NotCarried, None, format!("From {whose}: {loss}"))
+            });
         }
         let format = like.document.format;
         match versions.carried(format, &[]) {
@@ -126,7 +181,11 @@ impl Plan {
                 && versions.mine.is_folder()
                 && !versions.mine.path.join(folder::SIDECAR).exists() => {}
             None => {
-                let whose = if like.path == versions.new.path { "yours" } else { "the new version" };
+                let whose = if like.path == versions.new.path {
+                    "yours"
+                } else {
+                    "the new version"
+                };
                 let message = format!(
                     "From {whose}: whatever the file holds beside the preset, such as comments and other programs' data"
                 );
@@ -134,25 +193,41 @@ impl Plan {
             }
         }
         // Folders with no sidecar have no order but that of their names.
-        if versions.all().all(|file| file.is_folder() && !file.path.join(folder::SIDECAR).exists()) {
-            upgrade
-                .preset
-                .items
-                .sort_by_cached_key(|item| format!("{}{}", item.name, if item.is_folder() { "" } else { ".md" }));
+        if versions
+            .all()
+            .all(|file| file.is_folder() && !file.path.join(folder::SIDECAR).exists())
+        {
+            upgrade.preset.items.sort_by_cached_key(|item| {
+                format!("{}{}", item.name, if item.is_folder() { "" } else { ".md" })
+            });
             upgrade.preset = upgrade.preset.into_tree_order();
         }
-        Ok(Self { upgrade, destination, template: like.clone(), versions })
+        Ok(Self {
+            upgrade,
+            destination,
+            template: like.clone(),
+            versions,
+        })
     }
 
     fn base(&self) -> Arc<Document> {
         // Two files merged by their lines need not make a preset. What is lost with that is listed.
         let document = &self.template.document;
-        let carried = self.versions.carried(document.format, &self.upgrade.flipped_keys);
-        carried.and_then(|(text, _)| document.reread(&text).ok()).map_or_else(|| document.clone(), Arc::new)
+        let carried = self
+            .versions
+            .carried(document.format, &self.upgrade.flipped_keys);
+        carried
+            .and_then(|(text, _)| document.reread(&text).ok())
+            .map_or_else(|| document.clone(), Arc::new)
     }
 
     fn shared_folder_error(&self) -> FileError {
-        let folder = self.versions.mine.overrides_folder().unwrap_or(Path::new("")).display();
+        let folder = self
+            .versions
+            .mine
+            .overrides_folder()
+            .unwrap_or(Path::new(""))
+            .display();
         FileError::new(
             &self.destination.path,
             format!("under this name it would share your overrides in {folder}; choose another"),
@@ -165,7 +240,9 @@ impl Plan {
         let overrides = Overrides::read(dir, preset, &mut Vec::new());
         let wanted = self.upgrade.preset.indices();
         let differs = preset.items.iter().any(|item| {
-            wanted.get(&*item.id).is_some_and(|&at| self.upgrade.preset.items[at].override_text != item.override_text)
+            wanted.get(&*item.id).is_some_and(|&at| {
+                self.upgrade.preset.items[at].override_text != item.override_text
+            })
         });
         let is_mine = self.versions.mine.overrides_folder() == Some(&overrides.folder);
         (overrides, is_mine && differs)
@@ -182,21 +259,34 @@ impl Plan {
         let (out, bare) = (&self.destination.path, preset.clone());
         let (mut overrides, mut clashes) = self.would_change_mine(dir, preset);
         if clashes && let Ok(renamed) = toml_named(text, &files::stem(out)) {
-            (*text, *preset) = (renamed, Preset { name: files::stem(out), ..bare });
+            (*text, *preset) = (
+                renamed,
+                Preset {
+                    name: files::stem(out),
+                    ..bare
+                },
+            );
             (overrides, clashes) = self.would_change_mine(dir, preset);
-            let message = format!("It is named \"{}\", as its overrides differ from yours", preset.name);
+            let message = format!(
+                "It is named \"{}\", as its overrides differ from yours",
+                preset.name
+            );
             notes.push(Note::new(Topic::Adjusted, None, message));
         }
         if clashes {
             return Err(self.shared_folder_error());
         }
-        let (is_shared, wanted) =
-            (self.versions.mine.overrides_folder() == Some(&overrides.folder), self.upgrade.preset.indices());
+        let (is_shared, wanted) = (
+            self.versions.mine.overrides_folder() == Some(&overrides.folder),
+            self.upgrade.preset.indices(),
+        );
         let mut files = Vec::new();
         for item in preset.items.iter_mut().filter(|_| !is_shared) {
             let path = overrides.path(&item.id);
             match (
-                wanted.get(&*item.id).and_then(|&at| self.upgrade.preset.items[at].override_text.clone()),
+                wanted
+                    .get(&*item.id)
+                    .and_then(|&at| self.upgrade.preset.items[at].override_text.clone()),
                 &item.override_text,
             ) {
                 (Some(text), Some(there)) if text != *there && !self.destination.may_replace => {
@@ -206,13 +296,24 @@ impl Plan {
                     ));
                 }
                 (Some(text), _) => {
-                    let replaced = self.upgrade.replaced.get(&item.id).unwrap_or(&item.text).clone();
-                    files.extend([(path, text.clone()), (overrides.base_path(&item.id), replaced)]);
+                    let replaced = self
+                        .upgrade
+                        .replaced
+                        .get(&item.id)
+                        .unwrap_or(&item.text)
+                        .clone();
+                    files.extend([
+                        (path, text.clone()),
+                        (overrides.base_path(&item.id), replaced),
+                    ]);
                     Arc::make_mut(item).override_text = Some(text);
                 }
                 (None, Some(_)) => {
-                    let message =
-                        format!("\"{}\" is overridden by {}, which was there already", item.name, path.display());
+                    let message = format!(
+                        "\"{}\" is overridden by {}, which was there already",
+                        item.name,
+                        path.display()
+                    );
                     notes.push(Note::new(Topic::Adjusted, Some(&item.id), message));
                 }
                 (None, None) => {}
@@ -231,7 +332,9 @@ impl Plan {
     /// As a change to the template's text.
     fn write_in_kind(&self) -> Result<Written, FileError> {
         let (out, base, mut notes) = (&self.destination.path, self.base(), Vec::new());
-        let mut text = base.write(&self.upgrade.preset).map_err(FileError::of(out))?;
+        let mut text = base
+            .write(&self.upgrade.preset)
+            .map_err(FileError::of(out))?;
         let (file, name) = (base.file.with_text(&text), shell::preset_name(out));
         let read = match &base.manager {
             Some(manager) => Document::read_pack(file, &name, Some(manager)),
@@ -244,31 +347,62 @@ impl Plan {
         };
         if base.format == PresetFormat::Toml {
             let Versions { old, mine, .. } = &self.versions;
-            let comments = Some(mine).filter(|mine| mine.document.format == base.format).into_iter();
-            let comments =
-                comments.flat_map(|mine| unread::lost_comments(old.as_ref().map(|old| &*old.text), &mine.text, &text));
-            notes.extend(comments.map(|comment| Note::new(Topic::NotCarried, None, format!("The comment {comment}"))));
+            let comments = Some(mine)
+                .filter(|mine| mine.document.format == base.format)
+                .into_iter();
+            let comments = comments.flat_map(|mine| {
+                unread::lost_comments(old.as_ref().map(|old| &*old.text), &mine.text, &text)
+            });
+            notes.extend(comments.map(|comment| {
+                Note::new(Topic::NotCarried, None, format!("The comment {comment}"))
+            }));
             for item in &preset.items {
-                let is_missing =
-                    |name: &&str| !files::inside(files::folder_of(out), name).is_some_and(|path| path.exists());
-                let missing = attachment_uses(item.editable_text()).map(|(_, name)| name).filter(is_missing);
-                let message = |name| format!("\"{}\" attaches {name}; copy that beside the result", item.name);
-                notes.extend(missing.map(|name| Note::new(Topic::NotCarried, Some(&item.id), message(name))));
+                let is_missing = |name: &&str| {
+                    !files::inside(files::folder_of(out), name).is_some_and(|path| path.exists())
+                };
+                let missing = attachment_uses(item.editable_text())
+                    .map(|(_, name)| name)
+                    .filter(is_missing);
+                let message = |name| {
+                    format!(
+                        "\"{}\" attaches {name}; copy that beside the result",
+                        item.name
+                    )
+                };
+                notes.extend(
+                    missing.map(|name| Note::new(Topic::NotCarried, Some(&item.id), message(name))),
+                );
             }
         }
         let bytes = shell::wrapped(&self.template.path, &base, &text)?;
         for (path, text) in overrides {
-            files::write_atomically(&path, markdown::write(&text, &Decoded::default()).as_bytes())?;
+            files::write_atomically(
+                &path,
+                markdown::write(&text, &Decoded::default()).as_bytes(),
+            )?;
         }
         files::write_atomically(out, &bytes)?;
-        Ok(Written { preset: Some(preset), notes })
+        Ok(Written {
+            preset: Some(preset),
+            notes,
+        })
     }
 
     /// As `convert` does, which folds the overrides in.
     fn write_converted(&self) -> Result<Written, FileError> {
-        let (out, mut source, mut preset) =
-            (&self.destination.path, self.template.clone(), self.upgrade.preset.clone());
-        if self.versions.mine.saved.items.iter().any(|item| item.override_text.is_some()) {
+        let (out, mut source, mut preset) = (
+            &self.destination.path,
+            self.template.clone(),
+            self.upgrade.preset.clone(),
+        );
+        if self
+            .versions
+            .mine
+            .saved
+            .items
+            .iter()
+            .any(|item| item.override_text.is_some())
+        {
             if shell::preset_name(out) == self.versions.mine.saved.name {
                 return Err(self.shared_folder_error());
             }
@@ -276,11 +410,19 @@ impl Plan {
             preset.name = shell::preset_name(&source.path);
         }
         source.document = self.base();
-        let manner = Manner { force: self.destination.may_replace, ..Manner::default() };
-        let remarks = source.write_as(&preset, out, manner).map_err(|error| FileError::new(out, error.to_string()))?;
+        let manner = Manner {
+            force: self.destination.may_replace,
+            ..Manner::default()
+        };
+        let remarks = source
+            .write_as(&preset, out, manner)
+            .map_err(|error| FileError::new(out, error.to_string()))?;
         Ok(Written {
             preset: None,
-            notes: remarks.into_iter().map(|remark| Note::new(Topic::Adjusted, None, remark)).collect(),
+            notes: remarks
+                .into_iter()
+                .map(|remark| Note::new(Topic::Adjusted, None, remark))
+                .collect(),
         })
     }
 

@@ -32,7 +32,9 @@ type Stamp = Vec<(PathBuf, u64, Option<SystemTime>)>;
 
 fn stamp(path: &Path) -> Stamp {
     let of = |path: PathBuf, is_wanted: bool| match fs::metadata(&path).ok()? {
-        found if found.is_dir() => (!files::stem(&path).starts_with('.')).then_some((path, 0, None)),
+        found if found.is_dir() => {
+            (!files::stem(&path).starts_with('.')).then_some((path, 0, None))
+        }
         found => is_wanted.then(|| (path, found.len(), found.modified().ok())),
     };
     if path.is_dir() {
@@ -110,26 +112,41 @@ impl Watch {
                 let now = Some(stamp(path));
                 if std::mem::replace(known, now) != *known {
                     last_change = Instant::now();
-                    first_change = if changed.is_empty() { last_change } else { first_change };
+                    first_change = if changed.is_empty() {
+                        last_change
+                    } else {
+                        first_change
+                    };
                     changed.insert(path.clone());
                 }
             }
-            if !changed.is_empty() && (last_change.elapsed() >= SETTLE || first_change.elapsed() >= PATIENCE) {
+            if !changed.is_empty()
+                && (last_change.elapsed() >= SETTLE || first_change.elapsed() >= PATIENCE)
+            {
                 on_change(std::mem::take(&mut changed).into_iter().collect());
             }
         }
     }
 
     fn follow(&mut self, paths: Vec<PathBuf>, read_at: SystemTime) {
-        let is_fresh = |time: SystemTime| time + CLOCK_SLACK >= read_at && time <= SystemTime::now();
-        let first_stamp =
-            |path: &Path| Some(stamp(path)).filter(|stamp| !stamp.iter().filter_map(|file| file.2).any(is_fresh));
+        let is_fresh =
+            |time: SystemTime| time + CLOCK_SLACK >= read_at && time <= SystemTime::now();
+        let first_stamp = |path: &Path| {
+            Some(stamp(path)).filter(|stamp| !stamp.iter().filter_map(|file| file.2).any(is_fresh))
+        };
         let mut known = std::mem::take(&mut self.stamps);
         // A pipe can be read only once.
-        let followed =
-            BTreeSet::from_iter(paths).into_iter().filter(|path| !path.exists() || path.is_file() || path.is_dir());
-        self.stamps =
-            followed.map(|path| (path.clone(), known.remove(&path).unwrap_or_else(|| first_stamp(&path)))).collect();
+        let followed = BTreeSet::from_iter(paths)
+            .into_iter()
+            .filter(|path| !path.exists() || path.is_file() || path.is_dir());
+        self.stamps = followed
+            .map(|path| {
+                (
+                    path.clone(),
+                    known.remove(&path).unwrap_or_else(|| first_stamp(&path)),
+                )
+            })
+            .collect();
     }
 
     /// A change within one tick of the clock, to the same size, shows in no stamp.
@@ -137,21 +154,40 @@ impl Watch {
         // A folder that was deleted or moved has lost its watch.
         self.folders.remove(touched);
         for (path, known) in &mut self.stamps {
-            let is_inside = |folder: &Path| touched.parent() == Some(folder) && files::has_extension(touched, "md");
-            if path.canonicalize().is_ok_and(|real| real == touched || is_inside(&real)) {
+            let is_inside = |folder: &Path| {
+                touched.parent() == Some(folder) && files::has_extension(touched, "md")
+            };
+            if path
+                .canonicalize()
+                .is_ok_and(|real| real == touched || is_inside(&real))
+            {
                 *known = None;
             }
         }
     }
 
     fn arm(&mut self) {
-        let Some(notifier) = &mut self.notifier else { return };
-        let ends =
-            self.stamps.keys().flat_map(|path| [path.clone(), files::link_target(path)]).flat_map(std::path::absolute);
-        let nearest = |path: PathBuf| path.ancestors().find(|folder| folder.is_dir())?.canonicalize().ok();
+        let Some(notifier) = &mut self.notifier else {
+            return;
+        };
+        let ends = self
+            .stamps
+            .keys()
+            .flat_map(|path| [path.clone(), files::link_target(path)])
+            .flat_map(std::path::absolute);
+        let nearest = |path: PathBuf| {
+            path.ancestors()
+                .find(|folder| folder.is_dir())?
+                .canonicalize()
+                .ok()
+        };
         let wanted: BTreeSet<PathBuf> = ends.filter_map(nearest).collect();
-        self.folders.difference(&wanted).for_each(|folder| _ = notifier.unwatch(folder));
-        wanted.difference(&self.folders).for_each(|folder| _ = notifier.watch(folder, RecursiveMode::NonRecursive));
+        self.folders
+            .difference(&wanted)
+            .for_each(|folder| _ = notifier.unwatch(folder));
+        wanted
+            .difference(&self.folders)
+            .for_each(|folder| _ = notifier.watch(folder, RecursiveMode::NonRecursive));
         self.folders = wanted;
     }
 }

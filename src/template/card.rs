@@ -9,15 +9,19 @@ use crate::model::{Card, CardField, Group, GroupMode, Source, Text};
 
 const START: &str = "<START>";
 
-static ANY_START: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?i-u)<START>").expect("a valid pattern"));
-static FIELD_NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?i-u)<FIELDNAME>").expect("a valid pattern"));
+static ANY_START: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(?i-u)<START>").expect("a valid pattern"));
+static FIELD_NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(?i-u)<FIELDNAME>").expect("a valid pattern"));
 
 /// Example dialogue, split into trimmed blocks.
 pub fn example_blocks(examples: &Text) -> Vec<Text> {
     if examples.is_empty() || examples.as_str() == START {
         return Vec::new();
     }
-    let blocks = ANY_START.split(examples).skip(usize::from(examples.starts_with(START)));
+    let blocks = ANY_START
+        .split(examples)
+        .skip(usize::from(examples.starts_with(START)));
     blocks.map(|block| examples.part(block).trimmed()).collect()
 }
 
@@ -41,7 +45,11 @@ impl Expander<'_> {
             CardField::PostHistory => !scene.profile.prefer_card_post_history,
             _ => false,
         };
-        let joining = scene.group.as_ref().filter(|group| group.mode != GroupMode::Swap).zip(joined_name(field));
+        let joining = scene
+            .group
+            .as_ref()
+            .filter(|group| group.mode != GroupMode::Swap)
+            .zip(joined_name(field));
         let written = match (scene.chat.metadata.fields.get(&field), joining) {
             _ if refused => "",
             _ if field == CardField::Persona => &scene.profile.persona.description,
@@ -57,14 +65,26 @@ impl Expander<'_> {
         if pass.options.inside_card {
             return Text::default();
         }
-        pass.card_fields.entry(field).or_insert_with(|| self.field(field)).clone()
+        pass.card_fields
+            .entry(field)
+            .or_insert_with(|| self.field(field))
+            .clone()
     }
 
     pub fn card_pass(&mut self, text: Text, member: Option<&Card>) -> Text {
         let character = member.map(|card| card.name.clone());
-        let mut text = self.expand_with(text, PassOptions { inside_card: true, character, ..PassOptions::default() });
+        let mut text = self.expand_with(
+            text,
+            PassOptions {
+                inside_card: true,
+                character,
+                ..PassOptions::default()
+            },
+        );
         if self.scene.profile.collapse_newlines {
-            let repeats = text.match_indices('\n').filter(|(at, _)| text[..*at].ends_with('\n'));
+            let repeats = text
+                .match_indices('\n')
+                .filter(|(at, _)| text[..*at].ends_with('\n'));
             let repeats = repeats.map(|(at, _)| at..at + 1).collect();
             text = text.without(repeats);
         }
@@ -76,16 +96,22 @@ impl Expander<'_> {
         let mut parts = Vec::new();
         for (index, card) in scene.cards.iter().enumerate() {
             let mut value = Text::new(card.field(field), Source::Card(field)).trimmed();
-            if value.is_empty() || (scene.is_muted(card) && index != scene.speaker && group.mode == GroupMode::Join) {
+            if value.is_empty()
+                || (scene.is_muted(card) && index != scene.speaker && group.mode == GroupMode::Join)
+            {
                 continue;
             }
             if field == CardField::Examples && !value.starts_with(START) {
                 value = value.prefixed("<START>\n");
             }
-            let [prefix, suffix] = [&group.prefix, &group.suffix].map(|text| Text::new(text, Source::Card(field)));
+            let [prefix, suffix] =
+                [&group.prefix, &group.suffix].map(|text| Text::new(text, Source::Card(field)));
             let pieces = [prefix, value, suffix].map(|piece| {
                 let named = Text::new(name, Source::Card(field));
-                let names: Vec<_> = FIELD_NAME.find_iter(&piece).map(|found| (found.range(), named.clone())).collect();
+                let names: Vec<_> = FIELD_NAME
+                    .find_iter(&piece)
+                    .map(|found| (found.range(), named.clone()))
+                    .collect();
                 self.card_pass(piece.spliced(names), Some(card))
             });
             parts.push(Text::join(&pieces, ""));

@@ -12,20 +12,30 @@ use crate::model::{Text, javascript};
 const MAX_DICE: f64 = 10_000.0;
 
 static DICE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?:([1-9][0-9]*)?[dD]([1-9][0-9]*)([+-][0-9]+)?|([1-9][0-9]*))$").expect("a valid pattern")
+    Regex::new(r"^(?:([1-9][0-9]*)?[dD]([1-9][0-9]*)([+-][0-9]+)?|([1-9][0-9]*))$")
+        .expect("a valid pattern")
 });
 
 fn choices(args: &[Text]) -> Vec<Text> {
     let [list] = args else { return args.to_vec() };
     if list.contains("::") {
-        return list.split("::").map(|choice| list.part(choice).trimmed()).collect();
+        return list
+            .split("::")
+            .map(|choice| list.part(choice).trimmed())
+            .collect();
     }
-    let commas = list.match_indices(',').map(|(at, _)| at).filter(|&at| !list[..at].ends_with('\\'));
+    let commas = list
+        .match_indices(',')
+        .map(|(at, _)| at)
+        .filter(|&at| !list[..at].ends_with('\\'));
     let mut start = 0;
     let choice = |end: usize| {
         let choice = list.slice(start..end).trimmed();
         start = end + 1;
-        let escapes = choice.match_indices("\\,").map(|(at, _)| at..at + 1).collect();
+        let escapes = choice
+            .match_indices("\\,")
+            .map(|(at, _)| at..at + 1)
+            .collect();
         choice.without(escapes)
     };
     commas.chain([list.len()]).map(choice).collect()
@@ -45,12 +55,20 @@ pub fn random(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
 pub fn pick(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
     let chat = &expander.scene.chat;
     let mut seed = vec![
-        chat.metadata.pick_hash.clone().unwrap_or_else(|| javascript::hash(&chat.name).to_string()),
-        pass.hash.get_or_init(|| javascript::hash(pass.text)).to_string(),
+        chat.metadata
+            .pick_hash
+            .clone()
+            .unwrap_or_else(|| javascript::hash(&chat.name).to_string()),
+        pass.hash
+            .get_or_init(|| javascript::hash(pass.text))
+            .to_string(),
         call.frame.pick_offset(call.tag.range.start).to_string(),
     ];
     seed.extend(chat.metadata.pick_reroll.clone());
-    choose(call, rc4_fraction(javascript::hash(&seed.join("-")).to_string().as_bytes()))
+    choose(
+        call,
+        rc4_fraction(javascript::hash(&seed.join("-")).to_string().as_bytes()),
+    )
 }
 
 /// The first number that the `seedrandom` library gives for a key: RC4 output, after 256 bytes, as a fraction.
@@ -68,17 +86,28 @@ fn rc4_fraction(key: &[u8]) -> f64 {
         state.swap(i.into(), j.into());
         state[usize::from(state[usize::from(i)].wrapping_add(state[usize::from(j)]))]
     });
-    bytes.skip(256).take(6).zip(1..).map(|(byte, place)| f64::from(byte) / 256_f64.powi(place)).sum()
+    bytes
+        .skip(256)
+        .take(6)
+        .zip(1..)
+        .map(|(byte, place)| f64::from(byte) / 256_f64.powi(place))
+        .sum()
 }
 
 pub fn roll(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
-    let Some(formula) = DICE.captures(javascript::trim(&call.args[0])) else { return call.gives("") };
+    let Some(formula) = DICE.captures(javascript::trim(&call.args[0])) else {
+        return call.gives("");
+    };
     let part = |group: usize| formula.get(group)?.as_str().parse::<f64>().ok();
     let (count, sides) = (part(1).unwrap_or(1.0), part(2).or(part(4)).unwrap_or(1.0));
     if count > MAX_DICE {
-        return Err(Fault::Limit(format!("a roll takes {MAX_DICE} dice at most")));
+        return Err(Fault::Limit(format!(
+            "a roll takes {MAX_DICE} dice at most"
+        )));
     }
     expander.spend(count as usize * 64)?;
-    let total: f64 = (0..count as usize).map(|_| (expander.draw(call.origin().source) * sides).floor() + 1.0).sum();
+    let total: f64 = (0..count as usize)
+        .map(|_| (expander.draw(call.origin().source) * sides).floor() + 1.0)
+        .sum();
     call.gives(javascript::print(total + part(3).unwrap_or(0.0)))
 }

@@ -44,20 +44,35 @@ pub struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub fn new(text: &'a Text, tags: &'a [Tag<'a>], outer: Option<(&'a Frame<'a>, usize)>) -> Self {
-        Self { text, tags, outer, measured: Cell::new((0, 0)) }
+        Self {
+            text,
+            tags,
+            outer,
+            measured: Cell::new((0, 0)),
+        }
     }
 
     /// The offset that seeds a `pick` at this byte.
     pub fn pick_offset(&self, byte: usize) -> usize {
         let (from, units) = self.measured.get();
         let between = javascript::units(&self.text[from.min(byte)..from.max(byte)]).count();
-        let units = if byte >= from { units + between } else { units - between };
+        let units = if byte >= from {
+            units + between
+        } else {
+            units - between
+        };
         self.measured.set((byte, units));
-        units + self.outer.map_or(0, |(frame, byte)| frame.pick_offset(byte))
+        units
+            + self
+                .outer
+                .map_or(0, |(frame, byte)| frame.pick_offset(byte))
     }
 
     pub fn origin(&self, tag: &Tag) -> Origin {
-        self.text.origin_at(tag.range.start).unwrap_or(Origin::new(Source::Placeholder)).derived()
+        self.text
+            .origin_at(tag.range.start)
+            .unwrap_or(Origin::new(Source::Placeholder))
+            .derived()
     }
 }
 
@@ -93,7 +108,10 @@ fn closers(siblings: &[&Tag]) -> Vec<Option<usize>> {
 /// Removes the first line's indentation from every line, and trims.
 fn dedented(text: Text) -> Text {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let width = text.split('\n').find(|line| !javascript::trim(line).is_empty()).map_or(0, indent);
+    let width = text
+        .split('\n')
+        .find(|line| !javascript::trim(line).is_empty())
+        .map_or(0, indent);
     if width == 0 {
         return text.trimmed();
     }
@@ -125,7 +143,13 @@ impl Expander<'_> {
         whole.unwrap_or_else(|_| frame.text.clone())
     }
 
-    fn evaluate(&mut self, frame: &Frame, range: Range<usize>, level: Level, pass: &mut Pass) -> Outcome {
+    fn evaluate(
+        &mut self,
+        frame: &Frame,
+        range: Range<usize>,
+        level: Level,
+        pass: &mut Pass,
+    ) -> Outcome {
         let tags = within(frame.tags, &range);
         if tags.is_empty() {
             return Ok(frame.text.slice(range));
@@ -134,7 +158,13 @@ impl Expander<'_> {
             return Err(Fault::too_deep());
         }
         self.depth += 1;
-        let result = self.evaluate_siblings(frame, range, &outermost(tags).collect::<Vec<_>>(), level, pass);
+        let result = self.evaluate_siblings(
+            frame,
+            range,
+            &outermost(tags).collect::<Vec<_>>(),
+            level,
+            pass,
+        );
         self.depth -= 1;
         result
     }
@@ -147,7 +177,11 @@ impl Expander<'_> {
         level: Level,
         pass: &mut Pass,
     ) -> Outcome {
-        let closers = if level == Level::Unscoped { vec![None; siblings.len()] } else { closers(siblings) };
+        let closers = if level == Level::Unscoped {
+            vec![None; siblings.len()]
+        } else {
+            closers(siblings)
+        };
         let (mut result, mut done, mut added) = (Text::default(), range.start, 0);
         for (tag, closer) in siblings.iter().zip(closers) {
             if tag.range.start < done || tag.closing {
@@ -158,7 +192,11 @@ impl Expander<'_> {
             done = closer.unwrap_or(tag).range.end;
             let value = self.tag(frame, tag, closer, pass).and_then(|value| {
                 self.spend(value.weight())?;
-                if added + value.weight() > MAX_VALUE { Err(Fault::too_large()) } else { Ok(value) }
+                if added + value.weight() > MAX_VALUE {
+                    Err(Fault::too_large())
+                } else {
+                    Ok(value)
+                }
             });
             match value {
                 Ok(value) => {
@@ -166,7 +204,11 @@ impl Expander<'_> {
                     result.append(&value);
                 }
                 Err(Fault::Limit(limit)) if level == Level::Top => {
-                    self.report(frame.origin(tag), "macro-limit", format!("a macro was left out: {limit}"));
+                    self.report(
+                        frame.origin(tag),
+                        "macro-limit",
+                        format!("a macro was left out: {limit}"),
+                    );
                 }
                 Err(fault) => return Err(fault),
             }
@@ -176,17 +218,25 @@ impl Expander<'_> {
     }
 
     pub(super) fn report(&mut self, origin: Origin, code: &'static str, message: String) {
-        self.problems.push(Problem { origin, code, message });
+        self.problems.push(Problem {
+            origin,
+            code,
+            message,
+        });
     }
 
     fn tag(&mut self, frame: &Frame, tag: &Tag, closer: Option<&Tag>, pass: &mut Pass) -> Outcome {
         let origin = frame.origin(tag);
         let mut value = match tag.head {
             Head::Call(name) => self.call(frame, tag, name, closer, pass)?,
-            Head::Variable(scope, name, operator) => self.shorthand((scope, name), operator, origin, |expander| {
-                let operand = tag.args.first().cloned().unwrap_or_default();
-                Ok(expander.evaluate(frame, operand, Level::Unscoped, pass)?.trimmed())
-            })?,
+            Head::Variable(scope, name, operator) => {
+                self.shorthand((scope, name), operator, origin, |expander| {
+                    let operand = tag.args.first().cloned().unwrap_or_default();
+                    Ok(expander
+                        .evaluate(frame, operand, Level::Unscoped, pass)?
+                        .trimmed())
+                })?
+            }
         };
         if let Some(item) = origin.item {
             value.claim(item);
@@ -194,13 +244,24 @@ impl Expander<'_> {
         Ok(value)
     }
 
-    fn call(&mut self, frame: &Frame, tag: &Tag, name: &str, closer: Option<&Tag>, pass: &mut Pass) -> Outcome {
+    fn call(
+        &mut self,
+        frame: &Frame,
+        tag: &Tag,
+        name: &str,
+        closer: Option<&Tag>,
+        pass: &mut Pass,
+    ) -> Outcome {
         let content = closer.map(|closer| tag.range.end..closer.range.start);
         let end = closer.unwrap_or(tag).range.end;
         if let Some(content) = content.clone().filter(|_| !takes_content(tag, name)) {
             let between = self.evaluate(frame, content.clone(), Level::Nested, pass)?;
             return Ok(Text::join(
-                [&frame.text.slice(tag.range.clone()), &between, &frame.text.slice(content.end..end)],
+                [
+                    &frame.text.slice(tag.range.clone()),
+                    &between,
+                    &frame.text.slice(content.end..end),
+                ],
                 "",
             ));
         }
@@ -216,32 +277,65 @@ impl Expander<'_> {
         let mut args = Vec::with_capacity(ranges.len());
         for range in &ranges {
             let range = range.clone();
-            let arg =
-                if is_if { Ok(frame.text.slice(range)) } else { self.evaluate(frame, range, Level::Nested, pass) };
-            if let (Err(_), Some(Macro { run: Run::Variable(scope, _), .. }), Some(name)) = (&arg, known, args.first())
+            let arg = if is_if {
+                Ok(frame.text.slice(range))
+            } else {
+                self.evaluate(frame, range, Level::Nested, pass)
+            };
+            if let (
+                Err(_),
+                Some(Macro {
+                    run: Run::Variable(scope, _),
+                    ..
+                }),
+                Some(name),
+            ) = (&arg, known, args.first())
             {
                 self.variables.abandon((*scope, Text::as_str(name)));
             }
             args.push(arg?);
         }
-        if let Some(last) = args.last_mut().filter(|_| content.is_some() && !tag.keeps_whitespace) {
+        if let Some(last) = args
+            .last_mut()
+            .filter(|_| content.is_some() && !tag.keeps_whitespace)
+        {
             *last = dedented(std::mem::take(last));
         }
-        if matches!(known, Some(Macro { run: Run::Comment, .. })) {
+        if matches!(
+            known,
+            Some(Macro {
+                run: Run::Comment,
+                ..
+            })
+        ) {
             self.problems.truncate(problems);
         }
 
-        let call = Call { args: &args, frame, tag, scoped: content.is_some() };
+        let call = Call {
+            args: &args,
+            frame,
+            tag,
+            scoped: content.is_some(),
+        };
         match fits.map_or(Err(Fault::Arguments), |known| self.run(known, &call, pass)) {
-            Ok(value) if pass.options.for_regex => return Ok(Text::with_origin(&regex_escaped(&value), call.origin())),
+            Ok(value) if pass.options.for_regex => {
+                return Ok(Text::with_origin(&regex_escaped(&value), call.origin()));
+            }
             Err(Fault::Arguments) => {}
             outcome => return outcome,
         }
         let (code, message) = match known {
-            Some(known) => {
-                ("macro-arguments", format!("{{{{{name}}}}} is sent as written: it is used as {}", known.usage()))
-            }
-            None => ("unknown-macro", format!("{{{{{name}}}}} is not a macro we know, and is sent as written")),
+            Some(known) => (
+                "macro-arguments",
+                format!(
+                    "{{{{{name}}}}} is sent as written: it is used as {}",
+                    known.usage()
+                ),
+            ),
+            None => (
+                "unknown-macro",
+                format!("{{{{{name}}}}} is not a macro we know, and is sent as written"),
+            ),
         };
         self.report(call.origin(), code, message);
         let mut written = Text::default();
@@ -252,14 +346,22 @@ impl Expander<'_> {
             done = range.end;
         }
         // SillyTavern keeps only the braces of the closing tag.
-        written.append_range(frame.text, if content.is_some() { end - 2 } else { done }..end);
+        written.append_range(
+            frame.text,
+            if content.is_some() { end - 2 } else { done }..end,
+        );
         Ok(written)
     }
 
     /// A full pass over part of an `if`.
     fn inner_pass(&mut self, text: &Text, outer: (&Frame, usize), pass: &mut Pass) -> Outcome {
         let tags = parse(text);
-        Ok(settled(self.evaluate(&Frame::new(text, &tags, Some(outer)), 0..text.len(), Level::Nested, pass)?))
+        Ok(settled(self.evaluate(
+            &Frame::new(text, &tags, Some(outer)),
+            0..text.len(),
+            Level::Nested,
+            pass,
+        )?))
     }
 
     fn branch(
@@ -273,28 +375,42 @@ impl Expander<'_> {
         let outer = (frame, tag.range.start);
         let written = &frame.text[condition.clone()];
         let negated = written.strip_prefix('!').map(javascript::trim);
-        let mut value = self.inner_pass(&frame.text.part(negated.unwrap_or(written)), outer, pass)?;
+        let mut value =
+            self.inner_pass(&frame.text.part(negated.unwrap_or(written)), outer, pass)?;
         if names_a_value(&value) {
-            value =
-                self.inner_pass(&Text::with_origin(&format!("{{{{{}}}}}", &*value), frame.origin(tag)), outer, pass)?;
+            value = self.inner_pass(
+                &Text::with_origin(&format!("{{{{{}}}}}", &*value), frame.origin(tag)),
+                outer,
+                pass,
+            )?;
         }
 
         let split = with_if_depths(frame.tags, content)
             .find(|(tag, depth)| *depth == 0 && tag.head == Head::Call("else"))
             .map_or(content.end..content.end, |(tag, _)| tag.range.clone());
-        let chosen =
-            if is_true(&value) != negated.is_some() { content.start..split.start } else { split.end..content.end };
+        let chosen = if is_true(&value) != negated.is_some() {
+            content.start..split.start
+        } else {
+            split.end..content.end
+        };
         // Each level reads its branch afresh, so going down to find the limit would cost a hundred readings.
         if with_if_depths(frame.tags, &chosen).any(|(_, depth)| depth >= MAX_DEPTH as isize) {
             return Err(Fault::too_deep());
         }
         let result = self.inner_pass(&frame.text.slice(chosen), outer, pass)?;
-        Ok(if tag.keeps_whitespace { result } else { dedented(result) })
+        Ok(if tag.keeps_whitespace {
+            result
+        } else {
+            dedented(result)
+        })
     }
 }
 
 /// The outermost tags in `range`, each with how many scoped `if`s are open after it.
-fn with_if_depths<'t, 'a>(tags: &'t [Tag<'a>], range: &Range<usize>) -> impl Iterator<Item = (&'t Tag<'a>, isize)> {
+fn with_if_depths<'t, 'a>(
+    tags: &'t [Tag<'a>],
+    range: &Range<usize>,
+) -> impl Iterator<Item = (&'t Tag<'a>, isize)> {
     outermost(within(tags, range)).scan(0, |depth, tag| {
         match tag.head {
             Head::Call("if") if tag.closing => *depth -= 1,
@@ -316,7 +432,9 @@ fn names_a_value(condition: &str) -> bool {
 pub fn regex_escaped(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        let control = "\n\r\t\x0b\x0c\0".find(c).map(|at| char::from(b"nrtvf0"[at]));
+        let control = "\n\r\t\x0b\x0c\0"
+            .find(c)
+            .map(|at| char::from(b"nrtvf0"[at]));
         if control.is_some() || r".^$*+?{}[]\/|()".contains(c) {
             escaped.push('\\');
         }

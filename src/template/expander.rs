@@ -11,7 +11,9 @@ use super::evaluate::{Fault, Frame};
 use super::syntax::{Head, parse};
 use super::variables::Variables;
 use crate::memo::Fingerprint;
-use crate::model::{CardField, ChatMessage, Generation, ItemId, Origin, Scene, Source, Syntax, Text};
+use crate::model::{
+    CardField, ChatMessage, Generation, ItemId, Origin, Scene, Source, Syntax, Text,
+};
 
 /// What a stray `{{else}}` leaves until the end of its pass.
 pub(super) const ELSE_MARK: &str = "\0\u{1f}else\u{1f}\0";
@@ -21,10 +23,12 @@ pub const MAX_VALUE: usize = 16 << 20;
 const MAX_TOTAL: usize = 256 << 20;
 
 static OLD_SPELLING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)<(user|bot|char|group|charifnotgroup)>|\{\{time_(utc[+-][0-9]+)\}\}").expect("a valid pattern")
+    Regex::new(r"(?i-u)<(user|bot|char|group|charifnotgroup)>|\{\{time_(utc[+-][0-9]+)\}\}")
+        .expect("a valid pattern")
 });
-static TRIM: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i-u)(?:\r?\n)*\{\{trim\}\}(?:\r?\n)*").expect("a valid pattern"));
+static TRIM: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)(?:\r?\n)*\{\{trim\}\}(?:\r?\n)*").expect("a valid pattern")
+});
 
 /// A `Cow` would be as large as a message, and there is one for each in the chat.
 pub enum Said<'a> {
@@ -57,7 +61,9 @@ impl Turn<'_> {
     }
 
     pub fn text(&self) -> Text {
-        self.rewritten.clone().unwrap_or_else(|| Text::new(&self.message.text, self.source))
+        self.rewritten
+            .clone()
+            .unwrap_or_else(|| Text::new(&self.message.text, self.source))
     }
 }
 
@@ -145,10 +151,17 @@ impl<'a> Expander<'a> {
     pub fn expand_with(&mut self, text: Text, options: PassOptions) -> Text {
         match options.syntax.unwrap_or(self.facts.syntax) {
             Syntax::SillyTavern if !is_inert(&text) => {}
-            Syntax::TavernAi if !is_inert(&text) => return self.fill_placeholders(text, options.character.as_deref()),
+            Syntax::TavernAi if !is_inert(&text) => {
+                return self.fill_placeholders(text, options.character.as_deref());
+            }
             _ => return text,
         }
-        let mut pass = Pass { options, text: &text, hash: OnceCell::new(), card_fields: BTreeMap::new() };
+        let mut pass = Pass {
+            options,
+            text: &text,
+            hash: OnceCell::new(),
+            card_fields: BTreeMap::new(),
+        };
         let modern = modernised(text.clone());
         let tags = parse(&modern);
         settled(self.evaluate_stepping_over(&Frame::new(&modern, &tags, None), &mut pass))
@@ -162,25 +175,38 @@ impl<'a> Expander<'a> {
         self.produced += bytes;
         // Short results still pass afterwards, so that one runaway prompt does not blank the names in all the others.
         if self.produced > MAX_TOTAL && bytes > 1024 {
-            return Err(Fault::Limit(format!("macros have produced more than {} MB in all", MAX_TOTAL >> 20)));
+            return Err(Fault::Limit(format!(
+                "macros have produced more than {} MB in all",
+                MAX_TOTAL >> 20
+            )));
         }
         Ok(())
     }
 
     /// A number from 0 up to 1 that depends only on the seed, the source and how often the source has drawn.
     pub fn draw(&mut self, source: Source) -> f64 {
-        let occurrence = self.draws.entry(source).and_modify(|count| *count += 1).or_default();
+        let occurrence = self
+            .draws
+            .entry(source)
+            .and_modify(|count| *count += 1)
+            .or_default();
         let label = match source {
             Source::Item(index) => self.facts.item_ids[index].to_string(),
             other => format!("{other:?}"),
         };
-        let bits = Fingerprint::of(self.scene.seed.to_le_bytes()).and(label).and(occurrence.to_le_bytes()).short();
+        let bits = Fingerprint::of(self.scene.seed.to_le_bytes())
+            .and(label)
+            .and(occurrence.to_le_bytes())
+            .short();
         (bits >> 11) as f64 / (1_u64 << 53) as f64
     }
 
     /// The chat without a reply that is being swiped away.
     pub(super) fn settled_chat(&self) -> &[Turn<'a>] {
-        &self.chat[..self.chat.len().saturating_sub(usize::from(self.generation == Generation::Swipe))]
+        &self.chat[..self
+            .chat
+            .len()
+            .saturating_sub(usize::from(self.generation == Generation::Swipe))]
     }
 }
 
@@ -197,8 +223,15 @@ fn is_inert(text: &str) -> bool {
 /// Whether expanding `text` gives the same result, and has no effect, whenever it happens.
 pub fn is_timeless(text: &str) -> bool {
     const CONSTANT: [&str; 7] = ["user", "char", "match", "newline", "space", "trim", "noop"];
-    let is_constant = |name: &str| CONSTANT.iter().any(|constant| constant.eq_ignore_ascii_case(name));
-    !text.contains("{{") || parse(text).iter().all(|tag| matches!(tag.head, Head::Call(name) if is_constant(name)))
+    let is_constant = |name: &str| {
+        CONSTANT
+            .iter()
+            .any(|constant| constant.eq_ignore_ascii_case(name))
+    };
+    !text.contains("{{")
+        || parse(text)
+            .iter()
+            .all(|tag| matches!(tag.head, Head::Call(name) if is_constant(name)))
 }
 
 fn modernised(text: Text) -> Text {
@@ -206,18 +239,32 @@ fn modernised(text: Text) -> Text {
         let range = found.get(0)?.range();
         let name = match (found.get(1), found.get(2)) {
             (Some(name), _) if name.as_str().eq_ignore_ascii_case("bot") => "char".to_owned(),
-            (Some(name), _) => name.as_str().to_ascii_lowercase().replace("ifnotgroup", "IfNotGroup"),
+            (Some(name), _) => name
+                .as_str()
+                .to_ascii_lowercase()
+                .replace("ifnotgroup", "IfNotGroup"),
             (None, zone) => format!("time::{}", zone?.as_str()),
         };
-        Some((range.clone(), Text::with_origin(&format!("{{{{{name}}}}}"), text.origin_at(range.start)?.derived())))
+        Some((
+            range.clone(),
+            Text::with_origin(
+                &format!("{{{{{name}}}}}"),
+                text.origin_at(range.start)?.derived(),
+            ),
+        ))
     };
-    let respelled: Vec<_> = OLD_SPELLING.captures_iter(&text).filter_map(respell).collect();
+    let respelled: Vec<_> = OLD_SPELLING
+        .captures_iter(&text)
+        .filter_map(respell)
+        .collect();
     text.spliced(respelled)
 }
 
 /// The last step of a pass: escaped braces, `{{trim}}` and stray `{{else}}`.
 pub(super) fn settled(text: Text) -> Text {
-    let escapes = text.match_indices('\\').filter(|(at, _)| text[at + 1..].starts_with(['{', '}']));
+    let escapes = text
+        .match_indices('\\')
+        .filter(|(at, _)| text[at + 1..].starts_with(['{', '}']));
     let escapes = escapes.map(|(at, _)| at..at + 1).collect();
     let text = text.without(escapes);
     let trims = TRIM.find_iter(&text).map(|found| found.range()).collect();

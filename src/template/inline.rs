@@ -27,9 +27,14 @@ pub fn blocks(text: &str) -> Vec<Block> {
         let is_late = text[start..].starts_with("<%%");
         let closer = if is_late { "%%>" } else { "%>" };
         let inside = start + closer.len();
-        let Some(end) = text[inside..].find(closer).map(|at| inside + at) else { break };
+        let Some(end) = text[inside..].find(closer).map(|at| inside + at) else {
+            break;
+        };
         done = end + closer.len();
-        blocks.push(Block { range: start..done, code: if is_late { end..end } else { inside..end } });
+        blocks.push(Block {
+            range: start..done,
+            code: if is_late { end..end } else { inside..end },
+        });
     }
     blocks
 }
@@ -42,27 +47,57 @@ impl Expander<'_> {
     /// Runs one item's blocks. After a fault, the blocks that remain give nothing and the text between them stays.
     pub fn run_blocks(&mut self, text: Text, sandbox: &mut Sandbox) -> Text {
         let blocks = blocks(&text);
-        let Some(first) = blocks.first().and_then(|block| text.origin_at(block.range.start)) else { return text };
-        let codes: Vec<&str> = blocks.iter().map(|block| &text[block.code.clone()]).collect();
+        let Some(first) = blocks
+            .first()
+            .and_then(|block| text.origin_at(block.range.start))
+        else {
+            return text;
+        };
+        let codes: Vec<&str> = blocks
+            .iter()
+            .map(|block| &text[block.code.clone()])
+            .collect();
         let seed = self.draw(first.source);
-        let outcome = self.script_context(sandbox).map_err(PatternFault::from).and_then(|context| {
-            let key = codes.iter().fold(Fingerprint::of("<%"), |key, code| key.and(code));
-            let lengths = (0..=blocks.len()).map(|index| before(&text, &blocks, index).len()).collect::<Vec<_>>();
-            let arguments = (codes, lengths, seed, MAX_VALUE);
-            let call = |run: Function| run.call::<_, Outcome>(arguments);
-            // The runner catches what a script throws, so only the clock or the memory can end it.
-            let exhausted = |_| PatternFault::Failed("scripts get 256 MB of memory".to_owned());
-            sandbox.attempt(key, || context.with(|js| js.globals().get(RUNNER).and_then(call)).map_err(exhausted))
-        });
+        let outcome = self
+            .script_context(sandbox)
+            .map_err(PatternFault::from)
+            .and_then(|context| {
+                let key = codes
+                    .iter()
+                    .fold(Fingerprint::of("<%"), |key, code| key.and(code));
+                let lengths = (0..=blocks.len())
+                    .map(|index| before(&text, &blocks, index).len())
+                    .collect::<Vec<_>>();
+                let arguments = (codes, lengths, seed, MAX_VALUE);
+                let call = |run: Function| run.call::<_, Outcome>(arguments);
+                // The runner catches what a script throws, so only the clock or the memory can end it.
+                let exhausted = |_| PatternFault::Failed("scripts get 256 MB of memory".to_owned());
+                sandbox.attempt(key, || {
+                    context
+                        .with(|js| js.globals().get(RUNNER).and_then(call))
+                        .map_err(exhausted)
+                })
+            });
         let List((mut pieces, at, failure)) =
             outcome.unwrap_or_else(|fault| List((Vec::new(), 0, Some(fault.to_string()))));
         let origin = |index: usize| {
-            blocks.get(index).and_then(|block| text.origin_at(block.range.start)).unwrap_or(first).derived()
+            blocks
+                .get(index)
+                .and_then(|block| text.origin_at(block.range.start))
+                .unwrap_or(first)
+                .derived()
         };
         if let Some(cause) = failure {
             let message = format!("its script gives nothing from here on: {cause}");
-            self.problems.push(Problem { origin: origin(at), code: "script-failed", message });
-            let next = pieces.iter().rfind(|piece| piece.0.1.is_none()).map_or(0, |piece| piece.0.0 + 1);
+            self.problems.push(Problem {
+                origin: origin(at),
+                code: "script-failed",
+                message,
+            });
+            let next = pieces
+                .iter()
+                .rfind(|piece| piece.0.1.is_none())
+                .map_or(0, |piece| piece.0.0 + 1);
             pieces.extend((next..=blocks.len()).map(|index| List((index, None))));
         }
         let mut result = Text::default();
@@ -82,7 +117,10 @@ impl Expander<'_> {
             return Ok(context.clone());
         }
         let (scene, chat) = (self.scene, self.settled_chat());
-        let in_context = scene.cards.iter().filter(|card| scene.casting(card).in_context);
+        let in_context = scene
+            .cards
+            .iter()
+            .filter(|card| scene.casting(card).in_context);
         let facts = json!({
             "stored": scene.chat.metadata.variables,
             "chat": { "messageCount": chat.len(), "lastMessage": chat.last().map_or("", |turn| turn.as_str()) },
@@ -93,8 +131,9 @@ impl Expander<'_> {
         let context = sandbox.context()?;
         context.with(|js| {
             let is_late = Function::new(js.clone(), sandbox.alarm())?;
-            let runner: Function =
-                js.eval::<Function, _>(include_str!("inline.js"))?.call((facts.to_string(), is_late))?;
+            let runner: Function = js
+                .eval::<Function, _>(include_str!("inline.js"))?
+                .call((facts.to_string(), is_late))?;
             // Not writable, so that no script can stand in for it.
             js.globals().prop(RUNNER, runner)
         })?;
@@ -104,6 +143,13 @@ impl Expander<'_> {
 
 /// The text between a block and the one before it. Past the last block, that is the rest.
 fn before(text: &str, blocks: &[Block], index: usize) -> Range<usize> {
-    let start = index.checked_sub(1).and_then(|last| blocks.get(last)).map_or(0, |block| block.range.end);
-    start..blocks.get(index).map_or(text.len(), |block| block.range.start).max(start)
+    let start = index
+        .checked_sub(1)
+        .and_then(|last| blocks.get(last))
+        .map_or(0, |block| block.range.end);
+    start
+        ..blocks
+            .get(index)
+            .map_or(text.len(), |block| block.range.start)
+            .max(start)
 }

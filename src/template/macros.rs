@@ -53,12 +53,19 @@ impl Call<'_> {
     /// The first argument as an integer, or `default` without one.
     fn integer(&self, default: i64) -> Result<i64, Fault> {
         let digits = |arg: &&Text| !arg.starts_with('+');
-        self.args.first().map_or(Some(default), |arg| Some(arg).filter(digits)?.parse().ok()).ok_or(Fault::Arguments)
+        self.args
+            .first()
+            .map_or(Some(default), |arg| Some(arg).filter(digits)?.parse().ok())
+            .ok_or(Fault::Arguments)
     }
 
     fn repeated(&self, text: &str) -> Outcome {
         let count = usize::try_from(self.integer(1)?).map_err(|_| Fault::Arguments)?;
-        if count > MAX_VALUE { Err(Fault::too_large()) } else { self.gives(text.repeat(count)) }
+        if count > MAX_VALUE {
+            Err(Fault::too_large())
+        } else {
+            self.gives(text.repeat(count))
+        }
     }
 }
 
@@ -95,7 +102,10 @@ impl Macro {
 
     /// What is typed next once its name is complete.
     pub fn after_name(&self) -> &'static str {
-        ["::", " "].into_iter().find(|start| self.parameters.starts_with(start)).unwrap_or("}}")
+        ["::", " "]
+            .into_iter()
+            .find(|start| self.parameters.starts_with(start))
+            .unwrap_or("}}")
     }
 
     pub fn names_a_variable(&self) -> bool {
@@ -107,31 +117,69 @@ impl Macro {
     }
 
     const fn taking(self, arity: Arity, parameters: &'static str) -> Self {
-        Self { arity, parameters, ..self }
+        Self {
+            arity,
+            parameters,
+            ..self
+        }
     }
 }
 
 const fn plain(names: &'static [&'static str], help: &'static str, run: Run) -> Macro {
-    Macro { names, parameters: "", help, arity: Exactly(0), run }
+    Macro {
+        names,
+        parameters: "",
+        help,
+        arity: Exactly(0),
+        run,
+    }
 }
 
 const fn variable(names: &'static [&'static str], scope: Scope, operation: Operation) -> Macro {
     let (count, parameters, help) = match operation {
-        Operation::Get => (1, "::name", "A variable's value. Short form: {{.name}}, or {{$name}} for a global one."),
-        Operation::Set | Operation::Default => (2, "::name::value", "Sets a variable. Short form: {{.name = value}}."),
-        Operation::Add => (2, "::name::value", "Adds to a number, a text or a list. Short form: {{.name += value}}."),
-        Operation::Increment => (1, "::name", "Adds 1 and gives the result. Short form: {{.name++}}."),
-        Operation::Decrement => (1, "::name", "Subtracts 1 and gives the result. Short form: {{.name--}}."),
+        Operation::Get => (
+            1,
+            "::name",
+            "A variable's value. Short form: {{.name}}, or {{$name}} for a global one.",
+        ),
+        Operation::Set | Operation::Default => (
+            2,
+            "::name::value",
+            "Sets a variable. Short form: {{.name = value}}.",
+        ),
+        Operation::Add => (
+            2,
+            "::name::value",
+            "Adds to a number, a text or a list. Short form: {{.name += value}}.",
+        ),
+        Operation::Increment => (
+            1,
+            "::name",
+            "Adds 1 and gives the result. Short form: {{.name++}}.",
+        ),
+        Operation::Decrement => (
+            1,
+            "::name",
+            "Subtracts 1 and gives the result. Short form: {{.name--}}.",
+        ),
         Operation::Test => (1, "::name", "Whether a variable exists."),
         Operation::Delete => (1, "::name", "Removes a variable."),
-        Operation::SetKey => (3, "::name::key::value", "Sets one member of a JSON list or object."),
+        Operation::SetKey => (
+            3,
+            "::name::key::value",
+            "Sets one member of a JSON list or object.",
+        ),
         Operation::GetKey => (2, "::name::key", "One member of a JSON list or object."),
     };
     plain(names, help, Run::Variable(scope, operation)).taking(Exactly(count), parameters)
 }
 
 const fn instruct(names: &'static [&'static str]) -> Macro {
-    plain(names, "From the instruct template; empty unless instruct mode is on.", Constant)
+    plain(
+        names,
+        "From the instruct template; empty unless instruct mode is on.",
+        Constant,
+    )
 }
 
 use Arity::{Exactly, List, Optional};
@@ -286,9 +334,20 @@ const BUNDLED_EXTENSIONS: [&str; 14] = [
 
 pub fn find_macro(name: &str) -> Option<&'static Macro> {
     static BY_NAME: LazyLock<FxHashMap<String, &Macro>> = LazyLock::new(|| {
-        MACROS.iter().flat_map(|known| known.names.iter().map(move |name| (name.to_ascii_lowercase(), known))).collect()
+        MACROS
+            .iter()
+            .flat_map(|known| {
+                known
+                    .names
+                    .iter()
+                    .map(move |name| (name.to_ascii_lowercase(), known))
+            })
+            .collect()
     });
-    BY_NAME.get(name).or_else(|| BY_NAME.get(&name.to_ascii_lowercase())).copied()
+    BY_NAME
+        .get(name)
+        .or_else(|| BY_NAME.get(&name.to_ascii_lowercase()))
+        .copied()
 }
 
 impl Expander<'_> {
@@ -296,12 +355,22 @@ impl Expander<'_> {
         match known.run {
             Fact(fact) => call.gives(fact(self)),
             Run::Card(field) => Ok(self.field_in(field, pass)),
-            Run::Variable(scope, operation) => self.access(scope, operation, call.args, call.origin()),
-            Constant => call.gives(self.scene.profile.constants.get(known.names[0]).map_or("", String::as_str)),
+            Run::Variable(scope, operation) => {
+                self.access(scope, operation, call.args, call.origin())
+            }
+            Constant => call.gives(
+                self.scene
+                    .profile
+                    .constants
+                    .get(known.names[0])
+                    .map_or("", String::as_str),
+            ),
             Clock(format) => call.gives(time::format(&self.scene.now, format)),
             Run::Extension => {
                 let written = &call.frame.text[call.tag.range.clone()];
-                let message = format!("{written} is filled by a SillyTavern extension, and is taken to be empty");
+                let message = format!(
+                    "{written} is filled by a SillyTavern extension, and is taken to be empty"
+                );
                 self.report(call.origin(), "extension-macro", message);
                 Ok(Text::default())
             }
@@ -320,22 +389,38 @@ fn names(expander: &Expander, solo: &str, counts: impl Fn(&Card) -> bool) -> Str
         return solo.to_owned();
     }
     let members = expander.scene.cards.iter().filter(|card| counts(card));
-    members.map(|card| card.name.as_str()).collect::<Vec<_>>().join(", ")
+    members
+        .map(|card| card.name.as_str())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn not_char(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
     let scene = expander.scene;
-    let character = pass.options.character.as_deref().unwrap_or(scene.character());
-    call.gives(names(expander, scene.user(), |card| !scene.is_muted(card) && card.name != character))
+    let character = pass
+        .options
+        .character
+        .as_deref()
+        .unwrap_or(scene.character());
+    call.gives(names(expander, scene.user(), |card| {
+        !scene.is_muted(card) && card.name != character
+    }))
 }
 
 fn last(expander: &Expander, counts: impl Fn(&Turn) -> bool) -> Text {
-    expander.settled_chat().iter().rfind(|turn| counts(turn)).map(Turn::text).unwrap_or_default()
+    expander
+        .settled_chat()
+        .iter()
+        .rfind(|turn| counts(turn))
+        .map(Turn::text)
+        .unwrap_or_default()
 }
 
 fn swipes(expander: &Expander) -> Option<(usize, usize)> {
     let message = &expander.chat.last()?.message;
-    message.swipes.or((message.role != Role::User).then_some((0, 1)))
+    message
+        .swipes
+        .or((message.role != Role::User).then_some((0, 1)))
 }
 
 fn note(text: Option<&String>) -> Text {
@@ -353,13 +438,20 @@ fn examples(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
 }
 
 fn system_prompt(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
-    let Some(default) = expander.scene.profile.constants.get("defaultSystemPrompt") else { return call.gives("") };
+    let Some(default) = expander.scene.profile.constants.get("defaultSystemPrompt") else {
+        return call.gives("");
+    };
     let own = expander.field_in(CardField::SystemPrompt, pass);
-    if own.is_empty() { call.gives(default) } else { Ok(own) }
+    if own.is_empty() {
+        call.gives(default)
+    } else {
+        Ok(own)
+    }
 }
 
 fn has_extension(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
     let name = call.args[0].to_lowercase();
-    let on = BUNDLED_EXTENSIONS.contains(&name.as_str()) && !expander.scene.profile.disabled_extensions.contains(&name);
+    let on = BUNDLED_EXTENSIONS.contains(&name.as_str())
+        && !expander.scene.profile.disabled_extensions.contains(&name);
     call.gives(on.to_string())
 }

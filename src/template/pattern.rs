@@ -13,8 +13,9 @@ use super::{MAX_VALUE, PatternFault, Sandbox};
 use crate::memo::{Fingerprint, Memo};
 use crate::model::{Text, javascript};
 
-static GROUP_REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$([0-9]+)|\$<([^>]+)>|(?i-u:\{\{match\}\})").expect("a valid pattern"));
+static GROUP_REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\$([0-9]+)|\$<([^>]+)>|(?i-u:\{\{match\}\})").expect("a valid pattern")
+});
 
 pub struct Pattern {
     source: String,
@@ -24,7 +25,11 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(source: &str, flags: &str) -> Self {
-        Self { source: source.to_owned(), flags: flags.to_owned(), key: Fingerprint::of(flags).and(source) }
+        Self {
+            source: source.to_owned(),
+            flags: flags.to_owned(),
+            key: Fingerprint::of(flags).and(source),
+        }
     }
 
     pub fn literal(text: &str, flags: &str) -> Self {
@@ -33,16 +38,29 @@ impl Pattern {
 
     /// Reads a regex script's `/pattern/flags`, or bare pattern, as SillyTavern does.
     pub fn from_script(written: &str) -> Self {
-        let line = written.split(['\n', '\r', '\u{2028}', '\u{2029}']).find(|line| !line.is_empty()).unwrap_or("");
-        let Some((source, rest)) =
-            line.strip_prefix('/').and_then(|rest| rest.rsplit_once('/')).filter(|(source, _)| !source.is_empty())
+        let line = written
+            .split(['\n', '\r', '\u{2028}', '\u{2029}'])
+            .find(|line| !line.is_empty())
+            .unwrap_or("");
+        let Some((source, rest)) = line
+            .strip_prefix('/')
+            .and_then(|rest| rest.rsplit_once('/'))
+            .filter(|(source, _)| !source.is_empty())
         else {
             return Self::new(line, "");
         };
-        let flags = &rest[..rest.len() - rest.trim_start_matches(|c: char| c.is_ascii_alphabetic()).len()];
-        let accepted =
-            flags.char_indices().all(|(at, flag)| "gmixXsuUAJ".contains(flag) && !flags[..at].contains(flag));
-        if accepted { Self::new(source, flags) } else { Self::new(written, "") }
+        let flags = &rest[..rest.len()
+            - rest
+                .trim_start_matches(|c: char| c.is_ascii_alphabetic())
+                .len()];
+        let accepted = flags
+            .char_indices()
+            .all(|(at, flag)| "gmixXsuUAJ".contains(flag) && !flags[..at].contains(flag));
+        if accepted {
+            Self::new(source, flags)
+        } else {
+            Self::new(written, "")
+        }
     }
 
     /// Finds every match, whatever its flags say.
@@ -53,8 +71,11 @@ impl Pattern {
     /// Reads a lorebook key, if it is written as `/pattern/flags`.
     pub fn from_key(key: &str) -> Option<Self> {
         let (source, flags) = key.strip_prefix('/')?.rsplit_once('/')?;
-        let bare_slash = source.match_indices('/').any(|(at, _)| !source[..at].ends_with('\\'));
-        let valid = !source.is_empty() && !bare_slash && flags.chars().all(|flag| "gimsuy".contains(flag));
+        let bare_slash = source
+            .match_indices('/')
+            .any(|(at, _)| !source[..at].ends_with('\\'));
+        let valid =
+            !source.is_empty() && !bare_slash && flags.chars().all(|flag| "gimsuy".contains(flag));
         valid.then(|| Self::new(source, &flags.replace('g', "")))
     }
 }
@@ -78,7 +99,11 @@ impl Match {
             units += width(*c);
             units > self.units.start
         };
-        let walked = || text.char_indices().find(is_past).map_or(text.len(), |(at, _)| at);
+        let walked = || {
+            text.char_indices()
+                .find(is_past)
+                .map_or(text.len(), |(at, _)| at)
+        };
         self.bytes.as_ref().map_or_else(walked, |bytes| bytes.start)
     }
 
@@ -94,20 +119,32 @@ impl Match {
             }
             (units == wanted).then(|| text.len() - rest.as_str().len())
         };
-        matches.iter().map(|found| Some(byte_of(found.units.start)?..byte_of(found.units.end)?)).collect()
+        matches
+            .iter()
+            .map(|found| Some(byte_of(found.units.start)?..byte_of(found.units.end)?))
+            .collect()
     }
 
     /// `template` with this match's groups in place of `$1`, `$<name>` and `{{match}}`, as SillyTavern fills them.
     /// `adjust` sees each group that is not empty.
-    pub fn fill(&self, template: &str, input: &str, mut adjust: impl FnMut(String) -> String) -> String {
+    pub fn fill(
+        &self,
+        template: &str,
+        input: &str,
+        mut adjust: impl FnMut(String) -> String,
+    ) -> String {
         let mut size = 0;
         let group = |reference: &regex::Captures| {
-            let number = reference.get(1).map_or(Some(0), |digits| digits.as_str().parse::<usize>().ok());
+            let number = reference
+                .get(1)
+                .map_or(Some(0), |digits| digits.as_str().parse::<usize>().ok());
             let value = match (reference.get(2), number) {
                 _ if size > MAX_VALUE => None,
-                (Some(name), _) => {
-                    self.named.iter().find(|(known, _)| known == name.as_str()).map(|(_, value)| value.clone())
-                }
+                (Some(name), _) => self
+                    .named
+                    .iter()
+                    .find(|(known, _)| known == name.as_str())
+                    .map(|(_, value)| value.clone()),
                 // Past the groups come the other arguments that JavaScript hands to a replacer.
                 (_, Some(number)) if number == self.groups.len() => {
                     (self.units.start > 0).then(|| self.units.start.to_string())
@@ -128,7 +165,12 @@ impl Match {
     pub fn replace(text: Text, matches: &[Match], replacements: Vec<Text>) -> Text {
         if matches.iter().all(|found| found.bytes.is_some()) {
             return with_pairs_joined(
-                text.spliced(matches.iter().filter_map(|found| found.bytes.clone()).zip(replacements)),
+                text.spliced(
+                    matches
+                        .iter()
+                        .filter_map(|found| found.bytes.clone())
+                        .zip(replacements),
+                ),
             );
         }
         let text = with_pairs_split(text);
@@ -138,15 +180,30 @@ impl Match {
 }
 
 fn width(c: char) -> usize {
-    if javascript::half_of(c).is_some() { 1 } else { c.len_utf16() }
+    if javascript::half_of(c).is_some() {
+        1
+    } else {
+        c.len_utf16()
+    }
 }
 
 fn with_pairs_split(text: Text) -> Text {
     let split = |(at, c): (usize, char)| {
-        let halves: String = c.encode_utf16(&mut [0; 2]).iter().map(|&half| javascript::stand_in(half)).collect();
-        Some((at..at + c.len_utf8(), Text::with_origin(&halves, text.origin_at(at)?.derived())))
+        let halves: String = c
+            .encode_utf16(&mut [0; 2])
+            .iter()
+            .map(|&half| javascript::stand_in(half))
+            .collect();
+        Some((
+            at..at + c.len_utf8(),
+            Text::with_origin(&halves, text.origin_at(at)?.derived()),
+        ))
     };
-    let pairs: Vec<_> = text.char_indices().filter(|&(_, c)| width(c) == 2).filter_map(split).collect();
+    let pairs: Vec<_> = text
+        .char_indices()
+        .filter(|&(_, c)| width(c) == 2)
+        .filter_map(split)
+        .collect();
     text.spliced(pairs)
 }
 
@@ -155,11 +212,20 @@ fn with_pairs_joined(text: Text) -> Text {
         return text;
     }
     let join = |((at, first), second): ((usize, char), char)| {
-        let whole = char::decode_utf16([javascript::half_of(first)?, javascript::half_of(second)?]).next()?.ok()?;
+        let whole = char::decode_utf16([javascript::half_of(first)?, javascript::half_of(second)?])
+            .next()?
+            .ok()?;
         let range = at..at + first.len_utf8() + second.len_utf8();
-        Some((range, Text::with_origin(&whole.to_string(), text.origin_at(at)?.derived())))
+        Some((
+            range,
+            Text::with_origin(&whole.to_string(), text.origin_at(at)?.derived()),
+        ))
     };
-    let pairs: Vec<_> = text.char_indices().zip(text.chars().skip(1)).filter_map(join).collect();
+    let pairs: Vec<_> = text
+        .char_indices()
+        .zip(text.chars().skip(1))
+        .filter_map(join)
+        .collect();
     text.spliced(pairs)
 }
 
@@ -185,7 +251,9 @@ impl Patterns {
             return Ok(known);
         }
         self.run(pattern, "")?;
-        Ok(self.sieves.get_or(pattern.key, || sieve(&pattern.source, &pattern.flags).map(Rc::new)))
+        Ok(self.sieves.get_or(pattern.key, || {
+            sieve(&pattern.source, &pattern.flags).map(Rc::new)
+        }))
     }
 
     /// Every match with the `g` flag, else the first. `fingerprint` is the text's.
@@ -200,15 +268,24 @@ impl Patterns {
             return Ok(matches);
         }
         // Only a caller that has many texts to search has had a sieve built.
-        let is_ruled_out = self.sieves.get(pattern.key).flatten().is_some_and(|sieve| !sieve.is_match(text));
-        let matches = if is_ruled_out { Rc::default() } else { self.run(pattern, text)? };
+        let is_ruled_out = self
+            .sieves
+            .get(pattern.key)
+            .flatten()
+            .is_some_and(|sieve| !sieve.is_match(text));
+        let matches = if is_ruled_out {
+            Rc::default()
+        } else {
+            self.run(pattern, text)?
+        };
         self.results.insert(key, matches.clone());
         Ok(matches)
     }
 
     fn run(&mut self, pattern: &Pattern, text: &str) -> Result<Rc<[Match]>, PatternFault> {
         let context = self.context()?;
-        self.sandbox.attempt(pattern.key, || search(&context, pattern, text))
+        self.sandbox
+            .attempt(pattern.key, || search(&context, pattern, text))
     }
 
     fn context(&mut self) -> rquickjs::Result<Context> {
@@ -216,33 +293,69 @@ impl Patterns {
             return Ok(context.clone());
         }
         let context = self.sandbox.context()?;
-        context.with(|js| js.globals().set("search", js.eval::<Function, _>(include_str!("pattern.js"))?))?;
+        context.with(|js| {
+            js.globals().set(
+                "search",
+                js.eval::<Function, _>(include_str!("pattern.js"))?,
+            )
+        })?;
         Ok(self.context.insert(context).clone())
     }
 }
 
-type RawMatch = List<(usize, Vec<Option<String>>, Vec<List<(String, Option<String>)>>)>;
+type RawMatch = List<(
+    usize,
+    Vec<Option<String>>,
+    Vec<List<(String, Option<String>)>>,
+)>;
 
 fn search(context: &Context, pattern: &Pattern, text: &str) -> Result<Rc<[Match]>, PatternFault> {
     let convert = |List((start, groups, named)): RawMatch| {
-        let length = groups[0].as_ref().map_or(0, |whole| javascript::units(whole).count());
-        let named = named.into_iter().filter_map(|List((name, value))| Some((name, value?))).collect();
-        Match { units: start..start + length, bytes: None, groups, named }
+        let length = groups[0]
+            .as_ref()
+            .map_or(0, |whole| javascript::units(whole).count());
+        let named = named
+            .into_iter()
+            .filter_map(|List((name, value))| Some((name, value?)))
+            .collect();
+        Match {
+            units: start..start + length,
+            bytes: None,
+            groups,
+            named,
+        }
     };
     context.with(|js| {
-        let arguments = (&*pattern.source, &*pattern.flags, text, javascript::has_stand_in(text));
-        let found = js.globals().get("search").and_then(|search: Function| search.call::<_, Vec<RawMatch>>(arguments));
+        let arguments = (
+            &*pattern.source,
+            &*pattern.flags,
+            text,
+            javascript::has_stand_in(text),
+        );
+        let found = js
+            .globals()
+            .get("search")
+            .and_then(|search: Function| search.call::<_, Vec<RawMatch>>(arguments));
         match found.catch(&js) {
             Ok(matches) => {
                 let mut matches: Vec<Match> = matches.into_iter().map(convert).collect();
                 let ranges = Match::byte_ranges(text, &matches).unwrap_or_default();
-                matches.iter_mut().zip(ranges).for_each(|(found, range)| found.bytes = Some(range));
+                matches
+                    .iter_mut()
+                    .zip(ranges)
+                    .for_each(|(found, range)| found.bytes = Some(range));
                 Ok(matches.into())
             }
             Err(CaughtError::Exception(error)) => {
-                let invalid = error.get("name").is_ok_and(|name: String| name == "SyntaxError");
+                let invalid = error
+                    .get("name")
+                    .is_ok_and(|name: String| name == "SyntaxError");
                 let message = error.message().unwrap_or_default();
-                Err(if invalid { PatternFault::Invalid(message) } else { PatternFault::Failed(message) })
+                Err(if invalid {
+                    PatternFault::Invalid(message)
+                } else {
+                    PatternFault::Failed(message)
+                })
             }
             Err(other) => Err(PatternFault::Failed(other.to_string())),
         }

@@ -8,12 +8,17 @@ use regex::{Captures, Regex};
 use super::expander::{Expander, Problem};
 use crate::model::{Card, Casting, Origin, Role, Source, Text};
 
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{ *([A-Za-z_]+)(?::([0-9]{1,15}))? *\}\}").expect("a valid pattern"));
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\{\{ *([A-Za-z_]+)(?::([0-9]{1,15}))? *\}\}").expect("a valid pattern")
+});
 
 /// Each name, what follows it, and what it gives.
 pub const PLACEHOLDERS: [(&str, &str, &str); 9] = [
-    ("char", "}}", "The card that owns the text, else the cards that reply"),
+    (
+        "char",
+        "}}",
+        "The card that owns the text, else the cards that reply",
+    ),
     ("user", "}}", "The user's name"),
     ("ai_card", "}}", "The cards that reply"),
     ("user_card", "}}", "The user's name"),
@@ -37,8 +42,13 @@ impl Expander<'_> {
             let highest = found.get(2).and_then(|digits| digits.as_str().parse().ok());
             let value = self.placeholder(&found[1].to_ascii_lowercase(), highest, origin, owner);
             if value.is_none() {
-                let message = format!("{written} is not a placeholder we know, and is sent as written");
-                self.problems.push(Problem { origin, code: "unknown-macro", message });
+                let message =
+                    format!("{written} is not a placeholder we know, and is sent as written");
+                self.problems.push(Problem {
+                    origin,
+                    code: "unknown-macro",
+                    message,
+                });
             }
             Some((range, Text::with_origin(&value?, origin.derived())))
         };
@@ -46,10 +56,19 @@ impl Expander<'_> {
         text.spliced(values)
     }
 
-    fn placeholder(&mut self, name: &str, highest: Option<f64>, origin: Origin, owner: Option<&str>) -> Option<String> {
+    fn placeholder(
+        &mut self,
+        name: &str,
+        highest: Option<f64>,
+        origin: Origin,
+        owner: Option<&str>,
+    ) -> Option<String> {
         let scene = self.scene;
         let names = |is_among: fn(Casting) -> bool| {
-            let cards = scene.cards.iter().filter(|card| is_among(scene.casting(card)));
+            let cards = scene
+                .cards
+                .iter()
+                .filter(|card| is_among(scene.casting(card)));
             cards.map(|card| &*card.name).collect::<Vec<_>>().join(", ")
         };
         let repliers = || Some(names(|casting| casting.replies)).filter(|names| !names.is_empty());
@@ -60,7 +79,8 @@ impl Expander<'_> {
                 let message = &scene.chat.messages[index];
                 let has_spoken = |card: &&Card| Some(&card.key) == message.card.as_ref();
                 let card = scene.cards.iter().map(|card| &**card).find(has_spoken);
-                card.map(|card| &*card.name).or((message.role == Role::Assistant).then_some(&message.name))
+                card.map(|card| &*card.name)
+                    .or((message.role == Role::Assistant).then_some(&message.name))
             }
             _ => None,
         });
@@ -72,7 +92,9 @@ impl Expander<'_> {
             ("char", None) => owner.map_or_else(repliers, str::to_owned),
             ("date", None) => scene.now.strftime("%Y-%m-%d").to_string(),
             ("time", None) => scene.now.strftime("%H:%M").to_string(),
-            ("rand", Some(highest)) => (self.draw(origin.source) * (highest + 1.0)).floor().to_string(),
+            ("rand", Some(highest)) => (self.draw(origin.source) * (highest + 1.0))
+                .floor()
+                .to_string(),
             _ => return None,
         })
     }

@@ -94,10 +94,16 @@ impl Sandbox {
         self.deadline.set(Some(started + allowed));
         let result = work();
         self.deadline.set(None);
-        self.time_left =
-            self.time_left.checked_sub(started.elapsed()).unwrap_or_else(|| std::mem::take(&mut self.reserve));
+        self.time_left = self
+            .time_left
+            .checked_sub(started.elapsed())
+            .unwrap_or_else(|| std::mem::take(&mut self.reserve));
         result.map_err(|fault| {
-            let fault = if started.elapsed() >= allowed { PatternFault::OutOfTime } else { fault };
+            let fault = if started.elapsed() >= allowed {
+                PatternFault::OutOfTime
+            } else {
+                fault
+            };
             if fault != PatternFault::OutOfTime || allowed >= RUNAWAY {
                 self.broken.insert(code, fault.clone());
             }
@@ -112,12 +118,18 @@ mod tests {
 
     #[test]
     fn code_that_cannot_be_stopped_in_time_leaves_the_rest_some() {
-        let mut sandbox = Sandbox { time_left: Duration::from_millis(2), ..Sandbox::default() };
+        let mut sandbox = Sandbox {
+            time_left: Duration::from_millis(2),
+            ..Sandbox::default()
+        };
         let overrun = || {
             std::thread::sleep(Duration::from_millis(3));
             Err::<(), _>(PatternFault::Failed(String::new()))
         };
-        assert_eq!(sandbox.attempt(Fingerprint::of("slow"), overrun), Err(PatternFault::OutOfTime));
+        assert_eq!(
+            sandbox.attempt(Fingerprint::of("slow"), overrun),
+            Err(PatternFault::OutOfTime)
+        );
         assert_eq!(sandbox.attempt(Fingerprint::of("quick"), || Ok(1)), Ok(1));
     }
 }

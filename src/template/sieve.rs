@@ -20,7 +20,10 @@ pub fn sieve(source: &str, flags: &str) -> Option<Regex> {
     }
     let words = alternatives(&mut source.chars().peekable(), 0).ok()??;
     let words: Vec<String> = words.iter().map(|word| regex::escape(word)).collect();
-    RegexBuilder::new(&words.join("|")).case_insensitive(true).build().ok()
+    RegexBuilder::new(&words.join("|"))
+        .case_insensitive(true)
+        .build()
+        .ok()
 }
 
 /// One of these is in every match.
@@ -39,8 +42,13 @@ fn alternatives(rest: &mut Peekable<Chars>, depth: usize) -> Result<Option<Words
         match next {
             None | Some(')' | '|') => {
                 let shortest = |words: &Words| words.iter().map(String::len).min().unwrap_or(0);
-                let best = candidates.drain(..).chain([vec![std::mem::take(&mut run)]]).max_by_key(shortest);
-                all = all.zip(best.filter(|best| shortest(best) > 0)).map(|(all, best)| [all, best].concat());
+                let best = candidates
+                    .drain(..)
+                    .chain([vec![std::mem::take(&mut run)]])
+                    .max_by_key(shortest);
+                all = all
+                    .zip(best.filter(|best| shortest(best) > 0))
+                    .map(|(all, best)| [all, best].concat());
                 if next != Some('|') {
                     return Ok(all);
                 }
@@ -53,7 +61,9 @@ fn alternatives(rest: &mut Peekable<Chars>, depth: usize) -> Result<Option<Words
             }
             Some('[') => skip_class(rest),
             Some('\\') => match rest.next() {
-                Some('b' | 'B' | 'd' | 'D' | 's' | 'S' | 'w' | 'W' | 'n' | 'r' | 't' | 'f' | 'v') => {}
+                Some(
+                    'b' | 'B' | 'd' | 'D' | 's' | 'S' | 'w' | 'W' | 'n' | 'r' | 't' | 'f' | 'v',
+                ) => {}
                 Some(c) if !c.is_ascii_alphanumeric() => literal = Some(c),
                 _ => return Err(Unreadable),
             },
@@ -89,7 +99,9 @@ fn skip_class(rest: &mut Peekable<Chars>) {
 
 /// Reads a quantifier, if there is one: whether it asks for at least one.
 fn repetition(rest: &mut Peekable<Chars>) -> Result<Option<bool>, Unreadable> {
-    let Some(mark) = rest.next_if(|c| matches!(c, '*' | '?' | '+' | '{')) else { return Ok(None) };
+    let Some(mark) = rest.next_if(|c| matches!(c, '*' | '?' | '+' | '{')) else {
+        return Ok(None);
+    };
     if mark == '{' {
         // Braces that are no quantifier are text, which a real one may follow.
         rest.next_if(char::is_ascii_digit).ok_or(Unreadable)?;
@@ -124,7 +136,11 @@ mod tests {
             (r"\u0041bc", None),
         ];
         for (source, words) in cases {
-            assert_eq!(sieve(source, "").as_ref().map(Regex::as_str), words, "{source}");
+            assert_eq!(
+                sieve(source, "").as_ref().map(Regex::as_str),
+                words,
+                "{source}"
+            );
         }
     }
 

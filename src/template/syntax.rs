@@ -33,7 +33,9 @@ pub struct Tag<'a> {
 }
 
 /// Longest first, where one begins another.
-const OPERATORS: [&str; 15] = ["++", "--", "??=", "??", "||=", "||", "-=", "==", "!=", ">=", ">", "<=", "<", "+=", "="];
+const OPERATORS: [&str; 15] = [
+    "++", "--", "??=", "??", "||=", "||", "-=", "==", "!=", ">=", ">", "<=", "<", "+=", "=",
+];
 
 /// A tag that still waits for its `}}`.
 struct Open<'a> {
@@ -86,7 +88,9 @@ impl Open<'_> {
     fn end_arg(&mut self, text: &str, end: usize) {
         if let Some(start) = self.arg_start {
             let start = end - text[start..end].trim_start_matches(is_space).len();
-            self.tag.args.push(start..start + trim(&text[start..end]).len());
+            self.tag
+                .args
+                .push(start..start + trim(&text[start..end]).len());
         }
     }
 }
@@ -94,14 +98,22 @@ impl Open<'_> {
 fn name_at(text: &str) -> &str {
     let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     let length = text.len() - text.trim_start_matches(is_name).len();
-    if text.starts_with(|c: char| c.is_ascii_alphabetic()) { &text[..length] } else { "" }
+    if text.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        &text[..length]
+    } else {
+        ""
+    }
 }
 
 /// Reads from a `{{` up to where its first argument would start.
 fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
     let mut rest = &text[start + 2..];
     let (mut closing, mut keeps_whitespace) = (false, false);
-    while let Some(flag) = rest.chars().next().filter(|&c| is_space(c) || "!?~>#/".contains(c)) {
+    while let Some(flag) = rest
+        .chars()
+        .next()
+        .filter(|&c| is_space(c) || "!?~>#/".contains(c))
+    {
         if rest.starts_with("//") {
             break;
         }
@@ -111,14 +123,21 @@ fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
     }
     let (head, takes_args, splits_args);
     if let Some(after) = rest.strip_prefix(['.', '$']) {
-        let scope = if rest.starts_with('.') { Scope::Local } else { Scope::Global };
+        let scope = if rest.starts_with('.') {
+            Scope::Local
+        } else {
+            Scope::Global
+        };
         rest = after.trim_start_matches(is_space);
         let name = name_at(rest).trim_end_matches('-');
         if name.is_empty() && !rest.starts_with("}}") {
             return None;
         }
         rest = rest[name.len()..].trim_start_matches(is_space);
-        let operator = OPERATORS.into_iter().find(|operator| rest.starts_with(operator)).unwrap_or("");
+        let operator = OPERATORS
+            .into_iter()
+            .find(|operator| rest.starts_with(operator))
+            .unwrap_or("");
         let is_word = |c: char| c.is_ascii_alphabetic() || c == '!';
         if operator.is_empty() && !rest.starts_with("}}") && !rest.starts_with(is_word) {
             return None;
@@ -126,7 +145,11 @@ fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
         rest = &rest[operator.len()..];
         (head, takes_args, splits_args) = (Head::Variable(scope, name, operator), true, false);
     } else {
-        let name = if rest.starts_with("//") { "//" } else { name_at(rest) };
+        let name = if rest.starts_with("//") {
+            "//"
+        } else {
+            name_at(rest)
+        };
         rest = rest.get(name.len()..).filter(|_| !name.is_empty())?;
         if name != "//" {
             // Characters glued to a name are skipped: `{{char's}}` is `{{char}}`.
@@ -134,12 +157,32 @@ fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
         }
         rest = rest.trim_start_matches(is_space);
         closing |= name == "//" && rest.starts_with('/');
-        (head, takes_args, splits_args) = (Head::Call(name), !rest.starts_with("}}"), rest.starts_with("::"));
-        rest = rest.strip_prefix("::").or(rest.strip_prefix(':')).unwrap_or(rest);
+        (head, takes_args, splits_args) = (
+            Head::Call(name),
+            !rest.starts_with("}}"),
+            rest.starts_with("::"),
+        );
+        rest = rest
+            .strip_prefix("::")
+            .or(rest.strip_prefix(':'))
+            .unwrap_or(rest);
     }
     let end = text.len() - rest.len();
-    let tag = Tag { range: start..end, head, args: Vec::new(), closing, keeps_whitespace };
-    Some((Open { tag, arg_start: takes_args.then_some(end), splits_args }, end))
+    let tag = Tag {
+        range: start..end,
+        head,
+        args: Vec::new(),
+        closing,
+        keeps_whitespace,
+    };
+    Some((
+        Open {
+            tag,
+            arg_start: takes_args.then_some(end),
+            splits_args,
+        },
+        end,
+    ))
 }
 
 /// The tags that start within `range`.

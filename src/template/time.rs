@@ -40,7 +40,16 @@ pub fn format(time: &ZonedDateTime, format: &str) -> String {
         Some(literal) => literal.as_str().to_owned(),
         None => token(time, &found[0]),
     };
-    TOKEN.replace_all(if format.is_empty() { "YYYY-MM-DDTHH:mm:ssZ" } else { format }, written).into_owned()
+    TOKEN
+        .replace_all(
+            if format.is_empty() {
+                "YYYY-MM-DDTHH:mm:ssZ"
+            } else {
+                format
+            },
+            written,
+        )
+        .into_owned()
 }
 
 fn token(time: &ZonedDateTime, token: &str) -> String {
@@ -80,7 +89,11 @@ fn token(time: &ZonedDateTime, token: &str) -> String {
         "M" | "MM" => date.month().into(),
         "D" | "DD" => date.day().into(),
         "DDD" => {
-            return if token == "DDD" { date.day_of_year().to_string() } else { ordinal(date.day_of_year().into()) };
+            return if token == "DDD" {
+                date.day_of_year().to_string()
+            } else {
+                ordinal(date.day_of_year().into())
+            };
         }
         "d" | "e" => date.weekday().to_sunday_zero_offset().into(),
         "E" => date.weekday().to_monday_one_offset().into(),
@@ -98,12 +111,23 @@ fn token(time: &ZonedDateTime, token: &str) -> String {
         "X" => time.timestamp().as_second(),
         _ => time.timestamp().as_millisecond(),
     };
-    if token.ends_with('o') { ordinal(number) } else { format!("{number:0width$}", width = token.len()) }
+    if token.ends_with('o') {
+        ordinal(number)
+    } else {
+        format!("{number:0width$}", width = token.len())
+    }
 }
 
 /// ISO 8601, epoch milliseconds or `March 14, 2026 10:02am`. Without an offset it is a time in `zone`.
 pub fn parse_time(text: &str, zone: &TimeZone) -> Option<Timestamp> {
-    const DATES: [&str; 6] = ["%Y-%m-%d", "%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%m/%d/%Y", "%Y/%m/%d"];
+    const DATES: [&str; 6] = [
+        "%Y-%m-%d",
+        "%B %d, %Y",
+        "%b %d, %Y",
+        "%d %B %Y",
+        "%m/%d/%Y",
+        "%Y/%m/%d",
+    ];
     const TIMES: [&str; 9] = [
         "",
         " %I:%M%P",
@@ -151,17 +175,31 @@ fn in_words(milliseconds: i64) -> String {
         (DAY * 146_097.0 / 400.0, "a year", "years", f64::INFINITY),
     ];
     let seconds = milliseconds.unsigned_abs() as f64 / 1000.0;
-    let said = UNITS.iter().filter(|_| seconds.round() > 44.0).find_map(|&(length, one, many, limit)| {
-        let count = (seconds / length).round();
-        (count < limit).then(|| if count <= 1.0 { one.to_owned() } else { format!("{count} {many}") })
-    });
+    let said =
+        UNITS
+            .iter()
+            .filter(|_| seconds.round() > 44.0)
+            .find_map(|&(length, one, many, limit)| {
+                let count = (seconds / length).round();
+                (count < limit).then(|| {
+                    if count <= 1.0 {
+                        one.to_owned()
+                    } else {
+                        format!("{count} {many}")
+                    }
+                })
+            });
     said.unwrap_or_else(|| "a few seconds".to_owned())
 }
 
 pub fn clock_time(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
     let now = &expander.scene.now;
     let shifted = call.args.first().and_then(|zone| {
-        let amount: i32 = zone.strip_prefix("UTC").filter(|amount| amount.starts_with(['+', '-']))?.parse().ok()?;
+        let amount: i32 = zone
+            .strip_prefix("UTC")
+            .filter(|amount| amount.starts_with(['+', '-']))?
+            .parse()
+            .ok()?;
         let seconds = amount.checked_mul(if amount.unsigned_abs() < 16 { 3600 } else { 60 })?;
         Some(now.with_time_zone(TimeZone::fixed(Offset::from_seconds(seconds).ok()?)))
     });
@@ -169,19 +207,31 @@ pub fn clock_time(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome
 }
 
 pub fn difference(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
-    let time = |index: usize| Some(parse_time(&call.args[index], expander.scene.now.time_zone())?.as_millisecond());
-    call.gives(match time(0).zip(time(1)).map(|(left, right)| left - right) {
-        Some(ahead @ 1..) => format!("in {}", in_words(ahead)),
-        Some(behind) => format!("{} ago", in_words(behind)),
-        None => "Invalid date".to_owned(),
-    })
+    let time = |index: usize| {
+        Some(parse_time(&call.args[index], expander.scene.now.time_zone())?.as_millisecond())
+    };
+    call.gives(
+        match time(0).zip(time(1)).map(|(left, right)| left - right) {
+            Some(ahead @ 1..) => format!("in {}", in_words(ahead)),
+            Some(behind) => format!("{} ago", in_words(behind)),
+            None => "Invalid date".to_owned(),
+        },
+    )
 }
 
 pub fn idle(expander: &Expander) -> String {
     let now = &expander.scene.now;
-    let mut earlier = expander.chat.iter().rev().filter(|turn| !turn.message.hidden).skip(1);
-    let sent = earlier.find(|turn| turn.message.role == Role::User).and_then(|turn| turn.message.sent_at.as_ref());
-    let since = |sent: Timestamp| in_words(now.timestamp().as_millisecond() - sent.as_millisecond());
+    let mut earlier = expander
+        .chat
+        .iter()
+        .rev()
+        .filter(|turn| !turn.message.hidden)
+        .skip(1);
+    let sent = earlier
+        .find(|turn| turn.message.role == Role::User)
+        .and_then(|turn| turn.message.sent_at.as_ref());
+    let since =
+        |sent: Timestamp| in_words(now.timestamp().as_millisecond() - sent.as_millisecond());
     sent.map_or("just now".to_owned(), |sent| {
         parse_time(sent, now.time_zone()).map_or("Invalid date".to_owned(), since)
     })

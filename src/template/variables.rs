@@ -46,10 +46,19 @@ impl Variables {
     pub fn stored_in(scene: &Scene) -> Self {
         // No prompt wrote these, so whoever reads them pays for them.
         let unowned = |stored: &BTreeMap<String, String>| {
-            stored.iter().map(|(name, value)| (name.clone(), Text::new(value, Source::Placeholder))).collect()
+            stored
+                .iter()
+                .map(|(name, value)| (name.clone(), Text::new(value, Source::Placeholder)))
+                .collect()
         };
-        let by_scope = [unowned(&scene.chat.metadata.variables), unowned(&scene.profile.variables)];
-        Self { by_scope, ..Self::default() }
+        let by_scope = [
+            unowned(&scene.chat.metadata.variables),
+            unowned(&scene.profile.variables),
+        ];
+        Self {
+            by_scope,
+            ..Self::default()
+        }
     }
 
     fn get(&self, (scope, name): Name) -> Option<&Text> {
@@ -57,8 +66,12 @@ impl Variables {
     }
 
     fn read(&self, name: Name, reader: Origin) -> Text {
-        let Some(value) = self.get(name) else { return Text::default() };
-        let writer = value.origin_at(0).filter(|origin| origin.source != Source::Placeholder);
+        let Some(value) = self.get(name) else {
+            return Text::default();
+        };
+        let writer = value
+            .origin_at(0)
+            .filter(|origin| origin.source != Source::Placeholder);
         match (normalised(value), writer) {
             (Some(printed), _) => Text::with_origin(&printed, writer.unwrap_or(reader).derived()),
             (None, None) => Text::with_origin(value, reader),
@@ -71,7 +84,14 @@ impl Variables {
             let whole = self.get((scope, name));
             let value = whole.map(|value| value[..value.floor_char_boundary(MAX_EXCERPT)].into());
             let is_cut = whole.is_some_and(|value| value.len() > MAX_EXCERPT);
-            self.accesses.push(Access { scope, name: name.into(), operation, origin, value, is_cut });
+            self.accesses.push(Access {
+                scope,
+                name: name.into(),
+                operation,
+                origin,
+                value,
+                is_cut,
+            });
         }
     }
 
@@ -81,8 +101,13 @@ impl Variables {
 
     /// Stores a value, or gives the variable up if the value could not be made.
     fn write(&mut self, (scope, name): Name, value: Outcome) -> Result<(), Fault> {
-        let value =
-            value.and_then(|value| if value.weight() > MAX_VALUE { Err(Fault::too_large()) } else { Ok(value) });
+        let value = value.and_then(|value| {
+            if value.weight() > MAX_VALUE {
+                Err(Fault::too_large())
+            } else {
+                Ok(value)
+            }
+        });
         match value {
             Ok(_) if name.is_empty() => return Err(Fault::Arguments),
             Ok(_) if self.runaway.contains(name) => {}
@@ -107,11 +132,16 @@ fn normalised(value: &str) -> Option<String> {
 }
 
 pub fn is_true(value: &str) -> bool {
-    !value.is_empty() && !["false", "off", "0"].iter().any(|word| trim(value).eq_ignore_ascii_case(word))
+    !value.is_empty()
+        && !["false", "off", "0"]
+            .iter()
+            .any(|word| trim(value).eq_ignore_ascii_case(word))
 }
 
 fn index(key: &str) -> Option<usize> {
-    number(key).filter(|n| *n >= 0.0 && n.fract() == 0.0).map(|n| n as usize)
+    number(key)
+        .filter(|n| *n >= 0.0 && n.fract() == 0.0)
+        .map(|n| n as usize)
 }
 
 fn member_name(key: &str) -> String {
@@ -119,19 +149,39 @@ fn member_name(key: &str) -> String {
 }
 
 impl Expander<'_> {
-    pub(super) fn access(&mut self, scope: Scope, operation: Operation, args: &[Text], origin: Origin) -> Outcome {
+    pub(super) fn access(
+        &mut self,
+        scope: Scope,
+        operation: Operation,
+        args: &[Text],
+        origin: Origin,
+    ) -> Outcome {
         let name = (scope, args[0].as_str());
-        self.operate(name, operation, args, origin).inspect(|_| self.variables.record(name, operation, origin))
+        self.operate(name, operation, args, origin)
+            .inspect(|_| self.variables.record(name, operation, origin))
     }
 
-    fn operate(&mut self, name: Name, operation: Operation, args: &[Text], origin: Origin) -> Outcome {
+    fn operate(
+        &mut self,
+        name: Name,
+        operation: Operation,
+        args: &[Text],
+        origin: Origin,
+    ) -> Outcome {
         match operation {
             Operation::Get => return Ok(self.variables.read(name, origin)),
-            Operation::Test => return Ok(Text::with_origin(&self.variables.get(name).is_some().to_string(), origin)),
+            Operation::Test => {
+                return Ok(Text::with_origin(
+                    &self.variables.get(name).is_some().to_string(),
+                    origin,
+                ));
+            }
             Operation::GetKey => return Ok(self.read_key(name, &args[1], origin)),
             Operation::Increment => return self.count(name, 1, origin),
             Operation::Decrement => return self.count(name, -1, origin),
-            Operation::Set | Operation::Default => self.variables.write(name, Ok(args[1].clone()))?,
+            Operation::Set | Operation::Default => {
+                self.variables.write(name, Ok(args[1].clone()))?
+            }
             Operation::Add => self.add(name, &args[1], args[1].as_str().into(), origin)?,
             Operation::Delete => self.variables.delete(name),
             Operation::SetKey => self.write_key(name, &args[1], &args[2], origin)?,
@@ -173,7 +223,11 @@ impl Expander<'_> {
             "--" => return self.count(name, -1, origin),
             "||" | "||=" | "??" | "??=" => {
                 let current = self.variables.read(name, origin);
-                if if operator.starts_with('|') { is_true(&current) } else { self.variables.get(name).is_some() } {
+                if if operator.starts_with('|') {
+                    is_true(&current)
+                } else {
+                    self.variables.get(name).is_some()
+                } {
                     return Ok(current);
                 }
                 let value = operand(self)?;
@@ -193,7 +247,12 @@ impl Expander<'_> {
             "-=" => {
                 if let Some(amount) = number(&operand(self)?) {
                     let negated = print(-amount);
-                    self.add(name, &Text::with_origin(&negated, origin), negated.parse().unwrap_or_default(), origin)?;
+                    self.add(
+                        name,
+                        &Text::with_origin(&negated, origin),
+                        negated.parse().unwrap_or_default(),
+                        origin,
+                    )?;
                 }
             }
             comparison => {
@@ -214,12 +273,26 @@ impl Expander<'_> {
     }
 
     fn count(&mut self, name: Name, step: i8, origin: Origin) -> Outcome {
-        self.add(name, &Text::with_origin(&step.to_string(), origin), step.into(), origin)?;
-        Ok(Text::with_origin(self.variables.get(name).map_or("", Text::as_str), origin))
+        self.add(
+            name,
+            &Text::with_origin(&step.to_string(), origin),
+            step.into(),
+            origin,
+        )?;
+        Ok(Text::with_origin(
+            self.variables.get(name).map_or("", Text::as_str),
+            origin,
+        ))
     }
 
     /// Appends `element` to a list, else adds numbers, else joins texts.
-    fn add(&mut self, name: Name, value: &Text, element: Value, origin: Origin) -> Result<(), Fault> {
+    fn add(
+        &mut self,
+        name: Name,
+        value: &Text,
+        element: Value,
+        origin: Origin,
+    ) -> Result<(), Fault> {
         let mut current = self.variables.read(name, origin);
         let spent = self.spend(current.len() / 16);
         let sum = if let Ok(mut list) = serde_json::from_str::<Vec<Value>>(&current) {
@@ -238,7 +311,9 @@ impl Expander<'_> {
     }
 
     fn read_key(&self, name: Name, key: &str, origin: Origin) -> Text {
-        let Some(stored) = self.variables.get(name) else { return Text::default() };
+        let Some(stored) = self.variables.get(name) else {
+            return Text::default();
+        };
         let member = match serde_json::from_str::<Value>(stored) {
             Ok(Value::Array(list)) if key == "length" => Some(list.len().into()),
             Ok(Value::Array(list)) => index(key).and_then(|index| list.into_iter().nth(index)),
@@ -253,21 +328,37 @@ impl Expander<'_> {
         };
         Text::with_origin(
             &normalised(&text).unwrap_or(text),
-            stored.origin_at(0).filter(|o| o.item.is_some()).unwrap_or(origin),
+            stored
+                .origin_at(0)
+                .filter(|o| o.item.is_some())
+                .unwrap_or(origin),
         )
     }
 
-    fn write_key(&mut self, name: Name, key: &str, value: &str, origin: Origin) -> Result<(), Fault> {
+    fn write_key(
+        &mut self,
+        name: Name,
+        key: &str,
+        value: &str,
+        origin: Origin,
+    ) -> Result<(), Fault> {
         let stored = self.variables.get(name).map_or("null", Text::as_str);
-        let Ok(mut container) = serde_json::from_str::<Value>(stored) else { return Ok(()) };
+        let Ok(mut container) = serde_json::from_str::<Value>(stored) else {
+            return Ok(());
+        };
         self.spend(stored.len())?;
         if container.is_null() {
-            container =
-                if number(key).is_some() { Value::Array(Vec::new()) } else { Value::Object(Default::default()) };
+            container = if number(key).is_some() {
+                Value::Array(Vec::new())
+            } else {
+                Value::Object(Default::default())
+            };
         }
         match (&mut container, index(key)) {
             (Value::Array(_), Some(MAX_INDEX..)) => {
-                return Err(Fault::Limit(format!("a list holds {MAX_INDEX} values at most")));
+                return Err(Fault::Limit(format!(
+                    "a list holds {MAX_INDEX} values at most"
+                )));
             }
             (Value::Array(list), Some(index)) => {
                 list.resize(list.len().max(index + 1), Value::Null);
@@ -276,6 +367,7 @@ impl Expander<'_> {
             (Value::Object(members), _) => drop(members.insert(member_name(key), value.into())),
             _ => {}
         }
-        self.variables.write(name, Ok(Text::with_origin(&stringify(&container), origin)))
+        self.variables
+            .write(name, Ok(Text::with_origin(&stringify(&container), origin)))
     }
 }

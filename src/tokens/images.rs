@@ -37,12 +37,34 @@ impl ImageRule {
                 let shortest = sides[0].min(sides[1]).max(768);
                 base + tile * squares(sides.map(|side| side * 768 / shortest), 512)
             }
-            (Self::Patches { percent, low: bounds, .. }, "low")
-            | (Self::Patches { percent, high: bounds, .. }, "high")
-            | (Self::Patches { percent, auto: bounds, .. }, _) => (patches(sides, bounds) * percent).div_ceil(100),
+            (
+                Self::Patches {
+                    percent,
+                    low: bounds,
+                    ..
+                },
+                "low",
+            )
+            | (
+                Self::Patches {
+                    percent,
+                    high: bounds,
+                    ..
+                },
+                "high",
+            )
+            | (
+                Self::Patches {
+                    percent,
+                    auto: bounds,
+                    ..
+                },
+                _,
+            ) => (patches(sides, bounds) * percent).div_ceil(100),
             (Self::Squares((edge, most)), _) => {
-                let mut costs =
-                    (1..=edge.min(sides[0].max(sides[1]))).rev().map(|edge| squares(within(sides, edge), 28));
+                let mut costs = (1..=edge.min(sides[0].max(sides[1])))
+                    .rev()
+                    .map(|edge| squares(within(sides, edge), 28));
                 costs.find(|&cost| cost <= most).unwrap_or(1)
             }
             (Self::Crops, _) if width.max(height) <= 384 => 258,
@@ -60,7 +82,11 @@ fn squares([width, height]: [usize; 2], side: usize) -> usize {
 /// Scaled down to fit in a square, and never enlarged.
 fn within(sides: [usize; 2], edge: usize) -> [usize; 2] {
     let longest = sides[0].max(sides[1]);
-    if edge < longest { sides.map(|side| ((side * edge + longest / 2) / longest).max(1)) } else { sides }
+    if edge < longest {
+        sides.map(|side| ((side * edge + longest / 2) / longest).max(1))
+    } else {
+        sides
+    }
 }
 
 fn patches(sides: [usize; 2], (edge, most): Bounds) -> usize {
@@ -70,8 +96,11 @@ fn patches(sides: [usize; 2], (edge, most): Bounds) -> usize {
     }
     let [width, height] = sides.map(|side| side as f64);
     let scale = (1024.0 * most as f64 / (width * height)).sqrt();
-    let [across, down] = [width, height].map(|side| side * scale / 32.0).map(|count| count.floor().max(1.0) / count);
+    let [across, down] = [width, height]
+        .map(|side| side * scale / 32.0)
+        .map(|count| count.floor().max(1.0) / count);
     // The margin keeps a side that comes to a whole number of pixels from falling just below it.
-    let scaled = [width, height].map(|side| (side * scale * across.min(down) + 1e-6).max(1.0) as usize);
+    let scaled =
+        [width, height].map(|side| (side * scale * across.min(down) + 1e-6).max(1.0) as usize);
     squares(scaled, 32).min(most)
 }

@@ -47,7 +47,9 @@ impl Encoding {
     }
 
     pub fn ids(self, text: &str) -> Vec<u32> {
-        self.pieces(text).flat_map(|piece| self.ids_of_piece(&text[piece])).collect()
+        self.pieces(text)
+            .flat_map(|piece| self.ids_of_piece(&text[piece]))
+            .collect()
     }
 
     /// A built-in encoding takes a few hundred milliseconds to load. This overlaps that with the work before a count.
@@ -78,22 +80,37 @@ impl Encoding {
         let mut next = 0;
         let start_of = |token| {
             let start = next;
-            next += tokenizer.decode_bytes(&[token]).map_or(0, |bytes| bytes.len() as u32);
+            next += tokenizer
+                .decode_bytes(&[token])
+                .map_or(0, |bytes| bytes.len() as u32);
             start
         };
-        tokenizer.encode_ordinary(piece).into_iter().map(start_of).collect()
+        tokenizer
+            .encode_ordinary(piece)
+            .into_iter()
+            .map(start_of)
+            .collect()
     }
 
     fn fingerprint(self) -> Fingerprint {
-        if let Self::File(vocabulary) = self { vocabulary.fingerprint } else { Fingerprint::of(self.name()) }
+        if let Self::File(vocabulary) = self {
+            vocabulary.fingerprint
+        } else {
+            Fingerprint::of(self.name())
+        }
     }
 
     /// Cuts text into what is tokenized apart.
     fn pieces(self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        let length = if let Self::File(_) = self { until_endless_run } else { first_line };
+        let length = if let Self::File(_) = self {
+            until_endless_run
+        } else {
+            first_line
+        };
         let mut start = 0;
         std::iter::from_fn(move || {
-            let piece = start..start + length(Some(&text[start..]).filter(|rest| !rest.is_empty())?);
+            let piece =
+                start..start + length(Some(&text[start..]).filter(|rest| !rest.is_empty())?);
             start = piece.end;
             Some(piece)
         })
@@ -126,7 +143,10 @@ impl Counter {
     }
 
     pub fn count(&mut self, encoding: Encoding, text: &str) -> usize {
-        encoding.pieces(text).map(|piece| self.count_piece(encoding, &text[piece])).sum()
+        encoding
+            .pieces(text)
+            .map(|piece| self.count_piece(encoding, &text[piece]))
+            .sum()
     }
 
     /// How many tokens start in each part of `text`. `ends` ascend, and the last is the text's length.
@@ -150,11 +170,14 @@ impl Counter {
     }
 
     fn count_piece(&mut self, encoding: Encoding, piece: &str) -> usize {
-        self.counts.get_or(key(encoding, piece), || encoding.ids_of_piece(piece).len())
+        self.counts
+            .get_or(key(encoding, piece), || encoding.ids_of_piece(piece).len())
     }
 
     fn token_starts(&mut self, encoding: Encoding, piece: &str) -> Rc<[u32]> {
-        self.starts.get_or(key(encoding, piece), || encoding.starts_in_piece(piece).into())
+        self.starts.get_or(key(encoding, piece), || {
+            encoding.starts_in_piece(piece).into()
+        })
     }
 }
 
@@ -192,8 +215,12 @@ fn key(encoding: Encoding, piece: &str) -> Fingerprint {
 fn first_line(text: &str) -> usize {
     let window = &text[..text.floor_char_boundary(MAX_PIECE)];
     let starts_line = |at: &usize| starts_afresh(&text[*at..]);
-    let line_end = memchr::memchr_iter(b'\n', window.as_bytes()).map(|at| at + 1).find(starts_line);
-    let length = line_end.or((window.len() == text.len()).then_some(text.len())).or_else(|| word_end(window));
+    let line_end = memchr::memchr_iter(b'\n', window.as_bytes())
+        .map(|at| at + 1)
+        .find(starts_line);
+    let length = line_end
+        .or((window.len() == text.len()).then_some(text.len()))
+        .or_else(|| word_end(window));
     length.unwrap_or(window.len())
 }
 
@@ -204,16 +231,23 @@ fn until_endless_run(text: &str) -> usize {
     }
     let mut run = (0, false);
     let is_too_far = |&(at, c): &(usize, char)| {
-        run = if c.is_whitespace() == run.1 { run } else { (at, !run.1) };
+        run = if c.is_whitespace() == run.1 {
+            run
+        } else {
+            (at, !run.1)
+        };
         at - run.0 >= MAX_PIECE
     };
-    text.char_indices().find(is_too_far).map_or(text.len(), |(at, _)| at)
+    text.char_indices()
+        .find(is_too_far)
+        .map_or(text.len(), |(at, _)| at)
 }
 
 /// The last place where a letter is followed by anything that cannot continue its word.
 fn word_end(text: &str) -> Option<usize> {
     let ends_word = |&(at, c): &(usize, char)| {
-        matches!(c, ' ' | '\n' | '.' | ',' | '。' | '，') && text[..at].ends_with(char::is_alphanumeric)
+        matches!(c, ' ' | '\n' | '.' | ',' | '。' | '，')
+            && text[..at].ends_with(char::is_alphanumeric)
     };
     text.char_indices().rfind(ends_word).map(|(at, _)| at)
 }

@@ -32,15 +32,24 @@ impl Vocabulary {
             Err(cause) => Err(format!("{}: {cause}", file.place)),
         };
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-        loaded.entry((file.place.clone(), file.stamp.clone())).or_insert_with(load).clone()
+        loaded
+            .entry((file.place.clone(), file.stamp.clone()))
+            .or_insert_with(load)
+            .clone()
     }
 
     fn parse(name: &str, bytes: &[u8]) -> Result<Self, String> {
         let is_json = bytes.trim_ascii_start().starts_with(b"{");
         let (definition, kind) = if is_json {
-            (convert_tokenizers(bytes), "a Hugging Face tokenizer.json that can be read")
+            (
+                convert_tokenizers(bytes),
+                "a Hugging Face tokenizer.json that can be read",
+            )
         } else {
-            (convert_sentencepiece(bytes), "a tokenizer.json or a SentencePiece model")
+            (
+                convert_sentencepiece(bytes),
+                "a tokenizer.json or a SentencePiece model",
+            )
         };
         let mut definition = definition.map_err(|cause| format!("it is not {kind} ({cause})"))?;
         if definition.model.vocab().is_empty() {
@@ -52,23 +61,40 @@ impl Vocabulary {
             .processing
             .retain(|step| !matches!(step, Processing::Pad { .. } | Processing::Truncate { .. }));
         definition.config.fallback.push(Fallback::Skip);
-        let plain = definition.model.vocab().iter().map(|token| (token.id, &token.bytes));
-        let tokens = plain.chain(definition.specials.iter().map(|token| (token.id, &token.bytes)));
+        let plain = definition
+            .model
+            .vocab()
+            .iter()
+            .map(|token| (token.id, &token.bytes));
+        let tokens = plain.chain(
+            definition
+                .specials
+                .iter()
+                .map(|token| (token.id, &token.bytes)),
+        );
         let spaces = memchr::memmem::Finder::new("▁");
-        let lengths = tokens.map(|(id, bytes)| (id, (bytes.len() - 2 * spaces.find_iter(bytes).count()) as u32));
+        let lengths = tokens.map(|(id, bytes)| {
+            (
+                id,
+                (bytes.len() - 2 * spaces.find_iter(bytes).count()) as u32,
+            )
+        });
         Ok(Self {
             name: name.to_owned(),
             fingerprint: Fingerprint::of(bytes),
             reads_controls: is_json,
             lengths: lengths.collect(),
-            tokenizer: Kitoken::from_definition(definition).map_err(|cause| format!("it is not {kind} ({cause})"))?,
+            tokenizer: Kitoken::from_definition(definition)
+                .map_err(|cause| format!("it is not {kind} ({cause})"))?,
         })
     }
 
     /// Without the tokens that would open and close a sequence.
     pub(super) fn ids(&self, text: &str) -> Vec<u32> {
         // With `Fallback::Skip` there is nothing left to fail.
-        self.tokenizer.encode(text, self.reads_controls).unwrap_or_default()
+        self.tokenizer
+            .encode(text, self.reads_controls)
+            .unwrap_or_default()
     }
 
     /// Where each token starts. What normalising adds or removes is spread evenly over the text.

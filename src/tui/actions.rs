@@ -39,7 +39,11 @@ pub struct Action {
 
 impl Action {
     pub fn perform(&self, app: &mut App) -> Outcome {
-        if privacy::allows(app, self.name) { (self.run)(app) } else { privacy::refuse(app) }
+        if privacy::allows(app, self.name) {
+            (self.run)(app)
+        } else {
+            privacy::refuse(app)
+        }
     }
 }
 
@@ -50,7 +54,13 @@ const fn action(
     label: &'static str,
     run: fn(&mut App) -> Outcome,
 ) -> Action {
-    Action { name, scope, keys, label, run }
+    Action {
+        name,
+        scope,
+        keys,
+        label,
+        run,
+    }
 }
 
 const ANY: Scope = Scope::Anywhere;

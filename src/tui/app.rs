@@ -153,8 +153,15 @@ impl App {
             Event::Terminal(_) => {}
             Event::Assembled(shown) => {
                 self.preview.carry_over(self.shown.as_ref(), &shown);
-                let (file, notices) = (self.session.file.clone(), self.sources.scene.notices.clone());
-                self.effects.push(Effect::Check(Box::new(Examination { report: shown.report.clone(), file, notices })));
+                let (file, notices) = (
+                    self.session.file.clone(),
+                    self.sources.scene.notices.clone(),
+                );
+                self.effects.push(Effect::Check(Box::new(Examination {
+                    report: shown.report.clone(),
+                    file,
+                    notices,
+                })));
                 self.shown = Some(*shown);
             }
             Event::Forecast(forecast) => self.forecast = Some(*forecast),
@@ -168,7 +175,12 @@ impl App {
             Event::FilesChanged(paths) => sources::reload(self, &paths),
             Event::Drafted(failure) => self.sources.set_fault(sources::Part::Draft, failure),
             Event::EditedOutside(id, edited) => {
-                return typing::rewrite(self, &id, edited.map_err(Refusal)?.into(), "the edit in $EDITOR");
+                return typing::rewrite(
+                    self,
+                    &id,
+                    edited.map_err(Refusal)?.into(),
+                    "the edit in $EDITOR",
+                );
             }
             Event::HangUp => {
                 self.effects.push(Effect::Quit { keeps_draft: true });
@@ -180,8 +192,14 @@ impl App {
 
     fn key(&mut self, key: KeyEvent) -> Outcome {
         let is_modal = !self.overlays.is_empty() || self.tree.filter.is_open;
-        let action = self.sources.keymap.action(key.into(), if is_modal { Pane::Editor } else { self.focus });
-        let is_word_key = matches!(key.code, KeyCode::Left | KeyCode::Right | KeyCode::Backspace | KeyCode::Delete);
+        let action = self
+            .sources
+            .keymap
+            .action(key.into(), if is_modal { Pane::Editor } else { self.focus });
+        let is_word_key = matches!(
+            key.code,
+            KeyCode::Left | KeyCode::Right | KeyCode::Backspace | KeyCode::Delete
+        );
         match action {
             // Esc and a quick next key arrive as that key with Alt.
             None if key.modifiers.contains(KeyModifiers::ALT)
@@ -192,7 +210,9 @@ impl App {
                 self.settle();
                 self.key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT))
             }
-            Some(action) if is_modal && matches!(action.name, "save" | "repaint" | "suspend") => action.perform(self),
+            Some(action) if is_modal && matches!(action.name, "save" | "repaint" | "suspend") => {
+                action.perform(self)
+            }
             _ if !self.overlays.is_empty() => overlay::key(self, key),
             _ if is_modal => {
                 find::key(self, key);
@@ -210,7 +230,11 @@ impl App {
         attach::follow_texts(self);
         self.tree.refresh(&self.session.preset);
         self.problems.follow(&self.session.preset);
-        let item = self.tree.row().and_then(|row| row.index).map(|index| &*self.session.preset.items[index]);
+        let item = self
+            .tree
+            .row()
+            .and_then(|row| row.index)
+            .map(|index| &*self.session.preset.items[index]);
         self.editor.show(item, &self.session.preset);
         if self.focus == Pane::Editor && !item.is_some_and(Item::has_text) {
             self.focus = Pane::Tree;
@@ -223,19 +247,29 @@ impl App {
 
     /// The item at the cursor.
     pub fn item(&self) -> Result<Arc<Item>, Refusal> {
-        let index = self.tree.row().and_then(|row| self.preset().index_of(&row.id));
-        index.map(|index| self.preset().items[index].clone()).ok_or(Refusal::new("there is no item here"))
+        let index = self
+            .tree
+            .row()
+            .and_then(|row| self.preset().index_of(&row.id));
+        index
+            .map(|index| self.preset().items[index].clone())
+            .ok_or(Refusal::new("there is no item here"))
     }
 
     pub fn bookmark(&self) -> Bookmark {
-        Bookmark { row: self.tree.cursor.clone(), selected: self.tree.selection(), caret: self.editor.field.caret }
+        Bookmark {
+            row: self.tree.cursor.clone(),
+            selected: self.tree.selection(),
+            caret: self.editor.field.caret,
+        }
     }
 
     /// Makes the edits as one step, or none of them. `label` finishes the words "Undid …".
     pub fn edit(&mut self, label: &str, edits: impl IntoIterator<Item = Edit>) -> Outcome {
         let edits: Vec<Edit> = edits.into_iter().collect();
         let edited = self.preset().edited(edits.clone());
-        let preset = edited.inspect_err(|refusal| self.offer = Offer::of(self.preset(), label, edits, refusal))?;
+        let preset = edited
+            .inspect_err(|refusal| self.offer = Offer::of(self.preset(), label, edits, refusal))?;
         self.session.advance(preset, label, self.bookmark());
         Ok(())
     }
@@ -262,9 +296,9 @@ impl App {
 
     /// How to reach an action from the tree, for a message.
     pub fn key_for(&self, action: &str) -> String {
-        self.sources
-            .keymap
-            .key_for(action, Pane::Tree)
-            .map_or_else(|| format!("the command \"{action}\""), |key| key.to_string())
+        self.sources.keymap.key_for(action, Pane::Tree).map_or_else(
+            || format!("the command \"{action}\""),
+            |key| key.to_string(),
+        )
     }
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 /// Macros recurse, within a limit that this much stack is known to hold.
 const STACK: usize = 16 << 20;
 
-pub fn spawn<Job: Send + 'static>(serve: impl FnOnce(Receiver<Job>) + Send + 'static) -> Sender<Job> {
+pub fn spawn<Job: Send + 'static>(
+    serve: impl FnOnce(Receiver<Job>) + Send + 'static,
+) -> Sender<Job> {
     let (sender, jobs) = channel();
     run(move || serve(jobs));
     sender
@@ -25,5 +27,7 @@ pub fn give_way() {
 
 /// The last job to come before a pause of this length.
 pub fn newest<Job>(first: Job, jobs: &Receiver<Job>, pause: Duration) -> Job {
-    std::iter::from_fn(|| jobs.recv_timeout(pause).ok()).last().unwrap_or(first)
+    std::iter::from_fn(|| jobs.recv_timeout(pause).ok())
+        .last()
+        .unwrap_or(first)
 }

@@ -35,24 +35,46 @@ impl Caches {
     /// keys in the texts in force are found at their item.
     fn secrets(&mut self, file: &PresetFile, preset: &Preset) -> Vec<Diagnostic> {
         fn hiding_places(preset: &Preset) -> impl PartialEq {
-            let unread = preset.items.iter().map(|item| (item.override_text.is_some(), &item.variants));
-            (&preset.settings, &preset.scripts, unread.collect::<Vec<_>>())
+            let unread = preset
+                .items
+                .iter()
+                .map(|item| (item.override_text.is_some(), &item.variants));
+            (
+                &preset.settings,
+                &preset.scripts,
+                unread.collect::<Vec<_>>(),
+            )
         }
         self.secrets.take_if(|(generation, was, _)| {
             *generation != file.generation || hiding_places(was) != hiding_places(preset)
         });
-        let found = || file.written(preset).map(|text| secrets::problems(&text, preset)).unwrap_or_default();
-        self.secrets.get_or_insert_with(|| (file.generation, preset.clone(), found())).2.clone()
+        let found = || {
+            file.written(preset)
+                .map(|text| secrets::problems(&text, preset))
+                .unwrap_or_default()
+        };
+        self.secrets
+            .get_or_insert_with(|| (file.generation, preset.clone(), found()))
+            .2
+            .clone()
     }
 }
 
 impl Examination {
     pub fn run(self, caches: &mut Caches) -> Findings {
-        let Self { report, file, notices } = self;
+        let Self {
+            report,
+            file,
+            notices,
+        } = self;
         let (mut preset, mut owners) = (report.preset.clone(), owners(&report.preset).into_iter());
         preset.items.retain(|_| owners.next().flatten().is_none());
         let secrets = caches.secrets(&file, &preset);
-        let mut problems = check::problems(&report, &[file.notices, notices, secrets].concat(), &mut caches.check);
+        let mut problems = check::problems(
+            &report,
+            &[file.notices, notices, secrets].concat(),
+            &mut caches.check,
+        );
         report.preset.drop_silenced(&mut problems);
         Findings { problems, preset }
     }

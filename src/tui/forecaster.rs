@@ -25,7 +25,11 @@ pub fn spawn(events: Sender<Event>) -> Sender<Arc<Report>> {
         let (mut caches, mut waiting) = (Caches::default(), None);
         while let Some(first) = waiting.take().or_else(|| reports.recv().ok()) {
             let report = background::newest(first, &reports, PAUSE);
-            let newer = || reports.try_recv().map_or(ControlFlow::Continue(()), ControlFlow::Break);
+            let newer = || {
+                reports
+                    .try_recv()
+                    .map_or(ControlFlow::Continue(()), ControlFlow::Break)
+            };
             match Prefix::unless(&report, &mut caches, newer) {
                 ControlFlow::Continue(prefix) => {
                     _ = events.send(Event::Forecast(Box::new(Forecast { report, prefix })))

@@ -27,8 +27,11 @@ const NAMED: [(&str, KeyCode); 15] = [
     ("pagedown", KeyCode::PageDown),
 ];
 
-const MODIFIERS: [(&str, KeyModifiers); 3] =
-    [("ctrl-", KeyModifiers::CONTROL), ("alt-", KeyModifiers::ALT), ("shift-", KeyModifiers::SHIFT)];
+const MODIFIERS: [(&str, KeyModifiers); 3] = [
+    ("ctrl-", KeyModifiers::CONTROL),
+    ("alt-", KeyModifiers::ALT),
+    ("shift-", KeyModifiers::SHIFT),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key(KeyCode, KeyModifiers);
@@ -37,7 +40,14 @@ impl From<KeyEvent> for Key {
     fn from(event: KeyEvent) -> Self {
         // A capital letter already says Shift.
         let is_implied = matches!(event.code, KeyCode::Char(_) | KeyCode::BackTab);
-        Self(event.code, if is_implied { event.modifiers - KeyModifiers::SHIFT } else { event.modifiers })
+        Self(
+            event.code,
+            if is_implied {
+                event.modifiers - KeyModifiers::SHIFT
+            } else {
+                event.modifiers
+            },
+        )
     }
 }
 
@@ -47,9 +57,17 @@ impl Key {
         if let Some(&(_, code)) = NAMED.iter().find(|(known, _)| *known == lower) {
             return Some(Self(code, KeyModifiers::NONE));
         }
-        if let Some((prefix, modifier)) = MODIFIERS.into_iter().find(|(prefix, _)| lower.starts_with(prefix)) {
-            let Self(code, others) =
-                Self::parse(&if modifier == KeyModifiers::CONTROL { &lower } else { name }[prefix.len()..])?;
+        if let Some((prefix, modifier)) = MODIFIERS
+            .into_iter()
+            .find(|(prefix, _)| lower.starts_with(prefix))
+        {
+            let Self(code, others) = Self::parse(
+                &if modifier == KeyModifiers::CONTROL {
+                    &lower
+                } else {
+                    name
+                }[prefix.len()..],
+            )?;
             let code = if let (KeyCode::Char(c), KeyModifiers::SHIFT) = (code, modifier) {
                 KeyCode::Char(c.to_ascii_uppercase())
             } else {
@@ -57,14 +75,21 @@ impl Key {
             };
             return Some(KeyEvent::new(code, others | modifier).into());
         }
-        let code =
-            name.parse().map(KeyCode::Char).ok().or_else(|| lower.strip_prefix('f')?.parse().ok().map(KeyCode::F))?;
+        let code = name
+            .parse()
+            .map(KeyCode::Char)
+            .ok()
+            .or_else(|| lower.strip_prefix('f')?.parse().ok().map(KeyCode::F))?;
         Some(Self(code, KeyModifiers::NONE))
     }
 
     /// In the editor it moves the caret or types, whatever it is bound to.
     fn is_typing(self) -> bool {
-        self.1.is_empty() && !matches!(self.0, KeyCode::Esc | KeyCode::Tab | KeyCode::BackTab | KeyCode::F(_))
+        self.1.is_empty()
+            && !matches!(
+                self.0,
+                KeyCode::Esc | KeyCode::Tab | KeyCode::BackTab | KeyCode::F(_)
+            )
     }
 }
 
@@ -107,31 +132,45 @@ impl Keymap {
         }
         let is_taken = |key: Key, action: &Action| {
             own.iter().any(|&(taken, by)| {
-                taken == key && (by.scope == action.scope || [by.scope, action.scope].contains(&Scope::Anywhere))
+                taken == key
+                    && (by.scope == action.scope
+                        || [by.scope, action.scope].contains(&Scope::Anywhere))
             })
         };
-        let standard = ACTIONS.iter().filter(|action| !rebound.contains_key(action.name));
-        let standard = standard
-            .flat_map(|action| action.keys.split_whitespace().filter_map(Key::parse).map(move |key| (key, action)));
-        let mut standard: Vec<_> = standard.filter(|&(key, action)| !is_taken(key, action)).collect();
+        let standard = ACTIONS
+            .iter()
+            .filter(|action| !rebound.contains_key(action.name));
+        let standard = standard.flat_map(|action| {
+            action
+                .keys
+                .split_whitespace()
+                .filter_map(Key::parse)
+                .map(move |key| (key, action))
+        });
+        let mut standard: Vec<_> = standard
+            .filter(|&(key, action)| !is_taken(key, action))
+            .collect();
         standard.sort_by_key(|(_, action)| action.scope == Scope::Anywhere);
         Ok(Self([own, standard].concat()))
     }
 
     fn in_pane(&self, pane: Pane) -> impl Iterator<Item = (Key, &'static Action)> {
-        self.0
-            .iter()
-            .copied()
-            .filter(move |(key, action)| action.scope.covers(pane) && !(pane == Pane::Editor && key.is_typing()))
+        self.0.iter().copied().filter(move |(key, action)| {
+            action.scope.covers(pane) && !(pane == Pane::Editor && key.is_typing())
+        })
     }
 
     pub fn action(&self, key: Key, pane: Pane) -> Option<&'static Action> {
-        self.in_pane(pane).find(|(bound, _)| *bound == key).map(|(_, action)| action)
+        self.in_pane(pane)
+            .find(|(bound, _)| *bound == key)
+            .map(|(_, action)| action)
     }
 
     /// The first key that runs the action from this pane.
     pub fn key_for(&self, name: &str, pane: Pane) -> Option<Key> {
-        self.in_pane(pane).find(|(_, action)| action.name == name).map(|(key, _)| key)
+        self.in_pane(pane)
+            .find(|(_, action)| action.name == name)
+            .map(|(key, _)| key)
     }
 
     pub fn keys_of(&self, action: &Action) -> String {
@@ -152,10 +191,20 @@ mod tests {
     fn every_key_in_the_table_is_valid_and_reaches_its_action() {
         let keymap = Keymap::new(&BTreeMap::new()).unwrap();
         for action in ACTIONS {
-            for key in action.keys.split_whitespace().map(|name| Key::parse(name).unwrap()) {
-                let reaches = |pane: &Pane| keymap.action(key, *pane).is_some_and(|found| found.name == action.name);
+            for key in action
+                .keys
+                .split_whitespace()
+                .map(|name| Key::parse(name).unwrap())
+            {
+                let reaches = |pane: &Pane| {
+                    keymap
+                        .action(key, *pane)
+                        .is_some_and(|found| found.name == action.name)
+                };
                 assert!(
-                    [Pane::Tree, Pane::Editor, Pane::Preview, Pane::Chat].iter().any(reaches),
+                    [Pane::Tree, Pane::Editor, Pane::Preview, Pane::Chat]
+                        .iter()
+                        .any(reaches),
                     "{key} for {}",
                     action.name
                 );
@@ -167,13 +216,28 @@ mod tests {
     fn the_manual_lists_every_action() {
         let section = |(title, scope): (&str, Scope)| {
             let row = |action: &Action| {
-                let keys: Vec<String> =
-                    action.keys.split_whitespace().map(|key| format!("`{}`", key.replace('|', "\\|"))).collect();
-                format!("| {} | {} | `{}` |\n", keys.join(" "), action.label, action.name)
+                let keys: Vec<String> = action
+                    .keys
+                    .split_whitespace()
+                    .map(|key| format!("`{}`", key.replace('|', "\\|")))
+                    .collect();
+                format!(
+                    "| {} | {} | `{}` |\n",
+                    keys.join(" "),
+                    action.label,
+                    action.name
+                )
             };
-            let rows: String = ACTIONS.iter().filter(|action| action.scope == scope).map(row).collect();
+            let rows: String = ACTIONS
+                .iter()
+                .filter(|action| action.scope == scope)
+                .map(row)
+                .collect();
             format!("## {title}\n\n| Keys | Does | Name |\n|---|---|---|\n{rows}")
         };
-        crate::generated("keys.md", &crate::tui::actions::SCOPES.map(section).join("\n"));
+        crate::generated(
+            "keys.md",
+            &crate::tui::actions::SCOPES.map(section).join("\n"),
+        );
     }
 }

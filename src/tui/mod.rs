@@ -60,8 +60,16 @@ pub fn run(launch: Launch) -> Result<(), String> {
     // Both are read before the first frame, and a long chat takes as long as a large preset.
     let (sources, file) = std::thread::scope(|scope| {
         let file = scope.spawn(|| selection.open_preset());
-        let sources = Sources::load(selection.clone(), launch.config_sets_prompts_dir, theme::Colors::of_terminal());
-        (sources, file.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let sources = Sources::load(
+            selection.clone(),
+            launch.config_sets_prompts_dir,
+            theme::Colors::of_terminal(),
+        );
+        (
+            sources,
+            file.join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
     });
     let sources = sources.map_err(|error| error.to_string())?;
     let mut app = App::new(file.map_err(|error| error.to_string())?, sources);
@@ -76,14 +84,18 @@ pub fn run(launch: Launch) -> Result<(), String> {
         || !io::stdout().is_terminal()
         || std::env::var("TERM").is_ok_and(|name| name == "dumb")
     {
-        return Err("the app needs a terminal; without one, use `promptree render` or `promptree tree`".to_owned());
+        return Err(
+            "the app needs a terminal; without one, use `promptree render` or `promptree tree`"
+                .to_owned(),
+        );
     }
     app.conclude(Ok(()));
 
     let (sender, events) = channel();
     let changes = sender.clone();
     let mut runtime = Runtime {
-        screen: Screen::open(sender.clone()).map_err(|error| format!("cannot use the terminal: {error}"))?,
+        screen: Screen::open(sender.clone())
+            .map_err(|error| format!("cannot use the terminal: {error}"))?,
         worker: worker::spawn(sender.clone()),
         switches: switches::spawn(sender.clone()),
         checker: checker::spawn(sender.clone()),
@@ -99,11 +111,16 @@ pub fn run(launch: Launch) -> Result<(), String> {
     // A terminal that cannot be written has hung up.
     let keeps_draft = runtime.serve(&mut app, &events).unwrap_or(true);
     runtime.scribe.keep(unsaved(&app).filter(|_| keeps_draft));
-    runtime.scribe.finish().map_err(|error| format!("the unsaved work could not be kept: {error}"))
+    runtime
+        .scribe
+        .finish()
+        .map_err(|error| format!("the unsaved work could not be kept: {error}"))
 }
 
 fn unsaved(app: &App) -> Option<(PresetFile, Preset)> {
-    app.session.unsaved_work().map(|(file, preset)| (file.clone(), preset.clone()))
+    app.session
+        .unsaved_work()
+        .map(|(file, preset)| (file.clone(), preset.clone()))
 }
 
 /// What the threads were last told of.
@@ -135,11 +152,15 @@ impl Runtime {
     fn serve(&mut self, app: &mut App, events: &Receiver<Event>) -> io::Result<bool> {
         loop {
             self.tell_threads(app);
-            let is_behind = app.shown.as_ref().is_none_or(|shown| shown.serial < self.serial);
-            self.screen.draw(app.sources.config.mouse.unwrap_or(true), |frame| {
-                draw::arrange(app, frame.area());
-                draw::draw(app, frame, is_behind);
-            })?;
+            let is_behind = app
+                .shown
+                .as_ref()
+                .is_none_or(|shown| shown.serial < self.serial);
+            self.screen
+                .draw(app.sources.config.mouse.unwrap_or(true), |frame| {
+                    draw::arrange(app, frame.area());
+                    draw::draw(app, frame, is_behind);
+                })?;
             if !is_behind && let Some(inquiry) = switches::inquire(app) {
                 _ = self.switches.send(Some(inquiry));
             }
@@ -147,7 +168,9 @@ impl Runtime {
                 _ = self.reader.send(request);
             }
             let first = match self.autosave_at {
-                Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
+                Some(due) => events
+                    .recv_timeout(due.saturating_duration_since(Instant::now()))
+                    .ok(),
                 None => Some(events.recv().unwrap_or(Event::HangUp)),
             };
             if first.is_none() {
@@ -179,15 +202,28 @@ impl Runtime {
         self.serial += 1;
         _ = self.switches.send(None);
         let (preset, scene) = commands::trees::previewed(app);
-        _ = self.worker.send(Job { serial: self.serial, preset, scene, wants_raw: now.is_raw });
+        _ = self.worker.send(Job {
+            serial: self.serial,
+            preset,
+            scene,
+            wants_raw: now.is_raw,
+        });
         if before.is_none_or(|before| before.read_at != now.read_at) {
             let paths = sources::watched(app);
             app.sources.watched_count = paths.iter().filter(|path| path.is_file()).count()
-                + app.session.file.saved.items.iter().filter(|item| item.override_text.is_some()).count();
+                + app
+                    .session
+                    .file
+                    .saved
+                    .items
+                    .iter()
+                    .filter(|item| item.override_text.is_some())
+                    .count();
             self.watcher.follow(paths, now.read_at);
         }
         let work = unsaved(app);
-        self.autosave_at = (app.sources.config.autosave && work.is_some()).then(|| Instant::now() + AUTOSAVE_PAUSE);
+        self.autosave_at = (app.sources.config.autosave && work.is_some())
+            .then(|| Instant::now() + AUTOSAVE_PAUSE);
         self.scribe.keep(work);
     }
 
@@ -209,9 +245,16 @@ impl Runtime {
             Effect::RetireDraft(draft) => self.scribe.retire(draft),
             Effect::Suspend => self.screen.lend(suspend).1?,
             Effect::EditOutside(id, text) => {
-                let (edited, retaken) = self.screen.lend(|| edit_externally(&id, &text).map(|edited| edited.text));
+                let (edited, retaken) = self
+                    .screen
+                    .lend(|| edit_externally(&id, &text).map(|edited| edited.text));
                 // An editor that died with the terminal has not failed: what it wrote is unsaved work.
-                let edited = edited.or_else(|failure| failure.text.filter(|_| retaken.is_err()).ok_or(failure.message));
+                let edited = edited.or_else(|failure| {
+                    failure
+                        .text
+                        .filter(|_| retaken.is_err())
+                        .ok_or(failure.message)
+                });
                 app.update(Event::EditedOutside(id, edited));
                 retaken?;
             }

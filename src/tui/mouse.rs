@@ -14,7 +14,10 @@ const WHEEL_ROWS: isize = 3;
 
 /// The row and column within `area`, or the nearest ones.
 fn within(area: Rect, at: Position) -> (usize, usize) {
-    (at.y.saturating_sub(area.y).min(area.height).into(), at.x.saturating_sub(area.x).into())
+    (
+        at.y.saturating_sub(area.y).min(area.height).into(),
+        at.x.saturating_sub(area.x).into(),
+    )
 }
 
 pub fn handle(app: &mut App, event: MouseEvent) -> Outcome {
@@ -25,17 +28,29 @@ pub fn handle(app: &mut App, event: MouseEvent) -> Outcome {
         (Pane::Preview, app.areas.preview),
         (Pane::Chat, app.areas.chat),
     ];
-    let pane = areas.into_iter().find(|(_, area)| area.contains(at)).map(|(pane, _)| pane);
+    let pane = areas
+        .into_iter()
+        .find(|(_, area)| area.contains(at))
+        .map(|(pane, _)| pane);
     match event.kind {
         MouseEventKind::ScrollDown => wheel(app, pane, WHEEL_ROWS),
         MouseEventKind::ScrollUp => wheel(app, pane, -WHEEL_ROWS),
         MouseEventKind::Down(MouseButton::Left) => {
             app.status = None;
-            return if app.overlays.is_empty() { click(app, pane, at) } else { click_overlay(app, at) };
+            return if app.overlays.is_empty() {
+                click(app, pane, at)
+            } else {
+                click_overlay(app, at)
+            };
         }
         MouseEventKind::Drag(MouseButton::Left) if app.overlays.is_empty() => drag(app, at),
         MouseEventKind::Up(MouseButton::Left) => {
-            if let Some(target) = app.tree.drop_target.take().filter(|_| pane == Some(Pane::Tree)) {
+            if let Some(target) = app
+                .tree
+                .drop_target
+                .take()
+                .filter(|_| pane == Some(Pane::Tree))
+            {
                 return structure::drop_on(app, &target);
             }
         }
@@ -47,9 +62,15 @@ pub fn handle(app: &mut App, event: MouseEvent) -> Outcome {
 fn wheel(app: &mut App, pane: Option<Pane>, rows: isize) {
     match (app.overlays.last_mut(), pane, &app.shown) {
         (Some(Overlay::Menu(menu)), ..) => menu.step(rows),
-        (Some(Overlay::Viewer(viewer)), ..) => viewer.scroll = viewer.scroll.saturating_add_signed(rows),
-        (Some(Overlay::Sides(sides)), ..) => sides.scroll = sides.scroll.saturating_add_signed(rows),
-        (None, Some(Pane::Tree), _) => app.tree.scroll = app.tree.scroll.saturating_add_signed(rows),
+        (Some(Overlay::Viewer(viewer)), ..) => {
+            viewer.scroll = viewer.scroll.saturating_add_signed(rows)
+        }
+        (Some(Overlay::Sides(sides)), ..) => {
+            sides.scroll = sides.scroll.saturating_add_signed(rows)
+        }
+        (None, Some(Pane::Tree), _) => {
+            app.tree.scroll = app.tree.scroll.saturating_add_signed(rows)
+        }
         (None, Some(Pane::Chat), _) => app.chat.step(&ChatRows::of(&app.sources), rows.signum()),
         (None, Some(Pane::Editor), _) => app.editor.field.scroll_by(rows),
         (None, Some(Pane::Preview), Some(shown)) => app.preview.scroll(shown, rows),
@@ -60,7 +81,9 @@ fn wheel(app: &mut App, pane: Option<Pane>, rows: isize) {
 fn click_overlay(app: &mut App, at: Position) -> Outcome {
     let list = app.areas.overlay_list;
     match app.overlays.last_mut() {
-        Some(Overlay::Menu(menu)) if list.contains(at) && menu.scroll + within(list, at).0 < menu.matches.len() => {
+        Some(Overlay::Menu(menu))
+            if list.contains(at) && menu.scroll + within(list, at).0 < menu.matches.len() =>
+        {
             menu.cursor = menu.scroll + within(list, at).0;
             return overlay::choose(app);
         }
@@ -73,14 +96,21 @@ fn click_overlay(app: &mut App, at: Position) -> Outcome {
 }
 
 fn click(app: &mut App, pane: Option<Pane>, at: Position) -> Outcome {
-    let Some(pane) = pane.filter(|&pane| pane == Pane::Tree || !privacy::is_on(app)) else { return Ok(()) };
+    let Some(pane) = pane.filter(|&pane| pane == Pane::Tree || !privacy::is_on(app)) else {
+        return Ok(());
+    };
     let had_focus = std::mem::replace(&mut app.focus, pane) == pane;
     (app.tree.filter.is_open, app.editor.completion) = (false, None);
     match pane {
         Pane::Tree if app.areas.tree_rows.contains(at) => {
             let (row, column) = within(app.areas.tree_rows, at);
-            let Some(clicked) = app.tree.rows.get(app.tree.scroll + row) else { return Ok(()) };
-            let (switch, is_folder) = (switch_columns(clicked, app.areas.tree_rows.width.into()), clicked.is_folder);
+            let Some(clicked) = app.tree.rows.get(app.tree.scroll + row) else {
+                return Ok(());
+            };
+            let (switch, is_folder) = (
+                switch_columns(clicked, app.areas.tree_rows.width.into()),
+                clicked.is_folder,
+            );
             if !app.tree.selection().contains(&clicked.id) {
                 app.tree.select(Vec::new());
             }
@@ -101,13 +131,23 @@ fn click(app: &mut App, pane: Option<Pane>, at: Position) -> Outcome {
             return properties::open(app);
         }
         Pane::Preview => {
-            let spot = app.preview.in_view.get(within(app.areas.preview_rows, at).0).map(|(spot, _)| *spot);
-            if spot.is_some_and(|spot| std::mem::replace(&mut app.preview.cursor, spot) == spot) && had_focus {
+            let spot = app
+                .preview
+                .in_view
+                .get(within(app.areas.preview_rows, at).0)
+                .map(|(spot, _)| *spot);
+            if spot.is_some_and(|spot| std::mem::replace(&mut app.preview.cursor, spot) == spot)
+                && had_focus
+            {
                 return navigate::to_source(app);
             }
         }
         Pane::Chat => {
-            let clicked = app.chat.in_view.get(within(app.areas.chat_rows, at).0).map(|(row, _)| *row);
+            let clicked = app
+                .chat
+                .in_view
+                .get(within(app.areas.chat_rows, at).0)
+                .map(|(row, _)| *row);
             clicked.inspect(|&row| app.chat.go_to(row));
         }
         Pane::Tree => {}
@@ -120,10 +160,17 @@ fn drag(app: &mut App, at: Position) {
         Pane::Tree => {
             let rows = app.areas.tree_rows;
             // Past either edge, the tree scrolls to meet the pointer.
-            app.tree.scroll =
-                app.tree.scroll.saturating_add_signed(isize::from(at.y >= rows.bottom()) - isize::from(at.y < rows.y));
-            let target = app.tree.rows.get(app.tree.scroll + within(rows, at).0).or(app.tree.rows.last());
-            app.tree.drop_target = target.map(|row| row.id.clone()).filter(|id| *id != app.tree.cursor);
+            app.tree.scroll = app.tree.scroll.saturating_add_signed(
+                isize::from(at.y >= rows.bottom()) - isize::from(at.y < rows.y),
+            );
+            let target = app
+                .tree
+                .rows
+                .get(app.tree.scroll + within(rows, at).0)
+                .or(app.tree.rows.last());
+            app.tree.drop_target = target
+                .map(|row| row.id.clone())
+                .filter(|id| *id != app.tree.cursor);
         }
         Pane::Editor => {
             let (row, column) = within(app.areas.editor_text, at);

@@ -56,11 +56,17 @@ impl Entry {
     }
 
     pub fn detail(self, detail: impl ToString) -> Self {
-        Self { detail: detail.to_string(), ..self }
+        Self {
+            detail: detail.to_string(),
+            ..self
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+        Self {
+            help: help.into(),
+            ..self
+        }
     }
 
     pub fn keys(self, keys: &'static str) -> Self {
@@ -68,11 +74,17 @@ impl Entry {
     }
 
     pub fn switch(self, run: impl Fn(&mut App) -> Outcome + 'static) -> Self {
-        Self { switch: Some(Rc::new(run)), ..self }
+        Self {
+            switch: Some(Rc::new(run)),
+            ..self
+        }
     }
 
     pub fn closing(self) -> Self {
-        Self { closes: true, ..self }
+        Self {
+            closes: true,
+            ..self
+        }
     }
 }
 
@@ -113,32 +125,54 @@ impl Menu {
     }
 
     pub fn question(title: impl Into<String>, body: Page, answers: Vec<Entry>) -> Self {
-        Self { body, ..Self::list(title, answers) }
+        Self {
+            body,
+            ..Self::list(title, answers)
+        }
     }
 
-    pub fn form(title: impl Into<String>, app: &App, entries: impl Fn(&App) -> Vec<Entry> + 'static) -> Self {
+    pub fn form(
+        title: impl Into<String>,
+        app: &App,
+        entries: impl Fn(&App) -> Vec<Entry> + 'static,
+    ) -> Self {
         let list = Self::list(title, entries(app));
-        Self { source: Some(Rc::new(entries)), ..list }
+        Self {
+            source: Some(Rc::new(entries)),
+            ..list
+        }
     }
 
     pub fn chosen(&self) -> Option<&Entry> {
-        self.matches.get(self.cursor).map(|&index| &self.entries[index])
+        self.matches
+            .get(self.cursor)
+            .map(|&index| &self.entries[index])
     }
 
     pub fn filter(&mut self) {
         let query = self.query.text().to_lowercase();
         self.matches = ranked(&query, self.entries.iter().map(|entry| &*entry.label));
-        let mentions =
-            |entry: &Entry| [&entry.detail, &entry.help].iter().any(|text| text.to_lowercase().contains(query.trim()));
+        let mentions = |entry: &Entry| {
+            [&entry.detail, &entry.help]
+                .iter()
+                .any(|text| text.to_lowercase().contains(query.trim()))
+        };
         let others: Vec<usize> = (0..self.entries.len())
-            .filter(|index| !query.is_empty() && mentions(&self.entries[*index]) && !self.matches.contains(index))
+            .filter(|index| {
+                !query.is_empty()
+                    && mentions(&self.entries[*index])
+                    && !self.matches.contains(index)
+            })
             .collect();
         self.matches.extend(others);
         self.step(0);
     }
 
     pub fn step(&mut self, by: isize) {
-        self.cursor = self.cursor.saturating_add_signed(by).min(self.matches.len().saturating_sub(1));
+        self.cursor = self
+            .cursor
+            .saturating_add_signed(by)
+            .min(self.matches.len().saturating_sub(1));
     }
 }
 
@@ -156,7 +190,11 @@ pub struct Input {
 
 impl Input {
     /// It stays open, with the reason, if `accept` refuses.
-    pub fn new(title: impl Into<String>, text: &str, accept: impl Fn(&mut App, &str) -> Outcome + 'static) -> Self {
+    pub fn new(
+        title: impl Into<String>,
+        text: &str,
+        accept: impl Fn(&mut App, &str) -> Outcome + 'static,
+    ) -> Self {
         let mut field = Field::with_text(text);
         // Selected, so that typing replaces it and an arrow key keeps it.
         field.place(0, false);
@@ -173,16 +211,25 @@ impl Input {
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+        Self {
+            help: help.into(),
+            ..self
+        }
     }
 
     pub fn live(self) -> Self {
-        Self { undone: Some(self.field.text().clone()), ..self }
+        Self {
+            undone: Some(self.field.text().clone()),
+            ..self
+        }
     }
 
     pub fn lines(mut self) -> Self {
         self.field.place(self.field.caret, false);
-        Self { takes_lines: true, ..self }
+        Self {
+            takes_lines: true,
+            ..self
+        }
     }
 }
 
@@ -196,7 +243,12 @@ pub struct Viewer {
 
 impl Viewer {
     pub fn new(title: impl Into<String>, page: Page) -> Self {
-        Self { title: title.into(), page, scroll: 0, rows: Default::default() }
+        Self {
+            title: title.into(),
+            page,
+            scroll: 0,
+            rows: Default::default(),
+        }
     }
 }
 
@@ -245,23 +297,32 @@ pub fn type_into(field: &mut Field, key: KeyEvent, takes_lines: bool) -> bool {
         return true;
     }
     match field.key(key) {
-        Response::Change(splice) if takes_lines || !splice.text.contains('\n') => field.apply(&splice),
+        Response::Change(splice) if takes_lines || !splice.text.contains('\n') => {
+            field.apply(&splice)
+        }
         _ => return false,
     }
     true
 }
 
 pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
-    let page = isize::try_from(app.areas.overlay_list.height).unwrap_or(1).max(2) - 1;
+    let page = isize::try_from(app.areas.overlay_list.height)
+        .unwrap_or(1)
+        .max(2)
+        - 1;
     let is_interrupt = key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL;
     match (app.overlays.last_mut(), key.code) {
         (None, _) => {}
         (_, code) if code == KeyCode::Esc || is_interrupt => dismiss(app)?,
         (Some(Overlay::Sides(_)), _) => sides::key(app, key, page)?,
-        (Some(Overlay::Viewer(_)), KeyCode::Enter | KeyCode::Char('q' | '?')) => drop(app.overlays.pop()),
+        (Some(Overlay::Viewer(_)), KeyCode::Enter | KeyCode::Char('q' | '?')) => {
+            drop(app.overlays.pop())
+        }
         (Some(Overlay::Viewer(viewer)), _) => {
-            viewer.scroll =
-                viewer.scroll.saturating_add_signed(distance(key, page, true).unwrap_or(0)).min(viewer.rows.0.len())
+            viewer.scroll = viewer
+                .scroll
+                .saturating_add_signed(distance(key, page, true).unwrap_or(0))
+                .min(viewer.rows.0.len())
         }
         (Some(Overlay::Input(input)), KeyCode::Enter) => {
             let (accept, text) = (input.accept.clone(), input.field.text().clone());
@@ -274,8 +335,13 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
             }
         }
         (Some(Overlay::Menu(_)), KeyCode::Enter) => choose(app)?,
-        (Some(Overlay::Menu(menu)), KeyCode::Char(' ')) if menu.source.is_some() && menu.query.text().is_empty() => {
-            return menu.chosen().and_then(|entry| entry.switch.clone()).unwrap_or(Rc::new(choose))(app);
+        (Some(Overlay::Menu(menu)), KeyCode::Char(' '))
+            if menu.source.is_some() && menu.query.text().is_empty() =>
+        {
+            return menu
+                .chosen()
+                .and_then(|entry| entry.switch.clone())
+                .unwrap_or(Rc::new(choose))(app);
         }
         (Some(Overlay::Menu(menu)), code) => {
             match (distance(key, page, false), menu.body.is_empty()) {
@@ -286,7 +352,8 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
                 }
                 (None, true) => {}
                 (None, false) => match menu.entries.iter().position(|entry| {
-                    key.modifiers.is_empty() && code.as_char().is_some_and(|c| entry.keys.contains(c))
+                    key.modifiers.is_empty()
+                        && code.as_char().is_some_and(|c| entry.keys.contains(c))
                 }) {
                     Some(answer) => {
                         menu.cursor = answer;
@@ -302,18 +369,34 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
 
 /// What Esc does, or a click outside.
 pub fn dismiss(app: &mut App) -> Outcome {
-    if let Some(Overlay::Menu(Menu { on_dismiss: Some(run), .. })) = app.overlays.last() {
+    if let Some(Overlay::Menu(Menu {
+        on_dismiss: Some(run),
+        ..
+    })) = app.overlays.last()
+    {
         return run.clone()(app);
     }
     match app.overlays.pop() {
-        Some(Overlay::Input(Input { undone: Some(text), accept, .. })) => accept(app, &text),
+        Some(Overlay::Input(Input {
+            undone: Some(text),
+            accept,
+            ..
+        })) => accept(app, &text),
         _ => Ok(()),
     }
 }
 
 /// Lets a live input take effect as it stands.
 pub fn preview(app: &mut App) -> Outcome {
-    let Some(Overlay::Input(Input { undone: Some(_), accept, field, .. })) = app.overlays.last() else { return Ok(()) };
+    let Some(Overlay::Input(Input {
+        undone: Some(_),
+        accept,
+        field,
+        ..
+    })) = app.overlays.last()
+    else {
+        return Ok(());
+    };
     let (accept, text) = (accept.clone(), field.text().clone());
     accept(app, &text)
 }
@@ -328,11 +411,17 @@ pub fn commit(app: &mut App) -> Outcome {
 }
 
 pub fn paste(overlay: &mut Overlay, text: &str) {
-    let one_line = text.trim_end_matches(['\r', '\n']).replace(['\r', '\n'], " ");
+    let one_line = text
+        .trim_end_matches(['\r', '\n'])
+        .replace(['\r', '\n'], " ");
     match overlay {
-        Overlay::Input(input) => {
-            input.field.apply(&input.field.insertion(if input.takes_lines { text } else { &one_line }))
-        }
+        Overlay::Input(input) => input
+            .field
+            .apply(
+                &input
+                    .field
+                    .insertion(if input.takes_lines { text } else { &one_line }),
+            ),
         Overlay::Menu(menu) if menu.body.is_empty() => {
             menu.query.apply(&menu.query.insertion(&one_line));
             menu.filter();
@@ -342,8 +431,12 @@ pub fn paste(overlay: &mut Overlay, text: &str) {
 }
 
 pub fn choose(app: &mut App) -> Outcome {
-    let Some(Overlay::Menu(menu)) = app.overlays.last() else { return Ok(()) };
-    let Some(entry) = menu.chosen() else { return Ok(()) };
+    let Some(Overlay::Menu(menu)) = app.overlays.last() else {
+        return Ok(());
+    };
+    let Some(entry) = menu.chosen() else {
+        return Ok(());
+    };
     let run = entry.run.clone();
     if menu.source.is_none() || entry.closes {
         app.overlays.pop();
@@ -353,7 +446,13 @@ pub fn choose(app: &mut App) -> Outcome {
 
 /// Brings the values in the top form up to date.
 pub fn refresh(app: &mut App) {
-    let Some(Overlay::Menu(Menu { source: Some(source), .. })) = app.overlays.last() else { return };
+    let Some(Overlay::Menu(Menu {
+        source: Some(source),
+        ..
+    })) = app.overlays.last()
+    else {
+        return;
+    };
     let entries = source(app);
     if let Some(Overlay::Menu(menu)) = app.overlays.last_mut() {
         menu.entries = entries;

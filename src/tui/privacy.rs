@@ -25,7 +25,11 @@ pub fn allows(app: &App, action: &str) -> bool {
 
 /// For whatever would show a text.
 pub fn refuse(app: &App) -> Outcome {
-    if is_on(app) { Err(Refusal::new("that shows text, and counts-only mode is on")) } else { Ok(()) }
+    if is_on(app) {
+        Err(Refusal::new("that shows text, and counts-only mode is on"))
+    } else {
+        Ok(())
+    }
 }
 
 /// For a line of a form whose value is a text: in this mode it is neither shown nor opened.
@@ -33,17 +37,29 @@ pub fn veiled(app: &App, entry: Entry) -> Entry {
     if !is_on(app) {
         return entry;
     }
-    let detail = if entry.detail.is_empty() { "" } else { "(hidden)" };
-    Entry::new(entry.label, |app| refuse(app)).detail(detail).help(entry.help)
+    let detail = if entry.detail.is_empty() {
+        ""
+    } else {
+        "(hidden)"
+    };
+    Entry::new(entry.label, |app| refuse(app))
+        .detail(detail)
+        .help(entry.help)
 }
 
 pub fn toggle(app: &mut App) -> Outcome {
     let was_on = is_on(app);
     if was_on && app.sources.is_bound_to_counts {
-        return Err(Refusal::new("--counts-only or the config has set this mode, so it stays on"));
+        return Err(Refusal::new(
+            "--counts-only or the config has set this mode, so it stays on",
+        ));
     }
     app.sources.stage(|scene| scene.counts_only = !was_on);
-    app.say(if was_on { "Text is shown again." } else { "Counts only: no prompt or chat text is shown." })
+    app.say(if was_on {
+        "Text is shown again."
+    } else {
+        "Counts only: no prompt or chat text is shown."
+    })
 }
 
 /// Keeps the focus out of the panes that are all text, and drops what was worked out before the mode came on.
@@ -55,8 +71,13 @@ pub fn enforce(app: &mut App) {
         app.focus = Pane::Tree;
     }
     app.preview.is_raw = false;
-    app.forecast.take_if(|forecast| !forecast.report.scene.counts_only);
-    if app.shown.take_if(|shown| !shown.report.scene.counts_only).is_some() {
+    app.forecast
+        .take_if(|forecast| !forecast.report.scene.counts_only);
+    if app
+        .shown
+        .take_if(|shown| !shown.report.scene.counts_only)
+        .is_some()
+    {
         app.problems.findings = None;
         app.overlays.clear();
     }
@@ -67,5 +88,10 @@ pub fn screen(app: &App, problems: &mut [Diagnostic]) {
     problems
         .iter_mut()
         .filter(|_| is_on(app))
-        .for_each(|problem| *problem = Diagnostic { fix: None, ..withheld(problem) });
+        .for_each(|problem| {
+            *problem = Diagnostic {
+                fix: None,
+                ..withheld(problem)
+            }
+        });
 }

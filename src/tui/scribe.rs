@@ -30,8 +30,11 @@ impl Scribe {
             let (mut drafts, mut outcome, mut retired) = (Drafts::default(), Ok(()), Vec::new());
             while let Ok(first) = received.recv() {
                 let deadline = Instant::now() + GATHER;
-                let rest =
-                    std::iter::from_fn(|| received.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok());
+                let rest = std::iter::from_fn(|| {
+                    received
+                        .recv_timeout(deadline.checked_duration_since(Instant::now())?)
+                        .ok()
+                });
                 let mut newest = None;
                 for order in [first].into_iter().chain(rest) {
                     match order {
@@ -53,7 +56,10 @@ impl Scribe {
                 }
                 if had_failed || outcome.is_err() {
                     _ = events.send(Event::Drafted(
-                        outcome.as_ref().err().map(|error| format!("unsaved work has no draft: {error}")),
+                        outcome
+                            .as_ref()
+                            .err()
+                            .map(|error| format!("unsaved work has no draft: {error}")),
                     ));
                 }
             }

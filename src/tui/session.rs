@@ -74,8 +74,13 @@ impl Session {
 
     /// What a draft has to hold. One made during a conflict starts from before it, so that it is asked about again.
     pub fn unsaved_work(&self) -> Option<(&PresetFile, &Preset)> {
-        let base = self.before_conflict.as_ref().filter(|_| !self.questions.is_empty()).unwrap_or(&self.file);
-        (self.is_dirty() && self.opened_as.as_ref() != Some(&self.preset)).then_some((base, &self.preset))
+        let base = self
+            .before_conflict
+            .as_ref()
+            .filter(|_| !self.questions.is_empty())
+            .unwrap_or(&self.file);
+        (self.is_dirty() && self.opened_as.as_ref() != Some(&self.preset))
+            .then_some((base, &self.preset))
     }
 
     /// Makes `preset` the present state, as one step that can be undone.
@@ -114,12 +119,21 @@ impl Session {
 
     /// Undoes or redoes a step. Returns what it was, and where the user was then.
     pub fn travel(&mut self, back: bool, bookmark: Bookmark) -> Option<(String, Bookmark)> {
-        let step = if back { self.undo.pop() } else { self.redo.pop() }?;
-        let preset = self.outside[step.seen..].iter().fold(step.preset, |preset, [before, after]| {
-            // What someone else has written over since is no longer mine to take back.
-            let (merged, conflicts) = reconcile(before, &preset, after);
-            merged.edited(conflicts.into_iter().map(|conflict| conflict.take_theirs)).unwrap_or(merged)
-        });
+        let step = if back {
+            self.undo.pop()
+        } else {
+            self.redo.pop()
+        }?;
+        let preset =
+            self.outside[step.seen..]
+                .iter()
+                .fold(step.preset, |preset, [before, after]| {
+                    // What someone else has written over since is no longer mine to take back.
+                    let (merged, conflicts) = reconcile(before, &preset, after);
+                    merged
+                        .edited(conflicts.into_iter().map(|conflict| conflict.take_theirs))
+                        .unwrap_or(merged)
+                });
         let left = self.swap(preset, step.label.clone(), bookmark);
         if step.document.0 == self.file.generation {
             self.file.document = step.document.1;
@@ -142,11 +156,17 @@ impl Session {
             return None;
         }
         let indices = before.indices();
-        let changed =
-            after.items.iter().filter(|item| indices.get(&*item.id).is_none_or(|&index| before.items[index] != **item));
+        let changed = after.items.iter().filter(|item| {
+            indices
+                .get(&*item.id)
+                .is_none_or(|&index| before.items[index] != **item)
+        });
         let changed = changed.map(|item| item.id.clone()).collect();
-        self.preset =
-            if self.preset == before { after.clone() } else { self.merged(&before, &self.preset.clone(), &after) };
+        self.preset = if self.preset == before {
+            after.clone()
+        } else {
+            self.merged(&before, &self.preset.clone(), &after)
+        };
         self.outside.push([before, after]);
         Some(changed)
     }
@@ -156,22 +176,35 @@ impl Session {
         let (mut preset, conflicts) = reconcile(base, mine, theirs);
         for conflict in conflicts {
             let mut kept_as = None;
-            if let Edit::Set(id, Field::Text(text) | Field::Override(Some(text))) = &conflict.take_theirs
+            if let Edit::Set(id, Field::Text(text) | Field::Override(Some(text))) =
+                &conflict.take_theirs
                 && let Ok((name, with_variant)) = with_variant(&preset, id, "from the file", text)
             {
                 (preset, kept_as) = (with_variant, Some((id.clone(), name)));
             }
-            self.questions.retain(|asked| asked.conflict.subject != conflict.subject);
-            self.questions.push(Question { conflict, kept_as, was_asked: false });
+            self.questions
+                .retain(|asked| asked.conflict.subject != conflict.subject);
+            self.questions.push(Question {
+                conflict,
+                kept_as,
+                was_asked: false,
+            });
         }
         preset
     }
 }
 
 /// Adds a variant under a free name like `wanted`.
-pub fn with_variant(preset: &Preset, id: &ItemId, wanted: &str, text: &str) -> Result<(String, Preset), Refusal> {
+pub fn with_variant(
+    preset: &Preset,
+    id: &ItemId,
+    wanted: &str,
+    text: &str,
+) -> Result<(String, Preset), Refusal> {
     let item = preset.item(id).ok_or(Refusal::new("that item is gone"))?;
-    let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|number| format!("{wanted} {number}")));
+    let mut names = [wanted.to_owned()]
+        .into_iter()
+        .chain((2..).map(|number| format!("{wanted} {number}")));
     let name = names
         .find(|name| {
             item.variants.get(name).is_some_and(|kept| **kept == *text)
@@ -180,5 +213,8 @@ pub fn with_variant(preset: &Preset, id: &ItemId, wanted: &str, text: &str) -> R
         .unwrap_or_default();
     let mut variants = item.variants.clone();
     variants.insert(name.clone(), text.into());
-    Ok((name, preset.edited([Edit::Set(id.clone(), Field::Variants(variants))])?))
+    Ok((
+        name,
+        preset.edited([Edit::Set(id.clone(), Field::Variants(variants))])?,
+    ))
 }

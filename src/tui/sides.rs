@@ -40,10 +40,26 @@ impl From<Sides> for Overlay {
 }
 
 impl Sides {
-    pub fn new(title: String, headings: [String; 2], texts: [String; 2], answers: Vec<Entry>) -> Self {
-        let changes: (Vec<_>, Vec<_>) =
-            changed_words(&texts[0], &texts[1]).into_iter().map(|hunk| (hunk.old, hunk.new)).unzip();
-        Self { title, headings, texts, changes: changes.into(), answers, rows: Vec::new(), scroll: 0, columns: 0 }
+    pub fn new(
+        title: String,
+        headings: [String; 2],
+        texts: [String; 2],
+        answers: Vec<Entry>,
+    ) -> Self {
+        let changes: (Vec<_>, Vec<_>) = changed_words(&texts[0], &texts[1])
+            .into_iter()
+            .map(|hunk| (hunk.old, hunk.new))
+            .unzip();
+        Self {
+            title,
+            headings,
+            texts,
+            changes: changes.into(),
+            answers,
+            rows: Vec::new(),
+            scroll: 0,
+            columns: 0,
+        }
     }
 
     pub fn differs_at(&self, side: usize, byte: usize) -> bool {
@@ -52,19 +68,35 @@ impl Sides {
 
     pub fn differs_in(&self, side: usize, bytes: &Range<usize>) -> bool {
         let changes = &self.changes[side];
-        let from_here = changes[changes.partition_point(|change| change.end <= bytes.start)..].iter();
-        from_here.take_while(|change| change.start < bytes.end).any(|change| !change.is_empty())
+        let from_here =
+            changes[changes.partition_point(|change| change.end <= bytes.start)..].iter();
+        from_here
+            .take_while(|change| change.start < bytes.end)
+            .any(|change| !change.is_empty())
     }
 
     /// The places where both texts start a line within what they share, and their two ends.
     fn levels(&self) -> Vec<[usize; 2]> {
         let ends = self.texts.each_ref().map(String::len);
         let (mut levels, mut from) = (vec![[0, 0]], [0, 0]);
-        let changes = self.changes[0].iter().cloned().zip(self.changes[1].iter().map(|change| change.end));
+        let changes = self.changes[0]
+            .iter()
+            .cloned()
+            .zip(self.changes[1].iter().map(|change| change.end));
         for (old, new_end) in changes.chain([(ends[0]..ends[0], ends[1])]) {
-            let starts_line = [0, 1].iter().all(|&side| self.texts[side][..from[side]].ends_with('\n'));
-            let breaks = self.texts[0][from[0]..old.start].match_indices('\n').map(|(at, _)| at + 1);
-            levels.extend(starts_line.then_some(0).into_iter().chain(breaks).map(|at| from.map(|start| start + at)));
+            let starts_line = [0, 1]
+                .iter()
+                .all(|&side| self.texts[side][..from[side]].ends_with('\n'));
+            let breaks = self.texts[0][from[0]..old.start]
+                .match_indices('\n')
+                .map(|(at, _)| at + 1);
+            levels.extend(
+                starts_line
+                    .then_some(0)
+                    .into_iter()
+                    .chain(breaks)
+                    .map(|at| from.map(|start| start + at)),
+            );
             from = [old.end, new_end];
         }
         levels.push(ends);
@@ -84,19 +116,29 @@ impl Sides {
         let mut rows = Vec::new();
         for pair in self.levels().windows(2) {
             let [mut left, mut right] = [0, 1].map(|side| {
-                let (start, text) = (pair[0][side], &self.texts[side][pair[0][side]..pair[1][side]]);
-                let rows =
-                    if text.is_empty() { Vec::new() } else { wrap(text.strip_suffix('\n').unwrap_or(text), columns) };
-                rows.into_iter().map(move |row| start + row.start..start + row.end)
+                let (start, text) = (
+                    pair[0][side],
+                    &self.texts[side][pair[0][side]..pair[1][side]],
+                );
+                let rows = if text.is_empty() {
+                    Vec::new()
+                } else {
+                    wrap(text.strip_suffix('\n').unwrap_or(text), columns)
+                };
+                rows.into_iter()
+                    .map(move |row| start + row.start..start + row.end)
             });
             let past_end = usize::MAX - 1..usize::MAX - 1;
             while let row @ ([Some(_), _] | [_, Some(_)]) = [left.next(), right.next()] {
-                rows.push(Row::Texts(row.map(|bytes| bytes.unwrap_or(past_end.clone()))));
+                rows.push(Row::Texts(
+                    row.map(|bytes| bytes.unwrap_or(past_end.clone())),
+                ));
             }
         }
         let changed: Vec<bool> = rows.iter().map(|row| self.is_changed(row)).collect();
-        let is_near =
-            |at: usize| changed[at.saturating_sub(CONTEXT)..changed.len().min(at + CONTEXT + 1)].contains(&true);
+        let is_near = |at: usize| {
+            changed[at.saturating_sub(CONTEXT)..changed.len().min(at + CONTEXT + 1)].contains(&true)
+        };
         self.rows.clear();
         for (at, row) in rows.into_iter().enumerate() {
             match self.rows.last_mut() {
@@ -108,17 +150,27 @@ impl Sides {
     }
 
     fn go_to_change(&mut self, forward: bool) {
-        let starts = (0..self.rows.len())
-            .filter(|&at| self.is_changed(&self.rows[at]) && (at == 0 || !self.is_changed(&self.rows[at - 1])));
+        let starts = (0..self.rows.len()).filter(|&at| {
+            self.is_changed(&self.rows[at]) && (at == 0 || !self.is_changed(&self.rows[at - 1]))
+        });
         let mut tops = starts.map(|at| at.saturating_sub(CONTEXT));
-        let top = if forward { tops.find(|&top| top > self.scroll) } else { tops.rfind(|&top| top < self.scroll) };
+        let top = if forward {
+            tops.find(|&top| top > self.scroll)
+        } else {
+            tops.rfind(|&top| top < self.scroll)
+        };
         self.scroll = top.unwrap_or(self.scroll);
     }
 }
 
 pub fn key(app: &mut App, key: KeyEvent, page: isize) -> Outcome {
-    let Some(Overlay::Sides(sides)) = app.overlays.last_mut() else { return Ok(()) };
-    let typed = key.code.as_char().filter(|_| (key.modifiers - KeyModifiers::SHIFT).is_empty());
+    let Some(Overlay::Sides(sides)) = app.overlays.last_mut() else {
+        return Ok(());
+    };
+    let typed = key
+        .code
+        .as_char()
+        .filter(|_| (key.modifiers - KeyModifiers::SHIFT).is_empty());
     if let Some(run) = sides
         .answers
         .iter()
@@ -132,8 +184,10 @@ pub fn key(app: &mut App, key: KeyEvent, page: isize) -> Outcome {
         (Some(c @ ('n' | 'N')), _) => sides.go_to_change(c == 'n'),
         (Some('q'), _) | (_, KeyCode::Enter) => drop(app.overlays.pop()),
         _ => {
-            sides.scroll =
-                sides.scroll.saturating_add_signed(distance(key, page, true).unwrap_or(0)).min(sides.rows.len())
+            sides.scroll = sides
+                .scroll
+                .saturating_add_signed(distance(key, page, true).unwrap_or(0))
+                .min(sides.rows.len())
         }
     }
     Ok(())

@@ -47,13 +47,29 @@ pub struct Sources {
     config_sets_prompts_dir: bool,
 }
 
-fn look(config: &Config, selection: &Selection, colors: Colors) -> Result<(Theme, Keymap), FileError> {
-    let theme = Theme::load(config.theme.as_deref().unwrap_or("default"), &selection.folders, colors.or_as_in(config))?;
-    Ok((theme, Keymap::new(&config.keys).map_err(|mistake| FileError::new(&selection.folders.config_file(), mistake))?))
+fn look(
+    config: &Config,
+    selection: &Selection,
+    colors: Colors,
+) -> Result<(Theme, Keymap), FileError> {
+    let theme = Theme::load(
+        config.theme.as_deref().unwrap_or("default"),
+        &selection.folders,
+        colors.or_as_in(config),
+    )?;
+    Ok((
+        theme,
+        Keymap::new(&config.keys)
+            .map_err(|mistake| FileError::new(&selection.folders.config_file(), mistake))?,
+    ))
 }
 
 impl Sources {
-    pub fn load(selection: Selection, config_sets_prompts_dir: bool, colors: Colors) -> Result<Self, FileError> {
+    pub fn load(
+        selection: Selection,
+        config_sets_prompts_dir: bool,
+        colors: Colors,
+    ) -> Result<Self, FileError> {
         let (read_at, config) = (SystemTime::now(), Config::load(&selection.folders)?);
         let (theme, keymap) = look(&config, &selection, colors)?;
         Ok(Self {
@@ -84,14 +100,25 @@ impl Sources {
     }
 
     fn noted<T>(&mut self, part: Part, loaded: Result<T, FileError>) -> Option<T> {
-        self.set_fault(part, loaded.as_ref().err().map(|error| format!("{error} (showing the last good state)")));
+        self.set_fault(
+            part,
+            loaded
+                .as_ref()
+                .err()
+                .map(|error| format!("{error} (showing the last good state)")),
+        );
         self.awaited.remove(&part);
-        loaded.inspect_err(|error| drop(self.awaited.insert(part, error.path.clone()))).ok()
+        loaded
+            .inspect_err(|error| drop(self.awaited.insert(part, error.path.clone())))
+            .ok()
     }
 
     pub fn config_paths(&self) -> [PathBuf; 2] {
         let folders = &self.selection.folders;
-        [folders.config_file(), Theme::path(self.config.theme.as_deref().unwrap_or("default"), folders)]
+        [
+            folders.config_file(),
+            Theme::path(self.config.theme.as_deref().unwrap_or("default"), folders),
+        ]
     }
 
     /// Changes a part of the scene that comes from no file.
@@ -112,7 +139,11 @@ impl Sources {
             // That reports the cause, and waits for the file to be mended.
             self.reload_scene();
         }
-        self.read_at = if self.scene.paths.len() == known { self.read_at } else { began };
+        self.read_at = if self.scene.paths.len() == known {
+            self.read_at
+        } else {
+            began
+        };
         self.revision += 1;
     }
 
@@ -144,15 +175,20 @@ impl Sources {
     }
 
     fn reload_config(&mut self) {
-        let Some(config) = self.noted(Part::Config, Config::load(&self.selection.folders)) else { return };
-        if let Some(loaded) = self.noted(Part::Config, look(&config, &self.selection, self.colors)) {
+        let Some(config) = self.noted(Part::Config, Config::load(&self.selection.folders)) else {
+            return;
+        };
+        if let Some(loaded) = self.noted(Part::Config, look(&config, &self.selection, self.colors))
+        {
             (self.theme, self.keymap) = loaded;
         }
         if self.config_sets_prompts_dir {
             self.selection.prompts_dir = Some(config.prompts_dir(&self.selection.folders));
         }
         let models = config.models(&self.selection.folders);
-        if std::mem::replace(&mut self.selection.files.models, models) != self.selection.files.models {
+        if std::mem::replace(&mut self.selection.files.models, models)
+            != self.selection.files.models
+        {
             self.reload_scene();
         }
         if config.privacy != self.config.privacy {
@@ -184,7 +220,10 @@ pub fn reload(app: &mut App, changed: &[PathBuf]) {
         app.sources.reload_config();
     }
     if touches(&app.sources.scene.paths) || app.sources.faults.contains_key(&Part::Scene) {
-        let (mut before, stored) = (app.sources.scene.scene.clone(), app.sources.scene.stored_chat.messages.len());
+        let (mut before, stored) = (
+            app.sources.scene.scene.clone(),
+            app.sources.scene.stored_chat.messages.len(),
+        );
         app.sources.reload_scene();
         let loaded = &app.sources.scene;
         // These are read after the rest.
@@ -192,14 +231,24 @@ pub fn reload(app: &mut App, changed: &[PathBuf]) {
         match loaded.stored_chat.messages.len().saturating_sub(stored) {
             0 if loaded.scene == before => {}
             0 => _ = app.say("Reloaded the scene."),
-            added => _ = app.say(format!("Reloaded the scene: {}.", counted(added, "new message"))),
+            added => {
+                _ = app.say(format!(
+                    "Reloaded the scene: {}.",
+                    counted(added, "new message")
+                ))
+            }
         }
     }
     reload_preset(app);
 }
 
 pub fn reload_preset(app: &mut App) {
-    let Some(fresh) = app.sources.noted(Part::Preset, app.sources.selection.open_preset()) else { return };
+    let Some(fresh) = app
+        .sources
+        .noted(Part::Preset, app.sources.selection.open_preset())
+    else {
+        return;
+    };
     if let Some(changed) = app.session.absorb(fresh) {
         let named = changed
             .iter()
@@ -208,7 +257,11 @@ pub fn reload_preset(app: &mut App) {
             .and_then(|id| app.preset().item(id))
             .map(|item| format!("\"{}\"", item.name));
         let what = named.unwrap_or_else(|| {
-            if changed.is_empty() { "the preset".to_owned() } else { counted(changed.len(), "item") }
+            if changed.is_empty() {
+                "the preset".to_owned()
+            } else {
+                counted(changed.len(), "item")
+            }
         });
         _ = app.say(format!("Reloaded: {what} changed on disk."));
         app.tree.changed.extend(changed);

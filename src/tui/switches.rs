@@ -40,7 +40,11 @@ pub struct Switches {
 
 impl Switches {
     pub fn cost(&self, item: &Item) -> Option<&SwitchCost> {
-        self.answers.get(&item.id).filter(|_| !item.enabled)?.cost.as_ref()
+        self.answers
+            .get(&item.id)
+            .filter(|_| !item.enabled)?
+            .cost
+            .as_ref()
     }
 
     pub fn note(&mut self, answer: Answer) {
@@ -51,29 +55,60 @@ impl Switches {
 /// The rows that are off: at the cursor, then in view, then a page below and above.
 fn wanted(app: &App) -> Vec<ItemId> {
     let (tree, height) = (&app.tree, usize::from(app.areas.tree_rows.height));
-    let around = (tree.scroll..tree.scroll + 2 * height).chain(tree.scroll.saturating_sub(height)..tree.scroll);
-    let rows = [tree.position()].into_iter().chain(around.filter(|&row| row != tree.position()));
+    let around = (tree.scroll..tree.scroll + 2 * height)
+        .chain(tree.scroll.saturating_sub(height)..tree.scroll);
+    let rows = [tree.position()]
+        .into_iter()
+        .chain(around.filter(|&row| row != tree.position()));
     let items = rows.filter_map(|row| app.preset().items.get(tree.rows.get(row)?.index?));
-    items.filter(|item| !item.enabled).map(|item| item.id.clone()).collect()
+    items
+        .filter(|item| !item.enabled)
+        .map(|item| item.id.clone())
+        .collect()
 }
 
 /// What is still to be worked out, if that has changed. The assembly on screen must be the newest.
 pub fn inquire(app: &mut App) -> Option<Inquiry> {
     let (shown, wanted) = (app.shown.as_ref()?, wanted(app));
     let (serial, switches) = (shown.serial, &mut app.switches);
-    if switches.asked.replace((serial, wanted.clone())).is_some_and(|asked| asked.0 == serial && asked.1 == wanted) {
+    if switches
+        .asked
+        .replace((serial, wanted.clone()))
+        .is_some_and(|asked| asked.0 == serial && asked.1 == wanted)
+    {
         return None;
     }
-    switches.answers.retain(|id, answer| answer.serial == serial || wanted.contains(id));
-    let is_open = |id: &ItemId| switches.answers.get(id).is_none_or(|answer| answer.serial != serial);
+    switches
+        .answers
+        .retain(|id, answer| answer.serial == serial || wanted.contains(id));
+    let is_open = |id: &ItemId| {
+        switches
+            .answers
+            .get(id)
+            .is_none_or(|answer| answer.serial != serial)
+    };
     let ids = wanted.into_iter().filter(is_open).collect();
-    Some(Inquiry { serial, preset: app.session.preset.clone(), report: shown.report.clone(), ids })
+    Some(Inquiry {
+        serial,
+        preset: app.session.preset.clone(),
+        report: shown.report.clone(),
+        ids,
+    })
 }
 
 impl Inquiry {
     pub fn answers(self, caches: &mut Caches) -> impl Iterator<Item = Answer> {
-        let Self { serial, preset, report, ids } = self;
-        ids.into_iter().map(move |id| Answer { serial, cost: SwitchCost::of(&preset, &report, &id, caches), id })
+        let Self {
+            serial,
+            preset,
+            report,
+            ids,
+        } = self;
+        ids.into_iter().map(move |id| Answer {
+            serial,
+            cost: SwitchCost::of(&preset, &report, &id, caches),
+            id,
+        })
     }
 }
 
@@ -83,8 +118,13 @@ pub fn spawn(events: Sender<Event>) -> Sender<Option<Inquiry>> {
         background::give_way();
         let (mut caches, mut waiting, mut serial) = (Caches::default(), None, None);
         while let Some(next) = waiting.take().or_else(|| inquiries.recv().ok()) {
-            let Some(inquiry) = background::newest(next, &inquiries, Duration::ZERO) else { continue };
-            if serial.replace(inquiry.serial).is_some_and(|earlier| earlier != inquiry.serial) {
+            let Some(inquiry) = background::newest(next, &inquiries, Duration::ZERO) else {
+                continue;
+            };
+            if serial
+                .replace(inquiry.serial)
+                .is_some_and(|earlier| earlier != inquiry.serial)
+            {
                 waiting = inquiries.recv_timeout(PAUSE).ok();
             }
             let mut answers = inquiry.answers(&mut caches);

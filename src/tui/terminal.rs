@@ -10,7 +10,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
 use crossterm::style::{Print, ResetColor};
 use crossterm::terminal::{
-    self, BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
+    self, BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen,
+    LeaveAlternateScreen,
 };
 use crossterm::{cursor, execute, queue};
 use ratatui::backend::CrosstermBackend;
@@ -100,19 +101,36 @@ impl Screen {
             let events = events.clone();
             // The next frame measures the terminal for itself.
             let event = |signal: i32| {
-                if signal == SIGWINCH { Event::Terminal(event::Event::Resize(0, 0)) } else { Event::HangUp }
+                if signal == SIGWINCH {
+                    Event::Terminal(event::Event::Resize(0, 0))
+                } else {
+                    Event::HangUp
+                }
             };
-            std::thread::spawn(move || signals.forever().try_for_each(|signal| events.send(event(signal)).ok()));
+            std::thread::spawn(move || {
+                signals
+                    .forever()
+                    .try_for_each(|signal| events.send(event(signal)).ok())
+            });
         }
-        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?;
-        let screen = Self { terminal: std::mem::ManuallyDrop::new(terminal), turns: Arc::default(), has_mouse: false };
+        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
+            1 << 16,
+            io::stdout(),
+        )))?;
+        let screen = Self {
+            terminal: std::mem::ManuallyDrop::new(terminal),
+            turns: Arc::default(),
+            has_mouse: false,
+        };
         take()?;
         let turns = screen.turns.clone();
         std::thread::spawn(move || {
             let next = || turns.with(|| event::poll(READ_SLICE)?.then(event::read).transpose());
             while await_input().is_ok() {
                 for read in std::iter::from_fn(|| next().transpose()) {
-                    let Ok(event) = read else { return drop(events.send(Event::HangUp)) };
+                    let Ok(event) = read else {
+                        return drop(events.send(Event::HangUp));
+                    };
                     _ = events.send(Event::Terminal(event));
                 }
             }
@@ -123,7 +141,10 @@ impl Screen {
 
     pub fn draw(&mut self, wants_mouse: bool, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
         if std::mem::replace(&mut self.has_mouse, wants_mouse) != wants_mouse {
-            queue!(self.terminal.backend_mut(), Print(if wants_mouse { MOUSE_ON } else { MOUSE_OFF }))?;
+            queue!(
+                self.terminal.backend_mut(),
+                Print(if wants_mouse { MOUSE_ON } else { MOUSE_OFF })
+            )?;
         }
         queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
         self.terminal.draw(draw)?;
@@ -133,7 +154,10 @@ impl Screen {
     /// Makes the next frame a whole one. `Terminal::clear` would ask the terminal a question, and wait.
     pub fn repaint(&mut self) -> io::Result<()> {
         self.terminal.swap_buffers();
-        queue!(self.terminal.backend_mut(), terminal::Clear(terminal::ClearType::All))
+        queue!(
+            self.terminal.backend_mut(),
+            terminal::Clear(terminal::ClearType::All)
+        )
     }
 
     /// Nothing of ours reads or writes the terminal while `work` runs.
@@ -148,7 +172,11 @@ impl Screen {
 
     /// OSC 52 reaches the clipboard of the machine that the user sits at, over SSH too.
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
-        write!(self.terminal.backend_mut(), "\x1b]52;c;{}\x07", BASE64_STANDARD.encode(text))
+        write!(
+            self.terminal.backend_mut(),
+            "\x1b]52;c;{}\x07",
+            BASE64_STANDARD.encode(text)
+        )
     }
 }
 

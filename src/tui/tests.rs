@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use proptest::prelude::*;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
@@ -26,20 +28,33 @@ struct Driver {
 }
 
 fn fixture(name: &str) -> Vec<u8> {
-    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/presets").join(name)).unwrap()
+    fs::read(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures/presets")
+            .join(name),
+    )
+    .unwrap()
 }
 
 fn launch(home: &Path, path: &Path) -> App {
     let selection = Selection {
-        folders: Folders { config: home.join("config"), state: home.join("state") },
+        folders: Folders {
+            config: home.join("config"),
+            state: home.join("state"),
+        },
         preset: path.to_string_lossy().into_owned(),
         manager: None,
         prompts_dir: Some(home.join("prompts")),
-        files: SceneFiles { sample_chat: true, ..SceneFiles::default() },
+        files: SceneFiles {
+            sample_chat: true,
+            ..SceneFiles::default()
+        },
         staging: Default::default(),
     };
-    let mut app =
-        App::new(selection.open_preset().unwrap(), Sources::load(selection, false, theme::Colors::Indexed).unwrap());
+    let mut app = App::new(
+        selection.open_preset().unwrap(),
+        Sources::load(selection, false, theme::Colors::Indexed).unwrap(),
+    );
     let greeted = commands::files::greet(&mut app);
     app.conclude(greeted);
     app
@@ -69,10 +84,19 @@ impl Driver {
         // Drawn before the assembly too, as the real loop does.
         self.draw();
         let (preset, scene) = commands::trees::previewed(&self.app);
-        let job = Job { serial: 0, preset, scene, wants_raw: self.app.preview.is_raw };
-        for effect in self.app.update(Event::Assembled(Box::new(Shown::build(job, &mut self.caches)))) {
+        let job = Job {
+            serial: 0,
+            preset,
+            scene,
+            wants_raw: self.app.preview.is_raw,
+        };
+        for effect in self.app.update(Event::Assembled(Box::new(Shown::build(
+            job,
+            &mut self.caches,
+        )))) {
             if let Effect::Check(examination) = effect {
-                self.app.update(Event::Checked(Box::new(examination.run(&mut self.checker))));
+                self.app
+                    .update(Event::Checked(Box::new(examination.run(&mut self.checker))));
             }
         }
         if let Some(request) = super::reader::request(&mut self.app) {
@@ -107,19 +131,35 @@ impl Driver {
             '↑' => KeyCode::Up.into(),
             '↓' => KeyCode::Down.into(),
             '←' => KeyCode::Left.into(),
-            '\x01'..='\x1a' => KeyEvent::new(KeyCode::Char(char::from(c as u8 + 96)), KeyModifiers::CONTROL),
+            '\x01'..='\x1a' => KeyEvent::new(
+                KeyCode::Char(char::from(c as u8 + 96)),
+                KeyModifiers::CONTROL,
+            ),
             _ => KeyCode::Char(c).into(),
         };
         let screen = self.send(Event::Terminal(Input::FocusGained));
-        keys.chars().fold(screen, |_, c| self.send(Event::Terminal(Input::Key(key(c)))))
+        keys.chars().fold(screen, |_, c| {
+            self.send(Event::Terminal(Input::Key(key(c))))
+        })
     }
 
     fn mouse(&mut self, kind: MouseEventKind, column: u16, row: u16) {
-        self.send(Event::Terminal(Input::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE })));
+        self.send(Event::Terminal(Input::Mouse(MouseEvent {
+            kind,
+            column,
+            row,
+            modifiers: KeyModifiers::NONE,
+        })));
     }
 
     fn change_outside(&mut self, old: &str, new: &str) -> String {
-        fs::write(&self.path, fs::read_to_string(&self.path).unwrap().replacen(old, new, 1)).unwrap();
+        fs::write(
+            &self.path,
+            fs::read_to_string(&self.path)
+                .unwrap()
+                .replacen(old, new, 1),
+        )
+        .unwrap();
         self.send(Event::FilesChanged(vec![self.path.clone()]))
     }
 
@@ -128,7 +168,12 @@ impl Driver {
         self.keys("\x13");
         let preset = self.app.sources.selection.open_preset().unwrap().saved;
         let (mut outline, mut open) = (String::new(), 0);
-        for (item, depth) in preset.items.iter().zip(preset.depths()).filter(|(item, _)| item.listed) {
+        for (item, depth) in preset
+            .items
+            .iter()
+            .zip(preset.depths())
+            .filter(|(item, _)| item.listed)
+        {
             outline += &format!(
                 "{} {}{}{}",
                 "]".repeat(open - depth),
@@ -164,11 +209,23 @@ fn keys_reshape_the_saved_tree() {
         ("plain.json", " s⏎quiet⏎⎋ j s⏎", "-Main Style History"),
         ("plain.json", " j uu\x12", "-Main Style History"),
         ("commented.toml", "jj ", "style[-tone terse] -storm chat"),
-        ("commented.toml", "jaNew⏎⎋", "style[tone -New -terse] -storm chat"),
-        ("plain.json", "r== Part⏎ABox⏎<g ", "-== Part[== Part Style History] Box[]"),
+        (
+            "commented.toml",
+            "jaNew⏎⎋",
+            "style[tone -New -terse] -storm chat",
+        ),
+        (
+            "plain.json",
+            "r== Part⏎ABox⏎<g ",
+            "-== Part[== Part Style History] Box[]",
+        ),
         ("plain.json", "r== Part⏎g rPart⏎", "-Part -Style -History"),
         ("plain.json", "i⏎Typed", "Typed Style History"),
-        ("commented.toml", "GMin style⏎", "style[tone -terse -chat] -storm"),
+        (
+            "commented.toml",
+            "GMin style⏎",
+            "style[tone -terse -chat] -storm",
+        ),
         ("commented.toml", "GMtop⏎", "chat style[tone -terse] -storm"),
     ];
     for (name, keys, outline) in cases {
@@ -184,7 +241,10 @@ fn keys_change_the_text() {
         ("⏎ 🇯🇵e\u{301}⌫⌫!", "Tell a calm story. !"),
         ("⏎\x17tale⏎Go.\x15", "Tell a calm tale\n"),
         ("⏎{{lastU⇥", "Tell a calm story.{{lastUserMessage}}"),
-        ("⏎{{setv⇥mood::x}}{{getvar::m⇥", "Tell a calm story.{{setvar::mood::x}}{{getvar::mood}}"),
+        (
+            "⏎{{setv⇥mood::x}}{{getvar::m⇥",
+            "Tell a calm story.{{setvar::mood::x}}{{getvar::mood}}",
+        ),
         ("%l⏎L⏎↓ ↑⏎", "TelL a caLm story."),
         ("%l⏎L⏎⏎u", "Tell a calm story."),
         (":regular⏎(c\\w+) (\\w+)⏎$2 $1⏎⏎", "Tell a story calm."),
@@ -204,9 +264,17 @@ fn the_screen_explains() {
     let cases = [
         ("plain.json", "tt", "impersonate"),
         ("plain.json", "t⇥⇥G", "setting \"Continue nudge\""),
-        ("plain.json", ":another provider⏎anthropic⏎w", "\"model\": \"claude-sonnet-5\""),
+        (
+            "plain.json",
+            ":another provider⏎anthropic⏎w",
+            "\"model\": \"claude-sonnet-5\"",
+        ),
         ("plain.json", ",tempe⏎0.5⏎⎋D", "+     \"temperature\": 0.5,"),
-        ("plain.json", "X⏎Loud⏎↓↓↓⏎ferry⏎↓⏎BOAT⏎↑↑↑⏎", "+ Is the BOAT running tonight?"),
+        (
+            "plain.json",
+            "X⏎Loud⏎↓↓↓⏎ferry⏎↓⏎BOAT⏎↑↑↑⏎",
+            "+ Is the BOAT running tonight?",
+        ),
         ("plain.json", "d", "pinned"),
         ("plain.json", "m", "no merge groups"),
         ("plain.json", "⇥⇥]j⏎", "┌ Style "),
@@ -217,14 +285,18 @@ fn the_screen_explains() {
     ];
     for (name, keys, shown) in cases {
         let screen = Driver::open(name).keys(keys);
-        assert!(screen.contains(shown), "{keys} should show {shown}:\n{screen}");
+        assert!(
+            screen.contains(shown),
+            "{keys} should show {shown}:\n{screen}"
+        );
     }
 }
 
 #[test]
 fn a_review_of_changes_shows_no_secret() {
     let mut driver = Driver::open("connection-fields.json");
-    let file: serde_json::Value = serde_json::from_slice(&fixture("connection-fields.json")).unwrap();
+    let file: serde_json::Value =
+        serde_json::from_slice(&fixture("connection-fields.json")).unwrap();
     let screen = driver.keys(",seed⏎7⏎⎋D");
     assert!(screen.contains("(hidden)"), "{screen}");
     assert!(
@@ -252,20 +324,28 @@ fn undo_takes_back_my_edit_and_not_the_outside_one() {
     driver.keys("⏎!⎋");
     assert!(driver.change_outside("short", "long").contains("Reloaded"));
     driver.keys("u");
-    assert_eq!([driver.text("main"), driver.text("style")], ["Tell a calm story.", "Use long sentences."]);
+    assert_eq!(
+        [driver.text("main"), driver.text("style")],
+        ["Tell a calm story.", "Use long sentences."]
+    );
     assert!(!driver.app.session.is_dirty());
 }
 
 #[test]
 fn a_conflict_keeps_both_texts() {
-    for (answer, in_use, other) in
-        [("⏎", "Tell a calm story.!", "Tell a wild story."), ("↓⏎", "Tell a wild story.", "Tell a calm story.!")]
-    {
+    for (answer, in_use, other) in [
+        ("⏎", "Tell a calm story.!", "Tell a wild story."),
+        ("↓⏎", "Tell a wild story.", "Tell a calm story.!"),
+    ] {
         let mut driver = Driver::open("plain.json");
         driver.keys("⏎!⎋");
         assert!(driver.change_outside("calm", "wild").contains("Use mine"));
         driver.keys(answer);
-        let variants: Vec<&str> = driver.app.preset().items[0].variants.values().map(|text| &**text).collect();
+        let variants: Vec<&str> = driver.app.preset().items[0]
+            .variants
+            .values()
+            .map(|text| &**text)
+            .collect();
         assert_eq!((driver.text("main"), variants), (in_use, vec![other]));
     }
 }
@@ -274,9 +354,16 @@ fn a_conflict_keeps_both_texts() {
 fn a_broken_file_leaves_the_last_good_state_and_is_not_overwritten() {
     let mut driver = Driver::open("plain.json");
     let screen = driver.change_outside("\"Main\"", "\"Main");
-    assert!(screen.contains("plain.json:") && screen.contains("Tell a calm story."), "{screen}");
+    assert!(
+        screen.contains("plain.json:") && screen.contains("Tell a calm story."),
+        "{screen}"
+    );
     assert!(driver.keys(" \x13").contains("not saved"));
-    assert!(!driver.change_outside("\"Main", "\"Main\"").contains("last good state"));
+    assert!(
+        !driver
+            .change_outside("\"Main", "\"Main\"")
+            .contains("last good state")
+    );
 }
 
 #[test]
@@ -312,11 +399,18 @@ fn an_earlier_save_comes_back() {
 #[test]
 fn prompts_travel_between_presets() {
     let mut driver = Driver::open("plain.json");
-    let (export, other) = (driver.home.path().join("export.json"), driver.home.path().join("other.json"));
+    let (export, other) = (
+        driver.home.path().join("export.json"),
+        driver.home.path().join("other.json"),
+    );
     driver.keys(&format!("jKy:export prompts⏎{}⏎", export.display()));
-    for (keys, outline) in
-        [("jp".to_owned(), "Main Prompt Style"), (format!(":import⏎{}⏎", export.display()), "Style Main Prompt")]
-    {
+    for (keys, outline) in [
+        ("jp".to_owned(), "Main Prompt Style"),
+        (
+            format!(":import⏎{}⏎", export.display()),
+            "Style Main Prompt",
+        ),
+    ] {
         fs::write(
             &other,
             r#"{"prompt_order": [{"character_id": 100001, "order": [{"identifier": "main", "enabled": true}]}]}"#,
@@ -334,7 +428,11 @@ fn rebinding_changes_the_key_and_the_footer() {
     let mut driver = Driver::open("plain.json");
     let config = driver.app.sources.selection.folders.config_file();
     crate::store::write_new(&config, b"[keys]\ntoggle = 'x'\n").unwrap();
-    assert!(driver.send(Event::FilesChanged(vec![config])).contains("x toggle"));
+    assert!(
+        driver
+            .send(Event::FilesChanged(vec![config]))
+            .contains("x toggle")
+    );
     driver.keys("xj ");
     assert_eq!(driver.saved_outline(), "-Main Style History");
 }

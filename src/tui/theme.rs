@@ -17,7 +17,10 @@ pub const BUILT_IN: [(&str, &str); 5] = [
     ("default", include_str!("../../themes/default.toml")),
     ("dark", include_str!("../../themes/dark.toml")),
     ("light", include_str!("../../themes/light.toml")),
-    ("high-contrast", include_str!("../../themes/high-contrast.toml")),
+    (
+        "high-contrast",
+        include_str!("../../themes/high-contrast.toml"),
+    ),
     ("no-color", include_str!("../../themes/no-color.toml")),
 ];
 
@@ -94,16 +97,26 @@ impl Colors {
             Color::Cyan,
             Color::Gray,
         ];
-        let level = |channel: u8| if channel < 48 { 0 } else { ((channel - 35) / 40).max(1) };
-        match (self, color) {
-            (Self::Indexed | Self::Sixteen, Color::Rgb(red, green, blue)) => {
-                self.reduce(Color::Indexed(16 + 36 * level(red) + 6 * level(green) + level(blue)))
+        let level = |channel: u8| {
+            if channel < 48 {
+                0
+            } else {
+                ((channel - 35) / 40).max(1)
             }
+        };
+        match (self, color) {
+            (Self::Indexed | Self::Sixteen, Color::Rgb(red, green, blue)) => self.reduce(
+                Color::Indexed(16 + 36 * level(red) + 6 * level(green) + level(blue)),
+            ),
             (Self::Sixteen, Color::Indexed(grey @ 232..)) => BASIC[if grey < 240 { 0 } else { 7 }],
             (Self::Sixteen, Color::Indexed(cube @ 16..)) => {
                 let levels = [36, 6, 1].map(|step| (cube - 16) / step % 6);
-                let is_lit = |channel: usize| levels[channel] > 0 && Some(&levels[channel]) == levels.iter().max();
-                BASIC[(0..3).map(|channel| usize::from(is_lit(channel)) << channel).sum::<usize>()]
+                let is_lit = |channel: usize| {
+                    levels[channel] > 0 && Some(&levels[channel]) == levels.iter().max()
+                };
+                BASIC[(0..3)
+                    .map(|channel| usize::from(is_lit(channel)) << channel)
+                    .sum::<usize>()]
             }
             _ => color,
         }
@@ -112,8 +125,12 @@ impl Colors {
 
 /// Whether the locale names a character set other than UTF-8. Where none is set, as in most containers, it is UTF-8.
 pub fn locale_is_ascii() -> bool {
-    let mut names = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().flat_map(std::env::var);
-    names.find(|name| !name.is_empty()).is_some_and(|name| !name.to_lowercase().replace('-', "").contains("utf8"))
+    let mut names = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .flat_map(std::env::var);
+    names
+        .find(|name| !name.is_empty())
+        .is_some_and(|name| !name.to_lowercase().replace('-', "").contains("utf8"))
 }
 
 #[derive(Deserialize)]
@@ -160,22 +177,29 @@ impl Theme {
         let (_, text) = BUILT_IN
             .iter()
             .find(|(known, _)| *known == name)
-            .ok_or_else(|| Fault::new(format!("there is no theme \"{name}\"; built in are {names}")))?;
+            .ok_or_else(|| {
+                Fault::new(format!(
+                    "there is no theme \"{name}\"; built in are {names}"
+                ))
+            })?;
         Self::read(text, Ok(Self::default()), colors)
     }
 
     fn read(text: &str, base: Result<Self, Fault>, colors: Colors) -> Result<Self, Fault> {
         let file: ThemeFile = parse_toml(text)?;
         let inherited = |name: Spanned<String>| {
-            Self::built_in(name.get_ref(), colors).map_err(|fault| Fault::at(text, name.span().start, fault.message))
+            Self::built_in(name.get_ref(), colors)
+                .map_err(|fault| Fault::at(text, name.span().start, fault.message))
         };
         let mut theme = file.inherits.map_or(base, inherited)?;
         for (name, words) in &file.styles {
             let mistake = |message: String| Fault::at(text, name.span().start, message);
-            let tone: Tone = name
-                .get_ref()
-                .parse()
-                .map_err(|_| mistake(format!("\"{name}\" is no style; use one of: {}", Tone::VARIANTS.join(", "))))?;
+            let tone: Tone = name.get_ref().parse().map_err(|_| {
+                mistake(format!(
+                    "\"{name}\" is no style; use one of: {}",
+                    Tone::VARIANTS.join(", ")
+                ))
+            })?;
             theme.0[tone as usize] = style(words, colors).map_err(mistake)?;
         }
         Ok(theme)
@@ -212,9 +236,16 @@ mod tests {
     #[test]
     fn each_built_in_theme_names_every_style() {
         for (name, text) in BUILT_IN {
-            assert_eq!(parse_toml::<ThemeFile>(text).unwrap().styles.len(), Tone::COUNT, "{name}");
+            assert_eq!(
+                parse_toml::<ThemeFile>(text).unwrap().styles.len(),
+                Tone::COUNT,
+                "{name}"
+            );
             let theme = Theme::built_in(name, Colors::True).unwrap();
-            assert_eq!(theme.0.iter().all(|style| style.fg.or(style.bg).is_none()), name == "no-color");
+            assert_eq!(
+                theme.0.iter().all(|style| style.fg.or(style.bg).is_none()),
+                name == "no-color"
+            );
         }
     }
 
@@ -228,8 +259,16 @@ mod tests {
         .unwrap();
         assert_eq!(
             theme.style(Tone::Key),
-            Style::new().fg(Color::Indexed(196)).bg(Color::Blue).add_modifier(Modifier::BOLD)
+            Style::new()
+                .fg(Color::Indexed(196))
+                .bg(Color::Blue)
+                .add_modifier(Modifier::BOLD)
         );
-        assert_eq!(theme.style(Tone::Error), Theme::built_in("dark", Colors::Indexed).unwrap().style(Tone::Error));
+        assert_eq!(
+            theme.style(Tone::Error),
+            Theme::built_in("dark", Colors::Indexed)
+                .unwrap()
+                .style(Tone::Error)
+        );
     }
 }

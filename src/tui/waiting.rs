@@ -25,20 +25,31 @@ pub fn for_result<T: Send + 'static>(
         let _held = &interest;
         Ok(())
     });
-    app.open(Menu::question(TITLE, vec![(subject.to_owned(), Tone::Text)], vec![stop]))?;
+    app.open(Menu::question(
+        TITLE,
+        vec![(subject.to_owned(), Tone::Text)],
+        vec![stop],
+    ))?;
     app.effect(Effect::Compute(Box::new(move || {
         let result = work();
         Box::new(move |app: &mut App| {
             if is_wanted.upgrade().is_none() {
                 return Ok(());
             }
-            app.overlays.retain(|overlay| !matches!(overlay, Overlay::Menu(menu) if menu.title == TITLE));
+            app.overlays
+                .retain(|overlay| !matches!(overlay, Overlay::Menu(menu) if menu.title == TITLE));
             then(app, result)
         })
     })))
 }
 
-pub fn for_page(app: &mut App, title: &str, work: impl FnOnce() -> Page + Send + 'static) -> Outcome {
+pub fn for_page(
+    app: &mut App,
+    title: &str,
+    work: impl FnOnce() -> Page + Send + 'static,
+) -> Outcome {
     let owned = title.to_owned();
-    for_result(app, title, work, |app, page| app.open(Viewer::new(owned, page)))
+    for_result(app, title, work, |app, page| {
+        app.open(Viewer::new(owned, page))
+    })
 }

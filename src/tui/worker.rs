@@ -40,11 +40,23 @@ pub struct Shown {
 impl Shown {
     pub fn build(job: Job, caches: &mut Caches) -> Self {
         let report = Arc::new(Report::build(job.preset, job.scene, caches));
-        let raw = job.wants_raw.then(|| format!("{:#}", without_blobs(report.body())));
-        let indices = report.preset.items.iter().enumerate().map(|(index, item)| (item.id.clone(), index)).collect();
+        let raw = job
+            .wants_raw
+            .then(|| format!("{:#}", without_blobs(report.body())));
+        let indices = report
+            .preset
+            .items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (item.id.clone(), index))
+            .collect();
         Self {
             serial: job.serial,
-            sections: if job.wants_raw { Vec::new() } else { report.sections() },
+            sections: if job.wants_raw {
+                Vec::new()
+            } else {
+                report.sections()
+            },
             raw,
             indices,
             budget: Budget::of(&report),
@@ -63,7 +75,9 @@ impl Shown {
     /// The same source in another assembly, where items may have moved.
     pub fn source_in(&self, other: &Shown, source: Source) -> Option<Source> {
         if let Source::Item(index) = source {
-            other.index_of(&self.report.preset.items[index].id).map(Source::Item)
+            other
+                .index_of(&self.report.preset.items[index].id)
+                .map(Source::Item)
         } else {
             Some(source)
         }
@@ -74,7 +88,9 @@ impl Shown {
     }
 
     pub fn text(&self, section: usize) -> Cow<'_, str> {
-        let Some(section) = self.sections.get(section) else { return self.raw.as_deref().unwrap_or("").into() };
+        let Some(section) = self.sections.get(section) else {
+            return self.raw.as_deref().unwrap_or("").into();
+        };
         match self.report.content(section.message, section.part) {
             Content::Text(_) if self.report.scene.counts_only => "".into(),
             // The line break that ends a section within a message shows as the next heading.
@@ -88,7 +104,9 @@ impl Shown {
 
     /// The spans within some bytes of a section's text.
     pub fn spans(&self, section: usize, bytes: Range<usize>) -> Vec<(Range<usize>, Origin)> {
-        let Some(section) = self.sections.get(section) else { return Vec::new() };
+        let Some(section) = self.sections.get(section) else {
+            return Vec::new();
+        };
         let start = section.range.start;
         match self.report.content(section.message, section.part) {
             Content::Text(text) => text
@@ -102,26 +120,38 @@ impl Shown {
     /// The section and byte at which an item's text is sent: where it starts, or what is nearest to a byte of its own.
     pub fn locate(&self, item: usize, caret: Option<usize>) -> Option<(usize, usize)> {
         let rows = self.report.preset.subtree(item);
-        let mut paid = self
-            .report
-            .counts
-            .passages
-            .iter()
-            .filter(|passage| passage.origin.item.is_some_and(|payer| rows.contains(&payer)));
+        let mut paid = self.report.counts.passages.iter().filter(|passage| {
+            passage
+                .origin
+                .item
+                .is_some_and(|payer| rows.contains(&payer))
+        });
         let first = paid.next()?;
         let mut best = (first, first.range.start, 0);
-        for (passage, caret) in [first].into_iter().chain(paid).filter_map(|passage| Some((passage, caret?))) {
-            let Content::Text(text) = self.report.content(passage.message, passage.part) else { continue };
+        for (passage, caret) in [first]
+            .into_iter()
+            .chain(paid)
+            .filter_map(|passage| Some((passage, caret?)))
+        {
+            let Content::Text(text) = self.report.content(passage.message, passage.part) else {
+                continue;
+            };
             for (range, origin) in text.spans_in(passage.range.clone()) {
-                if origin.source == Source::Item(item) && (best.2..=caret).contains(&origin.offset) {
-                    let into = if origin.verbatim { (caret - origin.offset).min(range.len() - 1) } else { 0 };
+                if origin.source == Source::Item(item) && (best.2..=caret).contains(&origin.offset)
+                {
+                    let into = if origin.verbatim {
+                        (caret - origin.offset).min(range.len() - 1)
+                    } else {
+                        0
+                    };
                     best = (passage, range.start + into, origin.offset);
                 }
             }
         }
         let (passage, byte, _) = best;
         let section = self.sections.partition_point(|section| {
-            (section.message, section.part, section.range.start) <= (passage.message, passage.part, byte)
+            (section.message, section.part, section.range.start)
+                <= (passage.message, passage.part, byte)
         });
         let section = section.checked_sub(1)?;
         Some((section, byte - self.sections[section].range.start))
@@ -132,12 +162,23 @@ fn without_blobs(value: Value) -> Value {
     match value {
         Value::String(text)
             if text.len() > MAX_BLOB
-                && text.bytes().skip(60).all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)) =>
+                && text
+                    .bytes()
+                    .skip(60)
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)) =>
         {
-            format!("{}… ({} characters)", &text[..text.floor_char_boundary(40)], text.len()).into()
+            format!(
+                "{}… ({} characters)",
+                &text[..text.floor_char_boundary(40)],
+                text.len()
+            )
+            .into()
         }
         Value::Array(items) => items.into_iter().map(without_blobs).collect(),
-        Value::Object(members) => members.into_iter().map(|(key, value)| (key, without_blobs(value))).collect(),
+        Value::Object(members) => members
+            .into_iter()
+            .map(|(key, value)| (key, without_blobs(value)))
+            .collect(),
         other => other,
     }
 }
@@ -146,7 +187,10 @@ pub fn spawn(events: Sender<Event>) -> Sender<Job> {
     background::spawn(move |jobs| {
         let mut caches = Caches::default();
         while let Ok(first) = jobs.recv() {
-            let shown = Shown::build(background::newest(first, &jobs, Duration::ZERO), &mut caches);
+            let shown = Shown::build(
+                background::newest(first, &jobs, Duration::ZERO),
+                &mut caches,
+            );
             _ = events.send(Event::Assembled(Box::new(shown)));
         }
     })

@@ -16,19 +16,31 @@ fn open(sandbox: &Sandbox) -> Terminal {
 fn typing() -> (Sandbox, Terminal) {
     let sandbox = Sandbox::with(&[("p.json", PLAIN)]);
     let mut terminal = open(&sandbox);
-    terminal.wait_for("/ 8,191").press("\r Slowly").wait_for("story. Slowly");
+    terminal
+        .wait_for("/ 8,191")
+        .press("\r Slowly")
+        .wait_for("story. Slowly");
     (sandbox, terminal)
 }
 
 impl Terminal {
     fn signal(&mut self, name: &str) {
         let process = self.child.process_id().unwrap();
-        assert!(Command::new("sh").args(["-c", &format!("kill -{name} {process}")]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {process}")])
+                .status()
+                .unwrap()
+                .success()
+        );
         self.child.wait().unwrap();
     }
 
     fn quit(&mut self, keys: &str) {
-        self.press(keys).wait_until("the shell's screen", |terminal| !terminal.parser.screen().alternate_screen());
+        self.press(keys)
+            .wait_until("the shell's screen", |terminal| {
+                !terminal.parser.screen().alternate_screen()
+            });
         assert!(self.child.wait().unwrap().success());
         assert!(!self.parser.screen().bracketed_paste() && !self.parser.screen().hide_cursor());
     }
@@ -37,19 +49,39 @@ impl Terminal {
 #[test]
 fn a_mistake_is_reported_while_typing_and_goes_with_its_fix() {
     let (_sandbox, mut terminal) = typing();
-    terminal.press(", {user}.").wait_for("! {user} lacks a brace").wait_for("1 problem");
-    terminal.press("\x10fix the\r").wait_for("Slowly, {{user}}.").wait_for("Slowly, User.");
-    assert!(!terminal.parser.screen().contents().contains("1 problem (!)"));
+    terminal
+        .press(", {user}.")
+        .wait_for("! {user} lacks a brace")
+        .wait_for("1 problem");
+    terminal
+        .press("\x10fix the\r")
+        .wait_for("Slowly, {{user}}.")
+        .wait_for("Slowly, User.");
+    assert!(
+        !terminal
+            .parser
+            .screen()
+            .contents()
+            .contains("1 problem (!)")
+    );
 }
 
 #[test]
 fn it_toggles_edits_saves_and_sees_an_override_come_and_go() {
     let sandbox = Sandbox::with(&[("p.json", PLAIN)]);
     let mut terminal = open(&sandbox);
-    terminal.wait_for("20 / 8,191").press(" ").wait_for("11 / 8,191");
-    terminal.press("j\r\x1b[200~ Always.\r\nq\x1b[201~").wait_for("sentences. Always.").press(SAVE).wait_for("Saved.");
-    let expected =
-        PLAIN.replacen("\"enabled\": true", "\"enabled\": false", 1).replace("sentences.", "sentences. Always.\\nq");
+    terminal
+        .wait_for("20 / 8,191")
+        .press(" ")
+        .wait_for("11 / 8,191");
+    terminal
+        .press("j\r\x1b[200~ Always.\r\nq\x1b[201~")
+        .wait_for("sentences. Always.")
+        .press(SAVE)
+        .wait_for("Saved.");
+    let expected = PLAIN
+        .replacen("\"enabled\": true", "\"enabled\": false", 1)
+        .replace("sentences.", "sentences. Always.\\nq");
     assert_eq!(sandbox.read("p.json"), expected);
 
     sandbox.write("o/p/style.md", "From the file.\n");
@@ -62,8 +94,17 @@ fn it_toggles_edits_saves_and_sees_an_override_come_and_go() {
 fn with_no_arguments_it_opens_the_starter_and_saves_text_as_an_override() {
     let sandbox = Sandbox::with(&[]);
     let mut terminal = Terminal::start(&sandbox, (80, 24), &[]);
-    terminal.wait_for("/ 2,000").press("\rHello. ").press(SAVE).wait_for("Saved.").quit("\x11");
-    assert!(sandbox.read("o/starter/welcome.md").starts_with("Hello. This is a preset"));
+    terminal
+        .wait_for("/ 2,000")
+        .press("\rHello. ")
+        .press(SAVE)
+        .wait_for("Saved.")
+        .quit("\x11");
+    assert!(
+        sandbox
+            .read("o/starter/welcome.md")
+            .starts_with("Hello. This is a preset")
+    );
 }
 
 #[test]
@@ -81,7 +122,12 @@ fn work_survives_a_hang_up_while_typing() {
             .press(SAVE)
             .wait_for("Saved.")
             .quit("q");
-        assert_eq!(sandbox.read("p.json"), PLAIN.replace("short", "long").replace("story.", "story. Slowly"));
+        assert_eq!(
+            sandbox.read("p.json"),
+            PLAIN
+                .replace("short", "long")
+                .replace("story.", "story. Slowly")
+        );
         open(&sandbox).wait_for("/ 8,191").quit("q");
     }
 }
@@ -90,16 +136,27 @@ fn work_survives_a_hang_up_while_typing() {
 #[cfg(target_os = "linux")]
 fn work_survives_a_kill() {
     let (sandbox, mut terminal) = typing();
-    let entries =
-        |folder: std::path::PathBuf| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let entries = |folder: std::path::PathBuf| {
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap().path())
+    };
     let is_draft = |path: std::path::PathBuf| {
         path.extension().is_some_and(|end| end == "json")
             && fs::read_to_string(path).is_ok_and(|draft| draft.contains("Slowly"))
     };
     terminal
-        .wait_until("a draft", |_| entries(sandbox.path("state/promptree/drafts")).flat_map(entries).any(is_draft))
+        .wait_until("a draft", |_| {
+            entries(sandbox.path("state/promptree/drafts"))
+                .flat_map(entries)
+                .any(is_draft)
+        })
         .signal("KILL");
-    open(&sandbox).wait_for("Restore unsaved work?").press("r").wait_for("story. Slowly");
+    open(&sandbox)
+        .wait_for("Restore unsaved work?")
+        .press("r")
+        .wait_for("story. Slowly");
 }
 
 #[test]
@@ -107,8 +164,17 @@ fn an_outside_change_merges_in_while_typing() {
     let (sandbox, mut terminal) = typing();
     sandbox.write("new.json", PLAIN.replace("short", "long"));
     fs::rename(sandbox.path("new.json"), sandbox.path("p.json")).unwrap();
-    terminal.wait_for("Use long sentences.").press(", too.").press(SAVE).wait_for("Saved.");
-    assert_eq!(sandbox.read("p.json"), PLAIN.replace("short", "long").replace("story.", "story. Slowly, too."));
+    terminal
+        .wait_for("Use long sentences.")
+        .press(", too.")
+        .press(SAVE)
+        .wait_for("Saved.");
+    assert_eq!(
+        sandbox.read("p.json"),
+        PLAIN
+            .replace("short", "long")
+            .replace("story.", "story. Slowly, too.")
+    );
 }
 
 #[test]
@@ -123,22 +189,37 @@ fn a_conflict_while_typing_takes_no_keys_and_loses_no_text() {
         .press("\r")
         .press(SAVE)
         .wait_for("Saved.");
-    assert!(["calm story. Slowly now", "wild story."].iter().all(|text| sandbox.read("p.json").contains(text)));
+    assert!(
+        ["calm story. Slowly now", "wild story."]
+            .iter()
+            .all(|text| sandbox.read("p.json").contains(text))
+    );
 }
 
 #[test]
 fn the_external_editor_has_the_terminal_to_itself() {
-    let script = "echo \"editing ${1##*.}\"; read line; echo \"$line\" > \"$1\"; test \"$line\" != fail";
+    let script =
+        "echo \"editing ${1##*.}\"; read line; echo \"$line\" > \"$1\"; test \"$line\" != fail";
     let sandbox = Sandbox::with(&[("p.json", PLAIN), ("my editor.sh", script)]);
     let mut terminal = open(&sandbox);
-    terminal.wait_for("/ 8,191").press("e").wait_for("editing md").press("Typed there.\r").wait_for("┃Typed there.");
+    terminal
+        .wait_for("/ 8,191")
+        .press("e")
+        .wait_for("editing md")
+        .press("Typed there.\r")
+        .wait_for("┃Typed there.");
     terminal
         .press("e")
-        .wait_until("the editor", |terminal| terminal.screen().matches("editing md").count() == 2)
+        .wait_until("the editor", |terminal| {
+            terminal.screen().matches("editing md").count() == 2
+        })
         .press("fail\r")
         .wait_for("the editor failed")
         .wait_for("┃Typed there.");
-    terminal.press("u").wait_for("┃Tell a calm story.").quit("q");
+    terminal
+        .press("u")
+        .wait_for("┃Tell a calm story.")
+        .quit("q");
 }
 
 #[test]
@@ -151,17 +232,28 @@ fn a_failed_save_names_its_cause_and_keeps_the_work() {
         .press(SAVE)
         .wait_for("not saved")
         .wait_for("Not a directory");
-    terminal.press("q").wait_for("Save before quitting?").quit("k");
+    terminal
+        .press("q")
+        .wait_for("Save before quitting?")
+        .quit("k");
     assert_eq!(sandbox.read("p.json"), PLAIN);
-    open(&sandbox).wait_for("Restore unsaved work?").press("r").wait_for("story. Slowly");
+    open(&sandbox)
+        .wait_for("Restore unsaved work?")
+        .press("r")
+        .wait_for("story. Slowly");
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn autosave_needs_no_key() {
-    let sandbox = Sandbox::with(&[("p.json", PLAIN), ("config/promptree/config.toml", "autosave = true")]);
+    let sandbox = Sandbox::with(&[
+        ("p.json", PLAIN),
+        ("config/promptree/config.toml", "autosave = true"),
+    ]);
     open(&sandbox)
         .wait_for("/ 8,191")
         .press(" ")
-        .wait_until("the save", |_| sandbox.read("p.json").contains("\"enabled\": false"));
+        .wait_until("the save", |_| {
+            sandbox.read("p.json").contains("\"enabled\": false")
+        });
 }

@@ -32,11 +32,18 @@ kind = "chat"
 "#;
 
 fn fixture(name: &str) -> Vec<u8> {
-    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).unwrap()
+    fs::read(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures")
+            .join(name),
+    )
+    .unwrap()
 }
 
 fn ferry() -> Sandbox {
-    let chat: Value = (0..30).map(|_| json!({ "role": "user", "content": "secret" })).collect();
+    let chat: Value = (0..30)
+        .map(|_| json!({ "role": "user", "content": "secret" }))
+        .collect();
     let sandbox = Sandbox::with(&[("p.toml", PRESET), ("chat.json", &chat.to_string())]);
     sandbox.write("tiny.model", fixture("tokenizers/bpe.model"));
     sandbox
@@ -49,7 +56,11 @@ fn budget(sandbox: &Sandbox, flags: &str) -> Value {
 
 fn assert_holds(actual: &Value, expected: &Value, flags: &str) {
     for (pointer, value) in expected.as_object().unwrap() {
-        assert_eq!(actual.pointer(&format!("/{pointer}")), Some(value), "{pointer} with {flags}: {actual:#}");
+        assert_eq!(
+            actual.pointer(&format!("/{pointer}")),
+            Some(value),
+            "{pointer} with {flags}: {actual:#}"
+        );
     }
 }
 
@@ -57,8 +68,17 @@ fn assert_holds(actual: &Value, expected: &Value, flags: &str) {
 fn the_json_adds_up() {
     let sandbox = ferry();
     sandbox.write("open.toml", PRESET.replace("context = 100, ", ""));
-    sandbox.write("noted.toml", PRESET.replace("kind = \"folder\"", "kind = \"folder\"\ncategory = \"notes\""));
-    sandbox.write("tools.json", r#"[{"name": "tide", "description": "The tide.", "inputSchema": {"type": "object"}}]"#);
+    sandbox.write(
+        "noted.toml",
+        PRESET.replace(
+            "kind = \"folder\"",
+            "kind = \"folder\"\ncategory = \"notes\"",
+        ),
+    );
+    sandbox.write(
+        "tools.json",
+        r#"[{"name": "tide", "description": "The tide.", "inputSchema": {"type": "object"}}]"#,
+    );
     sandbox.write(
         "config/promptree/config.toml",
         "[models.'GPT-4*']\ninput_price = 1\noutput_price = 10.0\n[models.gpt-4o]\ninput_price = 2",
@@ -72,17 +92,38 @@ fn the_json_adds_up() {
             "p.toml --chat chat.json",
             json!({ "used": 79, "free": 1, "dropped_messages": 16, "first_message": 16, "categories/history": 70 }),
         ),
-        ("open.toml --chat chat.json", json!({ "used": 159, "window": null, "free": null, "dropped_messages": 0 })),
-        ("p.toml --chat chat.json --reset-marker secret", json!({ "left_out_messages": 30, "dropped_messages": 0 })),
-        ("noted.toml", json!({ "categories/instructions": 3, "categories/notes": 6 })),
+        (
+            "open.toml --chat chat.json",
+            json!({ "used": 159, "window": null, "free": null, "dropped_messages": 0 }),
+        ),
+        (
+            "p.toml --chat chat.json --reset-marker secret",
+            json!({ "left_out_messages": 30, "dropped_messages": 0 }),
+        ),
+        (
+            "noted.toml",
+            json!({ "categories/instructions": 3, "categories/notes": 6 }),
+        ),
         (
             "p.toml --chat chat.json --tools tools.json",
             json!({ "exact": false, "categories/tools": 17, "dropped_messages": 20 }),
         ),
-        ("p.toml", json!({ "cost": { "request": 0.000_018, "longest_reply": 0.0002 } })),
-        ("p.toml --model unheard-of", json!({ "tokenizer": "o200k_base", "exact": false, "cost": null })),
-        ("p.toml --chat chat.json --switches", json!({ "switches/0/tokens": 7, "switches/0/pushed_out": 2 })),
-        ("p.toml open.toml", json!({ "0/preset": "p.toml", "1/preset": "open.toml" })),
+        (
+            "p.toml",
+            json!({ "cost": { "request": 0.000_018, "longest_reply": 0.0002 } }),
+        ),
+        (
+            "p.toml --model unheard-of",
+            json!({ "tokenizer": "o200k_base", "exact": false, "cost": null }),
+        ),
+        (
+            "p.toml --chat chat.json --switches",
+            json!({ "switches/0/tokens": 7, "switches/0/pushed_out": 2 }),
+        ),
+        (
+            "p.toml open.toml",
+            json!({ "0/preset": "p.toml", "1/preset": "open.toml" }),
+        ),
     ];
     for (flags, expected) in cases {
         assert_holds(&budget(&sandbox, flags), &expected, flags);
@@ -95,12 +136,23 @@ fn each_source_has_its_category() {
     let sandbox = ferry();
     sandbox.write("p.json", fixture("presets/plain.json"));
     let card = json!({ "name": "Mira", "description": "one two three", "first_mes": "one" });
-    sandbox.write("card.json", json!({ "spec": "chara_card_v2", "data": card }).to_string());
-    let entry = json!({ "uid": 0, "constant": true, "content": "one two", "position": 4, "depth": 0 });
-    sandbox.write("book.json", json!({ "entries": { "0": entry } }).to_string());
+    sandbox.write(
+        "card.json",
+        json!({ "spec": "chara_card_v2", "data": card }).to_string(),
+    );
+    let entry =
+        json!({ "uid": 0, "constant": true, "content": "one two", "position": 4, "depth": 0 });
+    sandbox.write(
+        "book.json",
+        json!({ "entries": { "0": entry } }).to_string(),
+    );
     sandbox.write(
         "picture.png",
-        [&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x04\0\0\0\x04\0\x08\x02\0\0\0"[..], &[0; 16]].concat(),
+        [
+            &b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x04\0\0\0\x04\0\x08\x02\0\0\0"[..],
+            &[0; 16],
+        ]
+        .concat(),
     );
     sandbox.write(
         "seen.toml",
@@ -111,8 +163,14 @@ fn each_source_has_its_category() {
             "p.json --card card.json --lorebook book.json",
             json!({ "categories/participants": 7, "categories/history": 5, "categories/memories": 6 }),
         ),
-        ("seen.toml", json!({ "categories/media": 765, "exact": true })),
-        ("seen.toml --model gpt-5.4", json!({ "categories/media": 1229 })),
+        (
+            "seen.toml",
+            json!({ "categories/media": 765, "exact": true }),
+        ),
+        (
+            "seen.toml --model gpt-5.4",
+            json!({ "categories/media": 1229 }),
+        ),
         ("seen.toml --model gpt-5-mini", json!({ "exact": false })),
     ];
     for (flags, expected) in cases {
@@ -124,59 +182,148 @@ fn each_source_has_its_category() {
 fn no_format_prints_prompt_or_chat_text() {
     let sandbox = ferry();
     for format in ["text", "json", "markdown"] {
-        let out = sandbox.run(&format!("budget p.toml --chat chat.json --all --switches --format {format}")).out;
-        assert!(out.contains("Tone") && !["hello", "secret", "one two"].iter().any(|text| out.contains(text)), "{out}");
+        let out = sandbox
+            .run(&format!(
+                "budget p.toml --chat chat.json --all --switches --format {format}"
+            ))
+            .out;
+        assert!(
+            out.contains("Tone")
+                && !["hello", "secret", "one two"]
+                    .iter()
+                    .any(|text| out.contains(text)),
+            "{out}"
+        );
     }
     let markdown = sandbox.run("budget p.toml --format markdown").out;
-    assert!(markdown.contains("| Tone \\| \\<b\\>@\u{200b}all | 6 |"), "{markdown}");
+    assert!(
+        markdown.contains("| Tone \\| \\<b\\>@\u{200b}all | 6 |"),
+        "{markdown}"
+    );
 }
 
 #[test]
 fn limits_and_baselines_decide_the_status() {
     let sandbox = ferry();
-    sandbox.write("limited.toml", PRESET.replace("kind = \"folder\"", "kind = \"folder\"\nlimit = 5"));
-    sandbox.write("slot.toml", "item = [{ id = 'a', text = 'Answer {q}.', slots = { q = { required = true } } }]");
+    sandbox.write(
+        "limited.toml",
+        PRESET.replace("kind = \"folder\"", "kind = \"folder\"\nlimit = 5"),
+    );
+    sandbox.write(
+        "slot.toml",
+        "item = [{ id = 'a', text = 'Answer {q}.', slots = { q = { required = true } } }]",
+    );
     sandbox.write("total.json", r#"{"used": 9}"#);
     sandbox.write("new.toml", PRESET.replace("Ferry", "New"));
     sandbox.write("one.json", sandbox.run("budget p.toml --json").out);
-    sandbox.write("cut.json", sandbox.run("budget p.toml --json --chat chat.json").out);
-    sandbox.write("both.json", format!("\u{feff}{}", sandbox.run("budget starter p.toml --json").out));
-    sandbox.write("p.toml", PRESET.replace("hello world", "hello wide blue world"));
+    sandbox.write(
+        "cut.json",
+        sandbox.run("budget p.toml --json --chat chat.json").out,
+    );
+    sandbox.write(
+        "both.json",
+        format!(
+            "\u{feff}{}",
+            sandbox.run("budget starter p.toml --json").out
+        ),
+    );
+    sandbox.write(
+        "p.toml",
+        PRESET.replace("hello world", "hello wide blue world"),
+    );
     let cases = [
         ("p.toml --max 11", 0, ""),
-        ("p.toml --baseline total.json", 1, "is 2, and 0 is allowed\n"),
-        ("slot.toml", 1, "error: slot.toml: a: the slot {q} has no value"),
+        (
+            "p.toml --baseline total.json",
+            1,
+            "is 2, and 0 is allowed\n",
+        ),
+        (
+            "slot.toml",
+            1,
+            "error: slot.toml: a: the slot {q} has no value",
+        ),
         ("slot.toml --set q=", 0, ""),
         ("p.toml --max 10", 1, "1 over --max 10"),
         ("p.toml --context 25", 1, "6 tokens over the window"),
-        ("p.toml --provider novelai --model kayra-v1", 2, "--tokenizer FILE"),
-        ("p.toml limited.toml", 1, "limited.toml: style/: it is 6 tokens, 1 over its limit of 5"),
+        (
+            "p.toml --provider novelai --model kayra-v1",
+            2,
+            "--tokenizer FILE",
+        ),
+        (
+            "p.toml limited.toml",
+            1,
+            "limited.toml: style/: it is 6 tokens, 1 over its limit of 5",
+        ),
         ("p.toml --baseline one.json", 1, "[tone] +2"),
         ("p.toml --baseline one.json --allow-growth 2", 0, ""),
-        ("p.toml --baseline one.json --allow-growth 20%", 1, "is 2, and 1 is allowed"),
+        (
+            "p.toml --baseline one.json --allow-growth 20%",
+            1,
+            "is 2, and 1 is allowed",
+        ),
         ("p.toml --baseline one.json --allow-growth 25%", 0, ""),
-        ("p.toml --baseline cut.json --chat chat.json", 1, "[tone] +2"),
-        ("./p.toml starter --baseline both.json", 1, "./p.toml: its growth"),
-        ("starter new.toml --baseline both.json", 0, "new.toml: it is not in the baseline"),
-        ("new.toml --baseline one.json --tokenizer cl100k", 0, "counted with o200k_base"),
-        ("p.toml --baseline none.json", 2, "none.json: cannot read it"),
-        ("p.toml --baseline chat.json", 2, "chat.json: it is not what `budget --json` prints: missing field `used`"),
+        (
+            "p.toml --baseline cut.json --chat chat.json",
+            1,
+            "[tone] +2",
+        ),
+        (
+            "./p.toml starter --baseline both.json",
+            1,
+            "./p.toml: its growth",
+        ),
+        (
+            "starter new.toml --baseline both.json",
+            0,
+            "new.toml: it is not in the baseline",
+        ),
+        (
+            "new.toml --baseline one.json --tokenizer cl100k",
+            0,
+            "counted with o200k_base",
+        ),
+        (
+            "p.toml --baseline none.json",
+            2,
+            "none.json: cannot read it",
+        ),
+        (
+            "p.toml --baseline chat.json",
+            2,
+            "chat.json: it is not what `budget --json` prints: missing field `used`",
+        ),
         ("p.toml --baseline p.toml", 2, "p.toml:1:"),
-        ("p.toml --baseline one.json --allow-growth much", 2, "as in 50"),
+        (
+            "p.toml --baseline one.json --allow-growth much",
+            2,
+            "as in 50",
+        ),
     ];
     for (flags, status, told) in cases {
         let outcome = sandbox.run(&format!("budget {flags}"));
-        assert!(outcome.status == status && outcome.err.contains(told), "{flags}: {} {}", outcome.status, outcome.err);
+        assert!(
+            outcome.status == status && outcome.err.contains(told),
+            "{flags}: {} {}",
+            outcome.status,
+            outcome.err
+        );
         assert_eq!(outcome.out.is_empty(), status == 2, "{flags}");
     }
     let tree = sandbox.run("tree slot.toml");
-    assert!(tree.status == 0 && tree.err.starts_with("warning: a: the slot"), "{}", tree.err);
+    assert!(
+        tree.status == 0 && tree.err.starts_with("warning: a: the slot"),
+        "{}",
+        tree.err
+    );
 }
 
 #[test]
 fn the_tokenizer_comes_from_the_flag_the_config_or_sillytavern() {
     let sandbox = ferry();
-    let entries = "[models.'local-*']\ntokenizer = 'model'\n[models.broken]\ntokenizer = 'gone.json'";
+    let entries =
+        "[models.'local-*']\ntokenizer = 'model'\n[models.broken]\ntokenizer = 'gone.json'";
     sandbox.write("config/promptree/config.toml", entries);
     sandbox.write(
         "config/promptree/model/tokenizer.json",
@@ -184,17 +331,36 @@ fn the_tokenizer_comes_from_the_flag_the_config_or_sillytavern() {
     );
     sandbox.write("st/data/default-user/settings.json", "{}");
     for name in ["llama.model", "gemma.model"] {
-        sandbox.write(&format!("st/src/tokenizers/{name}"), fixture("tokenizers/bpe.model"));
+        sandbox.write(
+            &format!("st/src/tokenizers/{name}"),
+            fixture("tokenizers/bpe.model"),
+        );
     }
     let cases = [
         ("--tokenizer tiny.model", "tiny.model", true),
         ("--tokenizer cl100k", "cl100k_base", false),
         ("--model local-7b", "tokenizer.json", true),
-        ("--model local-7b --tokenizer o200k_base", "o200k_base", true),
-        ("--model claude-opus-5 --tokenizer tiny.model", "tiny.model", false),
+        (
+            "--model local-7b --tokenizer o200k_base",
+            "o200k_base",
+            true,
+        ),
+        (
+            "--model claude-opus-5 --tokenizer tiny.model",
+            "tiny.model",
+            false,
+        ),
         ("--model Llama-2-7b --tavern st", "llama.model", true),
-        ("--model llama-4 --tavern st/data/default-user", "llama.model", false),
-        ("--model gemini-2.5-pro --provider gemini --tavern st", "o200k_base", false),
+        (
+            "--model llama-4 --tavern st/data/default-user",
+            "llama.model",
+            false,
+        ),
+        (
+            "--model gemini-2.5-pro --provider gemini --tavern st",
+            "o200k_base",
+            false,
+        ),
         ("--tavern st --tokenizer gemma", "gemma.model", true),
     ];
     for (flags, tokenizer, exact) in cases {
@@ -208,15 +374,31 @@ fn the_tokenizer_comes_from_the_flag_the_config_or_sillytavern() {
     sandbox.write("half.model", &fixture("tokenizers/bpe.model")[..999]);
     sandbox.write("other.json", "{}");
     let faults = [
-        ("budget p.toml --tokenizer none", "none: there is no such file"),
-        ("budget p.toml --tokenizer empty.model", "empty.model: it is not"),
-        ("tree p.toml --tokenizer half.model", "half.model: it is not"),
-        ("render p.toml --tokenizer other.json", "other.json: it is not"),
+        (
+            "budget p.toml --tokenizer none",
+            "none: there is no such file",
+        ),
+        (
+            "budget p.toml --tokenizer empty.model",
+            "empty.model: it is not",
+        ),
+        (
+            "tree p.toml --tokenizer half.model",
+            "half.model: it is not",
+        ),
+        (
+            "render p.toml --tokenizer other.json",
+            "other.json: it is not",
+        ),
         ("budget p.toml --model broken", "gone.json: cannot read it"),
     ];
     for (line, told) in faults {
         let outcome = sandbox.run(line);
-        assert!(outcome.status == 2 && outcome.out.is_empty() && outcome.err.contains(told), "{line}: {}", outcome.err);
+        assert!(
+            outcome.status == 2 && outcome.out.is_empty() && outcome.err.contains(told),
+            "{line}: {}",
+            outcome.err
+        );
     }
 }
 
@@ -225,12 +407,17 @@ fn sillytaverns_gemma_file_moves_the_cut_and_counts_nothing() {
     let sandbox = ferry();
     sandbox.write("p.json", fixture("presets/plain.json"));
     sandbox.write("st/data/default-user/settings.json", "{}");
-    let flags = "p.json --tavern st --chat chat.json --provider gemini --model gemini-2.5-pro --context";
+    let flags =
+        "p.json --tavern st --chat chat.json --provider gemini --model gemini-2.5-pro --context";
     let [roomy, tight] = [9000, 450].map(|window| budget(&sandbox, &format!("{flags} {window}")));
-    sandbox.write("st/src/tokenizers/gemma.model", fixture("tokenizers/bpe.model"));
+    sandbox.write(
+        "st/src/tokenizers/gemma.model",
+        fixture("tokenizers/bpe.model"),
+    );
     assert_eq!(budget(&sandbox, &format!("{flags} 9000")), roomy);
     assert!(
-        budget(&sandbox, &format!("{flags} 450"))["dropped_messages"].as_u64() > tight["dropped_messages"].as_u64()
+        budget(&sandbox, &format!("{flags} 450"))["dropped_messages"].as_u64()
+            > tight["dropped_messages"].as_u64()
     );
 }
 
@@ -238,6 +425,11 @@ fn sillytaverns_gemma_file_moves_the_cut_and_counts_nothing() {
 fn the_app_costs_a_switch_again_after_each_edit() {
     let sandbox = ferry();
     let mut terminal = Terminal::start(&sandbox, (80, 24), &["p.toml", "--chat", "chat.json"]);
-    terminal.wait_for(" +7 ").press("jj").wait_for("On: +7, pushes out 2 messages");
-    terminal.press("\r four").wait_for("On: +8, pushes out 2 messages");
+    terminal
+        .wait_for(" +7 ")
+        .press("jj")
+        .wait_for("On: +7, pushes out 2 messages");
+    terminal
+        .press("\r four")
+        .wait_for("On: +8, pushes out 2 messages");
 }

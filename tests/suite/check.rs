@@ -9,15 +9,27 @@ use super::sandbox::Sandbox;
 
 /// With the fixture as `p.json`.
 fn holding(name: &str) -> Sandbox {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/presets").join(name);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/presets")
+        .join(name);
     Sandbox::with(&[("p.json", &fs::read_to_string(path).unwrap())])
 }
 
 /// Each problem as its severity, code and item.
 fn problems(sandbox: &Sandbox, flags: &str) -> Vec<String> {
-    let listed: Value = serde_json::from_str(&sandbox.run(&format!("check p.json --json {flags}")).out).unwrap();
-    let line = |problem: &Value| ["severity", "code", "item"].map(|key| problem[key].as_str().unwrap_or("-")).join(" ");
-    listed["problems"].as_array().unwrap().iter().map(line).collect()
+    let listed: Value =
+        serde_json::from_str(&sandbox.run(&format!("check p.json --json {flags}")).out).unwrap();
+    let line = |problem: &Value| {
+        ["severity", "code", "item"]
+            .map(|key| problem[key].as_str().unwrap_or("-"))
+            .join(" ")
+    };
+    listed["problems"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect()
 }
 
 #[test]
@@ -37,7 +49,10 @@ fn each_mistake_is_found_at_its_item() {
         ("mistakes.json", &mistakes),
         ("plain.json", &[]),
         ("duplicate-id.json", &["error duplicate-id style#2"]),
-        ("dangling-and-unlisted.json", &["warning dangling-entry gone"]),
+        (
+            "dangling-and-unlisted.json",
+            &["warning dangling-entry gone"],
+        ),
         ("custom-system-prompt.json", &["warning never-sent style"]),
     ];
     for (name, expected) in cases {
@@ -49,9 +64,17 @@ fn each_mistake_is_found_at_its_item() {
 fn our_presets_are_clean() {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("presets")).unwrap() {
         let path = entry.unwrap().path();
-        let Some(name) = path.to_str().filter(|name| name.ends_with(".toml")) else { continue };
-        let outcome = Sandbox::with(&[]).run(&format!("check {} --strict", shell_words::quote(name)));
-        assert_eq!((outcome.status, &*outcome.err), (0, ""), "{name}: {}", outcome.out);
+        let Some(name) = path.to_str().filter(|name| name.ends_with(".toml")) else {
+            continue;
+        };
+        let outcome =
+            Sandbox::with(&[]).run(&format!("check {} --strict", shell_words::quote(name)));
+        assert_eq!(
+            (outcome.status, &*outcome.err),
+            (0, ""),
+            "{name}: {}",
+            outcome.out
+        );
     }
 }
 
@@ -59,19 +82,48 @@ fn our_presets_are_clean() {
 fn the_status_and_the_text_follow_the_flags() {
     let sandbox = holding("mistakes.json");
     let cases = [
-        ("", 1, "Braces [braces] 1:7: {user} lacks a brace; write {{user}}\n"),
-        ("", 1, "3 errors, 5 warnings; 1 hint (--hints); --fix mends 2\n"),
+        (
+            "",
+            1,
+            "Braces [braces] 1:7: {user} lacks a brace; write {{user}}\n",
+        ),
+        (
+            "",
+            1,
+            "3 errors, 5 warnings; 1 hint (--hints); --fix mends 2\n",
+        ),
         ("--hints", 1, "hint variable-never-read\n"),
-        ("--ignore regex-invalid,missing-brace", 0, "0 errors, 5 warnings"),
-        ("--ignore regex-invalid,missing-brace --strict", 1, "0 errors, 5 warnings"),
+        (
+            "--ignore regex-invalid,missing-brace",
+            0,
+            "0 errors, 5 warnings",
+        ),
+        (
+            "--ignore regex-invalid,missing-brace --strict",
+            1,
+            "0 errors, 5 warnings",
+        ),
         ("--ignore missing-braces", 2, "did you mean missing-brace?"),
     ];
     for (flags, status, words) in cases {
         let outcome = sandbox.run(&format!("check p.json {flags}"));
-        let told = if status == 2 { outcome.err } else { outcome.out };
-        assert!(outcome.status == status && told.contains(words), "{flags}: {} {told}", outcome.status);
+        let told = if status == 2 {
+            outcome.err
+        } else {
+            outcome.out
+        };
+        assert!(
+            outcome.status == status && told.contains(words),
+            "{flags}: {} {told}",
+            outcome.status
+        );
     }
-    assert!(!sandbox.run("check p.json").out.contains("variable-never-read"));
+    assert!(
+        !sandbox
+            .run("check p.json")
+            .out
+            .contains("variable-never-read")
+    );
 }
 
 #[test]
@@ -80,18 +132,31 @@ fn a_fix_changes_only_the_mistakes_and_saves_where_the_text_lives() {
     let before = sandbox.read("p.json");
     sandbox.write("o/p/main.md", "Hello, {user}.\n");
     assert_eq!(sandbox.run("check p.json --fix").err, "fixed 3 problems\n");
-    assert_eq!(sandbox.read("p.json"), before.replace("{user} and {{char}", "{{user}} and {{char}}"));
+    assert_eq!(
+        sandbox.read("p.json"),
+        before.replace("{user} and {{char}", "{{user}} and {{char}}")
+    );
     assert_eq!(sandbox.read("o/p/main.md"), "Hello, {{user}}.\n");
 }
 
 #[test]
 fn a_silenced_code_is_stored_and_taking_it_back_restores_the_file() {
-    for (flags, left) in [("missing-brace --item Braces", 7), ("missing-brace --item Main", 9), ("regex-invalid", 8)] {
+    for (flags, left) in [
+        ("missing-brace --item Braces", 7),
+        ("missing-brace --item Main", 9),
+        ("regex-invalid", 8),
+    ] {
         let sandbox = holding("mistakes.json");
         let before = sandbox.read("p.json");
         sandbox.run(&format!("check p.json --silence {flags}"));
         assert_eq!(problems(&sandbox, "").len(), left, "{flags}");
-        assert_eq!(sandbox.run("check p.json").out.contains(&format!("; {} silenced", 9 - left)), left < 9);
+        assert_eq!(
+            sandbox
+                .run("check p.json")
+                .out
+                .contains(&format!("; {} silenced", 9 - left)),
+            left < 9
+        );
         sandbox.run(&format!("check p.json --unsilence {flags}"));
         assert_eq!(sandbox.read("p.json"), before);
     }
@@ -103,7 +168,10 @@ fn overrides_that_went_astray_are_named() {
     sandbox.write("o/p/gone.md", "x");
     sandbox.write("o/p/main.md", "Mine.");
     sandbox.write("o/p/.base/main.md", "An older text.");
-    assert_eq!(problems(&sandbox, ""), ["warning override-unused -", "warning override-stale main"]);
+    assert_eq!(
+        problems(&sandbox, ""),
+        ["warning override-unused -", "warning override-stale main"]
+    );
 }
 
 #[test]
@@ -114,7 +182,10 @@ fn a_secret_is_named_and_never_printed() {
         let outcome = sandbox.run(&format!("check p.json {flags}"));
         for key in ["proxy_password", "reverse_proxy", "custom_url"] {
             let told = format!("{}{}", outcome.out, outcome.err);
-            assert!(told.contains(key) && !told.contains(file[key].as_str().unwrap()), "{told}");
+            assert!(
+                told.contains(key) && !told.contains(file[key].as_str().unwrap()),
+                "{told}"
+            );
         }
     }
 }
@@ -126,25 +197,50 @@ fn a_key_is_found_once_wherever_the_file_holds_it() {
     file["prompts"][0]["content"] = key.into();
     file["extensions"] = json!({ "other": { "content": format!("fetch('{key}2')") } });
     sandbox.write("p.json", format!("{file:#}"));
-    assert_eq!(problems(&sandbox, ""), ["warning secret -", "warning secret main"]);
+    assert_eq!(
+        problems(&sandbox, ""),
+        ["warning secret -", "warning secret main"]
+    );
     assert!(!sandbox.run("check p.json --all").out.contains("sk-"));
-    sandbox.write("o/p/main.md", "An override hides it, and the file still holds it.");
-    assert_eq!(problems(&sandbox, ""), ["warning secret -", "warning secret -"]);
+    sandbox.write(
+        "o/p/main.md",
+        "An override hides it, and the file still holds it.",
+    );
+    assert_eq!(
+        problems(&sandbox, ""),
+        ["warning secret -", "warning secret -"]
+    );
 }
 
 #[test]
 fn variables_are_listed_and_renamed() {
     let sandbox = holding("mistakes.json");
     let before = sandbox.read("p.json");
-    assert_eq!(sandbox.run("variables p.json pace").out, "read   Early:1   no value\nset    Setter:1  \"slow\"\n");
-    let listed: Value = serde_json::from_str(&sandbox.run("variables p.json tone --json").out).unwrap();
+    assert_eq!(
+        sandbox.run("variables p.json pace").out,
+        "read   Early:1   no value\nset    Setter:1  \"slow\"\n"
+    );
+    let listed: Value =
+        serde_json::from_str(&sandbox.run("variables p.json tone --json").out).unwrap();
     assert_eq!(
         listed["variables"][0]["uses"][1],
         json!({ "operation": "set", "item": "off-setter", "line": 1, "source": "Off-setter", "ran": false, "value": null })
     );
-    for (line, status) in [("fog", 2), ("pace --global", 2), ("pace --rename tone", 1), ("pace --rename a::b", 1)] {
-        assert_eq!(sandbox.run(&format!("variables p.json {line}")).status, status, "{line}");
+    for (line, status) in [
+        ("fog", 2),
+        ("pace --global", 2),
+        ("pace --rename tone", 1),
+        ("pace --rename a::b", 1),
+    ] {
+        assert_eq!(
+            sandbox.run(&format!("variables p.json {line}")).status,
+            status,
+            "{line}"
+        );
     }
-    assert_eq!(sandbox.run("variables p.json pace --rename speed").err, "renamed in 2 places\n");
+    assert_eq!(
+        sandbox.run("variables p.json pace --rename speed").err,
+        "renamed in 2 places\n"
+    );
     assert_eq!(sandbox.read("p.json"), before.replace("::pace", "::speed"));
 }

@@ -42,8 +42,15 @@ pub struct Outcome {
 impl Sandbox {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(BINARY);
-        command.args(shell_words::split(line).unwrap()).current_dir(self.path("")).env_clear().envs(self.environment());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(shell_words::split(line).unwrap())
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(self.environment());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -51,8 +58,13 @@ impl Sandbox {
         let mut child = self.command(line).spawn().unwrap();
         _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let output = child.wait_with_output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Outcome { status: output.status.code().unwrap(), out, err }
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Outcome {
+            status: output.status.code().unwrap(),
+            out,
+            err,
+        }
     }
 
     pub fn run(&self, line: &str) -> Outcome {
@@ -66,12 +78,22 @@ impl Sandbox {
 }
 
 fn with_fixtures() -> Sandbox {
-    let sandbox = Sandbox::with(&[("t.toml", TOML), ("c.json", r#"[{"role": "user", "content": "one"}]"#)]);
+    let sandbox = Sandbox::with(&[
+        ("t.toml", TOML),
+        ("c.json", r#"[{"role": "user", "content": "one"}]"#),
+    ]);
     for folder in ["presets", "cards"] {
-        for entry in
-            Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(folder).read_dir().unwrap().flatten()
+        for entry in Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures")
+            .join(folder)
+            .read_dir()
+            .unwrap()
+            .flatten()
         {
-            sandbox.write(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
+            sandbox.write(
+                entry.file_name().to_str().unwrap(),
+                fs::read(entry.path()).unwrap(),
+            );
         }
     }
     sandbox
@@ -80,29 +102,104 @@ fn with_fixtures() -> Sandbox {
 #[test]
 fn each_command_prints_its_result_and_status() {
     let cases = [
-        ("render t.toml --chat c.json --input -two", 0, "[system]\nBe brief.\n\n[user]\none\n\n[user]\n-two\n", ""),
-        ("render t.toml --context 5", 1, "", "5 tokens over the window"),
+        (
+            "render t.toml --chat c.json --input -two",
+            0,
+            "[system]\nBe brief.\n\n[user]\none\n\n[user]\n-two\n",
+            "",
+        ),
+        (
+            "render t.toml --context 5",
+            1,
+            "",
+            "5 tokens over the window",
+        ),
         ("tree t.toml --context 5", 0, "OVER by 5", "over the window"),
         ("render t.toml --state none", 2, "", "no state \"none\""),
         ("render t.toml --type later", 2, "", "normal, continue"),
-        ("render missing.json", 2, "", "missing.json: there is no such file"),
+        (
+            "render missing.json",
+            2,
+            "",
+            "missing.json: there is no such file",
+        ),
         ("render corrupt.json", 2, "", "corrupt.json:22:30:"),
         ("render v3.json", 2, "", "pass it with --card"),
         ("render t.toml --chat plain.json", 2, "", "not a chat"),
-        ("render plain.json --card no-card.png", 2, "", "holds no character card"),
-        ("render plain.json --card v1.png", 0, "Read from the V1 fields", ""),
-        ("render plain.json --card v2.png", 0, "Read from the V2 data", ""),
-        ("render plain.json --card v3-both-chunks.png", 0, "Read from the ccv3 chunk", ""),
-        ("render mistakes.json", 0, "{{weather_panel}}", "does not compile"),
-        ("render unknown-source.json --format json", 0, "\"messages\"", "not verified"),
-        ("render third-party-extensions.json", 0, "Tell a calm story.", "tavern_helper"),
+        (
+            "render plain.json --card no-card.png",
+            2,
+            "",
+            "holds no character card",
+        ),
+        (
+            "render plain.json --card v1.png",
+            0,
+            "Read from the V1 fields",
+            "",
+        ),
+        (
+            "render plain.json --card v2.png",
+            0,
+            "Read from the V2 data",
+            "",
+        ),
+        (
+            "render plain.json --card v3-both-chunks.png",
+            0,
+            "Read from the ccv3 chunk",
+            "",
+        ),
+        (
+            "render mistakes.json",
+            0,
+            "{{weather_panel}}",
+            "does not compile",
+        ),
+        (
+            "render unknown-source.json --format json",
+            0,
+            "\"messages\"",
+            "not verified",
+        ),
+        (
+            "render third-party-extensions.json",
+            0,
+            "Tell a calm story.",
+            "tavern_helper",
+        ),
         ("render control-characters.json", 0, "\x07", ""),
-        ("render plain.json --provider anthropic --chat c.json --context 218", 0, "[user]", "cut by an estimate"),
-        ("render role-play --card v3.json --state novel", 0, "Write Odile's next turn, in five or six paragraphs.", ""),
-        ("render coding-agent --state review --set request=x --set diff=@c.json", 0, "<diff>\n[{\"role\"", ""),
-        ("render coding-agent", 1, "", "run: the slot {request} has no value"),
+        (
+            "render plain.json --provider anthropic --chat c.json --context 218",
+            0,
+            "[user]",
+            "cut by an estimate",
+        ),
+        (
+            "render role-play --card v3.json --state novel",
+            0,
+            "Write Odile's next turn, in five or six paragraphs.",
+            "",
+        ),
+        (
+            "render coding-agent --state review --set request=x --set diff=@c.json",
+            0,
+            "<diff>\n[{\"role\"",
+            "",
+        ),
+        (
+            "render coding-agent",
+            1,
+            "",
+            "run: the slot {request} has no value",
+        ),
         ("prompt show t.toml Run", 0, "Do {request}.\n", ""),
-        ("prompt show t.toml run/now --expand --set request=it", 0, "Do it.\n", ""),
+        (
+            "prompt show t.toml run/now --expand --set request=it",
+            0,
+            "Do it.\n",
+            "",
+        ),
         ("prompt show t.toml run/now --expand", 1, "", "{request}"),
         ("prompt show t.toml nothing", 2, "", "no item \"nothing\""),
         ("disable starter welcome", 1, "", "built in"),
@@ -111,8 +208,9 @@ fn each_command_prints_its_result_and_status() {
     let sandbox = with_fixtures();
     for (line, status, out, err) in cases {
         let outcome = sandbox.run(line);
-        let holds =
-            |printed: &str, wanted: &str| printed.contains(wanted) && (!wanted.is_empty() || printed.is_empty());
+        let holds = |printed: &str, wanted: &str| {
+            printed.contains(wanted) && (!wanted.is_empty() || printed.is_empty())
+        };
         assert!(
             outcome.status == status && holds(&outcome.out, out) && holds(&outcome.err, err),
             "{line}: {}\n{}{}",
@@ -121,7 +219,12 @@ fn each_command_prints_its_result_and_status() {
             outcome.err
         );
     }
-    assert!(["config", "state", "o"].iter().all(|folder| !sandbox.path(folder).exists()), "looking created a file");
+    assert!(
+        ["config", "state", "o"]
+            .iter()
+            .all(|folder| !sandbox.path(folder).exists()),
+        "looking created a file"
+    );
 }
 
 #[test]
@@ -130,9 +233,21 @@ fn tree_gives_drawn_folders_rows_of_their_own() {
     let items = tree["items"].as_array().unwrap();
     let parents = ["p01", "p03", "folder:p02", "p12", "p16"]
         .map(|id| items.iter().find(|item| item["id"] == id).unwrap()["parent"].clone());
-    assert_eq!(parents, ["folder:p01", "folder:p02", "folder:p01", "folder:p08", "folder:p14"]);
-    let paid: u64 =
-        items.iter().filter(|item| item["parent"].is_null()).map(|item| item["tokens"].as_u64().unwrap()).sum();
+    assert_eq!(
+        parents,
+        [
+            "folder:p01",
+            "folder:p02",
+            "folder:p01",
+            "folder:p08",
+            "folder:p14"
+        ]
+    );
+    let paid: u64 = items
+        .iter()
+        .filter(|item| item["parent"].is_null())
+        .map(|item| item["tokens"].as_u64().unwrap())
+        .sum();
     assert_eq!(json!(paid + tree["other"].as_u64().unwrap()), tree["used"]);
 }
 
@@ -140,13 +255,26 @@ fn tree_gives_drawn_folders_rows_of_their_own() {
 fn an_override_is_set_flagged_and_reset() {
     let sandbox = with_fixtures();
     let refused = sandbox.feed("prompt set t.toml Run", "Do it.");
-    assert!(refused.status == 1 && refused.err.contains("{request}") && !sandbox.path("o").exists());
-    assert_eq!(sandbox.feed("prompt set t.toml Run", "\u{feff}Try\r\n{request}.\r\n").status, 0);
+    assert!(
+        refused.status == 1 && refused.err.contains("{request}") && !sandbox.path("o").exists()
+    );
     assert_eq!(
-        [sandbox.read("o/T/run%2Fnow.md"), sandbox.read("o/T/.base/run%2Fnow.md")],
+        sandbox
+            .feed("prompt set t.toml Run", "\u{feff}Try\r\n{request}.\r\n")
+            .status,
+        0
+    );
+    assert_eq!(
+        [
+            sandbox.read("o/T/run%2Fnow.md"),
+            sandbox.read("o/T/.base/run%2Fnow.md")
+        ],
         ["Try\n{request}.\n", "Do {request}.\n"]
     );
-    assert_eq!(sandbox.run("prompt show t.toml Run --no-overrides").out, "Do {request}.\n");
+    assert_eq!(
+        sandbox.run("prompt show t.toml Run --no-overrides").out,
+        "Do {request}.\n"
+    );
 
     sandbox.write("t.toml", TOML.replace("Do {", "Please do {"));
     sandbox.write("o/T/stray.md", "");
@@ -162,7 +290,11 @@ fn an_override_is_set_flagged_and_reset() {
     sandbox.feed("prompt set t.toml tone", "Other.");
     sandbox.feed("prompt set t.toml tone", "Be brief.\n");
     sandbox.run("prompt reset t.toml Run");
-    assert!(["tone.md", "run%2Fnow.md", ".base/tone.md"].iter().all(|name| !sandbox.path("o/T").join(name).exists()));
+    assert!(
+        ["tone.md", "run%2Fnow.md", ".base/tone.md"]
+            .iter()
+            .all(|name| !sandbox.path("o/T").join(name).exists())
+    );
 }
 
 #[test]
@@ -170,12 +302,18 @@ fn prompt_edit_keeps_a_refused_text() {
     let sandbox = with_fixtures();
     sandbox.write("my editor.sh", "echo 'No slot.' > \"$1\"");
     assert_eq!(
-        (sandbox.run("prompt edit t.toml tone").status, sandbox.read("o/T/tone.md")),
+        (
+            sandbox.run("prompt edit t.toml tone").status,
+            sandbox.read("o/T/tone.md")
+        ),
         (0, "No slot.\n".to_owned())
     );
     let refused = sandbox.run("prompt edit t.toml Run");
     assert_eq!(
-        (refused.status, sandbox.read(refused.err.trim().rsplit_once(" is in ").unwrap().1)),
+        (
+            refused.status,
+            sandbox.read(refused.err.trim().rsplit_once(" is in ").unwrap().1)
+        ),
         (1, "No slot.\n".to_owned())
     );
 }
@@ -184,8 +322,16 @@ fn prompt_edit_keeps_a_refused_text() {
 fn a_preset_reaches_no_file_outside_its_folder() {
     let sandbox = Sandbox::with(&[("secret.md", "SECRET"), ("in/own.md", "Own.")]);
     symlink(sandbox.path("secret.md"), sandbox.path("in/link.md")).unwrap();
-    for file in ["../secret.md", "link.md", "none/../../secret.md", sandbox.path("secret.md").to_str().unwrap()] {
-        sandbox.write("in/t.toml", format!("item = [{{ id = 'a', file = '{file}' }}]"));
+    for file in [
+        "../secret.md",
+        "link.md",
+        "none/../../secret.md",
+        sandbox.path("secret.md").to_str().unwrap(),
+    ] {
+        sandbox.write(
+            "in/t.toml",
+            format!("item = [{{ id = 'a', file = '{file}' }}]"),
+        );
         let outcome = sandbox.run("render in/t.toml");
         assert!(
             outcome.err.contains("outside the preset's folder") && !outcome.out.contains("SECRET"),
@@ -193,7 +339,10 @@ fn a_preset_reaches_no_file_outside_its_folder() {
             outcome.err
         );
     }
-    sandbox.write("in/t.toml", "name = '..'\nitem = [{ id = '../x', file = 'own.md' }]");
+    sandbox.write(
+        "in/t.toml",
+        "name = '..'\nitem = [{ id = '../x', file = 'own.md' }]",
+    );
     sandbox.feed("prompt set in/t.toml ../x", "New.");
     assert_eq!(sandbox.read("o/%2E./%2E.%2Fx.md"), "New.\n");
 }
@@ -218,18 +367,35 @@ fn disabling_and_enabling_restores_the_file_and_keeps_its_link_and_mode() {
         assert_eq!(sandbox.read(name), before);
         assert!(
             sandbox.path(&link).is_symlink()
-                && fs::metadata(sandbox.path(name)).unwrap().permissions().mode() & 0o777 == 0o640
+                && fs::metadata(sandbox.path(name))
+                    .unwrap()
+                    .permissions()
+                    .mode()
+                    & 0o777
+                    == 0o640
         );
     }
 }
 
 #[test]
 fn switches_flipped_at_once_all_hold() {
-    let items: String = (0..8).map(|number| format!("[[item]]\nid = 'i{number}'\n")).collect();
+    let items: String = (0..8)
+        .map(|number| format!("[[item]]\nid = 'i{number}'\n"))
+        .collect();
     let sandbox = Sandbox::with(&[("t.toml", &items)]);
-    let children: Vec<_> =
-        (0..8).map(|number| sandbox.command(&format!("disable t.toml i{number}")).spawn().unwrap()).collect();
-    assert!(children.into_iter().all(|mut child| child.wait().unwrap().success()));
+    let children: Vec<_> = (0..8)
+        .map(|number| {
+            sandbox
+                .command(&format!("disable t.toml i{number}"))
+                .spawn()
+                .unwrap()
+        })
+        .collect();
+    assert!(
+        children
+            .into_iter()
+            .all(|mut child| child.wait().unwrap().success())
+    );
     assert_eq!(sandbox.read("t.toml").matches("enabled = false").count(), 8);
 }
 
@@ -237,13 +403,23 @@ fn switches_flipped_at_once_all_hold() {
 fn no_output_holds_a_secret() {
     let sandbox = with_fixtures();
     let preset: Value = serde_json::from_str(&sandbox.read("connection-fields.json")).unwrap();
-    for line in ["render connection-fields.json --format json --provider custom", "tree connection-fields.json --json"]
-    {
+    for line in [
+        "render connection-fields.json --format json --provider custom",
+        "tree connection-fields.json --json",
+    ] {
         let Outcome { out, err, .. } = sandbox.run(line);
-        let secrets = ["proxy_password", "reverse_proxy", "custom_url", "custom_include_headers"]
-            .map(|key| preset[key].as_str().unwrap());
+        let secrets = [
+            "proxy_password",
+            "reverse_proxy",
+            "custom_url",
+            "custom_include_headers",
+        ]
+        .map(|key| preset[key].as_str().unwrap());
         assert!(
-            !out.is_empty() && secrets.iter().all(|secret| !out.contains(secret) && !err.contains(secret)),
+            !out.is_empty()
+                && secrets
+                    .iter()
+                    .all(|secret| !out.contains(secret) && !err.contains(secret)),
             "{line}"
         );
     }
@@ -254,7 +430,11 @@ fn watching_survives_renames_deletion_and_a_broken_file() {
     let sandbox = with_fixtures();
     let mut terminal = Terminal::start(&sandbox, (200, 50), &["render", "t.toml", "--watch"]);
     terminal.wait_for("Be brief.");
-    for (text, shown) in [("First.", "First."), ("Second.", "Second."), ("\x1b[2JThird.", "^[[2JThird.")] {
+    for (text, shown) in [
+        ("First.", "First."),
+        ("Second.", "Second."),
+        ("\x1b[2JThird.", "^[[2JThird."),
+    ] {
         sandbox.write("o/T/.new", text);
         fs::rename(sandbox.path("o/T/.new"), sandbox.path("o/T/tone.md")).unwrap();
         terminal.wait_for(shown);
@@ -263,7 +443,9 @@ fn watching_survives_renames_deletion_and_a_broken_file() {
     terminal.wait_for("t.toml:1:");
     fs::remove_dir_all(sandbox.path("o")).unwrap();
     sandbox.write("t.toml", TOML);
-    terminal.wait_until("the preset's own text", |terminal| terminal.screen().matches("Be brief.").count() == 2);
+    terminal.wait_until("the preset's own text", |terminal| {
+        terminal.screen().matches("Be brief.").count() == 2
+    });
 }
 
 #[test]

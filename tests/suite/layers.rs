@@ -18,7 +18,9 @@ const LAYERS: [(&str, &[&str]); 8] = [
 fn sources(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
         _ if path.file_stem().is_some_and(|name| name == "tests") => Vec::new(),
-        Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
+        Ok(entries) => entries
+            .flat_map(|entry| sources(&entry.unwrap().path()))
+            .collect(),
         Err(_) => vec![path.to_owned()],
     }
 }
@@ -27,11 +29,19 @@ fn sources(path: &Path) -> Vec<PathBuf> {
 fn no_module_reaches_up() {
     let mut strays = Vec::new();
     for (layer, below) in LAYERS {
-        for path in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer)) {
+        for path in sources(
+            &Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("src")
+                .join(layer),
+        ) {
             let text = fs::read_to_string(&path).unwrap();
             let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-            let used = code.split("crate::").skip(1).filter_map(|rest| rest.split(|c: char| !c.is_alphabetic()).next());
-            let used = used.filter(|name| *name != layer && !BASE.contains(name) && !below.contains(name));
+            let used = code
+                .split("crate::")
+                .skip(1)
+                .filter_map(|rest| rest.split(|c: char| !c.is_alphabetic()).next());
+            let used =
+                used.filter(|name| *name != layer && !BASE.contains(name) && !below.contains(name));
             strays.extend(used.map(|name| format!("{} uses {name}", path.display())));
         }
     }

@@ -4,12 +4,15 @@ use super::chats::tavern;
 use super::sandbox::Sandbox;
 
 const SHELF: &str = "config/promptree/presets";
-const OWN: &str =
-    "# Mine.\nformat = 1\nname = \"T\"  # as it is called\n\n[[item]]\nid = \"tone\"\nfile = \"tone.md\"\n";
+const OWN: &str = "# Mine.\nformat = 1\nname = \"T\"  # as it is called\n\n[[item]]\nid = \"tone\"\nfile = \"tone.md\"\n";
 
 #[test]
 fn overrides_go_where_a_preset_goes() {
-    let sandbox = Sandbox::with(&[("t.toml", OWN), ("tone.md", "Be brief.\n"), ("o/T/tone.md", "Be kind.\n")]);
+    let sandbox = Sandbox::with(&[
+        ("t.toml", OWN),
+        ("tone.md", "Be brief.\n"),
+        ("o/T/tone.md", "Be kind.\n"),
+    ]);
     sandbox.expect(&[
         ("library add t.toml", 0, "presets/t.toml", ""),
         ("library add t.toml", 1, "", "already exists"),
@@ -26,7 +29,12 @@ fn overrides_go_where_a_preset_goes() {
         ("library restore Kind", 0, "Kind.toml", ""),
         ("library restore", 1, "", "no preset has been removed"),
         ("render Kind", 0, "Be kind.", ""),
-        ("library list", 0, "library      Kind copy\nlibrary      Kind\nbuilt in     starter", ""),
+        (
+            "library list",
+            0,
+            "library      Kind copy\nlibrary      Kind\nbuilt in     starter",
+            "",
+        ),
         ("library rename Kind Fresh", 1, "", "already exists"),
         ("library rename Kind a/b", 1, "", "a name cannot"),
         ("library remove starter", 1, "", "built in"),
@@ -34,7 +42,9 @@ fn overrides_go_where_a_preset_goes() {
         ("library duplicate starter Mine", 0, "Mine.toml", ""),
     ]);
     assert!(
-        sandbox.read(&format!("{SHELF}/Kind.toml")).starts_with("# Mine.\nformat = 1\nname = \"Kind\"  # as it is")
+        sandbox
+            .read(&format!("{SHELF}/Kind.toml"))
+            .starts_with("# Mine.\nformat = 1\nname = \"Kind\"  # as it is")
     );
     assert!(!sandbox.path("o/T").exists() && !sandbox.path("o/.removed").exists());
     sandbox.write(&format!("{SHELF}/broken.json"), "{");
@@ -44,17 +54,24 @@ fn overrides_go_where_a_preset_goes() {
 #[test]
 fn an_export_warns_of_secrets_or_strips_them() {
     let preset = include_str!("../fixtures/presets/connection-fields.json");
-    let password = serde_json::from_str::<serde_json::Value>(preset).unwrap()["proxy_password"].to_string();
+    let password =
+        serde_json::from_str::<serde_json::Value>(preset).unwrap()["proxy_password"].to_string();
     let sandbox = Sandbox::with(&[(&format!("{SHELF}/Mine.json"), preset)]);
     sandbox.expect(&[
         ("library export Mine", 0, "Mine.json", "proxy_password"),
-        ("library export Mine clean.json --strip-secrets", 0, "", "secrets are removed"),
+        (
+            "library export Mine clean.json --strip-secrets",
+            0,
+            "",
+            "secrets are removed",
+        ),
         ("library export Mine clean.json", 1, "", "already exists"),
         ("library export Mine other.toml", 1, "", "convert"),
     ]);
     assert_eq!(sandbox.read("Mine.json"), preset);
     assert!(
-        !sandbox.read("clean.json").contains(&password) && sandbox.read("clean.json").contains("Tell a calm story.")
+        !sandbox.read("clean.json").contains(&password)
+            && sandbox.read("clean.json").contains("Tell a calm story.")
     );
 }
 
@@ -65,7 +82,10 @@ fn a_named_preset_beats_a_pin_which_beats_a_namesake() {
     let render = "render --tavern st --card Odile --chat talk";
     sandbox.expect(&[(render, 2, "", "give a PRESET")]);
     for name in ["Odile", "Pinned", "Named"] {
-        sandbox.write(&format!("{SHELF}/{name}.toml"), preset(&format!("{name} wins")));
+        sandbox.write(
+            &format!("{SHELF}/{name}.toml"),
+            preset(&format!("{name} wins")),
+        );
     }
     sandbox.expect(&[
         (render, 0, "Odile wins", "named like the card"),
@@ -78,12 +98,18 @@ fn a_named_preset_beats_a_pin_which_beats_a_namesake() {
         (render, 0, "Odile wins", ""),
         (&render.replace("talk", "side"), 0, "Pinned wins", ""),
     ]);
-    assert_eq!(sandbox.json("library list --json")["presets"][0]["name"], "Moved");
+    assert_eq!(
+        sandbox.json("library list --json")["presets"][0]["name"],
+        "Moved"
+    );
 }
 
 #[test]
 fn every_kind_of_preset_is_kept_as_that_kind() {
-    let sandbox = Sandbox::with(&[("notes/a.md", "Be brief.\n"), ("o/notes/a.md", "Be kind.\n")]);
+    let sandbox = Sandbox::with(&[
+        ("notes/a.md", "Be brief.\n"),
+        ("o/notes/a.md", "Be kind.\n"),
+    ]);
     sandbox.expect(&[
         ("convert notes/ pack.tai.json --no-overrides", 0, "", ""),
         ("convert notes/ picture.png --no-overrides", 0, "", ""),
@@ -91,16 +117,32 @@ fn every_kind_of_preset_is_kept_as_that_kind() {
         ("library add pack.tai.json", 0, "presets/pack.tai.json", ""),
         ("library add picture.png", 0, "presets/picture.png", ""),
         ("library rename pack crate", 0, "presets/crate.tai.json", ""),
-        ("library duplicate picture", 0, "presets/picture copy.png", ""),
+        (
+            "library duplicate picture",
+            0,
+            "presets/picture copy.png",
+            "",
+        ),
         ("library duplicate notes draft", 0, "presets/draft\n", ""),
         ("library rename draft final", 0, "presets/final\n", ""),
         ("library remove final", 0, "", ""),
         ("library restore final", 0, "", ""),
-        ("library list", 0, "crate\nlibrary      picture copy\nlibrary      picture\nlibrary      final\n", ""),
+        (
+            "library list",
+            0,
+            "crate\nlibrary      picture copy\nlibrary      picture\nlibrary      final\n",
+            "",
+        ),
         ("render crate", 0, "Be brief.", ""),
         ("render 'picture copy'", 0, "Be brief.", ""),
         ("render final", 0, "Be kind.", ""),
         ("library export final out", 0, "", "overrides are folded in"),
     ]);
-    assert_eq!([sandbox.read("out/a.md"), sandbox.read(&format!("{SHELF}/final/a.md"))], ["Be kind.\n", "Be brief.\n"]);
+    assert_eq!(
+        [
+            sandbox.read("out/a.md"),
+            sandbox.read(&format!("{SHELF}/final/a.md"))
+        ],
+        ["Be kind.\n", "Be brief.\n"]
+    );
 }

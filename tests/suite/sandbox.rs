@@ -12,7 +12,9 @@ pub struct Sandbox(TempDir);
 impl Sandbox {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let sandbox = Self(TempDir::new().unwrap());
-        files.iter().for_each(|(name, text)| sandbox.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| sandbox.write(name, text));
         sandbox
     }
 

@@ -8,7 +8,12 @@ use super::sandbox::Sandbox;
 use super::terminal::Terminal;
 
 fn stored(name: &str) -> Vec<u8> {
-    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/stored/1").join(name)).unwrap()
+    fs::read(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures/stored/1")
+            .join(name),
+    )
+    .unwrap()
 }
 
 fn sandbox() -> Sandbox {
@@ -20,7 +25,9 @@ fn sandbox() -> Sandbox {
         ("config.toml", "config/promptree/config.toml"),
         ("theme.toml", "config/promptree/themes/mine.toml"),
     ];
-    places.iter().for_each(|(name, place)| sandbox.write(place, stored(name)));
+    places
+        .iter()
+        .for_each(|(name, place)| sandbox.write(place, stored(name)));
     sandbox
 }
 
@@ -29,13 +36,19 @@ fn presets_and_overrides_of_format_1_mean_what_they_meant() {
     let sandbox = sandbox();
     let toml = sandbox.run("render preset.toml --input 'Ten knots in a storm?' --state wary");
     assert_eq!(
-        toml.out, "[system]\nAnswer the question plainly.\nThe crossing closes.\n\n[user]\nTEN kn in a storm?\n",
+        toml.out,
+        "[system]\nAnswer the question plainly.\nThe crossing closes.\n\n[user]\nTEN kn in a storm?\n",
         "{}",
         toml.err
     );
-    assert_eq!(sandbox.run("render preset.json").out, "[system]\nFrom the override.\n");
     assert_eq!(
-        sandbox.run("render preset.json --state all --no-overrides").out,
+        sandbox.run("render preset.json").out,
+        "[system]\nFrom the override.\n"
+    );
+    assert_eq!(
+        sandbox
+            .run("render preset.json --state all --no-overrides")
+            .out,
         "[system]\nTell a calm story.\n\n[system]\nBe terse.\n"
     );
 }
@@ -56,15 +69,31 @@ fn a_config_theme_and_draft_of_format_1_open() {
         .child
         .wait()
         .unwrap();
-    let folder = sandbox.path("state/promptree/drafts").read_dir().unwrap().next().unwrap().unwrap().path();
+    let folder = sandbox
+        .path("state/promptree/drafts")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     fs::remove_dir_all(&folder).unwrap();
-    sandbox.write(folder.join("1-1.json").to_str().unwrap(), stored("draft.json"));
-    open().wait_for("Restore unsaved work?").press("r").wait_for("From the draft.");
+    sandbox.write(
+        folder.join("1-1.json").to_str().unwrap(),
+        stored("draft.json"),
+    );
+    open()
+        .wait_for("Restore unsaved work?")
+        .press("r")
+        .wait_for("From the draft.");
 }
 
 #[test]
 fn folders_packs_cards_and_converted_presets_of_format_1_mean_what_they_meant() {
-    let sandbox = Sandbox::with(&[("host.toml", "[[item]]\nid = 'cards'\nkind = 'card-prompts'\n")]);
+    let sandbox = Sandbox::with(&[(
+        "host.toml",
+        "[[item]]\nid = 'cards'\nkind = 'card-prompts'\n",
+    )]);
     let names = [
         "folder/.promptree.toml",
         "folder/ask.md",
@@ -73,15 +102,31 @@ fn folders_packs_cards_and_converted_presets_of_format_1_mean_what_they_meant() 
         "pack.tai.json",
         "converted.toml",
     ];
-    names.iter().for_each(|name| sandbox.write(name, stored(name)));
-    assert_eq!(sandbox.run("render folder").out, "[system]\nBe plain.\n\n[user]\nWhat now?\n");
-    assert_eq!(sandbox.run("render host.toml --card card.json").out, "[system]\nMira steers.\n");
+    names
+        .iter()
+        .for_each(|name| sandbox.write(name, stored(name)));
+    assert_eq!(
+        sandbox.run("render folder").out,
+        "[system]\nBe plain.\n\n[user]\nWhat now?\n"
+    );
+    assert_eq!(
+        sandbox.run("render host.toml --card card.json").out,
+        "[system]\nMira steers.\n"
+    );
     assert_eq!(sandbox.run("render pack.tai.json").out, "[user]\nOnce.\n");
-    assert_eq!(sandbox.run("prompt show pack.tai.json tell").out.trim(), "Once.");
-    assert_eq!(sandbox.run("render converted.toml").out, "[system]\nCalm.\n");
+    assert_eq!(
+        sandbox.run("prompt show pack.tai.json tell").out.trim(),
+        "Once."
+    );
+    assert_eq!(
+        sandbox.run("render converted.toml").out,
+        "[system]\nCalm.\n"
+    );
     assert_eq!(sandbox.run("convert converted.toml back.json").status, 0);
     assert!(
-        ["\"strange\": null", "\"note\": null", "Unused."].iter().all(|part| sandbox.read("back.json").contains(part))
+        ["\"strange\": null", "\"note\": null", "Unused."]
+            .iter()
+            .all(|part| sandbox.read("back.json").contains(part))
     );
 }
 
@@ -90,7 +135,9 @@ fn pins_and_recent_scenes_of_format_1_open() {
     let sandbox = sandbox();
     let home = sandbox.path("").canonicalize().unwrap();
     for (name, folder) in [("pins.json", "config"), ("recent.json", "state")] {
-        let text = String::from_utf8(stored(name)).unwrap().replace("/home/tam", home.to_str().unwrap());
+        let text = String::from_utf8(stored(name))
+            .unwrap()
+            .replace("/home/tam", home.to_str().unwrap());
         sandbox.write(&format!("{folder}/promptree/{name}"), text);
     }
     sandbox.write("talk.json", r#"[{"role": "user", "content": "Hello."}]"#);

@@ -32,13 +32,24 @@ impl Terminal {
         arguments: &[&str],
         variables: &[(&str, &str)],
     ) -> Self {
-        let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         let mut command = CommandBuilder::new(BINARY);
         command.args(arguments);
         command.cwd(sandbox.path(""));
         command.env_clear();
-        sandbox.environment().iter().for_each(|(name, value)| command.env(name, value));
-        variables.iter().for_each(|(name, value)| command.env(name, value));
+        sandbox
+            .environment()
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
+        variables
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), channel());
         std::thread::spawn(move || {
             let mut buffer = [0; 1 << 16];
@@ -46,7 +57,10 @@ impl Terminal {
                 _ = sender.send(buffer[..count].to_vec());
             }
         });
-        let (child, keyboard) = (pair.slave.spawn_command(command).unwrap(), pair.master.take_writer().unwrap());
+        let (child, keyboard) = (
+            pair.slave.spawn_command(command).unwrap(),
+            pair.master.take_writer().unwrap(),
+        );
         Self {
             child,
             parser: vt100::Parser::new(rows.try_into().unwrap(), cols.try_into().unwrap(), 0),
@@ -69,7 +83,11 @@ impl Terminal {
     pub fn wait_until(&mut self, what: &str, holds: impl Fn(&Self) -> bool) -> &mut Self {
         let deadline = Instant::now() + PATIENCE;
         while !holds(self) {
-            assert!(Instant::now() < deadline, "waited in vain for {what}:\n{}", self.screen());
+            assert!(
+                Instant::now() < deadline,
+                "waited in vain for {what}:\n{}",
+                self.screen()
+            );
             // What is awaited may be a file, which makes no output.
             if let Ok(bytes) = self.output.recv_timeout(Duration::from_millis(20)) {
                 self.parser.process(&bytes);

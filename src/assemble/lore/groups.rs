@@ -17,8 +17,13 @@ pub fn thin_out(
     let mut groups: Vec<(&str, Vec<usize>)> = Vec::new();
     for &rank in candidates.iter() {
         let names = scan.entries[rank].group.split(',').enumerate();
-        let names =
-            names.map(|(index, name)| if index > 0 { name.trim_start_matches(javascript::is_space) } else { name });
+        let names = names.map(|(index, name)| {
+            if index > 0 {
+                name.trim_start_matches(javascript::is_space)
+            } else {
+                name
+            }
+        });
         for name in names.filter(|name| !name.is_empty()) {
             match groups.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, members)) => members.push(rank),
@@ -36,9 +41,15 @@ pub fn thin_out(
 
     let by_default = run.scene.profile.lore.group_scoring;
     for (_, members) in &mut groups {
-        if by_default || members.iter().any(|&rank| scan.entries[rank].group_scoring == Some(true)) {
-            let scores: Vec<usize> =
-                members.iter().map(|&rank| haystacks.score(run, history, rank, scan.entries[rank])).collect();
+        if by_default
+            || members
+                .iter()
+                .any(|&rank| scan.entries[rank].group_scoring == Some(true))
+        {
+            let scores: Vec<usize> = members
+                .iter()
+                .map(|&rank| haystacks.score(run, history, rank, scan.entries[rank]))
+                .collect();
             let (best, mut scores) = (scores.iter().copied().max(), scores.into_iter());
             losers.extend(members.extract_if(.., |rank| {
                 scores.next() < best && scan.entries[*rank].group_scoring.unwrap_or(by_default)
@@ -46,13 +57,23 @@ pub fn thin_out(
         }
     }
     for (name, members) in &groups {
-        let is_taken = scan.active.iter().any(|(rank, _)| scan.entries[*rank].group == *name);
-        let winner = if is_taken { None } else { winner(run, scan, members) };
+        let is_taken = scan
+            .active
+            .iter()
+            .any(|(rank, _)| scan.entries[*rank].group == *name);
+        let winner = if is_taken {
+            None
+        } else {
+            winner(run, scan, members)
+        };
         losers.extend(members.iter().filter(|&&rank| Some(rank) != winner));
     }
     for loser in losers {
         // An entry that lost twice is no longer there, and SillyTavern then removes the last candidate.
-        let at = candidates.iter().position(|&rank| rank == loser).or(candidates.len().checked_sub(1));
+        let at = candidates
+            .iter()
+            .position(|&rank| rank == loser)
+            .or(candidates.len().checked_sub(1));
         if let Some(at) = at {
             run.ledger.lore[candidates.remove(at)].reason = LoreReason::LostGroup;
         }
@@ -60,13 +81,19 @@ pub fn thin_out(
 }
 
 fn winner(run: &mut Run, scan: &Scan, members: &[usize]) -> Option<usize> {
-    let preferred = members.iter().filter(|&&rank| scan.entries[rank].group_override);
-    preferred.min_by(|&&a, &&b| scan.entries[a].by_falling_order(scan.entries[b])).copied().or_else(|| {
-        let weight = |rank: &usize| scan.entries[*rank].group_weight;
-        let mut left = run.macros.draw(Source::Lore(*members.first()?)) * members.iter().map(weight).sum::<f64>();
-        members.iter().copied().find(|rank| {
-            left -= weight(rank);
-            left <= 0.0
+    let preferred = members
+        .iter()
+        .filter(|&&rank| scan.entries[rank].group_override);
+    preferred
+        .min_by(|&&a, &&b| scan.entries[a].by_falling_order(scan.entries[b]))
+        .copied()
+        .or_else(|| {
+            let weight = |rank: &usize| scan.entries[*rank].group_weight;
+            let mut left = run.macros.draw(Source::Lore(*members.first()?))
+                * members.iter().map(weight).sum::<f64>();
+            members.iter().copied().find(|rank| {
+                left -= weight(rank);
+                left <= 0.0
+            })
         })
-    })
 }

@@ -18,7 +18,12 @@ pub struct Lore {
     pub below_examples: Vec<Text>,
 }
 
-pub fn place(run: &mut Run, scripts: &Chain, entries: &[&LoreEntry], mut active: Vec<(usize, Text)>) -> Lore {
+pub fn place(
+    run: &mut Run,
+    scripts: &Chain,
+    entries: &[&LoreEntry],
+    mut active: Vec<(usize, Text)>,
+) -> Lore {
     active.sort_by(|a, b| entries[a.0].by_falling_order(entries[b.0]));
     let mut falling: Vec<(&LoreEntry, Text)> = Vec::new();
     for (rank, text) in active {
@@ -33,19 +38,34 @@ pub fn place(run: &mut Run, scripts: &Chain, entries: &[&LoreEntry], mut active:
             _ => run.ledger.lore[rank].reason = LoreReason::Unplaced,
         }
     }
-    let at = |position: LorePosition| falling.iter().filter(move |(entry, _)| entry.position == Some(position));
-    let joined = |position: LorePosition| Text::join(at(position).rev().map(|(_, text)| text), "\n");
+    let at = |position: LorePosition| {
+        falling
+            .iter()
+            .filter(move |(entry, _)| entry.position == Some(position))
+    };
+    let joined =
+        |position: LorePosition| Text::join(at(position).rev().map(|(_, text)| text), "\n");
 
     let mut depths: BTreeMap<(usize, Role), Vec<&Text>> = BTreeMap::new();
-    at(LorePosition::AtDepth)
-        .rev()
-        .for_each(|(entry, text)| depths.entry((entry.depth, entry.role)).or_default().push(text));
+    at(LorePosition::AtDepth).rev().for_each(|(entry, text)| {
+        depths
+            .entry((entry.depth, entry.role))
+            .or_default()
+            .push(text)
+    });
     let mut outlets: BTreeMap<&String, Vec<&Text>> = BTreeMap::new();
-    at(LorePosition::Outlet).for_each(|(entry, text)| outlets.entry(&entry.outlet).or_default().push(text));
-    run.macros.outlets = outlets.into_iter().map(|(name, texts)| (name.clone(), Text::join(texts, "\n"))).collect();
+    at(LorePosition::Outlet)
+        .for_each(|(entry, text)| outlets.entry(&entry.outlet).or_default().push(text));
+    run.macros.outlets = outlets
+        .into_iter()
+        .map(|(name, texts)| (name.clone(), Text::join(texts, "\n")))
+        .collect();
 
     let mut examples = |position: LorePosition| -> Vec<Text> {
-        at(position).rev().map(|(_, text)| run.macros.card_pass(text.clone(), None)).collect()
+        at(position)
+            .rev()
+            .map(|(_, text)| run.macros.card_pass(text.clone(), None))
+            .collect()
     };
     Lore {
         before: joined(LorePosition::Before),
@@ -54,9 +74,16 @@ pub fn place(run: &mut Run, scripts: &Chain, entries: &[&LoreEntry], mut active:
         below_note: joined(LorePosition::NoteBottom),
         in_chat: depths
             .into_iter()
-            .map(|((depth, role), texts)| Injection { text: Text::join(texts, "\n"), depth, role })
+            .map(|((depth, role), texts)| Injection {
+                text: Text::join(texts, "\n"),
+                depth,
+                role,
+            })
             .collect(),
-        above_examples: examples(LorePosition::ExamplesTop).into_iter().rev().collect(),
+        above_examples: examples(LorePosition::ExamplesTop)
+            .into_iter()
+            .rev()
+            .collect(),
         below_examples: examples(LorePosition::ExamplesBottom),
     }
 }

@@ -13,7 +13,9 @@ impl Timed {
         // Whether the entry's record is still running, if it has one that counts.
         let is_running = |timers: &[Timer], duration: usize| {
             let counts = |timer: &&Timer| {
-                Some(timer.entry_hash) == entry.hash && duration > 0 && (timer.protected || messages > timer.start)
+                Some(timer.entry_hash) == entry.hash
+                    && duration > 0
+                    && (timer.protected || messages > timer.start)
             };
             timers.iter().find(counts).map(|timer| messages < timer.end)
         };

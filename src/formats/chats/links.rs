@@ -22,7 +22,10 @@ impl Fork {
     pub fn names(self, parent: &str) -> impl Iterator<Item = String> {
         let suffix = format!(" - {self} #");
         let is_numbered = |(_, number): &(&str, &str)| number.parse::<u32>().is_ok();
-        let base = parent.rsplit_once(&suffix).filter(is_numbered).map_or(parent, |(base, _)| base);
+        let base = parent
+            .rsplit_once(&suffix)
+            .filter(is_numbered)
+            .map_or(parent, |(base, _)| base);
         (1..).map(move |number| format!("{base}{suffix}{number}"))
     }
 }
@@ -42,10 +45,14 @@ impl<'a> Editable<'a> {
         };
         let cause = match transcript.program {
             Some(program) => format!("this chat is not SillyTavern's own ({program})"),
-            None if lacks_header => "this chat lacks the header line that SillyTavern writes".to_owned(),
+            None if lacks_header => {
+                "this chat lacks the header line that SillyTavern writes".to_owned()
+            }
             None => return Ok(Self { text, transcript }),
         };
-        Err(Fault::new(format!("{cause}; `promptree chat convert` makes a copy that can be changed")))
+        Err(Fault::new(format!(
+            "{cause}; `promptree chat convert` makes a copy that can be changed"
+        )))
     }
 
     pub fn message_count(&self) -> usize {
@@ -56,7 +63,11 @@ impl<'a> Editable<'a> {
     pub fn with_metadata(&self, key: &str, value: Option<&str>) -> String {
         self.with_header(self.text, |metadata| match value {
             Some(value) => metadata[key] = value.into(),
-            None => drop(metadata.as_object_mut().map(|metadata| metadata.shift_remove(key))),
+            None => drop(
+                metadata
+                    .as_object_mut()
+                    .map(|metadata| metadata.shift_remove(key)),
+            ),
         })
     }
 
@@ -66,15 +77,24 @@ impl<'a> Editable<'a> {
         if let Some(header) = &self.transcript.header {
             return spliced(text, [(header.span.clone(), header.changed(change))]);
         }
-        let fresh = Line::new(json!({ "chat_metadata": {}, "user_name": "unused", "character_name": "unused" }));
-        format!("{}{}{text}", fresh.changed(change), if text.contains("\r\n") { "\r\n" } else { "\n" })
+        let fresh = Line::new(
+            json!({ "chat_metadata": {}, "user_name": "unused", "character_name": "unused" }),
+        );
+        format!(
+            "{}{}{text}",
+            fresh.changed(change),
+            if text.contains("\r\n") { "\r\n" } else { "\n" }
+        )
     }
 
     /// The text of a new chat that ends with message `at`. SillyTavern tells chats apart by `integrity`.
     pub fn fork(&self, at: usize, parent: &str, integrity: &str) -> String {
-        self.with_header(&self.text[..self.transcript.messages[at].span.end], |metadata| {
-            (metadata["integrity"], metadata["main_chat"]) = (integrity.into(), parent.into());
-        })
+        self.with_header(
+            &self.text[..self.transcript.messages[at].span.end],
+            |metadata| {
+                (metadata["integrity"], metadata["main_chat"]) = (integrity.into(), parent.into());
+            },
+        )
     }
 
     /// The text with a link from message `at` to a chat that was made from it.
@@ -84,7 +104,9 @@ impl<'a> Editable<'a> {
             let extra = object_at(message, "extra");
             match kind {
                 Fork::Checkpoint => extra["bookmark_link"] = child.into(),
-                Fork::Branch => extra["branches"] = [extra["branches"].items(), &[child.into()]].concat().into(),
+                Fork::Branch => {
+                    extra["branches"] = [extra["branches"].items(), &[child.into()]].concat().into()
+                }
             }
         };
         spliced(self.text, [(line.span.clone(), line.changed(link))])
@@ -93,27 +115,49 @@ impl<'a> Editable<'a> {
 
 /// The text with every link to the chat `old` pointing at `new`. Lines that cannot be read stay as they are.
 pub fn relinked<'t>(text: &'t str, old: &str, new: &str) -> Cow<'t, str> {
-    static LINK: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""(?:main_chat|bookmark_link|branches)""#).expect("a valid pattern"));
-    let rename = |name: Option<&mut Value>| name.filter(|name| **name == old).map(|name| *name = new.into());
+    static LINK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:main_chat|bookmark_link|branches)""#).expect("a valid pattern")
+    });
+    let rename = |name: Option<&mut Value>| {
+        name.filter(|name| **name == old)
+            .map(|name| *name = new.into())
+    };
     let in_extra = |holder: &mut Value| {
         rename(holder.pointer_mut("/extra/bookmark_link"));
-        let branches = holder.pointer_mut("/extra/branches").and_then(Value::as_array_mut);
-        branches.into_iter().flatten().for_each(|name| _ = rename(Some(name)));
+        let branches = holder
+            .pointer_mut("/extra/branches")
+            .and_then(Value::as_array_mut);
+        branches
+            .into_iter()
+            .flatten()
+            .for_each(|name| _ = rename(Some(name)));
     };
     let relink = |line: &mut Value| {
         rename(line.pointer_mut("/chat_metadata/main_chat"));
         in_extra(line);
         // Each swipe keeps a copy of `extra`, which comes back when it is swiped to.
-        line.get_mut("swipe_info").and_then(Value::as_array_mut).into_iter().flatten().for_each(in_extra);
+        line.get_mut("swipe_info")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+            .for_each(in_extra);
     };
     let change = |(_, span): (usize, Range<usize>)| {
         let written = Some(&text[span.clone()]).filter(|line| LINK.is_match(line))?;
-        let changed = Line { value: parse(written).ok()?, text: written.into(), span: span.clone() }.changed(relink);
+        let changed = Line {
+            value: parse(written).ok()?,
+            text: written.into(),
+            span: span.clone(),
+        }
+        .changed(relink);
         (changed != written).then_some((span, changed))
     };
     let changes: Vec<_> = line_spans(text).filter_map(change).collect();
-    if changes.is_empty() { text.into() } else { spliced(text, changes).into() }
+    if changes.is_empty() {
+        text.into()
+    } else {
+        spliced(text, changes).into()
+    }
 }
 
 fn spliced(text: &str, changes: impl IntoIterator<Item = (Range<usize>, String)>) -> String {

@@ -19,7 +19,13 @@ use crate::model::{Diagnostic, javascript};
 const NOT_A_CHAT: &str = "this is not a chat; it should be SillyTavern's JSON lines, a JSON list of {role, content}, \
     or an export from TavernAI, Character.AI, Chub, oobabooga, Agnai, KoboldAI Lite or RisuAI";
 /// A header or a message has at least one of these.
-const LINE_KEYS: [&str; 5] = ["mes", "chat_metadata", "user_name", "character_name", "is_user"];
+const LINE_KEYS: [&str; 5] = [
+    "mes",
+    "chat_metadata",
+    "user_name",
+    "character_name",
+    "is_user",
+];
 
 pub struct Line<'a> {
     pub value: Value,
@@ -31,7 +37,11 @@ pub struct Line<'a> {
 
 impl Line<'_> {
     fn new(value: Value) -> Self {
-        Self { text: javascript::stringify(&value).into(), value, span: 0..0 }
+        Self {
+            text: javascript::stringify(&value).into(),
+            value,
+            span: 0..0,
+        }
     }
 
     /// Its text after a change. What the change leaves alone keeps its bytes.
@@ -62,7 +72,10 @@ impl<'a> Transcript<'a> {
         match parse(text) {
             Ok(file) => foreign::read(&file),
             // So that a broken first line is reported as such.
-            Err(_) if text.lines().skip(1).any(|line| line.starts_with("{\"")) && !text.starts_with('[') => {
+            Err(_)
+                if text.lines().skip(1).any(|line| line.starts_with("{\""))
+                    && !text.starts_with('[') =>
+            {
                 Self::from_lines(text)
             }
             Err(fault) => Err(fault),
@@ -76,15 +89,33 @@ impl<'a> Transcript<'a> {
             let line = &text[span.clone()];
             let value = match parse(line) {
                 Ok(value) if is_chat_line(&value) => value,
-                Ok(_) => return Err(Fault { place: Some((number, 1)), ..Fault::new(NOT_A_CHAT) }),
+                Ok(_) => {
+                    return Err(Fault {
+                        place: Some((number, 1)),
+                        ..Fault::new(NOT_A_CHAT)
+                    });
+                }
                 Err(_) if !is_first && text[span.end..].trim().is_empty() && is_cut_off(line) => {
-                    let message = format!("its last line, line {number}, is cut off in mid-write; the rest is used");
-                    transcript.notices.push(Diagnostic::warning("chat-cut-off", message));
+                    let message = format!(
+                        "its last line, line {number}, is cut off in mid-write; the rest is used"
+                    );
+                    transcript
+                        .notices
+                        .push(Diagnostic::warning("chat-cut-off", message));
                     break;
                 }
-                Err(fault) => return Err(Fault { place: fault.place.map(|(_, column)| (number, column)), ..fault }),
+                Err(fault) => {
+                    return Err(Fault {
+                        place: fault.place.map(|(_, column)| (number, column)),
+                        ..fault
+                    });
+                }
             };
-            let line = Line { value, text: line.into(), span };
+            let line = Line {
+                value,
+                text: line.into(),
+                span,
+            };
             if is_first && line.value.get("mes").is_none() {
                 transcript.header = Some(line);
             } else {
@@ -98,11 +129,13 @@ impl<'a> Transcript<'a> {
 /// The number and the bytes of each line that is not blank, without its line end.
 fn line_spans(text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
     let mut start = 0;
-    text.split_inclusive('\n').zip(1..).filter_map(move |(line, number)| {
-        let span = start..start + line.trim_end().len();
-        start += line.len();
-        (!span.is_empty()).then_some((number, span))
-    })
+    text.split_inclusive('\n')
+        .zip(1..)
+        .filter_map(move |(line, number)| {
+            let span = start..start + line.trim_end().len();
+            start += line.len();
+            (!span.is_empty()).then_some((number, span))
+        })
 }
 
 fn is_chat_line(line: &Value) -> bool {

@@ -16,7 +16,10 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn of(file: &'a str) -> Self {
-        let second_line = file.trim().split_once('\n').map_or("", |(_, rest)| rest.trim_start_matches(['\r', '\n']));
+        let second_line = file
+            .trim()
+            .split_once('\n')
+            .map_or("", |(_, rest)| rest.trim_start_matches(['\r', '\n']));
         let escapes = |wanted: fn(u16) -> bool| {
             file.match_indices("\\u")
                 .filter_map(|(at, _)| u16::from_str_radix(file.get(at + 2..at + 6)?, 16).ok())
@@ -24,9 +27,18 @@ impl<'a> Layout<'a> {
         };
         Self {
             newline: if file.contains("\r\n") { "\r\n" } else { "\n" },
-            indent: &second_line[..second_line.len() - second_line.trim_start_matches([' ', '\t']).len()],
-            space: if file.split_once("\":").is_none_or(|(_, rest)| rest.starts_with(' ')) { " " } else { "" },
-            escapes_markup: !file.contains(['<', '>', '&']) && escapes(|unit| matches!(unit, 0x26 | 0x3c | 0x3e)),
+            indent: &second_line
+                [..second_line.len() - second_line.trim_start_matches([' ', '\t']).len()],
+            space: if file
+                .split_once("\":")
+                .is_none_or(|(_, rest)| rest.starts_with(' '))
+            {
+                " "
+            } else {
+                ""
+            },
+            escapes_markup: !file.contains(['<', '>', '&'])
+                && escapes(|unit| matches!(unit, 0x26 | 0x3c | 0x3e)),
             escapes_non_ascii: file.is_ascii() && escapes(|unit| unit > 0x7f),
         }
     }
@@ -48,7 +60,10 @@ impl<'a> Layout<'a> {
                 || (self.escapes_non_ascii && !c.is_ascii())
                 || (self.escapes_markup && "<>&".contains(c))
             {
-                escaped.extend(javascript::units(c.encode_utf8(&mut [0; 4])).map(|unit| format!("\\u{unit:04x}")));
+                escaped.extend(
+                    javascript::units(c.encode_utf8(&mut [0; 4]))
+                        .map(|unit| format!("\\u{unit:04x}")),
+                );
             } else {
                 escaped.push(c);
             }
@@ -58,16 +73,25 @@ impl<'a> Layout<'a> {
 
     /// `margin` is the indentation of the line it starts on, or `None` to stay on that line.
     pub fn member(&self, key: Option<&str>, value: &Value, margin: Option<&str>) -> String {
-        let label = key.map_or(String::new(), |key| format!("\"{}\":{}", self.escaped(key), self.space));
+        let label = key.map_or(String::new(), |key| {
+            format!("\"{}\":{}", self.escaped(key), self.space)
+        });
         let inner = margin.map(|margin| format!("{margin}{}", self.indent));
         let ([open, close], members): (_, Vec<String>) = match value {
             Value::String(text) => return format!("{label}\"{}\"", self.escaped(text)),
-            Value::Array(items) => {
-                (['[', ']'], items.iter().map(|item| self.member(None, item, inner.as_deref())).collect())
-            }
+            Value::Array(items) => (
+                ['[', ']'],
+                items
+                    .iter()
+                    .map(|item| self.member(None, item, inner.as_deref()))
+                    .collect(),
+            ),
             Value::Object(members) => (
                 ['{', '}'],
-                members.iter().map(|(key, value)| self.member(Some(key), value, inner.as_deref())).collect(),
+                members
+                    .iter()
+                    .map(|(key, value)| self.member(Some(key), value, inner.as_deref()))
+                    .collect(),
             ),
             scalar => return format!("{label}{scalar}"),
         };

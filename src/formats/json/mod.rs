@@ -25,7 +25,9 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
 fn with_stand_ins(text: &str) -> Cow<'_, str> {
     let half = |escape: &Captures| u16::from_str_radix(escape.get(1)?.as_str(), 16).ok();
     ESCAPE.replace_all(text, |escape: &Captures| {
-        half(escape).map_or(escape[0].to_owned(), |half| javascript::stand_in(half).into())
+        half(escape).map_or(escape[0].to_owned(), |half| {
+            javascript::stand_in(half).into()
+        })
     })
 }
 
@@ -33,16 +35,26 @@ pub fn parse(text: &str) -> Result<Value, Fault> {
     serde_json::from_str(text).or_else(|_| {
         let text = with_stand_ins(text);
         serde_json::from_str(&text).map_err(|error| {
-            let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let line_start: usize = text
+                .split_inclusive('\n')
+                .take(error.line().saturating_sub(1))
+                .map(str::len)
+                .sum();
             let cause = error.to_string();
-            let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+            let cause = cause
+                .rsplit_once(" at line ")
+                .map_or(&*cause, |(cause, _)| cause);
             let message = match cause {
                 "recursion limit exceeded" => {
                     "this JSON is nested more than 128 deep, the most that is read".to_owned()
                 }
                 _ => format!("this is not valid JSON ({cause}); correct it there"),
             };
-            Fault::at(&text, line_start + error.column().saturating_sub(1), message)
+            Fault::at(
+                &text,
+                line_start + error.column().saturating_sub(1),
+                message,
+            )
         })
     })
 }
@@ -54,13 +66,22 @@ pub fn fresh(value: &Value) -> String {
 
 /// Makes in `target` the changes that lead from `old` to `new`, and no others.
 pub fn carry_changes(target: &mut Value, old: &Object, new: Object) {
-    let Some(target) = target.as_object_mut() else { return };
+    let Some(target) = target.as_object_mut() else {
+        return;
+    };
     target.retain(|key, _| !old.contains_key(key) || new.contains_key(key));
-    target.extend(new.into_iter().filter(|(key, value)| old.get(key) != Some(value)));
+    target.extend(
+        new.into_iter()
+            .filter(|(key, value)| old.get(key) != Some(value)),
+    );
 }
 
 pub fn into_object(value: Value) -> Object {
-    if let Value::Object(object) = value { object } else { Object::new() }
+    if let Value::Object(object) = value {
+        object
+    } else {
+        Object::new()
+    }
 }
 
 /// The object under `key`, which is made if something else or nothing is there. `holder` must be an object.
@@ -100,17 +121,26 @@ pub trait Loose {
     }
 
     fn count(&self) -> Option<usize> {
-        self.number().filter(|number| *number >= 0.0).map(|number| number as usize)
+        self.number()
+            .filter(|number| *number >= 0.0)
+            .map(|number| number as usize)
     }
 
     /// By name, or as 0, 1 or 2.
     fn role(&self) -> Option<Role> {
-        self.count().and_then(Role::from_repr).or_else(|| self.text()?.parse().ok())
+        self.count()
+            .and_then(Role::from_repr)
+            .or_else(|| self.text()?.parse().ok())
     }
 
     /// `None` for every type.
     fn triggers(&self) -> Option<Vec<Generation>> {
-        (!self.items().is_empty()).then(|| self.strings().iter().filter_map(|name| name.parse().ok()).collect())
+        (!self.items().is_empty()).then(|| {
+            self.strings()
+                .iter()
+                .filter_map(|name| name.parse().ok())
+                .collect()
+        })
     }
 }
 
@@ -126,7 +156,9 @@ impl Loose for Value {
     }
 
     fn text(&self) -> Option<String> {
-        self.as_str().map(str::to_owned).or_else(|| self.as_f64().map(javascript::print))
+        self.as_str()
+            .map(str::to_owned)
+            .or_else(|| self.as_f64().map(javascript::print))
     }
 
     fn number(&self) -> Option<f64> {

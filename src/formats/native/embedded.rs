@@ -14,7 +14,8 @@ fn without(value: &Value, is_absent: fn(&str, &Value) -> bool) -> Value {
         Value::Array(items) => items.iter().map(|item| without(item, is_absent)).collect(),
         Value::Object(members) => {
             let kept = members.iter().filter(|(key, value)| !is_absent(key, value));
-            kept.map(|(key, value)| (key, without(value, is_absent))).collect()
+            kept.map(|(key, value)| (key, without(value, is_absent)))
+                .collect()
         }
         _ => value.clone(),
     }
@@ -27,17 +28,31 @@ pub fn read_json(stored: &Value, name: &str, place: &str) -> Result<Preset, Faul
         Value::Null => String::new(),
         Value::Object(_) => toml::to_string(&without(stored, |_, value| value.is_null()))
             .map_err(|error| damaged(format!("{error}; correct or remove it")))?,
-        _ => return Err(damaged("it must be an object; correct or remove it".to_owned())),
+        _ => {
+            return Err(damaged(
+                "it must be an object; correct or remove it".to_owned(),
+            ));
+        }
     };
     read(&text, name).map_err(|fault| damaged(fault.message))
 }
 
 pub fn written_json(preset: &Preset) -> Result<Value, Fault> {
-    let table = serde_json::to_value(write::table(preset)?).map_err(|error| Fault::new(error.to_string()))?;
-    let is_empty =
-        |value: &Value| (value.is_array() || value.is_object()) && value.items().len() + value.members().count() == 0;
-    let table = without(&table, |key, value| key == "variants" && value.members().count() == 0);
-    let members =
-        table.members().filter(|(_, value)| !is_empty(value)).map(|(key, value)| (key.clone(), value.clone()));
-    Ok([("format".to_owned(), FORMAT.into())].into_iter().chain(members).collect())
+    let table = serde_json::to_value(write::table(preset)?)
+        .map_err(|error| Fault::new(error.to_string()))?;
+    let is_empty = |value: &Value| {
+        (value.is_array() || value.is_object())
+            && value.items().len() + value.members().count() == 0
+    };
+    let table = without(&table, |key, value| {
+        key == "variants" && value.members().count() == 0
+    });
+    let members = table
+        .members()
+        .filter(|(_, value)| !is_empty(value))
+        .map(|(key, value)| (key.clone(), value.clone()));
+    Ok([("format".to_owned(), FORMAT.into())]
+        .into_iter()
+        .chain(members)
+        .collect())
 }

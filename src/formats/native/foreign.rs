@@ -11,10 +11,13 @@ const MAX_DEPTH: usize = 24;
 pub fn for_toml(value: &Value) -> Value {
     fn at(depth: usize, value: &Value) -> Value {
         match value {
-            Value::Array(items) if depth < MAX_DEPTH => items.iter().map(|item| at(depth + 1, item)).collect(),
-            Value::Object(members) if depth < MAX_DEPTH && !members.contains_key(RAW) => {
-                members.iter().map(|(key, value)| (key, at(depth + 1, value))).collect()
+            Value::Array(items) if depth < MAX_DEPTH => {
+                items.iter().map(|item| at(depth + 1, item)).collect()
             }
+            Value::Object(members) if depth < MAX_DEPTH && !members.contains_key(RAW) => members
+                .iter()
+                .map(|(key, value)| (key, at(depth + 1, value)))
+                .collect(),
             Value::Number(number) if number.is_i64() || number.is_f64() => value.clone(),
             Value::Bool(_) | Value::String(_) => value.clone(),
             _ => json!({ RAW: value.to_string() }),
@@ -29,7 +32,12 @@ pub fn from_toml(value: &Value) -> Value {
         Value::Object(members) => value[RAW]
             .as_str()
             .and_then(|raw| parse(raw).ok())
-            .unwrap_or_else(|| members.iter().map(|(key, value)| (key, from_toml(value))).collect()),
+            .unwrap_or_else(|| {
+                members
+                    .iter()
+                    .map(|(key, value)| (key, from_toml(value)))
+                    .collect()
+            }),
         _ => value.clone(),
     }
 }

@@ -16,6 +16,8 @@ pub use write::{create, write};
 pub fn toml_named(text: &str, name: &str) -> Result<String, super::Fault> {
     let old: toml::Table = super::parse_toml(text)?;
     let mut new = old.clone();
-    new.get_mut("name").into_iter().for_each(|own| *own = name.into());
+    new.get_mut("name")
+        .into_iter()
+        .for_each(|own| *own = name.into());
     patch::patch(text, &old, &new)
 }

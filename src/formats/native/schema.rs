@@ -154,7 +154,11 @@ pub struct StateTable {
 impl From<&State> for StateTable {
     fn from(state: &State) -> Self {
         fn those<T: Clone>(switches: &[(T, bool)], wanted: bool) -> Vec<T> {
-            switches.iter().filter(|(_, on)| *on == wanted).map(|(id, _)| id.clone()).collect()
+            switches
+                .iter()
+                .filter(|(_, on)| *on == wanted)
+                .map(|(id, _)| id.clone())
+                .collect()
         }
         let State { items, scripts } = state;
         Self {
@@ -169,8 +173,14 @@ impl From<&State> for StateTable {
 impl From<StateTable> for State {
     fn from(table: StateTable) -> Self {
         fn switches<T>(on: Vec<T>, off: Vec<T>) -> Vec<(T, bool)> {
-            on.into_iter().map(|id| (id, true)).chain(off.into_iter().map(|id| (id, false))).collect()
+            on.into_iter()
+                .map(|id| (id, true))
+                .chain(off.into_iter().map(|id| (id, false)))
+                .collect()
         }
-        Self { items: switches(table.on, table.off), scripts: switches(table.scripts_on, table.scripts_off) }
+        Self {
+            items: switches(table.on, table.off),
+            scripts: switches(table.scripts_on, table.scripts_off),
+        }
     }
 }

@@ -24,27 +24,48 @@ const FIELDS: [(CardField, &str); 8] = [
 ];
 
 /// Other files that can have a name, by the key that gives each away.
-const LOOKALIKES: [(&str, &str); 3] = [("members", "a group"), ("entries", "a lorebook"), ("prompt_order", "a preset")];
+const LOOKALIKES: [(&str, &str); 3] = [
+    ("members", "a group"),
+    ("entries", "a lorebook"),
+    ("prompt_order", "a preset"),
+];
 
 /// The fields that every card can have, each with its key in the file.
 pub fn card_field_keys() -> impl Iterator<Item = (CardField, &'static str)> {
-    FIELDS.into_iter().chain([(CardField::Note, "depth_prompt")])
+    FIELDS
+        .into_iter()
+        .chain([(CardField::Note, "depth_prompt")])
 }
 
 pub fn read_card(bytes: &[u8], key: &str) -> Result<Card, Fault> {
     let file = read_card_json(bytes)?;
-    let data = if file.get("spec").is_some() { &file["data"] } else { &Value::Null };
+    let data = if file.get("spec").is_some() {
+        &file["data"]
+    } else {
+        &Value::Null
+    };
     let field = |key: &str| match key {
         "creator_notes" if data.is_null() => &file["creatorcomment"],
         "system_prompt" | "post_history_instructions" | "creator_notes" => &data[key],
         _ => data.get(key).unwrap_or(&file[key]),
     };
     let note = |key: &str| {
-        if data.is_null() { &file[format!("depth_prompt_{key}")] } else { &data["extensions"]["depth_prompt"][key] }
+        if data.is_null() {
+            &file[format!("depth_prompt_{key}")]
+        } else {
+            &data["extensions"]["depth_prompt"][key]
+        }
     };
-    let name = field("name").non_empty().ok_or(Fault::new("this is not a character card: it has no name"))?;
-    if let Some((_, kind)) = LOOKALIKES.iter().find(|(key, _)| !field(key).is_null() && field("first_mes").is_null()) {
-        return Err(Fault::new(format!("this is {kind}, and not a character card")));
+    let name = field("name")
+        .non_empty()
+        .ok_or(Fault::new("this is not a character card: it has no name"))?;
+    if let Some((_, kind)) = LOOKALIKES
+        .iter()
+        .find(|(key, _)| !field(key).is_null() && field("first_mes").is_null())
+    {
+        return Err(Fault::new(format!(
+            "this is {kind}, and not a character card"
+        )));
     }
     let extensions = &data["extensions"];
     let alternates = data["alternate_greetings"]
@@ -52,22 +73,35 @@ pub fn read_card(bytes: &[u8], key: &str) -> Result<Card, Fault> {
         .into_iter()
         .zip(1..)
         .map(|(text, number)| (CardField::Greeting(number), text));
-    let texts = FIELDS.iter().map(|&(which, key)| (which, field(key).string()));
+    let texts = FIELDS
+        .iter()
+        .map(|&(which, key)| (which, field(key).string()));
     Ok(Card {
         key: key.to_owned(),
         version: data["character_version"].string(),
-        fields: texts.chain(alternates).chain([(CardField::Note, note("prompt").string())]).collect(),
+        fields: texts
+            .chain(alternates)
+            .chain([(CardField::Note, note("prompt").string())])
+            .collect(),
         note_depth: note("depth").count().unwrap_or(compat::DEPTH),
         note_role: note("role").role().unwrap_or_default(),
-        talkativeness: extensions["talkativeness"].number().or(file["talkativeness"].number()).unwrap_or(0.5),
+        talkativeness: extensions["talkativeness"]
+            .number()
+            .or(file["talkativeness"].number())
+            .unwrap_or(0.5),
         scripts: read_scripts(&extensions["regex_scripts"]),
         linked_book: extensions["world"].non_empty(),
-        embedded_book: data.get("character_book").filter(|book| book.is_object()).map(|book| {
-            Arc::new(read_embedded_book(
-                book,
-                &book["name"].non_empty().unwrap_or_else(|| format!("{name}'s Lorebook")),
-            ))
-        }),
+        embedded_book: data
+            .get("character_book")
+            .filter(|book| book.is_object())
+            .map(|book| {
+                Arc::new(read_embedded_book(
+                    book,
+                    &book["name"]
+                        .non_empty()
+                        .unwrap_or_else(|| format!("{name}'s Lorebook")),
+                ))
+            }),
         name,
     })
 }
@@ -81,14 +115,20 @@ pub fn write_card_field(bytes: &[u8], field: CardField, text: &str) -> Result<Ve
     }
     let written = change_card_json(bytes, &|file| set_field(file, field, &text))?;
     if read_card(&written, "")?.field(field) != text {
-        return Err(Fault::new(format!("this card has no place for that {}", field.label())));
+        return Err(Fault::new(format!(
+            "this card has no place for that {}",
+            field.label()
+        )));
     }
     Ok(written)
 }
 
 fn set_field(file: &mut Value, field: CardField, text: &str) {
     let is_flat = file.get("spec").is_none();
-    let key = FIELDS.iter().find(|(which, _)| *which == field).map(|(_, key)| *key);
+    let key = FIELDS
+        .iter()
+        .find(|(which, _)| *which == field)
+        .map(|(_, key)| *key);
     let flat_key = match field {
         CardField::SystemPrompt | CardField::PostHistory => None,
         CardField::CreatorNotes => Some("creatorcomment"),
@@ -105,10 +145,16 @@ fn set_field(file: &mut Value, field: CardField, text: &str) {
     let data = object_at(file, "data");
     match (field, key) {
         (_, Some(key)) => data[key] = text.into(),
-        (CardField::Note, _) => object_at(object_at(data, "extensions"), "depth_prompt")["prompt"] = text.into(),
+        (CardField::Note, _) => {
+            object_at(object_at(data, "extensions"), "depth_prompt")["prompt"] = text.into()
+        }
         (CardField::Greeting(number), _) => {
             let mut greetings = data["alternate_greetings"].items().to_vec();
-            match greetings.iter_mut().filter(|greeting| greeting.text().is_some()).nth(number - 1) {
+            match greetings
+                .iter_mut()
+                .filter(|greeting| greeting.text().is_some())
+                .nth(number - 1)
+            {
                 Some(greeting) => *greeting = text.into(),
                 None => greetings.push(text.into()),
             }

@@ -11,12 +11,16 @@ const IN_ARCHIVE: &str = "card.json";
 
 pub fn read_card_json(bytes: &[u8]) -> Result<Value, Fault> {
     let packed = if picture::is_png(bytes) {
-        let absent = Fault::new("this picture holds no character card; export the card again as PNG or JSON");
+        let absent = Fault::new(
+            "this picture holds no character card; export the card again as PNG or JSON",
+        );
         Some(picture::read(bytes, &KEYWORDS)?.ok_or(absent)?)
     } else if archive::is_zip(bytes) {
         Some(in_archive(bytes)?)
     } else if imagesize::image_type(bytes).is_ok() && Decoded::new(bytes).is_err() {
-        return Err(Fault::new("this picture holds no character card; export the card as PNG, JSON or CHARX"));
+        return Err(Fault::new(
+            "this picture holds no character card; export the card as PNG, JSON or CHARX",
+        ));
     } else {
         None
     };
@@ -46,14 +50,19 @@ pub fn change_card_json(bytes: &[u8], change: &dyn Fn(&mut Value)) -> Result<Vec
         let mut written = bytes.to_vec();
         for keyword in KEYWORDS {
             // A second copy that is broken is never read, and is left as it is.
-            let json = picture::read(bytes, &[keyword]).ok().flatten().and_then(|json| changed(&json).ok()?);
+            let json = picture::read(bytes, &[keyword])
+                .ok()
+                .flatten()
+                .and_then(|json| changed(&json).ok()?);
             if let Some(json) = json {
                 written = picture::write(&written, keyword, &json)?;
             }
         }
         Ok(written)
     } else if archive::is_zip(bytes) {
-        changed(&in_archive(bytes)?)?.map_or(Ok(bytes.to_vec()), |json| archive::write(bytes, IN_ARCHIVE, &json))
+        changed(&in_archive(bytes)?)?.map_or(Ok(bytes.to_vec()), |json| {
+            archive::write(bytes, IN_ARCHIVE, &json)
+        })
     } else {
         Ok(changed(bytes)?.unwrap_or_else(|| bytes.to_vec()))
     }

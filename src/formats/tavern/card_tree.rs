@@ -10,17 +10,24 @@ use crate::formats::json::{fresh, object_at, parse};
 use crate::formats::{Decoded, Fault, native};
 use crate::model::{CardField, Item, Kind, Medium, Preset, Syntax};
 
-pub const NOT_A_PRESET: &str =
-    "this is a character card, not a preset; pass it with --card, or add --manager card for its own prompts";
+pub const NOT_A_PRESET: &str = "this is a character card, not a preset; pass it with --card, or add --manager card for its own prompts";
 
 /// Null if the card has no tree.
 pub fn stored_tree(bytes: &[u8]) -> Result<Value, Fault> {
     let file = read_card_json(bytes)?;
-    Ok(if file.get("spec").is_some() { &file["data"] } else { &file }["extensions"]["promptree"].clone())
+    Ok(if file.get("spec").is_some() {
+        &file["data"]
+    } else {
+        &file
+    }["extensions"]["promptree"]
+        .clone())
 }
 
 pub fn read_tree(stored: &Value, name: &str) -> Result<Preset, Fault> {
-    Ok(Preset { medium: Medium::Card, ..native::read_json(stored, name, "extensions.promptree")? })
+    Ok(Preset {
+        medium: Medium::Card,
+        ..native::read_json(stored, name, "extensions.promptree")?
+    })
 }
 
 /// The card's tree as a text of its own. A card that has none starts from one that sends what its fields do.
@@ -29,11 +36,22 @@ pub fn tree_text(bytes: &[u8]) -> Result<Decoded, Fault> {
     if tree.is_null() {
         let prompt = |field: &CardField| {
             let text = card.field(*field).replace('\r', "");
-            (!text.trim().is_empty())
-                .then(|| Arc::new(Item { text: text.trim().into(), ..Item::new(field.label(), Kind::Prompt) }))
+            (!text.trim().is_empty()).then(|| {
+                Arc::new(Item {
+                    text: text.trim().into(),
+                    ..Item::new(field.label(), Kind::Prompt)
+                })
+            })
         };
-        let items = CardField::IN_PLACE_OF_TREE.iter().filter_map(prompt).collect();
-        tree = native::written_json(&Preset { items, syntax: Syntax::SillyTavern, ..Preset::default() })?;
+        let items = CardField::IN_PLACE_OF_TREE
+            .iter()
+            .filter_map(prompt)
+            .collect();
+        tree = native::written_json(&Preset {
+            items,
+            syntax: Syntax::SillyTavern,
+            ..Preset::default()
+        })?;
     }
     Ok(fresh(&tree).as_str().into())
 }
@@ -42,7 +60,11 @@ pub fn tree_text(bytes: &[u8]) -> Result<Decoded, Fault> {
 pub fn with_tree(bytes: &[u8], text: &str) -> Result<Vec<u8>, Fault> {
     let tree = parse(text)?;
     change_card_json(bytes, &|file| {
-        let data = if file.get("spec").is_some() { object_at(file, "data") } else { file };
+        let data = if file.get("spec").is_some() {
+            object_at(file, "data")
+        } else {
+            file
+        };
         object_at(data, "extensions")["promptree"] = tree.clone();
     })
 }

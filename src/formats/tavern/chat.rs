@@ -9,7 +9,8 @@ use crate::formats::Fault;
 use crate::formats::chats::{Transcript, text_of};
 use crate::formats::json::Loose;
 use crate::model::{
-    CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, Inject, NoteSettings, Role, Swipe, Timer, javascript,
+    CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, Inject, NoteSettings, Role, Swipe,
+    Timer, javascript,
 };
 
 pub fn read_chat(
@@ -18,29 +19,47 @@ pub fn read_chat(
     in_group: bool,
     attachments: &mut Attachments,
 ) -> Result<(Chat, Vec<Diagnostic>), Fault> {
-    let Transcript { header, messages, program, further, mut notices } = Transcript::read(text)?;
+    let Transcript {
+        header,
+        messages,
+        program,
+        further,
+        mut notices,
+    } = Transcript::read(text)?;
     let header = header.map(|line| line.value).unwrap_or_default();
     let lacks_header = header.is_null() && program.is_none() && !in_group && !messages.is_empty();
     if lacks_header {
         let message = "it has no header line; as in SillyTavern, its first message is taken for one and is not sent";
         notices.push(Diagnostic::warning("chat-without-header", message));
     }
-    if messages.iter().any(|line| line.value["extra"]["memory"].is_truthy()) {
-        let message =
-            "it holds a summary, which SillyTavern's Summarize extension would add; this is the request without it";
+    if messages
+        .iter()
+        .any(|line| line.value["extra"]["memory"].is_truthy())
+    {
+        let message = "it holds a summary, which SillyTavern's Summarize extension would add; this is the request without it";
         notices.push(Diagnostic::warning("add-on", message));
     }
     if !further.is_empty() {
         let count = further.len() + 1;
-        let message = format!("it holds {count} conversations, and the first is used; `chat convert` writes them all");
+        let message = format!(
+            "it holds {count} conversations, and the first is used; `chat convert` writes them all"
+        );
         notices.push(Diagnostic::warning("unsupported", message));
     }
     // In a group, SillyTavern takes a header without metadata for a message.
-    let stray = (in_group && header.is_object() && header.get("chat_metadata").is_none()).then(|| header.clone());
-    let lines = stray.into_iter().chain(messages.into_iter().map(|line| line.value).skip(lacks_header.into()));
+    let stray = (in_group && header.is_object() && header.get("chat_metadata").is_none())
+        .then(|| header.clone());
+    let lines = stray.into_iter().chain(
+        messages
+            .into_iter()
+            .map(|line| line.value)
+            .skip(lacks_header.into()),
+    );
     let chat = Chat {
         name: name.to_owned(),
-        user: header["user_name"].non_empty().filter(|name| name != "unused"),
+        user: header["user_name"]
+            .non_empty()
+            .filter(|name| name != "unused"),
         metadata: metadata(&header["chat_metadata"]),
         messages: lines.map(|line| message(&line, attachments)).collect(),
         opening: None,
@@ -55,7 +74,12 @@ fn alternatives(line: &Value) -> Vec<Swipe> {
         reasoning: line["swipe_info"][index]["extra"]["reasoning"].string(),
     };
     let swipes = line["swipes"].items();
-    swipes.iter().enumerate().filter(|_| swipes.len() > 1).map(swipe).collect()
+    swipes
+        .iter()
+        .enumerate()
+        .filter(|_| swipes.len() > 1)
+        .map(swipe)
+        .collect()
 }
 
 fn message(line: &Value, attachments: &mut Attachments) -> ChatMessage {
@@ -72,7 +96,9 @@ fn message(line: &Value, attachments: &mut Attachments) -> ChatMessage {
         has_own_avatar: line["force_avatar"].is_truthy(),
         card: line["original_avatar"].as_str().map(card_key),
         sent_at: line["send_date"].text(),
-        swipes: line["swipes"].as_array().map(|swipes| (line["swipe_id"].count().unwrap_or(0), swipes.len())),
+        swipes: line["swipes"]
+            .as_array()
+            .map(|swipes| (line["swipe_id"].count().unwrap_or(0), swipes.len())),
         alternatives: alternatives(line),
         checkpoint: extra["bookmark_link"].non_empty(),
         branches: extra["branches"].strings(),
@@ -94,7 +120,10 @@ pub fn variables(stored: &Value) -> BTreeMap<String, String> {
         Value::Null | Value::Bool(_) => u8::from(value.is_truthy()).to_string(),
         _ => value.text().unwrap_or_else(|| javascript::stringify(value)),
     };
-    stored.members().map(|(name, value)| (name.clone(), text(value))).collect()
+    stored
+        .members()
+        .map(|(name, value)| (name.clone(), text(value)))
+        .collect()
 }
 
 /// The keys are those of the text, the interval, the position, the depth and the role.
@@ -133,20 +162,44 @@ fn metadata(stored: &Value) -> ChatMetadata {
             protected: timer["protected"].is_truthy(),
         })
     };
-    let timers = |kind: &str| stored["timedWorldInfo"][kind].members().filter_map(timer).collect();
-    let main_chat = stored["main_chat"].as_str().map(|name| javascript::hash(name).to_string());
+    let timers = |kind: &str| {
+        stored["timedWorldInfo"][kind]
+            .members()
+            .filter_map(timer)
+            .collect()
+    };
+    let main_chat = stored["main_chat"]
+        .as_str()
+        .map(|name| javascript::hash(name).to_string());
     ChatMetadata {
-        fields: fields.into_iter().filter_map(|(field, key)| Some((field, stored[key].non_empty()?))).collect(),
+        fields: fields
+            .into_iter()
+            .filter_map(|(field, key)| Some((field, stored[key].non_empty()?)))
+            .collect(),
         variables: variables(&stored["variables"]),
-        note: note(stored, ["note_prompt", "note_interval", "note_position", "note_depth", "note_role"]),
+        note: note(
+            stored,
+            [
+                "note_prompt",
+                "note_interval",
+                "note_position",
+                "note_depth",
+                "note_role",
+            ],
+        ),
         injects: stored["script_injects"].members().map(inject).collect(),
         lorebook: stored["world_info"].non_empty(),
         tainted: stored["tainted"].is_truthy(),
         persona: stored["persona"].non_empty(),
         sticky: timers("sticky"),
         cooldown: timers("cooldown"),
-        pick_hash: stored["chat_id_hash"].as_f64().map(javascript::print).or(main_chat),
-        pick_reroll: stored["pick_reroll_seed"].text().filter(|_| stored["pick_reroll_seed"].is_truthy()),
+        pick_hash: stored["chat_id_hash"]
+            .as_f64()
+            .map(javascript::print)
+            .or(main_chat),
+        pick_reroll: stored["pick_reroll_seed"]
+            .text()
+            .filter(|_| stored["pick_reroll_seed"].is_truthy()),
         parent: stored["main_chat"].non_empty(),
         first_included: stored["lastInContextMessageId"].text(),
     }

@@ -16,8 +16,17 @@ use crate::formats::native::{StateTable, is_default};
 use crate::model::{Item, ItemId, Kind, MAX_NESTING, Preset};
 
 const FORMAT: u64 = 1;
-const OWN_KEYS: [&str; 9] =
-    ["format", "folders", "off", "remembered", "section_ends", "variants", "states", "notes", "ignore"];
+const OWN_KEYS: [&str; 9] = [
+    "format",
+    "folders",
+    "off",
+    "remembered",
+    "section_ends",
+    "variants",
+    "states",
+    "notes",
+    "ignore",
+];
 /// How many prompts in a row SillyTavern may have put among a folder's own without ending it.
 const MAX_STRAYS: usize = 2;
 
@@ -85,12 +94,24 @@ pub fn written(preset: &Preset) -> Extras {
     real.erase_drawn();
     let folder = |(index, item): (usize, &Arc<Item>)| {
         let rows = real.subtree(index);
-        let prompts: Vec<ItemId> =
-            real.items[rows.clone()].iter().filter(|row| !row.is_folder()).map(|row| row.id.clone()).collect();
-        let next =
-            real.items.get(rows.end).filter(|next| prompts.is_empty() && next.listed && next.parent == item.parent);
+        let prompts: Vec<ItemId> = real.items[rows.clone()]
+            .iter()
+            .filter(|row| !row.is_folder())
+            .map(|row| row.id.clone())
+            .collect();
+        let next = real
+            .items
+            .get(rows.end)
+            .filter(|next| prompts.is_empty() && next.listed && next.parent == item.parent);
         let (id, name, parent) = (item.id.clone(), item.name.clone(), item.parent.clone());
-        Folder { id, name, parent, pick_one: item.pick_one, before: next.map(|next| next.id.clone()), prompts }
+        Folder {
+            id,
+            name,
+            parent,
+            pick_one: item.pick_one,
+            before: next.map(|next| next.id.clone()),
+            prompts,
+        }
     };
     let items = || preset.items.iter();
     let silenced = items()
@@ -99,19 +120,52 @@ pub fn written(preset: &Preset) -> Extras {
     let with_variants = items().filter(|item| item.variant.is_some() || !item.variants.is_empty());
     let notes = |item: &Arc<Item>| {
         let category = item.category.map(|category| category.to_string());
-        (item.id.clone(), Notes { category, limit: item.limit, ignore: item.ignore.clone() })
+        (
+            item.id.clone(),
+            Notes {
+                category,
+                limit: item.limit,
+                ignore: item.ignore.clone(),
+            },
+        )
     };
     Extras {
-        notes: items().map(notes).filter(|(_, notes)| !is_default(notes)).collect(),
-        ignore: preset.ignore.clone(),
-        folders: real.items.iter().enumerate().filter(|(_, item)| item.is_folder()).map(folder).collect(),
-        off: items().filter(|item| item.is_folder() && !item.enabled).map(|item| item.id.clone()).collect(),
-        remembered: silenced.map(|(item, _)| item.id.clone()).collect(),
-        section_ends: items().filter_map(|item| Some((item.id.clone(), item.closes?.to_string()))).collect(),
-        variants: with_variants
-            .map(|item| (item.id.clone(), Variants { in_use: item.variant.clone(), others: item.variants.clone() }))
+        notes: items()
+            .map(notes)
+            .filter(|(_, notes)| !is_default(notes))
             .collect(),
-        states: preset.states.iter().map(|(name, state)| (name.clone(), state.into())).collect(),
+        ignore: preset.ignore.clone(),
+        folders: real
+            .items
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| item.is_folder())
+            .map(folder)
+            .collect(),
+        off: items()
+            .filter(|item| item.is_folder() && !item.enabled)
+            .map(|item| item.id.clone())
+            .collect(),
+        remembered: silenced.map(|(item, _)| item.id.clone()).collect(),
+        section_ends: items()
+            .filter_map(|item| Some((item.id.clone(), item.closes?.to_string())))
+            .collect(),
+        variants: with_variants
+            .map(|item| {
+                (
+                    item.id.clone(),
+                    Variants {
+                        in_use: item.variant.clone(),
+                        others: item.variants.clone(),
+                    },
+                )
+            })
+            .collect(),
+        states: preset
+            .states
+            .iter()
+            .map(|(name, state)| (name.clone(), state.into()))
+            .collect(),
     }
 }
 
@@ -124,28 +178,44 @@ pub fn rewritten(stored: &Value, preset: &Preset) -> Option<Value> {
             .filter(|(key, _)| !OWN_KEYS.contains(&key.as_str()))
             .map(|(key, value)| (key.clone(), value.clone())),
     );
-    (!extras.is_empty()).then(|| [("format".to_owned(), FORMAT.into())].into_iter().chain(extras).collect())
+    (!extras.is_empty()).then(|| {
+        [("format".to_owned(), FORMAT.into())]
+            .into_iter()
+            .chain(extras)
+            .collect()
+    })
 }
 
 /// Turns the flat rows of `preset` into its tree.
 pub fn read(stored: &Value, preset: &mut Preset) -> Result<(), Fault> {
     if let Some(format) = stored["format"].as_u64().filter(|&format| format > FORMAT) {
-        return Err(Fault::new(format!("extensions.promptree: {}", Fault::newer_format(format, FORMAT))));
+        return Err(Fault::new(format!(
+            "extensions.promptree: {}",
+            Fault::newer_format(format, FORMAT)
+        )));
     }
-    let extras = Option::<Extras>::deserialize(stored)
-        .map_err(|error| Fault::new(format!("extensions.promptree is damaged ({error}); correct or remove it")))?;
+    let extras = Option::<Extras>::deserialize(stored).map_err(|error| {
+        Fault::new(format!(
+            "extensions.promptree is damaged ({error}); correct or remove it"
+        ))
+    })?;
     let mut extras = extras.unwrap_or_default();
     let off: FxHashSet<ItemId> = extras.off.into_iter().collect();
     add_folders(preset, &extras.folders, &off);
     for item in &mut preset.items {
         let item = Arc::make_mut(item);
-        item.closes = extras.section_ends.get(&item.id).and_then(|level| level.parse().ok());
+        item.closes = extras
+            .section_ends
+            .get(&item.id)
+            .and_then(|level| level.parse().ok());
         if let Some(Variants { in_use, others }) = extras.variants.remove(&item.id) {
             (item.variant, item.variants) = (in_use, others);
         }
     }
     if preset.depths().into_iter().any(|depth| depth > MAX_NESTING) {
-        return Err(Fault::new(format!("extensions.promptree nests folders more than {MAX_NESTING} deep")));
+        return Err(Fault::new(format!(
+            "extensions.promptree nests folders more than {MAX_NESTING} deep"
+        )));
     }
     preset.draw_folders(&off);
 
@@ -153,8 +223,14 @@ pub fn read(stored: &Value, preset: &mut Preset) -> Result<(), Fault> {
     for (index, parent) in preset.parents().into_iter().enumerate().rev() {
         let item = Arc::make_mut(&mut preset.items[index]);
         item.enabled |= holds_one_on[index];
-        if let Some(Notes { category, limit, ignore }) = extras.notes.remove(&item.id) {
-            (item.category, item.limit, item.ignore) = (category.and_then(|name| name.parse().ok()), limit, ignore);
+        if let Some(Notes {
+            category,
+            limit,
+            ignore,
+        }) = extras.notes.remove(&item.id)
+        {
+            (item.category, item.limit, item.ignore) =
+                (category.and_then(|name| name.parse().ok()), limit, ignore);
         }
         if let Some(parent) = parent {
             holds_one_on[parent] |= holds_one_on[index] || (item.enabled && !item.is_folder());
@@ -165,13 +241,22 @@ pub fn read(stored: &Value, preset: &mut Preset) -> Result<(), Fault> {
         Arc::make_mut(item).enabled |= silencer.is_some() && remembered.contains(&item.id);
     }
     preset.ignore = extras.ignore;
-    preset.states = Arc::new(extras.states.into_iter().map(|(name, state)| (name, state.into())).collect());
+    preset.states = Arc::new(
+        extras
+            .states
+            .into_iter()
+            .map(|(name, state)| (name, state.into()))
+            .collect(),
+    );
     Ok(())
 }
 
 fn add_folders(preset: &mut Preset, folders: &[Folder], off: &FxHashSet<ItemId>) {
     let mut taken: FxHashSet<ItemId> = preset.items.iter().map(|item| item.id.clone()).collect();
-    let folders: Vec<&Folder> = folders.iter().filter(|folder| taken.insert(folder.id.clone())).collect();
+    let folders: Vec<&Folder> = folders
+        .iter()
+        .filter(|folder| taken.insert(folder.id.clone()))
+        .collect();
     let row = |folder: &Folder, parent: Option<ItemId>| {
         let blank = Item::new(&folder.id, Kind::Folder);
         Arc::new(Item {
@@ -184,20 +269,41 @@ fn add_folders(preset: &mut Preset, folders: &[Folder], off: &FxHashSet<ItemId>)
     };
     let mut placed: FxHashSet<&ItemId> = FxHashSet::default();
     for folder in &folders {
-        let parent = folder.parent.clone().filter(|parent| placed.contains(parent));
+        let parent = folder
+            .parent
+            .clone()
+            .filter(|parent| placed.contains(parent));
         if let Some(run) = longest_run(preset, folder, parent.as_ref()) {
-            preset.items[run.clone()].iter_mut().for_each(|item| Arc::make_mut(item).parent = Some(folder.id.clone()));
+            preset.items[run.clone()]
+                .iter_mut()
+                .for_each(|item| Arc::make_mut(item).parent = Some(folder.id.clone()));
             preset.items.insert(run.start, row(folder, parent));
             placed.insert(&folder.id);
         }
     }
     // Last first, since an empty folder may be placed by the empty folder after it.
-    let known: FxHashMap<&ItemId, usize> =
-        folders.iter().enumerate().map(|(index, folder)| (&folder.id, index)).collect();
-    for (index, folder) in folders.iter().enumerate().rev().filter(|(_, folder)| !placed.contains(&folder.id)) {
-        let parent = folder.parent.clone().filter(|parent| known.get(parent).is_some_and(|&outer| outer < index));
-        let at = folder.before.as_ref().and_then(|next| preset.index_of(next));
-        preset.items.insert(at.unwrap_or(preset.items.len()), row(folder, parent));
+    let known: FxHashMap<&ItemId, usize> = folders
+        .iter()
+        .enumerate()
+        .map(|(index, folder)| (&folder.id, index))
+        .collect();
+    for (index, folder) in folders
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|(_, folder)| !placed.contains(&folder.id))
+    {
+        let parent = folder
+            .parent
+            .clone()
+            .filter(|parent| known.get(parent).is_some_and(|&outer| outer < index));
+        let at = folder
+            .before
+            .as_ref()
+            .and_then(|next| preset.index_of(next));
+        preset
+            .items
+            .insert(at.unwrap_or(preset.items.len()), row(folder, parent));
     }
     *preset = std::mem::take(preset).into_tree_order();
 }
@@ -209,6 +315,10 @@ fn longest_run(preset: &Preset, folder: &Folder, parent: Option<&ItemId>) -> Opt
     let found: Vec<usize> = (0..preset.items.len())
         .filter(|&at| is_free(&preset.items[at]) && members.contains(&preset.items[at].id))
         .collect();
-    let runs = found.chunk_by(|&a, &b| b - a <= MAX_STRAYS + 1 && preset.items[a..b].iter().all(|item| is_free(item)));
-    runs.rev().max_by_key(|run| run.len()).map(|run| run[0]..run[run.len() - 1] + 1)
+    let runs = found.chunk_by(|&a, &b| {
+        b - a <= MAX_STRAYS + 1 && preset.items[a..b].iter().all(|item| is_free(item))
+    });
+    runs.rev()
+        .max_by_key(|run| run.len())
+        .map(|run| run[0]..run[run.len() - 1] + 1)
 }

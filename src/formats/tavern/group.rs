@@ -27,26 +27,51 @@ pub fn read_group(text: &str) -> Result<GroupFile, Fault> {
     }
     let group = Group {
         name: file["name"].string(),
-        muted: file["disabled_members"].strings().iter().map(|file| card_key(file)).collect(),
-        mode: file["generation_mode"].count().and_then(GroupMode::from_repr).unwrap_or_default(),
+        muted: file["disabled_members"]
+            .strings()
+            .iter()
+            .map(|file| card_key(file))
+            .collect(),
+        mode: file["generation_mode"]
+            .count()
+            .and_then(GroupMode::from_repr)
+            .unwrap_or_default(),
         prefix: file["generation_mode_join_prefix"].string(),
         suffix: file["generation_mode_join_suffix"].string(),
-        strategy: file["activation_strategy"].count().and_then(Strategy::from_repr).unwrap_or_default(),
+        strategy: file["activation_strategy"]
+            .count()
+            .and_then(Strategy::from_repr)
+            .unwrap_or_default(),
         allows_self_responses: file["allow_self_responses"].is_truthy(),
     };
     let (chats, open_chat) = (file["chats"].strings(), file["chat_id"].non_empty());
-    Ok(GroupFile { id: file["id"].string(), group, members, chats, open_chat })
+    Ok(GroupFile {
+        id: file["id"].string(),
+        group,
+        members,
+        chats,
+        open_chat,
+    })
 }
 
 /// The text of the group's file after a change. Keys that the change leaves alone keep their bytes.
 pub fn change_group(text: &str, changed: &GroupFile) -> Result<String, Fault> {
     let (before, old) = (read_group(text)?, parse(text)?);
-    let files = [&before.members[..], &changed.members, &old["disabled_members"].strings()].concat();
+    let files = [
+        &before.members[..],
+        &changed.members,
+        &old["disabled_members"].strings(),
+    ]
+    .concat();
     let mut new = old.clone();
     carry_changes(&mut new, &keys(&before, &files), keys(changed, &files));
-    if let (Some(was), Some(is)) =
-        (before.chats.iter().find(|chat| !changed.chats.contains(chat)), renamed(&before, changed))
-        && let Some(past) = new.get_mut("past_metadata").and_then(Value::as_object_mut)
+    if let (Some(was), Some(is)) = (
+        before
+            .chats
+            .iter()
+            .find(|chat| !changed.chats.contains(chat)),
+        renamed(&before, changed),
+    ) && let Some(past) = new.get_mut("past_metadata").and_then(Value::as_object_mut)
         && let Some(metadata) = past.shift_remove(was)
     {
         // Older versions kept each chat's metadata here, by its name.
@@ -62,7 +87,11 @@ fn renamed<'g>(before: &GroupFile, after: &'g GroupFile) -> Option<&'g String> {
 /// `files` holds the name of each muted member's file.
 fn keys(file: &GroupFile, files: &[String]) -> Object {
     let group = &file.group;
-    let muted: Vec<_> = group.muted.iter().filter_map(|key| files.iter().find(|file| card_key(file) == *key)).collect();
+    let muted: Vec<_> = group
+        .muted
+        .iter()
+        .filter_map(|key| files.iter().find(|file| card_key(file) == *key))
+        .collect();
     into_object(json!({
         "members": file.members,
         "disabled_members": muted,

@@ -30,5 +30,7 @@ pub use settings::{read_settings, settings_beyond};
 
 /// What SillyTavern knows a card by: the name of its file, without the extension.
 fn card_key(file: &str) -> String {
-    file.rsplit_once('.').map_or(file, |(stem, _)| stem).to_owned()
+    file.rsplit_once('.')
+        .map_or(file, |(stem, _)| stem)
+        .to_owned()
 }

@@ -43,7 +43,10 @@ pub fn read_prompt(id: &str, prompt: &Value) -> Item {
             .filter(|depth| *depth >= 0.0 && depth.fract() == 0.0)
             .map(|depth| depth as usize),
         // SillyTavern groups orders as text, so "020" is a group of its own just above 20.
-        order: if written_order.as_str().is_some_and(|text| text != javascript::print(order)) {
+        order: if written_order
+            .as_str()
+            .is_some_and(|text| text != javascript::print(order))
+        {
             order.next_down()
         } else {
             order
@@ -77,6 +80,11 @@ pub fn written_prompt(item: &Item) -> Object {
         "forbid_overrides": item.forbid_overrides,
     }));
     prompt.retain(|_, value| !value.is_null());
-    prompt.extend(item.foreign.iter().filter_map(|foreign| parse(foreign).ok()).flat_map(into_object));
+    prompt.extend(
+        item.foreign
+            .iter()
+            .filter_map(|foreign| parse(foreign).ok())
+            .flat_map(into_object),
+    );
     prompt
 }

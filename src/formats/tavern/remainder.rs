@@ -24,9 +24,21 @@ pub fn remainder(text: &str, preset: &Preset) -> Result<(Value, Settings), Fault
         Some(id) => idle_keys(&preset.items[*indices.get(&*id)?], stored),
         None => Some(stored.clone()),
     };
-    let prompts: Value = lists.prompts(&file).into_iter().filter_map(of_prompt).collect();
-    if let Some(Value::Array(entries)) = lists.order.as_ref().and_then(|pointer| file.pointer_mut(pointer)) {
-        entries.retain(|entry| entry.members().any(|(key, _)| key != "identifier" && key != "enabled"));
+    let prompts: Value = lists
+        .prompts(&file)
+        .into_iter()
+        .filter_map(of_prompt)
+        .collect();
+    if let Some(Value::Array(entries)) = lists
+        .order
+        .as_ref()
+        .and_then(|pointer| file.pointer_mut(pointer))
+    {
+        entries.retain(|entry| {
+            entry
+                .members()
+                .any(|(key, _)| key != "identifier" && key != "enabled")
+        });
     }
     let mut file = into_object(file);
     if lists.prompts.starts_with("/data") {
@@ -53,9 +65,18 @@ pub fn remainder(text: &str, preset: &Preset) -> Result<(Value, Settings), Fault
 /// The keys of a stored prompt that change nothing, such as its own `enabled`, and that a new one would not have.
 fn idle_keys(item: &Item, stored: &Value) -> Option<Value> {
     let written = written_prompt(item);
-    let idle = stored.members().filter(|(key, value)| written.get(*key) != Some(value) && is_idle(item, key, value));
-    let idle: Vec<(String, Value)> = idle.map(|(key, value)| (key.clone(), value.clone())).collect();
-    (!idle.is_empty()).then(|| [("identifier".to_owned(), (*item.id).into())].into_iter().chain(idle).collect())
+    let idle = stored
+        .members()
+        .filter(|(key, value)| written.get(*key) != Some(value) && is_idle(item, key, value));
+    let idle: Vec<(String, Value)> = idle
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect();
+    (!idle.is_empty()).then(|| {
+        [("identifier".to_owned(), (*item.id).into())]
+            .into_iter()
+            .chain(idle)
+            .collect()
+    })
 }
 
 fn is_idle(item: &Item, key: &str, value: &Value) -> bool {
@@ -69,30 +90,62 @@ fn is_idle(item: &Item, key: &str, value: &Value) -> bool {
 pub fn create(preset: &Preset, remainder: &Value) -> String {
     let mut file = Value::from(into_object(remainder.clone()));
     write_settings(&mut file, &read_settings(remainder), &preset.settings);
-    for (id, key) in OLD_TEXTS.into_iter().filter(|(_, key)| remainder[key].is_truthy()) {
+    for (id, key) in OLD_TEXTS
+        .into_iter()
+        .filter(|(_, key)| remainder[key].is_truthy())
+    {
         file[key] = preset.item(id).map_or("", |item| &item.text).into();
     }
-    let kept: FxHashMap<_, _> = Lists::of(remainder).prompts(remainder).into_iter().collect();
+    let kept: FxHashMap<_, _> = Lists::of(remainder)
+        .prompts(remainder)
+        .into_iter()
+        .collect();
     let prompt = |item: &Arc<Item>| {
-        let stored = kept.get(&Some(item.id.clone())).into_iter().flat_map(|stored| stored.members());
-        let idle =
-            stored.filter(|(key, value)| is_idle(item, key, value)).map(|(key, value)| (key.clone(), value.clone()));
+        let stored = kept
+            .get(&Some(item.id.clone()))
+            .into_iter()
+            .flat_map(|stored| stored.members());
+        let idle = stored
+            .filter(|(key, value)| is_idle(item, key, value))
+            .map(|(key, value)| (key.clone(), value.clone()));
         Value::from_iter(written_prompt(item).into_iter().chain(idle))
     };
-    let unnamed = remainder["prompts"].items().iter().filter(|prompt| prompt["identifier"].text().is_none()).cloned();
-    file["prompts"] = preset.items.iter().filter(|item| is_prompt(item)).map(prompt).chain(unnamed).collect();
+    let unnamed = remainder["prompts"]
+        .items()
+        .iter()
+        .filter(|prompt| prompt["identifier"].text().is_none())
+        .cloned();
+    file["prompts"] = preset
+        .items
+        .iter()
+        .filter(|item| is_prompt(item))
+        .map(prompt)
+        .chain(unnamed)
+        .collect();
     let lists = Lists::of(&file);
-    let order = order(preset, &lists.order(&file).unwrap_or_default().into_iter().collect());
+    let order = order(
+        preset,
+        &lists.order(&file).unwrap_or_default().into_iter().collect(),
+    );
     match &lists.order {
         Some(pointer) => set(&mut file, pointer, order),
         None => {
             let live = json!({ "character_id": LIVE_ORDER, "order": order });
-            file["prompt_order"] = remainder["prompt_order"].items().iter().cloned().chain([live]).collect();
+            file["prompt_order"] = remainder["prompt_order"]
+                .items()
+                .iter()
+                .cloned()
+                .chain([live])
+                .collect();
         }
     }
     let stored = &remainder["extensions"]["regex_scripts"];
     if !stored.is_null() || !preset.scripts.is_empty() {
-        set(&mut file, "/extensions/regex_scripts", scripts_with_remainders(&preset.scripts, stored));
+        set(
+            &mut file,
+            "/extensions/regex_scripts",
+            scripts_with_remainders(&preset.scripts, stored),
+        );
     }
     write_extras(&mut file, preset);
     fresh(&file)

@@ -18,19 +18,36 @@ const PLACEMENTS: [(ScriptTarget, u64); 5] = [
 pub fn read_scripts(list: &Value) -> Vec<RegexScript> {
     let mut taken = FxHashSet::default();
     let read = |(index, script): (usize, &Value)| {
-        let id = script["id"].non_empty().unwrap_or_else(|| script["scriptName"].string());
-        let is_placed =
-            |number: u64| script["placement"].items().iter().any(|place| place.as_f64() == Some(number as f64));
+        let id = script["id"]
+            .non_empty()
+            .unwrap_or_else(|| script["scriptName"].string());
+        let is_placed = |number: u64| {
+            script["placement"]
+                .items()
+                .iter()
+                .any(|place| place.as_f64() == Some(number as f64))
+        };
         let depth = |key: &str| script[key].number();
         RegexScript {
-            id: if taken.insert(id.clone()) { id } else { format!("{id}#{index}") },
+            id: if taken.insert(id.clone()) {
+                id
+            } else {
+                format!("{id}#{index}")
+            },
             name: script["scriptName"].string(),
             enabled: !script["disabled"].is_truthy(),
             find: script["findRegex"].string(),
             replace: script["replaceString"].string(),
             trim: script["trimStrings"].strings(),
-            targets: PLACEMENTS.iter().filter(|(_, number)| is_placed(*number)).map(|&(target, _)| target).collect(),
-            stage: match (script["promptOnly"].is_truthy(), script["markdownOnly"].is_truthy()) {
+            targets: PLACEMENTS
+                .iter()
+                .filter(|(_, number)| is_placed(*number))
+                .map(|&(target, _)| target)
+                .collect(),
+            stage: match (
+                script["promptOnly"].is_truthy(),
+                script["markdownOnly"].is_truthy(),
+            ) {
                 (false, false) => ScriptStage::Stored,
                 (true, false) => ScriptStage::Request,
                 (false, true) => ScriptStage::Display,
@@ -38,7 +55,9 @@ pub fn read_scripts(list: &Value) -> Vec<RegexScript> {
             },
             substitution: match script["substituteRegex"].number() {
                 Some(2.0) => Substitution::Escaped,
-                number if number == Some(1.0) || script["substituteRegex"] == true => Substitution::Raw,
+                number if number == Some(1.0) || script["substituteRegex"] == true => {
+                    Substitution::Raw
+                }
                 _ => Substitution::None,
             },
             min_depth: depth("minDepth"),
@@ -51,7 +70,11 @@ pub fn read_scripts(list: &Value) -> Vec<RegexScript> {
 /// The user's own scripts, in which the retired placement 0 still has a meaning.
 pub fn read_global_scripts(list: &Value) -> Vec<RegexScript> {
     let mut scripts = read_scripts(list);
-    for (script, placements) in scripts.iter_mut().zip(list.items().iter().map(|script| script["placement"].items())) {
+    for (script, placements) in scripts.iter_mut().zip(
+        list.items()
+            .iter()
+            .map(|script| script["placement"].items()),
+    ) {
         if placements.contains(&0.into()) {
             script.stage = ScriptStage::Both;
             if placements.len() == 1 {
@@ -63,7 +86,10 @@ pub fn read_global_scripts(list: &Value) -> Vec<RegexScript> {
 }
 
 fn written(script: &RegexScript) -> Object {
-    let placements = PLACEMENTS.iter().filter(|(target, _)| script.targets.contains(target)).map(|(_, number)| *number);
+    let placements = PLACEMENTS
+        .iter()
+        .filter(|(target, _)| script.targets.contains(target))
+        .map(|(_, number)| *number);
     let depth = |depth: Option<f64>| depth.map(|depth| SettingValue::Number(depth).to_json());
     into_object(json!({
         "id": script.id,
@@ -84,7 +110,11 @@ fn written(script: &RegexScript) -> Object {
 
 /// `old` is what `list` reads as.
 pub fn write_scripts(list: &Value, old: &[RegexScript], new: &[RegexScript]) -> Value {
-    let write = |script: &RegexScript| match old.iter().zip(list.items()).find(|(was, _)| was.id == script.id) {
+    let write = |script: &RegexScript| match old
+        .iter()
+        .zip(list.items())
+        .find(|(was, _)| was.id == script.id)
+    {
         Some((was, stored)) => {
             let mut stored = stored.clone();
             carry_changes(&mut stored, &written(was), written(script));
@@ -103,20 +133,43 @@ pub fn write_scripts(list: &Value, old: &[RegexScript], new: &[RegexScript]) -> 
 pub fn script_remainders(list: &Value, scripts: &[RegexScript]) -> Value {
     let remainder = |(stored, script): (&Value, &RegexScript)| {
         let known = written(script);
-        let is_beyond =
-            |key: &str, value: &Value| known.get(key).is_none_or(|usual| key == "runOnEdit" && usual != value);
-        let beyond = stored.members().filter(|(key, value)| is_beyond(key, value));
-        let beyond: Object = beyond.map(|(key, value)| (key.clone(), value.clone())).collect();
-        (!beyond.is_empty())
-            .then(|| Value::from_iter([("id".to_owned(), script.id.as_str().into())].into_iter().chain(beyond)))
+        let is_beyond = |key: &str, value: &Value| {
+            known
+                .get(key)
+                .is_none_or(|usual| key == "runOnEdit" && usual != value)
+        };
+        let beyond = stored
+            .members()
+            .filter(|(key, value)| is_beyond(key, value));
+        let beyond: Object = beyond
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect();
+        (!beyond.is_empty()).then(|| {
+            Value::from_iter(
+                [("id".to_owned(), script.id.as_str().into())]
+                    .into_iter()
+                    .chain(beyond),
+            )
+        })
     };
-    list.items().iter().zip(scripts).filter_map(remainder).collect()
+    list.items()
+        .iter()
+        .zip(scripts)
+        .filter_map(remainder)
+        .collect()
 }
 
 pub fn scripts_with_remainders(scripts: &[RegexScript], remainders: &Value) -> Value {
     let whole = |script: &RegexScript| {
-        let remainder = remainders.items().iter().find(|remainder| remainder["id"] == script.id.as_str());
-        Value::from_iter(written(script).into_iter().chain(remainder.cloned().into_iter().flat_map(into_object)))
+        let remainder = remainders
+            .items()
+            .iter()
+            .find(|remainder| remainder["id"] == script.id.as_str());
+        Value::from_iter(
+            written(script)
+                .into_iter()
+                .chain(remainder.cloned().into_iter().flat_map(into_object)),
+        )
     };
     scripts.iter().map(whole).collect()
 }

@@ -95,16 +95,23 @@ fn spelling(provider: &Provider) -> [String; 2] {
 }
 
 fn value_if_switched(setting: Setting) -> SettingValue {
-    if setting == Setting::Names { SettingValue::Text("completion".to_owned()) } else { SettingValue::Flag(true) }
+    if setting == Setting::Names {
+        SettingValue::Text("completion".to_owned())
+    } else {
+        SettingValue::Flag(true)
+    }
 }
 
 fn read_value(setting: Setting, value: &Value) -> Option<SettingValue> {
     let is_sampler = SAMPLER_KEYS.iter().any(|&(sampler, _)| sampler == setting);
     Some(match (setting, setting.value_type()) {
-        (Setting::Provider, _) => SettingValue::Text(Provider::from(&*value.non_empty()?).to_string()),
+        (Setting::Provider, _) => {
+            SettingValue::Text(Provider::from(&*value.non_empty()?).to_string())
+        }
         (Setting::Names, _) => {
-            let behaviour =
-                value.as_i64().and_then(|number| NAME_BEHAVIOURS.get(usize::try_from(number.saturating_add(1)).ok()?));
+            let behaviour = value.as_i64().and_then(|number| {
+                NAME_BEHAVIOURS.get(usize::try_from(number.saturating_add(1)).ok()?)
+            });
             SettingValue::Text((*behaviour.unwrap_or(&"none")).to_owned())
         }
         (Setting::PostProcessing, _) if value == "claude" => SettingValue::Text("merge".to_owned()),
@@ -122,10 +129,15 @@ fn read_value(setting: Setting, value: &Value) -> Option<SettingValue> {
 
 /// From a preset, or from `oai_settings`.
 pub fn read_settings(file: &Value) -> Settings {
-    let read = |&(setting, key): &(Setting, &str)| Some((setting, read_value(setting, file.get(key)?)?));
-    let mut settings =
-        Settings { values: SAMPLER_KEYS.iter().chain(&KEYS).filter_map(read).collect(), ..Settings::default() };
-    settings.values.extend(read(&(Setting::SendMedia, "image_inlining")));
+    let read =
+        |&(setting, key): &(Setting, &str)| Some((setting, read_value(setting, file.get(key)?)?));
+    let mut settings = Settings {
+        values: SAMPLER_KEYS.iter().chain(&KEYS).filter_map(read).collect(),
+        ..Settings::default()
+    };
+    settings
+        .values
+        .extend(read(&(Setting::SendMedia, "image_inlining")));
     settings.values.extend(
         OLD_SWITCHES
             .iter()
@@ -133,11 +145,18 @@ pub fn read_settings(file: &Value) -> Settings {
             .map(|&(setting, _)| (setting, value_if_switched(setting))),
     );
     for (key, model) in file.members() {
-        let Some((provider, model)) = key.strip_suffix("_model").map(Provider::from).zip(model.as_str()) else {
+        let Some((provider, model)) = key
+            .strip_suffix("_model")
+            .map(Provider::from)
+            .zip(model.as_str())
+        else {
             continue;
         };
         let is_own = |old: &str| old.starts_with(&provider.to_string());
-        let model = RENAMED_MODELS.iter().find(|(old, _)| *old == model && is_own(old)).map_or(model, |(_, new)| new);
+        let model = RENAMED_MODELS
+            .iter()
+            .find(|(old, _)| *old == model && is_own(old))
+            .map_or(model, |(_, new)| new);
         if key.starts_with(&spelling(&provider)[1]) {
             settings.models.insert(provider, model.to_owned());
         }
@@ -149,30 +168,41 @@ fn written(settings: &Settings) -> Object {
     let member = |&(setting, key): &(Setting, &str)| {
         let value = match (setting, settings.values.get(&setting)?) {
             (Setting::Provider, _) => spelling(&settings.provider())[0].as_str().into(),
-            (Setting::Names, _) => {
-                (NAME_BEHAVIOURS.iter().position(|name| *name == settings.text(setting))? as i64 - 1).into()
-            }
+            (Setting::Names, _) => (NAME_BEHAVIOURS
+                .iter()
+                .position(|name| *name == settings.text(setting))?
+                as i64
+                - 1)
+            .into(),
             (_, value) => value.to_json(),
         };
         Some((key.to_owned(), value))
     };
-    let models = settings
-        .models
-        .iter()
-        .map(|(provider, model)| (format!("{}_model", spelling(provider)[1]), model.as_str().into()));
+    let models = settings.models.iter().map(|(provider, model)| {
+        (
+            format!("{}_model", spelling(provider)[1]),
+            model.as_str().into(),
+        )
+    });
     KEYS.iter().filter_map(member).chain(models).collect()
 }
 
 pub fn write_settings(file: &mut Value, old: &Settings, new: &Settings) {
     carry_changes(file, &written(old), written(new));
-    let Some(file) = file.as_object_mut() else { return };
-    for (setting, key) in
-        OLD_SWITCHES.into_iter().filter(|(setting, _)| old.values.get(setting) != new.values.get(setting))
+    let Some(file) = file.as_object_mut() else {
+        return;
+    };
+    for (setting, key) in OLD_SWITCHES
+        .into_iter()
+        .filter(|(setting, _)| old.values.get(setting) != new.values.get(setting))
     {
         let is_on = new.values.get(&setting) == Some(&value_if_switched(setting));
         if !new.values.contains_key(&setting) {
             file.shift_remove(key);
-        } else if let Some(switch) = file.get_mut(key).filter(|switch| **switch == true || key == "image_inlining") {
+        } else if let Some(switch) = file
+            .get_mut(key)
+            .filter(|switch| **switch == true || key == "image_inlining")
+        {
             *switch = is_on.into();
         }
     }
@@ -180,15 +210,22 @@ pub fn write_settings(file: &mut Value, old: &Settings, new: &Settings) {
 
 /// Takes out of `file` each setting that a TOML preset's own keys can give back exactly.
 pub fn take_settings(file: &mut Value) -> Settings {
-    let mut settings = Settings { models: Default::default(), ..read_settings(file) };
+    let mut settings = Settings {
+        models: Default::default(),
+        ..read_settings(file)
+    };
     let (usual, mut taken) = (written(&settings), Vec::new());
     for (setting, key) in KEYS {
-        let is_usual = usual
-            .get(key)
-            .is_some_and(|usual| *usual == file[key] || usual.is_number() && usual.as_f64() == file[key].as_f64());
-        let is_valid =
-            settings.values.get(&setting).is_some_and(|value| setting.parse(&value.to_string()).as_ref() == Ok(value));
-        let has_old_switch = OLD_SWITCHES.iter().any(|&(switched, old)| switched == setting && file.get(old).is_some());
+        let is_usual = usual.get(key).is_some_and(|usual| {
+            *usual == file[key] || usual.is_number() && usual.as_f64() == file[key].as_f64()
+        });
+        let is_valid = settings
+            .values
+            .get(&setting)
+            .is_some_and(|value| setting.parse(&value.to_string()).as_ref() == Ok(value));
+        let has_old_switch = OLD_SWITCHES
+            .iter()
+            .any(|&(switched, old)| switched == setting && file.get(old).is_some());
         // Extra body keys may hold a credential, and are masked under SillyTavern's key.
         if is_usual && is_valid && !has_old_switch && setting != Setting::IncludeBody {
             taken.push(key);
@@ -196,13 +233,17 @@ pub fn take_settings(file: &mut Value) -> Settings {
             settings.values.remove(&setting);
         }
     }
-    file.as_object_mut().into_iter().for_each(|file| file.retain(|key, _| !taken.contains(&key.as_str())));
+    file.as_object_mut()
+        .into_iter()
+        .for_each(|file| file.retain(|key, _| !taken.contains(&key.as_str())));
     settings
 }
 
 /// Those of `settings` that `file` does not give.
 pub fn settings_beyond(file: &Value, settings: &Settings) -> Settings {
     let (given, mut beyond) = (read_settings(file), settings.clone());
-    beyond.values.retain(|setting, value| given.values.get(setting) != Some(value));
+    beyond
+        .values
+        .retain(|setting, value| given.values.get(setting) != Some(value));
     beyond
 }

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::pack::Keyed;
 use crate::formats::json::{Loose, Object, into_object, parse};
-use crate::model::{Condition, Item, Kind, Matching, Position, Replacing, Role, Rule, Scan, SettingValue};
+use crate::model::{
+    Condition, Item, Kind, Matching, Position, Replacing, Role, Rule, Scan, SettingValue,
+};
 
 /// In `Item::foreign`, the key of what only a pack has a use for.
 const FOREIGN: &str = "tavernai";
@@ -32,27 +34,42 @@ const KNOWN_KEYS: [&str; 19] = [
     "scriptCode",
     "origin",
 ];
-const ROLES: [(Role, &str); 3] = [(Role::System, "System"), (Role::User, "User"), (Role::Assistant, "AI")];
+const ROLES: [(Role, &str); 3] = [
+    (Role::System, "System"),
+    (Role::User, "User"),
+    (Role::Assistant, "AI"),
+];
 const CHAT: &str = "{{chat}}";
 const CARD_PROMPTS: &str = "{{card_prompts}}";
 const AFFECTS_REQUEST: usize = 1;
 const AFFECTS_DISPLAY: usize = 2;
 
 pub fn read_role(holder: &Value) -> String {
-    let Some(name) = holder.at("chatRolePlaceholder").non_empty() else { return Role::System.to_string() };
+    let Some(name) = holder.at("chatRolePlaceholder").non_empty() else {
+        return Role::System.to_string();
+    };
     let is_it = |(role, placeholder): &&(Role, &str)| {
         placeholder.eq_ignore_ascii_case(&name) || role.to_string().eq_ignore_ascii_case(&name)
     };
-    ROLES.iter().find(is_it).map_or(name.clone(), |(role, _)| role.to_string())
+    ROLES
+        .iter()
+        .find(is_it)
+        .map_or(name.clone(), |(role, _)| role.to_string())
 }
 
 pub fn written_role(name: &str) -> &str {
-    ROLES.iter().find(|(role, _)| name.parse() == Ok(*role)).map_or(name, |(_, placeholder)| placeholder)
+    ROLES
+        .iter()
+        .find(|(role, _)| name.parse() == Ok(*role))
+        .map_or(name, |(_, placeholder)| placeholder)
 }
 
 /// `is_folder` for an element of the pack's `folders`, which has no type.
 pub fn read_item(id: &str, stored: &Value, is_folder: bool) -> Item {
-    let kind = match stored.word("itemType", if is_folder { "folder" } else { "prompt" }).as_str() {
+    let kind = match stored
+        .word("itemType", if is_folder { "folder" } else { "prompt" })
+        .as_str()
+    {
         "folder" => Kind::Folder,
         "script" => Kind::Script,
         "media-tool" => Kind::MediaTool,
@@ -61,8 +78,12 @@ pub fn read_item(id: &str, stored: &Value, is_folder: bool) -> Item {
         _ => Kind::Prompt,
     };
     let is_unknown = |key: &str, value: &Value| {
-        let is_default = value.is_null() || (key.eq_ignore_ascii_case("isPreset") && value == false);
-        !is_default && !KNOWN_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key))
+        let is_default =
+            value.is_null() || (key.eq_ignore_ascii_case("isPreset") && value == false);
+        !is_default
+            && !KNOWN_KEYS
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(key))
     };
     let unknown: Value = stored
         .members()
@@ -75,7 +96,14 @@ pub fn read_item(id: &str, stored: &Value, is_folder: bool) -> Item {
         name: stored.at("name").text().unwrap_or_else(|| id.to_owned()),
         enabled: stored.at("isEnabled") != false,
         role: read_role(stored),
-        text: stored.at(if kind == Kind::Script { "scriptCode" } else { "content" }).string().into(),
+        text: stored
+            .at(if kind == Kind::Script {
+                "scriptCode"
+            } else {
+                "content"
+            })
+            .string()
+            .into(),
         trim: stored.at("trim") == true,
         position: if stored.word("position", "relative") == "relative" {
             Position::Relative
@@ -99,7 +127,11 @@ pub fn read_item(id: &str, stored: &Value, is_folder: bool) -> Item {
     };
     if item.kind == Kind::Chat {
         let placeholder = Some(&item.text[item.placeholder()]).filter(|found| !found.is_empty());
-        if placeholder.unwrap_or(&item.name).to_lowercase().contains("card") {
+        if placeholder
+            .unwrap_or(&item.name)
+            .to_lowercase()
+            .contains("card")
+        {
             item.kind = Kind::CardPrompts;
         }
     }
@@ -107,7 +139,11 @@ pub fn read_item(id: &str, stored: &Value, is_folder: bool) -> Item {
 }
 
 fn placeholder_of(item: &Item) -> &'static str {
-    if item.kind == Kind::Chat { CHAT } else { CARD_PROMPTS }
+    if item.kind == Kind::Chat {
+        CHAT
+    } else {
+        CARD_PROMPTS
+    }
 }
 
 fn read_rule(config: &Value) -> Rule {
@@ -116,10 +152,21 @@ fn read_rule(config: &Value) -> Rule {
         is_regex: stored.word("type", "keyword") == "regex",
         case_sensitive: stored.at("caseSensitive") == true,
     };
-    let scope = config.word("scanScope", "last_n").replace(['_', '-', ' '], "");
+    let scope = config
+        .word("scanScope", "last_n")
+        .replace(['_', '-', ' '], "");
     Rule {
-        when: config.at("conditions").items().iter().map(condition).collect(),
-        matching: config.word("matchLogic", "any").parse::<Matching>().ok().filter(|_| config.is_object()),
+        when: config
+            .at("conditions")
+            .items()
+            .iter()
+            .map(condition)
+            .collect(),
+        matching: config
+            .word("matchLogic", "any")
+            .parse::<Matching>()
+            .ok()
+            .filter(|_| config.is_object()),
         scan: match scope.as_str() {
             _ if scope.contains("default") => None,
             _ if scope.starts_with("lastn") => config.at("scanDepth").count().map(Scan::Latest),
@@ -138,34 +185,59 @@ pub fn guess(item: &Item, stored: &Value) -> Option<String> {
         .find(|kind| kind != "keyword" && kind != "regex");
     let position = stored.word("position", "relative");
     match strange {
-        Some(kind) => Some(format!("its condition of the type \"{kind}\" is taken for a keyword")),
+        Some(kind) => Some(format!(
+            "its condition of the type \"{kind}\" is taken for a keyword"
+        )),
         None if item.position == Position::AtDepth && !position.contains("depth") => {
             Some(format!("its position \"{position}\" is taken for at-depth"))
         }
-        None if item.is_structural() && !item.text.is_empty() && item.placeholder().is_empty() => Some(format!(
-            "no placeholder is recognised in its text, so it is taken for a {} node after that text",
-            item.kind.name()
-        )),
+        None if item.is_structural() && !item.text.is_empty() && item.placeholder().is_empty() => {
+            Some(format!(
+                "no placeholder is recognised in its text, so it is taken for a {} node after that text",
+                item.kind.name()
+            ))
+        }
         None => None,
     }
 }
 
 /// `Item::foreign` in two: the keys of a pack's item, and those from any other file.
 pub fn foreign_keys(item: &Item) -> (Object, Object) {
-    let mut others = item.foreign.as_ref().and_then(|foreign| parse(foreign).ok()).map(into_object).unwrap_or_default();
-    (others.shift_remove(FOREIGN).map(into_object).unwrap_or_default(), others)
+    let mut others = item
+        .foreign
+        .as_ref()
+        .and_then(|foreign| parse(foreign).ok())
+        .map(into_object)
+        .unwrap_or_default();
+    (
+        others
+            .shift_remove(FOREIGN)
+            .map(into_object)
+            .unwrap_or_default(),
+        others,
+    )
 }
 
 /// All but its ids.
 pub fn written_item(item: &Item) -> Value {
-    let is_unmarked = item.is_structural() && Item { override_text: None, ..item.clone() }.placeholder().is_empty();
+    let is_unmarked = item.is_structural()
+        && Item {
+            override_text: None,
+            ..item.clone()
+        }
+        .placeholder()
+        .is_empty();
     let content = match item.kind {
         Kind::Script => String::new(),
         _ if is_unmarked && item.text.is_empty() => placeholder_of(item).to_owned(),
         _ if is_unmarked => format!("{}\n{}", item.text, placeholder_of(item)),
         _ => item.text.to_string(),
     };
-    let Replacing { all, request, display } = item.replacing;
+    let Replacing {
+        all,
+        request,
+        display,
+    } = item.replacing;
     let has_rule = item.rule != Rule::default();
     let mut written = into_object(json!({
         "name": item.name,
@@ -196,7 +268,11 @@ pub fn written_item(item: &Item) -> Value {
 
 fn written_rule(rule: &Rule) -> Value {
     let condition = |condition: &Condition| {
-        let kind = if condition.is_regex { "regex" } else { "keyword" };
+        let kind = if condition.is_regex {
+            "regex"
+        } else {
+            "keyword"
+        };
         json!({ "type": kind, "pattern": condition.pattern, "caseSensitive": condition.case_sensitive })
     };
     let mut config = json!({

@@ -19,24 +19,44 @@ fn order(node: &Value) -> f64 {
 
 /// A tree's type is declared opaque, so it is known by what it holds.
 pub fn index_of(pack: &Value, manager: &Value) -> Option<usize> {
-    let items: FxHashSet<&str> = manager.at("items").items().iter().map(Keyed::asset).collect();
+    let items: FxHashSet<&str> = manager
+        .at("items")
+        .items()
+        .iter()
+        .map(Keyed::asset)
+        .collect();
     let trees = pack.at("libraryTrees").items();
-    let holds_items =
-        |tree: &Value| tree.at("nodes").items().iter().any(|node| items.contains(text(node, "itemAssetId")));
+    let holds_items = |tree: &Value| {
+        tree.at("nodes")
+            .items()
+            .iter()
+            .any(|node| items.contains(text(node, "itemAssetId")))
+    };
     let is_owned = |tree: &Value| text(tree, "ownerAssetId") == manager.asset();
-    let owned = trees.iter().position(|tree| is_owned(tree) && holds_items(tree));
-    owned.or_else(|| trees.iter().position(holds_items)).or_else(|| trees.iter().position(is_owned))
+    let owned = trees
+        .iter()
+        .position(|tree| is_owned(tree) && holds_items(tree));
+    owned
+        .or_else(|| trees.iter().position(holds_items))
+        .or_else(|| trees.iter().position(is_owned))
 }
 
 /// What the nodes place, with siblings in their order.
 pub fn read(tree: &Value) -> Vec<Placed<'_>> {
     let mut nodes: Vec<&Value> = tree.at("nodes").items().iter().collect();
-    let placed: FxHashMap<&str, &str> =
-        nodes.iter().map(|node| (text(node, "nodeAssetId"), text(node, "itemAssetId"))).collect();
+    let placed: FxHashMap<&str, &str> = nodes
+        .iter()
+        .map(|node| (text(node, "nodeAssetId"), text(node, "itemAssetId")))
+        .collect();
     nodes.sort_by(|a, b| order(a).total_cmp(&order(b)));
     nodes
         .into_iter()
-        .map(|node| (text(node, "itemAssetId"), placed.get(text(node, "parentNodeAssetId")).copied()))
+        .map(|node| {
+            (
+                text(node, "itemAssetId"),
+                placed.get(text(node, "parentNodeAssetId")).copied(),
+            )
+        })
         .collect()
 }
 
@@ -56,10 +76,15 @@ pub fn write(tree: &mut Value, before: &[Placed], rows: &[Placed]) {
     let kept: FxHashSet<&str> = rows.iter().map(|(asset, _)| *asset).collect();
     let nodes = tree.list("nodes");
     nodes.retain(|node| {
-        kept.contains(text(node, "itemAssetId")) || !old_parents.contains_key(text(node, "itemAssetId"))
+        kept.contains(text(node, "itemAssetId"))
+            || !old_parents.contains_key(text(node, "itemAssetId"))
     });
-    let mut indices: FxHashMap<String, usize> =
-        nodes.iter().enumerate().rev().map(|(index, node)| (text(node, "itemAssetId").to_owned(), index)).collect();
+    let mut indices: FxHashMap<String, usize> = nodes
+        .iter()
+        .enumerate()
+        .rev()
+        .map(|(index, node)| (text(node, "itemAssetId").to_owned(), index))
+        .collect();
     let mut last_orders: FxHashMap<Option<&str>, f64> = FxHashMap::default();
     for &(asset, parent) in rows {
         let is_new = !indices.contains_key(asset);

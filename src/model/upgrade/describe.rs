@@ -1,6 +1,8 @@
 //! Values in words, for a list of changes.
 
-use crate::model::{Condition, Field, RegexScript, Replacing, RoleMap, Rule, Setting, SettingValue, Tool};
+use crate::model::{
+    Condition, Field, RegexScript, Replacing, RoleMap, Rule, Setting, SettingValue, Tool,
+};
 
 /// Stands for a value that may be a secret.
 pub const HIDDEN: &str = "(hidden)";
@@ -11,7 +13,11 @@ fn on_or_off(on: bool) -> String {
 
 fn list(words: impl IntoIterator<Item = impl ToString>) -> String {
     let words: Vec<String> = words.into_iter().map(|word| word.to_string()).collect();
-    if words.is_empty() { "none".to_owned() } else { words.join(", ") }
+    if words.is_empty() {
+        "none".to_owned()
+    } else {
+        words.join(", ")
+    }
 }
 
 pub fn describe_field(field: &Field) -> String {
@@ -22,12 +28,23 @@ pub fn describe_field(field: &Field) -> String {
         Field::Order(order) => order.to_string(),
         Field::Triggers(triggers) => triggers.as_ref().map_or("all".to_owned(), list),
         Field::Rule(rule) => describe_rule(rule),
-        Field::Variants(variants) => variants.iter().map(|(name, text)| format!("{name}: {text}\n")).collect(),
+        Field::Variants(variants) => variants
+            .iter()
+            .map(|(name, text)| format!("{name}: {text}\n"))
+            .collect(),
         Field::Slots(slots) => list(slots.iter().map(|(name, slot)| {
-            let default = slot.default.as_ref().map_or(String::new(), |default| format!(" = \"{default}\""));
-            format!("{{{name}}}{}{default}", if slot.required { " required" } else { "" })
+            let default = slot
+                .default
+                .as_ref()
+                .map_or(String::new(), |default| format!(" = \"{default}\""));
+            format!(
+                "{{{name}}}{}{default}",
+                if slot.required { " required" } else { "" }
+            )
         })),
-        Field::Enabled(on) | Field::Trim(on) | Field::PickOne(on) | Field::Misflagged(on) => on_or_off(*on),
+        Field::Enabled(on) | Field::Trim(on) | Field::PickOne(on) | Field::Misflagged(on) => {
+            on_or_off(*on)
+        }
         Field::ForbidOverrides(forbids) => on_or_off(!forbids),
         Field::Override(text) => list(text),
         Field::File(word) | Field::Variant(word) => list(word),
@@ -36,9 +53,22 @@ pub fn describe_field(field: &Field) -> String {
         Field::Category(category) => list(category),
         Field::Cache(point) => list(point),
         Field::Ignore(codes) => list(codes),
-        Field::Replacing(Replacing { all, request, display }) => {
-            let words = [(all, "every match"), (request, "request"), (display, "display")];
-            list(words.into_iter().filter(|(on, _)| **on).map(|(_, word)| word))
+        Field::Replacing(Replacing {
+            all,
+            request,
+            display,
+        }) => {
+            let words = [
+                (all, "every match"),
+                (request, "request"),
+                (display, "display"),
+            ];
+            list(
+                words
+                    .into_iter()
+                    .filter(|(on, _)| **on)
+                    .map(|(_, word)| word),
+            )
         }
     }
 }
@@ -47,17 +77,42 @@ pub fn describe_roles(roles: &RoleMap) -> String {
     list(roles.iter().map(|(name, role)| format!("{name} as {role}")))
 }
 
-pub fn describe_tool(Tool { name: _, description, parameters, strict }: &Tool) -> String {
-    let strict = strict.map_or(String::new(), |strict| format!("strict: {}\n", on_or_off(strict)));
-    format!("{}\n{strict}{parameters:#}", description.as_deref().unwrap_or_default())
+pub fn describe_tool(
+    Tool {
+        name: _,
+        description,
+        parameters,
+        strict,
+    }: &Tool,
+) -> String {
+    let strict = strict.map_or(String::new(), |strict| {
+        format!("strict: {}\n", on_or_off(strict))
+    });
+    format!(
+        "{}\n{strict}{parameters:#}",
+        description.as_deref().unwrap_or_default()
+    )
 }
 
 pub fn describe_rule(rule: &Rule) -> String {
     let condition = |condition: &Condition| {
-        format!("{condition}{}", if condition.case_sensitive { " (case-sensitive)" } else { "" })
+        format!(
+            "{condition}{}",
+            if condition.case_sensitive {
+                " (case-sensitive)"
+            } else {
+                ""
+            }
+        )
     };
     let matching = rule.matching.map(|matching| format!("match {matching}"));
-    list(rule.when.iter().map(condition).chain(matching).chain(rule.scan.map(|scan| format!("scan {scan}"))))
+    list(
+        rule.when
+            .iter()
+            .map(condition)
+            .chain(matching)
+            .chain(rule.scan.map(|scan| format!("scan {scan}"))),
+    )
 }
 
 pub fn describe_setting(setting: Setting, value: &SettingValue) -> String {
@@ -69,8 +124,19 @@ pub fn describe_setting(setting: Setting, value: &SettingValue) -> String {
 
 /// Each property with its label.
 pub fn describe_script(script: &RegexScript) -> Vec<(&'static str, String)> {
-    let RegexScript { id: _, name, enabled, find, replace, trim, targets, stage, substitution, min_depth, max_depth } =
-        script;
+    let RegexScript {
+        id: _,
+        name,
+        enabled,
+        find,
+        replace,
+        trim,
+        targets,
+        stage,
+        substitution,
+        min_depth,
+        max_depth,
+    } = script;
     vec![
         ("name", name.clone()),
         ("switch", on_or_off(*enabled)),

@@ -10,7 +10,12 @@ use crate::model::{Item, ItemId, MergeGroup, Preset};
 
 /// The rows that a folder which is off holds back.
 fn silenced(preset: &Preset) -> FxHashSet<ItemId> {
-    preset.items.iter().zip(preset.silencers()).filter_map(|(item, folder)| folder.map(|_| item.id.clone())).collect()
+    preset
+        .items
+        .iter()
+        .zip(preset.silencers())
+        .filter_map(|(item, folder)| folder.map(|_| item.id.clone()))
+        .collect()
 }
 
 impl Upgrade {
@@ -18,20 +23,38 @@ impl Upgrade {
     pub(super) fn keep_choices(&mut self, [old, mine, _]: [&Preset; 3]) {
         let ([was, my], preset) = ([old, mine].map(by_id), self.preset.clone());
         let [silenced_before, silenced_by_me, silenced_now] = [old, mine, &preset].map(silenced);
-        let pick_folders: FxHashSet<&ItemId> =
-            preset.items.iter().filter(|item| item.pick_one).map(|item| &item.id).collect();
+        let pick_folders: FxHashSet<&ItemId> = preset
+            .items
+            .iter()
+            .filter(|item| item.pick_one)
+            .map(|item| &item.id)
+            .collect();
         let groups = |item: &Item| {
-            let folder = item.parent.as_ref().filter(|parent| pick_folders.contains(parent));
-            [folder.map(|id| (true, id.to_string())), item.exclusive_group().map(|name| (false, name.to_owned()))]
-                .into_iter()
-                .flatten()
+            let folder = item
+                .parent
+                .as_ref()
+                .filter(|parent| pick_folders.contains(parent));
+            [
+                folder.map(|id| (true, id.to_string())),
+                item.exclusive_group().map(|name| (false, name.to_owned())),
+            ]
+            .into_iter()
+            .flatten()
         };
         let is_on = |item: Option<&Arc<Item>>| item.is_some_and(|item| item.enabled);
-        let chosen =
-            preset.items.iter().filter(|item| item.enabled && is_on(my.get(&item.id)) && !is_on(was.get(&item.id)));
-        let chosen: FxHashMap<_, &str> =
-            chosen.flat_map(|item| groups(item).map(|group| (group, &*item.name))).collect();
-        for (at, item) in preset.items.iter().enumerate().filter(|(_, item)| item.enabled) {
+        let chosen = preset
+            .items
+            .iter()
+            .filter(|item| item.enabled && is_on(my.get(&item.id)) && !is_on(was.get(&item.id)));
+        let chosen: FxHashMap<_, &str> = chosen
+            .flat_map(|item| groups(item).map(|group| (group, &*item.name)))
+            .collect();
+        for (at, item) in preset
+            .items
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| item.enabled)
+        {
             let id = &item.id;
             let reason = if silenced_by_me.contains(id)
                 && !silenced_before.contains(id)
@@ -39,33 +62,41 @@ impl Upgrade {
                 && !item.is_folder()
             {
                 "it has left a folder that you switched off".to_owned()
-            } else if let Some(choice) =
-                groups(item).find_map(|group| chosen.get(&group)).filter(|_| !is_on(my.get(id)))
+            } else if let Some(choice) = groups(item)
+                .find_map(|group| chosen.get(&group))
+                .filter(|_| !is_on(my.get(id)))
             {
                 format!("you picked \"{choice}\"")
             } else {
                 continue;
             };
             self.preset.item_mut(at).enabled = false;
-            self.note(Topic::Adjusted, Some(id), format!("\"{}\" is off, as {reason}", item.name));
+            self.note(
+                Topic::Adjusted,
+                Some(id),
+                format!("\"{}\" is off, as {reason}", item.name),
+            );
         }
     }
 
     pub(super) fn merge_groups(&mut self, sides @ [old, mine, new]: [&Preset; 3]) {
         let is_untouched = mine.merges == old.merges;
-        let mine_kept = mine
-            .merges
-            .iter()
-            .filter(|group| !is_untouched && (new.merges.contains(group) || !old.merges.contains(group)));
-        let theirs = new
-            .merges
-            .iter()
-            .filter(|group| is_untouched || !(old.merges.contains(group) || mine.merges.contains(group)));
-        for (group, side) in mine_kept.map(|group| (group, mine)).chain(theirs.map(|group| (group, new))) {
-            let mut ways = [Some(group.clone()), self.shrunk(group, side)].into_iter().flatten();
-            match ways
-                .find(|group| self.preset.merge_range(group).is_some() && self.preset.overlapping(group).is_none())
-            {
+        let mine_kept = mine.merges.iter().filter(|group| {
+            !is_untouched && (new.merges.contains(group) || !old.merges.contains(group))
+        });
+        let theirs = new.merges.iter().filter(|group| {
+            is_untouched || !(old.merges.contains(group) || mine.merges.contains(group))
+        });
+        for (group, side) in mine_kept
+            .map(|group| (group, mine))
+            .chain(theirs.map(|group| (group, new)))
+        {
+            let mut ways = [Some(group.clone()), self.shrunk(group, side)]
+                .into_iter()
+                .flatten();
+            match ways.find(|group| {
+                self.preset.merge_range(group).is_some() && self.preset.overlapping(group).is_none()
+            }) {
                 Some(group) => {
                     let role = self.lost_role(&group.role, sides).unwrap_or(group.role);
                     self.preset.merges.push(MergeGroup { role, ..group });
@@ -84,9 +115,17 @@ impl Upgrade {
     /// A group of those of its rows that are left.
     fn shrunk(&self, group: &MergeGroup, side: &Preset) -> Option<MergeGroup> {
         let rows = &side.items[side.merge_range(group)?];
-        let members: FxHashSet<&ItemId> =
-            rows.iter().filter(|row| row.parent == rows[0].parent).map(|row| &row.id).collect();
-        let left = || self.preset.items.iter().filter(|item| members.contains(&item.id));
+        let members: FxHashSet<&ItemId> = rows
+            .iter()
+            .filter(|row| row.parent == rows[0].parent)
+            .map(|row| &row.id)
+            .collect();
+        let left = || {
+            self.preset
+                .items
+                .iter()
+                .filter(|item| members.contains(&item.id))
+        };
         Some(MergeGroup {
             first: left().next()?.id.clone(),
             last: left().next_back()?.id.clone(),
@@ -98,11 +137,16 @@ impl Upgrade {
     pub(super) fn prune_states(&mut self, [old, mine, _]: [&Preset; 3]) {
         let preset = self.preset.clone();
         let [had, has] = [mine, &preset].map(Preset::indices);
-        let has_script = |side: &Preset, id: &str| side.scripts.iter().any(|script| script.id == id);
+        let has_script =
+            |side: &Preset, id: &str| side.scripts.iter().any(|script| script.id == id);
         for (name, state) in Arc::make_mut(&mut self.preset.states) {
             if old.states.get(name) != mine.states.get(name) {
-                state.items.retain(|(id, _)| has.contains_key(&**id) || !had.contains_key(&**id));
-                state.scripts.retain(|(id, _)| has_script(&preset, id) || !has_script(mine, id));
+                state
+                    .items
+                    .retain(|(id, _)| has.contains_key(&**id) || !had.contains_key(&**id));
+                state
+                    .scripts
+                    .retain(|(id, _)| has_script(&preset, id) || !has_script(mine, id));
             }
         }
     }

@@ -14,7 +14,8 @@ mod values;
 mod words;
 
 pub use describe::{
-    HIDDEN, describe_field, describe_roles, describe_rule, describe_script, describe_setting, describe_tool,
+    HIDDEN, describe_field, describe_roles, describe_rule, describe_script, describe_setting,
+    describe_tool,
 };
 pub use pairs::{By, Pairs};
 pub use words::{changed_words, merge_texts};
@@ -69,7 +70,11 @@ pub struct Note {
 impl Note {
     pub fn new(topic: Topic, item: Option<&ItemId>, mut message: String) -> Self {
         Diagnostic::hide_keys(&mut message);
-        Self { topic, item: item.cloned(), message }
+        Self {
+            topic,
+            item: item.cloned(),
+            message,
+        }
     }
 }
 
@@ -128,17 +133,42 @@ impl Dispute {
         answers: Vec<(Answer, Step)>,
     ) -> Self {
         sides.iter_mut().flatten().for_each(Diagnostic::hide_keys);
-        Self { item: item.cloned(), subject, sides, answers }
+        Self {
+            item: item.cloned(),
+            subject,
+            sides,
+            answers,
+        }
     }
 
     /// One in which mine stands.
-    pub fn new(item: Option<&ItemId>, subject: String, sides: [Option<String>; 2], take_theirs: Step) -> Self {
-        Self::with_answers(item, subject, sides, vec![(Answer::Mine, Step::Nothing), (Answer::Theirs, take_theirs)])
+    pub fn new(
+        item: Option<&ItemId>,
+        subject: String,
+        sides: [Option<String>; 2],
+        take_theirs: Step,
+    ) -> Self {
+        Self::with_answers(
+            item,
+            subject,
+            sides,
+            vec![(Answer::Mine, Step::Nothing), (Answer::Theirs, take_theirs)],
+        )
     }
 
     /// One in which the author's stands, as nothing tells who changed it.
-    pub fn difference(item: Option<&ItemId>, subject: String, sides: [Option<String>; 2], take_mine: Step) -> Self {
-        Self::with_answers(item, subject, sides, vec![(Answer::Theirs, Step::Nothing), (Answer::Mine, take_mine)])
+    pub fn difference(
+        item: Option<&ItemId>,
+        subject: String,
+        sides: [Option<String>; 2],
+        take_mine: Step,
+    ) -> Self {
+        Self::with_answers(
+            item,
+            subject,
+            sides,
+            vec![(Answer::Theirs, Step::Nothing), (Answer::Mine, take_mine)],
+        )
     }
 
     /// Both sides are known to have changed it.
@@ -162,24 +192,41 @@ impl Upgrade {
     pub fn of(old: Option<&Preset>, mine: &Preset, new: &Preset, replaced: &Replaced) -> Self {
         let knows_old = old.is_some();
         let aligned = align::align([old.unwrap_or(mine), mine, new]);
-        let mut upgrade = Self { notes: aligned.notes, ..Self::default() };
-        let (mut mine, mut new) = (aligned.mine.given_to(mine), align::Ids::default().given_to(new));
+        let mut upgrade = Self {
+            notes: aligned.notes,
+            ..Self::default()
+        };
+        let (mut mine, mut new) = (
+            aligned.mine.given_to(mine),
+            align::Ids::default().given_to(new),
+        );
         let mut old = match old {
             Some(old) => aligned.old.given_to(old),
             None => upgrade.assume_old(&mine, &new),
         };
-        let scripts = upgrade.merge_scripts([&old.scripts, &mine.scripts, &new.scripts].map(|list| &list[..]));
+        let scripts = upgrade
+            .merge_scripts([&old.scripts, &mine.scripts, &new.scripts].map(|list| &list[..]));
         let whole = [&old, &mine, &new].map(Preset::clone);
         let placed = upgrade.settle_rows(&mut old, &mut mine, &mut new);
         for side in [&mut old, &mut mine, &mut new] {
             // These are merged here, and more finely.
             (side.scripts, side.tools, side.default_rule) = Default::default();
             (side.roles, side.role_presets, side.ignore) = Default::default();
-            side.items.iter_mut().for_each(|item| Arc::make_mut(item).override_text = None);
+            side.items
+                .iter_mut()
+                .for_each(|item| Arc::make_mut(item).override_text = None);
         }
         let sides = [&old, &mine, &new];
         let (merged, conflicts) = reconcile_placing(sides, &placed);
-        let Preset { name, flat, medium, items, settings, states, .. } = merged;
+        let Preset {
+            name,
+            flat,
+            medium,
+            items,
+            settings,
+            states,
+            ..
+        } = merged;
         // Spelled out, so that a new field must be given a way to merge.
         upgrade.preset = Preset {
             owner: merged.owner.clone(),
@@ -205,7 +252,10 @@ impl Upgrade {
         upgrade.mend_rows(whole.each_ref());
         upgrade.carry_overrides(
             &whole[1],
-            &replaced.iter().map(|(id, text)| (aligned.mine.item(id), text.clone())).collect(),
+            &replaced
+                .iter()
+                .map(|(id, text)| (aligned.mine.item(id), text.clone()))
+                .collect(),
         );
         upgrade.keep_choices(whole.each_ref());
         upgrade.merge_groups(whole.each_ref());
@@ -215,7 +265,10 @@ impl Upgrade {
 
     /// The warning that the presets are hardly versions of one, if they are not.
     pub fn doubt(&self) -> Option<&str> {
-        self.notes.iter().find(|note| note.topic == Topic::Unrelated).map(|note| &*note.message)
+        self.notes
+            .iter()
+            .find(|note| note.topic == Topic::Unrelated)
+            .map(|note| &*note.message)
     }
 
     pub fn note(&mut self, topic: Topic, item: Option<&ItemId>, message: String) {
@@ -233,23 +286,33 @@ impl Upgrade {
             Step::Edit(edit) => self.preset = self.preset.edited([edit])?,
             Step::Override(id, text) => {
                 let own = self.preset.items[self.preset.find(&id)?].text.clone();
-                self.preset =
-                    self.preset.edited([Edit::Set(id.clone(), Field::Override((text != own).then_some(text)))])?;
+                self.preset = self.preset.edited([Edit::Set(
+                    id.clone(),
+                    Field::Override((text != own).then_some(text)),
+                )])?;
                 self.replaced.insert(id, own);
             }
             Step::Restore(new, at) => {
                 let place = self.place_for(&new.items[at], &new.items[..at]);
-                self.preset = self.preset.edited([Edit::Insert(vec![Item::clone(&new.items[at])], place)])?;
+                self.preset = self
+                    .preset
+                    .edited([Edit::Insert(vec![Item::clone(&new.items[at])], place)])?;
             }
             Step::Script(id, script) => {
                 let scripts = Arc::make_mut(&mut self.preset.scripts);
                 let found = scripts.iter().position(|script| script.id == id);
-                scripts.splice(found.map_or(scripts.len()..scripts.len(), |at| at..at + 1), script);
+                scripts.splice(
+                    found.map_or(scripts.len()..scripts.len(), |at| at..at + 1),
+                    script,
+                );
             }
             Step::Tool(name, tool) => {
                 let tools = Arc::make_mut(&mut self.preset.tools);
                 let found = tools.iter().position(|tool| tool.name == name);
-                tools.splice(found.map_or(tools.len()..tools.len(), |at| at..at + 1), tool);
+                tools.splice(
+                    found.map_or(tools.len()..tools.len(), |at| at..at + 1),
+                    tool,
+                );
             }
             Step::Key(path) => self.flipped_keys.push(path),
         }

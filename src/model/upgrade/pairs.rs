@@ -50,7 +50,12 @@ impl<'a> Entry<'a> {
             Kind::Repeat(of) => (item.kind.name(), preset.item(of).unwrap_or(item)),
             kind => (kind.name(), item),
         };
-        Some(Self { class, id: &item.id, name: &like.name, text: &like.text })
+        Some(Self {
+            class,
+            id: &item.id,
+            name: &like.name,
+            text: &like.text,
+        })
     }
 }
 
@@ -66,31 +71,62 @@ type Sides<'a> = [Vec<Option<Entry<'a>>>; 2];
 
 impl Pairs {
     pub fn of_items(a: &Preset, b: &Preset) -> Self {
-        let sides = [a, b].map(|side| side.items.iter().map(|item| Entry::of(item, side)).collect());
+        let sides = [a, b].map(|side| {
+            side.items
+                .iter()
+                .map(|item| Entry::of(item, side))
+                .collect()
+        });
         let mut pairs = Self::of(&sides);
         let is_single = |entry: Entry| {
-            !["prompt", "replace", "folder", "repeat", "dangling", "script", "media-tool"].contains(&entry.class)
+            ![
+                "prompt",
+                "replace",
+                "folder",
+                "repeat",
+                "dangling",
+                "script",
+                "media-tool",
+            ]
+            .contains(&entry.class)
         };
-        pairs.by_key(&sides, By::Place, true, |entry| is_single(entry).then_some(()));
+        pairs.by_key(&sides, By::Place, true, |entry| {
+            is_single(entry).then_some(())
+        });
         pairs.by_contents(a, b);
         pairs
     }
 
     pub fn of_scripts(a: &[RegexScript], b: &[RegexScript]) -> Self {
         fn entry(script: &RegexScript) -> Option<Entry<'_>> {
-            Some(Entry { class: "script", id: &script.id, name: &script.name, text: &script.find })
+            Some(Entry {
+                class: "script",
+                id: &script.id,
+                name: &script.name,
+                text: &script.find,
+            })
         }
         Self::of(&[a, b].map(|side| side.iter().map(entry).collect()))
     }
 
     fn of(sides: &Sides) -> Self {
         let [a, b] = sides.each_ref().map(Vec::len);
-        let mut pairs = Self { forward: vec![None; a], back: vec![None; b], by: vec![By::Id; a] };
+        let mut pairs = Self {
+            forward: vec![None; a],
+            back: vec![None; b],
+            by: vec![By::Id; a],
+        };
         pairs.by_key(sides, By::Id, false, |entry| Some(entry.id));
-        pairs.by_key(sides, By::Name, false, |entry| Some(entry.name).filter(|name| !name.is_empty()));
-        pairs.by_key(sides, By::Name, true, |entry| Some((entry.name, entry.text)));
+        pairs.by_key(sides, By::Name, false, |entry| {
+            Some(entry.name).filter(|name| !name.is_empty())
+        });
+        pairs.by_key(sides, By::Name, true, |entry| {
+            Some((entry.name, entry.text))
+        });
         pairs.by_key(sides, By::SimilarName, false, |entry| bare(entry.name));
-        pairs.by_key(sides, By::Text, true, |entry| Some(entry.text).filter(|text| !text.trim().is_empty()));
+        pairs.by_key(sides, By::Text, true, |entry| {
+            Some(entry.text).filter(|text| !text.trim().is_empty())
+        });
         pairs.by_likeness(sides);
         // The texts have told apart what they can, which may have left a name unique.
         pairs.by_key(sides, By::SimilarName, false, |entry| bare(entry.name));
@@ -105,7 +141,10 @@ impl Pairs {
 
     fn free<'a>(&self, sides: &Sides<'a>) -> [Vec<(usize, Entry<'a>)>; 2] {
         [(&sides[0], &self.forward), (&sides[1], &self.back)].map(|(entries, matches)| {
-            (0..entries.len()).filter(|&at| matches[at].is_none()).filter_map(|at| Some((at, entries[at]?))).collect()
+            (0..entries.len())
+                .filter(|&at| matches[at].is_none())
+                .filter_map(|at| Some((at, entries[at]?)))
+                .collect()
         })
     }
 
@@ -124,10 +163,15 @@ impl Pairs {
         let mut groups: FxHashMap<_, [Vec<usize>; 2]> = FxHashMap::default();
         for (side, entries) in free.into_iter().enumerate() {
             for (at, entry) in entries {
-                key(entry).into_iter().for_each(|key| groups.entry((entry.class, key)).or_default()[side].push(at));
+                key(entry)
+                    .into_iter()
+                    .for_each(|key| groups.entry((entry.class, key)).or_default()[side].push(at));
             }
         }
-        for [a, b] in groups.into_values().filter(|[a, b]| in_turn || (a.len(), b.len()) == (1, 1)) {
+        for [a, b] in groups
+            .into_values()
+            .filter(|[a, b]| in_turn || (a.len(), b.len()) == (1, 1))
+        {
             a.into_iter().zip(b).for_each(|(a, b)| self.join(a, b, by));
         }
     }
@@ -141,23 +185,31 @@ impl Pairs {
         let sketches: Vec<Vec<u64>> = b.iter().map(|(_, entry)| sketch(entry.text)).collect();
         let mut holders: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
         for (index, sketch) in sketches.iter().enumerate() {
-            sketch.iter().for_each(|&feature| holders.entry(feature).or_default().push(index));
+            sketch
+                .iter()
+                .for_each(|&feature| holders.entry(feature).or_default().push(index));
         }
         let (mut candidates, mut shared) = (Vec::new(), vec![0; b.len()]);
         for (at, entry) in a {
             let own = sketch(entry.text);
-            let lists = own.iter().filter_map(|feature| holders.get(feature)).filter(|list| list.len() <= COMMON);
+            let lists = own
+                .iter()
+                .filter_map(|feature| holders.get(feature))
+                .filter(|list| list.len() <= COMMON);
             let met: Vec<usize> = lists.flatten().copied().collect();
             met.iter().for_each(|&index| shared[index] += 1);
             // Common words were not counted, so the likely ones are measured in full.
             let likely = met.into_iter().filter(|&index| {
-                std::mem::take(&mut shared[index]) * 5 >= own.len() && b[index].1.class == entry.class
+                std::mem::take(&mut shared[index]) * 5 >= own.len()
+                    && b[index].1.class == entry.class
             });
             let scored = likely.map(|index| (likeness(&own, &sketches[index]), at, b[index].0));
             candidates.extend(scored.filter(|&(score, ..)| score >= ALIKE));
         }
         candidates.sort_by(|x, y| y.0.total_cmp(&x.0).then((x.1, x.2).cmp(&(y.1, y.2))));
-        candidates.into_iter().for_each(|(_, a, b)| self.join(a, b, By::SimilarText));
+        candidates
+            .into_iter()
+            .for_each(|(_, a, b)| self.join(a, b, By::SimilarText));
     }
 
     /// A drawn folder follows its header, and any other the most of its rows. Inner ones go first.
@@ -168,16 +220,23 @@ impl Pairs {
             let mut votes_for = std::mem::take(&mut votes[at]);
             if let Kind::DrawnFolder(_) = item.kind {
                 let above = self.forward[at + 1].and_then(|header| header.checked_sub(1));
-                let drawn = above.filter(|&above| matches!(b.items[above].kind, Kind::DrawnFolder(_)));
-                drawn.into_iter().for_each(|drawn| self.join(at, drawn, By::Place));
+                let drawn =
+                    above.filter(|&above| matches!(b.items[above].kind, Kind::DrawnFolder(_)));
+                drawn
+                    .into_iter()
+                    .for_each(|drawn| self.join(at, drawn, By::Place));
             } else if item.kind == Kind::Folder {
                 votes_for.sort_unstable();
-                let most = votes_for.chunk_by(PartialEq::eq).find(|run| run.len() * 2 > votes_for.len());
+                let most = votes_for
+                    .chunk_by(PartialEq::eq)
+                    .find(|run| run.len() * 2 > votes_for.len());
                 most.into_iter()
                     .filter(|run| b.items[run[0]].kind == Kind::Folder)
                     .for_each(|run| self.join(at, run[0], By::Place));
             }
-            if let Some((parent, theirs)) = parents[at].zip(self.forward[at].and_then(|found| their_parents[found])) {
+            if let Some((parent, theirs)) =
+                parents[at].zip(self.forward[at].and_then(|found| their_parents[found]))
+            {
                 votes[parent].push(theirs);
             }
         }
@@ -188,8 +247,14 @@ impl Pairs {
 fn bare(name: &str) -> Option<String> {
     // The slash tells `</x>` from `<x>`.
     let is_kept = |c: &char| c.is_alphanumeric() || *c == '/';
-    Some(VERSION.replace_all(&name.to_lowercase(), "").chars().filter(is_kept).collect::<String>())
-        .filter(|bare| !bare.is_empty())
+    Some(
+        VERSION
+            .replace_all(&name.to_lowercase(), "")
+            .chars()
+            .filter(is_kept)
+            .collect::<String>(),
+    )
+    .filter(|bare| !bare.is_empty())
 }
 
 /// The lowest hashes of a text's words and pairs of words: a sample that similar texts agree on.
@@ -208,7 +273,10 @@ fn sketch(text: &str) -> Vec<u64> {
 }
 
 fn likeness(a: &[u64], b: &[u64]) -> f64 {
-    let shared = a.iter().filter(|feature| b.binary_search(feature).is_ok()).count();
+    let shared = a
+        .iter()
+        .filter(|feature| b.binary_search(feature).is_ok())
+        .count();
     (2 * shared) as f64 / (a.len() + b.len()).max(1) as f64
 }
 

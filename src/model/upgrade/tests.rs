@@ -7,17 +7,32 @@ use crate::model::Kind;
 /// Rows such as `-id/Name=text`: `-` if it is off, and the name and text if they are not its id.
 fn preset(rows: &str) -> Preset {
     let item = |row: &str| {
-        let (head, text) = row.split_once('=').map_or((row, None), |(head, text)| (head, Some(text)));
+        let (head, text) = row
+            .split_once('=')
+            .map_or((row, None), |(head, text)| (head, Some(text)));
         let bare = head.trim_start_matches('-');
         let (id, name) = bare.split_once('/').unwrap_or((bare, bare));
         let (name, text) = (name.to_owned(), text.unwrap_or(name).into());
-        Arc::new(Item { name, text, enabled: bare == head, ..Item::new(id, Kind::Prompt) })
+        Arc::new(Item {
+            name,
+            text,
+            enabled: bare == head,
+            ..Item::new(id, Kind::Prompt)
+        })
     };
-    Preset { items: rows.split('|').map(item).collect(), ..Preset::default() }
+    Preset {
+        items: rows.split('|').map(item).collect(),
+        ..Preset::default()
+    }
 }
 
 fn upgraded(old: &str, mine: &str, new: &str) -> Upgrade {
-    Upgrade::of((!old.is_empty()).then(|| preset(old)).as_ref(), &preset(mine), &preset(new), &Replaced::new())
+    Upgrade::of(
+        (!old.is_empty()).then(|| preset(old)).as_ref(),
+        &preset(mine),
+        &preset(new),
+        &Replaced::new(),
+    )
 }
 
 #[test]
@@ -29,8 +44,20 @@ fn rows_are_carried_over() {
         ("a|b|c", "c|a|b", "a|n|b|c", "c|a|n|b", 0),
         ("a|b|c", "a|c", "a|b|c|n", "a|c|n", 0),
         // By name, by a name with another version in it, and by text.
-        ("1/A|2/B", "-1/A|2/B=mine", "8/B|9/A=new", "8/B=mine|-9/A=new", 0),
-        ("1/Tone v2=x|b", "-1/Tone v2=x|b", "7/🎭 Tone v3=y|b", "-7/🎭 Tone v3=y|b", 0),
+        (
+            "1/A|2/B",
+            "-1/A|2/B=mine",
+            "8/B|9/A=new",
+            "8/B=mine|-9/A=new",
+            0,
+        ),
+        (
+            "1/Tone v2=x|b",
+            "-1/Tone v2=x|b",
+            "7/🎭 Tone v3=y|b",
+            "-7/🎭 Tone v3=y|b",
+            0,
+        ),
         (
             "1/A=use plain short words at all times|b",
             "-1/A=use plain short words at all times|b",
@@ -42,8 +69,20 @@ fn rows_are_carried_over() {
         ("a", "a|x/Mine", "a|x/Theirs", "a|x-2/Mine|x/Theirs", 0),
         // We both added it, under one id or with one name and text.
         ("a", "a|-x|-1/Y", "a|x|2/Y", "a|-x|-2/Y", 0),
-        ("a=one two three", "a=ONE two three", "a=one two THREE", "a=ONE two THREE", 0),
-        ("a=1\r\n2\r\n3", "a=m\n2\n3", "a=1\r\n2 t\r\n3", "a=m\n2 t\n3", 0),
+        (
+            "a=one two three",
+            "a=ONE two three",
+            "a=one two THREE",
+            "a=ONE two THREE",
+            0,
+        ),
+        (
+            "a=1\r\n2\r\n3",
+            "a=m\n2\n3",
+            "a=1\r\n2 t\r\n3",
+            "a=m\n2 t\n3",
+            0,
+        ),
         ("a=one two", "a=one mine", "a=one theirs", "a=one mine", 1),
         ("a|b", "a|b=mine", "a", "a|b=mine", 1),
         ("a|b", "a", "a|b=new", "a", 1),
@@ -51,7 +90,11 @@ fn rows_are_carried_over() {
     ];
     for (old, mine, new, result, conflicts) in cases {
         let upgrade = upgraded(old, mine, new);
-        assert_eq!(upgrade.preset.items, preset(result).items, "{mine} to {new}");
+        assert_eq!(
+            upgrade.preset.items,
+            preset(result).items,
+            "{mine} to {new}"
+        );
         assert_eq!(upgrade.conflicts().count(), conflicts, "{mine} to {new}");
     }
 }
@@ -61,7 +104,12 @@ fn texts_merge_by_line_and_then_by_word() {
     let cases = [
         ("a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n", Some("A\nb\nC\n")),
         ("a\nb", "A\nb", "a\nB", Some("A\nB")),
-        ("a\nb\n", "top\na\nb\n", "a\nb\nend\n", Some("top\na\nb\nend\n")),
+        (
+            "a\nb\n",
+            "top\na\nb\n",
+            "a\nb\nend\n",
+            Some("top\na\nb\nend\n"),
+        ),
         ("a b", "a b\nmine", "A b", Some("A b\nmine")),
         (
             "Write 300 words, in the past.",
@@ -69,7 +117,12 @@ fn texts_merge_by_line_and_then_by_word() {
             "Write 300 words, in the present.",
             Some("Write 500 words, in the present."),
         ),
-        ("请用中文写三百字", "请用英文写三百字", "请用中文写五百字", Some("请用英文写五百字")),
+        (
+            "请用中文写三百字",
+            "请用英文写三百字",
+            "请用中文写五百字",
+            Some("请用英文写五百字"),
+        ),
         ("a b", "a c", "a c", Some("a c")),
         ("a b", "a c", "a d", None),
         ("a\n", "a\nmine\n", "a\ntheirs\n", None),
@@ -78,7 +131,11 @@ fn texts_merge_by_line_and_then_by_word() {
     ];
     for (old, mine, new, merged) in cases {
         let [mine_first, theirs_first] = merge_texts(old, mine, new);
-        assert_eq!((mine_first == theirs_first).then_some(&*mine_first), merged, "{mine:?} and {new:?}");
+        assert_eq!(
+            (mine_first == theirs_first).then_some(&*mine_first),
+            merged,
+            "{mine:?} and {new:?}"
+        );
     }
 }
 
@@ -97,15 +154,29 @@ fn each_answer_settles_its_dispute() {
     ];
     for ([old, mine, new], answer, result) in cases {
         let mut upgrade = upgraded(old, mine, new);
-        upgrade.settle(0, upgrade.disputes[0].answers.iter().position(|(each, _)| *each == answer).unwrap()).unwrap();
-        assert_eq!((upgrade.preset.items, upgrade.disputes), (preset(result).items, Vec::new()), "{answer:?}");
+        upgrade
+            .settle(
+                0,
+                upgrade.disputes[0]
+                    .answers
+                    .iter()
+                    .position(|(each, _)| *each == answer)
+                    .unwrap(),
+            )
+            .unwrap();
+        assert_eq!(
+            (upgrade.preset.items, upgrade.disputes),
+            (preset(result).items, Vec::new()),
+            "{answer:?}"
+        );
     }
 }
 
 #[test]
 fn what_a_preset_keeps_beside_its_texts_is_merged() {
     let file = |top: &str, item: &str, tables: &str| {
-        let text = format!("format = 1\n{top}\n[[item]]\nid = 'a'\n{item}\n[[item]]\nid = 'b'\n{tables}");
+        let text =
+            format!("format = 1\n{top}\n[[item]]\nid = 'a'\n{item}\n[[item]]\nid = 'b'\n{tables}");
         open("p.toml", text.as_bytes()).unwrap().preset
     };
     let cases = [
@@ -155,14 +226,22 @@ fn what_a_preset_keeps_beside_its_texts_is_merged() {
     for case in cases {
         let [old, mine, new, result] = case.map(|[top, item, tables]| file(top, item, tables));
         let upgrade = Upgrade::of(Some(&old), &mine, &new, &Replaced::new());
-        assert_eq!((upgrade.preset, upgrade.disputes), (result, Vec::new()), "{case:?}");
+        assert_eq!(
+            (upgrade.preset, upgrade.disputes),
+            (result, Vec::new()),
+            "{case:?}"
+        );
     }
 }
 
 #[test]
 fn a_default_that_sillytavern_wrote_into_my_file_gives_way() {
-    let [old, mine, new] = [r#"{"seed": 1}"#, r#"{"seed": 1, "top_k": 0}"#, r#"{"seed": 1, "top_k": 40}"#]
-        .map(|text| open("p.json", text.as_bytes()).unwrap().preset);
+    let [old, mine, new] = [
+        r#"{"seed": 1}"#,
+        r#"{"seed": 1, "top_k": 0}"#,
+        r#"{"seed": 1, "top_k": 40}"#,
+    ]
+    .map(|text| open("p.json", text.as_bytes()).unwrap().preset);
     let upgrade = Upgrade::of(Some(&old), &mine, &new, &Replaced::new());
     assert_eq!((upgrade.preset, upgrade.disputes), (new, Vec::new()));
 }
@@ -170,13 +249,21 @@ fn a_default_that_sillytavern_wrote_into_my_file_gives_way() {
 #[test]
 fn strangers_are_doubted() {
     assert!(upgraded("a|b|c", "a|b|c", "x|y|z").doubt().is_some());
-    assert!(upgraded("1/A|2/B|3/C", "1/A|2/B|3/C", "1/X|2/Y|3/Z").doubt().is_some());
+    assert!(
+        upgraded("1/A|2/B|3/C", "1/A|2/B|3/C", "1/X|2/Y|3/Z")
+            .doubt()
+            .is_some()
+    );
     assert_eq!(upgraded("a|b|c", "a|b|c", "a|y|z").doubt(), None);
 }
 
 fn assert_same(left: Preset, right: Preset) -> Result<(), TestCaseError> {
     let [left, right] = [left, right].map(|preset| format!("{:#?}", normal(preset)));
-    prop_assert!(left == right, "{}", similar::TextDiff::from_lines(&left, &right).unified_diff());
+    prop_assert!(
+        left == right,
+        "{}",
+        similar::TextDiff::from_lines(&left, &right).unified_diff()
+    );
     Ok(())
 }
 

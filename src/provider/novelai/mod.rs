@@ -20,16 +20,24 @@ const TOP_TIER: usize = 3;
 const SEPARATOR_STOPS: [&str; 2] = ["\n---\n", "\n***\n"];
 const GLM_STOPS: [&str; 4] = ["<|user|>", "<|observation|>", "<|system|>", "</think>"];
 /// Llama 3 has single tokens for these with a line break after them, so a stop must be listed behind each.
-const STOP_PREFIXES: [&str; 12] = [".", "!", "?", "*", "\"", "_", "...", ".\"", "?\"", "!\"", ".*", ")"];
+const STOP_PREFIXES: [&str; 12] = [
+    ".", "!", "?", "*", "\"", "_", "...", ".\"", "?\"", "!\"", ".*", ")",
+];
 const MAX_STOP_SEQUENCES: usize = 1024;
 
 /// An unknown name is an error, beside which the first model's layout is shown.
 fn model(target: &Target) -> &'static Model {
-    MODELS.iter().find(|model| model.name == target.model).unwrap_or(&MODELS[0])
+    MODELS
+        .iter()
+        .find(|model| model.name == target.model)
+        .unwrap_or(&MODELS[0])
 }
 
 fn tier(target: &Target) -> usize {
-    target.settings.number(Setting::Tier).map_or(TOP_TIER, |tier| tier as usize)
+    target
+        .settings
+        .number(Setting::Tier)
+        .map_or(TOP_TIER, |tier| tier as usize)
 }
 
 fn allowance(target: &Target) -> Option<usize> {
@@ -43,11 +51,18 @@ pub fn adapt(target: &mut Target, scene: &Scene, compat: bool) {
     // A SillyTavern preset's context size was chosen for another provider.
     let own = target.window.filter(|_| !compat);
     target.window = scene.context.or(own.into_iter().chain(allowed).min());
-    let wanted = target.settings.number(Setting::MaxOutput).map_or(model.usual_reply, |limit| limit as usize);
-    target.reserved = wanted.min(model.longest_reply.or(target.window).unwrap_or(wanted)).max(1);
+    let wanted = target
+        .settings
+        .number(Setting::MaxOutput)
+        .map_or(model.usual_reply, |limit| limit as usize);
+    target.reserved = wanted
+        .min(model.longest_reply.or(target.window).unwrap_or(wanted))
+        .max(1);
     target.tools = Default::default();
     target.settings.set(Setting::Squash, None);
-    target.settings.set(Setting::ContinuePrefill, Some(SettingValue::Flag(true)));
+    target
+        .settings
+        .set(Setting::ContinuePrefill, Some(SettingValue::Flag(true)));
 }
 
 pub fn shape(order: Order, messages: Vec<Message>, counter: &mut Counter) -> Request {
@@ -55,7 +70,12 @@ pub fn shape(order: Order, messages: Vec<Message>, counter: &mut Counter) -> Req
     let (prompt, fitting) = fitter::fit(order, sources, counter);
     let diagnostics = problems(order, &fitting);
     let messages = vec![Message::new(Voice::Other("prompt".to_owned()), prompt)];
-    Request { messages, diagnostics, fitting: Some(fitting), ..Request::default() }
+    Request {
+        messages,
+        diagnostics,
+        fitting: Some(fitting),
+        ..Request::default()
+    }
 }
 
 fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
@@ -67,9 +87,13 @@ fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
             format!("NovelAI has no model \"{name}\"; choose one of {known}"),
         )];
     }
-    let Model { name, tokenizer, .. } = model;
+    let Model {
+        name, tokenizer, ..
+    } = model;
     let mut problems = Vec::new();
-    if !(matches!(target.encoding, Encoding::File(_)) && target.counts_exactly) && target.tokenizer_faults.is_empty() {
+    if !(matches!(target.encoding, Encoding::File(_)) && target.counts_exactly)
+        && target.tokenizer_faults.is_empty()
+    {
         let message = format!(
             "{name} is fitted by its own tokenizer, {tokenizer}, and never by an estimate; give that file with \
              --tokenizer FILE, or as tokenizer = \"FILE\" under [models.\"{name}\"] in config.toml"
@@ -77,9 +101,15 @@ fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
         problems.push(Diagnostic::error("no-tokenizer", message));
     }
     if allowance(target).is_none() {
-        let tiers: Vec<String> =
-            (1..).zip(model.windows).filter_map(|(tier, window)| window.map(|_| format!("{tier}"))).collect();
-        let message = format!("{name} is not offered at tier {}; set the tier to {}", tier(target), tiers.join(" or "));
+        let tiers: Vec<String> = (1..)
+            .zip(model.windows)
+            .filter_map(|(tier, window)| window.map(|_| format!("{tier}")))
+            .collect();
+        let message = format!(
+            "{name} is not offered at tier {}; set the tier to {}",
+            tier(target),
+            tiers.join(" or ")
+        );
         problems.push(Diagnostic::error("unknown-model", message));
     }
     if let Some(over) = fitting.overflow {
@@ -103,7 +133,11 @@ fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
 
 /// In whose name the model writes.
 fn speaker<'a>(order: Order<'a>) -> &'a str {
-    if order.assembly.generation == Generation::Impersonate { order.scene.user() } else { order.scene.character() }
+    if order.assembly.generation == Generation::Impersonate {
+        order.scene.user()
+    } else {
+        order.scene.character()
+    }
 }
 
 fn stops(order: Order) -> Vec<String> {
@@ -119,7 +153,11 @@ fn stops(order: Order) -> Vec<String> {
         .chain(scene.cards.iter().map(|card| &*card.name))
         .chain(spoken.map(|(message, _)| &*message.name))
         .filter(|name| !name.is_empty() && *name != speaker(order) && !scene.leaves_out(name));
-    let markers = if model.layout == Layout::Story { &[] } else { &GLM_STOPS[..] };
+    let markers = if model.layout == Layout::Story {
+        &[]
+    } else {
+        &GLM_STOPS[..]
+    };
     let mut stops: Vec<String> = SEPARATOR_STOPS
         .into_iter()
         .map(str::to_owned)
@@ -136,24 +174,44 @@ fn stop_sequences(order: Order) -> Value {
     let spellings = |stop: String| {
         let is_repeated = model(order.target).joins_line_breaks && stop.starts_with('\n');
         let prefixes = if is_repeated { &STOP_PREFIXES[..] } else { &[] };
-        [""].iter().chain(prefixes).map(move |prefix| format!("{prefix}{stop}"))
+        [""].iter()
+            .chain(prefixes)
+            .map(move |prefix| format!("{prefix}{stop}"))
     };
-    let stops = stops(order).into_iter().flat_map(spellings).take(MAX_STOP_SEQUENCES);
-    stops.map(|stop| Value::from(order.target.encoding.ids(&stop))).collect()
+    let stops = stops(order)
+        .into_iter()
+        .flat_map(spellings)
+        .take(MAX_STOP_SEQUENCES);
+    stops
+        .map(|stop| Value::from(order.target.encoding.ids(&stop)))
+        .collect()
 }
 
 pub fn body(order: Order, request: &Request) -> Object {
-    let prompt = request.messages.first().map(|message| message.lead().into());
-    let cap = request.fitting.as_ref().map(|fitting| fitting.output_cap.into());
+    let prompt = request
+        .messages
+        .first()
+        .map(|message| message.lead().into());
+    let cap = request
+        .fitting
+        .as_ref()
+        .map(|fitting| fitting.output_cap.into());
     let samplers = object([
         ("temperature", order.value(Setting::Temperature)),
         ("top_p", order.value(Setting::TopP)),
         ("top_k", order.value(Setting::TopK)),
     ]);
-    let (frequency, presence) = (order.value(Setting::FrequencyPenalty), order.value(Setting::PresencePenalty));
+    let (frequency, presence) = (
+        order.value(Setting::FrequencyPenalty),
+        order.value(Setting::PresencePenalty),
+    );
     if model(order.target).layout != Layout::Story {
-        let mut body =
-            object([("model", order.model()), ("prompt", prompt), ("stream", order.stream()), ("max_tokens", cap)]);
+        let mut body = object([
+            ("model", order.model()),
+            ("prompt", prompt),
+            ("stream", order.stream()),
+            ("max_tokens", cap),
+        ]);
         body.extend(samplers);
         body.extend(object([
             ("frequency_penalty", frequency),
@@ -172,5 +230,9 @@ pub fn body(order: Order, request: &Request) -> Object {
         ("generate_until_sentence", Some(true.into())),
         ("stop_sequences", Some(stop_sequences(order))),
     ]));
-    object([("model", order.model()), ("input", prompt), ("parameters", Some(parameters.into()))])
+    object([
+        ("model", order.model()),
+        ("input", prompt),
+        ("parameters", Some(parameters.into())),
+    ])
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::super::{Order, reshape};
 use crate::assemble::{Message, Part, RowCategory, Voice, row_categories};
-use crate::model::{CardField, Category, Generation, Item, Kind, Marker, Origin, Position, Preset, Source, Text};
+use crate::model::{
+    CardField, Category, Generation, Item, Kind, Marker, Origin, Position, Preset, Source, Text,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
@@ -33,16 +35,28 @@ pub fn sort(order: Order, messages: Vec<Message>) -> Vec<Piece> {
     for mut message in messages {
         let text = Text::join(message.parts.iter().filter_map(Part::text), "");
         let is_own = |origin: &Origin| {
-            matches!(origin.source, Source::Chat(_) | Source::Input | Source::Card(CardField::Greeting(_)))
+            matches!(
+                origin.source,
+                Source::Chat(_) | Source::Input | Source::Card(CardField::Greeting(_))
+            )
         };
-        let Some(origin) = text.spans().map(|(_, origin)| origin).find(is_own).or(message.origin()) else { continue };
+        let Some(origin) = text
+            .spans()
+            .map(|(_, origin)| origin)
+            .find(is_own)
+            .or(message.origin())
+        else {
+            continue;
+        };
         // Only turns and examples have names.
         let Some(name) = message.name.clone() else {
             pieces.extend(taken_apart(order, &rows, &text));
             continue;
         };
-        let is_sample = message.voice == Voice::System && matches!(&*name, "example_user" | "example_assistant");
-        let is_reply = message.voice == Voice::Assistant || (is_sample && name == "example_assistant");
+        let is_sample = message.voice == Voice::System
+            && matches!(&*name, "example_user" | "example_assistant");
+        let is_reply =
+            message.voice == Voice::Assistant || (is_sample && name == "example_assistant");
         let is_blank = text.trim().is_empty();
         message.parts = Message::new(Voice::User, text).parts;
         reshape::label_example(&mut message, order.scene);
@@ -50,13 +64,24 @@ pub fn sort(order: Order, messages: Vec<Message>) -> Vec<Piece> {
             reshape::label(&mut message, &name);
         }
         samples += usize::from(is_sample);
-        let (id, sort) =
-            if is_sample { (format!("example:{samples}"), Sort::Sample) } else { (id(order, origin), Sort::History) };
+        let (id, sort) = if is_sample {
+            (format!("example:{samples}"), Sort::Sample)
+        } else {
+            (id(order, origin), Sort::History)
+        };
         let text = message.parts[0].text().cloned().unwrap_or_default();
-        pieces.push(Piece { id, sort: if is_blank { Sort::Excluded } else { sort }, origin, text, is_reply });
+        pieces.push(Piece {
+            id,
+            sort: if is_blank { Sort::Excluded } else { sort },
+            origin,
+            text,
+            is_reply,
+        });
     }
     let continued = pieces.iter_mut().rfind(|piece| piece.sort == Sort::History);
-    if let Some(last) = continued.filter(|last| order.assembly.generation == Generation::Continue && last.is_reply) {
+    if let Some(last) =
+        continued.filter(|last| order.assembly.generation == Generation::Continue && last.is_reply)
+    {
         last.sort = Sort::Prefill;
     }
     pieces.extend(taken_apart(order, &rows, &order.assembly.prefill));
@@ -66,7 +91,10 @@ pub fn sort(order: Order, messages: Vec<Message>) -> Vec<Piece> {
 /// What each row's own text is.
 fn sorts_of_rows(preset: &Preset) -> Vec<Sort> {
     use Marker::{ChatHistory, DialogueExamples, WorldInfoAfter, WorldInfoBefore};
-    let sort = |(item, row): (&Arc<Item>, RowCategory)| match (&item.kind, row.named.unwrap_or(row.implied)) {
+    let sort = |(item, row): (&Arc<Item>, RowCategory)| match (
+        &item.kind,
+        row.named.unwrap_or(row.implied),
+    ) {
         // The layout has its own headings in place of the words that frame these.
         (Kind::Marker(ChatHistory | DialogueExamples | WorldInfoBefore | WorldInfoAfter), _)
             if item.category.is_none() =>
@@ -77,12 +105,20 @@ fn sorts_of_rows(preset: &Preset) -> Vec<Sort> {
         (_, Category::Memories) => Sort::Memory,
         _ => Sort::Excluded,
     };
-    preset.items.iter().zip(row_categories(preset)).map(sort).collect()
+    preset
+        .items
+        .iter()
+        .zip(row_categories(preset))
+        .map(sort)
+        .collect()
 }
 
 fn taken_apart(order: Order, rows: &[Sort], text: &Text) -> Vec<Piece> {
     let of_row = |origin: &Origin| origin.item.map_or(Sort::Excluded, |row| rows[row]);
-    let host = text.spans().map(|(_, origin)| origin).find(|origin| of_row(origin) != Sort::Excluded);
+    let host = text
+        .spans()
+        .map(|(_, origin)| origin)
+        .find(|origin| of_row(origin) != Sort::Excluded);
     let mut pieces: Vec<Piece> = Vec::new();
     for (range, origin) in text.spans() {
         // Prompts share a message only inside the chat. Elsewhere, another's text came through a macro.
@@ -94,11 +130,16 @@ fn taken_apart(order: Order, rows: &[Sort], text: &Text) -> Vec<Piece> {
             (Source::Lore(_), ..) => (origin, Sort::Memory),
             (Source::Script(_), _, Some(last)) => (last.origin, last.sort),
             (Source::ReplyPrefix, ..) => (origin, Sort::Prefill),
-            (Source::Setting(_), ..) if std::ptr::eq(text, &order.assembly.prefill) => (origin, Sort::Prefill),
+            (Source::Setting(_), ..) if std::ptr::eq(text, &order.assembly.prefill) => {
+                (origin, Sort::Prefill)
+            }
             (_, Some(host), _) if !is_apart => (host, of_row(&host)),
             (
                 Source::Card(
-                    CardField::Description | CardField::Personality | CardField::Scenario | CardField::Persona,
+                    CardField::Description
+                    | CardField::Personality
+                    | CardField::Scenario
+                    | CardField::Persona,
                 ),
                 ..,
             ) => (origin, Sort::Personality),
@@ -106,7 +147,9 @@ fn taken_apart(order: Order, rows: &[Sort], text: &Text) -> Vec<Piece> {
         };
         let id = match origin.item {
             Some(row)
-                if sort == of_row(&origin) && sort != Sort::Excluded && !matches!(origin.source, Source::Lore(_)) =>
+                if sort == of_row(&origin)
+                    && sort != Sort::Excluded
+                    && !matches!(origin.source, Source::Lore(_)) =>
             {
                 order.preset.items[row].id.to_string()
             }
@@ -114,10 +157,19 @@ fn taken_apart(order: Order, rows: &[Sort], text: &Text) -> Vec<Piece> {
         };
         match pieces.last_mut().filter(|last| last.id == id) {
             Some(last) => last.text.append_range(text, range),
-            None => pieces.push(Piece { id, sort, origin, text: text.slice(range), is_reply: sort == Sort::Prefill }),
+            None => pieces.push(Piece {
+                id,
+                sort,
+                origin,
+                text: text.slice(range),
+                is_reply: sort == Sort::Prefill,
+            }),
         }
     }
-    for piece in pieces.iter_mut().filter(|piece| piece.sort != Sort::Prefill) {
+    for piece in pieces
+        .iter_mut()
+        .filter(|piece| piece.sort != Sort::Prefill)
+    {
         piece.text = std::mem::take(&mut piece.text).trimmed();
     }
     pieces.retain(|piece| !piece.text.is_empty());
@@ -133,7 +185,9 @@ fn id(order: Order, origin: Origin) -> String {
             let row = &order.assembly.ledger.lore[index];
             format!("lore:{}:{}", row.book.name, row.entry().uid)
         }
-        Source::Inject(index) => format!("inject:{}", order.scene.chat.metadata.injects[index].name),
+        Source::Inject(index) => {
+            format!("inject:{}", order.scene.chat.metadata.injects[index].name)
+        }
         Source::Setting(setting) => format!("setting:{}", setting.key().1),
         Source::Script(index) => format!("script:{}", order.assembly.ledger.scripts[index].0),
         Source::Input => "input".to_owned(),

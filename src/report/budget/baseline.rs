@@ -47,9 +47,15 @@ impl FromStr for Allowance {
     type Err = &'static str;
 
     fn from_str(written: &str) -> Result<Self, Self::Err> {
-        let percent = written.strip_suffix('%').and_then(|number| number.parse().ok());
-        let percent = percent.filter(|percent: &f64| percent.is_finite() && *percent >= 0.0).map(Self::Percent);
-        percent.or(written.parse().ok().map(Self::Tokens)).ok_or("write it in tokens, as in 50, or as in 2.5%")
+        let percent = written
+            .strip_suffix('%')
+            .and_then(|number| number.parse().ok());
+        let percent = percent
+            .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)
+            .map(Self::Percent);
+        percent
+            .or(written.parse().ok().map(Self::Tokens))
+            .ok_or("write it in tokens, as in 50, or as in 2.5%")
     }
 }
 
@@ -78,7 +84,9 @@ pub struct Comparison {
 
 impl Baseline {
     fn category(&self, category: Category) -> Option<usize> {
-        self.categories.get(&category.to_string()).map(|&tokens| tokens as usize)
+        self.categories
+            .get(&category.to_string())
+            .map(|&tokens| tokens as usize)
     }
 
     pub fn compare(&self, budget: &Budget, allowance: Allowance) -> Comparison {
@@ -95,13 +103,33 @@ impl Baseline {
             Allowance::Percent(percent) => (total.before as f64 * percent / 100.0) as usize,
         };
         let mut by_id: BTreeMap<&str, Change> = BTreeMap::new();
-        for EarlierItem { id, name, tokens, .. } in self.items.iter().flatten().filter(|item| !item.folder) {
+        for EarlierItem {
+            id, name, tokens, ..
+        } in self.items.iter().flatten().filter(|item| !item.folder)
+        {
             let name = name.as_ref().unwrap_or(id).clone();
-            by_id.insert(id, Change { id: Some(id.clone()), name, before: *tokens as usize, after: 0 });
+            by_id.insert(
+                id,
+                Change {
+                    id: Some(id.clone()),
+                    name,
+                    before: *tokens as usize,
+                    after: 0,
+                },
+            );
         }
-        for weight in budget.weights.iter().filter(|weight| !weight.is_folder && self.items.is_some()) {
+        for weight in budget
+            .weights
+            .iter()
+            .filter(|weight| !weight.is_folder && self.items.is_some())
+        {
             let before = by_id.get(&*weight.id).map_or(0, |earlier| earlier.before);
-            let change = Change { id: Some(weight.id.to_string()), name: weight.label(), before, after: weight.tokens };
+            let change = Change {
+                id: Some(weight.id.to_string()),
+                name: weight.label(),
+                before,
+                after: weight.tokens,
+            };
             by_id.insert(&weight.id, change);
         }
         let outside = self.other.and(self.items.as_ref()).map(|_| {
@@ -113,8 +141,17 @@ impl Baseline {
                 after: budget.used.saturating_sub(in_tree(|change| change.after)),
             }
         });
-        let mut items: Vec<Change> = by_id.into_values().chain(outside).filter(|change| change.growth() != 0).collect();
+        let mut items: Vec<Change> = by_id
+            .into_values()
+            .chain(outside)
+            .filter(|change| change.growth() != 0)
+            .collect();
         items.sort_by_key(|change| Reverse(change.growth()));
-        Comparison { total, leaves_out_history: history.is_some(), allowed, items }
+        Comparison {
+            total,
+            leaves_out_history: history.is_some(),
+            allowed,
+            items,
+        }
     }
 }

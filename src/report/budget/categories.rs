@@ -12,7 +12,11 @@ pub fn count(report: &Report) -> [usize; Category::COUNT] {
     tokens[Category::Tools as usize] = report.counts.tools;
     let rows = row_categories(&report.preset);
     let of_text = |passage: &Passage| of_text(report, &rows, passage.origin);
-    for message in report.counts.passages.chunk_by(|a, b| a.message == b.message) {
+    for message in report
+        .counts
+        .passages
+        .chunk_by(|a, b| a.message == b.message)
+    {
         // A replacement counts with the text around it.
         let mut around = message.iter().find_map(of_text);
         for passage in message {
@@ -33,14 +37,18 @@ fn of_text(report: &Report, rows: &[RowCategory], origin: Origin) -> Option<Cate
     let by_source = match origin.source {
         Source::Lore(_) => return Some(Category::Memories),
         Source::Script(_) => return None,
-        Source::Item(row) if report.preset.items[row].kind == Kind::Replace => return rows[row].named,
+        Source::Item(row) if report.preset.items[row].kind == Kind::Replace => {
+            return rows[row].named;
+        }
         Source::Item(row) if rows[row].implied == Category::Participants => Category::Participants,
         Source::Input if report.assembly.generation == Generation::Quiet => Category::Instructions,
         Source::Chat(_) | Source::Input | Source::Card(CardField::Greeting(_)) => Category::History,
         Source::Note | Source::Inject(_) | Source::Card(CardField::Note) => Category::Notes,
         Source::Card(CardField::SystemPrompt | CardField::PostHistory) => Category::Instructions,
         Source::Card(_) => Category::Participants,
-        Source::Item(_) | Source::Setting(_) => payer.map_or(Category::Instructions, |row| row.implied),
+        Source::Item(_) | Source::Setting(_) => {
+            payer.map_or(Category::Instructions, |row| row.implied)
+        }
         Source::ReplyPrefix | Source::StopStrings | Source::Placeholder => Category::Instructions,
     };
     Some(payer.and_then(|row| row.named).unwrap_or(by_source))

@@ -37,22 +37,37 @@ impl Share {
             Self::Free => '.',
             Self::Reserved => '#',
         };
-        if is_sliver { mark.to_ascii_lowercase() } else { mark }
+        if is_sliver {
+            mark.to_ascii_lowercase()
+        } else {
+            mark
+        }
     }
 }
 
 impl Budget {
     /// Ten lines. In few columns the cells close up, and in fewer only the legend is left.
     pub fn chart(&self, columns: usize) -> Vec<Line> {
-        let mut shares: Vec<_> = Category::iter().map(|each| (Share::Used(each), self.category(each))).collect();
-        shares.extend(self.free().into_iter().flat_map(|free| [(Share::Free, free), (Share::Reserved, self.reserved)]));
+        let mut shares: Vec<_> = Category::iter()
+            .map(|each| (Share::Used(each), self.category(each)))
+            .collect();
+        shares.extend(
+            self.free()
+                .into_iter()
+                .flat_map(|free| [(Share::Free, free), (Share::Reserved, self.reserved)]),
+        );
         let capacity: usize = shares.iter().map(|(_, tokens)| tokens).sum();
-        let mark = |&(share, tokens): &(Share, usize)| share.mark(tokens > 0 && tokens * CELLS < capacity);
-        let grid: Vec<_> =
-            shares.iter().zip(cells(&shares)).flat_map(|(share, count)| repeat_n(share, count)).collect();
+        let mark =
+            |&(share, tokens): &(Share, usize)| share.mark(tokens > 0 && tokens * CELLS < capacity);
+        let grid: Vec<_> = shares
+            .iter()
+            .zip(cells(&shares))
+            .flat_map(|(share, count)| repeat_n(share, count))
+            .collect();
         let cell_width = (columns.saturating_sub(LEGEND_WIDTH + 2) / ACROSS).min(2);
         let line = |(row, cells): (usize, &[&(Share, usize)])| {
-            let cell = |share: &&(Share, usize)| (format!("{:<cell_width$}", mark(share)), Some(share.0));
+            let cell =
+                |share: &&(Share, usize)| (format!("{:<cell_width$}", mark(share)), Some(share.0));
             let mut line: Line = cells.iter().filter(|_| cell_width > 0).map(cell).collect();
             if let Some(entry @ &(share, tokens)) = shares.get(row) {
                 let (label, figure) = match share {
@@ -60,21 +75,37 @@ impl Budget {
                     Share::Free => ("free".to_owned(), with_commas(tokens)),
                     Share::Reserved => ("reserved".to_owned(), with_commas(tokens)),
                 };
-                line.push((format!("{}{}", if cell_width > 0 { "  " } else { "" }, mark(entry)), Some(share)));
-                line.push((format!(" {label:<12}{figure:>10}{:>8}", percent(tokens, capacity)), None));
+                line.push((
+                    format!("{}{}", if cell_width > 0 { "  " } else { "" }, mark(entry)),
+                    Some(share),
+                ));
+                line.push((
+                    format!(" {label:<12}{figure:>10}{:>8}", percent(tokens, capacity)),
+                    None,
+                ));
             }
             line
         };
-        grid.chunks(ACROSS).enumerate().map(line).filter(|line| !line.is_empty()).collect()
+        grid.chunks(ACROSS)
+            .enumerate()
+            .map(line)
+            .filter(|line| !line.is_empty())
+            .collect()
     }
 }
 
 /// How many cells each share gets. Any that has tokens gets one, except what is free.
 pub(super) fn cells(shares: &[(Share, usize)]) -> Vec<usize> {
-    let capacity = shares.iter().map(|(_, tokens)| tokens).sum::<usize>().max(1);
+    let capacity = shares
+        .iter()
+        .map(|(_, tokens)| tokens)
+        .sum::<usize>()
+        .max(1);
     let least = |share: Share, tokens: usize| usize::from(tokens > 0 && share != Share::Free);
-    let mut cells: Vec<usize> =
-        shares.iter().map(|&(share, tokens)| (tokens * CELLS / capacity).max(least(share, tokens))).collect();
+    let mut cells: Vec<usize> = shares
+        .iter()
+        .map(|&(share, tokens)| (tokens * CELLS / capacity).max(least(share, tokens)))
+        .collect();
     let total: usize = cells.iter().sum();
     for _ in CELLS..total {
         let fullest = (0..cells.len()).min_by_key(|&at| Reverse(cells[at]));
@@ -82,13 +113,25 @@ pub(super) fn cells(shares: &[(Share, usize)]) -> Vec<usize> {
     }
     let mut by_need: Vec<usize> = (0..cells.len()).collect();
     by_need.sort_by_key(|&at| (cells[at] * capacity) as i64 - (shares[at].1 * CELLS) as i64);
-    by_need.iter().take(CELLS.saturating_sub(total)).for_each(|&at| cells[at] += 1);
+    by_need
+        .iter()
+        .take(CELLS.saturating_sub(total))
+        .for_each(|&at| cells[at] += 1);
     cells
 }
 
 /// At most one decimal, or two significant digits under 1%.
 pub(super) fn percent(part: usize, whole: usize) -> String {
     let percent = 100.0 * part as f64 / whole.max(1) as f64;
-    let decimals = if part > 0 && percent < 1.0 { (1.0 - percent.log10().floor()).min(4.0) as usize } else { 1 };
-    format!("{}%", format!("{percent:.decimals$}").trim_end_matches('0').trim_end_matches('.'))
+    let decimals = if part > 0 && percent < 1.0 {
+        (1.0 - percent.log10().floor()).min(4.0) as usize
+    } else {
+        1
+    };
+    format!(
+        "{}%",
+        format!("{percent:.decimals$}")
+            .trim_end_matches('0')
+            .trim_end_matches('.')
+    )
 }

@@ -73,16 +73,26 @@ pub struct Budget {
 
 impl Budget {
     pub fn of(report: &Report) -> Self {
-        let Report { target, counts, assembly, .. } = report;
+        let Report {
+            target,
+            counts,
+            assembly,
+            ..
+        } = report;
         let mut weights = weights(report);
         weights.sort_by_key(|weight| Reverse(weight.tokens));
         let chat = &assembly.ledger.chat;
         let priced = |tokens: usize, price: fn(&ModelEntry) -> Option<f64>| {
-            configured(&report.scene.models, &target.model, price).map(|price| tokens as f64 * price / 1e6)
+            configured(&report.scene.models, &target.model, price)
+                .map(|price| tokens as f64 * price / 1e6)
         };
         Self {
             name: report.preset.name.clone(),
-            model: if target.model.is_empty() { target.provider.to_string() } else { target.model.clone() },
+            model: if target.model.is_empty() {
+                target.provider.to_string()
+            } else {
+                target.model.clone()
+            },
             tokenizer: target.encoding.name(),
             exact: counts.exact,
             text_is_exact: target.counts_exactly,
@@ -95,20 +105,28 @@ impl Budget {
             weights,
             other: counts.other() - counts.tools,
             history: HistoryFit {
-                sent: chat.iter().filter(|&&reason| reason == Reason::Sent).count(),
+                sent: chat
+                    .iter()
+                    .filter(|&&reason| reason == Reason::Sent)
+                    .count(),
                 dropped: assembly.ledger.dropped,
-                left_out: chat.iter().filter(|reason| matches!(reason, Reason::LeftOut | Reason::BeforeReset)).count(),
+                left_out: chat
+                    .iter()
+                    .filter(|reason| matches!(reason, Reason::LeftOut | Reason::BeforeReset))
+                    .count(),
                 first: chat.iter().position(|&reason| reason == Reason::Sent),
             },
             cost: Cost {
                 request: priced(counts.used, |entry| entry.input_price),
-                longest_reply: priced(target.reserved, |entry| entry.output_price).filter(|_| target.reserved > 0),
+                longest_reply: priced(target.reserved, |entry| entry.output_price)
+                    .filter(|_| target.reserved > 0),
             },
         }
     }
 
     pub fn free(&self) -> Option<usize> {
-        self.window.map(|window| window.saturating_sub(self.used + self.reserved))
+        self.window
+            .map(|window| window.saturating_sub(self.used + self.reserved))
     }
 
     pub fn category(&self, category: Category) -> usize {
@@ -126,29 +144,56 @@ impl Budget {
 
     /// What the chart does not show: the history's fit, the tokenizer and the cost.
     pub fn facts(&self) -> Vec<String> {
-        let HistoryFit { sent, dropped, left_out, first } = self.history;
+        let HistoryFit {
+            sent,
+            dropped,
+            left_out,
+            first,
+        } = self.history;
         let history = match (self.window, dropped, first) {
-            (None, ..) => "No window is known, so nothing is cut; give one with --context N.".to_owned(),
+            (None, ..) => {
+                "No window is known, so nothing is cut; give one with --context N.".to_owned()
+            }
             (_, 0, None) => "No chat messages are sent.".to_owned(),
             (_, 0, _) => format!("The whole history fits: {}.", counted(sent, "message")),
             (_, _, None) => format!("No history fits: {} cut.", counted(dropped, "message")),
             (_, _, Some(first)) => {
-                format!("History starts at message {first}: {} sent, {} cut.", with_commas(sent), with_commas(dropped))
+                format!(
+                    "History starts at message {first}: {} sent, {} cut.",
+                    with_commas(sent),
+                    with_commas(dropped)
+                )
             }
         };
-        let omitted =
-            (left_out > 0).then(|| format!("Left out by name or reset marker: {}.", counted(left_out, "message")));
+        let omitted = (left_out > 0).then(|| {
+            format!(
+                "Left out by name or reset marker: {}.",
+                counted(left_out, "message")
+            )
+        });
         let caveat = match (self.text_is_exact, self.exact) {
             (false, _) => ", as an estimate",
             (_, false) => "; ~ is an estimate",
             _ => "",
         };
-        let request = self.cost.request.map(|cost| format!("{} to send", dollars(cost, self.exact)));
-        let reply = self.cost.longest_reply.map(|cost| format!("up to {} for the reply", dollars(cost, true)));
-        let cost = request.into_iter().chain(reply).reduce(|request, reply| format!("{request}, and {reply}"));
+        let request = self
+            .cost
+            .request
+            .map(|cost| format!("{} to send", dollars(cost, self.exact)));
+        let reply = self
+            .cost
+            .longest_reply
+            .map(|cost| format!("up to {} for the reply", dollars(cost, true)));
+        let cost = request
+            .into_iter()
+            .chain(reply)
+            .reduce(|request, reply| format!("{request}, and {reply}"));
         let counted_with = format!("Counted with {}{caveat}.", self.tokenizer);
         let cost = cost.map(|cost| format!("It costs {cost}."));
-        [Some(history), omitted, Some(counted_with), cost].into_iter().flatten().collect()
+        [Some(history), omitted, Some(counted_with), cost]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// A weight's tokens, its share of `used` and its limit, in columns.
@@ -158,7 +203,11 @@ impl Budget {
             (Some(limit), None) => format!("  limit {}", with_commas(limit)),
             _ => String::new(),
         };
-        format!("{:>10} {:>6}{limit}", figure(weight.tokens, weight.exact), chart::percent(weight.tokens, self.used))
+        format!(
+            "{:>10} {:>6}{limit}",
+            figure(weight.tokens, weight.exact),
+            chart::percent(weight.tokens, self.used)
+        )
     }
 
     pub fn json(&self) -> Value {
@@ -172,7 +221,10 @@ impl Budget {
                 "limit": weight.limit,
             })
         };
-        let Cost { request, longest_reply } = self.cost;
+        let Cost {
+            request,
+            longest_reply,
+        } = self.cost;
         json!({
             "name": self.name,
             "model": self.model,
@@ -200,18 +252,27 @@ impl Weight {
     pub fn label(&self) -> String {
         format!(
             "{}{}",
-            if self.name.is_empty() { &self.id } else { &*self.name },
+            if self.name.is_empty() {
+                &self.id
+            } else {
+                &*self.name
+            },
             if self.is_folder { "/" } else { "" }
         )
     }
 
     pub fn excess(&self) -> Option<usize> {
-        self.tokens.checked_sub(self.limit?).filter(|&excess| excess > 0)
+        self.tokens
+            .checked_sub(self.limit?)
+            .filter(|&excess| excess > 0)
     }
 
     pub fn breach(&self) -> Option<Diagnostic> {
         let (tokens, excess) = (figure(self.tokens, self.exact), with_commas(self.excess()?));
-        let message = format!("it is {tokens} tokens, {excess} over its limit of {}", with_commas(self.limit?));
+        let message = format!(
+            "it is {tokens} tokens, {excess} over its limit of {}",
+            with_commas(self.limit?)
+        );
         Some(Diagnostic::warning("over-limit", message).about(&self.id))
     }
 }
@@ -234,11 +295,19 @@ pub fn weights(report: &Report) -> Vec<Weight> {
 
 /// With its sign, as in `+31` and `-~1,200`.
 pub fn signed(change: i64, exact: bool) -> String {
-    format!("{}{}", if change < 0 { '-' } else { '+' }, figure(change.unsigned_abs() as usize, exact))
+    format!(
+        "{}{}",
+        if change < 0 { '-' } else { '+' },
+        figure(change.unsigned_abs() as usize, exact)
+    )
 }
 
 /// With enough decimals for two digits of a small sum.
 fn dollars(cost: f64, exact: bool) -> String {
-    let decimals = if cost > 0.0 { (1.0 - cost.log10().floor()).clamp(2.0, 10.0) as usize } else { 2 };
+    let decimals = if cost > 0.0 {
+        (1.0 - cost.log10().floor()).clamp(2.0, 10.0) as usize
+    } else {
+        2
+    };
     format!("{}${cost:.decimals$}", if exact { "" } else { "~" })
 }

@@ -36,29 +36,52 @@ pub struct Effect {
 impl SwitchCost {
     /// `before` was built from `preset`. `None` if the switch cannot be flipped.
     pub fn of(preset: &Preset, before: &Report, id: &ItemId, caches: &mut Caches) -> Option<Self> {
-        let flipped = preset.edited([Edit::Switch(id.clone(), !preset.item(id)?.enabled)]).ok()?;
+        let flipped = preset
+            .edited([Edit::Switch(id.clone(), !preset.item(id)?.enabled)])
+            .ok()?;
         let real = Report::build(flipped.clone(), before.scene.clone(), caches);
-        let (pushed_out, over) =
-            (real.assembly.ledger.dropped as i64 - before.assembly.ledger.dropped as i64, real.assembly.overflow);
+        let (pushed_out, over) = (
+            real.assembly.ledger.dropped as i64 - before.assembly.ledger.dropped as i64,
+            real.assembly.overflow,
+        );
         let after = match before.assembly.ledger.cut.zip(real.assembly.ledger.cut) {
-            Some((cut, moved)) if cut != moved => Report::holding(Some(cut), flipped, before.scene.clone(), caches),
+            Some((cut, moved)) if cut != moved => {
+                Report::holding(Some(cut), flipped, before.scene.clone(), caches)
+            }
             _ => real,
         };
 
         let (index, earlier) = (after.preset.index_of(id)?, before.preset.indices());
         let own_rows = after.preset.subtree(index);
         let (mut own, mut elsewhere) = (0, Vec::new());
-        for (row, (item, &tokens)) in after.preset.items.iter().zip(&after.counts.items).enumerate() {
-            let tokens = tokens as i64 - earlier.get(&*item.id).map_or(0, |&row| before.counts.items[row]) as i64;
+        for (row, (item, &tokens)) in after
+            .preset
+            .items
+            .iter()
+            .zip(&after.counts.items)
+            .enumerate()
+        {
+            let tokens = tokens as i64
+                - earlier
+                    .get(&*item.id)
+                    .map_or(0, |&row| before.counts.items[row]) as i64;
             if own_rows.contains(&row) {
                 own += tokens;
             } else if tokens != 0 {
-                elsewhere.push(Effect { id: Some(item.id.clone()), name: item.name.clone(), tokens });
+                elsewhere.push(Effect {
+                    id: Some(item.id.clone()),
+                    name: item.name.clone(),
+                    tokens,
+                });
             }
         }
         let tokens = after.counts.used as i64 - before.counts.used as i64;
         let rest = tokens - own - elsewhere.iter().map(|effect| effect.tokens).sum::<i64>();
-        elsewhere.extend((rest != 0).then(|| Effect { id: None, name: "outside the tree".to_owned(), tokens: rest }));
+        elsewhere.extend((rest != 0).then(|| Effect {
+            id: None,
+            name: "outside the tree".to_owned(),
+            tokens: rest,
+        }));
         elsewhere.sort_by_key(|effect| Reverse(effect.tokens.abs()));
         let media_changes = after.rows[index].exact != before.rows[*earlier.get(&**id)?].exact;
         let exact = after.target.counts_exactly && !media_changes;
@@ -67,7 +90,15 @@ impl SwitchCost {
         } else {
             after.assembly.ledger.items[index]
         };
-        Some(Self { tokens, exact, own, elsewhere, pushed_out, over, reason })
+        Some(Self {
+            tokens,
+            exact,
+            own,
+            elsewhere,
+            pushed_out,
+            over,
+            reason,
+        })
     }
 
     pub fn figure(&self) -> String {
@@ -84,13 +115,22 @@ impl SwitchCost {
             _ => format!(", lets in {messages}"),
         };
         let own = match self.reason {
-            Reason::Sent | Reason::Overridden => format!("own text {}", signed(self.own, self.exact)),
-            Reason::Empty if self.own != 0 => format!("through variables {}", signed(self.own, self.exact)),
+            Reason::Sent | Reason::Overridden => {
+                format!("own text {}", signed(self.own, self.exact))
+            }
+            Reason::Empty if self.own != 0 => {
+                format!("through variables {}", signed(self.own, self.exact))
+            }
             Reason::Rewrites => format!("its replacements {}", signed(self.own, self.exact)),
             unsent => format!("not sent: {}", unsent.label()),
         };
-        let effect = |effect: &Effect| format!("; {} {}", effect.name, signed(effect.tokens, self.exact));
-        format!("{}{fit} ({own}{})", self.figure(), self.elsewhere.iter().map(effect).collect::<String>())
+        let effect =
+            |effect: &Effect| format!("; {} {}", effect.name, signed(effect.tokens, self.exact));
+        format!(
+            "{}{fit} ({own}{})",
+            self.figure(),
+            self.elsewhere.iter().map(effect).collect::<String>()
+        )
     }
 
     pub fn json(&self, id: &str, name: &str) -> Value {

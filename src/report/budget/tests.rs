@@ -9,15 +9,35 @@ use crate::model::{Chat, ChatMessage, Edit, Preset, Role, Scene};
 use crate::report::Caches;
 
 fn preset(toml: &str) -> Preset {
-    Document::read(PresetFormat::Toml, toml.into(), "T", Arc::default()).unwrap().preset
+    Document::read(PresetFormat::Toml, toml.into(), "T", Arc::default())
+        .unwrap()
+        .preset
 }
 
 /// The chat ends with the user.
 fn build(preset: &Preset, chat: &[String], window: usize, caches: &mut Caches) -> Report {
-    let message = |(text, role): (&String, Role)| ChatMessage { text: text.clone(), role, ..ChatMessage::default() };
-    let roles = [Role::User, Role::Assistant].into_iter().cycle().skip(chat.len() + 1);
-    let chat = Arc::new(Chat { messages: chat.iter().zip(roles).map(message).collect(), ..Chat::default() });
-    Report::build(preset.clone(), Scene { chat, context: Some(window), ..Scene::default() }, caches)
+    let message = |(text, role): (&String, Role)| ChatMessage {
+        text: text.clone(),
+        role,
+        ..ChatMessage::default()
+    };
+    let roles = [Role::User, Role::Assistant]
+        .into_iter()
+        .cycle()
+        .skip(chat.len() + 1);
+    let chat = Arc::new(Chat {
+        messages: chat.iter().zip(roles).map(message).collect(),
+        ..Chat::default()
+    });
+    Report::build(
+        preset.clone(),
+        Scene {
+            chat,
+            context: Some(window),
+            ..Scene::default()
+        },
+        caches,
+    )
 }
 
 #[test]
@@ -30,9 +50,15 @@ fn cells_are_rounded_as_in_the_worked_examples() {
         (&[9999], [1, 0], &[200, 0, 0]),
     ];
     for (categories, [free, reserved], expected) in cases {
-        let used = Category::iter().map(Share::Used).zip(categories.iter().copied());
+        let used = Category::iter()
+            .map(Share::Used)
+            .zip(categories.iter().copied());
         assert_eq!(
-            cells(&used.chain([(Share::Free, free), (Share::Reserved, reserved)]).collect::<Vec<_>>()),
+            cells(
+                &used
+                    .chain([(Share::Free, free), (Share::Reserved, reserved)])
+                    .collect::<Vec<_>>()
+            ),
             expected
         );
     }
@@ -68,7 +94,12 @@ fn a_switch_explains_itself() {
         ]"#,
     );
     let caches = &mut Caches::default();
-    let before = build(&preset, &["one", "two", "three"].map(str::to_owned), 44, caches);
+    let before = build(
+        &preset,
+        &["one", "two", "three"].map(str::to_owned),
+        44,
+        caches,
+    );
     let cases = [
         ("short", "-2 (own text +5; long -7)"),
         ("set", "+2 (through variables +2)"),
@@ -77,7 +108,12 @@ fn a_switch_explains_itself() {
         ("huge", "+39, 21 over the window (own text +39)"),
     ];
     for (id, explanation) in cases {
-        assert_eq!(SwitchCost::of(&preset, &before, &id.into(), caches).unwrap().explanation(), explanation);
+        assert_eq!(
+            SwitchCost::of(&preset, &before, &id.into(), caches)
+                .unwrap()
+                .explanation(),
+            explanation
+        );
     }
 }
 

@@ -29,11 +29,19 @@ struct Block<'a> {
 
 fn blocks(messages: &[Message]) -> Vec<Block<'_>> {
     let blocks = messages.iter().enumerate().flat_map(|(index, message)| {
-        message.parts.iter().enumerate().map(move |(part, each)| Block {
-            place: Place { message: index, part, byte: 0 },
-            heading: (part == 0).then_some((&message.voice, &message.name)),
-            content: &each.content,
-        })
+        message
+            .parts
+            .iter()
+            .enumerate()
+            .map(move |(part, each)| Block {
+                place: Place {
+                    message: index,
+                    part,
+                    byte: 0,
+                },
+                heading: (part == 0).then_some((&message.voice, &message.name)),
+                content: &each.content,
+            })
     });
     blocks.collect()
 }
@@ -41,20 +49,32 @@ fn blocks(messages: &[Message]) -> Vec<Block<'_>> {
 /// A separator belongs to the text before it, and says nothing of what came or went.
 fn first_words(blocks: &[Block], byte: usize) -> Option<Origin> {
     let mut starts = [byte].into_iter().chain(std::iter::repeat(0));
-    blocks.iter().zip(&mut starts).find_map(|(block, start)| match block.content {
-        Content::Text(text) => text.origin_at(start + text[start..].find(|c: char| !c.is_whitespace())?),
-        Content::Media(_, origin) => Some(*origin),
-    })
+    blocks
+        .iter()
+        .zip(&mut starts)
+        .find_map(|(block, start)| match block.content {
+            Content::Text(text) => {
+                text.origin_at(start + text[start..].find(|c: char| !c.is_whitespace())?)
+            }
+            Content::Media(_, origin) => Some(*origin),
+        })
 }
 
 impl Difference {
     /// `None` if `next` starts with all of `report`.
     pub fn between(report: &Report, next: &Report) -> Option<Self> {
-        let (ours, theirs) = (blocks(&report.request.messages), blocks(&next.request.messages));
+        let (ours, theirs) = (
+            blocks(&report.request.messages),
+            blocks(&next.request.messages),
+        );
         let parting = |(index, block): (usize, &Block)| {
-            let other = theirs.get(index).filter(|other| other.heading == block.heading);
+            let other = theirs
+                .get(index)
+                .filter(|other| other.heading == block.heading);
             let byte = match (block.content, other.map(|other| other.content)) {
-                (Content::Text(a), Some(Content::Text(b))) if a.as_str() == b.as_str() => return None,
+                (Content::Text(a), Some(Content::Text(b))) if a.as_str() == b.as_str() => {
+                    return None;
+                }
                 (Content::Text(a), Some(Content::Text(b))) => {
                     let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
                     if shared == a.len() && index + 1 == ours.len() {
@@ -73,8 +93,13 @@ impl Difference {
             Content::Media(_, origin) => Some(*origin),
         };
         Some(Self {
-            place: Place { byte, ..ours[index].place },
-            here: first_words(&ours[index..], byte).or_else(last_words).unwrap_or(Origin::new(Source::Placeholder)),
+            place: Place {
+                byte,
+                ..ours[index].place
+            },
+            here: first_words(&ours[index..], byte)
+                .or_else(last_words)
+                .unwrap_or(Origin::new(Source::Placeholder)),
             there: theirs.get(index..).and_then(|rest| first_words(rest, byte)),
         })
     }
@@ -84,11 +109,17 @@ impl Report {
     /// The tools, and the messages up to a place or to their end.
     pub(super) fn tokens_before(&self, place: Option<Place>, caches: &mut Caches) -> usize {
         let mut stable = |passage: &Passage| {
-            let at = |byte: usize| Place { message: passage.message, part: passage.part, byte };
+            let at = |byte: usize| Place {
+                message: passage.message,
+                part: passage.part,
+                byte,
+            };
             match (place, self.content(passage.message, passage.part)) {
                 (Some(place), _) if place <= at(passage.range.start) => 0,
                 (Some(place), Content::Text(text)) if place < at(passage.range.end) => {
-                    let rest = caches.counter.count(self.target.encoding, &text[place.byte..passage.range.end]);
+                    let rest = caches
+                        .counter
+                        .count(self.target.encoding, &text[place.byte..passage.range.end]);
                     passage.tokens.saturating_sub(rest)
                 }
                 _ => passage.tokens,
@@ -99,11 +130,17 @@ impl Report {
     }
 
     fn words(&self, is_wanted: impl Fn(Origin) -> bool) -> Vec<&str> {
-        let passages = self.counts.passages.iter().filter(|passage| is_wanted(passage.origin));
-        let words = passages.map(|passage| match self.content(passage.message, passage.part) {
-            Content::Text(text) => text[passage.range.clone()].trim(),
-            Content::Media(media, _) => &media.name,
-        });
+        let passages = self
+            .counts
+            .passages
+            .iter()
+            .filter(|passage| is_wanted(passage.origin));
+        let words = passages.map(
+            |passage| match self.content(passage.message, passage.part) {
+                Content::Text(text) => text[passage.range.clone()].trim(),
+                Content::Media(media, _) => &media.name,
+            },
+        );
         words.filter(|words| !words.is_empty()).collect()
     }
 
@@ -116,7 +153,9 @@ impl Report {
     /// The text of the entry that is `row` in the ledger of `side`.
     pub(super) fn lore_text(&self, side: &Report, row: usize) -> Vec<&str> {
         let (wanted, own) = (&side.assembly.ledger.lore[row], &self.assembly.ledger.lore);
-        let own = own.iter().position(|own| (&own.book.name, own.index) == (&wanted.book.name, wanted.index));
+        let own = own
+            .iter()
+            .position(|own| (&own.book.name, own.index) == (&wanted.book.name, wanted.index));
         self.words(|origin| Some(origin.source) == own.map(Source::Lore))
     }
 }

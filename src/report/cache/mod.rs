@@ -11,8 +11,8 @@ use jiff::SignedDuration;
 use super::{Caches, Report};
 use crate::assemble::Reason;
 use crate::model::{
-    CardField, ChatMessage, Generation, Kind, Marker, Origin, Position, Preset, Role, Scene, Setting, SettingValue,
-    Source,
+    CardField, ChatMessage, Generation, Kind, Marker, Origin, Position, Preset, Role, Scene,
+    Setting, SettingValue, Source,
 };
 use difference::Difference;
 
@@ -80,8 +80,9 @@ pub struct Remedy {
 
 impl Prefix {
     pub fn of(report: &Report, caches: &mut Caches) -> Self {
-        let ControlFlow::Continue(prefix) =
-            Self::unless(report, caches, || ControlFlow::<std::convert::Infallible>::Continue(()));
+        let ControlFlow::Continue(prefix) = Self::unless(report, caches, || {
+            ControlFlow::<std::convert::Infallible>::Continue(())
+        });
         prefix
     }
 
@@ -92,14 +93,28 @@ impl Prefix {
         mut interruption: impl FnMut() -> ControlFlow<B>,
     ) -> ControlFlow<B, Self> {
         let may_differ = !report.scene.warm && !report.assembly.accesses.is_empty();
-        let warm = may_differ
-            .then(|| Report::build(report.preset.clone(), Scene { warm: true, ..report.scene.clone() }, caches));
+        let warm = may_differ.then(|| {
+            Report::build(
+                report.preset.clone(),
+                Scene {
+                    warm: true,
+                    ..report.scene.clone()
+                },
+                caches,
+            )
+        });
         let warm = warm.filter(|warm| Difference::between(report, warm).is_some());
         let report = warm.as_ref().unwrap_or(report);
         // One thing changes at a time, so that a difference names its cause.
         let scene = &report.scene;
-        let later = Scene { now: scene.now.saturating_add(PAUSE), ..scene.clone() };
-        let seeds = (1..=SEEDS).map(|step| Scene { seed: scene.seed.wrapping_add(step), ..scene.clone() });
+        let later = Scene {
+            now: scene.now.saturating_add(PAUSE),
+            ..scene.clone()
+        };
+        let seeds = (1..=SEEDS).map(|step| Scene {
+            seed: scene.seed.wrapping_add(step),
+            ..scene.clone()
+        });
         let trials = seeds
             .map(|rolled| (rolled, Some(Cause::Chance)))
             .chain([(later, Some(Cause::Time)), (next_turn(report), None)]);
@@ -108,8 +123,11 @@ impl Prefix {
             interruption()?;
             let other = Report::build(report.preset.clone(), scene, caches);
             let found = Difference::between(report, &other);
-            if let Some(found) = found.filter(|found| first.as_ref().is_none_or(|(first, _)| found.place < first.place))
-            {
+            if let Some(found) = found.filter(|found| {
+                first
+                    .as_ref()
+                    .is_none_or(|(first, _)| found.place < first.place)
+            }) {
                 first = Some((found, explain(report, &other, &found, cause)));
             }
         }
@@ -127,8 +145,19 @@ impl Prefix {
         let Break { cause, item, .. } = self.broken.as_ref()?;
         let item = (*item)?;
         let changes: &[Change] = match (cause, &report.preset.items[item].kind) {
-            (Cause::Cut, _) if report.target.settings.number(Setting::Stride).unwrap_or(0.0) < 1.0 => &[Change::Stride],
-            (Cause::Cut, _) | (_, Kind::Marker(Marker::ChatHistory | Marker::DialogueExamples)) => &[],
+            (Cause::Cut, _)
+                if report
+                    .target
+                    .settings
+                    .number(Setting::Stride)
+                    .unwrap_or(0.0)
+                    < 1.0 =>
+            {
+                &[Change::Stride]
+            }
+            (Cause::Cut, _) | (_, Kind::Marker(Marker::ChatHistory | Marker::DialogueExamples)) => {
+                &[]
+            }
             (Cause::Depth | Cause::AfterHistory, Kind::Prompt | Kind::Marker(_)) => {
                 &[Change::MoveToStart, Change::MoveToEnd]
             }
@@ -137,7 +166,8 @@ impl Prefix {
         };
         let mut tried = changes.iter().map(|&change| {
             let (preset, scene) = changed(report, item, change);
-            let Self { tokens, broken, .. } = Self::of(&Report::build(preset, scene, caches), caches);
+            let Self { tokens, broken, .. } =
+                Self::of(&Report::build(preset, scene, caches), caches);
             Remedy {
                 change,
                 gain: tokens.saturating_sub(self.tokens),
@@ -145,7 +175,11 @@ impl Prefix {
             }
         });
         let first = tried.next()?;
-        Some(if first.gain > 0 { first } else { tried.find(|other| other.gain > 0).unwrap_or(first) })
+        Some(if first.gain > 0 {
+            first
+        } else {
+            tried.find(|other| other.gain > 0).unwrap_or(first)
+        })
     }
 }
 
@@ -153,10 +187,15 @@ fn changed(report: &Report, item: usize, change: Change) -> (Preset, Scene) {
     let (mut preset, mut scene) = (report.preset.clone(), report.scene.clone());
     let item = Arc::make_mut(&mut preset.items[item]);
     match change {
-        Change::MoveToEnd => (item.position, item.depth, item.order) = (Position::AtDepth, Some(0), f64::MAX),
+        Change::MoveToEnd => {
+            (item.position, item.depth, item.order) = (Position::AtDepth, Some(0), f64::MAX)
+        }
         Change::MoveToStart => (item.position, item.depth) = (Position::AtDepth, Some(usize::MAX)),
         Change::SwitchOff => item.enabled = false,
-        Change::Stride => scene.settings.set(Setting::Stride, Some(SettingValue::Number(SUGGESTED_STRIDE as f64))),
+        Change::Stride => scene.settings.set(
+            Setting::Stride,
+            Some(SettingValue::Number(SUGGESTED_STRIDE as f64)),
+        ),
     }
     (preset, scene)
 }
@@ -164,15 +203,33 @@ fn changed(report: &Report, item: usize, change: Change) -> (Preset, Scene) {
 /// The scene once the model has answered and the user has written again, in words that no rule looks for.
 fn next_turn(report: &Report) -> Scene {
     let mut scene = report.scene.clone();
-    if let Some(replaced) = report.assembly.ledger.chat.iter().position(|reason| *reason == Reason::Replaced) {
+    if let Some(replaced) = report
+        .assembly
+        .ledger
+        .chat
+        .iter()
+        .position(|reason| *reason == Reason::Replaced)
+    {
         Arc::make_mut(&mut scene.chat).messages.truncate(replaced);
     }
     if !matches!(scene.generation, Generation::Normal | Generation::Continue) {
         scene.input.clear();
     }
-    let recent: Vec<usize> = scene.chat.messages.iter().rev().take(RECENT).map(|message| message.text.len()).collect();
+    let recent: Vec<usize> = scene
+        .chat
+        .messages
+        .iter()
+        .rev()
+        .take(RECENT)
+        .map(|message| message.text.len())
+        .collect();
     // Four bytes of prose are about a token, as each word here is.
-    let length = recent.iter().sum::<usize>().checked_div(4 * recent.len()).unwrap_or(USUAL_LENGTH).max(1);
+    let length = recent
+        .iter()
+        .sum::<usize>()
+        .checked_div(4 * recent.len())
+        .unwrap_or(USUAL_LENGTH)
+        .max(1);
     let message = |name: &str, role: Role, word: &str| ChatMessage {
         name: name.to_owned(),
         role,
@@ -180,8 +237,15 @@ fn next_turn(report: &Report) -> Scene {
         sent_at: Some(scene.now.timestamp().to_string()),
         ..ChatMessage::default()
     };
-    let ahead = vec![message(scene.character(), Role::Assistant, "qq"), message(scene.user(), Role::User, "zz")];
-    Scene { ahead, generation: Generation::Normal, ..scene }
+    let ahead = vec![
+        message(scene.character(), Role::Assistant, "qq"),
+        message(scene.user(), Role::User, "zz"),
+    ];
+    Scene {
+        ahead,
+        generation: Generation::Normal,
+        ..scene
+    }
 }
 
 fn explain(report: &Report, other: &Report, found: &Difference, known: Option<Cause>) -> Break {
@@ -189,10 +253,15 @@ fn explain(report: &Report, other: &Report, found: &Difference, known: Option<Ca
     let in_history = |origin: &Origin| origin.item.is_some_and(|item| items[item].is_history());
     let is_spoken = |origin: &Origin| match origin.source {
         Source::Card(field) => matches!(field, CardField::Greeting(_)),
-        source => matches!(source, Source::Chat(_) | Source::Input | Source::Script(_) | Source::Placeholder),
+        source => matches!(
+            source,
+            Source::Chat(_) | Source::Input | Source::Script(_) | Source::Placeholder
+        ),
     };
     let sides = [(report, Some(found.here)), (other, found.there)];
-    let mut sides = sides.into_iter().filter_map(|(side, origin)| Some((side, origin?)));
+    let mut sides = sides
+        .into_iter()
+        .filter_map(|(side, origin)| Some((side, origin?)));
     let has_changed = |(side, origin): &(&Report, Origin)| match origin.source {
         Source::Lore(row) => report.lore_text(side, row) != other.lore_text(side, row),
         _ if in_history(origin) && is_spoken(origin) => false,
@@ -202,25 +271,51 @@ fn explain(report: &Report, other: &Report, found: &Difference, known: Option<Ca
     let (side, origin) = changed.unwrap_or((report, found.here));
     let item = origin.item.map(|item| &items[item]);
     let is_cut = report.assembly.ledger.dropped != other.assembly.ledger.dropped;
-    let is_gated = |row: usize| [report, other].iter().any(|side| side.rows[row].reason == Reason::NoMatch);
+    let is_gated = |row: usize| {
+        [report, other]
+            .iter()
+            .any(|side| side.rows[row].reason == Reason::NoMatch)
+    };
     let cause = match (known, changed) {
-        (_, None) if is_cut && (in_history(&origin) || found.there.as_ref().is_some_and(in_history)) => Cause::Cut,
+        (_, None)
+            if is_cut && (in_history(&origin) || found.there.as_ref().is_some_and(in_history)) =>
+        {
+            Cause::Cut
+        }
         (Some(cause), _) => cause,
-        (None, Some(_)) if matches!(origin.source, Source::Lore(_)) || origin.item.is_some_and(is_gated) => Cause::Rule,
-        (None, Some(_)) if item.is_some_and(|item| item.kind == Kind::Marker(Marker::DialogueExamples)) => Cause::Cut,
+        (None, Some(_))
+            if matches!(origin.source, Source::Lore(_)) || origin.item.is_some_and(is_gated) =>
+        {
+            Cause::Rule
+        }
+        (None, Some(_))
+            if item.is_some_and(|item| item.kind == Kind::Marker(Marker::DialogueExamples)) =>
+        {
+            Cause::Cut
+        }
         (None, Some(_)) => Cause::Dynamic,
         (None, None) if in_history(&origin) && is_spoken(&origin) => Cause::Rewritten,
         (None, None) if matches!(origin.source, Source::Setting(_)) => Cause::AfterHistory,
-        (None, None) if in_history(&origin) || item.is_some_and(|item| item.position != Position::Relative) => {
+        (None, None)
+            if in_history(&origin)
+                || item.is_some_and(|item| item.position != Position::Relative) =>
+        {
             Cause::Depth
         }
         (None, None) => Cause::AfterHistory,
     };
     let item = match cause {
-        Cause::Cut if changed.is_none() => [Some(origin), found.there].into_iter().flatten().find(in_history),
+        Cause::Cut if changed.is_none() => [Some(origin), found.there]
+            .into_iter()
+            .flatten()
+            .find(in_history),
         _ => Some(origin),
     };
-    let source = if cause == Cause::Cut { item.and_then(|origin| origin.item).map(Source::Item) } else { None };
+    let source = if cause == Cause::Cut {
+        item.and_then(|origin| origin.item).map(Source::Item)
+    } else {
+        None
+    };
     Break {
         cause,
         item: item.and_then(|origin| origin.item),

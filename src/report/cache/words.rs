@@ -54,20 +54,34 @@ impl Prefix {
     }
 
     pub fn line(&self, report: &Report) -> String {
-        let short = if self.reaches_minimum(report) == Some(false) { " (too few)" } else { "" };
+        let short = if self.reaches_minimum(report) == Some(false) {
+            " (too few)"
+        } else {
+            ""
+        };
         let until = |Break { cause, source, .. }: &Break| format!("· {}: {source}", cause.label());
         format!(
             "cache {}{short} {}",
             figure(report, self.tokens),
-            self.broken.as_ref().map_or("· all stable".to_owned(), until)
+            self.broken
+                .as_ref()
+                .map_or("· all stable".to_owned(), until)
         )
     }
 
     fn points<'a>(&self, report: &'a Report, caches: &mut Caches) -> Vec<Point<'a>> {
         let point = |marker: &'a Marker| {
-            let end = Place { message: marker.message, part: marker.part + 1, byte: 0 };
+            let end = Place {
+                message: marker.message,
+                part: marker.part + 1,
+                byte: 0,
+            };
             let tokens = report.tokens_before(Some(end), caches);
-            Point { marker, tokens, holds: tokens <= self.tokens }
+            Point {
+                marker,
+                tokens,
+                holds: tokens <= self.tokens,
+            }
         };
         report.request.markers.iter().map(point).collect()
     }
@@ -76,15 +90,36 @@ impl Prefix {
     pub fn page(&self, report: &Report, caches: &mut Caches) -> Vec<(&'static str, String)> {
         let (used, policy) = (self.used, policy(&report.target));
         let share = (100 * self.tokens).checked_div(used).unwrap_or(0);
-        let turn = if self.is_warm { ", once the variables hold an earlier turn's values" } else { "" };
-        let stable = format!("{} of {} tokens ({share}%){turn}", figure(report, self.tokens), figure(report, used));
+        let turn = if self.is_warm {
+            ", once the variables hold an earlier turn's values"
+        } else {
+            ""
+        };
+        let stable = format!(
+            "{} of {} tokens ({share}%){turn}",
+            figure(report, self.tokens),
+            figure(report, used)
+        );
         let mut page = vec![("Stable prefix", stable)];
         page.push(match &self.broken {
-            Some(broken) => ("Broken by", format!("{}: {}", broken.name(report), broken.cause.explanation())),
-            None => ("Broken by", "nothing: the next request starts with all of this one".to_owned()),
+            Some(broken) => (
+                "Broken by",
+                format!("{}: {}", broken.name(report), broken.cause.explanation()),
+            ),
+            None => (
+                "Broken by",
+                "nothing: the next request starts with all of this one".to_owned(),
+            ),
         });
-        page.extend(self.remedy(report, caches).map(|remedy| ("To gain", remedy.advice(report))));
-        let model = if report.target.model.is_empty() { "this model" } else { &report.target.model };
+        page.extend(
+            self.remedy(report, caches)
+                .map(|remedy| ("To gain", remedy.advice(report))),
+        );
+        let model = if report.target.model.is_empty() {
+            "this model"
+        } else {
+            &report.target.model
+        };
         let minimum = policy.and_then(|policy| policy.minimum);
         page.push((
             "Minimum",
@@ -92,39 +127,75 @@ impl Prefix {
                 Some(least) if self.tokens >= least => {
                     format!("reached: {model} caches from {} tokens", with_commas(least))
                 }
-                Some(least) => format!("not reached: {model} caches nothing under {} tokens", with_commas(least)),
+                Some(least) => format!(
+                    "not reached: {model} caches nothing under {} tokens",
+                    with_commas(least)
+                ),
                 None => format!("not known for {model}"),
             },
         ));
         let points = self.points(report, caches);
-        if let (Some(Policy { caching: Caching::Marked, .. }), []) = (policy, &points[..]) {
+        if let (
+            Some(Policy {
+                caching: Caching::Marked,
+                ..
+            }),
+            [],
+        ) = (policy, &points[..])
+        {
             let advice = match report.preset.flat {
-                true => "SillyTavern sets its own, by enableSystemPromptCache and cachingAtDepth in its config.yaml",
+                true => {
+                    "SillyTavern sets its own, by enableSystemPromptCache and cachingAtDepth in its config.yaml"
+                }
                 false => "give one to the last stable item",
             };
             let provider = &report.target.provider;
-            page.push(("Cache point", format!("none, and {provider} caches only up to a cache point; {advice}")));
+            page.push((
+                "Cache point",
+                format!("none, and {provider} caches only up to a cache point; {advice}"),
+            ));
         }
-        page.extend(points.iter().map(|Point { marker, tokens, holds }| {
-            let state = match (holds, minimum) {
-                (false, _) => "lies past the break, so it is written on every turn and never read",
-                (true, Some(least)) if *tokens < least => "holds, but is under the minimum",
-                (true, _) => "holds",
-            };
-            let name = &report.preset.items[marker.item].name;
-            ("Cache point", format!("{name} ({}), after {} tokens, {state}", marker.lifetime, figure(report, *tokens)))
-        }));
+        page.extend(points.iter().map(
+            |Point {
+                 marker,
+                 tokens,
+                 holds,
+             }| {
+                let state = match (holds, minimum) {
+                    (false, _) => {
+                        "lies past the break, so it is written on every turn and never read"
+                    }
+                    (true, Some(least)) if *tokens < least => "holds, but is under the minimum",
+                    (true, _) => "holds",
+                };
+                let name = &report.preset.items[marker.item].name;
+                (
+                    "Cache point",
+                    format!(
+                        "{name} ({}), after {} tokens, {state}",
+                        marker.lifetime,
+                        figure(report, *tokens)
+                    ),
+                )
+            },
+        ));
         page
     }
 
     pub fn json(&self, report: &Report, caches: &mut Caches) -> Value {
         let id = |item: Option<usize>| item.map(|item| &*report.preset.items[item].id);
         let (broken, policy) = (self.broken.as_ref(), policy(&report.target));
-        let remedy = self.remedy(report, caches).map(|Remedy { change, gain, next }| {
-            let next = id(next.and_then(|next| next.item));
-            json!({ "change": <&str>::from(change), "gain": gain, "then_broken_by": next })
-        });
-        let point = |Point { marker, tokens, holds }| {
+        let remedy = self
+            .remedy(report, caches)
+            .map(|Remedy { change, gain, next }| {
+                let next = id(next.and_then(|next| next.item));
+                json!({ "change": <&str>::from(change), "gain": gain, "then_broken_by": next })
+            });
+        let point = |Point {
+                         marker,
+                         tokens,
+                         holds,
+                     }| {
             let (item, lifetime) = (id(Some(marker.item)), marker.lifetime.to_string());
             json!({ "item": item, "lifetime": lifetime, "tokens": tokens, "holds": holds })
         };
@@ -164,8 +235,18 @@ impl Remedy {
             Change::SwitchOff => "by switching it off; moving it does not help".to_owned(),
             Change::Stride => format!("with a stride of {SUGGESTED_STRIDE}"),
         };
-        let next = self.next.as_ref().map(|next| format!("; then {} ends it ({})", next.source, next.cause.label()));
-        let gain = if self.gain == 0 { "no".to_owned() } else { figure(report, self.gain) };
-        format!("{gain} more stable tokens {change}{}", next.unwrap_or_default())
+        let next = self
+            .next
+            .as_ref()
+            .map(|next| format!("; then {} ends it ({})", next.source, next.cause.label()));
+        let gain = if self.gain == 0 {
+            "no".to_owned()
+        } else {
+            figure(report, self.gain)
+        };
+        format!(
+            "{gain} more stable tokens {change}{}",
+            next.unwrap_or_default()
+        )
     }
 }

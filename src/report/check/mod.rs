@@ -23,7 +23,10 @@ use crate::template::Patterns;
 use text::Reading;
 
 /// Codes that weigh differently in judging a preset than in printing one request.
-const REGRADED: [(&str, Severity); 2] = [("no-reply-limit", Severity::Error), ("slot-without-value", Severity::Hint)];
+const REGRADED: [(&str, Severity); 2] = [
+    ("no-reply-limit", Severity::Error),
+    ("slot-without-value", Severity::Hint),
+];
 
 /// Results kept between checks. They change how long one takes, never what it gives.
 #[derive(Default)]
@@ -35,7 +38,8 @@ pub struct Caches {
 impl Caches {
     fn read(&mut self, text: &str, syntax: Option<Syntax>) -> Arc<Reading> {
         let key = Fingerprint::of(syntax.map(|syntax| syntax as u8).as_slice()).and(text);
-        self.readings.get_or(key, || Arc::new(Reading::of(text, syntax)))
+        self.readings
+            .get_or(key, || Arc::new(Reading::of(text, syntax)))
     }
 }
 
@@ -49,7 +53,10 @@ struct Row<'a> {
 impl Row<'_> {
     /// Some chat and generation type would run it, with no switch flipped.
     fn is_on(&self) -> bool {
-        !matches!(self.reason, Reason::Off | Reason::FolderOff | Reason::Unused)
+        !matches!(
+            self.reason,
+            Reason::Off | Reason::FolderOff | Reason::Unused
+        )
     }
 
     /// A mistake in a prompt that is off does no harm yet.
@@ -61,36 +68,72 @@ impl Row<'_> {
 /// Every problem once, silenced or not, the report's own and the `notices` from reading its files among them: errors
 /// first, then in tree order.
 pub fn problems(report: &Report, notices: &[Diagnostic], caches: &mut Caches) -> Vec<Diagnostic> {
-    let Report { preset, scene, target, assembly, request, .. } = report;
+    let Report {
+        preset,
+        scene,
+        target,
+        assembly,
+        request,
+        ..
+    } = report;
     let mut rows = Vec::with_capacity(preset.items.len());
     for (item, &reason) in preset.items.iter().zip(&assembly.ledger.items) {
         // A replacement or a script is not a prompt, and has no macros of its own.
         let syntax = (!matches!(item.kind, Kind::Replace | Kind::Script)).then_some(preset.syntax);
-        rows.push(Row { item, reason, reading: caches.read(item.text_in_force(), syntax) });
+        rows.push(Row {
+            item,
+            reason,
+            reading: caches.read(item.text_in_force(), syntax),
+        });
     }
 
     let mut stepped_over: Vec<Diagnostic> = report.diagnostics().chain(notices).cloned().collect();
-    let mut found = preflight::problems(Order { preset, scene, target, assembly }, request);
+    let mut found = preflight::problems(
+        Order {
+            preset,
+            scene,
+            target,
+            assembly,
+        },
+        request,
+    );
     stepped_over.retain(|own| found.iter().all(|placed| placed.code != own.code));
     text::check(&rows, &mut stepped_over, &mut found);
-    patterns::check(preset, &rows, &mut caches.patterns, &mut stepped_over, &mut found);
+    patterns::check(
+        preset,
+        &rows,
+        &mut caches.patterns,
+        &mut stepped_over,
+        &mut found,
+    );
     structure::check(report, &rows, &mut found);
     tags::check(report, &rows, &mut found);
     variables::check(report, &rows, caches, &mut found);
-    found.extend(super::budget::weights(report).iter().filter_map(|weight| weight.breach()));
+    found.extend(
+        super::budget::weights(report)
+            .iter()
+            .filter_map(|weight| weight.breach()),
+    );
     caches.readings.end_round();
     caches.patterns.end_round();
 
     found.extend(stepped_over);
     let (indices, owners) = (preset.indices(), owners(preset));
-    let row_of = |problem: &Diagnostic| problem.item.as_ref().and_then(|id| indices.get(&**id).copied());
+    let row_of = |problem: &Diagnostic| {
+        problem
+            .item
+            .as_ref()
+            .and_then(|id| indices.get(&**id).copied())
+    };
     for problem in &mut found {
         // A card's own prompts are not the preset's to mend.
         if row_of(problem).is_some_and(|row| owners[row].is_some()) {
             problem.fix = None;
         }
-        problem.severity =
-            REGRADED.iter().find(|(code, _)| *code == problem.code).map_or(problem.severity, |row| row.1);
+        problem.severity = REGRADED
+            .iter()
+            .find(|(code, _)| *code == problem.code)
+            .map_or(problem.severity, |row| row.1);
         Diagnostic::hide_keys(&mut problem.message);
     }
     found.sort_by_cached_key(|problem| (problem.severity, row_of(problem), problem.offset));
@@ -104,14 +147,25 @@ fn excerpt(text: &str) -> String {
     const LONGEST: usize = 40;
     let text = &text[..text.floor_char_boundary(8 * LONGEST)];
     let key = Diagnostic::keys_in(text).next().map(|key| key.start);
-    let cut = text.char_indices().nth(LONGEST).map(|(at, _)| at).into_iter().chain(text.find('\n')).chain(key).min();
+    let cut = text
+        .char_indices()
+        .nth(LONGEST)
+        .map(|(at, _)| at)
+        .into_iter()
+        .chain(text.find('\n'))
+        .chain(key)
+        .min();
     cut.map_or_else(|| text.to_owned(), |cut| format!("{}…", &text[..cut]))
 }
 
 /// A few names in quotes, and how many more there are.
 fn some_of<'a>(names: impl IntoIterator<Item = &'a str, IntoIter: ExactSizeIterator>) -> String {
     let mut names = names.into_iter();
-    let listed: Vec<String> = names.by_ref().take(2).map(|name| format!("\"{}\"", excerpt(name))).collect();
+    let listed: Vec<String> = names
+        .by_ref()
+        .take(2)
+        .map(|name| format!("\"{}\"", excerpt(name)))
+        .collect();
     match names.len() {
         0 => listed.join(" and "),
         more => format!("{} and {more} more", listed.join(", ")),

@@ -15,7 +15,8 @@ use crate::report::Report;
 const VOID: [&str; 7] = ["br", "hr", "img", "input", "link", "meta", "start"];
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"<(/?)([^\x00-@\[-^`{-~][^\x00-,/;-@\[-^`{-~]*)(?: [^<>\n]*)?>"#).expect("a valid pattern")
+    Regex::new(r#"<(/?)([^\x00-@\[-^`{-~][^\x00-,/;-@\[-^`{-~]*)(?: [^<>\n]*)?>"#)
+        .expect("a valid pattern")
 });
 
 /// Openers at 0, closers at 1.
@@ -29,19 +30,39 @@ struct Tally {
 
 fn tallies(report: &Report) -> BTreeMap<String, Tally> {
     let mut tallies: BTreeMap<String, Tally> = BTreeMap::new();
-    for text in report.request.messages.iter().flat_map(|message| &message.parts).filter_map(Part::text) {
-        let is_presets = |origin: &Origin| matches!(origin.source, Source::Item(_) | Source::Setting(_));
+    for text in report
+        .request
+        .messages
+        .iter()
+        .flat_map(|message| &message.parts)
+        .filter_map(Part::text)
+    {
+        let is_presets =
+            |origin: &Origin| matches!(origin.source, Source::Item(_) | Source::Setting(_));
         if !text.spans().any(|(_, origin)| is_presets(&origin)) {
             continue;
         }
-        for tag in TAG.captures_iter(text).filter(|tag| !tag[0].ends_with("/>")) {
+        for tag in TAG
+            .captures_iter(text)
+            .filter(|tag| !tag[0].ends_with("/>"))
+        {
             let (place, side) = (tag.get_match().range(), tag[1].len());
-            let Some(origin) = text.origin_at(place.start).filter(is_presets) else { continue };
+            let Some(origin) = text.origin_at(place.start).filter(is_presets) else {
+                continue;
+            };
             let tally = tallies.entry(tag[2].to_lowercase()).or_default();
             tally.all[side] += 1;
-            let before = text[..place.start].trim_end_matches([' ', '\t']).chars().next_back();
-            let after = text[place.end..].trim_start_matches([' ', '\t', '\r']).chars().next();
-            let is_alone = [before, after].iter().all(|edge| edge.is_none_or(|c| c == '\n'));
+            let before = text[..place.start]
+                .trim_end_matches([' ', '\t'])
+                .chars()
+                .next_back();
+            let after = text[place.end..]
+                .trim_start_matches([' ', '\t', '\r'])
+                .chars()
+                .next();
+            let is_alone = [before, after]
+                .iter()
+                .all(|edge| edge.is_none_or(|c| c == '\n'));
             if is_alone && (side == 0 || tally.unpaired[0].pop().is_none()) {
                 tally.unpaired[side].push((origin, place.len()));
             }
@@ -55,22 +76,42 @@ pub fn check(report: &Report, rows: &[Row], found: &mut Vec<Diagnostic>) {
     let mut closers_off = None;
     for (name, tally) in tallies(report) {
         let side = usize::from(tally.all[1] > tally.all[0]);
-        let Some(&(origin, length)) = tally.unpaired[side].first() else { continue };
-        let Source::Item(index) = origin.source else { continue };
-        let (row, end) = (&rows[index], origin.offset + if origin.verbatim { length } else { 0 });
+        let Some(&(origin, length)) = tally.unpaired[side].first() else {
+            continue;
+        };
+        let Source::Item(index) = origin.source else {
+            continue;
+        };
+        let (row, end) = (
+            &rows[index],
+            origin.offset + if origin.verbatim { length } else { 0 },
+        );
         let written = row.item.text_in_force().get(origin.offset + 1 + side..end);
-        let shown = excerpt(written.and_then(|rest| rest.split([' ', '>']).next()).unwrap_or(&name));
+        let shown = excerpt(
+            written
+                .and_then(|rest| rest.split([' ', '>']).next())
+                .unwrap_or(&name),
+        );
         let problem = if side == 1 {
-            Diagnostic::hint("unopened-tag", format!("</{shown}> closes nothing; add <{shown}>, or remove it"))
+            Diagnostic::hint(
+                "unopened-tag",
+                format!("</{shown}> closes nothing; add <{shown}>, or remove it"),
+            )
         } else {
-            let advice = match closers_off.get_or_insert_with(|| closers_that_are_off(rows)).get(&name) {
+            let advice = match closers_off
+                .get_or_insert_with(|| closers_that_are_off(rows))
+                .get(&name)
+            {
                 Some(closer) => format!("\"{}\" would close it, but is off", excerpt(closer)),
                 None => format!("add </{shown}>"),
             };
             // A prefill opens a tag for the model to close, and plain text's tags are its author's own business.
             let is_prefill = report.preset.role(&row.item.role) == Some(Role::Assistant);
-            Diagnostic::warning("unclosed-tag", format!("<{shown}> is never closed; {advice}"))
-                .only_a_hint_if(tally.all[1] > 0 || is_prefill || report.preset.syntax == Syntax::Plain)
+            Diagnostic::warning(
+                "unclosed-tag",
+                format!("<{shown}> is never closed; {advice}"),
+            )
+            .only_a_hint_if(tally.all[1] > 0 || is_prefill || report.preset.syntax == Syntax::Plain)
         };
         found.push(row.owning(problem.at(origin.offset..end)));
     }
@@ -79,8 +120,17 @@ pub fn check(report: &Report, rows: &[Row], found: &mut Vec<Diagnostic>) {
 /// For each tag, the name of a prompt that is off and does little but close it.
 fn closers_that_are_off<'a>(rows: &[Row<'a>]) -> FxHashMap<String, &'a str> {
     let closer = |row: &Row<'a>| {
-        let name = row.item.text_in_force().trim().strip_prefix("</")?.split_once('>')?.0;
+        let name = row
+            .item
+            .text_in_force()
+            .trim()
+            .strip_prefix("</")?
+            .split_once('>')?
+            .0;
         Some((name.to_lowercase(), &*row.item.name))
     };
-    rows.iter().filter(|row| !row.is_on()).filter_map(closer).collect()
+    rows.iter()
+        .filter(|row| !row.is_on())
+        .filter_map(closer)
+        .collect()
 }

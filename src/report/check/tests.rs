@@ -14,25 +14,45 @@ use crate::report::variables::Renaming;
 use crate::template::syntax::Scope;
 
 fn read(format: PresetFormat, text: &str) -> Preset {
-    Document::read(format, text.into(), "T", Arc::default()).unwrap().preset
+    Document::read(format, text.into(), "T", Arc::default())
+        .unwrap()
+        .preset
 }
 
 /// A chat, then `items`, which get the ids a, b, c and so on.
 fn preset(items: &[&str], rest: &str) -> Preset {
-    let items: String = items.iter().zip('a'..).map(|(keys, id)| format!("{{ id = '{id}', {keys} }},")).collect();
+    let items: String = items
+        .iter()
+        .zip('a'..)
+        .map(|(keys, id)| format!("{{ id = '{id}', {keys} }},"))
+        .collect();
     read(
         PresetFormat::Toml,
-        &format!("syntax = 'sillytavern'\nitem = [{{ id = 'chat', kind = 'chat' }}, {items}]\n{rest}"),
+        &format!(
+            "syntax = 'sillytavern'\nitem = [{{ id = 'chat', kind = 'chat' }}, {items}]\n{rest}"
+        ),
     )
 }
 
 fn with_text(text: &str) -> Preset {
-    preset(&["text = ''"], "").edited([Edit::Write("a".into(), text.into())]).unwrap()
+    preset(&["text = ''"], "")
+        .edited([Edit::Write("a".into(), text.into())])
+        .unwrap()
 }
 
 fn build(preset: &Preset) -> Report {
-    let messages = vec![ChatMessage { text: "Hello.".to_owned(), role: Role::User, ..ChatMessage::default() }];
-    let scene = Scene { chat: Arc::new(Chat { messages, ..Chat::default() }), ..Scene::default() };
+    let messages = vec![ChatMessage {
+        text: "Hello.".to_owned(),
+        role: Role::User,
+        ..ChatMessage::default()
+    }];
+    let scene = Scene {
+        chat: Arc::new(Chat {
+            messages,
+            ..Chat::default()
+        }),
+        ..Scene::default()
+    };
     Report::build(preset.clone(), scene, &mut Default::default())
 }
 
@@ -44,35 +64,73 @@ fn found(preset: &Preset) -> Vec<Diagnostic> {
 fn outline(preset: &Preset) -> String {
     let line = |problem: &Diagnostic| {
         let item = problem.item.as_ref().and_then(|id| preset.item(id));
-        let text = item.zip(problem.place()).map_or("", |(item, place)| &item.text_in_force()[place]);
+        let text = item
+            .zip(problem.place())
+            .map_or("", |(item, place)| &item.text_in_force()[place]);
         let id = problem.item.as_deref().unwrap_or("");
-        format!("{} {} {id} {text}", <&str>::from(problem.severity), problem.code).trim().to_owned()
+        format!(
+            "{} {} {id} {text}",
+            <&str>::from(problem.severity),
+            problem.code
+        )
+        .trim()
+        .to_owned()
     };
-    found(preset).iter().map(line).collect::<Vec<_>>().join("; ")
+    found(preset)
+        .iter()
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 fn fixed(preset: &Preset) -> Preset {
-    let (edits, _) = Diagnostic::fixes(&found(preset), preset, |item, text| Edit::Write(item.id.clone(), text));
+    let (edits, _) = Diagnostic::fixes(&found(preset), preset, |item, text| {
+        Edit::Write(item.id.clone(), text)
+    });
     preset.edited(edits).unwrap()
 }
 
 #[test]
 fn mistakes_in_a_text_are_found_at_their_place() {
     let cases = [
-        ("語 {user}, {{char}.", "error missing-brace a {user}; error missing-brace a {{char}"),
+        (
+            "語 {user}, {{char}.",
+            "error missing-brace a {user}; error missing-brace a {{char}",
+        ),
         ("{{setvar::x::open", "error unclosed-macro a {{setvar::"),
-        ("{{lastUserMesage}}", "warning unknown-macro a {{lastUserMesage}}"),
+        (
+            "{{lastUserMesage}}",
+            "warning unknown-macro a {{lastUserMesage}}",
+        ),
         ("{{summary}}", "warning extension-macro a"),
-        ("{{name of the town}}", "hint unknown-macro a {{name of the town}}"),
-        ("{{getvar::x}}", "warning variable-never-set a {{getvar::x}}"),
-        ("{{getglobalvar::x}}", "hint variable-never-set a {{getglobalvar::x}}"),
-        ("{{if .x}}{{.x}}{{/if}}", "hint variable-never-set a {{if .x}}"),
+        (
+            "{{name of the town}}",
+            "hint unknown-macro a {{name of the town}}",
+        ),
+        (
+            "{{getvar::x}}",
+            "warning variable-never-set a {{getvar::x}}",
+        ),
+        (
+            "{{getglobalvar::x}}",
+            "hint variable-never-set a {{getglobalvar::x}}",
+        ),
+        (
+            "{{if .x}}{{.x}}{{/if}}",
+            "hint variable-never-set a {{if .x}}",
+        ),
         ("{{.x}}{{.x = 1}}", "warning variable-read-early a {{.x}}"),
-        ("{{.last = {{.x}}}}{{.x = 1}}{{.last}}", "hint variable-read-early a {{.x}}"),
+        (
+            "{{.last = {{.x}}}}{{.x = 1}}{{.last}}",
+            "hint variable-read-early a {{.x}}",
+        ),
         ("{{setvar::x::1}}", "hint variable-never-read a {{setvar::x"),
         ("<scene>\nA quay.", "warning unclosed-tag a <scene>"),
         ("A quay.\n</scene>", "hint unopened-tag a </scene>"),
-        ("Use sk-0123456789abcdefghijk.", "warning secret a sk-0123456789abcdefghijk"),
+        (
+            "Use sk-0123456789abcdefghijk.",
+            "warning secret a sk-0123456789abcdefghijk",
+        ),
     ];
     for (text, expected) in cases {
         assert_eq!(outline(&with_text(text)), expected, "{text}");
@@ -90,42 +148,108 @@ fn what_only_looks_like_a_mistake_is_left_alone() {
         "{{.x ??= 1}}{{.x}}",
         "{{setvar::open::<scene>}}\n{{getvar::open}}\nA quay.\n</scene>",
     ];
-    texts.into_iter().for_each(|text| assert_eq!(outline(&with_text(text)), "", "{text}"));
+    texts
+        .into_iter()
+        .for_each(|text| assert_eq!(outline(&with_text(text)), "", "{text}"));
 }
 
 #[test]
 fn mistakes_between_items_are_found() {
     let cases: [(&[&str], &str); 16] = [
-        (&["text = '{{.x = 1}}', enabled = false", "text = 'Be {{.x}}.'"], "warning variable-setters-off b {{.x}}"),
-        (&["text = '{{.x = 1}}', enabled = false", "text = '- {{.x}}'"], "hint variable-setters-off b {{.x}}"),
         (
-            &["text = '{{.x = 1}}', enabled = false", "text = '{{if 0}}Be {{.x}}.{{/if}}'"],
+            &[
+                "text = '{{.x = 1}}', enabled = false",
+                "text = 'Be {{.x}}.'",
+            ],
+            "warning variable-setters-off b {{.x}}",
+        ),
+        (
+            &["text = '{{.x = 1}}', enabled = false", "text = '- {{.x}}'"],
             "hint variable-setters-off b {{.x}}",
         ),
-        (&["text = '{{setvar::x::}}'", "text = '{{.x = 1}}', enabled = false", "text = '{{.x}}'"], ""),
-        (&["text = '{{.x = 1}}', triggers = ['swipe']", "text = '{{.x}}'"], ""),
-        (&["text = '{user}', enabled = false"], "hint missing-brace a {user}"),
-        (&["text = '<scene>'", "text = '</scene>'"], ""),
-        (&["text = '<scene>'", "text = '</scene>', enabled = false"], "warning unclosed-tag a <scene>"),
-        (&["text = '<plan>', role = 'assistant'"], "hint unclosed-tag a <plan>"),
-        (&["text = 'x', when = [{ regex = '(' }]"], "error regex-invalid a"),
-        (&["text = 'x', when = [{ keyword = 'x' }], scan = 0"], "warning never-matches a"),
-        (&["text = '{{// @requires b}}'", "text = 'x', enabled = false"], "warning unmet-requirement a b"),
-        (&["text = '{{// @conflicts-with b}}'", "text = '{{// @conflicts-with a}}'"], "warning conflict a b"),
-        (&["text = '{{// @exclusive-group g}}'", "text = '{{// @exclusive-group g}}'"], "warning pick-one b"),
         (
-            &["kind = 'folder', pick = 'one'", "text = 'x', parent = 'a'", "text = 'y', parent = 'a'"],
+            &[
+                "text = '{{.x = 1}}', enabled = false",
+                "text = '{{if 0}}Be {{.x}}.{{/if}}'",
+            ],
+            "hint variable-setters-off b {{.x}}",
+        ),
+        (
+            &[
+                "text = '{{setvar::x::}}'",
+                "text = '{{.x = 1}}', enabled = false",
+                "text = '{{.x}}'",
+            ],
+            "",
+        ),
+        (
+            &[
+                "text = '{{.x = 1}}', triggers = ['swipe']",
+                "text = '{{.x}}'",
+            ],
+            "",
+        ),
+        (
+            &["text = '{user}', enabled = false"],
+            "hint missing-brace a {user}",
+        ),
+        (&["text = '<scene>'", "text = '</scene>'"], ""),
+        (
+            &["text = '<scene>'", "text = '</scene>', enabled = false"],
+            "warning unclosed-tag a <scene>",
+        ),
+        (
+            &["text = '<plan>', role = 'assistant'"],
+            "hint unclosed-tag a <plan>",
+        ),
+        (
+            &["text = 'x', when = [{ regex = '(' }]"],
+            "error regex-invalid a",
+        ),
+        (
+            &["text = 'x', when = [{ keyword = 'x' }], scan = 0"],
+            "warning never-matches a",
+        ),
+        (
+            &["text = '{{// @requires b}}'", "text = 'x', enabled = false"],
+            "warning unmet-requirement a b",
+        ),
+        (
+            &[
+                "text = '{{// @conflicts-with b}}'",
+                "text = '{{// @conflicts-with a}}'",
+            ],
+            "warning conflict a b",
+        ),
+        (
+            &[
+                "text = '{{// @exclusive-group g}}'",
+                "text = '{{// @exclusive-group g}}'",
+            ],
+            "warning pick-one b",
+        ),
+        (
+            &[
+                "kind = 'folder', pick = 'one'",
+                "text = 'x', parent = 'a'",
+                "text = 'y', parent = 'a'",
+            ],
             "warning pick-one c",
         ),
         (
-            &["text = 'x', position = 'in-chat'", "text = 'y', position = 'in-chat', role = 'user'"],
+            &[
+                "text = 'x', position = 'in-chat'",
+                "text = 'y', position = 'in-chat', role = 'user'",
+            ],
             "hint role-decides-order b",
         ),
     ];
     for (items, expected) in cases {
         assert_eq!(outline(&preset(items, "")), expected, "{items:?}");
     }
-    let without_chat = with_text("x").edited([Edit::Switch("chat".into(), false)]).unwrap();
+    let without_chat = with_text("x")
+        .edited([Edit::Switch("chat".into(), false)])
+        .unwrap();
     assert_eq!(outline(&without_chat), "warning no-history chat");
 }
 
@@ -133,10 +257,34 @@ fn mistakes_between_items_are_found() {
 fn what_an_api_refuses_is_found() {
     let (prefill, plain) = ("text = 'Sure', role = 'assistant'", "text = 'x'");
     let cases = [
-        ("anthropic", "claude-haiku-4-5", "max_output = 9", prefill, ""),
-        ("anthropic", "claude-opus-4-6", "max_output = 9", prefill, "warning prefill-as-user a"),
-        ("anthropic", "claude-haiku-4-5", "", plain, "error no-reply-limit"),
-        ("anthropic", "claude-haiku-4-5", "max_output = 9\ntemperature = 1.5", plain, "error sampler-refused"),
+        (
+            "anthropic",
+            "claude-haiku-4-5",
+            "max_output = 9",
+            prefill,
+            "",
+        ),
+        (
+            "anthropic",
+            "claude-opus-4-6",
+            "max_output = 9",
+            prefill,
+            "warning prefill-as-user a",
+        ),
+        (
+            "anthropic",
+            "claude-haiku-4-5",
+            "",
+            plain,
+            "error no-reply-limit",
+        ),
+        (
+            "anthropic",
+            "claude-haiku-4-5",
+            "max_output = 9\ntemperature = 1.5",
+            plain,
+            "error sampler-refused",
+        ),
         (
             "anthropic",
             "claude-haiku-4-5",
@@ -144,26 +292,82 @@ fn what_an_api_refuses_is_found() {
             "text = 'So ', role = 'assistant'",
             "hint trailing-space a",
         ),
-        ("custom", "anthropic/claude-opus-4.6", "", prefill, "warning prefill-refused a"),
-        ("gemini", "gemini-3.8-flash", "", prefill, "error prefill-refused a"),
-        ("openai", "gpt-4o", "temperature = 2.5", plain, "error sampler-refused"),
-        ("openai", "o3", "temperature = 0.5", plain, "hint setting-not-sent"),
-        ("openai", "gpt-4o", "context = 600\nmax_output = 599", plain, "error over-window"),
+        (
+            "custom",
+            "anthropic/claude-opus-4.6",
+            "",
+            prefill,
+            "warning prefill-refused a",
+        ),
+        (
+            "gemini",
+            "gemini-3.8-flash",
+            "",
+            prefill,
+            "error prefill-refused a",
+        ),
+        (
+            "openai",
+            "gpt-4o",
+            "temperature = 2.5",
+            plain,
+            "error sampler-refused",
+        ),
+        (
+            "openai",
+            "o3",
+            "temperature = 0.5",
+            plain,
+            "hint setting-not-sent",
+        ),
+        (
+            "openai",
+            "gpt-4o",
+            "context = 600\nmax_output = 599",
+            plain,
+            "error over-window",
+        ),
     ];
     for (provider, model, keys, item, expected) in cases {
-        let preset = preset(&[item], &format!("[model]\nprovider = '{provider}'\nname = '{model}'\n{keys}"));
+        let preset = preset(
+            &[item],
+            &format!("[model]\nprovider = '{provider}'\nname = '{model}'\n{keys}"),
+        );
         assert_eq!(outline(&preset), expected, "{model} {keys} {item}");
     }
 }
 
 #[test]
 fn a_greeting_that_is_not_in_use_still_sets() {
-    let greetings = [(CardField::Greeting(0), "Hi."), (CardField::Greeting(1), "{{setvar::x::1}}")];
-    let card = Card { fields: greetings.map(|(field, text)| (field, text.to_owned())).into(), ..Card::default() };
-    let scene = Scene { cards: vec![card.into()], ..Scene::default() };
-    let preset = Preset { compat: true, ..with_text("{{getvar::x}}") };
-    let found = problems(&Report::build(preset, scene, &mut Default::default()), &[], &mut Caches::default());
-    assert!(found.iter().any(|problem| problem.code == "greeting-sets-variable"), "{found:?}");
+    let greetings = [
+        (CardField::Greeting(0), "Hi."),
+        (CardField::Greeting(1), "{{setvar::x::1}}"),
+    ];
+    let card = Card {
+        fields: greetings
+            .map(|(field, text)| (field, text.to_owned()))
+            .into(),
+        ..Card::default()
+    };
+    let scene = Scene {
+        cards: vec![card.into()],
+        ..Scene::default()
+    };
+    let preset = Preset {
+        compat: true,
+        ..with_text("{{getvar::x}}")
+    };
+    let found = problems(
+        &Report::build(preset, scene, &mut Default::default()),
+        &[],
+        &mut Caches::default(),
+    );
+    assert!(
+        found
+            .iter()
+            .any(|problem| problem.code == "greeting-sets-variable"),
+        "{found:?}"
+    );
 }
 
 #[test]
@@ -172,7 +376,10 @@ fn a_message_suggests_the_nearest_name_and_quotes_no_key() {
         ("{{lastUserMesage}}", "did you mean {{lastUserMessage}}?"),
         ("{{.mood = 1}}{{.modo}}", "did you mean \"mood\"?"),
         ("{{$mood = 1}}{{.mood}}", "did you mean the global one?"),
-        ("{{fetch::sk-0123456789abcdefghijk}}", "{{fetch::… is no macro"),
+        (
+            "{{fetch::sk-0123456789abcdefghijk}}",
+            "{{fetch::… is no macro",
+        ),
     ];
     for (text, words) in cases {
         let message = &found(&with_text(text))[0].message;
@@ -189,19 +396,33 @@ fn a_code_is_silenced_for_an_item_a_folder_or_the_preset() {
         (["'secret'", "", "'missing-brace'"], vec!["b"]),
     ];
     for ([whole, folder, item], left) in cases {
-        let (folder, item) =
-            (format!("kind = 'folder', ignore = [{folder}]"), format!("text = '{{user}}', ignore = [{item}]"));
-        let preset = preset(&[&folder, "text = '{user}', parent = 'a'", &item], &format!("ignore = [{whole}]"));
+        let (folder, item) = (
+            format!("kind = 'folder', ignore = [{folder}]"),
+            format!("text = '{{user}}', ignore = [{item}]"),
+        );
+        let preset = preset(
+            &[&folder, "text = '{user}', parent = 'a'", &item],
+            &format!("ignore = [{whole}]"),
+        );
         let mut problems = found(&preset);
         preset.drop_silenced(&mut problems);
-        assert_eq!(problems.iter().filter_map(|problem| problem.item.as_deref()).collect::<Vec<_>>(), left);
+        assert_eq!(
+            problems
+                .iter()
+                .filter_map(|problem| problem.item.as_deref())
+                .collect::<Vec<_>>(),
+            left
+        );
     }
 }
 
 #[test]
 fn only_what_is_certain_is_fixed() {
     let cases = [
-        ("{user}} and {user}, {{char}.", "{{user}} and {{user}}, {{char}}."),
+        (
+            "{user}} and {user}, {{char}.",
+            "{{user}} and {{user}}, {{char}}.",
+        ),
         ("{{.x = 1}}{getvar::x}", "{{.x = 1}}{{getvar::x}}"),
         ("{{setvar::x::a {b}", "{{setvar::x::a {b}"),
         ("{{setvar::x::{user}}}", "{{setvar::x::{user}}}"),
@@ -212,9 +433,19 @@ fn only_what_is_certain_is_fixed() {
 }
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let paths = paths.filter(|path| path.file_stem().is_some_and(|stem| stem != "tests"));
-    paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] }).collect()
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                sources(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }
 
 /// A code is what a constructor is given, or a hyphenated word that starts a call in a file that makes problems.
@@ -227,13 +458,26 @@ fn the_manual_explains_exactly_the_codes_in_the_source() {
     let mut in_source = BTreeSet::new();
     for path in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")) {
         let text = fs::read_to_string(path).unwrap();
-        let text = text.split("#[cfg(test)]\nmod tests {").next().filter(|text| makes_problems.is_match(text));
-        in_source.extend(code.captures_iter(text.unwrap_or("")).map(|found| found.extract::<1>().1[0].to_owned()));
+        let text = text
+            .split("#[cfg(test)]\nmod tests {")
+            .next()
+            .filter(|text| makes_problems.is_match(text));
+        in_source.extend(
+            code.captures_iter(text.unwrap_or(""))
+                .map(|found| found.extract::<1>().1[0].to_owned()),
+        );
     }
     let in_manual: BTreeSet<String> = manual::rows().map(|(code, _)| code.to_owned()).collect();
     let unmatched: Vec<_> = in_source.symmetric_difference(&in_manual).collect();
-    assert!(unmatched.is_empty(), "in only one of the source and docs/problems.md: {unmatched:?}");
-    assert_eq!(manual::rows().count(), in_manual.len(), "a code has two rows");
+    assert!(
+        unmatched.is_empty(),
+        "in only one of the source and docs/problems.md: {unmatched:?}"
+    );
+    assert_eq!(
+        manual::rows().count(),
+        in_manual.len(),
+        "a code has two rows"
+    );
 }
 
 proptest! {

@@ -18,8 +18,10 @@ const MAX_FINDINGS: usize = 200;
 static BRACED_NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(\{+)([A-Za-z]+)(::[^{}\n]*)?(\}+)").expect("a valid pattern"));
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"@(requires|conflicts-with|exclusive-with|(?:mutual-)?exclusive-group)[ \t]+([^\r\n}@]+)")
-        .expect("a valid pattern")
+    Regex::new(
+        r"@(requires|conflicts-with|exclusive-with|(?:mutual-)?exclusive-group)[ \t]+([^\r\n}@]+)",
+    )
+    .expect("a valid pattern")
 });
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,33 +44,48 @@ pub struct Reading {
 }
 
 fn covers(ranges: &[Range<usize>], at: usize) -> bool {
-    ranges.get(ranges.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at)
+    ranges
+        .get(ranges.partition_point(|range| range.end <= at))
+        .is_some_and(|range| range.start <= at)
 }
 
 impl Reading {
     pub fn of(text: &str, syntax: Option<Syntax>) -> Self {
         let mut reading = Self::default();
-        let secret =
-            Diagnostic::warning("secret", "this looks like an API key; remove it, and revoke it if it was shared");
-        reading.problems.extend(Diagnostic::keys_in(text).take(MAX_FINDINGS).map(|key| secret.clone().at(key)));
+        let secret = Diagnostic::warning(
+            "secret",
+            "this looks like an API key; remove it, and revoke it if it was shared",
+        );
+        reading.problems.extend(
+            Diagnostic::keys_in(text)
+                .take(MAX_FINDINGS)
+                .map(|key| secret.clone().at(key)),
+        );
         let (tags, unclosed) = syntax::parse_with_unclosed(text);
         let comments = syntax::comments(&tags);
         reading.read_directives(text, &comments);
         match syntax {
             Some(Syntax::SillyTavern) => {
                 reading.uses = syntax::uses(text, &tags);
-                reading.uses.retain(|used| used.operation.writes() || !covers(&comments, used.tag.start));
+                reading
+                    .uses
+                    .retain(|used| used.operation.writes() || !covers(&comments, used.tag.start));
                 reading.find_unknown(text, &tags, &comments);
                 reading.find_missing_braces(text, &tags, &unclosed, &comments);
             }
-            Some(Syntax::Plain) => reading.problems.extend(tags.iter().find_map(|tag| unexpanded(text, tag))),
+            Some(Syntax::Plain) => reading
+                .problems
+                .extend(tags.iter().find_map(|tag| unexpanded(text, tag))),
             Some(Syntax::TavernAi) | None => {}
         }
         reading
     }
 
     fn read_directives(&mut self, text: &str, comments: &[Range<usize>]) {
-        for (word, names) in DIRECTIVE.captures_iter(text).filter_map(|found| found.get(1).zip(found.get(2))) {
+        for (word, names) in DIRECTIVE
+            .captures_iter(text)
+            .filter_map(|found| found.get(1).zip(found.get(2)))
+        {
             let directive = match word.as_str() {
                 // The tree's switches honour a group wherever it is declared.
                 group if group.ends_with("group") => Directive::Group,
@@ -76,7 +93,9 @@ impl Reading {
                 "requires" => Directive::Requires,
                 _ => Directive::Conflicts,
             };
-            let names = names.as_str().split(|c| c == ',' && directive != Directive::Group);
+            let names = names
+                .as_str()
+                .split(|c| c == ',' && directive != Directive::Group);
             for name in names.map(str::trim).filter(|name| !name.is_empty()) {
                 let start = name.as_ptr().addr() - text.as_ptr().addr();
                 self.directives.push((directive, start..start + name.len()));
@@ -93,11 +112,14 @@ impl Reading {
                 continue;
             }
             self.unknown.push(tag.range.start);
-            if covers(comments, tag.range.start) || seen.len() == MAX_FINDINGS || !seen.insert(name) {
+            if covers(comments, tag.range.start) || seen.len() == MAX_FINDINGS || !seen.insert(name)
+            {
                 continue;
             }
             let written = &text[tag.range.clone()];
-            let after = written.split_once(name).map_or("", |(_, after)| after.trim_start());
+            let after = written
+                .split_once(name)
+                .map_or("", |(_, after)| after.trim_start());
             // `{{name of the town}}` is a blank for the model to fill.
             let is_prose = !after.starts_with("}}") && !after.starts_with("::");
             let advice = match nearest(name, MACROS.iter().flat_map(|known| known.names).copied()) {
@@ -105,20 +127,42 @@ impl Reading {
                 _ if is_prose => "that is right if it is a blank for the model to fill".to_owned(),
                 _ => "correct it, unless an extension fills it".to_owned(),
             };
-            let message = format!("{} is no macro, and is sent as written; {advice}", excerpt(written));
-            self.problems
-                .push(Diagnostic::warning("unknown-macro", message).at(tag.range.clone()).only_a_hint_if(is_prose));
+            let message = format!(
+                "{} is no macro, and is sent as written; {advice}",
+                excerpt(written)
+            );
+            self.problems.push(
+                Diagnostic::warning("unknown-macro", message)
+                    .at(tag.range.clone())
+                    .only_a_hint_if(is_prose),
+            );
         }
     }
 
-    fn find_missing_braces(&mut self, text: &str, tags: &[Tag], unclosed: &[Tag], comments: &[Range<usize>]) {
+    fn find_missing_braces(
+        &mut self,
+        text: &str,
+        tags: &[Tag],
+        unclosed: &[Tag],
+        comments: &[Range<usize>],
+    ) {
         let macros: Vec<_> = outermost(tags).map(|tag| tag.range.clone()).collect();
-        let starts_among = |tags: &[Tag], at: usize| tags.binary_search_by_key(&at, |tag| tag.range.start).is_ok();
+        let starts_among = |tags: &[Tag], at: usize| {
+            tags.binary_search_by_key(&at, |tag| tag.range.start)
+                .is_ok()
+        };
         let (before, mut last_unclosed) = (self.problems.len(), None);
         for found in BRACED_NAME.captures_iter(text) {
-            let (place, opens, name, closes) = (found.get_match().range(), found[1].len(), &found[2], found[4].len());
+            let (place, opens, name, closes) = (
+                found.get_match().range(),
+                found[1].len(),
+                &found[2],
+                found[4].len(),
+            );
             let arguments = found.get(3).map_or("", |arguments| arguments.as_str());
-            let Some(known) = find_macro(name).filter(|known| arguments.is_empty() || known.takes_arguments()) else {
+            let Some(known) =
+                find_macro(name).filter(|known| arguments.is_empty() || known.takes_arguments())
+            else {
                 continue;
             };
             let is_mistake = match (opens, closes) {
@@ -128,59 +172,100 @@ impl Reading {
                 (2, 1) => arguments.is_empty() || starts_among(unclosed, place.start),
                 _ => false,
             };
-            if !is_mistake || text[..place.start].ends_with(['\\', '$']) || covers(comments, place.start) {
+            if !is_mistake
+                || text[..place.start].ends_with(['\\', '$'])
+                || covers(comments, place.start)
+            {
                 continue;
             }
             let mended = format!("{{{{{name}{arguments}}}}}");
-            let message = format!("{} lacks a brace; write {}", excerpt(&found[0]), excerpt(&mended));
+            let message = format!(
+                "{} lacks a brace; write {}",
+                excerpt(&found[0]),
+                excerpt(&mended)
+            );
             let problem = Diagnostic::error("missing-brace", message).at(place.clone());
             // Within another macro, or after a value of any length, the braces may be meant to end something else.
             let is_sure = (closes == 1 || closes == 2 && !covers(&macros, place.start))
                 && (!known.names_a_variable() || arguments.matches("::").count() == 1)
                 && (!arguments.is_empty() || known.after_name() == "}}");
-            self.problems.push(if is_sure { problem.fixed_by_text(mended) } else { problem });
+            self.problems.push(if is_sure {
+                problem.fixed_by_text(mended)
+            } else {
+                problem
+            });
             last_unclosed = Some(place.start).filter(|_| opens == 2).or(last_unclosed);
             if self.problems.len() - before == MAX_FINDINGS {
                 break;
             }
         }
         // A macro that lacks a brace takes those of the macros around it, which are not at fault.
-        let at_fault = unclosed.iter().filter(|tag| Some(tag.range.start) > last_unclosed);
+        let at_fault = unclosed
+            .iter()
+            .filter(|tag| Some(tag.range.start) > last_unclosed);
         self.problems.extend(at_fault.take(MAX_FINDINGS).map(|tag| {
             let is_macro = !matches!(tag.head, Head::Call(name) if find_macro(name).is_none());
             let start = excerpt(&text[tag.range.start..]);
             let message = format!("{start} is never closed; add its }}}}");
-            Diagnostic::error("unclosed-macro", message).at(tag.range.clone()).only_a_hint_if(!is_macro)
+            Diagnostic::error("unclosed-macro", message)
+                .at(tag.range.clone())
+                .only_a_hint_if(!is_macro)
         }));
     }
 }
 
 /// No one would use it as a plain word in braces.
 fn is_only_a_macro(name: &str) -> bool {
-    matches!(name, "user" | "char") || name.starts_with(char::is_lowercase) && name.contains(char::is_uppercase)
+    matches!(name, "user" | "char")
+        || name.starts_with(char::is_lowercase) && name.contains(char::is_uppercase)
 }
 
 fn unexpanded(text: &str, tag: &Tag) -> Option<Diagnostic> {
-    let Head::Call(name) = tag.head else { return None };
+    let Head::Call(name) = tag.head else {
+        return None;
+    };
     (name == "char" || find_macro(name)?.names_a_variable()).then(|| {
         let written = excerpt(&text[tag.range.clone()]);
-        let message = format!("{written} is sent as written; for macros, set syntax = \"sillytavern\"");
+        let message =
+            format!("{written} is sent as written; for macros, set syntax = \"sillytavern\"");
         Diagnostic::hint("macro-in-plain-text", message).at(tag.range.clone())
     })
 }
 
 pub fn check(rows: &[Row], stepped_over: &mut Vec<Diagnostic>, found: &mut Vec<Diagnostic>) {
     for row in rows.iter().filter(|row| row.item.has_text()) {
-        let slots: FxHashSet<_> =
-            row.item.slot_uses(row.item.text_in_force()).into_iter().map(|(place, _)| Some(place.start)).collect();
-        for problem in row.reading.problems.iter().filter(|problem| !slots.contains(&problem.offset)).cloned() {
+        let slots: FxHashSet<_> = row
+            .item
+            .slot_uses(row.item.text_in_force())
+            .into_iter()
+            .map(|(place, _)| Some(place.start))
+            .collect();
+        for problem in row
+            .reading
+            .problems
+            .iter()
+            .filter(|problem| !slots.contains(&problem.offset))
+            .cloned()
+        {
             // A key is shared with the file, whether its prompt is on or off.
-            found.push(if problem.code == "secret" { problem.about(&row.item.id) } else { row.owning(problem) });
+            found.push(if problem.code == "secret" {
+                problem.about(&row.item.id)
+            } else {
+                row.owning(problem)
+            });
         }
     }
-    let readings: FxHashMap<_, _> = rows.iter().map(|row| (&row.item.id, &row.reading)).collect();
+    let readings: FxHashMap<_, _> = rows
+        .iter()
+        .map(|row| (&row.item.id, &row.reading))
+        .collect();
     stepped_over.retain(|problem| {
-        let place = problem.item.as_ref().and_then(|id| readings.get(id)).zip(problem.offset);
-        problem.code != "unknown-macro" || place.is_none_or(|(reading, at)| reading.unknown.binary_search(&at).is_err())
+        let place = problem
+            .item
+            .as_ref()
+            .and_then(|id| readings.get(id))
+            .zip(problem.offset);
+        problem.code != "unknown-macro"
+            || place.is_none_or(|(reading, at)| reading.unknown.binary_search(&at).is_err())
     });
 }

@@ -33,7 +33,10 @@ pub(in crate::report) fn line(mark: Mark, text: &str) -> Line {
 }
 
 /// Text in which a line break starts a line, each with `indent` before it.
-pub(in crate::report) fn broken<'a>(indent: &str, spans: impl IntoIterator<Item = (Mark, &'a str)>) -> Vec<Line> {
+pub(in crate::report) fn broken<'a>(
+    indent: &str,
+    spans: impl IntoIterator<Item = (Mark, &'a str)>,
+) -> Vec<Line> {
     let (mut lines, mut current) = (Vec::new(), line(Mark::Plain, indent));
     for (mark, text) in spans {
         for (at, piece) in text.split('\n').enumerate() {
@@ -46,9 +49,18 @@ pub(in crate::report) fn broken<'a>(indent: &str, spans: impl IntoIterator<Item 
     lines.extend((current.len() > 1).then_some(current));
     let shortened = |run: &[Line]| match run.len() {
         ..3 => run.to_vec(),
-        count => vec![[line(Mark::Plain, indent), line(Mark::Quiet, &format!("({count} empty lines)"))].concat()],
+        count => vec![
+            [
+                line(Mark::Plain, indent),
+                line(Mark::Quiet, &format!("({count} empty lines)")),
+            ]
+            .concat(),
+        ],
     };
-    lines.chunk_by(|a, b| a.len() == 1 && b.len() == 1).flat_map(shortened).collect()
+    lines
+        .chunk_by(|a, b| a.len() == 1 && b.len() == 1)
+        .flat_map(shortened)
+        .collect()
 }
 
 /// `[-old-]{+new+}` for each change, with a little of its line around it.
@@ -56,22 +68,42 @@ pub(in crate::report) fn excerpt(indent: &str, old: &str, new: &str) -> Vec<Line
     fn head(same: &str) -> [(Mark, &str); 2] {
         let line = same.split('\n').next().unwrap_or_default();
         let kept = &line[..line.floor_char_boundary(CONTEXT)];
-        [(Mark::Plain, kept.trim_end_matches('\r')), (Mark::Quiet, if kept.len() < line.len() { "…\n" } else { "\n" })]
+        [
+            (Mark::Plain, kept.trim_end_matches('\r')),
+            (
+                Mark::Quiet,
+                if kept.len() < line.len() {
+                    "…\n"
+                } else {
+                    "\n"
+                },
+            ),
+        ]
     }
     fn tail(same: &str) -> [(Mark, &str); 2] {
         let line = same.rsplit('\n').next().unwrap_or_default();
         let kept = &line[line.ceil_char_boundary(line.len().saturating_sub(CONTEXT))..];
-        [(Mark::Quiet, if kept.len() < line.len() { "…" } else { "" }), (Mark::Plain, kept)]
+        [
+            (Mark::Quiet, if kept.len() < line.len() { "…" } else { "" }),
+            (Mark::Plain, kept),
+        ]
     }
     let (mut spans, mut done) = (Vec::new(), 0);
     for hunk in changed_words(old, new) {
         match &old[done..hunk.old.start] {
             same if spans.is_empty() => spans.extend(tail(same)),
-            same if same.len() <= 2 * CONTEXT && !same.contains('\n') => spans.push((Mark::Plain, same)),
+            same if same.len() <= 2 * CONTEXT && !same.contains('\n') => {
+                spans.push((Mark::Plain, same))
+            }
             same => spans.extend(head(same).into_iter().chain(tail(same))),
         }
-        let sides = [(Mark::Removed, "[-", &old[hunk.old.clone()], "-]"), (Mark::Added, "{+", &new[hunk.new], "+}")];
-        for (mark, open, text, close) in sides.into_iter().filter(|(_, _, text, _)| !text.is_empty()) {
+        let sides = [
+            (Mark::Removed, "[-", &old[hunk.old.clone()], "-]"),
+            (Mark::Added, "{+", &new[hunk.new], "+}"),
+        ];
+        for (mark, open, text, close) in
+            sides.into_iter().filter(|(_, _, text, _)| !text.is_empty())
+        {
             // Whole lines are closed before their last break, so that the next line does not seem changed.
             let is_whole_lines = text.len() > 1 && text.ends_with('\n');
             let (text, end) = text.split_at(text.len() - usize::from(is_whole_lines));
@@ -89,7 +121,11 @@ impl Property {
     fn lines(&self, label: &str, indent: &str, with_texts: bool) -> Vec<Line> {
         let is_prose = self.verb() == Verb::Edited
             || (self.label != "place"
-                && self.sides.iter().flatten().any(|value| value.len() > SHORT || value.contains('\n')));
+                && self
+                    .sides
+                    .iter()
+                    .flatten()
+                    .any(|value| value.len() > SHORT || value.contains('\n')));
         let start = line(Mark::Plain, &format!("{indent}{label}: "));
         let shown = |mark: Mark, value: &Option<String>| match value.as_deref() {
             None => line(Mark::Quiet, "(not set)"),
@@ -103,17 +139,35 @@ impl Property {
             }
             [old, new] if !is_prose => {
                 return vec![
-                    [start, shown(Mark::Removed, old), line(Mark::Plain, " → "), shown(Mark::Added, new)].concat(),
+                    [
+                        start,
+                        shown(Mark::Removed, old),
+                        line(Mark::Plain, " → "),
+                        shown(Mark::Added, new),
+                    ]
+                    .concat(),
                 ];
             }
             _ if !with_texts => Vec::new(),
-            [Some(old), Some(new)] if old == new => broken(&inner, [(Mark::Quiet, "(only in what is hidden)")]),
+            [Some(old), Some(new)] if old == new => {
+                broken(&inner, [(Mark::Quiet, "(only in what is hidden)")])
+            }
             [Some(old), Some(new)] => excerpt(&inner, old, new),
             [Some(old), None] => broken(&format!("{inner}- "), [(Mark::Removed, &**old)]),
-            [None, new] => broken(&format!("{inner}+ "), [(Mark::Added, new.as_deref().unwrap_or_default())]),
+            [None, new] => broken(
+                &format!("{inner}+ "),
+                [(Mark::Added, new.as_deref().unwrap_or_default())],
+            ),
         };
-        let title = (label != "text")
-            .then(|| line(Mark::Plain, &format!("{indent}{label}:{}", if with_texts { "" } else { " differs" })));
+        let title = (label != "text").then(|| {
+            line(
+                Mark::Plain,
+                &format!(
+                    "{indent}{label}:{}",
+                    if with_texts { "" } else { " differs" }
+                ),
+            )
+        });
         title.into_iter().chain(body).collect()
     }
 }
@@ -121,7 +175,11 @@ impl Property {
 impl Change {
     fn lines(&self, with_texts: bool) -> Vec<Line> {
         if self.section == Section::Settings {
-            return self.properties.iter().flat_map(|value| value.lines(&self.name, "  ", with_texts)).collect();
+            return self
+                .properties
+                .iter()
+                .flat_map(|value| value.lines(&self.name, "  ", with_texts))
+                .collect();
         }
         let (mark, sign) = match self.verbs[..] {
             [Verb::Added] => (Mark::Added, '+'),
@@ -131,25 +189,41 @@ impl Change {
         let tokens = self
             .tokens
             .filter(|[old, new]| old != new)
-            .map_or(String::new(), |tokens| format!(" · {} tokens", signed(tokens)));
-        let id = self.ids[1].as_ref().or(self.ids[0].as_ref()).filter(|id| ***id != *self.name.trim_end_matches('/'));
+            .map_or(String::new(), |tokens| {
+                format!(" · {} tokens", signed(tokens))
+            });
+        let id = self.ids[1]
+            .as_ref()
+            .or(self.ids[0].as_ref())
+            .filter(|id| ***id != *self.name.trim_end_matches('/'));
         let id = id.map_or(String::new(), |id| format!(" · {id}"));
         let title = [
             line(mark, &format!("  {sign} {}", self.name)),
             line(Mark::Quiet, &format!("  {}{tokens}{id}", self.summary())),
         ];
-        let properties =
-            self.properties.iter().flat_map(|property| property.lines(&property.label, "      ", with_texts));
+        let properties = self
+            .properties
+            .iter()
+            .flat_map(|property| property.lines(&property.label, "      ", with_texts));
         [title.concat()].into_iter().chain(properties).collect()
     }
 }
 
 impl Tokens {
     fn line(self) -> String {
-        let [old, new] =
-            self.used.map(|used| format!("{}{}", if self.are_exact { "" } else { "~" }, with_commas(used)));
+        let [old, new] = self.used.map(|used| {
+            format!(
+                "{}{}",
+                if self.are_exact { "" } else { "~" },
+                with_commas(used)
+            )
+        });
         let dropped = match self.dropped_messages {
-            [old, new] if old != new => format!(" · dropped messages: {} → {}", with_commas(old), with_commas(new)),
+            [old, new] if old != new => format!(
+                " · dropped messages: {} → {}",
+                with_commas(old),
+                with_commas(new)
+            ),
             _ => String::new(),
         };
         format!(" · tokens: {old} → {new} ({}){dropped}", signed(self.used))
@@ -159,7 +233,9 @@ impl Tokens {
 impl Diff {
     pub fn lines(&self, with_texts: bool) -> Vec<Line> {
         let mut lines = Vec::new();
-        for section in Section::iter().filter(|&section| self.changes.iter().any(|change| change.section == section)) {
+        for section in Section::iter()
+            .filter(|&section| self.changes.iter().any(|change| change.section == section))
+        {
             lines.push(line(Mark::Heading, &format!("{section:?}")));
             lines.extend(
                 self.changes
@@ -174,7 +250,10 @@ impl Diff {
         } else {
             counted(self.changes.len(), "difference")
         };
-        lines.push(line(Mark::Plain, &(count + &self.tokens.map(Tokens::line).unwrap_or_default())));
+        lines.push(line(
+            Mark::Plain,
+            &(count + &self.tokens.map(Tokens::line).unwrap_or_default()),
+        ));
         lines
     }
 }

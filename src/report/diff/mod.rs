@@ -43,7 +43,10 @@ pub struct Property {
 impl Property {
     /// `None` if the two are the same.
     fn of(label: &str, sides: [Option<String>; 2]) -> Option<Self> {
-        (sides[0] != sides[1]).then(|| Self { label: label.to_owned(), sides })
+        (sides[0] != sides[1]).then(|| Self {
+            label: label.to_owned(),
+            sides,
+        })
     }
 
     fn verb(&self) -> Verb {
@@ -72,8 +75,17 @@ pub struct Change {
 
 impl Change {
     /// `None` if both sides have it, and nothing differs.
-    fn of(section: Section, name: &str, is_there: [bool; 2], mut properties: Vec<Property>) -> Option<Self> {
-        properties.iter_mut().flat_map(|property| &mut property.sides).flatten().for_each(Diagnostic::hide_keys);
+    fn of(
+        section: Section,
+        name: &str,
+        is_there: [bool; 2],
+        mut properties: Vec<Property>,
+    ) -> Option<Self> {
+        properties
+            .iter_mut()
+            .flat_map(|property| &mut property.sides)
+            .flatten()
+            .for_each(Diagnostic::hide_keys);
         let mut verbs: Vec<Verb> = match is_there {
             [false, _] => vec![Verb::Added],
             [_, false] => vec![Verb::Removed],
@@ -82,16 +94,36 @@ impl Change {
         verbs.sort_by_key(|&verb| verb as u8);
         verbs.dedup();
         let (name, ids) = (name.to_owned(), [None, None]);
-        (!verbs.is_empty()).then_some(Self { section, name, ids, matched_by: None, verbs, properties, tokens: None })
+        (!verbs.is_empty()).then_some(Self {
+            section,
+            name,
+            ids,
+            matched_by: None,
+            verbs,
+            properties,
+            tokens: None,
+        })
     }
 
     /// One value with a name. The caller knows that it differs, since two hidden values look the same.
     fn setting(name: &str, sides: [Option<String>; 2]) -> Option<Self> {
-        Self::of(Section::Settings, name, [true; 2], vec![Property { label: "value".to_owned(), sides }])
+        Self::of(
+            Section::Settings,
+            name,
+            [true; 2],
+            vec![Property {
+                label: "value".to_owned(),
+                sides,
+            }],
+        )
     }
 
     pub fn summary(&self) -> String {
-        self.verbs.iter().map(<&str>::from).collect::<Vec<_>>().join(", ")
+        self.verbs
+            .iter()
+            .map(<&str>::from)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
@@ -113,25 +145,46 @@ impl Diff {
     pub fn of_presets(sides: [&Preset; 2], keys: Vec<UnreadKey>) -> Self {
         let is_one_kind = (sides[0].flat, sides[0].medium) == (sides[1].flat, sides[1].medium);
         // What is only a matter of how each kind keeps a preset is no difference.
-        let sides = sides.map(|side| if is_one_kind { side.clone() } else { side.clone().unflattened(side.medium) });
+        let sides = sides.map(|side| {
+            if is_one_kind {
+                side.clone()
+            } else {
+                side.clone().unflattened(side.medium)
+            }
+        });
         let sides = sides.each_ref();
         let (mut changes, pairs) = items::items(sides, is_one_kind);
         changes.extend(items::scripts(sides));
         changes.extend(settings::settings(sides, &pairs, is_one_kind));
-        changes.extend(keys.into_iter().filter_map(|key| Change::setting(&key.name(), key.sides)));
-        Self { changes, tokens: None }
+        changes.extend(
+            keys.into_iter()
+                .filter_map(|key| Change::setting(&key.name(), key.sides)),
+        );
+        Self {
+            changes,
+            tokens: None,
+        }
     }
 
     pub fn of_requests(reports: [&Report; 2]) -> Self {
-        Self { changes: rendered::requests(reports), tokens: None }.counted(reports)
+        Self {
+            changes: rendered::requests(reports),
+            tokens: None,
+        }
+        .counted(reports)
     }
 
     /// With what the two requests, and each changed item in them, come to.
     pub fn counted(mut self, reports: [&Report; 2]) -> Self {
         let indices = reports.map(|report| report.preset.indices());
-        for change in self.changes.iter_mut().filter(|change| change.section == Section::Items) {
-            let tokens =
-                |side: usize| Some(reports[side].rows[*indices[side].get(&**change.ids[side].as_ref()?)?].tokens);
+        for change in self
+            .changes
+            .iter_mut()
+            .filter(|change| change.section == Section::Items)
+        {
+            let tokens = |side: usize| {
+                Some(reports[side].rows[*indices[side].get(&**change.ids[side].as_ref()?)?].tokens)
+            };
             change.tokens = Some([0, 1].map(|side| tokens(side).unwrap_or(0)));
         }
         self.tokens = Some(Tokens {

@@ -7,13 +7,21 @@ use crate::model::{Direction, Edit, Field, Medium, Place, Setting, SettingValue}
 fn listed(name: &str, edit: Edit) -> String {
     let old = sample(name).preset;
     let lines = Diff::of_presets([&old, &old.edited([edit]).unwrap()], Vec::new()).lines(true);
-    lines[1..lines.len() - 2].iter().map(|line| plain(line).trim().to_owned()).collect::<Vec<_>>().join("|")
+    lines[1..lines.len() - 2]
+        .iter()
+        .map(|line| plain(line).trim().to_owned())
+        .collect::<Vec<_>>()
+        .join("|")
 }
 
 #[test]
 fn each_edit_is_one_difference() {
     let cases = [
-        ("plain.json", Edit::Switch("style".into(), false), "~ Style  switched · style|switch: on → off"),
+        (
+            "plain.json",
+            Edit::Switch("style".into(), false),
+            "~ Style  switched · style|switch: on → off",
+        ),
         (
             "plain.json",
             Edit::Write("style".into(), "Use long sentences.".into()),
@@ -39,10 +47,17 @@ fn each_edit_is_one_difference() {
             Edit::Remove(vec!["style".into()]),
             "- Style  removed · style|place: after \"Main\"|- Use short sentences.",
         ),
-        ("plain.json", Edit::Setting(Setting::Temperature, Some(SettingValue::Number(1.0))), "Temperature: 0.9 → 1"),
         (
             "plain.json",
-            Edit::Setting(Setting::IncludeBody, Some(SettingValue::Text("key: k".into()))),
+            Edit::Setting(Setting::Temperature, Some(SettingValue::Number(1.0))),
+            "Temperature: 0.9 → 1",
+        ),
+        (
+            "plain.json",
+            Edit::Setting(
+                Setting::IncludeBody,
+                Some(SettingValue::Text("key: k".into())),
+            ),
             "Extra body keys: (not set) → (hidden)",
         ),
         (
@@ -50,8 +65,16 @@ fn each_edit_is_one_difference() {
             Edit::Shift(vec!["terse".into()], Direction::Out),
             "~ terse  moved|place: after \"tone\" in \"style\" → after \"style\"",
         ),
-        ("commented.toml", Edit::Set("tone".into(), Field::Limit(Some(9))), "~ tone  changed|token limit: none → 9"),
-        ("commented.toml", Edit::State("calm".into(), None), "State \"calm\":|- storm: off"),
+        (
+            "commented.toml",
+            Edit::Set("tone".into(), Field::Limit(Some(9))),
+            "~ tone  changed|token limit: none → 9",
+        ),
+        (
+            "commented.toml",
+            Edit::State("calm".into(), None),
+            "State \"calm\":|- storm: off",
+        ),
     ];
     for (name, edit, lines) in cases {
         assert_eq!(listed(name, edit), lines);
@@ -62,7 +85,11 @@ fn each_edit_is_one_difference() {
 fn a_text_is_cut_down_to_its_changes() {
     let long = "word ".repeat(40);
     let cases = [
-        ("a\nb\nc\nd", "a\nB\nc\nD", "[-b-]{+B+}|[-d-]{+D+}".to_owned()),
+        (
+            "a\nb\nc\nd",
+            "a\nB\nc\nD",
+            "[-b-]{+B+}|[-d-]{+D+}".to_owned(),
+        ),
         ("a\nc\n", "a\nb\nc\n", "{+b+}".to_owned()),
         ("a\n", "a\nb\n\n\n\nc", "{+b|(3 empty lines)|c+}".to_owned()),
         ("a b", "a\nb", "a[- -]{+|+}b".to_owned()),
@@ -73,7 +100,14 @@ fn a_text_is_cut_down_to_its_changes() {
         ),
     ];
     for (old, new, shown) in cases {
-        assert_eq!(listing::excerpt("", old, new).iter().map(plain).collect::<Vec<_>>().join("|"), shown);
+        assert_eq!(
+            listing::excerpt("", old, new)
+                .iter()
+                .map(plain)
+                .collect::<Vec<_>>()
+                .join("|"),
+            shown
+        );
     }
 }
 
@@ -82,7 +116,11 @@ fn a_preset_does_not_differ_from_itself_in_another_kind() {
     for name in sample_names() {
         let preset = sample(&name).preset;
         assert_eq!(
-            Diff::of_presets([&preset, &preset.clone().unflattened(Medium::Toml)], Vec::new()).changes,
+            Diff::of_presets(
+                [&preset, &preset.clone().unflattened(Medium::Toml)],
+                Vec::new()
+            )
+            .changes,
             [],
             "{name}"
         );

@@ -5,17 +5,26 @@ use serde_json::json;
 
 use super::*;
 use crate::formats::media::read_attachment;
-use crate::model::{BookScope, Card, CardField, Casting, Edit, LoreEntry, LorePosition, Lorebook, Provider, Syntax};
+use crate::model::{
+    BookScope, Card, CardField, Casting, Edit, LoreEntry, LorePosition, Lorebook, Provider, Syntax,
+};
 
 fn preset(text: &str) -> Preset {
-    Document::read(PresetFormat::Toml, text.into(), "T", Arc::default()).unwrap().preset
+    Document::read(PresetFormat::Toml, text.into(), "T", Arc::default())
+        .unwrap()
+        .preset
 }
 
 /// Mira has a tree, and Odo has only fields.
 fn scene() -> Scene {
     let card = |name: &str| {
         let fields = [(CardField::Description, "{{char}} rows.".to_owned())].into();
-        Arc::new(Card { key: name.to_lowercase(), name: name.to_owned(), fields, ..Card::default() })
+        Arc::new(Card {
+            key: name.to_lowercase(),
+            name: name.to_owned(),
+            fields,
+            ..Card::default()
+        })
     };
     let tree = preset(
         "syntax = 'tavernai'
@@ -26,9 +35,17 @@ fn scene() -> Scene {
             { id = 'last', text = 'Deep.', position = 'at-depth' },
         ]",
     );
-    let message = |(role, text): (Role, &str)| ChatMessage { text: text.to_owned(), role, ..ChatMessage::default() };
-    let messages =
-        [(Role::User, "A Storm, {{char}}?"), (Role::Assistant, "Nine knots, ten knots.")].map(message).into();
+    let message = |(role, text): (Role, &str)| ChatMessage {
+        text: text.to_owned(),
+        role,
+        ..ChatMessage::default()
+    };
+    let messages = [
+        (Role::User, "A Storm, {{char}}?"),
+        (Role::Assistant, "Nine knots, ten knots."),
+    ]
+    .map(message)
+    .into();
     let files: [(&str, &[u8]); 5] = [
         ("map.png", b"\x89PNG"),
         ("plan.pdf", b"%PDF /Type /Page"),
@@ -36,12 +53,28 @@ fn scene() -> Scene {
         ("horn.mp3", b"ID3"),
         ("log.docx", b"PK\x03\x04\x00"),
     ];
-    let attached = files.into_iter().map(|(name, bytes)| (name.to_owned(), Ok(read_attachment(name, bytes))));
+    let attached = files
+        .into_iter()
+        .map(|(name, bytes)| (name.to_owned(), Ok(read_attachment(name, bytes))));
     Scene {
         cards: vec![card("Mira"), card("Odo")],
-        casting: [("mira".to_owned(), Casting { tree: Some(Arc::new(tree)), ..Casting::default() })].into(),
-        chat: Arc::new(Chat { messages, ..Chat::default() }),
-        attached: Arc::new(attached.chain([("gone.png".to_owned(), Err("no such file".to_owned()))]).collect()),
+        casting: [(
+            "mira".to_owned(),
+            Casting {
+                tree: Some(Arc::new(tree)),
+                ..Casting::default()
+            },
+        )]
+        .into(),
+        chat: Arc::new(Chat {
+            messages,
+            ..Chat::default()
+        }),
+        attached: Arc::new(
+            attached
+                .chain([("gone.png".to_owned(), Err("no such file".to_owned()))])
+                .collect(),
+        ),
         now: "2026-03-14T15:09:00Z[UTC]".parse().unwrap(),
         ..Scene::default()
     }
@@ -58,19 +91,37 @@ fn outline(report: &Report) -> String {
         crate::assemble::Content::Media(media, _) => format!("<{}>", media.name),
     };
     let messages = report.request.messages.iter().map(|message| {
-        format!("{}:{}", &message.voice.as_str()[..1], message.parts.iter().map(part).collect::<String>())
+        format!(
+            "{}:{}",
+            &message.voice.as_str()[..1],
+            message.parts.iter().map(part).collect::<String>()
+        )
     });
-    messages.chain(report.diagnostics().map(|problem| format!("!{}", problem.code))).collect::<Vec<_>>().join("|")
+    messages
+        .chain(
+            report
+                .diagnostics()
+                .map(|problem| format!("!{}", problem.code)),
+        )
+        .collect::<Vec<_>>()
+        .join("|")
 }
 
 fn check(header: &str, cases: &[(&str, &str)], scene: &Scene) {
     for (keys, expected) in cases {
-        assert_eq!(outline(&report(&format!("{header}\n{keys}"), scene.clone())), *expected, "{keys}");
+        assert_eq!(
+            outline(&report(&format!("{header}\n{keys}"), scene.clone())),
+            *expected,
+            "{keys}"
+        );
     }
 }
 
 fn without_cards() -> Scene {
-    Scene { cards: Vec::new(), ..scene() }
+    Scene {
+        cards: Vec::new(),
+        ..scene()
+    }
 }
 
 #[test]
@@ -111,7 +162,10 @@ fn cards_give_their_trees_or_their_fields() {
     let once = "s:(|s:I am Mira.|u:Rain!|s:Odo rows.|s:)";
     let cases = [
         (&*format!("item = [{node}]"), &*format!("{once}|s:Deep.")),
-        (&format!("item = [{node}, {}]", node.replace("'cards'", "'again'")), &format!("{once}|{once}|s:Deep.")),
+        (
+            &format!("item = [{node}, {}]", node.replace("'cards'", "'again'")),
+            &format!("{once}|{once}|s:Deep."),
+        ),
         (
             "item = [{ id = 'a', text = '{{char}}; {{this_card}}; {{ctx_card}}' }]",
             "s:Mira, Odo; ; Mira, Odo|!unused-input",
@@ -120,67 +174,127 @@ fn cards_give_their_trees_or_their_fields() {
     check("syntax = 'tavernai'", &cases, &scene());
 
     let mut scene = scene();
-    scene.casting.values_mut().for_each(|casting| casting.in_context = false);
-    check("syntax = 'tavernai'", &[(&format!("item = [{node}]"), "s:(|s:Odo rows.|s:)")], &scene);
+    scene
+        .casting
+        .values_mut()
+        .for_each(|casting| casting.in_context = false);
+    check(
+        "syntax = 'tavernai'",
+        &[(&format!("item = [{node}]"), "s:(|s:Odo rows.|s:)")],
+        &scene,
+    );
 }
 
 #[test]
 fn tavernai_text_runs_its_placeholders_and_scripts() {
     let cases = [
-        ("{{date}} {{TIME}} {{user}} {{rand:0}}", "s:2026-03-14 15:09 User 0"),
+        (
+            "{{date}} {{TIME}} {{user}} {{rand:0}}",
+            "s:2026-03-14 15:09 User 0",
+        ),
         ("{{weather}}", "s:{{weather}}|!unknown-macro"),
-        ("<% 1 + 1 %> <% var n = 3; %><% n * 2 %><%% print('late') %%>", "s:2 6"),
-        ("<% for (let i = 0; i < 2; i++) { %>x<% print(i) } %>", "s:x0x1"),
-        ("<% TAI.store.chat.set('k', 2) %><% TAI.store.chat.get('k') + TAI.chat.messageCount %>", "s:4"),
+        (
+            "<% 1 + 1 %> <% var n = 3; %><% n * 2 %><%% print('late') %%>",
+            "s:2 6",
+        ),
+        (
+            "<% for (let i = 0; i < 2; i++) { %>x<% print(i) } %>",
+            "s:x0x1",
+        ),
+        (
+            "<% TAI.store.chat.set('k', 2) %><% TAI.store.chat.get('k') + TAI.chat.messageCount %>",
+            "s:4",
+        ),
         (
             "<% TAI.time.hour %> <% new Date().toISOString() %> <% '{{user}}'.length %>",
             "s:15 2026-03-14T15:09:00.000Z 4",
         ),
-        ("<% dice('2d1+1') %> <% rand(['only']) %> <% chance(0) %> <% chance(100) %>", "s:3 only false true"),
+        (
+            "<% dice('2d1+1') %> <% rand(['only']) %> <% chance(0) %> <% chance(100) %>",
+            "s:3 only false true",
+        ),
         (
             "<% [typeof require, typeof fetch, typeof std, typeof os, typeof eval].join() %>",
             "s:undefined,undefined,undefined,undefined,undefined",
         ),
-        ("a<% 1 %>b<% missing() %>c<% 2 %>d", "s:a1bcd|!script-failed"),
+        (
+            "a<% 1 %>b<% missing() %>c<% 2 %>d",
+            "s:a1bcd|!script-failed",
+        ),
         ("a<% ( %>b", "s:ab|!script-failed"),
         ("a<% for (;;); %>b", "s:ab|!script-failed"),
         ("a<% (function f() { f() })() %>b", "s:ab|!script-failed"),
-        ("a<% for (let all = []; ; ) all.push(new Array(1e7).fill(1)) %>b", "s:ab|!script-failed"),
+        (
+            "a<% for (let all = []; ; ) all.push(new Array(1e7).fill(1)) %>b",
+            "s:ab|!script-failed",
+        ),
         ("50<% of it", "s:50<% of it"),
     ];
     for (text, expected) in cases {
         check(
             "syntax = 'tavernai'",
-            &[(&format!("item = [{{ id = 'a', text = \"{text}\" }}]"), expected)],
+            &[(
+                &format!("item = [{{ id = 'a', text = \"{text}\" }}]"),
+                expected,
+            )],
             &without_cards(),
         );
     }
     let two = "item = [{ id = 'a', text = '<% var own = 1; TAI.vars.set(`k`, 5) %>' }, { id = 'b', text = '<% typeof own %> <% TAI.vars.get(`k`) %>' }]";
-    check("syntax = 'tavernai'", &[(two, "s:undefined 5")], &without_cards());
-    check("", &[("item = [{ id = 'a', text = '<% 1 %>' }]", "s:<% 1 %>")], &without_cards());
+    check(
+        "syntax = 'tavernai'",
+        &[(two, "s:undefined 5")],
+        &without_cards(),
+    );
+    check(
+        "",
+        &[("item = [{ id = 'a', text = '<% 1 %>' }]", "s:<% 1 %>")],
+        &without_cards(),
+    );
 }
 
 #[test]
 fn attachments_go_where_the_provider_takes_them() {
-    let item = |role: &str, text: &str| format!("item = [{{ id = 'a', role = '{role}', text = '{text}' }}]");
-    let with = |setting: &str, role: &str| format!("model.{setting}\n{}", item(role, "a![[map.png]]b"));
+    let item = |role: &str, text: &str| {
+        format!("item = [{{ id = 'a', role = '{role}', text = '{text}' }}]")
+    };
+    let with =
+        |setting: &str, role: &str| format!("model.{setting}\n{}", item(role, "a![[map.png]]b"));
     let cases = [
-        (&*item("user", "a![[map.png]]b![[plan.pdf]]"), "u:a<map.png>b<plan.pdf>"),
+        (
+            &*item("user", "a![[map.png]]b![[plan.pdf]]"),
+            "u:a<map.png>b<plan.pdf>",
+        ),
         (&item("system", "a![[map.png]]b"), "s:ab|u:<map.png>"),
         (&item("system", "![[map.png]]"), "u:<map.png>"),
         (&with("media_role = 'user'", "system"), "u:a<map.png>b"),
-        (&with("media_role = 'keep'", "assistant"), "a:a<map.png>b|!media-not-taken"),
+        (
+            &with("media_role = 'keep'", "assistant"),
+            "a:a<map.png>b|!media-not-taken",
+        ),
         (&with("send_images = false", "user"), "u:ab"),
         (&with("send_attachments = false", "user"), "u:ab"),
-        (&with("name = 'gpt-3.5-turbo'", "user"), "u:ab|!media-not-taken"),
+        (
+            &with("name = 'gpt-3.5-turbo'", "user"),
+            "u:ab|!media-not-taken",
+        ),
         (&item("system", "a ![[notes.md]] b"), "s:a Salt. b"),
-        (&item("user", "a![[horn.mp3]]![[log.docx]]"), "u:a|!media-not-taken|!media-not-taken"),
-        (&item("user", "![[gone.png]]"), "u:![[gone.png]]|!missing-attachment"),
+        (
+            &item("user", "a![[horn.mp3]]![[log.docx]]"),
+            "u:a|!media-not-taken|!media-not-taken",
+        ),
+        (
+            &item("user", "![[gone.png]]"),
+            "u:![[gone.png]]|!missing-attachment",
+        ),
         (
             "item = [{ id = 'a', text = '![[map.png]]a' }, { id = 'b', text = 'b' }]\nmerge = [{ first = 'a', last = 'b', role = 'user' }]",
             "u:<map.png>a\nb",
         ),
-        ("item = [{ id = 'a', text = '{x}', slots.x.default = '![[map.png]]' }]", "s:![[map.png]]"),
+        (
+            "item = [{ id = 'a', text = '{x}', slots.x.default = '![[map.png]]' }]",
+            "s:![[map.png]]",
+        ),
     ];
     check("", &cases, &without_cards());
 }
@@ -217,19 +331,37 @@ fn each_provider_has_its_own_shape_for_a_file() {
         ),
     ];
     for (provider, pointer, expected) in cases {
-        let merge = if provider == "openai" { "merge = [{ first = 'a', last = 'b', role = 'user' }]" } else { "" };
+        let merge = if provider == "openai" {
+            "merge = [{ first = 'a', last = 'b', role = 'user' }]"
+        } else {
+            ""
+        };
         let items = "item = [{ id = 'a', role = 'user', text = '![[plan.pdf]]![[notes.md]]' }, { id = 'b', role = 'user', text = 'b' }]";
-        let scene = Scene { provider: Some(Provider::from(provider)), ..without_cards() };
-        assert_eq!(report(&format!("{items}\n{merge}"), scene).body().pointer(pointer), Some(&expected), "{provider}");
+        let scene = Scene {
+            provider: Some(Provider::from(provider)),
+            ..without_cards()
+        };
+        assert_eq!(
+            report(&format!("{items}\n{merge}"), scene)
+                .body()
+                .pointer(pointer),
+            Some(&expected),
+            "{provider}"
+        );
     }
 }
 
 #[test]
 fn a_request_past_the_providers_size_is_reported() {
-    let mut scene = Scene { provider: Some(Provider::Anthropic), ..without_cards() };
-    Arc::make_mut(&mut scene.attached).insert("big.png".to_owned(), Ok(read_attachment("big.png", &vec![1; 9 << 20])));
-    let items =
-        "model.max_output = 1\nitem = [{ id = 'a', role = 'user', text = '![[big.png]]![[big.png]]![[big.png]]' }]";
+    let mut scene = Scene {
+        provider: Some(Provider::Anthropic),
+        ..without_cards()
+    };
+    Arc::make_mut(&mut scene.attached).insert(
+        "big.png".to_owned(),
+        Ok(read_attachment("big.png", &vec![1; 9 << 20])),
+    );
+    let items = "model.max_output = 1\nitem = [{ id = 'a', role = 'user', text = '![[big.png]]![[big.png]]![[big.png]]' }]";
     let report = report(items, scene);
     assert_eq!(
         report.diagnostics().last().unwrap().to_string(),
@@ -246,7 +378,9 @@ fn a_rule_says_what_it_found_or_missed() {
         { id = 'shown', kind = 'replace', text = 'gale', when = [{ keyword = 'storm' }], targets = ['display'] },
     ]";
     let report = report(items, without_cards());
-    let verdicts: Vec<String> = (0..4).filter_map(|row| report.assembly.ledger.verdict(row)).collect();
+    let verdicts: Vec<String> = (0..4)
+        .filter_map(|row| report.assembly.ledger.verdict(row))
+        .collect();
     assert_eq!(
         verdicts,
         [
@@ -256,7 +390,13 @@ fn a_rule_says_what_it_found_or_missed() {
             "\"Storm\" in message 0"
         ]
     );
-    let shown = assemble::displayed(&report.preset, &report.scene, &report.target, &mut Caches::default(), 0..2);
+    let shown = assemble::displayed(
+        &report.preset,
+        &report.scene,
+        &report.target,
+        &mut Caches::default(),
+        0..2,
+    );
     assert_eq!(shown, ["A gale, {{char}}?", "Nine knots, ten knots."]);
 }
 

@@ -88,8 +88,19 @@ pub fn uses(text: &str, tags: &[Tag]) -> Vec<Use> {
                 Run::If => {
                     condition_end = condition_end.max(tag.args.first()?.end);
                     let condition = argument?.strip_prefix('!').map_or(argument?, trim);
-                    let name = condition.strip_prefix(['.', '$']).filter(|name| is_shorthand_name(name))?;
-                    (if condition.starts_with('.') { Scope::Local } else { Scope::Global }, Operation::Test, name, true)
+                    let name = condition
+                        .strip_prefix(['.', '$'])
+                        .filter(|name| is_shorthand_name(name))?;
+                    (
+                        if condition.starts_with('.') {
+                            Scope::Local
+                        } else {
+                            Scope::Global
+                        },
+                        Operation::Test,
+                        name,
+                        true,
+                    )
                 }
                 _ => return None,
             },
@@ -105,7 +116,10 @@ pub fn uses(text: &str, tags: &[Tag]) -> Vec<Use> {
             is_shorthand,
         })
     };
-    tags.iter().filter(|tag| !tag.closing).filter_map(read).collect()
+    tags.iter()
+        .filter(|tag| !tag.closing)
+        .filter_map(read)
+        .collect()
 }
 
 /// The stretches whose text is never sent, ascending and apart.
@@ -113,7 +127,11 @@ pub fn comments(tags: &[Tag]) -> Vec<Range<usize>> {
     let (mut comments, mut opener) = (Vec::<Range<usize>>::new(), None);
     for tag in tags {
         let is_comment = matches!(tag.head, Head::Call(name) if name == "//" || name.eq_ignore_ascii_case("comment"));
-        if !is_comment || comments.last().is_some_and(|last| tag.range.start < last.end) {
+        if !is_comment
+            || comments
+                .last()
+                .is_some_and(|last| tag.range.start < last.end)
+        {
             continue;
         }
         let start = opener.take_if(|_| tag.closing).unwrap_or(tag.range.start);

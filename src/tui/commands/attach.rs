@@ -12,7 +12,11 @@ use crate::tui::overlay::{Entry, Menu};
 
 /// Reads the files that the texts have come to name, and has them watched.
 pub fn follow_texts(app: &mut App) {
-    if app.sources.scene.attach(&app.session.file, &app.session.preset) {
+    if app
+        .sources
+        .scene
+        .attach(&app.session.file, &app.session.preset)
+    {
         app.sources.revision += 1;
         app.sources.read_at = SystemTime::now();
     }
@@ -29,7 +33,9 @@ pub fn pick(app: &mut App) -> Outcome {
         return Err(refusal);
     }
     if app.preset().medium == Medium::Card {
-        return Err(Refusal::new("a character card holds no files; attach it to a prompt of the preset"));
+        return Err(Refusal::new(
+            "a character card holds no files; attach it to a prompt of the preset",
+        ));
     }
     let detaching = attachment_uses(item.editable_text()).map(|(range, name)| {
         let (id, mut text) = (item.id.clone(), item.editable_text().to_string());
@@ -43,16 +49,27 @@ pub fn pick(app: &mut App) -> Outcome {
         Entry::new(name.clone(), move |app| attach(app, &name)).detail(detail)
     };
     let file = &app.session.file;
-    let held = file.embedded_files().into_iter().map(|file| entry(file, insert).help("The pack holds it."));
-    let beside = file.attachable().into_iter().map(|file| match app.preset().medium {
-        Medium::Pack => entry(file, embed).help("A copy goes into the pack."),
-        _ => entry(file, insert),
-    });
+    let held = file
+        .embedded_files()
+        .into_iter()
+        .map(|file| entry(file, insert).help("The pack holds it."));
+    let beside = file
+        .attachable()
+        .into_iter()
+        .map(|file| match app.preset().medium {
+            Medium::Pack => entry(file, embed).help("A copy goes into the pack."),
+            _ => entry(file, insert),
+        });
     let entries: Vec<Entry> = detaching.chain(held).chain(beside).collect();
     if entries.is_empty() {
-        return Err(Refusal::new("there is no other file in the preset's folder; put the file there first"));
+        return Err(Refusal::new(
+            "there is no other file in the preset's folder; put the file there first",
+        ));
     }
-    app.open(Menu::list("Attach a file from the preset's folder", entries))
+    app.open(Menu::list(
+        "Attach a file from the preset's folder",
+        entries,
+    ))
 }
 
 /// An undo step keeps the document that it began with, so undoing the reference takes the copy out again.
@@ -73,6 +90,15 @@ fn insert(app: &mut App, name: &str) -> Outcome {
     }
     let item = app.item()?;
     let text = item.editable_text();
-    let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-    typing::rewrite(app, &item.id, format!("{text}{gap}{reference}").into(), "the attachment")
+    let gap = if text.is_empty() || text.ends_with('\n') {
+        ""
+    } else {
+        "\n"
+    };
+    typing::rewrite(
+        app,
+        &item.id,
+        format!("{text}{gap}{reference}").into(),
+        "the attachment",
+    )
 }

@@ -24,7 +24,10 @@ fn tone(share: Share) -> Tone {
 
 /// It follows each new assembly while it is open.
 pub fn open(app: &mut App) -> Outcome {
-    app.open(Menu { chart: Some(chart), ..Menu::form("Budget", app, entries) })
+    app.open(Menu {
+        chart: Some(chart),
+        ..Menu::form("Budget", app, entries)
+    })
 }
 
 fn chart(app: &App, columns: usize) -> Chart {
@@ -32,23 +35,41 @@ fn chart(app: &App, columns: usize) -> Chart {
         return vec![vec![("Counting…".to_owned(), Tone::Quiet)]];
     };
     let toned = |(text, share): (String, Option<Share>)| (text, share.map_or(Tone::Text, tone));
-    let grid = budget.chart(columns).into_iter().map(|line| line.into_iter().map(toned).collect());
+    let grid = budget
+        .chart(columns)
+        .into_iter()
+        .map(|line| line.into_iter().map(toned).collect());
     let mut facts: Vec<String> = Vec::new();
     for fact in budget.facts() {
-        match facts.last_mut().filter(|last| width(last) + 1 + width(&fact) <= columns) {
+        match facts
+            .last_mut()
+            .filter(|last| width(last) + 1 + width(&fact) <= columns)
+        {
             Some(last) => last.extend([" ", &fact]),
-            None => facts.extend(wrap(&fact, columns.max(1)).into_iter().map(|row| fact[row].to_owned())),
+            None => facts.extend(
+                wrap(&fact, columns.max(1))
+                    .into_iter()
+                    .map(|row| fact[row].to_owned()),
+            ),
         }
     }
-    grid.chain(facts.into_iter().map(|fact| vec![(fact, Tone::Text)])).collect()
+    grid.chain(facts.into_iter().map(|fact| vec![(fact, Tone::Text)]))
+        .collect()
 }
 
 fn entries(app: &App) -> Vec<Entry> {
-    let Some(budget) = app.shown.as_ref().map(|shown| &shown.budget) else { return Vec::new() };
+    let Some(budget) = app.shown.as_ref().map(|shown| &shown.budget) else {
+        return Vec::new();
+    };
     let entry = |weight: &Weight| {
         let id = weight.id.clone();
-        Entry::new(weight.label(), move |app| navigate::to_item(app, &id)).detail(budget.columns(weight)).closing()
+        Entry::new(weight.label(), move |app| navigate::to_item(app, &id))
+            .detail(budget.columns(weight))
+            .closing()
     };
-    let (over, within): (Vec<_>, Vec<_>) = budget.weights.iter().partition(|weight| weight.excess().is_some());
+    let (over, within): (Vec<_>, Vec<_>) = budget
+        .weights
+        .iter()
+        .partition(|weight| weight.excess().is_some());
     over.into_iter().chain(within).map(entry).collect()
 }

@@ -28,21 +28,44 @@ pub fn page(lines: &[Line]) -> Page {
 
 /// A path with `~` expanded, or a preset's name.
 pub fn typed_preset(typed: &str) -> Result<String, Refusal> {
-    Ok(expand_home(Path::new(&super::name(typed)?)).to_string_lossy().into_owned())
+    Ok(expand_home(Path::new(&super::name(typed)?))
+        .to_string_lossy()
+        .into_owned())
 }
 
 pub fn diff(app: &mut App) -> Outcome {
     let ask = Input::new("Compare with", "", |app, typed| {
-        let other =
-            Selection { preset: typed_preset(typed)?, manager: None, ..app.sources.selection.clone() }.open_preset()?;
-        let headings = [&other, &app.session.file]
-            .map(|file| file.path.file_name().unwrap_or_default().to_string_lossy().into_owned());
-        let (earlier, document, preset) =
-            (other.saved.clone(), app.session.file.document.clone(), app.preset().clone());
-        let work = move || Diff::of_presets([&other.saved, &preset], unread::differences([&other.document, &document]));
+        let other = Selection {
+            preset: typed_preset(typed)?,
+            manager: None,
+            ..app.sources.selection.clone()
+        }
+        .open_preset()?;
+        let headings = [&other, &app.session.file].map(|file| {
+            file.path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        });
+        let (earlier, document, preset) = (
+            other.saved.clone(),
+            app.session.file.document.clone(),
+            app.preset().clone(),
+        );
+        let work = move || {
+            Diff::of_presets(
+                [&other.saved, &preset],
+                unread::differences([&other.document, &document]),
+            )
+        };
         waiting::for_result(app, "The comparison", work, move |app, diff| {
             let entries = entries(&diff, &earlier, &headings);
-            app.open(Menu::form(format!("From {} to this one", headings[0]), app, move |_| entries.clone()))
+            app.open(Menu::form(
+                format!("From {} to this one", headings[0]),
+                app,
+                move |_| entries.clone(),
+            ))
         })
     });
     app.open(ask.help("A path, or the name of a preset. It is taken as the earlier version."))
@@ -55,11 +78,18 @@ fn count(
     other: &Preset,
     diff: impl FnOnce([&Report; 2]) -> Diff + Send + 'static,
 ) -> Outcome {
-    let (presets, scene) = ([other.clone(), app.preset().clone()], app.sources.scene.scene.clone());
+    let (presets, scene) = (
+        [other.clone(), app.preset().clone()],
+        app.sources.scene.scene.clone(),
+    );
     let work = move || {
         let mut caches = Caches::default();
-        let mut lines =
-            diff(presets.map(|preset| Report::build(preset, scene.clone(), &mut caches)).each_ref()).lines(true);
+        let mut lines = diff(
+            presets
+                .map(|preset| Report::build(preset, scene.clone(), &mut caches))
+                .each_ref(),
+        )
+        .lines(true);
         // The totals come first, where they are seen without scrolling.
         let totals = lines.pop();
         lines.splice(..0, totals.into_iter().chain([Line::new()]));
@@ -74,26 +104,43 @@ fn entries(diff: &Diff, other: &Preset, headings: &[String; 2]) -> Vec<Entry> {
         let whole = whole.clone();
         count(app, "Differences", &first, |reports| whole.counted(reports))
     });
-    let requests =
-        Entry::new("The two requests", move |app| count(app, "The two requests", &second, Diff::of_requests));
+    let requests = Entry::new("The two requests", move |app| {
+        count(app, "The two requests", &second, Diff::of_requests)
+    });
     let entry = |change: &Change| {
         let (shown, headings) = (change.clone(), headings.clone());
-        let detail = if change.section == Section::Settings { "setting".to_owned() } else { change.summary() };
+        let detail = if change.section == Section::Settings {
+            "setting".to_owned()
+        } else {
+            change.summary()
+        };
         Entry::new(&change.name, move |app| show(app, &shown, &headings)).detail(detail)
     };
-    [all.detail(diff.changes.len()), requests].into_iter().chain(diff.changes.iter().map(entry)).collect()
+    [all.detail(diff.changes.len()), requests]
+        .into_iter()
+        .chain(diff.changes.iter().map(entry))
+        .collect()
 }
 
 fn show(app: &mut App, change: &Change, headings: &[String; 2]) -> Outcome {
     let text = |side: usize| {
-        let property = |property: &Property| match (&*property.label, property.sides[side].as_ref()?) {
-            ("text" | "value", value) => Some(format!("{value}\n")),
-            (label, value) => Some(format!("{label}: {value}\n")),
-        };
-        let (texts, rest): (Vec<_>, Vec<_>) = change.properties.iter().partition(|property| property.label == "text");
-        rest.into_iter().chain(texts).filter_map(property).collect::<String>()
+        let property =
+            |property: &Property| match (&*property.label, property.sides[side].as_ref()?) {
+                ("text" | "value", value) => Some(format!("{value}\n")),
+                (label, value) => Some(format!("{label}: {value}\n")),
+            };
+        let (texts, rest): (Vec<_>, Vec<_>) = change
+            .properties
+            .iter()
+            .partition(|property| property.label == "text");
+        rest.into_iter()
+            .chain(texts)
+            .filter_map(property)
+            .collect::<String>()
     };
-    let id = change.ids[1].clone().filter(|_| change.section == Section::Items);
+    let id = change.ids[1]
+        .clone()
+        .filter(|_| change.section == Section::Items);
     let go_to = id.map(|id| {
         let go = move |app: &mut App| {
             app.overlays.clear();

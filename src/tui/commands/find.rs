@@ -35,12 +35,22 @@ pub fn narrow(app: &mut App) -> Outcome {
             Ok(())
         })
     };
-    app.open(Menu::list("Show which rows?", Narrowing::iter().map(entry).collect()))
+    app.open(Menu::list(
+        "Show which rows?",
+        Narrowing::iter().map(entry).collect(),
+    ))
 }
 
 fn search(app: &mut App) {
-    let troubled = app.problems.shown().filter_map(|problem| problem.item.clone()).collect();
-    let best = app.tree.filter.search(&app.session.preset, app.shown.as_ref(), &troubled);
+    let troubled = app
+        .problems
+        .shown()
+        .filter_map(|problem| problem.item.clone())
+        .collect();
+    let best = app
+        .tree
+        .filter
+        .search(&app.session.preset, app.shown.as_ref(), &troubled);
     if let Some(best) = best.filter(|_| app.tree.filter.is_active()) {
         app.tree.cursor = best;
     }
@@ -49,8 +59,13 @@ fn search(app: &mut App) {
 /// A key while the query is open.
 pub fn key(app: &mut App, key: KeyEvent) {
     let filter = &mut app.tree.filter;
-    match (key.code, distance(key, app.areas.tree_rows.height as isize, false)) {
-        (_, Some(rows)) => app.tree.go_to(app.tree.position().saturating_add_signed(rows)),
+    match (
+        key.code,
+        distance(key, app.areas.tree_rows.height as isize, false),
+    ) {
+        (_, Some(rows)) => app
+            .tree
+            .go_to(app.tree.position().saturating_add_signed(rows)),
         (KeyCode::Enter, _) => filter.is_open = false,
         (KeyCode::Esc, _) => navigate::end_filter(app),
         (KeyCode::Tab, _) => {
@@ -76,8 +91,11 @@ struct Change {
 }
 
 pub fn replace(app: &mut App, is_regex: bool) -> Outcome {
-    let help =
-        if is_regex { "A JavaScript pattern, bare or as /pattern/flags." } else { "The exact text, with its case." };
+    let help = if is_regex {
+        "A JavaScript pattern, bare or as /pattern/flags."
+    } else {
+        "The exact text, with its case."
+    };
     let ask = Input::new("Find in all prompts", "", move |app, sought| {
         let sought = sought.to_owned();
         let count = counted(changes(app, &sought, is_regex, "")?.len(), "place");
@@ -85,28 +103,49 @@ pub fn replace(app: &mut App, is_regex: bool) -> Outcome {
             "Found in {count}. {}Each change is shown first.",
             if is_regex { "$1 inserts a group. " } else { "" }
         );
-        let ask = Input::new(format!("Replace \"{sought}\" with"), "", move |app, with| {
-            review(app, changes(app, &sought, is_regex, with)?.into())
-        });
+        let ask = Input::new(
+            format!("Replace \"{sought}\" with"),
+            "",
+            move |app, with| review(app, changes(app, &sought, is_regex, with)?.into()),
+        );
         app.open(ask.help(help).lines())
     });
     app.open(ask.help(help).lines())
 }
 
 fn changes(app: &App, sought: &str, is_regex: bool, with: &str) -> Result<Vec<Change>, Refusal> {
-    let (mut patterns, pattern) = (Patterns::default(), Pattern::from_script(sought).everywhere());
+    let (mut patterns, pattern) = (
+        Patterns::default(),
+        Pattern::from_script(sought).everywhere(),
+    );
     let mut changes = Vec::new();
-    for item in app.preset().items.iter().filter(|item| item.has_text() && !sought.is_empty()) {
+    for item in app
+        .preset()
+        .items
+        .iter()
+        .filter(|item| item.has_text() && !sought.is_empty())
+    {
         let text = item.editable_text();
         let found: Vec<(Range<usize>, String)> = if is_regex {
             let matches = patterns
                 .find(&pattern, text, Fingerprint::of(&**text))
                 .map_err(|fault| Refusal(format!("that pattern is no use: {fault}")))?;
             let ranges: Option<Vec<_>> = matches.iter().map(|found| found.bytes.clone()).collect();
-            let ranges = ranges.ok_or(Refusal::new("that pattern would cut an emoji in two; add the u flag"))?;
-            ranges.into_iter().zip(matches.iter().map(|found| found.fill(with, text, |group| group))).collect()
+            let ranges = ranges.ok_or(Refusal::new(
+                "that pattern would cut an emoji in two; add the u flag",
+            ))?;
+            ranges
+                .into_iter()
+                .zip(
+                    matches
+                        .iter()
+                        .map(|found| found.fill(with, text, |group| group)),
+                )
+                .collect()
         } else {
-            text.match_indices(sought).map(|(at, _)| (at..at + sought.len(), with.to_owned())).collect()
+            text.match_indices(sought)
+                .map(|(at, _)| (at..at + sought.len(), with.to_owned()))
+                .collect()
         };
         changes.extend(found.into_iter().map(|(range, replacement)| Change {
             item: item.clone(),
@@ -117,9 +156,9 @@ fn changes(app: &App, sought: &str, is_regex: bool, with: &str) -> Result<Vec<Ch
     }
     match changes.len() {
         0 => Err(Refusal::new("no prompt has that text")),
-        count if count > MAX_CHANGES => {
-            Err(Refusal(format!("that is in more than {MAX_CHANGES} places; look for something longer")))
-        }
+        count if count > MAX_CHANGES => Err(Refusal(format!(
+            "that is in more than {MAX_CHANGES} places; look for something longer"
+        ))),
         _ => Ok(changes),
     }
 }
@@ -127,44 +166,71 @@ fn changes(app: &App, sought: &str, is_regex: bool, with: &str) -> Result<Vec<Ch
 fn review(app: &mut App, changes: Rc<[Change]>) -> Outcome {
     app.open(Menu::form("Replace", app, move |_| {
         let all = changes.clone();
-        let wanted = counted(changes.iter().filter(|change| change.is_wanted.get()).count(), "change");
+        let wanted = counted(
+            changes
+                .iter()
+                .filter(|change| change.is_wanted.get())
+                .count(),
+            "change",
+        );
         let accept = Entry::new(format!("Make {wanted}"), move |app| apply(app, &all))
             .help("One undo takes them all back. Space on a row below leaves it out.");
-        let rows = changes.iter().enumerate().map(|(index, Change { item, range, replacement, is_wanted })| {
-            let (text, changes) = (item.editable_text(), changes.clone());
-            let around = |room: usize| {
-                let (before, after) = (
-                    &text[text.floor_char_boundary(range.start.saturating_sub(4 * room))..range.start],
-                    &text[range.end..],
-                );
-                format!(
-                    "{}[{} → {replacement}]{}",
-                    clipped_start(before, room),
-                    &text[range.clone()],
-                    clipped(after, room)
+        let rows = changes.iter().enumerate().map(
+            |(
+                index,
+                Change {
+                    item,
+                    range,
+                    replacement,
+                    is_wanted,
+                },
+            )| {
+                let (text, changes) = (item.editable_text(), changes.clone());
+                let around = |room: usize| {
+                    let (before, after) = (
+                        &text[text.floor_char_boundary(range.start.saturating_sub(4 * room))
+                            ..range.start],
+                        &text[range.end..],
+                    );
+                    format!(
+                        "{}[{} → {replacement}]{}",
+                        clipped_start(before, room),
+                        &text[range.clone()],
+                        clipped(after, room)
+                    )
+                    .replace('\n', " ")
+                };
+                let flip = move |_: &mut App| {
+                    changes[index].is_wanted.update(|is_wanted| !is_wanted);
+                    Ok(())
+                };
+                Entry::new(
+                    format!("{} {}", check_box(is_wanted.get()), clipped(&item.name, 18)),
+                    flip,
                 )
-                .replace('\n', " ")
-            };
-            let flip = move |_: &mut App| {
-                changes[index].is_wanted.update(|is_wanted| !is_wanted);
-                Ok(())
-            };
-            Entry::new(format!("{} {}", check_box(is_wanted.get()), clipped(&item.name, 18)), flip)
                 .detail(around(12))
                 .help(around(50))
-        });
+            },
+        );
         [accept.closing()].into_iter().chain(rows).collect()
     }))
 }
 
 fn apply(app: &mut App, changes: &[Change]) -> Outcome {
-    let wanted: Vec<&Change> = changes.iter().filter(|change| change.is_wanted.get()).collect();
+    let wanted: Vec<&Change> = changes
+        .iter()
+        .filter(|change| change.is_wanted.get())
+        .collect();
     let mut edits = Vec::new();
     for in_item in wanted.chunk_by(|a, b| a.item.id == b.item.id) {
         let old = in_item[0].item.editable_text();
-        let item = app.preset().item(&in_item[0].item.id).filter(|item| item.editable_text() == old);
-        let item =
-            item.ok_or(Refusal::new("a prompt changed on disk meanwhile, so nothing was replaced; search again"))?;
+        let item = app
+            .preset()
+            .item(&in_item[0].item.id)
+            .filter(|item| item.editable_text() == old);
+        let item = item.ok_or(Refusal::new(
+            "a prompt changed on disk meanwhile, so nothing was replaced; search again",
+        ))?;
         let (mut text, mut done) = (String::new(), 0);
         for change in in_item {
             text.extend([&old[done..change.range.start], &change.replacement]);
@@ -172,7 +238,11 @@ fn apply(app: &mut App, changes: &[Change]) -> Outcome {
         }
         edits.push(app.session.file.rewrite(item, (text + &old[done..]).into()));
     }
-    let message = format!("Made {} in {}.", counted(wanted.len(), "change"), counted(edits.len(), "prompt"));
+    let message = format!(
+        "Made {} in {}.",
+        counted(wanted.len(), "change"),
+        counted(edits.len(), "prompt")
+    );
     app.edit("the replacement", edits)?;
     app.say(message)
 }

@@ -15,7 +15,10 @@ use crate::tui::overlay::{Entry, Menu};
 pub fn open(app: &mut App) -> Outcome {
     let title = match &app.sources.scene.places.group {
         _ if app.sources.scene.scene.cards.is_empty() => return pickers::group(app),
-        Some(path) => format!("Group: each change is saved to {}", path.file_name().unwrap_or_default().display()),
+        Some(path) => format!(
+            "Group: each change is saved to {}",
+            path.file_name().unwrap_or_default().display()
+        ),
         None => "Group (for the preview only)".to_owned(),
     };
     app.open(Menu::form(title, app, entries))
@@ -25,11 +28,24 @@ pub fn open(app: &mut App) -> Outcome {
 fn present(app: &App) -> Result<GroupFile, Refusal> {
     let loaded = &app.sources.scene;
     let loose = || GroupFile {
-        group: loaded.scene.group.clone().unwrap_or_else(Group::of_loose_cards),
-        members: loaded.places.cards.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
+        group: loaded
+            .scene
+            .group
+            .clone()
+            .unwrap_or_else(Group::of_loose_cards),
+        members: loaded
+            .places
+            .cards
+            .iter()
+            .map(|path| path.to_string_lossy().into_owned())
+            .collect(),
         ..GroupFile::default()
     };
-    Ok(loaded.places.group.as_deref().map_or_else(|| Ok(loose()), load_group)?)
+    Ok(loaded
+        .places
+        .group
+        .as_deref()
+        .map_or_else(|| Ok(loose()), load_group)?)
 }
 
 fn change(app: &mut App, edit: impl FnOnce(&mut GroupFile) -> Outcome) -> Outcome {
@@ -40,7 +56,8 @@ fn change(app: &mut App, edit: impl FnOnce(&mut GroupFile) -> Outcome) -> Outcom
     let (mut file, mut selection) = (present(app)?, app.sources.selection.clone());
     edit(&mut file)?;
     selection.files.cards = file.members.into_iter().map(PathBuf::from).collect();
-    (selection.files.loose_group, selection.files.chat) = (Some(file.group), app.sources.scene.places.chat.clone());
+    (selection.files.loose_group, selection.files.chat) =
+        (Some(file.group), app.sources.scene.places.chat.clone());
     opening::open_scene(app, selection)
 }
 
@@ -71,33 +88,68 @@ fn add(app: &mut App, card: &Path) -> Outcome {
 fn member(app: &App, group: &Group, place: usize, file: &str) -> Entry {
     let (loaded, key) = (&app.sources.scene, stem(Path::new(file)));
     let index = loaded.scene.cards.iter().position(|card| card.key == key);
-    let (name, is_muted) =
-        (index.map_or(file, |index| &loaded.scene.cards[index].name).to_owned(), group.muted.contains(&key));
-    let replying = loaded.round.turns.iter().zip(1..).map(|(turn, place): (_, usize)| (turn, format!("{place}.")));
-    let mut turns = replying.chain(loaded.round.silent.iter().map(|turn| (turn, "- ".to_owned())));
-    let verdict =
-        turns.find(|(turn, _)| Some(turn.member) == index).map(|(turn, place)| format!("{place} {}", turn.why));
+    let (name, is_muted) = (
+        index
+            .map_or(file, |index| &loaded.scene.cards[index].name)
+            .to_owned(),
+        group.muted.contains(&key),
+    );
+    let replying = loaded
+        .round
+        .turns
+        .iter()
+        .zip(1..)
+        .map(|(turn, place): (_, usize)| (turn, format!("{place}.")));
+    let mut turns = replying.chain(
+        loaded
+            .round
+            .silent
+            .iter()
+            .map(|turn| (turn, "- ".to_owned())),
+    );
+    let verdict = turns
+        .find(|(turn, _)| Some(turn.member) == index)
+        .map(|(turn, place)| format!("{place} {}", turn.why));
     let edit = move |edit: fn(&mut GroupFile, &str, usize) -> Outcome| {
         let key = key.clone();
         move |app: &mut App| change(app, |file| edit(file, &key, place))
     };
-    let mute =
-        if is_muted { edit(|file, key, _| file.mute(key, false)) } else { edit(|file, key, _| file.mute(key, true)) };
+    let mute = if is_muted {
+        edit(|file, key, _| file.mute(key, false))
+    } else {
+        edit(|file, key, _| file.mute(key, true))
+    };
     let (label, switch) = (format!("{} {name}", check_box(!is_muted)), mute.clone());
     let choose = move |app: &mut App| {
         let remove = edit(|file, key, _| file.remove(key));
         let own = index.into_iter().flat_map(|index| {
             [
                 Entry::new("Force to speak", move |app| {
-                    force(app, app.sources.scene.scene.cards.get(index).map(|card| card.key.clone()))
+                    force(
+                        app,
+                        app.sources
+                            .scene
+                            .scene
+                            .cards
+                            .get(index)
+                            .map(|card| card.key.clone()),
+                    )
                 }),
-                Entry::new("Edit the card", move |app| cards::open_at(app, index, CardField::Description)),
+                Entry::new("Edit the card", move |app| {
+                    cards::open_at(app, index, CardField::Description)
+                }),
             ]
         });
         let entries = own.chain([
             Entry::new(if is_muted { "Unmute" } else { "Mute" }, mute.clone()),
-            Entry::new("Move up", edit(|file, key, place| file.shift(key, place.saturating_sub(1)))),
-            Entry::new("Move down", edit(|file, key, place| file.shift(key, place + 1))),
+            Entry::new(
+                "Move up",
+                edit(|file, key, place| file.shift(key, place.saturating_sub(1))),
+            ),
+            Entry::new(
+                "Move down",
+                edit(|file, key, place| file.shift(key, place + 1)),
+            ),
             Entry::new("Remove from the group", move |app| {
                 // These name members, and would not load without this one.
                 let files = &mut app.sources.selection.files;
@@ -115,16 +167,25 @@ fn member(app: &App, group: &Group, place: usize, file: &str) -> Entry {
 
 fn set_scenario(app: &mut App, text: &str) -> Outcome {
     let absent = Refusal::new("a scenario override is kept in the chat; open a chat's file first");
-    let (chat, in_group) =
-        (app.sources.scene.places.chat.as_deref().ok_or(absent)?, app.sources.scene.places.group.is_some());
+    let (chat, in_group) = (
+        app.sources.scene.places.chat.as_deref().ok_or(absent)?,
+        app.sources.scene.places.group.is_some(),
+    );
     note_saved(app, save_scenario(chat, in_group, text)?)
 }
 
 fn entries(app: &App) -> Vec<Entry> {
-    let Ok(GroupFile { group, members, .. }) = present(app) else { return undo_entry(app).into_iter().collect() };
-    let mut entries: Vec<Entry> =
-        members.iter().enumerate().map(|(place, file)| member(app, &group, place, file)).collect();
-    entries.push(Entry::new("Add a member", |app| pickers::choose_card(app, "Add which card?", None, add)));
+    let Ok(GroupFile { group, members, .. }) = present(app) else {
+        return undo_entry(app).into_iter().collect();
+    };
+    let mut entries: Vec<Entry> = members
+        .iter()
+        .enumerate()
+        .map(|(place, file)| member(app, &group, place, file))
+        .collect();
+    entries.push(Entry::new("Add a member", |app| {
+        pickers::choose_card(app, "Add which card?", None, add)
+    }));
     let scene = &app.sources.scene.scene;
     if scene.group.is_some() {
         let around = "each member's part of a joined field. {{char}} is the member, and <FIELDNAME> the field.";
@@ -146,15 +207,34 @@ fn entries(app: &App) -> Vec<Entry> {
             }),
         ]);
     }
-    let scenario = scene.chat.metadata.fields.get(&CardField::Scenario).map_or("", String::as_str);
-    let help = "Replaces the cards' scenarios. It is saved in the chat's first line, and empty ends it.";
-    entries.push(typed("Scenario override", scenario, help, true, set_scenario));
+    let scenario = scene
+        .chat
+        .metadata
+        .fields
+        .get(&CardField::Scenario)
+        .map_or("", String::as_str);
+    let help =
+        "Replaces the cards' scenarios. It is saved in the chat's first line, and empty ends it.";
+    entries.push(typed(
+        "Scenario override",
+        scenario,
+        help,
+        true,
+        set_scenario,
+    ));
     if scene.group.is_some() {
-        entries.push(Entry::new("Step to the next speaker", trials::next_speaker).help(trials::STEPPING));
-        entries.push(Entry::new("Draw again", super::scene::roll).detail(format!("seed {}", scene.seed)));
+        entries.push(
+            Entry::new("Step to the next speaker", trials::next_speaker).help(trials::STEPPING),
+        );
+        entries.push(
+            Entry::new("Draw again", super::scene::roll).detail(format!("seed {}", scene.seed)),
+        );
     }
     let forced = app.sources.selection.files.speaker.as_ref();
-    entries.extend(forced.map(|name| Entry::new("Stop forcing a speaker", |app| force(app, None)).detail(name)));
+    entries.extend(
+        forced
+            .map(|name| Entry::new("Stop forcing a speaker", |app| force(app, None)).detail(name)),
+    );
     entries.extend(undo_entry(app));
     entries
 }

@@ -24,7 +24,10 @@ pub fn open(app: &mut App) -> Outcome {
         Entry::new("Undo a removal", restore),
         Entry::new("Pin this preset to the chat, or take the pin out", pin),
     ];
-    app.open(Menu::list(format!("Library, with \"{}\" open", app.preset().name), entries))
+    app.open(Menu::list(
+        format!("Library, with \"{}\" open", app.preset().name),
+        entries,
+    ))
 }
 
 /// The open preset as it is on disk, which is what these commands work on.
@@ -49,16 +52,35 @@ pub fn new(app: &mut App) -> Outcome {
 }
 
 pub fn add(app: &mut App) -> Outcome {
-    ask_path(app, "Copy which preset into the library?", "", |app: &mut App, path: &Path| {
-        open_path(app, &app.sources.selection.copy_to_library(&read_preset(app, &path.to_string_lossy())?, None)?)
-    })
+    ask_path(
+        app,
+        "Copy which preset into the library?",
+        "",
+        |app: &mut App, path: &Path| {
+            open_path(
+                app,
+                &app.sources
+                    .selection
+                    .copy_to_library(&read_preset(app, &path.to_string_lossy())?, None)?,
+            )
+        },
+    )
 }
 
 pub fn duplicate(app: &mut App) -> Outcome {
     let suggested = app.sources.selection.name_for_copy(&saved(app)?)?;
-    app.open(Input::new("A name for the duplicate", &suggested, |app, name| {
-        open_path(app, &app.sources.selection.copy_to_library(&saved(app)?, Some(name))?)
-    }))
+    app.open(Input::new(
+        "A name for the duplicate",
+        &suggested,
+        |app, name| {
+            open_path(
+                app,
+                &app.sources
+                    .selection
+                    .copy_to_library(&saved(app)?, Some(name))?,
+            )
+        },
+    ))
 }
 
 pub fn export(app: &mut App) -> Outcome {
@@ -68,7 +90,10 @@ pub fn export(app: &mut App) -> Outcome {
         app.say(format!("Wrote {}{cautions}.", path.display()))
     }
     let file = saved(app)?;
-    let (name, secrets) = (file.path.file_name().unwrap_or_default().to_string_lossy(), file.secret_keys());
+    let (name, secrets) = (
+        file.path.file_name().unwrap_or_default().to_string_lossy(),
+        file.secret_keys(),
+    );
     ask_path(app, "Export to", &name, move |app: &mut App, to: &Path| {
         if secrets.is_empty() {
             return write(app, to, false);
@@ -78,22 +103,33 @@ pub fn export(app: &mut App) -> Outcome {
             Entry::new("Take them out", move |app| write(app, &clean, true)).keys("ty"),
             Entry::new("Leave them in", move |app| write(app, &whole, false)).keys("ln"),
         ];
-        let body = vec![(format!("The preset holds secrets, in: {}.", secrets.join(", ")), Tone::Warning)];
+        let body = vec![(
+            format!("The preset holds secrets, in: {}.", secrets.join(", ")),
+            Tone::Warning,
+        )];
         app.open(Menu::question("Export without its secrets?", body, answers))
     })
 }
 
 pub fn rename(app: &mut App) -> Outcome {
-    let ask = Input::new("Rename the preset to", &saved(app)?.listed_name(), |app, name| {
-        let path = app.sources.selection.rename_preset(&saved(app)?, name)?;
-        adopt(app, read_preset(app, &path.to_string_lossy())?);
-        app.say(format!("Renamed to {}.", path.display()))
-    });
+    let ask = Input::new(
+        "Rename the preset to",
+        &saved(app)?.listed_name(),
+        |app, name| {
+            let path = app.sources.selection.rename_preset(&saved(app)?, name)?;
+            adopt(app, read_preset(app, &path.to_string_lossy())?);
+            app.say(format!("Renamed to {}.", path.display()))
+        },
+    );
     app.open(ask.help("Its overrides, pins and earlier saves follow it."))
 }
 
 pub fn remove(app: &mut App) -> Outcome {
-    let name = app.sources.selection.remove_preset(&saved(app)?.key())?.name;
+    let name = app
+        .sources
+        .selection
+        .remove_preset(&saved(app)?.key())?
+        .name;
     adopt(app, read_preset(app, STARTER)?);
     app.sources.preset_is_named = false;
     app.say(format!(
@@ -104,11 +140,23 @@ pub fn remove(app: &mut App) -> Outcome {
 
 pub fn restore(app: &mut App) -> Outcome {
     let entry = |removal: Removal| {
-        let time = removal.time.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string();
-        Entry::new(removal.name.clone(), move |app| open_path(app, &app.sources.selection.restore(&removal)?))
-            .detail(time)
+        let time = removal
+            .time
+            .to_zoned_datetime(TimeZone::system())
+            .strftime("%F %R")
+            .to_string();
+        Entry::new(removal.name.clone(), move |app| {
+            open_path(app, &app.sources.selection.restore(&removal)?)
+        })
+        .detail(time)
     };
-    let entries: Vec<Entry> = app.sources.selection.removals()?.into_iter().map(entry).collect();
+    let entries: Vec<Entry> = app
+        .sources
+        .selection
+        .removals()?
+        .into_iter()
+        .map(entry)
+        .collect();
     if entries.is_empty() {
         return Err(Refusal::new("no preset has been removed"));
     }
@@ -117,12 +165,20 @@ pub fn restore(app: &mut App) -> Outcome {
 
 pub fn pin(app: &mut App) -> Outcome {
     let (folders, own) = (&app.sources.selection.folders, app.session.file.key());
-    let chat = app.sources.scene.places.chat.as_deref().ok_or(Refusal::new("open a chat's file first"))?;
+    let chat = app
+        .sources
+        .scene
+        .places
+        .chat
+        .as_deref()
+        .ok_or(Refusal::new("open a chat's file first"))?;
     let was_pinned = bookmarks::pinned(folders, chat)?.as_ref() == Some(&own);
     bookmarks::pin(folders, chat, (!was_pinned).then_some(own))?;
     let (chat, preset) = (&app.sources.scene.scene.chat.name, &app.preset().name);
     app.say(match was_pinned {
         true => format!("\"{preset}\" is no longer pinned to the chat \"{chat}\"."),
-        false => format!("The chat \"{chat}\" now opens with \"{preset}\", unless you name another preset."),
+        false => format!(
+            "The chat \"{chat}\" now opens with \"{preset}\", unless you name another preset."
+        ),
     })
 }

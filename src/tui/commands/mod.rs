@@ -51,23 +51,35 @@ fn check_box(on: bool) -> &'static str {
 
 /// The choice after `present`, and round to the first again.
 fn next_of<T: IntoEnumIterator + PartialEq>(present: T) -> T {
-    T::iter().chain(T::iter()).skip_while(|choice| *choice != present).nth(1).unwrap_or(present)
+    T::iter()
+        .chain(T::iter())
+        .skip_while(|choice| *choice != present)
+        .nth(1)
+        .unwrap_or(present)
 }
 
 /// `choices` with `choice` put in or taken out, in their usual order.
 fn toggled<T: IntoEnumIterator + PartialEq>(choices: &[T], choice: &T) -> Vec<T> {
-    T::iter().filter(|each| choices.contains(each) != (each == choice)).collect()
+    T::iter()
+        .filter(|each| choices.contains(each) != (each == choice))
+        .collect()
 }
 
 fn name(typed: &str) -> Result<String, Refusal> {
-    Some(typed.trim().to_owned()).filter(|name| !name.is_empty()).ok_or(Refusal::new("type a name, or press Esc"))
+    Some(typed.trim().to_owned())
+        .filter(|name| !name.is_empty())
+        .ok_or(Refusal::new("type a name, or press Esc"))
 }
 
 /// `None` if nothing was typed.
 fn number<T: std::str::FromStr>(typed: &str) -> Result<Option<T>, Refusal> {
     let typed = typed.trim();
     (!typed.is_empty())
-        .then(|| typed.parse().map_err(|_| Refusal(format!("\"{typed}\" is not a number that fits here"))))
+        .then(|| {
+            typed
+                .parse()
+                .map_err(|_| Refusal(format!("\"{typed}\" is not a number that fits here")))
+        })
         .transpose()
 }
 

@@ -15,7 +15,12 @@ use crate::tui::sources;
 use crate::tui::theme::Tone;
 
 pub fn read_preset(app: &App, wanted: &str) -> Result<PresetFile, Refusal> {
-    Ok(Selection { preset: wanted.to_owned(), manager: None, ..app.sources.selection.clone() }.open_preset()?)
+    Ok(Selection {
+        preset: wanted.to_owned(),
+        manager: None,
+        ..app.sources.selection.clone()
+    }
+    .open_preset()?)
 }
 
 /// Opens the preset with this path or name, once the user has said what becomes of any unsaved work.
@@ -44,13 +49,23 @@ fn switch_preset(app: &mut App, wanted: &str, why: Option<String>) -> Outcome {
 pub fn adopt(app: &mut App, file: PresetFile) {
     app.sources.follow_preset(&file);
     // A pack brings its own cards and chat.
-    if [&file, &app.session.file].iter().any(|file| file.document.manager.is_some()) {
+    if [&file, &app.session.file]
+        .iter()
+        .any(|file| file.document.manager.is_some())
+    {
         app.sources.reload_scene();
     }
     let revision = app.session.revision + 1;
     (app.tree, app.session) = (Tree::new(&file.saved), Session::new(file));
     app.session.revision = revision;
-    (app.editor, app.preview, app.shown, app.problems.findings, app.forecast, app.switches) = Default::default();
+    (
+        app.editor,
+        app.preview,
+        app.shown,
+        app.problems.findings,
+        app.forecast,
+        app.switches,
+    ) = Default::default();
     app.overlays.clear();
     remember(app);
 }
@@ -60,33 +75,62 @@ fn announce(app: &mut App, why: Option<&str>) -> Outcome {
     let opened = format!("Opened the preset \"{}\"{since}.", app.preset().name);
     app.status = None;
     let greeted = files::greet(app);
-    let more = app.status.take().map_or(String::new(), |(more, _)| format!(" {more}"));
+    let more = app
+        .status
+        .take()
+        .map_or(String::new(), |(more, _)| format!(" {more}"));
     app.say(opened + &more).and(greeted)
 }
 
 pub fn leave_preset(app: &mut App, then: Run) -> Outcome {
-    if app.session.unsaved_work().is_none() || (app.sources.config.autosave && files::write(app) == Ok(true)) {
+    if app.session.unsaved_work().is_none()
+        || (app.sources.config.autosave && files::write(app) == Ok(true))
+    {
         return then(app);
     }
-    let body = format!("There are unsaved changes to: {}.", files::differences(&app.session.file.saved, app.preset()));
+    let body = format!(
+        "There are unsaved changes to: {}.",
+        files::differences(&app.session.file.saved, app.preset())
+    );
     let [saved, discarded, kept] = [then.clone(), then.clone(), then];
     let keep = move |app: &mut App| {
-        app.session.unsaved_work().map(|(file, preset)| Drafts::default().keep(file, preset)).transpose()?;
+        app.session
+            .unsaved_work()
+            .map(|(file, preset)| Drafts::default().keep(file, preset))
+            .transpose()?;
         kept(app)
     };
     let answers = vec![
-        Entry::new("Save them", move |app| if files::write(app)? { saved(app) } else { conflicts::ask(app) })
-            .keys("sy"),
+        Entry::new("Save them", move |app| {
+            if files::write(app)? {
+                saved(app)
+            } else {
+                conflicts::ask(app)
+            }
+        })
+        .keys("sy"),
         Entry::new("Discard them", move |app| discarded(app)).keys("dn"),
-        Entry::new("Keep them as a draft, for when this preset is opened again", keep).keys("k"),
+        Entry::new(
+            "Keep them as a draft, for when this preset is opened again",
+            keep,
+        )
+        .keys("k"),
     ];
-    app.open(Menu::question("Save before opening another preset?", vec![(body, Tone::Text)], answers))
+    app.open(Menu::question(
+        "Save before opening another preset?",
+        vec![(body, Tone::Text)],
+        answers,
+    ))
 }
 
 /// The preset that the scene calls for, unless the user has named one.
 fn suggestion(app: &App) -> Result<Option<Suggestion>, Refusal> {
     let sources = &app.sources;
-    Ok(if sources.preset_is_named { None } else { sources.selection.suggested_preset(&sources.scene)? })
+    Ok(if sources.preset_is_named {
+        None
+    } else {
+        sources.selection.suggested_preset(&sources.scene)?
+    })
 }
 
 pub fn open_scene(app: &mut App, selection: Selection) -> Outcome {
@@ -94,7 +138,11 @@ pub fn open_scene(app: &mut App, selection: Selection) -> Outcome {
 }
 
 /// `fallback` is the preset to take if the scene calls for none.
-pub fn open_scene_with(app: &mut App, mut selection: Selection, fallback: Option<Suggestion>) -> Outcome {
+pub fn open_scene_with(
+    app: &mut App,
+    mut selection: Selection,
+    fallback: Option<Suggestion>,
+) -> Outcome {
     // A name might mean another preset in another user's folder.
     selection.preset = app.session.file.key();
     let has_other_user = selection.files.tavern != app.sources.selection.files.tavern;
@@ -109,15 +157,28 @@ pub fn open_scene_with(app: &mut App, mut selection: Selection, fallback: Option
     remember(app);
     app.say(format!("Opened {}.", scene_title(app)))?;
     let suggested = suggestion(app)?.or(fallback.filter(|_| !app.sources.preset_is_named));
-    suggested.map_or(Ok(()), |Suggestion { preset, why }| switch_preset(app, &preset, Some(why)))
+    suggested.map_or(Ok(()), |Suggestion { preset, why }| {
+        switch_preset(app, &preset, Some(why))
+    })
 }
 
 fn scene_title(app: &App) -> String {
     let (scene, places) = (&app.sources.scene.scene, &app.sources.scene.places);
-    let chat =
-        if places.chat.is_some() { format!("the chat \"{}\"", scene.chat.name) } else { "a new chat".to_owned() };
-    let group = scene.group.as_ref().map(|group| if group.name.is_empty() { "a group" } else { &group.name });
-    let partner = group.or(scene.card().map(|card| &*card.name)).map_or(String::new(), |name| format!(" with {name}"));
+    let chat = if places.chat.is_some() {
+        format!("the chat \"{}\"", scene.chat.name)
+    } else {
+        "a new chat".to_owned()
+    };
+    let group = scene.group.as_ref().map(|group| {
+        if group.name.is_empty() {
+            "a group"
+        } else {
+            &group.name
+        }
+    });
+    let partner = group
+        .or(scene.card().map(|card| &*card.name))
+        .map_or(String::new(), |name| format!(" with {name}"));
     format!("{chat}{partner}, as {}", scene.user())
 }
 
@@ -131,16 +192,26 @@ fn remember(app: &App) {
 
 /// What the app opens with while it asks which user of an install is meant. `None` if there is no need to ask.
 pub fn stand_in(asked: &Selection) -> Option<Selection> {
-    asked.files.tavern.as_deref().filter(|folder| tavern_users(folder).len() > 1)?;
-    let mut selection = Selection { preset: STARTER.to_owned(), ..asked.without_user() };
+    asked
+        .files
+        .tavern
+        .as_deref()
+        .filter(|folder| tavern_users(folder).len() > 1)?;
+    let mut selection = Selection {
+        preset: STARTER.to_owned(),
+        ..asked.without_user()
+    };
     selection.files.sample_chat = true;
     Some(selection)
 }
 
 /// Takes up the preset that the scene calls for, and `--state`. A refusal is for the command line.
 pub fn begin(app: &mut App, state: Option<String>) -> Outcome {
-    let suggested = suggestion(app)
-        .and_then(|found| found.map(|Suggestion { preset, why }| Ok((read_preset(app, &preset)?, why))).transpose());
+    let suggested = suggestion(app).and_then(|found| {
+        found
+            .map(|Suggestion { preset, why }| Ok((read_preset(app, &preset)?, why)))
+            .transpose()
+    });
     let why = suggested.map(|found| {
         let (file, why) = found?;
         adopt(app, file);
@@ -152,7 +223,9 @@ pub fn begin(app: &mut App, state: Option<String>) -> Outcome {
     let greeted = match why {
         Ok(None) => files::greet(app),
         Ok(Some(why)) => announce(app, Some(&why)),
-        Err(Refusal(cause)) => Err(Refusal(format!("the scene's own preset did not open: {cause}"))),
+        Err(Refusal(cause)) => Err(Refusal(format!(
+            "the scene's own preset did not open: {cause}"
+        ))),
     };
     if let Err(Refusal(reason)) = greeted {
         app.status = Some((reason, Tone::Error));
@@ -166,23 +239,43 @@ pub fn ask_which_user(
     then: impl Fn(&mut App, PathBuf) -> Outcome + Clone + 'static,
 ) -> Outcome {
     let entry = |folder: PathBuf| {
-        let (name, then) = (folder.file_name().unwrap_or_default().to_string_lossy().into_owned(), then.clone());
-        let help = format!("To skip this question, give --tavern, or tavern in config.toml, as {}", folder.display());
+        let (name, then) = (
+            folder
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            then.clone(),
+        );
+        let help = format!(
+            "To skip this question, give --tavern, or tavern in config.toml, as {}",
+            folder.display()
+        );
         Entry::new(name, move |app| then(app, folder.clone())).help(help)
     };
-    app.open(Menu::list("Which SillyTavern user?", tavern_users(install).into_iter().map(entry).collect()))
+    app.open(Menu::list(
+        "Which SillyTavern user?",
+        tavern_users(install).into_iter().map(entry).collect(),
+    ))
 }
 
 /// Opens what the command line asked for, once it is known in whose folder.
 pub fn begin_for_user(app: &mut App, asked: Selection, state: Option<String>) -> Outcome {
-    ask_which_user(app, &asked.files.tavern.clone().unwrap_or_default(), move |app, folder| {
-        let mut selection = asked.clone();
-        selection.files.tavern = Some(folder);
-        let selection = selection.with_cast_of_named_chat();
-        let opened = selection.open_preset().and_then(|file| app.sources.switch_scene(selection).map(|()| file));
-        // What was asked for may be another user's.
-        let file = opened.inspect_err(|_| _ = begin_for_user(app, asked.clone(), state.clone()))?;
-        adopt(app, file);
-        begin(app, state.clone())
-    })
+    ask_which_user(
+        app,
+        &asked.files.tavern.clone().unwrap_or_default(),
+        move |app, folder| {
+            let mut selection = asked.clone();
+            selection.files.tavern = Some(folder);
+            let selection = selection.with_cast_of_named_chat();
+            let opened = selection
+                .open_preset()
+                .and_then(|file| app.sources.switch_scene(selection).map(|()| file));
+            // What was asked for may be another user's.
+            let file =
+                opened.inspect_err(|_| _ = begin_for_user(app, asked.clone(), state.clone()))?;
+            adopt(app, file);
+            begin(app, state.clone())
+        },
+    )
 }

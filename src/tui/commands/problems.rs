@@ -11,7 +11,11 @@ pub fn open(app: &mut App) -> Outcome {
     if app.problems.findings.is_some() && entries(app).is_empty() {
         return app.say("There are no problems.");
     }
-    app.open(Menu::form("Problems: Enter goes there; Space explains, fixes or silences", app, entries))
+    app.open(Menu::form(
+        "Problems: Enter goes there; Space explains, fixes or silences",
+        app,
+        entries,
+    ))
 }
 
 fn entries(app: &App) -> Vec<Entry> {
@@ -22,31 +26,58 @@ fn entries(app: &App) -> Vec<Entry> {
     let entry = |problem: &Diagnostic| {
         let index = problem.item.as_ref().and_then(|id| indices.get(&**id));
         let subject = index.map_or(problem.code, |&index| &app.preset().items[index].name);
-        let (severity, chosen, pointed) = (<&str>::from(problem.severity), problem.clone(), problem.clone());
-        let entry = Entry::new(format!("{severity:<7} {subject}"), move |app| go_to(app, &chosen))
-            .detail(&problem.message)
-            .help(format!("{}: {}", problem.code, problem.message))
-            .switch(move |app| open_one(app, &pointed));
-        if index.is_some() { entry.closing() } else { entry }
+        let (severity, chosen, pointed) = (
+            <&str>::from(problem.severity),
+            problem.clone(),
+            problem.clone(),
+        );
+        let entry = Entry::new(format!("{severity:<7} {subject}"), move |app| {
+            go_to(app, &chosen)
+        })
+        .detail(&problem.message)
+        .help(format!("{}: {}", problem.code, problem.message))
+        .switch(move |app| open_one(app, &pointed));
+        if index.is_some() {
+            entry.closing()
+        } else {
+            entry
+        }
     };
     let mut entries: Vec<Entry> = app.problems.shown().map(entry).collect();
-    let fixable = app.problems.shown().filter(|problem| problem.fix.is_some()).count();
+    let fixable = app
+        .problems
+        .shown()
+        .filter(|problem| problem.fix.is_some())
+        .count();
     entries.extend((fixable > 0).then(|| {
         Entry::new(format!("Fix {}", counted(fixable, "problem")), fix_all)
             .help("Those that have one safe answer, as one step to undo.")
     }));
-    let hints = app.problems.all().iter().filter(|problem| problem.severity == Severity::Hint).count();
+    let hints = app
+        .problems
+        .all()
+        .iter()
+        .filter(|problem| problem.severity == Severity::Hint)
+        .count();
     entries.extend((hints > 0).then(|| {
-        let verb = if app.problems.shows_hints { "Hide" } else { "Show" };
+        let verb = if app.problems.shows_hints {
+            "Hide"
+        } else {
+            "Show"
+        };
         Entry::new(format!("{verb} {}", counted(hints, "hint")), toggle_hints)
             .help("What may well be meant, and mistakes in prompts that are off.")
     }));
     let preset = app.preset();
-    let holders = preset.items.iter().map(|item| (Some(&**item), &item.ignore));
+    let holders = preset
+        .items
+        .iter()
+        .map(|item| (Some(&**item), &item.ignore));
     for (item, codes) in [(None, &preset.ignore)].into_iter().chain(holders) {
         entries.extend(codes.iter().map(|code| {
             let holder = item.map_or("the preset", |item| &item.name);
-            silence_entry(format!("Report {code} again"), item, code, false).detail(format!("silenced for {holder}"))
+            silence_entry(format!("Report {code} again"), item, code, false)
+                .detail(format!("silenced for {holder}"))
         }));
     }
     entries
@@ -55,13 +86,27 @@ fn entries(app: &App) -> Vec<Entry> {
 fn silence_entry(label: String, item: Option<&Item>, code: &str, is_silent: bool) -> Entry {
     let (id, codes) = (item.map(|item| item.id.clone()), [code.to_owned()]);
     Entry::new(label, move |app| {
-        let item = id.as_ref().map(|id| app.preset().item(id).ok_or(Refusal::new("that item is gone"))).transpose()?;
-        app.edit("the change to what is silenced", [app.preset().silencing(item, &codes, is_silent)])
+        let item = id
+            .as_ref()
+            .map(|id| {
+                app.preset()
+                    .item(id)
+                    .ok_or(Refusal::new("that item is gone"))
+            })
+            .transpose()?;
+        app.edit(
+            "the change to what is silenced",
+            [app.preset().silencing(item, &codes, is_silent)],
+        )
     })
 }
 
 fn go_to(app: &mut App, problem: &Diagnostic) -> Outcome {
-    let Some(id) = problem.item.as_ref().filter(|id| app.preset().item(id).is_some()) else {
+    let Some(id) = problem
+        .item
+        .as_ref()
+        .filter(|id| app.preset().item(id).is_some())
+    else {
         return open_one(app, problem);
     };
     navigate::to_place(app, id, problem.offset);
@@ -77,16 +122,30 @@ fn open_one(app: &mut App, problem: &Diagnostic) -> Outcome {
             Fix::RemoveItem => "Fix: delete the row".to_owned(),
         };
         let problem = problem.clone();
-        answers.push(Entry::new(label, move |app| fix_where(app, |other| *other == problem)).keys("f"));
+        answers.push(
+            Entry::new(label, move |app| fix_where(app, |other| *other == problem)).keys("f"),
+        );
     }
-    let silence =
-        |holder: &str, item| silence_entry(format!("Silence {} for {holder}", problem.code), item, problem.code, true);
+    let silence = |holder: &str, item| {
+        silence_entry(
+            format!("Silence {} for {holder}", problem.code),
+            item,
+            problem.code,
+            true,
+        )
+    };
     let item = problem.item.as_ref().and_then(|id| app.preset().item(id));
     answers.extend(item.map(|item| silence("this item", Some(item)).keys("i")));
     answers.push(silence("the whole preset", None).keys("p"));
     let mut body = vec![(problem.message.clone(), Tone::Text)];
-    body.extend(check::meaning(problem.code).map(|meaning| (meaning.replace('`', ""), Tone::Quiet)));
-    app.open(Menu::question(format!("{} {}", <&str>::from(problem.severity), problem.code), body, answers))
+    body.extend(
+        check::meaning(problem.code).map(|meaning| (meaning.replace('`', ""), Tone::Quiet)),
+    );
+    app.open(Menu::question(
+        format!("{} {}", <&str>::from(problem.severity), problem.code),
+        body,
+        answers,
+    ))
 }
 
 pub fn fix_all(app: &mut App) -> Outcome {
@@ -95,7 +154,9 @@ pub fn fix_all(app: &mut App) -> Outcome {
 
 fn fix_where(app: &mut App, is_wanted: impl Fn(&Diagnostic) -> bool) -> Outcome {
     let wanted = app.problems.shown().filter(|problem| is_wanted(problem));
-    let (edits, count) = Diagnostic::fixes(wanted, app.preset(), |item, text| app.session.file.rewrite(item, text));
+    let (edits, count) = Diagnostic::fixes(wanted, app.preset(), |item, text| {
+        app.session.file.rewrite(item, text)
+    });
     if count == 0 {
         return Err(Refusal::new("there is no problem with one safe answer"));
     }
@@ -105,22 +166,36 @@ fn fix_where(app: &mut App, is_wanted: impl Fn(&Diagnostic) -> bool) -> Outcome 
 
 pub fn toggle_hints(app: &mut App) -> Outcome {
     app.problems.shows_hints ^= true;
-    app.say(if app.problems.shows_hints { "Hints are shown." } else { "Hints are hidden." })
+    app.say(if app.problems.shows_hints {
+        "Hints are shown."
+    } else {
+        "Hints are hidden."
+    })
 }
 
 /// In tree order from the cursor, and round again.
 pub fn step(app: &mut App, forward: bool) -> Outcome {
     let indices = app.preset().indices();
-    let placed =
-        |problem: &Diagnostic| Some(((*indices.get(&**problem.item.as_ref()?)?, problem.offset), problem.clone()));
+    let placed = |problem: &Diagnostic| {
+        Some((
+            (*indices.get(&**problem.item.as_ref()?)?, problem.offset),
+            problem.clone(),
+        ))
+    };
     let mut stops: Vec<_> = app.problems.shown().filter_map(placed).collect();
     stops.sort_by_key(|(place, _)| *place);
     let caret = (app.focus == Pane::Editor).then_some(app.editor.field.caret);
     let here = (indices.get(&*app.tree.cursor).copied().unwrap_or(0), caret);
     let stop = if forward {
-        stops.iter().find(|(place, _)| *place > here).or(stops.first())
+        stops
+            .iter()
+            .find(|(place, _)| *place > here)
+            .or(stops.first())
     } else {
-        stops.iter().rfind(|(place, _)| *place < here).or(stops.last())
+        stops
+            .iter()
+            .rfind(|(place, _)| *place < here)
+            .or(stops.last())
     };
     go_to(app, &stop.ok_or(Refusal::new("no item has a problem"))?.1)
 }

@@ -25,14 +25,29 @@ fn taken(app: &App, format: Format) -> Result<String, Refusal> {
 pub fn snapshot(app: &mut App) -> Outcome {
     sendable(app)?;
     let view = Entry::new("Read it here", |app| {
-        let tone = |line: &str| if line.starts_with("=== ") { Tone::Title } else { Tone::Text };
-        let page = taken(app, Format::Text)?.lines().map(|line| (line.to_owned(), tone(line))).collect();
+        let tone = |line: &str| {
+            if line.starts_with("=== ") {
+                Tone::Title
+            } else {
+                Tone::Text
+            }
+        };
+        let page = taken(app, Format::Text)?
+            .lines()
+            .map(|line| (line.to_owned(), tone(line)))
+            .collect();
         app.open(Viewer::new("Snapshot", page))
     });
     let write = |format: Format| {
         let (suggested, help) = match format {
-            Format::Text => ("snapshot.txt", "Each part under a header that says where it is edited."),
-            Format::Json => ("snapshot.json", "The provider's shape, with media and credentials hidden."),
+            Format::Text => (
+                "snapshot.txt",
+                "Each part under a header that says where it is edited.",
+            ),
+            Format::Json => (
+                "snapshot.json",
+                "The provider's shape, with media and credentials hidden.",
+            ),
             Format::JsonTools => ("snapshot.json", "The provider's shape, and the tools."),
         };
         let save = move |app: &mut App, path: &Path| {
@@ -40,30 +55,65 @@ pub fn snapshot(app: &mut App) -> Outcome {
                 return Err(Refusal::new("it already exists; choose another name"));
             }
             export_privately(path, taken(app, format)?.as_bytes(), &watched(app))?;
-            app.say(format!("Wrote {}, which only you can read; {CAUTION}.", path.display()))
+            app.say(format!(
+                "Wrote {}, which only you can read; {CAUTION}.",
+                path.display()
+            ))
         };
-        Entry::new(format!("Write it as {format}"), move |app| ask_path(app, "Write the snapshot to", suggested, save))
-            .help(help)
+        Entry::new(format!("Write it as {format}"), move |app| {
+            ask_path(app, "Write the snapshot to", suggested, save)
+        })
+        .help(help)
     };
-    app.open(Menu::list("Snapshot", [view].into_iter().chain(Format::iter().map(write)).collect()))
+    app.open(Menu::list(
+        "Snapshot",
+        [view]
+            .into_iter()
+            .chain(Format::iter().map(write))
+            .collect(),
+    ))
 }
 
 pub fn cache(app: &mut App) -> Outcome {
-    let report = app.shown.as_ref().ok_or(Refusal::new("the request is still being assembled"))?.report.clone();
-    let known = app.forecast.as_ref().filter(|forecast| Arc::ptr_eq(&forecast.report, &report));
+    let report = app
+        .shown
+        .as_ref()
+        .ok_or(Refusal::new("the request is still being assembled"))?
+        .report
+        .clone();
+    let known = app
+        .forecast
+        .as_ref()
+        .filter(|forecast| Arc::ptr_eq(&forecast.report, &report));
     let known = known.map(|forecast| forecast.prefix.clone());
     let page = move || {
         let caches = &mut Caches::default();
         let prefix = known.unwrap_or_else(|| Prefix::of(&report, caches));
-        let lines = |(heading, words): (&str, String)| [(heading.to_owned(), Tone::Title), (words, Tone::Text)];
-        prefix.page(&report, caches).into_iter().flat_map(lines).collect()
+        let lines = |(heading, words): (&str, String)| {
+            [(heading.to_owned(), Tone::Title), (words, Tone::Text)]
+        };
+        prefix
+            .page(&report, caches)
+            .into_iter()
+            .flat_map(lines)
+            .collect()
     };
     waiting::for_page(app, "Cache", page)
 }
 
 pub fn to_break(app: &mut App) -> Outcome {
-    let forecast = app.forecast.as_ref().ok_or(Refusal::new("the next turn is still being assembled"))?;
-    let item = forecast.prefix.broken.as_ref().and_then(|broken| broken.item);
-    let id = forecast.report.preset.items[item.ok_or(Refusal::new("no item breaks the cached prefix"))?].id.clone();
+    let forecast = app
+        .forecast
+        .as_ref()
+        .ok_or(Refusal::new("the next turn is still being assembled"))?;
+    let item = forecast
+        .prefix
+        .broken
+        .as_ref()
+        .and_then(|broken| broken.item);
+    let id = forecast.report.preset.items
+        [item.ok_or(Refusal::new("no item breaks the cached prefix"))?]
+    .id
+    .clone();
     navigate::to_item(app, &id)
 }

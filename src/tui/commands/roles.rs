@@ -9,21 +9,34 @@ use crate::tui::overlay::{Entry, Input, Menu};
 
 /// The three roles, then the preset's own.
 pub fn names(preset: &Preset) -> Vec<String> {
-    Role::iter().map(|role| role.to_string()).chain(preset.roles.keys().cloned()).collect()
+    Role::iter()
+        .map(|role| role.to_string())
+        .chain(preset.roles.keys().cloned())
+        .collect()
 }
 
 /// The name after `present`, and round to the first again.
 pub fn next_name(preset: &Preset, present: &str) -> String {
     let mut names = names(preset);
-    names.swap_remove(names.iter().position(|known| known == present).map_or(0, |at| (at + 1) % names.len()))
+    names.swap_remove(
+        names
+            .iter()
+            .position(|known| known == present)
+            .map_or(0, |at| (at + 1) % names.len()),
+    )
 }
 
 fn editing(label: impl Into<String>, edit: Edit) -> Entry {
-    Entry::new(label, move |app| app.edit("the change of roles", [edit.clone()]))
+    Entry::new(label, move |app| {
+        app.edit("the change of roles", [edit.clone()])
+    })
 }
 
 fn using(name: Option<&str>) -> Edit {
-    Edit::Setting(Setting::RolePreset, name.map(|name| SettingValue::Text(name.to_owned())))
+    Edit::Setting(
+        Setting::RolePreset,
+        name.map(|name| SettingValue::Text(name.to_owned())),
+    )
 }
 
 pub fn open(app: &mut App) -> Outcome {
@@ -62,40 +75,99 @@ pub fn open(app: &mut App) -> Outcome {
 }
 
 fn table(preset: &Preset, name: &str) -> RoleMap {
-    let built_in = ROLE_PRESETS.iter().filter(|(known, _)| *known == name).flat_map(|(_, pairs)| *pairs);
-    let built_in = || built_in.map(|&(name, role)| (name.to_owned(), role)).collect();
-    preset.role_presets.get(name).cloned().unwrap_or_else(built_in)
+    let built_in = ROLE_PRESETS
+        .iter()
+        .filter(|(known, _)| *known == name)
+        .flat_map(|(_, pairs)| *pairs);
+    let built_in = || {
+        built_in
+            .map(|&(name, role)| (name.to_owned(), role))
+            .collect()
+    };
+    preset
+        .role_presets
+        .get(name)
+        .cloned()
+        .unwrap_or_else(built_in)
 }
 
 fn new_role(app: &mut App) -> Outcome {
-    app.open(Input::new("Name of the new role", "narrator", |app, typed| match name(typed)? {
-        name if names(app.preset()).contains(&name) => Err(Refusal(format!("there is a role \"{name}\" already"))),
-        name => app.edit("the new role", [Edit::Role(name, Some(Role::System))]),
-    }))
+    app.open(Input::new(
+        "Name of the new role",
+        "narrator",
+        |app, typed| match name(typed)? {
+            name if names(app.preset()).contains(&name) => {
+                Err(Refusal(format!("there is a role \"{name}\" already")))
+            }
+            name => app.edit("the new role", [Edit::Role(name, Some(Role::System))]),
+        },
+    ))
 }
 
 fn new_role_preset(app: &mut App) -> Outcome {
-    app.open(Input::new("Name of the new role preset", "mine", |app, typed| {
-        let (name, preset) = (name(typed)?, app.preset());
-        if preset.has_role_preset(&name) {
-            return Err(Refusal(format!("there is a role preset \"{name}\" already")));
-        }
-        let copy = table(preset, preset.settings.text(Setting::RolePreset));
-        app.edit("the new role preset", [Edit::RolePreset(name.clone(), Some(copy)), using(Some(&name))])?;
-        if app.preset().has_role_preset(&name) { open_role_preset(app, name) } else { Ok(()) }
-    }))
+    app.open(Input::new(
+        "Name of the new role preset",
+        "mine",
+        |app, typed| {
+            let (name, preset) = (name(typed)?, app.preset());
+            if preset.has_role_preset(&name) {
+                return Err(Refusal(format!(
+                    "there is a role preset \"{name}\" already"
+                )));
+            }
+            let copy = table(preset, preset.settings.text(Setting::RolePreset));
+            app.edit(
+                "the new role preset",
+                [
+                    Edit::RolePreset(name.clone(), Some(copy)),
+                    using(Some(&name)),
+                ],
+            )?;
+            if app.preset().has_role_preset(&name) {
+                open_role_preset(app, name)
+            } else {
+                Ok(())
+            }
+        },
+    ))
 }
 
 fn open_role_preset(app: &mut App, title: String) -> Outcome {
-    app.open(Menu::form(format!("Role preset \"{title}\""), app, move |app| {
-        let (preset, pairs) = (app.preset(), table(app.preset(), &title));
-        let entry = |name: String| {
-            let usual = preset.roles.get(&name).copied().or(name.parse().ok()).unwrap_or_default();
-            let role = pairs.get(&name).or(pairs.get(<&str>::from(usual))).copied().unwrap_or(usual);
-            let next = pairs.clone().into_iter().chain([(name.clone(), next_of(role))]).collect();
-            editing(name, Edit::RolePreset(title.clone(), Some(next))).detail(format!("is sent as {role}"))
-        };
-        let removal = editing("Delete this role preset", Edit::RolePreset(title.clone(), None)).closing();
-        names(preset).into_iter().map(entry).chain([removal]).collect()
-    }))
+    app.open(Menu::form(
+        format!("Role preset \"{title}\""),
+        app,
+        move |app| {
+            let (preset, pairs) = (app.preset(), table(app.preset(), &title));
+            let entry = |name: String| {
+                let usual = preset
+                    .roles
+                    .get(&name)
+                    .copied()
+                    .or(name.parse().ok())
+                    .unwrap_or_default();
+                let role = pairs
+                    .get(&name)
+                    .or(pairs.get(<&str>::from(usual)))
+                    .copied()
+                    .unwrap_or(usual);
+                let next = pairs
+                    .clone()
+                    .into_iter()
+                    .chain([(name.clone(), next_of(role))])
+                    .collect();
+                editing(name, Edit::RolePreset(title.clone(), Some(next)))
+                    .detail(format!("is sent as {role}"))
+            };
+            let removal = editing(
+                "Delete this role preset",
+                Edit::RolePreset(title.clone(), None),
+            )
+            .closing();
+            names(preset)
+                .into_iter()
+                .map(entry)
+                .chain([removal])
+                .collect()
+        },
+    ))
 }

@@ -16,7 +16,11 @@ enum Owner {
 }
 
 fn change(app: &mut App, owner: Owner, change: impl FnOnce(&mut Rule)) -> Outcome {
-    let mut rule = if owner == Owner::Item { app.item()?.rule.clone() } else { app.preset().default_rule.clone() };
+    let mut rule = if owner == Owner::Item {
+        app.item()?.rule.clone()
+    } else {
+        app.preset().default_rule.clone()
+    };
     change(&mut rule);
     let edit = match owner {
         Owner::Item => Edit::Set(app.item()?.id.clone(), Field::Rule(rule)),
@@ -27,13 +31,29 @@ fn change(app: &mut App, owner: Owner, change: impl FnOnce(&mut Rule)) -> Outcom
 
 pub fn open(app: &mut App) -> Outcome {
     let item = app.item()?;
-    if item.is_structural() || item.is_history() || matches!(item.kind, Kind::Script | Kind::MediaTool) {
-        return Err(Refusal(format!("a rule has no effect on a {} item", item.kind.name())));
+    if item.is_structural()
+        || item.is_history()
+        || matches!(item.kind, Kind::Script | Kind::MediaTool)
+    {
+        return Err(Refusal(format!(
+            "a rule has no effect on a {} item",
+            item.kind.name()
+        )));
     }
-    let purpose = if item.kind == Kind::Replace { "What is replaced by" } else { "When to send" };
-    app.open(Menu::form(format!("{purpose} \"{}\"", item.name), app, |app| {
-        app.item().map(|item| entries(app, &item)).unwrap_or_default()
-    }))
+    let purpose = if item.kind == Kind::Replace {
+        "What is replaced by"
+    } else {
+        "When to send"
+    };
+    app.open(Menu::form(
+        format!("{purpose} \"{}\"", item.name),
+        app,
+        |app| {
+            app.item()
+                .map(|item| entries(app, &item))
+                .unwrap_or_default()
+        },
+    ))
 }
 
 pub fn open_defaults(app: &mut App) -> Outcome {
@@ -44,12 +64,26 @@ pub fn open_defaults(app: &mut App) -> Outcome {
 
 fn entries(app: &App, item: &Item) -> Vec<Entry> {
     let adding = |label: &str, is_regex: bool, help: &str| {
-        let (at, blank) = (item.rule.when.len(), Condition { is_regex, ..Condition::default() });
+        let (at, blank) = (
+            item.rule.when.len(),
+            Condition {
+                is_regex,
+                ..Condition::default()
+            },
+        );
         Entry::new(label, move |app| type_condition(app, at, blank.clone())).help(help)
     };
     let mut entries = vec![
-        adding("Add a keyword", false, "Found anywhere in a message, inside longer words too."),
-        adding("Add a regex", true, "A JavaScript regular expression, without slashes."),
+        adding(
+            "Add a keyword",
+            false,
+            "Found anywhere in a message, inside longer words too.",
+        ),
+        adding(
+            "Add a regex",
+            true,
+            "A JavaScript regular expression, without slashes.",
+        ),
     ];
     entries.extend(item.rule.when.iter().cloned().enumerate().map(|(at, condition)| {
         let case = if condition.case_sensitive { "exact case" } else { "any case" };
@@ -59,38 +93,72 @@ fn entries(app: &App, item: &Item) -> Vec<Entry> {
             .help("Enter changes it, and emptying it removes it. Space switches whether case matters.")
     }));
     if item.kind != Kind::Replace {
-        return entries.into_iter().chain(choices(app, Owner::Item, &item.rule)).collect();
+        return entries
+            .into_iter()
+            .chain(choices(app, Owner::Item, &item.rule))
+            .collect();
     }
     let was = item.replacing;
     let switches = [
-        ("Every match", was.all, Replacing { all: !was.all, ..was }, "Off replaces the first match in each message."),
-        ("In the request", was.request, Replacing { request: !was.request, ..was }, "Changes what the model reads."),
+        (
+            "Every match",
+            was.all,
+            Replacing {
+                all: !was.all,
+                ..was
+            },
+            "Off replaces the first match in each message.",
+        ),
+        (
+            "In the request",
+            was.request,
+            Replacing {
+                request: !was.request,
+                ..was
+            },
+            "Changes what the model reads.",
+        ),
         (
             "In the display",
             was.display,
-            Replacing { display: !was.display, ..was },
+            Replacing {
+                display: !was.display,
+                ..was
+            },
             "Changes what the chat view shows.",
         ),
     ];
     entries.extend(switches.map(|(label, is_on, next, help)| {
         let edit = Edit::Set(item.id.clone(), Field::Replacing(next));
-        Entry::new(label, move |app| app.edit("the change of the rule", [edit.clone()]))
-            .detail(on_or_off(is_on))
-            .help(help)
+        Entry::new(label, move |app| {
+            app.edit("the change of the rule", [edit.clone()])
+        })
+        .detail(on_or_off(is_on))
+        .help(help)
     }));
     entries
 }
 
 /// Each key changes the rule, so that the next assembly shows what it finds. All of them are one undo step.
 fn type_condition(app: &mut App, at: usize, condition: Condition) -> Outcome {
-    let (title, text) = (if condition.is_regex { "Regex" } else { "Keyword" }, condition.pattern.clone());
+    let (title, text) = (
+        if condition.is_regex {
+            "Regex"
+        } else {
+            "Keyword"
+        },
+        condition.pattern.clone(),
+    );
     let (before, own_step) = (app.item()?.rule.when.clone(), Rc::new(Cell::new(None)));
     let apply = move |app: &mut App, typed: &str| {
         if own_step.take() == Some(app.session.revision) {
             app.session.retract();
         }
         let (mut when, revision) = (before.clone(), app.session.revision);
-        let typed = (!typed.is_empty()).then(|| Condition { pattern: typed.to_owned(), ..condition.clone() });
+        let typed = (!typed.is_empty()).then(|| Condition {
+            pattern: typed.to_owned(),
+            ..condition.clone()
+        });
         when.splice(at..before.len().min(at + 1), typed);
         change(app, Owner::Item, |rule| rule.when = when)?;
         own_step.set(Some(app.session.revision).filter(|&now| now != revision));
@@ -98,13 +166,21 @@ fn type_condition(app: &mut App, at: usize, condition: Condition) -> Outcome {
     };
     let input = Input::new(title, &text, apply);
     // A file that cannot hold a rule is asked about once, when the condition is whole.
-    app.open(if app.preset().flat { input } else { input.live() })
+    app.open(if app.preset().flat {
+        input
+    } else {
+        input.live()
+    })
 }
 
 fn choices(app: &App, owner: Owner, rule: &Rule) -> [Entry; 2] {
-    let Rule { matching, scan, .. } =
-        if owner == Owner::Item { app.preset().default_rule.clone() } else { Rule::default() };
-    let shown = |own: Option<String>, default: String| own.unwrap_or(format!("{default} (default)"));
+    let Rule { matching, scan, .. } = if owner == Owner::Item {
+        app.preset().default_rule.clone()
+    } else {
+        Rule::default()
+    };
+    let shown =
+        |own: Option<String>, default: String| own.unwrap_or(format!("{default} (default)"));
     let step = move |rule: &mut Rule| {
         let default = matching.unwrap_or_default();
         rule.matching = match rule.matching {
@@ -114,10 +190,16 @@ fn choices(app: &App, owner: Owner, rule: &Rule) -> [Entry; 2] {
     };
     [
         Entry::new("Match", move |app| change(app, owner, step))
-            .detail(shown(rule.matching.map(|own| own.to_string()), matching.unwrap_or_default().to_string()))
+            .detail(shown(
+                rule.matching.map(|own| own.to_string()),
+                matching.unwrap_or_default().to_string(),
+            ))
             .help("Whether any one condition is enough, or all of them have to hold."),
         Entry::new("Scan", move |app| choose_scan(app, owner))
-            .detail(shown(rule.scan.map(|own| own.to_string()), scan.unwrap_or_default().to_string()))
+            .detail(shown(
+                rule.scan.map(|own| own.to_string()),
+                scan.unwrap_or_default().to_string(),
+            ))
             .help("Which messages are searched. Those that the window cuts count too."),
     ]
 }
@@ -127,8 +209,13 @@ fn choose_scan(app: &mut App, owner: Owner) -> Outcome {
     let fixed = [Scan::Chat, Scan::Last, Scan::LastUser]
         .map(|scan| Entry::new(scan.to_string(), move |app| set(app, Some(scan))));
     let counted = Entry::new("the last few messages…", move |app| {
-        app.open(Input::new("How many messages?", "4", move |app, typed| set(app, number(typed)?.map(Scan::Latest))))
+        app.open(Input::new("How many messages?", "4", move |app, typed| {
+            set(app, number(typed)?.map(Scan::Latest))
+        }))
     });
     let default = Entry::new("the default", move |app| set(app, None));
-    app.open(Menu::list("Scan", fixed.into_iter().chain([counted, default]).collect()))
+    app.open(Menu::list(
+        "Scan",
+        fixed.into_iter().chain([counted, default]).collect(),
+    ))
 }

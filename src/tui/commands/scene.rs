@@ -16,31 +16,52 @@ fn stage(app: &mut App, change: impl Fn(&mut Scene)) -> Outcome {
 
 pub fn next_type(app: &mut App) -> Outcome {
     stage(app, |scene| scene.generation = next_of(scene.generation))?;
-    app.say(format!("Generation type: {}.", app.sources.scene.scene.generation))
+    app.say(format!(
+        "Generation type: {}.",
+        app.sources.scene.scene.generation
+    ))
 }
 
 pub fn roll(app: &mut App) -> Outcome {
     stage(app, |scene| scene.seed = scene.seed.wrapping_add(1))?;
-    app.say(format!("Rolled again. --seed {} gives this roll.", app.sources.scene.scene.seed))
+    app.say(format!(
+        "Rolled again. --seed {} gives this roll.",
+        app.sources.scene.scene.seed
+    ))
 }
 
 pub fn choose_provider(app: &mut App) -> Outcome {
     let entry = |label: &str, provider: Option<Provider>| {
         Entry::new(label, move |app| {
-            stage(app, |scene| (scene.provider, scene.model) = (provider.clone(), None))?;
+            stage(app, |scene| {
+                (scene.provider, scene.model) = (provider.clone(), None)
+            })?;
             // Our own presets name one model, which another provider will not have.
-            if provider.is_some() && !app.preset().compat { choose_model(app) } else { Ok(()) }
+            if provider.is_some() && !app.preset().compat {
+                choose_model(app)
+            } else {
+                Ok(())
+            }
         })
     };
-    let providers = Provider::KNOWN.iter().map(|name| entry(name, Some(Provider::from(*name))));
-    app.open(Menu::list("Preview for which provider?", providers.chain([entry("The preset's own", None)]).collect()))
+    let providers = Provider::KNOWN
+        .iter()
+        .map(|name| entry(name, Some(Provider::from(*name))));
+    app.open(Menu::list(
+        "Preview for which provider?",
+        providers.chain([entry("The preset's own", None)]).collect(),
+    ))
 }
 
 pub fn choose_model(app: &mut App) -> Outcome {
     let input = Input::new(
         "Preview for which model?",
         &app.sources.scene.scene.model.clone().unwrap_or_default(),
-        |app, typed| stage(app, |scene| scene.model = Some(typed.trim().to_owned()).filter(|model| !model.is_empty())),
+        |app, typed| {
+            stage(app, |scene| {
+                scene.model = Some(typed.trim().to_owned()).filter(|model| !model.is_empty())
+            })
+        },
     );
     app.open(input.help("Empty is the preset's own. The preset is not changed."))
 }
@@ -83,39 +104,79 @@ pub fn open(app: &mut App) -> Outcome {
 
 fn history(app: &App, scene: &Scene) -> Vec<Entry> {
     let help = "Names, with commas between them. Their messages are not sent, and no rule or macro sees them.";
-    let left_out = typed("Leave out", scene.left_out.join(", "), help, false, |app, typed| {
-        let names: Vec<String> =
-            typed.split(',').map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect();
-        stage(app, |scene| scene.left_out.clone_from(&names))
-    });
+    let left_out = typed(
+        "Leave out",
+        scene.left_out.join(", "),
+        help,
+        false,
+        |app, typed| {
+            let names: Vec<String> = typed
+                .split(',')
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+                .map(Into::into)
+                .collect();
+            stage(app, |scene| scene.left_out.clone_from(&names))
+        },
+    );
     let over_preset = |setting: Setting| {
-        let value = scene.settings.values.get(&setting).map(ToString::to_string).unwrap_or_default();
+        let value = scene
+            .settings
+            .values
+            .get(&setting)
+            .map(ToString::to_string)
+            .unwrap_or_default();
         let entry = typed(
             setting.label(),
             value,
             &format!("{} Empty is the preset's own.", setting.help()),
             false,
             move |app, typed| {
-                let value = (!typed.trim().is_empty()).then(|| setting.parse(typed.trim())).transpose();
+                let value = (!typed.trim().is_empty())
+                    .then(|| setting.parse(typed.trim()))
+                    .transpose();
                 let value = value.map_err(|kind| Refusal(format!("it must be {kind}")))?;
                 stage(app, |scene| scene.settings.set(setting, value.clone()))
             },
         );
-        if setting.holds_prompt_text() { veiled(app, entry) } else { entry }
+        if setting.holds_prompt_text() {
+            veiled(app, entry)
+        } else {
+            entry
+        }
     };
-    [left_out].into_iter().chain([Setting::ResetMarker, Setting::Stride, Setting::Tier].map(over_preset)).collect()
+    [left_out]
+        .into_iter()
+        .chain([Setting::ResetMarker, Setting::Stride, Setting::Tier].map(over_preset))
+        .collect()
 }
 
 fn tools(app: &App) -> Entry {
-    let last = app.sources.selection.files.tools.last().map(|path| path.display().to_string()).unwrap_or_default();
-    typed("Tools", last, "A file of tool definitions, in OpenAI's or MCP's JSON.", false, |app, typed| {
-        let mut selection = app.sources.selection.clone();
-        selection.files.tools.pop();
-        selection.files.tools.extend((!typed.trim().is_empty()).then(|| expand_home(typed.trim().as_ref())));
-        selection.open_scene()?;
-        app.sources.selection = selection;
-        app.sources.reload_scene();
-        app.sources.read_at = std::time::SystemTime::now();
-        Ok(())
-    })
+    let last = app
+        .sources
+        .selection
+        .files
+        .tools
+        .last()
+        .map(|path| path.display().to_string())
+        .unwrap_or_default();
+    typed(
+        "Tools",
+        last,
+        "A file of tool definitions, in OpenAI's or MCP's JSON.",
+        false,
+        |app, typed| {
+            let mut selection = app.sources.selection.clone();
+            selection.files.tools.pop();
+            selection
+                .files
+                .tools
+                .extend((!typed.trim().is_empty()).then(|| expand_home(typed.trim().as_ref())));
+            selection.open_scene()?;
+            app.sources.selection = selection;
+            app.sources.reload_scene();
+            app.sources.read_at = std::time::SystemTime::now();
+            Ok(())
+        },
+    )
 }

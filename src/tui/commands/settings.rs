@@ -20,7 +20,10 @@ pub fn open_at(app: &mut App, setting: Setting) -> Outcome {
         let syntax = Entry::new("Text syntax", move |app| app.edit("the change of syntax", [next.clone()]))
             .detail(app.preset().syntax)
             .help("Whose macros the texts use. With plain, only declared {slots} and ![[file]] are special.");
-        Setting::iter().map(|setting| entry(app, &in_force, setting)).chain([syntax]).collect()
+        Setting::iter()
+            .map(|setting| entry(app, &in_force, setting))
+            .chain([syntax])
+            .collect()
     });
     menu.cursor = setting as usize;
     app.open(menu)
@@ -32,12 +35,16 @@ fn in_force(app: &App) -> Settings {
 
 fn set(app: &mut App, setting: Setting, value: Option<SettingValue>) -> Outcome {
     let edit = match (setting, value) {
-        (Setting::Model, model) if app.preset().flat => {
-            Edit::ModelFor(in_force(app).provider(), model.map(|model| model.to_string()).unwrap_or_default())
-        }
-        (Setting::Provider, Some(name)) => {
-            Edit::Setting(setting, Some(SettingValue::Text(Provider::from(&*name.to_string()).to_string())))
-        }
+        (Setting::Model, model) if app.preset().flat => Edit::ModelFor(
+            in_force(app).provider(),
+            model.map(|model| model.to_string()).unwrap_or_default(),
+        ),
+        (Setting::Provider, Some(name)) => Edit::Setting(
+            setting,
+            Some(SettingValue::Text(
+                Provider::from(&*name.to_string()).to_string(),
+            )),
+        ),
         (_, value) => Edit::Setting(setting, value),
     };
     app.edit(&format!("the change of \"{}\"", setting.label()), [edit])
@@ -46,44 +53,74 @@ fn set(app: &mut App, setting: Setting, value: Option<SettingValue>) -> Outcome 
 fn entry(app: &App, in_force: &Settings, setting: Setting) -> Entry {
     let own = &app.preset().settings;
     let (value, is_own) = match setting {
-        Setting::Model => {
-            (in_force.model(&in_force.provider()).to_owned(), !own.model(&in_force.provider()).is_empty())
-        }
+        Setting::Model => (
+            in_force.model(&in_force.provider()).to_owned(),
+            !own.model(&in_force.provider()).is_empty(),
+        ),
         _ => (
-            in_force.values.get(&setting).map(ToString::to_string).unwrap_or_default(),
+            in_force
+                .values
+                .get(&setting)
+                .map(ToString::to_string)
+                .unwrap_or_default(),
             own.values.contains_key(&setting),
         ),
     };
     let mut entry = match setting.value_type() {
         SettingType::Flag => {
             let is_on = in_force.flag(setting);
-            Entry::new(setting.label(), move |app| set(app, setting, Some(SettingValue::Flag(!is_on))))
-                .detail(on_or_off(is_on))
-                .help(setting.help())
+            Entry::new(setting.label(), move |app| {
+                set(app, setting, Some(SettingValue::Flag(!is_on)))
+            })
+            .detail(on_or_off(is_on))
+            .help(setting.help())
         }
         SettingType::Choice(choices) => {
-            let next =
-                choices[choices.iter().position(|choice| *choice == value).map_or(0, |at| (at + 1) % choices.len())];
-            let step = move |app: &mut App| set(app, setting, Some(SettingValue::Text(next.to_owned())));
+            let next = choices[choices
+                .iter()
+                .position(|choice| *choice == value)
+                .map_or(0, |at| (at + 1) % choices.len())];
+            let step =
+                move |app: &mut App| set(app, setting, Some(SettingValue::Text(next.to_owned())));
             Entry::new(setting.label(), step)
-                .detail(if value.is_empty() && choices[0].is_empty() { "none" } else { &value })
+                .detail(if value.is_empty() && choices[0].is_empty() {
+                    "none"
+                } else {
+                    &value
+                })
                 .help(setting.help())
         }
         kind => {
             let accept = move |app: &mut App, typed: &str| {
-                let is_unset =
-                    typed.trim().is_empty() && (kind != SettingType::Text || !app.preset().compat && typed.is_empty());
+                let is_unset = typed.trim().is_empty()
+                    && (kind != SettingType::Text || !app.preset().compat && typed.is_empty());
                 let value = (!is_unset)
-                    .then(|| setting.parse(if kind == SettingType::Text { typed } else { typed.trim() }))
+                    .then(|| {
+                        setting.parse(if kind == SettingType::Text {
+                            typed
+                        } else {
+                            typed.trim()
+                        })
+                    })
                     .transpose();
-                set(app, setting, value.map_err(|kind| Refusal(format!("it must be {kind}")))?)
+                set(
+                    app,
+                    setting,
+                    value.map_err(|kind| Refusal(format!("it must be {kind}")))?,
+                )
             };
             let choices = if setting == Setting::Provider {
                 format!(" One of {}, or another.", Provider::KNOWN.join(", "))
             } else {
                 String::new()
             };
-            typed(setting.label(), &value, &format!("{}{choices}", setting.help()), kind == SettingType::Text, accept)
+            typed(
+                setting.label(),
+                &value,
+                &format!("{}{choices}", setting.help()),
+                kind == SettingType::Text,
+                accept,
+            )
         }
     };
     if setting == Setting::IncludeBody && !value.is_empty() {
@@ -93,8 +130,11 @@ fn entry(app: &App, in_force: &Settings, setting: Setting) -> Entry {
         entry = privacy::veiled(app, entry);
     }
     if !is_own {
-        entry.detail =
-            if entry.detail.is_empty() { "(not set)".to_owned() } else { format!("{} (default)", entry.detail) };
+        entry.detail = if entry.detail.is_empty() {
+            "(not set)".to_owned()
+        } else {
+            format!("{} (default)", entry.detail)
+        };
     }
     entry
 }

@@ -16,9 +16,16 @@ pub(super) fn ask_path(
     suggested: &str,
     run: impl Fn(&mut App, &Path) -> Outcome + 'static,
 ) -> Outcome {
-    let ask = Input::new(title, suggested, move |app, typed| run(app, &expand_home(Path::new(&super::name(typed)?))));
+    let ask = Input::new(title, suggested, move |app, typed| {
+        run(app, &expand_home(Path::new(&super::name(typed)?)))
+    });
     app.open(
-        ask.help(format!("A path, from {}", std::env::current_dir().unwrap_or_else(|_| PathBuf::from(".")).display())),
+        ask.help(format!(
+            "A path, from {}",
+            std::env::current_dir()
+                .unwrap_or_else(|_| PathBuf::from("."))
+                .display()
+        )),
     )
 }
 
@@ -42,10 +49,18 @@ pub fn save_copy(app: &mut App) -> Outcome {
 
 pub fn export(app: &mut App) -> Outcome {
     app.preset().check_exportable()?;
-    ask_path(app, "Export the prompts to", &format!("{} prompts.json", stem(app)), |app, path| {
-        write_new(path, write_export(app.preset()).as_bytes())?;
-        app.say(format!("Wrote {}: the custom prompts and the order, and no settings.", path.display()))
-    })
+    ask_path(
+        app,
+        "Export the prompts to",
+        &format!("{} prompts.json", stem(app)),
+        |app, path| {
+            write_new(path, write_export(app.preset()).as_bytes())?;
+            app.say(format!(
+                "Wrote {}: the custom prompts and the order, and no settings.",
+                path.display()
+            ))
+        },
+    )
 }
 
 pub fn import(app: &mut App) -> Outcome {
@@ -59,8 +74,11 @@ pub fn import(app: &mut App) -> Outcome {
         .open_preset()?
         .saved;
         let imported = app.preset().with_imported(&export)?;
-        let added =
-            imported.items.iter().filter(|item| item.has_text() && app.preset().item(&item.id).is_none()).count();
+        let added = imported
+            .items
+            .iter()
+            .filter(|item| item.has_text() && app.preset().item(&item.id).is_none())
+            .count();
         app.session.advance(imported, "the import", app.bookmark());
         app.say(format!(
             "Imported, with {}. {} shows the changes.",
@@ -72,8 +90,15 @@ pub fn import(app: &mut App) -> Outcome {
 
 /// The request, unless it has an error.
 pub(super) fn sendable(app: &App) -> Result<&Report, Refusal> {
-    let report = &app.shown.as_ref().ok_or(Refusal::new("the request is still being assembled"))?.report;
-    match report.diagnostics().find(|problem| problem.severity == Severity::Error) {
+    let report = &app
+        .shown
+        .as_ref()
+        .ok_or(Refusal::new("the request is still being assembled"))?
+        .report;
+    match report
+        .diagnostics()
+        .find(|problem| problem.severity == Severity::Error)
+    {
         Some(problem) => Err(Refusal(problem.to_string())),
         None => Ok(report),
     }
@@ -89,8 +114,13 @@ pub fn copy_request(app: &mut App) -> Outcome {
 }
 
 pub fn write_request(app: &mut App) -> Outcome {
-    ask_path(app, "Write the request body to", "request.json", |app, path| {
-        write_new(path, body(app)?.as_bytes())?;
-        app.say(format!("Wrote {}.", path.display()))
-    })
+    ask_path(
+        app,
+        "Write the request body to",
+        "request.json",
+        |app, path| {
+            write_new(path, body(app)?.as_bytes())?;
+            app.say(format!("Wrote {}.", path.display()))
+        },
+    )
 }

@@ -26,28 +26,46 @@ pub struct Host {
 /// What the request is assembled from. Within a host, the open tree's rows keep their own ids.
 pub fn previewed(app: &App) -> (Preset, Scene) {
     let (tree, mut scene) = (app.preset(), app.sources.scene.scene.clone());
-    let Some(host) = &app.sources.host else { return (tree.clone(), scene) };
+    let Some(host) = &app.sources.host else {
+        return (tree.clone(), scene);
+    };
     scene.casting.entry(host.card.clone()).or_default().tree = Some(Arc::new(tree.clone()));
-    Arc::make_mut(&mut scene.attached).extend(host.attached.iter().map(|(name, file)| (name.clone(), file.clone())));
+    Arc::make_mut(&mut scene.attached).extend(
+        host.attached
+            .iter()
+            .map(|(name, file)| (name.clone(), file.clone())),
+    );
     let mut whole = with_cards(host.preset.clone(), &scene);
     let silencers = whole.silencers();
-    let is_this_card =
-        |row: &usize| matches!(whole.items[*row].kind, Kind::Card(card) if scene.cards[card].key == host.card);
-    let Some(root) = (0..whole.items.len()).filter(is_this_card).min_by_key(|&row| silencers[row].is_some()) else {
+    let is_this_card = |row: &usize| matches!(whole.items[*row].kind, Kind::Card(card) if scene.cards[card].key == host.card);
+    let Some(root) = (0..whole.items.len())
+        .filter(is_this_card)
+        .min_by_key(|&row| silencers[row].is_some())
+    else {
         return (tree.clone(), scene);
     };
     for (row, item) in (root + 1..).zip(&tree.items) {
-        whole.index_of(&item.id).inspect(|&taken| whole.change_id(taken, &format!("{} of the preset", item.id)));
+        whole
+            .index_of(&item.id)
+            .inspect(|&taken| whole.change_id(taken, &format!("{} of the preset", item.id)));
         whole.change_id(row, &item.id);
     }
     (whole, scene)
 }
 
 fn selection(app: &App, (preset, manager): &(String, Option<String>)) -> Selection {
-    Selection { preset: preset.clone(), manager: manager.clone(), ..app.sources.selection.clone() }
+    Selection {
+        preset: preset.clone(),
+        manager: manager.clone(),
+        ..app.sources.selection.clone()
+    }
 }
 
-fn switch(app: &mut App, place: (String, Option<String>), then: impl Fn(&mut App) -> Outcome + 'static) -> Outcome {
+fn switch(
+    app: &mut App,
+    place: (String, Option<String>),
+    then: impl Fn(&mut App) -> Outcome + 'static,
+) -> Outcome {
     selection(app, &place).open_preset()?;
     let enter = move |app: &mut App| {
         let file = selection(app, &place).open_preset()?;
@@ -63,20 +81,49 @@ fn switch(app: &mut App, place: (String, Option<String>), then: impl Fn(&mut App
 /// `member` is an index into the scene's cards, and `at` a row of its tree with a byte of that row's text.
 pub fn open_card(app: &mut App, member: usize, at: Option<(ItemId, usize)>) -> Outcome {
     let (loaded, file) = (&app.sources.scene, &app.session.file);
-    let (card, path) =
-        loaded.scene.cards.get(member).zip(loaded.places.cards.get(member)).ok_or(Refusal::new("that card is gone"))?;
-    let manager = loaded.places.managers[member].clone().ok_or(Refusal::new("that card has no prompt manager"))?;
-    let (place, card) = ((path.to_string_lossy().into_owned(), Some(manager)), card.clone());
-    let outer = app.sources.host.as_ref().map_or_else(|| (file.key(), file.manager()), |host| host.place.clone());
+    let (card, path) = loaded
+        .scene
+        .cards
+        .get(member)
+        .zip(loaded.places.cards.get(member))
+        .ok_or(Refusal::new("that card is gone"))?;
+    let manager = loaded.places.managers[member]
+        .clone()
+        .ok_or(Refusal::new("that card has no prompt manager"))?;
+    let (place, card) = (
+        (path.to_string_lossy().into_owned(), Some(manager)),
+        card.clone(),
+    );
+    let outer = app
+        .sources
+        .host
+        .as_ref()
+        .map_or_else(|| (file.key(), file.manager()), |host| host.place.clone());
     switch(app, place, move |app| {
         let opened = selection(app, &outer).open()?;
         let (preset, attached) = (opened.file.saved, opened.scene.scene.attached);
-        let is_sent = preset.items.iter().any(|item| item.kind == Kind::CardPrompts);
+        let is_sent = preset
+            .items
+            .iter()
+            .any(|item| item.kind == Kind::CardPrompts);
         let (name, key) = (preset.name.clone(), app.key_for("trees"));
-        app.sources.host = Some(Host { place: outer.clone(), preset, attached, card: card.key.clone() });
-        at.iter().for_each(|(id, byte)| navigate::to_place(app, id, Some(*byte)));
-        let unsent = if is_sent { "" } else { ", which has no card-prompts item to send them" };
-        app.say(format!("{}'s own prompts. {key} goes back to \"{name}\"{unsent}.", card.name))
+        app.sources.host = Some(Host {
+            place: outer.clone(),
+            preset,
+            attached,
+            card: card.key.clone(),
+        });
+        at.iter()
+            .for_each(|(id, byte)| navigate::to_place(app, id, Some(*byte)));
+        let unsent = if is_sent {
+            ""
+        } else {
+            ", which has no card-prompts item to send them"
+        };
+        app.say(format!(
+            "{}'s own prompts. {key} goes back to \"{name}\"{unsent}.",
+            card.name
+        ))
     })
 }
 
@@ -84,7 +131,11 @@ pub fn open_card(app: &mut App, member: usize, at: Option<(ItemId, usize)>) -> O
 pub fn follow(app: &mut App, row: usize, byte: usize) -> Option<Outcome> {
     let whole = &app.shown.as_ref()?.report.preset;
     let (item, owner) = (whole.items[row].clone(), owners(whole)[row]);
-    match (app.preset().item(&item.id), owner.zip(item.alias.clone()), app.sources.host.clone()) {
+    match (
+        app.preset().item(&item.id),
+        owner.zip(item.alias.clone()),
+        app.sources.host.clone(),
+    ) {
         (Some(_), ..) | (None, None, None) => None,
         (None, Some((member, id)), _) => Some(open_card(app, member, Some((id, byte)))),
         (None, None, Some(host)) => Some(switch(app, host.place, move |app| {
@@ -96,23 +147,35 @@ pub fn follow(app: &mut App, row: usize, byte: usize) -> Option<Outcome> {
 
 fn card_entries(app: &App) -> Vec<Entry> {
     let scene = &app.sources.scene.scene;
-    let (managers, open) = (&app.sources.scene.places.managers, app.session.file.manager());
+    let (managers, open) = (
+        &app.sources.scene.places.managers,
+        app.session.file.manager(),
+    );
     let is_open = |member: usize| {
         let card = &scene.cards[member];
-        app.sources.host.as_ref().is_some_and(|host| host.card == card.key)
+        app.sources
+            .host
+            .as_ref()
+            .is_some_and(|host| host.card == card.key)
             || (app.preset().owner.as_ref() == Some(&card.name) && managers[member] == open)
     };
-    let entries =
-        scene.cards.iter().enumerate().filter(|&(member, _)| managers[member].is_some() && !is_open(member)).map(
-            |(member, card)| {
-                let detail = scene
-                    .casting(card)
-                    .tree
-                    .map_or("starts from its fields".to_owned(), |tree| counted(tree.items.len(), "item"));
-                Entry::new(format!("{}'s own prompts", card.name), move |app| open_card(app, member, None))
-                    .detail(detail)
-            },
-        );
+    let entries = scene
+        .cards
+        .iter()
+        .enumerate()
+        .filter(|&(member, _)| managers[member].is_some() && !is_open(member))
+        .map(|(member, card)| {
+            let detail = scene
+                .casting(card)
+                .tree
+                .map_or("starts from its fields".to_owned(), |tree| {
+                    counted(tree.items.len(), "item")
+                });
+            Entry::new(format!("{}'s own prompts", card.name), move |app| {
+                open_card(app, member, None)
+            })
+            .detail(detail)
+        });
     entries.collect()
 }
 
@@ -123,23 +186,39 @@ pub fn enter_node(app: &mut App) -> Outcome {
         Ok(())
     });
     let fields = Entry::new("The card's fields", super::cards::open);
-    app.open(Menu::list("Edit what?", card_entries(app).into_iter().chain([own, fields]).collect()))
+    app.open(Menu::list(
+        "Edit what?",
+        card_entries(app).into_iter().chain([own, fields]).collect(),
+    ))
 }
 
 pub fn open(app: &mut App) -> Outcome {
     let back = app.sources.host.clone().map(|Host { place, preset, .. }| {
-        Entry::new(format!("Back to \"{}\"", preset.name), move |app| switch(app, place.clone(), |_| Ok(())))
+        Entry::new(format!("Back to \"{}\"", preset.name), move |app| {
+            switch(app, place.clone(), |_| Ok(()))
+        })
     });
     let file = &app.session.file;
-    let others = file.managers()?.into_iter().filter(|manager| Some(&manager.id) != file.document.manager.as_ref());
+    let others = file
+        .managers()?
+        .into_iter()
+        .filter(|manager| Some(&manager.id) != file.document.manager.as_ref());
     let managers = others.map(|manager| {
-        let (place, detail) =
-            ((file.key(), Some(manager.id)), format!("{}  {}", counted(manager.item_count, "item"), manager.owner));
-        Entry::new(manager.name, move |app| switch(app, place.clone(), |_| Ok(())))
-            .detail(detail)
-            .help("A prompt manager of this pack.")
+        let (place, detail) = (
+            (file.key(), Some(manager.id)),
+            format!("{}  {}", counted(manager.item_count, "item"), manager.owner),
+        );
+        Entry::new(manager.name, move |app| {
+            switch(app, place.clone(), |_| Ok(()))
+        })
+        .detail(detail)
+        .help("A prompt manager of this pack.")
     });
-    let entries: Vec<Entry> = back.into_iter().chain(card_entries(app)).chain(managers).collect();
+    let entries: Vec<Entry> = back
+        .into_iter()
+        .chain(card_entries(app))
+        .chain(managers)
+        .collect();
     if entries.is_empty() {
         return Err(Refusal::new(
             "there is no other tree: this is no pack of several managers, and the scene has no card",

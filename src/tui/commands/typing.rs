@@ -9,7 +9,10 @@ use crate::tui::app::{App, Effect, Outcome};
 use crate::tui::text::{Response, Splice};
 
 pub fn rewrite(app: &mut App, id: &ItemId, text: Arc<str>, label: &str) -> Outcome {
-    let item = app.preset().item(id).ok_or(Refusal::new("that item is gone"))?;
+    let item = app
+        .preset()
+        .item(id)
+        .ok_or(Refusal::new("that item is gone"))?;
     let edit = (*item.editable_text() != text).then(|| app.session.file.rewrite(item, text));
     app.edit(label, edit)
 }
@@ -18,11 +21,25 @@ pub fn rewrite(app: &mut App, id: &ItemId, text: Arc<str>, label: &str) -> Outco
 fn change(app: &mut App, splice: &Splice, is_keystroke: bool) -> Outcome {
     let (item, erases) = (app.item()?, splice.text.is_empty());
     let text = splice.applied_to(item.editable_text());
-    if is_keystroke && app.editor.run == Some((app.session.revision, app.editor.field.caret, erases)) {
-        app.session.amend(app.preset().edited([app.session.file.rewrite(&item, text)])?);
+    if is_keystroke
+        && app.editor.run == Some((app.session.revision, app.editor.field.caret, erases))
+    {
+        app.session.amend(
+            app.preset()
+                .edited([app.session.file.rewrite(&item, text)])?,
+        );
     } else {
         let revision = app.session.revision;
-        rewrite(app, &item.id, text, if is_keystroke { "typing" } else { "the change to the text" })?;
+        rewrite(
+            app,
+            &item.id,
+            text,
+            if is_keystroke {
+                "typing"
+            } else {
+                "the change to the text"
+            },
+        )?;
         if app.session.revision == revision {
             app.editor.field.place(splice.end(), false);
             return Ok(());
@@ -30,7 +47,11 @@ fn change(app: &mut App, splice: &Splice, is_keystroke: bool) -> Outcome {
     }
     app.settle();
     app.editor.field.place(splice.end(), false);
-    app.editor.run = (is_keystroke && splice.text != "\n").then_some((app.session.revision, splice.end(), erases));
+    app.editor.run = (is_keystroke && splice.text != "\n").then_some((
+        app.session.revision,
+        splice.end(),
+        erases,
+    ));
     Ok(())
 }
 
@@ -45,8 +66,11 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
 
 /// Returns whether the list of completions took the key.
 pub fn steer_completion(app: &mut App, key: KeyEvent) -> Result<bool, Refusal> {
-    let Some(completion) =
-        app.editor.completion.as_mut().filter(|completion| completion.typed.end == app.editor.field.caret)
+    let Some(completion) = app
+        .editor
+        .completion
+        .as_mut()
+        .filter(|completion| completion.typed.end == app.editor.field.caret)
     else {
         return Ok(false);
     };
@@ -82,5 +106,9 @@ pub fn copy(app: &mut App, cuts: bool) -> Outcome {
     }
     app.editor.copied.clone_from(&selected);
     app.effect(Effect::Copy(selected))?;
-    if cuts { paste(app, "") } else { app.say("Copied, and sent to the terminal's clipboard.") }
+    if cuts {
+        paste(app, "")
+    } else {
+        app.say("Copied, and sent to the terminal's clipboard.")
+    }
 }

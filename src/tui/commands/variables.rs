@@ -14,19 +14,34 @@ use crate::tui::worker::Shown;
 /// Places are bytes in the texts that were assembled, so those must be the texts on screen.
 fn shown(app: &App) -> Result<&Shown, Refusal> {
     let is_current = |shown: &&Shown| {
-        let assembled = |item: &Item| shown.index_of(&item.id).map(|row| &*shown.report.preset.items[row]);
-        app.preset().items.iter().all(|item| assembled(item) == Some(item))
+        let assembled = |item: &Item| {
+            shown
+                .index_of(&item.id)
+                .map(|row| &*shown.report.preset.items[row])
+        };
+        app.preset()
+            .items
+            .iter()
+            .all(|item| assembled(item) == Some(item))
     };
-    app.shown.as_ref().filter(is_current).ok_or(Refusal::new("the request is still being assembled"))
+    app.shown
+        .as_ref()
+        .filter(is_current)
+        .ok_or(Refusal::new("the request is still being assembled"))
 }
 
 pub fn open(app: &mut App) -> Outcome {
-    let variables: Vec<Rc<Variable>> = variables::list(&shown(app)?.report).into_iter().map(Rc::new).collect();
+    let variables: Vec<Rc<Variable>> = variables::list(&shown(app)?.report)
+        .into_iter()
+        .map(Rc::new)
+        .collect();
     if variables.is_empty() {
         return app.say("This preset and scene use no variables.");
     }
     // A form, so that Esc leads back to it from one variable.
-    app.open(Menu::form("Variables", app, move |_| variables.iter().cloned().map(summary).collect()))
+    app.open(Menu::form("Variables", app, move |_| {
+        variables.iter().cloned().map(summary).collect()
+    }))
 }
 
 fn summary(variable: Rc<Variable>) -> Entry {
@@ -36,23 +51,35 @@ fn summary(variable: Rc<Variable>) -> Entry {
         counted(variable.steps.len(), "use"),
         summary.trim()
     );
-    Entry::new(variable.title(), move |app| open_one(app, &variable)).detail(summary).help(help)
+    Entry::new(variable.title(), move |app| open_one(app, &variable))
+        .detail(summary)
+        .help(help)
 }
 
 fn open_one(app: &mut App, variable: &Variable) -> Outcome {
     let stored = variable.stored_line().map(|(label, value)| {
         let help = format!("From an earlier turn: {value}");
-        Entry::new(label, |app| app.say("That value is from an earlier turn.")).detail(value).help(help)
+        Entry::new(label, |app| app.say("That value is from an earlier turn."))
+            .detail(value)
+            .help(help)
     });
     let steps = variable.steps.iter().cloned().map(|step| {
-        let (value, help) = (step.result.to_string(), format!("{}: {}", step.who, step.result));
-        Entry::new(step.label(), move |app| go_to(app, &step)).detail(value).help(help)
+        let (value, help) = (
+            step.result.to_string(),
+            format!("{}: {}", step.who, step.result),
+        );
+        Entry::new(step.label(), move |app| go_to(app, &step))
+            .detail(value)
+            .help(help)
     });
     let (scope, old) = (variable.scope, variable.name.clone());
     let rename = Entry::new("Rename everywhere…", move |app| ask_name(app, scope, old.clone()))
         .help("In prompts that are on or off, their variants, settings and regex scripts, as one step to undo.");
     let entries = stored.into_iter().chain(steps).chain([rename]).collect();
-    app.open(Menu::list(format!("{}, in order of evaluation", variable.title()), entries))
+    app.open(Menu::list(
+        format!("{}, in order of evaluation", variable.title()),
+        entries,
+    ))
 }
 
 fn go_to(app: &mut App, step: &Step) -> Outcome {
@@ -71,25 +98,41 @@ fn go_to(app: &mut App, step: &Step) -> Outcome {
 }
 
 fn ask_name(app: &mut App, scope: Scope, old: String) -> Outcome {
-    app.open(Input::new("New name of the variable", &old.clone(), move |app, typed| {
-        let (new, file) = (name(typed)?, &app.session.file);
-        if new == old {
-            return Ok(());
-        }
-        let renaming = Renaming { scope, old: &old, new: &new };
-        let owns_texts = !file.is_built_in && !file.is_read_only;
-        let (edits, count) = renaming.edits(app.preset(), owns_texts, |item, text| file.rewrite(item, text))?;
-        let caveat = renaming.left_behind(app.preset(), &app.sources.scene.scene).unwrap_or_default();
-        app.edit("renaming the variable", edits)?;
-        app.overlays.clear();
-        app.say(format!("Renamed in {}. {caveat}", counted(count, "place")))
-    }))
+    app.open(Input::new(
+        "New name of the variable",
+        &old.clone(),
+        move |app, typed| {
+            let (new, file) = (name(typed)?, &app.session.file);
+            if new == old {
+                return Ok(());
+            }
+            let renaming = Renaming {
+                scope,
+                old: &old,
+                new: &new,
+            };
+            let owns_texts = !file.is_built_in && !file.is_read_only;
+            let (edits, count) = renaming.edits(app.preset(), owns_texts, |item, text| {
+                file.rewrite(item, text)
+            })?;
+            let caveat = renaming
+                .left_behind(app.preset(), &app.sources.scene.scene)
+                .unwrap_or_default();
+            app.edit("renaming the variable", edits)?;
+            app.overlays.clear();
+            app.say(format!("Renamed in {}. {caveat}", counted(count, "place")))
+        },
+    ))
 }
 
 pub fn to_setter(app: &mut App) -> Outcome {
     let shown = shown(app)?;
-    let index = shown.index_of(&app.item()?.id).filter(|_| app.focus == Pane::Editor);
-    let index = index.ok_or(Refusal::new("open a prompt, and put the caret on a macro that reads a variable"))?;
+    let index = shown
+        .index_of(&app.item()?.id)
+        .filter(|_| app.focus == Pane::Editor);
+    let index = index.ok_or(Refusal::new(
+        "open a prompt, and put the caret on a macro that reads a variable",
+    ))?;
     let step = variables::supplier(&shown.report, index, app.editor.field.caret)?;
     go_to(app, &step)?;
     app.say(format!("{} leaves it at {}.", step.who, step.result))

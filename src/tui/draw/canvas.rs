@@ -38,7 +38,12 @@ pub struct Pen<'c, 'a> {
 
 impl<'a> Canvas<'a> {
     pub fn new(buffer: &'a mut Buffer, theme: &'a Theme, is_ascii: bool) -> Self {
-        Self { buffer, theme, is_ascii, caret: None }
+        Self {
+            buffer,
+            theme,
+            is_ascii,
+            caret: None,
+        }
     }
 
     pub fn clear(&mut self, area: Rect) {
@@ -49,8 +54,11 @@ impl<'a> Canvas<'a> {
         }
         // A wide character just outside would spill into the area.
         for y in area.top()..area.bottom() {
-            if let Some(cell) =
-                area.x.checked_sub(1).and_then(|x| self.buffer.cell_mut((x, y))).filter(|cell| width(cell.symbol()) > 1)
+            if let Some(cell) = area
+                .x
+                .checked_sub(1)
+                .and_then(|x| self.buffer.cell_mut((x, y)))
+                .filter(|cell| width(cell.symbol()) > 1)
             {
                 cell.set_symbol(" ");
             }
@@ -58,8 +66,16 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn row(&mut self, area: Rect, row: usize) -> Pen<'_, 'a> {
-        let rest = area.rows().nth(row).unwrap_or_default().intersection(self.buffer.area);
-        Pen { canvas: self, rest, wash: None }
+        let rest = area
+            .rows()
+            .nth(row)
+            .unwrap_or_default()
+            .intersection(self.buffer.area);
+        Pen {
+            canvas: self,
+            rest,
+            wash: None,
+        }
     }
 
     /// A box, with a title on the left of its top edge and a note on the right of its bottom one.
@@ -86,7 +102,10 @@ impl<'a> Canvas<'a> {
                     if has_focus { Tone::Key } else { Tone::Title },
                 );
             } else if row == last && !note.is_empty() {
-                pen.write_right(&format!(" {} ", clipped(note, inner.saturating_sub(2))), Tone::Quiet);
+                pen.write_right(
+                    &format!(" {} ", clipped(note, inner.saturating_sub(2))),
+                    Tone::Quiet,
+                );
             }
             pen.write(&fill.repeat(inner), tone);
         }
@@ -98,9 +117,18 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    pub fn field(&mut self, area: Rect, field: &Field, has_focus: bool, tone_at: impl Fn(usize) -> Tone) {
+    pub fn field(
+        &mut self,
+        area: Rect,
+        field: &Field,
+        has_focus: bool,
+        tone_at: impl Fn(usize) -> Tone,
+    ) {
         let (wrapped, selection) = (&field.wrapped, field.selection());
-        for (line, row) in (field.scroll..wrapped.rows()).take(area.height.into()).enumerate() {
+        for (line, row) in (field.scroll..wrapped.rows())
+            .take(area.height.into())
+            .enumerate()
+        {
             let bytes = wrapped.row(row);
             let tone_at = |byte: usize| {
                 if has_focus && selection.contains(&(bytes.start + byte)) {
@@ -109,7 +137,8 @@ impl<'a> Canvas<'a> {
                     tone_at(bytes.start + byte)
                 }
             };
-            self.row(area, line).write_toned(&field.text()[bytes.clone()], tone_at);
+            self.row(area, line)
+                .write_toned(&field.text()[bytes.clone()], tone_at);
             if has_focus && row == wrapped.row_of(field.caret) {
                 self.caret = Some(Position::new(
                     area.x + (wrapped.column_of(field.caret) as u16).min(area.width),
@@ -127,7 +156,9 @@ impl Pen<'_, '_> {
 
     pub fn wash(mut self, tone: Option<Tone>) -> Self {
         if let Some(tone) = tone {
-            self.canvas.buffer.set_style(self.rest, self.canvas.theme.style(tone));
+            self.canvas
+                .buffer
+                .set_style(self.rest, self.canvas.theme.style(tone));
         }
         self.wash = tone;
         self
@@ -147,11 +178,24 @@ impl Pen<'_, '_> {
             if cell.width > self.room() {
                 break;
             }
-            let plain = PLAIN_MARKS.iter().find(|(marks, _)| self.canvas.is_ascii && marks.contains(&*cell.shown));
-            let tone =
-                self.wash.unwrap_or_else(|| if cell.is_mark { Tone::Warning } else { tone_at(cell.bytes.start) });
+            let plain = PLAIN_MARKS
+                .iter()
+                .find(|(marks, _)| self.canvas.is_ascii && marks.contains(&*cell.shown));
+            let tone = self.wash.unwrap_or_else(|| {
+                if cell.is_mark {
+                    Tone::Warning
+                } else {
+                    tone_at(cell.bytes.start)
+                }
+            });
             let shown = plain.map_or(&*cell.shown, |(_, plain)| plain);
-            self.canvas.buffer.set_stringn(self.rest.x, self.rest.y, shown, cell.width, self.canvas.theme.style(tone));
+            self.canvas.buffer.set_stringn(
+                self.rest.x,
+                self.rest.y,
+                shown,
+                cell.width,
+                self.canvas.theme.style(tone),
+            );
             self.skip(cell.width);
         }
         self
@@ -175,7 +219,9 @@ impl Pen<'_, '_> {
 pub fn wrapped(page: &[(String, Tone)], columns: u16) -> Page {
     page.iter()
         .flat_map(|(text, tone)| {
-            wrap(text, usize::from(columns).max(1)).into_iter().map(|row| (text[row].to_owned(), *tone))
+            wrap(text, usize::from(columns).max(1))
+                .into_iter()
+                .map(|row| (text[row].to_owned(), *tone))
         })
         .collect()
 }

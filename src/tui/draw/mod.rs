@@ -55,7 +55,9 @@ pub fn arrange(app: &mut App, screen: Rect) {
     if is_too_small(screen) {
         return;
     }
-    let alerts = bars::alerts(app, screen.width).len().min(usize::from(screen.height) / 4) as u16;
+    let alerts = bars::alerts(app, screen.width)
+        .len()
+        .min(usize::from(screen.height) / 4) as u16;
     let [_, body, alerts, _] = Layout::vertical([
         Constraint::Length(1),
         Constraint::Fill(1),
@@ -64,10 +66,13 @@ pub fn arrange(app: &mut App, screen: Rect) {
     ])
     .areas(screen);
     let [tree, editor, preview] = match screen.width {
-        THREE_COLUMNS.. if app.focus == Pane::Chat => Layout::horizontal([3, 4, 3].map(Constraint::Fill)).areas(body),
+        THREE_COLUMNS.. if app.focus == Pane::Chat => {
+            Layout::horizontal([3, 4, 3].map(Constraint::Fill)).areas(body)
+        }
         THREE_COLUMNS.. => Layout::horizontal([Constraint::Fill(1); 3]).areas(body),
         TWO_COLUMNS.. if body.height >= 14 && app.focus != Pane::Chat => {
-            let [tree, right] = Layout::horizontal([Constraint::Percentage(48), Constraint::Fill(1)]).areas(body);
+            let [tree, right] =
+                Layout::horizontal([Constraint::Percentage(48), Constraint::Fill(1)]).areas(body);
             let shares = if app.focus == Pane::Preview {
                 [1, 2]
             } else if app.focus == Pane::Editor {
@@ -78,16 +83,31 @@ pub fn arrange(app: &mut App, screen: Rect) {
             let [editor, preview] = Layout::vertical(shares.map(Constraint::Fill)).areas(right);
             [tree, editor, preview]
         }
-        _ => {
-            [Pane::Tree, Pane::Editor, Pane::Preview].map(|pane| if pane == app.focus { body } else { Rect::default() })
-        }
+        _ => [Pane::Tree, Pane::Editor, Pane::Preview].map(|pane| {
+            if pane == app.focus {
+                body
+            } else {
+                Rect::default()
+            }
+        }),
     };
     // The chat view takes the editor's column, or else all the room.
     let [editor, chat] = match app.focus {
-        Pane::Chat => [Rect::default(), if editor.is_empty() { body } else { editor }],
+        Pane::Chat => [
+            Rect::default(),
+            if editor.is_empty() { body } else { editor },
+        ],
         _ => [editor, Rect::default()],
     };
-    app.areas = Areas { tree, editor, chat, preview, alerts, preview_rows: inside(preview), ..Areas::default() };
+    app.areas = Areas {
+        tree,
+        editor,
+        chat,
+        preview,
+        alerts,
+        preview_rows: inside(preview),
+        ..Areas::default()
+    };
     tree::arrange(app);
     editor::arrange(app);
     preview::arrange(app);
@@ -98,11 +118,16 @@ pub fn arrange(app: &mut App, screen: Rect) {
 /// `is_behind` while a newer assembly is on its way.
 pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
     let screen = frame.area();
-    let mut canvas =
-        Canvas::new(frame.buffer_mut(), &app.sources.theme, app.sources.config.ascii.unwrap_or(app.locale_is_ascii));
+    let mut canvas = Canvas::new(
+        frame.buffer_mut(),
+        &app.sources.theme,
+        app.sources.config.ascii.unwrap_or(app.locale_is_ascii),
+    );
     canvas.clear(screen);
     if is_too_small(screen) {
-        canvas.row(screen, 0).write("Too small; enlarge it", Tone::Notice);
+        canvas
+            .row(screen, 0)
+            .write("Too small; enlarge it", Tone::Notice);
         return;
     }
     tree::draw(app, &mut canvas);

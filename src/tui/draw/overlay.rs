@@ -16,34 +16,65 @@ const EVIDENCE_ROWS: u16 = 8;
 /// What stands above and below the list: the question or the query, and the help with a rule over it.
 fn menu_margins(menu: &Menu, columns: u16) -> [u16; 2] {
     let has_help = menu.entries.iter().any(|entry| !entry.help.is_empty());
-    [wrapped(&menu.body, columns).len().clamp(1, 12) as u16 + 1, if has_help { HELP_ROWS + 1 } else { 0 }]
+    [
+        wrapped(&menu.body, columns).len().clamp(1, 12) as u16 + 1,
+        if has_help { HELP_ROWS + 1 } else { 0 },
+    ]
 }
 
 fn chart(app: &App, columns: u16) -> Chart {
-    let Some(Overlay::Menu(Menu { chart: Some(chart), .. })) = app.overlays.last() else { return Vec::new() };
+    let Some(Overlay::Menu(Menu {
+        chart: Some(chart), ..
+    })) = app.overlays.last()
+    else {
+        return Vec::new();
+    };
     chart(app, columns.into())
 }
 
 fn input_help(input: &Input, columns: u16) -> Page {
-    wrapped((!input.help.is_empty()).then(|| (input.help.clone(), Tone::Quiet)).as_slice(), columns)
+    wrapped(
+        (!input.help.is_empty())
+            .then(|| (input.help.clone(), Tone::Quiet))
+            .as_slice(),
+        columns,
+    )
 }
 
 pub fn arrange(app: &mut App, body: Rect) {
-    let outer = if body.width < WIDEST + 10 { body.width } else { WIDEST };
+    let outer = if body.width < WIDEST + 10 {
+        body.width
+    } else {
+        WIDEST
+    };
     let columns = outer.saturating_sub(4);
     let chart = chart(app, columns).len() as u16;
-    let Some(overlay) = app.overlays.last_mut() else { return };
+    let Some(overlay) = app.overlays.last_mut() else {
+        return;
+    };
     let ([above, below], rows) = match overlay {
         Overlay::Sides(sides) => {
-            (app.areas.overlay, app.areas.overlay_list) = (body, super::sides::arrange(sides, body));
+            (app.areas.overlay, app.areas.overlay_list) =
+                (body, super::sides::arrange(sides, body));
             return;
         }
         Overlay::Menu(menu) => (menu_margins(menu, columns), menu.entries.len().max(1)),
         Overlay::Input(input) => {
             input.field.resize(columns.into(), 1);
             (
-                [0, if input.undone.is_some() { EVIDENCE_ROWS } else { input_help(input, columns).len() as u16 }],
-                input.field.wrapped.rows().max(if input.takes_lines { 3 } else { 1 }),
+                [
+                    0,
+                    if input.undone.is_some() {
+                        EVIDENCE_ROWS
+                    } else {
+                        input_help(input, columns).len() as u16
+                    },
+                ],
+                input
+                    .field
+                    .wrapped
+                    .rows()
+                    .max(if input.takes_lines { 3 } else { 1 }),
             )
         }
         Overlay::Viewer(viewer) => {
@@ -55,10 +86,18 @@ pub fn arrange(app: &mut App, body: Rect) {
     };
     let above = above + chart;
     let height = (rows + usize::from(above + below) + 2).min(body.height.into()) as u16;
-    let area = Rect::new(body.x + (body.width - outer) / 2, body.y + (body.height - height) / 3, outer, height);
-    let [_, list, _] =
-        Layout::vertical([Constraint::Max(above), Constraint::Min(rows.min(4) as u16), Constraint::Max(below)])
-            .areas(inside(area));
+    let area = Rect::new(
+        body.x + (body.width - outer) / 2,
+        body.y + (body.height - height) / 3,
+        outer,
+        height,
+    );
+    let [_, list, _] = Layout::vertical([
+        Constraint::Max(above),
+        Constraint::Min(rows.min(4) as u16),
+        Constraint::Max(below),
+    ])
+    .areas(inside(area));
     (app.areas.overlay, app.areas.overlay_list) = (area, list);
     let in_view = usize::from(list.height).max(1);
     match overlay {
@@ -80,19 +119,37 @@ pub fn arrange(app: &mut App, body: Rect) {
 }
 
 pub fn draw(app: &App, canvas: &mut Canvas) {
-    let Some(overlay) = app.overlays.last() else { return };
+    let Some(overlay) = app.overlays.last() else {
+        return;
+    };
     let (area, list) = (app.areas.overlay, app.areas.overlay_list);
     let inner = inside(area);
-    let above = Rect { height: list.y.saturating_sub(inner.y), ..inner };
-    let below = Rect { y: list.bottom(), height: inner.bottom().saturating_sub(list.bottom()), ..inner };
+    let above = Rect {
+        height: list.y.saturating_sub(inner.y),
+        ..inner
+    };
+    let below = Rect {
+        y: list.bottom(),
+        height: inner.bottom().saturating_sub(list.bottom()),
+        ..inner
+    };
     let place = |at: usize, count: usize| {
-        if count > usize::from(list.height) { format!("{}/{count}", at + 1) } else { String::new() }
+        if count > usize::from(list.height) {
+            format!("{}/{count}", at + 1)
+        } else {
+            String::new()
+        }
     };
     canvas.caret = None;
     match overlay {
         Overlay::Sides(sides) => super::sides::draw(sides, canvas, area, list),
         Overlay::Viewer(viewer) => {
-            canvas.frame(area, &viewer.title, &place(viewer.scroll, viewer.rows.0.len()), true);
+            canvas.frame(
+                area,
+                &viewer.title,
+                &place(viewer.scroll, viewer.rows.0.len()),
+                true,
+            );
             canvas.page(list, &viewer.rows.0[viewer.scroll..]);
         }
         Overlay::Input(input) => {
@@ -104,20 +161,35 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             }
         }
         Overlay::Menu(menu) => {
-            canvas.frame(area, &menu.title, &place(menu.cursor, menu.matches.len()), true);
+            canvas.frame(
+                area,
+                &menu.title,
+                &place(menu.cursor, menu.matches.len()),
+                true,
+            );
             // In a low window the chart gives way to the query.
             let chart = chart(app, inner.width);
             let taken = (chart.len() as u16).min(above.height.saturating_sub(2));
             for (row, line) in chart.iter().take(taken.into()).enumerate() {
                 let mut pen = canvas.row(above, row);
-                line.iter().for_each(|(text, tone)| _ = pen.write(text, *tone));
+                line.iter()
+                    .for_each(|(text, tone)| _ = pen.write(text, *tone));
             }
-            let above = Rect { y: above.y + taken, height: above.height - taken, ..above };
+            let above = Rect {
+                y: above.y + taken,
+                height: above.height - taken,
+                ..above
+            };
             let rule = ("─".repeat(inner.width.into()), Tone::Border);
             if menu.body.is_empty() {
                 canvas.page(above, &[(">".to_owned(), Tone::Key), rule.clone()]);
                 canvas.field(
-                    Rect { x: above.x + 2, width: above.width.saturating_sub(2), height: above.height.min(1), ..above },
+                    Rect {
+                        x: above.x + 2,
+                        width: above.width.saturating_sub(2),
+                        height: above.height.min(1),
+                        ..above
+                    },
                     &menu.query,
                     true,
                     |_| Tone::Text,
@@ -126,9 +198,16 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
                 canvas.page(above, &wrapped(&menu.body, inner.width));
             }
             entries(menu, canvas, list);
-            let help =
-                menu.chosen().map(|entry| (clipped(&entry.help, usize::from(HELP_ROWS * inner.width)), Tone::Text));
-            canvas.page(below, &[vec![rule], wrapped(help.as_slice(), inner.width)].concat());
+            let help = menu.chosen().map(|entry| {
+                (
+                    clipped(&entry.help, usize::from(HELP_ROWS * inner.width)),
+                    Tone::Text,
+                )
+            });
+            canvas.page(
+                below,
+                &[vec![rule], wrapped(help.as_slice(), inner.width)].concat(),
+            );
         }
     }
 }
@@ -136,20 +215,43 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
 fn entries(menu: &Menu, canvas: &mut Canvas, list: Rect) {
     let columns = usize::from(list.width);
     let widest = |text: fn(&Entry) -> &str| {
-        menu.entries.iter().take(600).map(|entry| width(&clipped(text(entry), columns))).max().unwrap_or(0)
+        menu.entries
+            .iter()
+            .take(600)
+            .map(|entry| width(&clipped(text(entry), columns)))
+            .max()
+            .unwrap_or(0)
     };
-    let labels = widest(|entry| &entry.label)
-        .min(columns.saturating_sub(widest(|entry| &entry.detail) + 2).max(columns * 2 / 5));
+    let labels = widest(|entry| &entry.label).min(
+        columns
+            .saturating_sub(widest(|entry| &entry.detail) + 2)
+            .max(columns * 2 / 5),
+    );
     if menu.matches.is_empty() {
         canvas.row(list, 0).write("Nothing matches.", Tone::Quiet);
     }
-    for (position, &index) in menu.matches.iter().enumerate().skip(menu.scroll).take(list.height.into()) {
+    for (position, &index) in menu
+        .matches
+        .iter()
+        .enumerate()
+        .skip(menu.scroll)
+        .take(list.height.into())
+    {
         let entry = &menu.entries[index];
-        let mut pen = canvas.row(list, position - menu.scroll).wash((position == menu.cursor).then_some(Tone::Cursor));
+        let mut pen = canvas
+            .row(list, position - menu.scroll)
+            .wash((position == menu.cursor).then_some(Tone::Cursor));
         if let Some(key) = entry.keys.chars().next() {
             pen.write(&format!("{key}  "), Tone::Key);
         }
-        let label = clipped(&entry.label, if entry.detail.is_empty() { columns } else { labels });
+        let label = clipped(
+            &entry.label,
+            if entry.detail.is_empty() {
+                columns
+            } else {
+                labels
+            },
+        );
         pen.write(&label, Tone::Text)
             .skip((labels + 2).saturating_sub(width(&label)))
             .write_clipped(&entry.detail, Tone::Focus);

@@ -14,20 +14,38 @@ const SIGNS: [&str; 2] = ["- ", "+ "];
 
 /// The headings, the texts and the answers, two to a row.
 fn parts(sides: &Sides, area: Rect) -> [Rect; 3] {
-    let answers = if sides.answers.is_empty() { 0 } else { sides.answers.len().div_ceil(2) as u16 + 1 };
-    Layout::vertical([Constraint::Length(2), Constraint::Min(1), Constraint::Length(answers)]).areas(inside(area))
+    let answers = if sides.answers.is_empty() {
+        0
+    } else {
+        sides.answers.len().div_ceil(2) as u16 + 1
+    };
+    Layout::vertical([
+        Constraint::Length(2),
+        Constraint::Min(1),
+        Constraint::Length(answers),
+    ])
+    .areas(inside(area))
 }
 
 fn halves(area: Rect) -> [Rect; 2] {
     let width = area.width.saturating_sub(3) / 2;
-    [Rect { width, ..area }, Rect { x: area.x + width + 3, width, ..area }]
+    [
+        Rect { width, ..area },
+        Rect {
+            x: area.x + width + 3,
+            width,
+            ..area
+        },
+    ]
 }
 
 /// Returns where the texts go.
 pub fn arrange(sides: &mut Sides, area: Rect) -> Rect {
     let [_, texts, _] = parts(sides, area);
     sides.resize(usize::from(halves(texts)[0].width).saturating_sub(2).max(1));
-    sides.scroll = sides.scroll.min(sides.rows.len().saturating_sub(texts.height.into()));
+    sides.scroll = sides
+        .scroll
+        .min(sides.rows.len().saturating_sub(texts.height.into()));
     texts
 }
 
@@ -38,35 +56,57 @@ pub fn draw(sides: &Sides, canvas: &mut Canvas, area: Rect, texts: Rect) {
     canvas.frame(
         area,
         &sides.title,
-        &if is_long { format!("{}/{}", sides.scroll + 1, sides.rows.len()) } else { String::new() },
+        &if is_long {
+            format!("{}/{}", sides.scroll + 1, sides.rows.len())
+        } else {
+            String::new()
+        },
         true,
     );
     for (heading, half) in sides.headings.iter().zip(halves(headings)) {
-        canvas.row(half, 0).skip(2).write_clipped(heading, Tone::Title);
+        canvas
+            .row(half, 0)
+            .skip(2)
+            .write_clipped(heading, Tone::Title);
     }
     canvas.row(headings, 1).write(&rule, Tone::Border);
     for line in 0..usize::from(texts.height) {
         match sides.rows.get(sides.scroll + line) {
             Some(Row::Fold(count)) => {
-                canvas.row(texts, line).skip(2).write(&format!("… {} the same", counted(*count, "row")), Tone::Quiet);
+                canvas.row(texts, line).skip(2).write(
+                    &format!("… {} the same", counted(*count, "row")),
+                    Tone::Quiet,
+                );
                 continue;
             }
             Some(Row::Texts(row)) => {
                 for (side, bytes) in row.iter().enumerate() {
-                    let tone_at =
-                        |byte: usize| if sides.differs_at(side, bytes.start + byte) { TONES[side] } else { Tone::Text };
-                    let sign = if sides.differs_in(side, &(bytes.start..bytes.end.max(bytes.start + 1))) {
-                        SIGNS[side]
-                    } else {
-                        "  "
+                    let tone_at = |byte: usize| {
+                        if sides.differs_at(side, bytes.start + byte) {
+                            TONES[side]
+                        } else {
+                            Tone::Text
+                        }
                     };
+                    let sign =
+                        if sides.differs_in(side, &(bytes.start..bytes.end.max(bytes.start + 1))) {
+                            SIGNS[side]
+                        } else {
+                            "  "
+                        };
                     let text = sides.texts[side].get(bytes.clone()).unwrap_or_default();
-                    canvas.row(columns[side], line).write(sign, TONES[side]).write_toned(text, tone_at);
+                    canvas
+                        .row(columns[side], line)
+                        .write(sign, TONES[side])
+                        .write_toned(text, tone_at);
                 }
             }
             None => {}
         }
-        canvas.row(texts, line).skip(usize::from(columns[0].width) + 1).write("│", Tone::Border);
+        canvas
+            .row(texts, line)
+            .skip(usize::from(columns[0].width) + 1)
+            .write("│", Tone::Border);
     }
     canvas.row(answers, 0).write(&rule, Tone::Border);
     for (at, answer) in sides.answers.iter().enumerate() {

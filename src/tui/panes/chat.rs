@@ -35,10 +35,23 @@ pub struct ChatRows<'a> {
 
 impl<'a> ChatRows<'a> {
     pub fn of(sources: &'a Sources) -> Self {
-        let (scene, stored) = (&sources.scene.scene, &sources.scene.stored_chat.messages[..]);
-        let kept = scene.chat.messages.len().saturating_sub(sources.selection.files.trial.added.len());
-        let greeters = (0..scene.cards.len()).filter(|&card| kept == 0 && !greetings(&scene.cards[card]).is_empty());
-        Self { scene, stored, greeters: greeters.collect(), kept: kept.min(stored.len()) }
+        let (scene, stored) = (
+            &sources.scene.scene,
+            &sources.scene.stored_chat.messages[..],
+        );
+        let kept = scene
+            .chat
+            .messages
+            .len()
+            .saturating_sub(sources.selection.files.trial.added.len());
+        let greeters = (0..scene.cards.len())
+            .filter(|&card| kept == 0 && !greetings(&scene.cards[card]).is_empty());
+        Self {
+            scene,
+            stored,
+            greeters: greeters.collect(),
+            kept: kept.min(stored.len()),
+        }
     }
 
     /// How many rows come before the scene's own messages.
@@ -48,7 +61,9 @@ impl<'a> ChatRows<'a> {
 
     /// The rows that a rewind has not taken off.
     pub fn live(&self) -> usize {
-        self.greeters.len() + self.scene.chat.messages.len() + usize::from(!self.scene.input.is_empty())
+        self.greeters.len()
+            + self.scene.chat.messages.len()
+            + usize::from(!self.scene.input.is_empty())
     }
 
     pub fn count(&self) -> usize {
@@ -70,7 +85,12 @@ impl<'a> ChatRows<'a> {
 
     pub fn message(&self, row: ChatRow) -> Cow<'a, ChatMessage> {
         let scene = self.scene;
-        let made = |name: &str, role, text| ChatMessage { name: name.to_owned(), role, text, ..ChatMessage::default() };
+        let made = |name: &str, role, text| ChatMessage {
+            name: name.to_owned(),
+            role,
+            text,
+            ..ChatMessage::default()
+        };
         match row {
             ChatRow::Stored(index) => Cow::Borrowed(&scene.chat.messages[index]),
             ChatRow::Added(index) => Cow::Borrowed(&scene.chat.messages[self.kept + index]),
@@ -79,7 +99,9 @@ impl<'a> ChatRows<'a> {
             ChatRow::Greeting(card) => {
                 let (card, number) = (&scene.cards[card], scene.chat.opening.unwrap_or(0));
                 let offered = greetings(card);
-                let text = offered[number].replace("{{char}}", &card.name).replace("{{user}}", scene.user());
+                let text = offered[number]
+                    .replace("{{char}}", &card.name)
+                    .replace("{{user}}", scene.user());
                 Cow::Owned(ChatMessage {
                     swipes: Some((number, offered.len())),
                     ..made(&card.name, Role::Assistant, text)
@@ -104,7 +126,9 @@ pub struct ChatView {
 
 impl ChatView {
     pub fn cursor(&self, rows: &ChatRows) -> usize {
-        self.cursor.unwrap_or(rows.live().saturating_sub(1)).min(rows.count().saturating_sub(1))
+        self.cursor
+            .unwrap_or(rows.live().saturating_sub(1))
+            .min(rows.count().saturating_sub(1))
     }
 
     pub fn go_to(&mut self, row: usize) {
@@ -116,15 +140,21 @@ impl ChatView {
     }
 
     pub fn rows_in_view(&self) -> Range<usize> {
-        self.in_view.first().zip(self.in_view.last()).map_or(0..0, |(first, last)| first.0..last.0 + 1)
+        self.in_view
+            .first()
+            .zip(self.in_view.last())
+            .map_or(0..0, |(first, last)| first.0..last.0 + 1)
     }
 
     /// One message, a page, or to an end. A tall message is read through first.
     pub fn step(&mut self, rows: &ChatRows, by: isize) {
         let (cursor, is_jump) = (self.cursor(rows), [isize::MIN, isize::MAX].contains(&by));
         let lines = by.unsigned_abs().max(STEP);
-        let within =
-            if by < 0 { self.top.1.saturating_sub(lines) } else { self.top.1.saturating_add(lines).min(self.excess) };
+        let within = if by < 0 {
+            self.top.1.saturating_sub(lines)
+        } else {
+            self.top.1.saturating_add(lines).min(self.excess)
+        };
         if self.top.0 == cursor && within != self.top.1 && !is_jump {
             self.top.1 = within;
             return;
@@ -132,7 +162,8 @@ impl ChatView {
         let page = self.rows_in_view().len().saturating_sub(1).max(1) as isize;
         let next = cursor.saturating_add_signed(if is_jump { by } else { by.clamp(-page, page) });
         let next = next.min(rows.count().saturating_sub(1));
-        self.cursor = Some(next).filter(|&next| next + 1 != rows.count() || rows.live() < rows.count());
+        self.cursor =
+            Some(next).filter(|&next| next + 1 != rows.count() || rows.live() < rows.count());
         self.top = if by == isize::MIN { (0, 0) } else { self.top };
         // It is not known yet of the message that the cursor has come to.
         self.excess = if next == cursor { self.excess } else { 0 };
@@ -140,10 +171,22 @@ impl ChatView {
 
     /// The heading, and then the text's lines.
     fn lines(&self, rows: &ChatRows, row: usize, columns: usize) -> Vec<Option<String>> {
-        let Some(message) = rows.get(row).map(|found| rows.message(found)) else { return Vec::new() };
-        let text = self.readings.get(row, &message.text).map_or(&message.text, |reading| &reading.shown);
+        let Some(message) = rows.get(row).map(|found| rows.message(found)) else {
+            return Vec::new();
+        };
+        let text = self
+            .readings
+            .get(row, &message.text)
+            .map_or(&message.text, |reading| &reading.shown);
         let text = text.trim_end().replace("\r\n", "\n");
-        [None].into_iter().chain(wrap(&text, columns).into_iter().map(|line| Some(text[line].to_owned()))).collect()
+        [None]
+            .into_iter()
+            .chain(
+                wrap(&text, columns)
+                    .into_iter()
+                    .map(|line| Some(text[line].to_owned())),
+            )
+            .collect()
     }
 
     pub fn lay_out(&mut self, rows: &ChatRows, (columns, height): (usize, usize)) {
@@ -160,11 +203,24 @@ impl ChatView {
             }
             (0, 0)
         };
-        let excess = self.lines(rows, cursor, columns).len().saturating_sub(height);
-        let top = if self.top.0 > cursor { (cursor, 0) } else { self.top.min((cursor, excess)) };
-        let top = top.max(ending_with(cursor).min((cursor, 0))).min(ending_with(rows.count().saturating_sub(1)));
-        let lines = (top.0..rows.count())
-            .flat_map(|row| self.lines(rows, row, columns).into_iter().map(move |line| (row, line)));
-        (self.in_view, self.top, self.excess) = (lines.skip(top.1).take(height).collect(), top, excess);
+        let excess = self
+            .lines(rows, cursor, columns)
+            .len()
+            .saturating_sub(height);
+        let top = if self.top.0 > cursor {
+            (cursor, 0)
+        } else {
+            self.top.min((cursor, excess))
+        };
+        let top = top
+            .max(ending_with(cursor).min((cursor, 0)))
+            .min(ending_with(rows.count().saturating_sub(1)));
+        let lines = (top.0..rows.count()).flat_map(|row| {
+            self.lines(rows, row, columns)
+                .into_iter()
+                .map(move |line| (row, line))
+        });
+        (self.in_view, self.top, self.excess) =
+            (lines.skip(top.1).take(height).collect(), top, excess);
     }
 }

@@ -32,7 +32,9 @@ impl Editor {
             (self.item, self.completion, self.run, self.is_placed) =
                 (item.map(|item| item.id.clone()), None, None, false);
         }
-        if let Some(item) = item.filter(|item| is_other || item.editable_text() != self.field.text()) {
+        if let Some(item) =
+            item.filter(|item| is_other || item.editable_text() != self.field.text())
+        {
             self.field.show(item.editable_text());
             self.highlights = highlights(item, preset);
         }
@@ -40,34 +42,59 @@ impl Editor {
 
     pub fn complete(&mut self, preset: &Preset) {
         let item = self.item.as_ref().and_then(|id| preset.item(id));
-        self.completion = item.and_then(|item| Completion::at(self.field.text(), self.field.caret, item, preset));
+        self.completion =
+            item.and_then(|item| Completion::at(self.field.text(), self.field.caret, item, preset));
     }
 }
 
 /// Of a macro only its braces and name, since its arguments may be pages of ordinary text.
 fn highlights(item: &Item, preset: &Preset) -> Vec<(Range<usize>, Tone)> {
-    let (text, syntax) = (item.editable_text(), if item.kind == Kind::Script { Syntax::Plain } else { preset.syntax });
-    let mut ranges: Vec<_> = item.slot_uses(text).into_iter().map(|(range, _)| (range, Tone::Slot)).collect();
-    ranges.extend(attachment_uses(text).filter(|_| !preset.flat).map(|(range, _)| (range, Tone::Slot)));
+    let (text, syntax) = (
+        item.editable_text(),
+        if item.kind == Kind::Script {
+            Syntax::Plain
+        } else {
+            preset.syntax
+        },
+    );
+    let mut ranges: Vec<_> = item
+        .slot_uses(text)
+        .into_iter()
+        .map(|(range, _)| (range, Tone::Slot))
+        .collect();
+    ranges.extend(
+        attachment_uses(text)
+            .filter(|_| !preset.flat)
+            .map(|(range, _)| (range, Tone::Slot)),
+    );
     if item.is_structural() && text == item.text_in_force() {
         ranges.push((item.placeholder(), Tone::Slot));
     }
     if syntax == Syntax::TavernAi {
-        ranges.extend(template::script_blocks(text).into_iter().map(|block| (block.range, Tone::Macro)));
+        ranges.extend(
+            template::script_blocks(text)
+                .into_iter()
+                .map(|block| (block.range, Tone::Macro)),
+        );
         ranges.extend(template::placeholder_uses(text).map(|range| (range, Tone::Macro)));
     }
-    for tag in if syntax == Syntax::SillyTavern { template::parse(text) } else { Vec::new() } {
+    for tag in if syntax == Syntax::SillyTavern {
+        template::parse(text)
+    } else {
+        Vec::new()
+    } {
         let tone = match tag.head {
             template::Head::Call("//") => Tone::Quiet,
             template::Head::Call(name) if template::find_macro(name).is_none() => Tone::Warning,
             _ => Tone::Macro,
         };
-        match tag
-            .args
-            .last()
-            .filter(|last| tone != Tone::Quiet && (tag.args.len() > 1 || text[(*last).clone()].contains("{{")))
-        {
-            Some(last) => ranges.extend([(tag.range.start..last.start, tone), (last.end..tag.range.end, tone)]),
+        match tag.args.last().filter(|last| {
+            tone != Tone::Quiet && (tag.args.len() > 1 || text[(*last).clone()].contains("{{"))
+        }) {
+            Some(last) => ranges.extend([
+                (tag.range.start..last.start, tone),
+                (last.end..tag.range.end, tone),
+            ]),
             None => ranges.push((tag.range, tone)),
         }
     }

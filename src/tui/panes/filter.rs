@@ -29,8 +29,9 @@ pub fn ranked<'a>(query: &str, labels: impl Iterator<Item = &'a str>) -> Vec<usi
     let patterns = [AtomKind::Substring, AtomKind::Fuzzy]
         .map(|kind| Pattern::new(query, CaseMatching::Ignore, Normalization::Smart, kind));
     let score = |(index, label): (usize, &str)| {
-        let [exact, fuzzy] =
-            patterns.each_ref().map(|pattern| pattern.score(Utf32Str::new(label, &mut buffer), &mut matcher));
+        let [exact, fuzzy] = patterns
+            .each_ref()
+            .map(|pattern| pattern.score(Utf32Str::new(label, &mut buffer), &mut matcher));
         Some((std::cmp::Reverse((exact, fuzzy?)), index))
     };
     let mut scored: Vec<_> = labels.enumerate().filter_map(score).collect();
@@ -55,26 +56,54 @@ impl Filter {
     }
 
     /// Returns the best match.
-    pub fn search(&mut self, preset: &Preset, shown: Option<&Shown>, troubled: &FxHashSet<ItemId>) -> Option<ItemId> {
+    pub fn search(
+        &mut self,
+        preset: &Preset,
+        shown: Option<&Shown>,
+        troubled: &FxHashSet<ItemId>,
+    ) -> Option<ItemId> {
         let query = self.query.text().trim();
-        self.in_text =
-            RegexBuilder::new(&regex::escape(query)).case_insensitive(true).build().ok().filter(|_| !query.is_empty());
+        self.in_text = RegexBuilder::new(&regex::escape(query))
+            .case_insensitive(true)
+            .build()
+            .ok()
+            .filter(|_| !query.is_empty());
         let passes = |item: &Item| match self.narrowing {
             Narrowing::All => true,
             Narrowing::On => item.enabled && !item.is_folder(),
             Narrowing::Sent => {
-                !item.is_folder() && shown.and_then(|shown| shown.row(&item.id)).is_some_and(|row| row.sent)
+                !item.is_folder()
+                    && shown
+                        .and_then(|shown| shown.row(&item.id))
+                        .is_some_and(|row| row.sent)
             }
             Narrowing::Overridden => item.override_text.is_some(),
             Narrowing::Problems => troubled.contains(&item.id),
         };
-        let by_name =
-            ranked(query, preset.items.iter().map(|item| &*item.name)).into_iter().map(|index| &preset.items[index]);
-        let has_text = |text: &str| self.in_text.as_ref().is_some_and(|query| query.is_match(text));
-        let by_text = preset.items.iter().filter(|item| *item.id == *query || has_text(item.editable_text()));
-        let found: Vec<&ItemId> = by_name.chain(by_text).filter(|item| passes(item)).map(|item| &item.id).collect();
+        let by_name = ranked(query, preset.items.iter().map(|item| &*item.name))
+            .into_iter()
+            .map(|index| &preset.items[index]);
+        let has_text = |text: &str| {
+            self.in_text
+                .as_ref()
+                .is_some_and(|query| query.is_match(text))
+        };
+        let by_text = preset
+            .items
+            .iter()
+            .filter(|item| *item.id == *query || has_text(item.editable_text()));
+        let found: Vec<&ItemId> = by_name
+            .chain(by_text)
+            .filter(|item| passes(item))
+            .map(|item| &item.id)
+            .collect();
         self.matches = found.iter().copied().cloned().collect();
         // A drawn folder has its header's name, and it is the prompt that was asked for.
-        found.iter().find(|id| !id.starts_with("folder:")).or(found.first()).copied().cloned()
+        found
+            .iter()
+            .find(|id| !id.starts_with("folder:"))
+            .or(found.first())
+            .copied()
+            .cloned()
     }
 }

@@ -41,7 +41,12 @@ impl Preview {
                 _ => run.to_vec(),
             };
             let mut rows: Vec<_> = runs.flat_map(shortened).collect();
-            if !text.ends_with('\n') && shown.sections.get(section + 1).is_some_and(|next| next.opens_message) {
+            if !text.ends_with('\n')
+                && shown
+                    .sections
+                    .get(section + 1)
+                    .is_some_and(|next| next.opens_message)
+            {
                 rows.push(text.len()..text.len());
             }
             rows.into()
@@ -53,19 +58,44 @@ impl Preview {
         let last = shown.len().saturating_sub(1);
         match by {
             isize::MIN => return Spot::default(),
-            isize::MAX => return Spot { section: last, row: self.rows(shown, last).len() },
+            isize::MAX => {
+                return Spot {
+                    section: last,
+                    row: self.rows(shown, last).len(),
+                };
+            }
             _ => {}
         }
         for _ in 0..by.unsigned_abs() {
             spot = match (by > 0, spot) {
-                (true, Spot { section, row }) if row < self.rows(shown, section).len() => {
-                    Spot { section, row: row + 1 }
-                }
-                (true, Spot { section, .. }) if section < last => Spot { section: section + 1, row: 0 },
-                (false, Spot { section, row: row @ 1.. }) => Spot { section, row: row - 1 },
-                (false, Spot { section: section @ 1.., .. }) => {
-                    Spot { section: section - 1, row: self.rows(shown, section - 1).len() }
-                }
+                (true, Spot { section, row }) if row < self.rows(shown, section).len() => Spot {
+                    section,
+                    row: row + 1,
+                },
+                (true, Spot { section, .. }) if section < last => Spot {
+                    section: section + 1,
+                    row: 0,
+                },
+                (
+                    false,
+                    Spot {
+                        section,
+                        row: row @ 1..,
+                    },
+                ) => Spot {
+                    section,
+                    row: row - 1,
+                },
+                (
+                    false,
+                    Spot {
+                        section: section @ 1..,
+                        ..
+                    },
+                ) => Spot {
+                    section: section - 1,
+                    row: self.rows(shown, section - 1).len(),
+                },
                 _ => break,
             };
         }
@@ -76,12 +106,17 @@ impl Preview {
     pub fn carry_over(&mut self, old: Option<&Shown>, new: &Shown) {
         self.rows.clear();
         [self.top, self.cursor] = [self.top, self.cursor].map(|spot| {
-            let source = old.and_then(|old| old.source_in(new, old.sections.get(spot.section)?.origin.source));
-            let same = (0..new.sections.len()).filter(|&index| Some(new.sections[index].origin.source) == source);
+            let source = old
+                .and_then(|old| old.source_in(new, old.sections.get(spot.section)?.origin.source));
+            let same = (0..new.sections.len())
+                .filter(|&index| Some(new.sections[index].origin.source) == source);
             let section = same
                 .min_by_key(|index| index.abs_diff(spot.section))
                 .unwrap_or(spot.section.min(new.len().saturating_sub(1)));
-            Spot { section, row: spot.row.min(self.rows(new, section).len()) }
+            Spot {
+                section,
+                row: spot.row.min(self.rows(new, section).len()),
+            }
         });
         if old.is_none_or(|old| old.raw.is_some() != new.raw.is_some()) {
             (self.top, self.cursor, self.followed) = Default::default();
@@ -94,17 +129,26 @@ impl Preview {
             let bytes = [self.top, self.cursor].map(|spot| {
                 (
                     spot.section,
-                    spot.row.checked_sub(1).and_then(|row| Some(old_rows.get(&spot.section)?.get(row)?.start)),
+                    spot.row
+                        .checked_sub(1)
+                        .and_then(|row| Some(old_rows.get(&spot.section)?.get(row)?.start)),
                 )
             });
             self.size = size;
-            [self.top, self.cursor] = bytes.map(|(section, byte)| self.spot_of(shown, section, byte));
+            [self.top, self.cursor] =
+                bytes.map(|(section, byte)| self.spot_of(shown, section, byte));
         }
         self.size = size;
     }
 
     fn spot_of(&mut self, shown: &Shown, section: usize, byte: Option<usize>) -> Spot {
-        Spot { section, row: byte.map_or(0, |byte| self.rows(shown, section).partition_point(|row| row.start <= byte)) }
+        Spot {
+            section,
+            row: byte.map_or(0, |byte| {
+                self.rows(shown, section)
+                    .partition_point(|row| row.start <= byte)
+            }),
+        }
     }
 
     /// Brings an item's text into view, at the byte being edited if there is one. It waits for the item to be sent.
@@ -117,28 +161,48 @@ impl Preview {
         self.followed = goal.filter(|_| found.is_some());
         let Some((section, byte)) = found else { return };
         self.cursor = self.spot_of(shown, section, Some(byte).filter(|&byte| byte > 0));
-        let room = if caret.is_some() { 1 } else { self.rows(shown, section).len().min(self.size.1 / 2) + 1 };
+        let room = if caret.is_some() {
+            1
+        } else {
+            self.rows(shown, section).len().min(self.size.1 / 2) + 1
+        };
         let lowest = self.moved(shown, self.top, self.size.1.saturating_sub(room) as isize);
         if !(self.top..=lowest).contains(&self.cursor) {
-            let above = if self.cursor.row > 0 { self.size.1 / 2 } else { 0 };
+            let above = if self.cursor.row > 0 {
+                self.size.1 / 2
+            } else {
+                0
+            };
             self.top = self.moved(shown, self.cursor, -(above as isize));
         }
     }
 
     pub fn move_cursor(&mut self, shown: &Shown, by: isize) {
         self.cursor = self.moved(shown, self.cursor, by);
-        self.top =
-            self.top.clamp(self.moved(shown, self.cursor, -(self.size.1.saturating_sub(1) as isize)), self.cursor);
+        self.top = self.top.clamp(
+            self.moved(
+                shown,
+                self.cursor,
+                -(self.size.1.saturating_sub(1) as isize),
+            ),
+            self.cursor,
+        );
     }
 
     pub fn go_to_section(&mut self, shown: &Shown, section: usize) {
-        self.cursor = Spot { section: section.min(shown.len().saturating_sub(1)), row: 0 };
+        self.cursor = Spot {
+            section: section.min(shown.len().saturating_sub(1)),
+            row: 0,
+        };
         self.top = self.cursor;
     }
 
     pub fn scroll(&mut self, shown: &Shown, by: isize) {
         self.top = self.moved(shown, self.top, by);
-        self.cursor = self.cursor.clamp(self.top, self.moved(shown, self.top, self.size.1.saturating_sub(1) as isize));
+        self.cursor = self.cursor.clamp(
+            self.top,
+            self.moved(shown, self.top, self.size.1.saturating_sub(1) as isize),
+        );
     }
 
     /// Works out the rows on screen, and leaves no room empty below the end.
@@ -149,7 +213,10 @@ impl Preview {
         self.in_view.clear();
         let mut spot = self.top;
         while shown.len() > 0 && self.in_view.last().is_none_or(|(last, _)| *last < bottom) {
-            let bytes = spot.row.checked_sub(1).and_then(|row| self.rows(shown, spot.section).get(row).cloned());
+            let bytes = spot
+                .row
+                .checked_sub(1)
+                .and_then(|row| self.rows(shown, spot.section).get(row).cloned());
             self.in_view.push((spot, bytes));
             spot = self.moved(shown, spot, 1);
         }
@@ -157,12 +224,22 @@ impl Preview {
 
     /// Where the text at the cursor came from.
     pub fn origin(&self, shown: &Shown) -> Option<Origin> {
-        let bytes = self.in_view.iter().find(|(spot, _)| *spot == self.cursor).and_then(|(_, bytes)| bytes.clone());
+        let bytes = self
+            .in_view
+            .iter()
+            .find(|(spot, _)| *spot == self.cursor)
+            .and_then(|(_, bytes)| bytes.clone());
         let on_row = bytes.and_then(|bytes| {
             let spans = shown.spans(self.cursor.section, bytes);
             let longest = spans.iter().max_by_key(|(range, _)| range.len())?.1.source;
-            spans.into_iter().map(|(_, origin)| origin).find(|origin| origin.source == longest)
+            spans
+                .into_iter()
+                .map(|(_, origin)| origin)
+                .find(|origin| origin.source == longest)
         });
-        on_row.or(shown.sections.get(self.cursor.section).map(|section| section.origin))
+        on_row.or(shown
+            .sections
+            .get(self.cursor.section)
+            .map(|section| section.origin))
     }
 }

@@ -40,7 +40,10 @@ pub struct Tree {
 
 impl Tree {
     pub fn new(preset: &Preset) -> Self {
-        let mut tree = Self { folded: [UNUSED.into()].into_iter().collect(), ..Self::default() };
+        let mut tree = Self {
+            folded: [UNUSED.into()].into_iter().collect(),
+            ..Self::default()
+        };
         tree.refresh(preset);
         tree
     }
@@ -59,24 +62,52 @@ impl Tree {
         for (index, parent) in parents.iter().enumerate().rev() {
             parent.inspect(|&parent| wanted[parent] |= wanted[index]);
         }
-        let cursor_above = self.rows.get(..self.position).unwrap_or_default().last().map(|row| row.id.clone());
+        let cursor_above = self
+            .rows
+            .get(..self.position)
+            .unwrap_or_default()
+            .last()
+            .map(|row| row.id.clone());
         self.rows.clear();
         let (mut hidden_below, mut has_heading) = (usize::MAX, false);
-        for (index, (item, depth)) in
-            preset.items.iter().zip(preset.depths()).enumerate().filter(|(index, _)| wanted[*index])
+        for (index, (item, depth)) in preset
+            .items
+            .iter()
+            .zip(preset.depths())
+            .enumerate()
+            .filter(|(index, _)| wanted[*index])
         {
             let depth = depth + usize::from(!item.listed);
             if !item.listed && !std::mem::replace(&mut has_heading, true) {
-                self.rows.push(TreeRow { id: UNUSED.into(), index: None, depth: 0, is_folder: true });
-                hidden_below = if self.is_folded(&UNUSED.into()) { 0 } else { usize::MAX };
+                self.rows.push(TreeRow {
+                    id: UNUSED.into(),
+                    index: None,
+                    depth: 0,
+                    is_folder: true,
+                });
+                hidden_below = if self.is_folded(&UNUSED.into()) {
+                    0
+                } else {
+                    usize::MAX
+                };
             }
             if depth <= hidden_below {
-                hidden_below = if self.is_folded(&item.id) { depth } else { usize::MAX };
-                self.rows.push(TreeRow { id: item.id.clone(), index: Some(index), depth, is_folder: item.is_folder() });
+                hidden_below = if self.is_folded(&item.id) {
+                    depth
+                } else {
+                    usize::MAX
+                };
+                self.rows.push(TreeRow {
+                    id: item.id.clone(),
+                    index: Some(index),
+                    depth,
+                    is_folder: item.is_folder(),
+                });
             }
         }
         // A cursor that was folded away goes to its folder, and one whose row is gone to the row that took its place.
-        let mut outwards = std::iter::successors(preset.index_of(&self.cursor), |&index| parents[index]);
+        let mut outwards =
+            std::iter::successors(preset.index_of(&self.cursor), |&index| parents[index]);
         let found = self
             .position_of(&self.cursor)
             .or_else(|| outwards.find_map(|index| self.position_of(&preset.items[index].id)));
@@ -98,7 +129,11 @@ impl Tree {
 
     pub fn go_to(&mut self, position: usize) {
         self.position = position.min(self.rows.len().saturating_sub(1));
-        if let Some(row) = self.rows.get(self.position).filter(|row| row.id != self.cursor) {
+        if let Some(row) = self
+            .rows
+            .get(self.position)
+            .filter(|row| row.id != self.cursor)
+        {
             self.changed.remove(&self.cursor);
             self.cursor = row.id.clone();
         }
@@ -162,8 +197,13 @@ impl Tree {
             .and_then(|anchor| self.position_of(anchor))
             .map_or(0..0, |at| at.min(self.position)..at.max(self.position) + 1);
         // In a filtered tree a folder is shown for the sake of a match, and would bring its hidden rows along.
-        let is_wanted = |row: &&TreeRow| row.index.is_some() && !(row.is_folder && self.filter.is_active());
-        let run = self.rows[run].iter().filter(is_wanted).map(|row| &row.id).filter(|id| !self.selected.contains(id));
+        let is_wanted =
+            |row: &&TreeRow| row.index.is_some() && !(row.is_folder && self.filter.is_active());
+        let run = self.rows[run]
+            .iter()
+            .filter(is_wanted)
+            .map(|row| &row.id)
+            .filter(|id| !self.selected.contains(id));
         self.selected.iter().chain(run).cloned().collect()
     }
 
@@ -171,7 +211,11 @@ impl Tree {
     pub fn targets(&self) -> Vec<ItemId> {
         let selection = self.selection();
         if selection.is_empty() {
-            self.row().filter(|row| row.index.is_some()).map(|row| row.id.clone()).into_iter().collect()
+            self.row()
+                .filter(|row| row.index.is_some())
+                .map(|row| row.id.clone())
+                .into_iter()
+                .collect()
         } else {
             selection
         }

@@ -5,8 +5,13 @@ impl Driver {
     /// Does what the thread for switch costs would, and returns how many it worked out.
     fn cost_switches(&mut self) -> usize {
         let inquiry = inquire(&mut self.app);
-        let answers: Vec<_> = inquiry.map_or(Vec::new(), |inquiry| inquiry.answers(&mut self.caches).collect());
-        answers.into_iter().map(|answer| self.app.update(Event::Costed(answer))).count()
+        let answers: Vec<_> = inquiry.map_or(Vec::new(), |inquiry| {
+            inquiry.answers(&mut self.caches).collect()
+        });
+        answers
+            .into_iter()
+            .map(|answer| self.app.update(Event::Costed(answer)))
+            .count()
     }
 }
 
@@ -15,10 +20,24 @@ fn the_whole_grid_and_its_legend_fit_in_80_by_24() {
     let mut driver = Driver::open("plain.json");
     driver.size = (80, 24);
     let screen = driver.keys("b");
-    let cells = screen.lines().map(|line| line.chars().skip(2).take(40).collect::<String>());
-    let is_grid = |row: &String| row.split(' ').filter(|cell| cell.len() == 1 && "IiHh.#".contains(cell)).count() == 20;
+    let cells = screen
+        .lines()
+        .map(|line| line.chars().skip(2).take(40).collect::<String>());
+    let is_grid = |row: &String| {
+        row.split(' ')
+            .filter(|cell| cell.len() == 1 && "IiHh.#".contains(cell))
+            .count()
+            == 20
+    };
     assert_eq!(cells.filter(is_grid).count(), 10, "{screen}");
-    for shown in ["instructions", "media", "# reserved", "The whole history fits: 3 messages.", "o200k_base", "Style"] {
+    for shown in [
+        "instructions",
+        "media",
+        "# reserved",
+        "The whole history fits: 3 messages.",
+        "o200k_base",
+        "Style",
+    ] {
         assert!(screen.contains(shown), "{shown}:\n{screen}");
     }
     assert!(driver.keys("sty⏎").contains("┌ Style "));
@@ -30,7 +49,10 @@ fn a_row_that_is_off_shows_its_cost_and_explains_it() {
     driver.keys("j ");
     assert_eq!([driver.cost_switches(), driver.cost_switches()], [1, 0]);
     let screen = driver.draw();
-    assert!(screen.contains(" +8 │") && screen.contains("On: +8 (own text +8)"), "{screen}");
+    assert!(
+        screen.contains(" +8 │") && screen.contains("On: +8 (own text +8)"),
+        "{screen}"
+    );
     assert!(!driver.keys(" ").contains("+8"));
 }
 
@@ -49,7 +71,10 @@ fn a_limit_and_a_category_are_set_in_the_form() {
     driver.keys("jicategory⏎⏎⎋itoken limit⏎5⏎⎋\x13");
     let saved = driver.app.sources.selection.open_preset().unwrap().saved;
     let style = saved.item("style").unwrap();
-    assert_eq!((style.category, style.limit), (Some(crate::model::Category::Memories), Some(5)));
+    assert_eq!(
+        (style.category, style.limit),
+        (Some(crate::model::Category::Memories), Some(5))
+    );
     assert!(driver.keys("").contains("3 over its limit"));
     assert!(driver.keys("b").contains("OVER its limit of 5"));
 }

@@ -5,7 +5,13 @@ use super::*;
 /// `plain.json` with another main prompt, beside the open one.
 fn version(driver: &Driver, name: &str, main: &str) -> String {
     let path = driver.home.path().join(name);
-    fs::write(&path, String::from_utf8(fixture("plain.json")).unwrap().replace("Tell a calm story.", main)).unwrap();
+    fs::write(
+        &path,
+        String::from_utf8(fixture("plain.json"))
+            .unwrap()
+            .replace("Tell a calm story.", main),
+    )
+    .unwrap();
     path.display().to_string()
 }
 
@@ -13,16 +19,24 @@ fn version(driver: &Driver, name: &str, main: &str) -> String {
 fn differences_are_listed_and_shown_side_by_side() {
     let cases = [
         ("", &["Main", "edited", "Style", "switched"][..]),
-        ("⏎", &["2 differences · tokens:", "Tell a [-wild-]{+calm+} story."]),
+        (
+            "⏎",
+            &["2 differences · tokens:", "Tell a [-wild-]{+calm+} story."],
+        ),
         ("↓⏎", &["Messages", "- Use short sentences."]),
         ("↓↓⏎", &["- Tell a wild story.", "│ + Tell a calm story."]),
         ("↓↓⏎t", &["┌ Main "]),
     ];
     for (keys, shown) in cases {
         let mut driver = Driver::open("plain.json");
-        let screen =
-            driver.keys(&format!("j :compare with⏎{}⏎{keys}", version(&driver, "other.json", "Tell a wild story.")));
-        assert!(shown.iter().all(|text| screen.contains(text)), "{keys}:\n{screen}");
+        let screen = driver.keys(&format!(
+            "j :compare with⏎{}⏎{keys}",
+            version(&driver, "other.json", "Tell a wild story.")
+        ));
+        assert!(
+            shown.iter().all(|text| screen.contains(text)),
+            "{keys}:\n{screen}"
+        );
     }
 }
 
@@ -38,10 +52,17 @@ fn a_conflict_is_settled_side_by_side() {
     ];
     for (keys, text) in cases {
         let mut driver = Driver::open("plain.json");
-        let [old, new] = [("old.json", "Tell a long story."), ("new.json", "Spin a wild story.")]
-            .map(|(name, main)| version(&driver, name, main));
+        let [old, new] = [
+            ("old.json", "Tell a long story."),
+            ("new.json", "Spin a wild story."),
+        ]
+        .map(|(name, main)| version(&driver, name, main));
         let screen = driver.keys(&format!("⏎ Now.⎋:upgrade⏎{new}⏎{old}⏎⏎⏎"));
-        assert!(screen.contains("- Tell a calm story. Now.") && screen.contains("│ + Spin a wild story."), "{screen}");
+        assert!(
+            screen.contains("- Tell a calm story. Now.")
+                && screen.contains("│ + Spin a wild story."),
+            "{screen}"
+        );
         driver.keys(keys);
         assert_eq!(fs::read(&driver.path).unwrap(), fixture("plain.json"));
         driver.app = launch(driver.home.path(), &driver.home.path().join("My new.json"));
@@ -51,13 +72,23 @@ fn a_conflict_is_settled_side_by_side() {
 
 #[test]
 fn an_upgrade_asks_before_it_drops_answers() {
-    let cases = [("⎋", "Nothing is written."), ("⏎t⎋", "you would lose 1 answer"), ("⏎t⎋y", "Nothing is written.")];
+    let cases = [
+        ("⎋", "Nothing is written."),
+        ("⏎t⎋", "you would lose 1 answer"),
+        ("⏎t⎋y", "Nothing is written."),
+    ];
     for (keys, shown) in cases {
         let mut driver = Driver::open("plain.json");
-        let [old, new] = [("old.json", "Tell a long story."), ("new.json", "Tell a wild story.")]
-            .map(|(name, main)| version(&driver, name, main));
+        let [old, new] = [
+            ("old.json", "Tell a long story."),
+            ("new.json", "Tell a wild story."),
+        ]
+        .map(|(name, main)| version(&driver, name, main));
         let screen = driver.keys(&format!(":upgrade⏎{new}⏎{old}⏎⏎{keys}"));
-        assert!(screen.contains(shown) && driver.app.overlays.is_empty() == shown.ends_with('.'), "{keys}:\n{screen}");
+        assert!(
+            screen.contains(shown) && driver.app.overlays.is_empty() == shown.ends_with('.'),
+            "{keys}:\n{screen}"
+        );
     }
 }
 
@@ -65,12 +96,26 @@ fn an_upgrade_asks_before_it_drops_answers() {
 fn a_result_opens_only_while_it_is_waited_for() {
     for (keys, opens) in [("", true), ("jd", true), ("⎋", false)] {
         let mut driver = Driver::open("plain.json");
-        driver.keys(&format!(":compare with⏎{}", version(&driver, "other.json", "Other.")));
-        let effects = driver.app.update(Event::Terminal(Input::Key(KeyCode::Enter.into())));
-        let Some(Effect::Compute(work)) = effects.into_iter().next() else { panic!("the work is not handed over") };
+        driver.keys(&format!(
+            ":compare with⏎{}",
+            version(&driver, "other.json", "Other.")
+        ));
+        let effects = driver
+            .app
+            .update(Event::Terminal(Input::Key(KeyCode::Enter.into())));
+        let Some(Effect::Compute(work)) = effects.into_iter().next() else {
+            panic!("the work is not handed over")
+        };
         driver.keys(keys);
         let screen = driver.send(Event::Computed(work()));
-        assert_eq!((screen.contains("From other.json"), driver.app.overlays.len()), (opens, opens.into()), "{screen}");
+        assert_eq!(
+            (
+                screen.contains("From other.json"),
+                driver.app.overlays.len()
+            ),
+            (opens, opens.into()),
+            "{screen}"
+        );
     }
 }
 

@@ -5,7 +5,8 @@ use std::fs;
 use super::{Driver, launch};
 use crate::store::{Draft, Drafts};
 
-const CARD: &str = r#"{"spec": "chara_card_v2", "data": {"name": "Mira", "description": "She steers."}}"#;
+const CARD: &str =
+    r#"{"spec": "chara_card_v2", "data": {"name": "Mira", "description": "She steers."}}"#;
 
 #[test]
 fn what_sillytavern_lacks_is_made_in_a_converted_preset() {
@@ -13,9 +14,16 @@ fn what_sillytavern_lacks_is_made_in_a_converted_preset() {
     let before = fs::read(&driver.path).unwrap();
     assert!(driver.keys("vjm").contains("Convert to TOML?"));
     driver.keys("c⏎");
-    assert_eq!((driver.app.preset().flat, driver.app.preset().merges.len()), (false, 1));
+    assert_eq!(
+        (driver.app.preset().flat, driver.app.preset().merges.len()),
+        (false, 1)
+    );
     driver.keys("\x13");
-    assert!(fs::read_to_string(driver.path.with_extension("toml")).unwrap().contains("[[merge]]"));
+    assert!(
+        fs::read_to_string(driver.path.with_extension("toml"))
+            .unwrap()
+            .contains("[[merge]]")
+    );
     assert_eq!(fs::read(&driver.path).unwrap(), before);
 }
 
@@ -24,7 +32,11 @@ fn converting_asks_before_it_replaces() {
     let mut driver = Driver::open("commented.toml");
     let target = driver.path.with_extension("json");
     fs::write(&target, "mine").unwrap();
-    assert!(driver.keys(":convert this preset⏎SillyTavern⏎⏎").contains("Replace what is there?"));
+    assert!(
+        driver
+            .keys(":convert this preset⏎SillyTavern⏎⏎")
+            .contains("Replace what is there?")
+    );
     assert_eq!(fs::read_to_string(&target).unwrap(), "mine");
     assert!(driver.keys("r").contains("lost: "));
     driver.keys("o");
@@ -35,9 +47,18 @@ fn converting_asks_before_it_replaces() {
 fn another_manager_of_a_pack_opens() {
     let mut driver = Driver::open("ferry.tai.json");
     let screen = driver.keys("TDay⏎");
-    assert!(screen.contains("It is day.") && screen.contains("ferry.tai.json: Day"), "{screen}");
+    assert!(
+        screen.contains("It is day.") && screen.contains("ferry.tai.json: Day"),
+        "{screen}"
+    );
     driver.keys(" \x13");
-    assert_eq!(fs::read_to_string(&driver.path).unwrap().matches("\"isEnabled\": false").count(), 2);
+    assert_eq!(
+        fs::read_to_string(&driver.path)
+            .unwrap()
+            .matches("\"isEnabled\": false")
+            .count(),
+        2
+    );
 }
 
 #[test]
@@ -54,10 +75,16 @@ fn a_cards_tree_is_edited_within_the_presets_request() {
     driver.app.sources.selection.files.cards.push(card.clone());
     driver.app.sources.reload_scene();
     let screen = driver.keys("⏎⏎aOars⏎She rows.\x13");
-    assert!(screen.contains("The host.") && screen.matches("She rows.").count() == 2, "{screen}");
+    assert!(
+        screen.contains("The host.") && screen.matches("She rows.").count() == 2,
+        "{screen}"
+    );
     assert!(fs::read_to_string(&card).unwrap().contains("She rows."));
     let screen = driver.keys("⎋T⏎");
-    assert!(driver.app.preset().item("cards").is_some() && screen.contains("She rows."), "{screen}");
+    assert!(
+        driver.app.preset().item("cards").is_some() && screen.contains("She rows."),
+        "{screen}"
+    );
 }
 
 #[test]
@@ -72,7 +99,10 @@ fn attaching_to_a_sillytavern_preset_offers_to_convert() {
 #[test]
 fn a_file_added_to_a_pack_follows_undo_drafts_and_outside_changes() {
     let mut driver = Driver::open("ferry.tai.json");
-    let (before, note) = (fs::read(&driver.path).unwrap(), driver.home.path().join("note.txt"));
+    let (before, note) = (
+        fs::read(&driver.path).unwrap(),
+        driver.home.path().join("note.txt"),
+    );
     fs::write(&note, "Low at noon.").unwrap();
     driver.app.reveal(&"i-brief".into());
     assert!(driver.keys("@note⏎").contains("Low at noon."));
@@ -81,10 +111,20 @@ fn a_file_added_to_a_pack_follows_undo_drafts_and_outside_changes() {
     assert_eq!(fs::read(&driver.path).unwrap(), before);
     assert!(driver.keys("\x12").contains("Low at noon."));
 
-    Drafts::default().keep(&driver.app.session.file, driver.app.preset()).unwrap();
+    Drafts::default()
+        .keep(&driver.app.session.file, driver.app.preset())
+        .unwrap();
     let mut reopened = launch(driver.home.path(), &driver.path).session.file;
-    Draft::abandoned(&reopened).remove(0).unwrap().restore_attachments(&mut reopened);
-    assert!(reopened.embedded_files().iter().any(|(name, _)| name == "note.txt"));
+    Draft::abandoned(&reopened)
+        .remove(0)
+        .unwrap()
+        .restore_attachments(&mut reopened);
+    assert!(
+        reopened
+            .embedded_files()
+            .iter()
+            .any(|(name, _)| name == "note.txt")
+    );
 
     driver.change_outside("It is day.", "It is dawn.");
     driver.keys("\x13");

@@ -7,15 +7,28 @@ use crate::tui::forecaster::Forecast;
 use crate::tui::privacy::{allows, toggle};
 
 fn open() -> Driver {
-    let (home, files) = (TempDir::new().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/private"));
+    let (home, files) = (
+        TempDir::new().unwrap(),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/private"),
+    );
     let [path, card, chat] = ["preset.toml", "card.json", "chat.jsonl"].map(|name| {
         fs::copy(files.join(name), home.path().join(name)).unwrap();
         home.path().join(name)
     });
     let mut app = launch(home.path(), &path);
-    (app.sources.selection.files.cards, app.sources.selection.files.chat) = (vec![card], Some(chat));
+    (
+        app.sources.selection.files.cards,
+        app.sources.selection.files.chat,
+    ) = (vec![card], Some(chat));
     app.sources.reload_scene();
-    Driver { app, path, size: (150, 40), caches: Caches::default(), checker: Default::default(), home }
+    Driver {
+        app,
+        path,
+        size: (150, 40),
+        caches: Caches::default(),
+        checker: Default::default(),
+        home,
+    }
 }
 
 fn shows_text(screen: &str) -> bool {
@@ -42,7 +55,10 @@ fn no_action_shows_a_text() {
         for keys in ["⏎⏎", " ↓⏎"] {
             let outcome = action.perform(&mut driver.app);
             driver.app.conclude(outcome);
-            for key in [String::new()].into_iter().chain(keys.chars().map(String::from)) {
+            for key in [String::new()]
+                .into_iter()
+                .chain(keys.chars().map(String::from))
+            {
                 let screen = driver.keys(&key);
                 assert!(!shows_text(&screen), "{}:\n{screen}", action.name);
             }
@@ -67,9 +83,15 @@ fn a_form_opens_and_hides_the_lines_that_hold_text() {
     });
     for keys in [",new chat", "cinput", "cslot", "gjirule"] {
         let screen = driver.keys(&format!(":counts only⏎{keys}"));
-        assert!(screen.contains("(hidden)") && !shows_text(&screen), "{keys}:\n{screen}");
+        assert!(
+            screen.contains("(hidden)") && !shows_text(&screen),
+            "{keys}:\n{screen}"
+        );
         let screen = driver.keys("⏎");
-        assert!(screen.contains("counts-only mode is on") && !shows_text(&screen), "{keys}:\n{screen}");
+        assert!(
+            screen.contains("counts-only mode is on") && !shows_text(&screen),
+            "{keys}:\n{screen}"
+        );
         driver.keys("⎋⎋:counts only⏎");
     }
 }
@@ -78,11 +100,16 @@ fn a_form_opens_and_hides_the_lines_that_hold_text() {
 fn no_question_click_or_stale_view_shows_a_text() {
     let mut driver = open();
     driver.keys("⏎x⎋w:counts only");
-    driver.app.update(Event::Terminal(Input::Key(KeyCode::Enter.into())));
+    driver
+        .app
+        .update(Event::Terminal(Input::Key(KeyCode::Enter.into())));
     assert!(!shows_text(&driver.draw()));
     assert!(driver.keys("qr").contains("counts-only mode is on"));
     let conflict = driver.change_outside("Zebra <", "A zebra <");
-    assert!(conflict.contains("Use mine") && !shows_text(&conflict), "{conflict}");
+    assert!(
+        conflict.contains("Use mine") && !shows_text(&conflict),
+        "{conflict}"
+    );
     driver.keys("⎋");
     for (column, row) in [(60, 2), (60, 9), (120, 3), (120, 3)] {
         driver.mouse(MouseEventKind::Down(MouseButton::Left), column, row);
@@ -97,17 +124,33 @@ fn the_cache_has_a_line_and_a_page() {
     driver.keys("G");
     let report = driver.app.shown.as_ref().unwrap().report.clone();
     let prefix = Prefix::of(&report, &mut Caches::default());
-    assert!(driver.send(Event::Forecast(Box::new(Forecast { report, prefix }))).contains("(too few) · time: main"));
+    assert!(
+        driver
+            .send(Event::Forecast(Box::new(Forecast { report, prefix })))
+            .contains("(too few) · time: main")
+    );
     driver.keys(":breaks the cached⏎");
     assert_eq!(&*driver.app.tree.cursor, "main");
-    assert!(driver.keys("#").contains("more stable tokens by moving it to the end"));
+    assert!(
+        driver
+            .keys("#")
+            .contains("more stable tokens by moving it to the end")
+    );
 }
 
 #[test]
 fn a_snapshot_is_read_or_written() {
     let mut driver = open();
-    assert!(driver.keys(":snapshot⏎⏎").contains("=== main (preset.toml, item main) ==="));
+    assert!(
+        driver
+            .keys(":snapshot⏎⏎")
+            .contains("=== main (preset.toml, item main) ===")
+    );
     let path = driver.home.path().join("snapshot.json");
     driver.keys(&format!("⎋:snapshot⏎↓↓⏎{}⏎", path.display()));
-    assert!(fs::read_to_string(path).unwrap().starts_with("{\n  \"model\": \"gpt-4o\""));
+    assert!(
+        fs::read_to_string(path)
+            .unwrap()
+            .starts_with("{\n  \"model\": \"gpt-4o\"")
+    );
 }

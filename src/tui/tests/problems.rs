@@ -19,9 +19,16 @@ fn the_list_leads_to_each_problem_and_hints_wait_to_be_asked_for() {
     ];
     for (keys, shown) in cases {
         let screen = Driver::open("mistakes.json").keys(keys);
-        assert!(screen.contains(shown), "{keys} should show {shown}:\n{screen}");
+        assert!(
+            screen.contains(shown),
+            "{keys} should show {shown}:\n{screen}"
+        );
     }
-    assert!(Driver::open("plain.json").keys("!").contains("There are no problems."));
+    assert!(
+        Driver::open("plain.json")
+            .keys("!")
+            .contains("There are no problems.")
+    );
 }
 
 #[test]
@@ -40,8 +47,10 @@ fn a_fix_is_one_step_to_undo() {
 
 #[test]
 fn a_key_is_noticed_in_a_setting_and_in_a_prompt_until_it_is_gone() {
-    for (keys, shown) in [(",continue nudge⏎", "continue_nudge_prompt (line"), ("⏎ ", "this looks like an API key")]
-    {
+    for (keys, shown) in [
+        (",continue nudge⏎", "continue_nudge_prompt (line"),
+        ("⏎ ", "this looks like an API key"),
+    ] {
         let mut driver = Driver::open("plain.json");
         let screen = driver.keys(&format!("{keys} sk-0123456789abcdefghijk⏎⎋!"));
         assert!(screen.contains(shown), "{screen}");
@@ -52,8 +61,15 @@ fn a_key_is_noticed_in_a_setting_and_in_a_prompt_until_it_is_gone() {
 /// The underlined cells of the editor, without a new check.
 fn underlined(driver: &mut Driver) -> String {
     let mut terminal = Terminal::new(TestBackend::new(driver.size.0, driver.size.1)).unwrap();
-    let frame = terminal.draw(|frame| draw::draw(&driver.app, frame, false)).unwrap();
-    let cells = driver.app.areas.editor_text.positions().map(|at| &frame.buffer[at]);
+    let frame = terminal
+        .draw(|frame| draw::draw(&driver.app, frame, false))
+        .unwrap();
+    let cells = driver
+        .app
+        .areas
+        .editor_text
+        .positions()
+        .map(|at| &frame.buffer[at]);
     cells
         .filter(|cell| cell.modifier.contains(ratatui::style::Modifier::UNDERLINED))
         .map(|cell| cell.symbol())
@@ -65,7 +81,10 @@ fn an_underline_moves_with_its_text_until_the_next_check() {
     let mut driver = Driver::open("mistakes.json");
     driver.keys("!↓⏎");
     assert_eq!(underlined(&mut driver), "{user}{{char}");
-    for (key, expected) in [(KeyCode::Char('é'), "{user}{{char}"), (KeyCode::Delete, "{{char}")] {
+    for (key, expected) in [
+        (KeyCode::Char('é'), "{user}{{char}"),
+        (KeyCode::Delete, "{{char}"),
+    ] {
         driver.app.update(Event::Terminal(Input::Key(key.into())));
         driver.draw();
         assert_eq!(underlined(&mut driver), expected);
@@ -75,7 +94,11 @@ fn an_underline_moves_with_its_text_until_the_next_check() {
 #[test]
 fn a_folded_folder_is_marked_for_what_it_hides() {
     let mut driver = Driver::open("plain.json");
-    let is_marked = |screen: String| screen.lines().any(|line| line.contains("] Box") && line.contains(" ! "));
+    let is_marked = |screen: String| {
+        screen
+            .lines()
+            .any(|line| line.contains("] Box") && line.contains(" ! "))
+    };
     assert!(!is_marked(driver.keys("j⏎{user}⎋vABox⏎")));
     assert!(is_marked(driver.keys("z")));
 }

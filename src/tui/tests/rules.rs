@@ -10,7 +10,11 @@ fn rules_groups_roles_and_attachments_are_made_changed_and_removed() {
         ("jW⏎ferry⏎↓↓⏎\x15⏎", "ferry\"", false),
         ("jWmatch⏎", "match = \"all\"", true),
         ("jWscan⏎few⏎7⏎", "scan = 7", true),
-        (":defaults for⏎scan⏎user⏎", "[rules]\nscan = \"last-user\"", true),
+        (
+            ":defaults for⏎scan⏎user⏎",
+            "[rules]\nscan = \"last-user\"",
+            true,
+        ),
         ("G+⏎⏎knots⏎every⏎", "all = true", true),
         ("G+script⏎⏎alert(1)", "kind = \"script\"", true),
         ("G+card prom⏎", "kind = \"card-prompts\"", true),
@@ -19,7 +23,11 @@ fn rules_groups_roles_and_attachments_are_made_changed_and_removed() {
         (":roles:⏎↓⏎", "narrator = \"user\"", true),
         (":roles:⏎⏎guide⏎⎋jirole⏎⏎⏎", "role = \"guide\"", true),
         (":roles:⏎↓↓⏎", "narrator", false),
-        (":roles:⏎↓↓↓⏎⏎⏎", "[role_presets.mine]\nsystem = \"user\"", true),
+        (
+            ":roles:⏎↓↓↓⏎⏎⏎",
+            "[role_presets.mine]\nsystem = \"user\"",
+            true,
+        ),
         (":roles:⏎↓↓↓↓ ", "role_preset = \"no-system\"", true),
         (",syntax⏎", "syntax = \"sillytavern\"", true),
         ("jj@map⏎", "![[map.png]]", true),
@@ -32,7 +40,11 @@ fn rules_groups_roles_and_attachments_are_made_changed_and_removed() {
         let saved = fs::read_to_string(&driver.path).unwrap();
         assert_eq!(saved.contains(text), is_saved, "{keys}:\n{saved}");
         driver.keys(&format!("{}\x13", "u".repeat(9)));
-        assert_eq!(fs::read(&driver.path).unwrap(), fixture("commented.toml"), "{keys}");
+        assert_eq!(
+            fs::read(&driver.path).unwrap(),
+            fixture("commented.toml"),
+            "{keys}"
+        );
     }
 }
 
@@ -52,6 +64,9 @@ fn the_screen_shows_what_a_rule_finds_and_what_is_merged() {
         let mut driver = Driver::open("commented.toml");
         fs::write(driver.home.path().join("map.png"), b"\x89PNG").unwrap();
         let screen = driver.keys(keys);
-        assert!(screen.contains(shown), "{keys} should show {shown}:\n{screen}");
+        assert!(
+            screen.contains(shown),
+            "{keys} should show {shown}:\n{screen}"
+        );
     }
 }

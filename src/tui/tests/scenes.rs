@@ -29,8 +29,7 @@ const CHAT: &str = r#"{"chat_metadata":{}}
 {"name":"Ann","mes":"Three."}
 "#;
 const ANN: &str = r#"{"spec": "chara_card_v2", "data": {"name": "Ann", "description": "Ann rows.", "first_mes": "Hi.", "alternate_greetings": ["Yo, {{user}}."], "zz": 1.0}}"#;
-const GROUP: &str =
-    r#"{"id": "7", "name": "Crew", "members": ["Ann.json", "Bo.json"], "activation_strategy": 1, "chats": ["round"]}"#;
+const GROUP: &str = r#"{"id": "7", "name": "Crew", "members": ["Ann.json", "Bo.json"], "activation_strategy": 1, "chats": ["round"]}"#;
 const TALK: &str = "st/chats/Ann/talk.jsonl";
 
 /// The app on Ann's chat, in a SillyTavern folder.
@@ -38,10 +37,19 @@ fn in_tavern() -> Driver {
     let mut driver = Driver::open("plain.json");
     let files = [
         ("config/presets/Own.toml", PRESET),
-        ("st/settings.json", r#"{"username": "Tam", "power_user": {"personas": {"a.png": "Ash"}}}"#),
+        (
+            "st/settings.json",
+            r#"{"username": "Tam", "power_user": {"personas": {"a.png": "Ash"}}}"#,
+        ),
         ("st/characters/Ann.json", ANN),
-        ("st/characters/Bo.json", r#"{"name": "Bo", "description": "Bo sings."}"#),
-        ("st/characters/Cy.json", r#"{"name": "Cy", "description": "Cy hums."}"#),
+        (
+            "st/characters/Bo.json",
+            r#"{"name": "Bo", "description": "Bo sings."}"#,
+        ),
+        (
+            "st/characters/Cy.json",
+            r#"{"name": "Cy", "description": "Cy hums."}"#,
+        ),
         ("st/characters/Empty.png", ""),
         (
             "st/worlds/Sea.json",
@@ -51,7 +59,9 @@ fn in_tavern() -> Driver {
         ("st/group chats/round.jsonl", CHAT),
         (TALK, CHAT),
     ];
-    files.iter().for_each(|(name, text)| write_new(&driver.home.path().join(name), text.as_bytes()).unwrap());
+    files.iter().for_each(|(name, text)| {
+        write_new(&driver.home.path().join(name), text.as_bytes()).unwrap()
+    });
     driver.app.sources.selection.files.tavern = Some(driver.home.path().join("st"));
     driver.keys("POwn⏎Ocard⏎Ann⏎");
     driver
@@ -65,7 +75,11 @@ impl Driver {
     /// The texts of the request's messages.
     fn request(&self) -> String {
         let body = self.app.shown.as_ref().unwrap().report.body();
-        let texts = body["messages"].as_array().unwrap().iter().map(|message| message["content"].as_str().unwrap());
+        let texts = body["messages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|message| message["content"].as_str().unwrap());
         texts.collect::<Vec<_>>().join("|")
     }
 }
@@ -74,7 +88,10 @@ impl Driver {
 fn trials_and_pickers_change_the_request_and_no_file() {
     let cases = [
         ("", "Ann rows.|One.|Two.|Three."),
-        ("Cia storm⏎", "It closes.|Ann rows.|One.|Two.|Three.|a storm"),
+        (
+            "Cia storm⏎",
+            "It closes.|Ann rows.|One.|Two.|Three.|a storm",
+        ),
         ("Cgl", "It closes.|Ann rows.|A storm.|Two.|Three."),
         ("Cgll", "Ann rows.|One.|Two.|Three."),
         ("Cgjr", "Ann rows.|One.|Two."),
@@ -90,7 +107,10 @@ fn trials_and_pickers_change_the_request_and_no_file() {
         ("Ocard⏎Bo⏎`", "Ann rows.|One.|Two.|Three."),
         ("Ocard⏎Empty⏎", "Ann rows.|One.|Two.|Three."),
         ("Ogroup⏎⏎N", "Bo sings.|One.|Two.|Three.|(Ann's reply)"),
-        ("Ogroup⏎⏎NN", "Ann rows.|One.|Two.|Three.|(Ann's reply)|(Bo's reply)"),
+        (
+            "Ogroup⏎⏎NN",
+            "Ann rows.|One.|Two.|Three.|(Ann's reply)|(Bo's reply)",
+        ),
         ("Ogroup⏎⏎S↓⏎force⏎", "Bo sings.|One.|Two.|Three."),
         ("Sadd⏎Cy⏎\x15↑↑↑ ", "Cy hums.|One.|Two.|Three."),
     ];
@@ -123,24 +143,34 @@ fn the_screen_says_what_became_of_the_scene() {
     ];
     for (keys, shown) in cases {
         let screen = in_tavern().keys(keys);
-        assert!(screen.contains(shown), "{keys} should show {shown}:\n{screen}");
+        assert!(
+            screen.contains(shown),
+            "{keys} should show {shown}:\n{screen}"
+        );
     }
 }
 
 #[test]
 fn the_view_follows_a_growing_chat_and_reads_through_a_tall_message() {
     let mut driver = in_tavern();
-    let (path, lines) =
-        (driver.app.sources.scene.places.chat.clone().unwrap(), (0..100).map(|line| format!("<{line}>\\n")));
+    let (path, lines) = (
+        driver.app.sources.scene.places.chat.clone().unwrap(),
+        (0..100).map(|line| format!("<{line}>\\n")),
+    );
     driver.keys("C");
     fs::write(
         &path,
-        format!("{CHAT}{{\"mes\":\"{}\"}}\n{{\"mes\":\"Newest.\"}}\n{{\"mes\":\"Cut", lines.collect::<String>()),
+        format!(
+            "{CHAT}{{\"mes\":\"{}\"}}\n{{\"mes\":\"Newest.\"}}\n{{\"mes\":\"Cut",
+            lines.collect::<String>()
+        ),
     )
     .unwrap();
     let screen = driver.send(Event::FilesChanged(vec![path]));
     assert!(
-        screen.contains("2 new messages") && screen.contains("┃Newest.") && screen.contains("1 problem"),
+        screen.contains("2 new messages")
+            && screen.contains("┃Newest.")
+            && screen.contains("1 problem"),
         "{screen}"
     );
     driver.size = (60, 20);
@@ -155,7 +185,10 @@ fn a_branch_is_opened_renamed_and_left_for_its_parent() {
     driver.keys("CgjBside⏎Rlane⏎");
     assert_eq!(driver.request(), "Ann rows.|One.|Two.");
     assert!(driver.keys("U").contains("┃1 Tam · branch"));
-    assert_eq!(driver.file(TALK), CHAT.replace("\"Two.\"", r#""Two.","extra":{"branches":["lane"]}"#));
+    assert_eq!(
+        driver.file(TALK),
+        CHAT.replace("\"Two.\"", r#""Two.","extra":{"branches":["lane"]}"#)
+    );
     assert!(driver.keys("⏎⏎").contains("Chat: lane, from talk"));
 }
 
@@ -163,25 +196,52 @@ fn a_branch_is_opened_renamed_and_left_for_its_parent() {
 fn cards_and_groups_are_saved_in_place_and_can_be_taken_back() {
     let mut driver = in_tavern();
     driver.keys("jj⏎⏎ Fast.⏎⎋");
-    assert_eq!(driver.file("st/characters/Ann.json"), ANN.replace("rows.", "rows. Fast."));
+    assert_eq!(
+        driver.file("st/characters/Ann.json"),
+        ANN.replace("rows.", "rows. Fast.")
+    );
     driver.keys("Ogroup⏎⏎S ↓⏎up⏎add⏎Cy⏎\x15strategy⏎\x15override⏎Fog.⏎⎋");
-    let changed =
-        GROUP.replace(r#""Ann.json", "Bo.json""#, r#""Bo.json", "Ann.json", "Cy.json""#).replace(": 1", ": 2");
-    assert_eq!(driver.file("st/groups/7.json"), changed.replace("]}", r#"], "disabled_members": ["Ann.json"]}"#));
-    assert_eq!(driver.file("st/group chats/round.jsonl"), CHAT.replace("{}", r#"{"scenario":"Fog."}"#));
+    let changed = GROUP
+        .replace(
+            r#""Ann.json", "Bo.json""#,
+            r#""Bo.json", "Ann.json", "Cy.json""#,
+        )
+        .replace(": 1", ": 2");
+    assert_eq!(
+        driver.file("st/groups/7.json"),
+        changed.replace("]}", r#"], "disabled_members": ["Ann.json"]}"#)
+    );
+    assert_eq!(
+        driver.file("st/group chats/round.jsonl"),
+        CHAT.replace("{}", r#"{"scenario":"Fog."}"#)
+    );
     while commands::cards::undo(&mut driver.app).is_ok() {}
-    let files = ["st/characters/Ann.json", "st/groups/7.json", "st/group chats/round.jsonl"];
+    let files = [
+        "st/characters/Ann.json",
+        "st/groups/7.json",
+        "st/group chats/round.jsonl",
+    ];
     assert_eq!(files.map(|name| driver.file(name)), [ANN, GROUP, CHAT]);
 }
 
 #[test]
 fn unsaved_work_is_saved_dropped_or_kept_before_another_preset_opens() {
-    for (answer, is_saved, is_offered) in [("s", true, false), ("d", false, false), ("k", false, true)] {
+    for (answer, is_saved, is_offered) in
+        [("s", true, false), ("d", false, false), ("k", false, true)]
+    {
         let mut driver = in_tavern();
         assert!(driver.keys(" Pstarter⏎").contains("Save before opening"));
         assert!(driver.keys(answer).contains("starter (built in)"));
-        assert_eq!(driver.file("config/presets/Own.toml") != PRESET, is_saved, "{answer}");
-        assert_eq!(driver.keys("POwn⏎").contains("Restore unsaved work?"), is_offered, "{answer}");
+        assert_eq!(
+            driver.file("config/presets/Own.toml") != PRESET,
+            is_saved,
+            "{answer}"
+        );
+        assert_eq!(
+            driver.keys("POwn⏎").contains("Restore unsaved work?"),
+            is_offered,
+            "{answer}"
+        );
     }
 }
 
@@ -190,10 +250,14 @@ fn a_draft_is_kept_with_the_preset_that_it_is_of() {
     let (mut driver, mut drafts) = (in_tavern(), Drafts::default());
     for keys in [" ", "Pstarter⏎dj "] {
         driver.keys(keys);
-        drafts.keep(&driver.app.session.file, driver.app.preset()).unwrap();
+        drafts
+            .keep(&driver.app.session.file, driver.app.preset())
+            .unwrap();
     }
     drop(drafts);
-    assert!(!driver.keys("POwn⏎d").contains("Restore") && driver.keys("Pstarter⏎").contains("Restore"));
+    assert!(
+        !driver.keys("POwn⏎d").contains("Restore") && driver.keys("Pstarter⏎").contains("Restore")
+    );
 }
 
 #[test]
@@ -201,8 +265,16 @@ fn the_scene_chooses_the_preset_until_the_user_does() {
     let mut driver = in_tavern();
     driver.keys(":pin this⏎:duplicate this⏎Bo⏎Pstarter⏎");
     driver.app.sources.preset_is_named = false;
-    assert!(driver.keys("Ocard⏎Bo⏎").contains("\"Bo\", since it is named like the card"));
-    assert!(driver.keys("`").contains("\"Own\", since it is pinned to this chat"));
+    assert!(
+        driver
+            .keys("Ocard⏎Bo⏎")
+            .contains("\"Bo\", since it is named like the card")
+    );
+    assert!(
+        driver
+            .keys("`")
+            .contains("\"Own\", since it is pinned to this chat")
+    );
     assert!(driver.keys("Pstarter⏎`").contains("starter (built in)"));
 }
 
@@ -211,15 +283,27 @@ fn the_library_is_kept_from_the_app() {
     let mut driver = in_tavern();
     assert!(driver.keys(" :rename this⏎").contains("first save"));
     driver.keys("u⏎!⎋o\x13:rename this⏎Mine⏎:remove this⏎");
-    assert_eq!([driver.file("config/presets/Mine.toml"), driver.file("prompts/Mine/storm.md")], ["", ""]);
+    assert_eq!(
+        [
+            driver.file("config/presets/Mine.toml"),
+            driver.file("prompts/Mine/storm.md")
+        ],
+        ["", ""]
+    );
     assert!(driver.keys(":undo a removal⏎⏎").contains("Mine.toml"));
     assert_eq!(
-        [driver.file("config/presets/Mine.toml"), driver.file("prompts/Mine/storm.md")],
+        [
+            driver.file("config/presets/Mine.toml"),
+            driver.file("prompts/Mine/storm.md")
+        ],
         [PRESET, "It closes.!\n"]
     );
 
     let mut driver = Driver::open("connection-fields.json");
-    let screen = driver.keys(&format!(":export this⏎{}⏎", driver.home.path().join("out.json").display()));
+    let screen = driver.keys(&format!(
+        ":export this⏎{}⏎",
+        driver.home.path().join("out.json").display()
+    ));
     assert!(screen.contains("proxy_password"), "{screen}");
     driver.keys("t");
     assert!(driver.file("out.json").contains("\"proxy_password\": \"\""));

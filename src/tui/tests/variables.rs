@@ -7,13 +7,19 @@ fn the_view_shows_each_use_and_leads_to_it() {
         ("$pace⏎", "read   Early"),
         ("$tone⏎", "(off)"),
         ("$pace⏎↓⏎", "┌ Setter "),
-        ("$pace⏎⏎\x14", "nothing sets \"pace\" before this; \"Setter\" does later"),
+        (
+            "$pace⏎⏎\x14",
+            "nothing sets \"pace\" before this; \"Setter\" does later",
+        ),
         ("jjJ$pace⏎↓⏎\x14", "Setter leaves it at \"slow\"."),
         ("$pace⏎rename⏎tone⏎", "\"tone\" is taken"),
     ];
     for (keys, shown) in cases {
         let screen = Driver::open("mistakes.json").keys(keys);
-        assert!(screen.contains(shown), "{keys} should show {shown}:\n{screen}");
+        assert!(
+            screen.contains(shown),
+            "{keys} should show {shown}:\n{screen}"
+        );
     }
 }
 

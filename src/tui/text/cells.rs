@@ -23,16 +23,30 @@ pub fn cells(text: &str) -> impl Iterator<Item = Cell<'_>> {
         let (start, rest) = (at, &text[at..]);
         if let [b' '..=b'~', 0..=0x7f, ..] = rest.as_bytes() {
             at += 1;
-            return Some(Cell { bytes: start..at, shown: rest[..1].into(), width: 1, is_mark: false });
+            return Some(Cell {
+                bytes: start..at,
+                shown: rest[..1].into(),
+                width: 1,
+                is_mark: false,
+            });
         }
-        let grapheme = if rest.starts_with('\r') { "\r" } else { rest.graphemes(true).next()? };
+        let grapheme = if rest.starts_with('\r') {
+            "\r"
+        } else {
+            rest.graphemes(true).next()?
+        };
         at += grapheme.len();
         let shown = match visible::line(grapheme) {
             _ if grapheme == "\t" => "    ".into(),
             shown if shown.width() == 0 => "·".into(),
             shown => shown,
         };
-        Some(Cell { bytes: start..at, width: shown.width(), is_mark: shown != grapheme, shown })
+        Some(Cell {
+            bytes: start..at,
+            width: shown.width(),
+            is_mark: shown != grapheme,
+            shown,
+        })
     })
 }
 
@@ -63,5 +77,8 @@ pub fn clipped_start(text: &str, room: usize) -> String {
         left -= cell.width;
         left < room
     });
-    format!("…{}", &text[first.map_or(text.len(), |cell| cell.bytes.end)..])
+    format!(
+        "…{}",
+        &text[first.map_or(text.len(), |cell| cell.bytes.end)..]
+    )
 }

@@ -21,11 +21,13 @@ fn next_row(text: &str, start: usize, columns: usize) -> Option<usize> {
         }
         used += cell.width;
         if used > columns && from > start {
-            return Some(if is_space && to < text.len() && !text[to..].starts_with('\n') {
-                to
-            } else {
-                last_break.unwrap_or(from)
-            });
+            return Some(
+                if is_space && to < text.len() && !text[to..].starts_with('\n') {
+                    to
+                } else {
+                    last_break.unwrap_or(from)
+                },
+            );
         }
         if is_space || is_wide {
             last_break = Some(to);
@@ -36,12 +38,17 @@ fn next_row(text: &str, start: usize, columns: usize) -> Option<usize> {
 
 /// Each row's bytes, without its line break.
 pub fn wrap(text: &str, columns: usize) -> Vec<Range<usize>> {
-    let starts: Vec<usize> = std::iter::successors(Some(0), |&start| next_row(text, start, columns)).collect();
-    (0..starts.len()).map(|row| row_range(text, &starts, row)).collect()
+    let starts: Vec<usize> =
+        std::iter::successors(Some(0), |&start| next_row(text, start, columns)).collect();
+    (0..starts.len())
+        .map(|row| row_range(text, &starts, row))
+        .collect()
 }
 
 fn row_range(text: &str, starts: &[usize], row: usize) -> Range<usize> {
-    let end = starts.get(row + 1).map_or(text.len(), |&next| next - usize::from(text[..next].ends_with('\n')));
+    let end = starts.get(row + 1).map_or(text.len(), |&next| {
+        next - usize::from(text[..next].ends_with('\n'))
+    });
     starts[row]..end
 }
 
@@ -54,7 +61,11 @@ pub struct Wrapped {
 
 impl Default for Wrapped {
     fn default() -> Self {
-        Self { text: "".into(), columns: 80, starts: vec![0] }
+        Self {
+            text: "".into(),
+            columns: 80,
+            starts: vec![0],
+        }
     }
 }
 
@@ -71,21 +82,39 @@ impl Wrapped {
     pub fn shared_with(&self, text: &str) -> (usize, usize) {
         let (old, new) = (self.text.as_bytes(), text.as_bytes());
         let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        (start, old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count())
+        (
+            start,
+            old[start..]
+                .iter()
+                .rev()
+                .zip(new[start..].iter().rev())
+                .take_while(|(a, b)| a == b)
+                .count(),
+        )
     }
 
     pub fn update(&mut self, text: &Arc<str>, columns: usize) {
         if columns == self.columns && *text == self.text {
             return;
         }
-        let (same_start, same_end) = if columns == self.columns { self.shared_with(text) } else { (0, 0) };
+        let (same_start, same_end) = if columns == self.columns {
+            self.shared_with(text)
+        } else {
+            (0, 0)
+        };
         // A shortened word may now fit on the row above, and that row's break looked at the next one's start.
-        let old_starts = self.starts.split_off(self.row_of(same_start).saturating_sub(2) + 1);
+        let old_starts = self
+            .starts
+            .split_off(self.row_of(same_start).saturating_sub(2) + 1);
         while let Some(next) = next_row(text, self.starts[self.starts.len() - 1], columns) {
-            let as_before =
-                (next >= text.len() - same_end && same_end > 0).then(|| next + self.text.len() - text.len());
+            let as_before = (next >= text.len() - same_end && same_end > 0)
+                .then(|| next + self.text.len() - text.len());
             if let Some(row) = as_before.and_then(|start| old_starts.binary_search(&start).ok()) {
-                self.starts.extend(old_starts[row..].iter().map(|start| start + text.len() - self.text.len()));
+                self.starts.extend(
+                    old_starts[row..]
+                        .iter()
+                        .map(|start| start + text.len() - self.text.len()),
+                );
                 break;
             }
             self.starts.push(next);
@@ -138,7 +167,13 @@ mod tests {
             ("\x1b[31mred", &["\x1b[31mr", "ed"]),
         ];
         for (text, rows) in cases {
-            assert_eq!(wrap(text, 7).into_iter().map(|row| &text[row]).collect::<Vec<_>>(), rows);
+            assert_eq!(
+                wrap(text, 7)
+                    .into_iter()
+                    .map(|row| &text[row])
+                    .collect::<Vec<_>>(),
+                rows
+            );
         }
     }
 
