@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crossterm::event::{self as terminal, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use crossterm::event as terminal;
 
 use super::checker::Examination;
 use super::commands::convert::{self, Offer};
-use super::commands::{attach, conflicts, find, typing};
+use super::commands::{attach, conflicts, typing};
 use super::draw::Areas;
 use super::forecaster::Forecast;
-use super::mouse;
+use super::input;
 use super::overlay::{self, Overlay};
 use super::panes::{ChatView, Editor, Preview, Tree};
 use super::privacy;
@@ -136,21 +136,7 @@ impl App {
 
     fn handle(&mut self, event: Event) -> Outcome {
         match event {
-            Event::Terminal(terminal::Event::Key(key)) if key.kind != KeyEventKind::Release => {
-                self.status = None;
-                return self.key(key);
-            }
-            Event::Terminal(terminal::Event::Paste(text)) => match self.overlays.last_mut() {
-                Some(top) => {
-                    overlay::paste(top, &text);
-                    return overlay::preview(self);
-                }
-                None if self.tree.filter.is_open => find::paste(self, &text),
-                None if self.focus == Pane::Editor => return typing::paste(self, &text),
-                None => return Err(Refusal::new("to paste text, open a prompt's editor first")),
-            },
-            Event::Terminal(terminal::Event::Mouse(event)) => return mouse::handle(self, event),
-            Event::Terminal(_) => {}
+            Event::Terminal(event) => return input::handle(self, event),
             Event::Assembled(shown) => {
                 self.preview.carry_over(self.shown.as_ref(), &shown);
                 let (file, notices) = (
@@ -188,41 +174,6 @@ impl App {
             }
         }
         Ok(())
-    }
-
-    fn key(&mut self, key: KeyEvent) -> Outcome {
-        let is_modal = !self.overlays.is_empty() || self.tree.filter.is_open;
-        let action = self
-            .sources
-            .keymap
-            .action(key.into(), if is_modal { Pane::Editor } else { self.focus });
-        let is_word_key = matches!(
-            key.code,
-            KeyCode::Left | KeyCode::Right | KeyCode::Backspace | KeyCode::Delete
-        );
-        match action {
-            // Esc and a quick next key arrive as that key with Alt.
-            None if key.modifiers.contains(KeyModifiers::ALT)
-                && !is_word_key
-                && !(key.modifiers.contains(KeyModifiers::CONTROL) && cfg!(windows)) =>
-            {
-                self.key(KeyCode::Esc.into())?;
-                self.settle();
-                self.key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT))
-            }
-            Some(action) if is_modal && matches!(action.name, "save" | "repaint" | "suspend") => {
-                action.perform(self)
-            }
-            _ if !self.overlays.is_empty() => overlay::key(self, key),
-            _ if is_modal => {
-                find::key(self, key);
-                Ok(())
-            }
-            _ if self.focus == Pane::Editor && typing::steer_completion(self, key)? => Ok(()),
-            Some(action) => action.perform(self),
-            None if self.focus == Pane::Editor => typing::key(self, key),
-            None => Ok(()),
-        }
     }
 
     pub fn settle(&mut self) {

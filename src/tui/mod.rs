@@ -7,6 +7,7 @@ mod checker;
 mod commands;
 mod draw;
 mod forecaster;
+mod input;
 mod keymap;
 mod mouse;
 mod overlay;

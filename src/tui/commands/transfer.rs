@@ -19,14 +19,12 @@ pub(super) fn ask_path(
     let ask = Input::new(title, suggested, move |app, typed| {
         run(app, &expand_home(Path::new(&super::name(typed)?)))
     });
-    app.open(
-        ask.help(format!(
+    app.open(ask.help(format!(
             "A path, from {}",
             std::env::current_dir()
                 .unwrap_or_else(|_| PathBuf::from("."))
                 .display()
-        )),
-    )
+        )))
 }
 
 /// The preset's own file name, which unlike the name inside it is known to be harmless.
