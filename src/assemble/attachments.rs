@@ -4,7 +4,9 @@
 
 use super::run::Run;
 use super::{Content, Message, Part, Voice};
-use crate::model::{Diagnostic, Media, MediaKind, Origin, Setting, Source, Text, attachment_uses};
+use crate::model::{
+    Diagnostic, Media, MediaKind, Origin, ProblemCode, Setting, Source, Text, attachment_uses,
+};
 
 /// Whether `attach` could change it.
 pub fn has_media(run: &Run, message: &Message) -> bool {
@@ -88,10 +90,10 @@ fn split(run: &mut Run, text: &Text) -> Vec<Part> {
                 offset: origin.offset + range.start,
                 ..origin.derived()
             };
-            let about = |code: &'static str, message: String| {
+            let about = |code: ProblemCode, message: String| {
                 Diagnostic {
                     offset: Some(origin.offset),
-                    ..Diagnostic::warning(code, message)
+                    ..Diagnostic::new(code, message)
                 }
                 .about(&preset.items[index].id)
             };
@@ -99,7 +101,7 @@ fn split(run: &mut Run, text: &Text) -> Vec<Part> {
                 Some(Ok(media)) => media,
                 Some(Err(cause)) => {
                     run.report(about(
-                        "missing-attachment",
+                        ProblemCode::MissingAttachment,
                         format!("![[{name}]] is sent as text: {cause}"),
                     ));
                     continue;
@@ -122,7 +124,7 @@ fn split(run: &mut Run, text: &Text) -> Vec<Part> {
                         run.target.model.clone()
                     };
                     run.report(about(
-                        "media-not-taken",
+                        ProblemCode::MediaNotTaken,
                         format!("{name} is left out: {taker} does not take {}", media.mime),
                     ));
                 }

@@ -1,7 +1,7 @@
 //! Names what is in the scene, and is not in the request as someone might expect.
 
 use super::run::Run;
-use crate::model::{Diagnostic, Generation, Kind, MediaKind, Medium, Setting};
+use crate::model::{Diagnostic, Generation, Kind, MediaKind, Medium, ProblemCode, Setting};
 
 /// What SillyTavern sends without turning it into JPEG first.
 const PLAIN_IMAGES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
@@ -10,7 +10,7 @@ pub fn report(run: &mut Run) {
     run.target
         .tokenizer_faults
         .iter()
-        .for_each(|fault| run.report(Diagnostic::error("bad-tokenizer", fault.clone())));
+        .for_each(|fault| run.report(Diagnostic::new(ProblemCode::BadTokenizer, fault.clone())));
     let (preset, scene, target) = (run.preset, run.scene, run.target);
     let messages = || scene.chat.messages.iter();
     let images = || {
@@ -47,11 +47,11 @@ pub fn report(run: &mut Run) {
         .into_iter()
         .filter(|(applies, _)| *applies && preset.compat)
     {
-        run.report(Diagnostic::warning("not-imitated", message));
+        run.report(Diagnostic::new(ProblemCode::NotImitated, message));
     }
     if !has_history && !scene.input.is_empty() && scene.generation != Generation::Quiet {
-        run.report(Diagnostic::warning(
-            "unused-input",
+        run.report(Diagnostic::new(
+            ProblemCode::UnusedInput,
             "the input is not sent, because the preset has no chat item",
         ));
     }
@@ -67,13 +67,13 @@ pub fn report(run: &mut Run) {
             "the prompts of {} are not sent, because the preset has no card-prompts item",
             card.name
         );
-        run.report(Diagnostic::warning("unused-input", message));
+        run.report(Diagnostic::new(ProblemCode::UnusedInput, message));
     }
     let role_preset = target.settings.text(Setting::RolePreset);
     if !role_preset.is_empty() && !preset.has_role_preset(role_preset) {
         let message =
             format!("there is no role preset \"{role_preset}\", so roles are sent as they are");
-        run.report(Diagnostic::warning("unsupported", message));
+        run.report(Diagnostic::new(ProblemCode::Unsupported, message));
     }
     for slot in scene.slots.keys().filter(|slot| {
         preset
@@ -81,8 +81,8 @@ pub fn report(run: &mut Run) {
             .iter()
             .all(|item| !item.slots.contains_key(*slot))
     }) {
-        run.report(Diagnostic::warning(
-            "unused-input",
+        run.report(Diagnostic::new(
+            ProblemCode::UnusedInput,
             format!("a value is set for {{{slot}}}, and no item declares that slot"),
         ));
     }

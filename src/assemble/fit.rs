@@ -7,7 +7,9 @@ use super::in_chat::{self, Injected, Injection};
 use super::prompts::{Collection, Fill};
 use super::run::Run;
 use super::{Cut, Message, REPLY_FRAMING, Reason, Voice, layout, slots};
-use crate::model::{Diagnostic, Generation, Position, Provider, Role, Setting, Source, Text};
+use crate::model::{
+    Diagnostic, Generation, Position, ProblemCode, Provider, Role, Setting, Source, Text,
+};
 use crate::template::PassOptions;
 
 /// A message of the history block.
@@ -441,12 +443,12 @@ fn record(run: &mut Run, collection: &Collection, history: &History, fitted: &Fi
             "the prompts alone are {over} tokens over the window ({window}, less {reserved} for the reply); \
              switch some off, or raise the context size"
         );
-        run.report(Diagnostic::error("over-window", message));
+        run.report(Diagnostic::new(ProblemCode::OverWindow, message));
     } else if fitted.first_line > 0 {
         note_estimated_cut(run, "history");
         if history.source(run, fitted.first_line - 1) == Source::Input {
-            run.report(Diagnostic::warning(
-                "input-cut",
+            run.report(Diagnostic::new(
+                ProblemCode::InputCut,
                 "the input does not fit in the window, and is not sent",
             ));
         }
@@ -459,6 +461,6 @@ pub fn note_estimated_cut(run: &mut Run, what: &str) {
             "the {what} is cut by an estimate, without the tokenizer of \"{}\"; the real cut may differ",
             run.target.model
         );
-        run.report(Diagnostic::warning("estimated-cut", message));
+        run.report(Diagnostic::new(ProblemCode::EstimatedCut, message));
     }
 }

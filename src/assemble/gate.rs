@@ -2,7 +2,7 @@
 
 use super::Reason;
 use super::run::Run;
-use crate::model::{Diagnostic, Generation, Item, Kind, Preset, Scene};
+use crate::model::{Diagnostic, Generation, Item, Kind, Preset, ProblemCode, Scene};
 
 /// A group has no regeneration of its own: it deletes the last round and sends as usual.
 pub fn generation(scene: &Scene) -> Generation {
@@ -47,7 +47,7 @@ pub fn by_switches(run: &mut Run) {
             .for_each(|problem| run.report(problem));
         if reason == Reason::Sent && !item.has_text() && !item.text.is_empty() && !preset.compat {
             let message = format!("the text of a {} item is not sent", item.kind.name());
-            run.report(Diagnostic::warning("unsupported", message).about(&item.id));
+            run.report(Diagnostic::new(ProblemCode::Unsupported, message).about(&item.id));
         }
     }
 }

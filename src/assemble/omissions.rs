@@ -2,7 +2,7 @@
 
 use super::Reason;
 use super::run::Run;
-use crate::model::{Diagnostic, Scene, Setting, Source};
+use crate::model::{Diagnostic, ProblemCode, Scene, Setting, Source};
 
 pub fn apply(run: &mut Run) {
     let (scene, marker) = (run.scene, run.target.settings.text(Setting::ResetMarker));
@@ -20,7 +20,7 @@ pub fn apply(run: &mut Run) {
         {
             let message =
                 format!("no message is from \"{name}\", so none is left out for that name");
-            run.report(Diagnostic::warning("unused-input", message));
+            run.report(Diagnostic::new(ProblemCode::UnusedInput, message));
         }
     }
     let reset = scene

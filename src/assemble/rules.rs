@@ -9,7 +9,7 @@ use super::history::History;
 use super::run::Run;
 use crate::memo::Fingerprint;
 use crate::model::{
-    Condition, Diagnostic, Item, Matching, Origin, Replacing, Role, Scan, Source, Text,
+    Condition, Diagnostic, Item, Matching, Origin, ProblemCode, Replacing, Role, Scan, Source, Text,
 };
 use crate::template::{MAX_VALUE, Match, Pattern, PatternFault};
 
@@ -38,7 +38,7 @@ fn conditions(item: &Item) -> impl Iterator<Item = &Condition> {
 
 fn leave_out(run: &mut Run, item: &Item, condition: &Condition, fault: &PatternFault) {
     let message = format!("{condition} is left out of its rule: {fault}");
-    run.report(Diagnostic::warning("regex-skipped", message).about(&item.id));
+    run.report(Diagnostic::new(ProblemCode::RegexSkipped, message).about(&item.id));
 }
 
 struct Replacer<'a> {

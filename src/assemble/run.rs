@@ -137,12 +137,12 @@ impl<'a> Run<'a> {
             self.report(match origin.source {
                 Source::Item(index) => Diagnostic {
                     offset: Some(origin.offset),
-                    ..Diagnostic::warning(code, message)
+                    ..Diagnostic::new(code, message)
                 }
                 .about(&self.preset.items[index].id),
                 source => {
                     let place = self.ledger.describe(source, self.preset, self.scene);
-                    Diagnostic::warning(code, format!("{place}: {message}"))
+                    Diagnostic::new(code, format!("{place}: {message}"))
                 }
             });
         }

@@ -4,8 +4,8 @@ use super::Target;
 use super::run::{Caches, Run};
 use crate::memo::Fingerprint;
 use crate::model::{
-    Diagnostic, Origin, Preset, RegexScript, Role, Scene, ScriptStage, ScriptTarget, Source,
-    Substitution, Text,
+    Diagnostic, Origin, Preset, ProblemCode, RegexScript, Role, Scene, ScriptStage, ScriptTarget,
+    Source, Substitution, Text,
 };
 use crate::template::{MAX_VALUE, Match, PassOptions, Pattern, Variables, is_timeless};
 
@@ -83,7 +83,7 @@ impl<'a> Chain<'a> {
                 let message = format!(
                     "the regex scripts {owner} do not run: they have not been allowed in SillyTavern"
                 );
-                run.report(Diagnostic::warning("scripts-not-allowed", message));
+                run.report(Diagnostic::new(ProblemCode::ScriptsNotAllowed, message));
             }
         }
         chain
@@ -155,8 +155,8 @@ impl Link<'_> {
         let script = run
             .ledger
             .describe(Source::Script(self.row), run.preset, run.scene);
-        run.report(Diagnostic::warning(
-            "regex-skipped",
+        run.report(Diagnostic::new(
+            ProblemCode::RegexSkipped,
             format!("{script} is skipped: {cause}"),
         ));
     }

@@ -1,7 +1,7 @@
 //! Puts values in the `{slots}` that items declare.
 
 use super::run::Run;
-use crate::model::{Diagnostic, Origin, Source, Text};
+use crate::model::{Diagnostic, Origin, ProblemCode, Severity, Source, Text};
 
 /// Only an item's own words hold slots, so a value is never filled or expanded in its turn.
 pub fn fill(run: &mut Run, text: Text) -> Text {
@@ -19,7 +19,11 @@ pub fn fill(run: &mut Run, text: Text) -> Text {
                 let message = format!(
                     "the slot {{{name}}} has no value; give it one with --set {name}=VALUE"
                 );
-                run.report(Diagnostic::error("slot-without-value", message).about(&item.id));
+                run.report(
+                    Diagnostic::new(ProblemCode::SlotWithoutValue, message)
+                        .with_severity(Severity::Error)
+                        .about(&item.id),
+                );
                 continue;
             }
             let origin = Origin {

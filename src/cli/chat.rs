@@ -11,8 +11,8 @@ use super::arguments::Options;
 use super::{Failure, output};
 use crate::formats::chats::Speakers;
 use crate::formats::chats::links::Fork;
-use crate::model::Diagnostic;
 use crate::model::round::Turn;
+use crate::model::{Diagnostic, ProblemCode};
 use crate::report::{counted, with_commas};
 use crate::store::{FileError, Selection, bookmarks, chats};
 use crate::visible;
@@ -237,7 +237,7 @@ fn speakers(selection: &Selection, as_json: bool) -> Result<(), Failure> {
         loaded
             .notices
             .iter()
-            .filter(|notice| notice.code != "no-speaker"),
+            .filter(|notice| notice.code != ProblemCode::NoSpeaker),
         false,
     )?;
     if as_json {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::arguments::Options;
 use super::{Failure, change, find_item, in_state, output};
 use crate::formats::secrets;
-use crate::model::{Diagnostic, Edit, Item, Preset, Severity};
+use crate::model::{Diagnostic, Edit, Item, Preset, ProblemCode, Severity};
 use crate::report::positions::{Position, Positions};
 use crate::report::{Caches, Report, check, counted};
 use crate::store::{LoadedScene, PresetFile};
@@ -40,10 +40,10 @@ pub struct Arguments {
     fix: bool,
     /// Leave out the problems with this code
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = check::known_code)]
-    ignore: Vec<String>,
+    ignore: Vec<ProblemCode>,
     /// Leave this code out from now on, and save that in the preset
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = check::known_code, group = "silencing")]
-    silence: Vec<String>,
+    silence: Vec<ProblemCode>,
     /// Report a silenced code again, and save
     #[arg(long, value_name = "CODE", value_delimiter = ',', group = "silencing")]
     unsilence: Vec<String>,
@@ -118,15 +118,12 @@ fn silencing(file: &PresetFile, arguments: &Arguments) -> Result<Edit, Failure> 
         .transpose()?
         .map(|row| &*preset.items[row]);
     let is_silent = arguments.unsilence.is_empty();
-    Ok(preset.silencing(
-        item,
-        if is_silent {
-            &arguments.silence
-        } else {
-            &arguments.unsilence
-        },
-        is_silent,
-    ))
+    let codes = if is_silent {
+        arguments.silence.iter().map(ToString::to_string).collect()
+    } else {
+        arguments.unsilence.clone()
+    };
+    Ok(preset.silencing(item, &codes, is_silent))
 }
 
 struct Findings {
@@ -157,7 +154,7 @@ fn examine(
     let mut problems = check::problems(&report, &notices, &mut check::Caches::default());
     let found = problems.len();
     report.preset.drop_silenced(&mut problems);
-    problems.retain(|problem| arguments.ignore.iter().all(|code| code != problem.code));
+    problems.retain(|problem| !arguments.ignore.contains(&problem.code));
     let problems: Vec<Diagnostic> = problems.iter().map(output::screened).collect();
     Ok(Findings {
         preset: report.preset,
@@ -200,7 +197,7 @@ impl<'a> Items<'a> {
 
     fn json(&mut self, problem: &Diagnostic) -> Value {
         let mut value = json!({
-            "code": problem.code,
+            "code": problem.code.name(),
             "severity": <&str>::from(problem.severity),
             "item": problem.item.as_deref(),
             "message": problem.message,

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use unicode_width::UnicodeWidthStr;
 
 use super::Failure;
-use crate::model::{Diagnostic, Severity};
+use crate::model::{Diagnostic, ProblemCode, Severity};
 use crate::report::privacy::{may_quote, withheld};
 use crate::visible;
 
@@ -87,7 +87,10 @@ pub fn tell(message: &str) {
 
 /// No command goes on by an estimate in place of a tokenizer file.
 pub fn lacks_tokenizer(problem: &Diagnostic) -> bool {
-    matches!(problem.code, "bad-tokenizer" | "no-tokenizer")
+    matches!(
+        problem.code,
+        ProblemCode::BadTokenizer | ProblemCode::NoTokenizer
+    )
 }
 
 /// Tells of each problem but the hints. With `strict`, the last error is not told but returned.

@@ -2,7 +2,7 @@
 
 use super::arguments::{Options, PromptCommand, PromptName};
 use super::{Failure, change, find_item, in_state, output, standard_input};
-use crate::model::{Edit, Field, Preset};
+use crate::model::{Edit, Field, Preset, ProblemCode};
 use crate::report::expand_item;
 use crate::store::edit_externally;
 
@@ -42,7 +42,9 @@ fn show(options: &Options, name: &PromptName, expand: bool) -> Result<(), Failur
         notice
             .item
             .as_ref()
-            .map_or(notice.code == "override-unused", |id| *id == item.id)
+            .map_or(notice.code == ProblemCode::OverrideUnused, |id| {
+                *id == item.id
+            })
     });
     output::report(
         notices.chain(&item.override_problem()).chain(&problems),

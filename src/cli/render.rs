@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::arguments::{Format, Options};
 use super::{Failure, in_state, output};
 use crate::assemble::Content;
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, ProblemCode};
 use crate::report::{Caches, Report, counted};
 use crate::store::{Watcher, Workspace};
 use crate::visible;
@@ -79,8 +79,8 @@ pub fn render(
     );
     let unseen = Some(report.preset.overrides_unseen_by_sillytavern()).filter(|&count| count > 0);
     let unseen = unseen.map(|count| {
-        Diagnostic::warning(
-            "overrides",
+        Diagnostic::new(
+            ProblemCode::Overrides,
             format!(
                 "{} in force, which SillyTavern does not see",
                 counted(count, "override")

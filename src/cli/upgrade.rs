@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::arguments::Options;
 use super::{Failure, diff, output};
+use crate::model::ProblemCode;
 use crate::model::upgrade::{Dispute, Note};
 use crate::report::{counted, upgrade};
 use crate::store::upgrade::{Destination, Plan, Versions};
@@ -46,7 +47,7 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     output::report(
         mine.notices
             .iter()
-            .filter(|notice| notice.code == "override-unused"),
+            .filter(|notice| notice.code == ProblemCode::OverrideUnused),
         false,
     )?;
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::model::{Diagnostic, Preset};
+use crate::model::{Diagnostic, Preset, ProblemCode};
 
 /// How their keys end, in lower case and without `_` and `-`.
 const CREDENTIALS: [&str; 8] = [
@@ -171,7 +171,10 @@ pub fn problems(file: &str, preset: &Preset) -> Vec<Diagnostic> {
         let message = format!(
             "{key} (line {line} of the file) {what}; remove that before you share the preset"
         );
-        Some(Diagnostic::warning("secret", message).only_a_hint_if(kind == Kind::LocalAddress))
+        Some(
+            Diagnostic::new(ProblemCode::Secret, message)
+                .only_a_hint_if(kind == Kind::LocalAddress),
+        )
     };
     list(file).into_iter().filter_map(problem).collect()
 }

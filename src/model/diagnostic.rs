@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::upgrade::HIDDEN;
-use super::{Edit, Field, Item, ItemId, Preset};
+use super::{Edit, Field, Item, ItemId, Preset, ProblemCode};
 
 /// The shapes in which providers issue their keys.
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -41,8 +41,7 @@ pub enum Fix {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// Stable, for scripts and for looking up in docs/problems.md.
-    pub code: &'static str,
+    pub code: ProblemCode,
     pub item: Option<ItemId>,
     /// A byte in the item's text in force.
     pub offset: Option<usize>,
@@ -53,9 +52,10 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn new(severity: Severity, code: &'static str, message: impl Into<String>) -> Self {
+    /// A problem with the severity of its code.
+    pub fn new(code: ProblemCode, message: impl Into<String>) -> Self {
         Self {
-            severity,
+            severity: code.severity(),
             code,
             item: None,
             offset: None,
@@ -65,16 +65,8 @@ impl Diagnostic {
         }
     }
 
-    pub fn error(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(Severity::Error, code, message)
-    }
-
-    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(Severity::Warning, code, message)
-    }
-
-    pub fn hint(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(Severity::Hint, code, message)
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
     }
 
     pub fn about(self, item: &ItemId) -> Self {
@@ -202,7 +194,7 @@ impl Preset {
             holders
                 .chain([&self.ignore])
                 .flatten()
-                .all(|code| code != problem.code)
+                .all(|code| code != problem.code.name())
         });
     }
 

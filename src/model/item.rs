@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
-use super::{Diagnostic, Replacing, Rule};
+use super::{Diagnostic, ProblemCode, Replacing, Rule};
 
 pub type ItemId = Arc<str>;
 
@@ -322,7 +322,7 @@ impl Item {
             "its override is not used, because it lacks {}; put that back, or reset it",
             missing.join(", ")
         );
-        Some(Diagnostic::warning("override-drops-slot", message).about(&self.id))
+        Some(Diagnostic::new(ProblemCode::OverrideDropsSlot, message).about(&self.id))
     }
 
     pub fn text_in_force(&self) -> &Arc<str> {

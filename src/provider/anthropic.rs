@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::parameters::{Object, object};
 use super::{Order, Request, caching, facts, openai, reshape};
 use crate::assemble::{Content, Message, Part, Voice};
-use crate::model::{Diagnostic, MediaKind, Origin, Setting, Source, javascript};
+use crate::model::{
+    Diagnostic, MediaKind, Origin, ProblemCode, Setting, Severity, Source, javascript,
+};
 
 const MIN_THINKING: usize = 1024;
 /// Above this, the API insists on streaming.
@@ -90,10 +92,13 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
         }
     }
     if order.value(Setting::MaxOutput).is_none() {
-        diagnostics.push(Diagnostic::warning(
-            "no-reply-limit",
-            "Anthropic requires a reply limit; set max_output under [model]",
-        ));
+        diagnostics.push(
+            Diagnostic::new(
+                ProblemCode::NoReplyLimit,
+                "Anthropic requires a reply limit; set max_output under [model]",
+            )
+            .with_severity(Severity::Warning),
+        );
     }
     Request {
         messages,
@@ -143,10 +148,11 @@ fn settle_trailing_space(order: Order, last: &mut Message) -> Option<Diagnostic>
         *text = text.part(text.trim_end());
         return None;
     }
-    let problem = Diagnostic::warning(
-        "trailing-space",
+    let problem = Diagnostic::new(
+        ProblemCode::TrailingSpace,
         "the last assistant text ends in white space, which Anthropic refuses",
-    );
+    )
+    .with_severity(Severity::Warning);
     Some(match text.origin_at(usize::MAX)?.source {
         Source::Item(index) => problem.about(&order.preset.items[index].id),
         _ => problem,

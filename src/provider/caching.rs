@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::facts::{Models, look_up};
 use super::{Order, Request};
 use crate::assemble::{Content, Part, Target};
-use crate::model::{CachePoint, Diagnostic, Provider};
+use crate::model::{CachePoint, Diagnostic, ProblemCode, Provider, Severity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -106,18 +106,20 @@ pub(super) fn place_markers(order: Order, request: &mut Request) {
                 "its cache point is not sent: {} has no marker for this model",
                 order.target.provider
             );
-            request
-                .diagnostics
-                .push(Diagnostic::hint("cache-point", message).about(&item.id));
+            request.diagnostics.push(
+                Diagnostic::new(ProblemCode::CachePoint, message)
+                    .with_severity(Severity::Hint)
+                    .about(&item.id),
+            );
         }
     }
     points.sort_by_key(|&(end, _, lifetime)| (end, lifetime == CachePoint::Short));
     points.dedup_by_key(|(end, ..)| *end);
     if order.target.provider == Provider::Anthropic {
         let mut warn = |item: usize, message: &str| {
-            request
-                .diagnostics
-                .push(Diagnostic::warning("cache-point", message).about(&preset.items[item].id));
+            request.diagnostics.push(
+                Diagnostic::new(ProblemCode::CachePoint, message).about(&preset.items[item].id),
+            );
         };
         for (_, item, _) in points.drain(..points.len().saturating_sub(ANTHROPIC_MARKERS)) {
             warn(

@@ -3,7 +3,7 @@
 use super::facts::{self, SizeLimits, look_up};
 use super::{Order, Request};
 use crate::assemble::{Content, Voice};
-use crate::model::{Diagnostic, Origin, Provider, Source};
+use crate::model::{Diagnostic, Origin, ProblemCode, Provider, Source};
 
 pub fn attachable(provider: &Provider, model: &str) -> &'static [&'static str] {
     let table = match provider {
@@ -28,13 +28,13 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
         Provider::Gemini => facts::GEMINI_SIZES,
         _ => return Vec::new(),
     };
-    let warn = |code: &'static str, message: String, origin: Option<Origin>| match origin
+    let warn = |code: ProblemCode, message: String, origin: Option<Origin>| match origin
         .map(|origin| origin.source)
     {
         Some(Source::Item(index)) => {
-            Diagnostic::warning(code, message).about(&order.preset.items[index].id)
+            Diagnostic::new(code, message).about(&order.preset.items[index].id)
         }
-        _ => Diagnostic::warning(code, message),
+        _ => Diagnostic::new(code, message),
     };
     let (mut problems, mut total, mut largest) = (Vec::new(), 0, (0, None));
     for (message, part) in request
@@ -58,7 +58,7 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
             .find(|(start, limit)| media.mime.starts_with(start) && size > limit << 20)
         {
             problems.push(warn(
-                "media-too-large",
+                ProblemCode::MediaTooLarge,
                 format!("{media} is over the {limit} MB that {provider} takes as base64"),
                 Some(*origin),
             ));
@@ -67,7 +67,7 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
             let message = format!(
                 "{provider} takes {media} only from the user; set media_role to \"separate\" or \"user\""
             );
-            problems.push(warn("media-not-taken", message, Some(*origin)));
+            problems.push(warn(ProblemCode::MediaNotTaken, message, Some(*origin)));
         }
     }
     if total > most << 20 {
@@ -75,7 +75,7 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
             "the request is {} MB, and {provider} takes {most} MB at most",
             total.div_ceil(1 << 20)
         );
-        problems.push(warn("media-too-large", message, largest.1));
+        problems.push(warn(ProblemCode::MediaTooLarge, message, largest.1));
     }
     problems
 }

@@ -6,7 +6,9 @@ use super::facts::{self, look_up};
 use super::parameters::{Object, object};
 use super::{Order, Request, caching, reshape};
 use crate::assemble::{Content, Message, Part, Voice};
-use crate::model::{Diagnostic, Generation, MediaKind, Provider, Setting, SettingValue};
+use crate::model::{
+    Diagnostic, Generation, MediaKind, ProblemCode, Provider, Setting, SettingValue,
+};
 
 pub fn demote_system_messages(order: Order, messages: &mut [Message]) {
     if order.target.provider == Provider::OpenAi && order.model_is(facts::OPENAI_HAS_NO_SYSTEM_ROLE)
@@ -43,7 +45,7 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
             let message = format!(
                 "the request for \"{name}\" is shown in OpenAI's shape; that body is not verified"
             );
-            diagnostics.push(Diagnostic::warning("unverified-provider", message));
+            diagnostics.push(Diagnostic::new(ProblemCode::UnverifiedProvider, message));
         }
         Provider::Custom => {
             let edits = [Setting::IncludeBody, Setting::ExcludeBody]
@@ -53,8 +55,8 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
             let ignored =
                 edits.filter(|(_, yaml)| !yaml.trim().is_empty() && parse_yaml(yaml).is_none());
             diagnostics.extend(ignored.map(|(setting, _)| {
-                Diagnostic::warning(
-                    "invalid-yaml",
+                Diagnostic::new(
+                    ProblemCode::InvalidYaml,
                     format!(
                         "setting \"{}\" is not valid YAML, and is ignored",
                         setting.label()
@@ -285,7 +287,7 @@ fn caveats(order: Order) -> impl Iterator<Item = Diagnostic> {
     caveats
         .into_iter()
         .filter(|(applies, _)| *applies)
-        .map(|(_, message)| Diagnostic::warning("not-imitated", message))
+        .map(|(_, message)| Diagnostic::new(ProblemCode::NotImitated, message))
 }
 
 fn add_deepseek_keys(order: Order, body: &mut Object) {

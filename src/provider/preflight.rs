@@ -5,7 +5,9 @@ use serde_json::Value;
 use super::facts::{self, Models, is_among};
 use super::{Order, Request};
 use crate::assemble::{Message, Part, Voice};
-use crate::model::{Diagnostic, Generation, Origin, Provider, Role, Setting, Source};
+use crate::model::{
+    Diagnostic, Generation, Origin, ProblemCode, Provider, Role, Setting, Severity, Source,
+};
 
 /// Models that answer 400 to a request that ends on their own turn, whoever serves them.
 const REFUSE_PREFILL: [Models; 2] = [
@@ -145,11 +147,11 @@ fn samplers(order: Order, body: &Value) -> Vec<Diagnostic> {
                 let message = format!(
                     "{label} is {sent}, which {model} refuses; set it between {min} and {max}"
                 );
-                found.push(Diagnostic::error("sampler-refused", message));
+                found.push(Diagnostic::new(ProblemCode::SamplerRefused, message));
             }
             (Some(asked), Some(sent)) if (asked - sent).abs() > 0.01 => {
-                found.push(Diagnostic::hint(
-                    "setting-not-sent",
+                found.push(Diagnostic::new(
+                    ProblemCode::SettingNotSent,
                     format!("{label} is {asked}, but is sent as {sent}"),
                 ));
             }
@@ -175,7 +177,7 @@ fn samplers(order: Order, body: &Value) -> Vec<Diagnostic> {
             "set, but left out of this request for {model}: {}",
             dropped.join(", ")
         );
-        found.push(Diagnostic::hint("setting-not-sent", message));
+        found.push(Diagnostic::new(ProblemCode::SettingNotSent, message));
     }
     found
 }
@@ -190,17 +192,17 @@ fn thinking(order: Order, body: &Value) -> Option<Diagnostic> {
         "the thinking budget of {budget} leaves none of the reply limit of {limit}; raise the limit"
     );
     Some(match order.target.provider {
-        Provider::Anthropic if budget >= limit => Diagnostic::error("thinking-budget", no_room),
-        _ if budget >= limit => Diagnostic::hint(
-            "thinking-budget",
+        Provider::Anthropic if budget >= limit => Diagnostic::new(ProblemCode::ThinkingBudget, no_room),
+        _ if budget >= limit => Diagnostic::new(
+            ProblemCode::ThinkingBudget,
             no_room + ", or lower the reasoning effort",
-        ),
-        _ if limit > asked => Diagnostic::hint(
-            "thinking-budget",
+        ).with_severity(Severity::Hint),
+        _ if limit > asked => Diagnostic::new(
+            ProblemCode::ThinkingBudget,
             format!(
                 "{model} thinks for {budget} tokens at least, so the reply limit of {asked} is sent as {limit}"
             ),
-        ),
+        ).with_severity(Severity::Hint),
         _ => return None,
     })
 }
@@ -260,19 +262,19 @@ fn prefill(order: Order, last: &Message, body: &Value) -> Option<Diagnostic> {
             let message = format!(
                 "{model} takes no prefill{when}, so this is sent as the user's; reword or remove it"
             );
-            Diagnostic::warning("prefill-as-user", message)
+            Diagnostic::new(ProblemCode::PrefillAsUser, message)
         }
         "assistant" | "model" if refuses => {
             let message = format!(
                 "{model} refuses a request that ends on a prefill; remove it, or make it the user's"
             );
             // Someone else's server may mend the request on its way.
-            let problem = if further_roles(provider).is_some() {
-                Diagnostic::error
+            let severity = if further_roles(provider).is_some() {
+                Severity::Error
             } else {
-                Diagnostic::warning
+                Severity::Warning
             };
-            problem("prefill-refused", message)
+            Diagnostic::new(ProblemCode::PrefillRefused, message).with_severity(severity)
         }
         _ => return None,
     };
@@ -296,15 +298,16 @@ fn trailing_space(order: Order, last: &Message) -> Option<Diagnostic> {
     let space = space
         .filter(|space| origin.verbatim && !space.is_empty() && origin.offset + 1 >= space.start);
     let problem = if text.ends_with(char::is_whitespace) {
-        Diagnostic::error(
-            "trailing-space",
+        Diagnostic::new(
+            ProblemCode::TrailingSpace,
             "the prefill ends in white space, which Anthropic refuses; remove that",
         )
     } else if space.is_some() && !order.preset.compat {
-        Diagnostic::hint(
-            "trailing-space",
+        Diagnostic::new(
+            ProblemCode::TrailingSpace,
             "the white space at the prefill's end is left out, since Anthropic refuses it",
         )
+        .with_severity(Severity::Hint)
     } else {
         return None;
     };
@@ -329,7 +332,7 @@ fn unknown_role(order: Order, message: &Message) -> Option<Diagnostic> {
         from(
             order,
             message.origin(),
-            Diagnostic::error("role-refused", advice),
+            Diagnostic::new(ProblemCode::RoleRefused, advice),
         )
     })
 }
@@ -348,7 +351,7 @@ fn blank_blocks(order: Order, message: &Message) -> impl Iterator<Item = Diagnos
             from(
                 order,
                 text.origin_at(0),
-                Diagnostic::error("empty-block", message),
+                Diagnostic::new(ProblemCode::EmptyBlock, message),
             )
         })
 }

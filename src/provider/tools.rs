@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Order;
 use super::parameters::object;
-use crate::model::{Diagnostic, Preset, Provider, Scene, Setting, Settings, Tool};
+use crate::model::{Diagnostic, Preset, ProblemCode, Provider, Scene, Setting, Settings, Tool};
 
 /// What a tool's name may be, by each vendor's request types and error messages.
 struct NameRule {
@@ -82,8 +82,8 @@ pub fn problems(order: Order) -> Vec<Diagnostic> {
         } else {
             "function calling is off"
         };
-        return vec![Diagnostic::warning(
-            "unused-input",
+        return vec![Diagnostic::new(
+            ProblemCode::UnusedInput,
             format!("the tools are not sent, because {cause}"),
         )];
     }
@@ -110,8 +110,8 @@ pub fn problems(order: Order) -> Vec<Diagnostic> {
     let problem = |Tool { name, .. }: &Tool| {
         let rule =
             format!("a name has up to {longest} ASCII letters, digits and \"{marks}\"{start}");
-        Diagnostic::warning(
-            "tool-refused",
+        Diagnostic::new(
+            ProblemCode::ToolRefused,
             format!("{provider} refuses the tool \"{name}\": {rule}"),
         )
     };

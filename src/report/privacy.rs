@@ -1,30 +1,54 @@
-//! A problem as it is told where no prompt or chat text may be shown.
+//! Words for a problem where no prompt or chat text may be shown.
 
-use super::check;
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, ProblemCode};
 
 /// The codes whose messages are made of names and counts alone. Any other may quote a text.
-const QUOTE_NOTHING: &str = "over-window over-limit estimated-cut input-cut bad-tokenizer no-tokenizer unknown-model \
-    not-admitted cache-point tool-refused missing-file unused-input slot-without-value overrides override-unused \
-    override-drops-slot secret sampler-refused setting-not-sent thinking-budget prefill-refused prefill-as-user \
-    role-refused no-reply-limit scripts-not-allowed chat-cut-off";
+const QUOTE_NOTHING: &[ProblemCode] = &[
+    ProblemCode::OverWindow,
+    ProblemCode::OverLimit,
+    ProblemCode::EstimatedCut,
+    ProblemCode::InputCut,
+    ProblemCode::BadTokenizer,
+    ProblemCode::NoTokenizer,
+    ProblemCode::UnknownModel,
+    ProblemCode::NotAdmitted,
+    ProblemCode::CachePoint,
+    ProblemCode::ToolRefused,
+    ProblemCode::MissingFile,
+    ProblemCode::UnusedInput,
+    ProblemCode::SlotWithoutValue,
+    ProblemCode::Overrides,
+    ProblemCode::OverrideUnused,
+    ProblemCode::OverrideDropsSlot,
+    ProblemCode::Secret,
+    ProblemCode::SamplerRefused,
+    ProblemCode::SettingNotSent,
+    ProblemCode::ThinkingBudget,
+    ProblemCode::PrefillRefused,
+    ProblemCode::PrefillAsUser,
+    ProblemCode::RoleRefused,
+    ProblemCode::NoReplyLimit,
+    ProblemCode::ScriptsNotAllowed,
+    ProblemCode::ChatCutOff,
+];
 
 pub fn may_quote(problem: &Diagnostic) -> bool {
-    !QUOTE_NOTHING
-        .split_whitespace()
-        .any(|code| code == problem.code)
+    !QUOTE_NOTHING.contains(&problem.code)
 }
 
-/// With the general meaning of its code in place of a message that may quote a text.
+/// The problem, with the explanation of its code in place of a message that may quote a text.
 pub fn withheld(problem: &Diagnostic) -> Diagnostic {
     if !may_quote(problem) {
         return problem.clone();
     }
+
     // What follows the first sentence is about severities and fixes.
-    let meaning =
-        check::meaning(problem.code).and_then(|meaning| meaning.split_inclusive(". ").next());
+    let mut message = problem.code.explanation();
+    if let Some(stop) = message.find(". ") {
+        message.truncate(stop + 1);
+    }
     Diagnostic {
-        message: meaning.unwrap_or(problem.code).trim_end().replace('`', ""),
+        message,
         ..problem.clone()
     }
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::*;
 use crate::assemble::Reason;
 use crate::formats::{Document, PresetFormat};
-use crate::model::{Chat, ChatMessage, Role};
+use crate::model::{Chat, ChatMessage, ProblemCode, Role};
 
 /// `items` follow a header for gpt-4o with SillyTavern's macros. The chat alternates, from the user.
 pub(super) fn build(items: &str, chat: &[&str], context: Option<usize>) -> Report {
@@ -148,16 +148,16 @@ fn what_cannot_be_evaluated_is_named_and_stepped_over() {
         "{{setvar::x::ab}}".to_owned() + &"{{setvar::x::{{getvar::x}}{{getvar::x}}}}".repeat(40);
     let nested = format!("{}x{}", "{{reverse::".repeat(5000), "}}".repeat(5000));
     let cases = [
-        ("text = '{{weather}}'".to_owned(), "unknown-macro"),
-        (format!("text = '{doubling}'"), "macro-limit"),
-        (format!("text = '{nested}'"), "macro-limit"),
+        ("text = '{{weather}}'".to_owned(), ProblemCode::UnknownMacro),
+        (format!("text = '{doubling}'"), ProblemCode::MacroLimit),
+        (format!("text = '{nested}'"), ProblemCode::MacroLimit),
         (
             "text = 'x', when = [{ regex = '(' }]".to_owned(),
-            "regex-skipped",
+            ProblemCode::RegexSkipped,
         ),
         (
             "text = 'x', when = [{ regex = '(a+)+[b]' }]".to_owned(),
-            "regex-skipped",
+            ProblemCode::RegexSkipped,
         ),
     ];
     for (keys, code) in cases {

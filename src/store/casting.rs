@@ -9,7 +9,7 @@ use super::{SceneFiles, Selection, library, shell};
 use crate::formats::Fault;
 use crate::formats::tavern::{read_card, read_tree, stored_tree};
 use crate::formats::tavernai::{self, CastCard, PackScene};
-use crate::model::{Card, Casting, Chat, Diagnostic};
+use crate::model::{Card, Casting, Chat, Diagnostic, ProblemCode};
 
 /// A named pipe can be read only once, and is never taken for a pack.
 fn read_pack(path: &Path) -> Result<Option<PackScene>, FileError> {
@@ -58,7 +58,7 @@ pub fn read_cards(path: &Path, notices: &mut Vec<Diagnostic>) -> Result<Vec<Cast
             path.display(),
             fault.message
         );
-        notices.push(Diagnostic::warning("card-tree", message));
+        notices.push(Diagnostic::new(ProblemCode::CardTree, message));
     };
     let tree = (!stored.is_null())
         .then(|| read_tree(&stored, &card.name))

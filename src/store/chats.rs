@@ -13,7 +13,7 @@ use crate::formats::chats::links::{Editable, Fork, relinked};
 use crate::formats::chats::{Speakers, Transcript, to_json_lines, to_plain_text};
 use crate::formats::tavern::{GroupFile, relink_card};
 use crate::formats::{Decoded, Fault};
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, ProblemCode};
 
 pub(super) const GROUP_CHATS: &str = "group chats";
 
@@ -92,7 +92,7 @@ pub fn summary(path: &Path) -> Result<Summary, FileError> {
         mut notices,
         ..
     } = Transcript::read(&file.text).map_err(FileError::of(path))?;
-    notices.retain(|notice| notice.code == "chat-cut-off");
+    notices.retain(|notice| notice.code == ProblemCode::ChatCutOff);
     Ok(Summary {
         parent: header.and_then(|header| {
             Some(
@@ -155,7 +155,7 @@ pub fn convert(
         .count();
     if attached > 0 {
         let message = format!("attachments are left out, from {attached} of its messages");
-        notices.push(Diagnostic::warning("attachments", message));
+        notices.push(Diagnostic::new(ProblemCode::Attachments, message));
     }
     let mut written = Vec::new();
     for (chat, path) in outputs {

@@ -9,7 +9,7 @@ use super::files::{self, FileError, read_text_if_any};
 use super::{Change, PresetFile};
 use crate::formats::folder::{NEW_SIDECAR, SIDECAR, filed, needs_sidecar, outline, with_files};
 use crate::formats::{Document, PresetFormat};
-use crate::model::{Diagnostic, MAX_NESTING, Preset};
+use crate::model::{Diagnostic, MAX_NESTING, Preset, ProblemCode};
 
 const MAX_PROMPTS: usize = 10_000;
 const MAX_FOLDERS: usize = 5_000;
@@ -67,8 +67,8 @@ impl Listing {
     }
 
     fn skip(&mut self, path: &Path, cause: &str) {
-        self.notices.push(Diagnostic::warning(
-            "missing-file",
+        self.notices.push(Diagnostic::new(
+            ProblemCode::MissingFile,
             format!("{} is left out: {cause}", path.display()),
         ));
     }
@@ -99,8 +99,8 @@ pub fn read(root: &Path) -> Result<(Document, Vec<PathBuf>), FileError> {
         });
     let mut document = whole.map_err(FileError::of(&path))?;
     if document.preset.items.is_empty() {
-        listing.notices.push(Diagnostic::warning(
-            "missing-file",
+        listing.notices.push(Diagnostic::new(
+            ProblemCode::MissingFile,
             format!("{} holds no .md file", root.display()),
         ));
     }

@@ -8,7 +8,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 
 use super::files::{self, has_extension, read_text, read_text_if_any};
 use crate::formats::markdown;
-use crate::model::{Diagnostic, Item, ItemId, Preset};
+use crate::model::{Diagnostic, Item, ItemId, Preset, ProblemCode};
 
 /// A name that is one harmless component of a path on any system.
 fn encoded(name: &str) -> String {
@@ -64,8 +64,8 @@ impl Overrides {
 
     fn adopt<'p>(&mut self, path: &Path, preset: &'p mut Preset) -> Result<&'p Item, Diagnostic> {
         let unused = |cause: String| {
-            Diagnostic::warning(
-                "override-unused",
+            Diagnostic::new(
+                ProblemCode::OverrideUnused,
                 format!("{} is not used: {cause}", path.display()),
             )
         };
@@ -108,7 +108,7 @@ impl Overrides {
             "the preset's own text has changed since this override was saved; the text it replaced is in {}",
             path.display()
         );
-        has_changed.then(|| Diagnostic::warning("override-stale", message).about(&item.id))
+        has_changed.then(|| Diagnostic::new(ProblemCode::OverrideStale, message).about(&item.id))
     }
 
     /// The text that an item's override replaced, if that was kept.

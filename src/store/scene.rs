@@ -17,7 +17,7 @@ use crate::formats::{markdown, tools};
 use crate::model::round::{Round, Turn, Why};
 use crate::model::trial::Trial;
 use crate::model::{
-    BookScope, Casting, Chat, Diagnostic, Group, Lorebook, Profile, Role, Scene, Tool,
+    BookScope, Casting, Chat, Diagnostic, Group, Lorebook, ProblemCode, Profile, Role, Scene, Tool,
 };
 
 const SAMPLE_CHAT: &str = include_str!("../../presets/sample-chat.json");
@@ -267,7 +267,7 @@ impl LoadedScene {
             );
             loader
                 .notices
-                .push(Diagnostic::warning("no-speaker", message));
+                .push(Diagnostic::new(ProblemCode::NoSpeaker, message));
         }
         scene.books = loader.books(scene)?;
         self.notices
@@ -334,7 +334,7 @@ impl<'a> Loader<'a> {
                             "{group}: the card of its member {member} is missing, so it is left out"
                         );
                         self.notices
-                            .push(Diagnostic::warning("missing-file", message));
+                            .push(Diagnostic::new(ProblemCode::MissingFile, message));
                         self.paths.extend(stored);
                     }
                 }
@@ -346,7 +346,7 @@ impl<'a> Loader<'a> {
                 let (card, group) = (stranger.display(), group_path.display());
                 let message = format!("{card}: it is no member of {group}, so it is left out");
                 self.notices
-                    .push(Diagnostic::warning("unsupported", message));
+                    .push(Diagnostic::new(ProblemCode::Unsupported, message));
             }
             if paths.is_empty() {
                 let message = format!(
@@ -461,7 +461,7 @@ impl<'a> Loader<'a> {
         self.notices.extend(
             missing
                 .into_iter()
-                .map(|url| Diagnostic::warning("missing-file", left_out(url))),
+                .map(|url| Diagnostic::new(ProblemCode::MissingFile, left_out(url))),
         );
         Ok(chat)
     }
@@ -537,7 +537,7 @@ impl<'a> Loader<'a> {
                         "the lorebook \"{name}\" is linked but was not found; add --tavern or --lorebook"
                     );
                     self.notices
-                        .push(Diagnostic::warning("missing-file", message));
+                        .push(Diagnostic::new(ProblemCode::MissingFile, message));
                 }
             }
         }

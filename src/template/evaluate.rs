@@ -9,7 +9,7 @@ use super::expander::{Expander, MAX_VALUE, Pass, Problem, settled};
 use super::macros::{Call, Macro, Run, find_macro};
 use super::syntax::{Head, Tag, is_shorthand_name, outermost, parse, within};
 use super::variables::is_true;
-use crate::model::{Origin, Source, Text, javascript};
+use crate::model::{Origin, ProblemCode, Source, Text, javascript};
 
 const MAX_DEPTH: usize = 100;
 
@@ -206,7 +206,7 @@ impl Expander<'_> {
                 Err(Fault::Limit(limit)) if level == Level::Top => {
                     self.report(
                         frame.origin(tag),
-                        "macro-limit",
+                        ProblemCode::MacroLimit,
                         format!("a macro was left out: {limit}"),
                     );
                 }
@@ -217,7 +217,7 @@ impl Expander<'_> {
         Ok(result)
     }
 
-    pub(super) fn report(&mut self, origin: Origin, code: &'static str, message: String) {
+    pub(super) fn report(&mut self, origin: Origin, code: ProblemCode, message: String) {
         self.problems.push(Problem {
             origin,
             code,
@@ -326,14 +326,14 @@ impl Expander<'_> {
         }
         let (code, message) = match known {
             Some(known) => (
-                "macro-arguments",
+                ProblemCode::MacroArguments,
                 format!(
                     "{{{{{name}}}}} is sent as written: it is used as {}",
                     known.usage()
                 ),
             ),
             None => (
-                "unknown-macro",
+                ProblemCode::UnknownMacro,
                 format!("{{{{{name}}}}} is not a macro we know, and is sent as written"),
             ),
         };

@@ -12,7 +12,7 @@ use super::syntax::{Head, parse};
 use super::variables::Variables;
 use crate::memo::Fingerprint;
 use crate::model::{
-    CardField, ChatMessage, Generation, ItemId, Origin, Scene, Source, Syntax, Text,
+    CardField, ChatMessage, Generation, ItemId, Origin, ProblemCode, Scene, Source, Syntax, Text,
 };
 
 /// What a stray `{{else}}` leaves until the end of its pass.
@@ -79,7 +79,7 @@ pub struct Facts {
 
 pub struct Problem {
     pub origin: Origin,
-    pub code: &'static str,
+    pub code: ProblemCode,
     pub message: String,
 }
 

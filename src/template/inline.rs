@@ -9,7 +9,7 @@ use serde_json::json;
 use super::expander::{Expander, Problem};
 use super::{MAX_VALUE, PatternFault, Sandbox};
 use crate::memo::Fingerprint;
-use crate::model::Text;
+use crate::model::{ProblemCode, Text};
 
 const RUNNER: &str = "run blocks";
 
@@ -91,7 +91,7 @@ impl Expander<'_> {
             let message = format!("its script gives nothing from here on: {cause}");
             self.problems.push(Problem {
                 origin: origin(at),
-                code: "script-failed",
+                code: ProblemCode::ScriptFailed,
                 message,
             });
             let next = pieces

@@ -10,7 +10,7 @@ use super::expander::{ELSE_MARK, Expander, MAX_VALUE, Pass, Turn};
 use super::syntax::Scope::{Global, Local};
 use super::syntax::{Operation, Scope, Tag};
 use super::{chance, time};
-use crate::model::{Card, CardField, Generation, Origin, Role, Source, Text};
+use crate::model::{Card, CardField, Generation, Origin, ProblemCode, Role, Source, Text};
 
 #[derive(Clone, Copy)]
 pub enum Arity {
@@ -371,7 +371,7 @@ impl Expander<'_> {
                 let message = format!(
                     "{written} is filled by a SillyTavern extension, and is taken to be empty"
                 );
-                self.report(call.origin(), "extension-macro", message);
+                self.report(call.origin(), ProblemCode::ExtensionMacro, message);
                 Ok(Text::default())
             }
             Run::Comment | Run::If => Ok(Text::default()),

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::expander::{Expander, Problem};
-use crate::model::{Card, Casting, Origin, Role, Source, Text};
+use crate::model::{Card, Casting, Origin, ProblemCode, Role, Source, Text};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\{\{ *([A-Za-z_]+)(?::([0-9]{1,15}))? *\}\}").expect("a valid pattern")
@@ -46,7 +46,7 @@ impl Expander<'_> {
                     format!("{written} is not a placeholder we know, and is sent as written");
                 self.problems.push(Problem {
                     origin,
-                    code: "unknown-macro",
+                    code: ProblemCode::UnknownMacro,
                     message,
                 });
             }

@@ -12,7 +12,8 @@ use super::super::note::{self, Note};
 use super::super::run::Run;
 use crate::memo::Fingerprint;
 use crate::model::{
-    CardField, Diagnostic, KeyLogic, LoreEntry, Lorebook, Origin, Source, Text, javascript,
+    CardField, Diagnostic, KeyLogic, LoreEntry, Lorebook, Origin, ProblemCode, Source, Text,
+    javascript,
 };
 use crate::template::{Pattern, PatternFault};
 
@@ -274,7 +275,7 @@ impl Haystack {
                         "the key {key} of lore \"{}\" is skipped: {fault}",
                         run.ledger.lore[rank].title()
                     );
-                    run.report(Diagnostic::warning("regex-skipped", message));
+                    run.report(Diagnostic::new(ProblemCode::RegexSkipped, message));
                     return None;
                 }
             }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Line, NOT_A_CHAT, Transcript};
 use crate::formats::Fault;
 use crate::formats::json::Loose;
-use crate::model::{Diagnostic, Role};
+use crate::model::{Diagnostic, ProblemCode, Role};
 
 /// Messages as SillyTavern's objects. A name that the file does not give is empty.
 type Conversation = Vec<Value>;
@@ -80,7 +80,7 @@ pub fn read<'a>(file: &Value) -> Result<Transcript<'a>, Fault> {
         );
         first
             .notices
-            .push(Diagnostic::warning("unsupported", message));
+            .push(Diagnostic::new(ProblemCode::Unsupported, message));
     }
     Ok(first)
 }
@@ -220,7 +220,7 @@ fn request_messages<'a>(file: &Value) -> Result<Transcript<'a>, Fault> {
             let cause = format!(
                 "message {index} is not from the system, user or assistant, and is left out"
             );
-            notices.push(Diagnostic::warning("unsupported", cause));
+            notices.push(Diagnostic::new(ProblemCode::Unsupported, cause));
         }
         if role.is_none_or(|role| role == Role::System) {
             message["extra"]["type"] = "narrator".into();

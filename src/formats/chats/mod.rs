@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::Fault;
 use super::json::{parse, patch};
-use crate::model::{Diagnostic, javascript};
+use crate::model::{Diagnostic, ProblemCode, javascript};
 
 const NOT_A_CHAT: &str = "this is not a chat; it should be SillyTavern's JSON lines, a JSON list of {role, content}, \
     or an export from TavernAI, Character.AI, Chub, oobabooga, Agnai, KoboldAI Lite or RisuAI";
@@ -101,7 +101,7 @@ impl<'a> Transcript<'a> {
                     );
                     transcript
                         .notices
-                        .push(Diagnostic::warning("chat-cut-off", message));
+                        .push(Diagnostic::new(ProblemCode::ChatCutOff, message));
                     break;
                 }
                 Err(fault) => {

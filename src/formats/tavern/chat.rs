@@ -9,8 +9,8 @@ use crate::formats::Fault;
 use crate::formats::chats::{Transcript, text_of};
 use crate::formats::json::Loose;
 use crate::model::{
-    CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, Inject, NoteSettings, Role, Swipe,
-    Timer, javascript,
+    CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, Inject, NoteSettings, ProblemCode,
+    Role, Swipe, Timer, javascript,
 };
 
 pub fn read_chat(
@@ -30,21 +30,21 @@ pub fn read_chat(
     let lacks_header = header.is_null() && program.is_none() && !in_group && !messages.is_empty();
     if lacks_header {
         let message = "it has no header line; as in SillyTavern, its first message is taken for one and is not sent";
-        notices.push(Diagnostic::warning("chat-without-header", message));
+        notices.push(Diagnostic::new(ProblemCode::ChatWithoutHeader, message));
     }
     if messages
         .iter()
         .any(|line| line.value["extra"]["memory"].is_truthy())
     {
         let message = "it holds a summary, which SillyTavern's Summarize extension would add; this is the request without it";
-        notices.push(Diagnostic::warning("add-on", message));
+        notices.push(Diagnostic::new(ProblemCode::AddOn, message));
     }
     if !further.is_empty() {
         let count = further.len() + 1;
         let message = format!(
             "it holds {count} conversations, and the first is used; `chat convert` writes them all"
         );
-        notices.push(Diagnostic::warning("unsupported", message));
+        notices.push(Diagnostic::new(ProblemCode::Unsupported, message));
     }
     // In a group, SillyTavern takes a header without metadata for a message.
     let stray = (in_group && header.is_object() && header.get("chat_metadata").is_none())

@@ -10,7 +10,7 @@ use super::script::read_scripts;
 use super::{extras, read_settings};
 use crate::formats::Fault;
 use crate::formats::json::{Loose, parse};
-use crate::model::{Diagnostic, Item, ItemId, Kind, Preset, Syntax, compat};
+use crate::model::{Diagnostic, Item, ItemId, Kind, Preset, ProblemCode, Syntax, compat};
 
 /// The `character_id` of the one order that SillyTavern uses.
 pub const LIVE_ORDER: u32 = 100_001;
@@ -225,8 +225,8 @@ fn is_filled(value: &Value) -> bool {
 fn notices(file: &Value) -> Vec<Diagnostic> {
     let extensions = &file["extensions"];
     let add_on = |message: &str| {
-        Diagnostic::warning(
-            "add-on",
+        Diagnostic::new(
+            ProblemCode::AddOn,
             format!("{message}; this is the request without that add-on"),
         )
     };
@@ -262,8 +262,8 @@ fn notices(file: &Value) -> Vec<Diagnostic> {
         }));
     }
     if file["wrap_in_quotes"].is_truthy() {
-        notices.push(Diagnostic::warning(
-            "retired-setting",
+        notices.push(Diagnostic::new(
+            ProblemCode::RetiredSetting,
             format!(
                 "wrap_in_quotes is on, but does nothing in SillyTavern {}",
                 compat::VERSION

@@ -12,7 +12,7 @@ use super::{merges, tree};
 use crate::formats::json::{Loose, into_object};
 use crate::formats::{Fault, native};
 use crate::model::{
-    Diagnostic, Item, ItemId, MAX_NESTING, Medium, MergeGroup, Preset, Role, Syntax,
+    Diagnostic, Item, ItemId, MAX_NESTING, Medium, MergeGroup, Preset, ProblemCode, Role, Syntax,
 };
 
 /// In a manager's `settings`, the key of what the format has no field for.
@@ -95,7 +95,7 @@ pub fn read_manager(pack: &Value, manager: &Value, name: &str) -> Result<Reading
         let item = read_item(&ids[stored.asset()], stored, is_folder);
         notices.extend(
             guess(&item, stored)
-                .map(|guess| Diagnostic::warning("pack-guess", guess).about(&item.id)),
+                .map(|guess| Diagnostic::new(ProblemCode::PackGuess, guess).about(&item.id)),
         );
         let item = Item {
             parent: parent.and_then(|parent| ids.get(parent)).cloned(),
@@ -130,7 +130,7 @@ pub fn read_manager(pack: &Value, manager: &Value, name: &str) -> Result<Reading
         let message = format!(
             "mergeGroups[{index}] is not used: its items are missing, or it overlaps another group"
         );
-        notices.push(Diagnostic::warning("pack-guess", message));
+        notices.push(Diagnostic::new(ProblemCode::PackGuess, message));
     }
     let roles = preset
         .items
@@ -142,7 +142,7 @@ pub fn read_manager(pack: &Value, manager: &Value, name: &str) -> Result<Reading
             let message = format!(
                 "a pack does not say what the role \"{role}\" is sent as; it is system until you choose"
             );
-            notices.push(Diagnostic::warning("pack-guess", message));
+            notices.push(Diagnostic::new(ProblemCode::PackGuess, message));
             preset.roles.insert(role, Role::System);
         }
     }

@@ -12,7 +12,7 @@ use super::read::read_manager;
 use crate::formats::Fault;
 use crate::formats::json::{Loose, patch};
 use crate::model::{
-    Card, CardField, Casting, Chat, ChatMessage, Diagnostic, Medium, Preset, Role, compat,
+    Card, CardField, Casting, Chat, ChatMessage, Diagnostic, Medium, Preset, Role, Severity, compat,
 };
 
 pub struct PackScene {
@@ -75,7 +75,8 @@ pub fn read_scene(text: &str) -> Result<PackScene, Fault> {
             .map(|manager| read_manager(pack, manager, &name))
             .transpose()?;
         let about_card = |notice: &Diagnostic| {
-            Diagnostic::warning(notice.code, format!("in the card \"{name}\": {notice}"))
+            Diagnostic::new(notice.code, format!("in the card \"{name}\": {notice}"))
+                .with_severity(Severity::Warning)
         };
         notices.extend(
             reading

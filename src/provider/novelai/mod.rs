@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::parameters::{Object, object};
 use super::{Order, Request};
 use crate::assemble::{Message, Reason, Target, Voice};
-use crate::model::{Diagnostic, Generation, Scene, Setting, SettingValue};
+use crate::model::{Diagnostic, Generation, ProblemCode, Scene, Setting, SettingValue};
 use crate::tokens::{Counter, Encoding};
 use models::{Layout, MODELS, Model};
 
@@ -82,8 +82,8 @@ fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
     let (target, model) = (order.target, model(order.target));
     if model.name != target.model {
         let (name, known) = (&target.model, MODELS.map(|model| model.name).join(", "));
-        return vec![Diagnostic::error(
-            "unknown-model",
+        return vec![Diagnostic::new(
+            ProblemCode::UnknownModel,
             format!("NovelAI has no model \"{name}\"; choose one of {known}"),
         )];
     }
@@ -98,7 +98,7 @@ fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
             "{name} is fitted by its own tokenizer, {tokenizer}, and never by an estimate; give that file with \
              --tokenizer FILE, or as tokenizer = \"FILE\" under [models.\"{name}\"] in config.toml"
         );
-        problems.push(Diagnostic::error("no-tokenizer", message));
+        problems.push(Diagnostic::new(ProblemCode::NoTokenizer, message));
     }
     if allowance(target).is_none() {
         let tiers: Vec<String> = (1..)
@@ -110,7 +110,7 @@ fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
             tier(target),
             tiers.join(" or ")
         );
-        problems.push(Diagnostic::error("unknown-model", message));
+        problems.push(Diagnostic::new(ProblemCode::UnknownModel, message));
     }
     if let Some(over) = fitting.overflow {
         let message = format!(
@@ -118,7 +118,7 @@ fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
              shorten them",
             fitting.window
         );
-        problems.push(Diagnostic::error("over-window", message));
+        problems.push(Diagnostic::new(ProblemCode::OverWindow, message));
     }
     if !fitting.excluded.is_empty() {
         let message = format!(
@@ -126,7 +126,7 @@ fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
              them); the category \"memories\" or \"participants\" lets an item in",
             fitting.excluded.len()
         );
-        problems.push(Diagnostic::warning("not-admitted", message));
+        problems.push(Diagnostic::new(ProblemCode::NotAdmitted, message));
     }
     problems
 }

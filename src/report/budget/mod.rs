@@ -18,7 +18,7 @@ use strum::{EnumCount, IntoEnumIterator};
 
 use super::{Report, counted, figure, with_commas};
 use crate::assemble::Reason;
-use crate::model::{Category, Diagnostic, ItemId, ModelEntry};
+use crate::model::{Category, Diagnostic, ItemId, ModelEntry, ProblemCode};
 use crate::provider::configured;
 
 /// An item or a folder that is sent, or has a limit.
@@ -273,7 +273,7 @@ impl Weight {
             "it is {tokens} tokens, {excess} over its limit of {}",
             with_commas(self.limit?)
         );
-        Some(Diagnostic::warning("over-limit", message).about(&self.id))
+        Some(Diagnostic::new(ProblemCode::OverLimit, message).about(&self.id))
     }
 }
 

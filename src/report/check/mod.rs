@@ -1,6 +1,5 @@
 //! A preset's mistakes. Errors are certain, warnings are likely, and the rest are hints.
 
-mod manual;
 mod patterns;
 mod spelling;
 mod structure;
@@ -8,25 +7,21 @@ mod tags;
 mod text;
 mod variables;
 
-pub use manual::{known_code, meaning};
-
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use strum::VariantArray;
 
 use super::Report;
 use crate::assemble::{Reason, owners};
 use crate::memo::{Fingerprint, Memo};
-use crate::model::{Diagnostic, Item, Kind, Severity, Syntax};
+use crate::model::{Diagnostic, Item, Kind, ProblemCode, Syntax};
 use crate::provider::{Order, preflight};
 use crate::template::Patterns;
 use text::Reading;
 
-/// Codes that weigh differently in judging a preset than in printing one request.
-const REGRADED: [(&str, Severity); 2] = [
-    ("no-reply-limit", Severity::Error),
-    ("slot-without-value", Severity::Hint),
-];
+/// Codes that have another severity when one request is printed. A check gives them their own.
+const REGRADED: [ProblemCode; 2] = [ProblemCode::NoReplyLimit, ProblemCode::SlotWithoutValue];
 
 /// Results kept between checks. They change how long one takes, never what it gives.
 #[derive(Default)]
@@ -130,16 +125,27 @@ pub fn problems(report: &Report, notices: &[Diagnostic], caches: &mut Caches) ->
         if row_of(problem).is_some_and(|row| owners[row].is_some()) {
             problem.fix = None;
         }
-        problem.severity = REGRADED
-            .iter()
-            .find(|(code, _)| *code == problem.code)
-            .map_or(problem.severity, |row| row.1);
+        if REGRADED.contains(&problem.code) {
+            problem.severity = problem.code.severity();
+        }
         Diagnostic::hide_keys(&mut problem.message);
     }
     found.sort_by_cached_key(|problem| (problem.severity, row_of(problem), problem.offset));
     let mut seen = FxHashSet::default();
     found.retain(|problem| seen.insert(problem.clone()));
     found
+}
+
+/// Reads a code that the user typed, and suggests one if no problem has it.
+pub fn known_code(name: &str) -> Result<ProblemCode, String> {
+    if let Ok(code) = name.parse() {
+        return Ok(code);
+    }
+    let known = ProblemCode::VARIANTS.iter().map(|code| code.name());
+    Err(match spelling::nearest(name, known) {
+        Some(meant) => format!("no problem has that code; did you mean {meant}?"),
+        None => "no problem has that code; `check` prints each after its severity".to_owned(),
+    })
 }
 
 /// The start of a stranger's text, on one line, for a message. Keys are hidden first, since a cut one would not be known.

@@ -2,7 +2,9 @@
 
 use super::{Row, excerpt};
 use crate::memo::Fingerprint;
-use crate::model::{Diagnostic, Item, Kind, Preset, RegexScript, Scan, Substitution};
+use crate::model::{
+    Diagnostic, Item, Kind, Preset, ProblemCode, RegexScript, Scan, Severity, Substitution,
+};
 use crate::template::{Pattern, PatternFault, Patterns};
 
 pub fn check(
@@ -18,21 +20,24 @@ pub fn check(
         let PatternFault::Invalid(cause) = fault? else {
             return None;
         };
-        stepped_over
-            .retain(|own| own.code != "regex-skipped" || !own.message.starts_with(&mention));
-        Some(Diagnostic::error(
-            "regex-invalid",
+        stepped_over.retain(|own| {
+            own.code != ProblemCode::RegexSkipped || !own.message.starts_with(&mention)
+        });
+        Some(Diagnostic::new(
+            ProblemCode::RegexInvalid,
             format!("{subject} does not compile ({cause}); correct it"),
         ))
     };
     for script in preset.scripts.iter() {
         let subject = format!("regex script \"{}\"", excerpt(&script.name));
         let idle = why_idle(script).filter(|_| script.enabled);
-        found.extend(
-            idle.map(|why| {
-                Diagnostic::hint("never-matches", format!("{subject} never runs: {why}"))
-            }),
-        );
+        found.extend(idle.map(|why| {
+            Diagnostic::new(
+                ProblemCode::NeverMatches,
+                format!("{subject} never runs: {why}"),
+            )
+            .with_severity(Severity::Hint)
+        }));
         if script.substitution == Substitution::None || !script.find.contains("{{") {
             let mention = format!(
                 "regex script \"{}\" (in the preset) is skipped: it does not compile",
@@ -59,8 +64,8 @@ pub fn check(
         }
         let why = why_never(row.item, parent.map(|parent| rows[parent].item), preset);
         found.extend(why.map(|why| {
-            row.owning(Diagnostic::warning(
-                "never-matches",
+            row.owning(Diagnostic::new(
+                ProblemCode::NeverMatches,
                 format!("it never applies: {why}"),
             ))
         }));

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::text::Directive;
 use super::{Row, excerpt, some_of};
 use crate::assemble::Reason;
-use crate::model::{Diagnostic, Kind, Position, Preset, Role};
+use crate::model::{Diagnostic, Kind, Position, Preset, ProblemCode, Role, Severity};
 use crate::report::Report;
 
 /// How a folder's name says that it is a pick-one group.
@@ -50,18 +50,20 @@ fn duplicate(row: &Row, first: &Row) -> Diagnostic {
     let message = format!(
         "its id \"{id}\" is also that of \"{name}\", which always wins; delete it, or paste it as a copy"
     );
-    let problem = if row.item.text == first.item.text {
-        Diagnostic::warning
+    let severity = if row.item.text == first.item.text {
+        Severity::Warning
     } else {
-        Diagnostic::error
+        Severity::Error
     };
-    problem("duplicate-id", message).about(&row.item.id)
+    Diagnostic::new(ProblemCode::DuplicateId, message)
+        .with_severity(severity)
+        .about(&row.item.id)
 }
 
 fn unsent(row: &Row) -> Option<Diagnostic> {
     if matches!(row.item.kind, Kind::Dangling(_)) {
-        let problem = Diagnostic::warning(
-            "dangling-entry",
+        let problem = Diagnostic::new(
+            ProblemCode::DanglingEntry,
             "the order names a prompt that does not exist; delete the entry",
         );
         return Some(row.owning(problem.fixed_by_removal()));
@@ -77,7 +79,10 @@ fn unsent(row: &Row) -> Option<Diagnostic> {
         Reason::Repeated => "the order lists it twice; delete one entry",
         _ => return None,
     };
-    let problem = Diagnostic::warning("never-sent", format!("it is on but is not sent: {why}"));
+    let problem = Diagnostic::new(
+        ProblemCode::NeverSent,
+        format!("it is on but is not sent: {why}"),
+    );
     Some(
         row.owning(problem)
             .only_a_hint_if(row.item.has_text() && row.item.text_in_force().trim().is_empty()),
@@ -99,12 +104,13 @@ fn no_history(report: &Report, rows: &[Row]) -> Option<Diagnostic> {
         "the chat is not sent"
     };
     let problem = match histories().next() {
-        Some(row) => {
-            Diagnostic::warning("no-history", format!("it is off, so {lost}; switch it on"))
-                .about(&row.item.id)
-        }
-        None => Diagnostic::warning(
-            "no-history",
+        Some(row) => Diagnostic::new(
+            ProblemCode::NoHistory,
+            format!("it is off, so {lost}; switch it on"),
+        )
+        .about(&row.item.id),
+        None => Diagnostic::new(
+            ProblemCode::NoHistory,
             format!("there is no chat item, so {lost}; add one"),
         )
         .only_a_hint_if(report.scene.chat.messages.is_empty() && !is_stranded),
@@ -166,7 +172,7 @@ fn groups(preset: &Preset, rows: &[Row], found: &mut Vec<Diagnostic>) {
                 "it is on along with {others} in the pick-one group \"{name}\"; leave only one on"
             );
             found.push(
-                last.owning(Diagnostic::warning("pick-one", message))
+                last.owning(Diagnostic::new(ProblemCode::PickOne, message))
                     .only_a_hint_if(is_guess),
             );
         }
@@ -197,22 +203,22 @@ fn directives(rows: &[Row], found: &mut Vec<Diagnostic>) {
                 .get(key)
                 .map(|&other| (other, rows[other].is_on(), excerpt(&rows[other].item.name)));
             let problem = match (directive, other) {
-                (Directive::Requires, None) => Diagnostic::warning(
-                    "unmet-requirement",
+                (Directive::Requires, None) => Diagnostic::new(
+                    ProblemCode::UnmetRequirement,
                     format!(
                         "it requires \"{}\", which is no item's id or name; correct the comment",
                         excerpt(key)
                     ),
                 ),
-                (Directive::Requires, Some((_, false, name))) => Diagnostic::warning(
-                    "unmet-requirement",
+                (Directive::Requires, Some((_, false, name))) => Diagnostic::new(
+                    ProblemCode::UnmetRequirement,
                     format!("it requires \"{name}\"; switch that on, or this off"),
                 ),
                 (Directive::Conflicts, Some((other, true, name)))
                     if other != index && pairs.insert((other.min(index), other.max(index))) =>
                 {
-                    Diagnostic::warning(
-                        "conflict",
+                    Diagnostic::new(
+                        ProblemCode::Conflict,
                         format!("it conflicts with \"{name}\"; switch one of them off"),
                     )
                 }
@@ -245,7 +251,7 @@ fn role_order(preset: &Preset, rows: &[Row], found: &mut Vec<Diagnostic>) {
                 excerpt(&last.1.item.name),
                 last.0
             );
-            found.push(row.owning(Diagnostic::hint("role-decides-order", message)));
+            found.push(row.owning(Diagnostic::new(ProblemCode::RoleDecidesOrder, message)));
         } else {
             *last = (role, row);
         }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Row, excerpt};
 use crate::assemble::Part;
-use crate::model::{Diagnostic, Origin, Role, Source, Syntax};
+use crate::model::{Diagnostic, Origin, ProblemCode, Role, Source, Syntax};
 use crate::report::Report;
 
 /// Tags that take no closer.
@@ -93,8 +93,8 @@ pub fn check(report: &Report, rows: &[Row], found: &mut Vec<Diagnostic>) {
                 .unwrap_or(&name),
         );
         let problem = if side == 1 {
-            Diagnostic::hint(
-                "unopened-tag",
+            Diagnostic::new(
+                ProblemCode::UnopenedTag,
                 format!("</{shown}> closes nothing; add <{shown}>, or remove it"),
             )
         } else {
@@ -107,8 +107,8 @@ pub fn check(report: &Report, rows: &[Row], found: &mut Vec<Diagnostic>) {
             };
             // A prefill opens a tag for the model to close, and plain text's tags are its author's own business.
             let is_prefill = report.preset.role(&row.item.role) == Some(Role::Assistant);
-            Diagnostic::warning(
-                "unclosed-tag",
+            Diagnostic::new(
+                ProblemCode::UnclosedTag,
                 format!("<{shown}> is never closed; {advice}"),
             )
             .only_a_hint_if(tally.all[1] > 0 || is_prefill || report.preset.syntax == Syntax::Plain)

@@ -1,14 +1,15 @@
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use regex::Regex;
+use strum::VariantArray;
 
-use super::{Caches, manual, problems};
+use super::{Caches, problems};
 use crate::formats::{Document, PresetFormat};
-use crate::model::{Card, CardField, Chat, ChatMessage, Diagnostic, Edit, Preset, Role, Scene};
+use crate::model::{
+    Card, CardField, Chat, ChatMessage, Diagnostic, Edit, Preset, ProblemCode, Role, Scene,
+};
 use crate::report::Report;
 use crate::report::variables::Renaming;
 use crate::template::syntax::Scope;
@@ -365,7 +366,7 @@ fn a_greeting_that_is_not_in_use_still_sets() {
     assert!(
         found
             .iter()
-            .any(|problem| problem.code == "greeting-sets-variable"),
+            .any(|problem| problem.code == ProblemCode::GreetingSetsVariable),
         "{found:?}"
     );
 }
@@ -448,36 +449,21 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// A code is what a constructor is given, or a hyphenated word that starts a call in a file that makes problems.
 #[test]
-fn the_manual_explains_exactly_the_codes_in_the_source() {
-    let constructed = r#"Diagnostic::(?:error|warning|hint)\(\s*"([^"]+)""#;
-    let handed_on = r#"(?:\(|code:|origin[\w()]*,|Severity::\w+,)\s*"([a-z]+(?:-[a-z]+)+)","#;
-    let code = Regex::new(&format!("{constructed}|{handed_on}")).unwrap();
-    let makes_problems = Regex::new(r"Diagnostic(?:::| \{)|Problem \{|self\.report\(").unwrap();
-    let mut in_source = BTreeSet::new();
+fn every_code_is_reported_somewhere() {
+    let mut source = String::new();
     for path in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")) {
-        let text = fs::read_to_string(path).unwrap();
-        let text = text
-            .split("#[cfg(test)]\nmod tests {")
-            .next()
-            .filter(|text| makes_problems.is_match(text));
-        in_source.extend(
-            code.captures_iter(text.unwrap_or(""))
-                .map(|found| found.extract::<1>().1[0].to_owned()),
+        // These two files only list codes.
+        if !path.ends_with("problem_code.rs") && !path.ends_with("report/privacy.rs") {
+            source += &fs::read_to_string(path).unwrap();
+        }
+    }
+    for code in ProblemCode::VARIANTS {
+        assert!(
+            source.contains(&format!("ProblemCode::{code:?}")),
+            "nothing reports {code}"
         );
     }
-    let in_manual: BTreeSet<String> = manual::rows().map(|(code, _)| code.to_owned()).collect();
-    let unmatched: Vec<_> = in_source.symmetric_difference(&in_manual).collect();
-    assert!(
-        unmatched.is_empty(),
-        "in only one of the source and docs/problems.md: {unmatched:?}"
-    );
-    assert_eq!(
-        manual::rows().count(),
-        in_manual.len(),
-        "a code has two rows"
-    );
 }
 
 proptest! {

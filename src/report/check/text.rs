@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling::nearest;
 use super::{Row, excerpt};
-use crate::model::{Diagnostic, Syntax};
+use crate::model::{Diagnostic, ProblemCode, Syntax};
 use crate::template::syntax::{self, Head, Tag, Use, outermost};
 use crate::template::{MACROS, find_macro};
 
@@ -52,8 +52,8 @@ fn covers(ranges: &[Range<usize>], at: usize) -> bool {
 impl Reading {
     pub fn of(text: &str, syntax: Option<Syntax>) -> Self {
         let mut reading = Self::default();
-        let secret = Diagnostic::warning(
-            "secret",
+        let secret = Diagnostic::new(
+            ProblemCode::Secret,
             "this looks like an API key; remove it, and revoke it if it was shared",
         );
         reading.problems.extend(
@@ -132,7 +132,7 @@ impl Reading {
                 excerpt(written)
             );
             self.problems.push(
-                Diagnostic::warning("unknown-macro", message)
+                Diagnostic::new(ProblemCode::UnknownMacro, message)
                     .at(tag.range.clone())
                     .only_a_hint_if(is_prose),
             );
@@ -184,7 +184,7 @@ impl Reading {
                 excerpt(&found[0]),
                 excerpt(&mended)
             );
-            let problem = Diagnostic::error("missing-brace", message).at(place.clone());
+            let problem = Diagnostic::new(ProblemCode::MissingBrace, message).at(place.clone());
             // Within another macro, or after a value of any length, the braces may be meant to end something else.
             let is_sure = (closes == 1 || closes == 2 && !covers(&macros, place.start))
                 && (!known.names_a_variable() || arguments.matches("::").count() == 1)
@@ -207,7 +207,7 @@ impl Reading {
             let is_macro = !matches!(tag.head, Head::Call(name) if find_macro(name).is_none());
             let start = excerpt(&text[tag.range.start..]);
             let message = format!("{start} is never closed; add its }}}}");
-            Diagnostic::error("unclosed-macro", message)
+            Diagnostic::new(ProblemCode::UnclosedMacro, message)
                 .at(tag.range.clone())
                 .only_a_hint_if(!is_macro)
         }));
@@ -228,7 +228,7 @@ fn unexpanded(text: &str, tag: &Tag) -> Option<Diagnostic> {
         let written = excerpt(&text[tag.range.clone()]);
         let message =
             format!("{written} is sent as written; for macros, set syntax = \"sillytavern\"");
-        Diagnostic::hint("macro-in-plain-text", message).at(tag.range.clone())
+        Diagnostic::new(ProblemCode::MacroInPlainText, message).at(tag.range.clone())
     })
 }
 
@@ -248,7 +248,7 @@ pub fn check(rows: &[Row], stepped_over: &mut Vec<Diagnostic>, found: &mut Vec<D
             .cloned()
         {
             // A key is shared with the file, whether its prompt is on or off.
-            found.push(if problem.code == "secret" {
+            found.push(if problem.code == ProblemCode::Secret {
                 problem.about(&row.item.id)
             } else {
                 row.owning(problem)
@@ -265,7 +265,7 @@ pub fn check(rows: &[Row], stepped_over: &mut Vec<Diagnostic>, found: &mut Vec<D
             .as_ref()
             .and_then(|id| readings.get(id))
             .zip(problem.offset);
-        problem.code != "unknown-macro"
+        problem.code != ProblemCode::UnknownMacro
             || place.is_none_or(|(reading, at)| reading.unknown.binary_search(&at).is_err())
     });
 }

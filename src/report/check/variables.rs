@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::spelling::nearest;
 use super::{Caches, Row, excerpt, some_of};
 use crate::assemble::Reason;
-use crate::model::{CardField, Diagnostic, Source, Syntax};
+use crate::model::{CardField, Diagnostic, ProblemCode, Source, Syntax};
 use crate::report::Report;
 use crate::report::variables::{scene_texts, script_texts, setting_texts};
 use crate::template::syntax::{Operation, Scope, Use};
@@ -225,7 +225,7 @@ fn without_setter(report: &Report, rows: &[Row], census: &Census, found: &mut Ve
                     "{} is read, but all that sets it is off ({setters}); switch a setter on",
                     shown(name)
                 );
-                Diagnostic::warning("variable-setters-off", message)
+                Diagnostic::new(ProblemCode::VariableSettersOff, message)
                     .only_a_hint_if(is_optional(used))
             } else if facts.idle_setters.is_empty() && !is_stored {
                 if row.is_on() && suggestions.len() < MAX_SUGGESTIONS {
@@ -240,8 +240,8 @@ fn without_setter(report: &Report, rows: &[Row], census: &Census, found: &mut Ve
                 // A global variable is there to be set somewhere else.
                 let is_expected =
                     meant.is_none() && (tested.contains(&name) || name.0 == Scope::Global);
-                Diagnostic::warning(
-                    "variable-never-set",
+                Diagnostic::new(
+                    ProblemCode::VariableNeverSet,
                     format!("{} is read, but nothing sets it; {advice}", shown(name)),
                 )
                 .only_a_hint_if(is_expected || census.may_be_computed(name, true))
@@ -314,8 +314,10 @@ fn read_early(report: &Report, rows: &[Row], census: &Census, found: &mut Vec<Di
                 .or_insert_with(|| tested(row))
                 .contains(&name);
         found.push(
-            row.owning(Diagnostic::warning("variable-read-early", message).at(used.tag.clone()))
-                .only_a_hint_if(is_expected),
+            row.owning(
+                Diagnostic::new(ProblemCode::VariableReadEarly, message).at(used.tag.clone()),
+            )
+            .only_a_hint_if(is_expected),
         );
     }
 }
@@ -342,7 +344,7 @@ fn never_read(rows: &[Row], census: &Census, found: &mut Vec<Diagnostic>) {
                 );
                 found.push(
                     row.owning(
-                        Diagnostic::hint("variable-never-read", message)
+                        Diagnostic::new(ProblemCode::VariableNeverRead, message)
                             .at(used.tag.start..used.name.end),
                     ),
                 );
@@ -373,7 +375,7 @@ fn greetings(report: &Report, found: &mut Vec<Diagnostic>) {
                 number + 1,
                 shown((access.scope, &access.name))
             );
-            found.push(Diagnostic::hint("greeting-sets-variable", message));
+            found.push(Diagnostic::new(ProblemCode::GreetingSetsVariable, message));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::navigate;
 use crate::model::{Diagnostic, Fix, Item, Refusal, Severity};
-use crate::report::{check, counted};
+use crate::report::counted;
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Menu};
 use crate::tui::theme::Tone;
@@ -25,7 +25,9 @@ fn entries(app: &App) -> Vec<Entry> {
     let indices = app.preset().indices();
     let entry = |problem: &Diagnostic| {
         let index = problem.item.as_ref().and_then(|id| indices.get(&**id));
-        let subject = index.map_or(problem.code, |&index| &app.preset().items[index].name);
+        let subject = index.map_or(problem.code.name(), |&index| {
+            &app.preset().items[index].name
+        });
         let (severity, chosen, pointed) = (
             <&str>::from(problem.severity),
             problem.clone(),
@@ -130,17 +132,17 @@ fn open_one(app: &mut App, problem: &Diagnostic) -> Outcome {
         silence_entry(
             format!("Silence {} for {holder}", problem.code),
             item,
-            problem.code,
+            problem.code.name(),
             true,
         )
     };
     let item = problem.item.as_ref().and_then(|id| app.preset().item(id));
     answers.extend(item.map(|item| silence("this item", Some(item)).keys("i")));
     answers.push(silence("the whole preset", None).keys("p"));
-    let mut body = vec![(problem.message.clone(), Tone::Text)];
-    body.extend(
-        check::meaning(problem.code).map(|meaning| (meaning.replace('`', ""), Tone::Quiet)),
-    );
+    let body = vec![
+        (problem.message.clone(), Tone::Text),
+        (problem.code.explanation(), Tone::Quiet),
+    ];
     app.open(Menu::question(
         format!("{} {}", <&str>::from(problem.severity), problem.code),
         body,

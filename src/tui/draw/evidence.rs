@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::canvas::Canvas;
 use crate::assemble::Finding;
-use crate::model::Source;
+use crate::model::{ProblemCode, Source};
 use crate::tui::app::App;
 use crate::tui::text::{clipped_start, width};
 use crate::tui::theme::Tone;
@@ -57,9 +57,9 @@ pub fn draw_with_verdict(app: &App, canvas: &mut Canvas, area: Rect) {
         return;
     };
     let (ledger, id) = (&report.assembly.ledger, &report.preset.items[row].id);
-    let fault = report
-        .diagnostics()
-        .find(|problem| problem.code == "regex-skipped" && problem.item.as_ref() == Some(id));
+    let fault = report.diagnostics().find(|problem| {
+        problem.code == ProblemCode::RegexSkipped && problem.item.as_ref() == Some(id)
+    });
     let (line, tone) = match (fault, ledger.verdict(row)) {
         (Some(fault), _) => (fault.message.clone(), Tone::Warning),
         (None, Some(verdict)) => (

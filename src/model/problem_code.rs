@@ -1,0 +1,432 @@
+//! Every kind of problem, with its severity and explanation. The tables of docs/problems.md are generated from here.
+
+use super::Severity;
+
+/// The kind of a problem. Its name in kebab case is printed, and is stored in `ignore` lists, so it must not change.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum ProblemCode {
+    // Variables
+    VariableNeverSet,
+    VariableReadEarly,
+    VariableSettersOff,
+    VariableNeverRead,
+    GreetingSetsVariable,
+
+    // Text
+    UnknownMacro,
+    MissingBrace,
+    UnclosedMacro,
+    MacroArguments,
+    MacroLimit,
+    MacroInPlainText,
+    MissingAttachment,
+    UnclosedTag,
+    UnopenedTag,
+    RegexInvalid,
+    ScriptFailed,
+    RegexSkipped,
+    NeverMatches,
+    SlotWithoutValue,
+
+    // Structure
+    DuplicateId,
+    DanglingEntry,
+    NeverSent,
+    PickOne,
+    UnmetRequirement,
+    Conflict,
+    NoHistory,
+    RoleDecidesOrder,
+    OverWindow,
+    OverLimit,
+    BadTokenizer,
+    InputCut,
+
+    // Overrides and secrets
+    OverrideUnused,
+    OverrideDropsSlot,
+    OverrideStale,
+    Overrides,
+    Secret,
+
+    // The model
+    PrefillRefused,
+    PrefillAsUser,
+    TrailingSpace,
+    EmptyBlock,
+    SamplerRefused,
+    SettingNotSent,
+    ThinkingBudget,
+    MediaNotTaken,
+    MediaTooLarge,
+    RoleRefused,
+    NoReplyLimit,
+    CachePoint,
+    ToolRefused,
+    NotAdmitted,
+    UnknownModel,
+    NoTokenizer,
+    InvalidYaml,
+    UnverifiedProvider,
+
+    // Where the preview may differ
+    AddOn,
+    ExtensionMacro,
+    EstimatedCut,
+    NotImitated,
+    Unsupported,
+    RetiredSetting,
+    ScriptsNotAllowed,
+    MissingFile,
+    ChatWithoutHeader,
+    ChatCutOff,
+    NoSpeaker,
+    Attachments,
+    PackGuess,
+    CardTree,
+    UnusedInput,
+}
+
+impl ProblemCode {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// The most that `check` makes of such a problem. A doubtful or harmless one is given less.
+    pub fn severity(self) -> Severity {
+        self.definition().0
+    }
+
+    /// What the code means, in plain text. The first sentence can stand alone.
+    pub fn explanation(self) -> String {
+        self.definition().1.replace('`', "")
+    }
+
+    /// The severity, and the explanation as the manual gives it, with literal text in backticks.
+    fn definition(self) -> (Severity, &'static str) {
+        use Severity::{Error, Hint, Warning};
+
+        match self {
+            Self::VariableNeverSet => (
+                Warning,
+                "A variable is read, and nothing in the preset or the scene sets it, so it is empty. A hint if the prompt tests it, or it is global.",
+            ),
+            Self::VariableReadEarly => (
+                Warning,
+                "A variable is read above its first setter. It is empty on the first turn, and holds the previous turn's value after that.",
+            ),
+            Self::VariableSettersOff => (
+                Warning,
+                "A variable is read, and every prompt that sets it is off. A hint if the read has its line to itself, or is behind a test.",
+            ),
+            Self::VariableNeverRead => (
+                Hint,
+                "A variable is set, and nothing reads it. A card or lorebook that is not in the scene may.",
+            ),
+            Self::GreetingSetsVariable => (
+                Hint,
+                "SillyTavern runs the macros of all of a card's greetings, so a `setvar` in one that is not in use still counts.",
+            ),
+            Self::UnknownMacro => (
+                Warning,
+                "The preset's syntax has no macro of that name, so it is sent as written. A hint if it reads as a blank for the model to fill.",
+            ),
+            Self::MissingBrace => (
+                Error,
+                "A macro lacks a brace, as in `{user}` or `{{char}`, and is sent as written. Fixable where its end is certain.",
+            ),
+            Self::UnclosedMacro => (
+                Error,
+                "A `{{` has no `}}`, so the macro does not run and its text is sent.",
+            ),
+            Self::MacroArguments => (
+                Warning,
+                "A macro has the wrong number or kind of arguments, and is sent as written.",
+            ),
+            Self::MacroLimit => (
+                Warning,
+                "A macro passed a limit of nesting or size, and gives nothing.",
+            ),
+            Self::MacroInPlainText => (
+                Hint,
+                "The preset's syntax is `plain`, so SillyTavern's macros are sent as written.",
+            ),
+            Self::MissingAttachment => (
+                Warning,
+                "The file that `![[name]]` names cannot be read, so those words are sent as text.",
+            ),
+            Self::UnclosedTag => (
+                Warning,
+                "A tag such as `<scene>` stands alone on its line, and nothing in the request closes it. Pairs may span prompts.",
+            ),
+            Self::UnopenedTag => (
+                Hint,
+                "A closing tag stands alone on its line, and nothing in the request opens it.",
+            ),
+            Self::RegexInvalid => (
+                Error,
+                "A regex script or a rule's regex does not compile as JavaScript, and is skipped.",
+            ),
+            Self::ScriptFailed => (
+                Warning,
+                "A `<% %>` script threw, or ran out of time or memory. The item is sent without the rest of its blocks.",
+            ),
+            Self::RegexSkipped => (
+                Warning,
+                "A regex ran out of time or memory, or one outside the preset does not compile. The request is built without it.",
+            ),
+            Self::NeverMatches => (
+                Warning,
+                "No chat can set off this rule, trigger list or script.",
+            ),
+            Self::SlotWithoutValue => (
+                Hint,
+                "A required slot has no default, and no `--set` gives it a value. For `render` and `budget` this is an error.",
+            ),
+            Self::DuplicateId => (
+                Error,
+                "Two prompts have one id, and SillyTavern only ever uses the first. A warning if their texts are equal.",
+            ),
+            Self::DanglingEntry => (
+                Warning,
+                "The order names a prompt that does not exist. Fixable.",
+            ),
+            Self::NeverSent => (
+                Warning,
+                "A prompt is on, and SillyTavern will not send it: it is flagged as built in, has a reserved id or a bad depth, or is listed twice.",
+            ),
+            Self::PickOne => (
+                Warning,
+                "Two members of a pick-one group are on. A hint if only the folder's name says that it is one.",
+            ),
+            Self::UnmetRequirement => (
+                Warning,
+                "A comment says `@requires ITEM`, and that item is off or missing.",
+            ),
+            Self::Conflict => (
+                Warning,
+                "A comment says `@conflicts-with ITEM` or `@exclusive-with ITEM`, and both are on.",
+            ),
+            Self::NoHistory => (
+                Warning,
+                "The chat history is off or missing, so the model sees neither the chat nor in-chat prompts.",
+            ),
+            Self::RoleDecidesOrder => (
+                Hint,
+                "At one depth and order SillyTavern sends assistant prompts first, then user, then system, whatever the tree says.",
+            ),
+            Self::OverWindow => (
+                Error,
+                "The prompts that cannot be cut do not fit beside the reply limit.",
+            ),
+            Self::OverLimit => (
+                Warning,
+                "An item or folder has more tokens than its `limit`, so `budget` fails.",
+            ),
+            Self::BadTokenizer => (
+                Error,
+                "A tokenizer file does not load. The app counts by an estimate meanwhile; commands exit 2.",
+            ),
+            Self::InputCut => (Warning, "The send box does not fit in the window."),
+            Self::OverrideUnused => (
+                Warning,
+                "An override's file matches no item, matches several, or cannot be read.",
+            ),
+            Self::OverrideDropsSlot => (
+                Warning,
+                "An override lacks a required slot, so the preset's own text is used.",
+            ),
+            Self::OverrideStale => (
+                Warning,
+                "The preset's own text has changed since its override was saved.",
+            ),
+            Self::Overrides => (
+                Warning,
+                "From `render` only: overrides are in force, and SillyTavern does not see them.",
+            ),
+            Self::Secret => (
+                Warning,
+                "The file holds a password, a proxy address, a header or what looks like an API key. It is named and never printed. `convert` and `library export` leave it out with `--strip-secrets`. A hint for an address on your own machine.",
+            ),
+            Self::PrefillRefused => (
+                Error,
+                "The request ends on an assistant turn, and this model refuses that. A warning behind a router or proxy, which may mend it.",
+            ),
+            Self::PrefillAsUser => (
+                Warning,
+                "The model takes no prefill, so the last assistant prompt is sent as the user's.",
+            ),
+            Self::TrailingSpace => (
+                Error,
+                "A prefill ends in white space, which Anthropic refuses. Fixable.",
+            ),
+            Self::EmptyBlock => (
+                Error,
+                "A text block is only white space, which Anthropic refuses.",
+            ),
+            Self::SamplerRefused => (Error, "A sampler is outside the range that the API takes."),
+            Self::SettingNotSent => (
+                Hint,
+                "A sampler, effort or prefill is set, and is changed or left out for this model.",
+            ),
+            Self::ThinkingBudget => (
+                Error,
+                "The thinking budget leaves no room in the reply limit. A hint where the limit is raised to fit.",
+            ),
+            Self::MediaNotTaken => (
+                Warning,
+                "The model does not take this type of media, or not from this role.",
+            ),
+            Self::MediaTooLarge => (
+                Warning,
+                "An attachment, or the whole request, is larger than the API takes.",
+            ),
+            Self::RoleRefused => (Error, "The API has no such role."),
+            Self::NoReplyLimit => (
+                Error,
+                "Anthropic requires a reply limit, and the preset has none.",
+            ),
+            Self::CachePoint => (
+                Warning,
+                "A cache point is not sent as it is set. A hint if the provider has no markers.",
+            ),
+            Self::ToolRefused => (Warning, "The provider does not take a tool's name."),
+            Self::NotAdmitted => (
+                Warning,
+                "NovelAI takes no instructions or notes, so they are left out.",
+            ),
+            Self::UnknownModel => (Error, "NovelAI has no such model, or not at this tier."),
+            Self::NoTokenizer => (Error, "A NovelAI model needs its tokenizer file."),
+            Self::InvalidYaml => (
+                Warning,
+                "A custom endpoint's extra body keys are not valid YAML, and are ignored.",
+            ),
+            Self::UnverifiedProvider => (
+                Warning,
+                "This provider gets OpenAI's request shape, which has not been compared with what SillyTavern sends it.",
+            ),
+            Self::AddOn => (
+                Warning,
+                "The preset or chat holds data for an extension. Extensions are never run, so this is the request without it.",
+            ),
+            Self::ExtensionMacro => (
+                Warning,
+                "An extension of SillyTavern fills this macro. It is empty here.",
+            ),
+            Self::EstimatedCut => (
+                Warning,
+                "The chat or lore is cut by an estimated count, so the real cut may differ.",
+            ),
+            Self::NotImitated => (
+                Warning,
+                "SillyTavern would do something here that promptree does not. The message says what.",
+            ),
+            Self::Unsupported => (
+                Warning,
+                "A part of the preset or chat is kept, and is not evaluated or not sent.",
+            ),
+            Self::RetiredSetting => (Warning, "A setting is on that SillyTavern no longer reads."),
+            Self::ScriptsNotAllowed => (
+                Warning,
+                "Regex scripts of the preset or card have not been allowed in SillyTavern, so they do not run.",
+            ),
+            Self::MissingFile => (
+                Warning,
+                "A card, lorebook or attachment that the scene names is not there, or a file in a markdown folder cannot be used, and it is left out.",
+            ),
+            Self::ChatWithoutHeader => (
+                Warning,
+                "The chat has no header line, so its first message is taken for one.",
+            ),
+            Self::ChatCutOff => (
+                Warning,
+                "The chat's last line ends in mid-write. The lines before it are used.",
+            ),
+            Self::NoSpeaker => (
+                Warning,
+                "No member of the group would reply, so the request is for one who is made to.",
+            ),
+            Self::Attachments => (
+                Warning,
+                "From `chat convert` only: the messages' attachments are left out.",
+            ),
+            Self::PackGuess => (
+                Warning,
+                "A TavernAI pack holds a value that its documents do not explain, or a merge group that cannot be used. The message says what is done with it.",
+            ),
+            Self::CardTree => (
+                Warning,
+                "A card's own prompt tree cannot be read, so the card gives its fields instead.",
+            ),
+            Self::UnusedInput => (
+                Warning,
+                "Something in the scene, such as the input, a slot's value or the tools, is not used by this preset.",
+            ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use strum::VariantArray;
+
+    use super::ProblemCode;
+
+    /// The first code, the title and the introduction of each section of the manual.
+    const SECTIONS: [(ProblemCode, &str, &str); 6] = [
+        (
+            ProblemCode::VariableNeverSet,
+            "Variables",
+            "[Variables](variables.md) shows who sets and reads each.",
+        ),
+        (ProblemCode::UnknownMacro, "Text", ""),
+        (
+            ProblemCode::DuplicateId,
+            "Structure",
+            "[Budgets](budgets.md#limits-in-ci) explains limits.",
+        ),
+        (ProblemCode::OverrideUnused, "Overrides and secrets", ""),
+        (
+            ProblemCode::PrefillRefused,
+            "The model",
+            "These come from tables of each API's published rules. None was tried against a live API.",
+        ),
+        (
+            ProblemCode::AddOn,
+            "Where the preview may differ",
+            "These need not be mistakes. They are warnings so that a preview which may be wrong says so unasked.",
+        ),
+    ];
+
+    #[test]
+    fn the_manual_lists_every_code() {
+        let mut page = String::new();
+        for &code in ProblemCode::VARIANTS {
+            if let Some((_, title, introduction)) =
+                SECTIONS.iter().find(|(first, ..)| *first == code)
+            {
+                page += &format!("\n### {title}\n\n");
+                if !introduction.is_empty() {
+                    page += &format!("{introduction}\n\n");
+                }
+                page += "| Code | Up to | Meaning |\n|---|---|---|\n";
+            }
+            let (severity, explanation) = code.definition();
+            let severity: &str = severity.into();
+            page += &format!("| `{code}` | {severity} | {explanation} |\n");
+        }
+        crate::testing::generated("problems.md", page.trim_start());
+    }
+}
