@@ -105,6 +105,7 @@ impl<'a> Chain<'a> {
             row: run.ledger.scripts.len(),
         };
         run.ledger.scripts.push((script.name.clone(), owner));
+        run.macros.draws.scripts.push(Fingerprint::of(&script.id));
         // A pattern that does not compile is worth knowing of before there is a chat to run it on.
         if let Some(Err(fault)) = link
             .pattern

@@ -149,7 +149,7 @@ fn greet(run: &mut Run, scripts: &Chain) {
     for card in greeters {
         let written: Vec<CardField> = card.openings().collect();
         let drawn = if scene.group.is_some() {
-            run.macros.draw(Source::Card(CardField::Greeting(0)))
+            run.macros.draws.for_greeting(&card.key)
         } else {
             0.0
         };

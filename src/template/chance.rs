@@ -47,8 +47,13 @@ fn choose(call: &Call, fraction: f64) -> Outcome {
     Ok(choices.into_iter().nth(index).unwrap_or_default())
 }
 
-pub fn random(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
-    choose(call, expander.draw(call.origin().source))
+fn draw(expander: &mut Expander, call: &Call, pass: &Pass) -> f64 {
+    let character = pass.options.character.as_deref();
+    expander.draws.for_source(call.origin().source, character)
+}
+
+pub fn random(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
+    choose(call, draw(expander, call, pass))
 }
 
 /// Seeded as SillyTavern seeds it, so that the same chat gets the same choice there and here.
@@ -94,7 +99,7 @@ fn rc4_fraction(key: &[u8]) -> f64 {
         .sum()
 }
 
-pub fn roll(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
+pub fn roll(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
     let Some(formula) = DICE.captures(javascript::trim(&call.args[0])) else {
         return call.gives("");
     };
@@ -107,7 +112,7 @@ pub fn roll(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
     }
     expander.spend(count as usize * 64)?;
     let total: f64 = (0..count as usize)
-        .map(|_| (expander.draw(call.origin().source) * sides).floor() + 1.0)
+        .map(|_| (draw(expander, call, pass) * sides).floor() + 1.0)
         .sum();
     call.gives(javascript::print(total + part(3).unwrap_or(0.0)))
 }

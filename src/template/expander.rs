@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustc_hash::FxHashMap;
 
+use super::draws::Draws;
 use super::evaluate::{Fault, Frame};
 use super::syntax::{Head, parse};
 use super::variables::Variables;
-use crate::memo::Fingerprint;
 use crate::model::{
     CardField, ChatMessage, Generation, ItemId, Origin, ProblemCode, Scene, Source, Syntax, Text,
 };
@@ -118,15 +117,15 @@ pub struct Expander<'a> {
     pub variables: Variables,
     pub outlets: BTreeMap<String, Text>,
     pub problems: Vec<Problem>,
+    pub draws: Draws<'a>,
     pub(super) facts: Facts,
     pub(super) depth: usize,
     pub(super) scripts: Option<rquickjs::Context>,
     produced: usize,
-    draws: FxHashMap<Source, u64>,
 }
 
 impl<'a> Expander<'a> {
-    pub fn new(scene: &'a Scene, facts: Facts, variables: Variables) -> Self {
+    pub fn new(scene: &'a Scene, mut facts: Facts, variables: Variables) -> Self {
         Self {
             scene,
             generation: scene.generation,
@@ -135,11 +134,11 @@ impl<'a> Expander<'a> {
             variables,
             outlets: BTreeMap::new(),
             problems: Vec::new(),
+            draws: Draws::new(scene, std::mem::take(&mut facts.item_ids)),
             facts,
             depth: 0,
             scripts: None,
             produced: 0,
-            draws: FxHashMap::default(),
         }
     }
 
@@ -185,20 +184,7 @@ impl<'a> Expander<'a> {
 
     /// A number from 0 up to 1 that depends only on the seed, the source and how often the source has drawn.
     pub fn draw(&mut self, source: Source) -> f64 {
-        let occurrence = self
-            .draws
-            .entry(source)
-            .and_modify(|count| *count += 1)
-            .or_default();
-        let label = match source {
-            Source::Item(index) => self.facts.item_ids[index].to_string(),
-            other => format!("{other:?}"),
-        };
-        let bits = Fingerprint::of(self.scene.seed.to_le_bytes())
-            .and(label)
-            .and(occurrence.to_le_bytes())
-            .short();
-        (bits >> 11) as f64 / (1_u64 << 53) as f64
+        self.draws.for_source(source, None)
     }
 
     /// The chat without a reply that is being swiped away.

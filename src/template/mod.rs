@@ -2,6 +2,7 @@
 
 mod card;
 mod chance;
+mod draws;
 mod evaluate;
 mod expander;
 mod inline;

@@ -5,7 +5,7 @@ use super::super::history::History;
 use super::super::run::Run;
 use super::Scan;
 use super::keys::Haystacks;
-use crate::model::{Source, javascript};
+use crate::model::javascript;
 
 pub fn thin_out(
     run: &mut Run,
@@ -64,7 +64,7 @@ pub fn thin_out(
         let winner = if is_taken {
             None
         } else {
-            winner(run, scan, members)
+            winner(run, scan, name, members)
         };
         losers.extend(members.iter().filter(|&&rank| Some(rank) != winner));
     }
@@ -80,7 +80,7 @@ pub fn thin_out(
     }
 }
 
-fn winner(run: &mut Run, scan: &Scan, members: &[usize]) -> Option<usize> {
+fn winner(run: &mut Run, scan: &Scan, group: &str, members: &[usize]) -> Option<usize> {
     let preferred = members
         .iter()
         .filter(|&&rank| scan.entries[rank].group_override);
@@ -89,8 +89,8 @@ fn winner(run: &mut Run, scan: &Scan, members: &[usize]) -> Option<usize> {
         .copied()
         .or_else(|| {
             let weight = |rank: &usize| scan.entries[*rank].group_weight;
-            let mut left = run.macros.draw(Source::Lore(*members.first()?))
-                * members.iter().map(weight).sum::<f64>();
+            let mut left =
+                run.macros.draws.for_lore_group(group) * members.iter().map(weight).sum::<f64>();
             members.iter().copied().find(|rank| {
                 left -= weight(rank);
                 left <= 0.0

@@ -70,6 +70,7 @@ pub fn activate(
         .iter()
         .map(|&(book, index)| &book.entries[index])
         .collect();
+    run.macros.draws.lore = ranked;
 
     let mut levels: Vec<usize> = entries
         .iter()

@@ -400,6 +400,64 @@ fn a_rule_says_what_it_found_or_missed() {
     assert_eq!(shown, ["A gale, {{char}}?", "Nine knots, ten knots."]);
 }
 
+/// The dice in the request, each written as `NAME=N;`.
+fn rolls(preset: &str, scene: &Scene) -> Vec<String> {
+    let sent = outline(&report(preset, scene.clone()));
+    let roll = regex::Regex::new(r"\w+=\d+;").unwrap();
+    let rolls = roll.find_iter(&sent);
+    rolls.map(|found| found.as_str().to_owned()).collect()
+}
+
+#[test]
+fn an_addition_rolls_nothing_else_again() {
+    let die = |name: &str| format!("{name}={{{{roll::1000000000}}}};");
+    let entry = |uid: &str, group: &str| LoreEntry {
+        uid: uid.to_owned(),
+        content: die(uid),
+        constant: true,
+        group: group.to_owned(),
+        group_weight: 100.0,
+        position: Some(LorePosition::After),
+        ..LoreEntry::default()
+    };
+    let message = |name: &str| ChatMessage {
+        text: format!("{} knots", die(name)),
+        role: Role::User,
+        ..ChatMessage::default()
+    };
+    let script = |id: &str, find: &str| {
+        let replace = die(id);
+        format!("{{ id = '{id}', find = '{find}', replace = ' {replace}', targets = ['user'] }},")
+    };
+    let preset = |first_script: &str| {
+        format!(
+            "syntax = 'sillytavern'
+            regex = [{first_script} {}]
+            item = [{{ id = 'a', text = '{}' }}, {{ id = 'l', kind = 'worldInfoAfter' }}, {{ id = 'c', kind = 'chat' }}]",
+            script("script", "knots"),
+            die("prompt"),
+        )
+    };
+    let book = Lorebook {
+        name: "Sea".to_owned(),
+        entries: vec![entry("lore", ""), entry("x", "g"), entry("y", "g")],
+    };
+    let mut scene = without_cards();
+    scene.books.push((BookScope::Global, Arc::new(book)));
+    Arc::make_mut(&mut scene.chat).messages = vec![message("message")];
+    let before = rolls(&preset(""), &scene);
+    assert_eq!(before.len(), 5, "{before:?}");
+
+    let entries = &mut Arc::make_mut(&mut scene.books[0].1).entries;
+    entries.insert(0, entry("new", ""));
+    let mut earlier = message("new");
+    earlier.text = die("new");
+    Arc::make_mut(&mut scene.chat).messages.insert(0, earlier);
+    let mut after = rolls(&preset(&script("new", "$")), &scene);
+    after.retain(|roll| !roll.starts_with("new="));
+    assert_eq!(after, before);
+}
+
 proptest! {
     #![proptest_config(crate::seeded(40))]
 
