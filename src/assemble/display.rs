@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::rules::Replacers;
 use super::run::{Caches, Run};
 use super::scripts::{Chain, Occasion, target_of};
-use super::{Target, gate, with_cards};
+use super::{Target, gate, replace_folders, with_cards};
 use crate::model::{Preset, Scene, Source, Text};
 use crate::template::Variables;
 
@@ -20,6 +20,7 @@ pub fn displayed(
     let preset = with_cards(preset.clone(), scene);
     let mut run = Run::new(&preset, scene, target, caches, Variables::stored_in(scene));
     gate::by_switches(&mut run);
+    replace_folders::gate(&mut run);
     let (scripts, replacers) = (
         Chain::for_display(&mut run),
         Replacers::of(&mut run, |replacing| replacing.display),

@@ -21,6 +21,7 @@ mod message;
 mod note;
 mod omissions;
 mod prompts;
+mod replace_folders;
 mod rules;
 mod run;
 mod scripts;
@@ -135,6 +136,7 @@ struct Gathered<'a> {
 
 fn gather<'r: 'a, 'a>(run: &mut Run<'r>, scripts: &'a Chain<'a>) -> Gathered<'a> {
     gate::by_switches(run);
+    replace_folders::gate(run);
     let turn = turn::take(run, scripts);
     let card = card::CardTexts::read(run);
     let mut history = History::open(run, scripts);

@@ -250,6 +250,10 @@ pub fn gate_by_chat(run: &mut Run, history: &mut History) {
         if item.rule.when.is_empty() || item.is_structural() || item.is_history() {
             continue;
         }
+        // A folder that holds a replace item has been tested already.
+        if !only_displays && run.ledger.findings.contains_key(&row) {
+            continue;
+        }
         let scan = if only_displays {
             None
         } else {

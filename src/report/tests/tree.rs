@@ -400,6 +400,49 @@ fn a_rule_says_what_it_found_or_missed() {
     assert_eq!(shown, ["A gale, {{char}}?", "Nine knots, ten knots."]);
 }
 
+#[test]
+fn a_folders_rule_holds_for_its_replace_items() {
+    let (kept, rewritten) = ("Nine knots, ten knots.", "Nine kn, ten knots.");
+    let cases = [
+        ("fog", kept),
+        ("storm", rewritten),
+        // What the folder's own item takes away still counts, and what it would add does not.
+        ("Nine knots", rewritten),
+        ("kn,", kept),
+        // A replace item outside the folder has run.
+        ("Squall", rewritten),
+    ];
+    for (keyword, expected) in cases {
+        let items = format!(
+            "item = [
+                {{ id = 'f', kind = 'folder', when = [{{ keyword = '{keyword}' }}] }},
+                {{ id = 'g', kind = 'folder', parent = 'f' }},
+                {{ id = 'r', kind = 'replace', parent = 'g', text = 'kn', when = [{{ keyword = 'knots' }}], targets = ['request', 'display'] }},
+                {{ id = 'p', parent = 'f', text = 'In.' }},
+                {{ id = 'o', kind = 'replace', text = 'Squall', when = [{{ keyword = '?' }}] }},
+                {{ id = 'c', kind = 'chat' }},
+            ]"
+        );
+        let report = report(&items, without_cards());
+        let (prompt, reason) = if expected == rewritten {
+            ("s:In.|", Reason::Rewrites)
+        } else {
+            ("", Reason::NoMatch)
+        };
+        assert_eq!(
+            outline(&report),
+            format!("{prompt}u:A Storm, {{{{char}}}}Squall|a:{expected}"),
+            "{keyword}"
+        );
+        assert_eq!(report.assembly.ledger.items[2], reason, "{keyword}");
+
+        let caches = &mut Caches::default();
+        let shown =
+            assemble::displayed(&report.preset, &report.scene, &report.target, caches, 1..2);
+        assert_eq!(shown, [expected], "{keyword}");
+    }
+}
+
 /// The dice in the request, each written as `NAME=N;`.
 fn rolls(preset: &str, scene: &Scene) -> Vec<String> {
     let sent = outline(&report(preset, scene.clone()));
