@@ -11,7 +11,7 @@ use super::arguments::Options;
 use super::{Failure, change, find_item, in_state, output};
 use crate::formats::secrets;
 use crate::model::{Diagnostic, Edit, Item, Preset, ProblemCode, Severity};
-use crate::report::positions::{Position, Positions};
+use crate::report::positions::{LineColumn, Positions};
 use crate::report::{Caches, Report, check, counted};
 use crate::store::{LoadedScene, PresetFile};
 use crate::visible;
@@ -151,7 +151,7 @@ fn examine(
         &secrets::problems(&file.document.file.text, &file.saved),
     ]
     .concat();
-    let mut problems = check::problems(&report, &notices, &mut check::Caches::default());
+    let mut problems = check::problems(&report, &notices, &mut check::CheckCaches::default());
     let found = problems.len();
     report.preset.drop_silenced(&mut problems);
     problems.retain(|problem| !arguments.ignore.contains(&problem.code));
@@ -190,7 +190,7 @@ impl<'a> Items<'a> {
         }
     }
 
-    fn position(&mut self, problem: &Diagnostic) -> Option<Position> {
+    fn position(&mut self, problem: &Diagnostic) -> Option<LineColumn> {
         self.positions
             .of(self.by_id.get(&**problem.item.as_ref()?)?, problem.offset?)
     }
@@ -203,7 +203,7 @@ impl<'a> Items<'a> {
             "message": problem.message,
             "fixable": problem.fix.is_some(),
         });
-        if let Some(Position { line, column }) = self.position(problem) {
+        if let Some(LineColumn { line, column }) = self.position(problem) {
             (value["line"], value["column"]) = (line.into(), column.into());
         }
         value
@@ -223,7 +223,7 @@ impl<'a> Items<'a> {
             None => id.to_owned(),
         };
         self.position(problem)
-            .inspect(|Position { line, column }| _ = write!(place, " {line}:{column}"));
+            .inspect(|LineColumn { line, column }| _ = write!(place, " {line}:{column}"));
         Some(place)
     }
 }

@@ -11,7 +11,7 @@ use super::arguments::Options;
 use super::{Failure, in_state, output};
 use crate::formats::unread;
 use crate::model::{Preset, Scene};
-use crate::report::diff::{Change, Diff, Line, Mark, Property, Section};
+use crate::report::diff::{Diff, DiffEntry, DiffLine, DiffSection, Mark, Property};
 use crate::report::{Caches, Report};
 use crate::store::PresetFile;
 use crate::visible;
@@ -41,7 +41,7 @@ pub struct Arguments {
 }
 
 /// In colour on a terminal.
-pub fn print(lines: &[Line]) -> Result<(), Failure> {
+pub fn print(lines: &[DiffLine]) -> Result<(), Failure> {
     let has_colour = io::stdout().is_terminal()
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let span = |(mark, text): &(Mark, String)| match mark {
@@ -154,12 +154,12 @@ fn summary(diff: &Diff) -> Value {
                      label,
                      sides: [old, new],
                  }: &Property| json!({ "field": label, "old": old, "new": new });
-    let change = |change: &Change| match &change.properties[..] {
+    let change = |change: &DiffEntry| match &change.properties[..] {
         [
             Property {
                 sides: [old, new], ..
             },
-        ] if change.section == Section::Settings => {
+        ] if change.section == DiffSection::Settings => {
             json!({ "name": change.name, "old": old, "new": new })
         }
         properties => json!({
@@ -173,7 +173,7 @@ fn summary(diff: &Diff) -> Value {
         }),
     };
     let mut summary = json!({ "same": diff.changes.is_empty() });
-    for section in Section::iter() {
+    for section in DiffSection::iter() {
         summary[<&str>::from(section)] = diff
             .changes
             .iter()

@@ -111,7 +111,7 @@ fn exercise(home: &Path, preset: &Path, flags: &[&str]) -> Result<(), TestCaseEr
     };
     let caches = &mut Caches::default();
     let report = Report::build(workspace.file.saved.clone(), workspace.scene.scene, caches);
-    check::problems(&report, &[], &mut check::Caches::default());
+    check::problems(&report, &[], &mut check::CheckCaches::default());
     prop_assert!(
         report.body().is_object()
             && report.sections().len() >= report.request.messages.len().min(1)

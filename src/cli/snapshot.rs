@@ -8,7 +8,7 @@ use strum::VariantNames;
 
 use super::arguments::Options;
 use super::{Failure, in_state, output};
-use crate::report::snapshot::{CAUTION, Format};
+use crate::report::snapshot::{CAUTION, SnapshotFormat};
 use crate::report::{Caches, Report};
 use crate::store::export_privately;
 
@@ -17,8 +17,8 @@ pub struct Arguments {
     /// A preset's file, or a name
     preset: String,
     /// text says where each part is edited; json has the provider's shape; json-tools adds the tools
-    #[arg(long, default_value_t, value_parser = PossibleValuesParser::new(Format::VARIANTS).try_map(|name| name.parse::<Format>()))]
-    format: Format,
+    #[arg(long, default_value_t, value_parser = PossibleValuesParser::new(SnapshotFormat::VARIANTS).try_map(|name| name.parse::<SnapshotFormat>()))]
+    format: SnapshotFormat,
     /// Write it to a file that only you can read
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,

@@ -9,7 +9,7 @@ use super::arguments::Options;
 use super::{Failure, in_state, output};
 use crate::assemble::Reason;
 use crate::model::Item;
-use crate::report::{Caches, Report, Row, figure};
+use crate::report::{Caches, ItemRow, Report, figure};
 use crate::visible;
 
 /// Names that are longer do not push the other rows' columns along.
@@ -31,7 +31,7 @@ pub fn run(options: &Options, preset: String, as_json: bool) -> Result<(), Failu
 }
 
 fn summary(report: &Report) -> Value {
-    let item = |(index, (item, row)): (usize, (&Arc<Item>, &Row))| {
+    let item = |(index, (item, row)): (usize, (&Arc<Item>, &ItemRow))| {
         json!({
             "id": *item.id,
             "name": item.name,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::arguments::Options;
 use super::{Failure, change, in_state, output};
-use crate::report::variables::{self, Outcome, Place, Renaming, Step, Variable};
+use crate::report::variables::{self, Renaming, StepLocation, StepResult, Variable, VariableStep};
 use crate::report::{Caches, Report, counted};
 use crate::template::syntax::Scope;
 use crate::visible;
@@ -103,14 +103,14 @@ fn columns(rows: Vec<(String, String)>) -> String {
 }
 
 fn as_json(variable: &Variable) -> Value {
-    let step = |step: &Step| {
+    let step = |step: &VariableStep| {
         json!({
             "operation": step.operation.verb(),
-            "item": if let Place::Item(id, _) = &step.place { Some(id) } else { None },
+            "item": if let StepLocation::Item(id, _) = &step.place { Some(id) } else { None },
             "line": step.line,
             "source": step.who,
             "ran": step.has_run(),
-            "value": if let Outcome::Value(value) = &step.result { Some(value) } else { None },
+            "value": if let StepResult::Value(value) = &step.result { Some(value) } else { None },
         })
     };
     json!({

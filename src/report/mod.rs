@@ -15,7 +15,7 @@ pub mod variables;
 
 pub use crate::assemble::Caches;
 pub use count::{Counts, Passage};
-pub use rows::Row;
+pub use rows::ItemRow;
 pub use sections::Section;
 
 use serde_json::Value;
@@ -33,7 +33,7 @@ pub struct Report {
     pub request: Request,
     pub counts: Counts,
     /// One for each item.
-    pub rows: Vec<Row>,
+    pub rows: Vec<ItemRow>,
 }
 
 impl Report {

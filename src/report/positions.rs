@@ -9,12 +9,12 @@ const STRIDE: usize = 1024;
 
 /// Both count from 1, and columns are in characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Position {
+pub struct LineColumn {
     pub line: usize,
     pub column: usize,
 }
 
-impl Position {
+impl LineColumn {
     fn after(self, bytes: &[u8]) -> Self {
         bytes
             .iter()
@@ -35,11 +35,11 @@ impl Position {
 
 /// For one state of one preset.
 #[derive(Default)]
-pub struct Positions(FxHashMap<ItemId, Vec<Position>>);
+pub struct Positions(FxHashMap<ItemId, Vec<LineColumn>>);
 
 impl Positions {
     /// `None` past the end of the text in force.
-    pub fn of(&mut self, item: &Item, byte: usize) -> Option<Position> {
+    pub fn of(&mut self, item: &Item, byte: usize) -> Option<LineColumn> {
         let mut strides = item
             .text_in_force()
             .as_bytes()
@@ -48,7 +48,7 @@ impl Positions {
         let known = self
             .0
             .entry(item.id.clone())
-            .or_insert_with(|| vec![Position { line: 1, column: 1 }]);
+            .or_insert_with(|| vec![LineColumn { line: 1, column: 1 }]);
         for stride in strides.by_ref().skip(known.len() - 1) {
             known.push(known[known.len() - 1].after(stride));
         }
@@ -71,7 +71,7 @@ mod tests {
         for line in [900, 1, 147, 1000, 148] {
             assert_eq!(
                 positions.of(&item, (line - 1) * 7 + 4),
-                Some(Position { line, column: 3 })
+                Some(LineColumn { line, column: 3 })
             );
         }
         assert_eq!(positions.of(&item, 7001), None);

@@ -7,7 +7,7 @@ use crate::assemble::{Ledger, Reason};
 use crate::model::{Item, Preset};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Row {
+pub struct ItemRow {
     pub reason: Reason,
     /// For a folder, all that is inside it.
     pub tokens: usize,
@@ -16,27 +16,27 @@ pub struct Row {
     pub sent: bool,
 }
 
-impl Row {
+impl ItemRow {
     pub fn figure(&self) -> String {
         super::figure(self.tokens, self.exact)
     }
 }
 
-pub fn rows(preset: &Preset, ledger: &Ledger, counts: &Counts) -> Vec<Row> {
+pub fn rows(preset: &Preset, ledger: &Ledger, counts: &Counts) -> Vec<ItemRow> {
     let row = |((item, &reason), &tokens): ((&Arc<Item>, &Reason), &usize)| {
         let reason = if item.is_folder() && reason == Reason::Sent {
             Reason::Empty
         } else {
             reason
         };
-        Row {
+        ItemRow {
             reason,
             tokens,
             exact: true,
             sent: reason == Reason::Sent || tokens > 0,
         }
     };
-    let mut rows: Vec<Row> = preset
+    let mut rows: Vec<ItemRow> = preset
         .items
         .iter()
         .zip(&ledger.items)

@@ -44,7 +44,7 @@ static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
     strum::VariantNames,
 )]
 #[strum(serialize_all = "kebab-case")]
-pub enum Format {
+pub enum SnapshotFormat {
     #[default]
     Text,
     Json,
@@ -53,12 +53,12 @@ pub enum Format {
 
 impl Report {
     /// `file_of` names the file in which an item is edited.
-    pub fn snapshot(&self, format: Format, file_of: &dyn Fn(&Item) -> String) -> String {
+    pub fn snapshot(&self, format: SnapshotFormat, file_of: &dyn Fn(&Item) -> String) -> String {
         let whole = match format {
-            Format::Text => self.annotated(file_of),
+            SnapshotFormat::Text => self.annotated(file_of),
             _ => visible::json(&format!(
                 "{:#}\n",
-                Value::from(self.shaped(format == Format::JsonTools))
+                Value::from(self.shaped(format == SnapshotFormat::JsonTools))
             ))
             .into_owned(),
         };

@@ -3,7 +3,7 @@
 use strum::IntoEnumIterator;
 
 use super::diff::listing::{broken, excerpt, line};
-use super::diff::{Diff, Line, Mark, Section, Verb};
+use super::diff::{Diff, DiffLine, DiffSection, Mark, Verb};
 use crate::model::Preset;
 use crate::model::upgrade::{Dispute, Note, Topic, changed_words};
 
@@ -41,7 +41,7 @@ fn differing_lines(sides: [&str; 2]) -> [String; 2] {
     })
 }
 
-fn dispute_lines(dispute: &Dispute) -> Vec<Line> {
+fn dispute_lines(dispute: &Dispute) -> Vec<DiffLine> {
     let id = dispute
         .item
         .as_ref()
@@ -81,7 +81,10 @@ fn dispute_lines(dispute: &Dispute) -> Vec<Line> {
 }
 
 /// The notes by topic, and then the disputes, which need attention most.
-pub fn lines<'a>(notes: impl Iterator<Item = &'a Note> + Clone, disputes: &[Dispute]) -> Vec<Line> {
+pub fn lines<'a>(
+    notes: impl Iterator<Item = &'a Note> + Clone,
+    disputes: &[Dispute],
+) -> Vec<DiffLine> {
     let topic = |topic: Topic| {
         let notes = notes.clone().filter(|note| note.topic == topic);
         (
@@ -108,10 +111,15 @@ pub fn lines<'a>(notes: impl Iterator<Item = &'a Note> + Clone, disputes: &[Disp
     let sections = Topic::iter()
         .map(topic)
         .chain(open)
-        .filter(|(_, lines): &(&str, Vec<Line>)| !lines.is_empty());
+        .filter(|(_, lines): &(&str, Vec<DiffLine>)| !lines.is_empty());
     sections
         .flat_map(|(heading, lines)| {
-            [vec![line(Mark::Heading, heading)], lines, vec![Line::new()]].concat()
+            [
+                vec![line(Mark::Heading, heading)],
+                lines,
+                vec![DiffLine::new()],
+            ]
+            .concat()
         })
         .collect()
 }
@@ -122,9 +130,9 @@ pub fn unheld(meant: &Preset, read: &Preset) -> Vec<Note> {
         .changes
         .into_iter();
     // SillyTavern restores its built-in prompts, which is no loss.
-    let losses =
-        changes.filter(|change| change.section != Section::Items || change.verbs != [Verb::Added]);
-    let note = |change: super::diff::Change| {
+    let losses = changes
+        .filter(|change| change.section != DiffSection::Items || change.verbs != [Verb::Added]);
+    let note = |change: super::diff::DiffEntry| {
         let labels: Vec<&str> = change
             .properties
             .iter()

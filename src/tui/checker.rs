@@ -25,7 +25,7 @@ pub struct Examination {
 
 #[derive(Default)]
 pub struct Caches {
-    check: check::Caches,
+    check: check::CheckCaches,
     /// The secrets in the file as it would be saved, with its generation and the preset that they were found in.
     secrets: Option<(u64, Preset, Vec<Diagnostic>)>,
 }

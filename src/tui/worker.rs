@@ -14,7 +14,7 @@ use super::background;
 use crate::assemble::Content;
 use crate::model::{ItemId, Origin, Preset, Scene, Source};
 use crate::report::budget::Budget;
-use crate::report::{Caches, Report, Row, Section};
+use crate::report::{Caches, ItemRow, Report, Section};
 
 /// Longer unbroken strings in the raw body are media, and are not shown.
 const MAX_BLOB: usize = 400;
@@ -68,7 +68,7 @@ impl Shown {
         self.indices.get(id).copied()
     }
 
-    pub fn row(&self, id: &str) -> Option<Row> {
+    pub fn row(&self, id: &str) -> Option<ItemRow> {
         self.index_of(id).map(|index| self.report.rows[index])
     }
 

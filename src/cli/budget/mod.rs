@@ -11,7 +11,9 @@ use super::arguments::Options;
 use super::{Failure, in_state, output};
 use crate::formats::parse_json;
 use crate::model::{Diagnostic, Item, Preset, Severity};
-use crate::report::budget::{Allowance, Baseline, Budget, Change, Comparison, SwitchCost, signed};
+use crate::report::budget::{
+    Allowance, Baseline, Budget, Comparison, SwitchCost, TokenChange, signed,
+};
 use crate::report::privacy::withheld;
 use crate::report::{Caches, Report, figure, with_commas};
 use crate::store::{FileError, read_text};
@@ -294,12 +296,12 @@ impl Verdict<'_> {
             ..
         }) = &self.comparison
         {
-            let change = |Change {
+            let change = |TokenChange {
                               id,
                               name,
                               before,
                               after,
-                          }: &Change| json!({ "id": id, "name": name, "before": before, "after": after });
+                          }: &TokenChange| json!({ "id": id, "name": name, "before": before, "after": after });
             let items: Value = items.iter().map(change).collect();
             value["baseline"] =
                 json!({ "growth": total.growth(), "allowed": allowed, "changes": items });

@@ -59,7 +59,7 @@ impl FromStr for Allowance {
     }
 }
 
-pub struct Change {
+pub struct TokenChange {
     /// `None` for what is outside the tree.
     pub id: Option<String>,
     pub name: String,
@@ -67,19 +67,19 @@ pub struct Change {
     pub after: usize,
 }
 
-impl Change {
+impl TokenChange {
     pub fn growth(&self) -> i64 {
         self.after as i64 - self.before as i64
     }
 }
 
 pub struct Comparison {
-    pub total: Change,
+    pub total: TokenChange,
     /// A chat that is cut fills whatever room the prompts leave, and would hide their growth.
     pub leaves_out_history: bool,
     pub allowed: usize,
     /// The most grown first.
-    pub items: Vec<Change>,
+    pub items: Vec<TokenChange>,
 }
 
 impl Baseline {
@@ -92,7 +92,7 @@ impl Baseline {
     pub fn compare(&self, budget: &Budget, allowance: Allowance) -> Comparison {
         let is_cut = self.dropped_messages > 0 || budget.history.dropped > 0;
         let history = self.category(Category::History).filter(|_| is_cut);
-        let total = Change {
+        let total = TokenChange {
             id: None,
             name: budget.name.clone(),
             before: (self.used as usize).saturating_sub(history.unwrap_or(0)),
@@ -102,7 +102,7 @@ impl Baseline {
             Allowance::Tokens(tokens) => tokens as usize,
             Allowance::Percent(percent) => (total.before as f64 * percent / 100.0) as usize,
         };
-        let mut by_id: BTreeMap<&str, Change> = BTreeMap::new();
+        let mut by_id: BTreeMap<&str, TokenChange> = BTreeMap::new();
         for EarlierItem {
             id, name, tokens, ..
         } in self.items.iter().flatten().filter(|item| !item.folder)
@@ -110,7 +110,7 @@ impl Baseline {
             let name = name.as_ref().unwrap_or(id).clone();
             by_id.insert(
                 id,
-                Change {
+                TokenChange {
                     id: Some(id.clone()),
                     name,
                     before: *tokens as usize,
@@ -124,7 +124,7 @@ impl Baseline {
             .filter(|weight| !weight.is_folder && self.items.is_some())
         {
             let before = by_id.get(&*weight.id).map_or(0, |earlier| earlier.before);
-            let change = Change {
+            let change = TokenChange {
                 id: Some(weight.id.to_string()),
                 name: weight.label(),
                 before,
@@ -133,15 +133,16 @@ impl Baseline {
             by_id.insert(&weight.id, change);
         }
         let outside = self.other.and(self.items.as_ref()).map(|_| {
-            let in_tree = |tokens: fn(&Change) -> usize| by_id.values().map(tokens).sum::<usize>();
-            Change {
+            let in_tree =
+                |tokens: fn(&TokenChange) -> usize| by_id.values().map(tokens).sum::<usize>();
+            TokenChange {
                 id: None,
                 name: "tools, nudges and prefills".to_owned(),
                 before: (self.used as usize).saturating_sub(in_tree(|change| change.before)),
                 after: budget.used.saturating_sub(in_tree(|change| change.after)),
             }
         });
-        let mut items: Vec<Change> = by_id
+        let mut items: Vec<TokenChange> = by_id
             .into_values()
             .chain(outside)
             .filter(|change| change.growth() != 0)

@@ -7,7 +7,7 @@ mod switch;
 #[cfg(test)]
 mod tests;
 
-pub use baseline::{Allowance, Baseline, Change, Comparison};
+pub use baseline::{Allowance, Baseline, Comparison, TokenChange};
 pub use chart::Share;
 pub use switch::SwitchCost;
 

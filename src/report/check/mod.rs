@@ -25,12 +25,12 @@ const REGRADED: [ProblemCode; 2] = [ProblemCode::NoReplyLimit, ProblemCode::Slot
 
 /// Results kept between checks. They change how long one takes, never what it gives.
 #[derive(Default)]
-pub struct Caches {
+pub struct CheckCaches {
     readings: Memo<Arc<Reading>>,
     patterns: Patterns,
 }
 
-impl Caches {
+impl CheckCaches {
     fn read(&mut self, text: &str, syntax: Option<Syntax>) -> Arc<Reading> {
         let key = Fingerprint::of(syntax.map(|syntax| syntax as u8).as_slice()).and(text);
         self.readings
@@ -62,7 +62,11 @@ impl Row<'_> {
 
 /// Every problem once, silenced or not, the report's own and the `notices` from reading its files among them: errors
 /// first, then in tree order.
-pub fn problems(report: &Report, notices: &[Diagnostic], caches: &mut Caches) -> Vec<Diagnostic> {
+pub fn problems(
+    report: &Report,
+    notices: &[Diagnostic],
+    caches: &mut CheckCaches,
+) -> Vec<Diagnostic> {
     let Report {
         preset,
         scene,

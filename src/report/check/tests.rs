@@ -5,7 +5,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use strum::VariantArray;
 
-use super::{Caches, problems};
+use super::{CheckCaches, problems};
 use crate::formats::{Document, PresetFormat};
 use crate::model::{
     Card, CardField, Chat, ChatMessage, Diagnostic, Edit, Preset, ProblemCode, Role, Scene,
@@ -58,7 +58,7 @@ fn build(preset: &Preset) -> Report {
 }
 
 fn found(preset: &Preset) -> Vec<Diagnostic> {
-    problems(&build(preset), &[], &mut Caches::default())
+    problems(&build(preset), &[], &mut CheckCaches::default())
 }
 
 /// Each problem as its severity, its code, its item, and the text at its place.
@@ -361,7 +361,7 @@ fn a_greeting_that_is_not_in_use_still_sets() {
     let found = problems(
         &Report::build(preset, scene, &mut Default::default()),
         &[],
-        &mut Caches::default(),
+        &mut CheckCaches::default(),
     );
     assert!(
         found
@@ -473,7 +473,7 @@ proptest! {
     fn any_text_has_its_places_within_it_and_warm_caches_change_nothing(
         text in r"(\{|\}|\{\{|\}\}|::|user|setvar|getvar|if |/if|//|\.x|=|x|語| |\n|<a>|</a>){0,24}",
     ) {
-        let (preset, mut caches) = (with_text(&text), Caches::default());
+        let (preset, mut caches) = (with_text(&text), CheckCaches::default());
         let report = build(&preset);
         let cold = problems(&report, &[], &mut caches);
         prop_assert!(cold.iter().filter_map(Diagnostic::place).all(|place| text.get(place).is_some()));

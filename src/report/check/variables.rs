@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling::nearest;
-use super::{Caches, Row, excerpt, some_of};
+use super::{CheckCaches, Row, excerpt, some_of};
 use crate::assemble::Reason;
 use crate::model::{CardField, Diagnostic, ProblemCode, Source, Syntax};
 use crate::report::Report;
@@ -56,7 +56,7 @@ fn shown((scope, name): Name) -> String {
 }
 
 impl<'a> Census<'a> {
-    fn of(report: &'a Report, rows: &[Row<'a>], caches: &mut Caches) -> Self {
+    fn of(report: &'a Report, rows: &[Row<'a>], caches: &mut CheckCaches) -> Self {
         let mut census = Self::default();
         for (index, row) in rows.iter().enumerate() {
             census.count(
@@ -144,7 +144,7 @@ impl<'a> Census<'a> {
     }
 }
 
-pub fn check(report: &Report, rows: &[Row], caches: &mut Caches, found: &mut Vec<Diagnostic>) {
+pub fn check(report: &Report, rows: &[Row], caches: &mut CheckCaches, found: &mut Vec<Diagnostic>) {
     if report.preset.syntax != Syntax::SillyTavern {
         return;
     }

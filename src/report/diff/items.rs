@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Change, Property, Section};
+use super::{DiffEntry, DiffSection, Property};
 use crate::model::upgrade::{HIDDEN, Pairs, describe_field, describe_script};
 use crate::model::{Field, Item, ItemId, Kind, Position, Preset};
 
@@ -151,7 +151,7 @@ fn properties([was, is]: [&Item; 2], is_one_kind: bool) -> Vec<Property> {
         .collect()
 }
 
-pub fn items(sides @ [a, b]: [&Preset; 2], is_one_kind: bool) -> (Vec<Change>, Pairs) {
+pub fn items(sides @ [a, b]: [&Preset; 2], is_one_kind: bool) -> (Vec<DiffEntry>, Pairs) {
     let (pairs, places) = (Pairs::of_items(a, b), sides.map(places));
     let moved = moved(sides, &pairs, &places);
     let change = |pair: [Option<usize>; 2]| {
@@ -191,14 +191,14 @@ pub fn items(sides @ [a, b]: [&Preset; 2], is_one_kind: bool) -> (Vec<Change>, P
             }
         };
         let name = format!("{}{}", item.name, if item.is_folder() { "/" } else { "" });
-        let change = Change::of(
-            Section::Items,
+        let change = DiffEntry::of(
+            DiffSection::Items,
             &name,
             items.map(|item| item.is_some()),
             properties,
         )?;
         let matched_by = pair[0].filter(|_| pair[1].is_some()).map(|at| pairs.by[at]);
-        Some(Change {
+        Some(DiffEntry {
             ids: items.map(|item| Some(item?.id.clone())),
             matched_by,
             ..change
@@ -210,7 +210,7 @@ pub fn items(sides @ [a, b]: [&Preset; 2], is_one_kind: bool) -> (Vec<Change>, P
     )
 }
 
-pub fn scripts(sides @ [a, b]: [&Preset; 2]) -> Vec<Change> {
+pub fn scripts(sides @ [a, b]: [&Preset; 2]) -> Vec<DiffEntry> {
     let pairs = Pairs::of_scripts(&a.scripts, &b.scripts);
     let moved = displaced(&pairs.forward.iter().flatten().copied().collect::<Vec<_>>());
     let change = |pair: [Option<usize>; 2]| {
@@ -238,14 +238,14 @@ pub fn scripts(sides @ [a, b]: [&Preset; 2]) -> Vec<Change> {
             label: "place".to_owned(),
             sides: pair.map(|at| Some(format!("number {}", at? + 1))),
         });
-        let change = Change::of(
-            Section::Scripts,
+        let change = DiffEntry::of(
+            DiffSection::Scripts,
             &script.name,
             scripts.map(|script| script.is_some()),
             place.into_iter().chain(properties).collect(),
         )?;
         let matched_by = pair[0].filter(|_| is_paired).map(|at| pairs.by[at]);
-        Some(Change {
+        Some(DiffEntry {
             ids: scripts.map(|script| Some(ItemId::from(&*script?.id))),
             matched_by,
             ..change

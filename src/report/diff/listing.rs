@@ -2,7 +2,7 @@
 
 use strum::IntoEnumIterator;
 
-use super::{Change, Diff, Property, Section, Tokens, Verb, signed};
+use super::{Diff, DiffEntry, DiffSection, Property, Tokens, Verb, signed};
 use crate::model::upgrade::changed_words;
 use crate::report::{counted, with_commas};
 use crate::visible;
@@ -22,13 +22,13 @@ pub enum Mark {
 }
 
 /// Holds no line break and nothing that commands a terminal.
-pub type Line = Vec<(Mark, String)>;
+pub type DiffLine = Vec<(Mark, String)>;
 
-pub fn plain(line: &Line) -> String {
+pub fn plain(line: &DiffLine) -> String {
     line.iter().map(|(_, text)| text.as_str()).collect()
 }
 
-pub(in crate::report) fn line(mark: Mark, text: &str) -> Line {
+pub(in crate::report) fn line(mark: Mark, text: &str) -> DiffLine {
     vec![(mark, visible::line(text).into_owned())]
 }
 
@@ -36,7 +36,7 @@ pub(in crate::report) fn line(mark: Mark, text: &str) -> Line {
 pub(in crate::report) fn broken<'a>(
     indent: &str,
     spans: impl IntoIterator<Item = (Mark, &'a str)>,
-) -> Vec<Line> {
+) -> Vec<DiffLine> {
     let (mut lines, mut current) = (Vec::new(), line(Mark::Plain, indent));
     for (mark, text) in spans {
         for (at, piece) in text.split('\n').enumerate() {
@@ -47,7 +47,7 @@ pub(in crate::report) fn broken<'a>(
         }
     }
     lines.extend((current.len() > 1).then_some(current));
-    let shortened = |run: &[Line]| match run.len() {
+    let shortened = |run: &[DiffLine]| match run.len() {
         ..3 => run.to_vec(),
         count => vec![
             [
@@ -64,7 +64,7 @@ pub(in crate::report) fn broken<'a>(
 }
 
 /// `[-old-]{+new+}` for each change, with a little of its line around it.
-pub(in crate::report) fn excerpt(indent: &str, old: &str, new: &str) -> Vec<Line> {
+pub(in crate::report) fn excerpt(indent: &str, old: &str, new: &str) -> Vec<DiffLine> {
     fn head(same: &str) -> [(Mark, &str); 2] {
         let line = same.split('\n').next().unwrap_or_default();
         let kept = &line[..line.floor_char_boundary(CONTEXT)];
@@ -118,7 +118,7 @@ pub(in crate::report) fn excerpt(indent: &str, old: &str, new: &str) -> Vec<Line
 }
 
 impl Property {
-    fn lines(&self, label: &str, indent: &str, with_texts: bool) -> Vec<Line> {
+    fn lines(&self, label: &str, indent: &str, with_texts: bool) -> Vec<DiffLine> {
         let is_prose = self.verb() == Verb::Edited
             || (self.label != "place"
                 && self
@@ -172,9 +172,9 @@ impl Property {
     }
 }
 
-impl Change {
-    fn lines(&self, with_texts: bool) -> Vec<Line> {
-        if self.section == Section::Settings {
+impl DiffEntry {
+    fn lines(&self, with_texts: bool) -> Vec<DiffLine> {
+        if self.section == DiffSection::Settings {
             return self
                 .properties
                 .iter()
@@ -231,9 +231,9 @@ impl Tokens {
 }
 
 impl Diff {
-    pub fn lines(&self, with_texts: bool) -> Vec<Line> {
+    pub fn lines(&self, with_texts: bool) -> Vec<DiffLine> {
         let mut lines = Vec::new();
-        for section in Section::iter()
+        for section in DiffSection::iter()
             .filter(|&section| self.changes.iter().any(|change| change.section == section))
         {
             lines.push(line(Mark::Heading, &format!("{section:?}")));
@@ -243,7 +243,7 @@ impl Diff {
                     .filter(|change| change.section == section)
                     .flat_map(|change| change.lines(with_texts)),
             );
-            lines.push(Line::new());
+            lines.push(DiffLine::new());
         }
         let count = if self.changes.is_empty() {
             "No differences".to_owned()

@@ -5,7 +5,7 @@ pub(super) mod listing;
 mod rendered;
 mod settings;
 
-pub use listing::{Line, Mark, plain};
+pub use listing::{DiffLine, Mark, plain};
 
 use super::{Report, budget};
 use crate::model::upgrade::{By, UnreadKey};
@@ -13,7 +13,7 @@ use crate::model::{Diagnostic, ItemId, Preset};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-pub enum Section {
+pub enum DiffSection {
     Items,
     Scripts,
     Messages,
@@ -61,8 +61,8 @@ impl Property {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
-    pub section: Section,
+pub struct DiffEntry {
+    pub section: DiffSection,
     pub name: String,
     /// For an item or a script, on each side that has it.
     pub ids: [Option<ItemId>; 2],
@@ -73,10 +73,10 @@ pub struct Change {
     pub tokens: Option<[usize; 2]>,
 }
 
-impl Change {
+impl DiffEntry {
     /// `None` if both sides have it, and nothing differs.
     fn of(
-        section: Section,
+        section: DiffSection,
         name: &str,
         is_there: [bool; 2],
         mut properties: Vec<Property>,
@@ -108,7 +108,7 @@ impl Change {
     /// One value with a name. The caller knows that it differs, since two hidden values look the same.
     fn setting(name: &str, sides: [Option<String>; 2]) -> Option<Self> {
         Self::of(
-            Section::Settings,
+            DiffSection::Settings,
             name,
             [true; 2],
             vec![Property {
@@ -136,7 +136,7 @@ pub struct Tokens {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Diff {
-    pub changes: Vec<Change>,
+    pub changes: Vec<DiffEntry>,
     pub tokens: Option<Tokens>,
 }
 
@@ -158,7 +158,7 @@ impl Diff {
         changes.extend(settings::settings(sides, &pairs, is_one_kind));
         changes.extend(
             keys.into_iter()
-                .filter_map(|key| Change::setting(&key.name(), key.sides)),
+                .filter_map(|key| DiffEntry::setting(&key.name(), key.sides)),
         );
         Self {
             changes,
@@ -180,7 +180,7 @@ impl Diff {
         for change in self
             .changes
             .iter_mut()
-            .filter(|change| change.section == Section::Items)
+            .filter(|change| change.section == DiffSection::Items)
         {
             let tokens = |side: usize| {
                 Some(reports[side].rows[*indices[side].get(&**change.ids[side].as_ref()?)?].tokens)

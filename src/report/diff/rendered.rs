@@ -3,7 +3,7 @@
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::{Change, Property, Section};
+use super::{DiffEntry, DiffSection, Property};
 use crate::assemble::{Content, Message};
 use crate::model::Setting;
 use crate::model::upgrade::HIDDEN;
@@ -34,7 +34,7 @@ fn paired(old: &[String], new: &[String]) -> Vec<[Option<usize>; 2]> {
         .collect()
 }
 
-fn messages(reports: [&Report; 2]) -> Vec<Change> {
+fn messages(reports: [&Report; 2]) -> Vec<DiffEntry> {
     let messages = reports.map(|report| {
         report
             .request
@@ -79,8 +79,8 @@ fn messages(reports: [&Report; 2]) -> Vec<Change> {
             };
             let role = property("role", 0).filter(|_| !pair.contains(&None));
             let properties = role.into_iter().chain(property("text", 1)).collect();
-            changes.extend(Change::of(
-                Section::Messages,
+            changes.extend(DiffEntry::of(
+                DiffSection::Messages,
                 &name,
                 pair.map(|at| at.is_some()),
                 properties,
@@ -90,7 +90,7 @@ fn messages(reports: [&Report; 2]) -> Vec<Change> {
     changes
 }
 
-pub fn requests(reports: [&Report; 2]) -> Vec<Change> {
+pub fn requests(reports: [&Report; 2]) -> Vec<DiffEntry> {
     let (mut changes, bodies) = (messages(reports), reports.map(Report::body));
     // The extra body keys may hold a password.
     let hides = reports
@@ -115,7 +115,7 @@ pub fn requests(reports: [&Report; 2]) -> Vec<Change> {
             let sides = bodies
                 .each_ref()
                 .map(|body| body.get(key).map(|value| shown(key, value)));
-            changes.extend(Change::setting(key, sides));
+            changes.extend(DiffEntry::setting(key, sides));
         }
     }
     changes

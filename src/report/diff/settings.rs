@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use strum::IntoEnumIterator;
 
-use super::Change;
+use super::DiffEntry;
 use crate::model::upgrade::{
     Pairs, describe_roles, describe_rule, describe_setting, describe_tool,
 };
@@ -104,7 +104,7 @@ fn named(
         .collect()
 }
 
-pub fn settings(sides @ [a, b]: [&Preset; 2], pairs: &Pairs, is_one_kind: bool) -> Vec<Change> {
+pub fn settings(sides @ [a, b]: [&Preset; 2], pairs: &Pairs, is_one_kind: bool) -> Vec<DiffEntry> {
     let setting = |setting: Setting| {
         let [old, new] = sides.map(|Preset { settings, .. }| match setting {
             // One kind names a model for each provider, and another only the one in use.
@@ -116,7 +116,7 @@ pub fn settings(sides @ [a, b]: [&Preset; 2], pairs: &Pairs, is_one_kind: bool) 
         let shown =
             [&old, &new].map(|value| value.as_ref().map(|value| describe_setting(setting, value)));
         let differs = shown[0] != shown[1] || (setting == Setting::IncludeBody && old != new);
-        differs.then(|| Change::setting(setting.label(), shown))?
+        differs.then(|| DiffEntry::setting(setting.label(), shown))?
     };
     let names: [FxHashMap<&ItemId, &String>; 2] = [
         a.items
@@ -142,7 +142,7 @@ pub fn settings(sides @ [a, b]: [&Preset; 2], pairs: &Pairs, is_one_kind: bool) 
         .into_iter()
         .filter(|key| tables[0].get(*key) != tables[1].get(*key));
     let entries = entries.filter_map(|key| {
-        Change::setting(key, tables.each_ref().map(|table| table.get(key).cloned()))
+        DiffEntry::setting(key, tables.each_ref().map(|table| table.get(key).cloned()))
     });
     Setting::iter().filter_map(setting).chain(entries).collect()
 }

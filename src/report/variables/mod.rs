@@ -25,28 +25,28 @@ pub struct Variable {
     /// What the chat or the user's settings hold from before this run.
     pub stored: Option<String>,
     /// Those that ran, in order; then those that did not.
-    pub steps: Vec<Step>,
+    pub steps: Vec<VariableStep>,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Step {
+pub struct VariableStep {
     pub operation: Operation,
     pub who: String,
-    pub place: Place,
+    pub place: StepLocation,
     /// In an item's text.
     pub line: Option<usize>,
-    pub result: Outcome,
+    pub result: StepResult,
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Place {
+pub enum StepLocation {
     Item(ItemId, usize),
     Setting(Setting),
     Elsewhere,
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Outcome {
+pub enum StepResult {
     /// The start of the value afterwards.
     Value(String),
     NoValue,
@@ -70,7 +70,7 @@ fn quoted(value: &str) -> String {
     )
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for StepResult {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Value(value) => f.write_str(&quoted(value)),
@@ -122,20 +122,20 @@ impl Variable {
     }
 }
 
-impl Step {
+impl VariableStep {
     pub fn label(&self) -> String {
         let line = self.line.map_or(String::new(), |line| format!(":{line}"));
         format!("{:<6} {}{line}", self.operation.verb(), self.who)
     }
 
     pub fn has_run(&self) -> bool {
-        !matches!(self.result, Outcome::NotRun(_))
+        !matches!(self.result, StepResult::NotRun(_))
     }
 
     fn new(
         operation: Operation,
         origin: Origin,
-        result: Outcome,
+        result: StepResult,
         report: &Report,
         positions: &mut Positions,
     ) -> Self {
@@ -143,12 +143,12 @@ impl Step {
             Source::Item(index) => {
                 let item = &report.preset.items[index];
                 (
-                    Place::Item(item.id.clone(), origin.offset),
+                    StepLocation::Item(item.id.clone(), origin.offset),
                     positions.of(item, origin.offset).map(|at| at.line),
                 )
             }
-            Source::Setting(setting) => (Place::Setting(setting), None),
-            _ => (Place::Elsewhere, None),
+            Source::Setting(setting) => (StepLocation::Setting(setting), None),
+            _ => (StepLocation::Elsewhere, None),
         };
         Self {
             operation,
@@ -167,7 +167,7 @@ impl Step {
         Self::new(
             access.operation,
             access.origin,
-            value.map_or(Outcome::NoValue, Outcome::Value),
+            value.map_or(StepResult::NoValue, StepResult::Value),
             report,
             positions,
         )
@@ -259,7 +259,7 @@ fn own_texts(report: &Report) -> impl Iterator<Item = (Result<Source, &RegexScri
 }
 
 /// The uses that the preset spells out and this request did not run.
-fn idle_steps<'a>(report: &'a Report, positions: &mut Positions) -> Vec<(Name<'a>, Step)> {
+fn idle_steps<'a>(report: &'a Report, positions: &mut Positions) -> Vec<(Name<'a>, VariableStep)> {
     // A place in a setting or a script is known only by its holder.
     let key = |name, source, offset| {
         (
@@ -289,7 +289,7 @@ fn idle_steps<'a>(report: &'a Report, positions: &mut Positions) -> Vec<(Name<'a
             let (name, operation, result) = (
                 (used.scope, &text[used.name]),
                 used.operation,
-                Outcome::NotRun(why),
+                StepResult::NotRun(why),
             );
             let step = match source {
                 Ok(source) if ran.contains(&key(name, source, used.tag.start)) => continue,
@@ -298,14 +298,14 @@ fn idle_steps<'a>(report: &'a Report, positions: &mut Positions) -> Vec<(Name<'a
                         offset: used.tag.start,
                         ..Origin::new(source)
                     };
-                    Step::new(operation, origin, result, report, positions)
+                    VariableStep::new(operation, origin, result, report, positions)
                 }
                 Err(script) => {
                     let who = format!("regex script \"{}\"", script.name);
-                    Step {
+                    VariableStep {
                         operation,
                         who,
-                        place: Place::Elsewhere,
+                        place: StepLocation::Elsewhere,
                         line: None,
                         result,
                     }
@@ -320,9 +320,9 @@ fn idle_steps<'a>(report: &'a Report, positions: &mut Positions) -> Vec<(Name<'a
 /// Local ones first, each kind by name.
 pub fn list(report: &Report) -> Vec<Variable> {
     let (scene, mut positions) = (&report.scene, Positions::default());
-    let mut steps: BTreeMap<Name, Vec<Step>> = BTreeMap::new();
+    let mut steps: BTreeMap<Name, Vec<VariableStep>> = BTreeMap::new();
     for access in &report.assembly.accesses {
-        let step = Step::of(access, report, &mut positions);
+        let step = VariableStep::of(access, report, &mut positions);
         // A card's fields are run several times over, to the same effect.
         let steps = steps.entry((access.scope, &access.name)).or_default();
         steps.extend((steps.last() != Some(&step)).then_some(step));
@@ -352,7 +352,7 @@ pub fn list(report: &Report) -> Vec<Variable> {
 }
 
 /// The write whose value the innermost variable macro at this byte of an item's text sees.
-pub fn supplier(report: &Report, item: usize, byte: usize) -> Result<Step, Refusal> {
+pub fn supplier(report: &Report, item: usize, byte: usize) -> Result<VariableStep, Refusal> {
     let text = report.preset.items[item].text_in_force();
     let uses = if report.preset.syntax == Syntax::SillyTavern {
         uses_in(text)
@@ -381,7 +381,7 @@ pub fn supplier(report: &Report, item: usize, byte: usize) -> Result<Step, Refus
     accesses[..at]
         .iter()
         .rfind(writes)
-        .map(|write| Step::of(write, report, &mut Positions::default()))
+        .map(|write| VariableStep::of(write, report, &mut Positions::default()))
         .ok_or_else(|| {
             let why = match accesses[at + 1..].iter().find(writes) {
                 _ if read.value.is_some() && !read.operation.writes() => {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::formats::unread;
 use crate::model::{Preset, Refusal};
-use crate::report::diff::{Change, Diff, Line, Mark, Property, Section, plain};
+use crate::report::diff::{Diff, DiffEntry, DiffLine, DiffSection, Mark, Property, plain};
 use crate::report::{Caches, Report};
 use crate::store::{Selection, expand_home};
 use crate::tui::app::{App, Outcome};
@@ -13,8 +13,8 @@ use crate::tui::sides::Sides;
 use crate::tui::theme::Tone;
 use crate::tui::waiting;
 
-pub fn page(lines: &[Line]) -> Page {
-    let tone = |line: &Line| {
+pub fn page(lines: &[DiffLine]) -> Page {
+    let tone = |line: &DiffLine| {
         let has = |mark: Mark| line.iter().any(|(own, _)| *own == mark);
         match (has(Mark::Removed), has(Mark::Added)) {
             _ if has(Mark::Heading) => Tone::Title,
@@ -92,7 +92,7 @@ fn count(
         .lines(true);
         // The totals come first, where they are seen without scrolling.
         let totals = lines.pop();
-        lines.splice(..0, totals.into_iter().chain([Line::new()]));
+        lines.splice(..0, totals.into_iter().chain([DiffLine::new()]));
         page(&lines)
     };
     waiting::for_page(app, title, work)
@@ -107,9 +107,9 @@ fn entries(diff: &Diff, other: &Preset, headings: &[String; 2]) -> Vec<Entry> {
     let requests = Entry::new("The two requests", move |app| {
         count(app, "The two requests", &second, Diff::of_requests)
     });
-    let entry = |change: &Change| {
+    let entry = |change: &DiffEntry| {
         let (shown, headings) = (change.clone(), headings.clone());
-        let detail = if change.section == Section::Settings {
+        let detail = if change.section == DiffSection::Settings {
             "setting".to_owned()
         } else {
             change.summary()
@@ -122,7 +122,7 @@ fn entries(diff: &Diff, other: &Preset, headings: &[String; 2]) -> Vec<Entry> {
         .collect()
 }
 
-fn show(app: &mut App, change: &Change, headings: &[String; 2]) -> Outcome {
+fn show(app: &mut App, change: &DiffEntry, headings: &[String; 2]) -> Outcome {
     let text = |side: usize| {
         let property =
             |property: &Property| match (&*property.label, property.sides[side].as_ref()?) {
@@ -140,7 +140,7 @@ fn show(app: &mut App, change: &Change, headings: &[String; 2]) -> Outcome {
     };
     let id = change.ids[1]
         .clone()
-        .filter(|_| change.section == Section::Items);
+        .filter(|_| change.section == DiffSection::Items);
     let go_to = id.map(|id| {
         let go = move |app: &mut App| {
             app.overlays.clear();

@@ -10,7 +10,7 @@ use super::transfer::{ask_path, sendable};
 use crate::model::Refusal;
 use crate::report::Caches;
 use crate::report::cache::Prefix;
-use crate::report::snapshot::{CAUTION, Format};
+use crate::report::snapshot::{CAUTION, SnapshotFormat};
 use crate::store::export_privately;
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Menu, Viewer};
@@ -18,7 +18,7 @@ use crate::tui::sources::watched;
 use crate::tui::theme::Tone;
 use crate::tui::waiting;
 
-fn taken(app: &App, format: Format) -> Result<String, Refusal> {
+fn taken(app: &App, format: SnapshotFormat) -> Result<String, Refusal> {
     Ok(sendable(app)?.snapshot(format, &|item| app.session.file.place_of(item)))
 }
 
@@ -32,23 +32,23 @@ pub fn snapshot(app: &mut App) -> Outcome {
                 Tone::Text
             }
         };
-        let page = taken(app, Format::Text)?
+        let page = taken(app, SnapshotFormat::Text)?
             .lines()
             .map(|line| (line.to_owned(), tone(line)))
             .collect();
         app.open(Viewer::new("Snapshot", page))
     });
-    let write = |format: Format| {
+    let write = |format: SnapshotFormat| {
         let (suggested, help) = match format {
-            Format::Text => (
+            SnapshotFormat::Text => (
                 "snapshot.txt",
                 "Each part under a header that says where it is edited.",
             ),
-            Format::Json => (
+            SnapshotFormat::Json => (
                 "snapshot.json",
                 "The provider's shape, with media and credentials hidden.",
             ),
-            Format::JsonTools => ("snapshot.json", "The provider's shape, and the tools."),
+            SnapshotFormat::JsonTools => ("snapshot.json", "The provider's shape, and the tools."),
         };
         let save = move |app: &mut App, path: &Path| {
             if path.exists() {
@@ -69,7 +69,7 @@ pub fn snapshot(app: &mut App) -> Outcome {
         "Snapshot",
         [view]
             .into_iter()
-            .chain(Format::iter().map(write))
+            .chain(SnapshotFormat::iter().map(write))
             .collect(),
     ))
 }

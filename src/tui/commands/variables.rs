@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{name, navigate, settings};
 use crate::model::{Item, Refusal};
 use crate::report::counted;
-use crate::report::variables::{self, Place, Renaming, Step, Variable};
+use crate::report::variables::{self, Renaming, StepLocation, Variable, VariableStep};
 use crate::template::syntax::Scope;
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Input, Menu};
@@ -82,14 +82,14 @@ fn open_one(app: &mut App, variable: &Variable) -> Outcome {
     ))
 }
 
-fn go_to(app: &mut App, step: &Step) -> Outcome {
+fn go_to(app: &mut App, step: &VariableStep) -> Outcome {
     match &step.place {
-        Place::Item(id, offset) if app.preset().item(id).is_some() => {
+        StepLocation::Item(id, offset) if app.preset().item(id).is_some() => {
             app.overlays.clear();
             navigate::to_place(app, id, Some(*offset));
             Ok(())
         }
-        Place::Setting(setting) => {
+        StepLocation::Setting(setting) => {
             app.overlays.clear();
             settings::open_at(app, *setting)
         }
