@@ -3,7 +3,7 @@
 //! Until this last step a reference is only text, so it survives merging as any text does.
 
 use super::run::Run;
-use super::{Content, Message, Part, Voice};
+use super::{Content, Message, MessagePart, MessageRole};
 use crate::model::{
     Diagnostic, Media, MediaKind, Origin, ProblemCode, Setting, Source, Text, attachment_uses,
 };
@@ -38,27 +38,27 @@ pub fn attach(run: &mut Run, mut message: Message) -> Vec<Message> {
         .take(1)
         .for_each(|first| first.signature.clone_from(&signature));
     let mut messages = match run.target.settings.text(Setting::MediaRole) {
-        _ if message.voice == Voice::User
+        _ if message.role == MessageRole::User
             || message.parts.iter().all(|part| part.text().is_some()) =>
         {
             vec![message]
         }
         "keep" => vec![message],
         "user" => vec![Message {
-            voice: Voice::User,
+            role: MessageRole::User,
             ..message
         }],
         _ => {
-            let (texts, media): (Vec<Part>, Vec<Part>) = message
+            let (texts, media): (Vec<MessagePart>, Vec<MessagePart>) = message
                 .parts
                 .drain(..)
                 .partition(|part| part.text().is_some());
-            let text = Text::join(texts.iter().filter_map(Part::text), "");
+            let text = Text::join(texts.iter().filter_map(MessagePart::text), "");
             let lifted = Message {
                 parts: media,
-                ..Message::new(Voice::User, Text::default())
+                ..Message::new(MessageRole::User, Text::default())
             };
-            message.parts.push(Part {
+            message.parts.push(MessagePart {
                 signature,
                 content: Content::Text(text),
             });
@@ -68,7 +68,7 @@ pub fn attach(run: &mut Run, mut message: Message) -> Vec<Message> {
     for message in &mut messages {
         message.is_list = message.parts.iter().any(|part| part.text().is_none());
         // Anthropic refuses a text that is only white space, such as the line break between two files.
-        let is_blank = |part: &Part| {
+        let is_blank = |part: &MessagePart| {
             part.signature.is_none() && part.text().is_some_and(|text| text.trim().is_empty())
         };
         message.parts.retain(|part| !is_blank(part));
@@ -78,7 +78,7 @@ pub fn attach(run: &mut Run, mut message: Message) -> Vec<Message> {
 }
 
 /// Only an item's own words attach a file: never a chat message, a slot's value or a macro's.
-fn split(run: &mut Run, text: &Text) -> Vec<Part> {
+fn split(run: &mut Run, text: &Text) -> Vec<MessagePart> {
     let (preset, scene) = (run.preset, run.scene);
     let (mut parts, mut pending, mut done) = (Vec::new(), Text::default(), 0);
     for (span, origin) in text.spans().filter(|(_, origin)| origin.verbatim) {

@@ -2,7 +2,7 @@
 
 use super::lore::Lore;
 use super::run::Run;
-use super::{Message, Voice};
+use super::{Message, MessageRole};
 use crate::model::{Scene, Text};
 use crate::template::example_blocks;
 
@@ -46,7 +46,7 @@ fn turns(scene: &Scene, block: &Text) -> Vec<Message> {
         };
         turns.push(Message {
             name: Some(name.to_owned()),
-            ..Message::new(Voice::System, text)
+            ..Message::new(MessageRole::System, text)
         });
         start = end;
     };

@@ -6,7 +6,7 @@ use super::history::History;
 use super::in_chat::{self, Injected, Injection};
 use super::prompts::{Collection, Fill};
 use super::run::Run;
-use super::{Cut, Message, REPLY_FRAMING, Reason, Voice, layout, slots};
+use super::{Cut, Message, MessageRole, REPLY_FRAMING, Reason, layout, slots};
 use crate::model::{
     Diagnostic, Generation, Position, ProblemCode, Provider, Role, Setting, Source, Text,
 };
@@ -167,9 +167,9 @@ fn prefilled(run: &mut Run, history: &mut History, line: usize) -> Message {
     let mut message = history.message(run, line);
     run.ledger
         .note_message(history.source(run, line), Reason::Sent);
-    if run.target.provider == Provider::Anthropic && message.voice == Voice::Assistant {
+    if run.target.provider == Provider::Anthropic && message.role == MessageRole::Assistant {
         let prefill = run.setting(Setting::Prefill);
-        message.change_lead(|text| {
+        message.change_leading_text(|text| {
             Text::join(
                 [&prefill, &text]
                     .into_iter()
@@ -200,12 +200,12 @@ fn nudged(run: &mut Run, history: &mut History, line: usize) -> Option<[Message;
         name: None,
         ..history.message(run, line)
     };
-    message.change_lead(|text| run.macros.expand(text));
+    message.change_leading_text(|text| run.macros.expand(text));
     run.ledger
         .note_message(history.source(run, line), Reason::Sent);
     Some([
         message,
-        Message::new(Voice::System, run.expand_again(nudge)),
+        Message::new(MessageRole::System, run.expand_again(nudge)),
     ])
 }
 
@@ -242,7 +242,7 @@ fn fit_history(
         run.scene.group.is_some(),
     );
     let opening = Message::new(
-        Voice::System,
+        MessageRole::System,
         run.setting(if in_group {
             Setting::NewGroupChat
         } else {
@@ -277,11 +277,13 @@ fn fit_history(
         fitted.tail.splice(0..0, pair);
     }
     let ends_on_assistant = pending.first().is_some_and(|last| match last {
-        Pending::Line(line) => Voice::from(history.stored(run, *line).role) == Voice::Assistant,
-        Pending::Injected(injected) => injected.message.voice == Voice::Assistant,
+        Pending::Line(line) => {
+            MessageRole::from(history.stored(run, *line).role) == MessageRole::Assistant
+        }
+        Pending::Injected(injected) => injected.message.role == MessageRole::Assistant,
     });
-    let filler =
-        ends_on_assistant.then(|| Message::new(Voice::User, run.raw_setting(Setting::SendIfEmpty)));
+    let filler = ends_on_assistant
+        .then(|| Message::new(MessageRole::User, run.raw_setting(Setting::SendIfEmpty)));
     let filler = filler.filter(|filler| room.take(copies * run.cost(filler)));
 
     // Merging saves tokens that cannot be counted message by message, so `fit_merged` needs them all.
@@ -316,7 +318,7 @@ fn fit_history(
                 mut message, rows, ..
             }) => {
                 if compat && !is_full {
-                    message.change_lead(|text| {
+                    message.change_leading_text(|text| {
                         let text = run.macros.expand(text);
                         slots::fill(run, text)
                     });
@@ -359,7 +361,8 @@ fn fit_examples(
         Reason::Sent
     };
     if copies > 0 && !blocks.is_empty() {
-        let header = Message::new(Voice::System, run.setting(Setting::NewExampleChat)).alone();
+        let header =
+            Message::new(MessageRole::System, run.setting(Setting::NewExampleChat)).alone();
         for turns in blocks {
             let block: Vec<Message> = [header.clone()].into_iter().chain(turns).collect();
             if !room.take(copies * block.iter().map(|message| run.cost(message)).sum::<usize>()) {

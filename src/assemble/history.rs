@@ -230,7 +230,7 @@ impl<'a> History<'a> {
     /// As it is sent in its place in the history.
     pub fn finished(&mut self, run: &mut Run, line: usize) -> Message {
         let mut message = self.message(run, line);
-        message.change_lead(|text| run.macros.expand(text));
+        message.change_leading_text(|text| run.macros.expand(text));
         let (stored, target) = (self.stored(run, line), run.target);
         let is_own = run.scene.group.is_none() || stored.name == run.scene.character();
         if stored.signature.is_some()

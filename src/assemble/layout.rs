@@ -3,7 +3,7 @@
 use super::fit::Fitted;
 use super::prompts::{Collection, Entry, Fill};
 use super::run::Run;
-use super::{Content, Message, Voice};
+use super::{Content, Message, MessageRole};
 use crate::model::{Origin, Position, Role, Setting, Source, Text};
 
 pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Message> {
@@ -31,7 +31,7 @@ pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Messa
                 (Some(_), _) if message.is_empty() => continue,
                 (Some(_), Some(merged)) if group == open_group => merged.absorb(message, "\n"),
                 (Some(group), _) => messages.push(Message {
-                    voice: groups[group].1.into(),
+                    role: groups[group].1.into(),
                     name: None,
                     ..message
                 }),
@@ -55,13 +55,14 @@ pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Messa
     // Items and the chat have been through the role preset already.
     let is_unmapped = |message: &&mut Message| {
         let source = message.origin().map(|origin| origin.source);
-        message.voice == Voice::System && !matches!(source, Some(Source::Item(_) | Source::Chat(_)))
+        message.role == MessageRole::System
+            && !matches!(source, Some(Source::Item(_) | Source::Chat(_)))
     };
-    let system = Voice::from(preset.sent_as(Role::System));
+    let system = MessageRole::from(preset.sent_as(Role::System));
     messages
         .iter_mut()
         .filter(is_unmapped)
-        .for_each(|message| message.voice = system.clone());
+        .for_each(|message| message.role = system.clone());
     if run.target.settings.flag(Setting::Squash) {
         messages = squashed(messages, preset.compat);
     }
@@ -115,12 +116,12 @@ fn insert_at_depth(collection: &Collection, messages: &mut Vec<Message>) {
 
 fn squashed(messages: Vec<Message>, compat: bool) -> Vec<Message> {
     let joins = |message: &Message| {
-        message.voice == Voice::System && message.name.is_none() && !message.stands_alone
+        message.role == MessageRole::System && message.name.is_none() && !message.stands_alone
     };
     let mut squashed: Vec<Message> = Vec::with_capacity(messages.len());
     for message in messages
         .into_iter()
-        .filter(|message| !(message.voice == Voice::System && message.is_empty()))
+        .filter(|message| !(message.role == MessageRole::System && message.is_empty()))
     {
         match squashed
             .last_mut()

@@ -4,7 +4,7 @@ use crate::model::{Media, Origin, Role, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Voice {
+pub enum MessageRole {
     #[strum(serialize = "system", serialize = "")]
     System,
     User,
@@ -14,7 +14,7 @@ pub enum Voice {
     Other(String),
 }
 
-impl Voice {
+impl MessageRole {
     pub fn as_str(&self) -> &str {
         match self {
             Self::System => "system",
@@ -25,7 +25,7 @@ impl Voice {
     }
 }
 
-impl From<Role> for Voice {
+impl From<Role> for MessageRole {
     fn from(role: Role) -> Self {
         match role {
             Role::System => Self::System,
@@ -42,13 +42,13 @@ pub enum Content {
 }
 
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct MessagePart {
     pub content: Content,
     /// Lets a model pick up the reasoning behind an earlier reply.
     pub signature: Option<String>,
 }
 
-impl From<Content> for Part {
+impl From<Content> for MessagePart {
     fn from(content: Content) -> Self {
         Self {
             content,
@@ -57,7 +57,7 @@ impl From<Content> for Part {
     }
 }
 
-impl Part {
+impl MessagePart {
     pub fn text(&self) -> Option<&Text> {
         if let Content::Text(text) = &self.content {
             Some(text)
@@ -84,9 +84,9 @@ impl Part {
 
 #[derive(Clone, Debug)]
 pub struct Message {
-    pub voice: Voice,
+    pub role: MessageRole,
     pub name: Option<String>,
-    pub parts: Vec<Part>,
+    pub parts: Vec<MessagePart>,
     /// Its content is a list of parts even if there is only text, as after an attachment that has gone missing.
     pub is_list: bool,
     /// Squashing leaves it alone.
@@ -94,10 +94,10 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn new(voice: impl Into<Voice>, text: Text) -> Self {
+    pub fn new(role: impl Into<MessageRole>, text: Text) -> Self {
         let parts = vec![Content::Text(text).into()];
         Self {
-            voice: voice.into(),
+            role: role.into(),
             name: None,
             parts,
             is_list: false,
@@ -115,38 +115,41 @@ impl Message {
     /// Its role, and its name if it has one.
     pub fn heading(&self) -> String {
         self.name.as_ref().map_or_else(
-            || self.voice.as_str().to_owned(),
-            |name| format!("{} ({name})", self.voice.as_str()),
+            || self.role.as_str().to_owned(),
+            |name| format!("{} ({name})", self.role.as_str()),
         )
     }
 
     /// The text that it starts with.
-    pub fn lead(&self) -> &str {
+    pub fn leading_text(&self) -> &str {
         self.parts
             .first()
-            .and_then(Part::text)
+            .and_then(MessagePart::text)
             .map_or("", Text::as_str)
     }
 
-    pub fn change_lead(&mut self, change: impl FnOnce(Text) -> Text) {
-        if let Some(text) = self.parts.first_mut().and_then(Part::text_mut) {
+    pub fn change_leading_text(&mut self, change: impl FnOnce(Text) -> Text) {
+        if let Some(text) = self.parts.first_mut().and_then(MessagePart::text_mut) {
             *text = change(std::mem::take(text));
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.is_list && self.lead().is_empty()
+        !self.is_list && self.leading_text().is_empty()
     }
 
     pub fn origin(&self) -> Option<Origin> {
-        self.parts.iter().find_map(Part::origin)
+        self.parts.iter().find_map(MessagePart::origin)
     }
 
     /// Takes in the message that follows it. The separator goes only between two texts.
     pub fn absorb(&mut self, next: Message, separator: &str) {
         self.is_list |= next.is_list;
         for part in next.parts {
-            match (self.parts.last_mut().and_then(Part::text_mut), part.text()) {
+            match (
+                self.parts.last_mut().and_then(MessagePart::text_mut),
+                part.text(),
+            ) {
                 (Some(text), Some(more)) => text.glue(separator, more),
                 _ => self.parts.push(part),
             }

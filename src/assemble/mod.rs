@@ -35,10 +35,10 @@ pub use categories::{RowCategory, row_categories};
 pub use display::displayed;
 pub use finding::Finding;
 pub use ledger::{Ledger, LoreReason, Reason};
-pub use message::{Content, Message, Part, Voice};
+pub use message::{Content, Message, MessagePart, MessageRole};
 pub use run::Caches;
 pub use scripts::try_script;
-pub use target::{Cut, Cutting, Formula, PerSecond, REPLY_FRAMING, Target, Tariff};
+pub use target::{Cut, Cutting, Formula, PerSecond, REPLY_FRAMING, Target, TokenCosts};
 
 use std::sync::Arc;
 

@@ -5,7 +5,7 @@ use super::lore::Lore;
 use super::note::{self, Note, NotePlace};
 use super::run::Run;
 use super::turn::TurnTexts;
-use super::{Message, Reason, Voice, gate, walk};
+use super::{Message, MessageRole, Reason, gate, walk};
 use crate::model::{
     CardField, Generation, Item, Kind, Marker, PersonaPosition, Position, Setting, Source, Text,
     compat, javascript,
@@ -26,7 +26,7 @@ pub struct Entry<'a> {
     /// What gives it its position.
     pub item: Option<&'a Item>,
     pub fill: Fill,
-    pub voice: Voice,
+    pub role: MessageRole,
     pub text: Text,
 }
 
@@ -38,7 +38,7 @@ impl Entry<'_> {
     }
 
     pub fn message(&self) -> Message {
-        Message::new(self.voice.clone(), self.text.clone())
+        Message::new(self.role.clone(), self.text.clone())
     }
 }
 
@@ -85,22 +85,28 @@ pub fn collect<'a>(
         run,
         &mut entries,
         "impersonate",
-        Voice::System,
+        MessageRole::System,
         impersonation,
     );
     let quiet = reserved(
         run,
         &mut entries,
         "quietPrompt",
-        Voice::System,
+        MessageRole::System,
         turn.quiet_prompt,
     );
-    let group_nudge = reserved(run, &mut entries, "groupNudge", Voice::System, group_nudge);
+    let group_nudge = reserved(
+        run,
+        &mut entries,
+        "groupNudge",
+        MessageRole::System,
+        group_nudge,
+    );
     let reply_prefix = reserved(
         run,
         &mut entries,
         "bias",
-        Voice::Assistant,
+        MessageRole::Assistant,
         turn.reply_prefix,
     );
     if !javascript::trim(&reply_prefix.text).is_empty()
@@ -158,7 +164,7 @@ pub fn collect<'a>(
                 row: None,
                 item: None,
                 fill: Fill::Text,
-                voice: role.into(),
+                role: role.into(),
                 text: run.macros.expand(text),
             },
         )
@@ -244,7 +250,7 @@ fn fill_marker(run: &mut Run, entries: &mut Vec<Entry>, marker: Marker, text: Te
             row: None,
             item: None,
             fill: Fill::Text,
-            voice: Voice::System,
+            role: MessageRole::System,
             text: claimed(row),
         });
     }
@@ -255,7 +261,7 @@ fn reserved<'a>(
     run: &mut Run,
     entries: &mut [Entry<'a>],
     id: &str,
-    voice: Voice,
+    role: MessageRole,
     text: Text,
 ) -> Entry<'a> {
     let text = run.expand_again(text);
@@ -264,7 +270,7 @@ fn reserved<'a>(
             row: None,
             item: None,
             fill: Fill::Text,
-            voice,
+            role,
             text,
         };
     };
@@ -345,16 +351,16 @@ fn place_by_main<'a>(entries: &mut Vec<Entry<'a>>, notes: Vec<(NotePlace, Entry<
     };
     let (main, mut end) = (entries[at].clone(), at + 1);
     for (place, note) in notes {
-        let voice = if main.position() == Position::InChat {
-            main.voice.clone()
+        let role = if main.position() == Position::InChat {
+            main.role.clone()
         } else {
-            note.voice
+            note.role
         };
         let entry = Entry {
             row: None,
             item: main.item,
             fill: Fill::Text,
-            voice,
+            role,
             text: note.text,
         };
         match place {

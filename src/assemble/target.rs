@@ -34,7 +34,7 @@ impl PerSecond {
 
 /// What the model charges for things that are not text.
 #[derive(Clone, Copy, Debug)]
-pub struct Tariff {
+pub struct TokenCosts {
     pub image: ImageRule,
     pub image_is_exact: bool,
     /// For a page of a PDF.
@@ -102,7 +102,7 @@ pub struct Target {
     pub cuts_exactly: bool,
     /// Each tokenizer file that was wanted and did not load, with the cause.
     pub tokenizer_faults: Vec<String>,
-    pub tariff: Tariff,
+    pub tariff: TokenCosts,
     pub media: &'static [MediaKind],
     /// How the MIME types start that a preset may attach. A text file of another type is written into its message.
     pub attachable: &'static [&'static str],
@@ -140,13 +140,13 @@ impl Target {
             Formula::Request => (framing(encoding, message, counter), &message.parts[..]),
             Formula::TavernFields => (framing(encoding, message, counter) + 1, &message.parts[..]),
             Formula::TavernJoined { discount } => {
-                let fields = [message.voice.as_str(), message.lead()]
+                let fields = [message.role.as_str(), message.leading_text()]
                     .into_iter()
                     .chain(message.name.as_deref());
                 let joined = counter.count(encoding, &fields.collect::<Vec<_>>().join("\n\n"));
                 (
                     joined.saturating_sub(discount),
-                    &message.parts[usize::from(!message.lead().is_empty())..],
+                    &message.parts[usize::from(!message.leading_text().is_empty())..],
                 )
             }
         };
@@ -205,7 +205,7 @@ fn framing(encoding: Encoding, message: &Message, counter: &mut Counter) -> usiz
         .name
         .as_ref()
         .map_or(0, |name| 1 + counter.count(encoding, name));
-    MESSAGE_FRAMING + counter.count(encoding, message.voice.as_str()) + name
+    MESSAGE_FRAMING + counter.count(encoding, message.role.as_str()) + name
 }
 
 /// Unlike OpenAI, it enlarges a small picture.

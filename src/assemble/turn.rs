@@ -10,7 +10,7 @@ use super::{Reason, gate, omissions};
 use crate::model::{
     CardField, ChatMessage, Generation, Role, ScriptTarget, Setting, Source, Text, javascript,
 };
-use crate::template::{PassOptions, Said, Turn};
+use crate::template::{MessageRef, PassOptions, Turn};
 
 static BIAS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"\{\{\s*bias(?:\s+(?:"([^"]*)"|'([^']*)'|[^}]*))?\s*\}\}"#)
@@ -70,7 +70,7 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
         send(run, scripts, sent, bias.is_some());
     }
     let imagined = |message| Turn {
-        message: Said::Stored(message),
+        message: MessageRef::Stored(message),
         source: Source::Placeholder,
         rewritten: None,
     };
@@ -86,7 +86,7 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
     let stored = scene.chat.messages.iter().enumerate();
     run.macros.chat = stored
         .map(|(index, message)| Turn {
-            message: Said::Stored(message),
+            message: MessageRef::Stored(message),
             source: Source::Chat(index),
             rewritten: None,
         })
@@ -189,7 +189,7 @@ fn greet(run: &mut Run, scripts: &Chain) {
                 ..ChatMessage::default()
             };
             run.macros.chat.push(Turn {
-                message: Said::New(message.into()),
+                message: MessageRef::New(message.into()),
                 source: Source::Card(field),
                 rewritten: Some(text),
             });
@@ -277,7 +277,7 @@ fn send(run: &mut Run, scripts: &Chain, typed: Text, has_bias: bool) {
         ..ChatMessage::default()
     };
     run.macros.chat.push(Turn {
-        message: Said::New(message.into()),
+        message: MessageRef::New(message.into()),
         source,
         rewritten: Some(text),
     });

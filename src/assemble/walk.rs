@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::card::CardTexts;
 use super::prompts::{Entry, Fill};
 use super::run::Run;
-use super::{Reason, Voice, gate, owners, slots};
+use super::{MessageRole, Reason, gate, owners, slots};
 use crate::model::{CardField, Kind, Marker, Origin, Position, Source, Syntax, Text, compat};
 use crate::template::PassOptions;
 
@@ -92,16 +92,16 @@ impl Walk<'_, '_> {
         let index = gate::original(preset, row);
         let item = &*preset.items[index];
         text.claim(index);
-        let voice = preset
+        let role = preset
             .role(&item.role)
-            .map_or_else(|| Voice::from(&*item.role), Voice::from);
+            .map_or_else(|| MessageRole::from(&*item.role), MessageRole::from);
         // The chat has no position to choose, and its frame stays with it.
         let item = Some(item).filter(|item| !(item.kind == Kind::Chat && fill == Fill::Text));
         self.entries.push(Entry {
             row: Some(row),
             item,
             fill,
-            voice,
+            role,
             text,
         });
     }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::parameters::{Object, object};
-use super::{Order, Request, caching, facts, openai, reshape};
-use crate::assemble::{Content, Message, Part, Voice};
+use super::{ProviderRequest, RequestInput, caching, facts, openai, reshape};
+use crate::assemble::{Content, Message, MessagePart, MessageRole};
 use crate::model::{
     Diagnostic, MediaKind, Origin, ProblemCode, Setting, Severity, Source, javascript,
 };
@@ -15,7 +15,7 @@ const MAX_UNSTREAMED_THINKING: usize = 21_333;
 /// Of the reply limit, for each effort.
 const THINKING_SHARES: [f64; 5] = [0.0, 0.1, 0.25, 0.5, 0.95];
 
-fn thinking_budget(order: Order) -> Option<usize> {
+fn thinking_budget(order: RequestInput) -> Option<usize> {
     let is_budgeted = order.model_is(facts::CLAUDE_THINKS_ON_A_BUDGET)
         && !order.model_is(facts::CLAUDE_THINKS_ADAPTIVELY);
     let share = THINKING_SHARES[order.effort().filter(|_| is_budgeted)?];
@@ -27,7 +27,7 @@ fn thinking_budget(order: Order) -> Option<usize> {
     Some(((order.target.reserved as f64 * share) as usize).clamp(MIN_THINKING, most))
 }
 
-pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
+pub fn shape(order: RequestInput, mut messages: Vec<Message>) -> ProviderRequest {
     let leading = messages
         .iter()
         .take_while(|message| reshape::fits_system_field(order, message))
@@ -44,7 +44,7 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
         reshape::label_example(message, order.scene);
         match message.name.take() {
             _ if index < system => {}
-            _ if message.voice == Voice::System => message.voice = Voice::User,
+            _ if message.role == MessageRole::System => message.role = MessageRole::User,
             Some(name) => reshape::prefix_name(message, &name),
             None => {}
         }
@@ -56,7 +56,7 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
         let empty = turn
             .parts
             .iter_mut()
-            .filter_map(Part::text_mut)
+            .filter_map(MessagePart::text_mut)
             .filter(|text| text.is_empty());
         empty.for_each(|text| text.push("\u{200b}", origin.derived()));
     }
@@ -64,14 +64,14 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
     let prefill = &order.assembly.prefill;
     if !prefill.is_empty() {
         turns.push(Message::new(
-            Voice::Assistant,
+            MessageRole::Assistant,
             prefill.part(prefill.trim_end_matches(javascript::is_space)),
         ));
     }
     for turn in turns {
         match messages[system..]
             .last_mut()
-            .filter(|last| last.voice == turn.voice)
+            .filter(|last| last.role == turn.role)
         {
             Some(last) => last.parts.extend(turn.parts),
             None => messages.push(turn),
@@ -80,13 +80,13 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
     let mut diagnostics = Vec::new();
     if let Some(last) = messages
         .last_mut()
-        .filter(|last| last.voice == Voice::Assistant)
+        .filter(|last| last.role == MessageRole::Assistant)
     {
         if order.model_is(facts::CLAUDE_TAKES_NO_PREFILL)
             || order.model_is(facts::CLAUDE_THINKS_ADAPTIVELY)
             || thinking_budget(order).is_some()
         {
-            last.voice = Voice::User;
+            last.role = MessageRole::User;
         } else {
             diagnostics.extend(settle_trailing_space(order, last));
         }
@@ -100,11 +100,11 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
             .with_severity(Severity::Warning),
         );
     }
-    Request {
+    ProviderRequest {
         messages,
         system,
         diagnostics,
-        ..Request::default()
+        ..ProviderRequest::default()
     }
 }
 
@@ -112,8 +112,8 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
 fn move_images_to_user(turns: &mut Vec<Message>) {
     let mut index = 0;
     while index < turns.len() {
-        let is_assistant = turns[index].voice == Voice::Assistant;
-        let images: Vec<Part> = turns[index]
+        let is_assistant = turns[index].role == MessageRole::Assistant;
+        let images: Vec<MessagePart> = turns[index]
             .parts
             .extract_if(.., |part| is_assistant && part.text().is_none())
             .collect();
@@ -123,7 +123,7 @@ fn move_images_to_user(turns: &mut Vec<Message>) {
         }
         match turns[index..]
             .iter_mut()
-            .find(|turn| turn.voice == Voice::User)
+            .find(|turn| turn.role == MessageRole::User)
         {
             Some(user) => user.parts.extend(images),
             None => turns.insert(
@@ -138,7 +138,7 @@ fn move_images_to_user(turns: &mut Vec<Message>) {
 }
 
 /// The API refuses a final assistant text that ends in white space. SillyTavern sends it regardless.
-fn settle_trailing_space(order: Order, last: &mut Message) -> Option<Diagnostic> {
+fn settle_trailing_space(order: RequestInput, last: &mut Message) -> Option<Diagnostic> {
     let text = last
         .parts
         .last_mut()?
@@ -159,7 +159,7 @@ fn settle_trailing_space(order: Order, last: &mut Message) -> Option<Diagnostic>
     })
 }
 
-fn block(part: &Part) -> Value {
+fn block(part: &MessagePart) -> Value {
     match &part.content {
         Content::Text(text) => json!({ "type": "text", "text": **text }),
         Content::Media(media, _) => {
@@ -174,7 +174,7 @@ fn block(part: &Part) -> Value {
     }
 }
 
-pub fn body(order: Order, request: &Request) -> Object {
+pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
     let (system, turns) = request.messages.split_at(request.system);
     let has_system =
         !system.is_empty() || order.preset.compat && order.flag(Setting::UseSystemPrompt);
@@ -192,7 +192,7 @@ pub fn body(order: Order, request: &Request) -> Object {
         }
         _ => vec![json!({ "type": "text", "text": openai::content(order, message) })],
     };
-    let turn = |(index, turn): (usize, &Message)| json!({ "role": turn.voice.as_str(), "content": blocks(index) });
+    let turn = |(index, turn): (usize, &Message)| json!({ "role": turn.role.as_str(), "content": blocks(index) });
     let search = json!({ "type": "web_search_20250305", "name": "web_search" });
     let mut body = object([
         ("model", order.model()),

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::facts::{Models, look_up};
-use super::{Order, Request};
-use crate::assemble::{Content, Part, Target};
+use super::{ProviderRequest, RequestInput};
+use crate::assemble::{Content, MessagePart, Target};
 use crate::model::{CachePoint, Diagnostic, ProblemCode, Provider, Severity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -77,7 +77,7 @@ pub fn policy(target: &Target) -> Option<Policy> {
 
 /// The cached prefix ends with this part of this message.
 #[derive(Clone, Copy)]
-pub struct Marker {
+pub struct CacheMarker {
     pub message: usize,
     pub part: usize,
     pub item: usize,
@@ -87,7 +87,7 @@ pub struct Marker {
 /// A message, a part of it, and a byte of that.
 type Place = (usize, usize, usize);
 
-pub(super) fn place_markers(order: Order, request: &mut Request) {
+pub(super) fn place_markers(order: RequestInput, request: &mut ProviderRequest) {
     let preset = order.preset;
     let takes_markers =
         policy(order.target).is_some_and(|policy| policy.caching != Caching::Automatic);
@@ -145,7 +145,7 @@ pub(super) fn place_markers(order: Order, request: &mut Request) {
         if let Some(text) = parts[part].text_mut().filter(|text| byte < text.len()) {
             let rest = text.slice(byte..text.len());
             *text = text.slice(0..byte);
-            parts.insert(part + 1, Part::from(Content::Text(rest)));
+            parts.insert(part + 1, MessagePart::from(Content::Text(rest)));
             request
                 .markers
                 .iter_mut()
@@ -155,7 +155,7 @@ pub(super) fn place_markers(order: Order, request: &mut Request) {
         request.messages[message].is_list = true;
         request.markers.insert(
             0,
-            Marker {
+            CacheMarker {
                 message,
                 part,
                 item,
@@ -166,10 +166,10 @@ pub(super) fn place_markers(order: Order, request: &mut Request) {
 }
 
 /// Where the last text of an item, or of what is in it, ends. White space after it goes with it: no block may be blank.
-fn end_of(order: Order, request: &Request, item: usize) -> Option<Place> {
+fn end_of(order: RequestInput, request: &ProviderRequest, item: usize) -> Option<Place> {
     let rows = order.preset.subtree(item);
     let is_inside = |payer: Option<usize>| payer.is_some_and(|row| rows.contains(&row));
-    let end_in = |part: &Part| match &part.content {
+    let end_in = |part: &MessagePart| match &part.content {
         Content::Media(_, origin) => is_inside(origin.item).then_some(0),
         Content::Text(text) => {
             let own = text.spans().filter(|(range, origin)| {
@@ -195,7 +195,12 @@ fn end_of(order: Order, request: &Request, item: usize) -> Option<Place> {
 }
 
 /// Puts the markers of one message on its blocks.
-pub(super) fn marked(order: Order, request: &Request, message: usize, mut blocks: Value) -> Value {
+pub(super) fn marked(
+    order: RequestInput,
+    request: &ProviderRequest,
+    message: usize,
+    mut blocks: Value,
+) -> Value {
     for marker in request
         .markers
         .iter()

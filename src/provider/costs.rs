@@ -1,7 +1,7 @@
 //! What models charge for pictures, sound, documents and tools, from each vendor's guides as of December 2026.
 
 use super::facts::{Models, look_up};
-use crate::assemble::{PerSecond, Tariff};
+use crate::assemble::{PerSecond, TokenCosts};
 use crate::tokens::ImageRule::{self, Crops, Flat, Patches, Squares, Tiles};
 
 const ANY: usize = usize::MAX;
@@ -182,10 +182,10 @@ const TOOL_PREAMBLES: &[(Models, usize)] = &[
     ("*claude*", 346),
 ];
 
-pub fn tariff(model: &str) -> Tariff {
+pub fn tariff(model: &str) -> TokenCosts {
     let model = &model.to_lowercase();
     let (image, image_is_exact) = look_up(IMAGES, model).unwrap_or((GPT_4O, false));
-    Tariff {
+    TokenCosts {
         image,
         image_is_exact,
         page: look_up(PAGES, model).unwrap_or(PAGE),

@@ -4,19 +4,19 @@ use serde_json::{Value, json};
 
 use super::facts::{self, GeminiThinking, look_up};
 use super::parameters::{Object, object};
-use super::{Order, Request, openai, reshape};
-use crate::assemble::{Content, Message, Part, Voice};
+use super::{ProviderRequest, RequestInput, openai, reshape};
+use crate::assemble::{Content, Message, MessagePart, MessageRole};
 use crate::model::{MediaKind, Setting, javascript};
 
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 /// Of the reply limit, for each effort.
 const THINKING_SHARES: [f64; 5] = [0.0, 0.1, 0.25, 0.5, 1.0];
 
-fn draws(order: Order) -> bool {
+fn draws(order: RequestInput) -> bool {
     order.flag(Setting::RequestImages) && order.model_is(facts::GEMINI_DRAWS)
 }
 
-pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
+pub fn shape(order: RequestInput, mut messages: Vec<Message>) -> ProviderRequest {
     let has_field = order.flag(Setting::UseSystemPrompt)
         && !draws(order)
         && !order.model_is(facts::GEMINI_HAS_NO_SYSTEM_FIELD);
@@ -30,9 +30,10 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
         .for_each(|message| reshape::label_example(message, order.scene));
     let mut turns = messages.split_off(system);
     if let Some(last) = turns.last_mut().filter(|last| {
-        last.voice == Voice::Assistant && order.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL)
+        last.role == MessageRole::Assistant
+            && order.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL)
     }) {
-        last.voice = Voice::User;
+        last.role = MessageRole::User;
     }
     let (takes_signatures, demands_signatures) = (
         order.model_is(facts::GEMINI_TAKES_SIGNATURES),
@@ -42,13 +43,13 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
         if let Some(name) = turn.name.take() {
             reshape::label(&mut turn, &name);
         }
-        turn.voice = match turn.voice {
-            Voice::System => Voice::User,
-            Voice::Assistant => Voice::Other("model".to_owned()),
+        turn.role = match turn.role {
+            MessageRole::System => MessageRole::User,
+            MessageRole::Assistant => MessageRole::Other("model".to_owned()),
             other => other,
         };
         let stand_in =
-            (demands_signatures && turn.voice.as_str() == "model").then_some(NO_SIGNATURE);
+            (demands_signatures && turn.role.as_str() == "model").then_some(NO_SIGNATURE);
         for part in &mut turn.parts {
             part.signature = part
                 .signature
@@ -58,7 +59,7 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
         }
         match messages[system..]
             .last_mut()
-            .filter(|last| last.voice == turn.voice)
+            .filter(|last| last.role == turn.role)
         {
             Some(last) if order.preset.compat && last.parts[0].text().is_some() => {
                 merge(last, turn)
@@ -70,10 +71,10 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
             None => messages.push(turn),
         }
     }
-    Request {
+    ProviderRequest {
         messages,
         system,
-        ..Request::default()
+        ..ProviderRequest::default()
     }
 }
 
@@ -81,7 +82,7 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
 fn merge(into: &mut Message, turn: Message) {
     for part in turn.parts {
         if let Some(text) = part.text().filter(|text| !text.is_empty()) {
-            into.change_lead(|mut lead| {
+            into.change_leading_text(|mut lead| {
                 lead.glue("\n\n", text);
                 lead
             });
@@ -93,7 +94,7 @@ fn merge(into: &mut Message, turn: Message) {
     }
 }
 
-fn part(order: Order, part: &Part) -> Object {
+fn part(order: RequestInput, part: &MessagePart) -> Object {
     let mut shaped = match &part.content {
         Content::Text(text) => object([("text", Some(text.as_str().into()))]),
         Content::Media(media, _) => {
@@ -120,7 +121,7 @@ fn part(order: Order, part: &Part) -> Object {
     shaped
 }
 
-fn thinking(order: Order) -> Option<Value> {
+fn thinking(order: RequestInput) -> Option<Value> {
     let (budget, level) = match (
         look_up(facts::GEMINI_THINKING, &order.target.model)?,
         order.effort(),
@@ -150,7 +151,7 @@ fn unless_empty(object: Object) -> Option<Value> {
     (!object.is_empty()).then(|| object.into())
 }
 
-fn generation_config(order: Order) -> Object {
+fn generation_config(order: RequestInput) -> Object {
     let stops = order
         .assembly
         .stop_strings
@@ -194,13 +195,13 @@ fn generation_config(order: Order) -> Object {
     config
 }
 
-pub fn body(order: Order, request: &Request) -> Object {
+pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
     let (system, turns) = request.messages.split_at(request.system);
     let system: Vec<Value> = system
         .iter()
         .map(|message| json!({ "text": openai::content(order, message) }))
         .collect();
-    let turn = |turn: &Message| json!({ "role": turn.voice.as_str(), "parts": turn.parts.iter().map(|each| part(order, each)).collect::<Value>() });
+    let turn = |turn: &Message| json!({ "role": turn.role.as_str(), "parts": turn.parts.iter().map(|each| part(order, each)).collect::<Value>() });
     let unfiltered = |category: &str| json!({ "category": format!("HARM_CATEGORY_{category}"), "threshold": "OFF" });
     let searches = order.flag(Setting::WebSearch)
         && !draws(order)

@@ -1,8 +1,8 @@
 //! What media a provider takes, on which role and how much of it.
 
 use super::facts::{self, SizeLimits, look_up};
-use super::{Order, Request};
-use crate::assemble::{Content, Voice};
+use super::{ProviderRequest, RequestInput};
+use crate::assemble::{Content, MessageRole};
 use crate::model::{Diagnostic, Origin, ProblemCode, Provider, Source};
 
 pub fn attachable(provider: &Provider, model: &str) -> &'static [&'static str] {
@@ -17,7 +17,7 @@ pub fn attachable(provider: &Provider, model: &str) -> &'static [&'static str] {
     look_up(table, model).unwrap_or(&[])
 }
 
-pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
+pub fn problems(order: RequestInput, request: &ProviderRequest) -> Vec<Diagnostic> {
     let provider = &order.target.provider;
     let SizeLimits {
         request: most,
@@ -63,7 +63,10 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
                 Some(*origin),
             ));
         }
-        if *provider == Provider::OpenAi && message.voice != Voice::User && !order.preset.compat {
+        if *provider == Provider::OpenAi
+            && message.role != MessageRole::User
+            && !order.preset.compat
+        {
             let message = format!(
                 "{provider} takes {media} only from the user; set media_role to \"separate\" or \"user\""
             );

@@ -27,7 +27,7 @@ use crate::tokens::Counter;
 
 /// Everything that a request is made from.
 #[derive(Clone, Copy)]
-pub struct Order<'a> {
+pub struct RequestInput<'a> {
     pub preset: &'a Preset,
     pub scene: &'a Scene,
     pub target: &'a Target,
@@ -36,18 +36,22 @@ pub struct Order<'a> {
 
 /// The messages as the provider gets them.
 #[derive(Clone, Default)]
-pub struct Request {
+pub struct ProviderRequest {
     pub messages: Vec<Message>,
     /// How many of them, from the start, go in the API's own field for a system prompt.
     pub system: usize,
     /// In the order of the request.
-    pub markers: Vec<caching::Marker>,
+    pub markers: Vec<caching::CacheMarker>,
     /// What NovelAI's fitter did.
     pub fitting: Option<novelai::Fitting>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn shape(order: Order, messages: Vec<Message>, counter: &mut Counter) -> Request {
+pub fn shape(
+    order: RequestInput,
+    messages: Vec<Message>,
+    counter: &mut Counter,
+) -> ProviderRequest {
     let processed = |mut messages: Vec<Message>| {
         openai::demote_system_messages(order, &mut messages);
         reshape::post_process(order, messages)
@@ -64,7 +68,7 @@ pub fn shape(order: Order, messages: Vec<Message>, counter: &mut Counter) -> Req
     request
 }
 
-pub fn body(order: Order, request: &Request) -> Value {
+pub fn body(order: RequestInput, request: &ProviderRequest) -> Value {
     Value::Object(match order.target.provider {
         Provider::Anthropic => anthropic::body(order, request),
         Provider::Gemini => gemini::body(order, request),

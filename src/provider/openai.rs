@@ -4,23 +4,23 @@ use serde_json::{Value, json};
 
 use super::facts::{self, look_up};
 use super::parameters::{Object, object};
-use super::{Order, Request, caching, reshape};
-use crate::assemble::{Content, Message, Part, Voice};
+use super::{ProviderRequest, RequestInput, caching, reshape};
+use crate::assemble::{Content, Message, MessagePart, MessageRole};
 use crate::model::{
     Diagnostic, Generation, MediaKind, ProblemCode, Provider, Setting, SettingValue,
 };
 
-pub fn demote_system_messages(order: Order, messages: &mut [Message]) {
+pub fn demote_system_messages(order: RequestInput, messages: &mut [Message]) {
     if order.target.provider == Provider::OpenAi && order.model_is(facts::OPENAI_HAS_NO_SYSTEM_ROLE)
     {
         messages
             .iter_mut()
-            .filter(|message| message.voice == Voice::System)
-            .for_each(|message| message.voice = Voice::User);
+            .filter(|message| message.role == MessageRole::System)
+            .for_each(|message| message.role = MessageRole::User);
     }
 }
 
-pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
+pub fn shape(order: RequestInput, mut messages: Vec<Message>) -> ProviderRequest {
     let mut diagnostics: Vec<Diagnostic> = caveats(order).collect();
     match &order.target.provider {
         Provider::DeepSeek => messages = reshape::process_as("semi", order.scene, messages),
@@ -31,14 +31,14 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
                 if let Some(name) = message
                     .name
                     .clone()
-                    .filter(|_| message.voice != Voice::System)
+                    .filter(|_| message.role != MessageRole::System)
                 {
                     message.name = (!reshape::label(message, &name)).then_some(name);
                 }
-                if follows_assistant && message.voice == Voice::System {
-                    message.voice = Voice::User;
+                if follows_assistant && message.role == MessageRole::System {
+                    message.role = MessageRole::User;
                 }
-                follows_assistant = message.voice == Voice::Assistant;
+                follows_assistant = message.role == MessageRole::Assistant;
             }
         }
         Provider::Other(name) => {
@@ -66,14 +66,14 @@ pub fn shape(order: Order, mut messages: Vec<Message>) -> Request {
         }
         _ => {}
     }
-    Request {
+    ProviderRequest {
         messages,
         diagnostics,
-        ..Request::default()
+        ..ProviderRequest::default()
     }
 }
 
-fn part(order: Order, part: &Part) -> Value {
+fn part(order: RequestInput, part: &MessagePart) -> Value {
     let media = match &part.content {
         Content::Text(text) => return json!({ "type": "text", "text": **text }),
         Content::Media(media, _) => media,
@@ -102,21 +102,21 @@ fn part(order: Order, part: &Part) -> Value {
 }
 
 /// A string, or a list of parts. SillyTavern puts this shape in other providers' system prompts too.
-pub fn content(order: Order, message: &Message) -> Value {
+pub fn content(order: RequestInput, message: &Message) -> Value {
     if message.is_list {
         message.parts.iter().map(|each| part(order, each)).collect()
     } else {
-        message.lead().into()
+        message.leading_text().into()
     }
 }
 
-fn messages(order: Order, request: &Request) -> Value {
+fn messages(order: RequestInput, request: &ProviderRequest) -> Value {
     let message = |(index, message): (usize, &Message)| {
         let is_prefix = order.target.provider == Provider::DeepSeek
             && index + 1 == request.messages.len()
-            && message.voice == Voice::Assistant;
+            && message.role == MessageRole::Assistant;
         object([
-            ("role", Some(message.voice.as_str().into())),
+            ("role", Some(message.role.as_str().into())),
             (
                 "content",
                 Some(caching::marked(
@@ -133,7 +133,7 @@ fn messages(order: Order, request: &Request) -> Value {
     request.messages.iter().enumerate().map(message).collect()
 }
 
-pub fn body(order: Order, request: &Request) -> Object {
+pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
     let provider = &order.target.provider;
     let mut body = object([
         ("model", order.model()),
@@ -224,7 +224,7 @@ pub fn body(order: Order, request: &Request) -> Object {
 }
 
 /// The keys that the preset lays over the body.
-pub fn included_keys(order: Order) -> Vec<String> {
+pub fn included_keys(order: RequestInput) -> Vec<String> {
     let included = listed(parse_yaml(&order.assembly.body_edits[0]).unwrap_or_default());
     included
         .iter()
@@ -234,7 +234,7 @@ pub fn included_keys(order: Order) -> Vec<String> {
         .collect()
 }
 
-fn biased_texts<'a>(order: Order<'a>) -> Option<&'a Vec<(String, f64)>> {
+fn biased_texts<'a>(order: RequestInput<'a>) -> Option<&'a Vec<(String, f64)>> {
     order
         .scene
         .profile
@@ -244,7 +244,7 @@ fn biased_texts<'a>(order: Order<'a>) -> Option<&'a Vec<(String, f64)>> {
 }
 
 /// A text in square brackets is a list of token ids.
-fn logit_bias(order: Order) -> Option<Value> {
+fn logit_bias(order: RequestInput) -> Option<Value> {
     let ids = |text: &str| {
         serde_json::from_str(text).unwrap_or_else(|_| order.target.cutting.encoding.ids(text))
     };
@@ -263,7 +263,7 @@ fn logit_bias(order: Order) -> Option<Value> {
 }
 
 /// Where the body is known to differ from SillyTavern's.
-fn caveats(order: Order) -> impl Iterator<Item = Diagnostic> {
+fn caveats(order: RequestInput) -> impl Iterator<Item = Diagnostic> {
     let list = order.target.settings.text(Setting::LogitBias);
     let is_unknown = !matches!(list, "" | "Default (none)")
         && !order.scene.profile.logit_biases.contains_key(list);
@@ -290,7 +290,7 @@ fn caveats(order: Order) -> impl Iterator<Item = Diagnostic> {
         .map(|(_, message)| Diagnostic::new(ProblemCode::NotImitated, message))
 }
 
-fn add_deepseek_keys(order: Order, body: &mut Object) {
+fn add_deepseek_keys(order: RequestInput, body: &mut Object) {
     let thinks = order.flag(Setting::ShowThoughts);
     body.extend(object([
         // DeepSeek refuses a top_p of 0.

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::Order;
+use super::RequestInput;
 use super::facts::{Efforts, Models, is_among};
 use crate::model::{Generation, Setting, SettingValue};
 
@@ -16,7 +16,7 @@ pub fn object<const N: usize>(members: [(&str, Option<Value>); N]) -> Object {
         .collect()
 }
 
-impl Order<'_> {
+impl RequestInput<'_> {
     pub(super) fn model_is(&self, models: Models) -> bool {
         is_among(&self.target.model, models)
     }

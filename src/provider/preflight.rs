@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::facts::{self, Models, is_among};
-use super::{Order, Request};
-use crate::assemble::{Message, Part, Voice};
+use super::{ProviderRequest, RequestInput};
+use crate::assemble::{Message, MessagePart, MessageRole};
 use crate::model::{
     Diagnostic, Generation, Origin, ProblemCode, Provider, Role, Setting, Severity, Source,
 };
@@ -56,9 +56,9 @@ fn further_roles(provider: &Provider) -> Option<&'static [&'static str]> {
     }
 }
 
-pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
+pub fn problems(order: RequestInput, request: &ProviderRequest) -> Vec<Diagnostic> {
     // Without messages, it costs next to nothing, and shows what becomes of each setting.
-    let body = super::body(order, &Request::default());
+    let body = super::body(order, &ProviderRequest::default());
     let mut found = samplers(order, &body);
     found.extend(thinking(order, &body));
     if let Some(last) = request.messages[request.system..].last() {
@@ -79,8 +79,8 @@ pub fn problems(order: Order, request: &Request) -> Vec<Diagnostic> {
 }
 
 /// The samplers that the body does not hold.
-pub fn unsent(order: Order) -> Vec<Setting> {
-    let body = super::body(order, &Request::default());
+pub fn unsent(order: RequestInput) -> Vec<Setting> {
+    let body = super::body(order, &ProviderRequest::default());
     SAMPLERS
         .iter()
         .filter(|sampler| member(&body, sampler.pointers).is_none())
@@ -92,7 +92,7 @@ fn member<'a>(body: &'a Value, pointers: &[&str]) -> Option<&'a Value> {
     pointers.iter().find_map(|pointer| body.pointer(pointer))
 }
 
-fn model(order: Order) -> String {
+fn model(order: RequestInput) -> String {
     if order.target.model.is_empty() {
         order.target.provider.to_string()
     } else {
@@ -101,7 +101,7 @@ fn model(order: Order) -> String {
 }
 
 /// Puts a problem at the prompt that wrote a text, or says what else did.
-fn from(order: Order, origin: Option<Origin>, problem: Diagnostic) -> Diagnostic {
+fn from(order: RequestInput, origin: Option<Origin>, problem: Diagnostic) -> Diagnostic {
     match origin.map(|origin| origin.source) {
         Some(Source::Item(index)) => problem.about(&order.preset.items[index].id),
         Some(source) => {
@@ -118,7 +118,7 @@ fn from(order: Order, origin: Option<Origin>, problem: Diagnostic) -> Diagnostic
     }
 }
 
-fn samplers(order: Order, body: &Value) -> Vec<Diagnostic> {
+fn samplers(order: RequestInput, body: &Value) -> Vec<Diagnostic> {
     let (provider, model) = (&order.target.provider, model(order));
     let (mut found, mut dropped) = (Vec::new(), Vec::new());
     for &Sampler {
@@ -182,7 +182,7 @@ fn samplers(order: Order, body: &Value) -> Vec<Diagnostic> {
     found
 }
 
-fn thinking(order: Order, body: &Value) -> Option<Diagnostic> {
+fn thinking(order: RequestInput, body: &Value) -> Option<Diagnostic> {
     let (budget, limit) = (
         member(body, &BUDGETS)?.as_u64()?,
         member(body, &LIMITS)?.as_u64()?,
@@ -208,7 +208,7 @@ fn thinking(order: Order, body: &Value) -> Option<Diagnostic> {
 }
 
 /// Whether this text was written to start the model's reply.
-fn is_prefill(order: Order, origin: &Origin) -> bool {
+fn is_prefill(order: RequestInput, origin: &Origin) -> bool {
     match origin.source {
         Source::Item(index) => {
             order.preset.role(&order.preset.items[index].role) == Some(Role::Assistant)
@@ -225,9 +225,9 @@ fn is_prefill(order: Order, origin: &Origin) -> bool {
     }
 }
 
-fn prefill(order: Order, last: &Message, body: &Value) -> Option<Diagnostic> {
+fn prefill(order: RequestInput, last: &Message, body: &Value) -> Option<Diagnostic> {
     let (provider, model) = (&order.target.provider, model(order));
-    let text = last.parts.iter().rev().find_map(Part::text)?;
+    let text = last.parts.iter().rev().find_map(MessagePart::text)?;
     // Gemini joins a turn to the one before it, so only its end is surely the prefill's.
     let from_byte = if *provider == Provider::Gemini {
         text.len().saturating_sub(1)
@@ -248,7 +248,7 @@ fn prefill(order: Order, last: &Message, body: &Value) -> Option<Diagnostic> {
     let refuses = REFUSE_PREFILL
         .iter()
         .any(|models| is_among(&plain_name, models));
-    let problem = match last.voice.as_str() {
+    let problem = match last.role.as_str() {
         "user" if order.target.settings.text(Setting::PostProcessing) == "single" => return None,
         "user" => {
             let when = match provider {
@@ -281,8 +281,9 @@ fn prefill(order: Order, last: &Message, body: &Value) -> Option<Diagnostic> {
     Some(from(order, Some(origin), problem))
 }
 
-fn trailing_space(order: Order, last: &Message) -> Option<Diagnostic> {
-    let is_prefill = order.target.provider == Provider::Anthropic && last.voice == Voice::Assistant;
+fn trailing_space(order: RequestInput, last: &Message) -> Option<Diagnostic> {
+    let is_prefill =
+        order.target.provider == Provider::Anthropic && last.role == MessageRole::Assistant;
     let text = last
         .parts
         .last()?
@@ -319,8 +320,9 @@ fn trailing_space(order: Order, last: &Message) -> Option<Diagnostic> {
     })
 }
 
-fn unknown_role(order: Order, message: &Message) -> Option<Diagnostic> {
-    let (Voice::Other(role), Some(known)) = (&message.voice, further_roles(&order.target.provider))
+fn unknown_role(order: RequestInput, message: &Message) -> Option<Diagnostic> {
+    let (MessageRole::Other(role), Some(known)) =
+        (&message.role, further_roles(&order.target.provider))
     else {
         return None;
     };
@@ -337,11 +339,11 @@ fn unknown_role(order: Order, message: &Message) -> Option<Diagnostic> {
     })
 }
 
-fn blank_blocks(order: Order, message: &Message) -> impl Iterator<Item = Diagnostic> {
+fn blank_blocks(order: RequestInput, message: &Message) -> impl Iterator<Item = Diagnostic> {
     let texts = message
         .parts
         .iter()
-        .filter_map(Part::text)
+        .filter_map(MessagePart::text)
         .filter(move |_| order.target.provider == Provider::Anthropic);
     texts
         .filter(|text| text.trim().is_empty())

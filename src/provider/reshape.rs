@@ -1,30 +1,30 @@
 //! Steps that several providers share: names into the text, and neighbours into one turn.
 
-use super::Order;
-use crate::assemble::{Message, Voice};
+use super::RequestInput;
+use crate::assemble::{Message, MessageRole};
 use crate::model::{Scene, Setting, Source, Text, compat};
 
 pub fn placeholder() -> Message {
     Message::new(
-        Voice::User,
+        MessageRole::User,
         Text::new(compat::PLACEHOLDER_TURN, Source::Placeholder),
     )
 }
 
 /// That field takes only text. SillyTavern puts media there all the same.
-pub fn fits_system_field(order: Order, message: &Message) -> bool {
-    message.voice == Voice::System && (order.preset.compat || !message.is_list)
+pub fn fits_system_field(order: RequestInput, message: &Message) -> bool {
+    message.role == MessageRole::System && (order.preset.compat || !message.is_list)
 }
 
 fn is_labelled(message: &Message, name: &str) -> bool {
     message
-        .lead()
+        .leading_text()
         .strip_prefix(name)
         .is_some_and(|rest| rest.starts_with(": "))
 }
 
 pub fn prefix_name(message: &mut Message, name: &str) {
-    message.change_lead(|text| text.prefixed(&format!("{name}: ")));
+    message.change_leading_text(|text| text.prefixed(&format!("{name}: ")));
 }
 
 /// Returns whether it had to.
@@ -49,7 +49,7 @@ fn label_as_character(message: &mut Message, scene: &Scene) {
 /// Turns the name of an example turn into its speaker's label.
 pub fn label_example(message: &mut Message, scene: &Scene) {
     match message.name.as_deref() {
-        _ if message.voice != Voice::System => return,
+        _ if message.role != MessageRole::System => return,
         Some("example_user") => drop(label(message, scene.user())),
         Some("example_assistant") => label_as_character(message, scene),
         _ => return,
@@ -60,7 +60,7 @@ pub fn label_example(message: &mut Message, scene: &Scene) {
 fn merged(messages: Vec<Message>) -> Vec<Message> {
     let mut merged: Vec<Message> = Vec::with_capacity(messages.len());
     for message in messages {
-        match merged.last_mut().filter(|last| last.voice == message.voice) {
+        match merged.last_mut().filter(|last| last.role == message.role) {
             Some(last) => last.absorb(message, "\n\n"),
             None => merged.push(message),
         }
@@ -72,7 +72,7 @@ fn merged(messages: Vec<Message>) -> Vec<Message> {
     }
 }
 
-pub fn post_process(order: Order, messages: Vec<Message>) -> Vec<Message> {
+pub fn post_process(order: RequestInput, messages: Vec<Message>) -> Vec<Message> {
     process_as(
         order.target.settings.text(Setting::PostProcessing),
         order.scene,
@@ -90,14 +90,14 @@ pub fn process_as(mode: &str, scene: &Scene, mut messages: Vec<Message>) -> Vec<
         if let Some(name) = message
             .name
             .take()
-            .filter(|_| message.voice != Voice::System)
+            .filter(|_| message.role != MessageRole::System)
         {
             label(message, &name);
         }
         if mode == "single" {
-            match std::mem::replace(&mut message.voice, Voice::User) {
-                Voice::Assistant => label_as_character(message, scene),
-                Voice::User => drop(label(message, scene.user())),
+            match std::mem::replace(&mut message.role, MessageRole::User) {
+                MessageRole::Assistant => label_as_character(message, scene),
+                MessageRole::User => drop(label(message, scene.user())),
                 _ => {}
             }
         }
@@ -110,13 +110,13 @@ pub fn process_as(mode: &str, scene: &Scene, mut messages: Vec<Message>) -> Vec<
     messages
         .iter_mut()
         .skip(1)
-        .filter(|message| message.voice == Voice::System)
-        .for_each(|message| message.voice = Voice::User);
-    let first_turn = usize::from(messages[0].voice == Voice::System);
+        .filter(|message| message.role == MessageRole::System)
+        .for_each(|message| message.role = MessageRole::User);
+    let first_turn = usize::from(messages[0].role == MessageRole::System);
     if mode == "strict"
         && messages
             .get(first_turn)
-            .is_none_or(|turn| turn.voice != Voice::User)
+            .is_none_or(|turn| turn.role != MessageRole::User)
     {
         messages.insert(first_turn, placeholder());
     }

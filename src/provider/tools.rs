@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Order;
+use super::RequestInput;
 use super::parameters::object;
 use crate::model::{Diagnostic, Preset, ProblemCode, Provider, Scene, Setting, Settings, Tool};
 
@@ -74,7 +74,7 @@ pub fn listed(provider: &Provider, tools: &[Tool], own: Option<Value>) -> Option
     (!list.is_empty()).then(|| list.into())
 }
 
-pub fn problems(order: Order) -> Vec<Diagnostic> {
+pub fn problems(order: RequestInput) -> Vec<Diagnostic> {
     let (provider, tools) = (&order.target.provider, &order.target.tools);
     if tools.is_empty() && !order.scene.tools.is_empty() {
         let cause = if order.target.is_flat() {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::assemble::{Content, Ledger, Target};
 use crate::model::{Origin, Source, Text};
-use crate::provider::Request;
+use crate::provider::ProviderRequest;
 use crate::tokens::Counter;
 
 /// A stretch of one part of one message, which one row of the tree pays for.
@@ -32,7 +32,12 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub fn of(request: &Request, target: &Target, ledger: &Ledger, counter: &mut Counter) -> Self {
+    pub fn of(
+        request: &ProviderRequest,
+        target: &Target,
+        ledger: &Ledger,
+        counter: &mut Counter,
+    ) -> Self {
         let mut passages = Vec::new();
         for (index, message) in request.messages.iter().enumerate() {
             let mut framing = target.framing(message, counter);

@@ -22,7 +22,7 @@ use serde_json::Value;
 
 use crate::assemble::{self, Assembly, Cut, Target, assemble};
 use crate::model::{Diagnostic, Preset, Scene, Source};
-use crate::provider::{self, Order, Request};
+use crate::provider::{self, ProviderRequest, RequestInput};
 
 pub struct Report {
     /// What it was built from. Every index in it is into these two.
@@ -30,7 +30,7 @@ pub struct Report {
     pub scene: Scene,
     pub target: Target,
     pub assembly: Assembly,
-    pub request: Request,
+    pub request: ProviderRequest,
     pub counts: Counts,
     /// One for each item.
     pub rows: Vec<ItemRow>,
@@ -55,7 +55,7 @@ impl Report {
             assembly.ledger.withhold_words();
         }
         let messages = std::mem::take(&mut assembly.messages);
-        let order = Order {
+        let order = RequestInput {
             preset: &preset,
             scene: &scene,
             target: &target,
@@ -80,7 +80,7 @@ impl Report {
         }
     }
 
-    fn order(&self) -> Order<'_> {
+    fn request_input(&self) -> RequestInput<'_> {
         let Self {
             preset,
             scene,
@@ -88,7 +88,7 @@ impl Report {
             assembly,
             ..
         } = self;
-        Order {
+        RequestInput {
             preset,
             scene,
             target,
@@ -97,7 +97,7 @@ impl Report {
     }
 
     pub fn body(&self) -> Value {
-        provider::body(self.order(), &self.request)
+        provider::body(self.request_input(), &self.request)
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::{Report, Section, counted};
 use crate::assemble::{Content, Target};
 use crate::model::{CardField, Diagnostic, Item, Provider, Setting, Source, Tool};
-use crate::provider::{self, Order, Request, preflight};
+use crate::provider::{self, ProviderRequest, RequestInput, preflight};
 use crate::visible;
 
 pub const CAUTION: &str = "it holds prompt and chat text, so read it before you share it";
@@ -79,9 +79,9 @@ impl Report {
             tools: Tool::joined(&self.preset.tools, &self.scene.tools),
             ..self.target.clone()
         };
-        let order = Order {
+        let order = RequestInput {
             target: &target,
-            ..self.order()
+            ..self.request_input()
         };
         let Value::Object(mut body) = provider::body(order, &without_media(&self.request)) else {
             return Map::new();
@@ -130,7 +130,7 @@ impl Report {
                     .collect();
                 let prompt = format!(
                     "=== Prompt (one text, exactly as it is sent) ===\n{}\n",
-                    self.request.messages[0].lead()
+                    self.request.messages[0].leading_text()
                 );
                 blocks.extend([prompt, annotation("Fitting Report", lines)]);
             }
@@ -213,14 +213,16 @@ impl Report {
             !["model", "fitting"].contains(&key.as_str()) && !PAYLOAD.contains(&key.as_str())
         });
         let mut lines: Vec<_> = sent.map(|(key, value)| (key, value.to_string())).collect();
-        let unsent = preflight::unsent(self.order()).into_iter().map(|setting| {
-            let state = if self.target.settings.values.contains_key(&setting) {
-                " (set, but not sent to this model)"
-            } else {
-                ""
-            };
-            format!("{}{state}", setting.key().1)
-        });
+        let unsent = preflight::unsent(self.request_input())
+            .into_iter()
+            .map(|setting| {
+                let state = if self.target.settings.values.contains_key(&setting) {
+                    " (set, but not sent to this model)"
+                } else {
+                    ""
+                };
+                format!("{}{state}", setting.key().1)
+            });
         let unsent: Vec<String> = unsent.collect();
         lines.push((
             "disabled_params".to_owned(),
@@ -303,7 +305,7 @@ fn annotation(title: &str, lines: Vec<(String, String)>) -> String {
     )
 }
 
-fn without_media(request: &Request) -> Request {
+fn without_media(request: &ProviderRequest) -> ProviderRequest {
     let mut request = request.clone();
     for part in request
         .messages

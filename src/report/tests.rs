@@ -43,7 +43,7 @@ fn texts(report: &Report) -> Vec<&str> {
         .request
         .messages
         .iter()
-        .map(|message| message.lead())
+        .map(|message| message.leading_text())
         .collect()
 }
 

@@ -30,12 +30,12 @@ static TRIM: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// A `Cow` would be as large as a message, and there is one for each in the chat.
-pub enum Said<'a> {
+pub enum MessageRef<'a> {
     Stored(&'a ChatMessage),
     New(Box<ChatMessage>),
 }
 
-impl std::ops::Deref for Said<'_> {
+impl std::ops::Deref for MessageRef<'_> {
     type Target = ChatMessage;
 
     fn deref(&self) -> &ChatMessage {
@@ -48,7 +48,7 @@ impl std::ops::Deref for Said<'_> {
 
 /// A chat message as one generation sees it.
 pub struct Turn<'a> {
-    pub message: Said<'a>,
+    pub message: MessageRef<'a>,
     pub source: Source,
     /// Set once a script or a macro has changed the stored text.
     pub rewritten: Option<Text>,

@@ -16,7 +16,9 @@ mod time;
 mod variables;
 
 pub use card::example_blocks;
-pub use expander::{Expander, Facts, MAX_VALUE, PassOptions, Problem, Said, Turn, is_timeless};
+pub use expander::{
+    Expander, Facts, MAX_VALUE, MessageRef, PassOptions, Problem, Turn, is_timeless,
+};
 pub use inline::blocks as script_blocks;
 pub use macros::{MACROS, Macro, find_macro};
 pub use pattern::{Match, Pattern, Patterns};

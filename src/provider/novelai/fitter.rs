@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
-use super::super::Order;
+use super::super::RequestInput;
 use super::sources::{Piece, Sort};
 use super::{layout, model};
 use crate::assemble::{Assembly, LoreReason, Reason, Target};
@@ -61,7 +61,7 @@ fn fewest(most: usize, mut is_enough: impl FnMut(usize) -> bool) -> usize {
     }
 }
 
-pub fn fit(order: Order, pieces: Vec<Piece>, counter: &mut Counter) -> (Text, Fitting) {
+pub fn fit(order: RequestInput, pieces: Vec<Piece>, counter: &mut Counter) -> (Text, Fitting) {
     let (target, model) = (order.target, model(order.target));
     let (window, reserves) = (target.window.unwrap_or(0), model.framing + model.sentence);
     let mut count = |text: &Text| counter.count(target.encoding, text);

@@ -1,6 +1,6 @@
 //! Writes the admitted pieces as one prompt. A heading or a marker is charged to the text that it opens.
 
-use super::super::Order;
+use super::super::RequestInput;
 use super::models::{Layout, XIALONG_STARS, XIALONG_SYSTEM};
 use super::sources::{Piece, Sort};
 use super::{model, speaker};
@@ -31,7 +31,7 @@ fn headed(heading: &str, text: Text) -> Text {
     }
 }
 
-pub fn prompt(order: Order, pieces: &[&Piece]) -> Text {
+pub fn prompt(order: RequestInput, pieces: &[&Piece]) -> Text {
     let lines = |sort: Sort| {
         joined(
             pieces
@@ -94,7 +94,7 @@ pub fn prompt(order: Order, pieces: &[&Piece]) -> Text {
 }
 
 fn chat<'a>(
-    order: Order,
+    order: RequestInput,
     persistent: Text,
     turns: impl Iterator<Item = &'a Piece>,
     prefill: Text,
@@ -142,7 +142,7 @@ fn chat<'a>(
 }
 
 /// `[ Author: a; Title: t ][ S: 4 ]`, of which the model knows the genre and the quality to aim for.
-fn brackets(order: Order) -> Text {
+fn brackets(order: RequestInput) -> Text {
     let (model, settings) = (model(order.target), &order.target.settings);
     let fact = |(setting, label): (Setting, &str)| {
         headed(

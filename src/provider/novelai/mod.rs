@@ -10,8 +10,8 @@ pub use fitter::Fitting;
 use serde_json::Value;
 
 use super::parameters::{Object, object};
-use super::{Order, Request};
-use crate::assemble::{Message, Reason, Target, Voice};
+use super::{ProviderRequest, RequestInput};
+use crate::assemble::{Message, MessageRole, Reason, Target};
 use crate::model::{Diagnostic, Generation, ProblemCode, Scene, Setting, SettingValue};
 use crate::tokens::{Counter, Encoding};
 use models::{Layout, MODELS, Model};
@@ -65,20 +65,27 @@ pub fn adapt(target: &mut Target, scene: &Scene, compat: bool) {
         .set(Setting::ContinuePrefill, Some(SettingValue::Flag(true)));
 }
 
-pub fn shape(order: Order, messages: Vec<Message>, counter: &mut Counter) -> Request {
+pub fn shape(
+    order: RequestInput,
+    messages: Vec<Message>,
+    counter: &mut Counter,
+) -> ProviderRequest {
     let sources = sources::sort(order, messages);
     let (prompt, fitting) = fitter::fit(order, sources, counter);
     let diagnostics = problems(order, &fitting);
-    let messages = vec![Message::new(Voice::Other("prompt".to_owned()), prompt)];
-    Request {
+    let messages = vec![Message::new(
+        MessageRole::Other("prompt".to_owned()),
+        prompt,
+    )];
+    ProviderRequest {
         messages,
         diagnostics,
         fitting: Some(fitting),
-        ..Request::default()
+        ..ProviderRequest::default()
     }
 }
 
-fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
+fn problems(order: RequestInput, fitting: &Fitting) -> Vec<Diagnostic> {
     let (target, model) = (order.target, model(order.target));
     if model.name != target.model {
         let (name, known) = (&target.model, MODELS.map(|model| model.name).join(", "));
@@ -132,7 +139,7 @@ fn problems(order: Order, fitting: &Fitting) -> Vec<Diagnostic> {
 }
 
 /// In whose name the model writes.
-fn speaker<'a>(order: Order<'a>) -> &'a str {
+fn speaker<'a>(order: RequestInput<'a>) -> &'a str {
     if order.assembly.generation == Generation::Impersonate {
         order.scene.user()
     } else {
@@ -140,7 +147,7 @@ fn speaker<'a>(order: Order<'a>) -> &'a str {
     }
 }
 
-fn stops(order: Order) -> Vec<String> {
+fn stops(order: RequestInput) -> Vec<String> {
     let (scene, model) = (order.scene, model(order.target));
     let spoken = scene
         .chat
@@ -170,7 +177,7 @@ fn stops(order: Order) -> Vec<String> {
     stops
 }
 
-fn stop_sequences(order: Order) -> Value {
+fn stop_sequences(order: RequestInput) -> Value {
     let spellings = |stop: String| {
         let is_repeated = model(order.target).joins_line_breaks && stop.starts_with('\n');
         let prefixes = if is_repeated { &STOP_PREFIXES[..] } else { &[] };
@@ -187,11 +194,11 @@ fn stop_sequences(order: Order) -> Value {
         .collect()
 }
 
-pub fn body(order: Order, request: &Request) -> Object {
+pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
     let prompt = request
         .messages
         .first()
-        .map(|message| message.lead().into());
+        .map(|message| message.leading_text().into());
     let cap = request
         .fitting
         .as_ref()

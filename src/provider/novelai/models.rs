@@ -74,6 +74,6 @@ pub static MODELS: [Model; 4] = [
 
 /// The vendor's fixed text, which the model was trained on.
 pub const XIALONG_SYSTEM: &str = "You are Xialong (夏龍), an AI model finetuned by Anlatan. You follow the user's \
-    instructions precisely while bringing creativity, nuance, and depth to every response. Adapt your voice and style \
+    instructions precisely while bringing creativity, nuance, and depth to every response. Adapt your role and style \
     to match what the task demands.";
 pub const XIALONG_STARS: f64 = 4.0;

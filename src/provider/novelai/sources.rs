@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::super::{Order, reshape};
-use crate::assemble::{Message, Part, RowCategory, Voice, row_categories};
+use super::super::{RequestInput, reshape};
+use crate::assemble::{Message, MessagePart, MessageRole, RowCategory, row_categories};
 use crate::model::{
     CardField, Category, Generation, Item, Kind, Marker, Origin, Position, Preset, Source, Text,
 };
@@ -29,11 +29,11 @@ pub struct Piece {
     pub is_reply: bool,
 }
 
-pub fn sort(order: Order, messages: Vec<Message>) -> Vec<Piece> {
+pub fn sort(order: RequestInput, messages: Vec<Message>) -> Vec<Piece> {
     let (mut pieces, mut samples) = (Vec::new(), 0);
     let rows = sorts_of_rows(order.preset);
     for mut message in messages {
-        let text = Text::join(message.parts.iter().filter_map(Part::text), "");
+        let text = Text::join(message.parts.iter().filter_map(MessagePart::text), "");
         let is_own = |origin: &Origin| {
             matches!(
                 origin.source,
@@ -53,14 +53,14 @@ pub fn sort(order: Order, messages: Vec<Message>) -> Vec<Piece> {
             pieces.extend(taken_apart(order, &rows, &text));
             continue;
         };
-        let is_sample = message.voice == Voice::System
+        let is_sample = message.role == MessageRole::System
             && matches!(&*name, "example_user" | "example_assistant");
         let is_reply =
-            message.voice == Voice::Assistant || (is_sample && name == "example_assistant");
+            message.role == MessageRole::Assistant || (is_sample && name == "example_assistant");
         let is_blank = text.trim().is_empty();
-        message.parts = Message::new(Voice::User, text).parts;
+        message.parts = Message::new(MessageRole::User, text).parts;
         reshape::label_example(&mut message, order.scene);
-        if message.voice != Voice::System && !name.is_empty() {
+        if message.role != MessageRole::System && !name.is_empty() {
             reshape::label(&mut message, &name);
         }
         samples += usize::from(is_sample);
@@ -113,7 +113,7 @@ fn sorts_of_rows(preset: &Preset) -> Vec<Sort> {
         .collect()
 }
 
-fn taken_apart(order: Order, rows: &[Sort], text: &Text) -> Vec<Piece> {
+fn taken_apart(order: RequestInput, rows: &[Sort], text: &Text) -> Vec<Piece> {
     let of_row = |origin: &Origin| origin.item.map_or(Sort::Excluded, |row| rows[row]);
     let host = text
         .spans()
@@ -176,7 +176,7 @@ fn taken_apart(order: Order, rows: &[Sort], text: &Text) -> Vec<Piece> {
     pieces
 }
 
-fn id(order: Order, origin: Origin) -> String {
+fn id(order: RequestInput, origin: Origin) -> String {
     match origin.source {
         Source::Item(index) => order.preset.items[index].id.to_string(),
         Source::Card(field) => format!("card:{}", field.label()),

@@ -1,6 +1,6 @@
 //! Where two requests part, and how many tokens lie before that.
 
-use crate::assemble::{Content, Message, Voice};
+use crate::assemble::{Content, Message, MessageRole};
 use crate::model::{Origin, Source};
 use crate::report::{Caches, Passage, Report};
 
@@ -23,7 +23,7 @@ pub struct Difference {
 struct Block<'a> {
     place: Place,
     /// If it opens its message.
-    heading: Option<(&'a Voice, &'a Option<String>)>,
+    heading: Option<(&'a MessageRole, &'a Option<String>)>,
     content: &'a Content,
 }
 
@@ -39,7 +39,7 @@ fn blocks(messages: &[Message]) -> Vec<Block<'_>> {
                     part,
                     byte: 0,
                 },
-                heading: (part == 0).then_some((&message.voice, &message.name)),
+                heading: (part == 0).then_some((&message.role, &message.name)),
                 content: &each.content,
             })
     });

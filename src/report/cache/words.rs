@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::difference::Place;
 use super::{Break, Cause, Change, Prefix, Remedy, SUGGESTED_STRIDE};
-use crate::provider::caching::{Caching, Marker, Policy, policy};
+use crate::provider::caching::{CacheMarker, Caching, Policy, policy};
 use crate::report::{Caches, Report, with_commas};
 
 impl Cause {
@@ -42,7 +42,7 @@ fn figure(report: &Report, tokens: usize) -> String {
 
 /// A cache point as it is sent.
 struct Point<'a> {
-    marker: &'a Marker,
+    marker: &'a CacheMarker,
     tokens: usize,
     holds: bool,
 }
@@ -70,7 +70,7 @@ impl Prefix {
     }
 
     fn points<'a>(&self, report: &'a Report, caches: &mut Caches) -> Vec<Point<'a>> {
-        let point = |marker: &'a Marker| {
+        let point = |marker: &'a CacheMarker| {
             let end = Place {
                 message: marker.message,
                 part: marker.part + 1,

@@ -16,7 +16,7 @@ use super::Report;
 use crate::assemble::{Reason, owners};
 use crate::memo::{Fingerprint, Memo};
 use crate::model::{Diagnostic, Item, Kind, ProblemCode, Syntax};
-use crate::provider::{Order, preflight};
+use crate::provider::{RequestInput, preflight};
 use crate::template::Patterns;
 use text::Reading;
 
@@ -88,7 +88,7 @@ pub fn problems(
 
     let mut stepped_over: Vec<Diagnostic> = report.diagnostics().chain(notices).cloned().collect();
     let mut found = preflight::problems(
-        Order {
+        RequestInput {
             preset,
             scene,
             target,

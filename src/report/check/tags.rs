@@ -7,7 +7,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::{Row, excerpt};
-use crate::assemble::Part;
+use crate::assemble::MessagePart;
 use crate::model::{Diagnostic, Origin, ProblemCode, Role, Source, Syntax};
 use crate::report::Report;
 
@@ -35,7 +35,7 @@ fn tallies(report: &Report) -> BTreeMap<String, Tally> {
         .messages
         .iter()
         .flat_map(|message| &message.parts)
-        .filter_map(Part::text)
+        .filter_map(MessagePart::text)
     {
         let is_presets =
             |origin: &Origin| matches!(origin.source, Source::Item(_) | Source::Setting(_));

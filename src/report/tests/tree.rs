@@ -86,14 +86,14 @@ fn report(text: &str, scene: Scene) -> Report {
 
 /// Each message as its role's initial and its parts, then the codes of the problems.
 fn outline(report: &Report) -> String {
-    let part = |part: &crate::assemble::Part| match &part.content {
+    let part = |part: &crate::assemble::MessagePart| match &part.content {
         crate::assemble::Content::Text(text) => text.to_string(),
         crate::assemble::Content::Media(media, _) => format!("<{}>", media.name),
     };
     let messages = report.request.messages.iter().map(|message| {
         format!(
             "{}:{}",
-            &message.voice.as_str()[..1],
+            &message.role.as_str()[..1],
             message.parts.iter().map(part).collect::<String>()
         )
     });

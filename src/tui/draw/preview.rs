@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, Pen, wrapped};
-use crate::assemble::Voice;
+use crate::assemble::MessageRole;
 use crate::model::{Origin, Source};
 use crate::report::cache::Cause;
 use crate::report::{Report, Section, figure};
@@ -178,9 +178,9 @@ fn cache_line(app: &App, canvas: &mut Canvas, report: &Arc<Report>, note: &str) 
 
 fn heading(pen: &mut Pen, report: &Report, section: &Section) {
     let message = &report.request.messages[section.message];
-    let tone = match message.voice {
-        Voice::System => Tone::System,
-        Voice::User => Tone::User,
+    let tone = match message.role {
+        MessageRole::System => Tone::System,
+        MessageRole::User => Tone::User,
         _ => Tone::Assistant,
     };
     pen.write_right(
