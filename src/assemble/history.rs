@@ -13,7 +13,7 @@ use crate::model::{
     ChatMessage, Generation, Origin, Provider, Role, ScriptTarget, Setting, Source, Text,
     javascript,
 };
-use crate::template::{Turn, is_timeless};
+use crate::template::{ChatTurn, is_timeless};
 
 pub struct History<'a> {
     scripts: &'a Chain<'a>,
@@ -49,7 +49,7 @@ impl<'a> History<'a> {
         let timed = timed_messages(run);
         for line in 0..history.len() {
             let is_timed = match &run.macros.chat[history.lines[line].0] {
-                Turn {
+                ChatTurn {
                     source: Source::Chat(index),
                     rewritten: None,
                     ..

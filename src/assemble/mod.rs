@@ -45,7 +45,7 @@ use std::sync::Arc;
 use crate::model::{
     Diagnostic, Generation, Item, Kind, Preset, Provider, Scene, Setting, Source, Text,
 };
-use crate::template::{Access, Variables};
+use crate::template::{VariableAccess, Variables};
 use history::History;
 use in_chat::Injection;
 use note::Note;
@@ -65,7 +65,7 @@ pub struct Assembly {
     /// By how many tokens the prompts that cannot be cut pass the window.
     pub overflow: Option<usize>,
     /// Every read and write of a variable, in order.
-    pub accesses: Vec<Access>,
+    pub accesses: Vec<VariableAccess>,
     pub ledger: Ledger,
     pub diagnostics: Vec<Diagnostic>,
 }

@@ -11,7 +11,7 @@ use crate::memo::Fingerprint;
 use crate::model::{
     Condition, Diagnostic, Item, Matching, Origin, ProblemCode, Replacing, Role, Scan, Source, Text,
 };
-use crate::template::{MAX_VALUE, Match, Pattern, PatternFault};
+use crate::template::{MAX_VALUE, Match, Pattern, SandboxError};
 
 /// The newest places where a condition holds, each with its line in the history.
 pub type Hits = Rc<[(usize, Arc<Excerpt>)]>;
@@ -36,7 +36,7 @@ fn conditions(item: &Item) -> impl Iterator<Item = &Condition> {
         .filter(|condition| !condition.pattern.is_empty())
 }
 
-fn leave_out(run: &mut Run, item: &Item, condition: &Condition, fault: &PatternFault) {
+fn leave_out(run: &mut Run, item: &Item, condition: &Condition, fault: &SandboxError) {
     let message = format!("{condition} is left out of its rule: {fault}");
     run.report(Diagnostic::new(ProblemCode::RegexSkipped, message).about(&item.id));
 }
@@ -45,7 +45,7 @@ struct Replacer<'a> {
     row: usize,
     condition: &'a Condition,
     pattern: Pattern,
-    sieve: Option<Rc<regex::Regex>>,
+    prefilter: Option<Rc<regex::Regex>>,
 }
 
 /// The conditions of the replace items in force, in tree order.
@@ -67,15 +67,15 @@ impl<'a> Replacers<'a> {
             run.ledger.findings.insert(row, Finding::default());
             for condition in conditions(item) {
                 let pattern = pattern(condition, item.replacing.all);
-                match run.caches.patterns.sieve(&pattern) {
-                    Ok(sieve) => {
+                match run.caches.patterns.prefilter(&pattern) {
+                    Ok(prefilter) => {
                         replacers.key =
                             replacers.key.with(pattern.key).and(&**item.text_in_force());
                         replacers.chain.push(Replacer {
                             row,
                             condition,
                             pattern,
-                            sieve,
+                            prefilter,
                         });
                     }
                     Err(fault) => leave_out(run, item, condition, &fault),
@@ -102,9 +102,9 @@ impl<'a> Replacers<'a> {
             let replacer = &self.chain[index];
             if known.is_none()
                 && replacer
-                    .sieve
+                    .prefilter
                     .as_ref()
-                    .is_some_and(|sieve| !sieve.is_match(&text))
+                    .is_some_and(|prefilter| !prefilter.is_match(&text))
             {
                 continue;
             }
@@ -134,7 +134,7 @@ impl Replacer<'_> {
         run: &mut Run,
         text: &mut Text,
         message: Option<Source>,
-    ) -> Result<bool, PatternFault> {
+    ) -> Result<bool, SandboxError> {
         let matches =
             run.caches
                 .patterns
@@ -144,7 +144,7 @@ impl Replacer<'_> {
         };
         let replacement = run.preset.items[self.row].text_in_force();
         if text.len() + matches.len() * replacement.len() > MAX_VALUE {
-            return Err(PatternFault::Failed(format!(
+            return Err(SandboxError::Failed(format!(
                 "its result grew past {} MB",
                 MAX_VALUE >> 20
             )));
@@ -204,16 +204,19 @@ impl Scope {
         run: &mut Run,
         history: &mut History,
         condition: &Condition,
-    ) -> Result<Hits, PatternFault> {
+    ) -> Result<Hits, SandboxError> {
         let pattern = pattern(condition, false);
         let key = self.fingerprint.with(pattern.key);
         if let Some(hits) = run.caches.conditions.get(key) {
             return Ok(hits);
         }
-        let (sieve, mut hits) = (run.caches.patterns.sieve(&pattern)?, Vec::new());
+        let (prefilter, mut hits) = (run.caches.patterns.prefilter(&pattern)?, Vec::new());
         for &mut (line, ref mut text) in &mut self.lines {
             let text = text.get_or_insert_with(|| history.peek(run, line)).as_str();
-            if sieve.as_ref().is_none_or(|sieve| sieve.is_match(text)) {
+            if prefilter
+                .as_ref()
+                .is_none_or(|prefilter| prefilter.is_match(text))
+            {
                 let found = run
                     .caches
                     .patterns

@@ -10,7 +10,7 @@ use super::rules::Hits;
 use super::{Ledger, Message, Target, attachments};
 use crate::memo::Memo;
 use crate::model::{Chat, Diagnostic, Generation, Preset, Scene, Setting, Source, Text};
-use crate::template::{Expander, Facts, Patterns, Problem, Variables};
+use crate::template::{Expander, MacroProblem, Patterns, PresetFacts, Variables};
 use crate::tokens::Counter;
 
 /// Results kept between assemblies. They change how long one takes, never what it gives.
@@ -59,7 +59,7 @@ impl<'a> Run<'a> {
         caches: &'a mut Caches,
         variables: Variables,
     ) -> Self {
-        let facts = Facts {
+        let facts = PresetFacts {
             syntax: preset.syntax,
             model: target.model.clone(),
             context: target.window.unwrap_or(0),
@@ -125,7 +125,7 @@ impl<'a> Run<'a> {
 
     pub fn finish(mut self) -> (Ledger, Vec<Diagnostic>, Variables) {
         let mut seen = FxHashSet::default();
-        for Problem {
+        for MacroProblem {
             origin,
             code,
             message,

@@ -110,7 +110,7 @@ impl<'a> Chain<'a> {
         if let Some(Err(fault)) = link
             .pattern
             .as_ref()
-            .map(|pattern| run.caches.patterns.sieve(pattern))
+            .map(|pattern| run.caches.patterns.prefilter(pattern))
         {
             link.skip(run, &fault.to_string());
         } else {

@@ -10,7 +10,7 @@ use super::{Reason, gate, omissions};
 use crate::model::{
     CardField, ChatMessage, Generation, Role, ScriptTarget, Setting, Source, Text, javascript,
 };
-use crate::template::{MessageRef, PassOptions, Turn};
+use crate::template::{ChatTurn, MessageRef, PassOptions};
 
 static BIAS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"\{\{\s*bias(?:\s+(?:"([^"]*)"|'([^']*)'|[^}]*))?\s*\}\}"#)
@@ -69,7 +69,7 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
     if !sent.is_empty() {
         send(run, scripts, sent, bias.is_some());
     }
-    let imagined = |message| Turn {
+    let imagined = |message| ChatTurn {
         message: MessageRef::Stored(message),
         source: Source::Placeholder,
         rewritten: None,
@@ -85,7 +85,7 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
     let scene = run.scene;
     let stored = scene.chat.messages.iter().enumerate();
     run.macros.chat = stored
-        .map(|(index, message)| Turn {
+        .map(|(index, message)| ChatTurn {
             message: MessageRef::Stored(message),
             source: Source::Chat(index),
             rewritten: None,
@@ -188,7 +188,7 @@ fn greet(run: &mut Run, scripts: &Chain) {
                 swipes,
                 ..ChatMessage::default()
             };
-            run.macros.chat.push(Turn {
+            run.macros.chat.push(ChatTurn {
                 message: MessageRef::New(message.into()),
                 source: Source::Card(field),
                 rewritten: Some(text),
@@ -204,7 +204,7 @@ fn remove_last_reply(run: &mut Run) {
         .chat
         .last()
         .and_then(|last| last.message.round.clone());
-    let is_replaced = |turn: &mut Turn| {
+    let is_replaced = |turn: &mut ChatTurn| {
         let other_round =
             round.is_some() && turn.message.round.is_some() && turn.message.round != round;
         turn.message.role != Role::User && !(in_group && (turn.message.hidden || other_round))
@@ -276,7 +276,7 @@ fn send(run: &mut Run, scripts: &Chain, typed: Text, has_bias: bool) {
         sent_at: Some(run.scene.now.timestamp().to_string()),
         ..ChatMessage::default()
     };
-    run.macros.chat.push(Turn {
+    run.macros.chat.push(ChatTurn {
         message: MessageRef::New(message.into()),
         source,
         rewritten: Some(text),

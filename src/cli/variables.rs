@@ -9,7 +9,7 @@ use super::arguments::Options;
 use super::{Failure, change, in_state, output};
 use crate::report::variables::{self, Renaming, StepLocation, StepResult, Variable, VariableStep};
 use crate::report::{Caches, Report, counted};
-use crate::template::syntax::Scope;
+use crate::template::syntax::VariableScope;
 use crate::visible;
 
 #[derive(Args)]
@@ -37,7 +37,7 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     let mut listed = variables::list(&report);
     if let Some(name) = &arguments.name {
         listed.retain(|variable| {
-            variable.name == *name && (variable.scope == Scope::Global || !arguments.global)
+            variable.name == *name && (variable.scope == VariableScope::Global || !arguments.global)
         });
         listed.truncate(1);
         let missing =
@@ -115,7 +115,7 @@ fn as_json(variable: &Variable) -> Value {
     };
     json!({
         "name": variable.name,
-        "global": variable.scope == Scope::Global,
+        "global": variable.scope == VariableScope::Global,
         "stored": variable.stored,
         "uses": variable.steps.iter().map(step).collect::<Value>(),
     })

@@ -3,7 +3,7 @@
 pub mod budget;
 pub mod cache;
 pub mod check;
-mod count;
+mod counts;
 pub mod diff;
 pub mod positions;
 pub mod privacy;
@@ -14,7 +14,7 @@ pub mod upgrade;
 pub mod variables;
 
 pub use crate::assemble::Caches;
-pub use count::{Counts, Passage};
+pub use counts::{Counts, Passage};
 pub use rows::ItemRow;
 pub use sections::Section;
 

@@ -5,22 +5,22 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::expander::{Expander, MAX_VALUE, Pass, Problem, settled};
-use super::macros::{Call, Macro, Run, find_macro};
-use super::syntax::{Head, Tag, is_shorthand_name, outermost, parse, within};
+use super::expander::{Expander, MAX_VALUE, MacroPass, MacroProblem, settled};
+use super::macros::{Macro, MacroCall, MacroKind, find_macro};
+use super::syntax::{Tag, TagHead, is_shorthand_name, outermost, parse, within};
 use super::variables::is_true;
 use crate::model::{Origin, ProblemCode, Source, Text, javascript};
 
 const MAX_DEPTH: usize = 100;
 
-pub enum Fault {
+pub enum MacroError {
     /// The macro cannot work with these arguments, and stays as written.
     Arguments,
     /// The outermost macro around it gives nothing.
     Limit(String),
 }
 
-impl Fault {
+impl MacroError {
     fn too_deep() -> Self {
         Self::Limit(format!("macros are nested more than {MAX_DEPTH} deep"))
     }
@@ -30,7 +30,7 @@ impl Fault {
     }
 }
 
-pub type Outcome = Result<Text, Fault>;
+pub type MacroResult = Result<Text, MacroError>;
 
 /// A text being evaluated: the one given to the pass, or a part of an `if` within it.
 pub struct Frame<'a> {
@@ -88,7 +88,9 @@ fn closers(siblings: &[&Tag]) -> Vec<Option<usize>> {
     }
     let mut waiting: FxHashMap<String, Vec<(usize, bool)>> = FxHashMap::default();
     for (index, tag) in siblings.iter().enumerate() {
-        let Head::Call(name) = tag.head else { continue };
+        let TagHead::Call(name) = tag.head else {
+            continue;
+        };
         let waiting = waiting.entry(name.to_ascii_lowercase()).or_default();
         if !tag.closing {
             waiting.push((index, takes_content(tag, name)));
@@ -128,7 +130,7 @@ fn dedented(text: Text) -> Text {
 
 /// How the tags of one level are read.
 #[derive(Clone, Copy, PartialEq)]
-enum Level {
+enum Nesting {
     /// The outermost, where a macro that reaches a limit is stepped over.
     Top,
     Nested,
@@ -137,8 +139,8 @@ enum Level {
 }
 
 impl Expander<'_> {
-    pub(super) fn evaluate_stepping_over(&mut self, frame: &Frame, pass: &mut Pass) -> Text {
-        let whole = self.evaluate(frame, 0..frame.text.len(), Level::Top, pass);
+    pub(super) fn evaluate_stepping_over(&mut self, frame: &Frame, pass: &mut MacroPass) -> Text {
+        let whole = self.evaluate(frame, 0..frame.text.len(), Nesting::Top, pass);
         // Only a card that is read from deep inside other macros can still fail here.
         whole.unwrap_or_else(|_| frame.text.clone())
     }
@@ -147,15 +149,15 @@ impl Expander<'_> {
         &mut self,
         frame: &Frame,
         range: Range<usize>,
-        level: Level,
-        pass: &mut Pass,
-    ) -> Outcome {
+        level: Nesting,
+        pass: &mut MacroPass,
+    ) -> MacroResult {
         let tags = within(frame.tags, &range);
         if tags.is_empty() {
             return Ok(frame.text.slice(range));
         }
         if self.depth >= MAX_DEPTH {
-            return Err(Fault::too_deep());
+            return Err(MacroError::too_deep());
         }
         self.depth += 1;
         let result = self.evaluate_siblings(
@@ -174,10 +176,10 @@ impl Expander<'_> {
         frame: &Frame,
         range: Range<usize>,
         siblings: &[&Tag],
-        level: Level,
-        pass: &mut Pass,
-    ) -> Outcome {
-        let closers = if level == Level::Unscoped {
+        level: Nesting,
+        pass: &mut MacroPass,
+    ) -> MacroResult {
+        let closers = if level == Nesting::Unscoped {
             vec![None; siblings.len()]
         } else {
             closers(siblings)
@@ -193,7 +195,7 @@ impl Expander<'_> {
             let value = self.tag(frame, tag, closer, pass).and_then(|value| {
                 self.spend(value.weight())?;
                 if added + value.weight() > MAX_VALUE {
-                    Err(Fault::too_large())
+                    Err(MacroError::too_large())
                 } else {
                     Ok(value)
                 }
@@ -203,7 +205,7 @@ impl Expander<'_> {
                     added += value.weight();
                     result.append(&value);
                 }
-                Err(Fault::Limit(limit)) if level == Level::Top => {
+                Err(MacroError::Limit(limit)) if level == Nesting::Top => {
                     self.report(
                         frame.origin(tag),
                         ProblemCode::MacroLimit,
@@ -218,22 +220,28 @@ impl Expander<'_> {
     }
 
     pub(super) fn report(&mut self, origin: Origin, code: ProblemCode, message: String) {
-        self.problems.push(Problem {
+        self.problems.push(MacroProblem {
             origin,
             code,
             message,
         });
     }
 
-    fn tag(&mut self, frame: &Frame, tag: &Tag, closer: Option<&Tag>, pass: &mut Pass) -> Outcome {
+    fn tag(
+        &mut self,
+        frame: &Frame,
+        tag: &Tag,
+        closer: Option<&Tag>,
+        pass: &mut MacroPass,
+    ) -> MacroResult {
         let origin = frame.origin(tag);
         let mut value = match tag.head {
-            Head::Call(name) => self.call(frame, tag, name, closer, pass)?,
-            Head::Variable(scope, name, operator) => {
+            TagHead::Call(name) => self.call(frame, tag, name, closer, pass)?,
+            TagHead::Variable(scope, name, operator) => {
                 self.shorthand((scope, name), operator, origin, |expander| {
                     let operand = tag.args.first().cloned().unwrap_or_default();
                     Ok(expander
-                        .evaluate(frame, operand, Level::Unscoped, pass)?
+                        .evaluate(frame, operand, Nesting::Unscoped, pass)?
                         .trimmed())
                 })?
             }
@@ -250,12 +258,12 @@ impl Expander<'_> {
         tag: &Tag,
         name: &str,
         closer: Option<&Tag>,
-        pass: &mut Pass,
-    ) -> Outcome {
+        pass: &mut MacroPass,
+    ) -> MacroResult {
         let content = closer.map(|closer| tag.range.end..closer.range.start);
         let end = closer.unwrap_or(tag).range.end;
         if let Some(content) = content.clone().filter(|_| !takes_content(tag, name)) {
-            let between = self.evaluate(frame, content.clone(), Level::Nested, pass)?;
+            let between = self.evaluate(frame, content.clone(), Nesting::Nested, pass)?;
             return Ok(Text::join(
                 [
                     &frame.text.slice(tag.range.clone()),
@@ -268,7 +276,13 @@ impl Expander<'_> {
         let known = find_macro(name);
         let ranges: Vec<Range<usize>> = tag.args.iter().cloned().chain(content.clone()).collect();
         let fits = known.filter(|known| known.arity.allows(ranges.len()));
-        let is_if = matches!(known, Some(Macro { run: Run::If, .. }));
+        let is_if = matches!(
+            known,
+            Some(Macro {
+                run: MacroKind::If,
+                ..
+            })
+        );
         if is_if && fits.is_some() {
             return self.branch(frame, tag, &ranges[0], &ranges[1], pass);
         }
@@ -280,12 +294,12 @@ impl Expander<'_> {
             let arg = if is_if {
                 Ok(frame.text.slice(range))
             } else {
-                self.evaluate(frame, range, Level::Nested, pass)
+                self.evaluate(frame, range, Nesting::Nested, pass)
             };
             if let (
                 Err(_),
                 Some(Macro {
-                    run: Run::Variable(scope, _),
+                    run: MacroKind::Variable(scope, _),
                     ..
                 }),
                 Some(name),
@@ -304,24 +318,26 @@ impl Expander<'_> {
         if matches!(
             known,
             Some(Macro {
-                run: Run::Comment,
+                run: MacroKind::Comment,
                 ..
             })
         ) {
             self.problems.truncate(problems);
         }
 
-        let call = Call {
+        let call = MacroCall {
             args: &args,
             frame,
             tag,
             scoped: content.is_some(),
         };
-        match fits.map_or(Err(Fault::Arguments), |known| self.run(known, &call, pass)) {
+        match fits.map_or(Err(MacroError::Arguments), |known| {
+            self.run(known, &call, pass)
+        }) {
             Ok(value) if pass.options.for_regex => {
                 return Ok(Text::with_origin(&regex_escaped(&value), call.origin()));
             }
-            Err(Fault::Arguments) => {}
+            Err(MacroError::Arguments) => {}
             outcome => return outcome,
         }
         let (code, message) = match known {
@@ -354,12 +370,17 @@ impl Expander<'_> {
     }
 
     /// A full pass over part of an `if`.
-    fn inner_pass(&mut self, text: &Text, outer: (&Frame, usize), pass: &mut Pass) -> Outcome {
+    fn inner_pass(
+        &mut self,
+        text: &Text,
+        outer: (&Frame, usize),
+        pass: &mut MacroPass,
+    ) -> MacroResult {
         let tags = parse(text);
         Ok(settled(self.evaluate(
             &Frame::new(text, &tags, Some(outer)),
             0..text.len(),
-            Level::Nested,
+            Nesting::Nested,
             pass,
         )?))
     }
@@ -370,8 +391,8 @@ impl Expander<'_> {
         tag: &Tag,
         condition: &Range<usize>,
         content: &Range<usize>,
-        pass: &mut Pass,
-    ) -> Outcome {
+        pass: &mut MacroPass,
+    ) -> MacroResult {
         let outer = (frame, tag.range.start);
         let written = &frame.text[condition.clone()];
         let negated = written.strip_prefix('!').map(javascript::trim);
@@ -386,7 +407,7 @@ impl Expander<'_> {
         }
 
         let split = with_if_depths(frame.tags, content)
-            .find(|(tag, depth)| *depth == 0 && tag.head == Head::Call("else"))
+            .find(|(tag, depth)| *depth == 0 && tag.head == TagHead::Call("else"))
             .map_or(content.end..content.end, |(tag, _)| tag.range.clone());
         let chosen = if is_true(&value) != negated.is_some() {
             content.start..split.start
@@ -395,7 +416,7 @@ impl Expander<'_> {
         };
         // Each level reads its branch afresh, so going down to find the limit would cost a hundred readings.
         if with_if_depths(frame.tags, &chosen).any(|(_, depth)| depth >= MAX_DEPTH as isize) {
-            return Err(Fault::too_deep());
+            return Err(MacroError::too_deep());
         }
         let result = self.inner_pass(&frame.text.slice(chosen), outer, pass)?;
         Ok(if tag.keeps_whitespace {
@@ -413,8 +434,8 @@ fn with_if_depths<'t, 'a>(
 ) -> impl Iterator<Item = (&'t Tag<'a>, isize)> {
     outermost(within(tags, range)).scan(0, |depth, tag| {
         match tag.head {
-            Head::Call("if") if tag.closing => *depth -= 1,
-            Head::Call("if") if tag.args.len() == 1 => *depth += 1,
+            TagHead::Call("if") if tag.closing => *depth -= 1,
+            TagHead::Call("if") if tag.args.len() == 1 => *depth += 1,
             _ => {}
         }
         Some((tag, *depth))

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::draws::Draws;
-use super::evaluate::{Fault, Frame};
-use super::syntax::{Head, parse};
+use super::evaluate::{Frame, MacroError};
+use super::syntax::{TagHead, parse};
 use super::variables::Variables;
 use crate::model::{
     CardField, ChatMessage, Generation, ItemId, Origin, ProblemCode, Scene, Source, Syntax, Text,
@@ -47,14 +47,14 @@ impl std::ops::Deref for MessageRef<'_> {
 }
 
 /// A chat message as one generation sees it.
-pub struct Turn<'a> {
+pub struct ChatTurn<'a> {
     pub message: MessageRef<'a>,
     pub source: Source,
     /// Set once a script or a macro has changed the stored text.
     pub rewritten: Option<Text>,
 }
 
-impl Turn<'_> {
+impl ChatTurn<'_> {
     pub fn as_str(&self) -> &str {
         self.rewritten.as_deref().unwrap_or(&self.message.text)
     }
@@ -67,7 +67,7 @@ impl Turn<'_> {
 }
 
 /// What macros may ask about the preset.
-pub struct Facts {
+pub struct PresetFacts {
     pub syntax: Syntax,
     pub model: String,
     pub context: usize,
@@ -76,7 +76,7 @@ pub struct Facts {
     pub item_ids: Vec<ItemId>,
 }
 
-pub struct Problem {
+pub struct MacroProblem {
     pub origin: Origin,
     pub code: ProblemCode,
     pub message: String,
@@ -101,7 +101,7 @@ pub struct PassOptions {
 }
 
 /// What lasts for one outermost pass.
-pub(super) struct Pass<'a> {
+pub(super) struct MacroPass<'a> {
     pub options: PassOptions,
     pub text: &'a str,
     pub hash: OnceCell<u64>,
@@ -111,21 +111,21 @@ pub(super) struct Pass<'a> {
 pub struct Expander<'a> {
     pub scene: &'a Scene,
     pub generation: Generation,
-    pub chat: Vec<Turn<'a>>,
+    pub chat: Vec<ChatTurn<'a>>,
     /// The text still in the send box.
     pub input: &'a str,
     pub variables: Variables,
     pub outlets: BTreeMap<String, Text>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<MacroProblem>,
     pub draws: Draws<'a>,
-    pub(super) facts: Facts,
+    pub(super) facts: PresetFacts,
     pub(super) depth: usize,
     pub(super) scripts: Option<rquickjs::Context>,
     produced: usize,
 }
 
 impl<'a> Expander<'a> {
-    pub fn new(scene: &'a Scene, mut facts: Facts, variables: Variables) -> Self {
+    pub fn new(scene: &'a Scene, mut facts: PresetFacts, variables: Variables) -> Self {
         Self {
             scene,
             generation: scene.generation,
@@ -155,7 +155,7 @@ impl<'a> Expander<'a> {
             }
             _ => return text,
         }
-        let mut pass = Pass {
+        let mut pass = MacroPass {
             options,
             text: &text,
             hash: OnceCell::new(),
@@ -167,14 +167,14 @@ impl<'a> Expander<'a> {
     }
 
     /// Accounts for text that a macro produced.
-    pub(super) fn spend(&mut self, bytes: usize) -> Result<(), Fault> {
+    pub(super) fn spend(&mut self, bytes: usize) -> Result<(), MacroError> {
         if bytes > MAX_VALUE {
-            return Err(Fault::too_large());
+            return Err(MacroError::too_large());
         }
         self.produced += bytes;
         // Short results still pass afterwards, so that one runaway prompt does not blank the names in all the others.
         if self.produced > MAX_TOTAL && bytes > 1024 {
-            return Err(Fault::Limit(format!(
+            return Err(MacroError::Limit(format!(
                 "macros have produced more than {} MB in all",
                 MAX_TOTAL >> 20
             )));
@@ -188,7 +188,7 @@ impl<'a> Expander<'a> {
     }
 
     /// The chat without a reply that is being swiped away.
-    pub(super) fn settled_chat(&self) -> &[Turn<'a>] {
+    pub(super) fn settled_chat(&self) -> &[ChatTurn<'a>] {
         &self.chat[..self
             .chat
             .len()
@@ -217,7 +217,7 @@ pub fn is_timeless(text: &str) -> bool {
     !text.contains("{{")
         || parse(text)
             .iter()
-            .all(|tag| matches!(tag.head, Head::Call(name) if is_constant(name)))
+            .all(|tag| matches!(tag.head, TagHead::Call(name) if is_constant(name)))
 }
 
 fn modernised(text: Text) -> Text {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::evaluate::{Fault, Outcome};
+use super::evaluate::{MacroError, MacroResult};
 use super::expander::{Expander, MAX_VALUE};
-use super::syntax::{Operation, Scope};
+use super::syntax::{Operation, VariableName, VariableScope};
 use crate::model::javascript::{number, print, stringify, trim};
 use crate::model::{Origin, Scene, Source, Text};
 
@@ -20,8 +20,8 @@ const MAX_EXCERPT: usize = 240;
 
 /// One read or write, as it happened.
 #[derive(Clone, Debug)]
-pub struct Access {
-    pub scope: Scope,
+pub struct VariableAccess {
+    pub scope: VariableScope,
     pub name: Box<str>,
     pub operation: Operation,
     /// Where its macro starts.
@@ -32,14 +32,12 @@ pub struct Access {
     pub is_cut: bool,
 }
 
-type Name<'a> = (Scope, &'a str);
-
 #[derive(Clone, Default)]
 pub struct Variables {
     by_scope: [FxHashMap<String, Text>; 2],
     /// Those that grew without end. They stay empty, or the next prompt would start them off again.
     runaway: FxHashSet<String>,
-    pub accesses: Vec<Access>,
+    pub accesses: Vec<VariableAccess>,
 }
 
 impl Variables {
@@ -61,11 +59,11 @@ impl Variables {
         }
     }
 
-    fn get(&self, (scope, name): Name) -> Option<&Text> {
+    fn get(&self, (scope, name): VariableName) -> Option<&Text> {
         self.by_scope[scope as usize].get(name)
     }
 
-    fn read(&self, name: Name, reader: Origin) -> Text {
+    fn read(&self, name: VariableName, reader: Origin) -> Text {
         let Some(value) = self.get(name) else {
             return Text::default();
         };
@@ -79,12 +77,12 @@ impl Variables {
         }
     }
 
-    fn record(&mut self, (scope, name): Name, operation: Operation, origin: Origin) {
+    fn record(&mut self, (scope, name): VariableName, operation: Operation, origin: Origin) {
         if self.accesses.len() < MAX_ACCESSES && (1..=MAX_NAME).contains(&name.len()) {
             let whole = self.get((scope, name));
             let value = whole.map(|value| value[..value.floor_char_boundary(MAX_EXCERPT)].into());
             let is_cut = whole.is_some_and(|value| value.len() > MAX_EXCERPT);
-            self.accesses.push(Access {
+            self.accesses.push(VariableAccess {
                 scope,
                 name: name.into(),
                 operation,
@@ -95,21 +93,21 @@ impl Variables {
         }
     }
 
-    fn delete(&mut self, (scope, name): Name) {
+    fn delete(&mut self, (scope, name): VariableName) {
         self.by_scope[scope as usize].remove(name);
     }
 
     /// Stores a value, or gives the variable up if the value could not be made.
-    fn write(&mut self, (scope, name): Name, value: Outcome) -> Result<(), Fault> {
+    fn write(&mut self, (scope, name): VariableName, value: MacroResult) -> Result<(), MacroError> {
         let value = value.and_then(|value| {
             if value.weight() > MAX_VALUE {
-                Err(Fault::too_large())
+                Err(MacroError::too_large())
             } else {
                 Ok(value)
             }
         });
         match value {
-            Ok(_) if name.is_empty() => return Err(Fault::Arguments),
+            Ok(_) if name.is_empty() => return Err(MacroError::Arguments),
             Ok(_) if self.runaway.contains(name) => {}
             Ok(value) => drop(self.by_scope[scope as usize].insert(name.to_owned(), value)),
             Err(fault) => {
@@ -120,7 +118,7 @@ impl Variables {
         Ok(())
     }
 
-    pub(super) fn abandon(&mut self, name: Name) {
+    pub(super) fn abandon(&mut self, name: VariableName) {
         self.delete(name);
         self.runaway.insert(name.1.to_owned());
     }
@@ -151,11 +149,11 @@ fn member_name(key: &str) -> String {
 impl Expander<'_> {
     pub(super) fn access(
         &mut self,
-        scope: Scope,
+        scope: VariableScope,
         operation: Operation,
         args: &[Text],
         origin: Origin,
-    ) -> Outcome {
+    ) -> MacroResult {
         let name = (scope, args[0].as_str());
         self.operate(name, operation, args, origin)
             .inspect(|_| self.variables.record(name, operation, origin))
@@ -163,11 +161,11 @@ impl Expander<'_> {
 
     fn operate(
         &mut self,
-        name: Name,
+        name: VariableName,
         operation: Operation,
         args: &[Text],
         origin: Origin,
-    ) -> Outcome {
+    ) -> MacroResult {
         match operation {
             Operation::Get => return Ok(self.variables.read(name, origin)),
             Operation::Test => {
@@ -192,11 +190,11 @@ impl Expander<'_> {
     /// `{{.name op value}}`. The value is evaluated only if it is needed.
     pub(super) fn shorthand(
         &mut self,
-        name: Name,
+        name: VariableName,
         operator: &str,
         origin: Origin,
-        operand: impl FnOnce(&mut Self) -> Outcome,
-    ) -> Outcome {
+        operand: impl FnOnce(&mut Self) -> MacroResult,
+    ) -> MacroResult {
         let mut is_needed = false;
         let value = self.apply_operator(name, operator, origin, |expander| {
             is_needed = true;
@@ -212,11 +210,11 @@ impl Expander<'_> {
 
     fn apply_operator(
         &mut self,
-        name: Name,
+        name: VariableName,
         operator: &str,
         origin: Origin,
-        operand: impl FnOnce(&mut Self) -> Outcome,
-    ) -> Outcome {
+        operand: impl FnOnce(&mut Self) -> MacroResult,
+    ) -> MacroResult {
         match operator {
             "" => return Ok(self.variables.read(name, origin)),
             "++" => return self.count(name, 1, origin),
@@ -272,7 +270,7 @@ impl Expander<'_> {
         Ok(Text::default())
     }
 
-    fn count(&mut self, name: Name, step: i8, origin: Origin) -> Outcome {
+    fn count(&mut self, name: VariableName, step: i8, origin: Origin) -> MacroResult {
         self.add(
             name,
             &Text::with_origin(&step.to_string(), origin),
@@ -288,11 +286,11 @@ impl Expander<'_> {
     /// Appends `element` to a list, else adds numbers, else joins texts.
     fn add(
         &mut self,
-        name: Name,
+        name: VariableName,
         value: &Text,
         element: Value,
         origin: Origin,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), MacroError> {
         let mut current = self.variables.read(name, origin);
         let spent = self.spend(current.len() / 16);
         let sum = if let Ok(mut list) = serde_json::from_str::<Vec<Value>>(&current) {
@@ -310,7 +308,7 @@ impl Expander<'_> {
         self.variables.write(name, spent.map(|()| sum))
     }
 
-    fn read_key(&self, name: Name, key: &str, origin: Origin) -> Text {
+    fn read_key(&self, name: VariableName, key: &str, origin: Origin) -> Text {
         let Some(stored) = self.variables.get(name) else {
             return Text::default();
         };
@@ -337,11 +335,11 @@ impl Expander<'_> {
 
     fn write_key(
         &mut self,
-        name: Name,
+        name: VariableName,
         key: &str,
         value: &str,
         origin: Origin,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), MacroError> {
         let stored = self.variables.get(name).map_or("null", Text::as_str);
         let Ok(mut container) = serde_json::from_str::<Value>(stored) else {
             return Ok(());
@@ -356,7 +354,7 @@ impl Expander<'_> {
         }
         match (&mut container, index(key)) {
             (Value::Array(_), Some(MAX_INDEX..)) => {
-                return Err(Fault::Limit(format!(
+                return Err(MacroError::Limit(format!(
                     "a list holds {MAX_INDEX} values at most"
                 )));
             }

@@ -15,7 +15,7 @@ use crate::model::{
     CardField, Diagnostic, KeyLogic, LoreEntry, Lorebook, Origin, ProblemCode, Source, Text,
     javascript,
 };
-use crate::template::{Pattern, PatternFault};
+use crate::template::{Pattern, SandboxError};
 
 /// The entries whose plain keys are known to be absent from one text. Those are nearly all of a large book.
 pub struct Misses {
@@ -269,7 +269,7 @@ impl Haystack {
                         .map(|found| source_at(&self.text, found.start_in(&self.text)));
                 }
                 // What does not compile is an ordinary key.
-                Err(PatternFault::Invalid(_)) => {}
+                Err(SandboxError::Invalid(_)) => {}
                 Err(fault) => {
                     let message = format!(
                         "the key {key} of lore \"{}\" is skipped: {fault}",

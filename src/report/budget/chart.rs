@@ -21,7 +21,7 @@ pub enum Share {
 }
 
 /// Pieces of text, each with the share whose colour it takes.
-pub type Line = Vec<(String, Option<Share>)>;
+pub type ChartLine = Vec<(String, Option<Share>)>;
 
 impl Share {
     /// In lower case for a category that is less than one cell's worth.
@@ -47,7 +47,7 @@ impl Share {
 
 impl Budget {
     /// Ten lines. In few columns the cells close up, and in fewer only the legend is left.
-    pub fn chart(&self, columns: usize) -> Vec<Line> {
+    pub fn chart(&self, columns: usize) -> Vec<ChartLine> {
         let mut shares: Vec<_> = Category::iter()
             .map(|each| (Share::Used(each), self.category(each)))
             .collect();
@@ -68,7 +68,7 @@ impl Budget {
         let line = |(row, cells): (usize, &[&(Share, usize)])| {
             let cell =
                 |share: &&(Share, usize)| (format!("{:<cell_width$}", mark(share)), Some(share.0));
-            let mut line: Line = cells.iter().filter(|_| cell_width > 0).map(cell).collect();
+            let mut line: ChartLine = cells.iter().filter(|_| cell_width > 0).map(cell).collect();
             if let Some(entry @ &(share, tokens)) = shares.get(row) {
                 let (label, figure) = match share {
                     Share::Used(category) => (category.to_string(), self.category_figure(category)),

@@ -17,7 +17,7 @@ pub struct SwitchCost {
     /// The change in its own row.
     pub own: i64,
     /// The other rows that change, most first. What no row pays for has no id.
-    pub elsewhere: Vec<Effect>,
+    pub elsewhere: Vec<ItemDelta>,
     /// How many more messages would be cut; below zero, how many would come back.
     pub pushed_out: i64,
     /// By how much the prompts alone would not fit.
@@ -27,7 +27,7 @@ pub struct SwitchCost {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Effect {
+pub struct ItemDelta {
     pub id: Option<ItemId>,
     pub name: String,
     pub tokens: i64,
@@ -68,7 +68,7 @@ impl SwitchCost {
             if own_rows.contains(&row) {
                 own += tokens;
             } else if tokens != 0 {
-                elsewhere.push(Effect {
+                elsewhere.push(ItemDelta {
                     id: Some(item.id.clone()),
                     name: item.name.clone(),
                     tokens,
@@ -77,7 +77,7 @@ impl SwitchCost {
         }
         let tokens = after.counts.used as i64 - before.counts.used as i64;
         let rest = tokens - own - elsewhere.iter().map(|effect| effect.tokens).sum::<i64>();
-        elsewhere.extend((rest != 0).then(|| Effect {
+        elsewhere.extend((rest != 0).then(|| ItemDelta {
             id: None,
             name: "outside the tree".to_owned(),
             tokens: rest,
@@ -125,7 +125,7 @@ impl SwitchCost {
             unsent => format!("not sent: {}", unsent.label()),
         };
         let effect =
-            |effect: &Effect| format!("; {} {}", effect.name, signed(effect.tokens, self.exact));
+            |effect: &ItemDelta| format!("; {} {}", effect.name, signed(effect.tokens, self.exact));
         format!(
             "{}{fit} ({own}{})",
             self.figure(),
@@ -134,7 +134,7 @@ impl SwitchCost {
     }
 
     pub fn json(&self, id: &str, name: &str) -> Value {
-        let effect = |effect: &Effect| json!({ "id": effect.id, "name": effect.name, "tokens": effect.tokens });
+        let effect = |effect: &ItemDelta| json!({ "id": effect.id, "name": effect.name, "tokens": effect.tokens });
         json!({
             "id": id,
             "name": name,

@@ -5,7 +5,7 @@ use crate::model::{Origin, Source};
 use crate::report::{Caches, Passage, Report};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct RequestOffset {
     pub message: usize,
     pub part: usize,
     pub byte: usize,
@@ -14,27 +14,27 @@ pub struct Place {
 #[derive(Clone, Copy)]
 pub struct Difference {
     /// In the first request.
-    pub place: Place,
+    pub place: RequestOffset,
     /// What wrote the first words from there on, in the first request and in the second.
     pub here: Origin,
     pub there: Option<Origin>,
 }
 
-struct Block<'a> {
-    place: Place,
+struct RequestPart<'a> {
+    place: RequestOffset,
     /// If it opens its message.
     heading: Option<(&'a MessageRole, &'a Option<String>)>,
     content: &'a Content,
 }
 
-fn blocks(messages: &[Message]) -> Vec<Block<'_>> {
+fn blocks(messages: &[Message]) -> Vec<RequestPart<'_>> {
     let blocks = messages.iter().enumerate().flat_map(|(index, message)| {
         message
             .parts
             .iter()
             .enumerate()
-            .map(move |(part, each)| Block {
-                place: Place {
+            .map(move |(part, each)| RequestPart {
+                place: RequestOffset {
                     message: index,
                     part,
                     byte: 0,
@@ -47,7 +47,7 @@ fn blocks(messages: &[Message]) -> Vec<Block<'_>> {
 }
 
 /// A separator belongs to the text before it, and says nothing of what came or went.
-fn first_words(blocks: &[Block], byte: usize) -> Option<Origin> {
+fn first_words(blocks: &[RequestPart], byte: usize) -> Option<Origin> {
     let mut starts = [byte].into_iter().chain(std::iter::repeat(0));
     blocks
         .iter()
@@ -67,7 +67,7 @@ impl Difference {
             blocks(&report.request.messages),
             blocks(&next.request.messages),
         );
-        let parting = |(index, block): (usize, &Block)| {
+        let parting = |(index, block): (usize, &RequestPart)| {
             let other = theirs
                 .get(index)
                 .filter(|other| other.heading == block.heading);
@@ -93,7 +93,7 @@ impl Difference {
             Content::Media(_, origin) => Some(*origin),
         };
         Some(Self {
-            place: Place {
+            place: RequestOffset {
                 byte,
                 ..ours[index].place
             },
@@ -107,9 +107,9 @@ impl Difference {
 
 impl Report {
     /// The tools, and the messages up to a place or to their end.
-    pub(super) fn tokens_before(&self, place: Option<Place>, caches: &mut Caches) -> usize {
+    pub(super) fn tokens_before(&self, place: Option<RequestOffset>, caches: &mut Caches) -> usize {
         let mut stable = |passage: &Passage| {
-            let at = |byte: usize| Place {
+            let at = |byte: usize| RequestOffset {
                 message: passage.message,
                 part: passage.part,
                 byte,

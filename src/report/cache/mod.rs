@@ -1,7 +1,7 @@
 //! How much of this request the next one repeats, found by assembling what might come next.
 
 mod difference;
-mod words;
+mod output;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -63,7 +63,7 @@ pub struct Prefix {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
-pub enum Change {
+pub enum RemedyKind {
     MoveToEnd,
     MoveToStart,
     SwitchOff,
@@ -71,7 +71,7 @@ pub enum Change {
 }
 
 pub struct Remedy {
-    pub change: Change,
+    pub change: RemedyKind,
     /// In stable tokens.
     pub gain: usize,
     /// What breaks the prefix then.
@@ -144,7 +144,7 @@ impl Prefix {
     pub fn remedy(&self, report: &Report, caches: &mut Caches) -> Option<Remedy> {
         let Break { cause, item, .. } = self.broken.as_ref()?;
         let item = (*item)?;
-        let changes: &[Change] = match (cause, &report.preset.items[item].kind) {
+        let changes: &[RemedyKind] = match (cause, &report.preset.items[item].kind) {
             (Cause::Cut, _)
                 if report
                     .target
@@ -153,15 +153,15 @@ impl Prefix {
                     .unwrap_or(0.0)
                     < 1.0 =>
             {
-                &[Change::Stride]
+                &[RemedyKind::Stride]
             }
             (Cause::Cut, _) | (_, Kind::Marker(Marker::ChatHistory | Marker::DialogueExamples)) => {
                 &[]
             }
             (Cause::Depth | Cause::AfterHistory, Kind::Prompt | Kind::Marker(_)) => {
-                &[Change::MoveToStart, Change::MoveToEnd]
+                &[RemedyKind::MoveToStart, RemedyKind::MoveToEnd]
             }
-            (_, Kind::Prompt | Kind::Marker(_)) => &[Change::MoveToEnd, Change::SwitchOff],
+            (_, Kind::Prompt | Kind::Marker(_)) => &[RemedyKind::MoveToEnd, RemedyKind::SwitchOff],
             _ => &[],
         };
         let mut tried = changes.iter().map(|&change| {
@@ -183,16 +183,18 @@ impl Prefix {
     }
 }
 
-fn changed(report: &Report, item: usize, change: Change) -> (Preset, Scene) {
+fn changed(report: &Report, item: usize, change: RemedyKind) -> (Preset, Scene) {
     let (mut preset, mut scene) = (report.preset.clone(), report.scene.clone());
     let item = Arc::make_mut(&mut preset.items[item]);
     match change {
-        Change::MoveToEnd => {
+        RemedyKind::MoveToEnd => {
             (item.position, item.depth, item.order) = (Position::AtDepth, Some(0), f64::MAX)
         }
-        Change::MoveToStart => (item.position, item.depth) = (Position::AtDepth, Some(usize::MAX)),
-        Change::SwitchOff => item.enabled = false,
-        Change::Stride => scene.settings.set(
+        RemedyKind::MoveToStart => {
+            (item.position, item.depth) = (Position::AtDepth, Some(usize::MAX))
+        }
+        RemedyKind::SwitchOff => item.enabled = false,
+        RemedyKind::Stride => scene.settings.set(
             Setting::Stride,
             Some(SettingValue::Number(SUGGESTED_STRIDE as f64)),
         ),

@@ -21,7 +21,7 @@ fn report(items: &str, context: Option<usize>) -> Report {
 
 #[test]
 fn the_item_that_breaks_the_prefix_is_named_with_its_cause() {
-    use {Cause::*, Change::*};
+    use {Cause::*, RemedyKind::*};
     let cases = [
         (
             "{ id = 'x', text = '{{roll::1d20}}' }, CHAT",

@@ -18,7 +18,7 @@ use crate::memo::{Fingerprint, Memo};
 use crate::model::{Diagnostic, Item, Kind, ProblemCode, Syntax};
 use crate::provider::{RequestInput, preflight};
 use crate::template::Patterns;
-use text::Reading;
+use text::TextScan;
 
 /// Codes that have another severity when one request is printed. A check gives them their own.
 const REGRADED: [ProblemCode; 2] = [ProblemCode::NoReplyLimit, ProblemCode::SlotWithoutValue];
@@ -26,26 +26,26 @@ const REGRADED: [ProblemCode; 2] = [ProblemCode::NoReplyLimit, ProblemCode::Slot
 /// Results kept between checks. They change how long one takes, never what it gives.
 #[derive(Default)]
 pub struct CheckCaches {
-    readings: Memo<Arc<Reading>>,
+    readings: Memo<Arc<TextScan>>,
     patterns: Patterns,
 }
 
 impl CheckCaches {
-    fn read(&mut self, text: &str, syntax: Option<Syntax>) -> Arc<Reading> {
+    fn read(&mut self, text: &str, syntax: Option<Syntax>) -> Arc<TextScan> {
         let key = Fingerprint::of(syntax.map(|syntax| syntax as u8).as_slice()).and(text);
         self.readings
-            .get_or(key, || Arc::new(Reading::of(text, syntax)))
+            .get_or(key, || Arc::new(TextScan::of(text, syntax)))
     }
 }
 
 /// A row of the tree, with what is known of it.
-struct Row<'a> {
+struct CheckedItem<'a> {
     item: &'a Item,
     reason: Reason,
-    reading: Arc<Reading>,
+    reading: Arc<TextScan>,
 }
 
-impl Row<'_> {
+impl CheckedItem<'_> {
     /// Some chat and generation type would run it, with no switch flipped.
     fn is_on(&self) -> bool {
         !matches!(
@@ -79,7 +79,7 @@ pub fn problems(
     for (item, &reason) in preset.items.iter().zip(&assembly.ledger.items) {
         // A replacement or a script is not a prompt, and has no macros of its own.
         let syntax = (!matches!(item.kind, Kind::Replace | Kind::Script)).then_some(preset.syntax);
-        rows.push(Row {
+        rows.push(CheckedItem {
             item,
             reason,
             reading: caches.read(item.text_in_force(), syntax),

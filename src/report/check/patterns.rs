@@ -1,15 +1,15 @@
 //! Regexes that do not compile, and rules that can never match.
 
-use super::{Row, excerpt};
+use super::{CheckedItem, excerpt};
 use crate::memo::Fingerprint;
 use crate::model::{
     Diagnostic, Item, Kind, Preset, ProblemCode, RegexScript, Scan, Severity, Substitution,
 };
-use crate::template::{Pattern, PatternFault, Patterns};
+use crate::template::{Pattern, Patterns, SandboxError};
 
 pub fn check(
     preset: &Preset,
-    rows: &[Row],
+    rows: &[CheckedItem],
     patterns: &mut Patterns,
     stepped_over: &mut Vec<Diagnostic>,
     found: &mut Vec<Diagnostic>,
@@ -17,7 +17,7 @@ pub fn check(
     // Assembly names only those that it tried to run, and each as `mention`.
     let mut invalid = |pattern: Pattern, subject: String, mention: String| {
         let fault = patterns.find(&pattern, "", Fingerprint::of("")).err();
-        let PatternFault::Invalid(cause) = fault? else {
+        let SandboxError::Invalid(cause) = fault? else {
             return None;
         };
         stepped_over.retain(|own| {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::text::Directive;
-use super::{Row, excerpt, some_of};
+use super::{CheckedItem, excerpt, some_of};
 use crate::assemble::Reason;
 use crate::model::{Diagnostic, Kind, Position, Preset, ProblemCode, Role, Severity};
 use crate::report::Report;
@@ -21,7 +21,7 @@ const PICK_ONE: [&str; 7] = [
     "选一",
 ];
 
-pub fn check(report: &Report, rows: &[Row], found: &mut Vec<Diagnostic>) {
+pub fn check(report: &Report, rows: &[CheckedItem], found: &mut Vec<Diagnostic>) {
     let preset = &report.preset;
     let indices = preset.indices();
     for row in rows {
@@ -45,7 +45,7 @@ pub fn check(report: &Report, rows: &[Row], found: &mut Vec<Diagnostic>) {
     role_order(preset, rows, found);
 }
 
-fn duplicate(row: &Row, first: &Row) -> Diagnostic {
+fn duplicate(row: &CheckedItem, first: &CheckedItem) -> Diagnostic {
     let (id, name) = (excerpt(&first.item.id), excerpt(&first.item.name));
     let message = format!(
         "its id \"{id}\" is also that of \"{name}\", which always wins; delete it, or paste it as a copy"
@@ -60,7 +60,7 @@ fn duplicate(row: &Row, first: &Row) -> Diagnostic {
         .about(&row.item.id)
 }
 
-fn unsent(row: &Row) -> Option<Diagnostic> {
+fn unsent(row: &CheckedItem) -> Option<Diagnostic> {
     if matches!(row.item.kind, Kind::Dangling(_)) {
         let problem = Diagnostic::new(
             ProblemCode::DanglingEntry,
@@ -89,14 +89,14 @@ fn unsent(row: &Row) -> Option<Diagnostic> {
     )
 }
 
-fn no_history(report: &Report, rows: &[Row]) -> Option<Diagnostic> {
+fn no_history(report: &Report, rows: &[CheckedItem]) -> Option<Diagnostic> {
     let histories = || rows.iter().filter(|row| row.item.is_history());
-    if histories().any(Row::is_on) {
+    if histories().any(CheckedItem::is_on) {
         return None;
     }
     // Some presets put the last message in by a macro, and an application's prompts need no chat at all.
     let quotes_chat =
-        |row: &Row| row.is_on() && row.item.text_in_force().contains("{{lastUserMessage}}");
+        |row: &CheckedItem| row.is_on() && row.item.text_in_force().contains("{{lastUserMessage}}");
     let is_stranded = rows.iter().any(|row| row.reason == Reason::NoHistory);
     let lost = if is_stranded {
         "neither the chat nor the in-chat prompts are sent"
@@ -118,9 +118,9 @@ fn no_history(report: &Report, rows: &[Row]) -> Option<Diagnostic> {
     Some(problem.only_a_hint_if(!is_stranded && rows.iter().any(quotes_chat)))
 }
 
-fn groups(preset: &Preset, rows: &[Row], found: &mut Vec<Diagnostic>) {
+fn groups(preset: &Preset, rows: &[CheckedItem], found: &mut Vec<Diagnostic>) {
     // By name, then by folder if it is one; and whether it is only guessed from the name.
-    let mut groups: BTreeMap<(&str, Option<usize>, bool), Vec<&Row>> = BTreeMap::new();
+    let mut groups: BTreeMap<(&str, Option<usize>, bool), Vec<&CheckedItem>> = BTreeMap::new();
     for (index, (row, parent)) in rows
         .iter()
         .zip(preset.parents())
@@ -179,7 +179,7 @@ fn groups(preset: &Preset, rows: &[Row], found: &mut Vec<Diagnostic>) {
     }
 }
 
-fn directives(rows: &[Row], found: &mut Vec<Diagnostic>) {
+fn directives(rows: &[CheckedItem], found: &mut Vec<Diagnostic>) {
     let prompts = || {
         rows.iter()
             .enumerate()
@@ -230,8 +230,8 @@ fn directives(rows: &[Row], found: &mut Vec<Diagnostic>) {
 }
 
 /// At one depth and order, assistant goes before user, and user before system, whatever the tree says.
-fn role_order(preset: &Preset, rows: &[Row], found: &mut Vec<Diagnostic>) {
-    let mut last_sent: FxHashMap<_, (Role, &Row)> = FxHashMap::default();
+fn role_order(preset: &Preset, rows: &[CheckedItem], found: &mut Vec<Diagnostic>) {
+    let mut last_sent: FxHashMap<_, (Role, &CheckedItem)> = FxHashMap::default();
     for row in rows
         .iter()
         .filter(|row| row.reason == Reason::Sent && row.item.position == Position::InChat)

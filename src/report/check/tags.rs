@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::{Row, excerpt};
+use super::{CheckedItem, excerpt};
 use crate::assemble::MessagePart;
 use crate::model::{Diagnostic, Origin, ProblemCode, Role, Source, Syntax};
 use crate::report::Report;
@@ -21,15 +21,15 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Openers at 0, closers at 1.
 #[derive(Default)]
-struct Tally {
+struct TagCounts {
     /// Those that prose mentions too.
     all: [usize; 2],
     /// Those alone on their line that found no partner, each with its length.
     unpaired: [Vec<(Origin, usize)>; 2],
 }
 
-fn tallies(report: &Report) -> BTreeMap<String, Tally> {
-    let mut tallies: BTreeMap<String, Tally> = BTreeMap::new();
+fn tallies(report: &Report) -> BTreeMap<String, TagCounts> {
+    let mut tallies: BTreeMap<String, TagCounts> = BTreeMap::new();
     for text in report
         .request
         .messages
@@ -72,7 +72,7 @@ fn tallies(report: &Report) -> BTreeMap<String, Tally> {
     tallies
 }
 
-pub fn check(report: &Report, rows: &[Row], found: &mut Vec<Diagnostic>) {
+pub fn check(report: &Report, rows: &[CheckedItem], found: &mut Vec<Diagnostic>) {
     let mut closers_off = None;
     for (name, tally) in tallies(report) {
         let side = usize::from(tally.all[1] > tally.all[0]);
@@ -118,8 +118,8 @@ pub fn check(report: &Report, rows: &[Row], found: &mut Vec<Diagnostic>) {
 }
 
 /// For each tag, the name of a prompt that is off and does little but close it.
-fn closers_that_are_off<'a>(rows: &[Row<'a>]) -> FxHashMap<String, &'a str> {
-    let closer = |row: &Row<'a>| {
+fn closers_that_are_off<'a>(rows: &[CheckedItem<'a>]) -> FxHashMap<String, &'a str> {
+    let closer = |row: &CheckedItem<'a>| {
         let name = row
             .item
             .text_in_force()

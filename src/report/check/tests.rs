@@ -12,7 +12,7 @@ use crate::model::{
 };
 use crate::report::Report;
 use crate::report::variables::Renaming;
-use crate::template::syntax::Scope;
+use crate::template::syntax::VariableScope;
 
 fn read(format: PresetFormat, text: &str) -> Preset {
     Document::read(format, text.into(), "T", Arc::default())
@@ -487,10 +487,10 @@ proptest! {
         text in r"\{\{\.x = 1\}\}(\{\{(\.x|\.x\+\+|\$x|\.xy|getvar:: x |getvar x|addvar::x::\{\{\.x\}\}|setvar::xy::x|hasvar::x|deletevar::x|if !\.x::no)\}\}|x){0,8}",
     ) {
         let before = with_text(&text);
-        let renaming = Renaming { scope: Scope::Local, old: "x", new: "other" };
+        let renaming = Renaming { scope: VariableScope::Local, old: "x", new: "other" };
         let (edits, _) = renaming.edits(&before, true, |item, text| Edit::Write(item.id.clone(), text)).unwrap();
         let after = build(&before.edited(edits).unwrap());
-        prop_assert!(after.assembly.accesses.iter().all(|access| (access.scope, &*access.name) != (Scope::Local, "x")));
+        prop_assert!(after.assembly.accesses.iter().all(|access| (access.scope, &*access.name) != (VariableScope::Local, "x")));
         prop_assert_eq!(after.body(), build(&before).body());
     }
 }

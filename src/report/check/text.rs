@@ -7,9 +7,9 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling::nearest;
-use super::{Row, excerpt};
+use super::{CheckedItem, excerpt};
 use crate::model::{Diagnostic, ProblemCode, Syntax};
-use crate::template::syntax::{self, Head, Tag, Use, outermost};
+use crate::template::syntax::{self, Tag, TagHead, VariableUse, outermost};
 use crate::template::{MACROS, find_macro};
 
 /// For each kind of mistake in one text. A prompt with more is data, and not prose.
@@ -32,13 +32,13 @@ pub enum Directive {
 }
 
 #[derive(Default)]
-pub struct Reading {
+pub struct TextScan {
     /// With places, and no item yet.
     problems: Vec<Diagnostic>,
     /// Where each unknown macro starts, reported or not; ascending.
     unknown: Vec<usize>,
     /// Without the reads in comments, which have no effect.
-    pub uses: Vec<Use>,
+    pub uses: Vec<VariableUse>,
     /// Each with the place of what it names.
     pub directives: Vec<(Directive, Range<usize>)>,
 }
@@ -49,7 +49,7 @@ fn covers(ranges: &[Range<usize>], at: usize) -> bool {
         .is_some_and(|range| range.start <= at)
 }
 
-impl Reading {
+impl TextScan {
     pub fn of(text: &str, syntax: Option<Syntax>) -> Self {
         let mut reading = Self::default();
         let secret = Diagnostic::new(
@@ -106,7 +106,9 @@ impl Reading {
     fn find_unknown(&mut self, text: &str, tags: &[Tag], comments: &[Range<usize>]) {
         let mut seen = FxHashSet::default();
         for tag in tags.iter().filter(|tag| !tag.closing) {
-            let Head::Call(name) = tag.head else { continue };
+            let TagHead::Call(name) = tag.head else {
+                continue;
+            };
             // The old spelling of a time zone is rewritten before macros are read.
             if find_macro(name).is_some() || name.to_ascii_lowercase().starts_with("time_utc") {
                 continue;
@@ -204,7 +206,7 @@ impl Reading {
             .iter()
             .filter(|tag| Some(tag.range.start) > last_unclosed);
         self.problems.extend(at_fault.take(MAX_FINDINGS).map(|tag| {
-            let is_macro = !matches!(tag.head, Head::Call(name) if find_macro(name).is_none());
+            let is_macro = !matches!(tag.head, TagHead::Call(name) if find_macro(name).is_none());
             let start = excerpt(&text[tag.range.start..]);
             let message = format!("{start} is never closed; add its }}}}");
             Diagnostic::new(ProblemCode::UnclosedMacro, message)
@@ -221,7 +223,7 @@ fn is_only_a_macro(name: &str) -> bool {
 }
 
 fn unexpanded(text: &str, tag: &Tag) -> Option<Diagnostic> {
-    let Head::Call(name) = tag.head else {
+    let TagHead::Call(name) = tag.head else {
         return None;
     };
     (name == "char" || find_macro(name)?.names_a_variable()).then(|| {
@@ -232,7 +234,11 @@ fn unexpanded(text: &str, tag: &Tag) -> Option<Diagnostic> {
     })
 }
 
-pub fn check(rows: &[Row], stepped_over: &mut Vec<Diagnostic>, found: &mut Vec<Diagnostic>) {
+pub fn check(
+    rows: &[CheckedItem],
+    stepped_over: &mut Vec<Diagnostic>,
+    found: &mut Vec<Diagnostic>,
+) {
     for row in rows.iter().filter(|row| row.item.has_text()) {
         let slots: FxHashSet<_> = row
             .item

@@ -5,20 +5,18 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling::nearest;
-use super::{CheckCaches, Row, excerpt, some_of};
+use super::{CheckCaches, CheckedItem, excerpt, some_of};
 use crate::assemble::Reason;
 use crate::model::{CardField, Diagnostic, ProblemCode, Source, Syntax};
 use crate::report::Report;
 use crate::report::variables::{scene_texts, script_texts, setting_texts};
-use crate::template::syntax::{Operation, Scope, Use};
+use crate::template::syntax::{Operation, VariableName, VariableScope, VariableUse};
 
 /// How many variables get a search for a like name, which reads all the others.
 const MAX_SUGGESTIONS: usize = 30;
 
-type Name<'a> = (Scope, &'a str);
-
 #[derive(Default)]
-struct Facts {
+struct VariableUsage {
     is_read: bool,
     /// By a prompt that is on, or by anything that is no prompt.
     is_set: bool,
@@ -29,24 +27,24 @@ struct Facts {
 }
 
 #[derive(Default)]
-struct Census<'a> {
-    facts: FxHashMap<Name<'a>, Facts>,
+struct UsageIndex<'a> {
+    facts: FxHashMap<VariableName<'a>, VariableUsage>,
     /// The fixed starts of names that a macro completes, and whether that use sets.
-    computed: FxHashSet<(Name<'a>, bool)>,
+    computed: FxHashSet<(VariableName<'a>, bool)>,
 }
 
 fn sets(operation: Operation) -> bool {
     operation.writes() && operation != Operation::Delete
 }
 
-fn name_of<'a>(used: &Use, text: &'a str) -> Name<'a> {
+fn name_of<'a>(used: &VariableUse, text: &'a str) -> VariableName<'a> {
     (used.scope, &text[used.name.clone()])
 }
 
-fn shown((scope, name): Name) -> String {
+fn shown((scope, name): VariableName) -> String {
     format!(
         "{}\"{}\"",
-        if scope == Scope::Global {
+        if scope == VariableScope::Global {
             "global "
         } else {
             ""
@@ -55,8 +53,8 @@ fn shown((scope, name): Name) -> String {
     )
 }
 
-impl<'a> Census<'a> {
-    fn of(report: &'a Report, rows: &[Row<'a>], caches: &mut CheckCaches) -> Self {
+impl<'a> UsageIndex<'a> {
+    fn of(report: &'a Report, rows: &[CheckedItem<'a>], caches: &mut CheckCaches) -> Self {
         let mut census = Self::default();
         for (index, row) in rows.iter().enumerate() {
             census.count(
@@ -90,7 +88,7 @@ impl<'a> Census<'a> {
         census
     }
 
-    fn count(&mut self, text: &'a str, uses: &[Use], idle_row: Option<usize>) {
+    fn count(&mut self, text: &'a str, uses: &[VariableUse], idle_row: Option<usize>) {
         for used in uses {
             if used.is_computed {
                 self.computed
@@ -110,26 +108,26 @@ impl<'a> Census<'a> {
         }
     }
 
-    fn may_be_computed(&self, (scope, name): Name, sets: bool) -> bool {
+    fn may_be_computed(&self, (scope, name): VariableName, sets: bool) -> bool {
         let ends = name.char_indices().map(|(at, _)| at).chain([name.len()]);
         ends.take(100)
             .any(|end| self.computed.contains(&((scope, &name[..end]), sets)))
     }
 
-    fn like_name(&self, (scope, name): Name) -> Option<String> {
-        let is_set = |facts: &Facts| facts.is_set || !facts.idle_setters.is_empty();
+    fn like_name(&self, (scope, name): VariableName) -> Option<String> {
+        let is_set = |facts: &VariableUsage| facts.is_set || !facts.idle_setters.is_empty();
         let other = (
-            if scope == Scope::Local {
-                Scope::Global
+            if scope == VariableScope::Local {
+                VariableScope::Global
             } else {
-                Scope::Local
+                VariableScope::Local
             },
             name,
         );
         if self.facts.get(&other).is_some_and(is_set) {
             return Some(format!(
                 "the {} one",
-                if scope == Scope::Local {
+                if scope == VariableScope::Local {
                     "global"
                 } else {
                     "local"
@@ -144,11 +142,16 @@ impl<'a> Census<'a> {
     }
 }
 
-pub fn check(report: &Report, rows: &[Row], caches: &mut CheckCaches, found: &mut Vec<Diagnostic>) {
+pub fn check(
+    report: &Report,
+    rows: &[CheckedItem],
+    caches: &mut CheckCaches,
+    found: &mut Vec<Diagnostic>,
+) {
     if report.preset.syntax != Syntax::SillyTavern {
         return;
     }
-    let census = Census::of(report, rows, caches);
+    let census = UsageIndex::of(report, rows, caches);
     without_setter(report, rows, &census, found);
     read_early(report, rows, &census, found);
     never_read(rows, &census, found);
@@ -156,7 +159,7 @@ pub fn check(report: &Report, rows: &[Row], caches: &mut CheckCaches, found: &mu
 }
 
 /// The variables that a row tests, and so expects to be without a value at times.
-fn tested<'a>(row: &Row<'a>) -> FxHashSet<Name<'a>> {
+fn tested<'a>(row: &CheckedItem<'a>) -> FxHashSet<VariableName<'a>> {
     let tests = row
         .reading
         .uses
@@ -177,7 +180,12 @@ fn is_among_words(text: &str, place: &Range<usize>) -> bool {
     reaches_a_word(text[..place.start].chars().rev()) || reaches_a_word(text[place.end..].chars())
 }
 
-fn without_setter(report: &Report, rows: &[Row], census: &Census, found: &mut Vec<Diagnostic>) {
+fn without_setter(
+    report: &Report,
+    rows: &[CheckedItem],
+    census: &UsageIndex,
+    found: &mut Vec<Diagnostic>,
+) {
     let mut suggestions = FxHashMap::default();
     let ran: FxHashSet<_> = report
         .assembly
@@ -189,7 +197,7 @@ fn without_setter(report: &Report, rows: &[Row], census: &Census, found: &mut Ve
         let (text, tested, mut seen) =
             (row.item.text_in_force(), tested(row), FxHashSet::default());
         // A read in a branch that is not taken, or one that only fills a line of its own, may well be without a value.
-        let is_optional = |used: &Use| {
+        let is_optional = |used: &VariableUse| {
             let is_skipped = matches!(row.reason, Reason::Sent | Reason::Empty)
                 && !ran.contains(&(Source::Item(index), used.tag.start));
             is_skipped || tested.contains(&name_of(used, text)) || !is_among_words(text, &used.tag)
@@ -199,7 +207,8 @@ fn without_setter(report: &Report, rows: &[Row], census: &Census, found: &mut Ve
             .uses
             .iter()
             .filter(|used| !used.operation.writes() && !used.is_computed);
-        let (optional, needed): (Vec<&Use>, Vec<&Use>) = reads.partition(|used| is_optional(used));
+        let (optional, needed): (Vec<&VariableUse>, Vec<&VariableUse>) =
+            reads.partition(|used| is_optional(used));
         for &used in needed.iter().chain(&optional) {
             let name = name_of(used, text);
             let Some(facts) = census
@@ -239,7 +248,7 @@ fn without_setter(report: &Report, rows: &[Row], census: &Census, found: &mut Ve
                 });
                 // A global variable is there to be set somewhere else.
                 let is_expected =
-                    meant.is_none() && (tested.contains(&name) || name.0 == Scope::Global);
+                    meant.is_none() && (tested.contains(&name) || name.0 == VariableScope::Global);
                 Diagnostic::new(
                     ProblemCode::VariableNeverSet,
                     format!("{} is read, but nothing sets it; {advice}", shown(name)),
@@ -253,7 +262,12 @@ fn without_setter(report: &Report, rows: &[Row], census: &Census, found: &mut Ve
     }
 }
 
-fn read_early(report: &Report, rows: &[Row], census: &Census, found: &mut Vec<Diagnostic>) {
+fn read_early(
+    report: &Report,
+    rows: &[CheckedItem],
+    census: &UsageIndex,
+    found: &mut Vec<Diagnostic>,
+) {
     let accesses = &report.assembly.accesses;
     let (mut seen, mut tests) = (FxHashSet::default(), FxHashMap::default());
     for (index, read) in accesses
@@ -322,7 +336,7 @@ fn read_early(report: &Report, rows: &[Row], census: &Census, found: &mut Vec<Di
     }
 }
 
-fn never_read(rows: &[Row], census: &Census, found: &mut Vec<Diagnostic>) {
+fn never_read(rows: &[CheckedItem], census: &UsageIndex, found: &mut Vec<Diagnostic>) {
     let mut seen = FxHashSet::default();
     for row in rows
         .iter()

@@ -2,7 +2,7 @@
 
 use strum::IntoEnumIterator;
 
-use super::{Diff, DiffEntry, DiffSection, Property, Tokens, Verb, signed};
+use super::{Diff, DiffEntry, DiffSection, Property, TokenTotals, Verb, signed};
 use crate::model::upgrade::changed_words;
 use crate::report::{counted, with_commas};
 use crate::visible;
@@ -209,7 +209,7 @@ impl DiffEntry {
     }
 }
 
-impl Tokens {
+impl TokenTotals {
     fn line(self) -> String {
         let [old, new] = self.used.map(|used| {
             format!(
@@ -252,7 +252,7 @@ impl Diff {
         };
         lines.push(line(
             Mark::Plain,
-            &(count + &self.tokens.map(Tokens::line).unwrap_or_default()),
+            &(count + &self.tokens.map(TokenTotals::line).unwrap_or_default()),
         ));
         lines
     }

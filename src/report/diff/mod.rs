@@ -2,7 +2,7 @@
 
 mod items;
 pub(super) mod listing;
-mod rendered;
+mod requests;
 mod settings;
 
 pub use listing::{DiffLine, Mark, plain};
@@ -128,7 +128,7 @@ impl DiffEntry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Tokens {
+pub struct TokenTotals {
     pub used: [usize; 2],
     pub dropped_messages: [usize; 2],
     pub are_exact: bool,
@@ -137,7 +137,7 @@ pub struct Tokens {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Diff {
     pub changes: Vec<DiffEntry>,
-    pub tokens: Option<Tokens>,
+    pub tokens: Option<TokenTotals>,
 }
 
 impl Diff {
@@ -168,7 +168,7 @@ impl Diff {
 
     pub fn of_requests(reports: [&Report; 2]) -> Self {
         Self {
-            changes: rendered::requests(reports),
+            changes: requests::requests(reports),
             tokens: None,
         }
         .counted(reports)
@@ -187,7 +187,7 @@ impl Diff {
             };
             change.tokens = Some([0, 1].map(|side| tokens(side).unwrap_or(0)));
         }
-        self.tokens = Some(Tokens {
+        self.tokens = Some(TokenTotals {
             used: reports.map(|report| report.counts.used),
             dropped_messages: reports.map(|report| report.assembly.ledger.dropped),
             are_exact: reports.iter().all(|report| report.counts.exact),

@@ -16,11 +16,11 @@ use crate::model::{
     Diagnostic, ItemId, Origin, Refusal, RegexScript, Scene, Setting, SettingType, Settings,
     Source, Substitution, Syntax,
 };
-use crate::template::syntax::{self, Operation, Scope, Use};
-use crate::template::{Access, parse};
+use crate::template::syntax::{self, Operation, VariableName, VariableScope, VariableUse};
+use crate::template::{VariableAccess, parse};
 
 pub struct Variable {
-    pub scope: Scope,
+    pub scope: VariableScope,
     pub name: String,
     /// What the chat or the user's settings hold from before this run.
     pub stored: Option<String>,
@@ -85,7 +85,7 @@ impl Variable {
         format!(
             "{}{}",
             self.name,
-            if self.scope == Scope::Global {
+            if self.scope == VariableScope::Global {
                 " (global)"
             } else {
                 ""
@@ -110,7 +110,7 @@ impl Variable {
 
     /// Where a value from an earlier turn is kept, and that value.
     pub fn stored_line(&self) -> Option<(String, String)> {
-        let holder = if self.scope == Scope::Global {
+        let holder = if self.scope == VariableScope::Global {
             "the settings"
         } else {
             "the chat"
@@ -159,7 +159,7 @@ impl VariableStep {
         }
     }
 
-    fn of(access: &Access, report: &Report, positions: &mut Positions) -> Self {
+    fn of(access: &VariableAccess, report: &Report, positions: &mut Positions) -> Self {
         let value = access
             .value
             .as_ref()
@@ -174,7 +174,7 @@ impl VariableStep {
     }
 }
 
-fn uses_in(text: &str) -> Vec<Use> {
+fn uses_in(text: &str) -> Vec<VariableUse> {
     syntax::uses(text, &parse(text))
 }
 
@@ -230,8 +230,6 @@ pub fn scene_texts(scene: &Scene) -> impl Iterator<Item = &str> {
         .chain(scripts.flat_map(script_texts))
 }
 
-type Name<'a> = (Scope, &'a str);
-
 /// The preset's texts in which macros run, each with its source unless that is a script which never ran.
 fn own_texts(report: &Report) -> impl Iterator<Item = (Result<Source, &RegexScript>, &str)> {
     let Report {
@@ -259,7 +257,10 @@ fn own_texts(report: &Report) -> impl Iterator<Item = (Result<Source, &RegexScri
 }
 
 /// The uses that the preset spells out and this request did not run.
-fn idle_steps<'a>(report: &'a Report, positions: &mut Positions) -> Vec<(Name<'a>, VariableStep)> {
+fn idle_steps<'a>(
+    report: &'a Report,
+    positions: &mut Positions,
+) -> Vec<(VariableName<'a>, VariableStep)> {
     // A place in a setting or a script is known only by its holder.
     let key = |name, source, offset| {
         (
@@ -320,7 +321,7 @@ fn idle_steps<'a>(report: &'a Report, positions: &mut Positions) -> Vec<(Name<'a
 /// Local ones first, each kind by name.
 pub fn list(report: &Report) -> Vec<Variable> {
     let (scene, mut positions) = (&report.scene, Positions::default());
-    let mut steps: BTreeMap<Name, Vec<VariableStep>> = BTreeMap::new();
+    let mut steps: BTreeMap<VariableName, Vec<VariableStep>> = BTreeMap::new();
     for access in &report.assembly.accesses {
         let step = VariableStep::of(access, report, &mut positions);
         // A card's fields are run several times over, to the same effect.
@@ -331,15 +332,15 @@ pub fn list(report: &Report) -> Vec<Variable> {
         steps.entry(name).or_default().push(step);
     }
     let stored = [
-        (Scope::Local, &scene.chat.metadata.variables),
-        (Scope::Global, &scene.profile.variables),
+        (VariableScope::Local, &scene.chat.metadata.variables),
+        (VariableScope::Global, &scene.profile.variables),
     ];
     for (scope, values) in stored {
         values
             .keys()
             .for_each(|name| _ = steps.entry((scope, name)).or_default());
     }
-    let variable = |((scope, name), steps): (Name, _)| Variable {
+    let variable = |((scope, name), steps): (VariableName, _)| Variable {
         scope,
         name: name.to_owned(),
         stored: stored[scope as usize]
@@ -367,7 +368,7 @@ pub fn supplier(report: &Report, item: usize, byte: usize) -> Result<VariableSte
         "put the caret on a macro that reads a variable",
     ))?;
     let accesses = &report.assembly.accesses;
-    let is_it = |access: &Access| {
+    let is_it = |access: &VariableAccess| {
         (access.origin.source, access.origin.offset) == (Source::Item(item), used.tag.start)
     };
     let at = accesses
@@ -375,7 +376,7 @@ pub fn supplier(report: &Report, item: usize, byte: usize) -> Result<VariableSte
         .position(is_it)
         .ok_or(Refusal::new("this macro does not run in this request"))?;
     let read = &accesses[at];
-    let writes = |access: &&Access| {
+    let writes = |access: &&VariableAccess| {
         access.operation.writes() && (access.scope, &access.name) == (read.scope, &read.name)
     };
     accesses[..at]

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{scene_texts, setting_texts, uses_in};
 use crate::model::{Edit, Field, Item, Preset, Refusal, Scene, SettingValue, Substitution};
-use crate::template::syntax::{Scope, is_shorthand_name};
+use crate::template::syntax::{VariableScope, is_shorthand_name};
 
 pub struct Renaming<'a> {
-    pub scope: Scope,
+    pub scope: VariableScope,
     pub old: &'a str,
     pub new: &'a str,
 }

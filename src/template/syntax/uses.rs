@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Head, Scope, Tag, name_at};
+use super::{Tag, TagHead, VariableScope, name_at};
 use crate::model::javascript::trim;
-use crate::template::macros::{Run, find_macro};
+use crate::template::macros::{MacroKind, find_macro};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -57,8 +57,8 @@ impl Operation {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Use {
-    pub scope: Scope,
+pub struct VariableUse {
+    pub scope: VariableScope,
     pub operation: Operation,
     pub tag: Range<usize>,
     /// If a macro makes part of the name, only what stands before that.
@@ -73,7 +73,7 @@ pub fn is_shorthand_name(name: &str) -> bool {
 }
 
 /// In order of position. `tags` are the text's.
-pub fn uses(text: &str, tags: &[Tag]) -> Vec<Use> {
+pub fn uses(text: &str, tags: &[Tag]) -> Vec<VariableUse> {
     let range_of = |part: &str| {
         let start = part.as_ptr().addr() - text.as_ptr().addr();
         start..start + part.len()
@@ -82,10 +82,12 @@ pub fn uses(text: &str, tags: &[Tag]) -> Vec<Use> {
     let read = |tag: &Tag| {
         let argument = tag.args.first().map(|range| &text[range.clone()]);
         let (scope, operation, name, is_shorthand) = match tag.head {
-            Head::Variable(scope, name, operator) => (scope, Operation::of(operator), name, true),
-            Head::Call(name) => match find_macro(name)?.run {
-                Run::Variable(scope, operation) => (scope, operation, argument?, false),
-                Run::If => {
+            TagHead::Variable(scope, name, operator) => {
+                (scope, Operation::of(operator), name, true)
+            }
+            TagHead::Call(name) => match find_macro(name)?.run {
+                MacroKind::Variable(scope, operation) => (scope, operation, argument?, false),
+                MacroKind::If => {
                     condition_end = condition_end.max(tag.args.first()?.end);
                     let condition = argument?.strip_prefix('!').map_or(argument?, trim);
                     let name = condition
@@ -93,9 +95,9 @@ pub fn uses(text: &str, tags: &[Tag]) -> Vec<Use> {
                         .filter(|name| is_shorthand_name(name))?;
                     (
                         if condition.starts_with('.') {
-                            Scope::Local
+                            VariableScope::Local
                         } else {
-                            Scope::Global
+                            VariableScope::Global
                         },
                         Operation::Test,
                         name,
@@ -107,7 +109,7 @@ pub fn uses(text: &str, tags: &[Tag]) -> Vec<Use> {
         };
         let is_test = tag.range.start < condition_end && !operation.writes();
         let computed = name.find("{{");
-        (!name.is_empty()).then(|| Use {
+        (!name.is_empty()).then(|| VariableUse {
             scope,
             operation: if is_test { Operation::Test } else { operation },
             tag: tag.range.clone(),
@@ -126,7 +128,7 @@ pub fn uses(text: &str, tags: &[Tag]) -> Vec<Use> {
 pub fn comments(tags: &[Tag]) -> Vec<Range<usize>> {
     let (mut comments, mut opener) = (Vec::<Range<usize>>::new(), None);
     for tag in tags {
-        let is_comment = matches!(tag.head, Head::Call(name) if name == "//" || name.eq_ignore_ascii_case("comment"));
+        let is_comment = matches!(tag.head, TagHead::Call(name) if name == "//" || name.eq_ignore_ascii_case("comment"));
         if !is_comment
             || comments
                 .last()

@@ -6,7 +6,7 @@ use super::{name, navigate, settings};
 use crate::model::{Item, Refusal};
 use crate::report::counted;
 use crate::report::variables::{self, Renaming, StepLocation, Variable, VariableStep};
-use crate::template::syntax::Scope;
+use crate::template::syntax::VariableScope;
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Input, Menu};
 use crate::tui::worker::Shown;
@@ -97,7 +97,7 @@ fn go_to(app: &mut App, step: &VariableStep) -> Outcome {
     }
 }
 
-fn ask_name(app: &mut App, scope: Scope, old: String) -> Outcome {
+fn ask_name(app: &mut App, scope: VariableScope, old: String) -> Outcome {
     app.open(Input::new(
         "New name of the variable",
         &old.clone(),

@@ -84,8 +84,8 @@ fn highlights(item: &Item, preset: &Preset) -> Vec<(Range<usize>, Tone)> {
         Vec::new()
     } {
         let tone = match tag.head {
-            template::Head::Call("//") => Tone::Quiet,
-            template::Head::Call(name) if template::find_macro(name).is_none() => Tone::Warning,
+            template::TagHead::Call("//") => Tone::Quiet,
+            template::TagHead::Call(name) if template::find_macro(name).is_none() => Tone::Warning,
             _ => Tone::Macro,
         };
         match tag.args.last().filter(|last| {

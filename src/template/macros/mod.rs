@@ -1,16 +1,21 @@
 //! Every macro, in one table that evaluation, help and completion all read.
 
+mod card;
+mod random;
+mod time;
+
+pub use card::example_blocks;
+pub use time::parse_time;
+
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::card::example_blocks;
-use super::evaluate::{Fault, Frame, Outcome};
-use super::expander::{ELSE_MARK, Expander, MAX_VALUE, Pass, Turn};
-use super::syntax::Scope::{Global, Local};
-use super::syntax::{Operation, Scope, Tag};
-use super::{chance, time};
 use crate::model::{Card, CardField, Generation, Origin, ProblemCode, Role, Source, Text};
+use crate::template::evaluate::{Frame, MacroError, MacroResult};
+use crate::template::expander::{ChatTurn, ELSE_MARK, Expander, MAX_VALUE, MacroPass};
+use crate::template::syntax::VariableScope::{Global, Local};
+use crate::template::syntax::{Operation, Tag, VariableScope};
 
 #[derive(Clone, Copy)]
 pub enum Arity {
@@ -33,7 +38,7 @@ impl Arity {
     }
 }
 
-pub struct Call<'a> {
+pub struct MacroCall<'a> {
     pub args: &'a [Text],
     pub frame: &'a Frame<'a>,
     pub tag: &'a Tag<'a>,
@@ -41,39 +46,39 @@ pub struct Call<'a> {
     pub scoped: bool,
 }
 
-impl Call<'_> {
+impl MacroCall<'_> {
     pub fn origin(&self) -> Origin {
         self.frame.origin(self.tag)
     }
 
-    pub fn gives(&self, text: impl AsRef<str>) -> Outcome {
+    pub fn gives(&self, text: impl AsRef<str>) -> MacroResult {
         Ok(Text::with_origin(text.as_ref(), self.origin()))
     }
 
     /// The first argument as an integer, or `default` without one.
-    fn integer(&self, default: i64) -> Result<i64, Fault> {
+    fn integer(&self, default: i64) -> Result<i64, MacroError> {
         let digits = |arg: &&Text| !arg.starts_with('+');
         self.args
             .first()
             .map_or(Some(default), |arg| Some(arg).filter(digits)?.parse().ok())
-            .ok_or(Fault::Arguments)
+            .ok_or(MacroError::Arguments)
     }
 
-    fn repeated(&self, text: &str) -> Outcome {
-        let count = usize::try_from(self.integer(1)?).map_err(|_| Fault::Arguments)?;
+    fn repeated(&self, text: &str) -> MacroResult {
+        let count = usize::try_from(self.integer(1)?).map_err(|_| MacroError::Arguments)?;
         if count > MAX_VALUE {
-            Err(Fault::too_large())
+            Err(MacroError::too_large())
         } else {
             self.gives(text.repeat(count))
         }
     }
 }
 
-pub enum Run {
+pub enum MacroKind {
     /// A fact about the scene.
     Fact(fn(&Expander) -> String),
     Card(CardField),
-    Variable(Scope, Operation),
+    Variable(VariableScope, Operation),
     /// A value from the user's settings, under the macro's first name.
     Constant,
     /// A Moment.js format for the current time.
@@ -82,7 +87,7 @@ pub enum Run {
     Extension,
     Comment,
     If,
-    Custom(fn(&mut Expander, &Call, &mut Pass) -> Outcome),
+    Custom(fn(&mut Expander, &MacroCall, &mut MacroPass) -> MacroResult),
 }
 
 pub struct Macro {
@@ -91,8 +96,8 @@ pub struct Macro {
     /// How its arguments are written in help.
     parameters: &'static str,
     pub help: &'static str,
-    pub(super) arity: Arity,
-    pub(super) run: Run,
+    pub(in crate::template) arity: Arity,
+    pub(in crate::template) run: MacroKind,
 }
 
 impl Macro {
@@ -109,7 +114,7 @@ impl Macro {
     }
 
     pub fn names_a_variable(&self) -> bool {
-        matches!(self.run, Run::Variable(..))
+        matches!(self.run, MacroKind::Variable(..))
     }
 
     pub fn takes_arguments(&self) -> bool {
@@ -125,7 +130,7 @@ impl Macro {
     }
 }
 
-const fn plain(names: &'static [&'static str], help: &'static str, run: Run) -> Macro {
+const fn plain(names: &'static [&'static str], help: &'static str, run: MacroKind) -> Macro {
     Macro {
         names,
         parameters: "",
@@ -135,7 +140,11 @@ const fn plain(names: &'static [&'static str], help: &'static str, run: Run) -> 
     }
 }
 
-const fn variable(names: &'static [&'static str], scope: Scope, operation: Operation) -> Macro {
+const fn variable(
+    names: &'static [&'static str],
+    scope: VariableScope,
+    operation: Operation,
+) -> Macro {
     let (count, parameters, help) = match operation {
         Operation::Get => (
             1,
@@ -171,7 +180,7 @@ const fn variable(names: &'static [&'static str], scope: Scope, operation: Opera
         ),
         Operation::GetKey => (2, "::name::key", "One member of a JSON list or object."),
     };
-    plain(names, help, Run::Variable(scope, operation)).taking(Exactly(count), parameters)
+    plain(names, help, MacroKind::Variable(scope, operation)).taking(Exactly(count), parameters)
 }
 
 const fn instruct(names: &'static [&'static str]) -> Macro {
@@ -183,7 +192,7 @@ const fn instruct(names: &'static [&'static str]) -> Macro {
 }
 
 use Arity::{Exactly, List, Optional};
-use Run::{Clock, Constant, Custom, Fact};
+use MacroKind::{Clock, Constant, Custom, Fact};
 
 #[rustfmt::skip]
 pub static MACROS: &[Macro] = &[
@@ -195,15 +204,15 @@ pub static MACROS: &[Macro] = &[
     plain(&["notChar"], "The unmuted members but the speaker, or the user.",
         Custom(not_char)),
 
-    plain(&["description", "charDescription"], "The card's description.", Run::Card(CardField::Description)),
-    plain(&["personality", "charPersonality"], "The card's personality.", Run::Card(CardField::Personality)),
-    plain(&["scenario", "charScenario"], "The scenario of the chat or the card.", Run::Card(CardField::Scenario)),
-    plain(&["persona"], "The user's description.", Run::Card(CardField::Persona)),
-    plain(&["creatorNotes", "charCreatorNotes"], "The creator's notes on the card.", Run::Card(CardField::CreatorNotes)),
-    plain(&["charDepthPrompt"], "The card's note.", Run::Card(CardField::Note)),
-    plain(&["charPrompt"], "The card's own main prompt.", Run::Card(CardField::SystemPrompt)),
-    plain(&["charInstruction"], "The card's own post-history instructions.", Run::Card(CardField::PostHistory)),
-    plain(&["mesExamplesRaw"], "The example dialogue as written.", Run::Card(CardField::Examples)),
+    plain(&["description", "charDescription"], "The card's description.", MacroKind::Card(CardField::Description)),
+    plain(&["personality", "charPersonality"], "The card's personality.", MacroKind::Card(CardField::Personality)),
+    plain(&["scenario", "charScenario"], "The scenario of the chat or the card.", MacroKind::Card(CardField::Scenario)),
+    plain(&["persona"], "The user's description.", MacroKind::Card(CardField::Persona)),
+    plain(&["creatorNotes", "charCreatorNotes"], "The creator's notes on the card.", MacroKind::Card(CardField::CreatorNotes)),
+    plain(&["charDepthPrompt"], "The card's note.", MacroKind::Card(CardField::Note)),
+    plain(&["charPrompt"], "The card's own main prompt.", MacroKind::Card(CardField::SystemPrompt)),
+    plain(&["charInstruction"], "The card's own post-history instructions.", MacroKind::Card(CardField::PostHistory)),
+    plain(&["mesExamplesRaw"], "The example dialogue as written.", MacroKind::Card(CardField::Examples)),
     plain(&["mesExamples"], "The example dialogue, each block after <START>.", Custom(examples)),
     plain(&["charVersion", "version", "char_version"], "The card's version.",
         Custom(|x, call, pass| call.gives(x.scene.card().filter(|_| !pass.options.inside_card).map_or("", |card| &card.version)))),
@@ -211,7 +220,7 @@ pub static MACROS: &[Macro] = &[
         Custom(|x, call, pass| Ok(usize::try_from(call.integer(0)?).map(|n| x.field_in(CardField::Greeting(n), pass)).unwrap_or_default())))
         .taking(Optional, "[::number]"),
     plain(&["original"], "In a card's own prompt: the preset's text that it replaces.",
-        Custom(|_, _, pass| pass.options.original.as_mut().map(std::mem::take).ok_or(Fault::Arguments))),
+        Custom(|_, _, pass| pass.options.original.as_mut().map(std::mem::take).ok_or(MacroError::Arguments))),
 
     plain(&["lastMessage"], "The last message.", Custom(|x, _, _| Ok(last(x, |_| true)))),
     plain(&["lastUserMessage"], "The user's last visible message.",
@@ -219,7 +228,7 @@ pub static MACROS: &[Macro] = &[
     plain(&["lastCharMessage"], "The last visible message that is not the user's.",
         Custom(|x, _, _| Ok(last(x, |turn| !turn.message.hidden && turn.message.role != Role::User)))),
     plain(&["lastChatMessage"], "In the continue nudge: the text being continued.",
-        Custom(|_, _, pass| pass.options.continued.clone().ok_or(Fault::Arguments))),
+        Custom(|_, _, pass| pass.options.continued.clone().ok_or(MacroError::Arguments))),
     plain(&["lastMessageId"], "The index of the last message.", Fact(|x| or_empty(x.settled_chat().len().checked_sub(1)))),
     plain(&["allChatRange"], "0 to the index of the last message.", Fact(|x| or_empty(x.chat.len().checked_sub(1).map(|last| format!("0-{last}"))))),
     plain(&["firstDisplayedMessageId"], "The first of the last 100 messages.",
@@ -250,20 +259,20 @@ pub static MACROS: &[Macro] = &[
     variable(&["setglobalvarkey", "setglobalvarindex"], Global, Operation::SetKey),
     variable(&["getglobalvarkey", "getglobalvarindex"], Global, Operation::GetKey),
 
-    plain(&["if"], "Takes one branch. Empty, false, off and 0 are false; ! negates.", Run::If).taking(Exactly(2), " test}}…{{else}}…{{/if"),
+    plain(&["if"], "Takes one branch. Empty, false, off and 0 are false; ! negates.", MacroKind::If).taking(Exactly(2), " test}}…{{else}}…{{/if"),
     plain(&["else"], "Starts the other branch of an if.", Fact(|_| ELSE_MARK.to_owned())),
-    plain(&["//", "comment"], "A comment. Macros inside it still run.", Run::Comment).taking(Exactly(1), " text"),
+    plain(&["//", "comment"], "A comment. Macros inside it still run.", MacroKind::Comment).taking(Exactly(1), " text"),
     plain(&["trim"], "Removes the line breaks around it.",
         Custom(|_, call, _| if call.scoped { Ok(call.args[0].clone()) } else { call.gives("{{trim}}") })).taking(Optional, ""),
     plain(&["space"], "Spaces.", Custom(|_, call, _| call.repeated(" "))).taking(Optional, "[::count]"),
     plain(&["newline"], "Line breaks.", Custom(|_, call, _| call.repeated("\n"))).taking(Optional, "[::count]"),
-    plain(&["noop"], "Nothing.", Run::Comment),
-    plain(&["banned"], "Nothing, in a chat completion.", Run::Comment).taking(Exactly(1), "::word"),
+    plain(&["noop"], "Nothing.", MacroKind::Comment),
+    plain(&["banned"], "Nothing, in a chat completion.", MacroKind::Comment).taking(Exactly(1), "::word"),
     plain(&["reverse"], "The text backwards.", Custom(|_, call, _| call.gives(call.args[0].chars().rev().collect::<String>()))).taking(Exactly(1), "::text"),
 
-    plain(&["random"], "One of the choices, anew for each seed.", Custom(chance::random)).taking(List, "::a::b…"),
-    plain(&["pick"], "One of the choices, always the same in one chat.", Custom(chance::pick)).taking(List, "::a::b…"),
-    plain(&["roll"], "A roll of dice.", Custom(chance::roll)).taking(Exactly(1), "::2d6+1"),
+    plain(&["random"], "One of the choices, anew for each seed.", Custom(random::random)).taking(List, "::a::b…"),
+    plain(&["pick"], "One of the choices, always the same in one chat.", Custom(random::pick)).taking(List, "::a::b…"),
+    plain(&["roll"], "A roll of dice.", Custom(random::roll)).taking(Exactly(1), "::2d6+1"),
 
     plain(&["time"], "The time, as 3:09 PM.", Custom(time::clock_time)).taking(Optional, "[::UTC+2]"),
     plain(&["date"], "The date, as March 14, 2026.", Clock("LL")),
@@ -311,7 +320,7 @@ pub static MACROS: &[Macro] = &[
     instruct(&["instructLastUserPrefix", "instructLastInput"]),
     instruct(&["instructFirstAssistantPrefix", "instructFirstOutputPrefix"]),
     instruct(&["instructLastAssistantPrefix", "instructLastOutputPrefix"]),
-    plain(&["summary", "charPrefix", "charNegativePrefix"], "Belongs to an extension; empty until that is used.", Run::Extension),
+    plain(&["summary", "charPrefix", "charNegativePrefix"], "Belongs to an extension; empty until that is used.", MacroKind::Extension),
 ];
 
 /// The extensions that come with SillyTavern.
@@ -351,11 +360,16 @@ pub fn find_macro(name: &str) -> Option<&'static Macro> {
 }
 
 impl Expander<'_> {
-    pub(super) fn run(&mut self, known: &Macro, call: &Call, pass: &mut Pass) -> Outcome {
+    pub(in crate::template) fn run(
+        &mut self,
+        known: &Macro,
+        call: &MacroCall,
+        pass: &mut MacroPass,
+    ) -> MacroResult {
         match known.run {
             Fact(fact) => call.gives(fact(self)),
-            Run::Card(field) => Ok(self.field_in(field, pass)),
-            Run::Variable(scope, operation) => {
+            MacroKind::Card(field) => Ok(self.field_in(field, pass)),
+            MacroKind::Variable(scope, operation) => {
                 self.access(scope, operation, call.args, call.origin())
             }
             Constant => call.gives(
@@ -366,7 +380,7 @@ impl Expander<'_> {
                     .map_or("", String::as_str),
             ),
             Clock(format) => call.gives(time::format(&self.scene.now, format)),
-            Run::Extension => {
+            MacroKind::Extension => {
                 let written = &call.frame.text[call.tag.range.clone()];
                 let message = format!(
                     "{written} is filled by a SillyTavern extension, and is taken to be empty"
@@ -374,7 +388,7 @@ impl Expander<'_> {
                 self.report(call.origin(), ProblemCode::ExtensionMacro, message);
                 Ok(Text::default())
             }
-            Run::Comment | Run::If => Ok(Text::default()),
+            MacroKind::Comment | MacroKind::If => Ok(Text::default()),
             Custom(run) => run(self, call, pass),
         }
     }
@@ -395,7 +409,7 @@ fn names(expander: &Expander, solo: &str, counts: impl Fn(&Card) -> bool) -> Str
         .join(", ")
 }
 
-fn not_char(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
+fn not_char(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> MacroResult {
     let scene = expander.scene;
     let character = pass
         .options
@@ -407,12 +421,12 @@ fn not_char(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
     }))
 }
 
-fn last(expander: &Expander, counts: impl Fn(&Turn) -> bool) -> Text {
+fn last(expander: &Expander, counts: impl Fn(&ChatTurn) -> bool) -> Text {
     expander
         .settled_chat()
         .iter()
         .rfind(|turn| counts(turn))
-        .map(Turn::text)
+        .map(ChatTurn::text)
         .unwrap_or_default()
 }
 
@@ -427,7 +441,7 @@ fn note(text: Option<&String>) -> Text {
     Text::new(text.map_or("", String::as_str), Source::Note)
 }
 
-fn examples(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
+fn examples(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> MacroResult {
     let mut all = Text::default();
     for block in example_blocks(&expander.field_in(CardField::Examples, pass)) {
         all.push("<START>\n", call.origin());
@@ -437,7 +451,7 @@ fn examples(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
     Ok(all)
 }
 
-fn system_prompt(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
+fn system_prompt(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> MacroResult {
     let Some(default) = expander.scene.profile.constants.get("defaultSystemPrompt") else {
         return call.gives("");
     };
@@ -449,7 +463,7 @@ fn system_prompt(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outco
     }
 }
 
-fn has_extension(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
+fn has_extension(expander: &mut Expander, call: &MacroCall, _: &mut MacroPass) -> MacroResult {
     let name = call.args[0].to_lowercase();
     let on = BUNDLED_EXTENSIONS.contains(&name.as_str())
         && !expander.scene.profile.disabled_extensions.contains(&name);

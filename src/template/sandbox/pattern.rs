@@ -8,10 +8,10 @@ use regex::Regex;
 use rquickjs::convert::List;
 use rquickjs::{CatchResultExt, CaughtError, Context, Function};
 
-use super::sieve::sieve;
-use super::{MAX_VALUE, PatternFault, Sandbox};
+use super::prefilter::prefilter;
 use crate::memo::{Fingerprint, Memo};
 use crate::model::{Text, javascript};
+use crate::template::{MAX_VALUE, Sandbox, SandboxError};
 
 static GROUP_REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\$([0-9]+)|\$<([^>]+)>|(?i-u:\{\{match\}\})").expect("a valid pattern")
@@ -33,7 +33,7 @@ impl Pattern {
     }
 
     pub fn literal(text: &str, flags: &str) -> Self {
-        Self::new(&super::evaluate::regex_escaped(text), flags)
+        Self::new(&crate::template::evaluate::regex_escaped(text), flags)
     }
 
     /// Reads a regex script's `/pattern/flags`, or bare pattern, as SillyTavern does.
@@ -235,24 +235,24 @@ pub struct Patterns {
     context: Option<Context>,
     results: Memo<Rc<[Match]>>,
     /// One for each pattern that is known to compile.
-    sieves: Memo<Option<Rc<Regex>>>,
+    prefilters: Memo<Option<Rc<Regex>>>,
 }
 
 impl Patterns {
     pub fn end_round(&mut self) {
         self.sandbox.end_round();
         self.results.end_round();
-        self.sieves.end_round();
+        self.prefilters.end_round();
     }
 
     /// Checks that the pattern compiles. It matches no text that the result, if there is one, does not.
-    pub fn sieve(&mut self, pattern: &Pattern) -> Result<Option<Rc<Regex>>, PatternFault> {
-        if let Some(known) = self.sieves.get(pattern.key) {
+    pub fn prefilter(&mut self, pattern: &Pattern) -> Result<Option<Rc<Regex>>, SandboxError> {
+        if let Some(known) = self.prefilters.get(pattern.key) {
             return Ok(known);
         }
         self.run(pattern, "")?;
-        Ok(self.sieves.get_or(pattern.key, || {
-            sieve(&pattern.source, &pattern.flags).map(Rc::new)
+        Ok(self.prefilters.get_or(pattern.key, || {
+            prefilter(&pattern.source, &pattern.flags).map(Rc::new)
         }))
     }
 
@@ -262,17 +262,17 @@ impl Patterns {
         pattern: &Pattern,
         text: &str,
         fingerprint: Fingerprint,
-    ) -> Result<Rc<[Match]>, PatternFault> {
+    ) -> Result<Rc<[Match]>, SandboxError> {
         let key = pattern.key.with(fingerprint);
         if let Some(matches) = self.results.get(key) {
             return Ok(matches);
         }
         // Only a caller that has many texts to search has had a sieve built.
         let is_ruled_out = self
-            .sieves
+            .prefilters
             .get(pattern.key)
             .flatten()
-            .is_some_and(|sieve| !sieve.is_match(text));
+            .is_some_and(|prefilter| !prefilter.is_match(text));
         let matches = if is_ruled_out {
             Rc::default()
         } else {
@@ -282,7 +282,7 @@ impl Patterns {
         Ok(matches)
     }
 
-    fn run(&mut self, pattern: &Pattern, text: &str) -> Result<Rc<[Match]>, PatternFault> {
+    fn run(&mut self, pattern: &Pattern, text: &str) -> Result<Rc<[Match]>, SandboxError> {
         let context = self.context()?;
         self.sandbox
             .attempt(pattern.key, || search(&context, pattern, text))
@@ -309,7 +309,7 @@ type RawMatch = List<(
     Vec<List<(String, Option<String>)>>,
 )>;
 
-fn search(context: &Context, pattern: &Pattern, text: &str) -> Result<Rc<[Match]>, PatternFault> {
+fn search(context: &Context, pattern: &Pattern, text: &str) -> Result<Rc<[Match]>, SandboxError> {
     let convert = |List((start, groups, named)): RawMatch| {
         let length = groups[0]
             .as_ref()
@@ -352,12 +352,12 @@ fn search(context: &Context, pattern: &Pattern, text: &str) -> Result<Rc<[Match]
                     .is_ok_and(|name: String| name == "SyntaxError");
                 let message = error.message().unwrap_or_default();
                 Err(if invalid {
-                    PatternFault::Invalid(message)
+                    SandboxError::Invalid(message)
                 } else {
-                    PatternFault::Failed(message)
+                    SandboxError::Failed(message)
                 })
             }
-            Err(other) => Err(PatternFault::Failed(other.to_string())),
+            Err(other) => Err(SandboxError::Failed(other.to_string())),
         }
     })
 }

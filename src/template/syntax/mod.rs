@@ -2,30 +2,33 @@
 
 mod uses;
 
-pub use uses::{Operation, Use, comments, is_shorthand_name, uses};
+pub use uses::{Operation, VariableUse, comments, is_shorthand_name, uses};
 
 use std::ops::Range;
 
 use crate::model::javascript::{is_space, trim};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Scope {
+pub enum VariableScope {
     Local,
     Global,
 }
 
+/// A local and a global variable may have the same name, so both parts identify one.
+pub type VariableName<'a> = (VariableScope, &'a str);
+
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Head<'a> {
+pub enum TagHead<'a> {
     Call(&'a str),
     /// `.name` or `$name`, and its operator if it has one.
-    Variable(Scope, &'a str, &'static str),
+    Variable(VariableScope, &'a str, &'static str),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tag<'a> {
     /// From `{{` to `}}`, both included.
     pub range: Range<usize>,
-    pub head: Head<'a>,
+    pub head: TagHead<'a>,
     /// Trimmed.
     pub args: Vec<Range<usize>>,
     pub closing: bool,
@@ -38,7 +41,7 @@ const OPERATORS: [&str; 15] = [
 ];
 
 /// A tag that still waits for its `}}`.
-struct Open<'a> {
+struct OpenTag<'a> {
     tag: Tag<'a>,
     /// Where the argument being read starts, if the tag takes any.
     arg_start: Option<usize>,
@@ -53,7 +56,7 @@ pub fn parse(text: &str) -> Vec<Tag<'_>> {
 /// Also the tags whose `}}` never comes, each as far as its first argument.
 pub fn parse_with_unclosed(text: &str) -> (Vec<Tag<'_>>, Vec<Tag<'_>>) {
     let bytes = text.as_bytes();
-    let (mut tags, mut open): (Vec<Tag>, Vec<Open>) = (Vec::new(), Vec::new());
+    let (mut tags, mut open): (Vec<Tag>, Vec<OpenTag>) = (Vec::new(), Vec::new());
     let mut at = 0;
     while let Some(skipped) = memchr::memchr3(b'{', b'}', b':', &bytes[at..]) {
         at += skipped;
@@ -84,7 +87,7 @@ pub fn parse_with_unclosed(text: &str) -> (Vec<Tag<'_>>, Vec<Tag<'_>>) {
     (tags, open.into_iter().map(|open| open.tag).collect())
 }
 
-impl Open<'_> {
+impl OpenTag<'_> {
     fn end_arg(&mut self, text: &str, end: usize) {
         if let Some(start) = self.arg_start {
             let start = end - text[start..end].trim_start_matches(is_space).len();
@@ -106,7 +109,7 @@ fn name_at(text: &str) -> &str {
 }
 
 /// Reads from a `{{` up to where its first argument would start.
-fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
+fn read_head(text: &str, start: usize) -> Option<(OpenTag<'_>, usize)> {
     let mut rest = &text[start + 2..];
     let (mut closing, mut keeps_whitespace) = (false, false);
     while let Some(flag) = rest
@@ -124,9 +127,9 @@ fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
     let (head, takes_args, splits_args);
     if let Some(after) = rest.strip_prefix(['.', '$']) {
         let scope = if rest.starts_with('.') {
-            Scope::Local
+            VariableScope::Local
         } else {
-            Scope::Global
+            VariableScope::Global
         };
         rest = after.trim_start_matches(is_space);
         let name = name_at(rest).trim_end_matches('-');
@@ -143,7 +146,7 @@ fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
             return None;
         }
         rest = &rest[operator.len()..];
-        (head, takes_args, splits_args) = (Head::Variable(scope, name, operator), true, false);
+        (head, takes_args, splits_args) = (TagHead::Variable(scope, name, operator), true, false);
     } else {
         let name = if rest.starts_with("//") {
             "//"
@@ -158,7 +161,7 @@ fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
         rest = rest.trim_start_matches(is_space);
         closing |= name == "//" && rest.starts_with('/');
         (head, takes_args, splits_args) = (
-            Head::Call(name),
+            TagHead::Call(name),
             !rest.starts_with("}}"),
             rest.starts_with("::"),
         );
@@ -176,7 +179,7 @@ fn read_head(text: &str, start: usize) -> Option<(Open<'_>, usize)> {
         keeps_whitespace,
     };
     Some((
-        Open {
+        OpenTag {
             tag,
             arg_start: takes_args.then_some(end),
             splits_args,

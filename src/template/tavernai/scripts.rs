@@ -6,22 +6,22 @@ use rquickjs::convert::List;
 use rquickjs::{Context, Function};
 use serde_json::json;
 
-use super::expander::{Expander, Problem};
-use super::{MAX_VALUE, PatternFault, Sandbox};
 use crate::memo::Fingerprint;
 use crate::model::{ProblemCode, Text};
+use crate::template::expander::{Expander, MacroProblem};
+use crate::template::{MAX_VALUE, Sandbox, SandboxError};
 
 const RUNNER: &str = "run blocks";
 
-pub struct Block {
+pub struct ScriptBlock {
     /// With its delimiters.
     pub range: Range<usize>,
     /// Empty for a `<%% %%>` block, which belongs to the time after the reply.
     code: Range<usize>,
 }
 
-pub fn blocks(text: &str) -> Vec<Block> {
-    let mut blocks: Vec<Block> = Vec::new();
+pub fn script_blocks(text: &str) -> Vec<ScriptBlock> {
+    let mut blocks: Vec<ScriptBlock> = Vec::new();
     let mut done = 0;
     while let Some(start) = text[done..].find("<%").map(|at| done + at) {
         let is_late = text[start..].starts_with("<%%");
@@ -31,7 +31,7 @@ pub fn blocks(text: &str) -> Vec<Block> {
             break;
         };
         done = end + closer.len();
-        blocks.push(Block {
+        blocks.push(ScriptBlock {
             range: start..done,
             code: if is_late { end..end } else { inside..end },
         });
@@ -41,12 +41,12 @@ pub fn blocks(text: &str) -> Vec<Block> {
 
 /// What was written, in order: the text before a block, or with a string, the block's output. Then the block that
 /// threw, and why.
-type Outcome = List<(Vec<List<(usize, Option<String>)>>, usize, Option<String>)>;
+type RunnerOutput = List<(Vec<List<(usize, Option<String>)>>, usize, Option<String>)>;
 
 impl Expander<'_> {
     /// Runs one item's blocks. After a fault, the blocks that remain give nothing and the text between them stays.
     pub fn run_blocks(&mut self, text: Text, sandbox: &mut Sandbox) -> Text {
-        let blocks = blocks(&text);
+        let blocks = script_blocks(&text);
         let Some(first) = blocks
             .first()
             .and_then(|block| text.origin_at(block.range.start))
@@ -60,7 +60,7 @@ impl Expander<'_> {
         let seed = self.draw(first.source);
         let outcome = self
             .script_context(sandbox)
-            .map_err(PatternFault::from)
+            .map_err(SandboxError::from)
             .and_then(|context| {
                 let key = codes
                     .iter()
@@ -69,9 +69,9 @@ impl Expander<'_> {
                     .map(|index| before(&text, &blocks, index).len())
                     .collect::<Vec<_>>();
                 let arguments = (codes, lengths, seed, MAX_VALUE);
-                let call = |run: Function| run.call::<_, Outcome>(arguments);
+                let call = |run: Function| run.call::<_, RunnerOutput>(arguments);
                 // The runner catches what a script throws, so only the clock or the memory can end it.
-                let exhausted = |_| PatternFault::Failed("scripts get 256 MB of memory".to_owned());
+                let exhausted = |_| SandboxError::Failed("scripts get 256 MB of memory".to_owned());
                 sandbox.attempt(key, || {
                     context
                         .with(|js| js.globals().get(RUNNER).and_then(call))
@@ -89,7 +89,7 @@ impl Expander<'_> {
         };
         if let Some(cause) = failure {
             let message = format!("its script gives nothing from here on: {cause}");
-            self.problems.push(Problem {
+            self.problems.push(MacroProblem {
                 origin: origin(at),
                 code: ProblemCode::ScriptFailed,
                 message,
@@ -132,7 +132,7 @@ impl Expander<'_> {
         context.with(|js| {
             let is_late = Function::new(js.clone(), sandbox.alarm())?;
             let runner: Function = js
-                .eval::<Function, _>(include_str!("inline.js"))?
+                .eval::<Function, _>(include_str!("scripts.js"))?
                 .call((facts.to_string(), is_late))?;
             // Not writable, so that no script can stand in for it.
             js.globals().prop(RUNNER, runner)
@@ -142,7 +142,7 @@ impl Expander<'_> {
 }
 
 /// The text between a block and the one before it. Past the last block, that is the rest.
-fn before(text: &str, blocks: &[Block], index: usize) -> Range<usize> {
+fn before(text: &str, blocks: &[ScriptBlock], index: usize) -> Range<usize> {
     let start = index
         .checked_sub(1)
         .and_then(|last| blocks.get(last))

@@ -1,5 +1,10 @@
 //! The QuickJS runtime in which users' patterns and scripts run. It has no files and no network, and can be stopped.
 
+mod pattern;
+mod prefilter;
+
+pub use pattern::{Match, Pattern, Patterns};
+
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -18,7 +23,7 @@ const RESERVE: Duration = Duration::from_millis(150);
 const MEMORY_LIMIT: usize = 256 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, strum::Display)]
-pub enum PatternFault {
+pub enum SandboxError {
     #[strum(to_string = "it does not compile ({0})")]
     Invalid(String),
     #[strum(to_string = "it ran out of time (all regexes and scripts together get 2 s)")]
@@ -27,7 +32,7 @@ pub enum PatternFault {
     Failed(String),
 }
 
-impl From<rquickjs::Error> for PatternFault {
+impl From<rquickjs::Error> for SandboxError {
     fn from(error: rquickjs::Error) -> Self {
         Self::Failed(error.to_string())
     }
@@ -40,7 +45,7 @@ pub struct Sandbox {
     time_left: Duration,
     reserve: Duration,
     /// Not tried again until they are edited.
-    broken: FxHashMap<Fingerprint, PatternFault>,
+    broken: FxHashMap<Fingerprint, SandboxError>,
 }
 
 impl Default for Sandbox {
@@ -61,13 +66,13 @@ impl Sandbox {
     }
 
     /// Tells whether the code that is running is out of time.
-    pub(super) fn alarm(&self) -> impl Fn() -> bool + use<> {
+    pub(in crate::template) fn alarm(&self) -> impl Fn() -> bool + use<> {
         let deadline = self.deadline.clone();
         move || deadline.get().is_some_and(|end| Instant::now() > end)
     }
 
     /// A set of globals that no other code has touched.
-    pub(super) fn context(&mut self) -> rquickjs::Result<Context> {
+    pub(in crate::template) fn context(&mut self) -> rquickjs::Result<Context> {
         if let Some(runtime) = &self.runtime {
             return Context::full(runtime);
         }
@@ -78,18 +83,18 @@ impl Sandbox {
     }
 
     /// Runs `work` against the clock. `code` stands for the user's code in it.
-    pub(super) fn attempt<T>(
+    pub(in crate::template) fn attempt<T>(
         &mut self,
         code: Fingerprint,
-        work: impl FnOnce() -> Result<T, PatternFault>,
-    ) -> Result<T, PatternFault> {
+        work: impl FnOnce() -> Result<T, SandboxError>,
+    ) -> Result<T, SandboxError> {
         if let Some(fault) = self.broken.get(&code) {
             return Err(fault.clone());
         }
         // Half of what is left, so that one runaway cannot starve the others.
         let (started, allowed) = (Instant::now(), self.time_left / 2);
         if allowed.is_zero() {
-            return Err(PatternFault::OutOfTime);
+            return Err(SandboxError::OutOfTime);
         }
         self.deadline.set(Some(started + allowed));
         let result = work();
@@ -100,11 +105,11 @@ impl Sandbox {
             .unwrap_or_else(|| std::mem::take(&mut self.reserve));
         result.map_err(|fault| {
             let fault = if started.elapsed() >= allowed {
-                PatternFault::OutOfTime
+                SandboxError::OutOfTime
             } else {
                 fault
             };
-            if fault != PatternFault::OutOfTime || allowed >= RUNAWAY {
+            if fault != SandboxError::OutOfTime || allowed >= RUNAWAY {
                 self.broken.insert(code, fault.clone());
             }
             fault
@@ -124,11 +129,11 @@ mod tests {
         };
         let overrun = || {
             std::thread::sleep(Duration::from_millis(3));
-            Err::<(), _>(PatternFault::Failed(String::new()))
+            Err::<(), _>(SandboxError::Failed(String::new()))
         };
         assert_eq!(
             sandbox.attempt(Fingerprint::of("slow"), overrun),
-            Err(PatternFault::OutOfTime)
+            Err(SandboxError::OutOfTime)
         );
         assert_eq!(sandbox.attempt(Fingerprint::of("quick"), || Ok(1)), Ok(1));
     }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::expander::{Expander, Problem};
 use crate::model::{Card, Casting, Origin, ProblemCode, Role, Source, Text};
+use crate::template::expander::{Expander, MacroProblem};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\{\{ *([A-Za-z_]+)(?::([0-9]{1,15}))? *\}\}").expect("a valid pattern")
@@ -35,7 +35,11 @@ pub fn placeholder_uses(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 impl Expander<'_> {
     /// `owner` is the name of the card that the text belongs to.
-    pub(super) fn fill_placeholders(&mut self, text: Text, owner: Option<&str>) -> Text {
+    pub(in crate::template) fn fill_placeholders(
+        &mut self,
+        text: Text,
+        owner: Option<&str>,
+    ) -> Text {
         let value = |found: Captures| {
             let (range, written) = (found.get_match().range(), &found[0]);
             let origin = text.origin_at(range.start)?;
@@ -44,7 +48,7 @@ impl Expander<'_> {
             if value.is_none() {
                 let message =
                     format!("{written} is not a placeholder we know, and is sent as written");
-                self.problems.push(Problem {
+                self.problems.push(MacroProblem {
                     origin,
                     code: ProblemCode::UnknownMacro,
                     message,

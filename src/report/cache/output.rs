@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::difference::Place;
-use super::{Break, Cause, Change, Prefix, Remedy, SUGGESTED_STRIDE};
+use super::difference::RequestOffset;
+use super::{Break, Cause, Prefix, Remedy, RemedyKind, SUGGESTED_STRIDE};
 use crate::provider::caching::{CacheMarker, Caching, Policy, policy};
 use crate::report::{Caches, Report, with_commas};
 
@@ -41,7 +41,7 @@ fn figure(report: &Report, tokens: usize) -> String {
 }
 
 /// A cache point as it is sent.
-struct Point<'a> {
+struct SentCachePoint<'a> {
     marker: &'a CacheMarker,
     tokens: usize,
     holds: bool,
@@ -69,15 +69,15 @@ impl Prefix {
         )
     }
 
-    fn points<'a>(&self, report: &'a Report, caches: &mut Caches) -> Vec<Point<'a>> {
+    fn points<'a>(&self, report: &'a Report, caches: &mut Caches) -> Vec<SentCachePoint<'a>> {
         let point = |marker: &'a CacheMarker| {
-            let end = Place {
+            let end = RequestOffset {
                 message: marker.message,
                 part: marker.part + 1,
                 byte: 0,
             };
             let tokens = report.tokens_before(Some(end), caches);
-            Point {
+            SentCachePoint {
                 marker,
                 tokens,
                 holds: tokens <= self.tokens,
@@ -156,7 +156,7 @@ impl Prefix {
             ));
         }
         page.extend(points.iter().map(
-            |Point {
+            |SentCachePoint {
                  marker,
                  tokens,
                  holds,
@@ -191,7 +191,7 @@ impl Prefix {
                 let next = id(next.and_then(|next| next.item));
                 json!({ "change": <&str>::from(change), "gain": gain, "then_broken_by": next })
             });
-        let point = |Point {
+        let point = |SentCachePoint {
                          marker,
                          tokens,
                          holds,
@@ -230,10 +230,10 @@ impl Break {
 impl Remedy {
     fn advice(&self, report: &Report) -> String {
         let change = match self.change {
-            Change::MoveToEnd => "by moving it to the end".to_owned(),
-            Change::MoveToStart => "by moving it above the chat".to_owned(),
-            Change::SwitchOff => "by switching it off; moving it does not help".to_owned(),
-            Change::Stride => format!("with a stride of {SUGGESTED_STRIDE}"),
+            RemedyKind::MoveToEnd => "by moving it to the end".to_owned(),
+            RemedyKind::MoveToStart => "by moving it above the chat".to_owned(),
+            RemedyKind::SwitchOff => "by switching it off; moving it does not help".to_owned(),
+            RemedyKind::Stride => format!("with a stride of {SUGGESTED_STRIDE}"),
         };
         let next = self
             .next

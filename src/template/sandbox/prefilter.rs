@@ -13,7 +13,7 @@ use crate::model::javascript;
 const MAX_DEPTH: usize = 20;
 
 /// `None` if nothing is sure to be in every match of this valid pattern.
-pub fn sieve(source: &str, flags: &str) -> Option<Regex> {
+pub fn prefilter(source: &str, flags: &str) -> Option<Regex> {
     // With `v`, classes nest.
     if flags.contains('v') || javascript::has_stand_in(source) {
         return None;
@@ -137,7 +137,7 @@ mod tests {
         ];
         for (source, words) in cases {
             assert_eq!(
-                sieve(source, "").as_ref().map(Regex::as_str),
+                prefilter(source, "").as_ref().map(Regex::as_str),
                 words,
                 "{source}"
             );
@@ -155,7 +155,7 @@ mod tests {
         ) {
             let found = Patterns::default().find(&Pattern::new(&source, &flags), &text, Fingerprint::of(&text));
             if found.is_ok_and(|matches| !matches.is_empty()) {
-                prop_assert!(sieve(&source, &flags).is_none_or(|sieve| sieve.is_match(&text)));
+                prop_assert!(prefilter(&source, &flags).is_none_or(|prefilter| prefilter.is_match(&text)));
             }
         }
     }

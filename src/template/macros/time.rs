@@ -7,10 +7,10 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use regex::{Captures, Regex};
 
-use super::evaluate::Outcome;
-use super::expander::{Expander, Pass};
-use super::macros::Call;
+use super::MacroCall;
 use crate::model::Role;
+use crate::template::evaluate::MacroResult;
+use crate::template::expander::{Expander, MacroPass};
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let tokens = "LTS|LT|L{1,4}|l{1,4}|Mo|M{1,4}|DDDo|Do|D{1,4}|do|d{1,4}|wo|ww?|Wo|WW?|Qo?|Y{4,6}|YY?|yo|y{1,4}|N{1,5}|gggg|gg|GGGG|GG|\
@@ -192,7 +192,7 @@ fn in_words(milliseconds: i64) -> String {
     said.unwrap_or_else(|| "a few seconds".to_owned())
 }
 
-pub fn clock_time(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
+pub fn clock_time(expander: &mut Expander, call: &MacroCall, _: &mut MacroPass) -> MacroResult {
     let now = &expander.scene.now;
     let shifted = call.args.first().and_then(|zone| {
         let amount: i32 = zone
@@ -206,7 +206,7 @@ pub fn clock_time(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome
     call.gives(format(shifted.as_ref().unwrap_or(now), "LT"))
 }
 
-pub fn difference(expander: &mut Expander, call: &Call, _: &mut Pass) -> Outcome {
+pub fn difference(expander: &mut Expander, call: &MacroCall, _: &mut MacroPass) -> MacroResult {
     let time = |index: usize| {
         Some(parse_time(&call.args[index], expander.scene.now.time_zone())?.as_millisecond())
     };

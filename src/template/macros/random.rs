@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::evaluate::{Fault, Outcome};
-use super::expander::{Expander, Pass};
-use super::macros::Call;
+use super::MacroCall;
 use crate::model::{Text, javascript};
+use crate::template::evaluate::{MacroError, MacroResult};
+use crate::template::expander::{Expander, MacroPass};
 
 const MAX_DICE: f64 = 10_000.0;
 
@@ -41,23 +41,23 @@ fn choices(args: &[Text]) -> Vec<Text> {
     commas.chain([list.len()]).map(choice).collect()
 }
 
-fn choose(call: &Call, fraction: f64) -> Outcome {
+fn choose(call: &MacroCall, fraction: f64) -> MacroResult {
     let choices = choices(call.args);
     let index = (fraction * choices.len() as f64) as usize;
     Ok(choices.into_iter().nth(index).unwrap_or_default())
 }
 
-fn draw(expander: &mut Expander, call: &Call, pass: &Pass) -> f64 {
+fn draw(expander: &mut Expander, call: &MacroCall, pass: &MacroPass) -> f64 {
     let character = pass.options.character.as_deref();
     expander.draws.for_source(call.origin().source, character)
 }
 
-pub fn random(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
+pub fn random(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> MacroResult {
     choose(call, draw(expander, call, pass))
 }
 
 /// Seeded as SillyTavern seeds it, so that the same chat gets the same choice there and here.
-pub fn pick(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
+pub fn pick(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> MacroResult {
     let chat = &expander.scene.chat;
     let mut seed = vec![
         chat.metadata
@@ -99,14 +99,14 @@ fn rc4_fraction(key: &[u8]) -> f64 {
         .sum()
 }
 
-pub fn roll(expander: &mut Expander, call: &Call, pass: &mut Pass) -> Outcome {
+pub fn roll(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> MacroResult {
     let Some(formula) = DICE.captures(javascript::trim(&call.args[0])) else {
         return call.gives("");
     };
     let part = |group: usize| formula.get(group)?.as_str().parse::<f64>().ok();
     let (count, sides) = (part(1).unwrap_or(1.0), part(2).or(part(4)).unwrap_or(1.0));
     if count > MAX_DICE {
-        return Err(Fault::Limit(format!(
+        return Err(MacroError::Limit(format!(
             "a roll takes {MAX_DICE} dice at most"
         )));
     }

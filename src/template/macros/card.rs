@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::expander::{Expander, Pass, PassOptions};
 use crate::model::{Card, CardField, Group, GroupMode, Source, Text};
+use crate::template::expander::{Expander, MacroPass, PassOptions};
 
 const START: &str = "<START>";
 
@@ -61,7 +61,7 @@ impl Expander<'_> {
     }
 
     /// A field as a macro gives it: run once for each text that asks.
-    pub(super) fn field_in(&mut self, field: CardField, pass: &mut Pass) -> Text {
+    pub(in crate::template) fn field_in(&mut self, field: CardField, pass: &mut MacroPass) -> Text {
         if pass.options.inside_card {
             return Text::default();
         }
