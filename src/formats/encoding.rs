@@ -1,6 +1,7 @@
 //! Text that remembers how its file was encoded.
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::Fault;
 
@@ -28,11 +29,8 @@ impl Decoded {
                 "this is not valid {} text; save the file as UTF-8",
                 encoding.name()
             );
-            return Err(Fault::at(
-                &text,
-                text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0),
-                message,
-            ));
+            let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+            return Err(Fault::at(&text, at, message));
         }
         if let Some(at) = text.find('\0') {
             return Err(Fault::at(
@@ -41,6 +39,7 @@ impl Decoded {
                 "this holds a zero byte: it is not text, or is UTF-16 with no byte order mark; save it as UTF-8",
             ));
         }
+
         Ok(Self {
             text: text.into_owned(),
             marked_as: Encoding::for_bom(bytes).map(|(encoding, _)| encoding),
@@ -54,7 +53,7 @@ impl Decoded {
         }
     }
 
-    /// Other text, in this one's encoding.
+    /// The bytes of `text`, with this file's encoding and byte order mark.
     pub fn encode(&self, text: &str) -> Vec<u8> {
         let marked = || format!("\u{feff}{text}");
         match self.marked_as {
@@ -70,20 +69,27 @@ impl Decoded {
     }
 }
 
-/// `new`, which has LF line ends, with those of `old`. A line that both have keeps its own.
+/// Gives `new`, which has LF line ends, the line ends of `old`. A line that both have keeps its own.
 pub fn with_line_ends_of(old: &str, new: &str) -> String {
     if !old.contains("\r\n") {
         return new.to_owned();
     }
+
     let plain = old.replace("\r\n", "\n");
-    let [originals, old_lines, new_lines] =
-        [old, &plain, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let lines = |op: similar::DiffOp| match op {
-        similar::DiffOp::Equal { .. } => originals[op.old_range()].concat(),
-        _ => new_lines[op.new_range()].concat().replace('\n', "\r\n"),
-    };
-    similar::capture_diff_slices(similar::Algorithm::Myers, &old_lines, &new_lines)
-        .into_iter()
-        .map(lines)
-        .collect()
+    let originals = lines_with_ends(old);
+    let new_lines = lines_with_ends(new);
+
+    let mut written = String::new();
+    for op in capture_diff_slices(Algorithm::Myers, &lines_with_ends(&plain), &new_lines) {
+        if op.tag() == DiffTag::Equal {
+            written += &originals[op.old_range()].concat();
+        } else {
+            written += &new_lines[op.new_range()].concat().replace('\n', "\r\n");
+        }
+    }
+    written
+}
+
+pub fn lines_with_ends(text: &str) -> Vec<&str> {
+    text.split_inclusive('\n').collect()
 }

@@ -3,20 +3,22 @@
 use super::Decoded;
 use super::encoding::with_line_ends_of;
 
+/// The file's text with LF line ends, and without its final one.
 pub fn read(file: &Decoded) -> String {
     let mut text = file.text.replace("\r\n", "\n");
-    text.truncate(text.strip_suffix('\n').map_or(text.len(), str::len));
+    if text.ends_with('\n') {
+        text.pop();
+    }
     text
 }
 
-/// A file that reads as `text`, in the manner of the one it replaces.
+/// A file that reads as `text`, with the line ends and the final newline of the one it replaces.
 pub fn write(text: &str, replaced: &Decoded) -> String {
-    let ends_line =
-        replaced.text.is_empty() || replaced.text.ends_with('\n') || text.ends_with('\n');
-    with_line_ends_of(
-        &replaced.text,
-        &(text.replace("\r\n", "\n") + if ends_line { "\n" } else { "" }),
-    )
+    let mut written = text.replace("\r\n", "\n");
+    if replaced.text.is_empty() || replaced.text.ends_with('\n') || text.ends_with('\n') {
+        written.push('\n');
+    }
+    with_line_ends_of(&replaced.text, &written)
 }
 
 /// Whether a file can be written that reads as exactly `text`.

@@ -21,29 +21,41 @@ const MIME_TYPES: [(&str, &str); 4] = [
 
 pub fn mime_type(name: &str) -> &'static str {
     let extension = name.rsplit('.').next().unwrap_or("").to_lowercase();
-    let own = MIME_TYPES
-        .iter()
-        .find(|(known, _)| *known == extension)
-        .map(|(_, mime)| *mime);
-    own.or(mime_guess::from_ext(&extension).first_raw())
-        .unwrap_or("application/octet-stream")
+    match MIME_TYPES.iter().find(|(known, _)| *known == extension) {
+        Some((_, mime)) => mime,
+        None => mime_guess::from_ext(&extension)
+            .first_raw()
+            .unwrap_or("application/octet-stream"),
+    }
 }
 
+/// The media, with its size in pixels, seconds or pages where the bytes tell it.
 pub fn measured(kind: MediaKind, mime: &str, bytes: &[u8]) -> Media {
-    let sound = hound::WavReader::new(bytes).ok();
+    let size = imagesize::blob_size(bytes).ok();
     Media {
         kind,
         mime: mime.to_owned(),
         base64: BASE64_STANDARD.encode(bytes).into(),
-        pixels: imagesize::blob_size(bytes)
-            .ok()
-            .map(|size| (size.width, size.height)),
-        seconds: sound
-            .map(|sound| sound.duration().div_ceil(sound.spec().sample_rate.max(1)) as usize),
-        pages: (mime == "application/pdf")
-            .then(|| PDF_PAGE.find_iter(bytes).count())
-            .filter(|&pages| pages > 0),
+        pixels: size.map(|size| (size.width, size.height)),
+        seconds: wav_seconds(bytes),
+        pages: pdf_pages(mime, bytes),
         ..Media::default()
+    }
+}
+
+fn wav_seconds(bytes: &[u8]) -> Option<usize> {
+    let sound = hound::WavReader::new(bytes).ok()?;
+    let sample_rate = sound.spec().sample_rate.max(1);
+    Some(sound.duration().div_ceil(sample_rate) as usize)
+}
+
+fn pdf_pages(mime: &str, bytes: &[u8]) -> Option<usize> {
+    if mime != "application/pdf" {
+        return None;
+    }
+    match PDF_PAGE.find_iter(bytes).count() {
+        0 => None,
+        pages => Some(pages),
     }
 }
 
@@ -55,16 +67,15 @@ pub fn read_attachment(name: &str, bytes: &[u8]) -> Media {
         .next()
         .and_then(|kind| kind.parse().ok())
         .unwrap_or(MediaKind::Document);
+
     // Source code goes by endings that also name kinds of film and sound, such as `.ts`.
     let could_be_text = (kind == MediaKind::Document && mime != "application/pdf")
         || mime.ends_with("+xml")
-        || mime.contains("/vnd.") && kind != MediaKind::Image;
-    let text = Decoded::new(bytes)
-        .ok()
-        .filter(|_| could_be_text)
-        .map(|file| markdown::read(&file));
-    let media = match text {
-        Some(text) => {
+        || (mime.contains("/vnd.") && kind != MediaKind::Image);
+
+    let media = match Decoded::new(bytes) {
+        Ok(file) if could_be_text => {
+            let text = markdown::read(&file);
             let plain = measured(MediaKind::Document, "text/plain", text.as_bytes());
             Media {
                 text: Some(text.into()),
@@ -72,7 +83,7 @@ pub fn read_attachment(name: &str, bytes: &[u8]) -> Media {
                 ..plain
             }
         }
-        None => measured(kind, mime, bytes),
+        _ => measured(kind, mime, bytes),
     };
     Media {
         name: name.rsplit('/').next().unwrap_or(name).to_owned(),

@@ -40,23 +40,24 @@ impl Fault {
         }
     }
 
+    /// A fault at a byte offset of `text`.
     pub fn at(text: &str, byte: usize, message: impl Into<String>) -> Self {
         let before = &text[..text.floor_char_boundary(byte)];
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        let line = before.matches('\n').count() + 1;
+        let column = before[line_start..].chars().count() + 1;
+
         Self {
-            place: Some((
-                before.matches('\n').count() + 1,
-                before[line_start..].chars().count() + 1,
-            )),
+            place: Some((line, column)),
             message: message.into(),
         }
     }
 
     fn in_span(text: &str, span: Option<Range<usize>>, message: &str) -> Self {
-        span.map_or_else(
-            || Self::new(message),
-            |span| Self::at(text, span.start, message),
-        )
+        match span {
+            Some(span) => Self::at(text, span.start, message),
+            None => Self::new(message),
+        }
     }
 
     pub fn newer_format(found: impl std::fmt::Display, known: u64) -> String {

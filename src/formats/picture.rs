@@ -18,7 +18,7 @@ fn damaged(cause: impl std::fmt::Display) -> Fault {
     Fault::new(format!("this PNG is damaged ({cause}); export it again"))
 }
 
-/// What the first of `keywords` that the picture has holds. The image itself is not decoded.
+/// The content under the first of `keywords` that the picture has. The image itself is not decoded.
 pub fn read(bytes: &[u8], keywords: &[&str]) -> Result<Option<Vec<u8>>, Fault> {
     let limits = png::Limits {
         bytes: MAX_UNPACKED,
@@ -28,85 +28,87 @@ pub fn read(bytes: &[u8], keywords: &[&str]) -> Result<Option<Vec<u8>>, Fault> {
         .map_err(damaged)?;
     // Text usually comes after the image data.
     picture.finish().map_err(damaged)?;
-    let info = picture.info();
-    let text_of = |keyword: &&str| {
-        let plain = info
-            .uncompressed_latin1_text
-            .iter()
-            .find(|chunk| chunk.keyword.eq_ignore_ascii_case(keyword));
-        let packed = info
-            .compressed_latin1_text
-            .iter()
-            .find(|chunk| chunk.keyword.eq_ignore_ascii_case(keyword));
-        plain
-            .map(|chunk| Ok(chunk.text.clone()))
-            .or(packed.cloned().map(|mut chunk| {
-                chunk
-                    .decompress_text_with_limit(MAX_UNPACKED)
-                    .and_then(|()| chunk.get_text())
-            }))
-    };
-    let Some(mut digits) = keywords
-        .iter()
-        .find_map(text_of)
-        .transpose()
-        .map_err(damaged)?
-    else {
-        return Ok(None);
-    };
-    digits.retain(|c| !c.is_whitespace() && c != '=');
-    BASE64_STANDARD_NO_PAD
-        .decode(digits)
-        .map(Some)
-        .map_err(|_| damaged("its text is not valid base64"))
+
+    for keyword in keywords {
+        if let Some(mut digits) = text_chunk(picture.info(), keyword).map_err(damaged)? {
+            digits.retain(|c| !c.is_whitespace() && c != '=');
+            return match BASE64_STANDARD_NO_PAD.decode(digits) {
+                Ok(content) => Ok(Some(content)),
+                Err(_) => Err(damaged("its text is not valid base64")),
+            };
+        }
+    }
+    Ok(None)
+}
+
+/// The text under `keyword`. A plain chunk wins over a compressed one.
+fn text_chunk(info: &png::Info, keyword: &str) -> Result<Option<String>, png::DecodingError> {
+    for chunk in &info.uncompressed_latin1_text {
+        if chunk.keyword.eq_ignore_ascii_case(keyword) {
+            return Ok(Some(chunk.text.clone()));
+        }
+    }
+    for chunk in &info.compressed_latin1_text {
+        if chunk.keyword.eq_ignore_ascii_case(keyword) {
+            let mut chunk = chunk.clone();
+            chunk.decompress_text_with_limit(MAX_UNPACKED)?;
+            return chunk.get_text().map(Some);
+        }
+    }
+    Ok(None)
 }
 
 /// The picture with `content` under `keyword`, in place of what was there. Every other chunk keeps its bytes.
 pub fn write(bytes: &[u8], keyword: &str, content: &[u8]) -> Result<Vec<u8>, Fault> {
-    let body = [
-        b"tEXt",
-        keyword.as_bytes(),
-        b"\0",
-        BASE64_STANDARD.encode(content).as_bytes(),
-    ]
-    .concat();
-    let length = u32::try_from(body.len() - 4)
-        .map_err(|_| Fault::new("this is too much for a PNG to hold"))?;
-    let mut fresh = Some(
-        [
-            &length.to_be_bytes(),
-            &body[..],
-            &crc32fast::hash(&body).to_be_bytes(),
-        ]
-        .concat(),
-    );
-    let (mut written, mut rest) = (
-        SIGNATURE.to_vec(),
-        bytes.strip_prefix(SIGNATURE).unwrap_or_default(),
-    );
+    let mut unwritten = Some(new_text_chunk(keyword, content)?);
+    let mut written = SIGNATURE.to_vec();
+    let mut rest = bytes.strip_prefix(SIGNATURE).unwrap_or_default();
+
     loop {
-        let length = rest
-            .first_chunk()
-            .map(|length| u32::from_be_bytes(*length) as usize);
-        let (chunk, after) = length
-            .and_then(|length| rest.split_at_checked(length + 12))
-            .ok_or(damaged("it is cut short"))?;
-        let (kind, label) = (
-            &chunk[4..8],
-            chunk[8..]
-                .split(|&byte| byte == 0)
-                .next()
-                .unwrap_or_default(),
-        );
+        let Some((chunk, after)) = split_chunk(rest) else {
+            return Err(damaged("it is cut short"));
+        };
+        let kind = &chunk[4..8];
+        let label = chunk[8..]
+            .split(|&byte| byte == 0)
+            .next()
+            .unwrap_or_default();
         let is_replaced =
             matches!(kind, b"tEXt" | b"zTXt") && label.eq_ignore_ascii_case(keyword.as_bytes());
-        if is_replaced || kind == b"IEND" {
-            written.extend(fresh.take().unwrap_or_default());
+        let is_end = kind == b"IEND";
+
+        if (is_replaced || is_end)
+            && let Some(new_chunk) = unwritten.take()
+        {
+            written.extend(new_chunk);
         }
-        if kind == b"IEND" {
-            return Ok([&written, rest].concat());
+        if is_end {
+            written.extend(rest);
+            return Ok(written);
         }
-        written.extend(if is_replaced { &[] } else { chunk });
+        if !is_replaced {
+            written.extend(chunk);
+        }
         rest = after;
     }
+}
+
+/// The first chunk, and the bytes after it.
+fn split_chunk(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    /// A chunk's length, type and checksum take four bytes each.
+    const FRAMING: usize = 12;
+
+    let length = u32::from_be_bytes(*bytes.first_chunk()?) as usize;
+    bytes.split_at_checked(length + FRAMING)
+}
+
+fn new_text_chunk(keyword: &str, content: &[u8]) -> Result<Vec<u8>, Fault> {
+    let digits = BASE64_STANDARD.encode(content);
+    let body = [b"tEXt", keyword.as_bytes(), b"\0", digits.as_bytes()].concat();
+    let Ok(length) = u32::try_from(body.len() - 4) else {
+        return Err(Fault::new("this is too much for a PNG to hold"));
+    };
+
+    let checksum = crc32fast::hash(&body);
+    Ok([&length.to_be_bytes(), &body[..], &checksum.to_be_bytes()].concat())
 }

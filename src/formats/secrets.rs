@@ -61,7 +61,7 @@ static JSON_TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|[{}]"#).expect("a valid pattern"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum SecretKind {
     /// A password, a header or a key.
     Credential,
     Address,
@@ -75,52 +75,23 @@ pub enum Kind {
 pub struct Secret<'a> {
     /// The key that it is stored under, which is safe to print.
     pub key: &'a str,
-    pub kind: Kind,
+    pub kind: SecretKind,
     pub line: usize,
     /// The bytes of the file that must go.
     range: Range<usize>,
 }
 
 /// A string's key, and its bytes with their quotes.
-type Member<'a> = (&'a str, Range<usize>);
+type KeyedString<'a> = (&'a str, Range<usize>);
 
-/// The secrets in a JSON or TOML preset, in the file's order. What a prompt says about passwords is none.
+/// The secrets in a JSON or TOML preset, in the file's order. A prompt that only speaks of passwords is not one.
 pub fn list(file: &str) -> Vec<Secret<'_>> {
-    let mut strings = Vec::new();
-    if file
-        .trim_start_matches('\u{feff}')
-        .trim_start()
-        .starts_with('{')
-    {
-        json_strings(file, &mut strings);
-    } else if let Ok(table) = DeTable::parse(file) {
-        toml_table(file, table.get_ref(), &mut strings);
-        strings.sort_by_key(|(_, range)| range.start);
-    }
-    let (mut secrets, mut counted, mut line) = (Vec::new(), 0, 1);
-    for (key, quoted) in strings {
-        let is_long = ["\"\"\"", "'''"]
-            .iter()
-            .any(|quotes| file[quoted.clone()].starts_with(quotes));
-        let quotes = if is_long { 3 } else { 1 };
-        let inner = quoted.start + quotes..quoted.end - quotes;
-        let value = &file[inner.clone()];
-        let found: Vec<_> = match kind_of(key, value) {
-            Some(kind) => vec![(kind, inner)],
-            // In a pack these are base64, which spells a key by chance.
-            None if ["data", "avatarImage", "coverImage"].contains(&key) && value.len() > 1000 => {
-                continue;
-            }
-            None => Diagnostic::keys_in(value)
-                .map(|found| {
-                    (
-                        Kind::KeyInText,
-                        inner.start + found.start..inner.start + found.end,
-                    )
-                })
-                .collect(),
-        };
-        for (kind, range) in found {
+    let mut secrets = Vec::new();
+    let mut line = 1;
+    let mut counted = 0;
+
+    for (key, quoted) in strings_in(file) {
+        for (kind, range) in secrets_in_string(file, key, quoted) {
             line += memchr::memchr_iter(b'\n', &file.as_bytes()[counted..range.start]).count();
             counted = range.start;
             secrets.push(Secret {
@@ -134,9 +105,52 @@ pub fn list(file: &str) -> Vec<Secret<'_>> {
     secrets
 }
 
+/// Every string value of a JSON or TOML file, in the file's order.
+fn strings_in(file: &str) -> Vec<KeyedString<'_>> {
+    let is_json = file
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .starts_with('{');
+
+    let mut strings = Vec::new();
+    if is_json {
+        json_strings(file, &mut strings);
+    } else if let Ok(table) = DeTable::parse(file) {
+        toml_table(file, table.get_ref(), &mut strings);
+        strings.sort_by_key(|(_, range)| range.start);
+    }
+    strings
+}
+
+/// The secrets in one string: all of it if its key says so, or else each API key in its text.
+fn secrets_in_string(
+    file: &str,
+    key: &str,
+    quoted: Range<usize>,
+) -> Vec<(SecretKind, Range<usize>)> {
+    let written = &file[quoted.clone()];
+    let is_multiline = written.starts_with("\"\"\"") || written.starts_with("'''");
+    let quotes = if is_multiline { 3 } else { 1 };
+    let inner = quoted.start + quotes..quoted.end - quotes;
+    let value = &file[inner.clone()];
+
+    if let Some(kind) = kind_of(key, value) {
+        return vec![(kind, inner)];
+    }
+    // In a pack these are base64, which spells a key by chance.
+    if ["data", "avatarImage", "coverImage"].contains(&key) && value.len() > 1000 {
+        return Vec::new();
+    }
+    Diagnostic::keys_in(value)
+        .map(|found| inner.start + found.start..inner.start + found.end)
+        .map(|range| (SecretKind::KeyInText, range))
+        .collect()
+}
+
 /// The file with each secret emptied, and every other byte as it was.
 pub fn stripped(file: &str) -> String {
-    let (mut kept, mut done) = (String::with_capacity(file.len()), 0);
+    let mut kept = String::with_capacity(file.len());
+    let mut done = 0;
     for Secret { range, .. } in list(file) {
         kept.push_str(&file[done..range.start]);
         done = range.end;
@@ -144,7 +158,7 @@ pub fn stripped(file: &str) -> String {
     kept + &file[done..]
 }
 
-/// Leaves out keys in the texts in force of `preset`, which `check` finds with their item and place.
+/// A warning for each secret. It leaves out keys in the prompts of `preset`, which `check` finds with their item and place.
 pub fn problems(file: &str, preset: &Preset) -> Vec<Diagnostic> {
     let in_prompts: LazyCell<FxHashSet<&str>, _> = LazyCell::new(|| {
         let texts = preset
@@ -156,88 +170,100 @@ pub fn problems(file: &str, preset: &Preset) -> Vec<Diagnostic> {
             .flat_map(|text| Diagnostic::keys_in(text).map(|key| &text[key]))
             .collect()
     });
-    let problem = |Secret {
-                       key,
-                       kind,
-                       line,
-                       range,
-                   }| {
+
+    let mut problems = Vec::new();
+    for secret in list(file) {
+        let Secret {
+            key,
+            kind,
+            line,
+            range,
+        } = secret;
         let what = match kind {
-            Kind::KeyInText if in_prompts.contains(&file[range]) => return None,
-            Kind::KeyInText => "holds what looks like an API key",
-            Kind::Credential => "is filled in",
-            Kind::Address | Kind::LocalAddress => "holds an address",
+            SecretKind::KeyInText if in_prompts.contains(&file[range]) => continue,
+            SecretKind::KeyInText => "holds what looks like an API key",
+            SecretKind::Credential => "is filled in",
+            SecretKind::Address | SecretKind::LocalAddress => "holds an address",
         };
         let message = format!(
             "{key} (line {line} of the file) {what}; remove that before you share the preset"
         );
-        Some(
-            Diagnostic::new(ProblemCode::Secret, message)
-                .only_a_hint_if(kind == Kind::LocalAddress),
-        )
-    };
-    list(file).into_iter().filter_map(problem).collect()
+        let problem = Diagnostic::new(ProblemCode::Secret, message);
+        problems.push(problem.only_a_hint_if(kind == SecretKind::LocalAddress));
+    }
+    problems
 }
 
 /// Narrower than what is masked, because these are removed: an add-on's `icon_url` or `eos_token` is to stay.
-fn kind_of(key: &str, value: &str) -> Option<Kind> {
-    let folded = |text: &str| text.to_ascii_lowercase().replace(['_', '-'], "");
+fn kind_of(key: &str, value: &str) -> Option<SecretKind> {
+    if value.trim().is_empty() {
+        return None;
+    }
+
     let key = folded(key);
     let is_among = |endings: &[&str]| endings.iter().any(|ending| key.ends_with(ending));
-    if value.trim().is_empty() {
-        None
-    } else if is_among(&ADDRESSES) {
-        let host = value
-            .split_once("//")
-            .map_or(value, |(_, rest)| rest)
-            .split([':', '/'])
-            .next();
-        let is_local =
-            matches!(host, Some("localhost" | "127.0.0.1")) && !value.contains(['@', '?']);
-        Some(if is_local {
-            Kind::LocalAddress
-        } else {
-            Kind::Address
-        })
+    if is_among(&ADDRESSES) {
+        return Some(address_kind(value));
+    }
+
+    // Extra body keys change the request, and count only if one of them is a credential.
+    let is_in_body =
+        key.ends_with("includebody") && CREDENTIALS.iter().any(|name| folded(value).contains(name));
+    if is_among(&CREDENTIALS) || is_in_body {
+        Some(SecretKind::Credential)
     } else {
-        // Extra body keys change the request, and count only if one of them is a credential.
-        let in_body = |name: &&str| key.ends_with("includebody") && folded(value).contains(name);
-        (is_among(&CREDENTIALS) || CREDENTIALS.iter().any(in_body)).then_some(Kind::Credential)
+        None
     }
 }
 
-/// The keys below it are names that someone chose and say nothing of the values, which go by this key instead.
+fn folded(text: &str) -> String {
+    text.to_ascii_lowercase().replace(['_', '-'], "")
+}
+
+fn address_kind(address: &str) -> SecretKind {
+    let after_scheme = address.split_once("//").map_or(address, |(_, rest)| rest);
+    let host = after_scheme.split([':', '/']).next();
+    if matches!(host, Some("localhost" | "127.0.0.1")) && !address.contains(['@', '?']) {
+        SecretKind::LocalAddress
+    } else {
+        SecretKind::Address
+    }
+}
+
+/// Whether the keys below `key` are names that a user chose. They say nothing about their values, so `key` is used instead.
 fn holds_free_names(key: &str) -> bool {
     matches!(key, "variants" | "roles" | "promptree")
         || key.to_ascii_lowercase().ends_with("headers")
 }
 
 /// A string in a list goes by the list's key.
-fn json_strings<'a>(file: &'a str, strings: &mut Vec<Member<'a>>) {
-    let (mut key, mut outer_keys) = ("", Vec::new());
+fn json_strings<'a>(file: &'a str, strings: &mut Vec<KeyedString<'a>>) {
+    let mut key = "";
+    let mut outer_keys = Vec::new();
+
     for token in JSON_TOKEN.find_iter(file) {
         match token.as_str() {
             "{" => outer_keys.push(key),
             "}" => key = outer_keys.pop().unwrap_or_default(),
-            _ if !file[token.end()..].trim_start().starts_with(':') => {
-                strings.push((key, token.range()))
+            quoted => {
+                let is_key = file[token.end()..].trim_start().starts_with(':');
+                if !is_key {
+                    strings.push((key, token.range()));
+                } else if !outer_keys
+                    .last()
+                    .is_some_and(|outer| holds_free_names(outer))
+                {
+                    key = &quoted[1..quoted.len() - 1];
+                }
             }
-            _ if outer_keys
-                .last()
-                .is_some_and(|outer| holds_free_names(outer)) => {}
-            quoted => key = &quoted[1..quoted.len() - 1],
         }
     }
 }
 
-fn toml_table<'a>(file: &'a str, table: &DeTable, strings: &mut Vec<Member<'a>>) {
+fn toml_table<'a>(file: &'a str, table: &DeTable, strings: &mut Vec<KeyedString<'a>>) {
     for (key, value) in table {
-        toml_value(
-            file,
-            file[key.span()].trim_matches(['"', '\'']),
-            value,
-            strings,
-        );
+        let key = file[key.span()].trim_matches(['"', '\'']);
+        toml_value(file, key, value, strings);
     }
 }
 
@@ -245,16 +271,20 @@ fn toml_value<'a>(
     file: &'a str,
     key: &'a str,
     value: &Spanned<DeValue>,
-    strings: &mut Vec<Member<'a>>,
+    strings: &mut Vec<KeyedString<'a>>,
 ) {
     match value.get_ref() {
         DeValue::String(_) => strings.push((key, value.span())),
-        DeValue::Array(values) => values
-            .iter()
-            .for_each(|value| toml_value(file, key, value, strings)),
-        DeValue::Table(table) if holds_free_names(key) => table
-            .values()
-            .for_each(|value| toml_value(file, key, value, strings)),
+        DeValue::Array(values) => {
+            for value in values.iter() {
+                toml_value(file, key, value, strings);
+            }
+        }
+        DeValue::Table(table) if holds_free_names(key) => {
+            for value in table.values() {
+                toml_value(file, key, value, strings);
+            }
+        }
         DeValue::Table(table) => toml_table(file, table, strings),
         _ => {}
     }
@@ -304,13 +334,8 @@ mod tests {
             ),
         ];
         for (file, key, clean) in cases {
-            assert_eq!(
-                list(file)
-                    .iter()
-                    .map(|secret| secret.key)
-                    .collect::<Vec<_>>(),
-                [key]
-            );
+            let keys: Vec<&str> = list(file).iter().map(|secret| secret.key).collect();
+            assert_eq!(keys, [key]);
             assert_eq!(stripped(file), clean);
             assert_eq!(list(clean), []);
         }
@@ -325,8 +350,8 @@ mod tests {
             r#"{"promptree":{"variants":{"a":{"others":{"secret":"{b"}}},"section_ends":{"top-secret":"pair"}}}"#,
             "not a preset",
         ];
-        files
-            .into_iter()
-            .for_each(|file| assert_eq!(stripped(file), file));
+        for file in files {
+            assert_eq!(stripped(file), file);
+        }
     }
 }

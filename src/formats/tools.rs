@@ -9,48 +9,52 @@ use crate::model::Tool;
 /// Where a list may be: in a request or MCP's `tools/list` result, in the JSON-RPC answer around that, or bare.
 const LISTS: [&str; 4] = ["/tools", "/result/tools", "/functions", ""];
 const SCHEMAS: [&str; 3] = ["parameters", "inputSchema", "input_schema"];
+const NO_NAME: &str = "it has no name; write {\"type\": \"function\", \"function\": {\"name\": …}} or {\"name\": …, \"inputSchema\": …}";
 
+/// Reads a list of tools, or a single one.
 pub fn read(text: &str) -> Result<Vec<Tool>, Fault> {
     let file = json::parse(text)?;
-    let listed = LISTS.iter().find_map(|list| file.pointer(list)?.as_array());
+    let entries = match LISTS.iter().find_map(|list| file.pointer(list)?.as_array()) {
+        Some(list) => list.as_slice(),
+        None => std::slice::from_ref(&file),
+    };
+
     let mut names = FxHashSet::default();
-    let numbered = |(index, entry): (usize, &Value)| {
+    let mut tools = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
         let refuse = |cause: String| Fault::new(format!("tool {}: {cause}", index + 1));
-        let tool = tool(entry).map_err(refuse)?;
+        let tool = read_tool(entry).map_err(refuse)?;
         if !names.insert(tool.name.clone()) {
             return Err(refuse(format!(
                 "an earlier tool is named \"{}\" too; rename one",
                 tool.name
             )));
         }
-        Ok(tool)
-    };
-    listed
-        .map_or(std::slice::from_ref(&file), Vec::as_slice)
-        .iter()
-        .enumerate()
-        .map(numbered)
-        .collect()
+        tools.push(tool);
+    }
+    Ok(tools)
 }
 
-fn tool(entry: &Value) -> Result<Tool, String> {
-    if let Some(kind) = entry["type"]
-        .as_str()
-        .filter(|kind| !matches!(*kind, "function" | "custom"))
+fn read_tool(entry: &Value) -> Result<Tool, String> {
+    if let Some(kind) = entry["type"].as_str()
+        && !matches!(kind, "function" | "custom")
     {
         return Err(format!(
             "its type is \"{kind}\", and only functions are read; take it out"
         ));
     }
+
     let function = entry.get("function").unwrap_or(entry);
-    let name = function["name"].as_str().filter(|name| !name.is_empty()).ok_or(
-        "it has no name; write {\"type\": \"function\", \"function\": {\"name\": …}} or {\"name\": …, \"inputSchema\": …}",
-    )?;
-    let mut parameters = match SCHEMAS
+    let name = function["name"].as_str().unwrap_or_default();
+    if name.is_empty() {
+        return Err(NO_NAME.to_owned());
+    }
+
+    let schema = SCHEMAS
         .iter()
         .map(|key| &function[key])
-        .find(|schema| !schema.is_null())
-    {
+        .find(|schema| !schema.is_null());
+    let mut parameters = match schema {
         None => json!({ "type": "object", "properties": {} }),
         Some(schema) if schema.is_object() => schema.clone(),
         Some(_) => {
@@ -63,10 +67,10 @@ fn tool(entry: &Value) -> Result<Tool, String> {
     if parameters.get("type").is_none() {
         parameters["type"] = "object".into();
     }
-    let description = function["description"].as_str().map(str::to_owned);
+
     Ok(Tool {
         name: name.to_owned(),
-        description,
+        description: function["description"].as_str().map(str::to_owned),
         parameters,
         strict: function["strict"].as_bool(),
     })
@@ -90,16 +94,16 @@ mod tests {
             format!(r#"[{{"type": "function", "function": {flat}}}]"#),
             format!(r#"{{"functions": [{flat}]}}"#),
         ];
-        let (name, description) = ("tide".to_owned(), Some("Height.".to_owned()));
         let expected = vec![Tool {
-            name,
-            description,
+            name: "tide".to_owned(),
+            description: Some("Height.".to_owned()),
             parameters: json!({ "type": "object" }),
             strict: None,
         }];
-        files
-            .iter()
-            .for_each(|file| assert_eq!(read(file).as_ref(), Ok(&expected), "{file}"));
+
+        for file in &files {
+            assert_eq!(read(file).as_ref(), Ok(&expected), "{file}");
+        }
     }
 
     #[test]

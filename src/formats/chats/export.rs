@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Line, Transcript};
-use crate::formats::json::{Loose, object_at};
+use super::{ChatLine, Transcript};
+use crate::formats::json::{Loose, items_at, object_at};
 
 /// The keys of a message's `extra` that hold its attachments, today's and the retired ones.
 const ATTACHMENTS: [&str; 6] = ["files", "media", "file", "image", "image_swipes", "video"];
-/// These mean nothing without them.
+/// The keys that describe attachments, and mean nothing without them.
 const ABOUT_ATTACHMENTS: [&str; 4] = ["fileLength", "media_index", "media_display", "inline_image"];
 
 /// Who speaks where the file does not say.
@@ -19,10 +19,12 @@ pub struct Speakers<'a> {
 
 impl Speakers<'_> {
     fn name_of(&self, message: &Value) -> String {
-        let unnamed = match message["is_user"].is_truthy() {
-            _ if message["extra"]["type"] == "narrator" => "System",
-            true => self.user,
-            false => self.character,
+        let unnamed = if is_narration(message) {
+            "System"
+        } else if message["is_user"].is_truthy() {
+            self.user
+        } else {
+            self.character
         };
         message["name"]
             .non_empty()
@@ -30,11 +32,11 @@ impl Speakers<'_> {
     }
 }
 
-impl Line<'_> {
+impl ChatLine<'_> {
     pub fn has_attachments(&self) -> bool {
-        let is_filled = |held: &Value| {
-            held.as_array()
-                .map_or(held.is_truthy(), |items| !items.is_empty())
+        let is_filled = |held: &Value| match held {
+            Value::Array(items) => !items.is_empty(),
+            other => other.is_truthy(),
         };
         ATTACHMENTS
             .iter()
@@ -55,68 +57,68 @@ fn drop_attachments(holder: &mut Value) {
     }
 }
 
-fn items_at<'v>(holder: &'v mut Value, key: &str) -> impl Iterator<Item = &'v mut Value> + use<'v> {
-    holder
-        .get_mut(key)
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten()
+fn is_narration(message: &Value) -> bool {
+    message["extra"]["type"] == "narrator"
 }
 
 /// `now` is the date of each message that has none.
 pub fn to_json_lines(transcript: &Transcript, speakers: &Speakers, now: Timestamp) -> String {
-    let first_name = |is_user: bool, otherwise: &str| {
-        let mut spoken = transcript.messages.iter().map(|line| &line.value);
-        let first = spoken.find(|line| {
-            line["is_user"].is_truthy() == is_user && line["extra"]["type"] != "narrator"
-        });
-        first
-            .and_then(|line| line["name"].non_empty())
-            .unwrap_or_else(|| otherwise.to_owned())
+    let new_header = new_header(transcript, speakers);
+    let header = transcript.header.as_ref().unwrap_or(&new_header);
+
+    let mut lines = vec![header.changed(|header| {
+        object_at(header, "chat_metadata");
+    })];
+    for line in &transcript.messages {
+        lines.push(line.changed(|message| make_importable(message, speakers, now)));
+    }
+    lines.join("\n")
+}
+
+/// A header that names the first speaker on each side.
+fn new_header<'a>(transcript: &Transcript, speakers: &Speakers) -> ChatLine<'a> {
+    let first_name = |is_user: bool| {
+        let mut messages = transcript.messages.iter().map(|line| &line.value);
+        let first = messages
+            .find(|message| message["is_user"].is_truthy() == is_user && !is_narration(message))?;
+        first["name"].non_empty()
     };
-    let fresh = Line::new(json!({
-        "user_name": first_name(true, speakers.user),
-        "character_name": first_name(false, speakers.character),
-    }));
-    let header = transcript
-        .header
-        .as_ref()
-        .unwrap_or(&fresh)
-        .changed(|header| _ = object_at(header, "chat_metadata"));
-    let convert = |message: &mut Value| {
-        message["name"] = speakers.name_of(message).into();
-        message["mes"] = text_of(&message["mes"]).into();
-        items_at(message, "swipes")
-            .filter(|swipe| swipe.is_object())
-            .for_each(|swipe| *swipe = text_of(swipe).into());
-        items_at(message, "swipe_info").for_each(drop_attachments);
-        drop_attachments(message);
-        if message.get("send_date").is_none() {
-            message["send_date"] = format!("{now:.3}").into();
+
+    ChatLine::new(json!({
+        "user_name": first_name(true).as_deref().unwrap_or(speakers.user),
+        "character_name": first_name(false).as_deref().unwrap_or(speakers.character),
+    }))
+}
+
+/// Gives a message the name, plain texts and date that SillyTavern expects, and drops its attachments.
+fn make_importable(message: &mut Value, speakers: &Speakers, now: Timestamp) {
+    message["name"] = speakers.name_of(message).into();
+    message["mes"] = text_of(&message["mes"]).into();
+    for swipe in items_at(message, "swipes") {
+        if swipe.is_object() {
+            *swipe = text_of(swipe).into();
         }
-    };
-    let messages = transcript.messages.iter().map(|line| line.changed(convert));
-    [header]
-        .into_iter()
-        .chain(messages)
-        .collect::<Vec<_>>()
-        .join("\n")
+    }
+
+    for info in items_at(message, "swipe_info") {
+        drop_attachments(info);
+    }
+    drop_attachments(message);
+
+    if message.get("send_date").is_none() {
+        message["send_date"] = format!("{now:.3}").into();
+    }
 }
 
 /// Hidden messages are left out, as SillyTavern leaves them out.
 pub fn to_plain_text(transcript: &Transcript, speakers: &Speakers) -> String {
-    let visible = transcript
-        .messages
-        .iter()
-        .map(|line| &line.value)
-        .filter(|line| !line["is_system"].is_truthy());
-    visible
-        .map(|message| {
-            format!(
-                "{}: {}\n\n",
-                speakers.name_of(message),
-                text_of(&message["mes"])
-            )
-        })
-        .collect()
+    let mut text = String::new();
+    for line in &transcript.messages {
+        let message = &line.value;
+        if !message["is_system"].is_truthy() {
+            let name = speakers.name_of(message);
+            text += &format!("{name}: {}\n\n", text_of(&message["mes"]));
+        }
+    }
+    text
 }

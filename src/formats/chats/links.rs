@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Line, Transcript, line_spans};
+use super::{ChatLine, Transcript, line_spans};
 use crate::formats::Fault;
-use crate::formats::json::{Loose, object_at, parse};
+use crate::formats::json::{Loose, items_at, object_at, parse, remove_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Fork {
@@ -21,11 +21,10 @@ impl Fork {
     /// The names that SillyTavern would give it, the first choice first.
     pub fn names(self, parent: &str) -> impl Iterator<Item = String> {
         let suffix = format!(" - {self} #");
-        let is_numbered = |(_, number): &(&str, &str)| number.parse::<u32>().is_ok();
-        let base = parent
-            .rsplit_once(&suffix)
-            .filter(is_numbered)
-            .map_or(parent, |(base, _)| base);
+        let base = match parent.rsplit_once(&suffix) {
+            Some((base, number)) if number.parse::<u32>().is_ok() => base,
+            _ => parent,
+        };
         (1..).map(move |number| format!("{base}{suffix}{number}"))
     }
 }
@@ -43,6 +42,7 @@ impl<'a> Editable<'a> {
             Some(header) => in_group && header.value.get("chat_metadata").is_none(),
             None => !in_group,
         };
+
         let cause = match transcript.program {
             Some(program) => format!("this chat is not SillyTavern's own ({program})"),
             None if lacks_header => {
@@ -63,38 +63,31 @@ impl<'a> Editable<'a> {
     pub fn with_metadata(&self, key: &str, value: Option<&str>) -> String {
         self.with_header(self.text, |metadata| match value {
             Some(value) => metadata[key] = value.into(),
-            None => drop(
-                metadata
-                    .as_object_mut()
-                    .map(|metadata| metadata.shift_remove(key)),
-            ),
+            None => remove_key(metadata, key),
         })
     }
 
-    /// `text` is the start of this chat's.
+    /// Changes the metadata in `text`, which is this chat's text or the start of it. A missing header is added.
     fn with_header(&self, text: &str, change: impl FnOnce(&mut Value)) -> String {
         let change = |header: &mut Value| change(object_at(header, "chat_metadata"));
         if let Some(header) = &self.transcript.header {
             return spliced(text, [(header.span.clone(), header.changed(change))]);
         }
-        let fresh = Line::new(
+
+        let header = ChatLine::new(
             json!({ "chat_metadata": {}, "user_name": "unused", "character_name": "unused" }),
         );
-        format!(
-            "{}{}{text}",
-            fresh.changed(change),
-            if text.contains("\r\n") { "\r\n" } else { "\n" }
-        )
+        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        format!("{}{newline}{text}", header.changed(change))
     }
 
     /// The text of a new chat that ends with message `at`. SillyTavern tells chats apart by `integrity`.
     pub fn fork(&self, at: usize, parent: &str, integrity: &str) -> String {
-        self.with_header(
-            &self.text[..self.transcript.messages[at].span.end],
-            |metadata| {
-                (metadata["integrity"], metadata["main_chat"]) = (integrity.into(), parent.into());
-            },
-        )
+        let end = self.transcript.messages[at].span.end;
+        self.with_header(&self.text[..end], |metadata| {
+            metadata["integrity"] = integrity.into();
+            metadata["main_chat"] = parent.into();
+        })
     }
 
     /// The text with a link from message `at` to a chat that was made from it.
@@ -105,7 +98,9 @@ impl<'a> Editable<'a> {
             match kind {
                 Fork::Checkpoint => extra["bookmark_link"] = child.into(),
                 Fork::Branch => {
-                    extra["branches"] = [extra["branches"].items(), &[child.into()]].concat().into()
+                    let mut branches = extra["branches"].items().to_vec();
+                    branches.push(child.into());
+                    extra["branches"] = branches.into();
                 }
             }
         };
@@ -118,41 +113,26 @@ pub fn relinked<'t>(text: &'t str, old: &str, new: &str) -> Cow<'t, str> {
     static LINK: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#""(?:main_chat|bookmark_link|branches)""#).expect("a valid pattern")
     });
-    let rename = |name: Option<&mut Value>| {
-        name.filter(|name| **name == old)
-            .map(|name| *name = new.into())
-    };
-    let in_extra = |holder: &mut Value| {
-        rename(holder.pointer_mut("/extra/bookmark_link"));
-        let branches = holder
-            .pointer_mut("/extra/branches")
-            .and_then(Value::as_array_mut);
-        branches
-            .into_iter()
-            .flatten()
-            .for_each(|name| _ = rename(Some(name)));
-    };
-    let relink = |line: &mut Value| {
-        rename(line.pointer_mut("/chat_metadata/main_chat"));
-        in_extra(line);
-        // Each swipe keeps a copy of `extra`, which comes back when it is swiped to.
-        line.get_mut("swipe_info")
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .flatten()
-            .for_each(in_extra);
-    };
-    let change = |(_, span): (usize, Range<usize>)| {
-        let written = Some(&text[span.clone()]).filter(|line| LINK.is_match(line))?;
-        let changed = Line {
-            value: parse(written).ok()?,
-            text: written.into(),
-            span: span.clone(),
+
+    let mut changes = Vec::new();
+    for (_, span) in line_spans(text) {
+        let written = &text[span.clone()];
+        if !LINK.is_match(written) {
+            continue;
         }
-        .changed(relink);
-        (changed != written).then_some((span, changed))
-    };
-    let changes: Vec<_> = line_spans(text).filter_map(change).collect();
+        let Ok(value) = parse(written) else { continue };
+
+        let line = ChatLine {
+            value,
+            text: written.into(),
+            span,
+        };
+        let changed = line.changed(|line| relink_line(line, old, new));
+        if changed != written {
+            changes.push((line.span, changed));
+        }
+    }
+
     if changes.is_empty() {
         text.into()
     } else {
@@ -160,8 +140,39 @@ pub fn relinked<'t>(text: &'t str, old: &str, new: &str) -> Cow<'t, str> {
     }
 }
 
+fn relink_line(line: &mut Value, old: &str, new: &str) {
+    if let Some(name) = line.pointer_mut("/chat_metadata/main_chat")
+        && *name == old
+    {
+        *name = new.into();
+    }
+    relink_extra(line, old, new);
+
+    // Each swipe keeps a copy of `extra`, which comes back when it is swiped to.
+    for info in items_at(line, "swipe_info") {
+        relink_extra(info, old, new);
+    }
+}
+
+fn relink_extra(holder: &mut Value, old: &str, new: &str) {
+    let Some(extra) = holder.get_mut("extra") else {
+        return;
+    };
+
+    if extra["bookmark_link"] == old {
+        extra["bookmark_link"] = new.into();
+    }
+    for name in items_at(extra, "branches") {
+        if *name == old {
+            *name = new.into();
+        }
+    }
+}
+
+/// `text` with each range replaced. The ranges must be in order.
 fn spliced(text: &str, changes: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
-    let (mut written, mut copied) = (String::with_capacity(text.len()), 0);
+    let mut written = String::with_capacity(text.len());
+    let mut copied = 0;
     for (span, line) in changes {
         written.extend([&text[copied..span.start], &line]);
         copied = span.end;

@@ -27,7 +27,8 @@ const LINE_KEYS: [&str; 5] = [
     "is_user",
 ];
 
-pub struct Line<'a> {
+/// The header of a chat, or one of its messages.
+pub struct ChatLine<'a> {
     pub value: Value,
     /// As the file spells it.
     text: Cow<'a, str>,
@@ -35,7 +36,7 @@ pub struct Line<'a> {
     span: Range<usize>,
 }
 
-impl Line<'_> {
+impl ChatLine<'_> {
     fn new(value: Value) -> Self {
         Self {
             text: javascript::stringify(&value).into(),
@@ -52,10 +53,11 @@ impl Line<'_> {
     }
 }
 
+/// A chat file's lines, before they are given a meaning.
 #[derive(Default)]
 pub struct Transcript<'a> {
-    pub header: Option<Line<'a>>,
-    pub messages: Vec<Line<'a>>,
+    pub header: Option<ChatLine<'a>>,
+    pub messages: Vec<ChatLine<'a>>,
     /// The program that saved it, unless it is JSON lines.
     pub program: Option<&'static str>,
     /// The other conversations in the same file.
@@ -69,15 +71,11 @@ impl<'a> Transcript<'a> {
         if first_line.is_none_or(|line| parse(line).is_ok_and(|line| is_chat_line(&line))) {
             return Self::from_lines(text);
         }
+
         match parse(text) {
             Ok(file) => foreign::read(&file),
-            // So that a broken first line is reported as such.
-            Err(_)
-                if text.lines().skip(1).any(|line| line.starts_with("{\""))
-                    && !text.starts_with('[') =>
-            {
-                Self::from_lines(text)
-            }
+            // Reading it line by line reports a broken first line as such.
+            Err(_) if looks_like_json_lines(text) => Self::from_lines(text),
             Err(fault) => Err(fault),
         }
     }
@@ -87,6 +85,7 @@ impl<'a> Transcript<'a> {
         for (number, span) in line_spans(text) {
             let is_first = transcript.header.is_none() && transcript.messages.is_empty();
             let line = &text[span.clone()];
+
             let value = match parse(line) {
                 Ok(value) if is_chat_line(&value) => value,
                 Ok(_) => {
@@ -111,7 +110,8 @@ impl<'a> Transcript<'a> {
                     });
                 }
             };
-            let line = Line {
+
+            let line = ChatLine {
                 value,
                 text: line.into(),
                 span,
@@ -127,15 +127,21 @@ impl<'a> Transcript<'a> {
 }
 
 /// The number and the bytes of each line that is not blank, without its line end.
-fn line_spans(text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
+fn line_spans(text: &str) -> Vec<(usize, Range<usize>)> {
+    let mut spans = Vec::new();
     let mut start = 0;
-    text.split_inclusive('\n')
-        .zip(1..)
-        .filter_map(move |(line, number)| {
-            let span = start..start + line.trim_end().len();
-            start += line.len();
-            (!span.is_empty()).then_some((number, span))
-        })
+    for (line, number) in text.split_inclusive('\n').zip(1..) {
+        let span = start..start + line.trim_end().len();
+        if !span.is_empty() {
+            spans.push((number, span));
+        }
+        start += line.len();
+    }
+    spans
+}
+
+fn looks_like_json_lines(text: &str) -> bool {
+    !text.starts_with('[') && text.lines().skip(1).any(|line| line.starts_with("{\""))
 }
 
 fn is_chat_line(line: &Value) -> bool {

@@ -1,7 +1,7 @@
 //! JSON as a JavaScript program reads and writes it.
 
-mod layout;
 mod patch;
+mod style;
 
 pub use patch::patch;
 
@@ -22,46 +22,48 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+/// JavaScript allows half a surrogate pair in a string, and Rust does not, so each half gets a stand-in character.
 fn with_stand_ins(text: &str) -> Cow<'_, str> {
-    let half = |escape: &Captures| u16::from_str_radix(escape.get(1)?.as_str(), 16).ok();
-    ESCAPE.replace_all(text, |escape: &Captures| {
-        half(escape).map_or(escape[0].to_owned(), |half| {
-            javascript::stand_in(half).into()
-        })
+    let half_in = |escape: &Captures| u16::from_str_radix(escape.get(1)?.as_str(), 16).ok();
+    ESCAPE.replace_all(text, |escape: &Captures| match half_in(escape) {
+        Some(half) => javascript::stand_in(half).into(),
+        None => escape[0].to_owned(),
     })
 }
 
 pub fn parse(text: &str) -> Result<Value, Fault> {
-    serde_json::from_str(text).or_else(|_| {
-        let text = with_stand_ins(text);
-        serde_json::from_str(&text).map_err(|error| {
-            let line_start: usize = text
-                .split_inclusive('\n')
-                .take(error.line().saturating_sub(1))
-                .map(str::len)
-                .sum();
-            let cause = error.to_string();
-            let cause = cause
-                .rsplit_once(" at line ")
-                .map_or(&*cause, |(cause, _)| cause);
-            let message = match cause {
-                "recursion limit exceeded" => {
-                    "this JSON is nested more than 128 deep, the most that is read".to_owned()
-                }
-                _ => format!("this is not valid JSON ({cause}); correct it there"),
-            };
-            Fault::at(
-                &text,
-                line_start + error.column().saturating_sub(1),
-                message,
-            )
-        })
-    })
+    if let Ok(value) = serde_json::from_str(text) {
+        return Ok(value);
+    }
+
+    let text = with_stand_ins(text);
+    serde_json::from_str(&text).map_err(|error| syntax_fault(&text, &error))
+}
+
+fn syntax_fault(text: &str, error: &serde_json::Error) -> Fault {
+    let line_start: usize = text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
+
+    let description = error.to_string();
+    let cause = match description.rsplit_once(" at line ") {
+        Some((cause, _)) => cause,
+        None => &description,
+    };
+    let message = if cause == "recursion limit exceeded" {
+        "this JSON is nested more than 128 deep, the most that is read".to_owned()
+    } else {
+        format!("this is not valid JSON ({cause}); correct it there")
+    };
+
+    Fault::at(text, line_start + error.column().saturating_sub(1), message)
 }
 
 /// A new file's text, indented as SillyTavern indents.
 pub fn fresh(value: &Value) -> String {
-    layout::Layout::of("{\n    \"\": 0\n}").member(None, value, Some("")) + "\n"
+    style::JsonStyle::of("{\n    \"\": 0\n}").member(None, value, Some("")) + "\n"
 }
 
 /// Makes in `target` the changes that lead from `old` to `new`, and no others.
@@ -69,11 +71,13 @@ pub fn carry_changes(target: &mut Value, old: &Object, new: Object) {
     let Some(target) = target.as_object_mut() else {
         return;
     };
+
     target.retain(|key, _| !old.contains_key(key) || new.contains_key(key));
-    target.extend(
-        new.into_iter()
-            .filter(|(key, value)| old.get(key) != Some(value)),
-    );
+    for (key, value) in new {
+        if old.get(&key) != Some(&value) {
+            target.insert(key, value);
+        }
+    }
 }
 
 pub fn into_object(value: Value) -> Object {
@@ -92,16 +96,31 @@ pub fn object_at<'v>(holder: &'v mut Value, key: &str) -> &'v mut Value {
     &mut holder[key]
 }
 
-/// Reading without complaint, because years of other programs have written these files.
+/// Removes a member if `holder` is an object, and keeps the order of the others.
+pub fn remove_key(holder: &mut Value, key: &str) {
+    if let Some(members) = holder.as_object_mut() {
+        members.shift_remove(key);
+    }
+}
+
+/// The elements of the array under `key`, to change. There are none if something else or nothing is there.
+pub fn items_at<'v>(holder: &'v mut Value, key: &str) -> &'v mut [Value] {
+    match holder.get_mut(key) {
+        Some(Value::Array(items)) => items,
+        _ => &mut [],
+    }
+}
+
+/// Reads values as JavaScript coerces them, because many programs have written these files with the wrong types.
 pub trait Loose {
     fn is_truthy(&self) -> bool;
     /// A string, or a number as a string.
     fn text(&self) -> Option<String>;
     /// A number, or a string that spells one.
     fn number(&self) -> Option<f64>;
-    /// Nothing unless it is an array.
+    /// The elements of an array. Any other value has none.
     fn items(&self) -> &[Value];
-    /// Nothing unless it is an object.
+    /// The members of an object. Any other value has none.
     fn members(&self) -> impl Iterator<Item = (&String, &Value)>;
 
     fn string(&self) -> String {
@@ -126,21 +145,20 @@ pub trait Loose {
             .map(|number| number as usize)
     }
 
-    /// By name, or as 0, 1 or 2.
+    /// A role given by name, or as 0, 1 or 2.
     fn role(&self) -> Option<Role> {
         self.count()
             .and_then(Role::from_repr)
             .or_else(|| self.text()?.parse().ok())
     }
 
-    /// `None` for every type.
+    /// A list of generation types. An empty list means every type, and gives `None`.
     fn triggers(&self) -> Option<Vec<Generation>> {
-        (!self.items().is_empty()).then(|| {
-            self.strings()
-                .iter()
-                .filter_map(|name| name.parse().ok())
-                .collect()
-        })
+        if self.items().is_empty() {
+            return None;
+        }
+        let names = self.strings();
+        Some(names.iter().filter_map(|name| name.parse().ok()).collect())
     }
 }
 

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
-use super::layout::Layout;
-use super::{Loose, parse};
+use super::style::{JsonStyle, indentation};
+use super::{Loose, Object, parse};
 use crate::model::javascript;
 
 /// The keys by which an element of an array is known again after a change.
@@ -18,9 +18,9 @@ const PUNCTUATION: [char; 6] = [' ', '\t', '\r', '\n', ',', ':'];
 /// `text` must be valid, and must read as `old`.
 pub fn patch(text: &str, old: &Value, new: &Value) -> String {
     let whole = text.len() - text.trim_start().len()..text.trim_end().len();
-    let mut patcher = Patcher {
+    let mut patcher = JsonPatcher {
         text,
-        layout: Layout::of(text),
+        style: JsonStyle::of(text),
         out: text[..whole.start].to_owned(),
     };
     patcher.value(whole.clone(), old, new);
@@ -28,68 +28,56 @@ pub fn patch(text: &str, old: &Value, new: &Value) -> String {
 }
 
 /// A member of an object or an element of an array.
-struct Child {
+struct StoredChild {
     /// The comma and white space before it.
     gap: Range<usize>,
     key: Option<String>,
     value: Range<usize>,
 }
 
-enum Wanted<'v> {
+/// A child of the container that is to be written.
+enum NewChild<'v> {
     /// A child by its index, with its old and new values.
     Kept(usize, &'v Value, &'v Value),
+    /// A new value, with its key if it goes into an object.
     Added(Option<&'v str>, &'v Value),
 }
 
-struct Patcher<'a> {
+struct JsonPatcher<'a> {
     text: &'a str,
-    layout: Layout<'a>,
+    style: JsonStyle<'a>,
     out: String,
 }
 
-impl<'a> Patcher<'a> {
+impl<'a> JsonPatcher<'a> {
+    /// Writes `new` in place of `old`, which is spelled at `range`.
     fn value(&mut self, range: Range<usize>, old: &Value, new: &Value) {
+        if old == new {
+            self.out += &self.text[range];
+            return;
+        }
+
         match (old, new) {
-            _ if old == new => self.out += &self.text[range],
             (Value::String(old), Value::String(new)) => self.string(&self.text[range], old, new),
             (Value::Array(old), Value::Array(new)) if !old.is_empty() && !new.is_empty() => {
-                self.container(range.clone(), &self.children(range), paired(old, new));
+                let children = self.children(range.clone());
+                self.container(range, &children, paired_elements(old, new));
             }
             (Value::Object(old), Value::Object(new)) if !old.is_empty() && !new.is_empty() => {
                 let children = self.children(range.clone());
-                // Of two members with one key, the last counts.
-                let last: FxHashMap<_, _> = children
-                    .iter()
-                    .enumerate()
-                    .map(|(index, child)| (&child.key, index))
-                    .collect();
-                let kept = children.iter().enumerate().filter_map(|(index, child)| {
-                    let (was, is) = (old.get(child.key.as_ref()?)?, new.get(child.key.as_ref()?)?);
-                    Some(Wanted::Kept(
-                        index,
-                        was,
-                        if last[&child.key] == index { is } else { was },
-                    ))
-                });
-                let added = new
-                    .iter()
-                    .filter(|(key, _)| !old.contains_key(*key))
-                    .map(|(key, value)| Wanted::Added(Some(key), value));
-                self.container(range, &children, kept.chain(added).collect());
+                self.container(range, &children, paired_members(&children, old, new));
             }
-            _ => {
-                self.out += &self.layout.member(
-                    None,
-                    new,
-                    self.layout.has_lines().then(|| self.margin_at(range.start)),
-                )
-            }
+            _ => self.out += &self.style.member(None, new, self.margin_at(range.start)),
         }
     }
 
-    fn margin_at(&self, at: usize) -> &'a str {
-        let line = &self.text[self.text[..at].rfind('\n').map_or(0, |end| end + 1)..];
-        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+    /// The indentation of the line that holds byte `at`, unless the file is not indented.
+    fn margin_at(&self, at: usize) -> Option<&'a str> {
+        if !self.style.is_indented() {
+            return None;
+        }
+        let line_start = self.text[..at].rfind('\n').map_or(0, |end| end + 1);
+        Some(indentation(&self.text[line_start..]))
     }
 
     /// The next value after `from`, past any punctuation.
@@ -101,40 +89,42 @@ impl<'a> Patcher<'a> {
         Some(start..start + values.byte_offset())
     }
 
-    fn children(&self, container: Range<usize>) -> Vec<Child> {
-        let (is_object, mut done) = (
-            self.text[container.clone()].starts_with('{'),
-            container.start + 1,
-        );
-        let next = || {
-            let first = self.next_value(done)?;
-            let key = if is_object {
-                parse(&self.text[first.clone()]).ok()?.text()
-            } else {
-                None
-            };
-            let value = if is_object {
-                self.next_value(first.end)?
-            } else {
-                first.clone()
-            };
-            Some(Child {
-                gap: std::mem::replace(&mut done, value.end)..first.start,
-                key,
-                value,
-            })
-        };
-        std::iter::from_fn(next).collect()
+    fn children(&self, container: Range<usize>) -> Vec<StoredChild> {
+        let is_object = self.text[container.clone()].starts_with('{');
+        let mut children = Vec::new();
+        let mut from = container.start + 1;
+        while let Some(child) = self.next_child(from, is_object) {
+            from = child.value.end;
+            children.push(child);
+        }
+        children
     }
 
-    fn container(&mut self, range: Range<usize>, children: &[Child], wanted: Vec<Wanted>) {
+    fn next_child(&self, from: usize, has_key: bool) -> Option<StoredChild> {
+        let first = self.next_value(from)?;
+        let gap = from..first.start;
+        if !has_key {
+            return Some(StoredChild {
+                gap,
+                key: None,
+                value: first,
+            });
+        }
+
+        let key = parse(&self.text[first.clone()]).ok()?.text();
+        let value = self.next_value(first.end)?;
+        Some(StoredChild { gap, key, value })
+    }
+
+    fn container(&mut self, range: Range<usize>, children: &[StoredChild], wanted: Vec<NewChild>) {
         let text = self.text;
         let (Some(first), Some(last)) = (children.first(), children.last()) else {
             return;
         };
+
         let opening = &text[first.gap.clone()];
         let usual_gap = match children.len() {
-            1 if opening.is_empty() => self.layout.comma(),
+            1 if opening.is_empty() => self.style.comma(),
             1 => format!(",{opening}"),
             _ => text[last.gap.clone()].to_owned(),
         };
@@ -143,23 +133,25 @@ impl<'a> Patcher<'a> {
             && text[last.value.clone()].starts_with('{')
             && !text[last.value.clone()].contains('\n');
         // Some people put the comma first on the line.
-        let margin = usual_gap
-            .rsplit_once('\n')
-            .and_then(|(_, line)| line.split(',').next())
-            .filter(|_| !is_terse);
+        let margin = match usual_gap.rsplit_once('\n') {
+            Some((_, line)) if !is_terse => line.split(',').next(),
+            _ => None,
+        };
+
         self.out += &text[range.start..first.gap.end];
         for (position, wanted) in wanted.into_iter().enumerate() {
-            self.out += match wanted {
-                _ if position == 0 => "",
-                Wanted::Kept(index @ 1.., ..) => &text[children[index].gap.clone()],
-                _ => &usual_gap,
-            };
+            if position > 0 {
+                self.out += match wanted {
+                    NewChild::Kept(index @ 1.., ..) => &text[children[index].gap.clone()],
+                    _ => &usual_gap,
+                };
+            }
             match wanted {
-                Wanted::Kept(index, old, new) => {
+                NewChild::Kept(index, old, new) => {
                     self.out += &text[children[index].gap.end..children[index].value.start];
                     self.value(children[index].value.clone(), old, new);
                 }
-                Wanted::Added(key, value) => self.out += &self.layout.member(key, value, margin),
+                NewChild::Added(key, value) => self.out += &self.style.member(key, value, margin),
             }
         }
         self.out += &text[last.value.end..range.end];
@@ -167,73 +159,106 @@ impl<'a> Patcher<'a> {
 
     /// Keeps the spelling of the start and the end that the two strings share.
     fn string(&mut self, written: &str, old: &str, new: &str) {
-        let shared_start: usize = old
-            .chars()
-            .zip(new.chars())
-            .take_while(|(a, b)| a == b)
-            .map(|(c, _)| c.len_utf8())
-            .sum();
-        let ends = old[shared_start..]
-            .chars()
-            .rev()
-            .zip(new[shared_start..].chars().rev());
-        let shared_end: usize = ends
-            .take_while(|(a, b)| a == b)
-            .map(|(c, _)| c.len_utf8())
-            .sum();
-        let past = |from: usize, decoded: &str| {
-            decoded
-                .chars()
-                .fold(from, |at, c| match written.as_bytes()[at..] {
-                    [b'\\', b'u', ..] => {
-                        at + 6 * javascript::units(c.encode_utf8(&mut [0; 4])).count()
-                    }
-                    [b'\\', ..] => at + 2,
-                    _ => at + c.len_utf8(),
-                })
-        };
-        let start = past(1, &old[..shared_start]);
-        let end = past(start, &old[shared_start..old.len() - shared_end]);
-        self.out.extend([
-            &written[..start],
-            &self
-                .layout
-                .escaped(&new[shared_start..new.len() - shared_end]),
-            &written[end..],
-        ]);
+        let prefix = common_length(old.chars(), new.chars());
+        let suffix = common_length(old[prefix..].chars().rev(), new[prefix..].chars().rev());
+
+        let start = offset_after(written, 1, &old[..prefix]);
+        let end = offset_after(written, start, &old[prefix..old.len() - suffix]);
+        self.out += &written[..start];
+        self.out += &self.style.escaped(&new[prefix..new.len() - suffix]);
+        self.out += &written[end..];
     }
 }
 
-/// Finds each new element among the old: one that is equal, else one of the same identity.
-fn paired<'v>(old: &'v [Value], new: &'v [Value]) -> Vec<Wanted<'v>> {
-    let identity = |value: &Value| {
-        IDENTITIES
-            .iter()
-            .find_map(|key| value.get(key))
-            .unwrap_or(value)
-            .to_string()
-    };
-    let mut free: FxHashMap<String, VecDeque<usize>> = FxHashMap::default();
-    old.iter()
+/// The length in bytes of the characters that both begin with.
+fn common_length(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
+    a.zip(b)
+        .take_while(|(a, b)| a == b)
+        .map(|(c, _)| c.len_utf8())
+        .sum()
+}
+
+/// Where the spelling of `decoded` ends in the JSON string `written`, given that it starts at `from`.
+fn offset_after(written: &str, from: usize, decoded: &str) -> usize {
+    let mut at = from;
+    for c in decoded.chars() {
+        at += match written.as_bytes()[at..] {
+            [b'\\', b'u', ..] => 6 * javascript::units(c.encode_utf8(&mut [0; 4])).count(),
+            [b'\\', ..] => 2,
+            _ => c.len_utf8(),
+        };
+    }
+    at
+}
+
+/// The members that stay, in the file's order, and then the new ones.
+fn paired_members<'v>(
+    children: &[StoredChild],
+    old: &'v Object,
+    new: &'v Object,
+) -> Vec<NewChild<'v>> {
+    // Of two members with one key the last counts, so only that one is changed.
+    let last: FxHashMap<_, _> = children
+        .iter()
         .enumerate()
-        .for_each(|(index, value)| free.entry(identity(value)).or_default().push_back(index));
-    let mut take = |value: &Value, must_equal: bool| {
-        let indices = free.get_mut(&identity(value))?;
-        indices.remove(
-            indices
-                .iter()
-                .position(|&index| !must_equal || old[index] == *value)?,
-        )
-    };
-    let equal: Vec<Option<usize>> = new.iter().map(|value| take(value, true)).collect();
-    let pair = |(value, equal): (&'v Value, Option<usize>)| {
-        equal
-            .or_else(|| take(value, false))
-            .map_or(Wanted::Added(None, value), |index| {
-                Wanted::Kept(index, &old[index], value)
-            })
-    };
-    new.iter().zip(equal).map(pair).collect()
+        .map(|(index, child)| (&child.key, index))
+        .collect();
+
+    let mut members = Vec::new();
+    for (index, child) in children.iter().enumerate() {
+        if let Some(key) = &child.key
+            && let Some(was) = old.get(key)
+            && let Some(is) = new.get(key)
+        {
+            let value = if last[&child.key] == index { is } else { was };
+            members.push(NewChild::Kept(index, was, value));
+        }
+    }
+    for (key, value) in new {
+        if !old.contains_key(key) {
+            members.push(NewChild::Added(Some(key), value));
+        }
+    }
+    members
+}
+
+fn identity(element: &Value) -> String {
+    let id = IDENTITIES.iter().find_map(|key| element.get(key));
+    id.unwrap_or(element).to_string()
+}
+
+/// Finds each new element among the old: one that is equal, else one of the same identity.
+fn paired_elements<'v>(old: &'v [Value], new: &'v [Value]) -> Vec<NewChild<'v>> {
+    let mut unpaired: FxHashMap<String, VecDeque<usize>> = FxHashMap::default();
+    for (index, value) in old.iter().enumerate() {
+        unpaired
+            .entry(identity(value))
+            .or_default()
+            .push_back(index);
+    }
+
+    let mut twins = vec![None; new.len()];
+    for (twin, value) in twins.iter_mut().zip(new) {
+        if let Some(indices) = unpaired.get_mut(&identity(value))
+            && let Some(at) = indices.iter().position(|&index| old[index] == *value)
+        {
+            *twin = indices.remove(at);
+        }
+    }
+
+    let mut elements = Vec::new();
+    for (mut twin, value) in twins.into_iter().zip(new) {
+        if twin.is_none()
+            && let Some(indices) = unpaired.get_mut(&identity(value))
+        {
+            twin = indices.pop_front();
+        }
+        elements.push(match twin {
+            Some(index) => NewChild::Kept(index, &old[index], value),
+            None => NewChild::Added(None, value),
+        });
+    }
+    elements
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! A preset in the keys of our TOML, as JSON inside another program's file.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::schema::FORMAT;
 use super::{read, write};
@@ -8,7 +8,7 @@ use crate::formats::Fault;
 use crate::formats::json::Loose;
 use crate::model::Preset;
 
-/// Leaves out each member that `is_absent` takes, at any depth.
+/// Leaves out each member for which `is_absent` is true, at any depth.
 fn without(value: &Value, is_absent: fn(&str, &Value) -> bool) -> Value {
     match value {
         Value::Array(items) => items.iter().map(|item| without(item, is_absent)).collect(),
@@ -40,19 +40,15 @@ pub fn read_json(stored: &Value, name: &str, place: &str) -> Result<Preset, Faul
 pub fn written_json(preset: &Preset) -> Result<Value, Fault> {
     let table = serde_json::to_value(write::table(preset)?)
         .map_err(|error| Fault::new(error.to_string()))?;
-    let is_empty = |value: &Value| {
-        (value.is_array() || value.is_object())
-            && value.items().len() + value.members().count() == 0
-    };
     let table = without(&table, |key, value| {
         key == "variants" && value.members().count() == 0
     });
-    let members = table
-        .members()
-        .filter(|(_, value)| !is_empty(value))
-        .map(|(key, value)| (key.clone(), value.clone()));
-    Ok([("format".to_owned(), FORMAT.into())]
-        .into_iter()
-        .chain(members)
-        .collect())
+
+    let mut written = json!({ "format": FORMAT });
+    for (key, value) in table.members() {
+        if *value != json!([]) && *value != json!({}) {
+            written[key] = value.clone();
+        }
+    }
+    Ok(written)
 }

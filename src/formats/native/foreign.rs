@@ -29,15 +29,17 @@ pub fn for_toml(value: &Value) -> Value {
 pub fn from_toml(value: &Value) -> Value {
     match value {
         Value::Array(items) => items.iter().map(from_toml).collect(),
-        Value::Object(members) => value[RAW]
-            .as_str()
-            .and_then(|raw| parse(raw).ok())
-            .unwrap_or_else(|| {
-                members
-                    .iter()
-                    .map(|(key, value)| (key, from_toml(value)))
-                    .collect()
-            }),
+        Value::Object(members) => {
+            if let Some(raw) = value[RAW].as_str()
+                && let Ok(parsed) = parse(raw)
+            {
+                return parsed;
+            }
+            members
+                .iter()
+                .map(|(key, value)| (key, from_toml(value)))
+                .collect()
+        }
         _ => value.clone(),
     }
 }

@@ -4,7 +4,9 @@ mod embedded;
 mod foreign;
 mod patch;
 mod read;
+mod read_item;
 mod schema;
+mod validate;
 mod write;
 
 pub use embedded::{read_json, written_json};
@@ -16,8 +18,8 @@ pub use write::{create, write};
 pub fn toml_named(text: &str, name: &str) -> Result<String, super::Fault> {
     let old: toml::Table = super::parse_toml(text)?;
     let mut new = old.clone();
-    new.get_mut("name")
-        .into_iter()
-        .for_each(|own| *own = name.into());
+    if let Some(own) = new.get_mut("name") {
+        *own = name.into();
+    }
     patch::patch(text, &old, &new)
 }

@@ -21,9 +21,18 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+/// A finite number, whether it is written as an integer or a float.
+pub fn number(value: &Value) -> Option<f64> {
+    match value {
+        Value::Integer(integer) => Some(*integer as f64),
+        Value::Float(float) if float.is_finite() => Some(*float),
+        _ => None,
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct File {
+pub struct PresetTable {
     pub format: Option<u64>,
     pub name: Option<String>,
     pub syntax: Option<Word>,
@@ -31,7 +40,7 @@ pub struct File {
     pub ignore: Option<Vec<String>>,
     pub model: BTreeMap<Word, Value>,
     pub utility: BTreeMap<Word, Value>,
-    pub rules: Option<Rules>,
+    pub rules: Option<RulesTable>,
     pub item: Vec<ItemTable>,
     pub merge: Vec<MergeTable>,
     pub regex: Vec<ScriptTable>,
@@ -45,7 +54,7 @@ pub struct File {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Rules {
+pub struct RulesTable {
     pub r#match: Option<Word>,
     pub scan: Option<Spanned<Value>>,
 }
@@ -153,7 +162,7 @@ pub struct StateTable {
 
 impl From<&State> for StateTable {
     fn from(state: &State) -> Self {
-        fn those<T: Clone>(switches: &[(T, bool)], wanted: bool) -> Vec<T> {
+        fn switched<T: Clone>(switches: &[(T, bool)], wanted: bool) -> Vec<T> {
             switches
                 .iter()
                 .filter(|(_, on)| *on == wanted)
@@ -162,10 +171,10 @@ impl From<&State> for StateTable {
         }
         let State { items, scripts } = state;
         Self {
-            on: those(items, true),
-            off: those(items, false),
-            scripts_on: those(scripts, true),
-            scripts_off: those(scripts, false),
+            on: switched(items, true),
+            off: switched(items, false),
+            scripts_on: switched(scripts, true),
+            scripts_off: switched(scripts, false),
         }
     }
 }

@@ -7,13 +7,13 @@ use toml::{Spanned, Table, Value};
 use super::foreign::for_toml;
 use super::patch::patch;
 use super::schema::{
-    ConditionTable, FORMAT, File, ItemTable, MergeTable, NEVER, NO_DEPTH, Rules, ScriptTable,
-    SlotTable, ToolTable, Word,
+    ConditionTable, FORMAT, ItemTable, MergeTable, NEVER, NO_DEPTH, PresetTable, RulesTable,
+    ScriptTable, SlotTable, ToolTable, Word,
 };
 use crate::formats::{Fault, json};
 use crate::model::{
-    Condition, Item, Kind, MergeGroup, Position, Preset, RegexScript, RoleMap, Rule, Scan,
-    ScriptTarget, SettingValue, Syntax, Tool,
+    Condition, Generation, Item, Kind, MergeGroup, Position, Preset, RegexScript, RoleMap, Rule,
+    Scan, ScriptTarget, SettingValue, Syntax, Tool,
 };
 
 /// `old` is what `text` reads as.
@@ -27,25 +27,22 @@ pub fn create(
     is_named: bool,
     remainder: &serde_json::Value,
 ) -> Result<String, Fault> {
-    let name = is_named.then(|| format!("name = {}\n", toml_edit::Value::from(&preset.name)));
-    let compat = if preset.compat {
-        "compat = \"sillytavern\"\n"
-    } else {
-        ""
-    };
-    let text = write(
-        &format!("format = {FORMAT}\n{}{compat}", name.unwrap_or_default()),
-        &Preset::default(),
-        preset,
-    )?;
+    let mut header = format!("format = {FORMAT}\n");
+    if is_named {
+        header += &format!("name = {}\n", toml_edit::Value::from(&preset.name));
+    }
+    if preset.compat {
+        header += "compat = \"sillytavern\"\n";
+    }
+
+    let text = write(&header, &Preset::default(), preset)?;
     if remainder.as_object().is_none_or(serde_json::Map::is_empty) {
         return Ok(text);
     }
-    let rest = toml::to_string(&serde_json::json!({ "sillytavern": for_toml(remainder) }));
-    Ok(format!(
-        "{text}\n{}",
-        rest.map_err(|error| Fault::new(error.to_string()))?
-    ))
+
+    let rest = toml::to_string(&serde_json::json!({ "sillytavern": for_toml(remainder) }))
+        .map_err(|error| Fault::new(error.to_string()))?;
+    Ok(format!("{text}\n{rest}"))
 }
 
 pub(super) fn table(preset: &Preset) -> Result<Table, Fault> {
@@ -60,8 +57,9 @@ fn word(value: impl ToString) -> Word {
     placeless(value.to_string())
 }
 
+/// `value`, unless it is the default, which is left out of the file.
 fn unless<T: PartialEq>(default: T, value: T) -> Option<T> {
-    (value != default).then_some(value)
+    if value == default { None } else { Some(value) }
 }
 
 fn setting_value(value: &SettingValue) -> Option<Value> {
@@ -69,39 +67,11 @@ fn setting_value(value: &SettingValue) -> Option<Value> {
 }
 
 /// Only what an edit can change. The rest is the same on both sides, and so is left alone.
-fn file(preset: &Preset) -> File {
-    let settings = |table: &str| -> BTreeMap<Word, Value> {
-        let values = preset
-            .settings
-            .values
-            .iter()
-            .filter(|(setting, _)| setting.key().0 == table);
-        values
-            .filter_map(|(setting, value)| Some((word(setting.key().1), setting_value(value)?)))
-            .collect()
-    };
-    let merge = |group: &MergeGroup| MergeTable {
-        first: word(&group.first),
-        last: word(&group.last),
-        role: Some(word(&group.role)),
-    };
-    let role_map = |map: &RoleMap| {
-        map.iter()
-            .map(|(name, role)| (name.clone(), word(role)))
-            .collect()
-    };
-    let Rule {
-        matching,
-        scan: scope,
-        ..
-    } = preset.default_rule;
-    File {
+fn file(preset: &Preset) -> PresetTable {
+    PresetTable {
         syntax: unless(Syntax::Plain, preset.syntax).map(word),
         ignore: unless(Vec::new(), preset.ignore.clone()),
-        rules: (matching.is_some() || scope.is_some()).then(|| Rules {
-            r#match: matching.map(word),
-            scan: scope.map(scan),
-        }),
+        rules: default_rule(&preset.default_rule),
         roles: role_map(&preset.roles),
         role_presets: preset
             .role_presets
@@ -109,8 +79,8 @@ fn file(preset: &Preset) -> File {
             .map(|(name, map)| (name.clone(), role_map(map)))
             .collect(),
         tool: preset.tools.iter().map(tool).collect(),
-        model: settings("model"),
-        utility: settings("utility"),
+        model: settings(preset, "model"),
+        utility: settings(preset, "utility"),
         item: preset.items.iter().map(|each| item(each)).collect(),
         merge: preset.merges.iter().map(merge).collect(),
         regex: preset.scripts.iter().map(script).collect(),
@@ -119,8 +89,46 @@ fn file(preset: &Preset) -> File {
             .iter()
             .map(|(name, state)| (name.clone(), state.into()))
             .collect(),
-        ..File::default()
+        ..PresetTable::default()
     }
+}
+
+/// The settings that belong under `[table]`.
+fn settings(preset: &Preset, table: &str) -> BTreeMap<Word, Value> {
+    let mut written = BTreeMap::new();
+    for (setting, value) in &preset.settings.values {
+        let (own_table, key) = setting.key();
+        if own_table == table
+            && let Some(value) = setting_value(value)
+        {
+            written.insert(word(key), value);
+        }
+    }
+    written
+}
+
+fn merge(group: &MergeGroup) -> MergeTable {
+    MergeTable {
+        first: word(&group.first),
+        last: word(&group.last),
+        role: Some(word(&group.role)),
+    }
+}
+
+fn role_map(map: &RoleMap) -> BTreeMap<String, Word> {
+    map.iter()
+        .map(|(name, role)| (name.clone(), word(role)))
+        .collect()
+}
+
+fn default_rule(rule: &Rule) -> Option<RulesTable> {
+    if rule.matching.is_none() && rule.scan.is_none() {
+        return None;
+    }
+    Some(RulesTable {
+        r#match: rule.matching.map(word),
+        scan: rule.scan.map(scan),
+    })
 }
 
 fn scan(scan: Scan) -> Spanned<Value> {
@@ -133,61 +141,38 @@ fn scan(scan: Scan) -> Spanned<Value> {
 }
 
 fn tool(tool: &Tool) -> ToolTable {
-    let Tool {
-        name,
-        description,
-        parameters,
-        strict,
-    } = tool.clone();
-    let fits_toml = Value::try_from(&parameters).is_ok();
-    let parameters = Some(if fits_toml {
-        parameters
+    let fits_toml = Value::try_from(&tool.parameters).is_ok();
+    let parameters = if fits_toml {
+        tool.parameters.clone()
     } else {
-        parameters.to_string().into()
-    });
+        tool.parameters.to_string().into()
+    };
+
     ToolTable {
-        name: word(name),
-        description,
-        strict,
-        parameters,
+        name: word(&tool.name),
+        description: tool.description.clone(),
+        strict: tool.strict,
+        parameters: Some(parameters),
     }
 }
 
 fn item(item: &Item) -> ItemTable {
     let blank = Item::new(&item.id, Kind::Prompt);
-    let condition = |condition: &Condition| {
-        let pattern =
-            |is_regex: bool| (condition.is_regex == is_regex).then(|| condition.pattern.clone());
-        placeless(ConditionTable {
-            keyword: pattern(false),
-            regex: pattern(true),
-            case_sensitive: unless(false, condition.case_sensitive),
-        })
+    let of = match &item.kind {
+        Kind::Repeat(id) | Kind::Dangling(id) => unless(&item.id, id).cloned(),
+        _ => None,
     };
-    let targets = [
-        ("request", item.replacing.request),
-        ("display", item.replacing.display),
-    ]
-    .into_iter()
-    .filter(|(_, on)| *on);
-    let slots = item.slots.iter().map(|(name, slot)| {
-        (
-            name.clone(),
-            SlotTable {
-                required: unless(false, slot.required),
-                default: slot.default.clone(),
-            },
-        )
-    });
+    let shows_text = (item.has_text() && !item.is_structural()) || !item.text.is_empty();
+    let foreign = item
+        .foreign
+        .as_ref()
+        .and_then(|foreign| json::parse(foreign).ok());
+
     ItemTable {
         id: word(&item.id),
         name: unless(&blank.name, &item.name).cloned(),
         kind: unless(&blank.kind, &item.kind).map(|kind| word(kind.name())),
-        of: if let Kind::Repeat(id) | Kind::Dangling(id) = &item.kind {
-            unless(&item.id, id).cloned()
-        } else {
-            None
-        },
+        of,
         parent: item.parent.as_ref().map(word),
         unused: unless(false, !item.listed),
         pick: item.pick_one.then(|| word("one")),
@@ -195,47 +180,93 @@ fn item(item: &Item) -> ItemTable {
         enabled: unless(item.listed, item.enabled),
         trim: unless(false, item.trim),
         position: unless(blank.position, item.position).map(word),
-        depth: match item.depth {
-            None => (item.position == Position::InChat).then_some(NO_DEPTH),
-            Some(depth) => unless(0, i64::try_from(depth).unwrap_or(i64::MAX)),
-        }
-        .map(placeless),
+        depth: depth(item).map(placeless),
         order: unless(blank.order, item.order)
             .and_then(|order| setting_value(&SettingValue::Number(order)))
             .map(placeless),
-        triggers: item.triggers.as_ref().map(|triggers| {
-            if triggers.is_empty() {
-                vec![word(NEVER)]
-            } else {
-                triggers.iter().map(word).collect()
-            }
-        }),
-        when: (!item.rule.when.is_empty()).then(|| item.rule.when.iter().map(condition).collect()),
+        triggers: item.triggers.as_deref().map(triggers),
+        when: conditions(&item.rule.when),
         r#match: item.rule.matching.map(word),
         scan: item.rule.scan.map(scan),
         all: unless(false, item.replacing.all),
-        targets: unless(vec!["request"], targets.map(|(name, _)| name).collect())
-            .map(|names| names.into_iter().map(word).collect()),
+        targets: replace_targets(item),
         forbid_overrides: unless(false, item.forbid_overrides),
         misflagged: unless(false, item.misflagged),
         category: item.category.map(word),
         limit: item.limit,
         cache: item.cache.map(word),
         ignore: unless(Vec::new(), item.ignore.clone()),
-        slots: (!item.slots.is_empty()).then(|| slots.collect()),
+        slots: slots(item),
         file: item.file.as_ref().map(word),
-        text: (item.file.is_none()
-            && (item.has_text() && !item.is_structural() || !item.text.is_empty()))
-        .then(|| item.text.clone()),
+        text: (item.file.is_none() && shows_text).then(|| item.text.clone()),
         variant: item.variant.clone(),
         variants: item.variants.clone(),
-        extra: item
-            .foreign
-            .as_ref()
-            .and_then(|foreign| json::parse(foreign).ok())
-            .as_ref()
-            .map(for_toml),
+        extra: foreign.as_ref().map(for_toml),
     }
+}
+
+fn depth(item: &Item) -> Option<i64> {
+    match item.depth {
+        Some(depth) => unless(0, i64::try_from(depth).unwrap_or(i64::MAX)),
+        None if item.position == Position::InChat => Some(NO_DEPTH),
+        None => None,
+    }
+}
+
+fn triggers(types: &[Generation]) -> Vec<Word> {
+    if types.is_empty() {
+        vec![word(NEVER)]
+    } else {
+        types.iter().map(word).collect()
+    }
+}
+
+fn conditions(when: &[Condition]) -> Option<Vec<Spanned<ConditionTable>>> {
+    if when.is_empty() {
+        return None;
+    }
+    Some(when.iter().map(condition).map(placeless).collect())
+}
+
+fn condition(condition: &Condition) -> ConditionTable {
+    let mut table = ConditionTable {
+        keyword: None,
+        regex: None,
+        case_sensitive: unless(false, condition.case_sensitive),
+    };
+    if condition.is_regex {
+        table.regex = Some(condition.pattern.clone());
+    } else {
+        table.keyword = Some(condition.pattern.clone());
+    }
+    table
+}
+
+fn replace_targets(item: &Item) -> Option<Vec<Word>> {
+    let mut targets = Vec::new();
+    if item.replacing.request {
+        targets.push(word("request"));
+    }
+    if item.replacing.display {
+        targets.push(word("display"));
+    }
+    unless(vec![word("request")], targets)
+}
+
+fn slots(item: &Item) -> Option<BTreeMap<String, SlotTable>> {
+    if item.slots.is_empty() {
+        return None;
+    }
+
+    let mut tables = BTreeMap::new();
+    for (name, slot) in &item.slots {
+        let table = SlotTable {
+            required: unless(false, slot.required),
+            default: slot.default.clone(),
+        };
+        tables.insert(name.clone(), table);
+    }
+    Some(tables)
 }
 
 fn script(script: &RegexScript) -> ScriptTable {
