@@ -11,10 +11,10 @@ use crate::model::{
 /// Whether `attach` could change it.
 pub fn has_media(run: &Run, message: &Message) -> bool {
     let refers = |text: &Text| !run.scene.attached.is_empty() && text.contains("![[");
-    message
-        .parts
-        .iter()
-        .any(|part| part.text().map_or(!run.preset.compat, refers))
+    message.parts.iter().any(|part| {
+        part.text()
+            .map_or(!run.preset.quirks().media_in_any_role, refers)
+    })
 }
 
 /// The message, and a user's message after it if its media had to move.

@@ -38,7 +38,7 @@ impl CardTexts {
             creator_notes: field(CardField::CreatorNotes),
             notes: Vec::new(),
         };
-        if run.preset.compat {
+        if run.preset.quirks().expands_greetings {
             scene
                 .card()
                 .into_iter()

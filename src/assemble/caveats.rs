@@ -1,7 +1,7 @@
 //! Names what is in the scene, and is not in the request as someone might expect.
 
 use super::run::Run;
-use crate::model::{Diagnostic, Generation, Kind, MediaKind, Medium, ProblemCode, Setting};
+use crate::model::{Diagnostic, Generation, Kind, MediaKind, ProblemCode, Setting};
 
 /// What SillyTavern sends without turning it into JPEG first.
 const PLAIN_IMAGES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
@@ -45,7 +45,7 @@ pub fn report(run: &mut Run) {
     ];
     for (_, message) in differences
         .into_iter()
-        .filter(|(applies, _)| *applies && preset.compat)
+        .filter(|(applies, _)| *applies && preset.quirks().reports_differences)
     {
         run.report(Diagnostic::new(ProblemCode::NotImitated, message));
     }
@@ -55,13 +55,16 @@ pub fn report(run: &mut Run) {
             "the input is not sent, because the preset has no chat item",
         ));
     }
-    let is_a_cards_own = preset.owner.is_some() || preset.medium == Medium::Card;
+    let is_a_cards_own = preset.belongs_to_card();
     let has_card_node = preset
         .items
         .iter()
         .any(|item| item.kind == Kind::CardPrompts);
     for card in scene.cards.iter().filter(|card| {
-        !has_card_node && !preset.compat && !is_a_cards_own && scene.casting(card).tree.is_some()
+        !has_card_node
+            && !preset.quirks().card_overrides
+            && !is_a_cards_own
+            && scene.casting(card).tree.is_some()
     }) {
         let message = format!(
             "the prompts of {} are not sent, because the preset has no card-prompts item",

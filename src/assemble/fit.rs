@@ -113,7 +113,7 @@ pub fn fit(
         fitted.examples = fit_examples(run, collection, examples, &mut room);
     }
     fitted.overflow = usize::try_from(-room.0).ok().filter(|&over| over > 0);
-    if !run.preset.compat
+    if !run.preset.quirks().cuts_before_merging
         && run.target.window.is_some()
         && !run.target.is_flat()
         && (!run.preset.merges.is_empty() || run.target.settings.flag(Setting::Squash))
@@ -185,7 +185,8 @@ fn prefilled(run: &mut Run, history: &mut History, line: usize) -> Message {
 fn nudged(run: &mut Run, history: &mut History, line: usize) -> Option<[Message; 2]> {
     let continued = history.text(run, line).clone();
     let settings = &run.target.settings;
-    let has_nudge = run.preset.compat || !settings.text(Setting::ContinueNudge).is_empty();
+    let has_nudge = run.preset.quirks().empty_continue_nudge
+        || !settings.text(Setting::ContinueNudge).is_empty();
     if !has_nudge || (continued.is_empty() && settings.text(Setting::ContinuePostfix).is_empty()) {
         return None;
     }
@@ -236,9 +237,9 @@ fn fit_history(
     room: &mut Room,
     fitted: &mut Fitted,
 ) {
-    let (copies, compat, in_group) = (
+    let (copies, quirks, in_group) = (
         collection.count(Fill::History),
-        run.preset.compat,
+        run.preset.quirks(),
         run.scene.group.is_some(),
     );
     let opening = Message::new(
@@ -256,7 +257,7 @@ fn fit_history(
         .iter()
         .chain([&opening])
         .for_each(|message| room.reserve(copies * run.cost(message)));
-    if !compat {
+    if !quirks.cuts_in_chat_prompts {
         // Only SillyTavern lets a prompt be cut along with the history around it.
         injected
             .iter()
@@ -287,8 +288,8 @@ fn fit_history(
     let filler = filler.filter(|filler| room.take(copies * run.cost(filler)));
 
     // Merging saves tokens that cannot be counted message by message, so `fit_merged` needs them all.
-    let keeps_all =
-        !compat && (!run.preset.merges.is_empty() || run.target.settings.flag(Setting::Squash));
+    let keeps_all = !quirks.cuts_before_merging
+        && (!run.preset.merges.is_empty() || run.target.settings.flag(Setting::Squash));
     let mut beats: Vec<Beat> = nudge
         .into_iter()
         .chain(filler)
@@ -317,7 +318,7 @@ fn fit_history(
             Pending::Injected(Injected {
                 mut message, rows, ..
             }) => {
-                if compat && !is_full {
+                if quirks.cuts_in_chat_prompts && !is_full {
                     message.change_leading_text(|text| {
                         let text = run.macros.expand(text);
                         slots::fill(run, text)
@@ -327,7 +328,7 @@ fn fit_history(
                     is_full = !room.take_unless_held(run.cost(&message), is_held_in);
                     fitted.cuts_prompt = is_full;
                 }
-                if compat && is_full {
+                if quirks.cuts_in_chat_prompts && is_full {
                     rows.iter()
                         .for_each(|&row| run.ledger.items[row] = Reason::NoRoom);
                 } else {

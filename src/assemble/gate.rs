@@ -45,7 +45,11 @@ pub fn by_switches(run: &mut Run) {
         item.override_problem()
             .into_iter()
             .for_each(|problem| run.report(problem));
-        if reason == Reason::Sent && !item.has_text() && !item.text.is_empty() && !preset.compat {
+        if reason == Reason::Sent
+            && !item.has_text()
+            && !item.text.is_empty()
+            && !preset.quirks().markers_carry_text
+        {
             let message = format!("the text of a {} item is not sent", item.kind.name());
             run.report(Diagnostic::new(ProblemCode::Unsupported, message).about(&item.id));
         }

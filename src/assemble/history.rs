@@ -218,7 +218,7 @@ impl<'a> History<'a> {
             name,
             ..Message::new(
                 run.preset.sent_as(stored.role),
-                if run.preset.compat {
+                if run.preset.quirks().strips_carriage_returns {
                     text.without_carriage_returns()
                 } else {
                     text

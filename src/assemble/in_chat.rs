@@ -42,7 +42,7 @@ pub fn from_scene(
             .item
             .is_some_and(|item| item.kind == Kind::Marker(Marker::ChatHistory))
     };
-    if !run.preset.compat && !collection.entries.iter().any(is_marker) {
+    if !run.preset.quirks().in_chat_without_history && !collection.entries.iter().any(is_marker) {
         return Vec::new();
     }
     let note = note.filter(|note| note.place == NotePlace::InChat);

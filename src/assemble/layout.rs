@@ -64,7 +64,7 @@ pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Messa
         .filter(is_unmapped)
         .for_each(|message| message.role = system.clone());
     if run.target.settings.flag(Setting::Squash) {
-        messages = squashed(messages, preset.compat);
+        messages = squashed(messages, preset.quirks().squash_flattens_media);
     }
     messages.retain(|message| !message.is_empty());
     messages
@@ -114,7 +114,7 @@ fn insert_at_depth(collection: &Collection, messages: &mut Vec<Message>) {
     }
 }
 
-fn squashed(messages: Vec<Message>, compat: bool) -> Vec<Message> {
+fn squashed(messages: Vec<Message>, flattens_media: bool) -> Vec<Message> {
     let joins = |message: &Message| {
         message.role == MessageRole::System && message.name.is_none() && !message.stands_alone
     };
@@ -131,7 +131,7 @@ fn squashed(messages: Vec<Message>, compat: bool) -> Vec<Message> {
                 let mut next = message;
                 [&mut *last, &mut next]
                     .into_iter()
-                    .filter(|_| compat)
+                    .filter(|_| flattens_media)
                     .for_each(flatten);
                 last.absorb(next, "\n");
             }

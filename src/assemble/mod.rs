@@ -214,7 +214,7 @@ fn run_stages(mut run: Run) -> (Assembly, Variables) {
 }
 
 fn stop_strings(run: &mut Run) -> Vec<String> {
-    let written = if run.preset.compat {
+    let written = if run.preset.quirks().profile_request_options {
         &run.scene.profile.stop_strings[..]
     } else {
         &[]

@@ -73,7 +73,7 @@ pub fn due(run: &Run) -> Option<Note> {
 
 /// The chat's injects, which are placed as the note is.
 pub fn injects<'a>(run: &Run<'a>) -> impl Iterator<Item = (&'a Inject, Note)> + use<'a> {
-    let stored = if run.preset.compat {
+    let stored = if run.preset.quirks().chat_injects {
         &run.scene.chat.metadata.injects[..]
     } else {
         &[]

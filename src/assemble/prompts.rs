@@ -139,7 +139,7 @@ pub fn collect<'a>(
     });
     let persona = &run.scene.profile.persona;
     if persona.position == PersonaPosition::Marker && !persona.description.is_empty() {
-        let text = if run.preset.compat {
+        let text = if run.preset.quirks().expands_twice {
             run.macros.expand(Text::new(
                 &persona.description,
                 Source::Card(CardField::Persona),
@@ -171,9 +171,11 @@ pub fn collect<'a>(
     };
     let relative = injects.into_iter().map(inject);
     let by_main: Vec<_> = note.into_iter().chain(relative).collect();
-    if run.preset.compat {
+    if run.preset.quirks().card_overrides {
         override_from_card(run, &mut entries, compat::MAIN, &card.system_prompt);
         override_from_card(run, &mut entries, compat::POST_HISTORY, &card.post_history);
+    }
+    if run.preset.quirks().drops_malformed_prompts {
         drop_unsendable(run, &mut entries);
     }
     record_empty(run, &entries);
@@ -229,7 +231,7 @@ fn fill_marker(run: &mut Run, entries: &mut Vec<Entry>, marker: Marker, text: Te
             .item
             .is_some_and(|item| item.kind == Kind::Marker(marker))
     }) {
-        if !(filled && run.preset.compat) {
+        if !(filled && run.preset.quirks().markers_filled_once) {
             entry.text = claimed(entry.row);
         }
         filled = true;
@@ -240,7 +242,7 @@ fn fill_marker(run: &mut Run, entries: &mut Vec<Entry>, marker: Marker, text: Te
         .iter()
         .position(|item| item.kind == Kind::Marker(marker));
     if !filled
-        && run.preset.compat
+        && run.preset.quirks().markers_filled_once
         && !text.is_empty()
         && !row.is_some_and(|row| is_switched_off(run, row))
     {
@@ -265,7 +267,7 @@ fn reserved<'a>(
     text: Text,
 ) -> Entry<'a> {
     let text = run.expand_again(text);
-    let Some(custom) = find(entries, id).filter(|_| run.preset.compat) else {
+    let Some(custom) = find(entries, id).filter(|_| run.preset.quirks().reserved_ids) else {
         return Entry {
             row: None,
             item: None,

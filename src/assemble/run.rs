@@ -96,7 +96,7 @@ impl<'a> Run<'a> {
 
     /// A further pass over text that has had one, which only SillyTavern makes.
     pub fn expand_again(&mut self, text: Text) -> Text {
-        if self.preset.compat {
+        if self.preset.quirks().expands_twice {
             self.macros.expand(text)
         } else {
             text

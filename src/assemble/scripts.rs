@@ -53,7 +53,8 @@ impl<'a> Chain<'a> {
         owners.push((
             "in the preset",
             &preset.scripts[..],
-            !preset.flat || allows(&profile.presets_with_scripts, &preset.name),
+            !preset.quirks().scripts_need_permission
+                || allows(&profile.presets_with_scripts, &preset.name),
         ));
         owners.extend(run.scene.card().map(|card| {
             (

@@ -47,7 +47,7 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
     if scene.generation == Generation::Regenerate {
         remove_last_reply(run);
     }
-    let takes_prefix = run.preset.compat
+    let takes_prefix = run.preset.quirks().reply_prefix
         && !matches!(
             scene.generation,
             Generation::Continue | Generation::Impersonate
@@ -109,7 +109,7 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
         run.macros.chat.extend(later);
     }
     omissions::apply(run);
-    if run.preset.compat
+    if run.preset.quirks().expands_opening_message
         && run
             .macros
             .chat

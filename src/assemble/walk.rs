@@ -40,7 +40,11 @@ impl Walk<'_, '_> {
             );
             match item.kind {
                 // The main prompt always keeps its place, for the card's own prompt and the Author's Note.
-                _ if is_out && preset.compat && *item.id == *compat::MAIN && item.listed => {
+                _ if is_out
+                    && preset.quirks().main_keeps_its_place
+                    && *item.id == *compat::MAIN
+                    && item.listed =>
+                {
                     self.push(row, Fill::Text, Text::default());
                 }
                 _ if is_out => {}
@@ -136,7 +140,7 @@ impl Walk<'_, '_> {
                 .run_blocks(text, &mut self.run.caches.patterns.sandbox);
         }
         // Slots wait for the last pass, and SillyTavern gives an in-chat prompt another.
-        if !(preset.compat && item.position == Position::InChat) {
+        if !(preset.quirks().expands_twice && item.position == Position::InChat) {
             text = slots::fill(self.run, text);
         }
         let is_blank_frame = item.is_structural() && text.trim().is_empty();

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::arguments::{Arguments, Format};
 use super::render::render;
 use crate::formats::parse_json;
+use crate::model::PresetFormat;
 use crate::report::Caches;
 use crate::store::Manner;
 
@@ -83,7 +84,8 @@ fn check(folder: &Path, endings: &[&str], caches: &mut Caches) -> Result<(), Str
         let file = selection.open_preset().map_err(|error| error.to_string())?;
         // SillyTavern's leave to run scripts is asked only of its own files.
         if step == 0
-            && (!file.saved.flat || endings == [".toml"] && folder.ends_with("regex/not-allowed"))
+            && (file.saved.format != PresetFormat::SillyTavern
+                || endings == [".toml"] && folder.ends_with("regex/not-allowed"))
         {
             return Ok(());
         }

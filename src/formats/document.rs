@@ -5,19 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Decoded, Fault, json, native, tavern, tavernai};
-use crate::model::{Diagnostic, Medium, Preset};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PresetFormat {
-    Toml,
-    SillyTavern,
-    /// One of the prompt managers in a TavernAI pack.
-    Pack,
-    /// The TOML that stands for a folder of markdown files.
-    Folder,
-    /// The JSON of a character card's own tree.
-    Card,
-}
+use crate::model::{Diagnostic, Preset, PresetFormat};
 
 #[derive(Debug)]
 pub struct Document {
@@ -48,7 +36,7 @@ impl Document {
             PresetFormat::Pack => return Self::read_pack(file, name, None),
             PresetFormat::Folder => (
                 Preset {
-                    medium: Medium::Folder,
+                    format: PresetFormat::Folder,
                     ..native::read(&file.text, name)?
                 },
                 Vec::new(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fault, markdown};
-use crate::model::{Edit, Item, ItemId, Kind, Medium, Preset};
+use crate::model::{Edit, Item, ItemId, Kind, Preset, PresetFormat};
 
 pub const SIDECAR: &str = ".promptree.toml";
 pub const NEW_SIDECAR: &str =
@@ -142,7 +142,7 @@ pub fn with_files(sidecar: &Preset, files: &[String]) -> Result<Preset, Fault> {
     }
     preset.items = families.into_values().flatten().collect();
     Ok(Preset {
-        medium: Medium::Folder,
+        format: PresetFormat::Folder,
         ..preset.into_tree_order()
     })
 }

@@ -16,7 +16,7 @@ pub mod tavernai;
 pub mod tools;
 pub mod unread;
 
-pub use document::{Document, PresetFormat};
+pub use document::Document;
 pub use encoding::Decoded;
 pub use json::parse as parse_json;
 pub use native::toml_named;

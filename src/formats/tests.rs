@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::*;
 use crate::model::{
-    Direction, Edit, Field, Generation, Item, Kind, Place, Position, Preset, RegexScript, Setting,
-    SettingValue,
+    Direction, Edit, Field, Generation, Item, Kind, Place, Position, Preset, PresetFormat,
+    RegexScript, Setting, SettingValue,
 };
 
 pub fn open(name: &str, bytes: &[u8]) -> Result<Document, Fault> {

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::encoding::with_line_ends_of;
 use super::json::{Loose, parse, patch};
-use super::{Decoded, Document, PresetFormat, masked, tavern};
+use super::{Decoded, Document, masked, tavern};
+use crate::model::PresetFormat;
 use crate::model::upgrade::{Dispute, HIDDEN, Step, UnreadKey, merge_texts};
 
 fn differing(path: &[String], sides: [Option<&Value>; 2]) -> UnreadKey {

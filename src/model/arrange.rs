@@ -171,7 +171,9 @@ impl Preset {
         for item in &mut rows {
             if !listed
                 && item.listed
-                && (item.kind != Kind::Prompt || self.is_pinned(item) || !self.flat)
+                && (item.kind != Kind::Prompt
+                    || self.is_pinned(item)
+                    || !self.capabilities().unused_prompts)
             {
                 return Err(Refusal(format!(
                     "\"{}\" has to stay in the order; switch it off instead",

@@ -163,7 +163,7 @@ impl Preset {
 
     /// Adds the folders that the names draw, to a tree that has none.
     pub fn draw_folders(&mut self, off: &FxHashSet<ItemId>) {
-        if !self.flat {
+        if !self.capabilities().folders_from_names {
             return;
         }
         let mut families: FxHashMap<Option<&ItemId>, Vec<&Item>> = FxHashMap::default();
@@ -219,7 +219,7 @@ mod tests {
             })
         };
         let mut preset = Preset {
-            flat: true,
+            format: crate::model::PresetFormat::SillyTavern,
             items: outline.iter().enumerate().map(prompt).collect(),
             ..Preset::default()
         };

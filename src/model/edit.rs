@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Direction, Field, Item, ItemId, Kind, Medium, Place, Preset, Provider, RegexScript, Role,
-    RoleMap, Rule, Setting, SettingValue, State, Syntax,
+    Direction, Field, Item, ItemId, Kind, Place, Preset, Provider, RegexScript, Role, RoleMap,
+    Rule, Setting, SettingValue, State, Syntax,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +80,8 @@ impl Preset {
     }
 
     fn apply(&mut self, edit: Edit) -> Result<(), Refusal> {
+        let capabilities = self.capabilities();
+
         match edit {
             Edit::Switch(id, on) => self.switch(&id, on)?,
             Edit::Write(id, text) => {
@@ -102,7 +104,8 @@ impl Preset {
                     .ok_or(Refusal::new("it has no override"))?;
             }
             Edit::Insert(rows, place) => {
-                rows.iter().try_for_each(|row| self.check_holdable(row))?;
+                rows.iter()
+                    .try_for_each(|row| capabilities.check_item(row))?;
                 self.insert(rows, place)?;
             }
             Edit::Remove(ids) => self.remove(&ids)?,
@@ -115,30 +118,33 @@ impl Preset {
                     .ok_or(Refusal::new("it is in no merge group"))?;
                 self.merges[group].role = role;
             }
-            Edit::Role(name, Some(role)) => self
-                .refuse_in_flat("roles of its own")
-                .map(|()| _ = self.roles.insert(name, role))?,
+            Edit::Role(name, Some(role)) => {
+                capabilities.require(capabilities.custom_roles, "roles of its own")?;
+                self.roles.insert(name, role);
+            }
             Edit::Role(name, None) => self.remove_role(&name)?,
-            Edit::RolePreset(name, Some(map)) => self
-                .refuse_in_flat("role presets")
-                .map(|()| _ = self.role_presets.insert(name, map))?,
+            Edit::RolePreset(name, Some(map)) => {
+                capabilities.require(capabilities.custom_roles, "role presets")?;
+                self.role_presets.insert(name, map);
+            }
             Edit::RolePreset(name, None) => {
                 self.role_presets.remove(&name);
                 if self.settings.text(Setting::RolePreset) == name {
                     self.apply(Edit::Setting(Setting::RolePreset, None))?;
                 }
             }
-            Edit::DefaultRule(rule) => self
-                .refuse_in_flat("activation rules")
-                .map(|()| self.default_rule = rule)?,
-            Edit::Syntax(_) if self.flat || self.medium == Medium::Pack => {
+            Edit::DefaultRule(rule) => {
+                capabilities.require(capabilities.activation_rules, "activation rules")?;
+                self.default_rule = rule;
+            }
+            Edit::Syntax(_) if !capabilities.choice_of_syntax => {
                 return Err(Refusal::new("this kind of file has one syntax"));
             }
             Edit::Syntax(syntax) => self.syntax = syntax,
             Edit::Ignore(codes) => self.ignore = codes,
             Edit::Setting(setting, value) => {
-                if !setting.is_sillytaverns() {
-                    self.refuse_in_flat(&format!("setting \"{}\"", setting.label()))?;
+                if !capabilities.extra_settings && !setting.is_sillytaverns() {
+                    return Err(capabilities.refusal(&format!("setting \"{}\"", setting.label())));
                 }
                 Arc::make_mut(&mut self.settings).set(setting, value);
             }
@@ -227,7 +233,7 @@ impl Preset {
         }
         let renames = matches!(field, Field::Name(_));
         self.item_mut(index).set(field);
-        self.check_holdable(&self.items[index])?;
+        self.capabilities().check_item(&self.items[index])?;
         if renames {
             self.reshape(|_| Ok(()))
         } else {

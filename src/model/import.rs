@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Edit, Field, Item, ItemId, Kind, Place, Preset, Refusal, compat};
+use super::{Edit, Field, Item, ItemId, Kind, Place, Preset, PresetFormat, Refusal, compat};
 
 impl Preset {
     /// Its custom prompts are added, or replace those with the same id. The rows that it lists take its order and
@@ -11,7 +11,7 @@ impl Preset {
         let mut preset = self.clone();
         let is_custom = |item: &Item| item.kind == Kind::Prompt && !export.is_pinned(item);
         for item in export.items.iter().filter(|item| is_custom(item)) {
-            let role = if self.role(&item.role).is_some() || self.flat {
+            let role = if self.role(&item.role).is_some() || !self.capabilities().custom_roles {
                 item.role.clone()
             } else {
                 "system".to_owned()
@@ -20,7 +20,7 @@ impl Preset {
                 parent: None,
                 file: None,
                 closes: None,
-                listed: !self.flat,
+                listed: !self.capabilities().unused_prompts,
                 enabled: false,
                 role,
                 ..Item::clone(item)
@@ -45,7 +45,11 @@ impl Preset {
                 ),
                 None => preset.edited([Edit::Insert(
                     vec![row],
-                    if self.flat { Place::Unused } else { Place::End },
+                    if self.capabilities().unused_prompts {
+                        Place::Unused
+                    } else {
+                        Place::End
+                    },
                 )]),
             }?;
         }
@@ -80,13 +84,16 @@ impl Preset {
 
     /// An export has no room for what only our own presets have.
     pub fn check_exportable(&self) -> Result<(), Refusal> {
-        let flat = Preset {
-            flat: true,
-            ..Preset::default()
-        };
-        let mut rows = self.items.iter().filter(|item| {
-            !self.flat && (compat::built_in(&item.id).is_none() || item.kind != Kind::Prompt)
-        });
-        rows.try_for_each(|item| flat.check_holdable(item))
+        let export = PresetFormat::SillyTavern;
+        if self.format == export {
+            return Ok(());
+        }
+
+        for item in &self.items {
+            if compat::built_in(&item.id).is_none() || item.kind != Kind::Prompt {
+                export.capabilities().check_item(item)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -29,7 +29,11 @@ impl Preset {
     }
 
     pub(super) fn toggle_merge(&mut self, ids: &[ItemId]) -> Result<(), Refusal> {
-        self.refuse_in_flat("merge groups; its \"Squash system messages\" setting comes closest")?;
+        let capabilities = self.capabilities();
+        capabilities.require(
+            capabilities.merge_groups,
+            "merge groups; its \"Squash system messages\" setting comes closest",
+        )?;
         let rows = self.outermost(ids);
         let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else {
             return Ok(());

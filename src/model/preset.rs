@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use strum::{Display, EnumIter, EnumString};
 
-use super::{Item, ItemId, Kind, Medium, RegexScript, RoleMap, Rule, Settings, Tool, compat};
+use super::{Item, ItemId, Kind, PresetFormat, RegexScript, RoleMap, Rule, Settings, Tool, compat};
 
 /// How deep folders may nest.
 pub const MAX_NESTING: usize = 100;
@@ -41,12 +41,10 @@ pub struct State {
 pub struct Preset {
     pub name: String,
     pub syntax: Syntax,
-    /// SillyTavern's defaults and quirks apply.
+    /// The preset asks for SillyTavern's defaults and oddities. Ask [`Preset::quirks`] what follows from that.
     pub compat: bool,
-    /// Kept as a flat list that SillyTavern must still load: names draw folders, and prompts can be unlisted.
-    pub flat: bool,
-    /// The kind of file that keeps it, unless it is flat.
-    pub medium: Medium,
+    /// The format of its file. Ask [`Preset::capabilities`] what that can store.
+    pub format: PresetFormat,
     /// The name of the card whose own prompts these are, where a pack says so.
     pub owner: Option<String>,
     /// Each folder directly before its contents; unlisted items last.
@@ -155,13 +153,16 @@ impl Preset {
 
     /// SillyTavern restores these if they go missing, so they can be switched off but not deleted.
     pub fn is_pinned(&self, item: &Item) -> bool {
-        self.flat && compat::built_in(&item.id).is_some()
+        self.capabilities().pinned_built_ins && compat::built_in(&item.id).is_some()
     }
 
     pub fn overrides_unseen_by_sillytavern(&self) -> usize {
+        if self.format != PresetFormat::SillyTavern {
+            return 0;
+        }
         self.items
             .iter()
-            .filter(|item| self.flat && item.override_in_force().is_some())
+            .filter(|item| item.override_in_force().is_some())
             .count()
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use strum::IntoEnumIterator;
 
 use super::{
-    Drawn, Item, ItemId, Kind, Losses, Marker, Medium, Position, Preset, Role, Rule, Scan, Setting,
-    SettingType, SettingValue, Syntax, attachment_uses, compat, javascript,
+    Drawn, Item, ItemId, Kind, Losses, Marker, Position, Preset, PresetFormat, Role, Rule, Scan,
+    Setting, SettingType, SettingValue, Syntax, attachment_uses, compat, javascript,
 };
 
 impl Preset {
@@ -53,9 +53,24 @@ impl Preset {
         naming.for_each(|item| losses.of(item, &what));
     }
 
+    /// The preset as a file of `format` would hold it.
+    pub fn into_format(self, format: PresetFormat, losses: &mut Losses) -> Self {
+        match format {
+            _ if format == self.format => self,
+            PresetFormat::SillyTavern => self.into_flat(losses),
+            PresetFormat::Pack => self.into_pack(losses),
+            PresetFormat::Toml | PresetFormat::Folder | PresetFormat::Card => {
+                self.unflattened(format)
+            }
+        }
+    }
+
     /// A tree with real folders, which TOML holds whole.
-    pub fn unflattened(mut self, medium: Medium) -> Self {
-        if std::mem::take(&mut self.flat) {
+    pub fn unflattened(mut self, format: PresetFormat) -> Self {
+        if std::mem::replace(&mut self.format, format)
+            .capabilities()
+            .folders_from_names
+        {
             self.sift(|item| {
                 let is_in_chat = item.position == Position::InChat;
                 item.kind = if item.is_folder() {
@@ -77,11 +92,8 @@ impl Preset {
                 .filter(|script| script.id.is_empty());
             unnamed.for_each(|script| "#".clone_into(&mut script.id));
         }
-        Self {
-            medium,
-            owner: None,
-            ..self
-        }
+        self.owner = None;
+        self
     }
 
     /// Slots become their defaults.
@@ -100,7 +112,7 @@ impl Preset {
     }
 
     pub fn into_pack(self, losses: &mut Losses) -> Self {
-        let mut preset = self.unflattened(Medium::Pack);
+        let mut preset = self.unflattened(PresetFormat::Pack);
         if std::mem::take(&mut preset.compat) {
             losses.note("SillyTavern's defaults and quirks");
         }
@@ -187,7 +199,7 @@ impl Preset {
     }
 
     pub fn into_flat(mut self, losses: &mut Losses) -> Self {
-        if self.flat {
+        if self.format == PresetFormat::SillyTavern {
             return self;
         }
         self.note_syntax(Syntax::SillyTavern, losses);
@@ -228,8 +240,9 @@ impl Preset {
             }
         }
         let (before, off) = (self.clone(), self.erase_drawn());
-        (self.flat, self.compat, self.medium, self.default_rule) =
-            (true, true, Medium::Toml, Rule::default());
+        self.format = PresetFormat::SillyTavern;
+        self.compat = true;
+        self.default_rule = Rule::default();
         self.draw_folders(&off);
         self.keep_drawn_notes(&before);
         self

@@ -144,7 +144,7 @@ fn settle_trailing_space(order: RequestInput, last: &mut Message) -> Option<Diag
         .last_mut()?
         .text_mut()
         .filter(|text| text.ends_with(char::is_whitespace))?;
-    if !order.preset.compat {
+    if !order.preset.quirks().keeps_trailing_space {
         *text = text.part(text.trim_end());
         return None;
     }
@@ -176,8 +176,8 @@ fn block(part: &MessagePart) -> Value {
 
 pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
     let (system, turns) = request.messages.split_at(request.system);
-    let has_system =
-        !system.is_empty() || order.preset.compat && order.flag(Setting::UseSystemPrompt);
+    let has_system = !system.is_empty()
+        || order.preset.quirks().sends_default_fields && order.flag(Setting::UseSystemPrompt);
     let blocks = |index: usize| {
         caching::marked(
             order,
@@ -207,9 +207,11 @@ pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
         ("max_tokens", order.value(Setting::MaxOutput)),
         (
             "stop_sequences",
-            order
-                .stops(usize::MAX)
-                .or(order.preset.compat.then(|| json!([]))),
+            order.stops(usize::MAX).or(order
+                .preset
+                .quirks()
+                .sends_default_fields
+                .then(|| json!([]))),
         ),
         ("stream", order.stream()),
         (

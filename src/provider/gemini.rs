@@ -61,7 +61,10 @@ pub fn shape(order: RequestInput, mut messages: Vec<Message>) -> ProviderRequest
             .last_mut()
             .filter(|last| last.role == turn.role)
         {
-            Some(last) if order.preset.compat && last.parts[0].text().is_some() => {
+            Some(last)
+                if order.preset.quirks().merges_into_first_part
+                    && last.parts[0].text().is_some() =>
+            {
                 merge(last, turn)
             }
             Some(last) if turn.parts.iter().any(|part| part.signature.is_some()) => {
@@ -129,7 +132,14 @@ fn thinking(order: RequestInput) -> Option<Value> {
         (GeminiThinking::None, _) => return None,
         (GeminiThinking::Fixed, _) => (None, None),
         (GeminiThinking::Levels(names), _) => (None, order.effort_in(names)),
-        (GeminiThinking::Budget(..), None) => (order.preset.compat.then_some((-1).into()), None),
+        (GeminiThinking::Budget(..), None) => (
+            order
+                .preset
+                .quirks()
+                .sends_default_fields
+                .then_some((-1).into()),
+            None,
+        ),
         (GeminiThinking::Budget(least, _), Some(0)) => (Some(least.into()), None),
         (GeminiThinking::Budget(_, [min, max]), Some(effort)) => (
             Some(
@@ -167,7 +177,14 @@ fn generation_config(order: RequestInput) -> Object {
     ]);
     if !order.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL) {
         config.extend(object([
-            ("candidateCount", order.preset.compat.then_some(1.into())),
+            (
+                "candidateCount",
+                order
+                    .preset
+                    .quirks()
+                    .sends_default_fields
+                    .then_some(1.into()),
+            ),
             ("temperature", order.value(Setting::Temperature)),
             ("topP", order.value(Setting::TopP)),
             ("topK", order.value_if(Setting::TopK, |count| count != 0.0)),
@@ -215,7 +232,7 @@ pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
         ("generationConfig", unless_empty(generation_config(order))),
         (
             "safetySettings",
-            order.preset.compat.then(|| {
+            order.preset.quirks().sends_default_fields.then(|| {
                 facts::GEMINI_HARM_CATEGORIES
                     .map(unfiltered)
                     .into_iter()

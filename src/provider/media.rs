@@ -65,7 +65,7 @@ pub fn problems(order: RequestInput, request: &ProviderRequest) -> Vec<Diagnosti
         }
         if *provider == Provider::OpenAi
             && message.role != MessageRole::User
-            && !order.preset.compat
+            && !order.preset.quirks().media_in_any_role
         {
             let message = format!(
                 "{provider} takes {media} only from the user; set media_role to \"separate\" or \"user\""

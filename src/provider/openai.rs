@@ -147,7 +147,11 @@ pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
         ("tools", order.tools(None)),
     ]);
     if *provider == Provider::Mistral {
-        let safe_prompt = order.preset.compat.then_some(false.into());
+        let safe_prompt = order
+            .preset
+            .quirks()
+            .sends_default_fields
+            .then_some(false.into());
         body.extend(object([
             ("safe_prompt", safe_prompt),
             ("random_seed", order.seed()),
@@ -155,7 +159,8 @@ pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
         ]));
         return body;
     }
-    let wants_logprobs = order.preset.compat && order.scene.profile.request_logprobs;
+    let wants_logprobs =
+        order.preset.quirks().profile_request_options && order.scene.profile.request_logprobs;
     let logprobs = [("logprobs", true.into()), ("top_logprobs", 5.into())]
         .map(|(key, value)| (key, wants_logprobs.then_some(value)));
     body.extend(
@@ -310,7 +315,7 @@ fn add_deepseek_keys(order: RequestInput, body: &mut Object) {
             "reasoning_effort",
             order
                 .effort_in(facts::DEEPSEEK_EFFORTS)
-                .filter(|_| thinks || !order.preset.compat),
+                .filter(|_| thinks || !order.preset.quirks().sends_default_fields),
         ),
     ]));
 }

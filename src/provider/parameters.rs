@@ -22,7 +22,7 @@ impl RequestInput<'_> {
     }
 
     pub(super) fn model(&self) -> Option<Value> {
-        (self.preset.compat || !self.target.model.is_empty())
+        (self.preset.quirks().sends_default_fields || !self.target.model.is_empty())
             .then(|| self.target.model.as_str().into())
     }
 

@@ -303,7 +303,7 @@ fn trailing_space(order: RequestInput, last: &Message) -> Option<Diagnostic> {
             ProblemCode::TrailingSpace,
             "the prefill ends in white space, which Anthropic refuses; remove that",
         )
-    } else if space.is_some() && !order.preset.compat {
+    } else if space.is_some() && !order.preset.quirks().keeps_trailing_space {
         Diagnostic::new(
             ProblemCode::TrailingSpace,
             "the white space at the prefill's end is left out, since Anthropic refuses it",

@@ -13,7 +13,8 @@ pub fn placeholder() -> Message {
 
 /// That field takes only text. SillyTavern puts media there all the same.
 pub fn fits_system_field(order: RequestInput, message: &Message) -> bool {
-    message.role == MessageRole::System && (order.preset.compat || !message.is_list)
+    message.role == MessageRole::System
+        && (order.preset.quirks().media_in_any_role || !message.is_list)
 }
 
 fn is_labelled(message: &Message, name: &str) -> bool {

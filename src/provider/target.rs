@@ -30,7 +30,7 @@ pub fn settings_in_force(preset: &Preset, profile: &Profile) -> Settings {
             ..Settings::default()
         }
     };
-    let defaults = if preset.compat {
+    let defaults = if preset.quirks().default_settings {
         profile.fallback.over(&compat::default_settings())
     } else {
         on(&[
@@ -59,7 +59,7 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
     let catalogue = catalogue(&provider);
 
     let mut window = settings.number(Setting::Context).map(|size| size as usize);
-    if preset.compat {
+    if preset.quirks().slider_limits {
         let limit =
             look_up(catalogue.windows, &model).filter(|_| !settings.flag(Setting::ContextUnlocked));
         window = window.map(|size| {
@@ -79,7 +79,12 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         cutting,
         cuts_exactly,
         faults,
-    } = tokenizers::choose(&scene.models, &provider, &model, preset.compat);
+    } = tokenizers::choose(
+        &scene.models,
+        &provider,
+        &model,
+        preset.quirks().estimated_token_counts,
+    );
     let mut target = Target {
         window: scene.context.or(window),
         reserved: settings
@@ -103,7 +108,7 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         settings,
     };
     if target.is_flat() {
-        super::novelai::adapt(&mut target, scene, preset.compat);
+        super::novelai::adapt(&mut target, scene, preset.quirks());
     }
     target
 }

@@ -54,7 +54,12 @@ pub fn configured<'a, T>(
         .find_map(value)
 }
 
-pub fn choose(known: &KnownModels, provider: &Provider, model: &str, compat: bool) -> Tokenizers {
+pub fn choose(
+    known: &KnownModels,
+    provider: &Provider,
+    model: &str,
+    counts_as_sillytavern: bool,
+) -> Tokenizers {
     let mut faults = Vec::new();
     let mut load = |tokenizer: &Tokenizer| {
         Encoding::of(tokenizer)
@@ -74,7 +79,7 @@ pub fn choose(known: &KnownModels, provider: &Provider, model: &str, compat: boo
     let counts_by_tavern =
         chosen.is_none() && family.is_some_and(|family| !ONLY_CUT.contains(&family));
     let tavern = family
-        .filter(|_| compat || counts_by_tavern)
+        .filter(|_| counts_as_sillytavern || counts_by_tavern)
         .and_then(&mut of_tavern);
     let (encoding, is_own) = match (
         chosen.and_then(load),
@@ -94,7 +99,7 @@ pub fn choose(known: &KnownModels, provider: &Provider, model: &str, compat: boo
     // SillyTavern counts with cl100k for a name that it does not know.
     let guess = matches!(provider, Provider::OpenAi | Provider::Custom).then_some(Encoding::Cl100k);
     let (formula, cutter) = match family {
-        _ if !compat => (Formula::Request, counts_exactly.then_some(encoding)),
+        _ if !counts_as_sillytavern => (Formula::Request, counts_exactly.then_some(encoding)),
         None => (Formula::TavernFields, built_in.or(guess)),
         Some("claude") => (Formula::TavernJoined { discount: 0 }, tavern),
         Some(_) => (Formula::TavernJoined { discount: 2 }, tavern),

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{FileError, LoadedScene, PresetFile, files};
+use crate::formats::Document;
 use crate::formats::media::read_attachment;
 use crate::formats::tavernai::{self, EmbeddedFiles};
-use crate::formats::{Document, PresetFormat};
-use crate::model::{Media, Preset, attachment_uses};
+use crate::model::{AttachmentStorage, Media, Preset, attachment_uses};
 
 /// How many files a picker lists, and how far down it looks.
 const MAX_LISTED: usize = 5000;
@@ -17,7 +17,10 @@ const MAX_LEVELS: usize = 4;
 const NOT_IN_CARD: &str = "the card does not hold that file";
 
 fn names(preset: &Preset) -> impl Iterator<Item = &str> {
-    let items = preset.items.iter().filter(|_| !preset.flat);
+    let items = preset
+        .items
+        .iter()
+        .filter(|_| preset.has_attachment_syntax());
     items
         .flat_map(|item| attachment_uses(item.text_in_force()))
         .map(|(_, name)| name)
@@ -91,12 +94,14 @@ fn embedded_in(path: &Path) -> Option<EmbeddedFiles> {
 }
 
 impl PresetFile {
+    fn attachment_storage(&self) -> AttachmentStorage {
+        let storage = self.document.format.capabilities().attachments;
+        storage.unwrap_or(AttachmentStorage::Beside)
+    }
+
     /// A pack or a card is one file that travels alone.
     fn attaches_from_its_folder(&self) -> bool {
-        !matches!(
-            self.document.format,
-            PresetFormat::Pack | PresetFormat::Card
-        )
+        self.attachment_storage() == AttachmentStorage::Beside
     }
 
     /// Gives the bytes that a name stands for, or why it cannot.
@@ -105,10 +110,10 @@ impl PresetFile {
             self.home(),
             LazyCell::new(|| EmbeddedFiles::of(&self.document.file.text)),
         );
-        move |name| match self.document.format {
-            PresetFormat::Pack => embedded.read(name),
-            PresetFormat::Card => Err(NOT_IN_CARD.to_owned()),
-            _ => {
+        move |name| match self.attachment_storage() {
+            AttachmentStorage::Embedded => embedded.read(name),
+            AttachmentStorage::Unavailable => Err(NOT_IN_CARD.to_owned()),
+            AttachmentStorage::Beside => {
                 let path = files::inside(&home, name)
                     .ok_or("it is outside the preset's folder; move it inside")?;
                 if !path.is_file() {
@@ -121,8 +126,7 @@ impl PresetFile {
 
     /// The files in a pack, each with its size.
     pub fn embedded_files(&self) -> Vec<(String, u64)> {
-        let is_pack = self.document.format == PresetFormat::Pack;
-        if is_pack {
+        if self.attachment_storage() == AttachmentStorage::Embedded {
             EmbeddedFiles::of(&self.document.file.text).list()
         } else {
             Vec::new()

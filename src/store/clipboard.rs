@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Folders, snapshot};
-use crate::formats::{Document, PresetFormat};
-use crate::model::{Item, Preset};
+use crate::formats::Document;
+use crate::model::{Item, Preset, PresetFormat};
 
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Stored {

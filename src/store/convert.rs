@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::files::{self, has_extension};
 use super::{PresetFile, SaveError, shell};
 use crate::formats::folder::{SIDECAR, file_name, free_path, laid_out, needs_sidecar};
-use crate::formats::{Decoded, Fault, PresetFormat, markdown, native, secrets, tavern, tavernai};
-use crate::model::{Diagnostic, Item, Kind, Losses, Medium, Preset, attachment_uses};
+use crate::formats::{Decoded, Fault, markdown, native, secrets, tavern, tavernai};
+use crate::model::{Diagnostic, Item, Kind, Losses, Preset, PresetFormat, attachment_uses};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Manner {
@@ -152,7 +152,7 @@ impl Conversion<'_> {
         }
         let (remainder, own_settings) = match document.format {
             PresetFormat::SillyTavern => {
-                let tree = preset.clone().unflattened(Medium::Toml);
+                let tree = preset.clone().unflattened(PresetFormat::Toml);
                 let (remainder, settings) = tavern::remainder(&document.write(&preset)?, &tree)?;
                 (remainder, Some(Arc::new(settings)))
             }
@@ -170,7 +170,9 @@ impl Conversion<'_> {
             }
             PresetFormat::Pack => return self.pack(preset, &remainder).map(Some),
             PresetFormat::Folder => self.in_files(preset),
-            PresetFormat::Toml | PresetFormat::Card => self.split(preset.unflattened(Medium::Toml)),
+            PresetFormat::Toml | PresetFormat::Card => {
+                self.split(preset.unflattened(PresetFormat::Toml))
+            }
         };
         let attachments = self.attachments(&preset);
         self.others.extend(attachments);
@@ -230,7 +232,7 @@ impl Conversion<'_> {
     }
 
     fn in_files(&mut self, preset: Preset) -> Preset {
-        let mut preset = preset.unflattened(Medium::Folder);
+        let mut preset = preset.unflattened(PresetFormat::Folder);
         for item in preset
             .items
             .iter_mut()
@@ -259,7 +261,10 @@ impl Conversion<'_> {
     }
 
     fn attachments(&mut self, preset: &Preset) -> Vec<(String, Vec<u8>)> {
-        let items = preset.items.iter().filter(|_| !self.source.saved.flat);
+        let items = preset
+            .items
+            .iter()
+            .filter(|_| self.source.saved.has_attachment_syntax());
         let texts = items.flat_map(|item| item.variants.values().chain([&item.text]));
         let names: BTreeSet<&str> = texts
             .flat_map(|text| attachment_uses(text))

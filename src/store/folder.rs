@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::files::{self, FileError, read_text_if_any};
 use super::{Change, PresetFile};
+use crate::formats::Document;
 use crate::formats::folder::{NEW_SIDECAR, SIDECAR, filed, needs_sidecar, outline, with_files};
-use crate::formats::{Document, PresetFormat};
-use crate::model::{Diagnostic, MAX_NESTING, Preset, ProblemCode};
+use crate::model::{Diagnostic, MAX_NESTING, Preset, PresetFormat, ProblemCode};
 
 const MAX_PROMPTS: usize = 10_000;
 const MAX_FOLDERS: usize = 5_000;

@@ -11,8 +11,8 @@ use super::files::{self, FileError, folder_of, has_extension, stem};
 use super::naming::renamed;
 use super::{Manner, PresetFile, SaveError, Selection, library, overrides, preset_name};
 use crate::formats::folder::SIDECAR;
-use crate::formats::{PresetFormat, secrets, toml_named};
-use crate::model::Preset;
+use crate::formats::{secrets, toml_named};
+use crate::model::{Preset, PresetFormat};
 
 const BLANK: &str = include_str!("../../presets/blank.toml");
 /// Beside removed presets, and beside their overrides: a folder for each removal, named by its time.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::files::{self, FileError, has_extension};
 use super::tavern::Tavern;
 use super::{Folders, Selection, shell};
-use crate::formats::{Decoded, Document, PresetFormat};
+use crate::formats::{Decoded, Document};
+use crate::model::PresetFormat;
 
 pub const STARTER: &str = "starter";
 

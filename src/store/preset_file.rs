@@ -10,8 +10,8 @@ use super::library::{self, Found};
 use super::overrides::Overrides;
 use super::tavern::Tavern;
 use super::{Folders, Selection, Snapshot, saves, shell};
-use crate::formats::{Decoded, Document, PresetFormat, folder, markdown, masked};
-use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset};
+use crate::formats::{Decoded, Document, folder, markdown, masked};
+use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset, PresetFormat};
 
 #[derive(Clone)]
 pub struct PresetFile {

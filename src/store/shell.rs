@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::files::{self, FileError, has_extension};
 use super::{PresetFile, folder};
-use crate::formats::{Decoded, Document, Fault, PresetFormat, tavern, tavernai};
+use crate::formats::{Decoded, Document, Fault, tavern, tavernai};
+use crate::model::PresetFormat;
 
 /// What `--manager` calls the tree on a character card.
 pub const CARD_TREE: &str = "card";

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::files::{self, FileError};
 use super::overrides::Overrides;
 use super::{Manner, PresetFile, Selection, format_for, shell};
-use crate::formats::{Decoded, Document, PresetFormat, folder, markdown, toml_named, unread};
+use crate::formats::{Decoded, Document, folder, markdown, toml_named, unread};
 use crate::model::upgrade::{Dispute, Note, Replaced, Topic, Upgrade};
-use crate::model::{Losses, Medium, Preset, attachment_uses};
+use crate::model::{Losses, Preset, PresetFormat, attachment_uses};
 
 impl Selection {
     /// Another preset as its author wrote it, without overrides.
@@ -51,12 +51,7 @@ pub struct Written {
 
 /// `preset`, as the kind of file that `like` is kept in would hold it.
 fn recast(preset: &Preset, like: &Preset, losses: &mut Losses) -> Preset {
-    match preset.clone() {
-        same if (same.flat, same.medium) == (like.flat, like.medium) => same,
-        other if like.flat => other.into_flat(losses),
-        other if like.medium == Medium::Pack => other.into_pack(losses),
-        other => other.unflattened(like.medium),
-    }
+    preset.clone().into_format(like.format, losses)
 }
 
 impl Versions {

@@ -8,7 +8,7 @@ use super::card_file::{change_card_json, read_card_json};
 use super::read_card;
 use crate::formats::json::{fresh, object_at, parse};
 use crate::formats::{Decoded, Fault, native};
-use crate::model::{CardField, Item, Kind, Medium, Preset, Syntax};
+use crate::model::{CardField, Item, Kind, Preset, PresetFormat, Syntax};
 
 pub const NOT_A_PRESET: &str = "this is a character card, not a preset; pass it with --card, or add --manager card for its own prompts";
 
@@ -25,7 +25,7 @@ pub fn stored_tree(bytes: &[u8]) -> Result<Value, Fault> {
 
 pub fn read_tree(stored: &Value, name: &str) -> Result<Preset, Fault> {
     Ok(Preset {
-        medium: Medium::Card,
+        format: PresetFormat::Card,
         ..native::read_json(stored, name, "extensions.promptree")?
     })
 }

@@ -10,7 +10,9 @@ use super::script::read_scripts;
 use super::{extras, read_settings};
 use crate::formats::Fault;
 use crate::formats::json::{Loose, parse};
-use crate::model::{Diagnostic, Item, ItemId, Kind, Preset, ProblemCode, Syntax, compat};
+use crate::model::{
+    Diagnostic, Item, ItemId, Kind, Preset, PresetFormat, ProblemCode, Syntax, compat,
+};
 
 /// The `character_id` of the one order that SillyTavern uses.
 pub const LIVE_ORDER: u32 = 100_001;
@@ -151,7 +153,7 @@ pub fn read_preset(
         name: name.to_owned(),
         syntax: Syntax::SillyTavern,
         compat: true,
-        flat: true,
+        format: PresetFormat::SillyTavern,
         items: rows(&file, name).into_iter().map(Arc::new).collect(),
         settings: Arc::new(settings),
         scripts: Arc::new(read_scripts(&file["extensions"]["regex_scripts"])),

@@ -12,7 +12,8 @@ use super::{merges, tree};
 use crate::formats::json::{Loose, into_object};
 use crate::formats::{Fault, native};
 use crate::model::{
-    Diagnostic, Item, ItemId, MAX_NESTING, Medium, MergeGroup, Preset, ProblemCode, Role, Syntax,
+    Diagnostic, Item, ItemId, MAX_NESTING, MergeGroup, Preset, PresetFormat, ProblemCode, Role,
+    Syntax,
 };
 
 /// In a manager's `settings`, the key of what the format has no field for.
@@ -109,7 +110,7 @@ pub fn read_manager(pack: &Value, manager: &Value, name: &str) -> Result<Reading
     let items = rows.iter().map(item).collect();
     let mut preset = Preset {
         syntax: Syntax::TavernAi,
-        medium: Medium::Pack,
+        format: PresetFormat::Pack,
         compat: false,
         items,
         merges: Vec::new(),

@@ -12,7 +12,8 @@ use super::read::read_manager;
 use crate::formats::Fault;
 use crate::formats::json::{Loose, patch};
 use crate::model::{
-    Card, CardField, Casting, Chat, ChatMessage, Diagnostic, Medium, Preset, Role, Severity, compat,
+    Card, CardField, Casting, Chat, ChatMessage, Diagnostic, Preset, PresetFormat, Role, Severity,
+    compat,
 };
 
 pub struct PackScene {
@@ -86,7 +87,7 @@ pub fn read_scene(text: &str) -> Result<PackScene, Fault> {
         );
         let tree = reading.map(|reading| {
             Arc::new(Preset {
-                medium: Medium::Card,
+                format: PresetFormat::Card,
                 ..reading.preset
             })
         });

@@ -207,8 +207,8 @@ pub fn align([old, mine, new]: [&Preset; 3]) -> Alignment {
 /// Says so if two presets have almost no prompt in common.
 fn strangers(a: &Preset, b: &Preset, pairs: &Pairs) -> Option<String> {
     let counts = |preset: &Preset, item: &Item| {
-        let is_stock =
-            preset.flat && compat::built_in(&item.id).is_some_and(|stock| stock.text == item.text);
+        let is_stock = preset.capabilities().pinned_built_ins
+            && compat::built_in(&item.id).is_some_and(|stock| stock.text == item.text);
         item.has_text() && !item.text.is_empty() && !is_stock
     };
     let fewer = [a, b]

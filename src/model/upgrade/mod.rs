@@ -220,8 +220,7 @@ impl Upgrade {
         let (merged, conflicts) = reconcile_placing(sides, &placed);
         let Preset {
             name,
-            flat,
-            medium,
+            format,
             items,
             settings,
             states,
@@ -231,8 +230,7 @@ impl Upgrade {
         upgrade.preset = Preset {
             owner: merged.owner.clone(),
             name,
-            flat,
-            medium,
+            format,
             items,
             settings,
             states,

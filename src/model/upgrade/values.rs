@@ -159,7 +159,8 @@ impl Upgrade {
             }
             // SillyTavern writes out every setting when it saves, so its default in my file is not my choice.
             [None, my, their]
-                if self.preset.compat && my == compat::default_settings().values.get(&setting) =>
+                if self.preset.quirks().default_settings
+                    && my == compat::default_settings().values.get(&setting) =>
             {
                 Arc::make_mut(&mut self.preset.settings).set(setting, their.cloned());
             }

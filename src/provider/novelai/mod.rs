@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::parameters::{Object, object};
 use super::{ProviderRequest, RequestInput};
 use crate::assemble::{Message, MessageRole, Reason, Target};
-use crate::model::{Diagnostic, Generation, ProblemCode, Scene, Setting, SettingValue};
+use crate::model::{Diagnostic, Generation, ProblemCode, Quirks, Scene, Setting, SettingValue};
 use crate::tokens::{Counter, Encoding};
 use models::{Layout, MODELS, Model};
 
@@ -45,11 +45,13 @@ fn allowance(target: &Target) -> Option<usize> {
 }
 
 /// Gives the target the model's limits, and switches off what only a list of messages has.
-pub fn adapt(target: &mut Target, scene: &Scene, compat: bool) {
+pub fn adapt(target: &mut Target, scene: &Scene, quirks: Quirks) {
     let model = model(target);
     let allowed = allowance(target).or(model.windows[TOP_TIER - 1]);
     // A SillyTavern preset's context size was chosen for another provider.
-    let own = target.window.filter(|_| !compat);
+    let own = target
+        .window
+        .filter(|_| !quirks.ignores_context_for_novelai);
     target.window = scene.context.or(own.into_iter().chain(allowed).min());
     let wanted = target
         .settings

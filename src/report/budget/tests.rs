@@ -4,8 +4,8 @@ use proptest::prelude::*;
 
 use super::chart::{cells, percent};
 use super::*;
-use crate::formats::{Document, PresetFormat};
-use crate::model::{Chat, ChatMessage, Edit, Preset, Role, Scene};
+use crate::formats::Document;
+use crate::model::{Chat, ChatMessage, Edit, Preset, PresetFormat, Role, Scene};
 use crate::report::Caches;
 
 fn preset(toml: &str) -> Preset {

@@ -143,11 +143,10 @@ impl Prefix {
             [],
         ) = (policy, &points[..])
         {
-            let advice = match report.preset.flat {
-                true => {
-                    "SillyTavern sets its own, by enableSystemPromptCache and cachingAtDepth in its config.yaml"
-                }
-                false => "give one to the last stable item",
+            let advice = if report.preset.capabilities().cache_points {
+                "give one to the last stable item"
+            } else {
+                "SillyTavern sets its own, by enableSystemPromptCache and cachingAtDepth in its config.yaml"
             };
             let provider = &report.target.provider;
             page.push((

@@ -32,7 +32,7 @@ pub fn check(report: &Report, rows: &[CheckedItem], found: &mut Vec<Diagnostic>)
             .filter(|(_, number)| number.parse::<usize>().is_ok());
         let first = first
             .and_then(|(id, _)| indices.get(id))
-            .filter(|_| preset.flat && !row.item.listed);
+            .filter(|_| preset.capabilities().unused_prompts && !row.item.listed);
         found.extend(
             first
                 .map(|&first| duplicate(row, &rows[first]))

@@ -6,9 +6,10 @@ use proptest::prelude::*;
 use strum::VariantArray;
 
 use super::{CheckCaches, problems};
-use crate::formats::{Document, PresetFormat};
+use crate::formats::Document;
 use crate::model::{
-    Card, CardField, Chat, ChatMessage, Diagnostic, Edit, Preset, ProblemCode, Role, Scene,
+    Card, CardField, Chat, ChatMessage, Diagnostic, Edit, Preset, PresetFormat, ProblemCode, Role,
+    Scene,
 };
 use crate::report::Report;
 use crate::report::variables::Renaming;

@@ -9,7 +9,7 @@ pub use listing::{DiffLine, Mark, plain};
 
 use super::{Report, budget};
 use crate::model::upgrade::{By, UnreadKey};
-use crate::model::{Diagnostic, ItemId, Preset};
+use crate::model::{Diagnostic, ItemId, Preset, PresetFormat};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -143,13 +143,13 @@ pub struct Diff {
 impl Diff {
     /// `keys` are the differences in what the two files hold beside the model.
     pub fn of_presets(sides: [&Preset; 2], keys: Vec<UnreadKey>) -> Self {
-        let is_one_kind = (sides[0].flat, sides[0].medium) == (sides[1].flat, sides[1].medium);
+        let is_one_kind = sides[0].format == sides[1].format;
         // What is only a matter of how each kind keeps a preset is no difference.
         let sides = sides.map(|side| {
             if is_one_kind {
                 side.clone()
             } else {
-                side.clone().unflattened(side.medium)
+                side.clone().unflattened(PresetFormat::Toml)
             }
         });
         let sides = sides.each_ref();

@@ -31,8 +31,7 @@ fn named(
         tools,
         ignore,
         name: _,
-        flat: _,
-        medium: _,
+        format: _,
         owner: _,
         items: _,
     } = preset;

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::formats::tests::{edited, edits, normal, sample, sample_names};
-use crate::model::{Direction, Edit, Field, Medium, Place, Setting, SettingValue};
+use crate::model::{Direction, Edit, Field, Place, PresetFormat, Setting, SettingValue};
 
 fn listed(name: &str, edit: Edit) -> String {
     let old = sample(name).preset;
@@ -117,7 +117,7 @@ fn a_preset_does_not_differ_from_itself_in_another_kind() {
         let preset = sample(&name).preset;
         assert_eq!(
             Diff::of_presets(
-                [&preset, &preset.clone().unflattened(Medium::Toml)],
+                [&preset, &preset.clone().unflattened(PresetFormat::Toml)],
                 Vec::new()
             )
             .changes,

@@ -284,7 +284,9 @@ impl Report {
                 );
             }
             Source::Inject(_) => "SillyTavern's /inject".to_owned(),
-            Source::Setting(_) if self.preset.flat => "the preset's settings".to_owned(),
+            Source::Setting(_) if !self.preset.capabilities().toml_setting_keys => {
+                "the preset's settings".to_owned()
+            }
             Source::Setting(setting) => {
                 format!("the preset's [{}] {}", setting.key().0, setting.key().1)
             }

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use super::*;
 use crate::assemble::Reason;
-use crate::formats::{Document, PresetFormat};
-use crate::model::{Chat, ChatMessage, ProblemCode, Role};
+use crate::formats::Document;
+use crate::model::{Chat, ChatMessage, PresetFormat, ProblemCode, Role};
 
 /// `items` follow a header for gpt-4o with SillyTavern's macros. The chat alternates, from the user.
 pub(super) fn build(items: &str, chat: &[&str], context: Option<usize>) -> Report {

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::convert::Offer;
 use super::typing;
 use crate::formats::media::mime_type;
-use crate::model::{Kind, Medium, Refusal, attachment_uses};
+use crate::model::{AttachmentStorage, Kind, Refusal, attachment_uses};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::overlay::{Entry, Menu};
 
@@ -27,12 +27,13 @@ pub fn pick(app: &mut App) -> Outcome {
     if item.kind != Kind::Prompt && !item.is_structural() {
         return Err(Refusal::new("only a prompt can have an attachment"));
     }
-    if app.preset().flat {
-        let refusal = Refusal::new("a SillyTavern preset has no attachments");
+    let capabilities = app.preset().capabilities();
+    if capabilities.attachments.is_none() {
+        let refusal = capabilities.refusal("attachments");
         app.offer = Some(Offer::new(&refusal, pick));
         return Err(refusal);
     }
-    if app.preset().medium == Medium::Card {
+    if capabilities.attachments == Some(AttachmentStorage::Unavailable) {
         return Err(Refusal::new(
             "a character card holds no files; attach it to a prompt of the preset",
         ));
@@ -56,8 +57,10 @@ pub fn pick(app: &mut App) -> Outcome {
     let beside = file
         .attachable()
         .into_iter()
-        .map(|file| match app.preset().medium {
-            Medium::Pack => entry(file, embed).help("A copy goes into the pack."),
+        .map(|file| match capabilities.attachments {
+            Some(AttachmentStorage::Embedded) => {
+                entry(file, embed).help("A copy goes into the pack.")
+            }
             _ => entry(file, insert),
         });
     let entries: Vec<Entry> = detaching.chain(held).chain(beside).collect();

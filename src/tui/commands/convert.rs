@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::opening::{adopt, open_preset};
 use super::transfer::ask_path;
 use crate::formats::secrets;
-use crate::model::{Edit, Medium, Preset, Refusal};
+use crate::model::{Edit, Preset, PresetFormat, Refusal};
 use crate::store::{Manner, SaveError, Selection, preset_name};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Menu, Page};
@@ -43,11 +43,11 @@ impl Offer {
         // A row that cannot move or go is no feature that another kind of file has.
         let is_feature =
             |edit: &Edit| !matches!(edit, Edit::Remove(_) | Edit::Move(..) | Edit::Shift(..));
-        let is_foreign = preset.flat || preset.medium == Medium::Pack;
+        let is_foreign = preset.capabilities().program.is_some();
         let would_do = || {
             preset
                 .clone()
-                .unflattened(Medium::Toml)
+                .unflattened(PresetFormat::Toml)
                 .edited(edits.clone())
                 .is_ok()
         };
@@ -214,11 +214,7 @@ pub fn make_offer(app: &mut App) {
     let Some(offer) = app.offer.take() else {
         return;
     };
-    let home = if app.preset().flat {
-        "SillyTavern"
-    } else {
-        "TavernAI"
-    };
+    let home = app.preset().capabilities().program.unwrap_or("its program");
     let body = vec![
         (
             format!(

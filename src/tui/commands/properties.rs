@@ -4,8 +4,8 @@ use strum::IntoEnumIterator;
 
 use super::{check_box, name, next_of, number, on_or_off, roles, rules, toggled, typed};
 use crate::model::{
-    CachePoint, Category, Edit, Field, Generation, Item, Kind, Marker, Medium, Position, Preset,
-    Refusal, Role, compat, javascript,
+    CachePoint, Category, Edit, Field, Generation, Item, Kind, Marker, Position, Preset, Refusal,
+    Role, compat, javascript,
 };
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
@@ -104,7 +104,9 @@ fn entries(app: &App, item: &Item) -> Vec<Entry> {
                 .help("The whole group is sent as one message with this role."),
         );
     }
-    if matches!(item.kind, Kind::Prompt | Kind::Replace | Kind::Folder) && !preset.flat {
+    if matches!(item.kind, Kind::Prompt | Kind::Replace | Kind::Folder)
+        && preset.capabilities().activation_rules
+    {
         let conditions: Vec<String> = item.rule.when.iter().map(ToString::to_string).collect();
         let help = "What it looks for in the chat.";
         let detail = if conditions.is_empty() {
@@ -125,7 +127,7 @@ fn entries(app: &App, item: &Item) -> Vec<Entry> {
             vec![Field::PickOne(!item.pick_one)],
         ));
     }
-    if !(preset.flat && item.is_folder()) {
+    if preset.capabilities().folder_settings || !item.is_folder() {
         let chosen = item.triggers.clone().unwrap_or_default();
         entries.extend(Generation::iter().map(|generation| {
             let next = Field::Triggers(
@@ -140,7 +142,7 @@ fn entries(app: &App, item: &Item) -> Vec<Entry> {
             )
         }));
     }
-    if (item.kind == Kind::Prompt || item.is_structural()) && !preset.flat {
+    if (item.kind == Kind::Prompt || item.is_structural()) && preset.capabilities().trim {
         entries.push(stepping(
             "Trim",
             on_or_off(item.trim),
@@ -148,7 +150,7 @@ fn entries(app: &App, item: &Item) -> Vec<Entry> {
             vec![Field::Trim(!item.trim)],
         ));
     }
-    if preset.compat && [compat::MAIN, compat::POST_HISTORY].contains(&&*item.id) {
+    if preset.quirks().card_overrides && [compat::MAIN, compat::POST_HISTORY].contains(&&*item.id) {
         let help = "Keeps this text even when the card brings its own.";
         entries.push(stepping(
             "Forbid card overrides",
@@ -157,7 +159,9 @@ fn entries(app: &App, item: &Item) -> Vec<Entry> {
             vec![Field::ForbidOverrides(!item.forbid_overrides)],
         ));
     }
-    if !preset.flat && !matches!(item.kind, Kind::Replace | Kind::Script | Kind::MediaTool) {
+    if preset.capabilities().cache_points
+        && !matches!(item.kind, Kind::Replace | Kind::Script | Kind::MediaTool)
+    {
         let next = CachePoint::iter()
             .map(Some)
             .chain([None])
@@ -224,8 +228,8 @@ fn placement(preset: &Preset, item: &Item) -> [Entry; 4] {
         item.role.clone()
     };
     let next_position = match next_of(item.position) {
-        Position::AtDepth if preset.flat => Position::Relative,
-        Position::InChat if preset.medium == Medium::Pack => Position::AtDepth,
+        Position::AtDepth if !preset.capabilities().at_depth => Position::Relative,
+        Position::InChat if !preset.capabilities().in_chat => Position::AtDepth,
         next => next,
     };
     // SillyTavern drops an in-chat prompt that has no depth or no role.

@@ -166,10 +166,10 @@ fn type_condition(app: &mut App, at: usize, condition: Condition) -> Outcome {
     };
     let input = Input::new(title, &text, apply);
     // A file that cannot hold a rule is asked about once, when the condition is whole.
-    app.open(if app.preset().flat {
-        input
-    } else {
+    app.open(if app.preset().capabilities().activation_rules {
         input.live()
+    } else {
+        input
     })
 }
 

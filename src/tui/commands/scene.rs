@@ -37,7 +37,7 @@ pub fn choose_provider(app: &mut App) -> Outcome {
                 (scene.provider, scene.model) = (provider.clone(), None)
             })?;
             // Our own presets name one model, which another provider will not have.
-            if provider.is_some() && !app.preset().compat {
+            if provider.is_some() && !app.preset().quirks().model_per_provider {
                 choose_model(app)
             } else {
                 Ok(())

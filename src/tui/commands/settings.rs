@@ -35,10 +35,12 @@ fn in_force(app: &App) -> Settings {
 
 fn set(app: &mut App, setting: Setting, value: Option<SettingValue>) -> Outcome {
     let edit = match (setting, value) {
-        (Setting::Model, model) if app.preset().flat => Edit::ModelFor(
-            in_force(app).provider(),
-            model.map(|model| model.to_string()).unwrap_or_default(),
-        ),
+        (Setting::Model, model) if app.preset().capabilities().model_per_provider => {
+            Edit::ModelFor(
+                in_force(app).provider(),
+                model.map(|model| model.to_string()).unwrap_or_default(),
+            )
+        }
         (Setting::Provider, Some(name)) => Edit::Setting(
             setting,
             Some(SettingValue::Text(
@@ -93,7 +95,8 @@ fn entry(app: &App, in_force: &Settings, setting: Setting) -> Entry {
         kind => {
             let accept = move |app: &mut App, typed: &str| {
                 let is_unset = typed.trim().is_empty()
-                    && (kind != SettingType::Text || !app.preset().compat && typed.is_empty());
+                    && (kind != SettingType::Text
+                        || !app.preset().quirks().default_settings && typed.is_empty());
                 let value = (!is_unset)
                     .then(|| {
                         setting.parse(if kind == SettingType::Text {

@@ -203,7 +203,7 @@ pub fn move_to(app: &mut App) -> Outcome {
 
 pub fn toggle_listed(app: &mut App) -> Outcome {
     let ids = targets(app)?;
-    if !app.preset().flat {
+    if !app.preset().capabilities().unused_prompts {
         return Err(Refusal::new(
             "only a SillyTavern preset has unused prompts; switch it off instead",
         ));
@@ -231,7 +231,7 @@ pub fn fresh_id(preset: &Preset, name: &str) -> ItemId {
         .map(str::to_lowercase)
         .collect();
     match words.join("-") {
-        _ if preset.flat => uuid::Uuid::new_v4().to_string().into(),
+        _ if preset.capabilities().uuid_ids => uuid::Uuid::new_v4().to_string().into(),
         slug => preset.unused_id(if slug.is_empty() { "prompt" } else { &slug }),
     }
 }
@@ -241,7 +241,7 @@ fn blank(preset: &Preset, typed: &str, kind: Kind) -> Result<Item, Refusal> {
     let item = Item::new(&fresh_id(preset, &name), kind);
     Ok(Item {
         name,
-        depth: if preset.flat && !item.is_folder() {
+        depth: if preset.capabilities().default_depth && !item.is_folder() {
             Some(compat::DEPTH)
         } else {
             item.depth
@@ -314,8 +314,8 @@ pub fn new_item(app: &mut App) -> Outcome {
             "Code for TavernAI's page. It is kept, and never run.",
         ),
     ];
-    let markers =
-        compat::built_ins().filter(|item| item.kind != Kind::Prompt && !app.preset().flat);
+    let markers = compat::built_ins()
+        .filter(|item| item.kind != Kind::Prompt && !app.preset().capabilities().pinned_built_ins);
     let kinds = own
         .into_iter()
         .map(|(kind, name, help)| (kind, name.to_owned(), help));

@@ -64,7 +64,7 @@ fn highlights(item: &Item, preset: &Preset) -> Vec<(Range<usize>, Tone)> {
         .collect();
     ranges.extend(
         attachment_uses(text)
-            .filter(|_| !preset.flat)
+            .filter(|_| preset.has_attachment_syntax())
             .map(|(range, _)| (range, Tone::Slot)),
     );
     if item.is_structural() && text == item.text_in_force() {

@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::{Driver, launch};
+use crate::model::PresetFormat;
 use crate::store::{Draft, Drafts};
 
 const CARD: &str =
@@ -15,8 +16,8 @@ fn what_sillytavern_lacks_is_made_in_a_converted_preset() {
     assert!(driver.keys("vjm").contains("Convert to TOML?"));
     driver.keys("c⏎");
     assert_eq!(
-        (driver.app.preset().flat, driver.app.preset().merges.len()),
-        (false, 1)
+        (driver.app.preset().format, driver.app.preset().merges.len()),
+        (PresetFormat::Toml, 1)
     );
     driver.keys("\x13");
     assert!(
@@ -40,7 +41,7 @@ fn converting_asks_before_it_replaces() {
     assert_eq!(fs::read_to_string(&target).unwrap(), "mine");
     assert!(driver.keys("r").contains("lost: "));
     driver.keys("o");
-    assert!(driver.app.preset().flat);
+    assert_eq!(driver.app.preset().format, PresetFormat::SillyTavern);
 }
 
 #[test]
