@@ -175,12 +175,16 @@ fn change(
     edits: impl Fn(&PresetFile) -> Result<Vec<Edit>, Failure>,
 ) -> Result<PresetFile, Failure> {
     const ATTEMPTS: usize = 50;
-    for _ in 0..ATTEMPTS {
+    let mut attempts = 1;
+
+    loop {
         let mut file = selection.open_preset()?;
-        match file.save(&file.saved.edited(edits(&file)?)?) {
-            Err(SaveError::ChangedOutside) => {}
-            outcome => return outcome.map(|()| file).map_err(Failure::from),
+        let edited = file.saved.edited(edits(&file)?)?;
+
+        match file.save(&edited) {
+            Ok(()) => return Ok(file),
+            Err(SaveError::ChangedOutside(_)) if attempts < ATTEMPTS => attempts += 1,
+            Err(error) => return Err(error.into()),
         }
     }
-    Err(SaveError::ChangedOutside.into())
 }

@@ -1,11 +1,12 @@
-//! Reading within a limit, writing all or nothing, and staying inside a folder.
+//! Reads files within a size limit, and decides whether a path is inside a folder.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fmt, iter};
 
+use super::save::disk;
 use crate::formats::{Decoded, Fault};
 use crate::model::Refusal;
 
@@ -152,49 +153,82 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// `relative` within `folder`, unless it leads out of it by its spelling or through a link.
-pub fn inside(folder: &Path, relative: &str) -> Option<PathBuf> {
-    let relative = Path::new(relative);
-    let path = folder.join(relative);
-    let target = link_target(&path);
-    let real = target
-        .ancestors()
-        .find_map(|ancestor| ancestor.canonicalize().ok())?;
-    let has_root = relative
-        .components()
-        .any(|part| matches!(part, Component::RootDir | Component::Prefix(_)));
-    let is_unresolved = !target.exists()
-        && target.components().any(|part| part == Component::ParentDir)
-        && !folder.components().any(|part| part == Component::ParentDir);
-    (!has_root && !is_unresolved && real.starts_with(folder.canonicalize().ok()?)).then_some(path)
+/// The absolute path that `path` leads to through every link and `..`, whether or not it exists.
+/// It is `None` if links go round in a circle.
+pub fn resolved(path: &Path) -> Option<PathBuf> {
+    let mut links_left = MAX_LINKS;
+    resolve(&std::path::absolute(path).ok()?, &mut links_left)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
-    /// That of the file it replaces, else the user's usual.
-    Usual,
-    Private,
+fn resolve(path: &Path, links_left: &mut usize) -> Option<PathBuf> {
+    let mut real = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            real.pop();
+            continue;
+        }
+
+        real.push(part);
+        if let Ok(target) = fs::read_link(&real) {
+            *links_left = links_left.checked_sub(1)?;
+            real.pop();
+            real = resolve(&real.join(target), links_left)?;
+        }
+    }
+    Some(real)
+}
+
+/// Whether `path` leads to `folder` or to something in it. Neither has to exist.
+pub fn is_inside(folder: &Path, path: &Path) -> bool {
+    match (resolved(folder), resolved(path)) {
+        (Some(folder), Some(path)) => path.starts_with(folder),
+        _ => false,
+    }
+}
+
+/// `relative` within `folder`, unless it leads out of it by its spelling or through a link.
+pub fn inside(folder: &Path, relative: &str) -> Option<PathBuf> {
+    let has_root = Path::new(relative)
+        .components()
+        .any(|part| matches!(part, Component::RootDir | Component::Prefix(_)));
+    let path = folder.join(relative);
+
+    (!has_root && is_inside(folder, &path)).then_some(path)
+}
+
+/// The whole file, or `None` if there is none.
+pub fn read_if_any(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
+    if path.exists() {
+        read(path).map(Some)
+    } else {
+        Ok(None)
+    }
 }
 
 /// Leaves the old file whole unless the new one is complete. Links and permissions stay.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    replace(&link_target(path), bytes, Access::Usual)
-        .map_err(|error| FileError::io(path, "write", &error))
+    disk::write(path, bytes, None).map_err(|error| FileError::io(path, "write", &error))
 }
 
-/// For copies of a preset, which may hold its secrets.
+pub fn write_new(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    if path.exists() {
+        return Err(FileError::new(
+            path,
+            "it already exists; choose another name",
+        ));
+    }
+    write_atomically(path, bytes)
+}
+
+/// For the program's own files, such as copies of a preset, which may hold its secrets.
 pub fn write_privately(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    replace(path, bytes, Access::Private).map_err(|error| FileError::io(path, "write", &error))
+    disk::write_privately(path, bytes).map_err(|error| FileError::io(path, "write", &error))
 }
 
-/// For what holds chat text. It may replace an earlier export, and never one of the `sources` that it was made from.
+/// For what holds chat text. It may replace an earlier export, but none of the `sources` that it was made from.
 pub fn export_privately(path: &Path, bytes: &[u8], sources: &[PathBuf]) -> Result<(), FileError> {
-    let real = path.canonicalize().ok();
-    if real.is_some()
-        && sources
-            .iter()
-            .any(|source| source.canonicalize().ok() == real)
-    {
+    let real = resolved(path);
+    if path.exists() && sources.iter().any(|source| resolved(source) == real) {
         return Err(FileError::new(
             path,
             "the request is made from this file; choose another name",
@@ -206,52 +240,6 @@ pub fn export_privately(path: &Path, bytes: &[u8], sources: &[PathBuf]) -> Resul
             "it is not a plain file; choose another name",
         ));
     }
+
     write_privately(&link_target(path), bytes)
-}
-
-pub fn write_new(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    if path.exists() {
-        Err(FileError::new(
-            path,
-            "it already exists; choose another name",
-        ))
-    } else {
-        write_atomically(path, bytes)
-    }
-}
-
-fn replace(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
-    if is_standard_input(path) {
-        return Err(io::Error::other("it is no file; give a path"));
-    }
-    let (folder, replaced) = (folder_of(path), fs::metadata(path).ok());
-    if replaced
-        .as_ref()
-        .is_some_and(|replaced| replaced.permissions().readonly())
-    {
-        return Err(io::Error::other("the file is read-only"));
-    }
-    fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    if access == Access::Usual && replaced.is_none() {
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut file = builder
-        .prefix(".promptree-")
-        .suffix(".tmp")
-        .tempfile_in(folder)?;
-    file.as_file_mut().write_all(bytes)?;
-    if let Some(replaced) = replaced.filter(|_| access == Access::Usual) {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may give a file away, and only root is likely to need to.
-            _ = fchown(file.as_file(), Some(replaced.uid()), Some(replaced.gid()));
-        }
-        file.as_file().set_permissions(replaced.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

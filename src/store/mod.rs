@@ -19,6 +19,7 @@ mod models;
 mod naming;
 mod overrides;
 mod preset_file;
+mod save;
 mod saves;
 mod scene;
 mod shell;
@@ -37,7 +38,9 @@ pub use files::{
     stem, write_new,
 };
 pub use library::STARTER;
-pub use preset_file::{Change, PresetFile, SaveError};
+pub use preset_file::{Change, PresetFile};
+#[allow(unused_imports)]
+pub use save::{SaveError, SavePlan, finish_interrupted_saves};
 pub use saves::{Save, earlier_saves};
 pub use scene::{LoadedScene, SceneFiles};
 pub use shell::{CARD_TREE, preset_name};

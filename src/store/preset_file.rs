@@ -9,7 +9,7 @@ use super::files::{self, FileError, folder_of, read_text_if_any};
 use super::library::{self, Found};
 use super::overrides::Overrides;
 use super::tavern::Tavern;
-use super::{Folders, Selection, Snapshot, saves, shell};
+use super::{Folders, SaveError, Selection, Snapshot, saves, shell};
 use crate::formats::{Decoded, Document, folder, markdown, masked};
 use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset, PresetFormat};
 
@@ -53,28 +53,6 @@ impl Change {
             new,
             moved_from: None,
         }
-    }
-}
-
-#[derive(Debug, strum::Display)]
-pub enum SaveError {
-    #[strum(to_string = "{0}")]
-    Refused(String),
-    #[strum(
-        to_string = "another program has just changed the preset, so nothing was saved; try again"
-    )]
-    ChangedOutside,
-    #[strum(
-        to_string = "{0:?} already exists, so nothing was written; choose another name, or give --force"
-    )]
-    InTheWay(PathBuf),
-    #[strum(to_string = "{0}")]
-    File(FileError),
-}
-
-impl From<FileError> for SaveError {
-    fn from(error: FileError) -> Self {
-        Self::File(error)
     }
 }
 
@@ -462,7 +440,7 @@ impl PresetFile {
             if shell::text_on_disk(&self.path, &self.document)?
                 .is_some_and(|text| *text != *self.text)
             {
-                return Err(SaveError::ChangedOutside);
+                return Err(SaveError::ChangedOutside(self.path.clone()));
             }
             let text = self.written(&preset)?;
             self.document.reread(&text).map_err(|fault| {

@@ -118,7 +118,7 @@ pub(super) fn write(app: &mut App) -> Result<bool, Refusal> {
         "Your edits stay in the draft"
     };
     saved.map_err(|error| match (error, app.sources.faults.get(&Part::Preset)) {
-        (SaveError::ChangedOutside, Some(_)) => Refusal(format!(
+        (SaveError::ChangedOutside(_), Some(_)) => Refusal(format!(
             "not saved: the file on disk is broken. {kept}; mend the file, or save a copy from the palette"
         )),
         (SaveError::File(error), _) => {
