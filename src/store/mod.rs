@@ -9,6 +9,7 @@ pub mod chats;
 mod clipboard;
 mod config;
 mod convert;
+mod dialog_text;
 mod drafts;
 mod editor;
 mod files;
@@ -31,6 +32,7 @@ mod watch;
 pub use clipboard::Clipboard;
 pub use config::{Colors, Config, Folders, Keys, abbreviate_home, expand_home};
 pub use convert::{Manner, format_for};
+pub use dialog_text::{DialogRoute, DialogStep, DialogText};
 pub use drafts::{Draft, Drafts};
 pub use editor::edit_externally;
 pub use files::{

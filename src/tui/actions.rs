@@ -103,8 +103,8 @@ pub static ACTIONS: &[Action] = &[
     action(TREE, "fold-override", "", "Fold the override into the preset", wording::fold_override),
     action(TREE, "fold-overrides", "", "Fold all overrides into the preset", wording::fold_overrides),
 
-    action(EDITOR, "copy-text", "ctrl-c", "Copy the selected text", |app| typing::copy(app, false)),
-    action(EDITOR, "cut-text", "ctrl-x", "Cut the selected text", |app| typing::copy(app, true)),
+    action(EDITOR, "copy-text", "ctrl-c", "Copy the selected text", typing::copy),
+    action(EDITOR, "cut-text", "ctrl-x", "Cut the selected text", typing::cut),
     action(EDITOR, "paste-text", "ctrl-v", "Paste the copied text", typing::paste_copied),
 
     action(PREVIEW, "source", "enter", "Go to the source of this line", navigate::to_source),

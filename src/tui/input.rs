@@ -2,10 +2,12 @@
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
+use super::actions::Action;
 use super::app::{App, Outcome, Pane};
 use super::commands::{find, typing};
+use super::keymap::Key;
+use super::text::TextField;
 use super::{mouse, overlay};
-use crate::model::Refusal;
 
 pub fn handle(app: &mut App, event: Event) -> Outcome {
     match event {
@@ -13,61 +15,109 @@ pub fn handle(app: &mut App, event: Event) -> Outcome {
             app.status = None;
             press(app, key)
         }
-        Event::Paste(text) => paste(app, &text),
+        Event::Paste(text) => typing::paste(app, &text),
         Event::Mouse(event) => mouse::handle(app, event),
         _ => Ok(()),
     }
 }
 
-fn paste(app: &mut App, text: &str) -> Outcome {
-    match app.overlays.last_mut() {
-        Some(top) => {
-            overlay::paste(top, text);
-            overlay::preview(app)
-        }
-        None if app.tree.filter.is_open => {
-            find::paste(app, text);
-            Ok(())
-        }
-        None if app.focus == Pane::Editor => typing::paste(app, text),
-        None => Err(Refusal::new("to paste text, open a prompt's editor first")),
+fn press(app: &mut App, key: KeyEvent) -> Outcome {
+    if !app.overlays.is_empty() || app.tree.filter.is_open {
+        press_in_dialog(app, key)
+    } else if app.focus == Pane::Editor {
+        press_in_editor(app, key)
+    } else {
+        press_in_pane(app, key)
     }
 }
 
-fn press(app: &mut App, key: KeyEvent) -> Outcome {
-    let is_modal = !app.overlays.is_empty() || app.tree.filter.is_open;
-    let action = app
-        .sources
-        .keymap
-        .action(key.into(), if is_modal { Pane::Editor } else { app.focus });
+/// The tree's filter counts as a dialog. Of all actions, only those that make sense above a dialog are run.
+fn press_in_dialog(app: &mut App, key: KeyEvent) -> Outcome {
+    let text_box = typing::text_box(app);
+    let takes_text = text_box.is_some();
+    // Without a selection, Ctrl-C goes on to leave the dialog.
+    let can_copy = text_box
+        .is_some_and(|text_box| text_box.has_user_selection() || !overlay::is_leaving_key(key));
+
+    if let Some(action) = action_in_text(app, key) {
+        match action.name {
+            "save" | "repaint" | "suspend" => return action.perform(app),
+            "undo" if takes_text => return typing::undo_in_box(app),
+            "redo" if takes_text => return typing::redo_in_box(app),
+            "copy-text" if can_copy => return typing::copy(app),
+            "cut-text" if takes_text => return typing::cut(app),
+            "paste-text" if takes_text => return typing::paste_copied(app),
+            _ => {}
+        }
+    }
+
+    if key.modifiers.contains(KeyModifiers::ALT) && !(takes_text && TextField::knows(key)) {
+        explain_alt(app, key)
+    } else if app.overlays.is_empty() {
+        find::key(app, key)
+    } else {
+        overlay::key(app, key)
+    }
+}
+
+fn press_in_editor(app: &mut App, key: KeyEvent) -> Outcome {
+    if typing::steer_completion(app, key)? {
+        return Ok(());
+    }
+
+    if let Some(action) = action_in_text(app, key) {
+        overlay::perform(app, action)
+    } else if key.modifiers.contains(KeyModifiers::ALT) && !TextField::knows(key) {
+        explain_alt(app, key)
+    } else {
+        typing::key(app, key)
+    }
+}
+
+fn press_in_pane(app: &mut App, key: KeyEvent) -> Outcome {
+    if let Some(action) = app.sources.keymap.action(key.into(), app.focus) {
+        return overlay::perform(app, action);
+    }
+
+    // Nothing is typed here, so it is safe to read the key as the two that it probably was.
+    if let Some(second) = key_after_esc(key) {
+        press(app, KeyCode::Esc.into())?;
+        app.settle();
+        return press(app, second);
+    }
+    Ok(())
+}
+
+/// The action that a key runs where text is typed. A save that follows Esc too quickly is still a save.
+fn action_in_text(app: &App, key: KeyEvent) -> Option<&'static Action> {
+    let keymap = &app.sources.keymap;
+    if let Some(action) = keymap.action(key.into(), Pane::Editor) {
+        return Some(action);
+    }
+
+    let second = key_after_esc(key)?;
+    keymap
+        .action(second.into(), Pane::Editor)
+        .filter(|action| action.name == "save")
+}
+
+/// A terminal sends the same bytes for a key with Alt as for Esc and that key in quick succession.
+fn key_after_esc(key: KeyEvent) -> Option<KeyEvent> {
     let is_word_key = matches!(
         key.code,
         KeyCode::Left | KeyCode::Right | KeyCode::Backspace | KeyCode::Delete
     );
-    match action {
-        // Esc and a quick next key arrive as that key with Alt.
-        None if key.modifiers.contains(KeyModifiers::ALT)
-            && !is_word_key
-            && !(key.modifiers.contains(KeyModifiers::CONTROL) && cfg!(windows)) =>
-        {
-            press(app, KeyCode::Esc.into())?;
-            app.settle();
-            press(
-                app,
-                KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT),
-            )
-        }
-        Some(action) if is_modal && matches!(action.name, "save" | "repaint" | "suspend") => {
-            action.perform(app)
-        }
-        _ if !app.overlays.is_empty() => overlay::key(app, key),
-        _ if is_modal => {
-            find::key(app, key);
-            Ok(())
-        }
-        _ if app.focus == Pane::Editor && typing::steer_completion(app, key)? => Ok(()),
-        Some(action) => action.perform(app),
-        None if app.focus == Pane::Editor => typing::key(app, key),
-        None => Ok(()),
+    let is_alt_gr = cfg!(windows) && key.modifiers.contains(KeyModifiers::CONTROL);
+    if !key.modifiers.contains(KeyModifiers::ALT) || is_word_key || is_alt_gr {
+        return None;
     }
+    Some(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT))
+}
+
+/// A user who meant Esc and then a key has to learn that neither took effect.
+fn explain_alt(app: &mut App, key: KeyEvent) -> Outcome {
+    let key = Key::from(key);
+    app.say(format!(
+        "{key} does nothing here. If you meant Esc, press it again."
+    ))
 }

@@ -3,8 +3,9 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
+use super::actions::ACTIONS;
 use super::app::{App, Outcome, Pane};
-use super::commands::{navigate, properties, structure};
+use super::commands::{navigate, structure};
 use super::draw::switch_columns;
 use super::overlay::{self, Overlay};
 use super::panes::ChatRows;
@@ -43,7 +44,14 @@ pub fn handle(app: &mut App, event: MouseEvent) -> Outcome {
                 click_overlay(app, at)
             };
         }
-        MouseEventKind::Drag(MouseButton::Left) if app.overlays.is_empty() => drag(app, at),
+        MouseEventKind::Drag(MouseButton::Left) => match app.overlays.last_mut() {
+            None => drag(app, at),
+            Some(Overlay::Input(input)) => {
+                let (row, column) = within(app.areas.overlay_list, at);
+                input.text_box.place_at(row, column, true);
+            }
+            Some(_) => {}
+        },
         MouseEventKind::Up(MouseButton::Left) => {
             if let Some(target) = app
                 .tree
@@ -87,8 +95,10 @@ fn click_overlay(app: &mut App, at: Position) -> Outcome {
             menu.cursor = menu.scroll + within(list, at).0;
             return overlay::choose(app);
         }
-        // A stray click must not throw away what was typed.
-        Some(Overlay::Input(_)) => {}
+        Some(Overlay::Input(input)) if list.contains(at) => {
+            let (row, column) = within(list, at);
+            input.text_box.place_at(row, column, false);
+        }
         _ if !app.areas.overlay.contains(at) => return overlay::dismiss(app),
         _ => {}
     }
@@ -128,7 +138,9 @@ fn click(app: &mut App, pane: Option<Pane>, at: Position) -> Outcome {
         }
         Pane::Editor => {
             app.settle();
-            return properties::open(app);
+            if let Some(action) = ACTIONS.iter().find(|action| action.name == "properties") {
+                return overlay::perform(app, action);
+            }
         }
         Pane::Preview => {
             let spot = app

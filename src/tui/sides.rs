@@ -5,7 +5,7 @@ use std::ops::Range;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::app::{App, Outcome};
-use super::overlay::{Entry, Overlay, distance};
+use super::overlay::{Entry, Overlay, pager_distance};
 use super::text::wrap;
 use crate::model::upgrade::changed_words;
 
@@ -186,7 +186,7 @@ pub fn key(app: &mut App, key: KeyEvent, page: isize) -> Outcome {
         _ => {
             sides.scroll = sides
                 .scroll
-                .saturating_add_signed(distance(key, page, true).unwrap_or(0))
+                .saturating_add_signed(pager_distance(key, page))
                 .min(sides.rows.len())
         }
     }

@@ -449,6 +449,8 @@ proptest! {
         let mut driver = Driver::open(name);
         driver.size = size;
         driver.keys(&format!("{keys}⎋⎋⎋⎋⎋"));
+        // Esc alone does not leave a dialog that was typed in.
+        driver.app.overlays.clear();
         while commands::structure::travel(&mut driver.app, true).is_ok() {}
         driver.keys("\x13");
         prop_assert_eq!(String::from_utf8(fs::read(&driver.path).unwrap()), String::from_utf8(fixture(name)));
@@ -462,4 +464,5 @@ mod privacy;
 mod problems;
 mod rules;
 mod scenes;
+mod typing;
 mod variables;

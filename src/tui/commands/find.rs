@@ -8,13 +8,13 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent};
 use strum::IntoEnumIterator;
 
-use super::{check_box, navigate, next_of};
+use super::{check_box, navigate, next_of, typing};
 use crate::memo::Fingerprint;
 use crate::model::{Item, Refusal};
 use crate::report::counted;
 use crate::template::{Pattern, Patterns};
 use crate::tui::app::{App, Outcome, Pane};
-use crate::tui::overlay::{Entry, Input, Menu, distance, type_into};
+use crate::tui::overlay::{Entry, Input, Menu, is_leaving_key, list_distance};
 use crate::tui::panes::Narrowing;
 use crate::tui::text::{clipped, clipped_start};
 
@@ -41,7 +41,7 @@ pub fn narrow(app: &mut App) -> Outcome {
     ))
 }
 
-fn search(app: &mut App) {
+pub fn search(app: &mut App) {
     let troubled = app
         .problems
         .shown()
@@ -56,31 +56,22 @@ fn search(app: &mut App) {
     }
 }
 
-/// A key while the query is open.
-pub fn key(app: &mut App, key: KeyEvent) {
+/// Handles a key while the filter's query is open.
+pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
     let filter = &mut app.tree.filter;
-    match (
-        key.code,
-        distance(key, app.areas.tree_rows.height as isize, false),
-    ) {
-        (_, Some(rows)) => app
-            .tree
-            .go_to(app.tree.position().saturating_add_signed(rows)),
-        (KeyCode::Enter, _) => filter.is_open = false,
-        (KeyCode::Esc, _) => navigate::end_filter(app),
-        (KeyCode::Tab, _) => {
-            filter.narrowing = next_of(filter.narrowing);
-            search(app);
-        }
-        _ if type_into(&mut filter.query, key, false) => search(app),
-        _ => {}
+    if let Some(rows) = list_distance(key, app.areas.tree_rows.height as isize) {
+        return navigate::by(app, rows);
+    } else if is_leaving_key(key) {
+        navigate::end_filter(app);
+    } else if key.code == KeyCode::Enter {
+        filter.is_open = false;
+    } else if key.code == KeyCode::Tab {
+        filter.narrowing = next_of(filter.narrowing);
+        search(app);
+    } else {
+        return typing::key(app, key);
     }
-}
-
-pub fn paste(app: &mut App, text: &str) {
-    let query = &mut app.tree.filter.query;
-    query.apply(&query.insertion(text.lines().next().unwrap_or("")));
-    search(app);
+    Ok(())
 }
 
 struct Change {
@@ -109,7 +100,8 @@ pub fn replace(app: &mut App, is_regex: bool) -> Outcome {
             move |app, with| review(app, changes(app, &sought, is_regex, with)?.into()),
         );
         app.open(ask.help(help).lines())
-    });
+    })
+    .step();
     app.open(ask.help(help).lines())
 }
 

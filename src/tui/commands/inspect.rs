@@ -10,7 +10,7 @@ use crate::tui::privacy;
 use crate::tui::sources::watched;
 use crate::tui::theme::{self, Theme, Tone};
 
-const EDITING_KEYS: [(&str, &str); 6] = [
+const EDITING_KEYS: [(&str, &str); 8] = [
     ("arrows", "Move; with Ctrl by word; with Shift select"),
     (
         "home end",
@@ -22,7 +22,9 @@ const EDITING_KEYS: [(&str, &str); 6] = [
         "List macros and variables, or slots; Tab completes",
     ),
     ("^J", "A line break in a form's text, where Enter accepts"),
-    ("^U", "Empty a form's text"),
+    ("alt-b alt-f", "Back and forward by a word"),
+    ("alt-d", "Erase the word after"),
+    ("alt-a", "Select the whole text"),
 ];
 
 const MARKS: &[(&str, &str)] = &[

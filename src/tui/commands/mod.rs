@@ -94,8 +94,9 @@ fn typed(
     let (title, text, hint) = (label.to_owned(), value.to_string(), help.to_owned());
     let detail = text.replace('\n', "\\n");
     let ask = move |app: &mut App| {
-        let mut input = Input::new(&title, &text, accept.clone()).help(&hint);
-        input.is_value = true;
+        let input = Input::new(&title, &text, accept.clone())
+            .help(&hint)
+            .value();
         app.open(if takes_lines { input.lines() } else { input })
     };
     Entry::new(label, ask).detail(detail).help(help)

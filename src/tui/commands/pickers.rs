@@ -233,11 +233,7 @@ pub fn persona(app: &mut App) -> Outcome {
                 Some(super::name(typed)?),
             )
         };
-        app.open(Input::new(
-            "The user's name",
-            app.sources.scene.scene.user(),
-            rename,
-        ))
+        app.open(Input::new("The user's name", app.sources.scene.scene.user(), rename).value())
     });
     let automatic = Entry::new("The one that goes with this chat", move |app| {
         become_one(app, None, None)

@@ -36,7 +36,7 @@ fn set_name(app: &mut App, typed: &str) -> Outcome {
 }
 
 pub fn rename(app: &mut App) -> Outcome {
-    app.open(Input::new("Name", &app.item()?.name, set_name))
+    app.open(Input::new("Name", &app.item()?.name, set_name).value())
 }
 
 pub fn open(app: &mut App) -> Outcome {

@@ -169,7 +169,7 @@ fn type_condition(app: &mut App, at: usize, condition: Condition) -> Outcome {
     app.open(if app.preset().capabilities().activation_rules {
         input.live()
     } else {
-        input
+        input.value()
     })
 }
 
@@ -209,9 +209,12 @@ fn choose_scan(app: &mut App, owner: Owner) -> Outcome {
     let fixed = [Scan::Chat, Scan::Last, Scan::LastUser]
         .map(|scan| Entry::new(scan.to_string(), move |app| set(app, Some(scan))));
     let counted = Entry::new("the last few messages…", move |app| {
-        app.open(Input::new("How many messages?", "4", move |app, typed| {
-            set(app, number(typed)?.map(Scan::Latest))
-        }))
+        app.open(
+            Input::new("How many messages?", "4", move |app, typed| {
+                set(app, number(typed)?.map(Scan::Latest))
+            })
+            .value(),
+        )
     });
     let default = Entry::new("the default", move |app| set(app, None));
     app.open(Menu::list(

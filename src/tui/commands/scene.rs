@@ -62,7 +62,8 @@ pub fn choose_model(app: &mut App) -> Outcome {
                 scene.model = Some(typed.trim().to_owned()).filter(|model| !model.is_empty())
             })
         },
-    );
+    )
+    .value();
     app.open(input.help("Empty is the preset's own. The preset is not changed."))
 }
 

@@ -94,10 +94,8 @@ fn pick(app: &mut App, title: &str, run: fn(&mut App, String) -> Outcome) -> Out
 }
 
 fn rename(app: &mut App, old: String) -> Outcome {
-    app.open(Input::new(
-        "New name of the state",
-        &old.clone(),
-        move |app, typed| {
+    app.open(
+        Input::new("New name of the state", &old.clone(), move |app, typed| {
             let (new, state) = (name(typed)?, app.preset().states.get(&old).cloned());
             if new != old && app.preset().states.contains_key(&new) {
                 return Err(Refusal(format!("\"{new}\" is taken")));
@@ -106,6 +104,7 @@ fn rename(app: &mut App, old: String) -> Outcome {
                 "renaming the state",
                 [Edit::State(old.clone(), None), Edit::State(new, state)],
             )
-        },
-    ))
+        })
+        .value(),
+    )
 }

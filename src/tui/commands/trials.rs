@@ -52,7 +52,8 @@ pub fn type_message(app: &mut App) -> Outcome {
             app.chat.go_to_end();
             Ok(())
         },
-    );
+    )
+    .value();
     app.open(
         ask.help("It is what the send box holds. The chat's file is not changed.")
             .lines(),
@@ -138,7 +139,8 @@ pub fn enter(app: &mut App) -> Outcome {
                             .for_each(|added| typed.clone_into(&mut added.text))
                     })
                 },
-            );
+            )
+            .value();
             app.open(ask.lines())
         }
         ChatRow::Input => type_message(app),

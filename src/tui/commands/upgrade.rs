@@ -25,7 +25,8 @@ pub fn start(app: &mut App) -> Outcome {
                 .selection
                 .open_published(&typed_preset(typed)?)?,
         )
-    });
+    })
+    .step();
     app.open(ask.help("The author's next version: a path, or the name of a preset. No file that is read is changed."))
 }
 
@@ -40,7 +41,8 @@ fn ask_old(app: &mut App, new: PresetFile) -> Outcome {
                 .transpose()?;
             ask_destination(app, old, new.clone())
         },
-    );
+    )
+    .step();
     app.open(ask.help("Leave it empty if you no longer have it. Your switches and own prompts are then carried over, and you choose among the texts that differ."))
 }
 

@@ -98,31 +98,34 @@ fn go_to(app: &mut App, step: &VariableStep) -> Outcome {
 }
 
 fn ask_name(app: &mut App, scope: VariableScope, old: String) -> Outcome {
-    app.open(Input::new(
-        "New name of the variable",
-        &old.clone(),
-        move |app, typed| {
-            let (new, file) = (name(typed)?, &app.session.file);
-            if new == old {
-                return Ok(());
-            }
-            let renaming = Renaming {
-                scope,
-                old: &old,
-                new: &new,
-            };
-            let owns_texts = !file.is_built_in && !file.is_read_only;
-            let (edits, count) = renaming.edits(app.preset(), owns_texts, |item, text| {
-                file.rewrite(item, text)
-            })?;
-            let caveat = renaming
-                .left_behind(app.preset(), &app.sources.scene.scene)
-                .unwrap_or_default();
-            app.edit("renaming the variable", edits)?;
-            app.overlays.clear();
-            app.say(format!("Renamed in {}. {caveat}", counted(count, "place")))
-        },
-    ))
+    app.open(
+        Input::new(
+            "New name of the variable",
+            &old.clone(),
+            move |app, typed| {
+                let (new, file) = (name(typed)?, &app.session.file);
+                if new == old {
+                    return Ok(());
+                }
+                let renaming = Renaming {
+                    scope,
+                    old: &old,
+                    new: &new,
+                };
+                let owns_texts = !file.is_built_in && !file.is_read_only;
+                let (edits, count) = renaming.edits(app.preset(), owns_texts, |item, text| {
+                    file.rewrite(item, text)
+                })?;
+                let caveat = renaming
+                    .left_behind(app.preset(), &app.sources.scene.scene)
+                    .unwrap_or_default();
+                app.edit("renaming the variable", edits)?;
+                app.overlays.clear();
+                app.say(format!("Renamed in {}. {caveat}", counted(count, "place")))
+            },
+        )
+        .value(),
+    )
 }
 
 pub fn to_setter(app: &mut App) -> Outcome {

@@ -154,20 +154,23 @@ fn variant_entries(item: &Item) -> Vec<Entry> {
         }))
     });
     let rename = Entry::new("Rename the one in use…", |app| {
-        app.open(Input::new(
-            "Name of this variant",
-            prompt(app)?.variant_in_use(),
-            |app, typed| {
-                let item = prompt(app)?;
-                app.edit(
-                    "renaming the variant",
-                    [Edit::Set(
-                        item.id.clone(),
-                        Field::Variant(Some(free_name(&item, typed)?)),
-                    )],
-                )
-            },
-        ))
+        app.open(
+            Input::new(
+                "Name of this variant",
+                prompt(app)?.variant_in_use(),
+                |app, typed| {
+                    let item = prompt(app)?;
+                    app.edit(
+                        "renaming the variant",
+                        [Edit::Set(
+                            item.id.clone(),
+                            Field::Variant(Some(free_name(&item, typed)?)),
+                        )],
+                    )
+                },
+            )
+            .value(),
+        )
     });
     let delete = Entry::new("Delete another…", |app| {
         let item = prompt(app)?;

@@ -235,16 +235,16 @@ fn footer(app: &App, pen: &mut Pen) {
             ]),
             None,
         ),
-        Some(Overlay::Input(input)) if input.takes_lines => (
-            fixed(&[
-                ("enter", "accept"),
-                ("^J", "new line"),
-                ("^U", "empty"),
-                ("esc", "cancel"),
-            ]),
-            None,
-        ),
-        Some(Overlay::Input(_)) => (fixed(&[("enter", "accept"), ("esc", "cancel")]), None),
+        Some(Overlay::Input(input)) => {
+            let mut hints: Vec<_> = fixed(&[("enter", "accept"), ("esc", "cancel")]);
+            if input.text_box.takes_lines {
+                hints.insert(1, ("^J".to_owned(), "new line"));
+            }
+            if let Some(key) = app.sources.keymap.key_for("undo", Pane::Editor) {
+                hints.push((key.to_string(), "undo"));
+            }
+            (hints, None)
+        }
         Some(Overlay::Menu(menu)) if menu.body.is_empty() => (
             fixed(&[
                 ("up/down", "move"),

@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 use crate::tui::overlay::Page;
-use crate::tui::text::{Field, cells, clipped, width, wrap};
+use crate::tui::text::{TextField, cells, clipped, width, wrap};
 use crate::tui::theme::{Theme, Tone};
 
 /// Our own marks, and what stands for each with `ascii = true`.
@@ -120,7 +120,7 @@ impl<'a> Canvas<'a> {
     pub fn field(
         &mut self,
         area: Rect,
-        field: &Field,
+        field: &TextField,
         has_focus: bool,
         tone_at: impl Fn(usize) -> Tone,
     ) {

@@ -5,7 +5,8 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use super::canvas::{Canvas, wrapped};
 use super::{evidence, inside};
 use crate::tui::app::App;
-use crate::tui::overlay::{Chart, Entry, Input, Menu, Overlay, Page};
+use crate::tui::overlay::{Chart, Entry, Input, InputKind, Menu, Overlay, Page};
+use crate::tui::privacy;
 use crate::tui::text::{clipped, width};
 use crate::tui::theme::Tone;
 
@@ -60,28 +61,30 @@ pub fn arrange(app: &mut App, body: Rect) {
         }
         Overlay::Menu(menu) => (menu_margins(menu, columns), menu.entries.len().max(1)),
         Overlay::Input(input) => {
-            input.field.resize(columns.into(), 1);
+            input.text_box.field.resize(columns.into(), 1);
             (
                 [
                     0,
-                    if input.undone.is_some() {
+                    if input.kind == InputKind::Live {
                         EVIDENCE_ROWS
                     } else {
                         input_help(input, columns).len() as u16
                     },
                 ],
                 input
+                    .text_box
                     .field
                     .wrapped
                     .rows()
-                    .max(if input.takes_lines { 3 } else { 1 }),
+                    .max(if input.text_box.takes_lines { 3 } else { 1 }),
             )
         }
         Overlay::Viewer(viewer) => {
-            if viewer.rows.1 != usize::from(columns) {
-                viewer.rows = (wrapped(&viewer.page, columns), columns.into());
+            if viewer.columns != usize::from(columns) {
+                viewer.rows = wrapped(&viewer.page, columns);
+                viewer.columns = columns.into();
             }
-            ([0, 0], viewer.rows.0.len())
+            ([0, 0], viewer.rows.len())
         }
     };
     let above = above + chart;
@@ -106,12 +109,12 @@ pub fn arrange(app: &mut App, body: Rect) {
                 .scroll
                 .min(menu.matches.len().saturating_sub(in_view))
                 .clamp(menu.cursor.saturating_sub(in_view - 1), menu.cursor);
-            menu.query.resize(columns.saturating_sub(2).into(), 1);
-            menu.query.reveal_caret();
+            menu.query.field.resize(columns.saturating_sub(2).into(), 1);
+            menu.query.field.reveal_caret();
         }
         Overlay::Input(input) => {
-            input.field.resize(columns.into(), in_view);
-            input.field.reveal_caret();
+            input.text_box.field.resize(columns.into(), in_view);
+            input.text_box.field.reveal_caret();
         }
         Overlay::Viewer(viewer) => viewer.scroll = viewer.scroll.min(rows.saturating_sub(in_view)),
         Overlay::Sides(_) => {}
@@ -147,16 +150,20 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             canvas.frame(
                 area,
                 &viewer.title,
-                &place(viewer.scroll, viewer.rows.0.len()),
+                &place(viewer.scroll, viewer.rows.len()),
                 true,
             );
-            canvas.page(list, &viewer.rows.0[viewer.scroll..]);
+            canvas.page(list, &viewer.rows[viewer.scroll..]);
         }
         Overlay::Input(input) => {
             canvas.frame(area, &input.title, "", true);
-            canvas.field(list, &input.field, true, |_| Tone::Text);
+            if input.kind == InputKind::Recovered && privacy::is_on(app) {
+                canvas.row(list, 0).write("(hidden)", Tone::Quiet);
+            } else {
+                canvas.field(list, &input.text_box.field, true, |_| Tone::Text);
+            }
             canvas.page(below, &input_help(input, inner.width));
-            if input.undone.is_some() {
+            if input.kind == InputKind::Live {
                 evidence::draw_with_verdict(app, canvas, below);
             }
         }
@@ -190,7 +197,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
                         height: above.height.min(1),
                         ..above
                     },
-                    &menu.query,
+                    &menu.query.field,
                     true,
                     |_| Tone::Text,
                 );

@@ -50,8 +50,9 @@ pub fn arrange(app: &mut App) {
         app.tree
             .filter
             .query
+            .field
             .resize(query_area(app).width.into(), 1);
-        app.tree.filter.query.reveal_caret();
+        app.tree.filter.query.field.reveal_caret();
     }
 }
 
@@ -84,7 +85,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             .write(" /", Tone::Key);
         canvas.field(
             query,
-            &tree.filter.query,
+            &tree.filter.query.field,
             tree.filter.is_open && app.overlays.is_empty(),
             |_| Tone::Text,
         );

@@ -5,18 +5,24 @@ use std::ops::Range;
 use super::completion::Completion;
 use crate::model::{Item, ItemId, Kind, Preset, Syntax, attachment_uses};
 use crate::template;
-use crate::tui::text::Field;
+use crate::tui::text::TextField;
 use crate::tui::theme::Tone;
+
+/// The state after the last keystroke. While it holds, the next keystroke of its kind joins the same undo step.
+#[derive(Clone, Copy, PartialEq)]
+pub struct TypingRun {
+    pub revision: u64,
+    pub caret: usize,
+    pub erases: bool,
+}
 
 #[derive(Default)]
 pub struct Editor {
-    pub field: Field,
+    pub field: TextField,
     /// Macros and slots, ascending and not overlapping.
     pub highlights: Vec<(Range<usize>, Tone)>,
     pub completion: Option<Completion>,
-    /// The session's revision and the caret after the last keystroke, and whether that erased. While they hold, the
-    /// next keystroke belongs to the same undo step.
-    pub run: Option<(u64, usize, bool)>,
+    pub run: Option<TypingRun>,
     /// The caret has been put somewhere on purpose.
     pub is_placed: bool,
     pub copied: String,

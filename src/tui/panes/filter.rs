@@ -6,7 +6,7 @@ use regex::{Regex, RegexBuilder};
 use rustc_hash::FxHashSet;
 
 use crate::model::{Item, ItemId, Preset};
-use crate::tui::text::Field;
+use crate::tui::text::TextBox;
 use crate::tui::worker::Shown;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, strum::Display, strum::EnumIter)]
@@ -41,7 +41,7 @@ pub fn ranked<'a>(query: &str, labels: impl Iterator<Item = &'a str>) -> Vec<usi
 
 #[derive(Default)]
 pub struct Filter {
-    pub query: Field,
+    pub query: TextBox,
     pub narrowing: Narrowing,
     /// Keys go to the query.
     pub is_open: bool,

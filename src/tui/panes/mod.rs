@@ -8,7 +8,7 @@ mod preview;
 mod tree;
 
 pub use chat::{ChatRow, ChatRows, ChatView};
-pub use editor::Editor;
+pub use editor::{Editor, TypingRun};
 pub use filter::{Filter, Narrowing, ranked};
 pub use preview::Preview;
 pub use tree::{Tree, TreeRow, UNUSED};

@@ -5,9 +5,9 @@ use super::*;
 fn rules_groups_roles_and_attachments_are_made_changed_and_removed() {
     let cases = [
         ("jW⏎ferry⏎", "when = [{ keyword = \"ferry\" }]", true),
-        ("jW⏎ferry⎋", "ferry\"", false),
+        ("jW⏎ferry⎋n", "ferry\"", false),
         ("jW↓⏎f.g⏎↓ ", "regex = \"f.g\", case_sensitive = true", true),
-        ("jW⏎ferry⏎↓↓⏎\x15⏎", "ferry\"", false),
+        ("jW⏎ferry⏎↓↓⏎⌫⏎", "ferry\"", false),
         ("jWmatch⏎", "match = \"all\"", true),
         ("jWscan⏎few⏎7⏎", "scan = 7", true),
         (

@@ -1,4 +1,6 @@
-//! A caret and a selection in wrapped text. A field proposes changes; its owner makes them.
+//! The text-editing widget of the editor and of every dialog: a caret and a selection in wrapped text.
+//!
+//! A field only proposes changes. Its owner makes them, because the owner keeps the text and its undo history.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,83 +10,172 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::Wrapped;
 
+/// A change to a text: `text` takes the place of the bytes in `range`.
 pub struct Splice {
     pub range: Range<usize>,
     pub text: String,
 }
 
 impl Splice {
-    pub fn applied_to(&self, text: &str) -> Arc<str> {
-        [
-            &text[..self.range.start],
-            &self.text,
-            &text[self.range.end..],
-        ]
-        .concat()
-        .into()
+    pub fn erasing(range: Range<usize>) -> Self {
+        Self {
+            range,
+            text: String::new(),
+        }
     }
 
+    pub fn applied_to(&self, text: &str) -> Arc<str> {
+        let before = &text[..self.range.start];
+        let after = &text[self.range.end..];
+        [before, &self.text, after].concat().into()
+    }
+
+    /// Where the caret belongs afterwards.
     pub fn end(&self) -> usize {
         self.range.start + self.text.len()
     }
+
+    pub fn erases(&self) -> bool {
+        self.text.is_empty()
+    }
 }
 
-pub enum Response {
+pub enum KeyResponse {
     Ignored,
     Moved,
     Change(Splice),
 }
 
+/// A place in the text, relative to the caret.
+#[derive(Clone, Copy)]
+enum Motion {
+    PreviousCharacter,
+    NextCharacter,
+    PreviousWord,
+    NextWord,
+    RowStart,
+    RowEnd,
+    LineEnd,
+    TextStart,
+    TextEnd,
+}
+
+/// What a key means in any text.
+enum TextCommand {
+    Insert(char),
+    Erase(Motion),
+    Move(Motion),
+    MoveRows(isize),
+    MovePages(isize),
+    SelectAll,
+}
+
+impl TextCommand {
+    fn of(key: KeyEvent) -> Option<Self> {
+        let control = key.modifiers.contains(KeyModifiers::CONTROL);
+        let alt = key.modifiers.contains(KeyModifiers::ALT);
+        let (back, forward) = if control || alt {
+            (Motion::PreviousWord, Motion::NextWord)
+        } else {
+            (Motion::PreviousCharacter, Motion::NextCharacter)
+        };
+
+        match key.code {
+            KeyCode::Char(character) => Self::of_character(character, control, alt),
+            KeyCode::Enter if !alt => Some(Self::Insert('\n')),
+            KeyCode::Backspace => Some(Self::Erase(back)),
+            KeyCode::Delete => Some(Self::Erase(forward)),
+            KeyCode::Left => Some(Self::Move(back)),
+            KeyCode::Right => Some(Self::Move(forward)),
+            KeyCode::Up => Some(Self::MoveRows(-1)),
+            KeyCode::Down => Some(Self::MoveRows(1)),
+            KeyCode::PageUp => Some(Self::MovePages(-1)),
+            KeyCode::PageDown => Some(Self::MovePages(1)),
+            KeyCode::Home if control => Some(Self::Move(Motion::TextStart)),
+            KeyCode::End if control => Some(Self::Move(Motion::TextEnd)),
+            KeyCode::Home => Some(Self::Move(Motion::RowStart)),
+            KeyCode::End => Some(Self::Move(Motion::RowEnd)),
+            _ => None,
+        }
+    }
+
+    fn of_character(character: char, control: bool, alt: bool) -> Option<Self> {
+        // Windows reports AltGr as Ctrl and Alt together.
+        let is_alt_gr = control && alt && cfg!(windows);
+        match (character, control, alt) {
+            ('\0', ..) => None,
+            (_, false, false) => Some(Self::Insert(character)),
+            _ if is_alt_gr => Some(Self::Insert(character)),
+            ('a', true, false) => Some(Self::Move(Motion::RowStart)),
+            ('e', true, false) => Some(Self::Move(Motion::RowEnd)),
+            ('h', true, false) => Some(Self::Erase(Motion::PreviousCharacter)),
+            ('j', true, false) => Some(Self::Insert('\n')),
+            ('k', true, false) => Some(Self::Erase(Motion::LineEnd)),
+            ('w', true, false) => Some(Self::Erase(Motion::PreviousWord)),
+            ('a', false, true) => Some(Self::SelectAll),
+            ('b' | 'B', false, true) => Some(Self::Move(Motion::PreviousWord)),
+            ('d', false, true) => Some(Self::Erase(Motion::NextWord)),
+            ('f' | 'F', false, true) => Some(Self::Move(Motion::NextWord)),
+            // Some terminals send this for Alt-Backspace.
+            ('h', true, true) => Some(Self::Erase(Motion::PreviousWord)),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Default)]
-pub struct Field {
+pub struct TextField {
     pub wrapped: Wrapped,
     pub caret: usize,
     /// The other end of the selection.
     anchor: Option<usize>,
     /// The column that moving up and down tries to keep.
-    goal: Option<usize>,
+    goal_column: Option<usize>,
     pub scroll: usize,
     height: usize,
 }
 
-impl Field {
-    pub fn with_text(text: &str) -> Self {
-        let mut field = Self::default();
-        field.show(&text.into());
-        field.place(text.len(), false);
-        field
+impl TextField {
+    /// Whether the key moves the caret or changes the text.
+    pub fn knows(key: KeyEvent) -> bool {
+        TextCommand::of(key).is_some()
     }
 
     pub fn text(&self) -> &Arc<str> {
         self.wrapped.text()
     }
 
-    /// Takes up a changed text. The caret stays with the words it was at.
+    /// Takes up a changed text. The caret stays with the words that it was at.
     pub fn show(&mut self, text: &Arc<str>) {
-        if text != self.text() {
-            let (same_start, same_end) = self.wrapped.shared_with(text);
-            let from_end = self.text().len() - self.caret;
-            let caret = if self.caret <= same_start {
-                self.caret
-            } else {
-                text.len() - from_end.min(same_end)
-            };
-            self.wrapped.update(text, self.wrapped.columns());
-            (self.caret, self.anchor) = (text.floor_char_boundary(caret), None);
-            self.scroll = self.scroll.min(self.wrapped.rows() - 1);
+        if text == self.text() {
+            return;
         }
+
+        let (same_start, same_end) = self.wrapped.shared_with(text);
+        let caret = if self.caret <= same_start {
+            self.caret
+        } else {
+            let from_end = self.text().len() - self.caret;
+            text.len() - from_end.min(same_end)
+        };
+
+        self.wrapped.update(text, self.wrapped.columns());
+        self.caret = text.floor_char_boundary(caret);
+        self.anchor = None;
+        self.scroll = self.scroll.min(self.wrapped.rows() - 1);
     }
 
     /// One column is kept free for the caret.
     pub fn resize(&mut self, columns: usize, height: usize) {
         let top = self.wrapped.row(self.scroll).start;
-        self.wrapped
-            .update(&self.text().clone(), columns.saturating_sub(1).max(1));
+        let text = self.text().clone();
+        self.wrapped.update(&text, columns.saturating_sub(1).max(1));
         self.height = height;
-        self.scroll = self
-            .wrapped
-            .row_of(top)
-            .min(self.wrapped.rows().saturating_sub(height.max(1)));
+        self.scroll = self.wrapped.row_of(top).min(self.last_scroll());
+    }
+
+    fn last_scroll(&self) -> usize {
+        self.wrapped.rows().saturating_sub(self.height.max(1))
     }
 
     pub fn fits(&self) -> bool {
@@ -92,36 +183,42 @@ impl Field {
     }
 
     pub fn shows_caret(&self) -> bool {
-        (self.scroll..self.scroll + self.height.max(1)).contains(&self.wrapped.row_of(self.caret))
+        let in_view = self.scroll..self.scroll + self.height.max(1);
+        in_view.contains(&self.wrapped.row_of(self.caret))
     }
 
     pub fn reveal_caret(&mut self) {
         let row = self.wrapped.row_of(self.caret);
-        self.scroll = self
-            .scroll
-            .clamp(row.saturating_sub(self.height.saturating_sub(1)), row);
+        let lowest = row.saturating_sub(self.height.saturating_sub(1));
+        self.scroll = self.scroll.clamp(lowest, row);
     }
 
     pub fn scroll_by(&mut self, rows: isize) {
-        self.scroll = self
-            .scroll
-            .saturating_add_signed(rows)
-            .min(self.wrapped.rows().saturating_sub(self.height.max(1)));
+        let scroll = self.scroll.saturating_add_signed(rows);
+        self.scroll = scroll.min(self.last_scroll());
     }
 
+    /// Moves the caret. With `selects` the selection grows to it, and otherwise the selection ends.
     pub fn place(&mut self, byte: usize, selects: bool) {
-        self.anchor = selects.then(|| self.anchor.unwrap_or(self.caret));
-        (self.caret, self.goal) = (self.text().floor_char_boundary(byte), None);
+        if selects {
+            self.anchor.get_or_insert(self.caret);
+        } else {
+            self.anchor = None;
+        }
+        self.caret = self.text().floor_char_boundary(byte);
+        self.goal_column = None;
         self.reveal_caret();
     }
 
     /// `row` is counted from the top of what is on screen.
     pub fn place_at(&mut self, row: usize, column: usize, selects: bool) {
-        self.place(
-            self.wrapped
-                .byte_at((self.scroll + row).min(self.wrapped.rows() - 1), column),
-            selects,
-        );
+        let row = (self.scroll + row).min(self.wrapped.rows() - 1);
+        self.place(self.wrapped.byte_at(row, column), selects);
+    }
+
+    pub fn select_all(&mut self) {
+        self.place(0, false);
+        self.place(self.text().len(), true);
     }
 
     pub fn selection(&self) -> Range<usize> {
@@ -129,111 +226,87 @@ impl Field {
         anchor.min(self.caret)..anchor.max(self.caret)
     }
 
+    /// Puts `text` in place of the selection. NUL is left out, because a file that holds one is not read as text.
     pub fn insertion(&self, text: &str) -> Splice {
+        let text = text.replace('\0', "");
         Splice {
             range: self.selection(),
             text: text.replace("\r\n", "\n").replace('\r', "\n"),
         }
     }
 
-    /// For a field that owns its text.
-    pub fn apply(&mut self, splice: &Splice) {
-        self.show(&splice.applied_to(self.text()));
-        self.place(splice.end(), false);
+    pub fn key(&mut self, key: KeyEvent) -> KeyResponse {
+        let Some(command) = TextCommand::of(key) else {
+            return KeyResponse::Ignored;
+        };
+        let selects = key.modifiers.contains(KeyModifiers::SHIFT);
+
+        match command {
+            TextCommand::Insert(character) => {
+                return KeyResponse::Change(self.insertion(&character.to_string()));
+            }
+            TextCommand::Erase(motion) => return KeyResponse::Change(self.erasure(motion)),
+            TextCommand::Move(motion) => self.place(self.target(motion), selects),
+            TextCommand::MoveRows(rows) => self.move_rows(rows, selects),
+            TextCommand::MovePages(pages) => {
+                let page = self.height.saturating_sub(1).max(1) as isize;
+                self.move_rows(pages * page, selects);
+            }
+            TextCommand::SelectAll => self.select_all(),
+        }
+        KeyResponse::Moved
     }
 
-    fn step(&self, forward: bool, by_word: bool) -> usize {
+    /// Erases the selection, or else as far as the motion goes.
+    fn erasure(&self, motion: Motion) -> Splice {
+        let selection = self.selection();
+        if !selection.is_empty() {
+            return Splice::erasing(selection);
+        }
+        let target = self.target(motion);
+        Splice::erasing(target.min(self.caret)..target.max(self.caret))
+    }
+
+    fn target(&self, motion: Motion) -> usize {
         let (before, after) = self.text().split_at(self.caret);
+        let row = self.wrapped.row_of(self.caret);
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        match (forward, by_word) {
-            (true, false) => self.caret + after.graphemes(true).next().map_or(0, str::len),
-            (false, false) => self.caret - before.graphemes(true).next_back().map_or(0, str::len),
-            (true, true) => {
-                self.text().len()
-                    - after
-                        .trim_start_matches(|c| !is_word(c))
-                        .trim_start_matches(is_word)
-                        .len()
+
+        match motion {
+            Motion::PreviousCharacter => {
+                self.caret - before.graphemes(true).next_back().map_or(0, str::len)
             }
-            (false, true) => before
-                .trim_end_matches(|c| !is_word(c))
-                .trim_end_matches(is_word)
-                .len(),
+            Motion::NextCharacter => self.caret + after.graphemes(true).next().map_or(0, str::len),
+            Motion::PreviousWord => {
+                let to_word_end = before.trim_end_matches(|c| !is_word(c));
+                to_word_end.trim_end_matches(is_word).len()
+            }
+            Motion::NextWord => {
+                let from_word = after.trim_start_matches(|c| !is_word(c));
+                self.text().len() - from_word.trim_start_matches(is_word).len()
+            }
+            Motion::RowStart => self.wrapped.row(row).start,
+            Motion::RowEnd => self.wrapped.byte_at(row, usize::MAX),
+            // At the end of a line this steps over the line break, so that Ctrl-K joins two lines.
+            Motion::LineEnd => match after.find('\n') {
+                Some(offset) => self.caret + offset.max(1),
+                None => self.text().len(),
+            },
+            Motion::TextStart => 0,
+            Motion::TextEnd => self.text().len(),
         }
     }
 
-    fn climb(&mut self, rows: isize, selects: bool) -> Response {
-        let goal = self
-            .goal
+    fn move_rows(&mut self, rows: isize, selects: bool) {
+        let column = self
+            .goal_column
             .unwrap_or_else(|| self.wrapped.column_of(self.caret));
-        let row = self.wrapped.row_of(self.caret).checked_add_signed(rows);
-        self.place(
-            row.map_or(0, |row| {
-                if row < self.wrapped.rows() {
-                    self.wrapped.byte_at(row, goal)
-                } else {
-                    self.text().len()
-                }
-            }),
-            selects,
-        );
-        self.goal = Some(goal);
-        Response::Moved
-    }
-
-    pub fn key(&mut self, key: KeyEvent) -> Response {
-        let has = |modifier: KeyModifiers| key.modifiers.contains(modifier);
-        let (control, alt, selects) = (
-            has(KeyModifiers::CONTROL),
-            has(KeyModifiers::ALT),
-            has(KeyModifiers::SHIFT),
-        );
-        let (row, page) = (
-            self.wrapped.row_of(self.caret),
-            self.height.saturating_sub(1).max(1) as isize,
-        );
-        let erase = |to: usize| {
-            let range = Some(self.selection())
-                .filter(|selection| !selection.is_empty())
-                .unwrap_or(to.min(self.caret)..to.max(self.caret));
-            Response::Change(Splice {
-                range,
-                text: String::new(),
-            })
+        let byte = match self.wrapped.row_of(self.caret).checked_add_signed(rows) {
+            None => 0,
+            Some(row) if row < self.wrapped.rows() => self.wrapped.byte_at(row, column),
+            Some(_) => self.text().len(),
         };
-        let to = match key.code {
-            // Both at once is how Windows reports AltGr.
-            KeyCode::Char(c) if control == alt => {
-                return Response::Change(self.insertion(c.encode_utf8(&mut [0; 4])));
-            }
-            KeyCode::Enter | KeyCode::Char('j')
-                if control || key.code == KeyCode::Enter && !alt =>
-            {
-                return Response::Change(self.insertion("\n"));
-            }
-            KeyCode::Backspace => return erase(self.step(false, control || alt)),
-            KeyCode::Char('h') if control => return erase(self.step(false, false)),
-            KeyCode::Char('w') if control => return erase(self.step(false, true)),
-            KeyCode::Char('k') if control => {
-                return erase(
-                    self.text()[self.caret..]
-                        .find('\n')
-                        .map_or(self.text().len(), |at| self.caret + at.max(1)),
-                );
-            }
-            KeyCode::Delete => return erase(self.step(true, control || alt)),
-            KeyCode::Up => return self.climb(-1, selects),
-            KeyCode::Down => return self.climb(1, selects),
-            KeyCode::PageUp => return self.climb(-page, selects),
-            KeyCode::PageDown => return self.climb(page, selects),
-            KeyCode::Left | KeyCode::Right => self.step(key.code == KeyCode::Right, control || alt),
-            KeyCode::Home if control => 0,
-            KeyCode::End if control => self.text().len(),
-            KeyCode::Home | KeyCode::Char('a') if !alt => self.wrapped.row(row).start,
-            KeyCode::End | KeyCode::Char('e') if !alt => self.wrapped.byte_at(row, usize::MAX),
-            _ => return Response::Ignored,
-        };
-        self.place(to, selects);
-        Response::Moved
+        self.place(byte, selects);
+        self.goal_column = Some(column);
     }
 }

@@ -2,8 +2,10 @@
 
 mod cells;
 mod field;
+mod text_box;
 mod wrap;
 
 pub use cells::{cells, clipped, clipped_start, width};
-pub use field::{Field, Response, Splice};
+pub use field::{KeyResponse, Splice, TextField};
+pub use text_box::TextBox;
 pub use wrap::{Wrapped, wrap};
