@@ -3,7 +3,7 @@
 //! The commands and their JSON are the interface; the library exists for the binary. Dependencies point one way:
 //!
 //! ```text
-//! cli, tui  ->  store  ->  formats  ->  model
+//! cli, tui  ->  store  ->  formats  ->  upgrade  ->  merge  ->  model
 //!     \->  report  ->  provider  ->  assemble  ->  template, tokens, model
 //! ```
 
@@ -11,6 +11,7 @@ mod assemble;
 mod cli;
 mod formats;
 mod memo;
+mod merge;
 mod model;
 mod provider;
 mod report;
@@ -18,6 +19,7 @@ mod store;
 mod template;
 mod tokens;
 mod tui;
+mod upgrade;
 mod visible;
 
 /// Runs the program on the process's arguments.

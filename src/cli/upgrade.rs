@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::arguments::Options;
 use super::{Failure, diff, output};
 use crate::model::ProblemCode;
-use crate::model::upgrade::{Dispute, Note};
 use crate::report::{counted, upgrade};
 use crate::store::upgrade::{Destination, Plan, Versions};
+use crate::upgrade::{Dispute, Note};
 use crate::visible;
 
 #[derive(Args)]

@@ -11,7 +11,8 @@ use super::encoding::with_line_ends_of;
 use super::json::{Loose, parse, patch};
 use super::{Decoded, Document, masked, tavern};
 use crate::model::PresetFormat;
-use crate::model::upgrade::{Dispute, HIDDEN, Step, UnreadKey, merge_texts};
+use crate::model::describe::HIDDEN;
+use crate::upgrade::{Dispute, Step, UnreadKey, merge_texts};
 
 fn differing(path: &[String], sides: [Option<&Value>; 2]) -> UnreadKey {
     // An add-on may keep a key of its own under any name.

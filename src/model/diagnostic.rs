@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::upgrade::HIDDEN;
+use super::describe::HIDDEN;
 use super::{Edit, Field, Item, ItemId, Preset, ProblemCode};
 
 /// The shapes in which providers issue their keys.

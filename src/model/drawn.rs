@@ -142,6 +142,13 @@ impl Preset {
         off
     }
 
+    /// The tree of real rows, which drawn folders only picture.
+    pub fn without_drawn_folders(&self) -> Preset {
+        let mut real = self.clone();
+        real.erase_drawn();
+        real
+    }
+
     /// Gives folders that were drawn afresh what was noted of them in `earlier`.
     pub fn keep_drawn_notes(&mut self, earlier: &Preset) {
         let is_noted = |item: &Item| {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Direction, Field, Item, ItemId, Kind, Place, Preset, Provider, RegexScript, Role, RoleMap,
-    Rule, Setting, SettingValue, State, Syntax,
+    Direction, Field, Item, ItemId, Kind, MergeGroup, Place, Preset, Provider, RegexScript, Role,
+    RoleMap, Rule, Setting, SettingValue, State, Syntax, Tool,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +14,8 @@ pub enum Edit {
     /// Changes the override if there is one, else the preset's own text.
     Write(ItemId, Arc<str>),
     Set(ItemId, Field),
+    /// A row that stops being a folder lets go of its contents.
+    Kind(ItemId, Kind),
     /// Makes the override the preset's own text.
     FoldOverride(ItemId),
     Insert(Vec<Item>, Place),
@@ -22,6 +24,9 @@ pub enum Edit {
     Shift(Vec<ItemId>, Direction),
     /// Sends these siblings, and all between them, as one message; or parts the group that they are in.
     ToggleMerge(Vec<ItemId>),
+    /// Adds a merge group, in place of those that it overlaps.
+    AddMerge(MergeGroup),
+    RemoveMerge(MergeGroup),
     /// The role of the merge group that holds this row.
     MergeRole(ItemId, String),
     /// Adds or changes a role of the preset's own, or with `None` removes it.
@@ -30,13 +35,20 @@ pub enum Edit {
     RolePreset(String, Option<RoleMap>),
     /// What items' rules leave open.
     DefaultRule(Rule),
+    Name(String),
     Syntax(Syntax),
     /// The codes of problems that are not reported.
     Ignore(Vec<String>),
     Setting(Setting, Option<SettingValue>),
     /// A flat preset names a model for each provider.
-    ModelFor(Provider, String),
+    ModelFor(Provider, Option<String>),
     Scripts(Vec<RegexScript>),
+    /// Changes or adds the script with this id, or with `None` deletes it.
+    Script(String, Option<RegexScript>),
+    /// Puts the scripts with these ids in this order. The others keep their places.
+    ScriptOrder(Vec<String>),
+    /// Changes or adds the tool with this name, or with `None` deletes it.
+    Tool(String, Option<Tool>),
     SaveState(String),
     ApplyState(String),
     /// Sets, or with `None` deletes, a state.
@@ -74,7 +86,7 @@ impl Preset {
         Ok(preset)
     }
 
-    pub(super) fn find(&self, id: &str) -> Result<usize, Refusal> {
+    pub fn find(&self, id: &str) -> Result<usize, Refusal> {
         self.index_of(id)
             .ok_or_else(|| Refusal(format!("there is no item \"{id}\"")))
     }
@@ -148,11 +160,26 @@ impl Preset {
                 }
                 Arc::make_mut(&mut self.settings).set(setting, value);
             }
-            Edit::ModelFor(provider, model) => drop(
-                Arc::make_mut(&mut self.settings)
-                    .models
-                    .insert(provider, model),
-            ),
+            Edit::ModelFor(provider, model) => {
+                let models = &mut Arc::make_mut(&mut self.settings).models;
+                match model {
+                    Some(model) => models.insert(provider, model),
+                    None => models.remove(&provider),
+                };
+            }
+            Edit::Name(name) => self.name = name,
+            Edit::Kind(id, kind) => self.set_kind(&id, kind)?,
+            Edit::AddMerge(group) => self.add_merge(group)?,
+            Edit::RemoveMerge(group) => self.merges.retain(|other| *other != group),
+            Edit::Script(id, script) => {
+                let scripts = Arc::make_mut(&mut self.scripts);
+                replace_entry(scripts, |script| script.id == id, script);
+            }
+            Edit::ScriptOrder(ids) => self.order_scripts(&ids),
+            Edit::Tool(name, tool) => {
+                let tools = Arc::make_mut(&mut self.tools);
+                replace_entry(tools, |tool| tool.name == name, tool);
+            }
             Edit::Scripts(scripts) => self.scripts = Arc::new(scripts),
             Edit::SaveState(name) => {
                 let mut items: Vec<_> = self
@@ -241,6 +268,29 @@ impl Preset {
         }
     }
 
+    fn set_kind(&mut self, id: &str, kind: Kind) -> Result<(), Refusal> {
+        self.reshape(|preset| {
+            let index = preset.find(id)?;
+            preset.item_mut(index).kind = kind;
+            preset.capabilities().check_item(&preset.items[index])?;
+            *preset = std::mem::take(preset).into_tree_order();
+            Ok(())
+        })
+    }
+
+    fn order_scripts(&mut self, ids: &[String]) {
+        let rank = |script: &RegexScript| ids.iter().position(|id| *id == script.id);
+        let mut ordered = self.scripts.to_vec();
+        ordered.retain(|script| rank(script).is_some());
+        ordered.sort_by_key(rank);
+
+        let scripts = Arc::make_mut(&mut self.scripts);
+        let places = scripts.iter_mut().filter(|script| rank(script).is_some());
+        for (place, script) in places.zip(ordered) {
+            *place = script;
+        }
+    }
+
     fn apply_state(&mut self, name: &str) -> Result<(), Refusal> {
         let states = self.states.clone();
         let Some(state) = states.get(name) else {
@@ -280,5 +330,16 @@ impl Preset {
             }
         }
         Ok(())
+    }
+}
+
+/// Replaces or, with `None`, removes the entry that `is_wanted` picks. A new entry goes last.
+fn replace_entry<T>(list: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool, entry: Option<T>) {
+    match (list.iter().position(is_wanted), entry) {
+        (Some(index), Some(entry)) => list[index] = entry,
+        (Some(index), None) => {
+            list.remove(index);
+        }
+        (None, entry) => list.extend(entry),
     }
 }

@@ -195,7 +195,7 @@ macro_rules! item {
                 vec![$(Field::$variant(Clone::clone(&self.$field)),)*]
             }
 
-            pub(super) fn set(&mut self, field: Field) {
+            pub fn set(&mut self, field: Field) {
                 match field {
                     $(Field::$variant(value) => self.$field = value,)*
                 }
@@ -266,6 +266,10 @@ impl Item {
             self.kind,
             Kind::Folder | Kind::DrawnFolder(_) | Kind::Card(_)
         )
+    }
+
+    pub fn is_drawn_folder(&self) -> bool {
+        matches!(self.kind, Kind::DrawnFolder(_))
     }
 
     pub fn has_text(&self) -> bool {

@@ -28,6 +28,17 @@ impl Preset {
         })
     }
 
+    pub(super) fn add_merge(&mut self, group: MergeGroup) -> Result<(), Refusal> {
+        let capabilities = self.capabilities();
+        capabilities.require(capabilities.merge_groups, "merge groups")?;
+
+        while let Some(rival) = self.overlapping(&group).cloned() {
+            self.merges.retain(|other| *other != rival);
+        }
+        self.merges.push(group);
+        Ok(())
+    }
+
     pub(super) fn toggle_merge(&mut self, ids: &[ItemId]) -> Result<(), Refusal> {
         let capabilities = self.capabilities();
         capabilities.require(

@@ -3,6 +3,7 @@
 mod arrange;
 mod chat;
 pub mod compat;
+pub mod describe;
 mod diagnostic;
 mod drawn;
 mod edit;
@@ -20,7 +21,6 @@ mod preset;
 mod problem_code;
 mod quirks;
 mod recast;
-mod reconcile;
 mod roles;
 pub mod round;
 mod rule;
@@ -30,7 +30,6 @@ mod settings;
 mod text;
 mod tool;
 pub mod trial;
-pub mod upgrade;
 
 pub use arrange::{Direction, Place};
 pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, NoteSettings, Swipe, Timer};
@@ -52,7 +51,6 @@ pub use models::{KnownModels, ModelEntry, Tokenizer, TokenizerFile};
 pub use preset::{MAX_NESTING, MergeGroup, Preset, State, Syntax};
 pub use problem_code::ProblemCode;
 pub use quirks::Quirks;
-pub use reconcile::{Conflict, reconcile};
 pub use roles::{ROLE_PRESETS, RoleMap};
 pub use rule::{Condition, Matching, Replacing, Rule, Scan};
 pub use scene::{

@@ -237,7 +237,7 @@ impl Preset {
             .then(|| first..self.subtree(last).end)
     }
 
-    pub(super) fn item_mut(&mut self, index: usize) -> &mut Item {
+    pub fn item_mut(&mut self, index: usize) -> &mut Item {
         Arc::make_mut(&mut self.items[index])
     }
 }

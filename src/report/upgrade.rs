@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 use super::diff::listing::{broken, excerpt, line};
 use super::diff::{Diff, DiffLine, DiffSection, Mark, Verb};
 use crate::model::Preset;
-use crate::model::upgrade::{Dispute, Note, Topic, changed_words};
+use crate::upgrade::{Dispute, Note, Topic, changed_words};
 
 /// Texts longer than this are cut down to the lines that differ.
 const SHORT: usize = 400;

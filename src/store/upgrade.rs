@@ -7,8 +7,8 @@ use super::files::{self, FileError};
 use super::overrides::Overrides;
 use super::{Manner, PresetFile, Selection, format_for, shell};
 use crate::formats::{Decoded, Document, folder, markdown, toml_named, unread};
-use crate::model::upgrade::{Dispute, Note, Replaced, Topic, Upgrade};
 use crate::model::{Losses, Preset, PresetFormat, attachment_uses};
+use crate::upgrade::{Dispute, Note, Replaced, Topic, Upgrade};
 
 impl Selection {
     /// Another preset as its author wrote it, without overrides.

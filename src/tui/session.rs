@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::formats::Document;
-use crate::model::{Conflict, Edit, Field, ItemId, Preset, Refusal, reconcile};
+use crate::merge::{Conflict, merge_presets};
+use crate::model::{Edit, Field, ItemId, Preset, Refusal};
 use crate::store::PresetFile;
 
 const MAX_STEPS: usize = 10_000;
@@ -129,7 +130,7 @@ impl Session {
                 .iter()
                 .fold(step.preset, |preset, [before, after]| {
                     // What someone else has written over since is no longer mine to take back.
-                    let (merged, conflicts) = reconcile(before, &preset, after);
+                    let (merged, conflicts) = merge_presets(before, &preset, after);
                     merged
                         .edited(conflicts.into_iter().map(|conflict| conflict.take_theirs))
                         .unwrap_or(merged)
@@ -173,7 +174,7 @@ impl Session {
 
     /// Where both sides changed a text, mine stays in use and theirs becomes a variant, so that neither is lost.
     pub fn merged(&mut self, base: &Preset, mine: &Preset, theirs: &Preset) -> Preset {
-        let (mut preset, conflicts) = reconcile(base, mine, theirs);
+        let (mut preset, conflicts) = merge_presets(base, mine, theirs);
         for conflict in conflicts {
             let mut kept_as = None;
             if let Edit::Set(id, Field::Text(text) | Field::Override(Some(text))) =
@@ -183,7 +184,7 @@ impl Session {
                 (preset, kept_as) = (with_variant, Some((id.clone(), name)));
             }
             self.questions
-                .retain(|asked| asked.conflict.subject != conflict.subject);
+                .retain(|asked| asked.conflict.key != conflict.key);
             self.questions.push(Question {
                 conflict,
                 kept_as,

@@ -7,7 +7,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use super::app::{App, Outcome};
 use super::overlay::{Entry, Overlay, pager_distance};
 use super::text::wrap;
-use crate::model::upgrade::changed_words;
+use crate::upgrade::changed_words;
 
 /// Rows that both texts share are folded, but for this many beside each change.
 const CONTEXT: usize = 3;

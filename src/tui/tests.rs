@@ -351,6 +351,22 @@ fn a_conflict_keeps_both_texts() {
 }
 
 #[test]
+fn two_items_with_one_name_keep_separate_conflicts() {
+    let mut driver = Driver::open("plain.json");
+    driver.change_outside("\"Style\"", "\"Main\"");
+    driver.keys("⏎!⎋j⏎!⎋");
+    driver.change_outside("calm", "wild");
+    driver.change_outside("short", "long");
+
+    driver.keys("↓⏎");
+    driver.keys("↓⏎");
+    assert_eq!(
+        [driver.text("main"), driver.text("style")],
+        ["Tell a wild story.", "Use long sentences."]
+    );
+}
+
+#[test]
 fn a_broken_file_leaves_the_last_good_state_and_is_not_overwritten() {
     let mut driver = Driver::open("plain.json");
     let screen = driver.change_outside("\"Main\"", "\"Main");

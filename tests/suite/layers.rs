@@ -4,15 +4,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const BASE: [&str; 3] = ["model", "memo", "visible"];
-const LAYERS: [(&str, &[&str]); 8] = [
+const LAYERS: [(&str, &[&str]); 10] = [
     ("model", &[]),
+    ("merge", &[]),
+    ("upgrade", &["merge"]),
     ("template", &[]),
     ("tokens", &[]),
     ("assemble", &["template", "tokens"]),
     ("provider", &["assemble", "tokens"]),
-    ("report", &["provider", "assemble", "template", "tokens"]),
-    ("formats", &[]),
-    ("store", &["formats"]),
+    (
+        "report",
+        &["provider", "assemble", "template", "tokens", "upgrade"],
+    ),
+    ("formats", &["upgrade"]),
+    ("store", &["formats", "upgrade", "merge"]),
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{DiffEntry, DiffSection, Property};
-use crate::model::upgrade::{HIDDEN, Pairs, describe_field, describe_script};
+use crate::model::describe::{HIDDEN, describe_field, describe_script};
 use crate::model::{Field, Item, ItemId, Kind, Position, Preset};
+use crate::upgrade::Pairs;
 
 /// Each entry of either list with its match: the second list's order, and a removed entry after the one it followed.
 fn in_order(pairs: &Pairs) -> Vec<[Option<usize>; 2]> {

@@ -3,8 +3,8 @@
 use strum::IntoEnumIterator;
 
 use super::{Diff, DiffEntry, DiffSection, Property, TokenTotals, Verb, signed};
-use crate::model::upgrade::changed_words;
 use crate::report::{counted, with_commas};
+use crate::upgrade::changed_words;
 use crate::visible;
 
 /// Bytes kept on each side of a change within a line.

@@ -8,8 +8,8 @@ mod settings;
 pub use listing::{DiffLine, Mark, plain};
 
 use super::{Report, budget};
-use crate::model::upgrade::{By, UnreadKey};
 use crate::model::{Diagnostic, ItemId, Preset, PresetFormat};
+use crate::upgrade::{By, UnreadKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]

@@ -6,7 +6,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::{DiffEntry, DiffSection, Property};
 use crate::assemble::{Content, Message};
 use crate::model::Setting;
-use crate::model::upgrade::HIDDEN;
+use crate::model::describe::HIDDEN;
 use crate::report::Report;
 
 /// The keys of a body that hold its messages.

@@ -6,10 +6,9 @@ use rustc_hash::FxHashMap;
 use strum::IntoEnumIterator;
 
 use super::DiffEntry;
-use crate::model::upgrade::{
-    Pairs, describe_roles, describe_rule, describe_setting, describe_tool,
-};
+use crate::model::describe::{describe_roles, describe_rule, describe_setting, describe_tool};
 use crate::model::{ItemId, Preset, Setting, SettingValue, State};
+use crate::upgrade::Pairs;
 
 /// What a preset keeps by name, each in words. `name_of` gives items the same names on both sides.
 fn named(

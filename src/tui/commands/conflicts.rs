@@ -81,7 +81,7 @@ pub fn ask(app: &mut App) -> Outcome {
 fn settle(app: &mut App, question: &Question, takes_theirs: bool, keeps_other: bool) -> Outcome {
     app.session
         .questions
-        .retain(|asked| asked.conflict.subject != question.conflict.subject);
+        .retain(|asked| asked.conflict.key != question.conflict.key);
     let mut preset = app
         .preset()
         .edited(takes_theirs.then(|| question.conflict.take_theirs.clone()))?;

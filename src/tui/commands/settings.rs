@@ -38,7 +38,7 @@ fn set(app: &mut App, setting: Setting, value: Option<SettingValue>) -> Outcome 
         (Setting::Model, model) if app.preset().capabilities().model_per_provider => {
             Edit::ModelFor(
                 in_force(app).provider(),
-                model.map(|model| model.to_string()).unwrap_or_default(),
+                Some(model.map(|model| model.to_string()).unwrap_or_default()),
             )
         }
         (Setting::Provider, Some(name)) => Edit::Setting(

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::compare::{page, typed_preset};
-use crate::model::upgrade::Answer;
 use crate::report::{counted, upgrade};
 use crate::store::upgrade::{Destination, Plan, Versions};
 use crate::store::{PresetFile, expand_home};
@@ -14,6 +13,7 @@ use crate::tui::overlay::{Entry, Input, Menu, Viewer};
 use crate::tui::sides::Sides;
 use crate::tui::theme::Tone;
 use crate::tui::waiting;
+use crate::upgrade::Answer;
 
 type Shared = Rc<RefCell<Plan>>;
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::rows::by_id;
-use super::tables::merge_sets;
+use super::assume::DEFAULT_RULE;
+use super::rows::{by_id, tools_by_name};
 use super::words::merge_texts;
-use super::{Answer, Dispute, Replaced, Step, Topic, Upgrade, describe_field, describe_setting};
-use crate::model::reconcile::merge_maps;
+use super::{Answer, Dispute, Replaced, Step, Topic, Upgrade};
+use crate::merge::{Conflict, merge_maps, merge_sets};
+use crate::model::describe::{describe_field, describe_roles, describe_setting, describe_tool};
 use crate::model::{
-    Conflict, Edit, Field, Item, ItemId, Preset, Setting, SettingType, SettingValue, State, compat,
+    Edit, Field, Item, ItemId, Preset, Role, Setting, SettingType, SettingValue, State, compat,
 };
 
 /// `None` if both sides changed one entry.
@@ -40,7 +41,8 @@ impl Upgrade {
         let (rows, merged) = (sides.map(by_id), self.preset.clone());
         let indices = merged.indices();
         for Conflict {
-            subject,
+            key: _,
+            mut subject,
             values,
             take_theirs,
         } in conflicts
@@ -81,8 +83,21 @@ impl Upgrade {
                     }
                     [_, my, their] => [my, their].map(|state| state.map(|_| "changed".to_owned())),
                 },
+                // `review_scripts` has dealt with scripts. A row or script that we both moved stays where I put it.
+                Edit::Script(..) | Edit::ScriptOrder(_) | Edit::Move(..) => continue,
+                Edit::Role(name, theirs) => [sides[1].roles.get(name), theirs.as_ref()]
+                    .map(|role| role.map(Role::to_string)),
+                Edit::RolePreset(name, theirs) => {
+                    [sides[1].role_presets.get(name), theirs.as_ref()]
+                        .map(|map| map.map(describe_roles))
+                }
+                Edit::Tool(name, theirs) => [tools_by_name(sides[1]).get(name), theirs.as_ref()]
+                    .map(|tool| tool.map(describe_tool)),
                 _ => values.map_or([None, None], |[theirs, mine]| [Some(mine), Some(theirs)]),
             };
+            if let Edit::DefaultRule(_) = take_theirs {
+                subject = DEFAULT_RULE.to_owned();
+            }
             self.disputes
                 .push(Dispute::new(None, subject, shown, Step::Edit(take_theirs)));
         }

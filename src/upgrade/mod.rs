@@ -1,30 +1,25 @@
 //! Carries my changes to a preset over to its author's next version.
 //!
-//! The three presets are first given the same ids. `reconcile` then merges them, between a step that settles which
+//! The three presets are first given the same ids. `merge` then merges them, between a step that settles which
 //! rows there are to be and steps that merge more finely what it found in conflict.
 
 mod align;
-mod describe;
+mod assume;
 mod groups;
 mod pairs;
 mod rows;
 mod scripts;
-mod tables;
 mod values;
 mod words;
 
-pub use describe::{
-    HIDDEN, describe_field, describe_roles, describe_rule, describe_script, describe_setting,
-    describe_tool,
-};
 pub use pairs::{By, Pairs};
 pub use words::{changed_words, merge_texts};
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::reconcile::{choose, reconcile_placing};
-use super::{Diagnostic, Edit, Field, Item, ItemId, Preset, Refusal, RegexScript, Tool};
+use crate::merge::{merge_fields, place_after};
+use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Preset, Refusal};
 
 /// For each override, the text that it replaced.
 pub type Replaced = BTreeMap<ItemId, Arc<str>>;
@@ -108,8 +103,6 @@ pub enum Step {
     Override(ItemId, Arc<str>),
     /// Puts back the row that the author's version has at this index.
     Restore(Arc<Preset>, usize),
-    Script(String, Option<RegexScript>),
-    Tool(String, Option<Tool>),
     /// Takes the other side's value for a key of the file that the model does not hold.
     Key(Vec<String>),
 }
@@ -190,75 +183,55 @@ pub struct Upgrade {
 impl Upgrade {
     /// Without `old`, only my switches, overrides, states and own rows are known to be mine.
     pub fn of(old: Option<&Preset>, mine: &Preset, new: &Preset, replaced: &Replaced) -> Self {
-        let knows_old = old.is_some();
         let aligned = align::align([old.unwrap_or(mine), mine, new]);
         let mut upgrade = Self {
             notes: aligned.notes,
             ..Self::default()
         };
-        let (mut mine, mut new) = (
-            aligned.mine.given_to(mine),
-            align::Ids::default().given_to(new),
-        );
-        let mut old = match old {
+        let mine = aligned.mine.given_to(mine);
+        let new = align::Ids::default().given_to(new);
+        let old = match old {
             Some(old) => aligned.old.given_to(old),
             None => upgrade.assume_old(&mine, &new),
         };
-        let scripts = upgrade
-            .merge_scripts([&old.scripts, &mine.scripts, &new.scripts].map(|list| &list[..]));
-        let whole = [&old, &mine, &new].map(Preset::clone);
-        let placed = upgrade.settle_rows(&mut old, &mut mine, &mut new);
-        for side in [&mut old, &mut mine, &mut new] {
-            // These are merged here, and more finely.
-            (side.scripts, side.tools, side.default_rule) = Default::default();
-            (side.roles, side.role_presets, side.ignore) = Default::default();
-            side.items
-                .iter_mut()
-                .for_each(|item| Arc::make_mut(item).override_text = None);
-        }
+        let replaced: Replaced = replaced
+            .iter()
+            .map(|(id, text)| (aligned.mine.item(id), text.clone()))
+            .collect();
+
         let sides = [&old, &mine, &new];
-        let (merged, conflicts) = reconcile_placing(sides, &placed);
-        let Preset {
-            name,
-            format,
-            items,
-            settings,
-            states,
-            ..
-        } = merged;
-        // Spelled out, so that a new field must be given a way to merge.
-        upgrade.preset = Preset {
-            owner: merged.owner.clone(),
-            name,
-            format,
-            items,
-            settings,
-            states,
-            scripts: Arc::new(scripts),
-            syntax: *choose(&old.syntax, &mine.syntax, &new.syntax).0,
-            compat: *choose(&old.compat, &mine.compat, &new.compat).0,
-            // `merge_groups` fills this, and `merge_tables` the rest.
-            merges: Vec::new(),
-            roles: Default::default(),
-            role_presets: Default::default(),
-            default_rule: Default::default(),
-            tools: Default::default(),
-            ignore: Vec::new(),
-        };
-        upgrade.merge_tables(knows_old.then_some(&whole[0]), &whole[1], &whole[2]);
-        upgrade.merge_finely(sides, conflicts);
-        upgrade.mend_rows(whole.each_ref());
-        upgrade.carry_overrides(
-            &whole[1],
-            &replaced
-                .iter()
-                .map(|(id, text)| (aligned.mine.item(id), text.clone()))
-                .collect(),
-        );
-        upgrade.keep_choices(whole.each_ref());
-        upgrade.merge_groups(whole.each_ref());
-        upgrade.prune_states(whole.each_ref());
+        upgrade.merge(sides);
+        upgrade.mend_rows(sides);
+        upgrade.carry_overrides(&mine, &replaced);
+        upgrade.keep_choices(sides);
+        upgrade.carry_groups(sides);
+        upgrade.prune_states(sides);
         upgrade
+    }
+
+    /// Runs the three-way merge on the rows that are to stay, and goes through its conflicts.
+    fn merge(&mut self, whole: [&Preset; 3]) {
+        let [mut old, mut mine, mut new] = whole.map(Preset::clone);
+        // What is said of the rows is listed after what is said of the scripts.
+        let mut of_rows = Self::default();
+        let placed = of_rows.settle_rows(&mut old, &mut mine, &mut new);
+        leave_identity_to_author(&old, &mut mine, &new);
+        for side in [&mut old, &mut mine, &mut new] {
+            // `carry_groups` needs the rows that are gone, and `carry_overrides` needs the merged texts.
+            side.merges.clear();
+            for item in &mut side.items {
+                Arc::make_mut(item).override_text = None;
+            }
+        }
+
+        let sides = [&old, &mine, &new];
+        let (merged, conflicts) = merge_fields(sides, &placed);
+        self.preset = merged;
+
+        self.review_scripts(sides, &conflicts);
+        self.notes.extend(of_rows.notes);
+        self.disputes.extend(of_rows.disputes);
+        self.merge_finely(sides, conflicts);
     }
 
     /// The warning that the presets are hardly versions of one, if they are not.
@@ -291,31 +264,32 @@ impl Upgrade {
                 self.replaced.insert(id, own);
             }
             Step::Restore(new, at) => {
-                let place = self.place_for(&new.items[at], &new.items[..at]);
+                let place = place_after(&self.preset, &new.items[at], &new.items[..at]);
                 self.preset = self
                     .preset
                     .edited([Edit::Insert(vec![Item::clone(&new.items[at])], place)])?;
-            }
-            Step::Script(id, script) => {
-                let scripts = Arc::make_mut(&mut self.preset.scripts);
-                let found = scripts.iter().position(|script| script.id == id);
-                scripts.splice(
-                    found.map_or(scripts.len()..scripts.len(), |at| at..at + 1),
-                    script,
-                );
-            }
-            Step::Tool(name, tool) => {
-                let tools = Arc::make_mut(&mut self.preset.tools);
-                let found = tools.iter().position(|tool| tool.name == name);
-                tools.splice(
-                    found.map_or(tools.len()..tools.len(), |at| at..at + 1),
-                    tool,
-                );
             }
             Step::Key(path) => self.flipped_keys.push(path),
         }
         self.disputes.remove(dispute);
         Ok(())
+    }
+}
+
+/// The result is the author's next version, so it has that version's name, kind of file and second ids.
+fn leave_identity_to_author(old: &Preset, mine: &mut Preset, new: &Preset) {
+    mine.name.clone_from(&old.name);
+    mine.owner.clone_from(&old.owner);
+    mine.format = old.format;
+
+    let old_rows = rows::by_id(old);
+    let new_rows = new.indices();
+    for item in &mut mine.items {
+        if let Some(was) = old_rows.get(&item.id)
+            && new_rows.contains_key(&*item.id)
+        {
+            Arc::make_mut(item).alias.clone_from(&was.alias);
+        }
     }
 }
 

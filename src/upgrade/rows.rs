@@ -1,27 +1,28 @@
 //! Which rows the upgraded preset has, and where my own go.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Dispute, Step, Topic, Upgrade, describe_field, describe_setting};
-use crate::model::reconcile::choose;
-use crate::model::{Edit, Field, Item, ItemId, Kind, Place, Preset};
+use super::{Dispute, Step, Topic, Upgrade};
+use crate::merge::choose;
+use crate::model::{Edit, Item, ItemId, Kind, Preset, Tool};
 
 pub type Rows = FxHashMap<ItemId, Arc<Item>>;
-
-/// Without the drawn folders, which only picture the rest.
-fn real(preset: &Preset) -> Preset {
-    let mut real = preset.clone();
-    real.erase_drawn();
-    real
-}
 
 pub fn by_id(preset: &Preset) -> Rows {
     preset
         .items
         .iter()
         .map(|item| (item.id.clone(), item.clone()))
+        .collect()
+}
+
+pub fn tools_by_name(preset: &Preset) -> BTreeMap<String, Tool> {
+    let tools = preset.tools.iter();
+    tools
+        .map(|tool| (tool.name.clone(), tool.clone()))
         .collect()
 }
 
@@ -36,97 +37,7 @@ fn changed(old: &Item, mine: &Item) -> Vec<&'static str> {
 }
 
 impl Upgrade {
-    /// An old version that credits me with my switches and own rows, and the author with every other difference.
-    /// Those are listed, since any of them may be my work.
-    pub(super) fn assume_old(&mut self, mine: &Preset, new: &Preset) -> Preset {
-        let (theirs, mut old) = (by_id(new), mine.clone());
-        let real_rows = [mine, new].map(|side| by_id(&real(side)));
-        old.items.retain(|item| {
-            theirs.contains_key(&item.id) || matches!(item.kind, Kind::DrawnFolder(_))
-        });
-        for item in old.items.iter_mut().map(Arc::make_mut) {
-            let their = theirs.get(&item.id);
-            item.enabled = their.is_none_or(|their| their.enabled);
-            let Some(their) = their.filter(|_| real_rows[0].contains_key(&item.id)) else {
-                continue;
-            };
-            (item.listed, item.override_text) = (their.listed, None);
-            for (my, their) in item
-                .fields()
-                .into_iter()
-                .zip(their.fields())
-                .filter(|(my, their)| my != their)
-            {
-                let subject = format!("The {} of \"{}\"", my.label(), item.name);
-                let sides = [&my, &their].map(|field| Some(describe_field(field)));
-                match my {
-                    Field::Name(_) | Field::Closes(_) => {}
-                    // Variants are a user's doing, and go with the text that is in use.
-                    Field::Variants(ref variants)
-                        if !variants.is_empty() && sides[1].as_deref() == Some("") =>
-                    {
-                        item.set(their)
-                    }
-                    _ => self.disputes.push(Dispute::difference(
-                        Some(&item.id),
-                        subject,
-                        sides,
-                        Step::Edit(Edit::Set(item.id.clone(), my)),
-                    )),
-                }
-            }
-            // What I put in a folder of my own stays there.
-            let [my_parent, their_parent] = real_rows
-                .each_ref()
-                .map(|rows| rows.get(&item.id).and_then(|row| row.parent.clone()));
-            if my_parent.is_some_and(|parent| !theirs.contains_key(&parent)) {
-                item.parent = their_parent;
-            }
-        }
-        // A setting that the author leaves open is my own.
-        let (my, their) = (Arc::make_mut(&mut old.settings), &new.settings);
-        my.values
-            .retain(|setting, _| their.values.contains_key(setting));
-        my.models
-            .retain(|provider, _| their.models.contains_key(provider));
-        for (&setting, value) in my
-            .values
-            .iter()
-            .filter(|(setting, value)| their.values.get(setting) != Some(value))
-        {
-            let sides = [Some(value), their.values.get(&setting)]
-                .map(|value| value.map(|value| describe_setting(setting, value)));
-            let step = Step::Edit(Edit::Setting(setting, Some(value.clone())));
-            self.disputes.push(Dispute::difference(
-                None,
-                setting.label().to_owned(),
-                sides,
-                step,
-            ));
-        }
-        for (provider, model) in my
-            .models
-            .iter()
-            .filter(|(provider, model)| their.models.get(provider) != Some(model))
-        {
-            let step = Step::Edit(Edit::ModelFor(provider.clone(), model.clone()));
-            let sides = [Some(model.clone()), their.models.get(provider).cloned()];
-            self.disputes.push(Dispute::difference(
-                None,
-                format!("Model for {provider}"),
-                sides,
-                step,
-            ));
-        }
-        old.scripts = Arc::new(self.assume_old_scripts(&mine.scripts, &new.scripts));
-        old.merges.retain(|group| new.merges.contains(group));
-        Preset {
-            states: Arc::default(),
-            ..old
-        }
-    }
-
-    /// Settles each row that a side lacks, so that `reconcile` has only to keep what it is given.
+    /// Settles each row that a side lacks, so that the merge has only to keep what it is given.
     /// Returns the rows to place as I have them.
     pub(super) fn settle_rows(
         &mut self,
@@ -134,7 +45,7 @@ impl Upgrade {
         mine: &mut Preset,
         new: &mut Preset,
     ) -> FxHashSet<ItemId> {
-        let reals = [&*old, &*mine, &*new].map(|side| Arc::new(real(side)));
+        let reals = [&*old, &*mine, &*new].map(|side| Arc::new(side.without_drawn_folders()));
         let [was, my, their] = reals.each_ref().map(|side| by_id(side));
         let mut gone = FxHashSet::default();
         for (at, item) in reals[2].items.iter().enumerate() {
@@ -143,8 +54,9 @@ impl Upgrade {
                     self.note(Topic::Added, Some(&item.id), format!("\"{}\"", item.name))
                 }
                 // We both added it, so whatever differs is my doing, and two texts are a conflict.
-                (None, Some(_)) => old.items.push(Arc::new(Item {
+                (None, Some(my)) => old.items.push(Arc::new(Item {
                     text: "".into(),
+                    foreign: my.foreign.clone(),
                     ..Item::clone(item)
                 })),
                 (Some(was), None) => {
@@ -244,22 +156,6 @@ impl Upgrade {
         ));
     }
 
-    /// Where a row goes back in: after the nearest sibling `above` it that is still there, or else first.
-    pub(super) fn place_for(&self, item: &Item, above: &[Arc<Item>]) -> Place {
-        let rows = || self.preset.items.iter().filter(|row| row.listed);
-        let listed: FxHashSet<&ItemId> = rows().map(|row| &row.id).collect();
-        let sibling = above
-            .iter()
-            .rfind(|row| row.parent == item.parent && listed.contains(&row.id));
-        let parent = item.parent.clone().filter(|parent| listed.contains(parent));
-        match (sibling, rows().find(|row| row.parent == parent)) {
-            _ if !item.listed => Place::Unused,
-            (Some(sibling), _) => Place::After(sibling.id.clone()),
-            (None, Some(first)) => Place::Before(first.id.clone()),
-            (None, None) => parent.map_or(Place::End, Place::Into),
-        }
-    }
-
     /// The author removed a row. It stays if it holds words of mine, or if I set it up and use it.
     fn outlives_removal(&mut self, was: &Item, item: &Item) -> bool {
         if was.text != item.text || item.override_text.is_some() || was.variants != item.variants {
@@ -289,25 +185,20 @@ impl Upgrade {
         stays
     }
 
-    /// What `reconcile` does not look at: keys that we do not understand, and roles that are no longer declared.
+    /// Notes the unknown keys that gave way, and replaces roles that are not declared any more.
     pub(super) fn mend_rows(&mut self, sides: [&Preset; 3]) {
         let [was, my, their] = sides.map(by_id);
         for at in 0..self.preset.items.len() {
             let item = self.preset.items[at].clone();
             if let (Some(was), Some(my), Some(their)) =
                 (was.get(&item.id), my.get(&item.id), their.get(&item.id))
+                && choose([&was.foreign, &my.foreign, &their.foreign]).is_conflict
             {
-                match choose(&was.foreign, &my.foreign, &their.foreign) {
-                    (_, true) => self.note(
-                        Topic::NotCarried,
-                        Some(&item.id),
-                        format!(
-                            "\"{}\": keys of other programs, which the author changed too",
-                            item.name
-                        ),
-                    ),
-                    (foreign, _) => self.preset.item_mut(at).foreign = foreign.clone(),
-                }
+                let message = format!(
+                    "\"{}\": keys of other programs, which the author changed too",
+                    item.name
+                );
+                self.note(Topic::NotCarried, Some(&item.id), message);
             }
             if let Some(role) = self.lost_role(&item.role, sides) {
                 self.note(

@@ -150,3 +150,17 @@ pub fn describe_script(script: &RegexScript) -> Vec<(&'static str, String)> {
         ("max depth", list(max_depth)),
     ]
 }
+
+/// For each of two scripts, the properties that the other does not share, one to a line.
+pub fn describe_script_differences(scripts: [Option<&RegexScript>; 2]) -> [Option<String>; 2] {
+    let [first, second] = scripts.map(|script| script.map(describe_script));
+    [(&first, &second), (&second, &first)].map(|(own, other)| {
+        let lines: Vec<String> = own
+            .as_ref()?
+            .iter()
+            .filter(|property| other.as_ref().is_none_or(|other| !other.contains(property)))
+            .map(|(label, value)| format!("{label}: {value}"))
+            .collect();
+        Some(lines.join("\n"))
+    })
+}

@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rows::by_id;
 use super::{Topic, Upgrade};
-use crate::model::{Item, ItemId, MergeGroup, Preset};
+use crate::merge::merge_groups;
+use crate::model::{Item, ItemId, Preset};
 
 /// The rows that a folder which is off holds back.
 fn silenced(preset: &Preset) -> FxHashSet<ItemId> {
@@ -79,58 +80,19 @@ impl Upgrade {
         }
     }
 
-    pub(super) fn merge_groups(&mut self, sides @ [old, mine, new]: [&Preset; 3]) {
-        let is_untouched = mine.merges == old.merges;
-        let mine_kept = mine.merges.iter().filter(|group| {
-            !is_untouched && (new.merges.contains(group) || !old.merges.contains(group))
-        });
-        let theirs = new.merges.iter().filter(|group| {
-            is_untouched || !(old.merges.contains(group) || mine.merges.contains(group))
-        });
-        for (group, side) in mine_kept
-            .map(|group| (group, mine))
-            .chain(theirs.map(|group| (group, new)))
-        {
-            let mut ways = [Some(group.clone()), self.shrunk(group, side)]
-                .into_iter()
-                .flatten();
-            match ways.find(|group| {
-                self.preset.merge_range(group).is_some() && self.preset.overlapping(group).is_none()
-            }) {
-                Some(group) => {
-                    let role = self.lost_role(&group.role, sides).unwrap_or(group.role);
-                    self.preset.merges.push(MergeGroup { role, ..group });
-                }
-                None => {
-                    let (first, last) = (&group.first, &group.last);
-                    let message = format!(
-                        "The merge group from \"{first}\" to \"{last}\": its rows are gone, apart or in another"
-                    );
-                    self.note(Topic::NotCarried, None, message);
-                }
+    pub(super) fn carry_groups(&mut self, sides: [&Preset; 3]) {
+        for conflict in merge_groups(&mut self.preset, sides) {
+            let message = format!(
+                "{}: its rows are gone, apart or in another",
+                conflict.subject
+            );
+            self.note(Topic::NotCarried, None, message);
+        }
+        for index in 0..self.preset.merges.len() {
+            if let Some(role) = self.lost_role(&self.preset.merges[index].role, sides) {
+                self.preset.merges[index].role = role;
             }
         }
-    }
-
-    /// A group of those of its rows that are left.
-    fn shrunk(&self, group: &MergeGroup, side: &Preset) -> Option<MergeGroup> {
-        let rows = &side.items[side.merge_range(group)?];
-        let members: FxHashSet<&ItemId> = rows
-            .iter()
-            .filter(|row| row.parent == rows[0].parent)
-            .map(|row| &row.id)
-            .collect();
-        let left = || {
-            self.preset
-                .items
-                .iter()
-                .filter(|item| members.contains(&item.id))
-        };
-        Some(MergeGroup {
-            first: left().next()?.id.clone(),
-            last: left().next_back()?.id.clone(),
-            role: group.role.clone(),
-        })
     }
 
     /// Takes out of my states what the author removed.
