@@ -69,6 +69,12 @@ fn set(options: &Options, name: &PromptName, text: Option<&str>) -> Result<(), F
     })?;
     let index = find_prompt(&file.saved, &name.item)?;
     file.settle_override(&file.saved.items[index])?;
+    if text.is_some() {
+        let notices = file.notices.iter();
+        let unused = notices
+            .filter(|notice| notice.code == ProblemCode::OverrideUnused && notice.item.is_none());
+        output::report(unused, false)?;
+    }
     let reopened = selection.open_preset()?;
     if let Some(item) = reopened.saved.items.get(index).filter(|item| {
         item.override_text.is_some() && file.saved.items[index].override_text.is_none()

@@ -242,7 +242,7 @@ impl ProblemCode {
             Self::InputCut => (Warning, "The send box does not fit in the window."),
             Self::OverrideUnused => (
                 Warning,
-                "An override's file matches no item, matches several, or cannot be read.",
+                "An override's file matches no item, matches several, cannot be read, or belongs to another preset of the same name.",
             ),
             Self::OverrideDropsSlot => (
                 Warning,

@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use super::bookmarks::{self, key};
 use super::files::{self, FileError, folder_of, has_extension, stem};
 use super::naming::renamed;
-use super::{Manner, PresetFile, SaveError, Selection, library, overrides, preset_name};
+use super::prompts_dir::{OverrideFolder, Owner};
+use super::{Manner, PresetFile, SaveError, Selection, library, preset_name};
 use crate::formats::folder::SIDECAR;
 use crate::formats::{secrets, toml_named};
 use crate::model::{Preset, PresetFormat};
@@ -64,7 +65,7 @@ fn copy_folder(from: &Path, to: &Path) -> Result<(), FileError> {
         match path.is_dir() {
             true if path.is_symlink() => Ok(()),
             true => copy_folder(&path, &target),
-            false => files::write_new(&target, &files::read(&path)?),
+            false => files::write_atomically(&target, &files::read(&path)?),
         }
     })
 }
@@ -191,6 +192,33 @@ impl PresetFile {
     }
 }
 
+fn name_of_new(file: &PresetFile, path: &Path) -> String {
+    if file.is_folder() {
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    } else {
+        preset_name(path)
+    }
+}
+
+fn carry_overrides(
+    file: &PresetFile,
+    target: Option<OverrideFolder>,
+    keeps_old: bool,
+) -> Result<(), FileError> {
+    let (Some(own), Some(target)) = (&file.overrides, target) else {
+        return Ok(());
+    };
+    if keeps_old || target.path.exists() {
+        copy_folder(&own.folder, &target.path)?;
+    } else {
+        relocate(&own.folder, &target.path)?;
+    }
+    files::write_atomically(&target.record_path(), &target.record_bytes())
+}
+
 impl Selection {
     /// In the order in which a name is looked for.
     pub fn presets(&self) -> Result<Vec<Listed>, FileError> {
@@ -209,7 +237,9 @@ impl Selection {
         let folders = files::entries(&self.folders.library())
             .into_iter()
             .filter(|path| is_preset_folder(path));
-        let paths = library::named_presets(&self.folders, &self.tavern()?).chain(folders);
+        let paths = library::named_presets(&self.folders, &self.tavern()?)
+            .into_iter()
+            .chain(folders);
         let mut listed: Vec<Listed> = paths.map(stored).collect();
         for (name, _) in library::BUILT_IN {
             if listed.iter().all(|own| own.name != name) {
@@ -252,49 +282,31 @@ impl Selection {
         self.free_path(&self.folders.library().join("new"), name, extension)
     }
 
-    fn overrides_of(&self, name: &str) -> Option<PathBuf> {
-        Some(overrides::folder_for(self.prompts_dir.as_deref()?, name))
-    }
-
-    fn check_room_for_overrides(&self, file: &PresetFile, path: &Path) -> Result<(), FileError> {
-        let own = file.overrides_folder().filter(|folder| folder.exists());
-        match self
-            .overrides_of(&preset_name(path))
-            .filter(|to| own.is_some_and(|own| own != to))
-        {
-            Some(to) if !files::entries(&to).is_empty() => Err(FileError::new(
-                &to,
-                "overrides for a preset of that name are there already; move them away first",
-            )),
-            _ => Ok(()),
-        }
-    }
-
-    /// Takes the overrides of `file` to where the preset at `path` looks for them.
-    fn carry_overrides(
+    fn new_overrides_folder(
         &self,
         file: &PresetFile,
+        name: &str,
         path: &Path,
-        keeps_old: bool,
-    ) -> Result<(), FileError> {
-        let new = Self {
-            preset: path.to_string_lossy().into_owned(),
-            ..self.clone()
+    ) -> Result<Option<OverrideFolder>, FileError> {
+        let (Some(dir), Some(own)) = (self.overrides_dir(), &file.overrides) else {
+            return Ok(None);
+        };
+        let applies_by_name = own.location.owner == Owner::Unrecorded && name == file.saved.name;
+        if applies_by_name || !own.folder.exists() {
+            return Ok(None);
         }
-        .open_preset()?;
-        match file
-            .overrides_folder()
-            .zip(new.overrides_folder())
-            .filter(|(from, to)| from != to && from.exists())
-        {
-            Some((from, to)) if keeps_old => copy_folder(from, to),
-            Some((from, to)) => relocate(from, to),
-            None => Ok(()),
-        }
+        dir.vacant_folder_for(name, path).map(Some)
     }
 
     /// Whether another preset would lose its overrides with this one's.
     fn shares_overrides(&self, file: &PresetFile) -> Result<bool, FileError> {
+        if file
+            .overrides
+            .as_ref()
+            .is_some_and(|own| own.location.owner != Owner::Unrecorded)
+        {
+            return Ok(false);
+        }
         let is_other = |listed: &Listed| listed.path.is_some() && listed.key() != file.key();
         Ok(self
             .presets()?
@@ -338,14 +350,18 @@ impl Selection {
         name: Option<&str>,
     ) -> Result<PathBuf, FileError> {
         let path = self.in_library(name.unwrap_or(&file.listed_name()), &file.extension())?;
-        name.map_or(Ok(()), |_| self.check_room_for_overrides(file, &path))?;
+        let new_name = match name {
+            Some(_) => name_of_new(file, &path),
+            None => file.saved.name.clone(),
+        };
+        let target = self.new_overrides_folder(file, &new_name, &path)?;
         let mut own = file.saved.clone();
         own.items
             .iter_mut()
             .for_each(|item| Arc::make_mut(item).override_text = None);
         file.write_copy(&own, &path, false)?;
         name.map_or(Ok(()), |_| write_own_name(&path))?;
-        self.carry_overrides(file, &path, true).map(|()| path)
+        carry_overrides(file, target, true).map(|()| path)
     }
 
     /// A name for a duplicate that no preset has.
@@ -363,13 +379,13 @@ impl Selection {
     pub fn rename_preset(&self, file: &PresetFile, name: &str) -> Result<PathBuf, FileError> {
         self.check_shelved(file)?;
         let path = self.free_path(&file.path, name, &file.extension())?;
-        self.check_room_for_overrides(file, &path)?;
+        let target = self.new_overrides_folder(file, &name_of_new(file, &path), &path)?;
         let (known_as, is_shared) = (file.key(), self.shares_overrides(file)?);
         let states =
             ["saves", "drafts"].map(|kind| (kind, self.folders.state_of(kind, &file.path)));
         relocate(&file.path, &path)?;
         write_own_name(&path).inspect_err(|_| _ = relocate(&path, &file.path))?;
-        self.carry_overrides(file, &path, is_shared)?;
+        carry_overrides(file, target, is_shared)?;
         for (kind, folder) in states {
             let to = self.folders.state_of(kind, &path);
             files::entries(&folder).iter().try_for_each(|kept| {
@@ -409,8 +425,10 @@ impl Selection {
             .as_ref()
             .ok()
             .filter(|file| self.shares_overrides(file) == Ok(false));
+        let recorded = self.overrides_dir().and_then(|dir| dir.recorded_for(&path));
         let own = own
             .and_then(PresetFile::overrides_folder)
+            .or(recorded.as_ref().map(|folder| &*folder.path))
             .filter(|folder| folder.exists());
         relocate(&path, &aside(&path))?;
         own.map_or(Ok(()), |folder| relocate(folder, &aside(folder)))?;

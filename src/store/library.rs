@@ -10,6 +10,7 @@ use crate::model::PresetFormat;
 
 pub const STARTER: &str = "starter";
 
+/// Each built-in preset's name and text.
 pub(super) const BUILT_IN: [(&str, &str); 3] = [
     (STARTER, include_str!("../../presets/starter.toml")),
     ("role-play", include_str!("../../presets/role-play.toml")),
@@ -28,80 +29,98 @@ pub struct Found {
     pub parts: Vec<PathBuf>,
 }
 
-fn is_preset(path: &Path) -> bool {
-    ["toml", "json", "png"]
-        .iter()
-        .any(|extension| has_extension(path, extension))
-}
+pub fn find(selection: &Selection, tavern: &Tavern) -> Result<Found, FileError> {
+    let Some(path) = locate(&selection.preset, &selection.folders, tavern) else {
+        return built_in(&selection.preset, &selection.folders.library());
+    };
 
-pub(super) fn named_presets(
-    folders: &Folders,
-    tavern: &Tavern,
-) -> impl Iterator<Item = PathBuf> + use<> {
-    let folders = tavern
-        .folder("OpenAI Settings")
-        .into_iter()
-        .chain([folders.library()]);
-    folders
-        .flat_map(|folder| files::entries(&folder))
-        .filter(|path| is_preset(path))
+    let manager = selection.manager.as_deref();
+    let (document, parts) = shell::open(&path, manager, tavern.settings.chat_completion())?;
+    Ok(Found {
+        path,
+        is_built_in: false,
+        document,
+        parts,
+    })
 }
 
 /// `None` for a built-in preset. A name wins over a folder that happens to have it, unless it ends in `/`.
 pub(super) fn locate(wanted: &str, folders: &Folders, tavern: &Tavern) -> Option<PathBuf> {
     let given = Path::new(wanted);
-    let is_it = |path: &PathBuf| shell::preset_name(path) == wanted || path.ends_with(wanted);
-    match () {
-        _ if files::is_input(given) => Some(given.to_owned()),
-        _ if let Some(named) = named_presets(folders, tavern).find(is_it) => Some(named),
-        _ if BUILT_IN.iter().any(|(name, _)| *name == wanted) => None,
-        // A folder's name is the preset's, which `.` does not show.
-        _ if given.is_dir() => given.file_name().map_or_else(
-            || given.canonicalize().ok(),
-            |_| Some(given.components().collect()),
-        ),
-        _ => files::entries(&folders.library())
-            .into_iter()
-            .find(|path| path.is_dir() && path.file_name() == Some(given.as_os_str())),
+    if files::is_input(given) {
+        return Some(given.to_owned());
     }
+
+    for path in named_presets(folders, tavern) {
+        if shell::preset_name(&path) == wanted || path.ends_with(wanted) {
+            return Some(path);
+        }
+    }
+    if BUILT_IN.iter().any(|(name, _)| *name == wanted) {
+        return None;
+    }
+
+    if given.is_dir() {
+        // A folder's name is the preset's, and `.` does not show it.
+        return match given.file_name() {
+            Some(_) => Some(given.components().collect()),
+            None => given.canonicalize().ok(),
+        };
+    }
+    files::entries(&folders.library())
+        .into_iter()
+        .find(|path| path.is_dir() && path.file_name() == Some(given.as_os_str()))
 }
 
-pub fn find(selection: &Selection, tavern: &Tavern) -> Result<Found, FileError> {
-    let Selection {
-        preset: wanted,
-        folders,
-        manager,
-        ..
-    } = selection;
-    if let Some(path) = locate(wanted, folders, tavern) {
-        let (document, parts) =
-            shell::open(&path, manager.as_deref(), tavern.settings.chat_completion())?;
-        return Ok(Found {
-            path,
-            is_built_in: false,
-            document,
-            parts,
-        });
-    }
-    let Some((name, text)) = BUILT_IN.iter().find(|(name, _)| name == wanted) else {
-        let built_in = BUILT_IN.map(|(name, _)| name).join(", ");
+/// The folders whose presets go by name, in the order in which they are searched.
+pub(super) fn preset_folders(folders: &Folders, tavern: &Tavern) -> Vec<PathBuf> {
+    let mut searched = Vec::from_iter(tavern.folder("OpenAI Settings"));
+    searched.push(folders.library());
+    searched
+}
+
+/// The preset files in those folders.
+pub(super) fn named_presets(folders: &Folders, tavern: &Tavern) -> Vec<PathBuf> {
+    preset_folders(folders, tavern)
+        .iter()
+        .flat_map(|folder| files::entries(folder))
+        .filter(|path| is_preset_file(path))
+        .collect()
+}
+
+fn is_preset_file(path: &Path) -> bool {
+    ["toml", "json", "png"]
+        .iter()
+        .any(|extension| has_extension(path, extension))
+}
+
+/// Where the user's own copies of the built-in presets would go.
+pub(super) fn built_in_paths(library: &Path) -> impl Iterator<Item = PathBuf> {
+    BUILT_IN.iter().map(|(name, _)| own_copy(name, library))
+}
+
+fn own_copy(name: &str, library: &Path) -> PathBuf {
+    library.join(format!("{name}.toml"))
+}
+
+fn built_in(wanted: &str, library: &Path) -> Result<Found, FileError> {
+    let Some((name, text)) = BUILT_IN.iter().find(|(name, _)| *name == wanted) else {
         let message = format!(
-            "there is no such file, and no preset of that name in {} or built in ({built_in})",
-            folders.library().display()
+            "there is no such file, and no preset of that name in {} or built in ({})",
+            library.display(),
+            BUILT_IN.map(|(name, _)| name).join(", ")
         );
         return Err(FileError::new(wanted.as_ref(), message));
     };
-    let path = folders.library().join(format!("{name}.toml"));
-    let document = Document::read(
-        PresetFormat::Toml,
-        Decoded::from(*text),
-        name,
-        Default::default(),
-    );
+
+    let path = own_copy(name, library);
+    let file = Decoded::from(*text);
+    let document = Document::read(PresetFormat::Toml, file, name, Default::default())
+        .map_err(FileError::of(&path))?;
     Ok(Found {
-        document: document.map_err(FileError::of(&path))?,
         path,
         is_built_in: true,
+        document,
         parts: Vec::new(),
     })
 }

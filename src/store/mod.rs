@@ -20,6 +20,7 @@ mod models;
 mod naming;
 mod overrides;
 mod preset_file;
+mod prompts_dir;
 mod save;
 mod saves;
 mod scene;

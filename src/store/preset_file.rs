@@ -85,9 +85,8 @@ impl PresetFile {
             }
         }
         file.overrides = selection
-            .prompts_dir
-            .as_ref()
-            .map(|dir| Overrides::read(dir, &mut file.saved, &mut file.notices));
+            .overrides_dir()
+            .map(|dir| Overrides::read(&dir, &file.path, &mut file.saved, &mut file.notices));
         Ok(file)
     }
 
@@ -406,6 +405,9 @@ impl PresetFile {
         };
         let (path, base) = (overrides.path(&item.id), overrides.base_path(&item.id));
         if item.override_text.is_some() {
+            if let Some((record, bytes)) = overrides.record() {
+                files::write_atomically(&record, &bytes)?;
+            }
             files::write_atomically(
                 &base,
                 markdown::write(&item.text, &Decoded::default()).as_bytes(),
@@ -449,6 +451,18 @@ impl PresetFile {
                     fault.message
                 ))
             })?;
+        }
+        if let Some(overrides) = &self.overrides
+            && changes
+                .iter()
+                .any(|change| change.new.is_some() && change.path.starts_with(&overrides.folder))
+        {
+            if overrides.is_taken() {
+                return Err(SaveError::ChangedOutside(overrides.folder.clone()));
+            }
+            if let Some((record, bytes)) = overrides.record() {
+                files::write_atomically(&record, &bytes)?;
+            }
         }
         if !changes.is_empty() {
             saves::keep(self, &Snapshot::of(self.text.to_string(), &self.saved));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::files::{self, FileError};
 use super::overrides::Overrides;
+use super::prompts_dir::PromptsDir;
 use super::{Manner, PresetFile, Selection, format_for, shell};
 use crate::formats::{Decoded, Document, folder, markdown, toml_named, unread};
 use crate::model::{Losses, Preset, PresetFormat, attachment_uses};
@@ -231,8 +232,8 @@ impl Plan {
 
     /// Puts the overrides that are already in `preset`'s folder on it. Returns whether that folder is my own preset's,
     /// and would have to change.
-    fn would_change_mine(&self, dir: &Path, preset: &mut Preset) -> (Overrides, bool) {
-        let overrides = Overrides::read(dir, preset, &mut Vec::new());
+    fn would_change_mine(&self, dir: &PromptsDir, preset: &mut Preset) -> (Overrides, bool) {
+        let overrides = Overrides::read(dir, &self.destination.path, preset, &mut Vec::new());
         let wanted = self.upgrade.preset.indices();
         let differs = preset.items.iter().any(|item| {
             wanted.get(&*item.id).is_some_and(|&at| {
@@ -246,7 +247,7 @@ impl Plan {
     /// The files that give `preset` its overrides. It takes the name of its file if it cannot share my folder.
     fn place_overrides(
         &self,
-        dir: &Path,
+        dir: &PromptsDir,
         text: &mut String,
         preset: &mut Preset,
         notes: &mut Vec<Note>,
@@ -315,6 +316,9 @@ impl Plan {
             }
         }
         if !files.is_empty() {
+            if let Some((record, bytes)) = overrides.record() {
+                files::write_atomically(&record, &bytes)?;
+            }
             notes.push(Note::new(
                 Topic::Kept,
                 None,
@@ -337,7 +341,12 @@ impl Plan {
         };
         let mut preset = read.map_err(FileError::of(out))?.preset;
         let overrides = match &self.destination.prompts_dir {
-            Some(dir) => self.place_overrides(dir, &mut text, &mut preset, &mut notes)?,
+            Some(dir) => self.place_overrides(
+                &PromptsDir::new(dir, &self.versions.mine.folders),
+                &mut text,
+                &mut preset,
+                &mut notes,
+            )?,
             None => Vec::new(),
         };
         if base.format == PresetFormat::Toml {

@@ -13,6 +13,7 @@ mod limits;
 mod link;
 mod manual;
 mod novelai;
+mod overrides;
 mod privacy;
 mod requests;
 mod sandbox;

@@ -62,7 +62,7 @@ pub fn text(verdict: &Verdict, all: bool) -> String {
             .into_iter()
             .map(plain)
             .chain([String::new()])
-            .chain(budget.facts()),
+            .chain(verdict.facts()),
     );
     for (heading, folders) in [("Heaviest items", false), ("Heaviest folders", true)] {
         let rows = heaviest(budget, folders, all)
@@ -126,7 +126,7 @@ pub fn markdown(verdict: &Verdict, all: bool) -> String {
         "{} · {}. {}",
         budget.model,
         verdict.line,
-        budget.facts().join(" ")
+        verdict.facts().join(" ")
     )));
     if let Some(comparison) = &verdict.comparison {
         let rows = comparison.items.iter().map(|change| {

@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 use super::arguments::Options;
 use super::{Failure, in_state, output};
 use crate::formats::parse_json;
-use crate::model::{Diagnostic, Item, Preset, Severity};
+use crate::model::{Diagnostic, Item, ItemId, Preset, Severity};
 use crate::report::budget::{
     Allowance, Baseline, Budget, Comparison, SwitchCost, TokenChange, signed,
 };
 use crate::report::privacy::withheld;
-use crate::report::{Caches, Report, figure, with_commas};
+use crate::report::{Caches, Report, counted, figure, with_commas};
 use crate::store::{FileError, read_text};
 
 /// How many items a failure names.
@@ -62,6 +62,8 @@ struct Verdict<'a> {
     preset: &'a str,
     line: String,
     budget: Budget,
+    /// The items whose counts are those of their overrides.
+    overridden: Vec<ItemId>,
     comparison: Option<Comparison>,
     switches: Option<Vec<(Item, SwitchCost)>>,
     failures: Vec<String>,
@@ -180,10 +182,20 @@ fn judge<'a>(
         preset: given,
         line: report.budget_line(),
         budget,
+        overridden: overridden(&preset),
         comparison,
         switches,
         failures,
     })
+}
+
+fn overridden(preset: &Preset) -> Vec<ItemId> {
+    preset
+        .items
+        .iter()
+        .filter(|item| item.override_in_force().is_some())
+        .map(|item| item.id.clone())
+        .collect()
 }
 
 /// By its path, else by its name. One preset and one baseline belong together whatever they are called.
@@ -286,9 +298,24 @@ fn switch_costs(preset: &Preset, report: &Report, caches: &mut Caches) -> Vec<(I
 }
 
 impl Verdict<'_> {
+    /// The sentences below the chart.
+    fn facts(&self) -> Vec<String> {
+        let mut facts = self.budget.facts();
+        if !self.overridden.is_empty() {
+            let ids = self.overridden.iter().map(ToString::to_string);
+            facts.push(format!(
+                "{} in force{}. --no-overrides counts the preset's own texts.",
+                counted(self.overridden.len(), "override"),
+                some_of("for", ids).replacen("; for", "", 1)
+            ));
+        }
+        facts
+    }
+
     fn json(&self) -> Value {
         let mut value = self.budget.json();
         value["preset"] = self.preset.into();
+        value["overrides"] = json!(self.overridden);
         if let Some(Comparison {
             total,
             allowed,
