@@ -478,6 +478,7 @@ mod compare;
 mod kinds;
 mod privacy;
 mod problems;
+mod requests;
 mod rules;
 mod scenes;
 mod typing;

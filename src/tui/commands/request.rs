@@ -6,7 +6,7 @@ use std::sync::Arc;
 use strum::IntoEnumIterator;
 
 use super::navigate;
-use super::transfer::{ask_path, sendable};
+use super::transfer::{ask_path, current_report, sendable};
 use crate::model::Refusal;
 use crate::report::Caches;
 use crate::report::cache::Prefix;
@@ -75,12 +75,7 @@ pub fn snapshot(app: &mut App) -> Outcome {
 }
 
 pub fn cache(app: &mut App) -> Outcome {
-    let report = app
-        .shown
-        .as_ref()
-        .ok_or(Refusal::new("the request is still being assembled"))?
-        .report
-        .clone();
+    let report = current_report(app);
     let known = app
         .forecast
         .as_ref()

@@ -1,10 +1,12 @@
 //! Prompts and requests going to and from other files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::trees;
 use crate::formats::tavern::write_export;
 use crate::model::{Refusal, Severity};
-use crate::report::{Report, counted};
+use crate::report::{Caches, Report, counted};
 use crate::store::{Selection, expand_home, preset_name, write_new};
 use crate::tui::app::{App, Effect, Outcome};
 use crate::tui::overlay::Input;
@@ -86,20 +88,26 @@ pub fn import(app: &mut App) -> Outcome {
     })
 }
 
-/// The request, unless it has an error.
-pub(super) fn sendable(app: &App) -> Result<&Report, Refusal> {
-    let report = &app
-        .shown
-        .as_ref()
-        .ok_or(Refusal::new("the request is still being assembled"))?
-        .report;
-    match report
-        .diagnostics()
-        .find(|problem| problem.severity == Severity::Error)
-    {
-        Some(problem) => Err(Refusal(problem.to_string())),
-        None => Ok(report),
+/// The request as the preset and the scene are now. The one on screen may be an edit behind.
+pub(super) fn current_report(app: &App) -> Arc<Report> {
+    let (preset, scene) = trees::previewed(app);
+    match &app.shown {
+        Some(shown) if shown.report.preset == preset && shown.report.scene == scene => {
+            shown.report.clone()
+        }
+        _ => Arc::new(Report::build(preset, scene, &mut Caches::default())),
     }
+}
+
+/// The current request, unless it has an error.
+pub(super) fn sendable(app: &App) -> Result<Arc<Report>, Refusal> {
+    let report = current_report(app);
+    for problem in report.diagnostics() {
+        if problem.severity == Severity::Error {
+            return Err(Refusal(problem.to_string()));
+        }
+    }
+    Ok(report)
 }
 
 fn body(app: &App) -> Result<String, Refusal> {
