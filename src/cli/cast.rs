@@ -13,7 +13,7 @@ use super::{Failure, output, standard_input};
 use crate::formats::tavern::{GroupFile, card_field_keys};
 use crate::model::group::Strategy;
 use crate::model::{CardField, GroupMode, Refusal};
-use crate::store::cast::{load_card, load_group, save_card_field, save_group};
+use crate::store::cards::{load_card, load_group, save_card_field, save_group};
 use crate::store::{Selection, chats, stem};
 use crate::visible;
 

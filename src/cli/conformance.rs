@@ -11,7 +11,7 @@ use super::render::render;
 use crate::formats::parse_json;
 use crate::model::PresetFormat;
 use crate::report::Caches;
-use crate::store::Manner;
+use crate::store::ConvertOptions;
 
 fn read(path: &Path) -> Value {
     parse_json(&std::fs::read_to_string(path).unwrap()).unwrap()
@@ -92,7 +92,7 @@ fn check(folder: &Path, endings: &[&str], caches: &mut Caches) -> Result<(), Str
         let path = scratch
             .path()
             .join(format!("{step}/{}{ending}", file.saved.name));
-        file.write_as(&file.saved, &path, Manner::default())
+        file.write_as(&file.saved, &path, ConvertOptions::default())
             .map_err(|error| error.to_string())?;
         selection.preset = path.to_string_lossy().into_owned();
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::arguments::Options;
 use super::{Failure, in_state, output};
-use crate::store::{Manner, format_for};
+use crate::store::{ConvertOptions, format_for};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,7 +33,7 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
         force,
         strip_secrets,
     } = arguments;
-    let manner = Manner {
+    let manner = ConvertOptions {
         force,
         split,
         strip_secrets,

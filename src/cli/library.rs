@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::arguments::Options;
 use super::chat::{print_path, refused};
 use super::{Failure, output};
+use crate::store::ListedPreset;
 use crate::store::Selection;
-use crate::store::librarian::Listed;
 use crate::visible;
 
 #[derive(Subcommand)]
@@ -108,23 +108,23 @@ pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
     print_path(&written.map_err(refused)?)
 }
 
-fn list(presets: &[Listed], as_json: bool) -> Result<(), Failure> {
-    let path = |listed: &Listed| {
+fn list(presets: &[ListedPreset], as_json: bool) -> Result<(), Failure> {
+    let path = |listed: &ListedPreset| {
         listed
             .path
             .as_ref()
             .map(|path| path.to_string_lossy().into_owned())
     };
     if as_json {
-        let row = |listed: &Listed| json!({ "name": listed.name, "source": listed.shelf.to_string(), "path": path(listed) });
+        let row = |listed: &ListedPreset| json!({ "name": listed.name, "source": listed.source.to_string(), "path": path(listed) });
         return output::print(&output::json(
             &json!({ "presets": presets.iter().map(row).collect::<Value>() }),
         ));
     }
-    let line = |listed: &Listed| {
+    let line = |listed: &ListedPreset| {
         format!(
             "{:<12} {}\n",
-            listed.shelf.to_string(),
+            listed.source.to_string(),
             visible::line(&listed.name)
         )
     };

@@ -9,7 +9,7 @@ use super::arguments::Options;
 use super::{Failure, diff, output};
 use crate::model::ProblemCode;
 use crate::report::{counted, upgrade};
-use crate::store::upgrade::{Destination, Plan, Versions};
+use crate::store::upgrade::{UpgradePlan, UpgradeTarget, UpgradeVersions};
 use crate::upgrade::{Dispute, Note};
 use crate::visible;
 
@@ -52,12 +52,12 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     )?;
 
     let (preset, out) = (mine.saved.clone(), arguments.output.display().to_string());
-    let destination = Destination {
+    let destination = UpgradeTarget {
         path: arguments.output,
         may_replace: arguments.force,
         prompts_dir: selection.prompts_dir,
     };
-    let plan = Plan::new(Versions { old, mine, new }, &preset, destination)?;
+    let plan = UpgradePlan::new(UpgradeVersions { old, mine, new }, &preset, destination)?;
     if let Some(doubt) = plan.upgrade.doubt() {
         output::tell(&format!("warning: {doubt}"));
         if !arguments.allow_unrelated {

@@ -1,60 +1,46 @@
 //! Where things are kept, and how they get there safely.
 
-mod attachments;
-pub mod bookmarks;
-pub mod cast;
-mod casting;
-pub mod catalog;
-pub mod chats;
-mod clipboard;
 mod config;
-mod convert;
-mod dialog_text;
-mod drafts;
-mod editor;
+mod external_editor;
+mod file_names;
 mod files;
-mod folder;
-pub mod librarian;
 mod library;
-mod models;
-mod naming;
-mod overrides;
-mod preset_file;
-mod prompts_dir;
+mod preset;
 mod save;
-mod saves;
 mod scene;
-mod shell;
-mod snapshot;
+mod state;
 mod tavern;
-pub mod upgrade;
 mod watch;
 
-pub use clipboard::Clipboard;
 pub use config::{Colors, Config, Folders, Keys, abbreviate_home, expand_home};
-pub use convert::{Manner, format_for};
-pub use dialog_text::{DialogRoute, DialogStep, DialogText};
-pub use drafts::{Draft, Drafts};
-pub use editor::edit_externally;
+pub use external_editor::edit_externally;
 pub use files::{
     FileError, STANDARD_INPUT, export_privately, is_standard_input, read_text, read_text_if_any,
     stem, write_new,
 };
-pub use library::STARTER;
-pub use preset_file::{Change, PresetFile};
+pub use library::lookup::STARTER;
+pub use library::{ListedPreset, RemovedPreset};
+pub use preset::container::{CARD_TREE, preset_name};
+pub use preset::convert::{ConvertOptions, format_for};
+pub use preset::file::{Change, PresetFile};
+pub use preset::upgrade;
 #[allow(unused_imports)]
 pub use save::{SaveError, SavePlan, finish_interrupted_saves};
-pub use saves::{Save, earlier_saves};
-pub use scene::{LoadedScene, SceneFiles};
-pub use shell::{CARD_TREE, preset_name};
+pub use scene::load::{LoadedScene, SceneFiles};
+pub use scene::{cards, catalog, chats};
+pub use state::bookmarks;
+pub use state::clipboard::Clipboard;
+pub use state::dialog_text::{DialogRoute, DialogStep, DialogText};
+pub use state::drafts::{Draft, Drafts};
+pub use state::saves::{Save, earlier_saves};
 pub use tavern::tavern_users;
 pub use watch::Watcher;
 
 use std::path::PathBuf;
 
 use crate::model::{Diagnostic, Scene};
-use snapshot::Snapshot;
-use tavern::Tavern;
+use state::snapshot::Snapshot;
+use tavern::TavernFolder;
 
 /// What the user asked to open.
 #[derive(Clone, Debug)]
@@ -93,15 +79,15 @@ impl Selection {
         self.load_scene(&self.tavern()?)
     }
 
-    fn load_scene(&self, tavern: &Tavern) -> Result<LoadedScene, FileError> {
-        scene::load(&self.scene_files(tavern), tavern, &self.staging)
+    fn load_scene(&self, tavern: &TavernFolder) -> Result<LoadedScene, FileError> {
+        scene::load::load(&self.scene_files(tavern), tavern, &self.staging)
     }
 
-    fn tavern(&self) -> Result<Tavern, FileError> {
+    fn tavern(&self) -> Result<TavernFolder, FileError> {
         self.files
             .tavern
             .as_deref()
-            .map_or(Ok(Tavern::default()), Tavern::open)
+            .map_or(Ok(TavernFolder::default()), TavernFolder::open)
     }
 }
 

@@ -7,7 +7,7 @@ use super::files::{self, FileError, read_text_if_any};
 use crate::formats::tavern::UserSettings;
 
 #[derive(Clone, Default)]
-pub struct Tavern {
+pub struct TavernFolder {
     root: Option<PathBuf>,
     pub settings: Arc<UserSettings>,
 }
@@ -35,7 +35,7 @@ pub fn tavern_users(given: &Path) -> Vec<PathBuf> {
     }
 }
 
-impl Tavern {
+impl TavernFolder {
     /// `given` is an install, its `data` folder or a user's folder.
     pub fn open(given: &Path) -> Result<Self, FileError> {
         if !given.is_dir() {

@@ -10,7 +10,7 @@ use super::keymap::Keymap;
 use super::theme::{Colors, Theme};
 use crate::model::Scene;
 use crate::report::counted;
-use crate::store::cast::Rewrite;
+use crate::store::cards::Rewrite;
 use crate::store::{Config, FileError, LoadedScene, PresetFile, Selection};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

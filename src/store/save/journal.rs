@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::step::{FileOrLink, Step, StepStatus};
 use super::{disk, earlier};
+use crate::store::Folders;
 use crate::store::files::{self, FileError};
-use crate::store::{Folders, snapshot};
+use crate::store::state::snapshot;
 
 #[derive(Serialize, Deserialize)]
 struct StoredSteps<Steps> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{trees, typed};
 use crate::model::{Card, CardField, Item, Kind, Marker, Refusal, compat};
 use crate::store::CARD_TREE;
-use crate::store::cast::{Rewrite, save_card_field};
+use crate::store::cards::{Rewrite, save_card_field};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Menu};
 

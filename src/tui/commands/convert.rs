@@ -7,7 +7,7 @@ use super::opening::{adopt, open_preset};
 use super::transfer::ask_path;
 use crate::formats::secrets;
 use crate::model::{Edit, Preset, PresetFormat, Refusal};
-use crate::store::{Manner, SaveError, Selection, preset_name};
+use crate::store::{ConvertOptions, SaveError, Selection, preset_name};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Menu, Page};
 use crate::tui::theme::Tone;
@@ -90,7 +90,7 @@ fn page(notes: Vec<String>) -> Page {
         .collect()
 }
 
-fn write(app: &mut App, path: &Path, manner: Manner, then: Then) -> Outcome {
+fn write(app: &mut App, path: &Path, manner: ConvertOptions, then: Then) -> Outcome {
     match app.session.file.write_as(app.preset(), path, manner) {
         Ok(notes) => then(app, path, notes),
         Err(SaveError::InTheWay(taken)) => {
@@ -102,7 +102,7 @@ fn write(app: &mut App, path: &Path, manner: Manner, then: Then) -> Outcome {
                 write(
                     app,
                     &path,
-                    Manner {
+                    ConvertOptions {
                         force: true,
                         ..manner
                     },
@@ -139,9 +139,9 @@ pub fn open(app: &mut App) -> Outcome {
                     ask_about_secrets(
                         app,
                         path,
-                        Manner {
+                        ConvertOptions {
                             split,
-                            ..Manner::default()
+                            ..ConvertOptions::default()
                         },
                     )
                 },
@@ -157,7 +157,7 @@ pub fn open(app: &mut App) -> Outcome {
     ))
 }
 
-fn ask_about_secrets(app: &mut App, path: PathBuf, manner: Manner) -> Outcome {
+fn ask_about_secrets(app: &mut App, path: PathBuf, manner: ConvertOptions) -> Outcome {
     let text = app.session.file.written(app.preset())?;
     let mut keys: Vec<&str> = secrets::list(&text)
         .iter()
@@ -170,7 +170,7 @@ fn ask_about_secrets(app: &mut App, path: PathBuf, manner: Manner) -> Outcome {
             write(
                 app,
                 &path,
-                Manner {
+                ConvertOptions {
                     strip_secrets,
                     ..manner
                 },
@@ -244,7 +244,7 @@ pub fn make_offer(app: &mut App) {
                 {
                     return Err(Refusal::new("end the name in .toml"));
                 }
-                write(app, path, Manner::default(), then.clone())
+                write(app, path, ConvertOptions::default(), then.clone())
             },
         )
     };

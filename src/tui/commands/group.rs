@@ -6,7 +6,7 @@ use super::cards::{self, note_saved, undo_entry};
 use super::{check_box, next_of, on_or_off, opening, pickers, trials, typed};
 use crate::formats::tavern::GroupFile;
 use crate::model::{CardField, Group, Refusal};
-use crate::store::cast::{load_group, save_group};
+use crate::store::cards::{load_group, save_group};
 use crate::store::chats::save_scenario;
 use crate::store::stem;
 use crate::tui::app::{App, Outcome};

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use super::opening::{adopt, open_preset, read_preset};
 use super::transfer::ask_path;
 use crate::model::Refusal;
-use crate::store::librarian::Removal;
+use crate::store::RemovedPreset;
 use crate::store::{PresetFile, STARTER, bookmarks};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
@@ -139,7 +139,7 @@ pub fn remove(app: &mut App) -> Outcome {
 }
 
 pub fn restore(app: &mut App) -> Outcome {
-    let entry = |removal: Removal| {
+    let entry = |removal: RemovedPreset| {
         let time = removal
             .time
             .to_zoned_datetime(TimeZone::system())

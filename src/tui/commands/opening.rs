@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{conflicts, files};
 use crate::model::{Edit, Refusal};
-use crate::store::catalog::Suggestion;
+use crate::store::catalog::PresetSuggestion;
 use crate::store::{Drafts, PresetFile, STARTER, Selection, bookmarks, tavern_users};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Menu, Run};
@@ -124,7 +124,7 @@ pub fn leave_preset(app: &mut App, then: Run) -> Outcome {
 }
 
 /// The preset that the scene calls for, unless the user has named one.
-fn suggestion(app: &App) -> Result<Option<Suggestion>, Refusal> {
+fn suggestion(app: &App) -> Result<Option<PresetSuggestion>, Refusal> {
     let sources = &app.sources;
     Ok(if sources.preset_is_named {
         None
@@ -141,7 +141,7 @@ pub fn open_scene(app: &mut App, selection: Selection) -> Outcome {
 pub fn open_scene_with(
     app: &mut App,
     mut selection: Selection,
-    fallback: Option<Suggestion>,
+    fallback: Option<PresetSuggestion>,
 ) -> Outcome {
     // A name might mean another preset in another user's folder.
     selection.preset = app.session.file.key();
@@ -157,7 +157,7 @@ pub fn open_scene_with(
     remember(app);
     app.say(format!("Opened {}.", scene_title(app)))?;
     let suggested = suggestion(app)?.or(fallback.filter(|_| !app.sources.preset_is_named));
-    suggested.map_or(Ok(()), |Suggestion { preset, why }| {
+    suggested.map_or(Ok(()), |PresetSuggestion { preset, why }| {
         switch_preset(app, &preset, Some(why))
     })
 }
@@ -209,7 +209,7 @@ pub fn stand_in(asked: &Selection) -> Option<Selection> {
 pub fn begin(app: &mut App, state: Option<String>) -> Outcome {
     let suggested = suggestion(app).and_then(|found| {
         found
-            .map(|Suggestion { preset, why }| Ok((read_preset(app, &preset)?, why)))
+            .map(|PresetSuggestion { preset, why }| Ok((read_preset(app, &preset)?, why)))
             .transpose()
     });
     let why = suggested.map(|found| {

@@ -9,7 +9,7 @@ use super::transfer::ask_path;
 use super::{check_box, library};
 use crate::model::Refusal;
 use crate::store::bookmarks::{self, RecentScene, key};
-use crate::store::catalog::{Choice, Suggestion};
+use crate::store::catalog::{NamedFile, PresetSuggestion};
 use crate::store::{abbreviate_home, chats, stem, tavern_users};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu};
@@ -28,11 +28,11 @@ fn another_file(take: impl WithFile) -> Entry {
 }
 
 fn entries(
-    choices: Vec<Choice>,
+    choices: Vec<NamedFile>,
     detail: impl Fn(&Path) -> String,
     take: impl WithFile,
 ) -> Vec<Entry> {
-    let entry = |Choice { name, path }| {
+    let entry = |NamedFile { name, path }| {
         let (detail, take) = (detail(&path), take.clone());
         Entry::new(name, move |app| take(app, &path)).detail(detail)
     };
@@ -104,9 +104,9 @@ pub fn preset(app: &mut App) -> Outcome {
     let listed = app.sources.selection.presets()?.into_iter().map(|listed| {
         let key = listed.key();
         let detail = if key == open {
-            format!("{}, {OPEN}", listed.shelf)
+            format!("{}, {OPEN}", listed.source)
         } else {
-            listed.shelf.to_string()
+            listed.source.to_string()
         };
         Entry::new(listed.name, move |app| opening::open_preset(app, &key)).detail(detail)
     });
@@ -263,7 +263,7 @@ pub fn lorebooks(app: &mut App) -> Outcome {
     }
     app.open(Menu::form("Further lorebooks", app, |app| {
         let (selection, scene) = (&app.sources.selection, &app.sources.scene.scene);
-        let entry = |Choice { name, path }| {
+        let entry = |NamedFile { name, path }| {
             let is_added = selection
                 .files
                 .lorebooks
@@ -343,7 +343,7 @@ fn earlier_scenes(app: &App) -> Result<Vec<RecentScene>, Refusal> {
 }
 
 fn return_to(app: &mut App, scene: &RecentScene) -> Outcome {
-    let fallback = Suggestion {
+    let fallback = PresetSuggestion {
         preset: scene.preset.clone(),
         why: "it was last used with this scene".to_owned(),
     };

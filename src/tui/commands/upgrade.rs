@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::compare::{page, typed_preset};
 use crate::report::{counted, upgrade};
-use crate::store::upgrade::{Destination, Plan, Versions};
+use crate::store::upgrade::{UpgradePlan, UpgradeTarget, UpgradeVersions};
 use crate::store::{PresetFile, expand_home};
 use crate::tui::app::{App, Outcome};
 use crate::tui::overlay::{Entry, Input, Menu, Viewer};
@@ -15,7 +15,7 @@ use crate::tui::theme::Tone;
 use crate::tui::waiting;
 use crate::upgrade::Answer;
 
-type Shared = Rc<RefCell<Plan>>;
+type Shared = Rc<RefCell<UpgradePlan>>;
 
 pub fn start(app: &mut App) -> Outcome {
     let ask = Input::new("Upgrade to", "", |app, typed| {
@@ -64,13 +64,13 @@ fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> O
             expand_home(Path::new(&super::name(typed)?)),
             app.sources.selection.prompts_dir.clone(),
         );
-        let versions = Versions {
+        let versions = UpgradeVersions {
             old: old.clone(),
             mine: app.session.file.clone(),
             new: new.clone(),
         };
         let (destination, mine) = (
-            Destination {
+            UpgradeTarget {
                 path,
                 may_replace: false,
                 prompts_dir,
@@ -82,14 +82,14 @@ fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> O
         waiting::for_result(
             app,
             "The merge",
-            move || Plan::new(versions, &mine, destination),
+            move || UpgradePlan::new(versions, &mine, destination),
             |app, plan| confirm(app, plan?),
         )
     });
     app.open(ask.help("A new file. It is written last, when you say so."))
 }
 
-fn confirm(app: &mut App, plan: Plan) -> Outcome {
+fn confirm(app: &mut App, plan: UpgradePlan) -> Outcome {
     let (doubt, plan) = (
         plan.upgrade.doubt().map(str::to_owned),
         Rc::new(RefCell::new(plan)),

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::files::{self, has_extension};
-use super::{PresetFile, SaveError, shell};
+use super::container;
 use crate::formats::folder::{SIDECAR, file_name, free_path, laid_out, needs_sidecar};
 use crate::formats::{Decoded, Fault, markdown, native, secrets, tavern, tavernai};
 use crate::model::{Diagnostic, Item, Kind, Losses, Preset, PresetFormat, attachment_uses};
+use crate::store::files::{self, has_extension};
+use crate::store::{PresetFile, SaveError};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Manner {
+pub struct ConvertOptions {
     /// Files that are in the way are replaced.
     pub force: bool,
     /// TOML with a markdown file for each prompt.
@@ -23,13 +24,13 @@ pub struct Manner {
 }
 
 /// The kind of preset that a path's ending asks for.
-pub fn format_for(path: &Path, manner: Manner) -> Result<PresetFormat, files::FileError> {
+pub fn format_for(path: &Path, manner: ConvertOptions) -> Result<PresetFormat, files::FileError> {
     let format = match () {
         _ if path.to_string_lossy().ends_with(std::path::is_separator) || path.is_dir() => {
             PresetFormat::Folder
         }
         _ if has_extension(path, "toml") => PresetFormat::Toml,
-        _ if shell::is_named_as_pack(path) || has_extension(path, "png") => PresetFormat::Pack,
+        _ if container::is_named_as_pack(path) || has_extension(path, "png") => PresetFormat::Pack,
         _ if has_extension(path, "json") => PresetFormat::SillyTavern,
         _ => {
             let endings = ".toml, .json (SillyTavern), .tai.json or .png (TavernAI), or / (a folder of markdown)";
@@ -51,7 +52,7 @@ pub fn format_for(path: &Path, manner: Manner) -> Result<PresetFormat, files::Fi
 struct Conversion<'a> {
     source: &'a PresetFile,
     path: &'a Path,
-    manner: Manner,
+    manner: ConvertOptions,
     losses: Losses,
     /// The files beside the preset's own.
     others: Vec<(String, Vec<u8>)>,
@@ -64,7 +65,7 @@ impl PresetFile {
         &self,
         preset: &Preset,
         path: &Path,
-        manner: Manner,
+        manner: ConvertOptions,
     ) -> Result<Vec<String>, SaveError> {
         let format = format_for(path, manner)?;
         let mut conversion = Conversion {
@@ -199,7 +200,7 @@ impl Conversion<'_> {
         let settings = own_settings
             .unwrap_or_else(|| Arc::new(tavern::settings_beyond(&remainder, &preset.settings)));
         let is_named =
-            preset.name != shell::preset_name(&self.source.path) && !self.source.is_folder();
+            preset.name != container::preset_name(&self.source.path) && !self.source.is_folder();
         let text = native::create(&Preset { settings, ..preset }, is_named, &remainder)?;
         native::read(&text, "").map(|_| Some(text))
     }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::config::ModelTable;
-use super::files::{self, FileError, has_extension};
-use super::tavern::Tavern;
 use crate::formats::Decoded;
 use crate::model::{KnownModels, ModelEntry, Tokenizer, TokenizerFile};
+use crate::store::config::ModelTable;
+use crate::store::files::{self, FileError, has_extension};
+use crate::store::tavern::TavernFolder;
 
 /// What SillyTavern downloads on first use, into a folder that holds other things too.
 const DOWNLOADED: [&str; 5] = [
@@ -22,7 +22,7 @@ const DOWNLOADED: [&str; 5] = [
 pub fn load(
     flag: Option<&Path>,
     table: &ModelTable,
-    tavern: &Tavern,
+    tavern: &TavernFolder,
     followed: &mut Vec<PathBuf>,
 ) -> Result<KnownModels, FileError> {
     let mut known = KnownModels {
@@ -100,7 +100,7 @@ fn follow(path: PathBuf, followed: &mut Vec<PathBuf>) -> Tokenizer {
     Tokenizer::File(file(path))
 }
 
-fn of_tavern(tavern: &Tavern) -> Vec<TokenizerFile> {
+fn of_tavern(tavern: &TavernFolder) -> Vec<TokenizerFile> {
     let Some(data) = tavern
         .folder("..")
         .and_then(|data| data.canonicalize().ok())

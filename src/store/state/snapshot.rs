@@ -7,10 +7,10 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::PresetFile;
-use super::files::{self, FileError};
 use crate::formats::{Document, Fault};
 use crate::model::{Item, ItemId, Preset};
+use crate::store::PresetFile;
+use crate::store::files::{self, FileError};
 
 const FORMAT: u64 = 1;
 
@@ -24,7 +24,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn of(document: String, preset: &Preset) -> Self {
+    pub(in crate::store) fn of(document: String, preset: &Preset) -> Self {
         let collect = |text_of: fn(&Item) -> Option<&Arc<str>>| {
             preset
                 .items
@@ -39,7 +39,10 @@ impl Snapshot {
         }
     }
 
-    pub(super) fn restore(mut self, file: &PresetFile) -> Result<(Preset, Document), Fault> {
+    pub(in crate::store) fn restore(
+        mut self,
+        file: &PresetFile,
+    ) -> Result<(Preset, Document), Fault> {
         let document = file.document.reread(&self.document)?;
         let mut preset = document.preset.clone();
         for item in &mut preset.items {

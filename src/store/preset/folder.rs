@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::files::{self, FileError, read_text_if_any};
-use super::{Change, PresetFile};
 use crate::formats::Document;
 use crate::formats::folder::{NEW_SIDECAR, SIDECAR, filed, needs_sidecar, outline, with_files};
 use crate::model::{Diagnostic, MAX_NESTING, Preset, PresetFormat, ProblemCode};
+use crate::store::files::{self, FileError, read_text_if_any};
+use crate::store::{Change, PresetFile};
 
 const MAX_PROMPTS: usize = 10_000;
 const MAX_FOLDERS: usize = 5_000;
@@ -110,7 +110,7 @@ pub fn read(root: &Path) -> Result<(Document, Vec<PathBuf>), FileError> {
 }
 
 impl PresetFile {
-    pub(super) fn is_folder(&self) -> bool {
+    pub(in crate::store) fn is_folder(&self) -> bool {
         self.document.format == PresetFormat::Folder
     }
 

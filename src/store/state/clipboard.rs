@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Folders, snapshot};
+use super::snapshot;
 use crate::formats::Document;
 use crate::model::{Item, Preset, PresetFormat};
+use crate::store::Folders;
 
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Stored {
+struct StoredClipboard {
     /// The rows as a TOML preset.
     rows: String,
     /// For each row, the keys of its own file that TOML has no place for.
@@ -21,7 +22,7 @@ pub struct Clipboard {
     path: PathBuf,
     /// These hold more than the file can, and serve while it is unchanged.
     rows: Vec<Item>,
-    file_after_copy: Option<Stored>,
+    file_after_copy: Option<StoredClipboard>,
 }
 
 fn read(text: &str) -> Option<Document> {
@@ -50,7 +51,7 @@ impl Clipboard {
             // Without the file, pasting still works within this app.
             _ = snapshot::store(
                 &self.path,
-                Stored {
+                StoredClipboard {
                     rows: text,
                     foreign: rows.iter().map(|row| row.foreign.clone()).collect(),
                 },
@@ -60,7 +61,7 @@ impl Clipboard {
     }
 
     pub fn rows(&self) -> Vec<Item> {
-        let newer = snapshot::load::<Stored>(&self.path)
+        let newer = snapshot::load::<StoredClipboard>(&self.path)
             .ok()
             .filter(|stored| self.file_after_copy.as_ref() != Some(stored));
         let rows = newer.and_then(|stored| {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::files::{self, FileError, has_extension};
-use super::{PresetFile, folder};
+use super::folder;
 use crate::formats::{Decoded, Document, Fault, tavern, tavernai};
 use crate::model::PresetFormat;
+use crate::store::PresetFile;
+use crate::store::files::{self, FileError, has_extension};
 
 /// What `--manager` calls the tree on a character card.
 pub const CARD_TREE: &str = "card";

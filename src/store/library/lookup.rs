@@ -2,25 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{self, FileError, has_extension};
-use super::tavern::Tavern;
-use super::{Folders, Selection, shell};
 use crate::formats::{Decoded, Document};
 use crate::model::PresetFormat;
+use crate::store::files::{self, FileError, has_extension};
+use crate::store::preset::container;
+use crate::store::tavern::TavernFolder;
+use crate::store::{Folders, Selection};
 
 pub const STARTER: &str = "starter";
 
 /// Each built-in preset's name and text.
 pub(super) const BUILT_IN: [(&str, &str); 3] = [
-    (STARTER, include_str!("../../presets/starter.toml")),
-    ("role-play", include_str!("../../presets/role-play.toml")),
+    (STARTER, include_str!("../../../presets/starter.toml")),
+    ("role-play", include_str!("../../../presets/role-play.toml")),
     (
         "coding-agent",
-        include_str!("../../presets/coding-agent.toml"),
+        include_str!("../../../presets/coding-agent.toml"),
     ),
 ];
 
-pub struct Found {
+pub struct FoundPreset {
     /// For a built-in preset, where the user's own copy would go.
     pub path: PathBuf,
     pub is_built_in: bool,
@@ -29,14 +30,14 @@ pub struct Found {
     pub parts: Vec<PathBuf>,
 }
 
-pub fn find(selection: &Selection, tavern: &Tavern) -> Result<Found, FileError> {
+pub fn find(selection: &Selection, tavern: &TavernFolder) -> Result<FoundPreset, FileError> {
     let Some(path) = locate(&selection.preset, &selection.folders, tavern) else {
         return built_in(&selection.preset, &selection.folders.library());
     };
 
     let manager = selection.manager.as_deref();
-    let (document, parts) = shell::open(&path, manager, tavern.settings.chat_completion())?;
-    Ok(Found {
+    let (document, parts) = container::open(&path, manager, tavern.settings.chat_completion())?;
+    Ok(FoundPreset {
         path,
         is_built_in: false,
         document,
@@ -45,14 +46,18 @@ pub fn find(selection: &Selection, tavern: &Tavern) -> Result<Found, FileError> 
 }
 
 /// `None` for a built-in preset. A name wins over a folder that happens to have it, unless it ends in `/`.
-pub(super) fn locate(wanted: &str, folders: &Folders, tavern: &Tavern) -> Option<PathBuf> {
+pub(in crate::store) fn locate(
+    wanted: &str,
+    folders: &Folders,
+    tavern: &TavernFolder,
+) -> Option<PathBuf> {
     let given = Path::new(wanted);
     if files::is_input(given) {
         return Some(given.to_owned());
     }
 
     for path in named_presets(folders, tavern) {
-        if shell::preset_name(&path) == wanted || path.ends_with(wanted) {
+        if container::preset_name(&path) == wanted || path.ends_with(wanted) {
             return Some(path);
         }
     }
@@ -73,14 +78,14 @@ pub(super) fn locate(wanted: &str, folders: &Folders, tavern: &Tavern) -> Option
 }
 
 /// The folders whose presets go by name, in the order in which they are searched.
-pub(super) fn preset_folders(folders: &Folders, tavern: &Tavern) -> Vec<PathBuf> {
+pub(super) fn preset_folders(folders: &Folders, tavern: &TavernFolder) -> Vec<PathBuf> {
     let mut searched = Vec::from_iter(tavern.folder("OpenAI Settings"));
     searched.push(folders.library());
     searched
 }
 
 /// The preset files in those folders.
-pub(super) fn named_presets(folders: &Folders, tavern: &Tavern) -> Vec<PathBuf> {
+pub(super) fn named_presets(folders: &Folders, tavern: &TavernFolder) -> Vec<PathBuf> {
     preset_folders(folders, tavern)
         .iter()
         .flat_map(|folder| files::entries(folder))
@@ -95,7 +100,7 @@ fn is_preset_file(path: &Path) -> bool {
 }
 
 /// Where the user's own copies of the built-in presets would go.
-pub(super) fn built_in_paths(library: &Path) -> impl Iterator<Item = PathBuf> {
+pub(in crate::store) fn built_in_paths(library: &Path) -> impl Iterator<Item = PathBuf> {
     BUILT_IN.iter().map(|(name, _)| own_copy(name, library))
 }
 
@@ -103,7 +108,7 @@ fn own_copy(name: &str, library: &Path) -> PathBuf {
     library.join(format!("{name}.toml"))
 }
 
-fn built_in(wanted: &str, library: &Path) -> Result<Found, FileError> {
+fn built_in(wanted: &str, library: &Path) -> Result<FoundPreset, FileError> {
     let Some((name, text)) = BUILT_IN.iter().find(|(name, _)| *name == wanted) else {
         let message = format!(
             "there is no such file, and no preset of that name in {} or built in ({})",
@@ -117,7 +122,7 @@ fn built_in(wanted: &str, library: &Path) -> Result<Found, FileError> {
     let file = Decoded::from(*text);
     let document = Document::read(PresetFormat::Toml, file, name, Default::default())
         .map_err(FileError::of(&path))?;
-    Ok(Found {
+    Ok(FoundPreset {
         path,
         is_built_in: true,
         document,

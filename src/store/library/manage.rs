@@ -6,21 +6,22 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::bookmarks::{self, key};
-use super::files::{self, FileError, folder_of, has_extension, stem};
-use super::naming::renamed;
-use super::prompts_dir::{OverrideFolder, Owner};
-use super::{Manner, PresetFile, SaveError, Selection, library, preset_name};
+use super::lookup;
 use crate::formats::folder::SIDECAR;
 use crate::formats::{secrets, toml_named};
 use crate::model::{Preset, PresetFormat};
+use crate::store::file_names::renamed;
+use crate::store::files::{self, FileError, folder_of, has_extension, stem};
+use crate::store::preset::prompts_dir::{OverrideFolder, OverrideOwner};
+use crate::store::state::bookmarks::{self, key};
+use crate::store::{ConvertOptions, PresetFile, SaveError, Selection, preset_name};
 
-const BLANK: &str = include_str!("../../presets/blank.toml");
+const BLANK: &str = include_str!("../../../presets/blank.toml");
 /// Beside removed presets, and beside their overrides: a folder for each removal, named by its time.
 const REMOVED: &str = ".removed";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub enum Shelf {
+pub enum PresetSource {
     #[strum(to_string = "SillyTavern")]
     Tavern,
     #[strum(to_string = "library")]
@@ -30,14 +31,14 @@ pub enum Shelf {
 }
 
 #[derive(Clone)]
-pub struct Listed {
+pub struct ListedPreset {
     pub name: String,
-    pub shelf: Shelf,
+    pub source: PresetSource,
     /// `None` if it is built in.
     pub path: Option<PathBuf>,
 }
 
-impl Listed {
+impl ListedPreset {
     /// What opens it from any working folder.
     pub fn key(&self) -> String {
         self.path.as_deref().map_or_else(|| self.name.clone(), key)
@@ -45,7 +46,7 @@ impl Listed {
 }
 
 #[derive(Clone)]
-pub struct Removal {
+pub struct RemovedPreset {
     pub name: String,
     pub time: Timestamp,
     /// Where the preset is kept meanwhile.
@@ -140,9 +141,9 @@ impl PresetFile {
         self.write_as(
             preset,
             &target,
-            Manner {
+            ConvertOptions {
                 strip_secrets,
-                ..Manner::default()
+                ..ConvertOptions::default()
             },
         )
         .map_err(|error| match error {
@@ -221,31 +222,31 @@ fn carry_overrides(
 
 impl Selection {
     /// In the order in which a name is looked for.
-    pub fn presets(&self) -> Result<Vec<Listed>, FileError> {
+    pub fn presets(&self) -> Result<Vec<ListedPreset>, FileError> {
         let stored = |path: PathBuf| {
-            let shelf = if path.starts_with(self.folders.library()) {
-                Shelf::Library
+            let source = if path.starts_with(self.folders.library()) {
+                PresetSource::Library
             } else {
-                Shelf::Tavern
+                PresetSource::Tavern
             };
-            Listed {
+            ListedPreset {
                 name: name_of(&path),
-                shelf,
+                source,
                 path: Some(path),
             }
         };
         let folders = files::entries(&self.folders.library())
             .into_iter()
             .filter(|path| is_preset_folder(path));
-        let paths = library::named_presets(&self.folders, &self.tavern()?)
+        let paths = lookup::named_presets(&self.folders, &self.tavern()?)
             .into_iter()
             .chain(folders);
-        let mut listed: Vec<Listed> = paths.map(stored).collect();
-        for (name, _) in library::BUILT_IN {
+        let mut listed: Vec<ListedPreset> = paths.map(stored).collect();
+        for (name, _) in lookup::BUILT_IN {
             if listed.iter().all(|own| own.name != name) {
-                listed.push(Listed {
+                listed.push(ListedPreset {
                     name: name.to_owned(),
-                    shelf: Shelf::BuiltIn,
+                    source: PresetSource::BuiltIn,
                     path: None,
                 });
             }
@@ -291,7 +292,8 @@ impl Selection {
         let (Some(dir), Some(own)) = (self.overrides_dir(), &file.overrides) else {
             return Ok(None);
         };
-        let applies_by_name = own.location.owner == Owner::Unrecorded && name == file.saved.name;
+        let applies_by_name =
+            own.location.owner == OverrideOwner::Unrecorded && name == file.saved.name;
         if applies_by_name || !own.folder.exists() {
             return Ok(None);
         }
@@ -303,11 +305,11 @@ impl Selection {
         if file
             .overrides
             .as_ref()
-            .is_some_and(|own| own.location.owner != Owner::Unrecorded)
+            .is_some_and(|own| own.location.owner != OverrideOwner::Unrecorded)
         {
             return Ok(false);
         }
-        let is_other = |listed: &Listed| listed.path.is_some() && listed.key() != file.key();
+        let is_other = |listed: &ListedPreset| listed.path.is_some() && listed.key() != file.key();
         Ok(self
             .presets()?
             .iter()
@@ -396,7 +398,7 @@ impl Selection {
     }
 
     /// Moves it and its overrides aside, where `restore` finds them. A preset that does not open can be removed too.
-    pub fn remove_preset(&self, wanted: &str) -> Result<Removal, FileError> {
+    pub fn remove_preset(&self, wanted: &str) -> Result<RemovedPreset, FileError> {
         let opened = Self {
             preset: wanted.to_owned(),
             ..self.clone()
@@ -432,7 +434,7 @@ impl Selection {
             .filter(|folder| folder.exists());
         relocate(&path, &aside(&path))?;
         own.map_or(Ok(()), |folder| relocate(folder, &aside(folder)))?;
-        Ok(Removal {
+        Ok(RemovedPreset {
             name: name_of(&aside(&path)),
             time,
             kept: aside(&path),
@@ -440,7 +442,7 @@ impl Selection {
     }
 
     /// Newest first.
-    pub fn removals(&self) -> Result<Vec<Removal>, FileError> {
+    pub fn removals(&self) -> Result<Vec<RemovedPreset>, FileError> {
         let shelves = self
             .tavern()?
             .folder("OpenAI Settings")
@@ -448,21 +450,21 @@ impl Selection {
             .chain([self.folders.library()]);
         let removal = |folder: PathBuf| {
             let time = Timestamp::from_microsecond(stem(&folder).parse().ok()?).ok()?;
-            files::entries(&folder).pop().map(|kept| Removal {
+            files::entries(&folder).pop().map(|kept| RemovedPreset {
                 name: name_of(&kept),
                 time,
                 kept,
             })
         };
-        let mut removals: Vec<Removal> = shelves
-            .flat_map(|shelf| files::entries(&shelf.join(REMOVED)))
+        let mut removals: Vec<RemovedPreset> = shelves
+            .flat_map(|source| files::entries(&source.join(REMOVED)))
             .filter_map(removal)
             .collect();
         removals.sort_by_key(|removal| std::cmp::Reverse(removal.time));
         Ok(removals)
     }
 
-    pub fn restore(&self, removal: &Removal) -> Result<PathBuf, FileError> {
+    pub fn restore(&self, removal: &RemovedPreset) -> Result<PathBuf, FileError> {
         let home = |kept: &Path| {
             kept.ancestors()
                 .nth(3)

@@ -3,28 +3,28 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use super::bookmarks::{self, RecentScene, key};
-use super::cast::load_group;
+use super::cards::load_group;
 use super::chats::{card_of, chats_in, group_of, modified};
-use super::files::{self, FileError, folder_of, has_extension, stem};
-use super::{LoadedScene, SceneFiles, Selection};
 use crate::model::Persona;
+use crate::store::files::{self, FileError, folder_of, has_extension, stem};
+use crate::store::state::bookmarks::{self, RecentScene, key};
+use crate::store::{LoadedScene, SceneFiles, Selection};
 
 /// `path` with its own name, which for a group is inside it.
-pub struct Choice {
+pub struct NamedFile {
     pub name: String,
     pub path: PathBuf,
 }
 
-fn by_file_name(path: PathBuf) -> Choice {
-    Choice {
+fn by_file_name(path: PathBuf) -> NamedFile {
+    NamedFile {
         name: stem(&path),
         path,
     }
 }
 
 /// A preset that the scene calls for, and why.
-pub struct Suggestion {
+pub struct PresetSuggestion {
     pub preset: String,
     pub why: String,
 }
@@ -51,7 +51,7 @@ impl Selection {
         Ok(paths)
     }
 
-    pub fn card_choices(&self, open: &LoadedScene) -> Result<Vec<Choice>, FileError> {
+    pub fn card_choices(&self, open: &LoadedScene) -> Result<Vec<NamedFile>, FileError> {
         let paths = self.offered(
             "characters",
             open.places.cards.first(),
@@ -60,9 +60,9 @@ impl Selection {
         Ok(paths.into_iter().map(by_file_name).collect())
     }
 
-    pub fn group_choices(&self, open: &LoadedScene) -> Result<Vec<Choice>, FileError> {
+    pub fn group_choices(&self, open: &LoadedScene) -> Result<Vec<NamedFile>, FileError> {
         let named = |path: PathBuf| {
-            Some(Choice {
+            Some(NamedFile {
                 name: load_group(&path).ok()?.group.name,
                 path,
             })
@@ -74,7 +74,7 @@ impl Selection {
             .collect())
     }
 
-    pub fn lorebook_choices(&self) -> Result<Vec<Choice>, FileError> {
+    pub fn lorebook_choices(&self) -> Result<Vec<NamedFile>, FileError> {
         Ok(self
             .offered("worlds", self.files.lorebooks.first(), &["json"])?
             .into_iter()
@@ -83,7 +83,7 @@ impl Selection {
     }
 
     /// Those of the card or group, and those beside the open chat; the last written first.
-    pub fn chat_choices(&self, open: &LoadedScene) -> Result<Vec<Choice>, FileError> {
+    pub fn chat_choices(&self, open: &LoadedScene) -> Result<Vec<NamedFile>, FileError> {
         let mut paths = self.chats()?;
         if let Some(chat) = open
             .places
@@ -227,7 +227,10 @@ impl Selection {
     }
 
     /// The preset that is pinned to the chat; else, as in SillyTavern, the one named like the group or the card.
-    pub fn suggested_preset(&self, open: &LoadedScene) -> Result<Option<Suggestion>, FileError> {
+    pub fn suggested_preset(
+        &self,
+        open: &LoadedScene,
+    ) -> Result<Option<PresetSuggestion>, FileError> {
         let pinned = open
             .places
             .chat
@@ -235,7 +238,7 @@ impl Selection {
             .map(|chat| bookmarks::pinned(&self.folders, chat))
             .transpose()?;
         if let Some(preset) = pinned.flatten() {
-            return Ok(Some(Suggestion {
+            return Ok(Some(PresetSuggestion {
                 preset,
                 why: "it is pinned to this chat".to_owned(),
             }));
@@ -249,7 +252,7 @@ impl Selection {
             .presets()?
             .into_iter()
             .find(|preset| preset.name == *name && preset.path.is_some());
-        Ok(namesake.map(|preset| Suggestion {
+        Ok(namesake.map(|preset| PresetSuggestion {
             preset: preset.key(),
             why: format!("it is named like the {what}"),
         }))

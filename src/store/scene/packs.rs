@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::{self, FileError};
-use super::tavern::Tavern;
-use super::{SceneFiles, Selection, library, shell};
 use crate::formats::Fault;
 use crate::formats::tavern::{read_card, read_tree, stored_tree};
 use crate::formats::tavernai::{self, CastCard, PackScene};
 use crate::model::{Card, Casting, Chat, Diagnostic, ProblemCode};
+use crate::store::files::{self, FileError};
+use crate::store::library::lookup;
+use crate::store::preset::container;
+use crate::store::tavern::TavernFolder;
+use crate::store::{SceneFiles, Selection};
 
 /// A named pipe can be read only once, and is never taken for a pack.
 fn read_pack(path: &Path) -> Result<Option<PackScene>, FileError> {
@@ -25,7 +27,7 @@ fn read_pack(path: &Path) -> Result<Option<PackScene>, FileError> {
 }
 
 pub(super) fn pack_in(path: &Path, bytes: &[u8]) -> Result<Option<PackScene>, FileError> {
-    let pack = tavernai::unwrap(bytes, shell::is_named_as_pack(path));
+    let pack = tavernai::unwrap(bytes, container::is_named_as_pack(path));
     pack.and_then(|pack| {
         pack.map(|file| tavernai::read_scene(&file.text))
             .transpose()
@@ -69,7 +71,7 @@ pub fn read_cards(path: &Path, notices: &mut Vec<Diagnostic>) -> Result<Vec<Cast
             tree: tree.map(Arc::new),
             ..Casting::default()
         },
-        manager: Some(shell::CARD_TREE.to_owned()),
+        manager: Some(container::CARD_TREE.to_owned()),
     }])
 }
 
@@ -81,14 +83,14 @@ impl Selection {
     }
 
     /// A pack that is the preset or the chat gives the cards, and the chat, that no flag names.
-    pub(super) fn scene_files(&self, tavern: &Tavern) -> SceneFiles {
+    pub(in crate::store) fn scene_files(&self, tavern: &TavernFolder) -> SceneFiles {
         let mut files = self.files.clone();
         if !files.cards.is_empty() || files.group.is_some() {
             return files;
         }
         // What is wrong with either file is told when it is read for what it was given as.
         let with_pack = |path: PathBuf| Some((read_pack(&path).ok()??, path));
-        let preset = || with_pack(library::locate(&self.preset, &self.folders, tavern)?);
+        let preset = || with_pack(lookup::locate(&self.preset, &self.folders, tavern)?);
         if let Some((pack, path)) = files.chat.clone().and_then(with_pack).or_else(preset) {
             files
                 .cards

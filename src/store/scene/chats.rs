@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::cast::{Rewrite, load_group, plan_group_change};
-use super::files::{self, FileError, folder_of, has_extension, stem};
-use super::naming::renamed;
-use super::{Selection, bookmarks};
+use super::cards::{Rewrite, load_group, plan_group_change};
 use crate::formats::chats::links::{Editable, Fork, relinked};
 use crate::formats::chats::{Speakers, Transcript, to_json_lines, to_plain_text};
 use crate::formats::tavern::{GroupFile, relink_card};
 use crate::formats::{Decoded, Fault};
 use crate::model::{Diagnostic, ProblemCode};
+use crate::store::Selection;
+use crate::store::file_names::renamed;
+use crate::store::files::{self, FileError, folder_of, has_extension, stem};
+use crate::store::state::bookmarks;
 
 pub(super) const GROUP_CHATS: &str = "group chats";
 
@@ -26,7 +27,7 @@ fn decode(bytes: &[u8]) -> Result<(Decoded, &[u8]), Fault> {
     Ok((Decoded::new(whole)?, rest))
 }
 
-pub(super) fn read_text(path: &Path) -> Result<Decoded, FileError> {
+pub(in crate::store) fn read_text(path: &Path) -> Result<Decoded, FileError> {
     Ok(decode(&files::read(path)?).map_err(FileError::of(path))?.0)
 }
 
@@ -41,7 +42,10 @@ fn plan(
 }
 
 /// Puts the file's name before each message.
-pub(super) fn naming(path: &Path, notices: Vec<Diagnostic>) -> impl Iterator<Item = Diagnostic> {
+pub(in crate::store) fn naming(
+    path: &Path,
+    notices: Vec<Diagnostic>,
+) -> impl Iterator<Item = Diagnostic> {
     notices.into_iter().map(|notice| Diagnostic {
         message: format!("{}: {}", path.display(), notice.message),
         ..notice
@@ -78,13 +82,13 @@ pub fn linked(path: &Path, name: &str) -> Result<PathBuf, FileError> {
         .ok_or_else(absent)
 }
 
-pub struct Summary {
+pub struct ChatSummary {
     pub messages: usize,
     pub parent: Option<String>,
     pub notices: Vec<Diagnostic>,
 }
 
-pub fn summary(path: &Path) -> Result<Summary, FileError> {
+pub fn summary(path: &Path) -> Result<ChatSummary, FileError> {
     let file = read_text(path)?;
     let Transcript {
         header,
@@ -93,7 +97,7 @@ pub fn summary(path: &Path) -> Result<Summary, FileError> {
         ..
     } = Transcript::read(&file.text).map_err(FileError::of(path))?;
     notices.retain(|notice| notice.code == ProblemCode::ChatCutOff);
-    Ok(Summary {
+    Ok(ChatSummary {
         parent: header.and_then(|header| {
             Some(
                 header.value["chat_metadata"]["main_chat"]
@@ -106,7 +110,7 @@ pub fn summary(path: &Path) -> Result<Summary, FileError> {
     })
 }
 
-pub struct Converted {
+pub struct ConvertedChat {
     /// Each file that was written, and how many messages it holds.
     pub written: Vec<(PathBuf, usize)>,
     pub notices: Vec<Diagnostic>,
@@ -118,7 +122,7 @@ pub fn convert(
     to: &Path,
     speakers: &Speakers,
     now: Timestamp,
-) -> Result<Converted, FileError> {
+) -> Result<ConvertedChat, FileError> {
     let is_plain = has_extension(to, "txt");
     if !is_plain && !has_extension(to, "jsonl") {
         return Err(FileError::new(
@@ -167,7 +171,7 @@ pub fn convert(
         files::write_new(&path, text.as_bytes())?;
         written.push((path, chat.messages.len()));
     }
-    Ok(Converted {
+    Ok(ConvertedChat {
         written,
         notices: naming(from, notices).collect(),
     })
@@ -237,7 +241,7 @@ fn apply_all(changes: Vec<Rewrite>) -> Result<Vec<PathBuf>, FileError> {
     Ok(done.into_iter().map(|change| change.path).collect())
 }
 
-pub struct Renamed {
+pub struct RenamedChat {
     pub path: PathBuf,
     /// The chats, the group and the card that named it.
     pub repaired: Vec<PathBuf>,
@@ -359,7 +363,7 @@ impl Selection {
     }
 
     /// Renames the file, and everything that names it.
-    pub fn rename_chat(&self, old_path: &Path, name: &str) -> Result<Renamed, FileError> {
+    pub fn rename_chat(&self, old_path: &Path, name: &str) -> Result<RenamedChat, FileError> {
         Transcript::read(&read_text(old_path)?.text).map_err(FileError::of(old_path))?;
         let path = renamed(
             old_path,
@@ -402,7 +406,7 @@ impl Selection {
             return Err(FileError::io(old_path, "rename", &error));
         }
         bookmarks::follow_rename(&self.folders, &known_as, &path)?;
-        Ok(Renamed {
+        Ok(RenamedChat {
             path,
             repaired,
             unread,

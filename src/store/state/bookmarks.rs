@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::files::{FileError, folder_of, stem};
-use super::{Folders, PresetFile, snapshot};
+use super::snapshot;
+use crate::store::files::{FileError, folder_of, stem};
+use crate::store::{Folders, PresetFile};
 
 const RECENT_KEPT: usize = 20;
 
@@ -84,7 +85,7 @@ where
     if new == old {
         Ok(())
     } else {
-        snapshot::store(&super::files::link_target(path), new)
+        snapshot::store(&crate::store::files::link_target(path), new)
     }
 }
 
@@ -100,7 +101,11 @@ pub fn pin(folders: &Folders, chat: &Path, preset: Option<String>) -> Result<(),
     })
 }
 
-pub(super) fn share_pin(folders: &Folders, parent: &Path, child: &Path) -> Result<(), FileError> {
+pub(in crate::store) fn share_pin(
+    folders: &Folders,
+    parent: &Path,
+    child: &Path,
+) -> Result<(), FileError> {
     pin(folders, child, pinned(folders, parent)?)
 }
 
@@ -117,7 +122,11 @@ pub fn remember(folders: &Folders, scene: RecentScene) -> Result<(), FileError> 
 }
 
 /// After the chat or preset with the key `old` has moved to `path`.
-pub(super) fn follow_rename(folders: &Folders, old: &str, path: &Path) -> Result<(), FileError> {
+pub(in crate::store) fn follow_rename(
+    folders: &Folders,
+    old: &str,
+    path: &Path,
+) -> Result<(), FileError> {
     let new = key(path);
     let follow = |name: &mut String| {
         if name == old {

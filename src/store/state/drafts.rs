@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::PresetFile;
-use super::files::{self, FileError};
 use super::snapshot::{self, Snapshot};
 use crate::model::Preset;
+use crate::store::PresetFile;
+use crate::store::files::{self, FileError};
 
 #[derive(Serialize, Deserialize)]
 struct Stored {

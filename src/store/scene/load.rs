@@ -5,12 +5,9 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
-use super::cast::load_group;
-use super::casting;
+use super::cards::load_group;
 use super::chats::{self, GROUP_CHATS};
-use super::config::ModelTable;
-use super::files::{self, FileError, read_text, stem};
-use super::tavern::Tavern;
+use super::packs;
 use crate::formats::tavern::{Attachments, GroupFile, read_chat, read_lorebook};
 use crate::formats::tavernai::CastCard;
 use crate::formats::{markdown, tools};
@@ -19,8 +16,11 @@ use crate::model::trial::Trial;
 use crate::model::{
     BookScope, Casting, Chat, Diagnostic, Group, Lorebook, ProblemCode, Profile, Role, Scene, Tool,
 };
+use crate::store::config::ModelTable;
+use crate::store::files::{self, FileError, read_text, stem};
+use crate::store::tavern::TavernFolder;
 
-const SAMPLE_CHAT: &str = include_str!("../../presets/sample-chat.json");
+const SAMPLE_CHAT: &str = include_str!("../../../presets/sample-chat.json");
 
 #[derive(Clone, Debug, Default)]
 pub struct SceneFiles {
@@ -49,7 +49,7 @@ pub struct SceneFiles {
 
 /// Where the parts of a scene were found.
 #[derive(Clone, Debug, Default)]
-pub struct Places {
+pub struct ScenePaths {
     /// One for each of the scene's cards.
     pub cards: Vec<PathBuf>,
     /// For each of them, what `--manager` calls its tree. A pack's card may have none.
@@ -63,33 +63,33 @@ pub struct LoadedScene {
     pub notices: Vec<Diagnostic>,
     /// Every file that it was read from, or would have been.
     pub paths: Vec<PathBuf>,
-    pub places: Places,
+    pub places: ScenePaths,
     /// The chat as its file has it, without the trial.
     pub stored_chat: Arc<Chat>,
     /// In a group, who replies and why.
     pub round: Round,
-    tavern: Tavern,
+    tavern: TavernFolder,
     /// Those of the notices that depend on who speaks.
     turn_notices: Vec<Diagnostic>,
 }
 
-struct Loader<'a> {
+struct SceneLoader<'a> {
     files: &'a SceneFiles,
-    tavern: &'a Tavern,
+    tavern: &'a TavernFolder,
     notices: Vec<Diagnostic>,
     paths: Vec<PathBuf>,
-    places: Places,
+    places: ScenePaths,
 }
 
 pub fn load(
     files: &SceneFiles,
-    tavern: &Tavern,
+    tavern: &TavernFolder,
     staging: &Scene,
 ) -> Result<LoadedScene, FileError> {
-    let mut loader = Loader::new(files, tavern);
+    let mut loader = SceneLoader::new(files, tavern);
     loader.paths.extend(tavern.folder("settings.json"));
     let mut scene = staging.clone();
-    scene.models = Arc::new(super::models::load(
+    scene.models = Arc::new(super::tokenizers::load(
         files.tokenizer.as_deref(),
         &files.models,
         tavern,
@@ -177,7 +177,7 @@ pub fn load(
             markdown::read(&read_text(loader.follow(path.clone()))?),
         );
     }
-    let Loader {
+    let SceneLoader {
         notices,
         paths,
         places,
@@ -253,7 +253,7 @@ impl LoadedScene {
             .or(unmuted)
             .unwrap_or(0);
 
-        let mut loader = Loader::new(files, &self.tavern);
+        let mut loader = SceneLoader::new(files, &self.tavern);
         if let Some(first) = self
             .round
             .silent
@@ -290,14 +290,14 @@ impl LoadedScene {
     }
 }
 
-impl<'a> Loader<'a> {
-    fn new(files: &'a SceneFiles, tavern: &'a Tavern) -> Self {
+impl<'a> SceneLoader<'a> {
+    fn new(files: &'a SceneFiles, tavern: &'a TavernFolder) -> Self {
         Self {
             files,
             tavern,
             notices: Vec::new(),
             paths: Vec::new(),
-            places: Places::default(),
+            places: ScenePaths::default(),
         }
     }
 
@@ -358,7 +358,7 @@ impl<'a> Loader<'a> {
         }
         let mut cards = Vec::new();
         for path in paths {
-            cards.extend(casting::read_cards(
+            cards.extend(packs::read_cards(
                 self.paths.push_mut(path.clone()),
                 &mut self.notices,
             )?);
@@ -424,7 +424,7 @@ impl<'a> Loader<'a> {
                     }
                 };
                 let path = self.tavern.resolve(given, &folder).map_err(explained)?;
-                if let Some(chat) = casting::packed_chat(self.follow(path.clone()))? {
+                if let Some(chat) = packs::packed_chat(self.follow(path.clone()))? {
                     return Ok(chat);
                 }
                 self.places.chat = Some(path.clone());

@@ -6,16 +6,16 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
-use super::files::{self, read_text, read_text_if_any};
-use super::prompts_dir::{OverrideFolder, Owner, PromptsDir, encoded};
+use super::prompts_dir::{OverrideFolder, OverrideOwner, PromptsDir, encoded};
 use crate::formats::markdown;
 use crate::model::{Diagnostic, Item, ItemId, Preset, ProblemCode};
+use crate::store::files::{self, read_text, read_text_if_any};
 
 /// One preset's overrides.
 #[derive(Clone, Debug)]
 pub struct Overrides {
     pub folder: PathBuf,
-    pub(super) location: OverrideFolder,
+    pub(in crate::store) location: OverrideFolder,
     /// The file that each override was read from.
     found: BTreeMap<ItemId, PathBuf>,
 }
@@ -89,7 +89,7 @@ impl Overrides {
 
     /// Whether another preset has taken the folder since it was read. Nothing may then be written in it.
     pub fn is_taken(&self) -> bool {
-        matches!(self.location.refreshed().owner, Owner::Other(_))
+        matches!(self.location.refreshed().owner, OverrideOwner::Other(_))
     }
 
     /// The text that an item's override replaced, if that was kept.
@@ -131,13 +131,13 @@ fn unused(path: &Path, cause: &str) -> Diagnostic {
 fn namesake_notice(namesake: &OverrideFolder, own_folder: &Path) -> Option<Diagnostic> {
     let cause = match &namesake.owner {
         _ if !namesake.has_overrides() => return None,
-        Owner::Unrecorded | Owner::ThisPreset => return None,
-        Owner::Other(preset) => format!(
+        OverrideOwner::Unrecorded | OverrideOwner::ThisPreset => return None,
+        OverrideOwner::Other(preset) => format!(
             "its overrides belong to another preset of this name, {}; this one's go in {}",
             preset.display(),
             own_folder.display()
         ),
-        Owner::Missing(preset) => format!(
+        OverrideOwner::Missing(preset) => format!(
             "its overrides belong to {}, one of several presets of this name that have moved; \
              if this is that preset, write its path in {}",
             preset.display(),

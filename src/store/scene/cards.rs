@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{self, FileError, read_text, stem};
-use super::tavern::Tavern;
-use super::{Selection, casting};
+use super::packs;
 use crate::formats::tavern::{GroupFile, change_group, read_card, read_group, write_card_field};
 use crate::formats::{Decoded, Fault, tavernai};
 use crate::model::{Card, CardField, Refusal};
+use crate::store::Selection;
+use crate::store::files::{self, FileError, read_text, stem};
+use crate::store::tavern::TavernFolder;
 
 /// A change that was written to a file, and can be taken back.
 #[derive(Clone)]
@@ -63,7 +64,7 @@ impl Rewrite {
 /// A character card, or a pack's only card.
 pub fn load_card(path: &Path) -> Result<Card, FileError> {
     let bytes = files::read(path)?;
-    match casting::pack_in(path, &bytes)?
+    match packs::pack_in(path, &bytes)?
         .map(|pack| pack.cards)
         .as_deref()
     {
@@ -165,7 +166,7 @@ impl GroupFile {
     }
 }
 
-impl Tavern {
+impl TavernFolder {
     /// By its path, its file's name, or the name on the card.
     pub(super) fn find_card(&self, given: &Path) -> Result<PathBuf, FileError> {
         self.resolve_or(given, "characters", |path| Some(load_card(path).ok()?.name))

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::PresetFile;
-use super::files::{self, FileError};
 use super::snapshot::{self, Snapshot};
 use crate::formats::Document;
 use crate::model::Preset;
+use crate::store::PresetFile;
+use crate::store::files::{self, FileError};
 
 const KEPT: usize = 30;
 

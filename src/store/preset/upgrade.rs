@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::{self, FileError};
+use super::container;
 use super::overrides::Overrides;
 use super::prompts_dir::PromptsDir;
-use super::{Manner, PresetFile, Selection, format_for, shell};
 use crate::formats::{Decoded, Document, folder, markdown, toml_named, unread};
 use crate::model::{Losses, Preset, PresetFormat, attachment_uses};
+use crate::store::files::{self, FileError};
+use crate::store::{ConvertOptions, PresetFile, Selection, format_for};
 use crate::upgrade::{Dispute, Note, Replaced, Topic, Upgrade};
 
 impl Selection {
@@ -23,28 +24,28 @@ impl Selection {
     }
 }
 
-pub struct Versions {
+pub struct UpgradeVersions {
     pub old: Option<PresetFile>,
     pub mine: PresetFile,
     pub new: PresetFile,
 }
 
-pub struct Destination {
+pub struct UpgradeTarget {
     pub path: PathBuf,
     pub may_replace: bool,
     pub prompts_dir: Option<PathBuf>,
 }
 
 /// An upgrade that is worked out, and whose disputes can be settled before it is written.
-pub struct Plan {
+pub struct UpgradePlan {
     pub upgrade: Upgrade,
-    pub destination: Destination,
-    versions: Versions,
+    pub destination: UpgradeTarget,
+    versions: UpgradeVersions,
     /// The version that the result is written over.
     template: PresetFile,
 }
 
-pub struct Written {
+pub struct WrittenUpgrade {
     /// What the file reads as, with its overrides. `None` after a conversion, which lists its own losses.
     pub preset: Option<Preset>,
     pub notes: Vec<Note>,
@@ -55,7 +56,7 @@ fn recast(preset: &Preset, like: &Preset, losses: &mut Losses) -> Preset {
     preset.clone().into_format(like.format, losses)
 }
 
-impl Versions {
+impl UpgradeVersions {
     fn all(&self) -> impl Iterator<Item = &PresetFile> {
         [&self.new, &self.mine].into_iter().chain(&self.old)
     }
@@ -63,11 +64,11 @@ impl Versions {
     /// Refuses a destination that an upgrade of these may not be written to.
     pub fn check(
         &self,
-        Destination {
+        UpgradeTarget {
             path, may_replace, ..
-        }: &Destination,
+        }: &UpgradeTarget,
     ) -> Result<(), FileError> {
-        format_for(path, Manner::default())?;
+        format_for(path, ConvertOptions::default())?;
         let real = |path: &Path| path.canonicalize().ok();
         let folders = self
             .all()
@@ -119,7 +120,7 @@ impl Versions {
 
 /// Whether `path` asks for a file of this one's kind.
 fn is_like(file: &PresetFile, path: &Path) -> bool {
-    let is_same_format = format_for(path, Manner::default()) == Ok(file.document.format)
+    let is_same_format = format_for(path, ConvertOptions::default()) == Ok(file.document.format)
         || file.document.format == PresetFormat::Card;
     is_same_format
         && (file.is_folder()
@@ -129,12 +130,12 @@ fn is_like(file: &PresetFile, path: &Path) -> bool {
                 .ends_with(&file.ending()))
 }
 
-impl Plan {
+impl UpgradePlan {
     /// `mine` is my preset as it is now, which may hold unsaved edits.
     pub fn new(
-        versions: Versions,
+        versions: UpgradeVersions,
         mine: &Preset,
-        destination: Destination,
+        destination: UpgradeTarget,
     ) -> Result<Self, FileError> {
         versions.check(&destination)?;
         let like = versions
@@ -329,12 +330,12 @@ impl Plan {
     }
 
     /// As a change to the template's text.
-    fn write_in_kind(&self) -> Result<Written, FileError> {
+    fn write_in_kind(&self) -> Result<WrittenUpgrade, FileError> {
         let (out, base, mut notes) = (&self.destination.path, self.base(), Vec::new());
         let mut text = base
             .write(&self.upgrade.preset)
             .map_err(FileError::of(out))?;
-        let (file, name) = (base.file.with_text(&text), shell::preset_name(out));
+        let (file, name) = (base.file.with_text(&text), container::preset_name(out));
         let read = match &base.manager {
             Some(manager) => Document::read_pack(file, &name, Some(manager)),
             None => Document::read(base.format, file, &name, Arc::default()),
@@ -350,7 +351,7 @@ impl Plan {
             None => Vec::new(),
         };
         if base.format == PresetFormat::Toml {
-            let Versions { old, mine, .. } = &self.versions;
+            let UpgradeVersions { old, mine, .. } = &self.versions;
             let comments = Some(mine)
                 .filter(|mine| mine.document.format == base.format)
                 .into_iter();
@@ -378,7 +379,7 @@ impl Plan {
                 );
             }
         }
-        let bytes = shell::wrapped(&self.template.path, &base, &text)?;
+        let bytes = container::wrapped(&self.template.path, &base, &text)?;
         for (path, text) in overrides {
             files::write_atomically(
                 &path,
@@ -386,14 +387,14 @@ impl Plan {
             )?;
         }
         files::write_atomically(out, &bytes)?;
-        Ok(Written {
+        Ok(WrittenUpgrade {
             preset: Some(preset),
             notes,
         })
     }
 
     /// As `convert` does, which folds the overrides in.
-    fn write_converted(&self) -> Result<Written, FileError> {
+    fn write_converted(&self) -> Result<WrittenUpgrade, FileError> {
         let (out, mut source, mut preset) = (
             &self.destination.path,
             self.template.clone(),
@@ -407,21 +408,21 @@ impl Plan {
             .iter()
             .any(|item| item.override_text.is_some())
         {
-            if shell::preset_name(out) == self.versions.mine.saved.name {
+            if container::preset_name(out) == self.versions.mine.saved.name {
                 return Err(self.shared_folder_error());
             }
             // With no name of its own it goes by its file's, and my overrides do not reach it.
-            preset.name = shell::preset_name(&source.path);
+            preset.name = container::preset_name(&source.path);
         }
         source.document = self.base();
-        let manner = Manner {
+        let manner = ConvertOptions {
             force: self.destination.may_replace,
-            ..Manner::default()
+            ..ConvertOptions::default()
         };
         let remarks = source
             .write_as(&preset, out, manner)
             .map_err(|error| FileError::new(out, error.to_string()))?;
-        Ok(Written {
+        Ok(WrittenUpgrade {
             preset: None,
             notes: remarks
                 .into_iter()
@@ -430,7 +431,7 @@ impl Plan {
         })
     }
 
-    pub fn write(&self) -> Result<Written, FileError> {
+    pub fn write(&self) -> Result<WrittenUpgrade, FileError> {
         self.versions.check(&self.destination)?;
         if is_like(&self.template, &self.destination.path) && !self.template.is_folder() {
             self.write_in_kind()

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{FileError, LoadedScene, PresetFile, files};
 use crate::formats::Document;
 use crate::formats::media::read_attachment;
 use crate::formats::tavernai::{self, EmbeddedFiles};
 use crate::model::{AttachmentStorage, Media, Preset, attachment_uses};
+use crate::store::{FileError, LoadedScene, PresetFile, files};
 
 /// How many files a picker lists, and how far down it looks.
 const MAX_LISTED: usize = 5000;
@@ -143,7 +143,7 @@ impl PresetFile {
     }
 
     /// Until a save, a file that was added to a pack is only in its document, and so has to be carried to the next.
-    pub(super) fn keep_attachments(&mut self, old_and_new: [&str; 2]) {
+    pub(in crate::store) fn keep_attachments(&mut self, old_and_new: [&str; 2]) {
         if let Some(document) = self.document.with_files_of(old_and_new) {
             self.document = Arc::new(document);
         }

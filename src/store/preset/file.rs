@@ -5,13 +5,15 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::{self, FileError, folder_of, read_text_if_any};
-use super::library::{self, Found};
+use super::container;
 use super::overrides::Overrides;
-use super::tavern::Tavern;
-use super::{Folders, SaveError, Selection, Snapshot, saves, shell};
 use crate::formats::{Decoded, Document, folder, markdown, masked};
 use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset, PresetFormat};
+use crate::store::files::{self, FileError, folder_of, read_text_if_any};
+use crate::store::library::lookup::{self, FoundPreset};
+use crate::store::state::saves;
+use crate::store::tavern::TavernFolder;
+use crate::store::{Folders, SaveError, Selection, Snapshot};
 
 #[derive(Clone)]
 pub struct PresetFile {
@@ -22,7 +24,7 @@ pub struct PresetFile {
     /// What is on disk, with `file` texts and overrides.
     pub saved: Preset,
     pub notices: Vec<Diagnostic>,
-    pub(super) folders: Folders,
+    pub(in crate::store) folders: Folders,
     /// Saves are written as changes to this. It outlasts our own saves, so that undoing past one restores every byte.
     pub document: Arc<Document>,
     /// Rises each time another program has changed the file.
@@ -30,8 +32,8 @@ pub struct PresetFile {
     /// Items whose next edit is to go to an override, although they have none yet.
     pub redirected: BTreeSet<ItemId>,
     /// The file's text as we last read or wrote it.
-    pub(super) text: Arc<str>,
-    pub(super) overrides: Option<Overrides>,
+    pub(in crate::store) text: Arc<str>,
+    pub(in crate::store) overrides: Option<Overrides>,
     /// For a folder: its directories and its sidecar.
     parts: Vec<PathBuf>,
 }
@@ -57,13 +59,16 @@ impl Change {
 }
 
 impl PresetFile {
-    pub(super) fn open(selection: &Selection, tavern: &Tavern) -> Result<Self, FileError> {
-        let Found {
+    pub(in crate::store) fn open(
+        selection: &Selection,
+        tavern: &TavernFolder,
+    ) -> Result<Self, FileError> {
+        let FoundPreset {
             path,
             is_built_in,
             document,
             parts,
-        } = library::find(selection, tavern)?;
+        } = lookup::find(selection, tavern)?;
         let mut file = Self {
             is_read_only: fs::metadata(&path).is_ok_and(|file| file.permissions().readonly()),
             saved: document.preset.clone(),
@@ -123,7 +128,7 @@ impl PresetFile {
     }
 
     /// The folder that `file` texts are in. A link to a preset leads to its texts too.
-    pub(super) fn home(&self) -> PathBuf {
+    pub(in crate::store) fn home(&self) -> PathBuf {
         if self.is_folder() {
             self.path.clone()
         } else {
@@ -132,7 +137,7 @@ impl PresetFile {
     }
 
     /// Where its drafts or its earlier saves are kept. Each manager of a pack has its own.
-    pub(super) fn state_folder(&self, kind: &str) -> PathBuf {
+    pub(in crate::store) fn state_folder(&self, kind: &str) -> PathBuf {
         let folder = self.folders.state_of(kind, &self.path);
         self.document
             .manager
@@ -358,7 +363,7 @@ impl PresetFile {
             PresetFormat::Toml => ".toml".to_owned(),
             PresetFormat::SillyTavern => ".json".to_owned(),
             PresetFormat::Folder => "/".to_owned(),
-            _ if shell::is_named_as_pack(&self.path) => ".tai.json".to_owned(),
+            _ if container::is_named_as_pack(&self.path) => ".tai.json".to_owned(),
             _ => format!(
                 ".{}",
                 self.path
@@ -374,7 +379,11 @@ impl PresetFile {
     /// Returns whether it holds connection details.
     pub fn save_copy(&self, preset: &Preset, path: &Path) -> Result<bool, FileError> {
         if self.is_folder() {
-            let copy = self.write_as(preset, &path.join(""), super::Manner::default());
+            let copy = self.write_as(
+                preset,
+                &path.join(""),
+                crate::store::ConvertOptions::default(),
+            );
             return copy
                 .map(|_| false)
                 .map_err(|error| FileError::new(path, error.to_string()));
@@ -393,7 +402,10 @@ impl PresetFile {
             .filter(|item| item.file.is_some())
             .for_each(|item| Arc::make_mut(item).file = None);
         let text = self.written(&whole)?;
-        files::write_new(path, &shell::wrapped(&self.path, &self.document, &text)?)?;
+        files::write_new(
+            path,
+            &container::wrapped(&self.path, &self.document, &text)?,
+        )?;
         Ok(masked(&text) != text)
     }
 
@@ -439,7 +451,7 @@ impl PresetFile {
         let is_reshaped =
             self.is_folder() && folder::outline(&preset) != folder::outline(&self.saved);
         if is_reshaped || changes.iter().any(|change| change.path == self.path) {
-            if shell::text_on_disk(&self.path, &self.document)?
+            if container::text_on_disk(&self.path, &self.document)?
                 .is_some_and(|text| *text != *self.text)
             {
                 return Err(SaveError::ChangedOutside(self.path.clone()));
@@ -480,7 +492,7 @@ impl PresetFile {
                 continue;
             };
             if path == self.path {
-                files::write_atomically(&path, &shell::wrapped(&path, &self.document, &text)?)?;
+                files::write_atomically(&path, &container::wrapped(&path, &self.document, &text)?)?;
                 (self.text, self.is_built_in) = (text.into(), false);
                 continue;
             }
@@ -491,7 +503,7 @@ impl PresetFile {
             }
         }
         if is_reshaped {
-            self.text = shell::text_on_disk(&self.path, &self.document)?
+            self.text = container::text_on_disk(&self.path, &self.document)?
                 .unwrap_or_default()
                 .into();
         }

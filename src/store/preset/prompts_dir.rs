@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::files::{self, FileError, folder_of, has_extension};
-use super::{Folders, Selection, library};
 use crate::memo::Fingerprint;
+use crate::store::files::{self, FileError, folder_of, has_extension};
+use crate::store::library::lookup;
+use crate::store::{Folders, Selection};
 
 /// The file that holds the path of a folder's preset, as one line.
 const RECORD: &str = ".preset";
@@ -24,7 +25,7 @@ pub struct PromptsDir {
 
 /// What a folder's record says, as one preset sees it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Owner {
+pub enum OverrideOwner {
     /// There is no record, so the folder applies by name.
     Unrecorded,
     ThisPreset,
@@ -38,14 +39,14 @@ pub enum Owner {
 pub struct OverrideFolder {
     pub path: PathBuf,
     /// As it was when the folder was looked up.
-    pub owner: Owner,
+    pub owner: OverrideOwner,
     preset: PathBuf,
     dir: PromptsDir,
 }
 
 impl Selection {
     /// `None` when overrides are ignored.
-    pub(super) fn overrides_dir(&self) -> Option<PromptsDir> {
+    pub(in crate::store) fn overrides_dir(&self) -> Option<PromptsDir> {
         let path = self.prompts_dir.as_deref()?;
         Some(PromptsDir::new(path, &self.folders))
     }
@@ -67,7 +68,7 @@ impl PromptsDir {
         if let Some(own) = namesakes.iter().find(|folder| folder.is_recorded()) {
             return own.clone();
         }
-        if by_name.owner == Owner::Unrecorded && by_name.has_overrides() {
+        if by_name.owner == OverrideOwner::Unrecorded && by_name.has_overrides() {
             return by_name.clone();
         }
         match left_behind_by_move(&namesakes) {
@@ -86,7 +87,7 @@ impl PromptsDir {
         let by_name = &namesakes[0];
         let folder = match namesakes.iter().find(|folder| folder.is_recorded()) {
             Some(own) => own.clone(),
-            None if by_name.owner == Owner::Unrecorded => by_name.clone(),
+            None if by_name.owner == OverrideOwner::Unrecorded => by_name.clone(),
             None => by_name.or_alternative(),
         };
 
@@ -132,25 +133,25 @@ impl PromptsDir {
         }
     }
 
-    fn owner_of(&self, folder: &Path, preset: &Path) -> Owner {
+    fn owner_of(&self, folder: &Path, preset: &Path) -> OverrideOwner {
         let Some(recorded) = read_record(&folder.join(RECORD)) else {
-            return Owner::Unrecorded;
+            return OverrideOwner::Unrecorded;
         };
         let recorded = resolved(&self.base().join(recorded));
 
         // A path that cannot be looked at is not known to be empty.
         let exists = recorded.try_exists().unwrap_or(true);
         if recorded == preset {
-            Owner::ThisPreset
+            OverrideOwner::ThisPreset
         } else if exists || self.is_built_in(&recorded) {
-            Owner::Other(recorded)
+            OverrideOwner::Other(recorded)
         } else {
-            Owner::Missing(recorded)
+            OverrideOwner::Missing(recorded)
         }
     }
 
     fn is_built_in(&self, preset: &Path) -> bool {
-        library::built_in_paths(&self.library).any(|path| resolved(&path) == preset)
+        lookup::built_in_paths(&self.library).any(|path| resolved(&path) == preset)
     }
 
     /// Paths below this are recorded relative to it, so that each copy of a project keeps its own overrides.
@@ -162,7 +163,7 @@ impl PromptsDir {
 impl OverrideFolder {
     /// Whether its record names the preset that it was looked up for.
     pub fn is_recorded(&self) -> bool {
-        self.owner == Owner::ThisPreset
+        self.owner == OverrideOwner::ThisPreset
     }
 
     /// The markdown files in it, in name order.
@@ -208,7 +209,10 @@ impl OverrideFolder {
                 .path
                 .with_file_name(format!("{name}~{:08x}", hash.wrapping_add(offset)));
             let folder = self.dir.look_at(path, &self.preset);
-            if matches!(folder.owner, Owner::Unrecorded | Owner::ThisPreset) {
+            if matches!(
+                folder.owner,
+                OverrideOwner::Unrecorded | OverrideOwner::ThisPreset
+            ) {
                 return folder;
             }
             offset += 1;
@@ -216,7 +220,7 @@ impl OverrideFolder {
     }
 
     fn or_alternative(&self) -> Self {
-        if matches!(self.owner, Owner::Other(_)) || self.has_overrides() {
+        if matches!(self.owner, OverrideOwner::Other(_)) || self.has_overrides() {
             self.alternative()
         } else {
             self.clone()
@@ -228,7 +232,7 @@ impl OverrideFolder {
 fn left_behind_by_move(namesakes: &[OverrideFolder]) -> Option<&OverrideFolder> {
     let mut candidates = Vec::new();
     for folder in namesakes {
-        if let Owner::Missing(old_path) = &folder.owner
+        if let OverrideOwner::Missing(old_path) = &folder.owner
             && folder.has_overrides()
         {
             candidates.push((common_ending(old_path, &folder.preset), folder));
