@@ -1,26 +1,36 @@
 //! Every action, in the one table that keys, help, the footer and the palette are made from.
 
 use super::app::{App, Outcome, Pane};
-use super::commands::*;
+use super::chat::trials;
+use super::compare::{presets, upgrade};
+use super::editor::{attach, typing, variants};
+use super::forms::{properties, roles, rules, scripts, settings};
+use super::input::navigate;
+use super::inspect::{budget, help, request, variables};
+use super::library::{convert, import_export, manage, other_trees, pickers};
 use super::privacy;
+use super::problems::list;
+use super::saving::files;
+use super::scene::{card_prompts, cards, chats, group, options};
+use super::tree::{find, states, structure};
 use crate::formats::chats::links::Fork;
 use crate::model::Direction::{Down, In, Out, Up};
 use crate::model::compat;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum KeyScope {
     Anywhere,
     In(Pane),
 }
 
-impl Scope {
+impl KeyScope {
     pub fn covers(self, pane: Pane) -> bool {
         self == Self::Anywhere || self == Self::In(pane)
     }
 }
 
 /// In the order in which help lists them.
-pub const SCOPES: [(&str, Scope); 5] = [
+pub const SCOPES: [(&str, KeyScope); 5] = [
     ("In the tree", TREE),
     ("Anywhere", ANY),
     ("In the preview", PREVIEW),
@@ -31,7 +41,7 @@ pub const SCOPES: [(&str, Scope); 5] = [
 pub struct Action {
     /// What `[keys]` in the config calls it.
     pub name: &'static str,
-    pub scope: Scope,
+    pub scope: KeyScope,
     pub keys: &'static str,
     pub label: &'static str,
     run: fn(&mut App) -> Outcome,
@@ -48,7 +58,7 @@ impl Action {
 }
 
 const fn action(
-    scope: Scope,
+    scope: KeyScope,
     name: &'static str,
     keys: &'static str,
     label: &'static str,
@@ -63,11 +73,11 @@ const fn action(
     }
 }
 
-const ANY: Scope = Scope::Anywhere;
-const TREE: Scope = Scope::In(Pane::Tree);
-const EDITOR: Scope = Scope::In(Pane::Editor);
-const PREVIEW: Scope = Scope::In(Pane::Preview);
-const CHAT: Scope = Scope::In(Pane::Chat);
+const ANY: KeyScope = KeyScope::Anywhere;
+const TREE: KeyScope = KeyScope::In(Pane::Tree);
+const EDITOR: KeyScope = KeyScope::In(Pane::Editor);
+const PREVIEW: KeyScope = KeyScope::In(Pane::Preview);
+const CHAT: KeyScope = KeyScope::In(Pane::Chat);
 
 #[rustfmt::skip]
 pub static ACTIONS: &[Action] = &[
@@ -75,7 +85,7 @@ pub static ACTIONS: &[Action] = &[
     action(TREE, "edit", "enter", "Edit the text", navigate::enter),
     action(ANY, "properties", "i ctrl-o", "Properties: name, role, position, depth, order, triggers", properties::open),
     action(TREE, "rename", "r", "Rename", properties::rename),
-    action(ANY, "external-editor", "e ctrl-g", "Edit the text in $EDITOR", wording::edit_outside),
+    action(ANY, "external-editor", "e ctrl-g", "Edit the text in $EDITOR", variants::edit_outside),
     action(TREE, "move-down", "J", "Move the item down", |app| structure::shift(app, Down)),
     action(TREE, "move-up", "K", "Move the item up", |app| structure::shift(app, Up)),
     action(TREE, "move-out", "<", "Move out of its folder", |app| structure::shift(app, Out)),
@@ -97,11 +107,11 @@ pub static ACTIONS: &[Action] = &[
     action(TREE, "fold-all", "z", "Fold or unfold all folders", navigate::fold_all),
     action(TREE, "next-folder", "]", "Go to the next folder", |app| navigate::to_folder(app, true)),
     action(TREE, "previous-folder", "[", "Go to the previous folder", |app| navigate::to_folder(app, false)),
-    action(TREE, "override", "o", "Override: move the text out to a markdown file", wording::make_override),
-    action(TREE, "reset", "R", "Reset to the preset's own text", wording::reset),
-    action(TREE, "variants", "V", "Variants: other texts for this item", wording::variants),
-    action(TREE, "fold-override", "", "Fold the override into the preset", wording::fold_override),
-    action(TREE, "fold-overrides", "", "Fold all overrides into the preset", wording::fold_overrides),
+    action(TREE, "override", "o", "Override: move the text out to a markdown file", variants::make_override),
+    action(TREE, "reset", "R", "Reset to the preset's own text", variants::reset),
+    action(TREE, "variants", "V", "Variants: other texts for this item", variants::variants),
+    action(TREE, "fold-override", "", "Fold the override into the preset", variants::fold_override),
+    action(TREE, "fold-overrides", "", "Fold all overrides into the preset", variants::fold_overrides),
 
     action(EDITOR, "copy-text", "ctrl-c", "Copy the selected text", typing::copy),
     action(EDITOR, "cut-text", "ctrl-x", "Cut the selected text", typing::cut),
@@ -139,12 +149,12 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "settings", ",", "Settings: model, samplers, utility prompts, formats", settings::open),
     action(ANY, "rule-defaults", "", "Defaults for rules", rules::open_defaults),
     action(ANY, "roles", "", "Roles: names of your own, and role presets", roles::open),
-    action(ANY, "context", "", "Cards in context: switch each card's prompts", context::open),
+    action(ANY, "context", "", "Cards in context: switch each card's prompts", card_prompts::open),
     action(ANY, "states", "s", "States: save, apply, rename or delete a set of switches", states::open),
     action(ANY, "save-state", "", "Save the switches as a state", states::save_as),
     action(ANY, "scripts", "X", "Regex scripts: switch, edit and try", scripts::open),
-    action(ANY, "type", "t", "Next generation type", scene::next_type),
-    action(ANY, "scene", "c", "Scene: input, slots, window, seed", scene::open),
+    action(ANY, "type", "t", "Next generation type", options::next_type),
+    action(ANY, "scene", "c", "Scene: input, slots, window, seed", options::open),
     action(ANY, "chat", "C", "Chat view: messages, trials, swipes, branches", trials::toggle_view),
     action(ANY, "open", "O", "Open: preset, card, group, chat, persona, lorebook", pickers::overview),
     action(ANY, "open-preset", "P", "Open a preset", pickers::preset),
@@ -160,45 +170,45 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "group", "S", "Group: members, settings and who speaks next", group::open),
     action(ANY, "next-speaker", "N", "Step to the group's next speaker", trials::next_speaker),
     action(ANY, "undo-card", "", "Undo the last edit of a card or group", cards::undo),
-    action(ANY, "library-new", "", "Library: new preset", library::new),
-    action(ANY, "library-add", "", "Library: add a preset's file", library::add),
-    action(ANY, "library-export", "", "Library: export this preset", library::export),
-    action(ANY, "library-rename", "", "Library: rename this preset", library::rename),
-    action(ANY, "library-duplicate", "", "Library: duplicate this preset", library::duplicate),
-    action(ANY, "library-remove", "", "Library: remove this preset", library::remove),
-    action(ANY, "library-restore", "", "Library: undo a removal", library::restore),
-    action(ANY, "pin", "", "Pin this preset to the chat, or take the pin out", library::pin),
-    action(ANY, "provider", "", "Preview for another provider", scene::choose_provider),
-    action(ANY, "model", "", "Preview for another model", scene::choose_model),
-    action(ANY, "roll", "n", "New roll of dice and random choices", scene::roll),
-    action(ANY, "raw", "w", "Show the raw request body, or the messages", inspect::toggle_raw),
+    action(ANY, "library-new", "", "Library: new preset", manage::new),
+    action(ANY, "library-add", "", "Library: add a preset's file", manage::add),
+    action(ANY, "library-export", "", "Library: export this preset", manage::export),
+    action(ANY, "library-rename", "", "Library: rename this preset", manage::rename),
+    action(ANY, "library-duplicate", "", "Library: duplicate this preset", manage::duplicate),
+    action(ANY, "library-remove", "", "Library: remove this preset", manage::remove),
+    action(ANY, "library-restore", "", "Library: undo a removal", manage::restore),
+    action(ANY, "pin", "", "Pin this preset to the chat, or take the pin out", manage::pin),
+    action(ANY, "provider", "", "Preview for another provider", options::choose_provider),
+    action(ANY, "model", "", "Preview for another model", options::choose_model),
+    action(ANY, "roll", "n", "New roll of dice and random choices", options::roll),
+    action(ANY, "raw", "w", "Show the raw request body, or the messages", help::toggle_raw),
     action(ANY, "budget", "b", "Budget: where the tokens go", budget::open),
     action(ANY, "cache", "#", "Cache: where the stable prefix ends, and what would help", request::cache),
     action(ANY, "cache-break", "", "Go to what breaks the cached prefix", request::to_break),
     action(ANY, "snapshot", "", "Snapshot: read the annotated request, or write it to a file", request::snapshot),
-    action(ANY, "problems", "!", "Problems: go to each, fix it or silence it", problems::open),
-    action(ANY, "next-problem", "ctrl-n f8", "Go to the next problem", |app| problems::step(app, true)),
-    action(ANY, "previous-problem", "f7", "Go to the previous problem", |app| problems::step(app, false)),
-    action(ANY, "hints", "", "Show or hide hints among the problems", problems::toggle_hints),
-    action(ANY, "fix", "", "Fix the problems that have one safe answer", problems::fix_all),
-    action(ANY, "lore", "L", "World Info: why each entry is in or out", inspect::lore),
+    action(ANY, "problems", "!", "Problems: go to each, fix it or silence it", list::open),
+    action(ANY, "next-problem", "ctrl-n f8", "Go to the next problem", |app| list::step(app, true)),
+    action(ANY, "previous-problem", "f7", "Go to the previous problem", |app| list::step(app, false)),
+    action(ANY, "hints", "", "Show or hide hints among the problems", list::toggle_hints),
+    action(ANY, "fix", "", "Fix the problems that have one safe answer", list::fix_all),
+    action(ANY, "lore", "L", "World Info: why each entry is in or out", help::lore),
     action(ANY, "variables", "$", "Variables: who sets and reads each; rename one", variables::open),
     action(ANY, "setter", "ctrl-t", "Go to what set the variable at the caret", variables::to_setter),
-    action(ANY, "macros", "", "Macros: list them all", inspect::macros),
+    action(ANY, "macros", "", "Macros: list them all", help::macros),
     action(ANY, "changes", "D", "Review unsaved changes as a diff", files::review),
-    action(ANY, "diff", "", "Compare with another preset", compare::diff),
+    action(ANY, "diff", "", "Compare with another preset", presets::diff),
     action(ANY, "upgrade", "", "Upgrade: carry my changes to the author's next version", upgrade::start),
     action(ANY, "earlier-saves", "", "Go back to an earlier save", files::go_back),
     action(ANY, "discard", "", "Discard unsaved changes", files::discard),
-    action(ANY, "convert", "", "Convert this preset to TOML, markdown files, SillyTavern or TavernAI", super::commands::convert::open),
-    action(ANY, "trees", "T", "Open a card's own prompts, or another manager of the pack", super::commands::trees::open),
-    action(ANY, "save-copy", "", "Save a copy under another name", transfer::save_copy),
-    action(ANY, "import", "", "Import a Prompt Manager export", transfer::import),
-    action(ANY, "export", "", "Export prompts for the Prompt Manager", transfer::export),
-    action(ANY, "copy-request", "", "Copy the request body to the clipboard", transfer::copy_request),
-    action(ANY, "write-request", "", "Write the request body to a file", transfer::write_request),
+    action(ANY, "convert", "", "Convert this preset to TOML, markdown files, SillyTavern or TavernAI", convert::open),
+    action(ANY, "trees", "T", "Open a card's own prompts, or another manager of the pack", other_trees::open),
+    action(ANY, "save-copy", "", "Save a copy under another name", import_export::save_copy),
+    action(ANY, "import", "", "Import a Prompt Manager export", import_export::import),
+    action(ANY, "export", "", "Export prompts for the Prompt Manager", import_export::export),
+    action(ANY, "copy-request", "", "Copy the request body to the clipboard", import_export::copy_request),
+    action(ANY, "write-request", "", "Write the request body to a file", import_export::write_request),
     action(ANY, "counts-only", "", "Counts only: hide all prompt and chat text, or show it", privacy::toggle),
-    action(ANY, "theme", "", "Try another theme", inspect::themes),
+    action(ANY, "theme", "", "Try another theme", help::themes),
     action(ANY, "down", "j down", "Down", |app| navigate::by(app, 1)),
     action(ANY, "up", "k up", "Up", |app| navigate::by(app, -1)),
     action(ANY, "page-down", "pagedown ctrl-f ctrl-d", "Page down", |app| navigate::by_page(app, 1)),
@@ -208,8 +218,8 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "next-pane", "tab", "Next pane", |app| navigate::next_pane(app, true)),
     action(ANY, "previous-pane", "shift-tab", "Previous pane", |app| navigate::next_pane(app, false)),
     action(ANY, "back", "esc", "Back to the tree; then end the selection or the filter", navigate::back),
-    action(ANY, "palette", ": ctrl-p", "Commands", inspect::palette),
-    action(ANY, "help", "? f1", "Help", inspect::help),
+    action(ANY, "palette", ": ctrl-p", "Commands", help::palette),
+    action(ANY, "help", "? f1", "Help", help::help),
     action(ANY, "repaint", "ctrl-l", "Repaint the screen", files::repaint),
     action(ANY, "suspend", "ctrl-z", "Suspend to the shell", files::suspend),
     action(ANY, "quit", "q ctrl-c ctrl-q", "Quit", files::quit),

@@ -5,23 +5,24 @@ use std::sync::Arc;
 
 use crossterm::event as terminal;
 
-use super::checker::Examination;
-use super::commands::convert::{self, Offer};
-use super::commands::{attach, conflicts, typing};
-use super::draw::Areas;
-use super::forecaster::Forecast;
-use super::input;
-use super::overlay::{self, Overlay};
-use super::panes::{ChatView, Editor, Preview, Tree};
-use super::privacy;
-use super::problems::{Findings, Problems};
-use super::reader;
-use super::session::{Bookmark, Session};
+use super::chat::{ChatView, display};
+use super::dialog::waiting::Continuation;
+use super::dialog::{self, Dialog};
+use super::editor::{Editor, attach, typing};
+use super::library::convert::{self, ConversionOffer};
+use super::preview::Preview;
+use super::preview::assembly::ShownReport;
+use super::preview::cache_forecast::Forecast;
+use super::problems::check::CheckJob;
+use super::problems::{CheckResult, Problems};
+use super::saving::conflicts;
+use super::saving::session::{Bookmark, Session};
+use super::screen::Areas;
 use super::sources::{self, Sources};
-use super::switches::{Answer, Switches};
 use super::theme::Tone;
-use super::waiting::Sequel;
-use super::worker::Shown;
+use super::tree::Tree;
+use super::tree::switch_costs::{SwitchCostResult, SwitchCosts};
+use super::{input, privacy};
 use crate::model::{Edit, Item, ItemId, Preset, Refusal};
 use crate::store::{Clipboard, Draft, PresetFile};
 
@@ -38,12 +39,12 @@ pub enum Pane {
 
 pub enum Event {
     Terminal(terminal::Event),
-    Assembled(Box<Shown>),
-    Costed(Answer),
-    Checked(Box<Findings>),
+    Assembled(Box<ShownReport>),
+    Costed(SwitchCostResult),
+    Checked(Box<CheckResult>),
     Forecast(Box<Forecast>),
-    Read(reader::Page),
-    Computed(Sequel),
+    Read(display::DisplayedMessages),
+    Computed(Continuation),
     FilesChanged(Vec<PathBuf>),
     /// With the reason, if it could not be written.
     Drafted(Option<String>),
@@ -61,8 +62,8 @@ pub enum Effect {
     EditOutside(ItemId, Arc<str>),
     Copy(String),
     /// Work for a thread of its own.
-    Compute(Box<dyn FnOnce() -> Sequel + Send>),
-    Check(Box<Examination>),
+    Compute(Box<dyn FnOnce() -> Continuation + Send>),
+    Check(Box<CheckJob>),
     /// Delete it once this app's own draft holds its work.
     RetireDraft(Arc<Draft>),
 }
@@ -75,16 +76,16 @@ pub struct App {
     pub editor: Editor,
     pub preview: Preview,
     pub chat: ChatView,
-    pub overlays: Vec<Overlay>,
+    pub dialogs: Vec<Dialog>,
     /// The newest assembly, which may be a keystroke behind.
-    pub shown: Option<Shown>,
-    pub switches: Switches,
+    pub shown: Option<ShownReport>,
+    pub switches: SwitchCosts,
     pub problems: Problems,
     pub forecast: Option<Forecast>,
     /// Stays until the next key.
     pub status: Option<(String, Tone)>,
     /// An edit that was just refused, and that a TOML preset could hold.
-    pub offer: Option<Offer>,
+    pub offer: Option<ConversionOffer>,
     pub clipboard: Clipboard,
     pub areas: Areas,
     pub locale_is_ascii: bool,
@@ -102,9 +103,9 @@ impl App {
             editor: Editor::default(),
             preview: Preview::default(),
             chat: ChatView::default(),
-            overlays: Vec::new(),
+            dialogs: Vec::new(),
             shown: None,
-            switches: Switches::default(),
+            switches: SwitchCosts::default(),
             problems: Problems::default(),
             forecast: None,
             status: None,
@@ -129,7 +130,7 @@ impl App {
         }
         self.settle();
         conflicts::ask_when_idle(self);
-        overlay::refresh(self);
+        dialog::refresh(self);
         convert::make_offer(self);
         std::mem::take(&mut self.effects)
     }
@@ -143,7 +144,7 @@ impl App {
                     self.session.file.clone(),
                     self.sources.scene.notices.clone(),
                 );
-                self.effects.push(Effect::Check(Box::new(Examination {
+                self.effects.push(Effect::Check(Box::new(CheckJob {
                     report: shown.report.clone(),
                     file,
                     notices,
@@ -157,9 +158,9 @@ impl App {
                 privacy::screen(self, &mut findings.problems);
                 self.problems.findings = Some(*findings);
             }
-            Event::Computed(sequel) => return sequel(self),
+            Event::Computed(continuation) => return continuation(self),
             Event::FilesChanged(paths) => sources::reload(self, &paths),
-            Event::Drafted(failure) => self.sources.set_fault(sources::Part::Draft, failure),
+            Event::Drafted(failure) => self.sources.set_fault(sources::SourceKind::Draft, failure),
             Event::EditedOutside(id, edited) => {
                 return typing::rewrite(
                     self,
@@ -170,7 +171,7 @@ impl App {
             }
             Event::HangUp => {
                 self.effects.push(Effect::Quit { keeps_draft: true });
-                return overlay::commit(self);
+                return dialog::commit(self);
             }
         }
         Ok(())
@@ -219,8 +220,9 @@ impl App {
     pub fn edit(&mut self, label: &str, edits: impl IntoIterator<Item = Edit>) -> Outcome {
         let edits: Vec<Edit> = edits.into_iter().collect();
         let edited = self.preset().edited(edits.clone());
-        let preset = edited
-            .inspect_err(|refusal| self.offer = Offer::of(self.preset(), label, edits, refusal))?;
+        let preset = edited.inspect_err(|refusal| {
+            self.offer = ConversionOffer::of(self.preset(), label, edits, refusal)
+        })?;
         self.session.advance(preset, label, self.bookmark());
         Ok(())
     }
@@ -230,8 +232,8 @@ impl App {
         self.settle();
     }
 
-    pub fn open(&mut self, overlay: impl Into<Overlay>) -> Outcome {
-        self.overlays.push(overlay.into());
+    pub fn open(&mut self, dialog: impl Into<Dialog>) -> Outcome {
+        self.dialogs.push(dialog.into());
         Ok(())
     }
 

@@ -3,28 +3,26 @@
 mod actions;
 mod app;
 mod background;
-mod checker;
-mod commands;
-mod draw;
-mod forecaster;
+mod canvas;
+mod chat;
+mod compare;
+mod dialog;
+mod editor;
+mod forms;
 mod input;
-mod keymap;
-mod mouse;
-mod overlay;
-mod panes;
+mod inspect;
+mod library;
+mod preview;
 mod privacy;
 mod problems;
-mod reader;
-mod scribe;
-mod session;
-mod sides;
+mod saving;
+mod scene;
+mod screen;
 mod sources;
-mod switches;
 mod terminal;
 mod text;
 mod theme;
-mod waiting;
-mod worker;
+mod tree;
 
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
@@ -36,12 +34,16 @@ use crate::model::{Preset, Refusal};
 use crate::report::Report;
 use crate::store::{PresetFile, Selection, Watcher, edit_externally};
 use app::{App, Effect, Event};
-use checker::Examination;
-use commands::opening;
-use scribe::Scribe;
+use chat::display;
+use library::{opening, other_trees};
+use preview::assembly::{self, AssemblyJob};
+use preview::cache_forecast;
+use problems::check::{self, CheckJob};
+use saving::draft_writer::DraftWriter;
+use saving::files;
 use sources::Sources;
 use terminal::Screen;
-use worker::Job;
+use tree::switch_costs;
 
 /// How long after the last edit `autosave` saves.
 const AUTOSAVE_PAUSE: Duration = Duration::from_millis(500);
@@ -97,12 +99,12 @@ pub fn run(launch: Launch) -> Result<(), String> {
     let mut runtime = Runtime {
         screen: Screen::open(sender.clone())
             .map_err(|error| format!("cannot use the terminal: {error}"))?,
-        worker: worker::spawn(sender.clone()),
-        switches: switches::spawn(sender.clone()),
-        checker: checker::spawn(sender.clone()),
-        forecaster: forecaster::spawn(sender.clone()),
-        reader: reader::spawn(sender.clone()),
-        scribe: Scribe::spawn(sender.clone()),
+        worker: assembly::spawn(sender.clone()),
+        switches: switch_costs::spawn(sender.clone()),
+        checker: check::spawn(sender.clone()),
+        forecaster: cache_forecast::spawn(sender.clone()),
+        reader: display::spawn(sender.clone()),
+        draft_writer: DraftWriter::spawn(sender.clone()),
         events: sender,
         watcher: Watcher::new(move |paths| _ = changes.send(Event::FilesChanged(paths))),
         known: None,
@@ -111,9 +113,11 @@ pub fn run(launch: Launch) -> Result<(), String> {
     };
     // A terminal that cannot be written has hung up.
     let keeps_draft = runtime.serve(&mut app, &events).unwrap_or(true);
-    runtime.scribe.keep(unsaved(&app).filter(|_| keeps_draft));
     runtime
-        .scribe
+        .draft_writer
+        .keep(unsaved(&app).filter(|_| keeps_draft));
+    runtime
+        .draft_writer
         .finish()
         .map_err(|error| format!("the unsaved work could not be kept: {error}"))
 }
@@ -126,7 +130,7 @@ fn unsaved(app: &App) -> Option<(PresetFile, Preset)> {
 
 /// What the threads were last told of.
 #[derive(Clone, Copy, PartialEq)]
-struct Known {
+struct Revisions {
     session: u64,
     scene: u64,
     is_raw: bool,
@@ -136,14 +140,14 @@ struct Known {
 struct Runtime {
     screen: Screen,
     events: Sender<Event>,
-    worker: Sender<Job>,
-    switches: Sender<Option<switches::Inquiry>>,
-    checker: Sender<Box<Examination>>,
+    worker: Sender<AssemblyJob>,
+    switches: Sender<Option<switch_costs::SwitchCostJob>>,
+    checker: Sender<Box<CheckJob>>,
     forecaster: Sender<Arc<Report>>,
-    reader: Sender<reader::Request>,
-    scribe: Scribe,
+    reader: Sender<display::DisplayJob>,
+    draft_writer: DraftWriter,
     watcher: Watcher,
-    known: Option<Known>,
+    known: Option<Revisions>,
     serial: u64,
     autosave_at: Option<Instant>,
 }
@@ -159,13 +163,13 @@ impl Runtime {
                 .is_none_or(|shown| shown.serial < self.serial);
             self.screen
                 .draw(app.sources.config.mouse.unwrap_or(true), |frame| {
-                    draw::arrange(app, frame.area());
-                    draw::draw(app, frame, is_behind);
+                    screen::arrange(app, frame.area());
+                    screen::draw(app, frame, is_behind);
                 })?;
-            if !is_behind && let Some(inquiry) = switches::inquire(app) {
+            if !is_behind && let Some(inquiry) = switch_costs::inquire(app) {
                 _ = self.switches.send(Some(inquiry));
             }
-            if !is_behind && let Some(request) = reader::request(app) {
+            if !is_behind && let Some(request) = display::request(app) {
                 _ = self.reader.send(request);
             }
             let first = match self.autosave_at {
@@ -176,7 +180,7 @@ impl Runtime {
             };
             if first.is_none() {
                 self.autosave_at = None;
-                let saved = commands::files::autosave(app);
+                let saved = files::autosave(app);
                 app.conclude(saved);
             }
             for event in first.into_iter().chain(events.try_iter()) {
@@ -190,7 +194,7 @@ impl Runtime {
     }
 
     fn tell_threads(&mut self, app: &mut App) {
-        let now = Known {
+        let now = Revisions {
             session: app.session.revision,
             scene: app.sources.revision,
             is_raw: app.preview.is_raw,
@@ -202,8 +206,8 @@ impl Runtime {
         }
         self.serial += 1;
         _ = self.switches.send(None);
-        let (preset, scene) = commands::trees::previewed(app);
-        _ = self.worker.send(Job {
+        let (preset, scene) = other_trees::previewed(app);
+        _ = self.worker.send(AssemblyJob {
             serial: self.serial,
             preset,
             scene,
@@ -225,7 +229,7 @@ impl Runtime {
         let work = unsaved(app);
         self.autosave_at = (app.sources.config.autosave && work.is_some())
             .then(|| Instant::now() + AUTOSAVE_PAUSE);
-        self.scribe.keep(work);
+        self.draft_writer.keep(work);
     }
 
     fn perform(&mut self, app: &mut App, effect: Effect) -> io::Result<ControlFlow<bool>> {
@@ -243,7 +247,7 @@ impl Runtime {
                 _ = self.forecaster.send(examination.report.clone());
                 _ = self.checker.send(examination);
             }
-            Effect::RetireDraft(draft) => self.scribe.retire(draft),
+            Effect::RetireDraft(draft) => self.draft_writer.retire(draft),
             Effect::Suspend => self.screen.lend(suspend).1?,
             Effect::EditOutside(id, text) => {
                 let (edited, retaken) = self

@@ -1,7 +1,7 @@
 //! Counts-only mode. What it allows is listed, so that a new action or pane starts out hidden.
 
 use super::app::{App, Outcome, Pane};
-use super::overlay::Entry;
+use super::dialog::MenuEntry;
 use crate::model::{Diagnostic, Refusal};
 use crate::report::privacy::withheld;
 
@@ -33,7 +33,7 @@ pub fn refuse(app: &App) -> Outcome {
 }
 
 /// For a line of a form whose value is a text: in this mode it is neither shown nor opened.
-pub fn veiled(app: &App, entry: Entry) -> Entry {
+pub fn veiled(app: &App, entry: MenuEntry) -> MenuEntry {
     if !is_on(app) {
         return entry;
     }
@@ -42,7 +42,7 @@ pub fn veiled(app: &App, entry: Entry) -> Entry {
     } else {
         "(hidden)"
     };
-    Entry::new(entry.label, |app| refuse(app))
+    MenuEntry::new(entry.label, |app| refuse(app))
         .detail(detail)
         .help(entry.help)
 }
@@ -79,7 +79,7 @@ pub fn enforce(app: &mut App) {
         .is_some()
     {
         app.problems.findings = None;
-        app.overlays.clear();
+        app.dialogs.clear();
     }
 }
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::app::App;
-use super::commands::trees::Host;
-use super::keymap::Keymap;
+use super::input::keymap::Keymap;
+use super::library::other_trees::HostPreset;
 use super::theme::{Colors, Theme};
 use crate::model::Scene;
 use crate::report::counted;
@@ -14,7 +14,7 @@ use crate::store::cards::Rewrite;
 use crate::store::{Config, FileError, LoadedScene, PresetFile, Selection};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Part {
+pub enum SourceKind {
     Preset,
     Scene,
     Config,
@@ -24,7 +24,7 @@ pub enum Part {
 pub struct Sources {
     pub selection: Selection,
     pub scene: LoadedScene,
-    pub host: Option<Host>,
+    pub host: Option<HostPreset>,
     /// The user chose the preset, so no pin or namesake takes its place.
     pub preset_is_named: bool,
     /// The edits that were saved to cards, groups and chats, oldest first.
@@ -35,9 +35,9 @@ pub struct Sources {
     pub theme: Theme,
     pub keymap: Keymap,
     /// Each stays in view until its cause is gone.
-    pub faults: BTreeMap<Part, String>,
+    pub faults: BTreeMap<SourceKind, String>,
     /// Files that failed to load, which may not exist yet.
-    awaited: BTreeMap<Part, PathBuf>,
+    awaited: BTreeMap<SourceKind, PathBuf>,
     pub read_at: SystemTime,
     /// How many of the files that are watched exist.
     pub watched_count: usize,
@@ -92,14 +92,14 @@ impl Sources {
         })
     }
 
-    pub fn set_fault(&mut self, part: Part, fault: Option<String>) {
+    pub fn set_fault(&mut self, part: SourceKind, fault: Option<String>) {
         match fault {
             Some(fault) => self.faults.insert(part, fault),
             None => self.faults.remove(&part),
         };
     }
 
-    fn noted<T>(&mut self, part: Part, loaded: Result<T, FileError>) -> Option<T> {
+    fn noted<T>(&mut self, part: SourceKind, loaded: Result<T, FileError>) -> Option<T> {
         self.set_fault(
             part,
             loaded
@@ -149,7 +149,7 @@ impl Sources {
 
     pub fn reload_scene(&mut self) {
         let began = SystemTime::now();
-        if let Some(scene) = self.noted(Part::Scene, self.selection.open_scene()) {
+        if let Some(scene) = self.noted(SourceKind::Scene, self.selection.open_scene()) {
             self.scene = scene;
             self.revision += 1;
         }
@@ -161,7 +161,7 @@ impl Sources {
         let began = SystemTime::now();
         self.scene = selection.open_scene()?;
         (self.selection, self.read_at, self.revision) = (selection, began, self.revision + 1);
-        self.noted(Part::Scene, Ok(()));
+        self.noted(SourceKind::Scene, Ok(()));
         Ok(())
     }
 
@@ -169,17 +169,20 @@ impl Sources {
     pub fn follow_preset(&mut self, file: &PresetFile) {
         (self.selection.preset, self.read_at) = (file.key(), SystemTime::now());
         (self.selection.manager, self.host) = (file.manager(), None);
-        self.noted(Part::Preset, Ok(()));
+        self.noted(SourceKind::Preset, Ok(()));
         // Attachments are known by their names within one preset's folder.
         self.scene.scene.attached = Default::default();
     }
 
     fn reload_config(&mut self) {
-        let Some(config) = self.noted(Part::Config, Config::load(&self.selection.folders)) else {
+        let Some(config) = self.noted(SourceKind::Config, Config::load(&self.selection.folders))
+        else {
             return;
         };
-        if let Some(loaded) = self.noted(Part::Config, look(&config, &self.selection, self.colors))
-        {
+        if let Some(loaded) = self.noted(
+            SourceKind::Config,
+            look(&config, &self.selection, self.colors),
+        ) {
             (self.theme, self.keymap) = loaded;
         }
         if self.config_sets_prompts_dir {
@@ -216,10 +219,11 @@ pub fn watched(app: &App) -> Vec<PathBuf> {
 pub fn reload(app: &mut App, changed: &[PathBuf]) {
     app.sources.read_at = SystemTime::now();
     let touches = |paths: &[PathBuf]| paths.iter().any(|path| changed.contains(path));
-    if touches(&app.sources.config_paths()) || app.sources.faults.contains_key(&Part::Config) {
+    if touches(&app.sources.config_paths()) || app.sources.faults.contains_key(&SourceKind::Config)
+    {
         app.sources.reload_config();
     }
-    if touches(&app.sources.scene.paths) || app.sources.faults.contains_key(&Part::Scene) {
+    if touches(&app.sources.scene.paths) || app.sources.faults.contains_key(&SourceKind::Scene) {
         let (mut before, stored) = (
             app.sources.scene.scene.clone(),
             app.sources.scene.stored_chat.messages.len(),
@@ -245,7 +249,7 @@ pub fn reload(app: &mut App, changed: &[PathBuf]) {
 pub fn reload_preset(app: &mut App) {
     let Some(fresh) = app
         .sources
-        .noted(Part::Preset, app.sources.selection.open_preset())
+        .noted(SourceKind::Preset, app.sources.selection.open_preset())
     else {
         return;
     };

@@ -12,9 +12,13 @@ use ratatui::backend::TestBackend;
 use tempfile::TempDir;
 
 use super::app::{App, Effect, Event};
+use super::library::other_trees;
+use super::preview::assembly::{AssemblyJob, ShownReport};
+use super::problems::check;
+use super::saving::files;
 use super::sources::Sources;
-use super::worker::{Job, Shown};
-use super::{checker, commands, draw, theme};
+use super::tree::structure;
+use super::{screen, theme};
 use crate::report::Caches;
 use crate::store::{Folders, SceneFiles, Selection};
 
@@ -23,7 +27,7 @@ struct Driver {
     path: PathBuf,
     size: (u16, u16),
     caches: Caches,
-    checker: checker::Caches,
+    checker: check::CheckJobCaches,
     home: TempDir,
 }
 
@@ -55,7 +59,7 @@ fn launch(home: &Path, path: &Path) -> App {
         selection.open_preset().unwrap(),
         Sources::load(selection, false, theme::Colors::Indexed).unwrap(),
     );
-    let greeted = commands::files::greet(&mut app);
+    let greeted = files::greet(&mut app);
     app.conclude(greeted);
     app
 }
@@ -83,23 +87,26 @@ impl Driver {
         }
         // Drawn before the assembly too, as the real loop does.
         self.draw();
-        let (preset, scene) = commands::trees::previewed(&self.app);
-        let job = Job {
+        let (preset, scene) = other_trees::previewed(&self.app);
+        let job = AssemblyJob {
             serial: 0,
             preset,
             scene,
             wants_raw: self.app.preview.is_raw,
         };
-        for effect in self.app.update(Event::Assembled(Box::new(Shown::build(
-            job,
-            &mut self.caches,
-        )))) {
+        for effect in self
+            .app
+            .update(Event::Assembled(Box::new(ShownReport::build(
+                job,
+                &mut self.caches,
+            ))))
+        {
             if let Effect::Check(examination) = effect {
                 self.app
                     .update(Event::Checked(Box::new(examination.run(&mut self.checker))));
             }
         }
-        if let Some(request) = super::reader::request(&mut self.app) {
+        if let Some(request) = super::chat::display::request(&mut self.app) {
             self.app.update(Event::Read(request.run(&mut self.caches)));
         }
         self.draw()
@@ -108,8 +115,8 @@ impl Driver {
     fn draw(&mut self) -> String {
         let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
         let draw = |frame: &mut ratatui::Frame| {
-            draw::arrange(&mut self.app, frame.area());
-            draw::draw(&self.app, frame, false);
+            screen::arrange(&mut self.app, frame.area());
+            screen::draw(&self.app, frame, false);
         };
         terminal.draw(draw).unwrap();
         terminal
@@ -466,8 +473,8 @@ proptest! {
         driver.size = size;
         driver.keys(&format!("{keys}⎋⎋⎋⎋⎋"));
         // Esc alone does not leave a dialog that was typed in.
-        driver.app.overlays.clear();
-        while commands::structure::travel(&mut driver.app, true).is_ok() {}
+        driver.app.dialogs.clear();
+        while structure::travel(&mut driver.app, true).is_ok() {}
         driver.keys("\x13");
         prop_assert_eq!(String::from_utf8(fs::read(&driver.path).unwrap()), String::from_utf8(fixture(name)));
     }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::tui::switches::{Switches, inquire};
+use crate::tui::tree::switch_costs::{SwitchCosts, inquire};
 
 impl Driver {
     /// Does what the thread for switch costs would, and returns how many it worked out.
@@ -61,7 +61,7 @@ fn only_rows_near_the_view_are_costed() {
     let mut driver = Driver::open("plain.json");
     driver.size = (80, 10);
     driver.keys(&format!("j y{}g", "p".repeat(30)));
-    driver.app.switches = Switches::default();
+    driver.app.switches = SwitchCosts::default();
     assert_eq!(driver.cost_switches(), 9);
 }
 

@@ -86,7 +86,7 @@ fn an_upgrade_asks_before_it_drops_answers() {
         .map(|(name, main)| version(&driver, name, main));
         let screen = driver.keys(&format!(":upgrade⏎{new}⏎{old}⏎⏎{keys}"));
         assert!(
-            screen.contains(shown) && driver.app.overlays.is_empty() == shown.ends_with('.'),
+            screen.contains(shown) && driver.app.dialogs.is_empty() == shown.ends_with('.'),
             "{keys}:\n{screen}"
         );
     }
@@ -109,10 +109,7 @@ fn a_result_opens_only_while_it_is_waited_for() {
         driver.keys(keys);
         let screen = driver.send(Event::Computed(work()));
         assert_eq!(
-            (
-                screen.contains("From other.json"),
-                driver.app.overlays.len()
-            ),
+            (screen.contains("From other.json"), driver.app.dialogs.len()),
             (opens, opens.into()),
             "{screen}"
         );
@@ -126,8 +123,8 @@ proptest! {
     fn any_two_texts_are_drawn_at_any_size(texts in prop::array::uniform2("[ab \n\n語]{0,80}"), size in (0_u16..90, 0_u16..20), keys in "[jknNG ]{0,5}") {
         let mut driver = Driver::open("plain.json");
         driver.size = size;
-        driver.app.open(crate::tui::sides::Sides::new(String::new(), Default::default(), texts, Vec::new())).unwrap();
+        driver.app.open(crate::tui::dialog::side_by_side::SideBySide::new(String::new(), Default::default(), texts, Vec::new())).unwrap();
         driver.keys(&format!("{keys}⎋"));
-        prop_assert!(driver.app.overlays.is_empty());
+        prop_assert!(driver.app.dialogs.is_empty());
     }
 }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::report::cache::Prefix;
 use crate::tui::actions::ACTIONS;
-use crate::tui::forecaster::Forecast;
+use crate::tui::preview::cache_forecast::Forecast;
 use crate::tui::privacy::{allows, toggle};
 
 fn open() -> Driver {
@@ -62,7 +62,7 @@ fn no_action_shows_a_text() {
                 let screen = driver.keys(&key);
                 assert!(!shows_text(&screen), "{}:\n{screen}", action.name);
             }
-            driver.app.overlays.clear();
+            driver.app.dialogs.clear();
             driver.app.tree.cursor = "found".into();
         }
         // It may have deleted the texts, or opened other files.

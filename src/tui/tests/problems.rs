@@ -62,7 +62,7 @@ fn a_key_is_noticed_in_a_setting_and_in_a_prompt_until_it_is_gone() {
 fn underlined(driver: &mut Driver) -> String {
     let mut terminal = Terminal::new(TestBackend::new(driver.size.0, driver.size.1)).unwrap();
     let frame = terminal
-        .draw(|frame| draw::draw(&driver.app, frame, false))
+        .draw(|frame| screen::draw(&driver.app, frame, false))
         .unwrap();
     let cells = driver
         .app

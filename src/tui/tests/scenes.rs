@@ -215,7 +215,7 @@ fn cards_and_groups_are_saved_in_place_and_can_be_taken_back() {
         driver.file("st/group chats/round.jsonl"),
         CHAT.replace("{}", r#"{"scenario":"Fog."}"#)
     );
-    while commands::cards::undo(&mut driver.app).is_ok() {}
+    while crate::tui::scene::cards::undo(&mut driver.app).is_ok() {}
     let files = [
         "st/characters/Ann.json",
         "st/groups/7.json",

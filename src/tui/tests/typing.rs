@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::store::DialogText;
-use crate::tui::commands::typing::text_box;
-use crate::tui::overlay::{reopen, typed_text};
+use crate::tui::dialog::{reopen, typed_text};
+use crate::tui::editor::typing::text_box;
 
 impl Driver {
     /// As `keys`. Besides, `⌥` holds Alt for the next letter, `⇐` is Shift-Left, and `«text»` is a paste.
@@ -139,7 +139,7 @@ fn leaving_a_dialog_asks_about_what_was_typed() {
         let screen = driver.typing(keys);
         let app = &driver.app;
         assert_eq!(
-            (&*app.preset().items[0].name, app.overlays.len()),
+            (&*app.preset().items[0].name, app.dialogs.len()),
             (name, open),
             "{keys:?}:\n{screen}"
         );
@@ -150,7 +150,7 @@ fn leaving_a_dialog_asks_about_what_was_typed() {
 fn a_click_places_the_caret_in_a_dialog_and_asks_outside_it() {
     let mut driver = Driver::open("plain.json");
     driver.keys("rNew");
-    let text = driver.app.areas.overlay_list;
+    let text = driver.app.areas.dialog_list;
     driver.mouse(MouseEventKind::Down(MouseButton::Left), text.x + 1, text.y);
     driver.mouse(MouseEventKind::Drag(MouseButton::Left), text.x + 2, text.y);
     driver.keys("o");

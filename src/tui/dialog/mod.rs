@@ -1,0 +1,166 @@
+//! The dialogs that open above the panes: a menu, a text to type, a page to read, or two texts side by side.
+//!
+//! They form a stack, and only the top one is drawn and gets the keys.
+
+pub mod draw;
+mod draw_side_by_side;
+pub mod form;
+mod input;
+mod menu;
+mod route;
+pub mod side_by_side;
+pub mod waiting;
+
+use std::rc::Rc;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+pub use input::{Input, InputKind, commit, preview};
+pub use menu::{Menu, MenuEntry, choose, refresh};
+pub use route::perform;
+#[allow(unused_imports)]
+pub use route::{reopen, typed_text};
+
+use super::app::{App, Outcome};
+use super::text::TextBox;
+use super::theme::Tone;
+use side_by_side::SideBySide;
+
+pub type Callback = Rc<dyn Fn(&mut App) -> Outcome>;
+
+/// Lines to read, each in one tone.
+pub type Page = Vec<(String, Tone)>;
+
+/// Lines made of pieces, each in one tone.
+pub type Chart = Vec<Page>;
+
+pub enum Dialog {
+    Menu(Menu),
+    Input(Input),
+    Viewer(Viewer),
+    SideBySide(SideBySide),
+}
+
+impl Dialog {
+    /// Where typing goes, if this dialog takes any.
+    pub fn text_box(&mut self) -> Option<&mut TextBox> {
+        match self {
+            Self::Input(input) => Some(&mut input.text_box),
+            Self::Menu(menu) if !menu.is_question() => Some(&mut menu.query),
+            _ => None,
+        }
+    }
+}
+
+impl From<Menu> for Dialog {
+    fn from(menu: Menu) -> Self {
+        Self::Menu(menu)
+    }
+}
+
+impl From<Input> for Dialog {
+    fn from(input: Input) -> Self {
+        Self::Input(input)
+    }
+}
+
+impl From<Viewer> for Dialog {
+    fn from(viewer: Viewer) -> Self {
+        Self::Viewer(viewer)
+    }
+}
+
+/// A page to read.
+pub struct Viewer {
+    pub title: String,
+    pub page: Page,
+    pub scroll: usize,
+    /// The page, wrapped to `columns`.
+    pub rows: Page,
+    pub columns: usize,
+}
+
+impl Viewer {
+    pub fn new(title: impl Into<String>, page: Page) -> Self {
+        Self {
+            title: title.into(),
+            page,
+            scroll: 0,
+            rows: Page::new(),
+            columns: 0,
+        }
+    }
+
+    fn scroll_by(&mut self, rows: isize) {
+        self.scroll = self.scroll.saturating_add_signed(rows).min(self.rows.len());
+    }
+}
+
+/// How far a key moves in a list where letters are typed.
+pub fn list_distance(key: KeyEvent, page: isize) -> Option<isize> {
+    let control = key.modifiers.contains(KeyModifiers::CONTROL);
+    match key.code {
+        KeyCode::Down => Some(1),
+        KeyCode::Up => Some(-1),
+        KeyCode::Char('n') if control => Some(1),
+        KeyCode::Char('p') if control => Some(-1),
+        KeyCode::PageDown => Some(page),
+        KeyCode::PageUp => Some(-page),
+        _ => None,
+    }
+}
+
+/// How far a key moves where nothing is typed, so that a pager's letters count too.
+pub fn pager_distance(key: KeyEvent, page: isize) -> isize {
+    match key.code {
+        KeyCode::Char('j') => 1,
+        KeyCode::Char('k') => -1,
+        KeyCode::Char(' ') => page,
+        KeyCode::Char('g') | KeyCode::Home => isize::MIN,
+        KeyCode::Char('G') | KeyCode::End => isize::MAX,
+        _ => list_distance(key, page).unwrap_or(0),
+    }
+}
+
+/// Esc and Ctrl-C leave a dialog.
+pub fn is_leaving_key(key: KeyEvent) -> bool {
+    let is_interrupt = key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL;
+    key.code == KeyCode::Esc || is_interrupt
+}
+
+pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
+    if is_leaving_key(key) {
+        return dismiss(app);
+    }
+
+    let page = app.areas.dialog_list.height.max(2) as isize - 1;
+    match app.dialogs.last_mut() {
+        Some(Dialog::Menu(_)) => menu::key(app, key, page),
+        Some(Dialog::Input(_)) => input::key(app, key),
+        Some(Dialog::SideBySide(_)) => side_by_side::key(app, key, page),
+        Some(Dialog::Viewer(viewer)) => {
+            if matches!(key.code, KeyCode::Enter | KeyCode::Char('q' | '?')) {
+                app.dialogs.pop();
+            } else {
+                viewer.scroll_by(pager_distance(key, page));
+            }
+            Ok(())
+        }
+        None => Ok(()),
+    }
+}
+
+/// Leaves the top dialog, as Esc or a click outside it does. One that holds work asks first.
+pub fn dismiss(app: &mut App) -> Outcome {
+    match app.dialogs.last() {
+        Some(Dialog::Input(_)) => input::leave(app),
+        Some(Dialog::Menu(Menu {
+            on_dismiss: Some(run),
+            ..
+        })) => run.clone()(app),
+        _ => {
+            app.dialogs.pop();
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Work that the user asked for and waits for, done away from the thread that draws.
+
+use std::sync::Arc;
+
+use super::{Dialog, Menu, MenuEntry, Page, Viewer};
+use crate::tui::app::{App, Effect, Outcome};
+use crate::tui::theme::Tone;
+
+const TITLE: &str = "Working…";
+
+/// What the app does with the result.
+pub type Continuation = Box<dyn FnOnce(&mut App) -> Outcome + Send>;
+
+/// A box takes the keys until `work` is done, so that none lands in what `then` opens. Closing it drops the result.
+pub fn for_result<T: Send + 'static>(
+    app: &mut App,
+    subject: &str,
+    work: impl FnOnce() -> T + Send + 'static,
+    then: impl FnOnce(&mut App, T) -> Outcome + Send + 'static,
+) -> Outcome {
+    // It lives as long as the box does.
+    let interest = Arc::new(());
+    let is_wanted = Arc::downgrade(&interest);
+    let stop = MenuEntry::new("Stop waiting", move |_| {
+        let _held = &interest;
+        Ok(())
+    });
+    app.open(Menu::question(
+        TITLE,
+        vec![(subject.to_owned(), Tone::Text)],
+        vec![stop],
+    ))?;
+    app.effect(Effect::Compute(Box::new(move || {
+        let result = work();
+        Box::new(move |app: &mut App| {
+            if is_wanted.upgrade().is_none() {
+                return Ok(());
+            }
+            app.dialogs
+                .retain(|dialog| !matches!(dialog, Dialog::Menu(menu) if menu.title == TITLE));
+            then(app, result)
+        })
+    })))
+}
+
+pub fn for_page(
+    app: &mut App,
+    title: &str,
+    work: impl FnOnce() -> Page + Send + 'static,
+) -> Outcome {
+    let owned = title.to_owned();
+    for_result(app, title, work, |app, page| {
+        app.open(Viewer::new(owned, page))
+    })
+}
