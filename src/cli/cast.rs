@@ -10,7 +10,7 @@ use strum::VariantNames;
 use super::arguments::Options;
 use super::chat::refused;
 use super::{Failure, output, standard_input};
-use crate::formats::tavern::{GroupFile, card_field_keys};
+use crate::formats::sillytavern::{GroupFile, card_field_keys};
 use crate::model::group::Strategy;
 use crate::model::{CardField, GroupMode, Refusal};
 use crate::store::cards::{load_card, load_group, save_card_field, save_group};

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Decoded, Fault, json, native, tavern, tavernai};
-use crate::model::{Diagnostic, Preset, PresetFormat};
+use super::codec::{ParsedPreset, ReadOptions};
+use super::{Decoded, Fault, tavernai};
+use crate::model::{AttachmentStorage, Diagnostic, Preset, PresetFormat};
 
 #[derive(Debug)]
 pub struct Document {
@@ -15,7 +16,7 @@ pub struct Document {
     pub preset: Preset,
     pub notices: Vec<Diagnostic>,
     /// The user's `oai_settings`, whose prompts a SillyTavern preset takes if it has none.
-    inherited: Arc<Value>,
+    pub(super) inherited: Arc<Value>,
     /// In a pack, the id of the manager that is read.
     pub manager: Option<String>,
     /// What it is called within its file, if it is not all of that.
@@ -30,89 +31,62 @@ impl Document {
         name: &str,
         inherited: Arc<Value>,
     ) -> Result<Self, Fault> {
-        let (preset, notices) = match format {
-            PresetFormat::Toml => (native::read(&file.text, name)?, Vec::new()),
-            PresetFormat::SillyTavern => tavern::read_preset(&file.text, name, &inherited)?,
-            PresetFormat::Pack => return Self::read_pack(file, name, None),
-            PresetFormat::Folder => (
-                Preset {
-                    format: PresetFormat::Folder,
-                    ..native::read(&file.text, name)?
-                },
-                Vec::new(),
-            ),
-            PresetFormat::Card => (
-                tavern::read_tree(&json::parse(&file.text)?, name)?,
-                Vec::new(),
-            ),
+        let options = ReadOptions {
+            name,
+            manager: None,
+            inherited,
         };
-        let part = (format == PresetFormat::Card).then(|| "own prompts".to_owned());
+        Self::read_with(format, file, options)
+    }
+
+    pub fn read_with(
+        format: PresetFormat,
+        file: Decoded,
+        options: ReadOptions,
+    ) -> Result<Self, Fault> {
+        let ParsedPreset {
+            preset,
+            notices,
+            manager,
+            part,
+        } = format.codec().read(&file.text, &options)?;
+
         Ok(Self {
             format,
             file,
             preset,
             notices,
-            inherited,
-            manager: None,
+            inherited: options.inherited,
+            manager,
             part,
         })
     }
 
-    /// Without `wanted`, the manager that the pack is about.
-    pub fn read_pack(file: Decoded, name: &str, wanted: Option<&str>) -> Result<Self, Fault> {
-        let (manager, preset, notices) = tavernai::read_preset(&file.text, name, wanted)?;
-        Ok(Self {
-            format: PresetFormat::Pack,
-            file,
-            preset,
-            notices,
-            inherited: Arc::default(),
-            manager: Some(manager.id),
-            part: Some(manager.name),
-        })
-    }
-
-    /// Another text of the same file.
+    /// Reads another text of the same file.
     pub fn reread(&self, text: &str) -> Result<Self, Fault> {
-        let (file, name) = (self.file.with_text(text), &self.preset.name);
-        match &self.manager {
-            Some(manager) => Self::read_pack(file, name, Some(manager)),
-            None => Self::read(self.format, file, name, self.inherited.clone()),
-        }
+        let options = ReadOptions {
+            name: &self.preset.name,
+            manager: self.manager.as_deref(),
+            inherited: self.inherited.clone(),
+        };
+        Self::read_with(self.format, self.file.with_text(text), options)
     }
 
-    /// With the files that a pack took in on the way from `old` to `new`. `None` if that changes nothing.
+    /// The document with the files that were embedded on the way from `old` to `new`. `None` if that changes nothing.
     pub fn with_files_of(&self, [old, new]: [&str; 2]) -> Option<Self> {
-        let text = (self.format == PresetFormat::Pack)
-            .then(|| tavernai::with_files_of(&self.file.text, [old, new]));
-        self.reread(&text?.ok().filter(|text| *text != self.file.text)?)
-            .ok()
+        if self.format.capabilities().attachments != Some(AttachmentStorage::Embedded) {
+            return None;
+        }
+
+        let text = tavernai::with_files_of(&self.file.text, [old, new]).ok()?;
+        if text == self.file.text {
+            return None;
+        }
+        self.reread(&text).ok()
     }
 
+    /// The file's text, changed no more than it takes to hold `preset`.
     pub fn write(&self, preset: &Preset) -> Result<String, Fault> {
-        match self.format {
-            PresetFormat::Toml | PresetFormat::Folder => {
-                native::write(&self.file.text, &self.preset, preset)
-            }
-            PresetFormat::SillyTavern => {
-                tavern::write_preset(&self.file.text, &self.inherited, &self.preset, preset)
-            }
-            PresetFormat::Pack => tavernai::write_preset(
-                &self.file.text,
-                self.manager.as_deref(),
-                &self.preset,
-                preset,
-            ),
-            PresetFormat::Card => {
-                let stored = json::parse(&self.file.text)?;
-                let (old, new) = (
-                    native::written_json(&self.preset)?,
-                    native::written_json(preset)?,
-                );
-                let mut tree = stored.clone();
-                json::carry_changes(&mut tree, &json::into_object(old), json::into_object(new));
-                Ok(json::patch(&self.file.text, &stored, &tree))
-            }
-        }
+        self.format.codec().write(self, preset)
     }
 }

@@ -1,7 +1,8 @@
 //! Bytes to model and back, one module for each format. Nothing here knows a path.
 
-mod archive;
 pub mod chats;
+pub mod codec;
+mod containers;
 mod document;
 mod encoding;
 pub mod folder;
@@ -9,9 +10,8 @@ mod json;
 pub mod markdown;
 pub mod media;
 pub mod native;
-mod picture;
 pub mod secrets;
-pub mod tavern;
+pub mod sillytavern;
 pub mod tavernai;
 pub mod tools;
 pub mod unread;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::encoding::with_line_ends_of;
 use super::json::{Loose, parse, patch};
-use super::{Decoded, Document, masked, tavern};
+use super::{Decoded, Document, masked, sillytavern};
 use crate::model::PresetFormat;
 use crate::model::describe::HIDDEN;
 use crate::upgrade::{Dispute, Step, UnreadKey, merge_texts};
@@ -48,7 +48,7 @@ fn is_read(path: &[String], value: &Value) -> bool {
             "prompts" | "prompt_order" | "data" | "main_prompt" | "nsfw_prompt"
             | "jailbreak_prompt",
         ] => true,
-        [key] => tavern::read_settings(&json!({ *key: value })) != Default::default(),
+        [key] => sillytavern::read_settings(&json!({ *key: value })) != Default::default(),
         ["extensions", "promptree"] => true,
         _ => false,
     }

@@ -3,20 +3,23 @@
 //! The preview must show what a file's own program would send, so a preset gets nothing that this program would ignore.
 //! Edits, commands and the app ask [`Capabilities`] about that. They never ask which format it is.
 
+use strum::EnumIter;
+
 use super::{Item, Kind, Position, Preset, Refusal, Rule, Scan};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// A file that could be of two formats is taken for the later one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumIter)]
 pub enum PresetFormat {
     #[default]
     Toml,
     /// A chat completion preset of SillyTavern.
     SillyTavern,
+    /// A character card's own tree of prompts.
+    Card,
     /// One of the prompt managers in a TavernAI pack.
     Pack,
     /// A folder of markdown files, each of them one prompt.
     Folder,
-    /// A character card's own tree of prompts.
-    Card,
 }
 
 impl PresetFormat {
@@ -96,6 +99,8 @@ pub struct Capabilities {
     /// It names a model for each provider, not one for all.
     pub model_per_provider: bool,
     pub choice_of_syntax: bool,
+    /// A prompt's text can be kept in a markdown file of its own.
+    pub text_files: bool,
 }
 
 const NATIVE: Capabilities = Capabilities {
@@ -130,6 +135,7 @@ const NATIVE: Capabilities = Capabilities {
     toml_setting_keys: true,
     model_per_provider: false,
     choice_of_syntax: true,
+    text_files: true,
 };
 
 const SILLYTAVERN: Capabilities = Capabilities {
@@ -164,6 +170,7 @@ const SILLYTAVERN: Capabilities = Capabilities {
     toml_setting_keys: false,
     model_per_provider: true,
     choice_of_syntax: false,
+    text_files: false,
 };
 
 const PACK: Capabilities = Capabilities {
@@ -176,6 +183,7 @@ const PACK: Capabilities = Capabilities {
     slots: false,
     attachments: Some(AttachmentStorage::Embedded),
     choice_of_syntax: false,
+    text_files: false,
     ..NATIVE
 };
 
@@ -184,6 +192,7 @@ const CARD: Capabilities = Capabilities {
     markers: false,
     structural_nodes: false,
     attachments: Some(AttachmentStorage::Unavailable),
+    text_files: false,
     ..NATIVE
 };
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::{self, FileError, read_text_if_any};
-use crate::formats::tavern::UserSettings;
+use crate::formats::sillytavern::UserSettings;
 
 #[derive(Clone, Default)]
 pub struct TavernFolder {

@@ -1,5 +1,6 @@
 //! Our own TOML presets.
 
+mod codec;
 mod embedded;
 mod foreign;
 mod patch;
@@ -9,10 +10,10 @@ mod schema;
 mod validate;
 mod write;
 
+pub use codec::{TomlCodec, files_beside, new_text};
 pub use embedded::{read_json, written_json};
-pub use read::{read, remainder};
+pub use read::read;
 pub use schema::{StateTable, is_default};
-pub use write::{create, write};
 
 /// The preset's text with another `name`. One that has none goes by its file's, and stays as it is.
 pub fn toml_named(text: &str, name: &str) -> Result<String, super::Fault> {

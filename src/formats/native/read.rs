@@ -9,7 +9,7 @@ use toml::{Spanned, Value};
 use super::foreign::from_toml;
 use super::schema::{FORMAT, MergeTable, PresetTable, ScriptTable, ToolTable, Word, number};
 use super::validate::TomlReader;
-use crate::formats::{Fault, parse_toml, tavern};
+use crate::formats::{Fault, parse_toml, sillytavern};
 use crate::model::{
     MergeGroup, Preset, RegexScript, RoleMap, Rule, ScriptTarget, Setting, SettingType,
     SettingValue, Settings, Tool,
@@ -185,7 +185,7 @@ impl TomlReader<'_> {
     /// Those under `[sillytavern]`, overridden by those under `[model]` and `[utility]`.
     fn settings(&self, file: &PresetTable) -> Result<Settings, Fault> {
         let mut settings = match &file.sillytavern {
-            Some(keys) => tavern::read_settings(&from_toml(keys)),
+            Some(keys) => sillytavern::read_settings(&from_toml(keys)),
             None => Settings::default(),
         };
 

@@ -7,9 +7,10 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::pack::{FORMAT, Keyed, assets_in, is_pack, parse};
+use crate::formats::containers::picture;
 use crate::formats::folder::free_path;
 use crate::formats::json::{self, Loose};
-use crate::formats::{Decoded, Fault, media, picture};
+use crate::formats::{Decoded, Fault, media};
 
 /// The side and the grey of the picture of a pack that has none.
 const PLAIN_PICTURE: (u32, u8) = (64, 0x60);

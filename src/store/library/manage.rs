@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::lookup;
 use crate::formats::folder::SIDECAR;
 use crate::formats::{secrets, toml_named};
-use crate::model::{Preset, PresetFormat};
+use crate::model::Preset;
 use crate::store::file_names::renamed;
 use crate::store::files::{self, FileError, folder_of, has_extension, stem};
 use crate::store::preset::prompts_dir::{OverrideFolder, OverrideOwner};
@@ -127,7 +127,7 @@ impl PresetFile {
                 "it already exists; choose another name",
             ));
         }
-        if self.document.format == PresetFormat::Card {
+        if !self.document.format.stands_alone() {
             return Err(FileError::new(
                 &self.path,
                 "this is a card's tree; `promptree convert` makes a preset of it",

@@ -6,13 +6,12 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::folder;
-use crate::formats::{Decoded, Document, Fault, tavern, tavernai};
+use crate::formats::codec::{self, ReadOptions, UnknownFile};
+pub use crate::formats::sillytavern::CARD_TREE;
+use crate::formats::{Document, tavernai};
 use crate::model::PresetFormat;
 use crate::store::PresetFile;
 use crate::store::files::{self, FileError, has_extension};
-
-/// What `--manager` calls the tree on a character card.
-pub const CARD_TREE: &str = "card";
 
 /// The preset at `path`, and what is to be watched beside that.
 pub fn open(
@@ -23,77 +22,69 @@ pub fn open(
     if path.is_dir() {
         return folder::read(path);
     }
-    let (bytes, name) = (files::read(path)?, preset_name(path));
-    let read = || {
-        if let Some(pack) = tavernai::unwrap(&bytes, is_named_as_pack(path))? {
-            return Document::read_pack(pack, &name, manager);
-        }
-        if manager == Some(CARD_TREE) {
-            return Document::read(
-                PresetFormat::Card,
-                tavern::tree_text(&bytes)?,
-                &name,
-                inherited,
-            );
-        }
-        let file = Decoded::new(&bytes).map_err(|fault| match tavern::read_card(&bytes, "") {
-            Ok(_) => Fault::new(tavern::NOT_A_PRESET),
-            Err(_) if has_extension(path, "png") => {
-                Fault::new("this picture holds no TavernAI pack")
-            }
-            Err(_) => fault,
-        })?;
-        let is_json = has_extension(path, "json")
-            || (!has_extension(path, "toml") && file.text.trim_start().starts_with('{'));
-        Document::read(
-            if is_json {
-                PresetFormat::SillyTavern
-            } else {
-                PresetFormat::Toml
-            },
-            file,
-            &name,
-            inherited,
-        )
+
+    let bytes = files::read(path)?;
+    let unknown = UnknownFile {
+        bytes: &bytes,
+        ending: ending_of(path).map(|(ending, _)| ending),
+        manager,
     };
-    Ok((read().map_err(FileError::of(path))?, Vec::new()))
+    let (format, file) = codec::detect(&unknown).map_err(FileError::of(path))?;
+
+    let options = ReadOptions {
+        name: &preset_name(path),
+        manager,
+        inherited,
+    };
+    let document = Document::read_with(format, file, options).map_err(FileError::of(path))?;
+    Ok((document, Vec::new()))
+}
+
+/// The ending of a file's name that stands for a format of presets, and that format.
+pub fn ending_of(path: &Path) -> Option<(&'static str, PresetFormat)> {
+    codec::ending_of(&path.file_name()?.to_string_lossy())
 }
 
 pub fn is_named_as_pack(path: &Path) -> bool {
     has_extension(path, "json") && has_extension(files::stem(path).as_ref(), "tai")
 }
 
-/// The file's name without its ending, which for a pack is `.tai.json`.
+/// The file's name without its ending, which may have two parts, as `.tai.json` does.
 pub fn preset_name(path: &Path) -> String {
-    let stem = files::stem(path);
-    if is_named_as_pack(path) {
-        files::stem(stem.as_ref())
-    } else {
-        stem
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match ending_of(path) {
+        Some((ending, _)) => name[..name.len() - ending.len()].to_owned(),
+        None => files::stem(path),
     }
 }
 
 /// The text of `document` as it is on disk now. `None` if there is no file.
 pub fn text_on_disk(path: &Path, document: &Document) -> Result<Option<String>, FileError> {
-    let file = match document.format {
-        _ if !path.exists() => return Ok(None),
-        PresetFormat::Folder => Ok(Some(folder::read(path)?.0.file)),
-        PresetFormat::Pack => tavernai::unwrap(&files::read(path)?, true),
-        PresetFormat::Card => tavern::tree_text(&files::read(path)?).map(Some),
-        PresetFormat::Toml | PresetFormat::SillyTavern => Ok(Some(files::read_text(path)?)),
+    if !path.exists() {
+        return Ok(None);
+    }
+
+    let file = if document.format == PresetFormat::Folder {
+        Some(folder::read(path)?.0.file)
+    } else if let Some(container) = document.format.codec().container() {
+        container
+            .extract(&files::read(path)?)
+            .map_err(FileError::of(path))?
+    } else {
+        Some(files::read_text(path)?)
     };
-    Ok(file.map_err(FileError::of(path))?.map(|file| file.text))
+    Ok(file.map(|file| file.text))
 }
 
 /// The bytes of the file at `path`, with `text` in place of the document's own.
 pub fn wrapped(path: &Path, document: &Document, text: &str) -> Result<Vec<u8>, FileError> {
-    let encoded = document.file.encode(text);
-    let bytes = match document.format {
-        PresetFormat::Pack if path.exists() => tavernai::wrap(&files::read(path)?, encoded),
-        PresetFormat::Card => tavern::with_tree(&files::read(path)?, text),
-        _ => Ok(encoded),
-    };
-    bytes.map_err(FileError::of(path))
+    match document.format.codec().container() {
+        // If the container has gone, the text alone takes its place, where that makes a whole file.
+        Some(container) if path.exists() || !document.format.stands_alone() => container
+            .replace(&files::read(path)?, document, text)
+            .map_err(FileError::of(path)),
+        _ => Ok(document.file.encode(text)),
+    }
 }
 
 impl PresetFile {

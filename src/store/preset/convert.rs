@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use serde_json::Value;
 
 use super::container;
-use crate::formats::folder::{SIDECAR, file_name, free_path, laid_out, needs_sidecar};
-use crate::formats::{Decoded, Fault, markdown, native, secrets, tavern, tavernai};
-use crate::model::{Diagnostic, Item, Kind, Losses, Preset, PresetFormat, attachment_uses};
-use crate::store::files::{self, has_extension};
+use crate::formats::codec::{self, CreateOptions, NamedFile, NewFiles};
+use crate::formats::folder::SIDECAR;
+use crate::formats::{Fault, secrets};
+use crate::model::{Diagnostic, Losses, Preset, PresetFormat, attachment_uses};
+use crate::store::files;
 use crate::store::{PresetFile, SaveError};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,22 +25,20 @@ pub struct ConvertOptions {
 
 /// The kind of preset that a path's ending asks for.
 pub fn format_for(path: &Path, manner: ConvertOptions) -> Result<PresetFormat, files::FileError> {
-    let format = match () {
-        _ if path.to_string_lossy().ends_with(std::path::is_separator) || path.is_dir() => {
-            PresetFormat::Folder
-        }
-        _ if has_extension(path, "toml") => PresetFormat::Toml,
-        _ if container::is_named_as_pack(path) || has_extension(path, "png") => PresetFormat::Pack,
-        _ if has_extension(path, "json") => PresetFormat::SillyTavern,
-        _ => {
-            let endings = ".toml, .json (SillyTavern), .tai.json or .png (TavernAI), or / (a folder of markdown)";
+    let is_folder = path.to_string_lossy().ends_with(std::path::is_separator) || path.is_dir();
+    let format = match container::ending_of(path) {
+        _ if is_folder => PresetFormat::Folder,
+        Some((_, format)) => format,
+        None => {
+            let endings = codec::list_endings();
             return Err(files::FileError::new(
                 path,
                 format!("its ending names no kind of preset; use {endings}"),
             ));
         }
     };
-    if manner.split && !matches!(format, PresetFormat::Toml | PresetFormat::Folder) {
+
+    if manner.split && !format.capabilities().text_files {
         return Err(files::FileError::new(
             path,
             "--split writes TOML; give it a name that ends in .toml",
@@ -54,8 +52,6 @@ struct Conversion<'a> {
     path: &'a Path,
     manner: ConvertOptions,
     losses: Losses,
-    /// The files beside the preset's own.
-    others: Vec<(String, Vec<u8>)>,
 }
 
 impl PresetFile {
@@ -73,23 +69,20 @@ impl PresetFile {
             path,
             manner,
             losses: Losses::default(),
-            others: Vec::new(),
         };
         let preset = conversion.standing_alone(preset);
         let cannot = |fault: Fault| SaveError::Refused(format!("not converted: {}", fault.message));
-        let text = conversion
-            .text(preset, format)
-            .map_err(cannot)?
-            .map(|text| conversion.without_secrets(text));
+        let NewFiles { text, others } = conversion.files(preset, format).map_err(cannot)?;
+        let text = text.map(|text| conversion.without_secrets(text));
         let (home, own) = match format {
             PresetFormat::Folder => (path, path.join(SIDECAR)),
             _ => (files::folder_of(path), path.to_owned()),
         };
         let bytes = text
-            .map(|text| conversion.wrapped(text))
+            .map(|text| conversion.enclosed(text, format))
             .transpose()
             .map_err(cannot)?;
-        let others = std::mem::take(&mut conversion.others)
+        let others = others
             .into_iter()
             .map(|(name, bytes)| (home.join(name), bytes));
         let mut written: Vec<(PathBuf, Vec<u8>)> = others.collect();
@@ -140,154 +133,30 @@ impl Conversion<'_> {
         preset
     }
 
-    /// The text of the new preset's own file, if it needs one.
-    fn text(&mut self, preset: Preset, format: PresetFormat) -> Result<Option<String>, Fault> {
-        let document = &self.source.document;
-        let is_same_kind = format == document.format;
-        if is_same_kind && matches!(format, PresetFormat::SillyTavern | PresetFormat::Pack) {
-            return document.write(&preset).map(Some);
+    /// The new preset's own text, and the files that go beside it.
+    fn files(&mut self, preset: Preset, format: PresetFormat) -> Result<NewFiles, Fault> {
+        let source = self.source;
+        let document = &source.document;
+        // A copy that is one file is written over the source's text, and so loses nothing.
+        if format == document.format && !format.capabilities().text_files {
+            return Ok(document.write(&preset)?.into());
         }
+
         preset.note_owner(&mut self.losses);
-        if document.format == PresetFormat::Pack {
-            tavernai::note_left_behind(document, &mut self.losses)?;
-        }
-        let (remainder, own_settings) = match document.format {
-            PresetFormat::SillyTavern => {
-                let tree = preset.clone().unflattened(PresetFormat::Toml);
-                let (remainder, settings) = tavern::remainder(&document.write(&preset)?, &tree)?;
-                (remainder, Some(Arc::new(settings)))
-            }
-            PresetFormat::Toml | PresetFormat::Folder => {
-                (native::remainder(&document.file.text)?, None)
-            }
-            PresetFormat::Pack | PresetFormat::Card => (Value::Null, None),
+        let options = CreateOptions {
+            source: document,
+            remainder: document
+                .format
+                .codec()
+                .remainder(document, &preset, &mut self.losses)?,
+            stem: &files::stem(self.path),
+            split: self.manner.split,
+            has_own_name: preset.name != container::preset_name(&source.path)
+                && !source.is_folder(),
+            has_sidecar: self.path.join(SIDECAR).exists(),
+            attachments: &|preset, losses| attached_files(source, preset, losses),
         };
-        let preset = match format {
-            PresetFormat::SillyTavern => {
-                return Ok(Some(tavern::create(
-                    &preset.into_flat(&mut self.losses),
-                    &remainder,
-                )));
-            }
-            PresetFormat::Pack => return self.pack(preset, &remainder).map(Some),
-            PresetFormat::Folder => self.in_files(preset),
-            PresetFormat::Toml | PresetFormat::Card => {
-                self.split(preset.unflattened(PresetFormat::Toml))
-            }
-        };
-        let attachments = self.attachments(&preset);
-        self.others.extend(attachments);
-        let texts = preset
-            .items
-            .iter()
-            .filter(|item| !item.is_folder())
-            .filter_map(|item| {
-                Some((
-                    item.file.clone()?,
-                    markdown::write(&item.text, &Decoded::default()).into_bytes(),
-                ))
-            });
-        self.others.extend(texts);
-        if is_same_kind && format == PresetFormat::Toml {
-            return document.write(&preset).map(Some);
-        }
-        if format == PresetFormat::Folder
-            && !needs_sidecar(&preset)
-            && !self.path.join(SIDECAR).exists()
-        {
-            return Ok(None);
-        }
-        let settings = own_settings
-            .unwrap_or_else(|| Arc::new(tavern::settings_beyond(&remainder, &preset.settings)));
-        let is_named =
-            preset.name != container::preset_name(&self.source.path) && !self.source.is_folder();
-        let text = native::create(&Preset { settings, ..preset }, is_named, &remainder)?;
-        native::read(&text, "").map(|_| Some(text))
-    }
-
-    fn split(&mut self, mut preset: Preset) -> Preset {
-        let (folder, mut taken, mut inline) = (
-            file_name(&files::stem(self.path)),
-            FxHashSet::default(),
-            Vec::new(),
-        );
-        let prompts = preset
-            .items
-            .iter_mut()
-            .filter(|item| self.manner.split && item.kind == Kind::Prompt);
-        for item in prompts.map(Arc::make_mut) {
-            if markdown::can_hold(&item.text) {
-                let stem = format!("{folder}/{}", file_name(&item.name));
-                item.file = Some(free_path(&stem, ".md", |path| {
-                    taken.insert(path.to_lowercase())
-                }));
-            } else {
-                inline.push(item.id.clone());
-            }
-        }
-        self.losses.remark(
-            "texts stay in the TOML where a markdown file would change their line ends",
-            Some(&inline),
-        );
-        preset
-    }
-
-    fn in_files(&mut self, preset: Preset) -> Preset {
-        let mut preset = preset.unflattened(PresetFormat::Folder);
-        for item in preset
-            .items
-            .iter_mut()
-            .filter(|item| item.kind == Kind::Prompt && item.text.contains("\r\n"))
-        {
-            self.losses.of(item, "CRLF line ends; they are now LF");
-            *item = Arc::new(Item {
-                text: item.text.replace("\r\n", "\n").into(),
-                ..Item::clone(item)
-            });
-        }
-        laid_out(preset)
-    }
-
-    fn pack(&mut self, preset: Preset, remainder: &Value) -> Result<String, Fault> {
-        if remainder.as_object().is_some_and(|keys| !keys.is_empty()) {
-            self.losses
-                .note("SillyTavern's other keys, such as its connection and its extensions' data");
-        }
-        let attachments = self.attachments(&preset);
-        tavernai::create(
-            preset.into_pack(&mut self.losses),
-            &attachments,
-            &mut self.losses,
-        )
-    }
-
-    fn attachments(&mut self, preset: &Preset) -> Vec<(String, Vec<u8>)> {
-        let items = preset
-            .items
-            .iter()
-            .filter(|_| self.source.saved.has_attachment_syntax());
-        let texts = items.flat_map(|item| item.variants.values().chain([&item.text]));
-        let names: BTreeSet<&str> = texts
-            .flat_map(|text| attachment_uses(text))
-            .map(|(_, name)| name)
-            .collect();
-        let read = self.source.attachment_reader();
-        let found = |name: &str| {
-            // A pack's keys come from a stranger, and need not be harmless paths.
-            let is_harmless = name.split('/').all(|part| {
-                !part.starts_with('.') && !part.is_empty() && !part.contains(['\\', ':'])
-            });
-            let bytes = read(name).and_then(|bytes| {
-                is_harmless
-                    .then_some(bytes)
-                    .ok_or("its name is not a plain path".to_owned())
-            });
-            bytes
-                .map(|bytes| (name.to_owned(), bytes))
-                .map_err(|cause| self.losses.note(format!("![[{name}]]: {cause}")))
-                .ok()
-        };
-        names.into_iter().filter_map(found).collect()
+        format.codec().create(preset, &options, &mut self.losses)
     }
 
     fn without_secrets(&mut self, text: String) -> String {
@@ -311,15 +180,20 @@ impl Conversion<'_> {
         }
     }
 
-    fn wrapped(&self, text: String) -> Result<Vec<u8>, Fault> {
-        if !has_extension(self.path, "png") || self.path.is_dir() {
+    /// The bytes of the new preset's own file.
+    fn enclosed(&self, text: String, format: PresetFormat) -> Result<Vec<u8>, Fault> {
+        let (Some(container), Some((ending, _))) =
+            (format.codec().container(), container::ending_of(self.path))
+        else {
             return Ok(text.into_bytes());
-        }
-        let is_pack = self.source.document.format == PresetFormat::Pack;
-        tavernai::in_picture(
-            files::read(&self.source.path).ok().filter(|_| is_pack),
-            &text,
-        )
+        };
+
+        let source = if self.source.document.format == format {
+            files::read(&self.source.path).ok()
+        } else {
+            None
+        };
+        container.enclose(text, ending, source)
     }
 
     /// Any markdown file that is there already would become a prompt.
@@ -347,4 +221,34 @@ impl Conversion<'_> {
         );
         Ok(())
     }
+}
+
+/// The files that `preset`, a state of `source`, attaches. One that cannot be read is a loss.
+fn attached_files(source: &PresetFile, preset: &Preset, losses: &mut Losses) -> Vec<NamedFile> {
+    if !source.saved.has_attachment_syntax() {
+        return Vec::new();
+    }
+
+    let names: BTreeSet<&str> = preset
+        .items
+        .iter()
+        .flat_map(|item| item.variants.values().chain([&item.text]))
+        .flat_map(|text| attachment_uses(text))
+        .map(|(_, name)| name)
+        .collect();
+
+    let read = source.attachment_reader();
+    let mut files = Vec::new();
+    for name in names {
+        // A pack's keys come from a stranger, and need not be harmless paths.
+        let is_harmless = name
+            .split('/')
+            .all(|part| !part.starts_with('.') && !part.is_empty() && !part.contains(['\\', ':']));
+        match read(name) {
+            Ok(bytes) if is_harmless => files.push((name.to_owned(), bytes)),
+            Ok(_) => losses.note(format!("![[{name}]]: its name is not a plain path")),
+            Err(cause) => losses.note(format!("![[{name}]]: {cause}")),
+        }
+    }
+    files
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::container;
 use super::overrides::Overrides;
 use crate::formats::{Decoded, Document, folder, markdown, masked};
-use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset, PresetFormat};
+use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset};
 use crate::store::files::{self, FileError, folder_of, read_text_if_any};
 use crate::store::library::lookup::{self, FoundPreset};
 use crate::store::state::saves;
@@ -359,19 +359,16 @@ impl PresetFile {
 
     /// What the name of a copy ends in.
     pub fn ending(&self) -> String {
-        match self.document.format {
-            PresetFormat::Toml => ".toml".to_owned(),
-            PresetFormat::SillyTavern => ".json".to_owned(),
-            PresetFormat::Folder => "/".to_owned(),
-            _ if container::is_named_as_pack(&self.path) => ".tai.json".to_owned(),
-            _ => format!(
-                ".{}",
-                self.path
-                    .extension()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .to_lowercase()
-            ),
+        if let [only] = self.document.format.codec().endings() {
+            return (*only).to_owned();
+        }
+
+        match container::ending_of(&self.path) {
+            Some((ending, _)) => ending.to_owned(),
+            None => {
+                let extension = self.path.extension().unwrap_or_default();
+                format!(".{}", extension.to_string_lossy().to_lowercase())
+            }
         }
     }
 

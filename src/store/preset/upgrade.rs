@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::container;
 use super::overrides::Overrides;
 use super::prompts_dir::PromptsDir;
+use crate::formats::codec::ReadOptions;
 use crate::formats::{Decoded, Document, folder, markdown, toml_named, unread};
 use crate::model::{Losses, Preset, PresetFormat, attachment_uses};
 use crate::store::files::{self, FileError};
@@ -121,7 +122,7 @@ impl UpgradeVersions {
 /// Whether `path` asks for a file of this one's kind.
 fn is_like(file: &PresetFile, path: &Path) -> bool {
     let is_same_format = format_for(path, ConvertOptions::default()) == Ok(file.document.format)
-        || file.document.format == PresetFormat::Card;
+        || !file.document.format.stands_alone();
     is_same_format
         && (file.is_folder()
             || path
@@ -336,10 +337,12 @@ impl UpgradePlan {
             .write(&self.upgrade.preset)
             .map_err(FileError::of(out))?;
         let (file, name) = (base.file.with_text(&text), container::preset_name(out));
-        let read = match &base.manager {
-            Some(manager) => Document::read_pack(file, &name, Some(manager)),
-            None => Document::read(base.format, file, &name, Arc::default()),
+        let options = ReadOptions {
+            name: &name,
+            manager: base.manager.as_deref(),
+            inherited: Arc::default(),
         };
+        let read = Document::read_with(base.format, file, options);
         let mut preset = read.map_err(FileError::of(out))?.preset;
         let overrides = match &self.destination.prompts_dir {
             Some(dir) => self.place_overrides(

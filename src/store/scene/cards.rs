@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::packs;
-use crate::formats::tavern::{GroupFile, change_group, read_card, read_group, write_card_field};
+use crate::formats::sillytavern::{
+    GroupFile, change_group, read_card, read_group, write_card_field,
+};
 use crate::formats::{Decoded, Fault, tavernai};
 use crate::model::{Card, CardField, Refusal};
 use crate::store::Selection;

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::cards::{Rewrite, load_group, plan_group_change};
 use crate::formats::chats::links::{Editable, Fork, relinked};
 use crate::formats::chats::{Speakers, Transcript, to_json_lines, to_plain_text};
-use crate::formats::tavern::{GroupFile, relink_card};
+use crate::formats::sillytavern::{GroupFile, relink_card};
 use crate::formats::{Decoded, Fault};
 use crate::model::{Diagnostic, ProblemCode};
 use crate::store::Selection;

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use super::cards::load_group;
 use super::chats::{self, GROUP_CHATS};
 use super::packs;
-use crate::formats::tavern::{Attachments, GroupFile, read_chat, read_lorebook};
+use crate::formats::sillytavern::{Attachments, GroupFile, read_chat, read_lorebook};
 use crate::formats::tavernai::CastCard;
 use crate::formats::{markdown, tools};
 use crate::model::round::{Round, Turn, Why};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::formats::Fault;
-use crate::formats::tavern::{read_card, read_tree, stored_tree};
+use crate::formats::sillytavern::{read_card, read_tree, stored_tree};
 use crate::formats::tavernai::{self, CastCard, PackScene};
 use crate::model::{Card, Casting, Chat, Diagnostic, ProblemCode};
 use crate::store::files::{self, FileError};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::other_trees;
-use crate::formats::tavern::write_export;
+use crate::formats::sillytavern::write_export;
 use crate::model::{Refusal, Severity};
 use crate::report::{Caches, Report, counted};
 use crate::store::{Selection, expand_home, preset_name, write_new};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::cards::{self, note_saved, undo_entry};
-use crate::formats::tavern::GroupFile;
+use crate::formats::sillytavern::GroupFile;
 use crate::model::{CardField, Group, Refusal};
 use crate::store::cards::{load_group, save_group};
 use crate::store::chats::save_scenario;

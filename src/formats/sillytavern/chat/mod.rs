@@ -1,10 +1,14 @@
 //! What a chat's lines mean.
 
+mod attachments;
+
+pub use attachments::Attachments;
+
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Attachments, card_key};
+use super::card_key;
 use crate::formats::Fault;
 use crate::formats::chats::{Transcript, text_of};
 use crate::formats::json::Loose;

@@ -6,7 +6,7 @@ use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::Fault;
+use crate::formats::Fault;
 
 /// The most that an archive may unpack to, in bytes.
 const MAX_UNPACKED: u64 = 256 << 20;

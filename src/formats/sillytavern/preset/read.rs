@@ -6,10 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::prompt::read_prompt;
-use super::script::read_scripts;
 use super::{extras, read_settings};
 use crate::formats::Fault;
 use crate::formats::json::{Loose, parse};
+use crate::formats::sillytavern::NOT_A_PRESET;
+use crate::formats::sillytavern::script::read_scripts;
 use crate::model::{
     Diagnostic, Item, ItemId, Kind, Preset, PresetFormat, ProblemCode, Syntax, compat,
 };
@@ -116,7 +117,7 @@ fn check_kind(file: &Value, has_settings: bool) -> Result<(), Fault> {
             "this is not a preset, which is a JSON object; a list of messages goes after --chat"
         }
         _ if !has("prompts") && (has("first_mes") || file["data"].get("first_mes").is_some()) => {
-            super::NOT_A_PRESET
+            NOT_A_PRESET
         }
         _ if !has("prompts") && has("entries") => {
             "this is a lorebook, not a preset; pass it with --lorebook"

@@ -1,15 +1,18 @@
 //! Character cards, V1 to V3, and the edits that can be made to them.
 
+mod file;
+pub mod tree;
+
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::card_file::{change_card_json, read_card_json};
-use super::lorebook::read_embedded_book;
-use super::script::read_scripts;
+use self::file::{change_card_json, read_card_json};
 use crate::formats::Fault;
 use crate::formats::encoding::with_line_ends_of;
 use crate::formats::json::{Loose, object_at};
+use crate::formats::sillytavern::lorebook::read_embedded_book;
+use crate::formats::sillytavern::script::read_scripts;
 use crate::model::{Card, CardField, compat};
 
 const FIELDS: [(CardField, &str); 8] = [

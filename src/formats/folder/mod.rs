@@ -1,6 +1,10 @@
 //! A folder of markdown files as a preset. What the files cannot say is in a sidecar, which is a TOML preset whose
 //! items name them. Paths here are relative, with `/` between their parts.
 
+mod codec;
+
+pub use codec::FolderCodec;
+
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};

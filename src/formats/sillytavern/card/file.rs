@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use crate::formats::containers::{archive, picture};
 use crate::formats::json::{parse, patch};
-use crate::formats::{Decoded, Fault, archive, picture};
+use crate::formats::{Decoded, Fault};
 
 /// The chunks of a PNG that hold a card. The first that is there counts.
 const KEYWORDS: [&str; 2] = ["ccv3", "chara"];

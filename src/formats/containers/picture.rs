@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
 
-use super::Fault;
+use crate::formats::Fault;
 
 const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 /// The most that a compressed chunk may unpack to, in bytes.

@@ -6,12 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use super::extras;
-use super::preset::{LIVE_ORDER, Lists, OLD_TEXTS, inherit};
 use super::prompt::written_prompt;
-use super::script::write_scripts;
+use super::read::{LIVE_ORDER, Lists, OLD_TEXTS, inherit};
 use super::settings::write_settings;
 use crate::formats::Fault;
 use crate::formats::json::{Loose, carry_changes, parse, patch};
+use crate::formats::sillytavern::script::write_scripts;
 use crate::model::{Item, ItemId, Kind, Preset, compat, javascript};
 
 pub fn is_prompt(item: &Item) -> bool {

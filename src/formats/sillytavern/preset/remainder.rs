@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::extras;
-use super::preset::{LIVE_ORDER, Lists, OLD_TEXTS};
 use super::prompt::{read_prompt, written_prompt};
-use super::save::{is_prompt, order, set, write_extras};
-use super::script::{script_remainders, scripts_with_remainders};
+use super::read::{LIVE_ORDER, Lists, OLD_TEXTS};
 use super::settings::{read_settings, take_settings, write_settings};
+use super::write::{is_prompt, order, set, write_extras};
 use crate::formats::Fault;
 use crate::formats::json::{Loose, fresh, into_object, parse};
+use crate::formats::sillytavern::script::{script_remainders, scripts_with_remainders};
 use crate::model::{Item, ItemId, Preset, Settings};
 
 /// The remainder of `text`, which reads as `preset`, and the settings that are no longer in it.

@@ -1,0 +1,25 @@
+//! SillyTavern's files: presets, character cards, chats, groups, lorebooks and the user's settings.
+
+mod card;
+mod chat;
+mod group;
+mod lorebook;
+mod preset;
+mod profile;
+mod script;
+
+pub use card::tree::{CARD_TREE, CardCodec, NOT_A_PRESET, read_tree, stored_tree};
+pub use card::{card_field_keys, read_card, relink_card, write_card_field};
+pub use chat::{Attachments, read_chat};
+pub use group::{GroupFile, change_group, read_group};
+pub use lorebook::read_lorebook;
+pub use preset::{SillyTavernCodec, read_settings, settings_beyond, write_export};
+pub use profile::UserSettings;
+
+/// What SillyTavern knows a card by: the name of its file, without the extension.
+fn card_key(file: &str) -> String {
+    match file.rsplit_once('.') {
+        Some((stem, _)) => stem.to_owned(),
+        None => file.to_owned(),
+    }
+}

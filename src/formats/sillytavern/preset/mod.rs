@@ -1,0 +1,85 @@
+//! Chat Completion presets and Prompt Manager exports.
+
+mod extras;
+mod prompt;
+mod read;
+mod remainder;
+mod settings;
+mod write;
+
+pub use settings::{read_settings, settings_beyond};
+pub use write::write_export;
+
+use std::sync::Arc;
+
+use crate::formats::codec::{
+    Codec, CreateOptions, NewFiles, ParsedPreset, ReadOptions, Remainder, UnknownFile,
+};
+use crate::formats::{Decoded, Document, Fault};
+use crate::model::{Losses, Preset, PresetFormat};
+
+pub struct SillyTavernCodec;
+
+impl Codec for SillyTavernCodec {
+    fn endings(&self) -> &'static [&'static str] {
+        &[".json"]
+    }
+
+    fn description(&self) -> Option<&'static str> {
+        Some("SillyTavern")
+    }
+
+    fn recognize(&self, file: &UnknownFile) -> Result<Option<Decoded>, Fault> {
+        let Ok(decoded) = Decoded::new(file.bytes) else {
+            return Ok(None);
+        };
+
+        let is_json = match file.ending {
+            Some(".json") => true,
+            Some(".toml") => false,
+            _ => decoded.text.trim_start().starts_with('{'),
+        };
+        if is_json { Ok(Some(decoded)) } else { Ok(None) }
+    }
+
+    fn read(&self, text: &str, options: &ReadOptions) -> Result<ParsedPreset, Fault> {
+        let (preset, notices) = read::read_preset(text, options.name, &options.inherited)?;
+        Ok(ParsedPreset {
+            notices,
+            ..preset.into()
+        })
+    }
+
+    fn write(&self, document: &Document, preset: &Preset) -> Result<String, Fault> {
+        write::write_preset(
+            &document.file.text,
+            &document.inherited,
+            &document.preset,
+            preset,
+        )
+    }
+
+    fn create(
+        &self,
+        preset: Preset,
+        options: &CreateOptions,
+        losses: &mut Losses,
+    ) -> Result<NewFiles, Fault> {
+        let preset = preset.into_flat(losses);
+        Ok(remainder::create(&preset, &options.remainder.keys).into())
+    }
+
+    fn remainder(
+        &self,
+        document: &Document,
+        preset: &Preset,
+        _: &mut Losses,
+    ) -> Result<Remainder, Fault> {
+        let tree = preset.clone().unflattened(PresetFormat::Toml);
+        let (keys, settings) = remainder::remainder(&document.write(preset)?, &tree)?;
+        Ok(Remainder {
+            keys,
+            settings: Some(Arc::new(settings)),
+        })
+    }
+}
