@@ -3,17 +3,21 @@
 //! The commands and their JSON are the interface; the library exists for the binary. Dependencies point one way:
 //!
 //! ```text
-//! cli, tui  ->  store  ->  formats  ->  upgrade  ->  merge  ->  model
+//! cli, tui  ->  store  ->  formats  ->  convert, reply_order, upgrade  ->  merge  ->  model
 //!     \->  report  ->  provider  ->  assemble  ->  template, tokens, model
 //! ```
 
+mod api_keys;
 mod assemble;
 mod cli;
+mod convert;
 mod formats;
+mod javascript;
 mod memo;
 mod merge;
 mod model;
 mod provider;
+mod reply_order;
 mod report;
 mod store;
 mod template;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::javascript;
+use crate::javascript;
 
 /// What to show in place of a character that would command the terminal or reorder the text around it.
 pub fn mark(c: char) -> Option<String> {

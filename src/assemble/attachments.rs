@@ -10,7 +10,7 @@ use crate::model::{
 
 /// Whether `attach` could change it.
 pub fn has_media(run: &Run, message: &Message) -> bool {
-    let refers = |text: &Text| !run.scene.attached.is_empty() && text.contains("![[");
+    let refers = |text: &Text| !run.scene.turn.attached.is_empty() && text.contains("![[");
     message.parts.iter().any(|part| {
         part.text()
             .map_or(!run.preset.quirks().media_in_any_role, refers)
@@ -97,7 +97,7 @@ fn split(run: &mut Run, text: &Text) -> Vec<MessagePart> {
                 }
                 .about(&preset.items[index].id)
             };
-            let media = match scene.attached.get(name) {
+            let media = match scene.turn.attached.get(name) {
                 Some(Ok(media)) => media,
                 Some(Err(cause)) => {
                     run.report(about(

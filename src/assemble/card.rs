@@ -46,15 +46,20 @@ impl CardTexts {
                 .for_each(|greeting| drop(field(greeting)));
         }
         if scene
+            .characters
             .group
             .as_ref()
             .is_some_and(|group| group.mode != GroupMode::Swap)
         {
-            for (_, member) in scene
-                .cards
-                .iter()
-                .enumerate()
-                .filter(|(index, member)| *index == scene.speaker || !scene.is_muted(member))
+            for (_, member) in
+                scene
+                    .characters
+                    .cards
+                    .iter()
+                    .enumerate()
+                    .filter(|(index, member)| {
+                        *index == scene.characters.speaker || !scene.characters.is_muted(member)
+                    })
             {
                 let text = Text::new(member.field(CardField::Note), Source::Card(CardField::Note))
                     .trimmed();

@@ -7,9 +7,10 @@ use crate::model::{Item, ItemId, Kind, MergeGroup, Position, Preset, Rule, Scene
 /// Each card-prompts item gets a row for each card, if any card has a tree. Doing it again changes nothing.
 pub fn with_cards(mut preset: Preset, scene: &Scene) -> Preset {
     let is_wanted = scene
+        .characters
         .cards
         .iter()
-        .any(|card| scene.casting(card).tree.is_some());
+        .any(|card| scene.characters.participation(card).tree.is_some());
     if !is_wanted
         || preset
             .items
@@ -29,6 +30,7 @@ pub fn with_cards(mut preset: Preset, scene: &Scene) -> Preset {
     for (row, item) in std::mem::take(&mut preset.items).into_iter().enumerate() {
         preset.items.push(item.clone());
         for (index, card) in scene
+            .characters
             .cards
             .iter()
             .enumerate()
@@ -36,7 +38,7 @@ pub fn with_cards(mut preset: Preset, scene: &Scene) -> Preset {
         {
             let (id, casting): (ItemId, _) = (
                 format!("{}/{}", item.id, card.key).into(),
-                scene.casting(card),
+                scene.characters.participation(card),
             );
             let name = card.name.clone();
             let (parent, role, enabled) =

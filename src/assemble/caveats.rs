@@ -49,7 +49,7 @@ pub fn report(run: &mut Run) {
     {
         run.report(Diagnostic::new(ProblemCode::NotImitated, message));
     }
-    if !has_history && !scene.input.is_empty() && scene.generation != Generation::Quiet {
+    if !has_history && !scene.turn.input.is_empty() && scene.turn.generation != Generation::Quiet {
         run.report(Diagnostic::new(
             ProblemCode::UnusedInput,
             "the input is not sent, because the preset has no chat item",
@@ -60,11 +60,11 @@ pub fn report(run: &mut Run) {
         .items
         .iter()
         .any(|item| item.kind == Kind::CardPrompts);
-    for card in scene.cards.iter().filter(|card| {
+    for card in scene.characters.cards.iter().filter(|card| {
         !has_card_node
             && !preset.quirks().card_overrides
             && !is_a_cards_own
-            && scene.casting(card).tree.is_some()
+            && scene.characters.participation(card).tree.is_some()
     }) {
         let message = format!(
             "the prompts of {} are not sent, because the preset has no card-prompts item",
@@ -78,7 +78,7 @@ pub fn report(run: &mut Run) {
             format!("there is no role preset \"{role_preset}\", so roles are sent as they are");
         run.report(Diagnostic::new(ProblemCode::Unsupported, message));
     }
-    for slot in scene.slots.keys().filter(|slot| {
+    for slot in scene.turn.slots.keys().filter(|slot| {
         preset
             .items
             .iter()

@@ -39,7 +39,7 @@ fn turns(scene: &Scene, block: &Text) -> Vec<Message> {
         let (text, label) = (block.slice(start..end), format!("{speaker}:"));
         let first_label = text.find(&label).map(|at| at..at + label.len());
         let text = text.without(first_label.into_iter().collect()).trimmed();
-        let text = if scene.group.is_some() {
+        let text = if scene.characters.group.is_some() {
             text.prefixed(&format!("{speaker}: "))
         } else {
             text
@@ -52,6 +52,7 @@ fn turns(scene: &Scene, block: &Text) -> Vec<Message> {
     };
     for line in block.split_inclusive('\n') {
         let member = scene
+            .characters
             .members()
             .iter()
             .find(|member| opens_with(line, &member.name));

@@ -240,7 +240,7 @@ fn fit_history(
     let (copies, quirks, in_group) = (
         collection.count(Fill::History),
         run.preset.quirks(),
-        run.scene.group.is_some(),
+        run.scene.characters.group.is_some(),
     );
     let opening = Message::new(
         MessageRole::System,

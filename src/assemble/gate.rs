@@ -6,10 +6,10 @@ use crate::model::{Diagnostic, Generation, Item, Kind, Preset, ProblemCode, Scen
 
 /// A group has no regeneration of its own: it deletes the last round and sends as usual.
 pub fn generation(scene: &Scene) -> Generation {
-    if scene.group.is_some() && scene.generation == Generation::Regenerate {
+    if scene.characters.group.is_some() && scene.turn.generation == Generation::Regenerate {
         Generation::Normal
     } else {
-        scene.generation
+        scene.turn.generation
     }
 }
 

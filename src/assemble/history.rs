@@ -8,10 +8,10 @@ use super::rules::Replacers;
 use super::run::Run;
 use super::scripts::{Chain, Occasion, target_of};
 use super::{Content, Message, Reason};
+use crate::javascript;
 use crate::memo::Fingerprint;
 use crate::model::{
     ChatMessage, Generation, Origin, Provider, Role, ScriptTarget, Setting, Source, Text,
-    javascript,
 };
 use crate::template::{ChatTurn, is_timeless};
 
@@ -151,7 +151,7 @@ impl<'a> History<'a> {
                 Origin::new(self.source(run, line)).derived(),
             );
             if message.reasoning.is_empty()
-                || (scene.group.is_some() && message.name != scene.character())
+                || (scene.characters.group.is_some() && message.name != scene.character())
             {
                 continue;
             }
@@ -193,7 +193,7 @@ impl<'a> History<'a> {
             _ if run.target.is_flat() => false,
             "default" => {
                 stored.name != run.scene.user()
-                    && (run.scene.group.is_some()
+                    && (run.scene.characters.group.is_some()
                         || stored.has_own_avatar && stored.role != Role::System)
             }
             "content" => stored.role != Role::System,
@@ -232,7 +232,7 @@ impl<'a> History<'a> {
         let mut message = self.message(run, line);
         message.change_leading_text(|text| run.macros.expand(text));
         let (stored, target) = (self.stored(run, line), run.target);
-        let is_own = run.scene.group.is_none() || stored.name == run.scene.character();
+        let is_own = run.scene.characters.group.is_none() || stored.name == run.scene.character();
         if stored.signature.is_some()
             && is_own
             && Provider::from(&*stored.written_by.0) == target.provider

@@ -119,7 +119,7 @@ fn opening_variables(
 ) -> Variables {
     let stored = Variables::stored_in(scene);
     // A later turn starts from what this one leaves behind.
-    let runs = usize::from(scene.warm) + usize::from(!scene.ahead.is_empty());
+    let runs = usize::from(scene.warm) + usize::from(!scene.turn.ahead.is_empty());
     (0..runs).fold(stored, |variables, _| {
         run_stages(Run::new(preset, scene, target, caches, variables)).1
     })

@@ -6,9 +6,10 @@ use super::note::{self, Note, NotePlace};
 use super::run::Run;
 use super::turn::TurnTexts;
 use super::{Message, MessageRole, Reason, gate, walk};
+use crate::javascript;
 use crate::model::{
     CardField, Generation, Item, Kind, Marker, PersonaPosition, Position, Setting, Source, Text,
-    compat, javascript,
+    compat,
 };
 use crate::template::PassOptions;
 

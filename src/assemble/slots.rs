@@ -14,7 +14,7 @@ pub fn fill(run: &mut Run, text: Text) -> Text {
         let item = &preset.items[index];
         for (range, name) in item.slot_uses(&text[span.clone()]) {
             let slot = &item.slots[name];
-            let value = scene.slots.get(name).or(slot.default.as_ref());
+            let value = scene.turn.slots.get(name).or(slot.default.as_ref());
             if value.is_none() && slot.required {
                 let message = format!(
                     "the slot {{{name}}} has no value; give it one with --set {name}=VALUE"

@@ -7,9 +7,8 @@ use regex::Regex;
 use super::run::Run;
 use super::scripts::{Chain, Occasion};
 use super::{Reason, gate, omissions};
-use crate::model::{
-    CardField, ChatMessage, Generation, Role, ScriptTarget, Setting, Source, Text, javascript,
-};
+use crate::javascript;
+use crate::model::{CardField, ChatMessage, Generation, Role, ScriptTarget, Setting, Source, Text};
 use crate::template::{ChatTurn, MessageRef, PassOptions};
 
 static BIAS: LazyLock<Regex> = LazyLock::new(|| {
@@ -31,25 +30,25 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
     open_chat(run, scripts);
     run.macros.generation = gate::generation(scene);
 
-    let typed = Text::new(&scene.input, Source::Input);
+    let typed = Text::new(&scene.turn.input, Source::Input);
     let sends = matches!(
         run.macros.generation,
         Generation::Normal | Generation::Continue
     );
-    let (quiet_prompt, mut sent) = match scene.generation {
+    let (quiet_prompt, mut sent) = match scene.turn.generation {
         Generation::Quiet => (typed, Text::default()),
         _ => (Text::default(), if sends { typed } else { Text::default() }),
     };
-    if sends || scene.generation == Generation::Quiet {
+    if sends || scene.turn.generation == Generation::Quiet {
         run.macros.input = "";
     }
     let quiet_prompt = run.macros.expand(quiet_prompt);
-    if scene.generation == Generation::Regenerate {
+    if scene.turn.generation == Generation::Regenerate {
         remove_last_reply(run);
     }
     let takes_prefix = run.preset.quirks().reply_prefix
         && !matches!(
-            scene.generation,
+            scene.turn.generation,
             Generation::Continue | Generation::Impersonate
         );
     let bias = if takes_prefix {
@@ -74,7 +73,9 @@ pub fn take(run: &mut Run, scripts: &Chain) -> TurnTexts {
         source: Source::Placeholder,
         rewritten: None,
     };
-    run.macros.chat.extend(scene.ahead.iter().map(imagined));
+    run.macros
+        .chat
+        .extend(scene.turn.ahead.iter().map(imagined));
     TurnTexts {
         quiet_prompt,
         reply_prefix,
@@ -117,7 +118,7 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
             .is_some_and(|first| !first.message.hidden && first.message.role != Role::User)
     {
         // No member has been chosen yet when a group's chat opens.
-        let character = scene.group.as_ref().map(|_| String::new());
+        let character = scene.characters.group.as_ref().map(|_| String::new());
         let user = scene
             .profile
             .user_at_opening
@@ -138,17 +139,18 @@ fn open_chat(run: &mut Run, scripts: &Chain) {
 
 fn greet(run: &mut Run, scripts: &Chain) {
     let scene = run.scene;
-    let greeters = if scene.group.is_some() {
-        &scene.cards[..]
+    let greeters = if scene.characters.group.is_some() {
+        &scene.characters.cards[..]
     } else {
         scene
+            .characters
             .cards
-            .get(scene.speaker..=scene.speaker)
+            .get(scene.characters.speaker..=scene.characters.speaker)
             .unwrap_or(&[])
     };
     for card in greeters {
         let written: Vec<CardField> = card.openings().collect();
-        let drawn = if scene.group.is_some() {
+        let drawn = if scene.characters.group.is_some() {
             run.macros.draws.for_greeting(&card.key)
         } else {
             0.0
@@ -156,13 +158,13 @@ fn greet(run: &mut Run, scripts: &Chain) {
         let chosen = scene
             .chat
             .opening
-            .filter(|_| scene.group.is_none())
+            .filter(|_| scene.characters.group.is_none())
             .unwrap_or(0);
         let Some(&field) = written.get(chosen + (drawn * written.len() as f64) as usize) else {
             continue;
         };
         let text = Text::new(card.field(field), Source::Card(field));
-        let text = match scene.group {
+        let text = match scene.characters.group {
             Some(_) => run.macros.expand_with(
                 text.trimmed(),
                 PassOptions {
@@ -176,7 +178,7 @@ fn greet(run: &mut Run, scripts: &Chain) {
         if !text.is_empty() {
             let swipes = Some((
                 chosen,
-                if scene.group.is_some() {
+                if scene.characters.group.is_some() {
                     1
                 } else {
                     written.len()
@@ -198,7 +200,7 @@ fn greet(run: &mut Run, scripts: &Chain) {
 }
 
 fn remove_last_reply(run: &mut Run) {
-    let in_group = run.scene.group.is_some();
+    let in_group = run.scene.characters.group.is_some();
     let round = run
         .macros
         .chat

@@ -59,7 +59,13 @@ impl Walk<'_, '_> {
                         .expand_again(Text::new(&item.text, Source::Item(index)));
                     self.push(row, Fill::Text, Text::default());
                 }
-                Kind::Card(card) if scene.casting(&scene.cards[card]).tree.is_none() => {
+                Kind::Card(card)
+                    if scene
+                        .characters
+                        .participation(&scene.characters.cards[card])
+                        .tree
+                        .is_none() =>
+                {
                     self.push_fields(row, card)
                 }
                 Kind::Chat | Kind::CardPrompts => {
@@ -81,10 +87,11 @@ impl Walk<'_, '_> {
             self.push(row, Fill::History, Text::default());
         } else if below.is_empty() {
             let in_context = scene
+                .characters
                 .cards
                 .iter()
                 .enumerate()
-                .filter(|(_, card)| scene.casting(card).in_context);
+                .filter(|(_, card)| scene.characters.participation(card).in_context);
             in_context.for_each(|(card, _)| self.push_fields(row, card));
         } else {
             self.rows(below);
@@ -114,9 +121,9 @@ impl Walk<'_, '_> {
         let (preset, scene) = (self.run.preset, self.run.scene);
         let index = gate::original(preset, row);
         let item = &preset.items[index];
-        let owner = self.owners[row].map(|card| &scene.cards[card]);
+        let owner = self.owners[row].map(|card| &scene.characters.cards[card]);
         let syntax = owner
-            .and_then(|card| scene.casting(card).tree)
+            .and_then(|card| scene.characters.participation(card).tree)
             .map_or(preset.syntax, |tree| tree.syntax);
         let options = PassOptions {
             syntax: Some(syntax),
@@ -169,17 +176,19 @@ impl Walk<'_, '_> {
         {
             // A chat's own scenario stands for all the cards', once.
             let is_replaced = scene.chat.metadata.fields.contains_key(&field);
-            let text = if scene.cards.len() == 1 || (is_replaced && card == scene.speaker) {
+            let text = if scene.characters.cards.len() == 1
+                || (is_replaced && card == scene.characters.speaker)
+            {
                 alone.clone()
             } else {
                 let written = if is_replaced {
                     ""
                 } else {
-                    scene.cards[card].field(field)
+                    scene.characters.cards[card].field(field)
                 };
                 self.run.macros.card_pass(
                     Text::new(written, Source::Card(field)).trimmed(),
-                    Some(&scene.cards[card]),
+                    Some(&scene.characters.cards[card]),
                 )
             };
             self.push(row, Fill::Text, text);

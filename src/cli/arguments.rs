@@ -8,7 +8,9 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::Failure;
-use crate::model::{Generation, Provider, Scene, Setting, SettingValue};
+use crate::model::{
+    Connection, Generation, PrivacyRules, Provider, Scene, Setting, SettingValue, TurnInput,
+};
 use crate::store::{Config, Folders, SceneFiles, Selection, is_standard_input};
 use crate::template::parse_time;
 
@@ -323,31 +325,39 @@ impl Options {
             ..SceneFiles::default()
         };
         let mut staging = Scene {
-            generation: self.generation.unwrap_or_default(),
-            input: self.input.clone().unwrap_or_default(),
-            provider: self.provider.as_deref().map(Provider::from),
-            model: self.model.clone(),
-            context: self.context.map(|size| size as usize),
+            turn: TurnInput {
+                generation: self.generation.unwrap_or_default(),
+                input: self.input.clone().unwrap_or_default(),
+                ..TurnInput::default()
+            },
+            connection: Connection {
+                provider: self.provider.as_deref().map(Provider::from),
+                model: self.model.clone(),
+                context: self.context.map(|size| size as usize),
+                ..Connection::default()
+            },
             now: self
                 .now
                 .unwrap_or_else(Timestamp::now)
                 .to_zoned_datetime(TimeZone::system()),
             seed: self.seed.unwrap_or(0),
             warm: self.warm,
-            left_out: self.leave_out.clone(),
-            always_left_out: config.privacy.leave_out.clone(),
-            counts_only: self.counts_only || config.privacy.counts_only,
+            privacy: PrivacyRules {
+                left_out: self.leave_out.clone(),
+                always_left_out: config.privacy.leave_out.clone(),
+                counts_only: self.counts_only || config.privacy.counts_only,
+            },
             ..Scene::default()
         };
-        staging.settings.set(
+        staging.connection.settings.set(
             Setting::ResetMarker,
             self.reset_marker.clone().map(SettingValue::Text),
         );
-        staging.settings.set(
+        staging.connection.settings.set(
             Setting::Tier,
             self.tier.map(|tier| SettingValue::Number(tier.into())),
         );
-        staging.settings.set(
+        staging.connection.settings.set(
             Setting::Stride,
             self.stride.map(|count| SettingValue::Number(count.into())),
         );
@@ -359,6 +369,7 @@ impl Options {
                 }
                 escaped => drop(
                     staging
+                        .turn
                         .slots
                         .insert(slot.clone(), escaped.unwrap_or(value).to_owned()),
                 ),

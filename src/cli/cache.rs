@@ -4,7 +4,6 @@ use clap::Args;
 
 use super::arguments::Options;
 use super::{Failure, in_state, output};
-use crate::model::Scene;
 use crate::report::cache::Prefix;
 use crate::report::{Caches, Report};
 use crate::visible;
@@ -24,10 +23,8 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
         &mut Caches::default(),
     );
     // Otherwise a lore entry is described by the words that it matched in the chat.
-    let scene = Scene {
-        counts_only: true,
-        ..workspace.scene.scene.clone()
-    };
+    let mut scene = workspace.scene.scene.clone();
+    scene.privacy.counts_only = true;
     let report = Report::build(in_state(&workspace.file.saved, options)?, scene, caches);
     output::report_without_text(workspace.notices().chain(report.diagnostics()))?;
     let prefix = Prefix::of(&report, caches);

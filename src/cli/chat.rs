@@ -11,8 +11,8 @@ use super::arguments::Options;
 use super::{Failure, output};
 use crate::formats::chats::Speakers;
 use crate::formats::chats::links::Fork;
-use crate::model::round::Turn;
 use crate::model::{Diagnostic, ProblemCode};
+use crate::reply_order::MemberTurn;
 use crate::report::{counted, with_commas};
 use crate::store::{FileError, Selection, bookmarks, chats};
 use crate::visible;
@@ -230,7 +230,7 @@ fn list(selection: &Selection, folder: Option<PathBuf>, as_json: bool) -> Result
 fn speakers(selection: &Selection, as_json: bool) -> Result<(), Failure> {
     let loaded = selection.open_scene()?;
     let (scene, round) = (&loaded.scene, &loaded.round);
-    let group = scene.group.as_ref().ok_or(Failure::Unusable(
+    let group = scene.characters.group.as_ref().ok_or(Failure::Unusable(
         "give --group, or --card twice or more".to_owned(),
     ))?;
     output::report(
@@ -241,8 +241,8 @@ fn speakers(selection: &Selection, as_json: bool) -> Result<(), Failure> {
         false,
     )?;
     if as_json {
-        let row = |Turn { member, why }: &Turn| {
-            let card = &scene.cards[*member];
+        let row = |MemberTurn { member, why }: &MemberTurn| {
+            let card = &scene.characters.cards[*member];
             json!({ "name": card.name, "card": card.key, "reason": why.to_string() })
         };
         let [speakers, silent] =
@@ -262,7 +262,10 @@ fn speakers(selection: &Selection, as_json: bool) -> Result<(), Failure> {
         _ = writeln!(
             text,
             "{place:>2}  {}",
-            visible::line(&format!("{}: {}", scene.cards[turn.member].name, turn.why))
+            visible::line(&format!(
+                "{}: {}",
+                scene.characters.cards[turn.member].name, turn.why
+            ))
         );
     }
     output::print(&text)

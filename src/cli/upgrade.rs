@@ -10,7 +10,7 @@ use super::{Failure, diff, output};
 use crate::model::ProblemCode;
 use crate::report::{counted, upgrade};
 use crate::store::upgrade::{UpgradePlan, UpgradeTarget, UpgradeVersions};
-use crate::upgrade::{Dispute, Note};
+use crate::upgrade::{UpgradeNote, UpgradeQuestion};
 use crate::visible;
 
 #[derive(Args)]
@@ -71,18 +71,18 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
         .preset
         .map(|read| upgrade::unheld(&plan.upgrade.preset, &read))
         .unwrap_or_default();
-    let (notes, disputes) = (
+    let (notes, questions) = (
         plan.upgrade
             .notes
             .iter()
             .chain(&written.notes)
             .chain(&unheld),
-        &plan.upgrade.disputes,
+        &plan.upgrade.questions,
     );
     let printed = if arguments.json {
-        output::print(&output::json(&summary(&out, notes, disputes)))
+        output::print(&output::json(&summary(&out, notes, questions)))
     } else {
-        diff::print(&upgrade::lines(notes, disputes))
+        diff::print(&upgrade::lines(notes, questions))
             .and_then(|()| output::print(&format!("Wrote {}.\n", visible::line(&out))))
     };
     match plan.upgrade.conflicts().count() {
@@ -94,20 +94,24 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     }
 }
 
-fn summary<'a>(out: &str, notes: impl Iterator<Item = &'a Note>, disputes: &[Dispute]) -> Value {
-    let dispute = |Dispute {
-                       item,
-                       subject,
-                       sides: [mine, theirs],
-                       ..
-                   }: &Dispute| json!({ "item": item, "subject": subject, "mine": mine, "theirs": theirs });
+fn summary<'a>(
+    out: &str,
+    notes: impl Iterator<Item = &'a UpgradeNote>,
+    questions: &[UpgradeQuestion],
+) -> Value {
+    let question = |UpgradeQuestion {
+                        item,
+                        subject,
+                        sides: [mine, theirs],
+                        ..
+                    }: &UpgradeQuestion| json!({ "item": item, "subject": subject, "mine": mine, "theirs": theirs });
     let [conflicts, differences] = [true, false].map(|are_conflicts| {
-        disputes
+        questions
             .iter()
             .filter(|each| each.is_conflict() == are_conflicts)
-            .map(dispute)
+            .map(question)
             .collect::<Value>()
     });
-    let note = |note: &Note| json!({ "topic": <&str>::from(note.topic), "item": note.item, "message": note.message });
+    let note = |note: &UpgradeNote| json!({ "topic": <&str>::from(note.topic), "item": note.item, "message": note.message });
     json!({ "output": out, "conflicts": conflicts, "differences": differences, "notes": notes.map(note).collect::<Value>() })
 }

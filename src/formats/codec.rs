@@ -10,7 +10,8 @@ use super::native::TomlCodec;
 use super::sillytavern::{self, CardCodec, SillyTavernCodec};
 use super::tavernai::PackCodec;
 use super::{Decoded, Document, Fault};
-use crate::model::{Diagnostic, Losses, Preset, PresetFormat, Settings};
+use crate::convert::Losses;
+use crate::model::{Diagnostic, Preset, PresetFormat, Settings};
 
 impl PresetFormat {
     /// The code that reads and writes this format.

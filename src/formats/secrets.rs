@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::api_keys;
 use crate::model::{Diagnostic, Preset, ProblemCode};
 
 /// How their keys end, in lower case and without `_` and `-`.
@@ -51,8 +52,8 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
 /// A JSON or TOML file's text, fit to be shown.
 pub fn masked(file: &str) -> Cow<'_, str> {
     let mut shown = SECRET.replace_all(file, "${1}\"(hidden)\"");
-    if Diagnostic::keys_in(&shown).next().is_some() {
-        Diagnostic::hide_keys(shown.to_mut());
+    if api_keys::find(&shown).next().is_some() {
+        api_keys::hide(shown.to_mut());
     }
     shown
 }
@@ -141,7 +142,7 @@ fn secrets_in_string(
     if ["data", "avatarImage", "coverImage"].contains(&key) && value.len() > 1000 {
         return Vec::new();
     }
-    Diagnostic::keys_in(value)
+    api_keys::find(value)
         .map(|found| inner.start + found.start..inner.start + found.end)
         .map(|range| (SecretKind::KeyInText, range))
         .collect()
@@ -167,7 +168,7 @@ pub fn problems(file: &str, preset: &Preset) -> Vec<Diagnostic> {
             .filter(|item| item.has_text())
             .map(|item| item.text_in_force());
         texts
-            .flat_map(|text| Diagnostic::keys_in(text).map(|key| &text[key]))
+            .flat_map(|text| api_keys::find(text).map(|key| &text[key]))
             .collect()
     });
 

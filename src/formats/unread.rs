@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::encoding::with_line_ends_of;
 use super::json::{Loose, parse, patch};
 use super::{Decoded, Document, masked, sillytavern};
+use crate::api_keys::HIDDEN;
 use crate::model::PresetFormat;
-use crate::model::describe::HIDDEN;
-use crate::upgrade::{Dispute, Step, UnreadKey, merge_texts};
+use crate::upgrade::{Resolution, UnreadKey, UpgradeQuestion, merge_texts};
 
 fn differing(path: &[String], sides: [Option<&Value>; 2]) -> UnreadKey {
     // An add-on may keep a key of its own under any name.
@@ -161,7 +161,7 @@ struct Merger<'a> {
     /// An address and its password must come from one side, or my password would go to the author's host.
     keeps_connection: bool,
     flipped: &'a [Vec<String>],
-    disputes: Vec<Dispute>,
+    questions: Vec<UpgradeQuestion>,
 }
 
 impl Merger<'_> {
@@ -197,19 +197,19 @@ impl Merger<'_> {
             return new.or(mine).cloned();
         }
         let is_mine = is_mine || self.knows_old;
-        let (key, dispute) = (
+        let (key, question) = (
             differing(path, [mine, new]),
             if is_mine {
-                Dispute::new
+                UpgradeQuestion::new
             } else {
-                Dispute::difference
+                UpgradeQuestion::difference
             },
         );
-        self.disputes.push(dispute(
+        self.questions.push(question(
             None,
             format!("The key {}", key.name()),
             key.sides,
-            Step::Key(key.path),
+            Resolution::Key(key.path),
         ));
         let takes_mine = is_mine != self.flipped.iter().any(|flipped| flipped == path);
         if takes_mine { mine } else { new }.cloned()
@@ -223,7 +223,7 @@ pub fn carried(
     old: Option<&str>,
     [mine, new]: [&str; 2],
     flipped: &[Vec<String>],
-) -> Option<(String, Vec<Dispute>)> {
+) -> Option<(String, Vec<UpgradeQuestion>)> {
     match (format, old) {
         (_, Some(old)) if old == mine => return Some((new.to_owned(), Vec::new())),
         (PresetFormat::Toml | PresetFormat::SillyTavern, Some(old)) if old == new => {
@@ -250,14 +250,14 @@ pub fn carried(
         knows_old: old.is_some(),
         keeps_connection,
         flipped,
-        disputes: Vec::new(),
+        questions: Vec::new(),
     };
     let merged = merger.merge(&[], [&was, &my, &their].map(Option::as_ref));
     let text = their.zip(merged).map_or_else(
         || new.to_owned(),
         |(their, merged)| patch(new, &their, &merged),
     );
-    Some((text, merger.disputes))
+    Some((text, merger.questions))
 }
 
 /// The comments that I wrote in a TOML file, and that `written` lacks.

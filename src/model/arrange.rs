@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Drawn, Item, ItemId, Kind, MAX_NESTING, Preset, Refusal};
+use super::{DividerStyle, Item, ItemId, Kind, MAX_NESTING, Preset, Refusal};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Place {
@@ -76,7 +76,7 @@ impl Preset {
         let last = last.map_or(id, |item| &item.id).clone();
         self.anchored(match (&place, drawn) {
             (Place::Before(_), _) => Place::Before(self.items[index + 1].id.clone()),
-            (Place::Into(_), Drawn::Pair) => Place::Before(last),
+            (Place::Into(_), DividerStyle::Pair) => Place::Before(last),
             _ => Place::After(last),
         })
     }
@@ -253,7 +253,7 @@ impl Preset {
     }
 
     /// Moves the ends of merge groups inwards, off rows that are about to go.
-    pub(super) fn shrink_merges(&mut self, gone: &FxHashSet<ItemId>) {
+    pub fn shrink_merges(&mut self, gone: &FxHashSet<ItemId>) {
         let mut merges = std::mem::take(&mut self.merges);
         merges.retain_mut(|group| {
             if !gone.contains(&group.first) && !gone.contains(&group.last) {
@@ -354,7 +354,7 @@ impl Preset {
         };
         let stuck = Refusal::new("its name draws this folder; rename it, or move the folder");
         let is_last = self.sibling(self.find(id)?, true).is_none();
-        if self.items[at + 1].id == *id || (drawn == Drawn::Pair && is_last) {
+        if self.items[at + 1].id == *id || (drawn == DividerStyle::Pair && is_last) {
             return Err(stuck);
         }
         if !is_last {
@@ -367,7 +367,7 @@ impl Preset {
             .clone();
         self.reshape(|preset| {
             preset.item_mut(preset.find(&first)?).closes =
-                Some(drawn).filter(|&drawn| drawn != Drawn::Pair);
+                Some(drawn).filter(|&drawn| drawn != DividerStyle::Pair);
             Ok(())
         })?;
         if self.item(id).is_some_and(|item| item.parent == outer) {

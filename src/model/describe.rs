@@ -1,11 +1,9 @@
 //! Values in words, for a list of changes.
 
+use crate::api_keys::HIDDEN;
 use crate::model::{
     Condition, Field, RegexScript, Replacing, RoleMap, Rule, Setting, SettingValue, Tool,
 };
-
-/// Stands for a value that may be a secret.
-pub const HIDDEN: &str = "(hidden)";
 
 fn on_or_off(on: bool) -> String {
     SettingValue::Flag(on).to_string()

@@ -3,21 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::Regex;
-
-use super::describe::HIDDEN;
 use super::{Edit, Field, Item, ItemId, Preset, ProblemCode};
-
-/// The shapes in which providers issue their keys.
-static KEY: LazyLock<Regex> = LazyLock::new(|| {
-    let prefixed = r"(?:sk-|sk_live_|gsk_|xai-|pst-|hf_|gh[pousr]_|github_pat_|AIza|Bearer )[A-Za-z0-9_-]{20,}";
-    Regex::new(&format!(
-        r"{prefixed}(?:\.[A-Za-z0-9_-]{{10,}})*|AKIA[A-Z0-9]{{16}}"
-    ))
-    .expect("a valid pattern")
-});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -151,32 +139,6 @@ impl Diagnostic {
         }
         edits.extend((!removed.is_empty()).then_some(Edit::Remove(removed)));
         (edits, count)
-    }
-
-    /// Where a text holds what looks like an API key, which no message may quote.
-    pub fn keys_in(text: &str) -> impl Iterator<Item = Range<usize>> {
-        let is_key = |found: &regex::Match| {
-            let (before, key) = (&text[..found.start()], &found.as_str()[4..]);
-            // In a file's own text, a key at the start of a line follows `\n`.
-            let is_glued = before.ends_with(|c: char| c.is_ascii_alphanumeric())
-                && !["\\n", "\\t"].iter().any(|escape| before.ends_with(escape));
-            let is_mixed = key.contains(|c: char| c.is_ascii_uppercase())
-                && key[3..].contains(char::is_lowercase);
-            !is_glued && (is_mixed || key.contains(|c: char| c.is_ascii_digit()))
-        };
-        KEY.find_iter(text)
-            .filter(is_key)
-            .map(|found| found.range())
-    }
-
-    /// Makes a text fit to be shown.
-    pub fn hide_keys(text: &mut String) {
-        let (mut shown, mut done) = (String::new(), 0);
-        for key in Self::keys_in(text) {
-            shown.extend([&text[done..key.start], HIDDEN]);
-            done = key.end;
-        }
-        text.replace_range(..done, &shown);
     }
 }
 

@@ -76,7 +76,7 @@ pub enum Marker {
 /// How a flat preset draws a folder in the names of its prompts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "kebab-case")]
-pub enum Drawn {
+pub enum DividerStyle {
     Pair,
     Section,
     SubSection,
@@ -88,7 +88,7 @@ pub enum Kind {
     Prompt,
     Folder,
     /// Worked out again after every edit, and never stored.
-    DrawnFolder(Drawn),
+    DrawnFolder(DividerStyle),
     Replace,
     Chat,
     CardPrompts,
@@ -234,7 +234,7 @@ item! {
     /// The texts not in use.
     Variants variants: BTreeMap<String, Arc<str>> = BTreeMap::new(), "variants";
     /// A drawn section that ends above this row, and not only at the next header.
-    Closes closes: Option<Drawn> = None, "section end";
+    Closes closes: Option<DividerStyle> = None, "section end";
     /// `None` follows its folder, and then what its text is made of.
     Category category: Option<Category> = None, "category";
     /// The most tokens that `budget` allows it.

@@ -230,6 +230,35 @@ impl Preset {
         id.into()
     }
 
+    /// Gives a row the id `wanted`, or the nearest free one, wherever the preset names that row.
+    pub fn change_id(&mut self, index: usize, wanted: &str) {
+        let old = self.items[index].id.clone();
+        let new = self.unused_id(wanted);
+        let rename = |id: &mut ItemId| {
+            if *id == old {
+                *id = new.clone();
+            }
+        };
+
+        for item in &mut self.items {
+            if item.id == old {
+                Arc::make_mut(item).id = new.clone();
+            }
+            if item.parent.as_ref() == Some(&old) {
+                Arc::make_mut(item).parent = Some(new.clone());
+            }
+        }
+        for group in &mut self.merges {
+            rename(&mut group.first);
+            rename(&mut group.last);
+        }
+        for state in Arc::make_mut(&mut self.states).values_mut() {
+            for (id, _) in &mut state.items {
+                rename(id);
+            }
+        }
+    }
+
     /// The rows that a merge group covers, if its ends are siblings in the right order.
     pub fn merge_range(&self, group: &MergeGroup) -> Option<Range<usize>> {
         let (first, last) = (self.index_of(&group.first)?, self.index_of(&group.last)?);

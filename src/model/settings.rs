@@ -5,7 +5,7 @@ use std::fmt;
 
 use strum::{Display, EnumIter, EnumString};
 
-use super::javascript;
+use crate::javascript;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
@@ -205,6 +205,11 @@ impl Setting {
     /// Whether a SillyTavern preset has a place for it.
     pub fn is_sillytaverns(self) -> bool {
         !(Self::SendAttachments..=Self::Tier).contains(&self)
+    }
+
+    /// Whether it is one of SillyTavern's utility prompts and formats.
+    pub fn is_utility(self) -> bool {
+        self.key().0 == "utility"
     }
 
     /// Whether its value may be words of a prompt or a chat.

@@ -2,7 +2,8 @@
 
 use std::ops::{Deref, Range};
 
-use super::{CardField, Setting, javascript};
+use super::{CardField, Setting};
+use crate::javascript;
 
 /// Who wrote a piece of text. Indices are those of the preset and scene that were assembled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,9 +5,8 @@ use serde_json::{Value, json};
 use super::parameters::{Object, object};
 use super::{ProviderRequest, RequestInput, caching, facts, openai, reshape};
 use crate::assemble::{Content, Message, MessagePart, MessageRole};
-use crate::model::{
-    Diagnostic, MediaKind, Origin, ProblemCode, Setting, Severity, Source, javascript,
-};
+use crate::javascript;
+use crate::model::{Diagnostic, MediaKind, Origin, ProblemCode, Setting, Severity, Source};
 
 const MIN_THINKING: usize = 1024;
 /// Above this, the API insists on streaming.

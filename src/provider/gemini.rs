@@ -6,7 +6,8 @@ use super::facts::{self, GeminiThinking, look_up};
 use super::parameters::{Object, object};
 use super::{ProviderRequest, RequestInput, openai, reshape};
 use crate::assemble::{Content, Message, MessagePart, MessageRole};
-use crate::model::{MediaKind, Setting, javascript};
+use crate::javascript;
+use crate::model::{MediaKind, Setting};
 
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 /// Of the reply limit, for each effort.

@@ -39,6 +39,7 @@ pub fn label(message: &mut Message, name: &str) -> bool {
 
 fn label_as_character(message: &mut Message, scene: &Scene) {
     if !scene
+        .characters
         .members()
         .iter()
         .any(|member| is_labelled(message, &member.name))

@@ -46,13 +46,16 @@ pub fn settings_in_force(preset: &Preset, profile: &Profile) -> Settings {
 
 pub fn target(preset: &Preset, scene: &Scene) -> Target {
     let mut settings = scene
+        .connection
         .settings
         .over(&settings_in_force(preset, &scene.profile));
     let provider = scene
+        .connection
         .provider
         .clone()
         .unwrap_or_else(|| settings.provider());
     let model = scene
+        .connection
         .model
         .clone()
         .unwrap_or_else(|| settings.model(&provider).to_owned());
@@ -80,13 +83,13 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         cuts_exactly,
         faults,
     } = tokenizers::choose(
-        &scene.models,
+        &scene.connection.models,
         &provider,
         &model,
         preset.quirks().estimated_token_counts,
     );
     let mut target = Target {
-        window: scene.context.or(window),
+        window: scene.connection.context.or(window),
         reserved: settings
             .number(Setting::MaxOutput)
             .unwrap_or(0.0)

@@ -34,7 +34,7 @@ const GEMINI_NAMES: NameRule = NameRule {
 
 pub fn in_force(preset: &Preset, scene: &Scene, settings: &Settings) -> Arc<Vec<Tool>> {
     if settings.flag(Setting::FunctionCalling) {
-        Tool::joined(&preset.tools, &scene.tools)
+        Tool::joined(&preset.tools, &scene.turn.tools)
     } else {
         Arc::default()
     }
@@ -76,7 +76,7 @@ pub fn listed(provider: &Provider, tools: &[Tool], own: Option<Value>) -> Option
 
 pub fn problems(order: RequestInput) -> Vec<Diagnostic> {
     let (provider, tools) = (&order.target.provider, &order.target.tools);
-    if tools.is_empty() && !order.scene.tools.is_empty() {
+    if tools.is_empty() && !order.scene.turn.tools.is_empty() {
         let cause = if order.target.is_flat() {
             "NovelAI takes none"
         } else {

@@ -51,7 +51,7 @@ impl Report {
         target.cutting.encoding.preload();
         target.encoding.preload();
         let mut assembly = assemble(&preset, &scene, &target, caches);
-        if scene.counts_only {
+        if scene.privacy.counts_only {
             assembly.ledger.withhold_words();
         }
         let messages = std::mem::take(&mut assembly.messages);

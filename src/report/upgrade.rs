@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 use super::diff::listing::{broken, excerpt, line};
 use super::diff::{Diff, DiffLine, DiffSection, Mark, Verb};
 use crate::model::Preset;
-use crate::upgrade::{Dispute, Note, Topic, changed_words};
+use crate::upgrade::{NoteTopic, UpgradeNote, UpgradeQuestion, changed_words};
 
 /// Texts longer than this are cut down to the lines that differ.
 const SHORT: usize = 400;
@@ -41,21 +41,21 @@ fn differing_lines(sides: [&str; 2]) -> [String; 2] {
     })
 }
 
-fn dispute_lines(dispute: &Dispute) -> Vec<DiffLine> {
-    let id = dispute
+fn dispute_lines(question: &UpgradeQuestion) -> Vec<DiffLine> {
+    let id = question
         .item
         .as_ref()
-        .filter(|id| !dispute.subject.contains(&format!("\"{id}\"")));
+        .filter(|id| !question.subject.contains(&format!("\"{id}\"")));
     let title = [
-        line(Mark::Plain, &format!("  {}", dispute.subject)),
+        line(Mark::Plain, &format!("  {}", question.subject)),
         line(
             Mark::Quiet,
             &id.map_or(String::new(), |id| format!(" · {id}")),
         ),
     ];
-    let sides = match &dispute.sides {
+    let sides = match &question.sides {
         [Some(mine), Some(theirs)] if mine.len().max(theirs.len()) > SHORT => {
-            if !dispute.is_conflict() {
+            if !question.is_conflict() {
                 return [title.concat()]
                     .into_iter()
                     .chain(excerpt("    ", mine, theirs))
@@ -80,12 +80,12 @@ fn dispute_lines(dispute: &Dispute) -> Vec<DiffLine> {
         .collect()
 }
 
-/// The notes by topic, and then the disputes, which need attention most.
+/// The notes by topic, and then the questions, which need attention most.
 pub fn lines<'a>(
-    notes: impl Iterator<Item = &'a Note> + Clone,
-    disputes: &[Dispute],
+    notes: impl Iterator<Item = &'a UpgradeNote> + Clone,
+    questions: &[UpgradeQuestion],
 ) -> Vec<DiffLine> {
-    let topic = |topic: Topic| {
+    let topic = |topic: NoteTopic| {
         let notes = notes.clone().filter(|note| note.topic == topic);
         (
             topic.heading(),
@@ -101,14 +101,14 @@ pub fn lines<'a>(
     let open = open.map(|(heading, are_conflicts)| {
         (
             heading,
-            disputes
+            questions
                 .iter()
-                .filter(|dispute| dispute.is_conflict() == are_conflicts)
+                .filter(|question| question.is_conflict() == are_conflicts)
                 .flat_map(dispute_lines)
                 .collect(),
         )
     });
-    let sections = Topic::iter()
+    let sections = NoteTopic::iter()
         .map(topic)
         .chain(open)
         .filter(|(_, lines): &(&str, Vec<DiffLine>)| !lines.is_empty());
@@ -125,7 +125,7 @@ pub fn lines<'a>(
 }
 
 /// What was meant to be written, and did not come back from the file.
-pub fn unheld(meant: &Preset, read: &Preset) -> Vec<Note> {
+pub fn unheld(meant: &Preset, read: &Preset) -> Vec<UpgradeNote> {
     let changes = Diff::of_presets([meant, read], Vec::new())
         .changes
         .into_iter();
@@ -143,7 +143,7 @@ pub fn unheld(meant: &Preset, read: &Preset) -> Vec<Note> {
             change.name,
             labels.join(", ")
         );
-        Note::new(Topic::NotCarried, change.ids[0].as_ref(), message)
+        UpgradeNote::new(NoteTopic::NotCarried, change.ids[0].as_ref(), message)
     };
     losses.map(note).collect()
 }

@@ -27,7 +27,7 @@ pub use preset::upgrade;
 #[allow(unused_imports)]
 pub use save::{SaveError, SavePlan, finish_interrupted_saves};
 pub use scene::load::{LoadedScene, SceneFiles};
-pub use scene::{cards, catalog, chats};
+pub use scene::{cards, catalog, chats, trial};
 pub use state::bookmarks;
 pub use state::clipboard::Clipboard;
 pub use state::dialog_text::{DialogRoute, DialogStep, DialogText};

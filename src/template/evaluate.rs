@@ -9,7 +9,8 @@ use super::expander::{Expander, MAX_VALUE, MacroPass, MacroProblem, settled};
 use super::macros::{Macro, MacroCall, MacroKind, find_macro};
 use super::syntax::{Tag, TagHead, is_shorthand_name, outermost, parse, within};
 use super::variables::is_true;
-use crate::model::{Origin, ProblemCode, Source, Text, javascript};
+use crate::javascript;
+use crate::model::{Origin, ProblemCode, Source, Text};
 
 const MAX_DEPTH: usize = 100;
 

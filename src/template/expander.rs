@@ -128,9 +128,9 @@ impl<'a> Expander<'a> {
     pub fn new(scene: &'a Scene, mut facts: PresetFacts, variables: Variables) -> Self {
         Self {
             scene,
-            generation: scene.generation,
+            generation: scene.turn.generation,
             chat: Vec::new(),
-            input: &scene.input,
+            input: &scene.turn.input,
             variables,
             outlets: BTreeMap::new(),
             problems: Vec::new(),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::evaluate::{MacroError, MacroResult};
 use super::expander::{Expander, MAX_VALUE};
 use super::syntax::{Operation, VariableName, VariableScope};
-use crate::model::javascript::{number, print, stringify, trim};
+use crate::javascript::{number, print, stringify, trim};
 use crate::model::{Origin, Scene, Source, Text};
 
 /// The highest index that `setvarkey` pads a list up to.

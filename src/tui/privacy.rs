@@ -16,7 +16,7 @@ const ALLOWED: &str = "toggle rename move-down move-up move-out move-in move-to 
     library-restore pin";
 
 pub fn is_on(app: &App) -> bool {
-    app.sources.scene.scene.counts_only
+    app.sources.scene.scene.privacy.counts_only
 }
 
 pub fn allows(app: &App, action: &str) -> bool {
@@ -54,7 +54,8 @@ pub fn toggle(app: &mut App) -> Outcome {
             "--counts-only or the config has set this mode, so it stays on",
         ));
     }
-    app.sources.stage(|scene| scene.counts_only = !was_on);
+    app.sources
+        .stage(|scene| scene.privacy.counts_only = !was_on);
     app.say(if was_on {
         "Text is shown again."
     } else {
@@ -72,10 +73,10 @@ pub fn enforce(app: &mut App) {
     }
     app.preview.is_raw = false;
     app.forecast
-        .take_if(|forecast| !forecast.report.scene.counts_only);
+        .take_if(|forecast| !forecast.report.scene.privacy.counts_only);
     if app
         .shown
-        .take_if(|shown| !shown.report.scene.counts_only)
+        .take_if(|shown| !shown.report.scene.privacy.counts_only)
         .is_some()
     {
         app.problems.findings = None;

@@ -78,7 +78,7 @@ impl Sources {
             rewrites: Vec::new(),
             host: None,
             revision: 0,
-            is_bound_to_counts: selection.staging.counts_only,
+            is_bound_to_counts: selection.staging.privacy.counts_only,
             watched_count: 0,
             faults: BTreeMap::new(),
             awaited: BTreeMap::new(),
@@ -127,7 +127,7 @@ impl Sources {
         change(&mut self.scene.scene);
         self.revision += 1;
         // In a group, the input, the type and the seed decide who speaks.
-        if self.scene.scene.group.is_some() {
+        if self.scene.scene.characters.group.is_some() {
             self.restage();
         }
     }
@@ -171,7 +171,7 @@ impl Sources {
         (self.selection.manager, self.host) = (file.manager(), None);
         self.noted(SourceKind::Preset, Ok(()));
         // Attachments are known by their names within one preset's folder.
-        self.scene.scene.attached = Default::default();
+        self.scene.scene.turn.attached = Default::default();
     }
 
     fn reload_config(&mut self) {
@@ -197,8 +197,11 @@ impl Sources {
         if config.privacy != self.config.privacy {
             self.is_bound_to_counts |= config.privacy.counts_only;
             self.stage(|scene| {
-                scene.counts_only |= config.privacy.counts_only;
-                scene.always_left_out.clone_from(&config.privacy.leave_out);
+                scene.privacy.counts_only |= config.privacy.counts_only;
+                scene
+                    .privacy
+                    .always_left_out
+                    .clone_from(&config.privacy.leave_out);
             });
         }
         self.config = config;
@@ -231,7 +234,7 @@ pub fn reload(app: &mut App, changed: &[PathBuf]) {
         app.sources.reload_scene();
         let loaded = &app.sources.scene;
         // These are read after the rest.
-        before.attached = loaded.scene.attached.clone();
+        before.turn.attached = loaded.scene.turn.attached.clone();
         match loaded.stored_chat.messages.len().saturating_sub(stored) {
             0 if loaded.scene == before => {}
             0 => _ = app.say("Reloaded the scene."),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pairs::{By, Pairs, are_alike};
-use super::{Note, Topic};
+use super::pairs::{MatchedBy, Pairs, are_alike};
+use super::{NoteTopic, UpgradeNote};
 use crate::model::{Item, ItemId, Kind, Preset, compat};
 
 #[derive(Default)]
@@ -145,7 +145,7 @@ fn shared_ids(
 pub struct Alignment {
     pub old: Ids,
     pub mine: Ids,
-    pub notes: Vec<Note>,
+    pub notes: Vec<UpgradeNote>,
 }
 
 pub fn align([old, mine, new]: [&Preset; 3]) -> Alignment {
@@ -182,19 +182,21 @@ pub fn align([old, mine, new]: [&Preset; 3]) -> Alignment {
     let mut notes = Vec::new();
     for (other, pairs) in [(mine, &to_mine), (new, &to_new)] {
         notes.extend(
-            strangers(old, other, pairs).map(|message| Note::new(Topic::Unrelated, None, message)),
+            strangers(old, other, pairs)
+                .map(|message| UpgradeNote::new(NoteTopic::Unrelated, None, message)),
         );
     }
-    for (at, found) in to_new
-        .forward
-        .iter()
-        .enumerate()
-        .filter(|(at, _)| matches!(to_new.by[*at], By::SimilarName | By::SimilarText))
-    {
+    for (at, found) in to_new.forward.iter().enumerate().filter(|(at, _)| {
+        matches!(
+            to_new.by[*at],
+            MatchedBy::SimilarName | MatchedBy::SimilarText
+        )
+    }) {
         let (was, is) = (&old.items[at], &new.items[found.unwrap_or_default()]);
         let message = || format!("\"{}\" is now \"{}\"", was.name, is.name);
         notes.extend(
-            (was.name != is.name).then(|| Note::new(Topic::Guessed, Some(&is.id), message())),
+            (was.name != is.name)
+                .then(|| UpgradeNote::new(NoteTopic::Guessed, Some(&is.id), message())),
         );
     }
     Alignment {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::rows::{by_id, tools_by_name};
-use super::{Dispute, Step, Upgrade};
+use super::{Resolution, Upgrade, UpgradeQuestion};
 use crate::model::describe::{
     describe_field, describe_roles, describe_rule, describe_setting, describe_tool,
 };
@@ -72,11 +72,11 @@ impl Upgrade {
                 Field::Name(_) | Field::Closes(_) => {}
                 // Variants are a user's doing, and go with the text that is in use.
                 Field::Variants(_) if their_item.variants.is_empty() => item.set(their),
-                _ => self.disputes.push(Dispute::difference(
+                _ => self.questions.push(UpgradeQuestion::difference(
                     Some(&item.id),
                     format!("The {} of \"{}\"", my.label(), item.name),
                     [Some(describe_field(&my)), Some(describe_field(&their))],
-                    Step::Edit(Edit::Set(item.id.clone(), my)),
+                    Resolution::Edit(Edit::Set(item.id.clone(), my)),
                 )),
             }
         }
@@ -124,8 +124,13 @@ impl Upgrade {
     }
 
     fn list_difference(&mut self, subject: String, sides: [String; 2], take_mine: Edit) {
-        let difference = Dispute::difference(None, subject, sides.map(Some), Step::Edit(take_mine));
-        self.disputes.push(difference);
+        let difference = UpgradeQuestion::difference(
+            None,
+            subject,
+            sides.map(Some),
+            Resolution::Edit(take_mine),
+        );
+        self.questions.push(difference);
     }
 }
 

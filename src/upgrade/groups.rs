@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rows::by_id;
-use super::{Topic, Upgrade};
+use super::{NoteTopic, Upgrade};
 use crate::merge::merge_groups;
 use crate::model::{Item, ItemId, Preset};
 
@@ -73,7 +73,7 @@ impl Upgrade {
             };
             self.preset.item_mut(at).enabled = false;
             self.note(
-                Topic::Adjusted,
+                NoteTopic::Adjusted,
                 Some(id),
                 format!("\"{}\" is off, as {reason}", item.name),
             );
@@ -86,7 +86,7 @@ impl Upgrade {
                 "{}: its rows are gone, apart or in another",
                 conflict.subject
             );
-            self.note(Topic::NotCarried, None, message);
+            self.note(NoteTopic::NotCarried, None, message);
         }
         for index in 0..self.preset.merges.len() {
             if let Some(role) = self.lost_role(&self.preset.merges[index].role, sides) {

@@ -12,21 +12,21 @@ mod scripts;
 mod values;
 mod words;
 
-pub use pairs::{By, Pairs};
+pub use pairs::{MatchedBy, Pairs};
 pub use words::{changed_words, merge_texts};
 
+use crate::api_keys;
+use crate::merge::{merge_fields, place_after};
+use crate::model::{Edit, Field, Item, ItemId, Preset, Refusal};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::merge::{merge_fields, place_after};
-use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Preset, Refusal};
-
 /// For each override, the text that it replaced.
-pub type Replaced = BTreeMap<ItemId, Arc<str>>;
+pub type OverriddenTexts = BTreeMap<ItemId, Arc<str>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
-pub enum Topic {
+pub enum NoteTopic {
     /// The presets hardly look like versions of one.
     Unrelated,
     Added,
@@ -40,7 +40,7 @@ pub enum Topic {
     NotCarried,
 }
 
-impl Topic {
+impl NoteTopic {
     pub fn heading(self) -> &'static str {
         match self {
             Self::Unrelated => "Warning",
@@ -56,15 +56,15 @@ impl Topic {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Note {
-    pub topic: Topic,
+pub struct UpgradeNote {
+    pub topic: NoteTopic,
     pub item: Option<ItemId>,
     pub message: String,
 }
 
-impl Note {
-    pub fn new(topic: Topic, item: Option<&ItemId>, mut message: String) -> Self {
-        Diagnostic::hide_keys(&mut message);
+impl UpgradeNote {
+    pub fn new(topic: NoteTopic, item: Option<&ItemId>, mut message: String) -> Self {
+        api_keys::hide(&mut message);
         Self {
             topic,
             item: item.cloned(),
@@ -88,7 +88,7 @@ impl UnreadKey {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Answer {
+pub enum UpgradeAnswer {
     Mine,
     Theirs,
     /// Both sides' edits, with mine where they clash.
@@ -97,7 +97,7 @@ pub enum Answer {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Step {
+pub enum Resolution {
     Nothing,
     Edit(Edit),
     Override(ItemId, Arc<str>),
@@ -109,23 +109,23 @@ pub enum Step {
 
 /// Something that the two sides have differently, and that no rule can settle.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Dispute {
+pub struct UpgradeQuestion {
     pub item: Option<ItemId>,
     pub subject: String,
     /// Mine and the author's, fit to be shown. `None` where a side has none.
     pub sides: [Option<String>; 2],
     /// The first is what the preset holds now.
-    pub answers: Vec<(Answer, Step)>,
+    pub answers: Vec<(UpgradeAnswer, Resolution)>,
 }
 
-impl Dispute {
+impl UpgradeQuestion {
     fn with_answers(
         item: Option<&ItemId>,
         subject: String,
         mut sides: [Option<String>; 2],
-        answers: Vec<(Answer, Step)>,
+        answers: Vec<(UpgradeAnswer, Resolution)>,
     ) -> Self {
-        sides.iter_mut().flatten().for_each(Diagnostic::hide_keys);
+        sides.iter_mut().flatten().for_each(api_keys::hide);
         Self {
             item: item.cloned(),
             subject,
@@ -139,13 +139,16 @@ impl Dispute {
         item: Option<&ItemId>,
         subject: String,
         sides: [Option<String>; 2],
-        take_theirs: Step,
+        take_theirs: Resolution,
     ) -> Self {
         Self::with_answers(
             item,
             subject,
             sides,
-            vec![(Answer::Mine, Step::Nothing), (Answer::Theirs, take_theirs)],
+            vec![
+                (UpgradeAnswer::Mine, Resolution::Nothing),
+                (UpgradeAnswer::Theirs, take_theirs),
+            ],
         )
     }
 
@@ -154,35 +157,43 @@ impl Dispute {
         item: Option<&ItemId>,
         subject: String,
         sides: [Option<String>; 2],
-        take_mine: Step,
+        take_mine: Resolution,
     ) -> Self {
         Self::with_answers(
             item,
             subject,
             sides,
-            vec![(Answer::Theirs, Step::Nothing), (Answer::Mine, take_mine)],
+            vec![
+                (UpgradeAnswer::Theirs, Resolution::Nothing),
+                (UpgradeAnswer::Mine, take_mine),
+            ],
         )
     }
 
     /// Both sides are known to have changed it.
     pub fn is_conflict(&self) -> bool {
-        self.answers[0].0 == Answer::Mine
+        self.answers[0].0 == UpgradeAnswer::Mine
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Upgrade {
     pub preset: Preset,
-    pub replaced: Replaced,
-    pub disputes: Vec<Dispute>,
-    pub notes: Vec<Note>,
+    pub replaced: OverriddenTexts,
+    pub questions: Vec<UpgradeQuestion>,
+    pub notes: Vec<UpgradeNote>,
     /// The path of each `Step::Key` that was taken.
     pub flipped_keys: Vec<Vec<String>>,
 }
 
 impl Upgrade {
     /// Without `old`, only my switches, overrides, states and own rows are known to be mine.
-    pub fn of(old: Option<&Preset>, mine: &Preset, new: &Preset, replaced: &Replaced) -> Self {
+    pub fn of(
+        old: Option<&Preset>,
+        mine: &Preset,
+        new: &Preset,
+        replaced: &OverriddenTexts,
+    ) -> Self {
         let aligned = align::align([old.unwrap_or(mine), mine, new]);
         let mut upgrade = Self {
             notes: aligned.notes,
@@ -194,7 +205,7 @@ impl Upgrade {
             Some(old) => aligned.old.given_to(old),
             None => upgrade.assume_old(&mine, &new),
         };
-        let replaced: Replaced = replaced
+        let replaced: OverriddenTexts = replaced
             .iter()
             .map(|(id, text)| (aligned.mine.item(id), text.clone()))
             .collect();
@@ -230,7 +241,7 @@ impl Upgrade {
 
         self.review_scripts(sides, &conflicts);
         self.notes.extend(of_rows.notes);
-        self.disputes.extend(of_rows.disputes);
+        self.questions.extend(of_rows.questions);
         self.merge_finely(sides, conflicts);
     }
 
@@ -238,24 +249,26 @@ impl Upgrade {
     pub fn doubt(&self) -> Option<&str> {
         self.notes
             .iter()
-            .find(|note| note.topic == Topic::Unrelated)
+            .find(|note| note.topic == NoteTopic::Unrelated)
             .map(|note| &*note.message)
     }
 
-    pub fn note(&mut self, topic: Topic, item: Option<&ItemId>, message: String) {
-        self.notes.push(Note::new(topic, item, message));
+    pub fn note(&mut self, topic: NoteTopic, item: Option<&ItemId>, message: String) {
+        self.notes.push(UpgradeNote::new(topic, item, message));
     }
 
-    pub fn conflicts(&self) -> impl Iterator<Item = &Dispute> {
-        self.disputes.iter().filter(|dispute| dispute.is_conflict())
+    pub fn conflicts(&self) -> impl Iterator<Item = &UpgradeQuestion> {
+        self.questions
+            .iter()
+            .filter(|question| question.is_conflict())
     }
 
-    /// Takes one of a dispute's answers, and the dispute off the list.
-    pub fn settle(&mut self, dispute: usize, answer: usize) -> Result<(), Refusal> {
-        match self.disputes[dispute].answers[answer].1.clone() {
-            Step::Nothing => {}
-            Step::Edit(edit) => self.preset = self.preset.edited([edit])?,
-            Step::Override(id, text) => {
+    /// Takes one of a question's answers, and the question off the list.
+    pub fn settle(&mut self, question: usize, answer: usize) -> Result<(), Refusal> {
+        match self.questions[question].answers[answer].1.clone() {
+            Resolution::Nothing => {}
+            Resolution::Edit(edit) => self.preset = self.preset.edited([edit])?,
+            Resolution::Override(id, text) => {
                 let own = self.preset.items[self.preset.find(&id)?].text.clone();
                 self.preset = self.preset.edited([Edit::Set(
                     id.clone(),
@@ -263,15 +276,15 @@ impl Upgrade {
                 )])?;
                 self.replaced.insert(id, own);
             }
-            Step::Restore(new, at) => {
+            Resolution::Restore(new, at) => {
                 let place = place_after(&self.preset, &new.items[at], &new.items[..at]);
                 self.preset = self
                     .preset
                     .edited([Edit::Insert(vec![Item::clone(&new.items[at])], place)])?;
             }
-            Step::Key(path) => self.flipped_keys.push(path),
+            Resolution::Key(path) => self.flipped_keys.push(path),
         }
-        self.disputes.remove(dispute);
+        self.questions.remove(question);
         Ok(())
     }
 }

@@ -23,7 +23,7 @@ static VERSION: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
-pub enum By {
+pub enum MatchedBy {
     Id,
     Name,
     Text,
@@ -64,7 +64,7 @@ pub struct Pairs {
     pub forward: Vec<Option<usize>>,
     pub back: Vec<Option<usize>>,
     /// For each entry of the first list that has a match.
-    pub by: Vec<By>,
+    pub by: Vec<MatchedBy>,
 }
 
 type Sides<'a> = [Vec<Option<Entry<'a>>>; 2];
@@ -90,7 +90,7 @@ impl Pairs {
             ]
             .contains(&entry.class)
         };
-        pairs.by_key(&sides, By::Place, true, |entry| {
+        pairs.by_key(&sides, MatchedBy::Place, true, |entry| {
             is_single(entry).then_some(())
         });
         pairs.by_contents(a, b);
@@ -114,26 +114,30 @@ impl Pairs {
         let mut pairs = Self {
             forward: vec![None; a],
             back: vec![None; b],
-            by: vec![By::Id; a],
+            by: vec![MatchedBy::Id; a],
         };
-        pairs.by_key(sides, By::Id, false, |entry| Some(entry.id));
-        pairs.by_key(sides, By::Name, false, |entry| {
+        pairs.by_key(sides, MatchedBy::Id, false, |entry| Some(entry.id));
+        pairs.by_key(sides, MatchedBy::Name, false, |entry| {
             Some(entry.name).filter(|name| !name.is_empty())
         });
-        pairs.by_key(sides, By::Name, true, |entry| {
+        pairs.by_key(sides, MatchedBy::Name, true, |entry| {
             Some((entry.name, entry.text))
         });
-        pairs.by_key(sides, By::SimilarName, false, |entry| bare(entry.name));
-        pairs.by_key(sides, By::Text, true, |entry| {
+        pairs.by_key(sides, MatchedBy::SimilarName, false, |entry| {
+            bare(entry.name)
+        });
+        pairs.by_key(sides, MatchedBy::Text, true, |entry| {
             Some(entry.text).filter(|text| !text.trim().is_empty())
         });
         pairs.by_likeness(sides);
         // The texts have told apart what they can, which may have left a name unique.
-        pairs.by_key(sides, By::SimilarName, false, |entry| bare(entry.name));
+        pairs.by_key(sides, MatchedBy::SimilarName, false, |entry| {
+            bare(entry.name)
+        });
         pairs
     }
 
-    fn join(&mut self, a: usize, b: usize, by: By) {
+    fn join(&mut self, a: usize, b: usize, by: MatchedBy) {
         if self.forward[a].is_none() && self.back[b].is_none() {
             (self.forward[a], self.back[b], self.by[a]) = (Some(b), Some(a), by);
         }
@@ -152,7 +156,7 @@ impl Pairs {
     fn by_key<'a, K: Hash + Eq>(
         &mut self,
         sides: &Sides<'a>,
-        by: By,
+        by: MatchedBy,
         in_turn: bool,
         key: impl Fn(Entry<'a>) -> Option<K>,
     ) {
@@ -209,7 +213,7 @@ impl Pairs {
         candidates.sort_by(|x, y| y.0.total_cmp(&x.0).then((x.1, x.2).cmp(&(y.1, y.2))));
         candidates
             .into_iter()
-            .for_each(|(_, a, b)| self.join(a, b, By::SimilarText));
+            .for_each(|(_, a, b)| self.join(a, b, MatchedBy::SimilarText));
     }
 
     /// A drawn folder follows its header, and any other the most of its rows. Inner ones go first.
@@ -224,7 +228,7 @@ impl Pairs {
                     above.filter(|&above| matches!(b.items[above].kind, Kind::DrawnFolder(_)));
                 drawn
                     .into_iter()
-                    .for_each(|drawn| self.join(at, drawn, By::Place));
+                    .for_each(|drawn| self.join(at, drawn, MatchedBy::Place));
             } else if item.kind == Kind::Folder {
                 votes_for.sort_unstable();
                 let most = votes_for
@@ -232,7 +236,7 @@ impl Pairs {
                     .find(|run| run.len() * 2 > votes_for.len());
                 most.into_iter()
                     .filter(|run| b.items[run[0]].kind == Kind::Folder)
-                    .for_each(|run| self.join(at, run[0], By::Place));
+                    .for_each(|run| self.join(at, run[0], MatchedBy::Place));
             }
             if let Some((parent, theirs)) =
                 parents[at].zip(self.forward[at].and_then(|found| their_parents[found]))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Dispute, Step, Topic, Upgrade};
+use super::{NoteTopic, Resolution, Upgrade, UpgradeQuestion};
 use crate::merge::choose;
 use crate::model::{Edit, Item, ItemId, Kind, Preset, Tool};
 
@@ -50,9 +50,11 @@ impl Upgrade {
         let mut gone = FxHashSet::default();
         for (at, item) in reals[2].items.iter().enumerate() {
             match (was.get(&item.id), my.get(&item.id)) {
-                (None, None) => {
-                    self.note(Topic::Added, Some(&item.id), format!("\"{}\"", item.name))
-                }
+                (None, None) => self.note(
+                    NoteTopic::Added,
+                    Some(&item.id),
+                    format!("\"{}\"", item.name),
+                ),
                 // We both added it, so whatever differs is my doing, and two texts are a conflict.
                 (None, Some(my)) => old.items.push(Arc::new(Item {
                     text: "".into(),
@@ -78,7 +80,7 @@ impl Upgrade {
                 Some(was) => holders.contains(&item.id) || self.outlives_removal(was, item),
                 None => {
                     self.note(
-                        Topic::Kept,
+                        NoteTopic::Kept,
                         Some(&item.id),
                         format!("\"{}\": your own", item.name),
                     );
@@ -108,7 +110,7 @@ impl Upgrade {
             .concat();
             if !labels.is_empty() && their.contains_key(&item.id) {
                 self.note(
-                    Topic::Kept,
+                    NoteTopic::Kept,
                     Some(&item.id),
                     format!("\"{}\": {}", item.name, labels.join(", ")),
                 );
@@ -138,17 +140,17 @@ impl Upgrade {
         let item = &new.items[at];
         if was.text == item.text {
             return self.note(
-                Topic::Kept,
+                NoteTopic::Kept,
                 Some(&item.id),
                 format!("\"{}\": deleted", item.name),
             );
         }
-        let restore = Step::Restore(new.clone(), at);
+        let restore = Resolution::Restore(new.clone(), at);
         let subject = format!(
             "\"{}\", which you deleted and the author changed",
             item.name
         );
-        self.disputes.push(Dispute::new(
+        self.questions.push(UpgradeQuestion::new(
             Some(&item.id),
             subject,
             [None, Some(item.text.to_string())],
@@ -163,8 +165,8 @@ impl Upgrade {
                 "\"{}\", which you changed and the author removed",
                 item.name
             );
-            let remove = Step::Edit(Edit::Remove(vec![item.id.clone()]));
-            self.disputes.push(Dispute::new(
+            let remove = Resolution::Edit(Edit::Remove(vec![item.id.clone()]));
+            self.questions.push(UpgradeQuestion::new(
                 Some(&item.id),
                 subject,
                 [Some(item.editable_text().to_string()), None],
@@ -176,11 +178,15 @@ impl Upgrade {
         let stays = item.enabled && item.has_text() && !labels.is_empty();
         match stays {
             true => self.note(
-                Topic::Kept,
+                NoteTopic::Kept,
                 Some(&item.id),
                 format!("\"{}\": {labels}; the author removed it", item.name),
             ),
-            false => self.note(Topic::Removed, Some(&item.id), format!("\"{}\"", item.name)),
+            false => self.note(
+                NoteTopic::Removed,
+                Some(&item.id),
+                format!("\"{}\"", item.name),
+            ),
         }
         stays
     }
@@ -198,11 +204,11 @@ impl Upgrade {
                     "\"{}\": keys of other programs, which the author changed too",
                     item.name
                 );
-                self.note(Topic::NotCarried, Some(&item.id), message);
+                self.note(NoteTopic::NotCarried, Some(&item.id), message);
             }
             if let Some(role) = self.lost_role(&item.role, sides) {
                 self.note(
-                    Topic::Adjusted,
+                    NoteTopic::Adjusted,
                     Some(&item.id),
                     format!(
                         "\"{}\" has the role {role}, as \"{}\" is gone",

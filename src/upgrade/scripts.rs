@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Dispute, Step, Topic, Upgrade};
+use super::{NoteTopic, Resolution, Upgrade, UpgradeQuestion};
 use crate::merge::{Conflict, merge_order};
 use crate::model::describe::describe_script_differences;
 use crate::model::{Edit, Preset, RegexScript};
@@ -48,11 +48,11 @@ impl Upgrade {
                 continue;
             };
             if differ_beyond_switch(my, their) {
-                self.disputes.push(Dispute::difference(
+                self.questions.push(UpgradeQuestion::difference(
                     None,
                     subject(my),
                     describe_script_differences([Some(my), Some(their)]),
-                    Step::Edit(Edit::Script(my.id.clone(), Some(my.clone()))),
+                    Resolution::Edit(Edit::Script(my.id.clone(), Some(my.clone()))),
                 ));
             }
             old.push(RegexScript {
@@ -109,11 +109,11 @@ impl Upgrade {
             return true;
         }
         let [_, my, their] = versions;
-        self.disputes.push(Dispute::new(
+        self.questions.push(UpgradeQuestion::new(
             None,
             my.or(their).map(subject).unwrap_or_default(),
             describe_script_differences([kept, offer.as_ref()]),
-            Step::Edit(Edit::Script(id.to_owned(), offer)),
+            Resolution::Edit(Edit::Script(id.to_owned(), offer)),
         ));
         false
     }
@@ -121,12 +121,12 @@ impl Upgrade {
     fn note_script(&mut self, id: &str, versions: [Option<&RegexScript>; 3]) {
         let is_kept = find(&self.preset.scripts, id).is_some();
         match versions {
-            [None, None, Some(their)] => self.note(Topic::Added, None, subject(their)),
+            [None, None, Some(their)] => self.note(NoteTopic::Added, None, subject(their)),
             [Some(_), None, Some(their)] => {
-                self.note(Topic::Kept, None, subject(their) + ": deleted");
+                self.note(NoteTopic::Kept, None, subject(their) + ": deleted");
             }
-            [_, Some(my), _] if !is_kept => self.note(Topic::Removed, None, subject(my)),
-            [was, Some(my), _] if was != Some(my) => self.note(Topic::Kept, None, subject(my)),
+            [_, Some(my), _] if !is_kept => self.note(NoteTopic::Removed, None, subject(my)),
+            [was, Some(my), _] if was != Some(my) => self.note(NoteTopic::Kept, None, subject(my)),
             _ => {}
         }
     }

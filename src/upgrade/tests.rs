@@ -31,7 +31,7 @@ fn upgraded(old: &str, mine: &str, new: &str) -> Upgrade {
         (!old.is_empty()).then(|| preset(old)).as_ref(),
         &preset(mine),
         &preset(new),
-        &Replaced::new(),
+        &OverriddenTexts::new(),
     )
 }
 
@@ -143,21 +143,29 @@ fn texts_merge_by_line_and_then_by_word() {
 fn each_answer_settles_its_dispute() {
     let clash = ["a=1, 2, 3, 4", "a=m, 2, x, 4", "a=1, 2, y, t"];
     let cases = [
-        (clash, Answer::Mine, "a=m, 2, x, 4"),
-        (clash, Answer::Theirs, "a=1, 2, y, t"),
-        (clash, Answer::MineFirst, "a=m, 2, x, t"),
-        (clash, Answer::TheirsFirst, "a=m, 2, y, t"),
-        (["a|b|c", "a|c", "a|b=new|c"], Answer::Theirs, "a|b=new|c"),
-        (["a|b|c", "c", "a|b=new|c"], Answer::Theirs, "b=new|c"),
-        (["a|b", "a|b=mine", "a"], Answer::Theirs, "a"),
-        (["", "a=mine", "a=new"], Answer::Mine, "a=mine"),
+        (clash, UpgradeAnswer::Mine, "a=m, 2, x, 4"),
+        (clash, UpgradeAnswer::Theirs, "a=1, 2, y, t"),
+        (clash, UpgradeAnswer::MineFirst, "a=m, 2, x, t"),
+        (clash, UpgradeAnswer::TheirsFirst, "a=m, 2, y, t"),
+        (
+            ["a|b|c", "a|c", "a|b=new|c"],
+            UpgradeAnswer::Theirs,
+            "a|b=new|c",
+        ),
+        (
+            ["a|b|c", "c", "a|b=new|c"],
+            UpgradeAnswer::Theirs,
+            "b=new|c",
+        ),
+        (["a|b", "a|b=mine", "a"], UpgradeAnswer::Theirs, "a"),
+        (["", "a=mine", "a=new"], UpgradeAnswer::Mine, "a=mine"),
     ];
     for ([old, mine, new], answer, result) in cases {
         let mut upgrade = upgraded(old, mine, new);
         upgrade
             .settle(
                 0,
-                upgrade.disputes[0]
+                upgrade.questions[0]
                     .answers
                     .iter()
                     .position(|(each, _)| *each == answer)
@@ -165,7 +173,7 @@ fn each_answer_settles_its_dispute() {
             )
             .unwrap();
         assert_eq!(
-            (upgrade.preset.items, upgrade.disputes),
+            (upgrade.preset.items, upgrade.questions),
             (preset(result).items, Vec::new()),
             "{answer:?}"
         );
@@ -225,9 +233,9 @@ fn what_a_preset_keeps_beside_its_texts_is_merged() {
     ];
     for case in cases {
         let [old, mine, new, result] = case.map(|[top, item, tables]| file(top, item, tables));
-        let upgrade = Upgrade::of(Some(&old), &mine, &new, &Replaced::new());
+        let upgrade = Upgrade::of(Some(&old), &mine, &new, &OverriddenTexts::new());
         assert_eq!(
-            (upgrade.preset, upgrade.disputes),
+            (upgrade.preset, upgrade.questions),
             (result, Vec::new()),
             "{case:?}"
         );
@@ -242,8 +250,8 @@ fn a_default_that_sillytavern_wrote_into_my_file_gives_way() {
         r#"{"seed": 1, "top_k": 40}"#,
     ]
     .map(|text| open("p.json", text.as_bytes()).unwrap().preset);
-    let upgrade = Upgrade::of(Some(&old), &mine, &new, &Replaced::new());
-    assert_eq!((upgrade.preset, upgrade.disputes), (new, Vec::new()));
+    let upgrade = Upgrade::of(Some(&old), &mine, &new, &OverriddenTexts::new());
+    assert_eq!((upgrade.preset, upgrade.questions), (new, Vec::new()));
 }
 
 #[test]
@@ -274,8 +282,8 @@ proptest! {
     fn with_no_changes_of_mine_it_gives_the_new_version(name in prop::sample::select(sample_names()), edits in edits()) {
         let old = sample(&name);
         let new = edited(&old, &edits);
-        let upgrade = Upgrade::of(Some(&old.preset), &old.preset, &new, &Replaced::new());
-        prop_assert_eq!(upgrade.disputes, []);
+        let upgrade = Upgrade::of(Some(&old.preset), &old.preset, &new, &OverriddenTexts::new());
+        prop_assert_eq!(upgrade.questions, []);
         assert_same(upgrade.preset, new)?;
     }
 
@@ -283,8 +291,8 @@ proptest! {
     fn with_no_changes_of_the_authors_it_gives_mine(name in prop::sample::select(sample_names()), edits in edits()) {
         let old = sample(&name);
         let mine = edited(&old, &edits);
-        let upgrade = Upgrade::of(Some(&old.preset), &mine, &old.preset, &Replaced::new());
-        prop_assert_eq!(upgrade.disputes, []);
+        let upgrade = Upgrade::of(Some(&old.preset), &mine, &old.preset, &OverriddenTexts::new());
+        prop_assert_eq!(upgrade.questions, []);
         assert_same(upgrade.preset, mine)?;
     }
 
@@ -306,9 +314,9 @@ proptest! {
                 words.push(word);
             }
         }
-        let upgrade = Upgrade::of(knows_old.then_some(&old.preset), &mine, &new, &Replaced::new());
+        let upgrade = Upgrade::of(knows_old.then_some(&old.preset), &mine, &new, &OverriddenTexts::new());
         let kept = upgrade.preset.items.iter().flat_map(|item| [&*item.text, item.editable_text()]);
-        let listed = upgrade.disputes.iter().filter(|_| !knows_old).filter_map(|dispute| dispute.sides[0].as_deref());
+        let listed = upgrade.questions.iter().filter(|_| !knows_old).filter_map(|question| question.sides[0].as_deref());
         let all: String = kept.chain(listed).collect();
         prop_assert!(words.iter().all(|word| all.contains(word)), "{words:?} in {all}");
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::assume::DEFAULT_RULE;
 use super::rows::{by_id, tools_by_name};
 use super::words::merge_texts;
-use super::{Answer, Dispute, Replaced, Step, Topic, Upgrade};
+use super::{NoteTopic, OverriddenTexts, Resolution, Upgrade, UpgradeAnswer, UpgradeQuestion};
 use crate::merge::{Conflict, merge_maps, merge_sets};
 use crate::model::describe::{describe_field, describe_roles, describe_setting, describe_tool};
 use crate::model::{
@@ -78,7 +78,7 @@ impl Upgrade {
                             scripts: merge_switches(all.map(|state| &state.scripts)),
                         };
                         Arc::make_mut(&mut self.preset.states).insert(name.clone(), state);
-                        self.note(Topic::Merged, None, subject);
+                        self.note(NoteTopic::Merged, None, subject);
                         continue;
                     }
                     [_, my, their] => [my, their].map(|state| state.map(|_| "changed".to_owned())),
@@ -98,8 +98,12 @@ impl Upgrade {
             if let Edit::DefaultRule(_) = take_theirs {
                 subject = DEFAULT_RULE.to_owned();
             }
-            self.disputes
-                .push(Dispute::new(None, subject, shown, Step::Edit(take_theirs)));
+            self.questions.push(UpgradeQuestion::new(
+                None,
+                subject,
+                shown,
+                Resolution::Edit(take_theirs),
+            ));
         }
     }
 
@@ -112,7 +116,7 @@ impl Upgrade {
         theirs: &Field,
     ) {
         let id = &sides[1].id;
-        let set = |field: Field| Step::Edit(Edit::Set(id.clone(), field));
+        let set = |field: Field| Resolution::Edit(Edit::Set(id.clone(), field));
         let merged = match theirs {
             Field::Text(_) => {
                 let texts = sides.map(|item| &*item.text);
@@ -135,7 +139,7 @@ impl Upgrade {
         match merged.zip(at) {
             Some((field, at)) => {
                 self.preset.item_mut(at).set(field);
-                self.note(Topic::Merged, Some(id), subject);
+                self.note(NoteTopic::Merged, Some(id), subject);
             }
             None => {
                 let mine = sides[1]
@@ -143,7 +147,7 @@ impl Upgrade {
                     .iter()
                     .find(|field| field.label() == theirs.label())
                     .map(describe_field);
-                self.disputes.push(Dispute::new(
+                self.questions.push(UpgradeQuestion::new(
                     Some(id),
                     subject,
                     [mine, Some(describe_field(theirs))],
@@ -155,7 +159,7 @@ impl Upgrade {
 
     fn merge_setting(&mut self, setting: Setting, sides: [Option<&SettingValue>; 3]) {
         let subject = setting.label().to_owned();
-        let set = |value: Option<SettingValue>| Step::Edit(Edit::Setting(setting, value));
+        let set = |value: Option<SettingValue>| Resolution::Edit(Edit::Setting(setting, value));
         match sides {
             // The extra body is YAML, which words do not merge, and it is never shown.
             [
@@ -169,7 +173,7 @@ impl Upgrade {
                 if let Some(text) = self.merge_text(None, &subject, [was, my, their], set) {
                     Arc::make_mut(&mut self.preset.settings)
                         .set(setting, Some(SettingValue::Text(text)));
-                    self.note(Topic::Merged, None, subject);
+                    self.note(NoteTopic::Merged, None, subject);
                 }
             }
             // SillyTavern writes out every setting when it saves, so its default in my file is not my choice.
@@ -182,19 +186,23 @@ impl Upgrade {
             [_, my, their] => {
                 let shown =
                     [my, their].map(|value| value.map(|value| describe_setting(setting, value)));
-                self.disputes
-                    .push(Dispute::new(None, subject, shown, set(their.cloned())));
+                self.questions.push(UpgradeQuestion::new(
+                    None,
+                    subject,
+                    shown,
+                    set(their.cloned()),
+                ));
             }
         }
     }
 
-    /// The merged text, or else a dispute.
+    /// The merged text, or else a question.
     fn merge_text(
         &mut self,
         item: Option<&ItemId>,
         subject: &str,
         [was, my, their]: [&str; 3],
-        take: impl Fn(&str) -> Step,
+        take: impl Fn(&str) -> Resolution,
     ) -> Option<String> {
         // A browser's text box drops every CR of a text that is edited in it, which is no change to each line.
         let is_mixed = ![was, my, their].iter().all(|text| text.contains("\r\n"));
@@ -210,18 +218,18 @@ impl Upgrade {
             return Some(mine_first);
         }
         let blends = [
-            (Answer::MineFirst, &*mine_first),
-            (Answer::TheirsFirst, &*theirs_first),
+            (UpgradeAnswer::MineFirst, &*mine_first),
+            (UpgradeAnswer::TheirsFirst, &*theirs_first),
         ];
         let blends = blends
             .into_iter()
             .filter(|(_, text)| ![my, their].contains(text));
-        let answers = [(Answer::Mine, my), (Answer::Theirs, their)]
+        let answers = [(UpgradeAnswer::Mine, my), (UpgradeAnswer::Theirs, their)]
             .into_iter()
             .chain(blends);
         let answers = answers.map(|(answer, text)| (answer, take(text))).collect();
         let sides = [my, their].map(|text| Some(text.to_owned()));
-        self.disputes.push(Dispute::with_answers(
+        self.questions.push(UpgradeQuestion::with_answers(
             item,
             subject.to_owned(),
             sides,
@@ -231,7 +239,7 @@ impl Upgrade {
     }
 
     /// An override is my edit of the text that it replaced, and the row's text now is the author's edit of that.
-    pub(super) fn carry_overrides(&mut self, mine: &Preset, replaced: &Replaced) {
+    pub(super) fn carry_overrides(&mut self, mine: &Preset, replaced: &OverriddenTexts) {
         let rows = by_id(mine);
         for at in 0..self.preset.items.len() {
             let item = self.preset.items[at].clone();
@@ -246,10 +254,10 @@ impl Upgrade {
                 .map(|text| text.replace("\r\n", "\n"));
             let subject = format!("The override of \"{}\"", my.name);
             let merged = self.merge_text(Some(&item.id), &subject, [&was, &text, &is], |text| {
-                Step::Override(item.id.clone(), text.into())
+                Resolution::Override(item.id.clone(), text.into())
             });
             if merged.is_some() && was != is {
-                self.note(Topic::Merged, Some(&item.id), subject);
+                self.note(NoteTopic::Merged, Some(&item.id), subject);
             }
             // One in conflict still answers the old text, and so stays flagged.
             self.replaced.insert(
@@ -261,7 +269,7 @@ impl Upgrade {
                 (!is_adopted).then(|| merged.map_or(text, Into::into));
             if let Some(problem) = self.preset.items[at].override_problem() {
                 self.note(
-                    Topic::NotCarried,
+                    NoteTopic::NotCarried,
                     Some(&item.id),
                     format!("\"{}\": {}", item.name, problem.message),
                 );

@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const BASE: [&str; 3] = ["model", "memo", "visible"];
-const LAYERS: [(&str, &[&str]); 10] = [
+const BASE: [&str; 5] = ["model", "api_keys", "javascript", "memo", "visible"];
+const LAYERS: [(&str, &[&str]); 12] = [
     ("model", &[]),
+    ("convert", &[]),
+    ("reply_order", &[]),
     ("merge", &[]),
     ("upgrade", &["merge"]),
     ("template", &[]),
@@ -14,10 +16,15 @@ const LAYERS: [(&str, &[&str]); 10] = [
     ("provider", &["assemble", "tokens"]),
     (
         "report",
-        &["provider", "assemble", "template", "tokens", "upgrade"],
+        &[
+            "provider", "assemble", "template", "tokens", "upgrade", "convert",
+        ],
     ),
-    ("formats", &["upgrade"]),
-    ("store", &["formats", "upgrade", "merge"]),
+    ("formats", &["upgrade", "convert"]),
+    (
+        "store",
+        &["formats", "upgrade", "merge", "convert", "reply_order"],
+    ),
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
@@ -44,7 +51,7 @@ fn no_module_reaches_up() {
             let used = code
                 .split("crate::")
                 .skip(1)
-                .filter_map(|rest| rest.split(|c: char| !c.is_alphabetic()).next());
+                .filter_map(|rest| rest.split(|c: char| !c.is_alphabetic() && c != '_').next());
             let used =
                 used.filter(|name| *name != layer && !BASE.contains(name) && !below.contains(name));
             strays.extend(used.map(|name| format!("{} uses {name}", path.display())));

@@ -5,7 +5,7 @@ use super::super::history::History;
 use super::super::run::Run;
 use super::Scan;
 use super::keys::Haystacks;
-use crate::model::javascript;
+use crate::javascript;
 
 pub fn thin_out(
     run: &mut Run,

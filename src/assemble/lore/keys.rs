@@ -10,10 +10,10 @@ use super::super::card::CardTexts;
 use super::super::history::History;
 use super::super::note::{self, Note};
 use super::super::run::Run;
+use crate::javascript;
 use crate::memo::Fingerprint;
 use crate::model::{
     CardField, Diagnostic, KeyLogic, LoreEntry, Lorebook, Origin, ProblemCode, Source, Text,
-    javascript,
 };
 use crate::template::{Pattern, SandboxError};
 

@@ -14,7 +14,8 @@ use serde_json::Value;
 
 use super::Fault;
 use super::json::{parse, patch};
-use crate::model::{Diagnostic, ProblemCode, javascript};
+use crate::javascript;
+use crate::model::{Diagnostic, ProblemCode};
 
 const NOT_A_CHAT: &str = "this is not a chat; it should be SillyTavern's JSON lines, a JSON list of {role, content}, \
     or an export from TavernAI, Character.AI, Chub, oobabooga, Agnai, KoboldAI Lite or RisuAI";

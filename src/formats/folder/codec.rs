@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::{laid_out, needs_sidecar};
+use crate::convert::{Losses, to_tree};
 use crate::formats::codec::{
     Codec, CreateOptions, NewFiles, ParsedPreset, ReadOptions, Remainder, UnknownFile,
 };
 use crate::formats::native::{self, TomlCodec};
 use crate::formats::{Decoded, Document, Fault};
-use crate::model::{Kind, Losses, Preset, PresetFormat};
+use crate::model::{Kind, Preset, PresetFormat};
 
 pub struct FolderCodec;
 
@@ -42,7 +43,7 @@ impl Codec for FolderCodec {
         options: &CreateOptions,
         losses: &mut Losses,
     ) -> Result<NewFiles, Fault> {
-        let mut preset = preset.unflattened(PresetFormat::Folder);
+        let mut preset = to_tree(preset, PresetFormat::Folder);
         for item in &mut preset.items {
             if item.kind == Kind::Prompt && item.text.contains("\r\n") {
                 losses.of(item, "CRLF line ends; they are now LF");

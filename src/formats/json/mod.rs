@@ -12,7 +12,8 @@ use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
 use super::Fault;
-use crate::model::{Generation, Role, javascript};
+use crate::javascript;
+use crate::model::{Generation, Role};
 
 pub type Object = Map<String, Value>;
 

@@ -9,7 +9,7 @@ use serde_json::{Deserializer, Value};
 
 use super::style::{JsonStyle, indentation};
 use super::{Loose, Object, parse};
-use crate::model::javascript;
+use crate::javascript;
 
 /// The keys by which an element of an array is known again after a change.
 const IDENTITIES: [&str; 4] = ["identifier", "id", "character_id", "scriptName"];

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::javascript;
+use crate::javascript;
 
 /// How a JSON file is indented, spaced and escaped.
 #[derive(Clone, Copy)]

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use crate::convert::{Losses, to_tree};
 use crate::formats::codec::{
     Codec, CreateOptions, NamedFile, NewFiles, ParsedPreset, ReadOptions, Remainder, UnknownFile,
 };
 use crate::formats::folder::{file_name, free_path};
 use crate::formats::{Decoded, Document, Fault, markdown, sillytavern};
-use crate::model::{Kind, Losses, Preset, PresetFormat};
+use crate::model::{Kind, Preset, PresetFormat};
 
 pub struct TomlCodec;
 
@@ -36,7 +37,7 @@ impl Codec for TomlCodec {
         options: &CreateOptions,
         losses: &mut Losses,
     ) -> Result<NewFiles, Fault> {
-        let mut preset = preset.unflattened(PresetFormat::Toml);
+        let mut preset = to_tree(preset, PresetFormat::Toml);
         if options.split {
             split_into_files(&mut preset, options.stem, losses);
         }

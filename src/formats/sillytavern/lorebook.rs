@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use crate::formats::Fault;
 use crate::formats::json::{Loose, Object, into_object, parse};
+use crate::javascript;
 use crate::model::{
     CardField, CharacterFilter, Decorator, KeyLogic, LoreEntry, LorePosition, Lorebook, compat,
-    javascript,
 };
 
 /// Each with its key in a file and its key in a card.

@@ -4,12 +4,13 @@ use super::create::{create, note_left_behind};
 use super::files::{in_picture, unwrap, wrap};
 use super::read::read_preset;
 use super::write::write_preset;
+use crate::convert::{Losses, to_pack};
 use crate::formats::codec::{
     Codec, Container, CreateOptions, NewFiles, ParsedPreset, ReadOptions, Remainder, UnknownFile,
 };
 use crate::formats::json::Loose;
 use crate::formats::{Decoded, Document, Fault};
-use crate::model::{Losses, Preset};
+use crate::model::Preset;
 
 const JSON_ENDING: &str = ".tai.json";
 const PICTURE_ENDING: &str = ".png";
@@ -56,7 +57,7 @@ impl Codec for PackCodec {
         }
 
         let attachments = (options.attachments)(&preset, losses);
-        let preset = preset.into_pack(losses);
+        let preset = to_pack(preset, losses);
         Ok(create(preset, &attachments, losses)?.into())
     }
 

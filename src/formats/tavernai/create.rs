@@ -10,9 +10,10 @@ use super::manager::choose;
 use super::pack::{FORMAT, Keyed, parse};
 use super::read::read_preset;
 use super::write::{ours, write_preset};
+use crate::convert::Losses;
 use crate::formats::json::{Loose, fresh};
 use crate::formats::{Document, Fault};
-use crate::model::{Item, ItemId, Kind, Losses, Matching, Position, Preset, Scan};
+use crate::model::{Item, ItemId, Kind, Matching, Position, Preset, Scan};
 
 const SET: &str = "promptree-set";
 const MANAGER: &str = "promptree-manager";

@@ -12,8 +12,8 @@ use super::read::read_manager;
 use crate::formats::Fault;
 use crate::formats::json::{Loose, patch};
 use crate::model::{
-    Card, CardField, Casting, Chat, ChatMessage, Diagnostic, Preset, PresetFormat, Role, Severity,
-    compat,
+    Card, CardField, Chat, ChatMessage, Diagnostic, Participation, Preset, PresetFormat, Role,
+    Severity, compat,
 };
 
 pub struct PackScene {
@@ -25,7 +25,7 @@ pub struct PackScene {
 
 pub struct CastCard {
     pub card: Card,
-    pub casting: Casting,
+    pub casting: Participation,
     /// The id of the manager that its tree is.
     pub manager: Option<String>,
 }
@@ -91,7 +91,7 @@ pub fn read_scene(text: &str) -> Result<PackScene, Fault> {
                 ..reading.preset
             })
         });
-        let casting = Casting {
+        let casting = Participation {
             in_context: is(seat, "isSelectedForContext"),
             replies: is(seat, "isSelectedForGenerated"),
             tree,

@@ -52,7 +52,10 @@ pub fn adapt(target: &mut Target, scene: &Scene, quirks: Quirks) {
     let own = target
         .window
         .filter(|_| !quirks.ignores_context_for_novelai);
-    target.window = scene.context.or(own.into_iter().chain(allowed).min());
+    target.window = scene
+        .connection
+        .context
+        .or(own.into_iter().chain(allowed).min());
     let wanted = target
         .settings
         .number(Setting::MaxOutput)
@@ -159,9 +162,11 @@ fn stops(order: RequestInput) -> Vec<String> {
         .filter(|(_, reason)| matches!(reason, Reason::Sent | Reason::NoRoom));
     let names = ["User", "Assistant", "System", scene.user()]
         .into_iter()
-        .chain(scene.cards.iter().map(|card| &*card.name))
+        .chain(scene.characters.cards.iter().map(|card| &*card.name))
         .chain(spoken.map(|(message, _)| &*message.name))
-        .filter(|name| !name.is_empty() && *name != speaker(order) && !scene.leaves_out(name));
+        .filter(|name| {
+            !name.is_empty() && *name != speaker(order) && !scene.privacy.leaves_out(name)
+        });
     let markers = if model.layout == Layout::Story {
         &[]
     } else {

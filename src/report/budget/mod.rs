@@ -83,7 +83,7 @@ impl Budget {
         weights.sort_by_key(|weight| Reverse(weight.tokens));
         let chat = &assembly.ledger.chat;
         let priced = |tokens: usize, price: fn(&ModelEntry) -> Option<f64>| {
-            configured(&report.scene.models, &target.model, price)
+            configured(&report.scene.connection.models, &target.model, price)
                 .map(|price| tokens as f64 * price / 1e6)
         };
         Self {

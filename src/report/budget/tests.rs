@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::chart::{cells, percent};
 use super::*;
 use crate::formats::Document;
-use crate::model::{Chat, ChatMessage, Edit, Preset, PresetFormat, Role, Scene};
+use crate::model::{Chat, ChatMessage, Connection, Edit, Preset, PresetFormat, Role, Scene};
 use crate::report::Caches;
 
 fn preset(toml: &str) -> Preset {
@@ -33,7 +33,10 @@ fn build(preset: &Preset, chat: &[String], window: usize, caches: &mut Caches) -
         preset.clone(),
         Scene {
             chat,
-            context: Some(window),
+            connection: Connection {
+                context: Some(window),
+                ..Connection::default()
+            },
             ..Scene::default()
         },
         caches,

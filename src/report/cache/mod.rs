@@ -194,7 +194,7 @@ fn changed(report: &Report, item: usize, change: RemedyKind) -> (Preset, Scene) 
             (item.position, item.depth) = (Position::AtDepth, Some(usize::MAX))
         }
         RemedyKind::SwitchOff => item.enabled = false,
-        RemedyKind::Stride => scene.settings.set(
+        RemedyKind::Stride => scene.connection.settings.set(
             Setting::Stride,
             Some(SettingValue::Number(SUGGESTED_STRIDE as f64)),
         ),
@@ -214,8 +214,11 @@ fn next_turn(report: &Report) -> Scene {
     {
         Arc::make_mut(&mut scene.chat).messages.truncate(replaced);
     }
-    if !matches!(scene.generation, Generation::Normal | Generation::Continue) {
-        scene.input.clear();
+    if !matches!(
+        scene.turn.generation,
+        Generation::Normal | Generation::Continue
+    ) {
+        scene.turn.input.clear();
     }
     let recent: Vec<usize> = scene
         .chat
@@ -243,11 +246,9 @@ fn next_turn(report: &Report) -> Scene {
         message(scene.character(), Role::Assistant, "qq"),
         message(scene.user(), Role::User, "zz"),
     ];
-    Scene {
-        ahead,
-        generation: Generation::Normal,
-        ..scene
-    }
+    scene.turn.ahead = ahead;
+    scene.turn.generation = Generation::Normal;
+    scene
 }
 
 fn explain(report: &Report, other: &Report, found: &Difference, known: Option<Cause>) -> Break {

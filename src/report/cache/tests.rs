@@ -152,6 +152,7 @@ fn a_stride_holds_the_prefix_where_a_plain_cut_does_not() {
             );
             scene
                 .scene
+                .connection
                 .settings
                 .set(Setting::Stride, Some(SettingValue::Number(stride.into())));
             let report = Report::build(scene.preset, scene.scene, &mut Caches::default());

@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 use strum::VariantArray;
 
 use super::Report;
+use crate::api_keys;
 use crate::assemble::{Reason, owners};
 use crate::memo::{Fingerprint, Memo};
 use crate::model::{Diagnostic, Item, Kind, ProblemCode, Syntax};
@@ -132,7 +133,7 @@ pub fn problems(
         if REGRADED.contains(&problem.code) {
             problem.severity = problem.code.severity();
         }
-        Diagnostic::hide_keys(&mut problem.message);
+        api_keys::hide(&mut problem.message);
     }
     found.sort_by_cached_key(|problem| (problem.severity, row_of(problem), problem.offset));
     let mut seen = FxHashSet::default();
@@ -156,7 +157,7 @@ pub fn known_code(name: &str) -> Result<ProblemCode, String> {
 fn excerpt(text: &str) -> String {
     const LONGEST: usize = 40;
     let text = &text[..text.floor_char_boundary(8 * LONGEST)];
-    let key = Diagnostic::keys_in(text).next().map(|key| key.start);
+    let key = api_keys::find(text).next().map(|key| key.start);
     let cut = text
         .char_indices()
         .nth(LONGEST)

@@ -351,10 +351,8 @@ fn a_greeting_that_is_not_in_use_still_sets() {
             .into(),
         ..Card::default()
     };
-    let scene = Scene {
-        cards: vec![card.into()],
-        ..Scene::default()
-    };
+    let mut scene = Scene::default();
+    scene.characters.cards.push(card.into());
     let preset = Preset {
         compat: true,
         ..with_text("{{getvar::x}}")

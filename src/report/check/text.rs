@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling::nearest;
 use super::{CheckedItem, excerpt};
+use crate::api_keys;
 use crate::model::{Diagnostic, ProblemCode, Syntax};
 use crate::template::syntax::{self, Tag, TagHead, VariableUse, outermost};
 use crate::template::{MACROS, find_macro};
@@ -57,7 +58,7 @@ impl TextScan {
             "this looks like an API key; remove it, and revoke it if it was shared",
         );
         reading.problems.extend(
-            Diagnostic::keys_in(text)
+            api_keys::find(text)
                 .take(MAX_FINDINGS)
                 .map(|key| secret.clone().at(key)),
         );

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{DiffEntry, DiffSection, Property};
-use crate::model::describe::{HIDDEN, describe_field, describe_script};
+use crate::api_keys::HIDDEN;
+use crate::model::describe::{describe_field, describe_script};
 use crate::model::{Field, Item, ItemId, Kind, Position, Preset};
 use crate::upgrade::Pairs;
 

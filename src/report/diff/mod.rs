@@ -8,8 +8,10 @@ mod settings;
 pub use listing::{DiffLine, Mark, plain};
 
 use super::{Report, budget};
-use crate::model::{Diagnostic, ItemId, Preset, PresetFormat};
-use crate::upgrade::{By, UnreadKey};
+use crate::api_keys;
+use crate::convert::to_tree;
+use crate::model::{ItemId, Preset, PresetFormat};
+use crate::upgrade::{MatchedBy, UnreadKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -66,7 +68,7 @@ pub struct DiffEntry {
     pub name: String,
     /// For an item or a script, on each side that has it.
     pub ids: [Option<ItemId>; 2],
-    pub matched_by: Option<By>,
+    pub matched_by: Option<MatchedBy>,
     pub verbs: Vec<Verb>,
     pub properties: Vec<Property>,
     /// For an item, once the requests are counted.
@@ -85,7 +87,7 @@ impl DiffEntry {
             .iter_mut()
             .flat_map(|property| &mut property.sides)
             .flatten()
-            .for_each(Diagnostic::hide_keys);
+            .for_each(api_keys::hide);
         let mut verbs: Vec<Verb> = match is_there {
             [false, _] => vec![Verb::Added],
             [_, false] => vec![Verb::Removed],
@@ -149,7 +151,7 @@ impl Diff {
             if is_one_kind {
                 side.clone()
             } else {
-                side.clone().unflattened(PresetFormat::Toml)
+                to_tree(side.clone(), PresetFormat::Toml)
             }
         });
         let sides = sides.each_ref();

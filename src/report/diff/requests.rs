@@ -4,9 +4,9 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{DiffEntry, DiffSection, Property};
+use crate::api_keys::HIDDEN;
 use crate::assemble::{Content, Message};
 use crate::model::Setting;
-use crate::model::describe::HIDDEN;
 use crate::report::Report;
 
 /// The keys of a body that hold its messages.

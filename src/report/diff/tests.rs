@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::convert::to_tree;
 use crate::formats::tests::{edited, edits, normal, sample, sample_names};
 use crate::model::{Direction, Edit, Field, Place, PresetFormat, Setting, SettingValue};
 
@@ -117,7 +118,7 @@ fn a_preset_does_not_differ_from_itself_in_another_kind() {
         let preset = sample(&name).preset;
         assert_eq!(
             Diff::of_presets(
-                [&preset, &preset.clone().unflattened(PresetFormat::Toml)],
+                [&preset, &to_tree(preset.clone(), PresetFormat::Toml)],
                 Vec::new()
             )
             .changes,

@@ -7,8 +7,9 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::{Report, Section, counted};
+use crate::api_keys;
 use crate::assemble::{Content, Target};
-use crate::model::{CardField, Diagnostic, Item, Provider, Setting, Source, Tool};
+use crate::model::{CardField, Item, Provider, Setting, Source, Tool};
 use crate::provider::{self, ProviderRequest, RequestInput, preflight};
 use crate::visible;
 
@@ -63,7 +64,7 @@ impl Report {
             .into_owned(),
         };
         let (mut masked, mut done) = (String::new(), 0);
-        for key in Diagnostic::keys_in(&whole) {
+        for key in api_keys::find(&whole) {
             masked.extend([&whole[done..key.start], HIDDEN]);
             done = key.end;
         }
@@ -76,7 +77,7 @@ impl Report {
     /// The model, the parameters, the prompt, and then the tools if they are asked for.
     fn shaped(&self, with_tools: bool) -> Map<String, Value> {
         let target = Target {
-            tools: Tool::joined(&self.preset.tools, &self.scene.tools),
+            tools: Tool::joined(&self.preset.tools, &self.scene.turn.tools),
             ..self.target.clone()
         };
         let order = RequestInput {
@@ -178,7 +179,12 @@ impl Report {
             target,
             ..
         } = self;
-        let cards: Vec<&str> = scene.cards.iter().map(|card| &*card.name).collect();
+        let cards: Vec<&str> = scene
+            .characters
+            .cards
+            .iter()
+            .map(|card| &*card.name)
+            .collect();
         let lines = [
             ("preset", preset.name.clone()),
             ("provider", target.provider.to_string()),
@@ -232,7 +238,7 @@ impl Report {
                 unsent.join(", ")
             },
         ));
-        let declared = Tool::joined(&self.preset.tools, &self.scene.tools);
+        let declared = Tool::joined(&self.preset.tools, &self.scene.turn.tools);
         let names = declared
             .iter()
             .map(|tool| &*tool.name)
@@ -271,7 +277,12 @@ impl Report {
                 format!("the chat \"{}\"", scene.chat.name)
             }
             Source::Card(field) if field != CardField::Persona => {
-                let cards: Vec<&str> = scene.cards.iter().map(|card| &*card.key).collect();
+                let cards: Vec<&str> = scene
+                    .characters
+                    .cards
+                    .iter()
+                    .map(|card| &*card.key)
+                    .collect();
                 format!("the card {}", cards.join(" or "))
             }
             Source::Lore(index) => {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::*;
 use crate::assemble::Reason;
 use crate::formats::Document;
-use crate::model::{Chat, ChatMessage, PresetFormat, ProblemCode, Role};
+use crate::model::{Chat, ChatMessage, Connection, PresetFormat, ProblemCode, Role};
 
 /// `items` follow a header for gpt-4o with SillyTavern's macros. The chat alternates, from the user.
 pub(super) fn build(items: &str, chat: &[&str], context: Option<usize>) -> Report {
@@ -32,7 +32,10 @@ pub(super) fn build(items: &str, chat: &[&str], context: Option<usize>) -> Repor
             messages,
             ..Chat::default()
         }),
-        context,
+        connection: Connection {
+            context,
+            ..Connection::default()
+        },
         ..Scene::default()
     };
     Report::build(preset, scene, &mut Caches::default())

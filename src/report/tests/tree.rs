@@ -6,7 +6,8 @@ use serde_json::json;
 use super::*;
 use crate::formats::media::read_attachment;
 use crate::model::{
-    BookScope, Card, CardField, Casting, Edit, LoreEntry, LorePosition, Lorebook, Provider, Syntax,
+    BookScope, Card, CardField, Characters, Edit, LoreEntry, LorePosition, Lorebook, Participation,
+    Provider, Syntax, TurnInput,
 };
 
 fn preset(text: &str) -> Preset {
@@ -57,24 +58,30 @@ fn scene() -> Scene {
         .into_iter()
         .map(|(name, bytes)| (name.to_owned(), Ok(read_attachment(name, bytes))));
     Scene {
-        cards: vec![card("Mira"), card("Odo")],
-        casting: [(
-            "mira".to_owned(),
-            Casting {
-                tree: Some(Arc::new(tree)),
-                ..Casting::default()
-            },
-        )]
-        .into(),
+        characters: Characters {
+            cards: vec![card("Mira"), card("Odo")],
+            participation: [(
+                "mira".to_owned(),
+                Participation {
+                    tree: Some(Arc::new(tree)),
+                    ..Participation::default()
+                },
+            )]
+            .into(),
+            ..Characters::default()
+        },
         chat: Arc::new(Chat {
             messages,
             ..Chat::default()
         }),
-        attached: Arc::new(
-            attached
-                .chain([("gone.png".to_owned(), Err("no such file".to_owned()))])
-                .collect(),
-        ),
+        turn: TurnInput {
+            attached: Arc::new(
+                attached
+                    .chain([("gone.png".to_owned(), Err("no such file".to_owned()))])
+                    .collect(),
+            ),
+            ..TurnInput::default()
+        },
         now: "2026-03-14T15:09:00Z[UTC]".parse().unwrap(),
         ..Scene::default()
     }
@@ -118,10 +125,9 @@ fn check(header: &str, cases: &[(&str, &str)], scene: &Scene) {
 }
 
 fn without_cards() -> Scene {
-    Scene {
-        cards: Vec::new(),
-        ..scene()
-    }
+    let mut scene = scene();
+    scene.characters.cards.clear();
+    scene
 }
 
 #[test]
@@ -175,7 +181,8 @@ fn cards_give_their_trees_or_their_fields() {
 
     let mut scene = scene();
     scene
-        .casting
+        .characters
+        .participation
         .values_mut()
         .for_each(|casting| casting.in_context = false);
     check(
@@ -337,10 +344,8 @@ fn each_provider_has_its_own_shape_for_a_file() {
             ""
         };
         let items = "item = [{ id = 'a', role = 'user', text = '![[plan.pdf]]![[notes.md]]' }, { id = 'b', role = 'user', text = 'b' }]";
-        let scene = Scene {
-            provider: Some(Provider::from(provider)),
-            ..without_cards()
-        };
+        let mut scene = without_cards();
+        scene.connection.provider = Some(Provider::from(provider));
         assert_eq!(
             report(&format!("{items}\n{merge}"), scene)
                 .body()
@@ -353,11 +358,9 @@ fn each_provider_has_its_own_shape_for_a_file() {
 
 #[test]
 fn a_request_past_the_providers_size_is_reported() {
-    let mut scene = Scene {
-        provider: Some(Provider::Anthropic),
-        ..without_cards()
-    };
-    Arc::make_mut(&mut scene.attached).insert(
+    let mut scene = without_cards();
+    scene.connection.provider = Some(Provider::Anthropic);
+    Arc::make_mut(&mut scene.turn.attached).insert(
         "big.png".to_owned(),
         Ok(read_attachment("big.png", &vec![1; 9 << 20])),
     );

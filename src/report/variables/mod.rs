@@ -11,10 +11,11 @@ use rustc_hash::FxHashSet;
 
 use super::Report;
 use super::positions::Positions;
+use crate::api_keys;
 use crate::assemble::Reason;
 use crate::model::{
-    Diagnostic, ItemId, Origin, Refusal, RegexScript, Scene, Setting, SettingType, Settings,
-    Source, Substitution, Syntax,
+    ItemId, Origin, Refusal, RegexScript, Scene, Setting, SettingType, Settings, Source,
+    Substitution, Syntax,
 };
 use crate::template::syntax::{self, Operation, VariableName, VariableScope, VariableUse};
 use crate::template::{VariableAccess, parse};
@@ -56,7 +57,7 @@ pub enum StepResult {
 
 fn without_keys(value: &str) -> String {
     let mut shown = value.to_owned();
-    Diagnostic::hide_keys(&mut shown);
+    api_keys::hide(&mut shown);
     shown
 }
 
@@ -198,11 +199,13 @@ pub fn script_texts(script: &RegexScript) -> impl Iterator<Item = &str> {
 
 /// Texts outside the preset that may use its variables, in this turn or another.
 pub fn scene_texts(scene: &Scene) -> impl Iterator<Item = &str> {
-    let books = scene
-        .books
-        .iter()
-        .map(|(_, book)| book)
-        .chain(scene.cards.iter().flat_map(|card| &card.embedded_book));
+    let books = scene.books.iter().map(|(_, book)| book).chain(
+        scene
+            .characters
+            .cards
+            .iter()
+            .flat_map(|card| &card.embedded_book),
+    );
     let lore = books
         .flat_map(|book| &book.entries)
         .map(|entry| &entry.content);
@@ -214,11 +217,13 @@ pub fn scene_texts(scene: &Scene) -> impl Iterator<Item = &str> {
         .iter()
         .chain(&scene.profile.note.text);
     let fields = scene
+        .characters
         .cards
         .iter()
         .flat_map(|card| card.fields.values())
         .chain([&scene.profile.persona.description]);
     let scripts = scene
+        .characters
         .cards
         .iter()
         .flat_map(|card| &card.scripts)

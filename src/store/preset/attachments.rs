@@ -31,7 +31,8 @@ impl LoadedScene {
     pub fn attach(&mut self, file: &PresetFile, preset: &Preset) -> bool {
         let trees: Vec<Arc<Preset>> = self
             .scene
-            .casting
+            .characters
+            .participation
             .values()
             .filter_map(|casting| casting.tree.clone())
             .collect();
@@ -44,12 +45,12 @@ impl LoadedScene {
         if wanted
             .iter()
             .copied()
-            .eq(self.scene.attached.keys().map(String::as_str))
+            .eq(self.scene.turn.attached.keys().map(String::as_str))
         {
             return false;
         }
         let (known, read_own) = (
-            std::mem::take(&mut self.scene.attached),
+            std::mem::take(&mut self.scene.turn.attached),
             file.attachment_reader(),
         );
         let cards = LazyCell::new(|| {
@@ -80,7 +81,7 @@ impl LoadedScene {
                 known.get(name).cloned().unwrap_or_else(|| read(name)),
             )
         });
-        self.scene.attached = Arc::new(attached.collect());
+        self.scene.turn.attached = Arc::new(attached.collect());
         true
     }
 }

@@ -7,10 +7,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::container;
+use crate::api_keys;
+use crate::convert::{Losses, note_lost_owner};
 use crate::formats::codec::{self, CreateOptions, NamedFile, NewFiles};
 use crate::formats::folder::SIDECAR;
 use crate::formats::{Fault, secrets};
-use crate::model::{Diagnostic, Losses, Preset, PresetFormat, attachment_uses};
+use crate::model::{Preset, PresetFormat, attachment_uses};
 use crate::store::files;
 use crate::store::{PresetFile, SaveError};
 
@@ -113,7 +115,7 @@ impl Conversion<'_> {
         for item in preset.items.iter_mut().map(Arc::make_mut) {
             folded.extend(item.override_in_force().map(|_| item.id.clone()));
             let mut text = item.text_in_force().to_string();
-            let keys: Vec<_> = Diagnostic::keys_in(&text)
+            let keys: Vec<_> = api_keys::find(&text)
                 .filter(|_| self.manner.strip_secrets)
                 .collect();
             cleaned.extend(keys.first().map(|_| item.id.clone()));
@@ -142,7 +144,7 @@ impl Conversion<'_> {
             return Ok(document.write(&preset)?.into());
         }
 
-        preset.note_owner(&mut self.losses);
+        note_lost_owner(&preset, &mut self.losses);
         let options = CreateOptions {
             source: document,
             remainder: document

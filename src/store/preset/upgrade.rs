@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::container;
 use super::overrides::Overrides;
 use super::prompts_dir::PromptsDir;
+use crate::convert::{Losses, to_format};
 use crate::formats::codec::ReadOptions;
 use crate::formats::{Decoded, Document, folder, markdown, toml_named, unread};
-use crate::model::{Losses, Preset, PresetFormat, attachment_uses};
+use crate::model::{Preset, PresetFormat, attachment_uses};
 use crate::store::files::{self, FileError};
 use crate::store::{ConvertOptions, PresetFile, Selection, format_for};
-use crate::upgrade::{Dispute, Note, Replaced, Topic, Upgrade};
+use crate::upgrade::{NoteTopic, OverriddenTexts, Upgrade, UpgradeNote, UpgradeQuestion};
 
 impl Selection {
     /// Another preset as its author wrote it, without overrides.
@@ -37,7 +38,7 @@ pub struct UpgradeTarget {
     pub prompts_dir: Option<PathBuf>,
 }
 
-/// An upgrade that is worked out, and whose disputes can be settled before it is written.
+/// An upgrade that is worked out, and whose questions can be settled before it is written.
 pub struct UpgradePlan {
     pub upgrade: Upgrade,
     pub destination: UpgradeTarget,
@@ -49,12 +50,12 @@ pub struct UpgradePlan {
 pub struct WrittenUpgrade {
     /// What the file reads as, with its overrides. `None` after a conversion, which lists its own losses.
     pub preset: Option<Preset>,
-    pub notes: Vec<Note>,
+    pub notes: Vec<UpgradeNote>,
 }
 
 /// `preset`, as the kind of file that `like` is kept in would hold it.
 fn recast(preset: &Preset, like: &Preset, losses: &mut Losses) -> Preset {
-    preset.clone().into_format(like.format, losses)
+    to_format(preset.clone(), like.format, losses)
 }
 
 impl UpgradeVersions {
@@ -110,7 +111,7 @@ impl UpgradeVersions {
         &self,
         format: PresetFormat,
         flipped: &[Vec<String>],
-    ) -> Option<(String, Vec<Dispute>)> {
+    ) -> Option<(String, Vec<UpgradeQuestion>)> {
         let [old, mine, new] = [self.old.as_ref(), Some(&self.mine), Some(&self.new)].map(|file| {
             file.filter(|file| file.document.format == format)
                 .map(|file| &*file.text)
@@ -157,7 +158,7 @@ impl UpgradePlan {
             .items
             .iter()
             .filter(|item| item.override_text.is_some());
-        let replaced: Replaced = overridden
+        let replaced: OverriddenTexts = overridden
             .filter_map(|item| {
                 Some((
                     item.id.clone(),
@@ -169,12 +170,12 @@ impl UpgradePlan {
         let mut upgrade = Upgrade::of(old.as_ref(), &mine, &new, &replaced);
         for (losses, whose) in losses.into_iter().zip(["yours", "the new version"]) {
             losses.lines().into_iter().for_each(|loss| {
-                upgrade.note(Topic::NotCarried, None, format!("From {whose}: {loss}"))
+                upgrade.note(NoteTopic::NotCarried, None, format!("From {whose}: {loss}"))
             });
         }
         let format = like.document.format;
         match versions.carried(format, &[]) {
-            Some((_, disputes)) => upgrade.disputes.extend(disputes),
+            Some((_, questions)) => upgrade.questions.extend(questions),
             None if like.is_folder()
                 && versions.mine.is_folder()
                 && !versions.mine.path.join(folder::SIDECAR).exists() => {}
@@ -187,7 +188,7 @@ impl UpgradePlan {
                 let message = format!(
                     "From {whose}: whatever the file holds beside the preset, such as comments and other programs' data"
                 );
-                upgrade.note(Topic::NotCarried, None, message);
+                upgrade.note(NoteTopic::NotCarried, None, message);
             }
         }
         // Folders with no sidecar have no order but that of their names.
@@ -252,7 +253,7 @@ impl UpgradePlan {
         dir: &PromptsDir,
         text: &mut String,
         preset: &mut Preset,
-        notes: &mut Vec<Note>,
+        notes: &mut Vec<UpgradeNote>,
     ) -> Result<Vec<(PathBuf, Arc<str>)>, FileError> {
         let (out, bare) = (&self.destination.path, preset.clone());
         let (mut overrides, mut clashes) = self.would_change_mine(dir, preset);
@@ -269,7 +270,7 @@ impl UpgradePlan {
                 "It is named \"{}\", as its overrides differ from yours",
                 preset.name
             );
-            notes.push(Note::new(Topic::Adjusted, None, message));
+            notes.push(UpgradeNote::new(NoteTopic::Adjusted, None, message));
         }
         if clashes {
             return Err(self.shared_folder_error());
@@ -312,7 +313,11 @@ impl UpgradePlan {
                         item.name,
                         path.display()
                     );
-                    notes.push(Note::new(Topic::Adjusted, Some(&item.id), message));
+                    notes.push(UpgradeNote::new(
+                        NoteTopic::Adjusted,
+                        Some(&item.id),
+                        message,
+                    ));
                 }
                 (None, None) => {}
             }
@@ -321,8 +326,8 @@ impl UpgradePlan {
             if let Some((record, bytes)) = overrides.record() {
                 files::write_atomically(&record, &bytes)?;
             }
-            notes.push(Note::new(
-                Topic::Kept,
+            notes.push(UpgradeNote::new(
+                NoteTopic::Kept,
                 None,
                 format!("Your overrides, now also in {}", overrides.folder.display()),
             ));
@@ -362,7 +367,11 @@ impl UpgradePlan {
                 unread::lost_comments(old.as_ref().map(|old| &*old.text), &mine.text, &text)
             });
             notes.extend(comments.map(|comment| {
-                Note::new(Topic::NotCarried, None, format!("The comment {comment}"))
+                UpgradeNote::new(
+                    NoteTopic::NotCarried,
+                    None,
+                    format!("The comment {comment}"),
+                )
             }));
             for item in &preset.items {
                 let is_missing = |name: &&str| {
@@ -377,9 +386,9 @@ impl UpgradePlan {
                         item.name
                     )
                 };
-                notes.extend(
-                    missing.map(|name| Note::new(Topic::NotCarried, Some(&item.id), message(name))),
-                );
+                notes.extend(missing.map(|name| {
+                    UpgradeNote::new(NoteTopic::NotCarried, Some(&item.id), message(name))
+                }));
             }
         }
         let bytes = container::wrapped(&self.template.path, &base, &text)?;
@@ -429,7 +438,7 @@ impl UpgradePlan {
             preset: None,
             notes: remarks
                 .into_iter()
-                .map(|remark| Note::new(Topic::Adjusted, None, remark))
+                .map(|remark| UpgradeNote::new(NoteTopic::Adjusted, None, remark))
                 .collect(),
         })
     }

@@ -202,6 +202,7 @@ impl Selection {
         let (scene, places, tavern) = (&open.scene, &open.places, self.tavern().ok()?);
         let names = || {
             scene
+                .characters
                 .cards
                 .iter()
                 .map(|card| &*card.name)
@@ -212,6 +213,7 @@ impl Selection {
         let book = |given: &PathBuf| tavern.resolve(given, "worlds").ok().map(|path| key(&path));
         (places.chat.is_some() || !places.cards.is_empty()).then(|| RecentScene {
             title: scene
+                .characters
                 .group
                 .as_ref()
                 .filter(|_| places.group.is_some())
@@ -243,7 +245,7 @@ impl Selection {
                 why: "it is pinned to this chat".to_owned(),
             }));
         }
-        let (name, what) = match (&open.scene.group, open.scene.card()) {
+        let (name, what) = match (&open.scene.characters.group, open.scene.card()) {
             (Some(group), _) => (&group.name, "group"),
             (None, Some(card)) => (&card.name, "card"),
             (None, None) => return Ok(None),

@@ -11,14 +11,15 @@ use super::packs;
 use crate::formats::sillytavern::{Attachments, GroupFile, read_chat, read_lorebook};
 use crate::formats::tavernai::CastCard;
 use crate::formats::{markdown, tools};
-use crate::model::round::{Round, Turn, Why};
-use crate::model::trial::Trial;
 use crate::model::{
-    BookScope, Casting, Chat, Diagnostic, Group, Lorebook, ProblemCode, Profile, Role, Scene, Tool,
+    BookScope, Chat, Diagnostic, Group, Lorebook, Participation, ProblemCode, Profile, Role, Scene,
+    Tool,
 };
+use crate::reply_order::{MemberTurn, Round, TurnReason};
 use crate::store::config::ModelTable;
 use crate::store::files::{self, FileError, read_text, stem};
 use crate::store::tavern::TavernFolder;
+use crate::store::trial::Trial;
 
 const SAMPLE_CHAT: &str = include_str!("../../../presets/sample-chat.json");
 
@@ -89,7 +90,7 @@ pub fn load(
     let mut loader = SceneLoader::new(files, tavern);
     loader.paths.extend(tavern.folder("settings.json"));
     let mut scene = staging.clone();
-    scene.models = Arc::new(super::tokenizers::load(
+    scene.connection.models = Arc::new(super::tokenizers::load(
         files.tokenizer.as_deref(),
         &files.models,
         tavern,
@@ -108,17 +109,20 @@ pub fn load(
     {
         loader.places.managers.push(manager);
         scene
-            .casting
-            .extend((casting != Casting::default()).then(|| (card.key.clone(), casting)));
-        scene.cards.push(Arc::new(card));
+            .characters
+            .participation
+            .extend((casting != Participation::default()).then(|| (card.key.clone(), casting)));
+        scene.characters.cards.push(Arc::new(card));
     }
-    let partner = group
-        .as_ref()
-        .map(|file| file.id.clone())
-        .or(scene.cards.first().map(|card| card.key.clone()));
-    let loose = (scene.cards.len() > 1).then(|| {
+    let partner = group.as_ref().map(|file| file.id.clone()).or(scene
+        .characters
+        .cards
+        .first()
+        .map(|card| card.key.clone()));
+    let loose = (scene.characters.cards.len() > 1).then(|| {
         let silent = scene
-            .casting
+            .characters
+            .participation
             .iter()
             .filter(|(_, casting)| !casting.replies)
             .map(|(key, _)| key.clone());
@@ -127,14 +131,14 @@ pub fn load(
             ..Group::of_loose_cards()
         })
     });
-    scene.group = group.map(|file| file.group).or(loose);
+    scene.characters.group = group.map(|file| file.group).or(loose);
 
     let mut chat = loader.chat(&scene)?;
     let profile = loader.profile(&chat, &partner.unwrap_or_default())?;
     if profile.user_at_opening.is_some()
         && chat.messages.len() == 1
         && !chat.metadata.tainted
-        && scene.group.is_none()
+        && scene.characters.group.is_none()
     {
         // SillyTavern greets the new persona afresh.
         chat.messages.clear();
@@ -144,7 +148,7 @@ pub fn load(
         let profile = Arc::make_mut(&mut scene.profile);
         (profile.persona.name, profile.user_at_opening) = (name.clone(), None);
     }
-    scene.speaker = files
+    scene.characters.speaker = files
         .speaker
         .as_deref()
         .map_or(Ok(0), |name| find_card(&scene, name, "--speaker"))?;
@@ -161,18 +165,23 @@ pub fn load(
         .to_owned();
     }
     for (name, is_on) in &files.context {
-        let key = scene.cards[find_card(&scene, name, "--out-of-context")?]
+        let key = scene.characters.cards[find_card(&scene, name, "--out-of-context")?]
             .key
             .clone();
-        scene.casting.entry(key).or_default().in_context = *is_on;
+        scene
+            .characters
+            .participation
+            .entry(key)
+            .or_default()
+            .in_context = *is_on;
     }
     for path in &files.tools {
         let added = tools::read(&read_text(loader.follow(path.clone()))?.text)
             .map_err(FileError::of(path))?;
-        scene.tools = Tool::joined(&scene.tools, &Arc::new(added));
+        scene.turn.tools = Tool::joined(&scene.turn.tools, &Arc::new(added));
     }
     for (slot, path) in &files.slots {
-        scene.slots.insert(
+        scene.turn.slots.insert(
             slot.clone(),
             markdown::read(&read_text(loader.follow(path.clone()))?),
         );
@@ -199,7 +208,7 @@ pub fn load(
 
 /// By the name on it, or by its file's. `flag` is what asked for it.
 fn find_card(scene: &Scene, name: &str, flag: &str) -> Result<usize, FileError> {
-    let cards = || scene.cards.iter();
+    let cards = || scene.characters.cards.iter();
     cards()
         .position(|card| card.name == name)
         .or(cards().position(|card| card.key == name))
@@ -217,35 +226,40 @@ impl LoadedScene {
     pub fn restage(&mut self, files: &SceneFiles) -> Result<(), FileError> {
         let (scene, trial) = (&mut self.scene, &files.trial);
         let greeter = scene
+            .characters
             .cards
             .first()
-            .filter(|_| scene.group.is_none())
+            .filter(|_| scene.characters.group.is_none())
             .map(|card| &**card);
         scene.chat = if trial.is_empty() {
             self.stored_chat.clone()
         } else {
             Arc::new(trial.applied_to(&self.stored_chat, greeter))
         };
-        let waiting: Vec<Turn> = trial
+        let waiting: Vec<MemberTurn> = trial
             .waiting
             .iter()
-            .filter(|turn| turn.member < scene.cards.len())
+            .filter(|turn| turn.member < scene.characters.cards.len())
             .cloned()
             .collect();
         self.round = match &files.speaker {
-            _ if scene.group.is_none() => Round::default(),
+            _ if scene.characters.group.is_none() => Round::default(),
             Some(name) => Round::given(
-                scene,
-                vec![Turn {
+                &scene.characters,
+                vec![MemberTurn {
                     member: find_card(scene, name, "--speaker")?,
-                    why: Why::Forced,
+                    why: TurnReason::Forced,
                 }],
             ),
-            None if !waiting.is_empty() => Round::given(scene, waiting),
+            None if !waiting.is_empty() => Round::given(&scene.characters, waiting),
             None => Round::draw(scene),
         };
-        let unmuted = scene.cards.iter().position(|card| !scene.is_muted(card));
-        scene.speaker = self
+        let unmuted = scene
+            .characters
+            .cards
+            .iter()
+            .position(|card| !scene.characters.is_muted(card));
+        scene.characters.speaker = self
             .round
             .turns
             .first()
@@ -257,7 +271,7 @@ impl LoadedScene {
         if let Some(first) = self
             .round
             .silent
-            .get(scene.speaker)
+            .get(scene.characters.speaker)
             .filter(|_| self.round.turns.is_empty())
         {
             let name = scene.character();
@@ -285,7 +299,7 @@ impl LoadedScene {
             .round
             .turns
             .first()
-            .filter(|turn| turn.why != Why::Forced)?;
+            .filter(|turn| turn.why != TurnReason::Forced)?;
         Some(format!("{} replies: {}", self.scene.character(), turn.why))
     }
 }
@@ -408,8 +422,8 @@ impl<'a> SceneLoader<'a> {
     }
 
     fn chat(&mut self, scene: &Scene) -> Result<Chat, FileError> {
-        let folder = match scene.cards.first() {
-            Some(card) if scene.group.is_none() => format!("chats/{}", card.key),
+        let folder = match scene.characters.cards.first() {
+            Some(card) if scene.characters.group.is_none() => format!("chats/{}", card.key),
             _ => GROUP_CHATS.to_owned(),
         };
         let (path, text) = match &self.files.chat {
@@ -417,7 +431,7 @@ impl<'a> SceneLoader<'a> {
                 let unowned = "there is no such file, and no one card or group has a chat of that name; \
                     add --card or --group, or see `promptree chat list`";
                 let explained = |error| {
-                    if scene.cards.is_empty() {
+                    if scene.characters.cards.is_empty() {
                         FileError::new(given, unowned)
                     } else {
                         error
@@ -452,8 +466,13 @@ impl<'a> SceneLoader<'a> {
             fetch: &mut fetch,
             is_gallery: self.tavern.settings.shows_galleries(),
         };
-        let (chat, notices) = read_chat(&text, &stem(&path), scene.group.is_some(), attachments)
-            .map_err(FileError::of(&path))?;
+        let (chat, notices) = read_chat(
+            &text,
+            &stem(&path),
+            scene.characters.group.is_some(),
+            attachments,
+        )
+        .map_err(FileError::of(&path))?;
         self.notices.extend(chats::naming(&path, notices));
         let left_out = |url: String| {
             format!("the chat's attachment {url} is left out: it is not in the --tavern folder")

@@ -6,3 +6,4 @@ pub mod chats;
 pub mod load;
 mod packs;
 mod tokenizers;
+pub mod trial;

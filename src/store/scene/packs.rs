@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::formats::Fault;
 use crate::formats::sillytavern::{read_card, read_tree, stored_tree};
 use crate::formats::tavernai::{self, CastCard, PackScene};
-use crate::model::{Card, Casting, Chat, Diagnostic, ProblemCode};
+use crate::model::{Card, Chat, Diagnostic, Participation, ProblemCode};
 use crate::store::files::{self, FileError};
 use crate::store::library::lookup;
 use crate::store::preset::container;
@@ -67,9 +67,9 @@ pub fn read_cards(path: &Path, notices: &mut Vec<Diagnostic>) -> Result<Vec<Cast
         .and_then(|tree| tree.map_err(unusable).ok());
     Ok(vec![CastCard {
         card,
-        casting: Casting {
+        casting: Participation {
             tree: tree.map(Arc::new),
-            ..Casting::default()
+            ..Participation::default()
         },
         manager: Some(container::CARD_TREE.to_owned()),
     }])

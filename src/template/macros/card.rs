@@ -46,6 +46,7 @@ impl Expander<'_> {
             _ => false,
         };
         let joining = scene
+            .characters
             .group
             .as_ref()
             .filter(|group| group.mode != GroupMode::Swap)
@@ -94,10 +95,12 @@ impl Expander<'_> {
     fn joined(&mut self, group: &Group, field: CardField, name: &str) -> Text {
         let scene = self.scene;
         let mut parts = Vec::new();
-        for (index, card) in scene.cards.iter().enumerate() {
+        for (index, card) in scene.characters.cards.iter().enumerate() {
             let mut value = Text::new(card.field(field), Source::Card(field)).trimmed();
             if value.is_empty()
-                || (scene.is_muted(card) && index != scene.speaker && group.mode == GroupMode::Join)
+                || (scene.characters.is_muted(card)
+                    && index != scene.characters.speaker
+                    && group.mode == GroupMode::Join)
             {
                 continue;
             }

@@ -200,7 +200,7 @@ pub static MACROS: &[Macro] = &[
     plain(&["char"], "The character's name; in a group, the speaker's.",
         Custom(|x, call, pass| call.gives(pass.options.character.as_deref().unwrap_or(x.scene.character())))),
     plain(&["group", "charIfNotGroup"], "All members' names, or the character's.", Fact(|x| names(x, x.scene.character(), |_| true))),
-    plain(&["groupNotMuted"], "The unmuted members' names.", Fact(|x| names(x, x.scene.character(), |card| !x.scene.is_muted(card)))),
+    plain(&["groupNotMuted"], "The unmuted members' names.", Fact(|x| names(x, x.scene.character(), |card| !x.scene.characters.is_muted(card)))),
     plain(&["notChar"], "The unmuted members but the speaker, or the user.",
         Custom(not_char)),
 
@@ -399,10 +399,15 @@ fn or_empty(value: Option<impl ToString>) -> String {
 }
 
 fn names(expander: &Expander, solo: &str, counts: impl Fn(&Card) -> bool) -> String {
-    if expander.scene.group.is_none() {
+    if expander.scene.characters.group.is_none() {
         return solo.to_owned();
     }
-    let members = expander.scene.cards.iter().filter(|card| counts(card));
+    let members = expander
+        .scene
+        .characters
+        .cards
+        .iter()
+        .filter(|card| counts(card));
     members
         .map(|card| card.name.as_str())
         .collect::<Vec<_>>()
@@ -417,7 +422,7 @@ fn not_char(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> 
         .as_deref()
         .unwrap_or(scene.character());
     call.gives(names(expander, scene.user(), |card| {
-        !scene.is_muted(card) && card.name != character
+        !scene.characters.is_muted(card) && card.name != character
     }))
 }
 

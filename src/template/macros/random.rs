@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::MacroCall;
-use crate::model::{Text, javascript};
+use crate::javascript;
+use crate::model::Text;
 use crate::template::evaluate::{MacroError, MacroResult};
 use crate::template::expander::{Expander, MacroPass};
 

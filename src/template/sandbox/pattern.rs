@@ -9,8 +9,9 @@ use rquickjs::convert::List;
 use rquickjs::{CatchResultExt, CaughtError, Context, Function};
 
 use super::prefilter::prefilter;
+use crate::javascript;
 use crate::memo::{Fingerprint, Memo};
-use crate::model::{Text, javascript};
+use crate::model::Text;
 use crate::template::{MAX_VALUE, Sandbox, SandboxError};
 
 static GROUP_REFERENCE: LazyLock<Regex> = LazyLock::new(|| {

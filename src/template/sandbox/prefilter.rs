@@ -7,7 +7,7 @@ use std::str::Chars;
 
 use regex::{Regex, RegexBuilder};
 
-use crate::model::javascript;
+use crate::javascript;
 
 /// Groups that nest deeper are not worth reading.
 const MAX_DEPTH: usize = 20;

@@ -6,7 +6,7 @@ pub use uses::{Operation, VariableUse, comments, is_shorthand_name, uses};
 
 use std::ops::Range;
 
-use crate::model::javascript::{is_space, trim};
+use crate::javascript::{is_space, trim};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum VariableScope {

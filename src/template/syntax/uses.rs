@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Tag, TagHead, VariableScope, name_at};
-use crate::model::javascript::trim;
+use crate::javascript::trim;
 use crate::template::macros::{MacroKind, find_macro};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::model::{Card, Casting, Origin, ProblemCode, Role, Source, Text};
+use crate::model::{Card, Origin, Participation, ProblemCode, Role, Source, Text};
 use crate::template::expander::{Expander, MacroProblem};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
@@ -68,11 +68,12 @@ impl Expander<'_> {
         owner: Option<&str>,
     ) -> Option<String> {
         let scene = self.scene;
-        let names = |is_among: fn(Casting) -> bool| {
+        let names = |is_among: fn(Participation) -> bool| {
             let cards = scene
+                .characters
                 .cards
                 .iter()
-                .filter(|card| is_among(scene.casting(card)));
+                .filter(|card| is_among(scene.characters.participation(card)));
             cards.map(|card| &*card.name).collect::<Vec<_>>().join(", ")
         };
         let repliers = || Some(names(|casting| casting.replies)).filter(|names| !names.is_empty());
@@ -82,7 +83,12 @@ impl Expander<'_> {
             Source::Chat(index) => {
                 let message = &scene.chat.messages[index];
                 let has_spoken = |card: &&Card| Some(&card.key) == message.card.as_ref();
-                let card = scene.cards.iter().map(|card| &**card).find(has_spoken);
+                let card = scene
+                    .characters
+                    .cards
+                    .iter()
+                    .map(|card| &**card)
+                    .find(has_spoken);
                 card.map(|card| &*card.name)
                     .or((message.role == Role::Assistant).then_some(&message.name))
             }

@@ -118,9 +118,10 @@ impl Expander<'_> {
         }
         let (scene, chat) = (self.scene, self.settled_chat());
         let in_context = scene
+            .characters
             .cards
             .iter()
-            .filter(|card| scene.casting(card).in_context);
+            .filter(|card| scene.characters.participation(card).in_context);
         let facts = json!({
             "stored": scene.chat.metadata.variables,
             "chat": { "messageCount": chat.len(), "lastMessage": chat.last().map_or("", |turn| turn.as_str()) },

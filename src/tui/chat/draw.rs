@@ -39,7 +39,7 @@ fn reactions(app: &App) -> Vec<(&'static str, String)> {
     let next = app.sources.scene.round.turns.iter().map(|turn| {
         format!(
             "{} ({})",
-            app.sources.scene.scene.cards[turn.member].name, turn.why
+            app.sources.scene.scene.characters.cards[turn.member].name, turn.why
         )
     });
     let next = Some(next.collect::<Vec<_>>().join(", then ")).filter(|next| !next.is_empty());
@@ -47,6 +47,7 @@ fn reactions(app: &App) -> Vec<(&'static str, String)> {
         app.sources
             .scene
             .scene
+            .characters
             .group
             .as_ref()
             .map(|_| ("next", next.unwrap_or_else(|| "nobody".to_owned()))),

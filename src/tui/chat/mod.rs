@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use super::sources::Sources;
 use super::text::wrap;
-use crate::model::trial::greetings;
 use crate::model::{ChatMessage, Role, Scene};
+use crate::store::trial::greetings;
 use display::DisplayCache;
 
 /// How many lines one step scrolls within a message that is taller than the view.
@@ -48,8 +48,8 @@ impl<'a> ChatRows<'a> {
             .messages
             .len()
             .saturating_sub(sources.selection.files.trial.added.len());
-        let greeters = (0..scene.cards.len())
-            .filter(|&card| kept == 0 && !greetings(&scene.cards[card]).is_empty());
+        let greeters = (0..scene.characters.cards.len())
+            .filter(|&card| kept == 0 && !greetings(&scene.characters.cards[card]).is_empty());
         Self {
             scene,
             stored,
@@ -67,7 +67,7 @@ impl<'a> ChatRows<'a> {
     pub fn live(&self) -> usize {
         self.greeters.len()
             + self.scene.chat.messages.len()
-            + usize::from(!self.scene.input.is_empty())
+            + usize::from(!self.scene.turn.input.is_empty())
     }
 
     pub fn count(&self) -> usize {
@@ -99,9 +99,12 @@ impl<'a> ChatRows<'a> {
             ChatRow::Stored(index) => Cow::Borrowed(&scene.chat.messages[index]),
             ChatRow::Added(index) => Cow::Borrowed(&scene.chat.messages[self.kept + index]),
             ChatRow::Rewound(index) => Cow::Borrowed(&self.stored[index]),
-            ChatRow::Input => Cow::Owned(made(scene.user(), Role::User, scene.input.clone())),
+            ChatRow::Input => Cow::Owned(made(scene.user(), Role::User, scene.turn.input.clone())),
             ChatRow::Greeting(card) => {
-                let (card, number) = (&scene.cards[card], scene.chat.opening.unwrap_or(0));
+                let (card, number) = (
+                    &scene.characters.cards[card],
+                    scene.chat.opening.unwrap_or(0),
+                );
                 let offered = greetings(card);
                 let text = offered[number]
                     .replace("{{char}}", &card.name)

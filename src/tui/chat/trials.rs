@@ -1,8 +1,8 @@
 //! What-ifs in the chat view. None of them touches the chat's file.
 
 use super::{ChatRow, ChatRows};
-use crate::model::trial::{Trial, greetings};
 use crate::model::{CardField, ChatMessage, Generation, Refusal, Role};
+use crate::store::trial::{Trial, greetings};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::Input;
 
@@ -44,11 +44,11 @@ pub fn type_message(app: &mut App) -> Outcome {
     let scene = &app.sources.scene.scene;
     let ask = Input::new(
         format!("A trial message from {}", scene.user()),
-        &scene.input,
+        &scene.turn.input,
         |app, typed| {
             app.sources.selection.files.trial.waiting.clear();
             app.sources
-                .stage(|scene| typed.clone_into(&mut scene.input));
+                .stage(|scene| typed.clone_into(&mut scene.turn.input));
             app.chat.go_to_end();
             Ok(())
         },
@@ -69,11 +69,11 @@ fn take_turn(app: &mut App, reply: Option<String>) -> Outcome {
         text,
         ..ChatMessage::default()
     };
-    let sent =
-        (!scene.input.is_empty()).then(|| message(scene.user(), Role::User, scene.input.clone()));
+    let sent = (!scene.turn.input.is_empty())
+        .then(|| message(scene.user(), Role::User, scene.turn.input.clone()));
     let card = scene
         .card()
-        .filter(|_| scene.group.is_some())
+        .filter(|_| scene.characters.group.is_some())
         .map(|card| card.key.clone());
     let reply = reply.map(|text| ChatMessage {
         card,
@@ -82,7 +82,7 @@ fn take_turn(app: &mut App, reply: Option<String>) -> Outcome {
     let files = &mut app.sources.selection.files;
     files.trial.added.extend(sent.into_iter().chain(reply));
     (files.trial.waiting, files.speaker) = (round.turns.iter().skip(1).cloned().collect(), None);
-    app.sources.stage(|scene| scene.input.clear());
+    app.sources.stage(|scene| scene.turn.input.clear());
     app.chat.go_to_end();
     try_out(app, |_| {})
 }
@@ -101,7 +101,8 @@ pub fn type_reply(app: &mut App) -> Outcome {
 
 pub fn next_speaker(app: &mut App) -> Outcome {
     let loaded = &app.sources.scene;
-    if loaded.scene.group.is_none() || loaded.scene.generation != Generation::Normal {
+    if loaded.scene.characters.group.is_none() || loaded.scene.turn.generation != Generation::Normal
+    {
         return Err(Refusal::new(
             "stepping through speakers takes a group, and the generation type normal",
         ));
@@ -160,7 +161,7 @@ pub fn swipe(app: &mut App, by: isize) -> Outcome {
     let offered = loaded
         .scene
         .card()
-        .filter(|_| loaded.scene.group.is_none())
+        .filter(|_| loaded.scene.characters.group.is_none())
         .map(greetings)
         .unwrap_or_default();
     let message = if let ChatRow::Stored(index) = row {
@@ -243,7 +244,7 @@ pub fn delete(app: &mut App) -> Outcome {
             (_, _) = (trial.added.remove(index), trial.waiting.clear())
         }),
         ChatRow::Input => {
-            app.sources.stage(|scene| scene.input.clear());
+            app.sources.stage(|scene| scene.turn.input.clear());
             Ok(())
         }
         _ => Err(Refusal::new(
@@ -253,7 +254,7 @@ pub fn delete(app: &mut App) -> Outcome {
 }
 
 pub fn drop_all(app: &mut App) -> Outcome {
-    app.sources.stage(|scene| scene.input.clear());
+    app.sources.stage(|scene| scene.turn.input.clear());
     app.chat.go_to_end();
     try_out(app, |trial| *trial = Trial::default())?;
     app.say("The chat is as its file has it.")

@@ -12,7 +12,7 @@ use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::side_by_side::SideBySide;
 use crate::tui::dialog::{Input, Menu, MenuEntry, Viewer, waiting};
 use crate::tui::theme::Tone;
-use crate::upgrade::Answer;
+use crate::upgrade::UpgradeAnswer;
 
 type SharedPlan = Rc<RefCell<UpgradePlan>>;
 
@@ -111,10 +111,10 @@ fn open(app: &mut App, plan: &SharedPlan) -> Outcome {
     let (listed, left, at_first) = (
         plan.clone(),
         plan.clone(),
-        plan.borrow().upgrade.disputes.len(),
+        plan.borrow().upgrade.questions.len(),
     );
     let list = Menu::form("Upgrade", app, move |_| entries(&listed));
-    let leave = move |app: &mut App| give_up(app, at_first - left.borrow().upgrade.disputes.len());
+    let leave = move |app: &mut App| give_up(app, at_first - left.borrow().upgrade.questions.len());
     app.open(Menu {
         on_dismiss: Some(Rc::new(leave)),
         ..list
@@ -154,18 +154,18 @@ fn entry(
 
 fn entries(shared: &SharedPlan) -> Vec<MenuEntry> {
     let plan = shared.borrow();
-    let disputes = plan
+    let questions = plan
         .upgrade
-        .disputes
+        .questions
         .iter()
         .enumerate()
-        .map(|(at, dispute)| {
-            let stands = if dispute.is_conflict() {
+        .map(|(at, question)| {
+            let stands = if question.is_conflict() {
                 "conflict; yours stands"
             } else {
                 "differs; theirs stands"
             };
-            entry(&dispute.subject, shared, move |app, plan| {
+            entry(&question.subject, shared, move |app, plan| {
                 show(app, plan, at)
             })
             .detail(stands)
@@ -176,7 +176,7 @@ fn entries(shared: &SharedPlan) -> Vec<MenuEntry> {
         .file_name()
         .unwrap_or_default()
         .to_string_lossy();
-    let open = Some(plan.upgrade.disputes.len())
+    let open = Some(plan.upgrade.questions.len())
         .filter(|&count| count > 0)
         .map(|count| format!("{count} not settled"));
     let notes = entry("What is merged without asking", shared, |app, plan| {
@@ -184,7 +184,7 @@ fn entries(shared: &SharedPlan) -> Vec<MenuEntry> {
         app.open(Viewer::new("What is merged without asking", page(&lines)))
     });
     let write = entry(&format!("Write {name}"), shared, write).detail(open.unwrap_or_default());
-    disputes
+    questions
         .chain([
             write,
             notes.detail(counted(plan.upgrade.notes.len(), "note")),
@@ -195,15 +195,15 @@ fn entries(shared: &SharedPlan) -> Vec<MenuEntry> {
 /// Once it is answered the next one opens, and after the last the list again.
 fn show(app: &mut App, shared: &SharedPlan, at: usize) -> Outcome {
     let plan = shared.borrow();
-    let Some(dispute) = plan.upgrade.disputes.get(at) else {
+    let Some(question) = plan.upgrade.questions.get(at) else {
         return Ok(());
     };
-    let answer = |(index, (answer, _)): (usize, &(Answer, _))| {
+    let answer = |(index, (answer, _)): (usize, &(UpgradeAnswer, _))| {
         let (key, label) = match answer {
-            Answer::Mine => ("m", "Keep mine"),
-            Answer::Theirs => ("t", "Take theirs"),
-            Answer::MineFirst => ("M", "Both; mine where they clash"),
-            Answer::TheirsFirst => ("T", "Both; theirs where they clash"),
+            UpgradeAnswer::Mine => ("m", "Keep mine"),
+            UpgradeAnswer::Theirs => ("t", "Take theirs"),
+            UpgradeAnswer::MineFirst => ("M", "Both; mine where they clash"),
+            UpgradeAnswer::TheirsFirst => ("T", "Both; theirs where they clash"),
         };
         let settle = move |app: &mut App, plan: &SharedPlan| {
             plan.borrow_mut().upgrade.settle(at, index)?;
@@ -212,14 +212,14 @@ fn show(app: &mut App, shared: &SharedPlan, at: usize) -> Outcome {
         (*answer as u8, entry(label, shared, settle).keys(key))
     };
     let mut answers: Vec<(u8, MenuEntry)> =
-        dispute.answers.iter().enumerate().map(answer).collect();
+        question.answers.iter().enumerate().map(answer).collect();
     answers.sort_by_key(|&(rank, _)| rank);
     let skip = entry("Skip", shared, move |app, plan| show(app, plan, at + 1)).keys("s");
     let headings = [0, 1].map(|side| {
         format!(
             "{}{}",
             ["Mine", "Theirs"][side],
-            if dispute.sides[side].is_none() {
+            if question.sides[side].is_none() {
                 ": none"
             } else {
                 ""
@@ -229,8 +229,8 @@ fn show(app: &mut App, shared: &SharedPlan, at: usize) -> Outcome {
     let title = format!(
         "{} of {}: {}",
         at + 1,
-        plan.upgrade.disputes.len(),
-        dispute.subject
+        plan.upgrade.questions.len(),
+        question.subject
     );
     let answers = answers
         .into_iter()
@@ -240,7 +240,7 @@ fn show(app: &mut App, shared: &SharedPlan, at: usize) -> Outcome {
     app.open(SideBySide::new(
         title,
         headings,
-        dispute.sides.clone().map(Option::unwrap_or_default),
+        question.sides.clone().map(Option::unwrap_or_default),
         answers,
     ))
 }

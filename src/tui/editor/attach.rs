@@ -81,7 +81,7 @@ fn embed(app: &mut App, name: &str) -> Outcome {
     insert(app, &name)?;
     app.session.file.document = Arc::new(document);
     // The new name may have been looked for already, and missed.
-    app.sources.scene.scene.attached = Arc::default();
+    app.sources.scene.scene.turn.attached = Arc::default();
     Ok(())
 }
 

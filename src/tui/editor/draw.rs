@@ -5,7 +5,8 @@ use std::ops::Range;
 use ratatui::layout::{Position as Point, Rect};
 
 use crate::assemble::Reason;
-use crate::model::{Diagnostic, Item, Kind, Marker, Matching, Position, javascript};
+use crate::javascript;
+use crate::model::{Diagnostic, Item, Kind, Marker, Matching, Position};
 use crate::store::abbreviate_home;
 use crate::tui::app::{App, Pane};
 use crate::tui::canvas::{Canvas, wrapped};

@@ -3,9 +3,10 @@
 use strum::IntoEnumIterator;
 
 use super::{roles, rules};
+use crate::javascript;
 use crate::model::{
     CachePoint, Category, Edit, Field, Generation, Item, Kind, Marker, Position, Preset, Refusal,
-    Role, compat, javascript,
+    Role, compat,
 };
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::{check_box, name, next_of, number, on_or_off, toggled, typed};

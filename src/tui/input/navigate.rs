@@ -91,7 +91,7 @@ pub fn enter(app: &mut App) -> Outcome {
     let item = app.item()?;
     match &item.kind {
         Kind::Repeat(original) => app.reveal(original),
-        Kind::CardPrompts if !app.sources.scene.scene.cards.is_empty() => {
+        Kind::CardPrompts if !app.sources.scene.scene.characters.cards.is_empty() => {
             return crate::tui::library::other_trees::enter_node(app);
         }
         _ if item.has_text() => open_editor(app),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::import_export::ask_path;
 use super::opening::{adopt, open_preset};
+use crate::convert::to_tree;
 use crate::formats::secrets;
 use crate::model::{Edit, Preset, PresetFormat, Refusal};
 use crate::store::{ConvertOptions, SaveError, Selection, preset_name};
@@ -45,9 +46,7 @@ impl ConversionOffer {
             |edit: &Edit| !matches!(edit, Edit::Remove(_) | Edit::Move(..) | Edit::Shift(..));
         let is_foreign = preset.capabilities().program.is_some();
         let would_do = || {
-            preset
-                .clone()
-                .unflattened(PresetFormat::Toml)
+            to_tree(preset.clone(), PresetFormat::Toml)
                 .edited(edits.clone())
                 .is_ok()
         };

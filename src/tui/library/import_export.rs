@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::other_trees;
+use crate::convert::{check_exportable, import_prompts};
 use crate::formats::sillytavern::write_export;
 use crate::model::{Refusal, Severity};
 use crate::report::{Caches, Report, counted};
@@ -51,7 +52,7 @@ pub fn save_copy(app: &mut App) -> Outcome {
 }
 
 pub fn export(app: &mut App) -> Outcome {
-    app.preset().check_exportable()?;
+    check_exportable(app.preset())?;
     ask_path(
         app,
         "Export the prompts to",
@@ -76,7 +77,7 @@ pub fn import(app: &mut App) -> Outcome {
         }
         .open_preset()?
         .saved;
-        let imported = app.preset().with_imported(&export)?;
+        let imported = import_prompts(app.preset(), &export)?;
         let added = imported
             .items
             .iter()

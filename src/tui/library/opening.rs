@@ -170,7 +170,7 @@ fn scene_title(app: &App) -> String {
     } else {
         "a new chat".to_owned()
     };
-    let group = scene.group.as_ref().map(|group| {
+    let group = scene.characters.group.as_ref().map(|group| {
         if group.name.is_empty() {
             "a group"
         } else {

@@ -29,15 +29,20 @@ pub fn previewed(app: &App) -> (Preset, Scene) {
     let Some(host) = &app.sources.host else {
         return (tree.clone(), scene);
     };
-    scene.casting.entry(host.card.clone()).or_default().tree = Some(Arc::new(tree.clone()));
-    Arc::make_mut(&mut scene.attached).extend(
+    scene
+        .characters
+        .participation
+        .entry(host.card.clone())
+        .or_default()
+        .tree = Some(Arc::new(tree.clone()));
+    Arc::make_mut(&mut scene.turn.attached).extend(
         host.attached
             .iter()
             .map(|(name, file)| (name.clone(), file.clone())),
     );
     let mut whole = with_cards(host.preset.clone(), &scene);
     let silencers = whole.silencers();
-    let is_this_card = |row: &usize| matches!(whole.items[*row].kind, Kind::Card(card) if scene.cards[card].key == host.card);
+    let is_this_card = |row: &usize| matches!(whole.items[*row].kind, Kind::Card(card) if scene.characters.cards[card].key == host.card);
     let Some(root) = (0..whole.items.len())
         .filter(is_this_card)
         .min_by_key(|&row| silencers[row].is_some())
@@ -83,6 +88,7 @@ pub fn open_card(app: &mut App, member: usize, at: Option<(ItemId, usize)>) -> O
     let (loaded, file) = (&app.sources.scene, &app.session.file);
     let (card, path) = loaded
         .scene
+        .characters
         .cards
         .get(member)
         .zip(loaded.places.cards.get(member))
@@ -101,7 +107,7 @@ pub fn open_card(app: &mut App, member: usize, at: Option<(ItemId, usize)>) -> O
         .map_or_else(|| (file.key(), file.manager()), |host| host.place.clone());
     switch(app, place, move |app| {
         let opened = selection(app, &outer).open()?;
-        let (preset, attached) = (opened.file.saved, opened.scene.scene.attached);
+        let (preset, attached) = (opened.file.saved, opened.scene.scene.turn.attached);
         let is_sent = preset
             .items
             .iter()
@@ -152,7 +158,7 @@ fn card_entries(app: &App) -> Vec<MenuEntry> {
         app.session.file.manager(),
     );
     let is_open = |member: usize| {
-        let card = &scene.cards[member];
+        let card = &scene.characters.cards[member];
         app.sources
             .host
             .as_ref()
@@ -160,13 +166,15 @@ fn card_entries(app: &App) -> Vec<MenuEntry> {
             || (app.preset().owner.as_ref() == Some(&card.name) && managers[member] == open)
     };
     let entries = scene
+        .characters
         .cards
         .iter()
         .enumerate()
         .filter(|&(member, _)| managers[member].is_some() && !is_open(member))
         .map(|(member, card)| {
             let detail = scene
-                .casting(card)
+                .characters
+                .participation(card)
                 .tree
                 .map_or("starts from its fields".to_owned(), |tree| {
                     counted(tree.items.len(), "item")

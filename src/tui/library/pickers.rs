@@ -77,11 +77,15 @@ pub fn overview(app: &mut App) -> Outcome {
         MenuEntry::new("Card", card).detail(or_none(
             scene
                 .card()
-                .filter(|_| scene.group.is_none())
+                .filter(|_| scene.characters.group.is_none())
                 .map(|card| card.name.clone()),
         )),
         MenuEntry::new("Group", group).detail(or_none(
-            scene.group.as_ref().map(|group| group.name.clone()),
+            scene
+                .characters
+                .group
+                .as_ref()
+                .map(|group| group.name.clone()),
         )),
         MenuEntry::new("Chat", chat).detail(&scene.chat.name),
         MenuEntry::new("Persona", persona).detail(scene.user()),

@@ -92,7 +92,7 @@ impl ShownReport {
             return self.raw.as_deref().unwrap_or("").into();
         };
         match self.report.content(section.message, section.part) {
-            Content::Text(_) if self.report.scene.counts_only => "".into(),
+            Content::Text(_) if self.report.scene.privacy.counts_only => "".into(),
             // The line break that ends a section within a message shows as the next heading.
             Content::Text(text) if section.range.end < text.len() => {
                 text[section.range.start..section.range.end - 1].into()

@@ -7,7 +7,7 @@ use crate::tui::dialog::form::check_box;
 use crate::tui::dialog::{Menu, MenuEntry};
 
 pub fn open(app: &mut App) -> Outcome {
-    if app.sources.scene.scene.cards.is_empty() {
+    if app.sources.scene.scene.characters.cards.is_empty() {
         return Err(Refusal::new("the scene has no card"));
     }
     app.open(Menu::form(
@@ -15,8 +15,8 @@ pub fn open(app: &mut App) -> Outcome {
         app,
         |app| {
             let scene = &app.sources.scene.scene;
-            let entries = scene.cards.iter().map(|card| {
-                let (key, casting) = (card.key.clone(), scene.casting(card));
+            let entries = scene.characters.cards.iter().map(|card| {
+                let (key, casting) = (card.key.clone(), scene.characters.participation(card));
                 let switch = move |app: &mut App| {
                     let switches = &mut app.sources.selection.files.context;
                     switches.retain(|(card, _)| *card != key);

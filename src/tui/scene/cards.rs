@@ -38,7 +38,7 @@ pub fn open(app: &mut App) -> Outcome {
     let field = app.item().ok().and_then(|item| field_of(&item));
     open_at(
         app,
-        app.sources.scene.scene.speaker,
+        app.sources.scene.scene.characters.speaker,
         field.unwrap_or(CardField::Description),
     )
 }
@@ -77,6 +77,7 @@ fn entries(app: &App, member: usize) -> Vec<MenuEntry> {
     let loaded = &app.sources.scene;
     let Some((card, path)) = loaded
         .scene
+        .characters
         .cards
         .get(member)
         .zip(loaded.places.cards.get(member))
@@ -85,7 +86,7 @@ fn entries(app: &App, member: usize) -> Vec<MenuEntry> {
     };
     let (count, has_tree) = (
         card.greetings().count(),
-        loaded.scene.casting(card).tree.is_some(),
+        loaded.scene.characters.participation(card).tree.is_some(),
     );
     let sends_trees = app
         .preset()
@@ -129,6 +130,7 @@ fn entries(app: &App, member: usize) -> Vec<MenuEntry> {
     };
     let others = loaded
         .scene
+        .characters
         .members()
         .iter()
         .enumerate()

@@ -16,7 +16,7 @@ use crate::tui::library::{opening, pickers};
 
 pub fn open(app: &mut App) -> Outcome {
     let title = match &app.sources.scene.places.group {
-        _ if app.sources.scene.scene.cards.is_empty() => return pickers::group(app),
+        _ if app.sources.scene.scene.characters.cards.is_empty() => return pickers::group(app),
         Some(path) => format!(
             "Group: each change is saved to {}",
             path.file_name().unwrap_or_default().display()
@@ -32,6 +32,7 @@ fn present(app: &App) -> Result<GroupFile, Refusal> {
     let loose = || GroupFile {
         group: loaded
             .scene
+            .characters
             .group
             .clone()
             .unwrap_or_else(Group::of_loose_cards),
@@ -89,10 +90,15 @@ fn add(app: &mut App, card: &Path) -> Outcome {
 
 fn member(app: &App, group: &Group, place: usize, file: &str) -> MenuEntry {
     let (loaded, key) = (&app.sources.scene, stem(Path::new(file)));
-    let index = loaded.scene.cards.iter().position(|card| card.key == key);
+    let index = loaded
+        .scene
+        .characters
+        .cards
+        .iter()
+        .position(|card| card.key == key);
     let (name, is_muted) = (
         index
-            .map_or(file, |index| &loaded.scene.cards[index].name)
+            .map_or(file, |index| &loaded.scene.characters.cards[index].name)
             .to_owned(),
         group.muted.contains(&key),
     );
@@ -132,6 +138,7 @@ fn member(app: &App, group: &Group, place: usize, file: &str) -> MenuEntry {
                         app.sources
                             .scene
                             .scene
+                            .characters
                             .cards
                             .get(index)
                             .map(|card| card.key.clone()),
@@ -189,7 +196,7 @@ fn entries(app: &App) -> Vec<MenuEntry> {
         pickers::choose_card(app, "Add which card?", None, add)
     }));
     let scene = &app.sources.scene.scene;
-    if scene.group.is_some() {
+    if scene.characters.group.is_some() {
         let around = "each member's part of a joined field. {{char}} is the member, and <FIELDNAME> the field.";
         entries.extend([
             MenuEntry::new("Reply strategy", |app| set(app, |group| group.strategy = next_of(group.strategy)))
@@ -224,7 +231,7 @@ fn entries(app: &App) -> Vec<MenuEntry> {
         true,
         set_scenario,
     ));
-    if scene.group.is_some() {
+    if scene.characters.group.is_some() {
         entries.push(
             MenuEntry::new("Step to the next speaker", trials::next_speaker).help(trials::STEPPING),
         );

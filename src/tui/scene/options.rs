@@ -15,10 +15,12 @@ fn stage(app: &mut App, change: impl Fn(&mut Scene)) -> Outcome {
 }
 
 pub fn next_type(app: &mut App) -> Outcome {
-    stage(app, |scene| scene.generation = next_of(scene.generation))?;
+    stage(app, |scene| {
+        scene.turn.generation = next_of(scene.turn.generation)
+    })?;
     app.say(format!(
         "Generation type: {}.",
-        app.sources.scene.scene.generation
+        app.sources.scene.scene.turn.generation
     ))
 }
 
@@ -34,7 +36,7 @@ pub fn choose_provider(app: &mut App) -> Outcome {
     let entry = |label: &str, provider: Option<Provider>| {
         MenuEntry::new(label, move |app| {
             stage(app, |scene| {
-                (scene.provider, scene.model) = (provider.clone(), None)
+                (scene.connection.provider, scene.connection.model) = (provider.clone(), None)
             })?;
             // Our own presets name one model, which another provider will not have.
             if provider.is_some() && !app.preset().quirks().model_per_provider {
@@ -56,10 +58,17 @@ pub fn choose_provider(app: &mut App) -> Outcome {
 pub fn choose_model(app: &mut App) -> Outcome {
     let input = Input::new(
         "Preview for which model?",
-        &app.sources.scene.scene.model.clone().unwrap_or_default(),
+        &app.sources
+            .scene
+            .scene
+            .connection
+            .model
+            .clone()
+            .unwrap_or_default(),
         |app, typed| {
             stage(app, |scene| {
-                scene.model = Some(typed.trim().to_owned()).filter(|model| !model.is_empty())
+                scene.connection.model =
+                    Some(typed.trim().to_owned()).filter(|model| !model.is_empty())
             })
         },
     )
@@ -72,15 +81,15 @@ pub fn open(app: &mut App) -> Outcome {
         let scene = &app.sources.scene.scene;
         let or_own = |value: Option<String>| value.unwrap_or_else(|| "(the preset's own)".to_owned());
         let mut entries = vec![
-            veiled(app, typed("Input", &scene.input, "The text in the send box; for the type quiet, the quiet prompt.", true, |app, typed| {
-                stage(app, |scene| typed.clone_into(&mut scene.input))
+            veiled(app, typed("Input", &scene.turn.input, "The text in the send box; for the type quiet, the quiet prompt.", true, |app, typed| {
+                stage(app, |scene| typed.clone_into(&mut scene.turn.input))
             })),
-            MenuEntry::new("Generation type", next_type).detail(scene.generation),
-            MenuEntry::new("Provider", choose_provider).detail(or_own(scene.provider.as_ref().map(ToString::to_string))),
-            MenuEntry::new("Model", choose_model).detail(or_own(scene.model.clone())),
-            typed("Window", scene.context.map(|size| size.to_string()).unwrap_or_default(), "In tokens. Empty is the preset's own.", false, |app, typed| {
+            MenuEntry::new("Generation type", next_type).detail(scene.turn.generation),
+            MenuEntry::new("Provider", choose_provider).detail(or_own(scene.connection.provider.as_ref().map(ToString::to_string))),
+            MenuEntry::new("Model", choose_model).detail(or_own(scene.connection.model.clone())),
+            typed("Window", scene.connection.context.map(|size| size.to_string()).unwrap_or_default(), "In tokens. Empty is the preset's own.", false, |app, typed| {
                 let size = number::<u32>(typed)?;
-                stage(app, |scene| scene.context = size.map(|size| size as usize))
+                stage(app, |scene| scene.connection.context = size.map(|size| size as usize))
             }),
             typed("Seed", scene.seed, "What dice, {{random}} and lore's chances follow.", false, |app, typed| {
                 let seed = number(typed)?.unwrap_or(0);
@@ -93,10 +102,10 @@ pub fn open(app: &mut App) -> Outcome {
         entries.extend(history(app, scene).into_iter().chain([tools(app)]));
         let slots: BTreeMap<&String, _> = app.preset().items.iter().flat_map(|item| &item.slots).collect();
         entries.extend(slots.into_keys().cloned().map(|slot| {
-            let value = scene.slots.get(&slot).map_or("", String::as_str);
+            let value = scene.turn.slots.get(&slot).map_or("", String::as_str);
             veiled(app, typed(&format!("Slot {{{slot}}}"), value, "Empty leaves it to its default.", true, move |app, typed| {
                 app.sources.selection.files.slots.retain(|(from_file, _)| *from_file != slot);
-                stage(app, |scene| _ = if typed.is_empty() { scene.slots.remove(&slot) } else { scene.slots.insert(slot.clone(), typed.to_owned()) })
+                stage(app, |scene| _ = if typed.is_empty() { scene.turn.slots.remove(&slot) } else { scene.turn.slots.insert(slot.clone(), typed.to_owned()) })
             }))
         }));
         entries
@@ -107,7 +116,7 @@ fn history(app: &App, scene: &Scene) -> Vec<MenuEntry> {
     let help = "Names, with commas between them. Their messages are not sent, and no rule or macro sees them.";
     let left_out = typed(
         "Leave out",
-        scene.left_out.join(", "),
+        scene.privacy.left_out.join(", "),
         help,
         false,
         |app, typed| {
@@ -117,11 +126,12 @@ fn history(app: &App, scene: &Scene) -> Vec<MenuEntry> {
                 .filter(|name| !name.is_empty())
                 .map(Into::into)
                 .collect();
-            stage(app, |scene| scene.left_out.clone_from(&names))
+            stage(app, |scene| scene.privacy.left_out.clone_from(&names))
         },
     );
     let over_preset = |setting: Setting| {
         let value = scene
+            .connection
             .settings
             .values
             .get(&setting)
@@ -137,7 +147,9 @@ fn history(app: &App, scene: &Scene) -> Vec<MenuEntry> {
                     .then(|| setting.parse(typed.trim()))
                     .transpose();
                 let value = value.map_err(|kind| Refusal(format!("it must be {kind}")))?;
-                stage(app, |scene| scene.settings.set(setting, value.clone()))
+                stage(app, |scene| {
+                    scene.connection.settings.set(setting, value.clone())
+                })
             },
         );
         if setting.holds_prompt_text() {

@@ -117,7 +117,7 @@ fn header(app: &App, pen: &mut Pen) {
         }
     });
     let model = model.map(|model| {
-        if scene.provider.is_some() || scene.model.is_some() {
+        if scene.connection.provider.is_some() || scene.connection.model.is_some() {
             format!("{model} (preview)")
         } else {
             model
@@ -127,7 +127,7 @@ fn header(app: &App, pen: &mut Pen) {
         .card()
         .map_or(String::new(), |card| format!("{}, ", card.name));
     let facts = [
-        scene.generation.to_string(),
+        scene.turn.generation.to_string(),
         format!("{cast}{}", counted(scene.chat.messages.len(), "message")),
     ];
     pen.write_clipped(

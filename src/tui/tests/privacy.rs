@@ -67,7 +67,10 @@ fn no_action_shows_a_text() {
         }
         // It may have deleted the texts, or opened other files.
         let (preset, scene) = (driver.app.preset(), &driver.app.sources.scene.scene);
-        if preset.items != items || scene.cards.is_empty() || scene.chat.messages.is_empty() {
+        if preset.items != items
+            || scene.characters.cards.is_empty()
+            || scene.chat.messages.is_empty()
+        {
             driver = edited();
         }
         driver.app.tree.cursor = "main".into();
@@ -78,8 +81,11 @@ fn no_action_shows_a_text() {
 fn a_form_opens_and_hides_the_lines_that_hold_text() {
     let mut driver = open();
     driver.app.sources.stage(|scene| {
-        "A zebra".clone_into(&mut scene.input);
-        scene.slots.insert("slot".to_owned(), "zebra".to_owned());
+        "A zebra".clone_into(&mut scene.turn.input);
+        scene
+            .turn
+            .slots
+            .insert("slot".to_owned(), "zebra".to_owned());
     });
     for keys in [",new chat", "cinput", "cslot", "gjirule"] {
         let screen = driver.keys(&format!(":counts only⏎{keys}"));

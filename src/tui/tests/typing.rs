@@ -222,10 +222,16 @@ fn text_whose_dialog_is_not_found_can_be_read_and_copied() {
         assert!(!driver.app.session.is_dirty(), "{keys}");
         assert_eq!(&*typed_text(&driver.app)[0].text, "Lost", "{keys}");
 
-        driver.app.sources.stage(|scene| scene.counts_only = true);
+        driver
+            .app
+            .sources
+            .stage(|scene| scene.privacy.counts_only = true);
         driver.app.shown = None;
         assert!(!driver.keys("").contains("Lost"), "{keys}");
-        driver.app.sources.stage(|scene| scene.counts_only = false);
+        driver
+            .app
+            .sources
+            .stage(|scene| scene.privacy.counts_only = false);
 
         driver.keys("⏎g⏎\x16");
         assert_eq!(driver.text("main"), "Tell a calm story.Lost", "{keys}");

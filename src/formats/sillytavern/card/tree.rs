@@ -6,12 +6,13 @@ use serde_json::Value;
 
 use super::file::{change_card_json, read_card_json};
 use super::read_card;
+use crate::convert::Losses;
 use crate::formats::codec::{
     Codec, Container, CreateOptions, NewFiles, ParsedPreset, ReadOptions, UnknownFile,
 };
 use crate::formats::json::{carry_changes, fresh, into_object, object_at, parse, patch};
 use crate::formats::{Decoded, Document, Fault, native};
-use crate::model::{Card, CardField, Item, Kind, Losses, Preset, PresetFormat, Syntax};
+use crate::model::{Card, CardField, Item, Kind, Preset, PresetFormat, Syntax};
 
 /// What `--manager` calls the tree on a character card.
 pub const CARD_TREE: &str = "card";

@@ -12,9 +12,10 @@ use super::card_key;
 use crate::formats::Fault;
 use crate::formats::chats::{Transcript, text_of};
 use crate::formats::json::Loose;
+use crate::javascript;
 use crate::model::{
     CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, Inject, NoteSettings, ProblemCode,
-    Role, Swipe, Timer, javascript,
+    Role, Swipe, Timer,
 };
 
 pub fn read_chat(

@@ -12,11 +12,12 @@ pub use write::write_export;
 
 use std::sync::Arc;
 
+use crate::convert::{Losses, to_sillytavern, to_tree};
 use crate::formats::codec::{
     Codec, CreateOptions, NewFiles, ParsedPreset, ReadOptions, Remainder, UnknownFile,
 };
 use crate::formats::{Decoded, Document, Fault};
-use crate::model::{Losses, Preset, PresetFormat};
+use crate::model::{Preset, PresetFormat};
 
 pub struct SillyTavernCodec;
 
@@ -65,7 +66,7 @@ impl Codec for SillyTavernCodec {
         options: &CreateOptions,
         losses: &mut Losses,
     ) -> Result<NewFiles, Fault> {
-        let preset = preset.into_flat(losses);
+        let preset = to_sillytavern(preset, losses);
         Ok(remainder::create(&preset, &options.remainder.keys).into())
     }
 
@@ -75,7 +76,7 @@ impl Codec for SillyTavernCodec {
         preset: &Preset,
         _: &mut Losses,
     ) -> Result<Remainder, Fault> {
-        let tree = preset.clone().unflattened(PresetFormat::Toml);
+        let tree = to_tree(preset.clone(), PresetFormat::Toml);
         let (keys, settings) = remainder::remainder(&document.write(preset)?, &tree)?;
         Ok(Remainder {
             keys,

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::formats::json::{Loose, Object, into_object, parse};
-use crate::model::{Item, Kind, Position, SettingValue, compat, javascript};
+use crate::javascript;
+use crate::model::{Item, Kind, Position, SettingValue, compat};
 
 const KNOWN_KEYS: [&str; 12] = [
     "identifier",

@@ -12,7 +12,8 @@ use super::settings::write_settings;
 use crate::formats::Fault;
 use crate::formats::json::{Loose, carry_changes, parse, patch};
 use crate::formats::sillytavern::script::write_scripts;
-use crate::model::{Item, ItemId, Kind, Preset, compat, javascript};
+use crate::javascript;
+use crate::model::{Item, ItemId, Kind, Preset, compat};
 
 pub fn is_prompt(item: &Item) -> bool {
     matches!(item.kind, Kind::Prompt | Kind::Marker(_))

@@ -1,9 +1,9 @@
-//! What-ifs laid over a chat. None of them is ever written to its file.
+//! Changes that are tried out on a chat, to see the request. None of them is ever written to the chat's file.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::round::Turn;
-use super::{Card, Chat, ChatMessage, Role};
+use crate::model::{Card, Chat, ChatMessage, Role};
+use crate::reply_order::MemberTurn;
 
 /// Indices are those of the stored messages.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,7 +17,7 @@ pub struct Trial {
     pub flipped: BTreeSet<usize>,
     pub added: Vec<ChatMessage>,
     /// While stepping through a group's round, those who have yet to reply.
-    pub waiting: Vec<Turn>,
+    pub waiting: Vec<MemberTurn>,
 }
 
 /// The texts that a chat with this card can open with.
@@ -35,27 +35,24 @@ impl Trial {
         let kept = self.kept.unwrap_or(usize::MAX).min(stored.messages.len());
         let mut messages = stored.messages[..kept].to_vec();
         for (&index, &number) in self.swipes.range(..kept) {
-            let message = &mut messages[index];
-            if let Some(swipe) = message.alternatives.get(number).cloned() {
-                (message.text, message.reasoning, message.signature) =
-                    (swipe.text, swipe.reasoning, None);
-                message.swipes = Some((number, message.alternatives.len()));
-            }
+            use_swipe(&mut messages[index], number);
         }
-        self.flipped
-            .range(..kept)
-            .for_each(|&index| messages[index].hidden ^= true);
+        for &index in self.flipped.range(..kept) {
+            messages[index].hidden = !messages[index].hidden;
+        }
+
         let offered = card.map(greetings).unwrap_or_default();
         let greeting = self.greeting.filter(|&number| number < offered.len());
-        if let Some((first, number)) = messages
-            .first_mut()
-            .filter(|first| first.role == Role::Assistant)
-            .zip(greeting)
-        {
-            (first.text, first.swipes) =
-                (offered[number].to_owned(), Some((number, offered.len())));
+        let mut opening = None;
+        match (messages.first_mut(), greeting) {
+            (None, _) => opening = Some(greeting.unwrap_or(0)),
+            (Some(first), Some(number)) if first.role == Role::Assistant => {
+                first.text = offered[number].to_owned();
+                first.swipes = Some((number, offered.len()));
+            }
+            _ => {}
         }
-        let opening = messages.is_empty().then_some(greeting.unwrap_or(0));
+
         messages.extend(self.added.iter().cloned());
         Chat {
             name: stored.name.clone(),
@@ -65,4 +62,14 @@ impl Trial {
             opening,
         }
     }
+}
+
+fn use_swipe(message: &mut ChatMessage, number: usize) {
+    let Some(swipe) = message.alternatives.get(number).cloned() else {
+        return;
+    };
+    message.text = swipe.text;
+    message.reasoning = swipe.reasoning;
+    message.signature = None;
+    message.swipes = Some((number, message.alternatives.len()));
 }

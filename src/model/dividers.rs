@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Drawn, Item, ItemId, Kind, MAX_NESTING, Preset};
+use super::{DividerStyle, Item, ItemId, Kind, MAX_NESTING, Preset};
 
 const LINE_CHARACTERS: [char; 7] = ['=', '-', '─', '═', '—', '━', '‒'];
 
@@ -71,7 +71,7 @@ fn closers(siblings: &[&Item]) -> Vec<Option<usize>> {
 /// What a row's name and neighbours make of it.
 #[derive(Clone, Default)]
 struct Standing {
-    opens: Option<Drawn>,
+    opens: Option<DividerStyle>,
     /// The header of the innermost drawn folder around it, not counting one that it opens.
     inside: Option<ItemId>,
     /// Its `closes` mark ends a section that would otherwise go on.
@@ -80,11 +80,11 @@ struct Standing {
 
 fn standings(siblings: &[&Item]) -> Vec<Standing> {
     let closers = closers(siblings);
-    let mut open: Vec<(Drawn, usize)> = Vec::new();
-    let end = |open: &mut Vec<(Drawn, usize)>, level: Drawn| {
+    let mut open: Vec<(DividerStyle, usize)> = Vec::new();
+    let end = |open: &mut Vec<(DividerStyle, usize)>, level: DividerStyle| {
         let before = open.len();
         while open.last().is_some_and(|&(kind, _)| {
-            kind == Drawn::SubSection || kind == level && kind != Drawn::Pair
+            kind == DividerStyle::SubSection || kind == level && kind != DividerStyle::Pair
         }) {
             open.pop();
         }
@@ -96,15 +96,15 @@ fn standings(siblings: &[&Item]) -> Vec<Standing> {
             .iter()
             .rposition(|&(_, header)| closers[header] == Some(index));
         let ends_section = item.closes.is_some_and(|level| end(&mut open, level));
-        let in_section = open.iter().any(|&(kind, _)| kind == Drawn::Section);
+        let in_section = open.iter().any(|&(kind, _)| kind == DividerStyle::Section);
         let opens = match stem(item) {
             _ if pair.is_some() || open.len() >= MAX_NESTING => None,
-            _ if closers[index].is_some() => Some(Drawn::Pair),
-            stem if opens_section(stem) => Some(Drawn::Section),
-            stem if in_section && opens_sub_section(stem) => Some(Drawn::SubSection),
+            _ if closers[index].is_some() => Some(DividerStyle::Pair),
+            stem if opens_section(stem) => Some(DividerStyle::Section),
+            stem if in_section && opens_sub_section(stem) => Some(DividerStyle::SubSection),
             _ => None,
         };
-        if let Some(level @ (Drawn::Section | Drawn::SubSection)) = opens {
+        if let Some(level @ (DividerStyle::Section | DividerStyle::SubSection)) = opens {
             end(&mut open, level);
         }
         open.truncate(pair.map_or(open.len(), |at| at + 1));

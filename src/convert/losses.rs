@@ -1,22 +1,25 @@
 //! What a conversion could not carry over, in words for the user.
 
-use super::{Item, ItemId};
+use crate::model::{Item, ItemId};
 
 /// How many ids a line names.
 const MAX_NAMED: usize = 12;
 
-/// What a conversion lost, each with the ids of the items that lost it, and what else there is to say of it.
 #[derive(Default)]
 pub struct Losses {
+    /// Each thing that was lost, with the ids of the items that lost it.
     lost: Vec<(String, Vec<ItemId>)>,
+    /// Finished lines about things that are worth knowing, but are not losses.
     remarks: Vec<String>,
 }
 
 impl Losses {
+    /// Records a loss of the preset as a whole.
     pub fn note(&mut self, what: impl Into<String>) {
         self.lost.push((what.into(), Vec::new()));
     }
 
+    /// Records a loss of one item.
     pub fn of(&mut self, item: &Item, what: &str) {
         match self.lost.iter_mut().find(|(known, _)| known == what) {
             Some((_, ids)) => ids.push(item.id.clone()),
@@ -24,12 +27,13 @@ impl Losses {
         }
     }
 
-    /// Something that is no loss. It is about `ids`, and is left unsaid if that is an empty list.
+    /// Records something that is not a loss. A remark about an empty list of items is left out.
     pub fn remark(&mut self, what: &str, ids: Option<&[ItemId]>) {
-        self.remarks.extend(
-            ids.is_none_or(|ids| !ids.is_empty())
-                .then(|| line("note", what, ids.unwrap_or_default())),
-        );
+        match ids {
+            Some([]) => {}
+            Some(ids) => self.remarks.push(line("note", what, ids)),
+            None => self.remarks.push(line("note", what, &[])),
+        }
     }
 
     pub fn lines(self) -> Vec<String> {
