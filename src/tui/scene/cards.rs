@@ -69,7 +69,7 @@ pub fn open_at(app: &mut App, member: usize, field: CardField) -> Outcome {
     app.open(menu)
 }
 
-fn is_in_pack(app: &App, member: usize) -> bool {
+pub fn is_in_pack(app: &App, member: usize) -> bool {
     app.sources.scene.places.managers[member].as_deref() != Some(CARD_TREE)
 }
 

@@ -36,12 +36,7 @@ fn present(app: &App) -> Result<GroupFile, Refusal> {
             .group
             .clone()
             .unwrap_or_else(Group::of_loose_cards),
-        members: loaded
-            .places
-            .cards
-            .iter()
-            .map(|path| path.to_string_lossy().into_owned())
-            .collect(),
+        members: loose_members(app),
         ..GroupFile::default()
     };
     Ok(loaded
@@ -51,16 +46,69 @@ fn present(app: &App) -> Result<GroupFile, Refusal> {
         .map_or_else(|| Ok(loose()), load_group)?)
 }
 
+/// The open cards as a group's members, which go by file name. A pack's card has no file, so it gets a made-up name.
+fn loose_members(app: &App) -> Vec<String> {
+    let loaded = &app.sources.scene;
+    let mut members = Vec::new();
+    for (index, card) in loaded.scene.characters.cards.iter().enumerate() {
+        if cards::is_in_pack(app, index) {
+            members.push(format!("{}.card", card.key));
+        } else {
+            members.push(loaded.places.cards[index].to_string_lossy().into_owned());
+        }
+    }
+    members
+}
+
+/// The files that give these members, in this order. A pack gives all of its cards at once.
+fn card_files(app: &App, members: &[String]) -> Result<Vec<PathBuf>, Refusal> {
+    let open = loose_members(app);
+    let paths = &app.sources.scene.places.cards;
+
+    let mut files = Vec::new();
+    let mut given = Vec::new();
+    for member in members {
+        let Some(index) = open.iter().position(|known| known == member) else {
+            files.push(PathBuf::from(member));
+            given.push(member);
+            continue;
+        };
+        if !cards::is_in_pack(app, index) {
+            files.push(paths[index].clone());
+            given.push(member);
+        } else if !files.contains(&paths[index]) {
+            files.push(paths[index].clone());
+            let in_pack = (0..open.len()).filter(|&other| paths[other] == paths[index]);
+            given.extend(in_pack.map(|other| &open[other]));
+        }
+    }
+
+    if !given.into_iter().eq(members) {
+        return Err(Refusal::new(
+            "a pack's cards stay together and in its order; mute one instead",
+        ));
+    }
+    Ok(files)
+}
+
 fn change(app: &mut App, edit: impl FnOnce(&mut GroupFile) -> Outcome) -> Outcome {
     app.sources.selection.files.trial.waiting.clear();
     if let Some(path) = &app.sources.scene.places.group {
         return note_saved(app, save_group(path, edit)?);
     }
-    let (mut file, mut selection) = (present(app)?, app.sources.selection.clone());
+    let mut file = present(app)?;
     edit(&mut file)?;
-    selection.files.cards = file.members.into_iter().map(PathBuf::from).collect();
-    (selection.files.loose_group, selection.files.chat) =
-        (Some(file.group), app.sources.scene.places.chat.clone());
+
+    let mut selection = app.sources.selection.clone();
+    if file.members != loose_members(app) {
+        // Once cards are named, a pack no longer gives its chat unasked.
+        selection.pin_scene()?;
+        selection.files.cards = card_files(app, &file.members)?;
+    }
+    if let Some(chat) = &app.sources.scene.places.chat {
+        selection.files.chat = Some(chat.clone());
+    }
+    selection.files.loose_group = Some(file.group);
     opening::open_scene(app, selection)
 }
 

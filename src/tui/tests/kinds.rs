@@ -132,3 +132,41 @@ fn a_file_added_to_a_pack_follows_undo_drafts_and_outside_changes() {
     driver.app = launch(driver.home.path(), &driver.path);
     assert!(driver.keys("").contains("Low at noon."));
 }
+
+#[test]
+fn the_group_form_keeps_a_packs_cards_and_chat() {
+    let cast = |driver: &Driver| {
+        let scene = &driver.app.sources.scene.scene;
+        let names: Vec<&str> = scene
+            .characters
+            .cards
+            .iter()
+            .map(|card| &*card.name)
+            .collect();
+        (names.join(" "), scene.chat.clone())
+    };
+    let mut driver = Driver::open("ferry.tai.json");
+    let (names, chat) = cast(&driver);
+    assert!(chat.name == "Crossing" && !chat.messages.is_empty());
+
+    let screen = driver.keys("S");
+    assert!(!screen.contains("missing"), "{screen}");
+    assert!(
+        screen.contains("] Mira") && screen.contains("] Sam"),
+        "{screen}"
+    );
+
+    assert!(driver.keys("cards⏎").contains("join"));
+    assert_eq!(cast(&driver), (names.clone(), chat.clone()));
+
+    assert!(driver.keys("⎋S⏎remove⏎").contains("stay together"));
+    assert_eq!(cast(&driver), (names.clone(), chat.clone()));
+
+    let card = driver.home.path().join("Ann.json");
+    fs::write(&card, CARD.replace("Mira", "Ann")).unwrap();
+    driver.keys(&format!("⎋Sadd⏎another⏎{}⏎", card.display()));
+    assert_eq!(cast(&driver), (format!("{names} Ann"), chat.clone()));
+
+    driver.keys("⎋SAnn⏎remove⏎");
+    assert_eq!(cast(&driver), (names, chat));
+}
