@@ -1,3 +1,5 @@
+//! The binary, which only calls the library.
+
 fn main() -> std::process::ExitCode {
     promptree::run()
 }

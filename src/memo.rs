@@ -1,4 +1,4 @@
-//! Results remembered by the content they were computed from.
+//! Memoization: results are cached under a hash of the content that they were computed from.
 
 use std::sync::Arc;
 
@@ -34,11 +34,11 @@ impl Fingerprint {
     }
 }
 
-/// A cache that forgets what has gone unused for a while, so a long sitting does not grow it without end.
+/// A cache that forgets what has gone unused for a while, so that it does not grow without end while the app is open.
 pub struct Memo<V> {
     recent: FxHashMap<Fingerprint, V>,
     older: FxHashMap<Fingerprint, V>,
-    /// How many entries one round needs; learnt from the first round after each sweep.
+    /// How many entries one round of work, such as an assembly, needs. It is measured again after each sweep.
     working_set: Option<usize>,
 }
 
@@ -57,6 +57,7 @@ impl<V: Clone> Memo<V> {
         if let Some(value) = self.recent.get(&key) {
             return Some(value.clone());
         }
+
         let value = self.older.remove(&key)?;
         self.insert(key, value.clone());
         Some(value)
@@ -67,11 +68,13 @@ impl<V: Clone> Memo<V> {
     }
 
     pub fn get_or(&mut self, key: Fingerprint, compute: impl FnOnce() -> V) -> V {
-        self.get(key).unwrap_or_else(|| {
-            let value = compute();
-            self.insert(key, value.clone());
-            value
-        })
+        if let Some(value) = self.get(key) {
+            return value;
+        }
+
+        let value = compute();
+        self.insert(key, value.clone());
+        value
     }
 
     /// Call between rounds of work. Nothing is dropped within a round, however large it is.

@@ -6,16 +6,14 @@ use proptest::test_runner::{Config, RngSeed};
 
 /// Property tests try the same cases on every run. `PROMPTREE_FUZZ=N` tries N times as many, and new ones.
 pub fn seeded(cases: u32) -> Config {
-    let factor: Option<u32> = std::env::var("PROMPTREE_FUZZ")
-        .ok()
-        .and_then(|factor| factor.parse().ok());
-    let rng_seed = if factor.is_some() {
-        RngSeed::Random
-    } else {
-        RngSeed::Fixed(7)
+    let fuzz = std::env::var("PROMPTREE_FUZZ").unwrap_or_default();
+    let (factor, rng_seed) = match fuzz.parse::<u32>() {
+        Ok(factor) => (factor, RngSeed::Random),
+        Err(_) => (1, RngSeed::Fixed(7)),
     };
+
     Config {
-        cases: cases * factor.unwrap_or(1),
+        cases: cases * factor,
         rng_seed,
         failure_persistence: None,
         ..Config::default()
@@ -29,13 +27,16 @@ pub fn generated(page: &str, content: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("docs")
         .join(page);
-    let read = || std::fs::read_to_string(&path).unwrap();
-    let wanted = format!("{}{MARK}{content}", read().split_once(MARK).unwrap().0);
+    let current = std::fs::read_to_string(&path).unwrap();
+    let (introduction, _) = current.split_once(MARK).unwrap();
+    let wanted = format!("{introduction}{MARK}{content}");
+
     if std::env::var_os("PROMPTREE_UPDATE_DOCS").is_some() {
         std::fs::write(&path, &wanted).unwrap();
+        return;
     }
     assert!(
-        read() == wanted,
+        current == wanted,
         "docs/{page} is out of date; run: PROMPTREE_UPDATE_DOCS=1 cargo test --lib"
     );
 }

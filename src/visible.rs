@@ -1,4 +1,4 @@
-//! Makes a stranger's text safe to put on a terminal.
+//! Makes untrusted text safe to put on a terminal, by showing its control characters.
 
 use std::borrow::Cow;
 
@@ -18,43 +18,50 @@ pub fn mark(c: char) -> Option<String> {
     }
 }
 
-fn marked(text: &str, is_kept: impl Fn(char) -> bool) -> Cow<'_, str> {
-    let mark = |c: char| mark(c).filter(|_| !is_kept(c));
-    if text.chars().all(|c| mark(c).is_none()) {
-        text.into()
-    } else {
-        text.chars()
-            .map(|c| mark(c).unwrap_or_else(|| c.into()))
-            .collect()
+/// The text with a mark in place of each unsafe character, except those in `kept`.
+fn marked<'a>(text: &'a str, kept: &[char]) -> Cow<'a, str> {
+    if !text.contains(|c| mark(c).is_some() && !kept.contains(&c)) {
+        return text.into();
     }
+
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match mark(c) {
+            Some(mark) if !kept.contains(&c) => shown.push_str(&mark),
+            _ => shown.push(c),
+        }
+    }
+    shown.into()
 }
 
 /// For a name or a message, which stays on one line.
 pub fn line(text: &str) -> Cow<'_, str> {
-    marked(text, |_| false)
+    marked(text, &[])
 }
 
 /// For a prompt's text, which keeps its line breaks and tabs.
 pub fn lines(text: &str) -> Cow<'_, str> {
-    marked(text, |c| c == '\n' || c == '\t')
+    marked(text, &['\n', '\t'])
 }
 
 /// For JSON text, which stays valid and means the same.
 pub fn json(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c > '~' && mark(c).is_some();
-    let escaped = |c: char| {
-        if is_unsafe(c) {
-            format!(
-                "\\u{:04x}",
-                javascript::half_of(c).map_or(c.into(), u32::from)
-            )
-        } else {
-            c.into()
-        }
-    };
-    if text.contains(is_unsafe) {
-        text.chars().map(escaped).collect()
-    } else {
-        text.into()
+    if !text.contains(is_unsafe) {
+        return text.into();
     }
+
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if !is_unsafe(c) {
+            escaped.push(c);
+            continue;
+        }
+        let code = match javascript::half_of(c) {
+            Some(surrogate) => u32::from(surrogate),
+            None => u32::from(c),
+        };
+        escaped.push_str(&format!("\\u{code:04x}"));
+    }
+    escaped.into()
 }

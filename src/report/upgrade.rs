@@ -41,7 +41,7 @@ fn differing_lines(sides: [&str; 2]) -> [String; 2] {
     })
 }
 
-fn dispute_lines(question: &UpgradeQuestion) -> Vec<DiffLine> {
+fn question_lines(question: &UpgradeQuestion) -> Vec<DiffLine> {
     let id = question
         .item
         .as_ref()
@@ -104,7 +104,7 @@ pub fn lines<'a>(
             questions
                 .iter()
                 .filter(|question| question.is_conflict() == are_conflicts)
-                .flat_map(dispute_lines)
+                .flat_map(question_lines)
                 .collect(),
         )
     });

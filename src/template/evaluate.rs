@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::expander::{Expander, MAX_VALUE, MacroPass, MacroProblem, settled};
+use super::expander::{Expander, MAX_VALUE, MacroPass, MacroProblem, finish_pass};
 use super::macros::{Macro, MacroCall, MacroKind, find_macro};
 use super::syntax::{Tag, TagHead, is_shorthand_name, outermost, parse, within};
 use super::variables::is_true;
@@ -14,10 +14,11 @@ use crate::model::{Origin, ProblemCode, Source, Text};
 
 const MAX_DEPTH: usize = 100;
 
+/// Why a macro gives no value.
 pub enum MacroError {
     /// The macro cannot work with these arguments, and stays as written.
     Arguments,
-    /// The outermost macro around it gives nothing.
+    /// It reached a limit, and the outermost macro around it gives nothing.
     Limit(String),
 }
 
@@ -37,7 +38,7 @@ pub type MacroResult = Result<Text, MacroError>;
 pub struct Frame<'a> {
     pub text: &'a Text,
     tags: &'a [Tag<'a>],
-    /// The frame and byte of that `if`.
+    /// For a part of an `if`, the frame that holds the `if` and the byte at which it starts.
     outer: Option<(&'a Frame<'a>, usize)>,
     /// The last byte measured and its UTF-16 offset, so that many `pick`s cost one walk.
     measured: Cell<(usize, usize)>,
@@ -53,7 +54,7 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// The offset that seeds a `pick` at this byte.
+    /// The offset, in UTF-16 units from the start of the outermost text, that seeds a `pick` at this byte.
     pub fn pick_offset(&self, byte: usize) -> usize {
         let (from, units) = self.measured.get();
         let between = javascript::units(&self.text[from.min(byte)..from.max(byte)]).count();
@@ -63,10 +64,11 @@ impl<'a> Frame<'a> {
             units - between
         };
         self.measured.set((byte, units));
-        units
-            + self
-                .outer
-                .map_or(0, |(frame, byte)| frame.pick_offset(byte))
+
+        match self.outer {
+            Some((frame, byte)) => units + frame.pick_offset(byte),
+            None => units,
+        }
     }
 
     pub fn origin(&self, tag: &Tag) -> Origin {
@@ -87,6 +89,8 @@ fn closers(siblings: &[&Tag]) -> Vec<Option<usize>> {
     if !siblings.iter().any(|tag| tag.closing) {
         return closers;
     }
+
+    // The openers of each name that are not closed yet, and whether each can take content.
     let mut waiting: FxHashMap<String, Vec<(usize, bool)>> = FxHashMap::default();
     for (index, tag) in siblings.iter().enumerate() {
         let TagHead::Call(name) = tag.head else {
@@ -111,28 +115,32 @@ fn closers(siblings: &[&Tag]) -> Vec<Option<usize>> {
 /// Removes the first line's indentation from every line, and trims.
 fn dedented(text: Text) -> Text {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let width = text
+    let first_line = text
         .split('\n')
-        .find(|line| !javascript::trim(line).is_empty())
-        .map_or(0, indent);
+        .find(|line| !javascript::trim(line).is_empty());
+    let width = indent(first_line.unwrap_or(""));
     if width == 0 {
         return text.trimmed();
     }
+
+    let mut margins = Vec::new();
     let mut start = 0;
-    let margin = |line: &str| {
-        let blank = line.len() - line.trim_start_matches(javascript::is_space).len();
-        let margin = start..start + if indent(line) >= width { width } else { blank };
+    for line in text.split('\n') {
+        let margin = if indent(line) >= width {
+            width
+        } else {
+            line.len() - line.trim_start_matches(javascript::is_space).len()
+        };
+        margins.push(start..start + margin);
         start += line.len() + 1;
-        margin
-    };
-    let margins = text.split('\n').map(margin).collect();
+    }
     text.without(margins).trimmed()
 }
 
 /// How the tags of one level are read.
 #[derive(Clone, Copy, PartialEq)]
 enum Nesting {
-    /// The outermost, where a macro that reaches a limit is stepped over.
+    /// The outermost level, where a macro that reaches a limit is left out and evaluation goes on.
     Top,
     Nested,
     /// A shorthand's value, in which tags do not pair.
@@ -140,7 +148,7 @@ enum Nesting {
 }
 
 impl Expander<'_> {
-    pub(super) fn evaluate_stepping_over(&mut self, frame: &Frame, pass: &mut MacroPass) -> Text {
+    pub(super) fn evaluate_whole(&mut self, frame: &Frame, pass: &mut MacroPass) -> Text {
         let whole = self.evaluate(frame, 0..frame.text.len(), Nesting::Top, pass);
         // Only a card that is read from deep inside other macros can still fail here.
         whole.unwrap_or_else(|_| frame.text.clone())
@@ -160,14 +168,10 @@ impl Expander<'_> {
         if self.depth >= MAX_DEPTH {
             return Err(MacroError::too_deep());
         }
+
+        let siblings: Vec<&Tag> = outermost(tags).collect();
         self.depth += 1;
-        let result = self.evaluate_siblings(
-            frame,
-            range,
-            &outermost(tags).collect::<Vec<_>>(),
-            level,
-            pass,
-        );
+        let result = self.evaluate_siblings(frame, range, &siblings, level, pass);
         self.depth -= 1;
         result
     }
@@ -185,7 +189,10 @@ impl Expander<'_> {
         } else {
             closers(siblings)
         };
-        let (mut result, mut done, mut added) = (Text::default(), range.start, 0);
+
+        let mut result = Text::default();
+        let mut done = range.start;
+        let mut added = 0;
         for (tag, closer) in siblings.iter().zip(closers) {
             if tag.range.start < done || tag.closing {
                 continue;
@@ -193,31 +200,32 @@ impl Expander<'_> {
             let closer = closer.map(|index| siblings[index]);
             result.append_range(frame.text, done..tag.range.start);
             done = closer.unwrap_or(tag).range.end;
-            let value = self.tag(frame, tag, closer, pass).and_then(|value| {
-                self.spend(value.weight())?;
-                if added + value.weight() > MAX_VALUE {
-                    Err(MacroError::too_large())
-                } else {
-                    Ok(value)
-                }
-            });
-            match value {
+
+            let value = self.evaluate_tag(frame, tag, closer, pass);
+            match self.within_limits(value, added) {
                 Ok(value) => {
                     added += value.weight();
                     result.append(&value);
                 }
                 Err(MacroError::Limit(limit)) if level == Nesting::Top => {
-                    self.report(
-                        frame.origin(tag),
-                        ProblemCode::MacroLimit,
-                        format!("a macro was left out: {limit}"),
-                    );
+                    let message = format!("a macro was left out: {limit}");
+                    self.report(frame.origin(tag), ProblemCode::MacroLimit, message);
                 }
-                Err(fault) => return Err(fault),
+                Err(error) => return Err(error),
             }
         }
         result.append_range(frame.text, done..range.end);
         Ok(result)
+    }
+
+    /// Charges for a macro's value. `added` is the size of the values before it in the same text.
+    fn within_limits(&mut self, value: MacroResult, added: usize) -> MacroResult {
+        let value = value?;
+        self.spend(value.weight())?;
+        if added + value.weight() > MAX_VALUE {
+            return Err(MacroError::too_large());
+        }
+        Ok(value)
     }
 
     pub(super) fn report(&mut self, origin: Origin, code: ProblemCode, message: String) {
@@ -228,7 +236,7 @@ impl Expander<'_> {
         });
     }
 
-    fn tag(
+    fn evaluate_tag(
         &mut self,
         frame: &Frame,
         tag: &Tag,
@@ -241,12 +249,12 @@ impl Expander<'_> {
             TagHead::Variable(scope, name, operator) => {
                 self.shorthand((scope, name), operator, origin, |expander| {
                     let operand = tag.args.first().cloned().unwrap_or_default();
-                    Ok(expander
-                        .evaluate(frame, operand, Nesting::Unscoped, pass)?
-                        .trimmed())
+                    let value = expander.evaluate(frame, operand, Nesting::Unscoped, pass)?;
+                    Ok(value.trimmed())
                 })?
             }
         };
+
         if let Some(item) = origin.item {
             value.claim(item);
         }
@@ -261,113 +269,94 @@ impl Expander<'_> {
         closer: Option<&Tag>,
         pass: &mut MacroPass,
     ) -> MacroResult {
-        let content = closer.map(|closer| tag.range.end..closer.range.start);
-        let end = closer.unwrap_or(tag).range.end;
-        if let Some(content) = content.clone().filter(|_| !takes_content(tag, name)) {
-            let between = self.evaluate(frame, content.clone(), Nesting::Nested, pass)?;
-            return Ok(Text::join(
-                [
-                    &frame.text.slice(tag.range.clone()),
-                    &between,
-                    &frame.text.slice(content.end..end),
-                ],
-                "",
-            ));
+        // The arguments are those in the tag, and then the content up to the closing tag.
+        let mut ranges = tag.args.clone();
+        if let Some(closer) = closer {
+            let content = tag.range.end..closer.range.start;
+            if !takes_content(tag, name) {
+                let opening = frame.text.slice(tag.range.clone());
+                let between = self.evaluate(frame, content, Nesting::Nested, pass)?;
+                let closing = frame.text.slice(closer.range.clone());
+                return Ok(Text::join([&opening, &between, &closing], ""));
+            }
+            ranges.push(content);
         }
+
         let known = find_macro(name);
-        let ranges: Vec<Range<usize>> = tag.args.iter().cloned().chain(content.clone()).collect();
-        let fits = known.filter(|known| known.arity.allows(ranges.len()));
-        let is_if = matches!(
-            known,
-            Some(Macro {
-                run: MacroKind::If,
-                ..
-            })
-        );
-        if is_if && fits.is_some() {
+        let kind = known.map(|known| &known.kind);
+        let runnable = known.filter(|known| known.arity.allows(ranges.len()));
+        if runnable.is_some() && matches!(kind, Some(MacroKind::If)) {
             return self.branch(frame, tag, &ranges[0], &ranges[1], pass);
         }
 
-        let problems = self.problems.len();
-        let mut args = Vec::with_capacity(ranges.len());
-        for range in &ranges {
-            let range = range.clone();
-            let arg = if is_if {
-                Ok(frame.text.slice(range))
-            } else {
-                self.evaluate(frame, range, Nesting::Nested, pass)
-            };
-            if let (
-                Err(_),
-                Some(Macro {
-                    run: MacroKind::Variable(scope, _),
-                    ..
-                }),
-                Some(name),
-            ) = (&arg, known, args.first())
-            {
-                self.variables.abandon((*scope, Text::as_str(name)));
-            }
-            args.push(arg?);
-        }
-        if let Some(last) = args
-            .last_mut()
-            .filter(|_| content.is_some() && !tag.keeps_whitespace)
+        let earlier_problems = self.problems.len();
+        let mut args = self.evaluate_arguments(frame, &ranges, kind, pass)?;
+        if closer.is_some()
+            && !tag.keeps_whitespace
+            && let Some(content) = args.last_mut()
         {
-            *last = dedented(std::mem::take(last));
+            *content = dedented(std::mem::take(content));
         }
-        if matches!(
-            known,
-            Some(Macro {
-                run: MacroKind::Comment,
-                ..
-            })
-        ) {
-            self.problems.truncate(problems);
+        if matches!(kind, Some(MacroKind::Comment)) {
+            self.problems.truncate(earlier_problems);
         }
 
         let call = MacroCall {
             args: &args,
             frame,
             tag,
-            scoped: content.is_some(),
+            scoped: closer.is_some(),
         };
-        match fits.map_or(Err(MacroError::Arguments), |known| {
-            self.run(known, &call, pass)
-        }) {
-            Ok(value) if pass.options.for_regex => {
-                return Ok(Text::with_origin(&regex_escaped(&value), call.origin()));
+        if let Some(runnable) = runnable {
+            match self.run(runnable, &call, pass) {
+                Ok(value) if pass.options.for_regex => {
+                    return Ok(Text::with_origin(&regex_escaped(&value), call.origin()));
+                }
+                Err(MacroError::Arguments) => {}
+                result => return result,
             }
-            Err(MacroError::Arguments) => {}
-            outcome => return outcome,
         }
-        let (code, message) = match known {
-            Some(known) => (
-                ProblemCode::MacroArguments,
-                format!(
-                    "{{{{{name}}}}} is sent as written: it is used as {}",
-                    known.usage()
-                ),
-            ),
-            None => (
-                ProblemCode::UnknownMacro,
-                format!("{{{{{name}}}}} is not a macro we know, and is sent as written"),
-            ),
-        };
-        self.report(call.origin(), code, message);
-        let mut written = Text::default();
-        let mut done = tag.range.start;
-        for (range, value) in ranges.iter().zip(&args) {
-            written.append_range(frame.text, done..range.start);
-            written.append(value);
-            done = range.end;
+
+        self.report_unexpanded(call.origin(), name, known);
+        Ok(as_written(&call, &ranges, closer))
+    }
+
+    fn evaluate_arguments(
+        &mut self,
+        frame: &Frame,
+        ranges: &[Range<usize>],
+        kind: Option<&MacroKind>,
+        pass: &mut MacroPass,
+    ) -> Result<Vec<Text>, MacroError> {
+        let mut args: Vec<Text> = Vec::with_capacity(ranges.len());
+        for range in ranges.iter().cloned() {
+            // An `if` with the wrong number of arguments runs none of them.
+            if matches!(kind, Some(MacroKind::If)) {
+                args.push(frame.text.slice(range));
+                continue;
+            }
+
+            let arg = self.evaluate(frame, range, Nesting::Nested, pass);
+            if arg.is_err()
+                && let Some(MacroKind::Variable(scope, _)) = kind
+                && let Some(name) = args.first()
+            {
+                self.variables.abandon((*scope, name.as_str()));
+            }
+            args.push(arg?);
         }
-        // SillyTavern keeps only the braces of the closing tag.
-        written.append_range(
-            frame.text,
-            if content.is_some() { end - 2 } else { done }..end,
-        );
-        Ok(written)
+        Ok(args)
+    }
+
+    fn report_unexpanded(&mut self, origin: Origin, name: &str, known: Option<&Macro>) {
+        if let Some(known) = known {
+            let usage = known.usage();
+            let message = format!("{{{{{name}}}}} is sent as written: it is used as {usage}");
+            self.report(origin, ProblemCode::MacroArguments, message);
+        } else {
+            let message = format!("{{{{{name}}}}} is not a macro we know, and is sent as written");
+            self.report(origin, ProblemCode::UnknownMacro, message);
+        }
     }
 
     /// A full pass over part of an `if`.
@@ -378,14 +367,12 @@ impl Expander<'_> {
         pass: &mut MacroPass,
     ) -> MacroResult {
         let tags = parse(text);
-        Ok(settled(self.evaluate(
-            &Frame::new(text, &tags, Some(outer)),
-            0..text.len(),
-            Nesting::Nested,
-            pass,
-        )?))
+        let frame = Frame::new(text, &tags, Some(outer));
+        let value = self.evaluate(&frame, 0..text.len(), Nesting::Nested, pass)?;
+        Ok(finish_pass(value))
     }
 
+    /// Evaluates an `if`: its condition, and then only the branch that is taken.
     fn branch(
         &mut self,
         frame: &Frame,
@@ -396,36 +383,60 @@ impl Expander<'_> {
     ) -> MacroResult {
         let outer = (frame, tag.range.start);
         let written = &frame.text[condition.clone()];
-        let negated = written.strip_prefix('!').map(javascript::trim);
-        let mut value =
-            self.inner_pass(&frame.text.part(negated.unwrap_or(written)), outer, pass)?;
+        let (condition, is_negated) = match written.strip_prefix('!') {
+            Some(rest) => (javascript::trim(rest), true),
+            None => (written, false),
+        };
+        let mut value = self.inner_pass(&frame.text.part(condition), outer, pass)?;
         if names_a_value(&value) {
-            value = self.inner_pass(
-                &Text::with_origin(&format!("{{{{{}}}}}", &*value), frame.origin(tag)),
-                outer,
-                pass,
-            )?;
+            let braced = Text::with_origin(&format!("{{{{{}}}}}", &*value), frame.origin(tag));
+            value = self.inner_pass(&braced, outer, pass)?;
         }
 
-        let split = with_if_depths(frame.tags, content)
-            .find(|(tag, depth)| *depth == 0 && tag.head == TagHead::Call("else"))
-            .map_or(content.end..content.end, |(tag, _)| tag.range.clone());
-        let chosen = if is_true(&value) != negated.is_some() {
-            content.start..split.start
+        let else_tag = find_else(frame.tags, content).unwrap_or(content.end..content.end);
+        let chosen = if is_true(&value) != is_negated {
+            content.start..else_tag.start
         } else {
-            split.end..content.end
+            else_tag.end..content.end
         };
+
         // Each level reads its branch afresh, so going down to find the limit would cost a hundred readings.
         if with_if_depths(frame.tags, &chosen).any(|(_, depth)| depth >= MAX_DEPTH as isize) {
             return Err(MacroError::too_deep());
         }
         let result = self.inner_pass(&frame.text.slice(chosen), outer, pass)?;
-        Ok(if tag.keeps_whitespace {
-            result
-        } else {
-            dedented(result)
-        })
+        if tag.keeps_whitespace {
+            return Ok(result);
+        }
+        Ok(dedented(result))
     }
+}
+
+/// A macro that cannot run, as it was written but with its arguments evaluated. `ranges` are where those stood.
+fn as_written(call: &MacroCall, ranges: &[Range<usize>], closer: Option<&Tag>) -> Text {
+    let text = call.frame.text;
+    let mut written = Text::default();
+    let mut done = call.tag.range.start;
+    for (range, value) in ranges.iter().zip(call.args) {
+        written.append_range(text, done..range.start);
+        written.append(value);
+        done = range.end;
+    }
+
+    let rest = match closer {
+        // SillyTavern keeps only the braces of the closing tag.
+        Some(closer) => closer.range.end - 2..closer.range.end,
+        None => done..call.tag.range.end,
+    };
+    written.append_range(text, rest);
+    written
+}
+
+/// The `else` that belongs to the `if` with this content, and not to one nested in it.
+fn find_else(tags: &[Tag], content: &Range<usize>) -> Option<Range<usize>> {
+    with_if_depths(tags, content)
+        .find(|(tag, depth)| *depth == 0 && tag.head == TagHead::Call("else"))
+        .map(|(tag, _)| tag.range.clone())
 }
 
 /// The outermost tags in `range`, each with how many scoped `if`s are open after it.
@@ -451,16 +462,20 @@ fn names_a_value(condition: &str) -> bool {
     }
 }
 
+/// A JavaScript pattern that matches just this text.
 pub fn regex_escaped(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        let control = "\n\r\t\x0b\x0c\0"
-            .find(c)
-            .map(|at| char::from(b"nrtvf0"[at]));
-        if control.is_some() || r".^$*+?{}[]\/|()".contains(c) {
-            escaped.push('\\');
+        match c {
+            '\n' => escaped.push_str(r"\n"),
+            '\r' => escaped.push_str(r"\r"),
+            '\t' => escaped.push_str(r"\t"),
+            '\x0b' => escaped.push_str(r"\v"),
+            '\x0c' => escaped.push_str(r"\f"),
+            '\0' => escaped.push_str(r"\0"),
+            _ if r".^$*+?{}[]\/|()".contains(c) => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
         }
-        escaped.push(control.unwrap_or(c));
     }
     escaped
 }

@@ -29,7 +29,7 @@ static TRIM: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)(?:\r?\n)*\{\{trim\}\}(?:\r?\n)*").expect("a valid pattern")
 });
 
-/// A `Cow` would be as large as a message, and there is one for each in the chat.
+/// A message that is borrowed from the chat, or is new. A `Cow` would be as large as a message, and there are many.
 pub enum MessageRef<'a> {
     Stored(&'a ChatMessage),
     New(Box<ChatMessage>),
@@ -60,9 +60,10 @@ impl ChatTurn<'_> {
     }
 
     pub fn text(&self) -> Text {
-        self.rewritten
-            .clone()
-            .unwrap_or_else(|| Text::new(&self.message.text, self.source))
+        match &self.rewritten {
+            Some(text) => text.clone(),
+            None => Text::new(&self.message.text, self.source),
+        }
     }
 }
 
@@ -72,16 +73,18 @@ pub struct PresetFacts {
     pub model: String,
     pub context: usize,
     pub max_output: usize,
-    /// By index; random draws are keyed by id so that a move does not roll them again.
+    /// The id of each item. Random draws are keyed by id so that a move does not roll them again.
     pub item_ids: Vec<ItemId>,
 }
 
+/// A problem in a text, which `assemble` turns into a diagnostic about the item that holds it.
 pub struct MacroProblem {
     pub origin: Origin,
     pub code: ProblemCode,
     pub message: String,
 }
 
+/// How one text is expanded.
 #[derive(Default)]
 pub struct PassOptions {
     /// What the first `{{original}}` gives.
@@ -100,7 +103,7 @@ pub struct PassOptions {
     pub syntax: Option<Syntax>,
 }
 
-/// What lasts for one outermost pass.
+/// The state that lasts while one text is expanded.
 pub(super) struct MacroPass<'a> {
     pub options: PassOptions,
     pub text: &'a str,
@@ -108,6 +111,7 @@ pub(super) struct MacroPass<'a> {
     pub card_fields: BTreeMap<CardField, Text>,
 }
 
+/// Expands macros, and holds the state that lasts for one assembly.
 pub struct Expander<'a> {
     pub scene: &'a Scene,
     pub generation: Generation,
@@ -142,19 +146,20 @@ impl<'a> Expander<'a> {
         }
     }
 
-    /// One pass. What a macro returns is not read again.
+    /// Expands the text in one pass. What a macro returns is not read again.
     pub fn expand(&mut self, text: Text) -> Text {
         self.expand_with(text, PassOptions::default())
     }
 
     pub fn expand_with(&mut self, text: Text, options: PassOptions) -> Text {
-        match options.syntax.unwrap_or(self.facts.syntax) {
-            Syntax::SillyTavern if !is_inert(&text) => {}
-            Syntax::TavernAi if !is_inert(&text) => {
-                return self.fill_placeholders(text, options.character.as_deref());
-            }
-            _ => return text,
+        let syntax = options.syntax.unwrap_or(self.facts.syntax);
+        if syntax == Syntax::Plain || has_no_macros(&text) {
+            return text;
         }
+        if syntax == Syntax::TavernAi {
+            return self.fill_placeholders(text, options.character.as_deref());
+        }
+
         let mut pass = MacroPass {
             options,
             text: &text,
@@ -163,7 +168,8 @@ impl<'a> Expander<'a> {
         };
         let modern = modernised(text.clone());
         let tags = parse(&modern);
-        settled(self.evaluate_stepping_over(&Frame::new(&modern, &tags, None), &mut pass))
+        let frame = Frame::new(&modern, &tags, None);
+        finish_pass(self.evaluate_whole(&frame, &mut pass))
     }
 
     /// Accounts for text that a macro produced.
@@ -171,6 +177,7 @@ impl<'a> Expander<'a> {
         if bytes > MAX_VALUE {
             return Err(MacroError::too_large());
         }
+
         self.produced += bytes;
         // Short results still pass afterwards, so that one runaway prompt does not blank the names in all the others.
         if self.produced > MAX_TOTAL && bytes > 1024 {
@@ -188,16 +195,16 @@ impl<'a> Expander<'a> {
     }
 
     /// The chat without a reply that is being swiped away.
-    pub(super) fn settled_chat(&self) -> &[ChatTurn<'a>] {
-        &self.chat[..self
-            .chat
-            .len()
-            .saturating_sub(usize::from(self.generation == Generation::Swipe))]
+    pub(super) fn chat_before_swipe(&self) -> &[ChatTurn<'a>] {
+        match self.chat.split_last() {
+            Some((_, earlier)) if self.generation == Generation::Swipe => earlier,
+            _ => &self.chat,
+        }
     }
 }
 
 /// Whether a pass is sure to change nothing.
-fn is_inert(text: &str) -> bool {
+fn has_no_macros(text: &str) -> bool {
     let bytes = text.as_bytes();
     memchr::memchr3_iter(b'{', b'\\', b'<', bytes).all(|at| match bytes[at..] {
         [b'{', b'{', ..] | [b'\\', b'{' | b'}', ..] => false,
@@ -220,39 +227,36 @@ pub fn is_timeless(text: &str) -> bool {
             .all(|tag| matches!(tag.head, TagHead::Call(name) if is_constant(name)))
 }
 
+/// Rewrites the old spellings, such as `<USER>` and `{{time_UTC+2}}`, as the macros that they stand for.
 fn modernised(text: Text) -> Text {
-    let respell = |found: regex::Captures| {
-        let range = found.get(0)?.range();
-        let name = match (found.get(1), found.get(2)) {
-            (Some(name), _) if name.as_str().eq_ignore_ascii_case("bot") => "char".to_owned(),
-            (Some(name), _) => name
+    let mut replacements = Vec::new();
+    for found in OLD_SPELLING.captures_iter(&text) {
+        let range = found.get_match().range();
+        let Some(origin) = text.origin_at(range.start) else {
+            continue;
+        };
+        let name = match found.get(1) {
+            Some(name) if name.as_str().eq_ignore_ascii_case("bot") => "char".to_owned(),
+            Some(name) => name
                 .as_str()
                 .to_ascii_lowercase()
                 .replace("ifnotgroup", "IfNotGroup"),
-            (None, zone) => format!("time::{}", zone?.as_str()),
+            None => format!("time::{}", &found[2]),
         };
-        Some((
-            range.clone(),
-            Text::with_origin(
-                &format!("{{{{{name}}}}}"),
-                text.origin_at(range.start)?.derived(),
-            ),
-        ))
-    };
-    let respelled: Vec<_> = OLD_SPELLING
-        .captures_iter(&text)
-        .filter_map(respell)
-        .collect();
-    text.spliced(respelled)
+        let tag = Text::with_origin(&format!("{{{{{name}}}}}"), origin.derived());
+        replacements.push((range, tag));
+    }
+    text.spliced(replacements)
 }
 
 /// The last step of a pass: escaped braces, `{{trim}}` and stray `{{else}}`.
-pub(super) fn settled(text: Text) -> Text {
+pub(super) fn finish_pass(text: Text) -> Text {
     let escapes = text
         .match_indices('\\')
         .filter(|(at, _)| text[at + 1..].starts_with(['{', '}']));
     let escapes = escapes.map(|(at, _)| at..at + 1).collect();
     let text = text.without(escapes);
+
     let trims = TRIM.find_iter(&text).map(|found| found.range()).collect();
     text.without(trims).replace_all(ELSE_MARK, &Text::default())
 }

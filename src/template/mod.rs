@@ -1,4 +1,7 @@
-//! Macros, slots and users' patterns: bounded expansion into source-tagged text. Nothing here knows the tree.
+//! Expands the macros in a prompt, and runs users' regular expressions and scripts. Nothing here knows the tree.
+//!
+//! `syntax` finds the tags in a text, `evaluate` walks them, and `macros` says what each one gives. The `Expander`
+//! holds the state that they share. All of it is bounded, so a runaway macro becomes a problem and not a hang.
 
 mod draws;
 mod evaluate;

@@ -1,4 +1,6 @@
-//! Variables. A value keeps its spans, so what `getvar` prints leads back to the item that set it.
+//! The values of variables, and the macros that read and write them.
+//!
+//! A value keeps its spans, so what `getvar` prints leads back to the item that set it.
 
 use std::collections::BTreeMap;
 
@@ -28,7 +30,7 @@ pub struct VariableAccess {
     pub origin: Origin,
     /// The start of the variable's value afterwards, if it has one.
     pub value: Option<Box<str>>,
-    /// The value goes on.
+    /// The whole value is longer than `value`.
     pub is_cut: bool,
 }
 
@@ -67,6 +69,7 @@ impl Variables {
         let Some(value) = self.get(name) else {
             return Text::default();
         };
+
         let writer = value
             .origin_at(0)
             .filter(|origin| origin.source != Source::Placeholder);
@@ -78,19 +81,21 @@ impl Variables {
     }
 
     fn record(&mut self, (scope, name): VariableName, operation: Operation, origin: Origin) {
-        if self.accesses.len() < MAX_ACCESSES && (1..=MAX_NAME).contains(&name.len()) {
-            let whole = self.get((scope, name));
-            let value = whole.map(|value| value[..value.floor_char_boundary(MAX_EXCERPT)].into());
-            let is_cut = whole.is_some_and(|value| value.len() > MAX_EXCERPT);
-            self.accesses.push(VariableAccess {
-                scope,
-                name: name.into(),
-                operation,
-                origin,
-                value,
-                is_cut,
-            });
+        if self.accesses.len() >= MAX_ACCESSES || name.is_empty() || name.len() > MAX_NAME {
+            return;
         }
+
+        let whole = self.get((scope, name));
+        let value = whole.map(|value| value[..value.floor_char_boundary(MAX_EXCERPT)].into());
+        let is_cut = whole.is_some_and(|value| value.len() > MAX_EXCERPT);
+        self.accesses.push(VariableAccess {
+            scope,
+            name: name.into(),
+            operation,
+            origin,
+            value,
+            is_cut,
+        });
     }
 
     fn delete(&mut self, (scope, name): VariableName) {
@@ -99,25 +104,22 @@ impl Variables {
 
     /// Stores a value, or gives the variable up if the value could not be made.
     fn write(&mut self, (scope, name): VariableName, value: MacroResult) -> Result<(), MacroError> {
-        let value = value.and_then(|value| {
-            if value.weight() > MAX_VALUE {
-                Err(MacroError::too_large())
-            } else {
-                Ok(value)
-            }
-        });
-        match value {
+        let error = match value {
+            Ok(value) if value.weight() > MAX_VALUE => MacroError::too_large(),
             Ok(_) if name.is_empty() => return Err(MacroError::Arguments),
-            Ok(_) if self.runaway.contains(name) => {}
-            Ok(value) => drop(self.by_scope[scope as usize].insert(name.to_owned(), value)),
-            Err(fault) => {
-                self.abandon((scope, name));
-                return Err(fault);
+            Ok(value) => {
+                if !self.runaway.contains(name) {
+                    self.by_scope[scope as usize].insert(name.to_owned(), value);
+                }
+                return Ok(());
             }
-        }
-        Ok(())
+            Err(error) => error,
+        };
+        self.abandon((scope, name));
+        Err(error)
     }
 
+    /// Deletes a variable that has grown past a limit, and keeps it from being set again.
     pub(super) fn abandon(&mut self, name: VariableName) {
         self.delete(name);
         self.runaway.insert(name.1.to_owned());
@@ -126,7 +128,10 @@ impl Variables {
 
 /// A value that reads as a number is printed as one: `007` is `7`.
 fn normalised(value: &str) -> Option<String> {
-    number(value).filter(|_| !trim(value).is_empty()).map(print)
+    if trim(value).is_empty() {
+        return None;
+    }
+    number(value).map(print)
 }
 
 pub fn is_true(value: &str) -> bool {
@@ -136,17 +141,36 @@ pub fn is_true(value: &str) -> bool {
             .any(|word| trim(value).eq_ignore_ascii_case(word))
 }
 
+/// A key as an index into a list.
 fn index(key: &str) -> Option<usize> {
     number(key)
         .filter(|n| *n >= 0.0 && n.fract() == 0.0)
         .map(|n| n as usize)
 }
 
+/// A key as the name of an object's member.
 fn member_name(key: &str) -> String {
-    number(key).map_or_else(|| key.to_owned(), print)
+    match number(key) {
+        Some(number) => print(number),
+        None => key.to_owned(),
+    }
+}
+
+/// Equality is that of texts. The other comparisons hold only between numbers.
+fn compare(left: &str, operator: &str, right: &str) -> bool {
+    match (operator, number(left), number(right)) {
+        ("==", ..) => left == right,
+        ("!=", ..) => left != right,
+        (">", Some(left), Some(right)) => left > right,
+        (">=", Some(left), Some(right)) => left >= right,
+        ("<", Some(left), Some(right)) => left < right,
+        ("<=", Some(left), Some(right)) => left <= right,
+        _ => false,
+    }
 }
 
 impl Expander<'_> {
+    /// Runs a macro such as `getvar`, whose first argument is the variable's name, and records the access.
     pub(super) fn access(
         &mut self,
         scope: VariableScope,
@@ -155,8 +179,9 @@ impl Expander<'_> {
         origin: Origin,
     ) -> MacroResult {
         let name = (scope, args[0].as_str());
-        self.operate(name, operation, args, origin)
-            .inspect(|_| self.variables.record(name, operation, origin))
+        let value = self.operate(name, operation, args, origin)?;
+        self.variables.record(name, operation, origin);
+        Ok(value)
     }
 
     fn operate(
@@ -169,14 +194,12 @@ impl Expander<'_> {
         match operation {
             Operation::Get => return Ok(self.variables.read(name, origin)),
             Operation::Test => {
-                return Ok(Text::with_origin(
-                    &self.variables.get(name).is_some().to_string(),
-                    origin,
-                ));
+                let exists = self.variables.get(name).is_some();
+                return Ok(Text::with_origin(&exists.to_string(), origin));
             }
             Operation::GetKey => return Ok(self.read_key(name, &args[1], origin)),
-            Operation::Increment => return self.count(name, 1, origin),
-            Operation::Decrement => return self.count(name, -1, origin),
+            Operation::Increment => return self.increment(name, 1, origin),
+            Operation::Decrement => return self.increment(name, -1, origin),
             Operation::Set | Operation::Default => {
                 self.variables.write(name, Ok(args[1].clone()))?
             }
@@ -200,6 +223,7 @@ impl Expander<'_> {
             is_needed = true;
             operand(expander)
         })?;
+
         let operation = match Operation::of(operator) {
             Operation::Default if !is_needed => Operation::Test,
             operation => operation,
@@ -217,17 +241,19 @@ impl Expander<'_> {
     ) -> MacroResult {
         match operator {
             "" => return Ok(self.variables.read(name, origin)),
-            "++" => return self.count(name, 1, origin),
-            "--" => return self.count(name, -1, origin),
+            "++" => return self.increment(name, 1, origin),
+            "--" => return self.increment(name, -1, origin),
             "||" | "||=" | "??" | "??=" => {
                 let current = self.variables.read(name, origin);
-                if if operator.starts_with('|') {
+                let keeps_current = if operator.starts_with('|') {
                     is_true(&current)
                 } else {
                     self.variables.get(name).is_some()
-                } {
+                };
+                if keeps_current {
                     return Ok(current);
                 }
+
                 let value = operand(self)?;
                 if operator.ends_with('=') {
                     self.variables.write(name, Ok(value.clone()))?;
@@ -239,48 +265,37 @@ impl Expander<'_> {
                 self.variables.write(name, value)?;
             }
             "+=" => {
-                let value = operand(self).inspect_err(|_| self.variables.abandon(name))?;
+                let value = operand(self);
+                if value.is_err() {
+                    self.variables.abandon(name);
+                }
+                let value = value?;
                 self.add(name, &value, value.as_str().into(), origin)?;
             }
             "-=" => {
                 if let Some(amount) = number(&operand(self)?) {
                     let negated = print(-amount);
-                    self.add(
-                        name,
-                        &Text::with_origin(&negated, origin),
-                        negated.parse().unwrap_or_default(),
-                        origin,
-                    )?;
+                    let value = Text::with_origin(&negated, origin);
+                    self.add(name, &value, negated.parse().unwrap_or_default(), origin)?;
                 }
             }
             comparison => {
-                let (left, right) = (self.variables.read(name, origin), operand(self)?);
-                let holds = match (comparison, number(&left).zip(number(&right))) {
-                    ("==", _) => *left == *right,
-                    ("!=", _) => *left != *right,
-                    (">", Some((left, right))) => left > right,
-                    (">=", Some((left, right))) => left >= right,
-                    ("<", Some((left, right))) => left < right,
-                    ("<=", Some((left, right))) => left <= right,
-                    _ => false,
-                };
+                let left = self.variables.read(name, origin);
+                let right = operand(self)?;
+                let holds = compare(&left, comparison, &right);
                 return Ok(Text::with_origin(&holds.to_string(), origin));
             }
         }
         Ok(Text::default())
     }
 
-    fn count(&mut self, name: VariableName, step: i8, origin: Origin) -> MacroResult {
-        self.add(
-            name,
-            &Text::with_origin(&step.to_string(), origin),
-            step.into(),
-            origin,
-        )?;
-        Ok(Text::with_origin(
-            self.variables.get(name).map_or("", Text::as_str),
-            origin,
-        ))
+    /// Adds 1 or -1, and gives the result.
+    fn increment(&mut self, name: VariableName, step: i8, origin: Origin) -> MacroResult {
+        let value = Text::with_origin(&step.to_string(), origin);
+        self.add(name, &value, step.into(), origin)?;
+
+        let sum = self.variables.get(name).map(Text::as_str);
+        Ok(Text::with_origin(sum.unwrap_or(""), origin))
     }
 
     /// Appends `element` to a list, else adds numbers, else joins texts.
@@ -312,6 +327,7 @@ impl Expander<'_> {
         let Some(stored) = self.variables.get(name) else {
             return Text::default();
         };
+
         let member = match serde_json::from_str::<Value>(stored) {
             Ok(Value::Array(list)) if key == "length" => Some(list.len().into()),
             Ok(Value::Array(list)) => index(key).and_then(|index| list.into_iter().nth(index)),
@@ -322,15 +338,15 @@ impl Expander<'_> {
         let text = match member {
             Some(Value::String(text)) => text,
             Some(Value::Bool(flag)) => u8::from(flag).to_string(),
-            other => other.map(|value| stringify(&value)).unwrap_or_default(),
+            Some(other) => stringify(&other),
+            None => String::new(),
         };
-        Text::with_origin(
-            &normalised(&text).unwrap_or(text),
-            stored
-                .origin_at(0)
-                .filter(|o| o.item.is_some())
-                .unwrap_or(origin),
-        )
+
+        let origin = match stored.origin_at(0) {
+            Some(writer) if writer.item.is_some() => writer,
+            _ => origin,
+        };
+        Text::with_origin(&normalised(&text).unwrap_or(text), origin)
     }
 
     fn write_key(
@@ -345,6 +361,7 @@ impl Expander<'_> {
             return Ok(());
         };
         self.spend(stored.len())?;
+
         if container.is_null() {
             container = if number(key).is_some() {
                 Value::Array(Vec::new())
@@ -362,10 +379,13 @@ impl Expander<'_> {
                 list.resize(list.len().max(index + 1), Value::Null);
                 list[index] = value.into();
             }
-            (Value::Object(members), _) => drop(members.insert(member_name(key), value.into())),
+            (Value::Object(members), _) => {
+                members.insert(member_name(key), value.into());
+            }
             _ => {}
         }
-        self.variables
-            .write(name, Ok(Text::with_origin(&stringify(&container), origin)))
+
+        let json = Text::with_origin(&stringify(&container), origin);
+        self.variables.write(name, Ok(json))
     }
 }

@@ -1,7 +1,9 @@
+//! Counts are compared with those of other libraries, and with those of uncut texts.
+
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::TokenizerFile;
+use crate::model::{Tokenizer, TokenizerFile};
 
 /// A built-in encoding, or one of the tiny tokenizers that `tests/fixtures/tokenizers/record` trains.
 fn encoding(name: &str) -> Encoding {
@@ -55,11 +57,16 @@ proptest! {
         for encoding in NAMES.map(encoding) {
             let whole = encoding.ids_of_piece(&text).len();
             prop_assert_eq!(counter.count(encoding, &text), whole);
+
             let parts = counter.count_parts(encoding, &text, &[text.floor_char_boundary(cut), text.len()]);
             prop_assert_eq!(parts.iter().sum::<usize>(), whole);
+
             let mut running = RunningCount::default();
-            let total = text.split('\n').map(|line| running.add_line(&mut counter, encoding, line)).last();
-            prop_assert_eq!(total, Some(counter.count(encoding, &format!("{text}\n"))));
+            let mut total = 0;
+            for line in text.split('\n') {
+                total = running.add_line(&mut counter, encoding, line);
+            }
+            prop_assert_eq!(total, counter.count(encoding, &format!("{text}\n")));
         }
     }
 }

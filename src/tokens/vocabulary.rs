@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use kitoken::convert::{convert_sentencepiece, convert_tokenizers};
-use kitoken::{Fallback, Kitoken, Processing};
+use kitoken::{Definition, Fallback, Kitoken, Processing};
 use rustc_hash::FxHashMap;
 
 use crate::memo::Fingerprint;
 use crate::model::TokenizerFile;
 
-type Loaded = Result<&'static Vocabulary, String>;
+type LoadResult = Result<&'static Vocabulary, String>;
 
 /// Each version of a file is loaded once, and kept for as long as the built-in encodings are.
-static LOADED: Mutex<BTreeMap<(String, String), Loaded>> = Mutex::new(BTreeMap::new());
+static LOADED: Mutex<BTreeMap<(String, String), LoadResult>> = Mutex::new(BTreeMap::new());
 
 pub struct Vocabulary {
     pub name: String,
@@ -26,16 +26,19 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    pub fn of(file: &TokenizerFile) -> Loaded {
-        let load = || match (file.read)().and_then(|bytes| Self::parse(&file.name, &bytes)) {
-            Ok(vocabulary) => Ok(&*Box::leak(Box::new(vocabulary))),
-            Err(cause) => Err(format!("{}: {cause}", file.place)),
-        };
+    pub fn of(file: &TokenizerFile) -> LoadResult {
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
         loaded
             .entry((file.place.clone(), file.stamp.clone()))
-            .or_insert_with(load)
+            .or_insert_with(|| Self::load(file))
             .clone()
+    }
+
+    fn load(file: &TokenizerFile) -> LoadResult {
+        match (file.read)().and_then(|bytes| Self::parse(&file.name, &bytes)) {
+            Ok(vocabulary) => Ok(Box::leak(Box::new(vocabulary))),
+            Err(cause) => Err(format!("{}: {cause}", file.place)),
+        }
     }
 
     fn parse(name: &str, bytes: &[u8]) -> Result<Self, String> {
@@ -55,41 +58,27 @@ impl Vocabulary {
         if definition.model.vocab().is_empty() {
             return Err(format!("it is not {kind} (it has no tokens)"));
         }
-        // These fit a text to an encoder's input, and would falsify a count.
+
+        // These steps fit a text to an encoder's input, and would falsify a count.
         definition
             .config
             .processing
             .retain(|step| !matches!(step, Processing::Pad { .. } | Processing::Truncate { .. }));
         definition.config.fallback.push(Fallback::Skip);
-        let plain = definition
-            .model
-            .vocab()
-            .iter()
-            .map(|token| (token.id, &token.bytes));
-        let tokens = plain.chain(
-            definition
-                .specials
-                .iter()
-                .map(|token| (token.id, &token.bytes)),
-        );
-        let spaces = memchr::memmem::Finder::new("▁");
-        let lengths = tokens.map(|(id, bytes)| {
-            (
-                id,
-                (bytes.len() - 2 * spaces.find_iter(bytes).count()) as u32,
-            )
-        });
+
+        let lengths = token_lengths(&definition);
+        let tokenizer = Kitoken::from_definition(definition)
+            .map_err(|cause| format!("it is not {kind} ({cause})"))?;
         Ok(Self {
             name: name.to_owned(),
             fingerprint: Fingerprint::of(bytes),
+            tokenizer,
             reads_controls: is_json,
-            lengths: lengths.collect(),
-            tokenizer: Kitoken::from_definition(definition)
-                .map_err(|cause| format!("it is not {kind} ({cause})"))?,
+            lengths,
         })
     }
 
-    /// Without the tokens that would open and close a sequence.
+    /// The token ids, without the tokens that would open and close a sequence.
     pub(super) fn ids(&self, text: &str) -> Vec<u32> {
         // With `Fallback::Skip` there is nothing left to fail.
         self.tokenizer
@@ -101,11 +90,30 @@ impl Vocabulary {
     pub(super) fn starts(&self, text: &str) -> Vec<u32> {
         let length = |id: &u32| u64::from(self.lengths.get(id).copied().unwrap_or(1).max(1));
         let lengths: Vec<u64> = self.ids(text).iter().map(length).collect();
-        let (total, mut next) = (lengths.iter().sum::<u64>(), 0);
-        let start = |length: u64| {
-            next += length;
-            ((next - length) * text.len() as u64 / total) as u32
-        };
-        lengths.into_iter().map(start).collect()
+        let total: u64 = lengths.iter().sum();
+
+        let mut starts = Vec::with_capacity(lengths.len());
+        let mut done = 0;
+        for length in lengths {
+            starts.push((done * text.len() as u64 / total) as u32);
+            done += length;
+        }
+        starts
     }
+}
+
+/// How many bytes of text each token stands for.
+fn token_lengths(definition: &Definition) -> FxHashMap<u32, u32> {
+    // SentencePiece writes a space as this character, which is two bytes longer.
+    let spaces = memchr::memmem::Finder::new("▁");
+    let length = |bytes: &[u8]| (bytes.len() - 2 * spaces.find_iter(bytes).count()) as u32;
+
+    let mut lengths = FxHashMap::default();
+    for token in definition.model.vocab() {
+        lengths.insert(token.id, length(&token.bytes));
+    }
+    for token in &definition.specials {
+        lengths.insert(token.id, length(&token.bytes));
+    }
+    lengths
 }

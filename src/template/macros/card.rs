@@ -1,4 +1,4 @@
-//! A card's fields with their macros run: the speaker's, or the members' joined.
+//! Expands a character card's fields: the speaker's own, or in a group those of all members, joined.
 
 use std::sync::LazyLock;
 
@@ -19,13 +19,14 @@ pub fn example_blocks(examples: &Text) -> Vec<Text> {
     if examples.is_empty() || examples.as_str() == START {
         return Vec::new();
     }
+
     let blocks = ANY_START
         .split(examples)
         .skip(usize::from(examples.starts_with(START)));
     blocks.map(|block| examples.part(block).trimmed()).collect()
 }
 
-/// The name of a field that a group joins, as its prefix and suffix know it.
+/// What `<FIELDNAME>` stands for in a group's prefix and suffix. `None` for a field that is never joined.
 fn joined_name(field: CardField) -> Option<&'static str> {
     match field {
         CardField::Description => Some("Description"),
@@ -37,31 +38,35 @@ fn joined_name(field: CardField) -> Option<&'static str> {
 }
 
 impl Expander<'_> {
-    /// Runs the field's macros afresh.
+    /// The field with its macros expanded. They run again on each call.
     pub fn field(&mut self, field: CardField) -> Text {
         let scene = self.scene;
-        let refused = match field {
+        let is_disabled = match field {
             CardField::SystemPrompt => !scene.profile.prefer_card_prompt,
             CardField::PostHistory => !scene.profile.prefer_card_post_history,
             _ => false,
         };
-        let joining = scene
-            .characters
-            .group
-            .as_ref()
-            .filter(|group| group.mode != GroupMode::Swap)
-            .zip(joined_name(field));
-        let written = match (scene.chat.metadata.fields.get(&field), joining) {
-            _ if refused => "",
-            _ if field == CardField::Persona => &scene.profile.persona.description,
-            (Some(from_chat), _) => from_chat,
-            (None, Some((group, name))) => return self.joined(group, field, name),
-            (None, None) => scene.card().map_or("", |card| card.field(field)),
+
+        let written = if is_disabled {
+            ""
+        } else if field == CardField::Persona {
+            &scene.profile.persona.description
+        } else if let Some(from_chat) = scene.chat.metadata.fields.get(&field) {
+            from_chat
+        } else if let Some(group) = &scene.characters.group
+            && group.mode != GroupMode::Swap
+            && let Some(name) = joined_name(field)
+        {
+            return self.joined(group, field, name);
+        } else if let Some(card) = scene.card() {
+            card.field(field)
+        } else {
+            ""
         };
         self.card_pass(Text::new(written, Source::Card(field)).trimmed(), None)
     }
 
-    /// A field as a macro gives it: run once for each text that asks.
+    /// A field as a macro gives it. It is expanded only once in each pass.
     pub(in crate::template) fn field_in(&mut self, field: CardField, pass: &mut MacroPass) -> Text {
         if pass.options.inside_card {
             return Text::default();
@@ -72,16 +77,15 @@ impl Expander<'_> {
             .clone()
     }
 
+    /// Expands text from a card. `member` is the card's owner, if that may not be the speaker.
     pub fn card_pass(&mut self, text: Text, member: Option<&Card>) -> Text {
-        let character = member.map(|card| card.name.clone());
-        let mut text = self.expand_with(
-            text,
-            PassOptions {
-                inside_card: true,
-                character,
-                ..PassOptions::default()
-            },
-        );
+        let options = PassOptions {
+            inside_card: true,
+            character: member.map(|card| card.name.clone()),
+            ..PassOptions::default()
+        };
+        let mut text = self.expand_with(text, options);
+
         if self.scene.profile.collapse_newlines {
             let repeats = text
                 .match_indices('\n')
@@ -92,33 +96,41 @@ impl Expander<'_> {
         text.without_carriage_returns()
     }
 
+    /// The field of each member of the group, between the group's prefix and suffix.
     fn joined(&mut self, group: &Group, field: CardField, name: &str) -> Text {
         let scene = self.scene;
+        let source = Source::Card(field);
+        let name = Text::new(name, source);
+
         let mut parts = Vec::new();
         for (index, card) in scene.characters.cards.iter().enumerate() {
-            let mut value = Text::new(card.field(field), Source::Card(field)).trimmed();
-            if value.is_empty()
-                || (scene.characters.is_muted(card)
-                    && index != scene.characters.speaker
-                    && group.mode == GroupMode::Join)
-            {
+            let mut value = Text::new(card.field(field), source).trimmed();
+            let is_left_out = scene.characters.is_muted(card)
+                && index != scene.characters.speaker
+                && group.mode == GroupMode::Join;
+            if value.is_empty() || is_left_out {
                 continue;
             }
             if field == CardField::Examples && !value.starts_with(START) {
                 value = value.prefixed("<START>\n");
             }
-            let [prefix, suffix] =
-                [&group.prefix, &group.suffix].map(|text| Text::new(text, Source::Card(field)));
-            let pieces = [prefix, value, suffix].map(|piece| {
-                let named = Text::new(name, Source::Card(field));
-                let names: Vec<_> = FIELD_NAME
-                    .find_iter(&piece)
-                    .map(|found| (found.range(), named.clone()))
-                    .collect();
-                self.card_pass(piece.spliced(names), Some(card))
-            });
+
+            let prefix = Text::new(&group.prefix, source);
+            let suffix = Text::new(&group.suffix, source);
+            let mut pieces = Vec::new();
+            for piece in [prefix, value, suffix] {
+                pieces.push(self.card_pass(with_field_name(piece, &name), Some(card)));
+            }
             parts.push(Text::join(&pieces, ""));
         }
         Text::join(parts.iter().filter(|part| !part.is_empty()), "\n")
     }
+}
+
+fn with_field_name(text: Text, name: &Text) -> Text {
+    let replacements: Vec<_> = FIELD_NAME
+        .find_iter(&text)
+        .map(|found| (found.range(), name.clone()))
+        .collect();
+    text.spliced(replacements)
 }

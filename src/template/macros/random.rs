@@ -1,4 +1,4 @@
-//! `random`, `pick` and `roll`.
+//! The macros that draw random numbers: `random`, `pick` and `roll`.
 
 use std::sync::LazyLock;
 
@@ -17,6 +17,7 @@ static DICE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+/// The choices are the arguments, or else the parts of the only one between `::` or unescaped commas.
 fn choices(args: &[Text]) -> Vec<Text> {
     let [list] = args else { return args.to_vec() };
     if list.contains("::") {
@@ -25,21 +26,23 @@ fn choices(args: &[Text]) -> Vec<Text> {
             .map(|choice| list.part(choice).trimmed())
             .collect();
     }
+
     let commas = list
         .match_indices(',')
         .map(|(at, _)| at)
         .filter(|&at| !list[..at].ends_with('\\'));
+    let mut choices = Vec::new();
     let mut start = 0;
-    let choice = |end: usize| {
+    for end in commas.chain([list.len()]) {
         let choice = list.slice(start..end).trimmed();
-        start = end + 1;
         let escapes = choice
             .match_indices("\\,")
             .map(|(at, _)| at..at + 1)
             .collect();
-        choice.without(escapes)
-    };
-    commas.chain([list.len()]).map(choice).collect()
+        choices.push(choice.without(escapes));
+        start = end + 1;
+    }
+    choices
 }
 
 fn choose(call: &MacroCall, fraction: f64) -> MacroResult {
@@ -60,21 +63,19 @@ pub fn random(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -
 /// Seeded as SillyTavern seeds it, so that the same chat gets the same choice there and here.
 pub fn pick(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> MacroResult {
     let chat = &expander.scene.chat;
-    let mut seed = vec![
-        chat.metadata
-            .pick_hash
-            .clone()
-            .unwrap_or_else(|| javascript::hash(&chat.name).to_string()),
-        pass.hash
-            .get_or_init(|| javascript::hash(pass.text))
-            .to_string(),
-        call.frame.pick_offset(call.tag.range.start).to_string(),
-    ];
-    seed.extend(chat.metadata.pick_reroll.clone());
-    choose(
-        call,
-        rc4_fraction(javascript::hash(&seed.join("-")).to_string().as_bytes()),
-    )
+    let chat_hash = match &chat.metadata.pick_hash {
+        Some(hash) => hash.clone(),
+        None => javascript::hash(&chat.name).to_string(),
+    };
+    let text_hash = pass.hash.get_or_init(|| javascript::hash(pass.text));
+    let offset = call.frame.pick_offset(call.tag.range.start);
+
+    let mut seed = format!("{chat_hash}-{text_hash}-{offset}");
+    if let Some(reroll) = &chat.metadata.pick_reroll {
+        seed = format!("{seed}-{reroll}");
+    }
+    let key = javascript::hash(&seed).to_string();
+    choose(call, rc4_fraction(key.as_bytes()))
 }
 
 /// The first number that the `seedrandom` library gives for a key: RC4 output, after 256 bytes, as a fraction.
@@ -85,12 +86,14 @@ fn rc4_fraction(key: &[u8]) -> f64 {
         j = j.wrapping_add(state[i]).wrapping_add(key[i % key.len()]);
         state.swap(i, j.into());
     }
+
     let (mut i, mut j) = (0_u8, 0_u8);
     let bytes = std::iter::repeat_with(|| {
         i = i.wrapping_add(1);
         j = j.wrapping_add(state[usize::from(i)]);
         state.swap(i.into(), j.into());
-        state[usize::from(state[usize::from(i)].wrapping_add(state[usize::from(j)]))]
+        let sum = state[usize::from(i)].wrapping_add(state[usize::from(j)]);
+        state[usize::from(sum)]
     });
     bytes
         .skip(256)
@@ -105,15 +108,20 @@ pub fn roll(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> 
         return call.gives("");
     };
     let part = |group: usize| formula.get(group)?.as_str().parse::<f64>().ok();
-    let (count, sides) = (part(1).unwrap_or(1.0), part(2).or(part(4)).unwrap_or(1.0));
+    let count = part(1).unwrap_or(1.0);
+    let sides = part(2).or(part(4)).unwrap_or(1.0);
+    let modifier = part(3).unwrap_or(0.0);
+
     if count > MAX_DICE {
         return Err(MacroError::Limit(format!(
             "a roll takes {MAX_DICE} dice at most"
         )));
     }
     expander.spend(count as usize * 64)?;
-    let total: f64 = (0..count as usize)
-        .map(|_| (draw(expander, call, pass) * sides).floor() + 1.0)
-        .sum();
-    call.gives(javascript::print(total + part(3).unwrap_or(0.0)))
+
+    let mut total = 0.0;
+    for _ in 0..count as usize {
+        total += (draw(expander, call, pass) * sides).floor() + 1.0;
+    }
+    call.gives(javascript::print(total + modifier))
 }

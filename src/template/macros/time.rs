@@ -1,4 +1,4 @@
-//! Dates and durations as Moment.js writes them in English.
+//! The macros for dates and durations, which are written as Moment.js writes them in English.
 
 use std::sync::LazyLock;
 
@@ -35,23 +35,20 @@ fn week_of(date: Date) -> (i16, i16) {
     (saturday.year(), (saturday.day_of_year() + 6) / 7)
 }
 
+/// Writes a time in a Moment.js format.
 pub fn format(time: &ZonedDateTime, format: &str) -> String {
     let written = |found: &Captures| match found.get(1).or(found.get(2)) {
         Some(literal) => literal.as_str().to_owned(),
         None => token(time, &found[0]),
     };
-    TOKEN
-        .replace_all(
-            if format.is_empty() {
-                "YYYY-MM-DDTHH:mm:ssZ"
-            } else {
-                format
-            },
-            written,
-        )
-        .into_owned()
+    let format = match format {
+        "" => "YYYY-MM-DDTHH:mm:ssZ",
+        format => format,
+    };
+    TOKEN.replace_all(format, written).into_owned()
 }
 
+/// What one token of a format, such as `YYYY` or `Do`, stands for.
 fn token(time: &ZonedDateTime, token: &str) -> String {
     let posix = |pattern: &str| time.strftime(pattern).to_string();
     let (date, hour) = (time.date(), i64::from(time.hour()));
@@ -88,13 +85,8 @@ fn token(time: &ZonedDateTime, token: &str) -> String {
         "Q" => ((date.month() + 2) / 3).into(),
         "M" | "MM" => date.month().into(),
         "D" | "DD" => date.day().into(),
-        "DDD" => {
-            return if token == "DDD" {
-                date.day_of_year().to_string()
-            } else {
-                ordinal(date.day_of_year().into())
-            };
-        }
+        "DDD" if token == "DDD" => return date.day_of_year().to_string(),
+        "DDD" => date.day_of_year().into(),
         "d" | "e" => date.weekday().to_sunday_zero_offset().into(),
         "E" => date.weekday().to_monday_one_offset().into(),
         "w" | "ww" => week_of(date).1.into(),
@@ -111,6 +103,7 @@ fn token(time: &ZonedDateTime, token: &str) -> String {
         "X" => time.timestamp().as_second(),
         _ => time.timestamp().as_millisecond(),
     };
+
     if token.ends_with('o') {
         ordinal(number)
     } else {
@@ -120,6 +113,23 @@ fn token(time: &ZonedDateTime, token: &str) -> String {
 
 /// ISO 8601, epoch milliseconds or `March 14, 2026 10:02am`. Without an offset it is a time in `zone`.
 pub fn parse_time(text: &str, zone: &TimeZone) -> Option<Timestamp> {
+    let text = text.trim();
+    // Fewer digits than this are a year, or a date without dashes.
+    if text.len() > 8
+        && let Ok(milliseconds) = text.parse::<i64>()
+    {
+        return Timestamp::from_millisecond(milliseconds).ok();
+    }
+    if let Ok(timestamp) = text.parse() {
+        return Some(timestamp);
+    }
+
+    let local = parse_local_time(text)?;
+    Some(local.to_zoned_datetime(zone.clone()).ok()?.timestamp())
+}
+
+/// Reads a date and time that has no offset.
+fn parse_local_time(text: &str) -> Option<DateTime> {
     const DATES: [&str; 6] = [
         "%Y-%m-%d",
         "%B %d, %Y",
@@ -139,31 +149,25 @@ pub fn parse_time(text: &str, zone: &TimeZone) -> Option<Timestamp> {
         "@%Hh%Mm%Ss%fms",
         " @%Hh %Mm %Ss %fms",
     ];
-    let text = text.trim();
-    // Fewer digits than this are a year, or a date without dashes.
-    if let Some(milliseconds) = text.parse::<i64>().ok().filter(|_| text.len() > 8) {
-        return Timestamp::from_millisecond(milliseconds).ok();
+
+    // ISO 8601 may stop after the month or the year.
+    for missing in ["", "-01", "-01-01"] {
+        if let Ok(local) = format!("{text}{missing}").parse() {
+            return Some(local);
+        }
     }
-    let iso = |rest: &str| format!("{text}{rest}").parse::<DateTime>().ok();
-    let spelled = || {
-        DATES
-            .iter()
-            .flat_map(|date| TIMES.map(|time| format!("{date}{time}")))
-            .find_map(|format| DateTime::strptime(format, text).ok())
-    };
-    text.parse().ok().or_else(|| {
-        Some(
-            ["", "-01", "-01-01"]
-                .into_iter()
-                .find_map(iso)
-                .or_else(spelled)?
-                .to_zoned_datetime(zone.clone())
-                .ok()?
-                .timestamp(),
-        )
-    })
+
+    for date in DATES {
+        for time in TIMES {
+            if let Ok(local) = DateTime::strptime(format!("{date}{time}"), text) {
+                return Some(local);
+            }
+        }
+    }
+    None
 }
 
+/// A duration such as "a minute" or "3 days".
 fn in_words(milliseconds: i64) -> String {
     const DAY: f64 = 86_400.0;
     /// Seconds in the unit, its name for one and for many, and the count from which the next unit is used.
@@ -174,65 +178,72 @@ fn in_words(milliseconds: i64) -> String {
         (DAY * 146_097.0 / 4800.0, "a month", "months", 11.0),
         (DAY * 146_097.0 / 400.0, "a year", "years", f64::INFINITY),
     ];
+
     let seconds = milliseconds.unsigned_abs() as f64 / 1000.0;
-    let said =
-        UNITS
-            .iter()
-            .filter(|_| seconds.round() > 44.0)
-            .find_map(|&(length, one, many, limit)| {
-                let count = (seconds / length).round();
-                (count < limit).then(|| {
-                    if count <= 1.0 {
-                        one.to_owned()
-                    } else {
-                        format!("{count} {many}")
-                    }
-                })
-            });
-    said.unwrap_or_else(|| "a few seconds".to_owned())
+    if seconds.round() > 44.0 {
+        for (length, one, many, limit) in UNITS {
+            let count = (seconds / length).round();
+            if count <= 1.0 {
+                return one.to_owned();
+            }
+            if count < limit {
+                return format!("{count} {many}");
+            }
+        }
+    }
+    "a few seconds".to_owned()
+}
+
+/// Reads `UTC+2`. As in Moment.js, a number under 16 is in hours and any other is in minutes.
+fn parse_offset(text: &str) -> Option<Offset> {
+    let amount = text.strip_prefix("UTC")?;
+    if !amount.starts_with(['+', '-']) {
+        return None;
+    }
+
+    let amount: i32 = amount.parse().ok()?;
+    let unit = if amount.unsigned_abs() < 16 { 3600 } else { 60 };
+    Offset::from_seconds(amount.checked_mul(unit)?).ok()
 }
 
 pub fn clock_time(expander: &mut Expander, call: &MacroCall, _: &mut MacroPass) -> MacroResult {
     let now = &expander.scene.now;
-    let shifted = call.args.first().and_then(|zone| {
-        let amount: i32 = zone
-            .strip_prefix("UTC")
-            .filter(|amount| amount.starts_with(['+', '-']))?
-            .parse()
-            .ok()?;
-        let seconds = amount.checked_mul(if amount.unsigned_abs() < 16 { 3600 } else { 60 })?;
-        Some(now.with_time_zone(TimeZone::fixed(Offset::from_seconds(seconds).ok()?)))
-    });
-    call.gives(format(shifted.as_ref().unwrap_or(now), "LT"))
+    match call.args.first().and_then(|zone| parse_offset(zone)) {
+        Some(offset) => call.gives(format(&now.with_time_zone(TimeZone::fixed(offset)), "LT")),
+        None => call.gives(format(now, "LT")),
+    }
 }
 
 pub fn difference(expander: &mut Expander, call: &MacroCall, _: &mut MacroPass) -> MacroResult {
-    let time = |index: usize| {
-        Some(parse_time(&call.args[index], expander.scene.now.time_zone())?.as_millisecond())
+    let zone = expander.scene.now.time_zone();
+    let left = parse_time(&call.args[0], zone);
+    let right = parse_time(&call.args[1], zone);
+    let (Some(left), Some(right)) = (left, right) else {
+        return call.gives("Invalid date");
     };
-    call.gives(
-        match time(0).zip(time(1)).map(|(left, right)| left - right) {
-            Some(ahead @ 1..) => format!("in {}", in_words(ahead)),
-            Some(behind) => format!("{} ago", in_words(behind)),
-            None => "Invalid date".to_owned(),
-        },
-    )
+
+    let milliseconds = left.as_millisecond() - right.as_millisecond();
+    if milliseconds > 0 {
+        call.gives(format!("in {}", in_words(milliseconds)))
+    } else {
+        call.gives(format!("{} ago", in_words(milliseconds)))
+    }
 }
 
+/// The time since the user's last message, not counting the newest message of the chat.
 pub fn idle(expander: &Expander) -> String {
-    let now = &expander.scene.now;
-    let mut earlier = expander
-        .chat
-        .iter()
+    let visible = expander.chat.iter().filter(|turn| !turn.message.hidden);
+    let last = visible
         .rev()
-        .filter(|turn| !turn.message.hidden)
-        .skip(1);
-    let sent = earlier
-        .find(|turn| turn.message.role == Role::User)
-        .and_then(|turn| turn.message.sent_at.as_ref());
-    let since =
-        |sent: Timestamp| in_words(now.timestamp().as_millisecond() - sent.as_millisecond());
-    sent.map_or("just now".to_owned(), |sent| {
-        parse_time(sent, now.time_zone()).map_or("Invalid date".to_owned(), since)
-    })
+        .skip(1)
+        .find(|turn| turn.message.role == Role::User);
+    let Some(sent_at) = last.and_then(|turn| turn.message.sent_at.as_ref()) else {
+        return "just now".to_owned();
+    };
+
+    let now = &expander.scene.now;
+    match parse_time(sent_at, now.time_zone()) {
+        Some(sent) => in_words(now.timestamp().as_millisecond() - sent.as_millisecond()),
+        None => "Invalid date".to_owned(),
+    }
 }

@@ -1,9 +1,11 @@
 //! The QuickJS runtime in which users' patterns and scripts run. It has no files and no network, and can be stopped.
 
+mod matches;
 mod pattern;
 mod prefilter;
 
-pub use pattern::{Match, Pattern, Patterns};
+pub use matches::Match;
+pub use pattern::{Pattern, Patterns};
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -14,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::memo::Fingerprint;
 
-/// For all patterns and scripts of one assembly together.
+/// The limit for all patterns and scripts of one assembly together.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 /// Code that was stopped sooner than this may only have come at a bad time, and gets another chance.
 const RUNAWAY: Duration = Duration::from_millis(100);
@@ -39,12 +41,12 @@ impl From<rquickjs::Error> for SandboxError {
 }
 
 pub struct Sandbox {
-    /// Started on first use; many presets need none.
+    /// It is started on first use, because many presets need none.
     runtime: Option<Runtime>,
     deadline: Rc<Cell<Option<Instant>>>,
     time_left: Duration,
     reserve: Duration,
-    /// Not tried again until they are edited.
+    /// The code that has failed, which is not tried again until it is edited.
     broken: FxHashMap<Fingerprint, SandboxError>,
 }
 
@@ -61,8 +63,10 @@ impl Default for Sandbox {
 }
 
 impl Sandbox {
+    /// Gives the next assembly its full time again.
     pub fn end_round(&mut self) {
-        (self.time_left, self.reserve) = (TIME_LIMIT, RESERVE);
+        self.time_left = TIME_LIMIT;
+        self.reserve = RESERVE;
     }
 
     /// Tells whether the code that is running is out of time.
@@ -76,44 +80,47 @@ impl Sandbox {
         if let Some(runtime) = &self.runtime {
             return Context::full(runtime);
         }
+
         let runtime = Runtime::new()?;
         runtime.set_memory_limit(MEMORY_LIMIT);
         runtime.set_interrupt_handler(Some(Box::new(self.alarm())));
         Context::full(self.runtime.insert(runtime))
     }
 
-    /// Runs `work` against the clock. `code` stands for the user's code in it.
+    /// Runs `work` against the clock. `code` identifies the user's code that it runs.
     pub(in crate::template) fn attempt<T>(
         &mut self,
         code: Fingerprint,
         work: impl FnOnce() -> Result<T, SandboxError>,
     ) -> Result<T, SandboxError> {
-        if let Some(fault) = self.broken.get(&code) {
-            return Err(fault.clone());
+        if let Some(error) = self.broken.get(&code) {
+            return Err(error.clone());
         }
-        // Half of what is left, so that one runaway cannot starve the others.
-        let (started, allowed) = (Instant::now(), self.time_left / 2);
+        // It gets half of what is left, so that one runaway cannot starve the others.
+        let allowed = self.time_left / 2;
         if allowed.is_zero() {
             return Err(SandboxError::OutOfTime);
         }
+
+        let started = Instant::now();
         self.deadline.set(Some(started + allowed));
         let result = work();
         self.deadline.set(None);
-        self.time_left = self
-            .time_left
-            .checked_sub(started.elapsed())
-            .unwrap_or_else(|| std::mem::take(&mut self.reserve));
-        result.map_err(|fault| {
-            let fault = if started.elapsed() >= allowed {
-                SandboxError::OutOfTime
-            } else {
-                fault
-            };
-            if fault != SandboxError::OutOfTime || allowed >= RUNAWAY {
-                self.broken.insert(code, fault.clone());
-            }
-            fault
-        })
+        let elapsed = started.elapsed();
+        self.time_left = match self.time_left.checked_sub(elapsed) {
+            Some(left) => left,
+            None => std::mem::take(&mut self.reserve),
+        };
+
+        let error = match result {
+            Ok(value) => return Ok(value),
+            Err(_) if elapsed >= allowed => SandboxError::OutOfTime,
+            Err(error) => error,
+        };
+        if error != SandboxError::OutOfTime || allowed >= RUNAWAY {
+            self.broken.insert(code, error.clone());
+        }
+        Err(error)
     }
 }
 

@@ -1,23 +1,18 @@
 //! Users' regular expressions, run by QuickJS so that they mean what they mean in a browser, and can be stopped.
 
-use std::ops::Range;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use regex::Regex;
 use rquickjs::convert::List;
 use rquickjs::{CatchResultExt, CaughtError, Context, Function};
 
 use super::prefilter::prefilter;
+use super::{Match, Sandbox, SandboxError};
 use crate::javascript;
 use crate::memo::{Fingerprint, Memo};
-use crate::model::Text;
-use crate::template::{MAX_VALUE, Sandbox, SandboxError};
+use crate::template::evaluate::regex_escaped;
 
-static GROUP_REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\$([0-9]+)|\$<([^>]+)>|(?i-u:\{\{match\}\})").expect("a valid pattern")
-});
-
+/// A JavaScript regular expression, which may not be valid.
 pub struct Pattern {
     source: String,
     flags: String,
@@ -34,7 +29,7 @@ impl Pattern {
     }
 
     pub fn literal(text: &str, flags: &str) -> Self {
-        Self::new(&crate::template::evaluate::regex_escaped(text), flags)
+        Self::new(&regex_escaped(text), flags)
     }
 
     /// Reads a regex script's `/pattern/flags`, or bare pattern, as SillyTavern does.
@@ -43,17 +38,16 @@ impl Pattern {
             .split(['\n', '\r', '\u{2028}', '\u{2029}'])
             .find(|line| !line.is_empty())
             .unwrap_or("");
-        let Some((source, rest)) = line
+        let (source, rest) = match line
             .strip_prefix('/')
             .and_then(|rest| rest.rsplit_once('/'))
-            .filter(|(source, _)| !source.is_empty())
-        else {
-            return Self::new(line, "");
+        {
+            Some((source, rest)) if !source.is_empty() => (source, rest),
+            _ => return Self::new(line, ""),
         };
-        let flags = &rest[..rest.len()
-            - rest
-                .trim_start_matches(|c: char| c.is_ascii_alphabetic())
-                .len()];
+
+        let flags_end = rest.find(|c: char| !c.is_ascii_alphabetic());
+        let flags = &rest[..flags_end.unwrap_or(rest.len())];
         let accepted = flags
             .char_indices()
             .all(|(at, flag)| "gmixXsuUAJ".contains(flag) && !flags[..at].contains(flag));
@@ -64,7 +58,7 @@ impl Pattern {
         }
     }
 
-    /// Finds every match, whatever its flags say.
+    /// The same pattern with the `g` flag, so that it finds every match.
     pub fn everywhere(self) -> Self {
         Self::new(&self.source, &(self.flags.replace('g', "") + "g"))
     }
@@ -75,167 +69,21 @@ impl Pattern {
         let bare_slash = source
             .match_indices('/')
             .any(|(at, _)| !source[..at].ends_with('\\'));
-        let valid =
-            !source.is_empty() && !bare_slash && flags.chars().all(|flag| "gimsuy".contains(flag));
-        valid.then(|| Self::new(source, &flags.replace('g', "")))
-    }
-}
-
-#[derive(Debug)]
-pub struct Match {
-    /// In UTF-16 units.
-    units: Range<usize>,
-    /// `None` if it, or another match in its text, starts or ends in the middle of a surrogate pair.
-    pub bytes: Option<Range<usize>>,
-    /// The whole match first.
-    pub groups: Vec<Option<String>>,
-    pub named: Vec<(String, String)>,
-}
-
-impl Match {
-    /// The byte at which it starts in the text that was searched, or the character's first if it starts inside one.
-    pub fn start_in(&self, text: &str) -> usize {
-        let mut units = 0;
-        let is_past = |(_, c): &(usize, char)| {
-            units += width(*c);
-            units > self.units.start
-        };
-        let walked = || {
-            text.char_indices()
-                .find(is_past)
-                .map_or(text.len(), |(at, _)| at)
-        };
-        self.bytes.as_ref().map_or_else(walked, |bytes| bytes.start)
-    }
-
-    /// `None` if a match starts or ends in the middle of a surrogate pair.
-    fn byte_ranges(text: &str, matches: &[Match]) -> Option<Vec<Range<usize>>> {
-        if text.is_ascii() {
-            return Some(matches.iter().map(|found| found.units.clone()).collect());
+        let flags_are_known = flags.chars().all(|flag| "gimsuy".contains(flag));
+        if source.is_empty() || bare_slash || !flags_are_known {
+            return None;
         }
-        let (mut rest, mut units) = (text.chars(), 0);
-        let mut byte_of = |wanted: usize| {
-            while units < wanted {
-                units += width(rest.next()?);
-            }
-            (units == wanted).then(|| text.len() - rest.as_str().len())
-        };
-        matches
-            .iter()
-            .map(|found| Some(byte_of(found.units.start)?..byte_of(found.units.end)?))
-            .collect()
-    }
-
-    /// `template` with this match's groups in place of `$1`, `$<name>` and `{{match}}`, as SillyTavern fills them.
-    /// `adjust` sees each group that is not empty.
-    pub fn fill(
-        &self,
-        template: &str,
-        input: &str,
-        mut adjust: impl FnMut(String) -> String,
-    ) -> String {
-        let mut size = 0;
-        let group = |reference: &regex::Captures| {
-            let number = reference
-                .get(1)
-                .map_or(Some(0), |digits| digits.as_str().parse::<usize>().ok());
-            let value = match (reference.get(2), number) {
-                _ if size > MAX_VALUE => None,
-                (Some(name), _) => self
-                    .named
-                    .iter()
-                    .find(|(known, _)| known == name.as_str())
-                    .map(|(_, value)| value.clone()),
-                // Past the groups come the other arguments that JavaScript hands to a replacer.
-                (_, Some(number)) if number == self.groups.len() => {
-                    (self.units.start > 0).then(|| self.units.start.to_string())
-                }
-                (_, Some(number)) if number == self.groups.len() + 1 => Some(input.to_owned()),
-                (_, number) => number.and_then(|number| self.groups.get(number)?.clone()),
-            };
-            value
-                .filter(|value| !value.is_empty())
-                .inspect(|value| size += value.len())
-                .map(&mut adjust)
-                .unwrap_or_default()
-        };
-        GROUP_REFERENCE.replace_all(template, group).into_owned()
-    }
-
-    /// Puts each replacement in the place of its match.
-    pub fn replace(text: Text, matches: &[Match], replacements: Vec<Text>) -> Text {
-        if matches.iter().all(|found| found.bytes.is_some()) {
-            return with_pairs_joined(
-                text.spliced(
-                    matches
-                        .iter()
-                        .filter_map(|found| found.bytes.clone())
-                        .zip(replacements),
-                ),
-            );
-        }
-        let text = with_pairs_split(text);
-        let ranges = Self::byte_ranges(&text, matches).unwrap_or_default();
-        with_pairs_joined(text.spliced(ranges.into_iter().zip(replacements)))
+        Some(Self::new(source, &flags.replace('g', "")))
     }
 }
 
-fn width(c: char) -> usize {
-    if javascript::half_of(c).is_some() {
-        1
-    } else {
-        c.len_utf16()
-    }
-}
-
-fn with_pairs_split(text: Text) -> Text {
-    let split = |(at, c): (usize, char)| {
-        let halves: String = c
-            .encode_utf16(&mut [0; 2])
-            .iter()
-            .map(|&half| javascript::stand_in(half))
-            .collect();
-        Some((
-            at..at + c.len_utf8(),
-            Text::with_origin(&halves, text.origin_at(at)?.derived()),
-        ))
-    };
-    let pairs: Vec<_> = text
-        .char_indices()
-        .filter(|&(_, c)| width(c) == 2)
-        .filter_map(split)
-        .collect();
-    text.spliced(pairs)
-}
-
-fn with_pairs_joined(text: Text) -> Text {
-    if !javascript::has_stand_in(&text) {
-        return text;
-    }
-    let join = |((at, first), second): ((usize, char), char)| {
-        let whole = char::decode_utf16([javascript::half_of(first)?, javascript::half_of(second)?])
-            .next()?
-            .ok()?;
-        let range = at..at + first.len_utf8() + second.len_utf8();
-        Some((
-            range,
-            Text::with_origin(&whole.to_string(), text.origin_at(at)?.derived()),
-        ))
-    };
-    let pairs: Vec<_> = text
-        .char_indices()
-        .zip(text.chars().skip(1))
-        .filter_map(join)
-        .collect();
-    text.spliced(pairs)
-}
-
+/// Runs patterns in the sandbox, and caches their matches.
 #[derive(Default)]
 pub struct Patterns {
     pub sandbox: Sandbox,
     context: Option<Context>,
     results: Memo<Rc<[Match]>>,
-    /// One for each pattern that is known to compile.
+    /// There is an entry for each pattern that is known to compile.
     prefilters: Memo<Option<Rc<Regex>>>,
 }
 
@@ -246,11 +94,13 @@ impl Patterns {
         self.prefilters.end_round();
     }
 
-    /// Checks that the pattern compiles. It matches no text that the result, if there is one, does not.
+    /// Checks that the pattern compiles, and gives its prefilter if it has one. A text that the prefilter does not match
+    /// has no match of the pattern either.
     pub fn prefilter(&mut self, pattern: &Pattern) -> Result<Option<Rc<Regex>>, SandboxError> {
         if let Some(known) = self.prefilters.get(pattern.key) {
             return Ok(known);
         }
+
         self.run(pattern, "")?;
         Ok(self.prefilters.get_or(pattern.key, || {
             prefilter(&pattern.source, &pattern.flags).map(Rc::new)
@@ -268,16 +118,11 @@ impl Patterns {
         if let Some(matches) = self.results.get(key) {
             return Ok(matches);
         }
-        // Only a caller that has many texts to search has had a sieve built.
-        let is_ruled_out = self
-            .prefilters
-            .get(pattern.key)
-            .flatten()
-            .is_some_and(|prefilter| !prefilter.is_match(text));
-        let matches = if is_ruled_out {
-            Rc::default()
-        } else {
-            self.run(pattern, text)?
+
+        // Only a caller that has many texts to search has had a prefilter built.
+        let matches = match self.prefilters.get(pattern.key).flatten() {
+            Some(prefilter) if !prefilter.is_match(text) => Rc::default(),
+            _ => self.run(pattern, text)?,
         };
         self.results.insert(key, matches.clone());
         Ok(matches)
@@ -293,17 +138,17 @@ impl Patterns {
         if let Some(context) = &self.context {
             return Ok(context.clone());
         }
+
         let context = self.sandbox.context()?;
         context.with(|js| {
-            js.globals().set(
-                "search",
-                js.eval::<Function, _>(include_str!("pattern.js"))?,
-            )
+            let search: Function = js.eval(include_str!("pattern.js"))?;
+            js.globals().set("search", search)
         })?;
         Ok(self.context.insert(context).clone())
     }
 }
 
+/// A match as `pattern.js` returns it: its start in UTF-16 units, its groups, and its named groups.
 type RawMatch = List<(
     usize,
     Vec<Option<String>>,
@@ -311,54 +156,36 @@ type RawMatch = List<(
 )>;
 
 fn search(context: &Context, pattern: &Pattern, text: &str) -> Result<Rc<[Match]>, SandboxError> {
-    let convert = |List((start, groups, named)): RawMatch| {
-        let length = groups[0]
-            .as_ref()
-            .map_or(0, |whole| javascript::units(whole).count());
+    let has_stand_in = javascript::has_stand_in(text);
+    let arguments = (&*pattern.source, &*pattern.flags, text, has_stand_in);
+    let found = context.with(|js| {
+        js.globals()
+            .get("search")
+            .and_then(|search: Function| search.call::<_, Vec<RawMatch>>(arguments))
+            .catch(&js)
+            .map_err(search_error)
+    })?;
+
+    let mut matches = Vec::with_capacity(found.len());
+    for List((start, groups, named)) in found {
         let named = named
             .into_iter()
             .filter_map(|List((name, value))| Some((name, value?)))
             .collect();
-        Match {
-            units: start..start + length,
-            bytes: None,
-            groups,
-            named,
-        }
+        matches.push(Match::new(start, groups, named));
+    }
+    Match::locate_all(&mut matches, text);
+    Ok(matches.into())
+}
+
+fn search_error(error: CaughtError) -> SandboxError {
+    let CaughtError::Exception(exception) = error else {
+        return SandboxError::Failed(error.to_string());
     };
-    context.with(|js| {
-        let arguments = (
-            &*pattern.source,
-            &*pattern.flags,
-            text,
-            javascript::has_stand_in(text),
-        );
-        let found = js
-            .globals()
-            .get("search")
-            .and_then(|search: Function| search.call::<_, Vec<RawMatch>>(arguments));
-        match found.catch(&js) {
-            Ok(matches) => {
-                let mut matches: Vec<Match> = matches.into_iter().map(convert).collect();
-                let ranges = Match::byte_ranges(text, &matches).unwrap_or_default();
-                matches
-                    .iter_mut()
-                    .zip(ranges)
-                    .for_each(|(found, range)| found.bytes = Some(range));
-                Ok(matches.into())
-            }
-            Err(CaughtError::Exception(error)) => {
-                let invalid = error
-                    .get("name")
-                    .is_ok_and(|name: String| name == "SyntaxError");
-                let message = error.message().unwrap_or_default();
-                Err(if invalid {
-                    SandboxError::Invalid(message)
-                } else {
-                    SandboxError::Failed(message)
-                })
-            }
-            Err(other) => Err(SandboxError::Failed(other.to_string())),
-        }
-    })
+
+    let message = exception.message().unwrap_or_default();
+    match exception.get::<_, String>("name") {
+        Ok(name) if name == "SyntaxError" => SandboxError::Invalid(message),
+        _ => SandboxError::Failed(message),
+    }
 }

@@ -18,7 +18,10 @@ pub fn prefilter(source: &str, flags: &str) -> Option<Regex> {
     if flags.contains('v') || javascript::has_stand_in(source) {
         return None;
     }
-    let words = alternatives(&mut source.chars().peekable(), 0).ok()??;
+
+    let Ok(Some(words)) = alternatives(&mut source.chars().peekable(), 0) else {
+        return None;
+    };
     let words: Vec<String> = words.iter().map(|word| regex::escape(word)).collect();
     RegexBuilder::new(&words.join("|"))
         .case_insensitive(true)
@@ -26,81 +29,131 @@ pub fn prefilter(source: &str, flags: &str) -> Option<Regex> {
         .ok()
 }
 
-/// One of these is in every match.
+/// A list of words of which every match holds at least one.
 type Words = Vec<String>;
 
 /// Syntax whose end cannot be found without a whole parser.
 struct Unreadable;
 
+/// The smallest part of a pattern that a quantifier can follow.
+enum Atom {
+    Literal(char),
+    /// A group, with the words that it must match.
+    Group(Words),
+    /// Anything that promises no particular text, such as a class.
+    Other,
+}
+
+#[derive(PartialEq)]
+enum Quantifier {
+    /// There is none.
+    Once,
+    AtLeastOnce,
+    /// It may match nothing. Counts in braces are all taken for this.
+    MaybeNever,
+}
+
 /// Reads up to the end of the pattern, or past the bracket that closes the group.
 fn alternatives(rest: &mut Peekable<Chars>, depth: usize) -> Result<Option<Words>, Unreadable> {
-    let mut all = Some(Words::new());
-    let (mut candidates, mut run): (Vec<Words>, String) = Default::default();
+    let mut all = Words::new();
+    let mut each_has_words = true;
     loop {
-        let next = rest.next();
-        let (mut literal, mut group) = (None, None);
-        match next {
-            None | Some(')' | '|') => {
-                let shortest = |words: &Words| words.iter().map(String::len).min().unwrap_or(0);
-                let best = candidates
-                    .drain(..)
-                    .chain([vec![std::mem::take(&mut run)]])
-                    .max_by_key(shortest);
-                all = all
-                    .zip(best.filter(|best| shortest(best) > 0))
-                    .map(|(all, best)| [all, best].concat());
-                if next != Some('|') {
-                    return Ok(all);
-                }
-                continue;
-            }
-            Some('(') if depth == MAX_DEPTH => return Err(Unreadable),
-            Some('(') => {
-                let is_consumed = opens_plain_group(rest);
-                group = alternatives(rest, depth + 1)?.filter(|_| is_consumed);
-            }
-            Some('[') => skip_class(rest),
-            Some('\\') => match rest.next() {
-                Some(
-                    'b' | 'B' | 'd' | 'D' | 's' | 'S' | 'w' | 'W' | 'n' | 'r' | 't' | 'f' | 'v',
-                ) => {}
-                Some(c) if !c.is_ascii_alphanumeric() => literal = Some(c),
-                _ => return Err(Unreadable),
-            },
-            Some('.' | '^' | '$' | '{' | '}') => {}
-            Some(c) => literal = Some(c),
+        match sequence(rest, depth)? {
+            Some(words) => all.extend(words),
+            None => each_has_words = false,
         }
-        let repeat = repetition(rest)?;
-        if repeat != Some(false) {
-            run.extend(literal);
-            candidates.extend(group);
+        if rest.next() != Some('|') {
+            break;
         }
-        if literal.is_none() || repeat.is_some() {
-            candidates.push(vec![std::mem::take(&mut run)]);
-        }
+    }
+
+    if each_has_words {
+        Ok(Some(all))
+    } else {
+        Ok(None)
     }
 }
 
-/// Reads a group's opening. False for one that only looks around.
+/// Reads one alternative, and gives the longest words that it must match.
+fn sequence(rest: &mut Peekable<Chars>, depth: usize) -> Result<Option<Words>, Unreadable> {
+    let mut candidates: Vec<Words> = Vec::new();
+    // The literal characters that have come in a row.
+    let mut run = String::new();
+    while let Some(first) = rest.next_if(|c| !matches!(c, ')' | '|')) {
+        let atom = read_atom(first, rest, depth)?;
+        let quantifier = read_quantifier(rest)?;
+        let continues_run = matches!(atom, Atom::Literal(_)) && quantifier == Quantifier::Once;
+
+        if quantifier != Quantifier::MaybeNever {
+            match atom {
+                Atom::Literal(c) => run.push(c),
+                Atom::Group(words) => candidates.push(words),
+                Atom::Other => {}
+            }
+        }
+        if !continues_run {
+            candidates.push(vec![std::mem::take(&mut run)]);
+        }
+    }
+    candidates.push(vec![run]);
+
+    let shortest = |words: &Words| words.iter().map(String::len).min().unwrap_or(0);
+    let usable = candidates.into_iter().filter(|words| shortest(words) > 0);
+    Ok(usable.max_by_key(shortest))
+}
+
+fn read_atom(first: char, rest: &mut Peekable<Chars>, depth: usize) -> Result<Atom, Unreadable> {
+    match first {
+        '(' if depth == MAX_DEPTH => Err(Unreadable),
+        '(' => {
+            let is_consumed = opens_plain_group(rest);
+            match alternatives(rest, depth + 1)? {
+                Some(words) if is_consumed => Ok(Atom::Group(words)),
+                _ => Ok(Atom::Other),
+            }
+        }
+        '[' => {
+            skip_class(rest);
+            Ok(Atom::Other)
+        }
+        '\\' => match rest.next() {
+            Some(c) if "bBdDsSwWnrtfv".contains(c) => Ok(Atom::Other),
+            Some(c) if !c.is_ascii_alphanumeric() => Ok(Atom::Literal(c)),
+            _ => Err(Unreadable),
+        },
+        '.' | '^' | '$' | '{' | '}' => Ok(Atom::Other),
+        c => Ok(Atom::Literal(c)),
+    }
+}
+
+/// Reads a group's opening. It gives false for a lookahead or a lookbehind.
 fn opens_plain_group(rest: &mut Peekable<Chars>) -> bool {
     if rest.next_if_eq(&'?').is_none() {
         return true;
     }
+
     let is_named = rest.next_if_eq(&'<').is_some();
-    let looks_around = rest.next_if(|c| matches!(c, '=' | '!')).is_some();
-    !looks_around && rest.any(|c| c == if is_named { '>' } else { ':' })
+    if rest.next_if(|c| matches!(c, '=' | '!')).is_some() {
+        return false;
+    }
+    let end = if is_named { '>' } else { ':' };
+    rest.any(|c| c == end)
 }
 
 fn skip_class(rest: &mut Peekable<Chars>) {
-    while let Some(c) = rest.next().filter(|&c| c != ']') {
-        rest.next_if(|_| c == '\\');
+    while let Some(c) = rest.next() {
+        if c == ']' {
+            return;
+        }
+        if c == '\\' {
+            rest.next();
+        }
     }
 }
 
-/// Reads a quantifier, if there is one: whether it asks for at least one.
-fn repetition(rest: &mut Peekable<Chars>) -> Result<Option<bool>, Unreadable> {
+fn read_quantifier(rest: &mut Peekable<Chars>) -> Result<Quantifier, Unreadable> {
     let Some(mark) = rest.next_if(|c| matches!(c, '*' | '?' | '+' | '{')) else {
-        return Ok(None);
+        return Ok(Quantifier::Once);
     };
     if mark == '{' {
         // Braces that are no quantifier are text, which a real one may follow.
@@ -110,8 +163,13 @@ fn repetition(rest: &mut Peekable<Chars>) -> Result<Option<bool>, Unreadable> {
         while rest.next_if(char::is_ascii_digit).is_some() {}
         rest.next_if_eq(&'}').ok_or(Unreadable)?;
     }
+    // A lazy quantifier matches the same texts.
     rest.next_if_eq(&'?');
-    Ok(Some(mark == '+'))
+
+    match mark {
+        '+' => Ok(Quantifier::AtLeastOnce),
+        _ => Ok(Quantifier::MaybeNever),
+    }
 }
 
 #[cfg(test)]

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Tag, TagHead, VariableScope, name_at};
+use super::{Tag, TagHead, VariableName, VariableScope, name_at, shorthand_scope};
 use crate::javascript::trim;
 use crate::template::macros::{MacroKind, find_macro};
 
+/// What a macro does to a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
     Get,
@@ -56,6 +57,7 @@ impl Operation {
     }
 }
 
+/// A macro that names a variable. Its ranges are in the text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VariableUse {
     pub scope: VariableScope,
@@ -63,6 +65,7 @@ pub struct VariableUse {
     pub tag: Range<usize>,
     /// If a macro makes part of the name, only what stands before that.
     pub name: Range<usize>,
+    /// A macro makes part of the name.
     pub is_computed: bool,
     pub is_shorthand: bool,
 }
@@ -72,76 +75,93 @@ pub fn is_shorthand_name(name: &str) -> bool {
     !name.is_empty() && name_at(name).trim_end_matches('-') == name
 }
 
-/// In order of position. `tags` are the text's.
+/// The uses of variables in a text, in order of position. `tags` are the text's.
 pub fn uses(text: &str, tags: &[Tag]) -> Vec<VariableUse> {
-    let range_of = |part: &str| {
-        let start = part.as_ptr().addr() - text.as_ptr().addr();
-        start..start + part.len()
-    };
+    let mut uses = Vec::new();
+    // A read before this byte is in the condition of an `if`, and so is a test.
     let mut condition_end = 0;
-    let read = |tag: &Tag| {
-        let argument = tag.args.first().map(|range| &text[range.clone()]);
-        let (scope, operation, name, is_shorthand) = match tag.head {
+    for tag in tags.iter().filter(|tag| !tag.closing) {
+        let (scope, mut operation, name, is_shorthand) = match tag.head {
             TagHead::Variable(scope, name, operator) => {
                 (scope, Operation::of(operator), name, true)
             }
-            TagHead::Call(name) => match find_macro(name)?.run {
-                MacroKind::Variable(scope, operation) => (scope, operation, argument?, false),
-                MacroKind::If => {
-                    condition_end = condition_end.max(tag.args.first()?.end);
-                    let condition = argument?.strip_prefix('!').map_or(argument?, trim);
-                    let name = condition
-                        .strip_prefix(['.', '$'])
-                        .filter(|name| is_shorthand_name(name))?;
-                    (
-                        if condition.starts_with('.') {
-                            VariableScope::Local
-                        } else {
-                            VariableScope::Global
-                        },
-                        Operation::Test,
-                        name,
-                        true,
-                    )
+            TagHead::Call(name) => {
+                let (Some(known), Some(first)) = (find_macro(name), tag.args.first()) else {
+                    continue;
+                };
+                let argument = &text[first.clone()];
+                match known.kind {
+                    MacroKind::Variable(scope, operation) => (scope, operation, argument, false),
+                    MacroKind::If => {
+                        condition_end = condition_end.max(first.end);
+                        let Some((scope, name)) = bare_variable(argument) else {
+                            continue;
+                        };
+                        (scope, Operation::Test, name, true)
+                    }
+                    _ => continue,
                 }
-                _ => return None,
-            },
+            }
         };
-        let is_test = tag.range.start < condition_end && !operation.writes();
-        let computed = name.find("{{");
-        (!name.is_empty()).then(|| VariableUse {
-            scope,
-            operation: if is_test { Operation::Test } else { operation },
-            tag: tag.range.clone(),
-            name: range_of(&name[..computed.unwrap_or(name.len())]),
-            is_computed: computed.is_some(),
-            is_shorthand,
-        })
-    };
-    tags.iter()
-        .filter(|tag| !tag.closing)
-        .filter_map(read)
-        .collect()
-}
-
-/// The stretches whose text is never sent, ascending and apart.
-pub fn comments(tags: &[Tag]) -> Vec<Range<usize>> {
-    let (mut comments, mut opener) = (Vec::<Range<usize>>::new(), None);
-    for tag in tags {
-        let is_comment = matches!(tag.head, TagHead::Call(name) if name == "//" || name.eq_ignore_ascii_case("comment"));
-        if !is_comment
-            || comments
-                .last()
-                .is_some_and(|last| tag.range.start < last.end)
-        {
+        if name.is_empty() {
             continue;
         }
-        let start = opener.take_if(|_| tag.closing).unwrap_or(tag.range.start);
-        comments.truncate(comments.partition_point(|comment| comment.start < start));
-        comments.push(start..tag.range.end);
-        if !tag.closing && tag.args.is_empty() {
+        if tag.range.start < condition_end && !operation.writes() {
+            operation = Operation::Test;
+        }
+
+        let name_start = name.as_ptr().addr() - text.as_ptr().addr();
+        let inner_macro = name.find("{{");
+        uses.push(VariableUse {
+            scope,
+            operation,
+            tag: tag.range.clone(),
+            name: name_start..name_start + inner_macro.unwrap_or(name.len()),
+            is_computed: inner_macro.is_some(),
+            is_shorthand,
+        });
+    }
+    uses
+}
+
+/// The variable in a condition such as `.name` or `!$name`.
+fn bare_variable(condition: &str) -> Option<VariableName<'_>> {
+    let condition = match condition.strip_prefix('!') {
+        Some(negated) => trim(negated),
+        None => condition,
+    };
+    match condition.strip_prefix(['.', '$']) {
+        Some(name) if is_shorthand_name(name) => Some((shorthand_scope(condition), name)),
+        _ => None,
+    }
+}
+
+/// The ranges of the comments, whose text is never sent. They ascend and do not overlap.
+pub fn comments(tags: &[Tag]) -> Vec<Range<usize>> {
+    let mut comments: Vec<Range<usize>> = Vec::new();
+    // The start of a `{{//}}` that a closing tag may yet follow.
+    let mut opener = None;
+    for tag in tags {
+        let TagHead::Call(name) = tag.head else {
+            continue;
+        };
+        let is_comment = name == "//" || name.eq_ignore_ascii_case("comment");
+        let is_nested = comments
+            .last()
+            .is_some_and(|last| tag.range.start < last.end);
+        if !is_comment || is_nested {
+            continue;
+        }
+
+        let mut start = tag.range.start;
+        if tag.closing {
+            start = opener.take().unwrap_or(start);
+        } else if tag.args.is_empty() {
             opener = Some(start);
         }
+        // A pair of tags takes in the comments between them.
+        comments.truncate(comments.partition_point(|comment| comment.start < start));
+        comments.push(start..tag.range.end);
     }
     comments
 }

@@ -1,12 +1,12 @@
-//! TavernAI's placeholders.
+//! Fills TavernAI's placeholders, such as `{{char}}` and `{{rand:6}}`.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 
-use crate::model::{Card, Origin, Participation, ProblemCode, Role, Source, Text};
-use crate::template::expander::{Expander, MacroProblem};
+use crate::model::{Card, Origin, ProblemCode, Role, Scene, Source, Text};
+use crate::template::expander::Expander;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\{\{ *([A-Za-z_]+)(?::([0-9]{1,15}))? *\}\}").expect("a valid pattern")
@@ -40,26 +40,29 @@ impl Expander<'_> {
         text: Text,
         owner: Option<&str>,
     ) -> Text {
-        let value = |found: Captures| {
-            let (range, written) = (found.get_match().range(), &found[0]);
-            let origin = text.origin_at(range.start)?;
+        let mut values = Vec::new();
+        for found in PLACEHOLDER.captures_iter(&text) {
+            let range = found.get_match().range();
+            let Some(origin) = text.origin_at(range.start) else {
+                continue;
+            };
+            let name = found[1].to_ascii_lowercase();
             let highest = found.get(2).and_then(|digits| digits.as_str().parse().ok());
-            let value = self.placeholder(&found[1].to_ascii_lowercase(), highest, origin, owner);
-            if value.is_none() {
-                let message =
-                    format!("{written} is not a placeholder we know, and is sent as written");
-                self.problems.push(MacroProblem {
-                    origin,
-                    code: ProblemCode::UnknownMacro,
-                    message,
-                });
+
+            match self.placeholder(&name, highest, origin, owner) {
+                Some(value) => values.push((range, Text::with_origin(&value, origin.derived()))),
+                None => {
+                    let written = &found[0];
+                    let message =
+                        format!("{written} is not a placeholder we know, and is sent as written");
+                    self.report(origin, ProblemCode::UnknownMacro, message);
+                }
             }
-            Some((range, Text::with_origin(&value?, origin.derived())))
-        };
-        let values: Vec<_> = PLACEHOLDER.captures_iter(&text).filter_map(value).collect();
+        }
         text.spliced(values)
     }
 
+    /// `highest` is the number after the colon, which only `rand` takes.
     fn placeholder(
         &mut self,
         name: &str,
@@ -68,44 +71,63 @@ impl Expander<'_> {
         owner: Option<&str>,
     ) -> Option<String> {
         let scene = self.scene;
-        let names = |is_among: fn(Participation) -> bool| {
-            let cards = scene
-                .characters
-                .cards
-                .iter()
-                .filter(|card| is_among(scene.characters.participation(card)));
-            cards.map(|card| &*card.name).collect::<Vec<_>>().join(", ")
-        };
-        let repliers = || Some(names(|casting| casting.replies)).filter(|names| !names.is_empty());
-        let repliers = || repliers().unwrap_or_else(|| scene.character().to_owned());
-        let owner = owner.or(match origin.source {
-            Source::Card(_) => Some(scene.character()),
-            Source::Chat(index) => {
-                let message = &scene.chat.messages[index];
-                let has_spoken = |card: &&Card| Some(&card.key) == message.card.as_ref();
-                let card = scene
-                    .characters
-                    .cards
-                    .iter()
-                    .map(|card| &**card)
-                    .find(has_spoken);
-                card.map(|card| &*card.name)
-                    .or((message.role == Role::Assistant).then_some(&message.name))
-            }
-            _ => None,
-        });
-        Some(match (name, highest) {
-            ("ai_card", None) => repliers(),
+        let owner = owner.or(owner_of(origin.source, scene));
+        let value = match (name, highest) {
+            ("ai_card", None) => replying_names(scene),
             ("user" | "user_card", None) => scene.user().to_owned(),
-            ("ctx_card", None) => names(|casting| casting.in_context),
+            ("ctx_card", None) => card_names(scene, |card| {
+                scene.characters.participation(card).in_context
+            }),
             ("this_card", None) => owner.unwrap_or("").to_owned(),
-            ("char", None) => owner.map_or_else(repliers, str::to_owned),
+            ("char", None) => match owner {
+                Some(owner) => owner.to_owned(),
+                None => replying_names(scene),
+            },
             ("date", None) => scene.now.strftime("%Y-%m-%d").to_string(),
             ("time", None) => scene.now.strftime("%H:%M").to_string(),
-            ("rand", Some(highest)) => (self.draw(origin.source) * (highest + 1.0))
-                .floor()
-                .to_string(),
+            ("rand", Some(highest)) => {
+                let fraction = self.draw(origin.source);
+                (fraction * (highest + 1.0)).floor().to_string()
+            }
             _ => return None,
-        })
+        };
+        Some(value)
     }
+}
+
+/// The name of the card that a text from this source belongs to.
+fn owner_of(source: Source, scene: &Scene) -> Option<&str> {
+    let message = match source {
+        Source::Card(_) => return Some(scene.character()),
+        Source::Chat(index) => &scene.chat.messages[index],
+        _ => return None,
+    };
+    let key = message.card.as_ref();
+    match scene
+        .characters
+        .cards
+        .iter()
+        .find(|card| Some(&card.key) == key)
+    {
+        Some(card) => Some(&card.name),
+        None if message.role == Role::Assistant => Some(&message.name),
+        None => None,
+    }
+}
+
+fn card_names(scene: &Scene, is_included: impl Fn(&Card) -> bool) -> String {
+    let cards = scene
+        .characters
+        .cards
+        .iter()
+        .filter(|card| is_included(card));
+    cards.map(|card| &*card.name).collect::<Vec<_>>().join(", ")
+}
+
+fn replying_names(scene: &Scene) -> String {
+    let names = card_names(scene, |card| scene.characters.participation(card).replies);
+    if names.is_empty() {
+        return scene.character().to_owned();
+    }
+    names
 }

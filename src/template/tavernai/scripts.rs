@@ -8,15 +8,16 @@ use serde_json::json;
 
 use crate::memo::Fingerprint;
 use crate::model::{ProblemCode, Text};
-use crate::template::expander::{Expander, MacroProblem};
+use crate::template::expander::Expander;
 use crate::template::{MAX_VALUE, Sandbox, SandboxError};
 
+/// The name of the global that holds the function from `scripts.js`.
 const RUNNER: &str = "run blocks";
 
 pub struct ScriptBlock {
-    /// With its delimiters.
+    /// The whole block, with its delimiters.
     pub range: Range<usize>,
-    /// Empty for a `<%% %%>` block, which belongs to the time after the reply.
+    /// Empty for a `<%% %%>` block, which would run only after the reply.
     code: Range<usize>,
 }
 
@@ -39,84 +40,125 @@ pub fn script_blocks(text: &str) -> Vec<ScriptBlock> {
     blocks
 }
 
-/// What was written, in order: the text before a block, or with a string, the block's output. Then the block that
-/// threw, and why.
+/// What the runner returns: the pieces in order, then the block that threw, and why.
 type RunnerOutput = List<(Vec<List<(usize, Option<String>)>>, usize, Option<String>)>;
 
+/// A piece of the result. Each holds the index of a block.
+enum ScriptPiece {
+    /// The prompt's own text before the block.
+    TextBefore(usize),
+    Printed(usize, String),
+}
+
+struct ScriptOutput {
+    pieces: Vec<ScriptPiece>,
+    /// The index of the block that failed, and the cause.
+    failure: Option<(usize, String)>,
+}
+
+impl ScriptOutput {
+    fn from_runner(List((raw_pieces, failed_at, cause)): RunnerOutput) -> Self {
+        let mut pieces = Vec::new();
+        for List((index, printed)) in raw_pieces {
+            pieces.push(match printed {
+                Some(printed) => ScriptPiece::Printed(index, printed),
+                None => ScriptPiece::TextBefore(index),
+            });
+        }
+        let failure = cause.map(|cause| (failed_at, cause));
+        Self { pieces, failure }
+    }
+
+    /// Adds the text that the script did not reach because it failed.
+    fn add_remaining_text(&mut self, block_count: usize) {
+        let mut next = 0;
+        for piece in &self.pieces {
+            if let ScriptPiece::TextBefore(index) = piece {
+                next = index + 1;
+            }
+        }
+        self.pieces
+            .extend((next..=block_count).map(ScriptPiece::TextBefore));
+    }
+}
+
 impl Expander<'_> {
-    /// Runs one item's blocks. After a fault, the blocks that remain give nothing and the text between them stays.
+    /// Runs one item's blocks. After an error, the blocks that remain give nothing and the text between them stays.
     pub fn run_blocks(&mut self, text: Text, sandbox: &mut Sandbox) -> Text {
         let blocks = script_blocks(&text);
-        let Some(first) = blocks
-            .first()
-            .and_then(|block| text.origin_at(block.range.start))
-        else {
+        let block_origin = |index: usize| text.origin_at(blocks.get(index)?.range.start);
+        let Some(first) = block_origin(0) else {
             return text;
         };
-        let codes: Vec<&str> = blocks
-            .iter()
-            .map(|block| &text[block.code.clone()])
-            .collect();
+        let origin = |index: usize| block_origin(index).unwrap_or(first).derived();
+
         let seed = self.draw(first.source);
-        let outcome = self
-            .script_context(sandbox)
-            .map_err(SandboxError::from)
-            .and_then(|context| {
-                let key = codes
-                    .iter()
-                    .fold(Fingerprint::of("<%"), |key, code| key.and(code));
-                let lengths = (0..=blocks.len())
-                    .map(|index| before(&text, &blocks, index).len())
-                    .collect::<Vec<_>>();
-                let arguments = (codes, lengths, seed, MAX_VALUE);
-                let call = |run: Function| run.call::<_, RunnerOutput>(arguments);
-                // The runner catches what a script throws, so only the clock or the memory can end it.
-                let exhausted = |_| SandboxError::Failed("scripts get 256 MB of memory".to_owned());
-                sandbox.attempt(key, || {
-                    context
-                        .with(|js| js.globals().get(RUNNER).and_then(call))
-                        .map_err(exhausted)
-                })
-            });
-        let List((mut pieces, at, failure)) =
-            outcome.unwrap_or_else(|fault| List((Vec::new(), 0, Some(fault.to_string()))));
-        let origin = |index: usize| {
-            blocks
-                .get(index)
-                .and_then(|block| text.origin_at(block.range.start))
-                .unwrap_or(first)
-                .derived()
+        let mut output = match self.call_runner(&text, &blocks, seed, sandbox) {
+            Ok(output) => ScriptOutput::from_runner(output),
+            Err(error) => ScriptOutput {
+                pieces: Vec::new(),
+                failure: Some((0, error.to_string())),
+            },
         };
-        if let Some(cause) = failure {
+        if let Some((index, cause)) = output.failure.take() {
             let message = format!("its script gives nothing from here on: {cause}");
-            self.problems.push(MacroProblem {
-                origin: origin(at),
-                code: ProblemCode::ScriptFailed,
-                message,
-            });
-            let next = pieces
-                .iter()
-                .rfind(|piece| piece.0.1.is_none())
-                .map_or(0, |piece| piece.0.0 + 1);
-            pieces.extend((next..=blocks.len()).map(|index| List((index, None))));
+            self.report(origin(index), ProblemCode::ScriptFailed, message);
+            output.add_remaining_text(blocks.len());
         }
+
         let mut result = Text::default();
-        for List((index, output)) in pieces {
-            match output {
-                _ if result.len() > MAX_VALUE => break,
-                Some(output) => result.push(&output, origin(index)),
-                None => result.append_range(&text, before(&text, &blocks, index)),
+        for piece in output.pieces {
+            if result.len() > MAX_VALUE {
+                break;
+            }
+            match piece {
+                ScriptPiece::Printed(index, printed) => result.push(&printed, origin(index)),
+                ScriptPiece::TextBefore(index) => {
+                    result.append_range(&text, text_before(&text, &blocks, index));
+                }
             }
         }
         result
     }
 
-    /// One for each assembly, so that `TAI.vars` lives that long and `TAI.store` is a copy.
+    fn call_runner(
+        &mut self,
+        text: &str,
+        blocks: &[ScriptBlock],
+        seed: f64,
+        sandbox: &mut Sandbox,
+    ) -> Result<RunnerOutput, SandboxError> {
+        let context = self.script_context(sandbox)?;
+        let codes: Vec<&str> = blocks
+            .iter()
+            .map(|block| &text[block.code.clone()])
+            .collect();
+        let lengths: Vec<usize> = (0..=blocks.len())
+            .map(|index| text_before(text, blocks, index).len())
+            .collect();
+        let mut key = Fingerprint::of("<%");
+        for code in &codes {
+            key = key.and(code);
+        }
+
+        sandbox.attempt(key, || {
+            let output = context.with(|js| {
+                let runner: Function = js.globals().get(RUNNER)?;
+                runner.call::<_, RunnerOutput>((codes, lengths, seed, MAX_VALUE))
+            });
+            // The runner catches what a script throws, so only the clock or the memory can end it.
+            output.map_err(|_| SandboxError::Failed("scripts get 256 MB of memory".to_owned()))
+        })
+    }
+
+    /// There is one context for each assembly, so that `TAI.vars` lives that long and `TAI.store` is a copy.
     fn script_context(&mut self, sandbox: &mut Sandbox) -> rquickjs::Result<Context> {
         if let Some(context) = &self.scripts {
             return Ok(context.clone());
         }
-        let (scene, chat) = (self.scene, self.settled_chat());
+
+        let scene = self.scene;
+        let chat = self.chat_before_swipe();
         let in_context = scene
             .characters
             .cards
@@ -129,6 +171,7 @@ impl Expander<'_> {
             "time": { "hour": scene.now.hour(), "minute": scene.now.minute() },
             "now": scene.now.timestamp().as_millisecond(),
         });
+
         let context = sandbox.context()?;
         context.with(|js| {
             let is_late = Function::new(js.clone(), sandbox.alarm())?;
@@ -143,14 +186,14 @@ impl Expander<'_> {
 }
 
 /// The text between a block and the one before it. Past the last block, that is the rest.
-fn before(text: &str, blocks: &[ScriptBlock], index: usize) -> Range<usize> {
-    let start = index
-        .checked_sub(1)
-        .and_then(|last| blocks.get(last))
-        .map_or(0, |block| block.range.end);
-    start
-        ..blocks
-            .get(index)
-            .map_or(text.len(), |block| block.range.start)
-            .max(start)
+fn text_before(text: &str, blocks: &[ScriptBlock], index: usize) -> Range<usize> {
+    let start = match index.checked_sub(1).and_then(|last| blocks.get(last)) {
+        Some(previous) => previous.range.end,
+        None => 0,
+    };
+    let end = match blocks.get(index) {
+        Some(block) => block.range.start,
+        None => text.len(),
+    };
+    start..end.max(start)
 }
