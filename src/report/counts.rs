@@ -1,4 +1,4 @@
-//! Counts the final request, and says who pays for each token.
+//! Counts the tokens of the final request, and charges each to the item that it came from.
 
 use std::ops::Range;
 
@@ -19,6 +19,7 @@ pub struct Passage {
 }
 
 pub struct Counts {
+    /// The tokens of the whole request.
     pub used: usize,
     /// No part of `used` is an estimate.
     pub exact: bool,
@@ -38,55 +39,27 @@ impl Counts {
         ledger: &Ledger,
         counter: &mut Counter,
     ) -> Self {
-        let mut passages = Vec::new();
-        for (index, message) in request.messages.iter().enumerate() {
-            let mut framing = target.framing(message, counter);
-            for (part, content) in message.parts.iter().map(|part| &part.content).enumerate() {
-                let (stretches, tokens) = match content {
-                    Content::Media(media, origin) => (
-                        vec![(0..0, *origin)],
-                        vec![target.media_cost(media, counter)],
-                    ),
-                    Content::Text(text) => {
-                        let stretches = stretches(text);
-                        let ends: Vec<usize> =
-                            stretches.iter().map(|(range, _)| range.end).collect();
-                        (stretches, counter.count_parts(target.encoding, text, &ends))
-                    }
-                };
-                let exact = target.counts_exactly
-                    && !matches!(content, Content::Media(media, _) if !target.costs_exactly(media));
-                for ((range, origin), tokens) in stretches.into_iter().zip(tokens) {
-                    passages.push(Passage {
-                        message: index,
-                        part,
-                        range,
-                        origin,
-                        exact,
-                        tokens: tokens + std::mem::take(&mut framing),
-                    });
-                }
-            }
-        }
-        let (mut items, mut lore) = (vec![0; ledger.items.len()], vec![0; ledger.lore.len()]);
+        let passages = count_passages(request, target, counter);
+
+        let mut items = vec![0; ledger.items.len()];
+        let mut lore = vec![0; ledger.lore.len()];
         for passage in &passages {
-            passage
-                .origin
-                .item
-                .inspect(|&item| items[item] += passage.tokens);
+            if let Some(item) = passage.origin.item {
+                items[item] += passage.tokens;
+            }
             if let Source::Lore(entry) = passage.origin.source {
                 lore[entry] += passage.tokens;
             }
         }
+
         let tools = target.tools_cost(counter);
+        let messages: usize = passages.iter().map(|passage| passage.tokens).sum();
         Self {
+            used: target.reply_framing() + tools + messages,
             exact: target.counts_exactly
                 && tools == 0
                 && passages.iter().all(|passage| passage.exact),
             tools,
-            used: target.reply_framing()
-                + tools
-                + passages.iter().map(|passage| passage.tokens).sum::<usize>(),
             items,
             lore,
             passages,
@@ -99,21 +72,61 @@ impl Counts {
     }
 }
 
-/// The text's spans, with neighbours of one source and payer run together.
-fn stretches(text: &Text) -> Vec<(Range<usize>, Origin)> {
-    let mut stretches: Vec<(Range<usize>, Origin)> = Vec::new();
-    for (range, origin) in text.spans() {
-        match stretches
-            .last_mut()
-            .filter(|(_, last)| (last.source, last.item) == (origin.source, origin.item))
-        {
-            Some((last, _)) => last.end = range.end,
-            None => stretches.push((range, origin)),
+fn count_passages(
+    request: &ProviderRequest,
+    target: &Target,
+    counter: &mut Counter,
+) -> Vec<Passage> {
+    let mut passages = Vec::new();
+    for (message_index, message) in request.messages.iter().enumerate() {
+        // The first passage of a message pays for its role and delimiters.
+        let mut framing = target.framing(message, counter);
+        for (part_index, part) in message.parts.iter().enumerate() {
+            let mut add = |range, origin, tokens: usize, exact| {
+                passages.push(Passage {
+                    message: message_index,
+                    part: part_index,
+                    range,
+                    origin,
+                    tokens: tokens + std::mem::take(&mut framing),
+                    exact,
+                });
+            };
+            match &part.content {
+                Content::Media(media, origin) => {
+                    let exact = target.counts_exactly && target.costs_exactly(media);
+                    add(0..0, *origin, target.media_cost(media, counter), exact);
+                }
+                Content::Text(text) => {
+                    let spans = merged_spans(text);
+                    let ends: Vec<usize> = spans.iter().map(|(range, _)| range.end).collect();
+                    let counts = counter.count_parts(target.encoding, text, &ends);
+                    for ((range, origin), tokens) in spans.into_iter().zip(counts) {
+                        add(range, origin, tokens, target.counts_exactly);
+                    }
+                }
+            }
         }
     }
-    if stretches.is_empty() {
-        vec![(0..0, Origin::new(Source::Placeholder))]
-    } else {
-        stretches
+    passages
+}
+
+/// The text's spans, with neighbours of the same source and item run together. There is always at least one.
+fn merged_spans(text: &Text) -> Vec<(Range<usize>, Origin)> {
+    let mut spans: Vec<(Range<usize>, Origin)> = Vec::new();
+    for (range, origin) in text.spans() {
+        match spans.last_mut() {
+            Some((last_range, last))
+                if (last.source, last.item) == (origin.source, origin.item) =>
+            {
+                last_range.end = range.end;
+            }
+            _ => spans.push((range, origin)),
+        }
     }
+
+    if spans.is_empty() {
+        spans.push((0..0, Origin::new(Source::Placeholder)));
+    }
+    spans
 }

@@ -1,10 +1,13 @@
-//! The one build path. The app's preview and every command that shows a request call `Report::build`.
+//! Builds and counts a request, and derives from it the budget, the problems, diffs, the cache forecast and snapshots.
+//!
+//! The app's preview and every command that shows a request call `Report::build`. There is no other way to one.
 
 pub mod budget;
 pub mod cache;
 pub mod check;
 mod counts;
 pub mod diff;
+mod numbers;
 pub mod positions;
 pub mod privacy;
 mod rows;
@@ -15,6 +18,7 @@ pub mod variables;
 
 pub use crate::assemble::Caches;
 pub use counts::{Counts, Passage};
+pub use numbers::{counted, figure, with_commas};
 pub use rows::ItemRow;
 pub use sections::Section;
 
@@ -24,6 +28,7 @@ use crate::assemble::{self, Assembly, Cut, Target, assemble};
 use crate::model::{Diagnostic, Preset, Scene, Source};
 use crate::provider::{self, ProviderRequest, RequestInput};
 
+/// A finished request, with everything that is known about how it was made.
 pub struct Report {
     /// What it was built from. Every index in it is into these two.
     pub preset: Preset,
@@ -38,11 +43,16 @@ pub struct Report {
 
 impl Report {
     pub fn build(preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
-        Self::holding(None, preset, scene, caches)
+        Self::build_with_cut(None, preset, scene, caches)
     }
 
-    /// With the history cut where it was in another request, however much or little room there now is.
-    fn holding(held_cut: Option<Cut>, preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
+    /// Builds with the history cut where it was in another request, however much or little room there now is.
+    fn build_with_cut(
+        held_cut: Option<Cut>,
+        preset: Preset,
+        scene: Scene,
+        caches: &mut Caches,
+    ) -> Self {
         let preset = assemble::with_cards(preset, &scene);
         let mut target = Target {
             held_cut,
@@ -50,22 +60,24 @@ impl Report {
         };
         target.cutting.encoding.preload();
         target.encoding.preload();
+
         let mut assembly = assemble(&preset, &scene, &target, caches);
         if scene.privacy.counts_only {
             assembly.ledger.withhold_words();
         }
+
         let messages = std::mem::take(&mut assembly.messages);
-        let order = RequestInput {
+        let input = RequestInput {
             preset: &preset,
             scene: &scene,
             target: &target,
             assembly: &assembly,
         };
-        let request = provider::shape(order, messages, &mut caches.counter);
-        request
-            .fitting
-            .iter()
-            .for_each(|fitting| fitting.record(&mut assembly, &mut target));
+        let request = provider::shape(input, messages, &mut caches.counter);
+        if let Some(fitting) = &request.fitting {
+            fitting.record(&mut assembly, &mut target);
+        }
+
         let counts = Counts::of(&request, &target, &assembly.ledger, &mut caches.counter);
         let rows = rows::rows(&preset, &assembly.ledger, &counts);
         caches.end_round();
@@ -113,7 +125,7 @@ impl Report {
             .describe(source, &self.preset, &self.scene)
     }
 
-    /// For a count of text.
+    /// A count of text tokens, marked `~` unless the model's own tokenizer counted it.
     pub fn figure(&self, tokens: usize) -> String {
         figure(tokens, self.target.counts_exactly)
     }
@@ -139,32 +151,6 @@ impl Report {
 /// One item's text as an application would send it, and that item's problems.
 pub fn expand_item(preset: &Preset, scene: &Scene, index: usize) -> (String, Vec<Diagnostic>) {
     assemble::expand_item(preset, scene, &provider::target(preset, scene), index)
-}
-
-/// "1 file", "2 files".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        with_commas(count),
-        if count == 1 { "" } else { "s" }
-    )
-}
-
-/// A count with commas, marked `~` if it is an estimate.
-pub fn figure(tokens: usize, exact: bool) -> String {
-    format!(
-        "{}{}",
-        if exact || tokens == 0 { "" } else { "~" },
-        with_commas(tokens)
-    )
-}
-
-pub fn with_commas(number: usize) -> String {
-    let mut digits = number.to_string();
-    for at in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(at, ',');
-    }
-    digits
 }
 
 #[cfg(test)]

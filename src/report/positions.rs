@@ -15,25 +15,23 @@ pub struct LineColumn {
 }
 
 impl LineColumn {
-    fn after(self, bytes: &[u8]) -> Self {
-        bytes
-            .iter()
-            .fold(self, |Self { line, column }, &byte| match byte {
-                b'\n' => Self {
-                    line: line + 1,
-                    column: 1,
-                },
-                // It continues a character.
-                0x80..0xC0 => Self { line, column },
-                _ => Self {
-                    line,
-                    column: column + 1,
-                },
-            })
+    fn after(mut self, bytes: &[u8]) -> Self {
+        for byte in bytes {
+            match byte {
+                b'\n' => {
+                    self.line += 1;
+                    self.column = 1;
+                }
+                // This byte continues a character.
+                0x80..0xC0 => {}
+                _ => self.column += 1,
+            }
+        }
+        self
     }
 }
 
-/// For one state of one preset.
+/// The position at every `STRIDE` bytes of each item's text. It is valid only until the preset is edited.
 #[derive(Default)]
 pub struct Positions(FxHashMap<ItemId, Vec<LineColumn>>);
 

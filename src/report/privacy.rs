@@ -1,4 +1,4 @@
-//! Words for a problem where no prompt or chat text may be shown.
+//! Rewords problems for counts-only mode, in which no prompt or chat text may be shown.
 
 use crate::model::{Diagnostic, ProblemCode};
 

@@ -1,10 +1,8 @@
-//! What each row of the tree comes to.
-
-use std::sync::Arc;
+//! The tokens of each row of the tree, and whether it is sent.
 
 use super::Counts;
 use crate::assemble::{Ledger, Reason};
-use crate::model::{Item, Preset};
+use crate::model::Preset;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ItemRow {
@@ -23,32 +21,31 @@ impl ItemRow {
 }
 
 pub fn rows(preset: &Preset, ledger: &Ledger, counts: &Counts) -> Vec<ItemRow> {
-    let row = |((item, &reason), &tokens): ((&Arc<Item>, &Reason), &usize)| {
-        let reason = if item.is_folder() && reason == Reason::Sent {
-            Reason::Empty
-        } else {
-            reason
+    let mut rows = Vec::with_capacity(preset.items.len());
+    for (index, item) in preset.items.iter().enumerate() {
+        // A folder counts as empty until something inside it turns out to be sent.
+        let reason = match ledger.items[index] {
+            Reason::Sent if item.is_folder() => Reason::Empty,
+            reason => reason,
         };
-        ItemRow {
+        let tokens = counts.items[index];
+        rows.push(ItemRow {
             reason,
             tokens,
             exact: true,
             sent: reason == Reason::Sent || tokens > 0,
+        });
+    }
+
+    for passage in &counts.passages {
+        if !passage.exact
+            && let Some(item) = passage.origin.item
+        {
+            rows[item].exact = false;
         }
-    };
-    let mut rows: Vec<ItemRow> = preset
-        .items
-        .iter()
-        .zip(&ledger.items)
-        .zip(&counts.items)
-        .map(row)
-        .collect();
-    let estimated = counts
-        .passages
-        .iter()
-        .filter(|passage| !passage.exact)
-        .filter_map(|passage| passage.origin.item);
-    estimated.for_each(|item| rows[item].exact = false);
+    }
+
+    // Children come after their folder, so going backwards sums each folder before its own parent.
     for (index, parent) in preset.parents().into_iter().enumerate().rev() {
         if rows[index].sent && rows[index].reason == Reason::Empty {
             rows[index].reason = Reason::Sent;

@@ -10,7 +10,7 @@ pub struct Section {
     pub message: usize,
     pub part: usize,
     pub range: Range<usize>,
-    /// That of its longest passage.
+    /// The origin of its longest passage.
     pub origin: Origin,
     pub tokens: usize,
     pub exact: bool,
@@ -23,32 +23,46 @@ impl Report {
     }
 
     pub fn sections(&self) -> Vec<Section> {
-        // A script's replacement reads as part of the message around it.
-        let is_patch = |passage: &Passage| matches!(passage.origin.source, Source::Script(_));
-        let continues = |last: &Passage, next: &Passage| {
-            let starts_line = matches!(self.content(next.message, next.part), Content::Text(text) if text[..next.range.start].ends_with('\n'));
-            (last.message, last.part) == (next.message, next.part)
-                && (!starts_line || is_patch(last) || is_patch(next))
-        };
-        let section = |passages: &[Passage]| {
-            let (first, last) = (passages.first()?, passages.last()?);
-            let longest = passages
-                .iter()
-                .max_by_key(|passage| (!is_patch(passage), passage.range.len()))?;
-            Some(Section {
-                message: first.message,
-                part: first.part,
-                range: first.range.start..last.range.end,
-                origin: longest.origin,
-                tokens: passages.iter().map(|passage| passage.tokens).sum(),
-                exact: first.exact,
-                opens_message: first.part == 0 && first.range.start == 0,
-            })
-        };
         self.counts
             .passages
-            .chunk_by(continues)
-            .filter_map(section)
+            .chunk_by(|last, next| self.in_one_section(last, next))
+            .filter_map(Section::of)
             .collect()
     }
+
+    fn in_one_section(&self, last: &Passage, next: &Passage) -> bool {
+        if (last.message, last.part) != (next.message, next.part) {
+            return false;
+        }
+
+        let starts_line = match self.content(next.message, next.part) {
+            Content::Text(text) => text[..next.range.start].ends_with('\n'),
+            Content::Media(..) => false,
+        };
+        !starts_line || is_replacement(last) || is_replacement(next)
+    }
+}
+
+impl Section {
+    fn of(passages: &[Passage]) -> Option<Self> {
+        let first = passages.first()?;
+        let last = passages.last()?;
+        let longest = passages
+            .iter()
+            .max_by_key(|passage| (!is_replacement(passage), passage.range.len()))?;
+        Some(Self {
+            message: first.message,
+            part: first.part,
+            range: first.range.start..last.range.end,
+            origin: longest.origin,
+            tokens: passages.iter().map(|passage| passage.tokens).sum(),
+            exact: first.exact,
+            opens_message: first.part == 0 && first.range.start == 0,
+        })
+    }
+}
+
+/// A regex script's replacement reads as part of the message around it.
+fn is_replacement(passage: &Passage) -> bool {
+    matches!(passage.origin.source, Source::Script(_))
 }

@@ -1,4 +1,4 @@
-//! A budget compared with an earlier one.
+//! Compares a budget with an earlier one.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -13,7 +13,7 @@ use crate::model::Category;
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
 pub struct Baseline {
-    /// As it was given on the command line.
+    /// The preset's path, as it was given on the command line.
     pub preset: Option<String>,
     pub name: Option<String>,
     pub tokenizer: Option<String>,
@@ -47,15 +47,17 @@ impl FromStr for Allowance {
     type Err = &'static str;
 
     fn from_str(written: &str) -> Result<Self, Self::Err> {
-        let percent = written
-            .strip_suffix('%')
-            .and_then(|number| number.parse().ok());
-        let percent = percent
-            .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)
-            .map(Self::Percent);
-        percent
-            .or(written.parse().ok().map(Self::Tokens))
-            .ok_or("write it in tokens, as in 50, or as in 2.5%")
+        if let Some(number) = written.strip_suffix('%')
+            && let Ok(percent) = number.parse::<f64>()
+            && percent.is_finite()
+            && percent >= 0.0
+        {
+            return Ok(Self::Percent(percent));
+        }
+        match written.parse() {
+            Ok(tokens) => Ok(Self::Tokens(tokens)),
+            Err(_) => Err("write it in tokens, as in 50, or as in 2.5%"),
+        }
     }
 }
 
@@ -78,7 +80,7 @@ pub struct Comparison {
     /// A chat that is cut fills whatever room the prompts leave, and would hide their growth.
     pub leaves_out_history: bool,
     pub allowed: usize,
-    /// The most grown first.
+    /// The items that changed. The one that grew most comes first.
     pub items: Vec<TokenChange>,
 }
 
@@ -90,69 +92,71 @@ impl Baseline {
     }
 
     pub fn compare(&self, budget: &Budget, allowance: Allowance) -> Comparison {
-        let is_cut = self.dropped_messages > 0 || budget.history.dropped > 0;
-        let history = self.category(Category::History).filter(|_| is_cut);
-        let total = TokenChange {
+        let mut total = TokenChange {
             id: None,
             name: budget.name.clone(),
-            before: (self.used as usize).saturating_sub(history.unwrap_or(0)),
-            after: budget.used - history.map_or(0, |_| budget.category(Category::History)),
+            before: self.used as usize,
+            after: budget.used,
         };
+        let is_cut = self.dropped_messages > 0 || budget.history.dropped > 0;
+        let mut leaves_out_history = false;
+        if is_cut && let Some(history) = self.category(Category::History) {
+            total.before = total.before.saturating_sub(history);
+            total.after -= budget.category(Category::History);
+            leaves_out_history = true;
+        }
+
         let allowed = match allowance {
             Allowance::Tokens(tokens) => tokens as usize,
             Allowance::Percent(percent) => (total.before as f64 * percent / 100.0) as usize,
         };
-        let mut by_id: BTreeMap<&str, TokenChange> = BTreeMap::new();
-        for EarlierItem {
-            id, name, tokens, ..
-        } in self.items.iter().flatten().filter(|item| !item.folder)
-        {
-            let name = name.as_ref().unwrap_or(id).clone();
-            by_id.insert(
-                id,
-                TokenChange {
-                    id: Some(id.clone()),
-                    name,
-                    before: *tokens as usize,
-                    after: 0,
-                },
-            );
+        Comparison {
+            total,
+            leaves_out_history,
+            allowed,
+            items: self.changed_items(budget),
         }
-        for weight in budget
-            .weights
-            .iter()
-            .filter(|weight| !weight.is_folder && self.items.is_some())
-        {
-            let before = by_id.get(&*weight.id).map_or(0, |earlier| earlier.before);
+    }
+
+    fn changed_items(&self, budget: &Budget) -> Vec<TokenChange> {
+        let Some(earlier_items) = &self.items else {
+            return Vec::new();
+        };
+
+        let mut by_id: BTreeMap<&str, TokenChange> = BTreeMap::new();
+        for item in earlier_items.iter().filter(|item| !item.folder) {
+            let change = TokenChange {
+                id: Some(item.id.clone()),
+                name: item.name.as_ref().unwrap_or(&item.id).clone(),
+                before: item.tokens as usize,
+                after: 0,
+            };
+            by_id.insert(&item.id, change);
+        }
+        for weight in budget.weights.iter().filter(|weight| !weight.is_folder) {
             let change = TokenChange {
                 id: Some(weight.id.to_string()),
                 name: weight.label(),
-                before,
+                before: by_id.get(&*weight.id).map_or(0, |earlier| earlier.before),
                 after: weight.tokens,
             };
             by_id.insert(&weight.id, change);
         }
-        let outside = self.other.and(self.items.as_ref()).map(|_| {
-            let in_tree =
-                |tokens: fn(&TokenChange) -> usize| by_id.values().map(tokens).sum::<usize>();
-            TokenChange {
+
+        let mut changes: Vec<TokenChange> = by_id.into_values().collect();
+        if self.other.is_some() {
+            let items_before = changes.iter().map(|change| change.before).sum();
+            let items_after = changes.iter().map(|change| change.after).sum();
+            changes.push(TokenChange {
                 id: None,
                 name: "tools, nudges and prefills".to_owned(),
-                before: (self.used as usize).saturating_sub(in_tree(|change| change.before)),
-                after: budget.used.saturating_sub(in_tree(|change| change.after)),
-            }
-        });
-        let mut items: Vec<TokenChange> = by_id
-            .into_values()
-            .chain(outside)
-            .filter(|change| change.growth() != 0)
-            .collect();
-        items.sort_by_key(|change| Reverse(change.growth()));
-        Comparison {
-            total,
-            leaves_out_history: history.is_some(),
-            allowed,
-            items,
+                before: (self.used as usize).saturating_sub(items_before),
+                after: budget.used.saturating_sub(items_after),
+            });
         }
+
+        changes.retain(|change| change.growth() != 0);
+        changes.sort_by_key(|change| Reverse(change.growth()));
+        changes
     }
 }

@@ -10,13 +10,11 @@ pub fn count(report: &Report) -> [usize; Category::COUNT] {
     let mut tokens = [0; Category::COUNT];
     tokens[Category::Instructions as usize] = report.target.reply_framing();
     tokens[Category::Tools as usize] = report.counts.tools;
+
     let rows = row_categories(&report.preset);
-    let of_text = |passage: &Passage| of_text(report, &rows, passage.origin);
-    for message in report
-        .counts
-        .passages
-        .chunk_by(|a, b| a.message == b.message)
-    {
+    let of_text = |passage: &Passage| text_category(report, &rows, passage.origin);
+    let passages = &report.counts.passages;
+    for message in passages.chunk_by(|a, b| a.message == b.message) {
         // A replacement counts with the text around it.
         let mut around = message.iter().find_map(of_text);
         for passage in message {
@@ -32,7 +30,7 @@ pub fn count(report: &Report) -> [usize; Category::COUNT] {
 }
 
 /// `None` for what a script or a replace rule put in.
-fn of_text(report: &Report, rows: &[RowCategory], origin: Origin) -> Option<Category> {
+fn text_category(report: &Report, rows: &[RowCategory], origin: Origin) -> Option<Category> {
     let payer = origin.item.map(|row| rows[row]);
     let by_source = match origin.source {
         Source::Lore(_) => return Some(Category::Memories),

@@ -1,4 +1,4 @@
-//! The window as 200 cells, beside a legend. Each cell is a letter, so that it reads without colour.
+//! Draws the context window as 200 cells, beside a legend. Each cell is a letter, so that it reads without colour.
 
 use std::cmp::Reverse;
 use std::iter::repeat_n;
@@ -13,6 +13,7 @@ const CELLS: usize = 200;
 const ACROSS: usize = 20;
 const LEGEND_WIDTH: usize = 32;
 
+/// A part of the window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Share {
     Used(Category),
@@ -24,7 +25,7 @@ pub enum Share {
 pub type ChartLine = Vec<(String, Option<Share>)>;
 
 impl Share {
-    /// In lower case for a category that is less than one cell's worth.
+    /// Its letter, which is in lower case for a category that is less than one cell's worth.
     fn mark(self, is_sliver: bool) -> char {
         let mark = match self {
             Self::Used(Category::Instructions) => 'I',
@@ -51,46 +52,46 @@ impl Budget {
         let mut shares: Vec<_> = Category::iter()
             .map(|each| (Share::Used(each), self.category(each)))
             .collect();
-        shares.extend(
-            self.free()
-                .into_iter()
-                .flat_map(|free| [(Share::Free, free), (Share::Reserved, self.reserved)]),
-        );
+        if let Some(free) = self.free() {
+            shares.extend([(Share::Free, free), (Share::Reserved, self.reserved)]);
+        }
         let capacity: usize = shares.iter().map(|(_, tokens)| tokens).sum();
         let mark =
-            |&(share, tokens): &(Share, usize)| share.mark(tokens > 0 && tokens * CELLS < capacity);
-        let grid: Vec<_> = shares
-            .iter()
-            .zip(cells(&shares))
-            .flat_map(|(share, count)| repeat_n(share, count))
-            .collect();
+            |share: Share, tokens: usize| share.mark(tokens > 0 && tokens * CELLS < capacity);
+
+        let mut grid = Vec::with_capacity(CELLS);
+        for (&(share, tokens), count) in shares.iter().zip(cells(&shares)) {
+            grid.extend(repeat_n((share, mark(share, tokens)), count));
+        }
+
         let cell_width = (columns.saturating_sub(LEGEND_WIDTH + 2) / ACROSS).min(2);
-        let line = |(row, cells): (usize, &[&(Share, usize)])| {
-            let cell =
-                |share: &&(Share, usize)| (format!("{:<cell_width$}", mark(share)), Some(share.0));
-            let mut line: ChartLine = cells.iter().filter(|_| cell_width > 0).map(cell).collect();
-            if let Some(entry @ &(share, tokens)) = shares.get(row) {
-                let (label, figure) = match share {
-                    Share::Used(category) => (category.to_string(), self.category_figure(category)),
-                    Share::Free => ("free".to_owned(), with_commas(tokens)),
-                    Share::Reserved => ("reserved".to_owned(), with_commas(tokens)),
-                };
-                line.push((
-                    format!("{}{}", if cell_width > 0 { "  " } else { "" }, mark(entry)),
-                    Some(share),
-                ));
-                line.push((
-                    format!(" {label:<12}{figure:>10}{:>8}", percent(tokens, capacity)),
-                    None,
-                ));
+        let mut lines = Vec::new();
+        for (row, cells) in grid.chunks(ACROSS).enumerate() {
+            let mut line = ChartLine::new();
+            if cell_width > 0 {
+                for &(share, mark) in cells {
+                    line.push((format!("{mark:<cell_width$}"), Some(share)));
+                }
             }
-            line
+            if let Some(&(share, tokens)) = shares.get(row) {
+                let gap = if cell_width > 0 { "  " } else { "" };
+                line.push((format!("{gap}{}", mark(share, tokens)), Some(share)));
+                line.push((self.legend_entry(share, tokens, capacity), None));
+            }
+            if !line.is_empty() {
+                lines.push(line);
+            }
+        }
+        lines
+    }
+
+    fn legend_entry(&self, share: Share, tokens: usize, capacity: usize) -> String {
+        let (label, figure) = match share {
+            Share::Used(category) => (category.to_string(), self.category_figure(category)),
+            Share::Free => ("free".to_owned(), with_commas(tokens)),
+            Share::Reserved => ("reserved".to_owned(), with_commas(tokens)),
         };
-        grid.chunks(ACROSS)
-            .enumerate()
-            .map(line)
-            .filter(|line| !line.is_empty())
-            .collect()
+        format!(" {label:<12}{figure:>10}{:>8}", percent(tokens, capacity))
     }
 }
 
@@ -107,16 +108,20 @@ pub(super) fn cells(shares: &[(Share, usize)]) -> Vec<usize> {
         .map(|&(share, tokens)| (tokens * CELLS / capacity).max(least(share, tokens)))
         .collect();
     let total: usize = cells.iter().sum();
+
+    // Any cells too many are taken from the largest shares.
     for _ in CELLS..total {
-        let fullest = (0..cells.len()).min_by_key(|&at| Reverse(cells[at]));
-        fullest.inspect(|&at| cells[at] -= 1);
+        if let Some(largest) = cells.iter_mut().min_by_key(|count| Reverse(**count)) {
+            *largest -= 1;
+        }
     }
+
+    // Any that are left go to the shares that were rounded down the most.
     let mut by_need: Vec<usize> = (0..cells.len()).collect();
     by_need.sort_by_key(|&at| (cells[at] * capacity) as i64 - (shares[at].1 * CELLS) as i64);
-    by_need
-        .iter()
-        .take(CELLS.saturating_sub(total))
-        .for_each(|&at| cells[at] += 1);
+    for &at in by_need.iter().take(CELLS.saturating_sub(total)) {
+        cells[at] += 1;
+    }
     cells
 }
 
@@ -128,10 +133,6 @@ pub(super) fn percent(part: usize, whole: usize) -> String {
     } else {
         1
     };
-    format!(
-        "{}%",
-        format!("{percent:.decimals$}")
-            .trim_end_matches('0')
-            .trim_end_matches('.')
-    )
+    let digits = format!("{percent:.decimals$}");
+    format!("{}%", digits.trim_end_matches('0').trim_end_matches('.'))
 }

@@ -36,13 +36,13 @@ pub struct Weight {
 pub struct HistoryFit {
     pub sent: usize,
     pub dropped: usize,
-    /// By a reset marker, or for their speaker's sake.
+    /// The messages that are left out by a reset marker, or because of who spoke them.
     pub left_out: usize,
     /// The index in the chat of the oldest message that is sent.
     pub first: Option<usize>,
 }
 
-/// In dollars.
+/// The price of the request and of its longest reply, in dollars.
 pub struct Cost {
     pub request: Option<f64>,
     pub longest_reply: Option<f64>,
@@ -63,7 +63,7 @@ pub struct Budget {
     pub over: Option<usize>,
     /// In the order of `Category`. They sum to `used`.
     pub categories: [usize; Category::COUNT],
-    /// Heaviest first.
+    /// The heaviest comes first.
     pub weights: Vec<Weight>,
     /// What neither an item nor the tools pay for.
     pub other: usize,
@@ -81,11 +81,7 @@ impl Budget {
         } = report;
         let mut weights = weights(report);
         weights.sort_by_key(|weight| Reverse(weight.tokens));
-        let chat = &assembly.ledger.chat;
-        let priced = |tokens: usize, price: fn(&ModelEntry) -> Option<f64>| {
-            configured(&report.scene.connection.models, &target.model, price)
-                .map(|price| tokens as f64 * price / 1e6)
-        };
+
         Self {
             name: report.preset.name.clone(),
             model: if target.model.is_empty() {
@@ -104,23 +100,8 @@ impl Budget {
             categories: categories::count(report),
             weights,
             other: counts.other() - counts.tools,
-            history: HistoryFit {
-                sent: chat
-                    .iter()
-                    .filter(|&&reason| reason == Reason::Sent)
-                    .count(),
-                dropped: assembly.ledger.dropped,
-                left_out: chat
-                    .iter()
-                    .filter(|reason| matches!(reason, Reason::LeftOut | Reason::BeforeReset))
-                    .count(),
-                first: chat.iter().position(|&reason| reason == Reason::Sent),
-            },
-            cost: Cost {
-                request: priced(counts.used, |entry| entry.input_price),
-                longest_reply: priced(target.reserved, |entry| entry.output_price)
-                    .filter(|_| target.reserved > 0),
-            },
+            history: HistoryFit::of(report),
+            cost: Cost::of(report),
         }
     }
 
@@ -144,56 +125,55 @@ impl Budget {
 
     /// What the chart does not show: the history's fit, the tokenizer and the cost.
     pub fn facts(&self) -> Vec<String> {
+        let mut facts = vec![self.history_sentence()];
+        if self.history.left_out > 0 {
+            let messages = counted(self.history.left_out, "message");
+            facts.push(format!("Left out by name or reset marker: {messages}."));
+        }
+
+        let caveat = if !self.text_is_exact {
+            ", as an estimate"
+        } else if !self.exact {
+            "; ~ is an estimate"
+        } else {
+            ""
+        };
+        facts.push(format!("Counted with {}{caveat}.", self.tokenizer));
+
+        let mut costs = Vec::new();
+        if let Some(cost) = self.cost.request {
+            costs.push(format!("{} to send", dollars(cost, self.exact)));
+        }
+        if let Some(cost) = self.cost.longest_reply {
+            costs.push(format!("up to {} for the reply", dollars(cost, true)));
+        }
+        if !costs.is_empty() {
+            facts.push(format!("It costs {}.", costs.join(", and ")));
+        }
+        facts
+    }
+
+    fn history_sentence(&self) -> String {
+        if self.window.is_none() {
+            return "No window is known, so nothing is cut; give one with --context N.".to_owned();
+        }
+
         let HistoryFit {
             sent,
             dropped,
-            left_out,
             first,
+            ..
         } = self.history;
-        let history = match (self.window, dropped, first) {
-            (None, ..) => {
-                "No window is known, so nothing is cut; give one with --context N.".to_owned()
-            }
-            (_, 0, None) => "No chat messages are sent.".to_owned(),
-            (_, 0, _) => format!("The whole history fits: {}.", counted(sent, "message")),
-            (_, _, None) => format!("No history fits: {} cut.", counted(dropped, "message")),
-            (_, _, Some(first)) => {
-                format!(
-                    "History starts at message {first}: {} sent, {} cut.",
-                    with_commas(sent),
-                    with_commas(dropped)
-                )
-            }
-        };
-        let omitted = (left_out > 0).then(|| {
-            format!(
-                "Left out by name or reset marker: {}.",
-                counted(left_out, "message")
-            )
-        });
-        let caveat = match (self.text_is_exact, self.exact) {
-            (false, _) => ", as an estimate",
-            (_, false) => "; ~ is an estimate",
-            _ => "",
-        };
-        let request = self
-            .cost
-            .request
-            .map(|cost| format!("{} to send", dollars(cost, self.exact)));
-        let reply = self
-            .cost
-            .longest_reply
-            .map(|cost| format!("up to {} for the reply", dollars(cost, true)));
-        let cost = request
-            .into_iter()
-            .chain(reply)
-            .reduce(|request, reply| format!("{request}, and {reply}"));
-        let counted_with = format!("Counted with {}{caveat}.", self.tokenizer);
-        let cost = cost.map(|cost| format!("It costs {cost}."));
-        [Some(history), omitted, Some(counted_with), cost]
-            .into_iter()
-            .flatten()
-            .collect()
+        match (dropped, first) {
+            (0, None) => "No chat messages are sent.".to_owned(),
+            (0, Some(_)) => format!("The whole history fits: {}.", counted(sent, "message")),
+            (_, None) => format!("No history fits: {} cut.", counted(dropped, "message")),
+            (_, Some(first)) => format!(
+                "History starts at message {first}: {} sent, {} cut.",
+                with_commas(sent),
+                with_commas(dropped)
+            ),
+        }
     }
 
     /// A weight's tokens, its share of `used` and its limit, in columns.
@@ -221,10 +201,14 @@ impl Budget {
                 "limit": weight.limit,
             })
         };
-        let Cost {
-            request,
-            longest_reply,
-        } = self.cost;
+        let cost = match (self.cost.request, self.cost.longest_reply) {
+            (None, None) => Value::Null,
+            (request, reply) => json!({ "request": request, "longest_reply": reply }),
+        };
+        let categories: Value = Category::iter()
+            .map(|category| (category.to_string(), self.category(category)))
+            .collect();
+
         json!({
             "name": self.name,
             "model": self.model,
@@ -239,26 +223,63 @@ impl Budget {
             "sent_messages": self.history.sent,
             "left_out_messages": self.history.left_out,
             "first_message": self.history.first,
-            "categories": Category::iter().map(|each| (each.to_string(), self.category(each))).collect::<Value>(),
-            "cost": request.or(longest_reply).map(|_| json!({ "request": request, "longest_reply": longest_reply })),
+            "categories": categories,
+            "cost": cost,
             "other": self.other,
             "items": self.weights.iter().map(item).collect::<Value>(),
         })
     }
 }
 
-impl Weight {
-    /// A folder's ends in a slash.
-    pub fn label(&self) -> String {
-        format!(
-            "{}{}",
-            if self.name.is_empty() {
-                &self.id
-            } else {
-                &*self.name
+impl HistoryFit {
+    fn of(report: &Report) -> Self {
+        let ledger = &report.assembly.ledger;
+        let count = |wanted: Reason| {
+            ledger
+                .chat
+                .iter()
+                .filter(|&&reason| reason == wanted)
+                .count()
+        };
+        Self {
+            sent: count(Reason::Sent),
+            dropped: ledger.dropped,
+            left_out: count(Reason::LeftOut) + count(Reason::BeforeReset),
+            first: ledger
+                .chat
+                .iter()
+                .position(|&reason| reason == Reason::Sent),
+        }
+    }
+}
+
+impl Cost {
+    fn of(report: &Report) -> Self {
+        let priced = |tokens: usize, price: fn(&ModelEntry) -> Option<f64>| {
+            let per_million =
+                configured(&report.scene.connection.models, &report.target.model, price)?;
+            Some(tokens as f64 * per_million / 1e6)
+        };
+        Self {
+            request: priced(report.counts.used, |entry| entry.input_price),
+            longest_reply: match report.target.reserved {
+                0 => None,
+                reserved => priced(reserved, |entry| entry.output_price),
             },
-            if self.is_folder { "/" } else { "" }
-        )
+        }
+    }
+}
+
+impl Weight {
+    /// Its name or else its id, with a slash after a folder's.
+    pub fn label(&self) -> String {
+        let name = if self.name.is_empty() {
+            &self.id
+        } else {
+            &*self.name
+        };
+        let slash = if self.is_folder { "/" } else { "" };
+        format!("{name}{slash}")
     }
 
     pub fn excess(&self) -> Option<usize> {
@@ -267,8 +288,10 @@ impl Weight {
             .filter(|&excess| excess > 0)
     }
 
+    /// The problem to report if it is over its limit.
     pub fn breach(&self) -> Option<Diagnostic> {
-        let (tokens, excess) = (figure(self.tokens, self.exact), with_commas(self.excess()?));
+        let excess = with_commas(self.excess()?);
+        let tokens = figure(self.tokens, self.exact);
         let message = format!(
             "it is {tokens} tokens, {excess} over its limit of {}",
             with_commas(self.limit?)
@@ -277,7 +300,7 @@ impl Weight {
     }
 }
 
-/// In tree order.
+/// The weights in tree order.
 pub fn weights(report: &Report) -> Vec<Weight> {
     let rows = report.preset.items.iter().zip(&report.rows);
     rows.filter(|(item, row)| row.tokens > 0 || item.limit.is_some())
@@ -293,16 +316,13 @@ pub fn weights(report: &Report) -> Vec<Weight> {
         .collect()
 }
 
-/// With its sign, as in `+31` and `-~1,200`.
+/// A change with its sign, as in `+31` and `-~1,200`.
 pub fn signed(change: i64, exact: bool) -> String {
-    format!(
-        "{}{}",
-        if change < 0 { '-' } else { '+' },
-        figure(change.unsigned_abs() as usize, exact)
-    )
+    let sign = if change < 0 { '-' } else { '+' };
+    format!("{sign}{}", figure(change.unsigned_abs() as usize, exact))
 }
 
-/// With enough decimals for two digits of a small sum.
+/// A price with enough decimals to show two digits of a small one.
 fn dollars(cost: f64, exact: bool) -> String {
     let decimals = if cost > 0.0 {
         (1.0 - cost.log10().floor()).clamp(2.0, 10.0) as usize

@@ -26,6 +26,7 @@ pub struct SwitchCost {
     reason: Reason,
 }
 
+/// The change in another item's tokens.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ItemDelta {
     pub id: Option<ItemId>,
@@ -40,50 +41,23 @@ impl SwitchCost {
             .edited([Edit::Switch(id.clone(), !preset.item(id)?.enabled)])
             .ok()?;
         let real = Report::build(flipped.clone(), before.scene.clone(), caches);
-        let (pushed_out, over) = (
-            real.assembly.ledger.dropped as i64 - before.assembly.ledger.dropped as i64,
-            real.assembly.overflow,
-        );
+        let pushed_out =
+            real.assembly.ledger.dropped as i64 - before.assembly.ledger.dropped as i64;
+        let over = real.assembly.overflow;
+        // Messages that come or go would hide the change, so it is counted with the history cut where it was.
         let after = match before.assembly.ledger.cut.zip(real.assembly.ledger.cut) {
             Some((cut, moved)) if cut != moved => {
-                Report::holding(Some(cut), flipped, before.scene.clone(), caches)
+                Report::build_with_cut(Some(cut), flipped, before.scene.clone(), caches)
             }
             _ => real,
         };
 
-        let (index, earlier) = (after.preset.index_of(id)?, before.preset.indices());
-        let own_rows = after.preset.subtree(index);
-        let (mut own, mut elsewhere) = (0, Vec::new());
-        for (row, (item, &tokens)) in after
-            .preset
-            .items
-            .iter()
-            .zip(&after.counts.items)
-            .enumerate()
-        {
-            let tokens = tokens as i64
-                - earlier
-                    .get(&*item.id)
-                    .map_or(0, |&row| before.counts.items[row]) as i64;
-            if own_rows.contains(&row) {
-                own += tokens;
-            } else if tokens != 0 {
-                elsewhere.push(ItemDelta {
-                    id: Some(item.id.clone()),
-                    name: item.name.clone(),
-                    tokens,
-                });
-            }
-        }
+        let index = after.preset.index_of(id)?;
         let tokens = after.counts.used as i64 - before.counts.used as i64;
-        let rest = tokens - own - elsewhere.iter().map(|effect| effect.tokens).sum::<i64>();
-        elsewhere.extend((rest != 0).then(|| ItemDelta {
-            id: None,
-            name: "outside the tree".to_owned(),
-            tokens: rest,
-        }));
-        elsewhere.sort_by_key(|effect| Reverse(effect.tokens.abs()));
-        let media_changes = after.rows[index].exact != before.rows[*earlier.get(&**id)?].exact;
+        let (own, elsewhere) = share_out(tokens, before, &after, index);
+
+        let media_changes =
+            after.rows[index].exact != before.rows[before.preset.index_of(id)?].exact;
         let exact = after.target.counts_exactly && !media_changes;
         let reason = if after.preset.items[index].is_folder() {
             after.rows[index].reason
@@ -105,7 +79,7 @@ impl SwitchCost {
         signed(self.tokens, self.exact)
     }
 
-    /// The most important first, so that a narrow pane can cut it short.
+    /// The most important comes first, so that a narrow pane can cut it short.
     pub fn explanation(&self) -> String {
         let messages = counted(self.pushed_out.unsigned_abs() as usize, "message");
         let fit = match (self.over, self.pushed_out) {
@@ -124,25 +98,60 @@ impl SwitchCost {
             Reason::Rewrites => format!("its replacements {}", signed(self.own, self.exact)),
             unsent => format!("not sent: {}", unsent.label()),
         };
-        let effect =
-            |effect: &ItemDelta| format!("; {} {}", effect.name, signed(effect.tokens, self.exact));
+        let other =
+            |delta: &ItemDelta| format!("; {} {}", delta.name, signed(delta.tokens, self.exact));
         format!(
             "{}{fit} ({own}{})",
             self.figure(),
-            self.elsewhere.iter().map(effect).collect::<String>()
+            self.elsewhere.iter().map(other).collect::<String>()
         )
     }
 
     pub fn json(&self, id: &str, name: &str) -> Value {
-        let effect = |effect: &ItemDelta| json!({ "id": effect.id, "name": effect.name, "tokens": effect.tokens });
+        let other = |delta: &ItemDelta| json!({ "id": delta.id, "name": delta.name, "tokens": delta.tokens });
         json!({
             "id": id,
             "name": name,
             "tokens": self.tokens,
             "own": self.own,
-            "elsewhere": self.elsewhere.iter().map(effect).collect::<Value>(),
+            "elsewhere": self.elsewhere.iter().map(other).collect::<Value>(),
             "pushed_out": self.pushed_out,
             "over": self.over.unwrap_or(0),
         })
     }
+}
+
+/// Splits a change of `total` tokens into that of the item at `index` with all inside it, and those of the others.
+fn share_out(total: i64, before: &Report, after: &Report, index: usize) -> (i64, Vec<ItemDelta>) {
+    let earlier = before.preset.indices();
+    let own_rows = after.preset.subtree(index);
+
+    let mut own = 0;
+    let mut elsewhere = Vec::new();
+    for (row, item) in after.preset.items.iter().enumerate() {
+        let mut tokens = after.counts.items[row] as i64;
+        if let Some(&earlier_row) = earlier.get(&*item.id) {
+            tokens -= before.counts.items[earlier_row] as i64;
+        }
+        if own_rows.contains(&row) {
+            own += tokens;
+        } else if tokens != 0 {
+            elsewhere.push(ItemDelta {
+                id: Some(item.id.clone()),
+                name: item.name.clone(),
+                tokens,
+            });
+        }
+    }
+
+    let rest = total - own - elsewhere.iter().map(|delta| delta.tokens).sum::<i64>();
+    if rest != 0 {
+        elsewhere.push(ItemDelta {
+            id: None,
+            name: "outside the tree".to_owned(),
+            tokens: rest,
+        });
+    }
+    elsewhere.sort_by_key(|delta| Reverse(delta.tokens.abs()));
+    (own, elsewhere)
 }

@@ -1,3 +1,5 @@
+//! The chart's rounding, and the cost of a switch against the real difference.
+
 use std::sync::Arc;
 
 use proptest::prelude::*;
@@ -53,17 +55,10 @@ fn cells_are_rounded_as_in_the_worked_examples() {
         (&[9999], [1, 0], &[200, 0, 0]),
     ];
     for (categories, [free, reserved], expected) in cases {
-        let used = Category::iter()
-            .map(Share::Used)
-            .zip(categories.iter().copied());
-        assert_eq!(
-            cells(
-                &used
-                    .chain([(Share::Free, free), (Share::Reserved, reserved)])
-                    .collect::<Vec<_>>()
-            ),
-            expected
-        );
+        let used = Category::iter().map(Share::Used);
+        let mut shares: Vec<_> = used.zip(categories.iter().copied()).collect();
+        shares.extend([(Share::Free, free), (Share::Reserved, reserved)]);
+        assert_eq!(cells(&shares), expected);
     }
 }
 
@@ -111,12 +106,8 @@ fn a_switch_explains_itself() {
         ("huge", "+39, 21 over the window (own text +39)"),
     ];
     for (id, explanation) in cases {
-        assert_eq!(
-            SwitchCost::of(&preset, &before, &id.into(), caches)
-                .unwrap()
-                .explanation(),
-            explanation
-        );
+        let cost = SwitchCost::of(&preset, &before, &id.into(), caches).unwrap();
+        assert_eq!(cost.explanation(), explanation);
     }
 }
 
@@ -160,11 +151,13 @@ proptest! {
         let caches = &mut Caches::default();
         let before = build(&preset, &chat, window, caches);
         let dropped = before.assembly.ledger.dropped;
+
         prop_assume!(dropped + 2 <= chat.len());
 
         let budget = Budget::of(&before);
         prop_assert_eq!(budget.categories.iter().sum::<usize>(), budget.used);
         prop_assert_eq!(budget.chart(80).iter().flatten().filter(|(text, _)| text.len() == 2).count(), 200);
+
         for item in preset.items.iter().filter(|item| !item.is_history()) {
             let cost = SwitchCost::of(&preset, &before, &item.id, caches).unwrap();
             let flipped = preset.edited([Edit::Switch(item.id.clone(), !item.enabled)]).unwrap();

@@ -1,9 +1,10 @@
-//! Where two requests part, and how many tokens lie before that.
+//! Where two requests first differ, and how many tokens lie before that.
 
 use crate::assemble::{Content, Message, MessageRole};
 use crate::model::{Origin, Source};
-use crate::report::{Caches, Passage, Report};
+use crate::report::{Caches, Report};
 
+/// A place in a request. Earlier places compare as less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RequestOffset {
     pub message: usize,
@@ -13,7 +14,7 @@ pub struct RequestOffset {
 
 #[derive(Clone, Copy)]
 pub struct Difference {
-    /// In the first request.
+    /// Where it is in the first request.
     pub place: RequestOffset,
     /// What wrote the first words from there on, in the first request and in the second.
     pub here: Origin,
@@ -22,129 +23,142 @@ pub struct Difference {
 
 struct RequestPart<'a> {
     place: RequestOffset,
-    /// If it opens its message.
+    /// The message's role and name, if this is its first part.
     heading: Option<(&'a MessageRole, &'a Option<String>)>,
     content: &'a Content,
 }
 
-fn blocks(messages: &[Message]) -> Vec<RequestPart<'_>> {
-    let blocks = messages.iter().enumerate().flat_map(|(index, message)| {
-        message
-            .parts
-            .iter()
-            .enumerate()
-            .map(move |(part, each)| RequestPart {
-                place: RequestOffset {
-                    message: index,
-                    part,
-                    byte: 0,
-                },
-                heading: (part == 0).then_some((&message.role, &message.name)),
-                content: &each.content,
-            })
-    });
-    blocks.collect()
+impl RequestPart<'_> {
+    /// The first byte at which `other` differs from this part. The last part of a request may be continued.
+    fn first_difference(&self, other: Option<&Self>, is_last: bool) -> Option<usize> {
+        let other = match other {
+            Some(other) if other.heading == self.heading => other,
+            _ => return Some(0),
+        };
+
+        match (self.content, other.content) {
+            (Content::Text(ours), Content::Text(theirs)) => {
+                if ours.as_str() == theirs.as_str() || is_last && theirs.starts_with(ours.as_str())
+                {
+                    return None;
+                }
+                let shared = ours.bytes().zip(theirs.bytes()).take_while(|(a, b)| a == b);
+                Some(ours.floor_char_boundary(shared.count()))
+            }
+            (Content::Media(ours, _), Content::Media(theirs, _)) if ours == theirs => None,
+            _ => Some(0),
+        }
+    }
+
+    fn origin_at(&self, byte: usize) -> Option<Origin> {
+        match self.content {
+            Content::Text(text) => text.origin_at(byte),
+            Content::Media(_, origin) => Some(*origin),
+        }
+    }
 }
 
-/// A separator belongs to the text before it, and says nothing of what came or went.
-fn first_words(blocks: &[RequestPart], byte: usize) -> Option<Origin> {
-    let mut starts = [byte].into_iter().chain(std::iter::repeat(0));
-    blocks
-        .iter()
-        .zip(&mut starts)
-        .find_map(|(block, start)| match block.content {
-            Content::Text(text) => {
-                text.origin_at(start + text[start..].find(|c: char| !c.is_whitespace())?)
-            }
-            Content::Media(_, origin) => Some(*origin),
-        })
+fn request_parts(messages: &[Message]) -> Vec<RequestPart<'_>> {
+    let mut parts = Vec::new();
+    for (message_index, message) in messages.iter().enumerate() {
+        let mut heading = Some((&message.role, &message.name));
+        for (part_index, part) in message.parts.iter().enumerate() {
+            parts.push(RequestPart {
+                place: RequestOffset {
+                    message: message_index,
+                    part: part_index,
+                    byte: 0,
+                },
+                heading: heading.take(),
+                content: &part.content,
+            });
+        }
+    }
+    parts
+}
+
+/// What wrote the first words from this byte of the first part on. White space is skipped, because a separator
+/// belongs to the text before it and says nothing of what came or went.
+fn first_words(parts: &[RequestPart], mut start: usize) -> Option<Origin> {
+    for part in parts {
+        let text = match part.content {
+            Content::Text(text) => text,
+            Content::Media(_, origin) => return Some(*origin),
+        };
+        if let Some(skipped) = text[start..].find(|c: char| !c.is_whitespace())
+            && let Some(origin) = text.origin_at(start + skipped)
+        {
+            return Some(origin);
+        }
+        start = 0;
+    }
+    None
 }
 
 impl Difference {
     /// `None` if `next` starts with all of `report`.
     pub fn between(report: &Report, next: &Report) -> Option<Self> {
-        let (ours, theirs) = (
-            blocks(&report.request.messages),
-            blocks(&next.request.messages),
-        );
-        let parting = |(index, block): (usize, &RequestPart)| {
-            let other = theirs
-                .get(index)
-                .filter(|other| other.heading == block.heading);
-            let byte = match (block.content, other.map(|other| other.content)) {
-                (Content::Text(a), Some(Content::Text(b))) if a.as_str() == b.as_str() => {
-                    return None;
-                }
-                (Content::Text(a), Some(Content::Text(b))) => {
-                    let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
-                    if shared == a.len() && index + 1 == ours.len() {
-                        return None;
-                    }
-                    a.floor_char_boundary(shared)
-                }
-                (Content::Media(a, _), Some(Content::Media(b, _))) if a == b => return None,
-                _ => 0,
+        let ours = request_parts(&report.request.messages);
+        let theirs = request_parts(&next.request.messages);
+        for (index, part) in ours.iter().enumerate() {
+            let is_last = index + 1 == ours.len();
+            let Some(byte) = part.first_difference(theirs.get(index), is_last) else {
+                continue;
             };
-            Some((index, byte))
-        };
-        let (index, byte) = ours.iter().enumerate().find_map(parting)?;
-        let last_words = || match ours[index].content {
-            Content::Text(text) => text.origin_at(byte),
-            Content::Media(_, origin) => Some(*origin),
-        };
-        Some(Self {
-            place: RequestOffset {
-                byte,
-                ..ours[index].place
-            },
-            here: first_words(&ours[index..], byte)
-                .or_else(last_words)
-                .unwrap_or(Origin::new(Source::Placeholder)),
-            there: theirs.get(index..).and_then(|rest| first_words(rest, byte)),
-        })
+
+            let here = first_words(&ours[index..], byte).or(part.origin_at(byte));
+            return Some(Self {
+                place: RequestOffset { byte, ..part.place },
+                here: here.unwrap_or(Origin::new(Source::Placeholder)),
+                there: theirs.get(index..).and_then(|rest| first_words(rest, byte)),
+            });
+        }
+        None
     }
 }
 
 impl Report {
-    /// The tools, and the messages up to a place or to their end.
+    /// The tokens of the tools, and of the messages up to a place or to their end.
     pub(super) fn tokens_before(&self, place: Option<RequestOffset>, caches: &mut Caches) -> usize {
-        let mut stable = |passage: &Passage| {
+        let mut tokens = self.target.tools_cost(&mut caches.counter);
+        for passage in &self.counts.passages {
             let at = |byte: usize| RequestOffset {
                 message: passage.message,
                 part: passage.part,
                 byte,
             };
-            match (place, self.content(passage.message, passage.part)) {
+            tokens += match (place, self.content(passage.message, passage.part)) {
                 (Some(place), _) if place <= at(passage.range.start) => 0,
                 (Some(place), Content::Text(text)) if place < at(passage.range.end) => {
-                    let rest = caches
-                        .counter
-                        .count(self.target.encoding, &text[place.byte..passage.range.end]);
+                    let rest = &text[place.byte..passage.range.end];
+                    let rest = caches.counter.count(self.target.encoding, rest);
                     passage.tokens.saturating_sub(rest)
                 }
                 _ => passage.tokens,
-            }
-        };
-        let messages: usize = self.counts.passages.iter().map(&mut stable).sum();
-        self.target.tools_cost(&mut caches.counter) + messages
+            };
+        }
+        tokens
     }
 
+    /// The trimmed texts, and the names of the media, that have a wanted origin.
     fn words(&self, is_wanted: impl Fn(Origin) -> bool) -> Vec<&str> {
-        let passages = self
-            .counts
-            .passages
-            .iter()
-            .filter(|passage| is_wanted(passage.origin));
-        let words = passages.map(
-            |passage| match self.content(passage.message, passage.part) {
+        let mut all = Vec::new();
+        for passage in &self.counts.passages {
+            if !is_wanted(passage.origin) {
+                continue;
+            }
+            let words = match self.content(passage.message, passage.part) {
                 Content::Text(text) => text[passage.range.clone()].trim(),
                 Content::Media(media, _) => &media.name,
-            },
-        );
-        words.filter(|words| !words.is_empty()).collect()
+            };
+            if !words.is_empty() {
+                all.push(words);
+            }
+        }
+        all
     }
 
-    /// All that a row pays for; within the chat's row, or outside any, all that one source wrote.
+    /// All the text that an item pays for. For the chat's item, or for none, it is only what `source` wrote.
     pub(super) fn text_of(&self, source: Source, item: Option<usize>) -> Vec<&str> {
         let is_shared = item.is_none_or(|item| self.preset.items[item].is_history());
         self.words(|origin| origin.item == item && (!is_shared || origin.source == source))
@@ -152,7 +166,8 @@ impl Report {
 
     /// The text of the entry that is `row` in the ledger of `side`.
     pub(super) fn lore_text(&self, side: &Report, row: usize) -> Vec<&str> {
-        let (wanted, own) = (&side.assembly.ledger.lore[row], &self.assembly.ledger.lore);
+        let wanted = &side.assembly.ledger.lore[row];
+        let own = &self.assembly.ledger.lore;
         let own = own
             .iter()
             .position(|own| (&own.book.name, own.index) == (&wanted.book.name, wanted.index));

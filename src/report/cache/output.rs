@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::difference::RequestOffset;
-use super::{Break, Cause, Prefix, Remedy, RemedyKind, SUGGESTED_STRIDE};
-use crate::provider::caching::{CacheMarker, Caching, Policy, policy};
+use super::remedy::{Remedy, RemedyKind, SUGGESTED_STRIDE};
+use super::{BreakCause, Prefix, PrefixBreak};
+use crate::provider::caching::{CacheMarker, Caching, policy};
 use crate::report::{Caches, Report, with_commas};
 
-impl Cause {
+impl BreakCause {
     fn label(self) -> &'static str {
         match self {
             Self::Chance => "chance",
@@ -43,8 +44,39 @@ fn figure(report: &Report, tokens: usize) -> String {
 /// A cache point as it is sent.
 struct SentCachePoint<'a> {
     marker: &'a CacheMarker,
+    /// The tokens up to it.
     tokens: usize,
+    /// It lies within the stable prefix.
     holds: bool,
+}
+
+impl SentCachePoint<'_> {
+    fn describe(&self, report: &Report, minimum: Option<usize>) -> String {
+        let state = if !self.holds {
+            "lies past the break, so it is written on every turn and never read"
+        } else if minimum.is_some_and(|least| self.tokens < least) {
+            "holds, but is under the minimum"
+        } else {
+            "holds"
+        };
+        let name = &report.preset.items[self.marker.item].name;
+        let tokens = figure(report, self.tokens);
+        format!(
+            "{name} ({}), after {tokens} tokens, {state}",
+            self.marker.lifetime
+        )
+    }
+}
+
+/// For a provider that caches only up to a cache point, when the request has none.
+fn no_cache_point(report: &Report) -> String {
+    let advice = if report.preset.capabilities().cache_points {
+        "give one to the last stable item"
+    } else {
+        "SillyTavern sets its own, by enableSystemPromptCache and cachingAtDepth in its config.yaml"
+    };
+    let provider = &report.target.provider;
+    format!("none, and {provider} caches only up to a cache point; {advice}")
 }
 
 impl Prefix {
@@ -59,145 +91,109 @@ impl Prefix {
         } else {
             ""
         };
-        let until = |Break { cause, source, .. }: &Break| format!("· {}: {source}", cause.label());
-        format!(
-            "cache {}{short} {}",
-            figure(report, self.tokens),
-            self.broken
-                .as_ref()
-                .map_or("· all stable".to_owned(), until)
-        )
+        let end = match &self.broken {
+            Some(broken) => format!("{}: {}", broken.cause.label(), broken.source),
+            None => "all stable".to_owned(),
+        };
+        format!("cache {}{short} · {end}", figure(report, self.tokens))
     }
 
     fn points<'a>(&self, report: &'a Report, caches: &mut Caches) -> Vec<SentCachePoint<'a>> {
-        let point = |marker: &'a CacheMarker| {
+        let mut points = Vec::new();
+        for marker in &report.request.markers {
             let end = RequestOffset {
                 message: marker.message,
                 part: marker.part + 1,
                 byte: 0,
             };
             let tokens = report.tokens_before(Some(end), caches);
-            SentCachePoint {
+            points.push(SentCachePoint {
                 marker,
                 tokens,
                 holds: tokens <= self.tokens,
-            }
-        };
-        report.request.markers.iter().map(point).collect()
+            });
+        }
+        points
     }
 
-    /// Each line's heading, and its words.
+    /// The lines of the page, each as a heading and a text.
     pub fn page(&self, report: &Report, caches: &mut Caches) -> Vec<(&'static str, String)> {
-        let (used, policy) = (self.used, policy(&report.target));
-        let share = (100 * self.tokens).checked_div(used).unwrap_or(0);
+        let policy = policy(&report.target);
+        let minimum = policy.and_then(|policy| policy.minimum);
+
+        let broken_by = match &self.broken {
+            Some(broken) => format!("{}: {}", broken.name(report), broken.cause.explanation()),
+            None => "nothing: the next request starts with all of this one".to_owned(),
+        };
+        let mut page = vec![
+            ("Stable prefix", self.describe_size(report)),
+            ("Broken by", broken_by),
+        ];
+        if let Some(remedy) = self.remedy(report, caches) {
+            page.push(("To gain", remedy.advice(report)));
+        }
+        page.push(("Minimum", self.describe_minimum(report, minimum)));
+
+        let points = self.points(report, caches);
+        let needs_points = policy.is_some_and(|policy| matches!(policy.caching, Caching::Marked));
+        if needs_points && points.is_empty() {
+            page.push(("Cache point", no_cache_point(report)));
+        }
+        for point in points {
+            page.push(("Cache point", point.describe(report, minimum)));
+        }
+        page
+    }
+
+    fn describe_size(&self, report: &Report) -> String {
+        let stable = figure(report, self.tokens);
+        let used = figure(report, self.used);
+        let share = (100 * self.tokens).checked_div(self.used).unwrap_or(0);
         let turn = if self.is_warm {
             ", once the variables hold an earlier turn's values"
         } else {
             ""
         };
-        let stable = format!(
-            "{} of {} tokens ({share}%){turn}",
-            figure(report, self.tokens),
-            figure(report, used)
-        );
-        let mut page = vec![("Stable prefix", stable)];
-        page.push(match &self.broken {
-            Some(broken) => (
-                "Broken by",
-                format!("{}: {}", broken.name(report), broken.cause.explanation()),
-            ),
-            None => (
-                "Broken by",
-                "nothing: the next request starts with all of this one".to_owned(),
-            ),
-        });
-        page.extend(
-            self.remedy(report, caches)
-                .map(|remedy| ("To gain", remedy.advice(report))),
-        );
-        let model = if report.target.model.is_empty() {
-            "this model"
-        } else {
-            &report.target.model
+        format!("{stable} of {used} tokens ({share}%){turn}")
+    }
+
+    fn describe_minimum(&self, report: &Report, minimum: Option<usize>) -> String {
+        let model = match report.target.model.as_str() {
+            "" => "this model",
+            model => model,
         };
-        let minimum = policy.and_then(|policy| policy.minimum);
-        page.push((
-            "Minimum",
-            match minimum {
-                Some(least) if self.tokens >= least => {
-                    format!("reached: {model} caches from {} tokens", with_commas(least))
-                }
-                Some(least) => format!(
-                    "not reached: {model} caches nothing under {} tokens",
-                    with_commas(least)
-                ),
-                None => format!("not known for {model}"),
-            },
-        ));
-        let points = self.points(report, caches);
-        if let (
-            Some(Policy {
-                caching: Caching::Marked,
-                ..
-            }),
-            [],
-        ) = (policy, &points[..])
-        {
-            let advice = if report.preset.capabilities().cache_points {
-                "give one to the last stable item"
-            } else {
-                "SillyTavern sets its own, by enableSystemPromptCache and cachingAtDepth in its config.yaml"
-            };
-            let provider = &report.target.provider;
-            page.push((
-                "Cache point",
-                format!("none, and {provider} caches only up to a cache point; {advice}"),
-            ));
+        let Some(minimum) = minimum else {
+            return format!("not known for {model}");
+        };
+
+        let least = with_commas(minimum);
+        if self.tokens >= minimum {
+            format!("reached: {model} caches from {least} tokens")
+        } else {
+            format!("not reached: {model} caches nothing under {least} tokens")
         }
-        page.extend(points.iter().map(
-            |SentCachePoint {
-                 marker,
-                 tokens,
-                 holds,
-             }| {
-                let state = match (holds, minimum) {
-                    (false, _) => {
-                        "lies past the break, so it is written on every turn and never read"
-                    }
-                    (true, Some(least)) if *tokens < least => "holds, but is under the minimum",
-                    (true, _) => "holds",
-                };
-                let name = &report.preset.items[marker.item].name;
-                (
-                    "Cache point",
-                    format!(
-                        "{name} ({}), after {} tokens, {state}",
-                        marker.lifetime,
-                        figure(report, *tokens)
-                    ),
-                )
-            },
-        ));
-        page
     }
 
     pub fn json(&self, report: &Report, caches: &mut Caches) -> Value {
         let id = |item: Option<usize>| item.map(|item| &*report.preset.items[item].id);
-        let (broken, policy) = (self.broken.as_ref(), policy(&report.target));
-        let remedy = self
-            .remedy(report, caches)
-            .map(|Remedy { change, gain, next }| {
-                let next = id(next.and_then(|next| next.item));
-                json!({ "change": <&str>::from(change), "gain": gain, "then_broken_by": next })
-            });
-        let point = |SentCachePoint {
-                         marker,
-                         tokens,
-                         holds,
-                     }| {
-            let (item, lifetime) = (id(Some(marker.item)), marker.lifetime.to_string());
-            json!({ "item": item, "lifetime": lifetime, "tokens": tokens, "holds": holds })
+        let broken = self.broken.as_ref();
+        let policy = policy(&report.target);
+        let remedy = self.remedy(report, caches).map(|remedy| {
+            json!({
+                "change": <&str>::from(remedy.change),
+                "gain": remedy.gain,
+                "then_broken_by": id(remedy.next.and_then(|next| next.item)),
+            })
+        });
+        let point = |point: SentCachePoint| {
+            json!({
+                "item": id(Some(point.marker.item)),
+                "lifetime": point.marker.lifetime.to_string(),
+                "tokens": point.tokens,
+                "holds": point.holds,
+            })
         };
+
         json!({
             "stable_tokens": self.tokens,
             "used": self.used,
@@ -216,7 +212,7 @@ impl Prefix {
     }
 }
 
-impl Break {
+impl PrefixBreak {
     fn name(&self, report: &Report) -> String {
         match self.item.map(|item| &report.preset.items[item]) {
             Some(item) if item.name != self.source => format!("{}, in {}", self.source, item.name),
@@ -234,18 +230,15 @@ impl Remedy {
             RemedyKind::SwitchOff => "by switching it off; moving it does not help".to_owned(),
             RemedyKind::Stride => format!("with a stride of {SUGGESTED_STRIDE}"),
         };
-        let next = self
-            .next
-            .as_ref()
-            .map(|next| format!("; then {} ends it ({})", next.source, next.cause.label()));
+        let next = match &self.next {
+            Some(next) => format!("; then {} ends it ({})", next.source, next.cause.label()),
+            None => String::new(),
+        };
         let gain = if self.gain == 0 {
             "no".to_owned()
         } else {
             figure(report, self.gain)
         };
-        format!(
-            "{gain} more stable tokens {change}{}",
-            next.unwrap_or_default()
-        )
+        format!("{gain} more stable tokens {change}{next}")
     }
 }

@@ -1,4 +1,8 @@
+//! Each cause of a broken prefix is found, and its remedy gains what it says.
+
+use super::remedy::RemedyKind;
 use super::*;
+use crate::model::{Setting, SettingValue};
 use crate::report::tests::build;
 
 const TOP: &str = "{ id = 'top', text = 'You run the night ferry.' }";
@@ -21,7 +25,7 @@ fn report(items: &str, context: Option<usize>) -> Report {
 
 #[test]
 fn the_item_that_breaks_the_prefix_is_named_with_its_cause() {
-    use {Cause::*, RemedyKind::*};
+    use {BreakCause::*, RemedyKind::*};
     let cases = [
         (
             "{ id = 'x', text = '{{roll::1d20}}' }, CHAT",
@@ -88,14 +92,9 @@ fn the_item_that_breaks_the_prefix_is_named_with_its_cause() {
                 (report.preset.index_of("x"), cause),
                 "{items}{merged}"
             );
-            assert_eq!(
-                prefix
-                    .remedy(&report, &mut Caches::default())
-                    .unwrap()
-                    .change,
-                change,
-                "{items}{merged}"
-            );
+
+            let remedy = prefix.remedy(&report, &mut Caches::default()).unwrap();
+            assert_eq!(remedy.change, change, "{items}{merged}");
         }
     }
 }
@@ -120,11 +119,11 @@ fn what_holds_still_breaks_nothing() {
 
 #[test]
 fn the_gain_is_the_real_difference() {
-    let (clock, caches) = ("{ id = 'x', text = '{{time}}' }", &mut Caches::default());
-    let (before, after) = (
-        report(&format!("{clock}, CHAT"), None),
-        report(&format!("CHAT, {clock}"), None),
-    );
+    let caches = &mut Caches::default();
+    let clock = "{ id = 'x', text = '{{time}}' }";
+    let before = report(&format!("{clock}, CHAT"), None);
+    let after = report(&format!("CHAT, {clock}"), None);
+
     let prefix = Prefix::of(&before, caches);
     assert!(
         (before.rows[0].tokens..before.rows[0].tokens + before.rows[1].tokens)
@@ -145,26 +144,24 @@ fn a_stride_holds_the_prefix_where_a_plain_cut_does_not() {
     let mut breaks = [0, 0];
     for length in (61..=talk.len()).step_by(2) {
         for (stride, breaks) in [0, 20].into_iter().zip(&mut breaks) {
-            let mut scene = build(
-                &format!("item = [{TOP}, {CHAT}]"),
-                &talk[..length],
-                Some(500),
-            );
+            let items = format!("item = [{TOP}, {CHAT}]");
+            let Report {
+                preset, mut scene, ..
+            } = build(&items, &talk[..length], Some(500));
+            let setting = SettingValue::Number(stride.into());
             scene
-                .scene
                 .connection
                 .settings
-                .set(Setting::Stride, Some(SettingValue::Number(stride.into())));
-            let report = Report::build(scene.preset, scene.scene, &mut Caches::default());
+                .set(Setting::Stride, Some(setting));
+
+            let report = Report::build(preset, scene, &mut Caches::default());
             assert!(report.counts.used + 10 <= 500 && report.assembly.ledger.dropped > 0);
             assert!(stride == 0 || report.assembly.ledger.dropped.is_multiple_of(20));
-            let broken = Prefix::of(&report, &mut Caches::default()).broken;
-            assert!(
-                broken
-                    .iter()
-                    .all(|broken| (broken.item, broken.cause) == (Some(1), Cause::Cut))
-            );
-            *breaks += usize::from(broken.is_some());
+
+            if let Some(broken) = Prefix::of(&report, &mut Caches::default()).broken {
+                assert_eq!((broken.item, broken.cause), (Some(1), BreakCause::Cut));
+                *breaks += 1;
+            }
         }
     }
     assert_eq!(breaks, [31, 3]);

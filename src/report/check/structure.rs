@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::text::Directive;
-use super::{CheckedItem, excerpt, some_of};
+use super::{CheckedItem, excerpt, name_list};
 use crate::assemble::Reason;
 use crate::model::{Diagnostic, Kind, Position, Preset, ProblemCode, Role, Severity};
 use crate::report::Report;
@@ -21,28 +21,33 @@ const PICK_ONE: [&str; 7] = [
     "选一",
 ];
 
-pub fn check(report: &Report, rows: &[CheckedItem], found: &mut Vec<Diagnostic>) {
+pub fn check(report: &Report, items: &[CheckedItem], found: &mut Vec<Diagnostic>) {
     let preset = &report.preset;
     let indices = preset.indices();
-    for row in rows {
-        let first = row
-            .item
-            .id
-            .rsplit_once('#')
-            .filter(|(_, number)| number.parse::<usize>().is_ok());
-        let first = first
-            .and_then(|(id, _)| indices.get(id))
-            .filter(|_| preset.capabilities().unused_prompts && !row.item.listed);
-        found.extend(
-            first
-                .map(|&first| duplicate(row, &rows[first]))
-                .or_else(|| unsent(row)),
-        );
+    for row in items {
+        if preset.capabilities().unused_prompts
+            && !row.item.listed
+            && let Some(id) = duplicated_id(&row.item.id)
+            && let Some(&first) = indices.get(id)
+        {
+            found.push(duplicate(row, &items[first]));
+        } else {
+            found.extend(unsent(row));
+        }
     }
-    found.extend(no_history(report, rows));
-    groups(preset, rows, found);
-    directives(rows, found);
-    role_order(preset, rows, found);
+
+    found.extend(no_history(report, items));
+    pick_one_groups(preset, items, found);
+    directives(items, found);
+    role_order(preset, items, found);
+}
+
+/// A second prompt with the id `main` is read as `main#2`. This gives `main` for that.
+fn duplicated_id(id: &str) -> Option<&str> {
+    match id.rsplit_once('#') {
+        Some((first, number)) if number.parse::<usize>().is_ok() => Some(first),
+        _ => None,
+    }
 }
 
 fn duplicate(row: &CheckedItem, first: &CheckedItem) -> Diagnostic {
@@ -66,8 +71,9 @@ fn unsent(row: &CheckedItem) -> Option<Diagnostic> {
             ProblemCode::DanglingEntry,
             "the order names a prompt that does not exist; delete the entry",
         );
-        return Some(row.owning(problem.fixed_by_removal()));
+        return Some(row.attach(problem.fixed_by_removal()));
     }
+
     let why = match row.reason {
         Reason::Misflagged => "its system_prompt flag is not false; clear that in its properties",
         Reason::Unplaceable => {
@@ -83,177 +89,189 @@ fn unsent(row: &CheckedItem) -> Option<Diagnostic> {
         ProblemCode::NeverSent,
         format!("it is on but is not sent: {why}"),
     );
-    Some(
-        row.owning(problem)
-            .only_a_hint_if(row.item.has_text() && row.item.text_in_force().trim().is_empty()),
-    )
+    let is_blank = row.item.has_text() && row.item.text_in_force().trim().is_empty();
+    Some(row.attach(problem).only_a_hint_if(is_blank))
 }
 
-fn no_history(report: &Report, rows: &[CheckedItem]) -> Option<Diagnostic> {
-    let histories = || rows.iter().filter(|row| row.item.is_history());
+fn no_history(report: &Report, items: &[CheckedItem]) -> Option<Diagnostic> {
+    let histories = || items.iter().filter(|row| row.item.is_history());
     if histories().any(CheckedItem::is_on) {
         return None;
     }
+
     // Some presets put the last message in by a macro, and an application's prompts need no chat at all.
     let quotes_chat =
         |row: &CheckedItem| row.is_on() && row.item.text_in_force().contains("{{lastUserMessage}}");
-    let is_stranded = rows.iter().any(|row| row.reason == Reason::NoHistory);
+    let is_stranded = items.iter().any(|row| row.reason == Reason::NoHistory);
     let lost = if is_stranded {
         "neither the chat nor the in-chat prompts are sent"
     } else {
         "the chat is not sent"
     };
-    let problem = match histories().next() {
-        Some(row) => Diagnostic::new(
-            ProblemCode::NoHistory,
-            format!("it is off, so {lost}; switch it on"),
-        )
-        .about(&row.item.id),
-        None => Diagnostic::new(
-            ProblemCode::NoHistory,
-            format!("there is no chat item, so {lost}; add one"),
-        )
-        .only_a_hint_if(report.scene.chat.messages.is_empty() && !is_stranded),
+
+    let problem = if let Some(row) = histories().next() {
+        let message = format!("it is off, so {lost}; switch it on");
+        Diagnostic::new(ProblemCode::NoHistory, message).about(&row.item.id)
+    } else {
+        let message = format!("there is no chat item, so {lost}; add one");
+        let nothing_is_lost = report.scene.chat.messages.is_empty() && !is_stranded;
+        Diagnostic::new(ProblemCode::NoHistory, message).only_a_hint_if(nothing_is_lost)
     };
-    Some(problem.only_a_hint_if(!is_stranded && rows.iter().any(quotes_chat)))
+    Some(problem.only_a_hint_if(!is_stranded && items.iter().any(quotes_chat)))
 }
 
-fn groups(preset: &Preset, rows: &[CheckedItem], found: &mut Vec<Diagnostic>) {
-    // By name, then by folder if it is one; and whether it is only guessed from the name.
-    let mut groups: BTreeMap<(&str, Option<usize>, bool), Vec<&CheckedItem>> = BTreeMap::new();
-    for (index, (row, parent)) in rows
-        .iter()
-        .zip(preset.parents())
-        .enumerate()
-        .filter(|(_, (row, _))| row.is_on())
-    {
-        let declared = row
-            .reading
-            .directives
-            .iter()
-            .find(|(directive, _)| *directive == Directive::Group);
-        let declared =
-            declared.map(|(_, name)| (&row.item.text_in_force()[name.clone()], None, false));
-        let by_folder = parent.and_then(|parent| {
-            let folder = rows[parent].item;
-            let is_header = matches!(folder.kind, Kind::DrawnFolder(_)) && index == parent + 1;
-            let is_choice = !is_header && !row.item.text_in_force().trim().is_empty();
-            let says_so = || {
-                PICK_ONE
-                    .iter()
-                    .any(|words| folder.name.to_lowercase().contains(words))
-            };
-            (folder.pick_one || is_choice && says_so()).then_some((
-                &*folder.name,
-                Some(parent),
-                !folder.pick_one,
-            ))
-        });
-        let by_folder = by_folder.filter(|&(.., is_guess)| !is_guess || declared.is_none());
-        declared
-            .into_iter()
-            .chain(by_folder)
-            .for_each(|group| groups.entry(group).or_default().push(row));
+/// A set of prompts of which only one should be on.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct PickOneGroup<'a> {
+    name: &'a str,
+    /// The index of its folder, unless a directive declares it.
+    folder: Option<usize>,
+    /// Only the folder's name suggests that it is one.
+    is_guess: bool,
+}
+
+impl<'a> PickOneGroup<'a> {
+    fn declared_by(row: &CheckedItem<'a>) -> Option<Self> {
+        let mut directives = row.scan.directives.iter();
+        let (_, name) = directives.find(|(directive, _)| *directive == Directive::Group)?;
+        Some(Self {
+            name: &row.item.text_in_force()[name.clone()],
+            folder: None,
+            is_guess: false,
+        })
     }
-    let mut reported = FxHashSet::default();
-    for ((name, _, is_guess), members) in groups {
-        let Some((last, others)) = members
-            .split_last()
-            .filter(|(_, others)| !others.is_empty())
-        else {
+
+    /// The group that the item at `index` is in because of its folder, which is at `parent`.
+    fn of_folder(items: &[CheckedItem<'a>], index: usize, parent: usize) -> Option<Self> {
+        let folder = items[parent].item;
+        if !folder.pick_one {
+            let is_header = matches!(folder.kind, Kind::DrawnFolder(_)) && index == parent + 1;
+            let is_blank = items[index].item.text_in_force().trim().is_empty();
+            let name = folder.name.to_lowercase();
+            if is_header || is_blank || !PICK_ONE.iter().any(|words| name.contains(words)) {
+                return None;
+            }
+        }
+        Some(Self {
+            name: &folder.name,
+            folder: Some(parent),
+            is_guess: !folder.pick_one,
+        })
+    }
+}
+
+fn pick_one_groups(preset: &Preset, items: &[CheckedItem], found: &mut Vec<Diagnostic>) {
+    let mut groups: BTreeMap<PickOneGroup, Vec<&CheckedItem>> = BTreeMap::new();
+    for (index, parent) in preset.parents().into_iter().enumerate() {
+        let row = &items[index];
+        if !row.is_on() {
             continue;
-        };
-        if reported.insert(&last.item.id) {
-            let (name, others) = (
-                excerpt(name),
-                some_of(others.iter().map(|row| &*row.item.name)),
-            );
-            let message = format!(
-                "it is on along with {others} in the pick-one group \"{name}\"; leave only one on"
-            );
-            found.push(
-                last.owning(Diagnostic::new(ProblemCode::PickOne, message))
-                    .only_a_hint_if(is_guess),
-            );
+        }
+        let declared = PickOneGroup::declared_by(row);
+        if let Some(parent) = parent
+            && let Some(group) = PickOneGroup::of_folder(items, index, parent)
+            && (!group.is_guess || declared.is_none())
+        {
+            groups.entry(group).or_default().push(row);
+        }
+        if let Some(group) = declared {
+            groups.entry(group).or_default().push(row);
         }
     }
+
+    let mut reported = FxHashSet::default();
+    for (group, members) in groups {
+        let Some((last, others)) = members.split_last() else {
+            continue;
+        };
+        if others.is_empty() || !reported.insert(&last.item.id) {
+            continue;
+        }
+        let name = excerpt(group.name);
+        let others = name_list(others.iter().map(|row| &*row.item.name));
+        let message = format!(
+            "it is on along with {others} in the pick-one group \"{name}\"; leave only one on"
+        );
+        let problem = Diagnostic::new(ProblemCode::PickOne, message);
+        found.push(last.attach(problem).only_a_hint_if(group.is_guess));
+    }
 }
 
-fn directives(rows: &[CheckedItem], found: &mut Vec<Diagnostic>) {
+/// Checks each `@requires` and `@conflicts-with` of the prompts that are on.
+fn directives(items: &[CheckedItem], found: &mut Vec<Diagnostic>) {
     let prompts = || {
-        rows.iter()
+        items
+            .iter()
             .enumerate()
             .filter(|(_, row)| !matches!(row.item.kind, Kind::DrawnFolder(_)))
     };
-    // An id wins over a name, and of one name's items one that is on.
-    let mut known: FxHashMap<&str, usize> = prompts()
-        .map(|(index, row)| (row.item.name.trim(), index))
-        .collect();
-    known.extend(
-        prompts()
-            .filter(|(_, row)| row.is_on())
-            .map(|(index, row)| (row.item.name.trim(), index)),
-    );
-    known.extend(prompts().map(|(index, row)| (&*row.item.id, index)));
-    let mut pairs = FxHashSet::default();
-    for (index, row) in prompts().filter(|(_, row)| row.is_on()) {
-        for (directive, place) in &row.reading.directives {
+    let prompts_on = || prompts().filter(|(_, row)| row.is_on());
+
+    // An id wins over a name, and among the items of one name an item that is on wins.
+    let mut known: FxHashMap<&str, usize> = FxHashMap::default();
+    for (index, row) in prompts().chain(prompts_on()) {
+        known.insert(row.item.name.trim(), index);
+    }
+    for (index, row) in prompts() {
+        known.insert(&row.item.id, index);
+    }
+
+    let mut reported_pairs = FxHashSet::default();
+    for (index, row) in prompts_on() {
+        for (directive, place) in &row.scan.directives {
             let key = &row.item.text_in_force()[place.clone()];
-            let other = known
-                .get(key)
-                .map(|&other| (other, rows[other].is_on(), excerpt(&rows[other].item.name)));
-            let problem = match (directive, other) {
-                (Directive::Requires, None) => Diagnostic::new(
-                    ProblemCode::UnmetRequirement,
-                    format!(
-                        "it requires \"{}\", which is no item's id or name; correct the comment",
-                        excerpt(key)
-                    ),
-                ),
-                (Directive::Requires, Some((_, false, name))) => Diagnostic::new(
-                    ProblemCode::UnmetRequirement,
-                    format!("it requires \"{name}\"; switch that on, or this off"),
-                ),
-                (Directive::Conflicts, Some((other, true, name)))
-                    if other != index && pairs.insert((other.min(index), other.max(index))) =>
-                {
-                    Diagnostic::new(
-                        ProblemCode::Conflict,
-                        format!("it conflicts with \"{name}\"; switch one of them off"),
-                    )
+            let problem = match (directive, known.get(key)) {
+                (Directive::Requires, None) => {
+                    let key = excerpt(key);
+                    let message = format!(
+                        "it requires \"{key}\", which is no item's id or name; correct the comment"
+                    );
+                    Diagnostic::new(ProblemCode::UnmetRequirement, message)
+                }
+                (Directive::Requires, Some(&other)) if !items[other].is_on() => {
+                    let name = excerpt(&items[other].item.name);
+                    let message = format!("it requires \"{name}\"; switch that on, or this off");
+                    Diagnostic::new(ProblemCode::UnmetRequirement, message)
+                }
+                (Directive::Conflicts, Some(&other)) if other != index && items[other].is_on() => {
+                    if !reported_pairs.insert((other.min(index), other.max(index))) {
+                        continue;
+                    }
+                    let name = excerpt(&items[other].item.name);
+                    let message = format!("it conflicts with \"{name}\"; switch one of them off");
+                    Diagnostic::new(ProblemCode::Conflict, message)
                 }
                 _ => continue,
             };
-            found.push(row.owning(problem.at(place.clone())));
+            found.push(row.attach(problem.at(place.clone())));
         }
     }
 }
 
 /// At one depth and order, assistant goes before user, and user before system, whatever the tree says.
-fn role_order(preset: &Preset, rows: &[CheckedItem], found: &mut Vec<Diagnostic>) {
+fn role_order(preset: &Preset, items: &[CheckedItem], found: &mut Vec<Diagnostic>) {
     let mut last_sent: FxHashMap<_, (Role, &CheckedItem)> = FxHashMap::default();
-    for row in rows
-        .iter()
-        .filter(|row| row.reason == Reason::Sent && row.item.position == Position::InChat)
-    {
-        let Some(role) = preset
-            .role(&row.item.role)
-            .filter(|_| !row.item.is_folder())
-        else {
+    for row in items {
+        let item = row.item;
+        if row.reason != Reason::Sent || item.position != Position::InChat || item.is_folder() {
+            continue;
+        }
+        let Some(role) = preset.role(&item.role) else {
             continue;
         };
-        let last = last_sent
-            .entry((row.item.depth, row.item.order.to_bits()))
-            .or_insert((role, row));
-        if role > last.0 {
-            let message = format!(
-                "it is sent before \"{}\": at one depth and order, {role} goes before {}; raise its order to send it later",
-                excerpt(&last.1.item.name),
-                last.0
-            );
-            found.push(row.owning(Diagnostic::new(ProblemCode::RoleDecidesOrder, message)));
-        } else {
-            *last = (role, row);
+
+        let slot = (item.depth, item.order.to_bits());
+        match last_sent.get(&slot) {
+            Some(&(last_role, last)) if role > last_role => {
+                let name = excerpt(&last.item.name);
+                let message = format!(
+                    "it is sent before \"{name}\": at one depth and order, {role} goes before {last_role}; raise its order to send it later"
+                );
+                found.push(row.attach(Diagnostic::new(ProblemCode::RoleDecidesOrder, message)));
+            }
+            _ => {
+                last_sent.insert(slot, (role, row));
+            }
         }
     }
 }

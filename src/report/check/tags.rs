@@ -1,6 +1,7 @@
 //! Tags such as `<scene>` that do not pair. They are read in the request, since pairs span prompts and variables.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{CheckedItem, excerpt};
 use crate::assemble::MessagePart;
-use crate::model::{Diagnostic, Origin, ProblemCode, Role, Source, Syntax};
+use crate::model::{Diagnostic, Origin, ProblemCode, Role, Source, Syntax, Text};
 use crate::report::Report;
 
 /// Tags that take no closer.
@@ -19,118 +20,136 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-/// Openers at 0, closers at 1.
-#[derive(Default)]
-struct TagCounts {
-    /// Those that prose mentions too.
-    all: [usize; 2],
-    /// Those alone on their line that found no partner, each with its length.
-    unpaired: [Vec<(Origin, usize)>; 2],
+/// A tag in the request.
+#[derive(Clone, Copy)]
+struct TagPlace {
+    origin: Origin,
+    length: usize,
 }
 
-fn tallies(report: &Report) -> BTreeMap<String, TagCounts> {
-    let mut tallies: BTreeMap<String, TagCounts> = BTreeMap::new();
-    for text in report
-        .request
-        .messages
-        .iter()
-        .flat_map(|message| &message.parts)
-        .filter_map(MessagePart::text)
-    {
-        let is_presets =
-            |origin: &Origin| matches!(origin.source, Source::Item(_) | Source::Setting(_));
-        if !text.spans().any(|(_, origin)| is_presets(&origin)) {
-            continue;
-        }
-        for tag in TAG
-            .captures_iter(text)
-            .filter(|tag| !tag[0].ends_with("/>"))
-        {
-            let (place, side) = (tag.get_match().range(), tag[1].len());
-            let Some(origin) = text.origin_at(place.start).filter(is_presets) else {
-                continue;
-            };
-            let tally = tallies.entry(tag[2].to_lowercase()).or_default();
-            tally.all[side] += 1;
-            let before = text[..place.start]
-                .trim_end_matches([' ', '\t'])
-                .chars()
-                .next_back();
-            let after = text[place.end..]
-                .trim_start_matches([' ', '\t', '\r'])
-                .chars()
-                .next();
-            let is_alone = [before, after]
-                .iter()
-                .all(|edge| edge.is_none_or(|c| c == '\n'));
-            if is_alone && (side == 0 || tally.unpaired[0].pop().is_none()) {
-                tally.unpaired[side].push((origin, place.len()));
+/// How the tags of one name pair up.
+#[derive(Default)]
+struct TagCounts {
+    /// These two count the tags that prose mentions as well.
+    openers: usize,
+    closers: usize,
+    /// These two hold only tags that are alone on their line.
+    unclosed: Vec<TagPlace>,
+    unopened: Vec<TagPlace>,
+}
+
+impl TagCounts {
+    fn add(&mut self, place: TagPlace, is_closer: bool, is_alone: bool) {
+        if is_closer {
+            self.closers += 1;
+            if is_alone && self.unclosed.pop().is_none() {
+                self.unopened.push(place);
+            }
+        } else {
+            self.openers += 1;
+            if is_alone {
+                self.unclosed.push(place);
             }
         }
     }
-    tallies.retain(|name, tally| tally.all[0] != tally.all[1] && !VOID.contains(&name.as_str()));
-    tallies
 }
 
-pub fn check(report: &Report, rows: &[CheckedItem], found: &mut Vec<Diagnostic>) {
+/// The tags whose openers and closers differ in number, by their names in lower case.
+fn unbalanced_tags(report: &Report) -> BTreeMap<String, TagCounts> {
+    let mut by_name = BTreeMap::new();
+    for message in &report.request.messages {
+        for text in message.parts.iter().filter_map(MessagePart::text) {
+            count_tags(text, &mut by_name);
+        }
+    }
+    by_name
+        .retain(|name, counts| counts.openers != counts.closers && !VOID.contains(&name.as_str()));
+    by_name
+}
+
+/// Counts the tags that the preset wrote, and not those of the chat or a card.
+fn count_tags(text: &Text, by_name: &mut BTreeMap<String, TagCounts>) {
+    let is_from_preset =
+        |origin: Origin| matches!(origin.source, Source::Item(_) | Source::Setting(_));
+    if !text.spans().any(|(_, origin)| is_from_preset(origin)) {
+        return;
+    }
+
+    for tag in TAG.captures_iter(text) {
+        let range = tag.get_match().range();
+        if let Some(origin) = text.origin_at(range.start)
+            && is_from_preset(origin)
+            && !tag[0].ends_with("/>")
+        {
+            let place = TagPlace {
+                origin,
+                length: range.len(),
+            };
+            let counts = by_name.entry(tag[2].to_lowercase()).or_default();
+            counts.add(place, &tag[1] == "/", is_alone_on_line(text, range));
+        }
+    }
+}
+
+fn is_alone_on_line(text: &str, range: Range<usize>) -> bool {
+    let before = text[..range.start].trim_end_matches([' ', '\t']);
+    let after = text[range.end..].trim_start_matches([' ', '\t', '\r']);
+    (before.is_empty() || before.ends_with('\n')) && (after.is_empty() || after.starts_with('\n'))
+}
+
+pub fn check(report: &Report, items: &[CheckedItem], found: &mut Vec<Diagnostic>) {
     let mut closers_off = None;
-    for (name, tally) in tallies(report) {
-        let side = usize::from(tally.all[1] > tally.all[0]);
-        let Some(&(origin, length)) = tally.unpaired[side].first() else {
+    for (name, counts) in unbalanced_tags(report) {
+        let is_closer = counts.closers > counts.openers;
+        let unpaired = if is_closer {
+            &counts.unopened
+        } else {
+            &counts.unclosed
+        };
+        let Some(&TagPlace { origin, length }) = unpaired.first() else {
             continue;
         };
         let Source::Item(index) = origin.source else {
             continue;
         };
-        let (row, end) = (
-            &rows[index],
-            origin.offset + if origin.verbatim { length } else { 0 },
-        );
-        let written = row.item.text_in_force().get(origin.offset + 1 + side..end);
-        let shown = excerpt(
-            written
-                .and_then(|rest| rest.split([' ', '>']).next())
-                .unwrap_or(&name),
-        );
-        let problem = if side == 1 {
-            Diagnostic::new(
-                ProblemCode::UnopenedTag,
-                format!("</{shown}> closes nothing; add <{shown}>, or remove it"),
-            )
+
+        // The message spells the name as the prompt does, unless a macro wrote it.
+        let row = &items[index];
+        let end = origin.offset + if origin.verbatim { length } else { 0 };
+        let name_start = origin.offset + if is_closer { "</".len() } else { "<".len() };
+        let written = row.item.text_in_force().get(name_start..end);
+        let written = written.and_then(|rest| rest.split([' ', '>']).next());
+        let shown = excerpt(written.unwrap_or(&name));
+
+        let problem = if is_closer {
+            let message = format!("</{shown}> closes nothing; add <{shown}>, or remove it");
+            Diagnostic::new(ProblemCode::UnopenedTag, message)
         } else {
-            let advice = match closers_off
-                .get_or_insert_with(|| closers_that_are_off(rows))
-                .get(&name)
-            {
+            let closers_off = closers_off.get_or_insert_with(|| closers_that_are_off(items));
+            let advice = match closers_off.get(&name) {
                 Some(closer) => format!("\"{}\" would close it, but is off", excerpt(closer)),
                 None => format!("add </{shown}>"),
             };
             // A prefill opens a tag for the model to close, and plain text's tags are its author's own business.
             let is_prefill = report.preset.role(&row.item.role) == Some(Role::Assistant);
-            Diagnostic::new(
-                ProblemCode::UnclosedTag,
-                format!("<{shown}> is never closed; {advice}"),
-            )
-            .only_a_hint_if(tally.all[1] > 0 || is_prefill || report.preset.syntax == Syntax::Plain)
+            let is_plain = report.preset.syntax == Syntax::Plain;
+            let message = format!("<{shown}> is never closed; {advice}");
+            Diagnostic::new(ProblemCode::UnclosedTag, message)
+                .only_a_hint_if(counts.closers > 0 || is_prefill || is_plain)
         };
-        found.push(row.owning(problem.at(origin.offset..end)));
+        found.push(row.attach(problem.at(origin.offset..end)));
     }
 }
 
-/// For each tag, the name of a prompt that is off and does little but close it.
-fn closers_that_are_off<'a>(rows: &[CheckedItem<'a>]) -> FxHashMap<String, &'a str> {
-    let closer = |row: &CheckedItem<'a>| {
-        let name = row
-            .item
-            .text_in_force()
-            .trim()
-            .strip_prefix("</")?
-            .split_once('>')?
-            .0;
-        Some((name.to_lowercase(), &*row.item.name))
-    };
-    rows.iter()
-        .filter(|row| !row.is_on())
-        .filter_map(closer)
-        .collect()
+/// For each tag, the name of a prompt that is off and starts by closing it.
+fn closers_that_are_off<'a>(items: &[CheckedItem<'a>]) -> FxHashMap<String, &'a str> {
+    let mut closers = FxHashMap::default();
+    for row in items.iter().filter(|row| !row.is_on()) {
+        if let Some(rest) = row.item.text_in_force().trim().strip_prefix("</")
+            && let Some((name, _)) = rest.split_once('>')
+        {
+            closers.insert(name.to_lowercase(), &*row.item.name);
+        }
+    }
+    closers
 }

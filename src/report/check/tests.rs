@@ -1,3 +1,5 @@
+//! Each kind of mistake is found at its place, and what only looks like one is not.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -66,17 +68,14 @@ fn found(preset: &Preset) -> Vec<Diagnostic> {
 fn outline(preset: &Preset) -> String {
     let line = |problem: &Diagnostic| {
         let item = problem.item.as_ref().and_then(|id| preset.item(id));
-        let text = item
-            .zip(problem.place())
-            .map_or("", |(item, place)| &item.text_in_force()[place]);
+        let text = match (item, problem.place()) {
+            (Some(item), Some(place)) => &item.text_in_force()[place],
+            _ => "",
+        };
+        let severity: &str = problem.severity.into();
         let id = problem.item.as_deref().unwrap_or("");
-        format!(
-            "{} {} {id} {text}",
-            <&str>::from(problem.severity),
-            problem.code
-        )
-        .trim()
-        .to_owned()
+        let line = format!("{severity} {} {id} {text}", problem.code);
+        line.trim().to_owned()
     };
     found(preset)
         .iter()
@@ -150,9 +149,9 @@ fn what_only_looks_like_a_mistake_is_left_alone() {
         "{{.x ??= 1}}{{.x}}",
         "{{setvar::open::<scene>}}\n{{getvar::open}}\nA quay.\n</scene>",
     ];
-    texts
-        .into_iter()
-        .for_each(|text| assert_eq!(outline(&with_text(text)), "", "{text}"));
+    for text in texts {
+        assert_eq!(outline(&with_text(text)), "", "{text}");
+    }
 }
 
 #[test]
@@ -249,6 +248,7 @@ fn mistakes_between_items_are_found() {
     for (items, expected) in cases {
         assert_eq!(outline(&preset(items, "")), expected, "{items:?}");
     }
+
     let without_chat = with_text("x")
         .edited([Edit::Switch("chat".into(), false)])
         .unwrap();
@@ -396,10 +396,8 @@ fn a_code_is_silenced_for_an_item_a_folder_or_the_preset() {
         (["'secret'", "", "'missing-brace'"], vec!["b"]),
     ];
     for ([whole, folder, item], left) in cases {
-        let (folder, item) = (
-            format!("kind = 'folder', ignore = [{folder}]"),
-            format!("text = '{{user}}', ignore = [{item}]"),
-        );
+        let folder = format!("kind = 'folder', ignore = [{folder}]");
+        let item = format!("text = '{{user}}', ignore = [{item}]");
         let preset = preset(
             &[&folder, "text = '{user}', parent = 'a'", &item],
             &format!("ignore = [{whole}]"),
@@ -433,19 +431,19 @@ fn only_what_is_certain_is_fixed() {
 }
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let paths = paths.filter(|path| path.file_stem().is_some_and(|stem| stem != "tests"));
-    paths
-        .flat_map(|path| {
-            if path.is_dir() {
-                sources(&path)
-            } else {
-                vec![path]
-            }
-        })
-        .collect()
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.file_stem().is_some_and(|stem| stem == "tests") {
+            continue;
+        }
+        if path.is_dir() {
+            files.extend(sources(&path));
+        } else {
+            files.push(path);
+        }
+    }
+    files
 }
 
 #[test]

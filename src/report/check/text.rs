@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling::nearest;
@@ -13,7 +13,7 @@ use crate::model::{Diagnostic, ProblemCode, Syntax};
 use crate::template::syntax::{self, Tag, TagHead, VariableUse, outermost};
 use crate::template::{MACROS, find_macro};
 
-/// For each kind of mistake in one text. A prompt with more is data, and not prose.
+/// The limit for each kind of mistake in one text. A prompt with more is data, and not prose.
 const MAX_FINDINGS: usize = 200;
 
 static BRACED_NAME: LazyLock<Regex> =
@@ -25,6 +25,7 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid pattern")
 });
 
+/// What an `@word` in a prompt's comment says about other prompts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Directive {
     Requires,
@@ -32,18 +33,20 @@ pub enum Directive {
     Group,
 }
 
+/// What one text holds. It depends on nothing else, so it is cached by content.
 #[derive(Default)]
 pub struct TextScan {
-    /// With places, and no item yet.
+    /// These have their places, but are about no item yet.
     problems: Vec<Diagnostic>,
-    /// Where each unknown macro starts, reported or not; ascending.
+    /// Where each unknown macro starts, reported or not, in ascending order.
     unknown: Vec<usize>,
-    /// Without the reads in comments, which have no effect.
+    /// The uses of variables, without the reads in comments, which have no effect.
     pub uses: Vec<VariableUse>,
     /// Each with the place of what it names.
     pub directives: Vec<(Directive, Range<usize>)>,
 }
 
+/// Whether one of these ascending ranges holds the byte.
 fn covers(ranges: &[Range<usize>], at: usize) -> bool {
     ranges
         .get(ranges.partition_point(|range| range.end <= at))
@@ -52,41 +55,40 @@ fn covers(ranges: &[Range<usize>], at: usize) -> bool {
 
 impl TextScan {
     pub fn of(text: &str, syntax: Option<Syntax>) -> Self {
-        let mut reading = Self::default();
+        let mut scan = Self::default();
         let secret = Diagnostic::new(
             ProblemCode::Secret,
             "this looks like an API key; remove it, and revoke it if it was shared",
         );
-        reading.problems.extend(
-            api_keys::find(text)
-                .take(MAX_FINDINGS)
-                .map(|key| secret.clone().at(key)),
-        );
+        for key in api_keys::find(text).take(MAX_FINDINGS) {
+            scan.problems.push(secret.clone().at(key));
+        }
+
         let (tags, unclosed) = syntax::parse_with_unclosed(text);
         let comments = syntax::comments(&tags);
-        reading.read_directives(text, &comments);
+        scan.read_directives(text, &comments);
         match syntax {
             Some(Syntax::SillyTavern) => {
-                reading.uses = syntax::uses(text, &tags);
-                reading
-                    .uses
+                scan.uses = syntax::uses(text, &tags);
+                scan.uses
                     .retain(|used| used.operation.writes() || !covers(&comments, used.tag.start));
-                reading.find_unknown(text, &tags, &comments);
-                reading.find_missing_braces(text, &tags, &unclosed, &comments);
+                scan.find_unknown(text, &tags, &comments);
+                scan.find_missing_braces(text, &tags, &unclosed, &comments);
             }
-            Some(Syntax::Plain) => reading
-                .problems
-                .extend(tags.iter().find_map(|tag| unexpanded(text, tag))),
+            Some(Syntax::Plain) => {
+                let first = tags.iter().find_map(|tag| unexpanded(text, tag));
+                scan.problems.extend(first);
+            }
             Some(Syntax::TavernAi) | None => {}
         }
-        reading
+        scan
     }
 
     fn read_directives(&mut self, text: &str, comments: &[Range<usize>]) {
-        for (word, names) in DIRECTIVE
-            .captures_iter(text)
-            .filter_map(|found| found.get(1).zip(found.get(2)))
-        {
+        for found in DIRECTIVE.captures_iter(text) {
+            let (Some(word), Some(names)) = (found.get(1), found.get(2)) else {
+                continue;
+            };
             let directive = match word.as_str() {
                 // The tree's switches honour a group wherever it is declared.
                 group if group.ends_with("group") => Directive::Group,
@@ -119,16 +121,19 @@ impl TextScan {
             {
                 continue;
             }
+
             let written = &text[tag.range.clone()];
-            let after = written
-                .split_once(name)
-                .map_or("", |(_, after)| after.trim_start());
+            let (_, after) = written.split_once(name).unwrap_or_default();
+            let after = after.trim_start();
             // `{{name of the town}}` is a blank for the model to fill.
             let is_prose = !after.starts_with("}}") && !after.starts_with("::");
-            let advice = match nearest(name, MACROS.iter().flat_map(|known| known.names).copied()) {
-                Some(meant) if !is_prose => format!("did you mean {{{{{meant}}}}}?"),
-                _ if is_prose => "that is right if it is a blank for the model to fill".to_owned(),
-                _ => "correct it, unless an extension fills it".to_owned(),
+            let known_names = MACROS.iter().flat_map(|known| known.names).copied();
+            let advice = if is_prose {
+                "that is right if it is a blank for the model to fill".to_owned()
+            } else if let Some(meant) = nearest(name, known_names) {
+                format!("did you mean {{{{{meant}}}}}?")
+            } else {
+                "correct it, unless an extension fills it".to_owned()
             };
             let message = format!(
                 "{} is no macro, and is sent as written; {advice}",
@@ -150,71 +155,96 @@ impl TextScan {
         comments: &[Range<usize>],
     ) {
         let macros: Vec<_> = outermost(tags).map(|tag| tag.range.clone()).collect();
-        let starts_among = |tags: &[Tag], at: usize| {
-            tags.binary_search_by_key(&at, |tag| tag.range.start)
-                .is_ok()
-        };
-        let (before, mut last_unclosed) = (self.problems.len(), None);
+        let mut count = 0;
+        let mut last_unclosed = None;
         for found in BRACED_NAME.captures_iter(text) {
-            let (place, opens, name, closes) = (
-                found.get_match().range(),
-                found[1].len(),
-                &found[2],
-                found[4].len(),
-            );
-            let arguments = found.get(3).map_or("", |arguments| arguments.as_str());
-            let Some(known) =
-                find_macro(name).filter(|known| arguments.is_empty() || known.takes_arguments())
-            else {
-                continue;
-            };
-            let is_mistake = match (opens, closes) {
-                // `{date}` and `{description}` are as likely to be blanks for the model.
-                (1, 1) => !arguments.is_empty() || is_only_a_macro(name),
-                (1, _) => is_only_a_macro(name) || !covers(&macros, place.start),
-                (2, 1) => arguments.is_empty() || starts_among(unclosed, place.start),
-                _ => false,
-            };
-            if !is_mistake
-                || text[..place.start].ends_with(['\\', '$'])
-                || covers(comments, place.start)
-            {
+            let start = found.get_match().start();
+            if text[..start].ends_with(['\\', '$']) || covers(comments, start) {
                 continue;
             }
-            let mended = format!("{{{{{name}{arguments}}}}}");
-            let message = format!(
-                "{} lacks a brace; write {}",
-                excerpt(&found[0]),
-                excerpt(&mended)
-            );
-            let problem = Diagnostic::new(ProblemCode::MissingBrace, message).at(place.clone());
-            // Within another macro, or after a value of any length, the braces may be meant to end something else.
-            let is_sure = (closes == 1 || closes == 2 && !covers(&macros, place.start))
-                && (!known.names_a_variable() || arguments.matches("::").count() == 1)
-                && (!arguments.is_empty() || known.after_name() == "}}");
-            self.problems.push(if is_sure {
-                problem.fixed_by_text(mended)
-            } else {
-                problem
-            });
-            last_unclosed = Some(place.start).filter(|_| opens == 2).or(last_unclosed);
-            if self.problems.len() - before == MAX_FINDINGS {
+            let Some(problem) = missing_brace(&found, &macros, unclosed) else {
+                continue;
+            };
+
+            self.problems.push(problem);
+            if &found[1] == "{{" {
+                last_unclosed = Some(start);
+            }
+            count += 1;
+            if count == MAX_FINDINGS {
                 break;
             }
         }
+
         // A macro that lacks a brace takes those of the macros around it, which are not at fault.
         let at_fault = unclosed
             .iter()
             .filter(|tag| Some(tag.range.start) > last_unclosed);
-        self.problems.extend(at_fault.take(MAX_FINDINGS).map(|tag| {
-            let is_macro = !matches!(tag.head, TagHead::Call(name) if find_macro(name).is_none());
-            let start = excerpt(&text[tag.range.start..]);
-            let message = format!("{start} is never closed; add its }}}}");
-            Diagnostic::new(ProblemCode::UnclosedMacro, message)
-                .at(tag.range.clone())
-                .only_a_hint_if(!is_macro)
-        }));
+        for tag in at_fault.take(MAX_FINDINGS) {
+            self.problems.push(unclosed_macro(text, tag));
+        }
     }
+}
+
+/// Judges a match of `BRACED_NAME`. `macros` are the ranges of the text's outermost macros.
+fn missing_brace(
+    found: &Captures,
+    macros: &[Range<usize>],
+    unclosed: &[Tag],
+) -> Option<Diagnostic> {
+    let place = found.get_match().range();
+    let opens = found[1].len();
+    let name = &found[2];
+    let arguments = found.get(3).map_or("", |arguments| arguments.as_str());
+    let closes = found[4].len();
+    let known = find_macro(name)?;
+    if !arguments.is_empty() && !known.takes_arguments() {
+        return None;
+    }
+
+    let is_inside_macro = covers(macros, place.start);
+    let is_unclosed = unclosed
+        .binary_search_by_key(&place.start, |tag| tag.range.start)
+        .is_ok();
+    let is_mistake = match (opens, closes) {
+        // `{date}` and `{description}` are as likely to be blanks for the model.
+        (1, 1) => !arguments.is_empty() || is_only_a_macro(name),
+        (1, _) => is_only_a_macro(name) || !is_inside_macro,
+        (2, 1) => arguments.is_empty() || is_unclosed,
+        _ => false,
+    };
+    if !is_mistake {
+        return None;
+    }
+
+    let fixed = format!("{{{{{name}{arguments}}}}}");
+    let message = format!(
+        "{} lacks a brace; write {}",
+        excerpt(&found[0]),
+        excerpt(&fixed)
+    );
+    let problem = Diagnostic::new(ProblemCode::MissingBrace, message).at(place);
+
+    // Within another macro, or after a value of any length, the braces may be meant to end something else.
+    let is_sure = (closes == 1 || closes == 2 && !is_inside_macro)
+        && (!known.names_a_variable() || arguments.matches("::").count() == 1)
+        && (!arguments.is_empty() || known.after_name() == "}}");
+    if is_sure {
+        return Some(problem.fixed_by_text(fixed));
+    }
+    Some(problem)
+}
+
+fn unclosed_macro(text: &str, tag: &Tag) -> Diagnostic {
+    let is_macro = match tag.head {
+        TagHead::Call(name) => find_macro(name).is_some(),
+        TagHead::Variable(..) => true,
+    };
+    let start = excerpt(&text[tag.range.start..]);
+    let message = format!("{start} is never closed; add its }}}}");
+    Diagnostic::new(ProblemCode::UnclosedMacro, message)
+        .at(tag.range.clone())
+        .only_a_hint_if(!is_macro)
 }
 
 /// No one would use it as a plain word in braces.
@@ -223,56 +253,46 @@ fn is_only_a_macro(name: &str) -> bool {
         || name.starts_with(char::is_lowercase) && name.contains(char::is_uppercase)
 }
 
+/// A macro in a preset whose syntax is plain text, where it is not expanded.
 fn unexpanded(text: &str, tag: &Tag) -> Option<Diagnostic> {
     let TagHead::Call(name) = tag.head else {
         return None;
     };
-    (name == "char" || find_macro(name)?.names_a_variable()).then(|| {
-        let written = excerpt(&text[tag.range.clone()]);
-        let message =
-            format!("{written} is sent as written; for macros, set syntax = \"sillytavern\"");
-        Diagnostic::new(ProblemCode::MacroInPlainText, message).at(tag.range.clone())
-    })
+    if name != "char" && !find_macro(name)?.names_a_variable() {
+        return None;
+    }
+
+    let written = excerpt(&text[tag.range.clone()]);
+    let message = format!("{written} is sent as written; for macros, set syntax = \"sillytavern\"");
+    Some(Diagnostic::new(ProblemCode::MacroInPlainText, message).at(tag.range.clone()))
 }
 
-pub fn check(
-    rows: &[CheckedItem],
-    stepped_over: &mut Vec<Diagnostic>,
-    found: &mut Vec<Diagnostic>,
-) {
-    for row in rows.iter().filter(|row| row.item.has_text()) {
-        let slots: FxHashSet<_> = row
-            .item
-            .slot_uses(row.item.text_in_force())
-            .into_iter()
-            .map(|(place, _)| Some(place.start))
-            .collect();
-        for problem in row
-            .reading
-            .problems
-            .iter()
-            .filter(|problem| !slots.contains(&problem.offset))
-            .cloned()
-        {
-            // A key is shared with the file, whether its prompt is on or off.
-            found.push(if problem.code == ProblemCode::Secret {
-                problem.about(&row.item.id)
+pub fn check(items: &[CheckedItem], from_build: &mut Vec<Diagnostic>, found: &mut Vec<Diagnostic>) {
+    for row in items.iter().filter(|row| row.item.has_text()) {
+        // A slot is written in braces too, and is no mistake.
+        let slots = row.item.slot_uses(row.item.text_in_force());
+        let slot_starts: FxHashSet<_> = slots.iter().map(|(place, _)| Some(place.start)).collect();
+        for problem in &row.scan.problems {
+            if slot_starts.contains(&problem.offset) {
+                continue;
+            }
+            if problem.code == ProblemCode::Secret {
+                // A key is shared with the file, whether its prompt is on or off.
+                found.push(problem.clone().about(&row.item.id));
             } else {
-                row.owning(problem)
-            });
+                found.push(row.attach(problem.clone()));
+            }
         }
     }
-    let readings: FxHashMap<_, _> = rows
-        .iter()
-        .map(|row| (&row.item.id, &row.reading))
-        .collect();
-    stepped_over.retain(|problem| {
-        let place = problem
-            .item
-            .as_ref()
-            .and_then(|id| readings.get(id))
-            .zip(problem.offset);
-        problem.code != ProblemCode::UnknownMacro
-            || place.is_none_or(|(reading, at)| reading.unknown.binary_search(&at).is_err())
+
+    let scans: FxHashMap<_, _> = items.iter().map(|row| (&row.item.id, &row.scan)).collect();
+    from_build.retain(|problem| {
+        if problem.code == ProblemCode::UnknownMacro
+            && let (Some(id), Some(offset)) = (&problem.item, problem.offset)
+            && let Some(scan) = scans.get(id)
+        {
+            return scan.unknown.binary_search(&offset).is_err();
+        }
+        true
     });
 }

@@ -5,168 +5,68 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling::nearest;
-use super::{CheckCaches, CheckedItem, excerpt, some_of};
+use super::usage::UsageIndex;
+use super::{CheckCaches, CheckedItem, excerpt, name_list};
 use crate::assemble::Reason;
 use crate::model::{CardField, Diagnostic, ProblemCode, Source, Syntax};
 use crate::report::Report;
-use crate::report::variables::{scene_texts, script_texts, setting_texts};
+use crate::report::variables::stored_values;
 use crate::template::syntax::{Operation, VariableName, VariableScope, VariableUse};
 
-/// How many variables get a search for a like name, which reads all the others.
+/// How many variables get a search for a similar name, which reads all the others.
 const MAX_SUGGESTIONS: usize = 30;
-
-#[derive(Default)]
-struct VariableUsage {
-    is_read: bool,
-    /// By a prompt that is on, or by anything that is no prompt.
-    is_set: bool,
-    /// The rows that are off and would set it.
-    idle_setters: Vec<usize>,
-    /// The first write of this run, as an index into the accesses.
-    first_write: Option<usize>,
-}
-
-#[derive(Default)]
-struct UsageIndex<'a> {
-    facts: FxHashMap<VariableName<'a>, VariableUsage>,
-    /// The fixed starts of names that a macro completes, and whether that use sets.
-    computed: FxHashSet<(VariableName<'a>, bool)>,
-}
-
-fn sets(operation: Operation) -> bool {
-    operation.writes() && operation != Operation::Delete
-}
-
-fn name_of<'a>(used: &VariableUse, text: &'a str) -> VariableName<'a> {
-    (used.scope, &text[used.name.clone()])
-}
-
-fn shown((scope, name): VariableName) -> String {
-    format!(
-        "{}\"{}\"",
-        if scope == VariableScope::Global {
-            "global "
-        } else {
-            ""
-        },
-        excerpt(name)
-    )
-}
-
-impl<'a> UsageIndex<'a> {
-    fn of(report: &'a Report, rows: &[CheckedItem<'a>], caches: &mut CheckCaches) -> Self {
-        let mut census = Self::default();
-        for (index, row) in rows.iter().enumerate() {
-            census.count(
-                row.item.text_in_force(),
-                &row.reading.uses,
-                (!row.is_on()).then_some(index),
-            );
-        }
-        let settings = setting_texts(&report.target.settings).map(|(_, text)| text);
-        let others = settings
-            .chain(report.preset.scripts.iter().flat_map(script_texts))
-            .chain(scene_texts(&report.scene));
-        for text in others.filter(|text| text.contains("{{")) {
-            census.count(
-                text,
-                &caches.read(text, Some(Syntax::SillyTavern)).uses,
-                None,
-            );
-        }
-        for (index, access) in report.assembly.accesses.iter().enumerate() {
-            let facts = census
-                .facts
-                .entry((access.scope, &access.name))
-                .or_default();
-            facts.is_read |= access.operation.reads();
-            if sets(access.operation) {
-                facts.is_set = true;
-                facts.first_write.get_or_insert(index);
-            }
-        }
-        census
-    }
-
-    fn count(&mut self, text: &'a str, uses: &[VariableUse], idle_row: Option<usize>) {
-        for used in uses {
-            if used.is_computed {
-                self.computed
-                    .insert((name_of(used, text), sets(used.operation)));
-                continue;
-            }
-            let facts = self.facts.entry(name_of(used, text)).or_default();
-            facts.is_read |= used.operation.reads();
-            match idle_row {
-                _ if !sets(used.operation) => {}
-                None => facts.is_set = true,
-                Some(row) if facts.idle_setters.last() != Some(&row) => {
-                    facts.idle_setters.push(row)
-                }
-                Some(_) => {}
-            }
-        }
-    }
-
-    fn may_be_computed(&self, (scope, name): VariableName, sets: bool) -> bool {
-        let ends = name.char_indices().map(|(at, _)| at).chain([name.len()]);
-        ends.take(100)
-            .any(|end| self.computed.contains(&((scope, &name[..end]), sets)))
-    }
-
-    fn like_name(&self, (scope, name): VariableName) -> Option<String> {
-        let is_set = |facts: &VariableUsage| facts.is_set || !facts.idle_setters.is_empty();
-        let other = (
-            if scope == VariableScope::Local {
-                VariableScope::Global
-            } else {
-                VariableScope::Local
-            },
-            name,
-        );
-        if self.facts.get(&other).is_some_and(is_set) {
-            return Some(format!(
-                "the {} one",
-                if scope == VariableScope::Local {
-                    "global"
-                } else {
-                    "local"
-                }
-            ));
-        }
-        let known = self
-            .facts
-            .iter()
-            .filter(|(known, facts)| known.0 == scope && is_set(facts));
-        nearest(name, known.map(|(known, _)| known.1)).map(|meant| shown((scope, meant)))
-    }
-}
 
 pub fn check(
     report: &Report,
-    rows: &[CheckedItem],
+    items: &[CheckedItem],
     caches: &mut CheckCaches,
     found: &mut Vec<Diagnostic>,
 ) {
     if report.preset.syntax != Syntax::SillyTavern {
         return;
     }
-    let census = UsageIndex::of(report, rows, caches);
-    without_setter(report, rows, &census, found);
-    read_early(report, rows, &census, found);
-    never_read(rows, &census, found);
+
+    let usages = UsageIndex::of(report, items, caches);
+    without_setter(report, items, &usages, found);
+    read_early(report, items, &usages, found);
+    never_read(items, &usages, found);
     greetings(report, found);
 }
 
-/// The variables that a row tests, and so expects to be without a value at times.
-fn tested<'a>(row: &CheckedItem<'a>) -> FxHashSet<VariableName<'a>> {
-    let tests = row
-        .reading
-        .uses
+/// A variable as a message names it.
+fn shown((scope, name): VariableName) -> String {
+    match scope {
+        VariableScope::Local => format!("\"{}\"", excerpt(name)),
+        VariableScope::Global => format!("global \"{}\"", excerpt(name)),
+    }
+}
+
+/// A variable that is set, and that this one may be a slip for.
+fn similar_name(usages: &UsageIndex, (scope, name): VariableName) -> Option<String> {
+    let (other_scope, other_word) = match scope {
+        VariableScope::Local => (VariableScope::Global, "global"),
+        VariableScope::Global => (VariableScope::Local, "local"),
+    };
+    if let Some(usage) = usages.by_name.get(&(other_scope, name))
+        && usage.has_setter()
+    {
+        return Some(format!("the {other_word} one"));
+    }
+
+    let known = usages
+        .by_name
         .iter()
-        .filter(|used| used.operation == Operation::Test);
-    tests
-        .map(|used| name_of(used, row.item.text_in_force()))
+        .filter(|((known_scope, _), usage)| *known_scope == scope && usage.has_setter())
+        .map(|((_, known), _)| *known);
+    let meant = nearest(name, known)?;
+    Some(shown((scope, meant)))
+}
+
+/// The variables that an item tests, and so expects to be without a value at times.
+fn tested_by<'a>(row: &CheckedItem<'a>) -> FxHashSet<VariableName<'a>> {
+    let uses = row.scan.uses.iter();
+    uses.filter(|used| used.operation == Operation::Test)
+        .map(|used| used.name_in(row.item.text_in_force()))
         .collect()
 }
 
@@ -180,209 +80,196 @@ fn is_among_words(text: &str, place: &Range<usize>) -> bool {
     reaches_a_word(text[..place.start].chars().rev()) || reaches_a_word(text[place.end..].chars())
 }
 
+/// Reports each variable that is read while nothing that is on sets it, once for each item that reads it.
 fn without_setter(
     report: &Report,
-    rows: &[CheckedItem],
-    census: &UsageIndex,
+    items: &[CheckedItem],
+    usages: &UsageIndex,
     found: &mut Vec<Diagnostic>,
 ) {
-    let mut suggestions = FxHashMap::default();
-    let ran: FxHashSet<_> = report
-        .assembly
-        .accesses
-        .iter()
+    let accesses = report.assembly.accesses.iter();
+    let ran: FxHashSet<_> = accesses
         .map(|access| (access.origin.source, access.origin.offset))
         .collect();
-    for (index, row) in rows.iter().enumerate() {
-        let (text, tested, mut seen) =
-            (row.item.text_in_force(), tested(row), FxHashSet::default());
+
+    let mut suggestions = FxHashMap::default();
+    for (index, row) in items.iter().enumerate() {
+        let text = row.item.text_in_force();
+        let tested = tested_by(row);
         // A read in a branch that is not taken, or one that only fills a line of its own, may well be without a value.
         let is_optional = |used: &VariableUse| {
             let is_skipped = matches!(row.reason, Reason::Sent | Reason::Empty)
                 && !ran.contains(&(Source::Item(index), used.tag.start));
-            is_skipped || tested.contains(&name_of(used, text)) || !is_among_words(text, &used.tag)
+            is_skipped || tested.contains(&used.name_in(text)) || !is_among_words(text, &used.tag)
         };
-        let reads = row
-            .reading
-            .uses
-            .iter()
-            .filter(|used| !used.operation.writes() && !used.is_computed);
-        let (optional, needed): (Vec<&VariableUse>, Vec<&VariableUse>) =
-            reads.partition(|used| is_optional(used));
-        for &used in needed.iter().chain(&optional) {
-            let name = name_of(used, text);
-            let Some(facts) = census
-                .facts
-                .get(&name)
-                .filter(|facts| !facts.is_set && seen.insert(name))
-            else {
+
+        // The reads that need a value come first, so that one of them is the one reported.
+        let uses = row.scan.uses.iter();
+        let reads = uses.filter(|used| !used.operation.writes() && !used.is_computed);
+        let (optional, needed): (Vec<_>, Vec<_>) = reads.partition(|used| is_optional(used));
+
+        let mut seen = FxHashSet::default();
+        for used in needed.into_iter().chain(optional) {
+            let name @ (scope, bare_name) = used.name_in(text);
+            let Some(usage) = usages.by_name.get(&name) else {
                 continue;
             };
-            let stored = [
-                &report.scene.chat.metadata.variables,
-                &report.scene.profile.variables,
-            ];
-            let is_stored = stored[name.0 as usize].contains_key(name.1);
-            let problem = if !facts.idle_setters.is_empty() && row.is_on() {
-                let setters = some_of(
-                    facts
-                        .idle_setters
-                        .iter()
-                        .map(|&setter| &*rows[setter].item.name),
-                );
-                let message = format!(
-                    "{} is read, but all that sets it is off ({setters}); switch a setter on",
-                    shown(name)
-                );
-                Diagnostic::new(ProblemCode::VariableSettersOff, message)
-                    .only_a_hint_if(is_optional(used))
-            } else if facts.idle_setters.is_empty() && !is_stored {
+            if usage.is_set || !seen.insert(name) {
+                continue;
+            }
+
+            let is_stored = stored_values(&report.scene, scope).contains_key(bare_name);
+            let problem = if usage.has_setter() && row.is_on() {
+                setters_off(name, &usage.setters_off, items).only_a_hint_if(is_optional(used))
+            } else if !usage.has_setter() && !is_stored {
                 if row.is_on() && suggestions.len() < MAX_SUGGESTIONS {
                     suggestions
                         .entry(name)
-                        .or_insert_with(|| census.like_name(name));
+                        .or_insert_with(|| similar_name(usages, name));
                 }
-                let meant = suggestions.get(&name).and_then(Option::as_ref);
-                let advice = meant.map_or("set it, or remove this".to_owned(), |meant| {
-                    format!("did you mean {meant}?")
-                });
+                let meant = suggestions.get(&name).and_then(Option::as_deref);
                 // A global variable is there to be set somewhere else.
                 let is_expected =
-                    meant.is_none() && (tested.contains(&name) || name.0 == VariableScope::Global);
-                Diagnostic::new(
-                    ProblemCode::VariableNeverSet,
-                    format!("{} is read, but nothing sets it; {advice}", shown(name)),
-                )
-                .only_a_hint_if(is_expected || census.may_be_computed(name, true))
+                    meant.is_none() && (tested.contains(&name) || scope == VariableScope::Global);
+                never_set(name, meant)
+                    .only_a_hint_if(is_expected || usages.may_be_set_indirectly(name))
             } else {
                 continue;
             };
-            found.push(row.owning(problem.at(used.tag.clone())));
+            found.push(row.attach(problem.at(used.tag.clone())));
         }
     }
 }
 
+fn setters_off(name: VariableName, setters: &[usize], items: &[CheckedItem]) -> Diagnostic {
+    let name = shown(name);
+    let setters = name_list(setters.iter().map(|&setter| &*items[setter].item.name));
+    let message =
+        format!("{name} is read, but all that sets it is off ({setters}); switch a setter on");
+    Diagnostic::new(ProblemCode::VariableSettersOff, message)
+}
+
+fn never_set(name: VariableName, meant: Option<&str>) -> Diagnostic {
+    let advice = match meant {
+        Some(meant) => format!("did you mean {meant}?"),
+        None => "set it, or remove this".to_owned(),
+    };
+    let message = format!("{} is read, but nothing sets it; {advice}", shown(name));
+    Diagnostic::new(ProblemCode::VariableNeverSet, message)
+}
+
+/// Reports each variable that this request reads before it first sets it.
 fn read_early(
     report: &Report,
-    rows: &[CheckedItem],
-    census: &UsageIndex,
+    items: &[CheckedItem],
+    usages: &UsageIndex,
     found: &mut Vec<Diagnostic>,
 ) {
     let accesses = &report.assembly.accesses;
-    let (mut seen, mut tests) = (FxHashSet::default(), FxHashMap::default());
-    for (index, read) in accesses
-        .iter()
-        .enumerate()
-        .filter(|(_, access)| !access.operation.writes())
-    {
+    let mut seen = FxHashSet::default();
+    let mut tested = FxHashMap::default();
+    for (index, read) in accesses.iter().enumerate() {
         let name = (read.scope, &*read.name);
-        let later = census
-            .facts
+        let write = match usages
+            .by_name
             .get(&name)
-            .and_then(|facts| facts.first_write)
-            .filter(|&write| write > index);
-        let (Source::Item(reader), Some(write)) = (read.origin.source, later) else {
+            .and_then(|usage| usage.first_write)
+        {
+            Some(write) if write > index && !read.operation.writes() => &accesses[write],
+            _ => continue,
+        };
+        let Source::Item(reader) = read.origin.source else {
             continue;
         };
-        let (row, write) = (&rows[reader], &accesses[write]);
-        let use_at = |offset: usize| {
-            row.reading
-                .uses
-                .binary_search_by_key(&offset, |used| used.tag.start)
-                .ok()
-                .map(|at| &row.reading.uses[at])
-        };
-        let Some(used) = use_at(read.origin.offset) else {
+        let row = &items[reader];
+        let uses = &row.scan.uses;
+        let Some(position) = use_at(uses, read.origin.offset) else {
             continue;
         };
-        let is_own = write.origin.source == read.origin.source;
+        let used = &uses[position];
+
         // A value that is built from the last turn's is read before it is set on purpose.
+        let is_own = write.origin.source == read.origin.source;
         let feeds_itself = is_own
-            && use_at(write.origin.offset).is_some_and(|set| set.tag.contains(&used.tag.start));
+            && use_at(uses, write.origin.offset)
+                .is_some_and(|set| uses[set].tag.contains(&used.tag.start));
         if feeds_itself || !seen.insert((reader, name)) {
             continue;
         }
+
+        // One prompt may keep the last turn's value under another name before it sets the new one.
+        let previous = uses[..position].last();
+        let is_kept = is_own
+            && previous.is_some_and(|set| set.operation.sets() && set.tag.end > used.tag.end);
+        let is_counter = matches!(write.operation, Operation::Increment | Operation::Decrement);
+        let is_tested = tested
+            .entry(reader)
+            .or_insert_with(|| tested_by(row))
+            .contains(&name);
+
         let setter = if is_own {
             "this prompt".to_owned()
         } else {
             format!("\"{}\"", excerpt(&report.describe(write.origin.source)))
         };
-        let message = format!(
-            "{} is read before {setter} sets it, so it is a turn late; set it earlier",
-            shown(name)
-        );
-        let is_counter = matches!(write.operation, Operation::Increment | Operation::Decrement);
-        // One prompt may keep the last turn's value under another name before it sets the new one.
-        let before = &row.reading.uses[..row
-            .reading
-            .uses
-            .partition_point(|other| other.tag.start < used.tag.start)];
-        let is_kept = is_own
-            && before
-                .last()
-                .is_some_and(|set| sets(set.operation) && set.tag.end > used.tag.end);
-        let is_expected = is_counter
-            || is_kept
-            || tests
-                .entry(reader)
-                .or_insert_with(|| tested(row))
-                .contains(&name);
+        let name = shown(name);
+        let message =
+            format!("{name} is read before {setter} sets it, so it is a turn late; set it earlier");
+        let problem = Diagnostic::new(ProblemCode::VariableReadEarly, message).at(used.tag.clone());
         found.push(
-            row.owning(
-                Diagnostic::new(ProblemCode::VariableReadEarly, message).at(used.tag.clone()),
-            )
-            .only_a_hint_if(is_expected),
+            row.attach(problem)
+                .only_a_hint_if(is_kept || is_counter || is_tested),
         );
     }
 }
 
-fn never_read(rows: &[CheckedItem], census: &UsageIndex, found: &mut Vec<Diagnostic>) {
+/// The index of the use whose macro starts at this byte.
+fn use_at(uses: &[VariableUse], offset: usize) -> Option<usize> {
+    uses.binary_search_by_key(&offset, |used| used.tag.start)
+        .ok()
+}
+
+/// Reports each variable that nothing reads once, at a setter that is on if it has one.
+fn never_read(items: &[CheckedItem], usages: &UsageIndex, found: &mut Vec<Diagnostic>) {
+    let on = items.iter().filter(|row| row.is_on());
+    let off = items.iter().filter(|row| !row.is_on());
+
     let mut seen = FxHashSet::default();
-    for row in rows
-        .iter()
-        .filter(|row| row.is_on())
-        .chain(rows.iter().filter(|row| !row.is_on()))
-    {
-        for used in row
-            .reading
-            .uses
-            .iter()
-            .filter(|used| sets(used.operation) && !used.is_computed)
-        {
-            let name = name_of(used, row.item.text_in_force());
-            let is_unread = census.facts.get(&name).is_some_and(|facts| !facts.is_read);
-            if is_unread && seen.insert(name) && !census.may_be_computed(name, false) {
-                let message = format!(
-                    "{} is set, but nothing reads it; remove it, unless a card or lorebook does",
-                    shown(name)
-                );
-                found.push(
-                    row.owning(
-                        Diagnostic::new(ProblemCode::VariableNeverRead, message)
-                            .at(used.tag.start..used.name.end),
-                    ),
-                );
+    for row in on.chain(off) {
+        for used in &row.scan.uses {
+            if !used.operation.sets() || used.is_computed {
+                continue;
             }
+            let name = used.name_in(row.item.text_in_force());
+            let is_unread = usages
+                .by_name
+                .get(&name)
+                .is_some_and(|usage| !usage.is_read);
+            if !is_unread || !seen.insert(name) || usages.may_be_read_indirectly(name) {
+                continue;
+            }
+
+            let name = shown(name);
+            let message = format!(
+                "{name} is set, but nothing reads it; remove it, unless a card or lorebook does"
+            );
+            let problem = Diagnostic::new(ProblemCode::VariableNeverRead, message);
+            found.push(row.attach(problem.at(used.tag.start..used.name.end)));
         }
     }
 }
 
+/// Reports the variables that a card's other greetings set.
 fn greetings(report: &Report, found: &mut Vec<Diagnostic>) {
-    let in_use = report
-        .scene
-        .chat
-        .messages
-        .first()
+    let first_message = report.scene.chat.messages.first();
+    let (in_use, _) = first_message
         .and_then(|first| first.swipes)
-        .map_or(0, |(index, _)| index);
-    for access in report
-        .assembly
-        .accesses
-        .iter()
-        .filter(|access| access.operation.writes())
-    {
+        .unwrap_or_default();
+
+    for access in &report.assembly.accesses {
         if let Source::Card(CardField::Greeting(number)) = access.origin.source
             && number != in_use
+            && access.operation.writes()
         {
             let message = format!(
                 "the card's greeting {} is not in use, but sets {}: SillyTavern runs every greeting's macros each turn",

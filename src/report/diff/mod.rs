@@ -1,8 +1,11 @@
 //! How two presets, or their two requests, differ.
 
+pub(super) mod excerpt;
 mod items;
 pub(super) mod listing;
+mod moves;
 mod requests;
+mod scripts;
 mod settings;
 
 pub use listing::{DiffLine, Mark, plain};
@@ -45,10 +48,17 @@ pub struct Property {
 impl Property {
     /// `None` if the two are the same.
     fn of(label: &str, sides: [Option<String>; 2]) -> Option<Self> {
-        (sides[0] != sides[1]).then(|| Self {
+        if sides[0] == sides[1] {
+            return None;
+        }
+        Some(Self::new(label, sides))
+    }
+
+    fn new(label: &str, sides: [Option<String>; 2]) -> Self {
+        Self {
             label: label.to_owned(),
             sides,
-        })
+        }
     }
 
     fn verb(&self) -> Verb {
@@ -62,16 +72,17 @@ impl Property {
     }
 }
 
+/// One item, script, message or setting that differs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DiffEntry {
     pub section: DiffSection,
     pub name: String,
-    /// For an item or a script, on each side that has it.
+    /// The id of an item or a script, on each side that has it.
     pub ids: [Option<ItemId>; 2],
     pub matched_by: Option<MatchedBy>,
     pub verbs: Vec<Verb>,
     pub properties: Vec<Property>,
-    /// For an item, once the requests are counted.
+    /// An item's tokens on each side, once the requests are counted.
     pub tokens: Option<[usize; 2]>,
 }
 
@@ -83,11 +94,12 @@ impl DiffEntry {
         is_there: [bool; 2],
         mut properties: Vec<Property>,
     ) -> Option<Self> {
-        properties
-            .iter_mut()
-            .flat_map(|property| &mut property.sides)
-            .flatten()
-            .for_each(api_keys::hide);
+        for property in &mut properties {
+            for value in property.sides.iter_mut().flatten() {
+                api_keys::hide(value);
+            }
+        }
+
         let mut verbs: Vec<Verb> = match is_there {
             [false, _] => vec![Verb::Added],
             [_, false] => vec![Verb::Removed],
@@ -95,11 +107,14 @@ impl DiffEntry {
         };
         verbs.sort_by_key(|&verb| verb as u8);
         verbs.dedup();
-        let (name, ids) = (name.to_owned(), [None, None]);
-        (!verbs.is_empty()).then_some(Self {
+        if verbs.is_empty() {
+            return None;
+        }
+
+        Some(Self {
             section,
-            name,
-            ids,
+            name: name.to_owned(),
+            ids: [None, None],
             matched_by: None,
             verbs,
             properties,
@@ -109,15 +124,8 @@ impl DiffEntry {
 
     /// One value with a name. The caller knows that it differs, since two hidden values look the same.
     fn setting(name: &str, sides: [Option<String>; 2]) -> Option<Self> {
-        Self::of(
-            DiffSection::Settings,
-            name,
-            [true; 2],
-            vec![Property {
-                label: "value".to_owned(),
-                sides,
-            }],
-        )
+        let properties = vec![Property::new("value", sides)];
+        Self::of(DiffSection::Settings, name, [true; 2], properties)
     }
 
     pub fn summary(&self) -> String {
@@ -145,19 +153,20 @@ pub struct Diff {
 impl Diff {
     /// `keys` are the differences in what the two files hold beside the model.
     pub fn of_presets(sides: [&Preset; 2], keys: Vec<UnreadKey>) -> Self {
-        let is_one_kind = sides[0].format == sides[1].format;
+        let same_format = sides[0].format == sides[1].format;
         // What is only a matter of how each kind keeps a preset is no difference.
         let sides = sides.map(|side| {
-            if is_one_kind {
+            if same_format {
                 side.clone()
             } else {
                 to_tree(side.clone(), PresetFormat::Toml)
             }
         });
         let sides = sides.each_ref();
-        let (mut changes, pairs) = items::items(sides, is_one_kind);
-        changes.extend(items::scripts(sides));
-        changes.extend(settings::settings(sides, &pairs, is_one_kind));
+
+        let (mut changes, pairs) = items::items(sides, same_format);
+        changes.extend(scripts::scripts(sides));
+        changes.extend(settings::settings(sides, &pairs, same_format));
         changes.extend(
             keys.into_iter()
                 .filter_map(|key| DiffEntry::setting(&key.name(), key.sides)),
@@ -176,19 +185,24 @@ impl Diff {
         .counted(reports)
     }
 
-    /// With what the two requests, and each changed item in them, come to.
+    /// Adds the token counts of the two requests, and of each changed item in them.
     pub fn counted(mut self, reports: [&Report; 2]) -> Self {
         let indices = reports.map(|report| report.preset.indices());
-        for change in self
-            .changes
-            .iter_mut()
-            .filter(|change| change.section == DiffSection::Items)
-        {
-            let tokens = |side: usize| {
-                Some(reports[side].rows[*indices[side].get(&**change.ids[side].as_ref()?)?].tokens)
-            };
-            change.tokens = Some([0, 1].map(|side| tokens(side).unwrap_or(0)));
+        for change in &mut self.changes {
+            if change.section != DiffSection::Items {
+                continue;
+            }
+            let mut tokens = [0, 0];
+            for side in [0, 1] {
+                if let Some(id) = &change.ids[side]
+                    && let Some(&row) = indices[side].get(&**id)
+                {
+                    tokens[side] = reports[side].rows[row].tokens;
+                }
+            }
+            change.tokens = Some(tokens);
         }
+
         self.tokens = Some(TokenTotals {
             used: reports.map(|report| report.counts.used),
             dropped_messages: reports.map(|report| report.assembly.ledger.dropped),

@@ -1,8 +1,11 @@
 //! Two requests, message by message.
 
-use serde_json::Value;
+use std::ops::Range;
+
+use serde_json::{Map, Value};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::moves::IndexPair;
 use super::{DiffEntry, DiffSection, Property};
 use crate::api_keys::HIDDEN;
 use crate::assemble::{Content, Message};
@@ -12,86 +15,115 @@ use crate::report::Report;
 /// The keys of a body that hold its messages.
 const MESSAGE_KEYS: [&str; 4] = ["messages", "system", "contents", "systemInstruction"];
 
-fn heading_and_text(message: &Message) -> [String; 2] {
-    let parts = message.parts.iter().map(|part| match &part.content {
-        Content::Text(text) => text[..].to_owned(),
-        Content::Media(media, _) => media.to_string(),
+/// A message as it is compared.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct ComparedMessage {
+    heading: String,
+    text: String,
+}
+
+impl ComparedMessage {
+    fn of(message: &Message) -> Self {
+        let parts = message.parts.iter().map(|part| match &part.content {
+            Content::Text(text) => text[..].to_owned(),
+            Content::Media(media, _) => media.to_string(),
+        });
+        Self {
+            heading: message.heading(),
+            text: parts.collect::<Vec<_>>().join("\n"),
+        }
+    }
+}
+
+pub fn requests(reports: [&Report; 2]) -> Vec<DiffEntry> {
+    let mut changes = changed_messages(reports);
+    let messages_differ = !changes.is_empty();
+    changes.extend(changed_keys(reports, messages_differ));
+    changes
+}
+
+/// What wrote a message.
+fn source_of(report: &Report, index: usize) -> String {
+    match report.request.messages[index].origin() {
+        Some(origin) => report.describe(origin.source),
+        None => String::new(),
+    }
+}
+
+/// Pairs the messages of a stretch that differs. Those from one source are taken for one message, and the rest pair
+/// up in turn.
+fn paired(reports: [&Report; 2], ranges: [Range<usize>; 2]) -> Vec<IndexPair> {
+    let [old_sources, new_sources] = [0, 1].map(|side| {
+        let indices = ranges[side].clone();
+        indices
+            .map(|index| source_of(reports[side], index))
+            .collect::<Vec<_>>()
     });
-    [message.heading(), parts.collect::<Vec<_>>().join("\n")]
+
+    let mut pairs = Vec::new();
+    for op in capture_diff_slices(Algorithm::Myers, &old_sources, &new_sources) {
+        let mut old = op.old_range().map(|at| ranges[0].start + at);
+        let mut new = op.new_range().map(|at| ranges[1].start + at);
+        for _ in 0..old.len().max(new.len()) {
+            pairs.push([old.next(), new.next()]);
+        }
+    }
+    pairs
 }
 
-/// Within a stretch that differs, messages from one source are taken for one message, and the rest pair up in turn.
-fn paired(old: &[String], new: &[String]) -> Vec<[Option<usize>; 2]> {
-    let pairs = |op: similar::DiffOp| {
-        let (mut old, mut new) = (op.old_range(), op.new_range());
-        std::iter::from_fn(move || {
-            Some([old.next(), new.next()]).filter(|pair| *pair != [None, None])
-        })
-    };
-    capture_diff_slices(Algorithm::Myers, old, new)
-        .into_iter()
-        .flat_map(pairs)
-        .collect()
-}
-
-fn messages(reports: [&Report; 2]) -> Vec<DiffEntry> {
-    let messages = reports.map(|report| {
+fn changed_messages(reports: [&Report; 2]) -> Vec<DiffEntry> {
+    let messages: [Vec<ComparedMessage>; 2] = reports.map(|report| {
         report
             .request
             .messages
             .iter()
-            .map(heading_and_text)
-            .collect::<Vec<_>>()
+            .map(ComparedMessage::of)
+            .collect()
     });
-    let source = |side: usize, at: usize| {
-        reports[side].request.messages[at]
-            .origin()
-            .map_or(String::new(), |origin| {
-                reports[side].describe(origin.source)
-            })
-    };
-    let mut changes = Vec::new();
-    for op in capture_diff_slices(Algorithm::Myers, &messages[0], &messages[1])
-        .iter()
-        .filter(|op| op.tag() != DiffTag::Equal)
-    {
-        let ranges = [op.old_range(), op.new_range()];
-        let sources = [0, 1].map(|side| {
-            ranges[side]
-                .clone()
-                .map(|at| source(side, at))
-                .collect::<Vec<_>>()
-        });
-        for pair in paired(&sources[0], &sources[1]) {
-            let sides =
-                [0, 1].map(|side| pair[side].map(|at| &messages[side][ranges[side].start + at]));
-            let side = usize::from(pair[1].is_some());
-            let at = pair[side].unwrap_or_default();
-            let number = ranges[side].start + at;
-            let name = format!(
-                "{} {} · {}",
-                number + 1,
-                messages[side][number][0],
-                sources[side][at]
-            );
-            let property = |label: &str, part: usize| {
-                Property::of(label, sides.map(|message| Some(message?[part].clone())))
-            };
-            let role = property("role", 0).filter(|_| !pair.contains(&None));
-            let properties = role.into_iter().chain(property("text", 1)).collect();
-            changes.extend(DiffEntry::of(
-                DiffSection::Messages,
-                &name,
-                pair.map(|at| at.is_some()),
-                properties,
-            ));
+
+    let mut pairs = Vec::new();
+    for op in capture_diff_slices(Algorithm::Myers, &messages[0], &messages[1]) {
+        if op.tag() != DiffTag::Equal {
+            pairs.extend(paired(reports, [op.old_range(), op.new_range()]));
         }
+    }
+
+    let mut changes = Vec::new();
+    for pair in pairs {
+        let (side, index) = match pair {
+            [_, Some(index)] => (1, index),
+            [Some(index), None] => (0, index),
+            [None, None] => continue,
+        };
+        let heading = &messages[side][index].heading;
+        let name = format!(
+            "{} {heading} · {}",
+            index + 1,
+            source_of(reports[side], index)
+        );
+
+        let sides = [0, 1].map(|side| pair[side].map(|index| &messages[side][index]));
+        let mut properties = Vec::new();
+        if let [Some(old), Some(new)] = sides {
+            let headings = [old, new].map(|message| Some(message.heading.clone()));
+            properties.extend(Property::of("role", headings));
+        }
+        let texts = sides.map(|message| Some(message?.text.clone()));
+        properties.extend(Property::of("text", texts));
+
+        let is_there = pair.map(|index| index.is_some());
+        changes.extend(DiffEntry::of(
+            DiffSection::Messages,
+            &name,
+            is_there,
+            properties,
+        ));
     }
     changes
 }
 
-pub fn requests(reports: [&Report; 2]) -> Vec<DiffEntry> {
-    let (mut changes, bodies) = (messages(reports), reports.map(Report::body));
+/// The keys of the two bodies that differ. Those that hold messages are left out if the messages are listed.
+fn changed_keys(reports: [&Report; 2], messages_differ: bool) -> Vec<DiffEntry> {
     // The extra body keys may hold a password.
     let hides = reports
         .iter()
@@ -104,17 +136,19 @@ pub fn requests(reports: [&Report; 2]) -> Vec<DiffEntry> {
         Value::String(text) => text.clone(),
         other => other.to_string(),
     };
-    let [old, new] = bodies
-        .each_ref()
-        .map(|body| body.as_object().into_iter().flat_map(|body| body.keys()));
-    let explains_messages = !changes.is_empty();
-    for key in new.chain(old.filter(|key| bodies[1].get(key).is_none())) {
-        if bodies[0].get(key) != bodies[1].get(key)
-            && !(explains_messages && MESSAGE_KEYS.contains(&key.as_str()))
-        {
-            let sides = bodies
-                .each_ref()
-                .map(|body| body.get(key).map(|value| shown(key, value)));
+
+    let [old, new] = reports.map(|report| match report.body() {
+        Value::Object(body) => body,
+        _ => Map::new(),
+    });
+    let removed_keys = old.keys().filter(|key| !new.contains_key(*key));
+
+    let mut changes = Vec::new();
+    for key in new.keys().chain(removed_keys) {
+        let values = [old.get(key), new.get(key)];
+        let is_listed = messages_differ && MESSAGE_KEYS.contains(&key.as_str());
+        if values[0] != values[1] && !is_listed {
+            let sides = values.map(|value| Some(shown(key, value?)));
             changes.extend(DiffEntry::setting(key, sides));
         }
     }

@@ -1,3 +1,5 @@
+//! Each edit is listed as one difference, and nothing else is.
+
 use proptest::prelude::*;
 
 use super::*;
@@ -102,7 +104,7 @@ fn a_text_is_cut_down_to_its_changes() {
     ];
     for (old, new, shown) in cases {
         assert_eq!(
-            listing::excerpt("", old, new)
+            excerpt::excerpt("", old, new)
                 .iter()
                 .map(plain)
                 .collect::<Vec<_>>()

@@ -1,3 +1,7 @@
+//! Whole requests, built from small presets.
+
+mod tree;
+
 use std::sync::Arc;
 
 use super::*;
@@ -65,29 +69,25 @@ fn used_counts_the_framing() {
 
 #[test]
 fn a_value_is_paid_for_by_the_prompt_that_set_it() {
-    let report = build(
-        "item = [{ id = 'set', text = '{{setvar::x::one two three}}' }, { id = 'get', text = 'Say:\\n{{getvar::x}}' }]"
-            .replace('\'', "\"")
-            .as_str(),
-        &[],
-        None,
-    );
-    assert_eq!(
-        report
-            .rows
-            .iter()
-            .map(|row| (row.reason, row.tokens))
-            .collect::<Vec<_>>(),
-        [(Reason::Sent, 3), (Reason::Sent, 6)]
-    );
-    assert_eq!(
-        report
-            .sections()
-            .iter()
-            .map(|section| report.describe(section.origin.source))
-            .collect::<Vec<_>>(),
-        ["get", "set"]
-    );
+    let items = r#"item = [
+        { id = "set", text = "{{setvar::x::one two three}}" },
+        { id = "get", text = "Say:\n{{getvar::x}}" },
+    ]"#;
+    let report = build(items, &[], None);
+
+    let rows: Vec<_> = report
+        .rows
+        .iter()
+        .map(|row| (row.reason, row.tokens))
+        .collect();
+    assert_eq!(rows, [(Reason::Sent, 3), (Reason::Sent, 6)]);
+
+    let sections = report.sections();
+    let sources: Vec<_> = sections
+        .iter()
+        .map(|section| report.describe(section.origin.source))
+        .collect();
+    assert_eq!(sources, ["get", "set"]);
 }
 
 #[test]
@@ -197,5 +197,3 @@ fn figures_have_commas() {
         ["0", "999", "1,000", "16,000", "1,050,000"]
     );
 }
-
-mod tree;

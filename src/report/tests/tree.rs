@@ -1,9 +1,10 @@
-//! What only our own presets and TavernAI's can say.
+//! The features that only our own presets and TavernAI's have.
 
 use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
+use crate::assemble::{Content, MessagePart};
 use crate::formats::media::read_attachment;
 use crate::model::{
     BookScope, Card, CardField, Characters, Edit, LoreEntry, LorePosition, Lorebook, Participation,
@@ -93,25 +94,21 @@ fn report(text: &str, scene: Scene) -> Report {
 
 /// Each message as its role's initial and its parts, then the codes of the problems.
 fn outline(report: &Report) -> String {
-    let part = |part: &crate::assemble::MessagePart| match &part.content {
-        crate::assemble::Content::Text(text) => text.to_string(),
-        crate::assemble::Content::Media(media, _) => format!("<{}>", media.name),
+    let part = |part: &MessagePart| match &part.content {
+        Content::Text(text) => text.to_string(),
+        Content::Media(media, _) => format!("<{}>", media.name),
     };
-    let messages = report.request.messages.iter().map(|message| {
-        format!(
-            "{}:{}",
-            &message.role.as_str()[..1],
-            message.parts.iter().map(part).collect::<String>()
-        )
-    });
-    messages
-        .chain(
-            report
-                .diagnostics()
-                .map(|problem| format!("!{}", problem.code)),
-        )
-        .collect::<Vec<_>>()
-        .join("|")
+
+    let mut outline = Vec::new();
+    for message in &report.request.messages {
+        let initial = &message.role.as_str()[..1];
+        let parts: String = message.parts.iter().map(part).collect();
+        outline.push(format!("{initial}:{parts}"));
+    }
+    for problem in report.diagnostics() {
+        outline.push(format!("!{}", problem.code));
+    }
+    outline.join("|")
 }
 
 fn check(header: &str, cases: &[(&str, &str)], scene: &Scene) {
@@ -180,11 +177,9 @@ fn cards_give_their_trees_or_their_fields() {
     check("syntax = 'tavernai'", &cases, &scene());
 
     let mut scene = scene();
-    scene
-        .characters
-        .participation
-        .values_mut()
-        .for_each(|casting| casting.in_context = false);
+    for casting in scene.characters.participation.values_mut() {
+        casting.in_context = false;
+    }
     check(
         "syntax = 'tavernai'",
         &[(&format!("item = [{node}]"), "s:(|s:Odo rows.|s:)")],

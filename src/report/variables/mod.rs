@@ -1,8 +1,10 @@
-//! Each variable with who sets and reads it.
+//! Lists each variable with who sets and reads it.
 
 mod rename;
+mod texts;
 
 pub use rename::Renaming;
+pub use texts::{scene_texts, script_texts, setting_texts};
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,10 +15,7 @@ use super::Report;
 use super::positions::Positions;
 use crate::api_keys;
 use crate::assemble::Reason;
-use crate::model::{
-    ItemId, Origin, Refusal, RegexScript, Scene, Setting, SettingType, Settings, Source,
-    Substitution, Syntax,
-};
+use crate::model::{ItemId, Origin, Refusal, RegexScript, Scene, Setting, Source, Syntax};
 use crate::template::syntax::{self, Operation, VariableName, VariableScope, VariableUse};
 use crate::template::{VariableAccess, parse};
 
@@ -29,12 +28,13 @@ pub struct Variable {
     pub steps: Vec<VariableStep>,
 }
 
+/// One read or write of a variable.
 #[derive(Clone, PartialEq)]
 pub struct VariableStep {
     pub operation: Operation,
     pub who: String,
     pub place: StepLocation,
-    /// In an item's text.
+    /// Its line, if it is in an item's text.
     pub line: Option<usize>,
     pub result: StepResult,
 }
@@ -51,7 +51,7 @@ pub enum StepResult {
     /// The start of the value afterwards.
     Value(String),
     NoValue,
-    /// With the reason.
+    /// The macro did not run, for this reason.
     NotRun(&'static str),
 }
 
@@ -64,11 +64,8 @@ fn without_keys(value: &str) -> String {
 /// The start of a value, on one line.
 fn quoted(value: &str) -> String {
     let (start, rest) = value.split_at(value.floor_char_boundary(300));
-    format!(
-        "\"{}{}\"",
-        start.replace('\n', "\\n"),
-        if rest.is_empty() { "" } else { "…" }
-    )
+    let ellipsis = if rest.is_empty() { "" } else { "…" };
+    format!("\"{}{ellipsis}\"", start.replace('\n', "\\n"))
 }
 
 impl fmt::Display for StepResult {
@@ -83,50 +80,43 @@ impl fmt::Display for StepResult {
 
 impl Variable {
     pub fn title(&self) -> String {
-        format!(
-            "{}{}",
-            self.name,
-            if self.scope == VariableScope::Global {
-                " (global)"
-            } else {
-                ""
-            }
-        )
+        match self.scope {
+            VariableScope::Local => self.name.clone(),
+            VariableScope::Global => format!("{} (global)", self.name),
+        }
     }
 
     /// How often this request sets and reads it, and its last value.
     pub fn summary(&self) -> String {
-        let ran = || self.steps.iter().filter(|step| step.has_run());
-        let writes = ran().filter(|step| step.operation.writes()).count();
-        let last = ran()
-            .next_back()
-            .map(|step| step.result.to_string())
-            .or(self.stored.as_deref().map(quoted));
-        format!(
-            "{writes:>2} set {:>2} read  {}",
-            ran().count() - writes,
-            last.as_deref().unwrap_or("(not run)")
-        )
+        let ran: Vec<_> = self.steps.iter().filter(|step| step.has_run()).collect();
+        let writes = ran.iter().filter(|step| step.operation.writes()).count();
+        let reads = ran.len() - writes;
+        let value = match (ran.last(), &self.stored) {
+            (Some(last), _) => last.result.to_string(),
+            (None, Some(stored)) => quoted(stored),
+            (None, None) => "(not run)".to_owned(),
+        };
+        format!("{writes:>2} set {reads:>2} read  {value}")
     }
 
     /// Where a value from an earlier turn is kept, and that value.
     pub fn stored_line(&self) -> Option<(String, String)> {
-        let holder = if self.scope == VariableScope::Global {
-            "the settings"
-        } else {
-            "the chat"
+        let value = quoted(self.stored.as_deref()?);
+        let holder = match self.scope {
+            VariableScope::Local => "the chat",
+            VariableScope::Global => "the settings",
         };
-        Some((
-            format!("stored in {holder}"),
-            quoted(self.stored.as_deref()?),
-        ))
+        Some((format!("stored in {holder}"), value))
     }
 }
 
 impl VariableStep {
     pub fn label(&self) -> String {
-        let line = self.line.map_or(String::new(), |line| format!(":{line}"));
-        format!("{:<6} {}{line}", self.operation.verb(), self.who)
+        let label = format!("{:<6} {}", self.operation.verb(), self.who);
+        match self.line {
+            Some(line) => format!("{label}:{line}"),
+            None => label,
+        }
     }
 
     pub fn has_run(&self) -> bool {
@@ -161,17 +151,12 @@ impl VariableStep {
     }
 
     fn of(access: &VariableAccess, report: &Report, positions: &mut Positions) -> Self {
-        let value = access
-            .value
-            .as_ref()
-            .map(|value| without_keys(value) + if access.is_cut { "…" } else { "" });
-        Self::new(
-            access.operation,
-            access.origin,
-            value.map_or(StepResult::NoValue, StepResult::Value),
-            report,
-            positions,
-        )
+        let result = match &access.value {
+            Some(value) if access.is_cut => StepResult::Value(without_keys(value) + "…"),
+            Some(value) => StepResult::Value(without_keys(value)),
+            None => StepResult::NoValue,
+        };
+        Self::new(access.operation, access.origin, result, report, positions)
     }
 }
 
@@ -179,223 +164,179 @@ fn uses_in(text: &str) -> Vec<VariableUse> {
     syntax::uses(text, &parse(text))
 }
 
-/// The settings in which macros run.
-pub fn setting_texts(settings: &Settings) -> impl Iterator<Item = (Setting, &str)> {
-    let texts = settings
-        .values
-        .keys()
-        .filter(|setting| setting.value_type() == SettingType::Text);
-    texts.map(|&setting| (setting, settings.text(setting)))
+/// The values that the chat or the user's settings hold from earlier turns.
+pub fn stored_values(scene: &Scene, scope: VariableScope) -> &BTreeMap<String, String> {
+    match scope {
+        VariableScope::Local => &scene.chat.metadata.variables,
+        VariableScope::Global => &scene.profile.variables,
+    }
 }
 
-/// The parts of a script in which macros run.
-pub fn script_texts(script: &RegexScript) -> impl Iterator<Item = &str> {
-    let find = (script.substitution != Substitution::None).then_some(&script.find);
-    find.into_iter()
-        .chain([&script.replace])
-        .chain(&script.trim)
-        .map(String::as_str)
+/// What holds one of the preset's texts.
+#[derive(Clone, Copy)]
+enum TextHolder<'a> {
+    Source(Source),
+    /// A regex script that did not run, and so has no `Source` in this request.
+    UnusedScript(&'a RegexScript),
 }
 
-/// Texts outside the preset that may use its variables, in this turn or another.
-pub fn scene_texts(scene: &Scene) -> impl Iterator<Item = &str> {
-    let books = scene.books.iter().map(|(_, book)| book).chain(
-        scene
-            .characters
-            .cards
-            .iter()
-            .flat_map(|card| &card.embedded_book),
-    );
-    let lore = books
-        .flat_map(|book| &book.entries)
-        .map(|entry| &entry.content);
-    let notes = scene
-        .chat
-        .metadata
-        .note
-        .text
-        .iter()
-        .chain(&scene.profile.note.text);
-    let fields = scene
-        .characters
-        .cards
-        .iter()
-        .flat_map(|card| card.fields.values())
-        .chain([&scene.profile.persona.description]);
-    let scripts = scene
-        .characters
-        .cards
-        .iter()
-        .flat_map(|card| &card.scripts)
-        .chain(&scene.profile.scripts);
-    fields
-        .chain(notes)
-        .chain(lore)
-        .map(String::as_str)
-        .chain(scripts.flat_map(script_texts))
+/// The preset's texts in which macros run.
+fn preset_texts(report: &Report) -> Vec<(TextHolder<'_>, &str)> {
+    let preset = &report.preset;
+    let mut texts: Vec<(TextHolder, &str)> = Vec::new();
+    if preset.syntax != Syntax::SillyTavern {
+        return texts;
+    }
+
+    for (index, item) in preset.items.iter().enumerate() {
+        texts.push((
+            TextHolder::Source(Source::Item(index)),
+            item.text_in_force(),
+        ));
+    }
+    for (setting, text) in setting_texts(&preset.settings) {
+        texts.push((TextHolder::Source(Source::Setting(setting)), text));
+    }
+    for script in preset.scripts.iter() {
+        let ran = &report.assembly.ledger.scripts;
+        let holder = match ran.iter().position(|(name, _)| *name == script.name) {
+            Some(row) => TextHolder::Source(Source::Script(row)),
+            None => TextHolder::UnusedScript(script),
+        };
+        texts.extend(script_texts(script).into_iter().map(|text| (holder, text)));
+    }
+    texts
 }
 
-/// The preset's texts in which macros run, each with its source unless that is a script which never ran.
-fn own_texts(report: &Report) -> impl Iterator<Item = (Result<Source, &RegexScript>, &str)> {
-    let Report {
-        preset, assembly, ..
-    } = report;
-    let items = preset
-        .items
-        .iter()
-        .enumerate()
-        .map(|(index, item)| (Ok(Source::Item(index)), &**item.text_in_force()));
-    let settings =
-        setting_texts(&preset.settings).map(|(setting, text)| (Ok(Source::Setting(setting)), text));
-    let scripts = preset.scripts.iter().flat_map(|script| {
-        let row = assembly
-            .ledger
-            .scripts
-            .iter()
-            .position(|(name, _)| *name == script.name);
-        script_texts(script).map(move |text| (row.map(Source::Script).ok_or(script), text))
-    });
-    items
-        .chain(settings)
-        .chain(scripts)
-        .filter(|_| preset.syntax == Syntax::SillyTavern)
+fn why_not_run(holder: TextHolder, report: &Report) -> &'static str {
+    let TextHolder::Source(Source::Item(index)) = holder else {
+        return "not reached";
+    };
+    match report.assembly.ledger.items[index] {
+        Reason::Sent | Reason::Empty => "not reached",
+        reason => reason.label(),
+    }
 }
 
 /// The uses that the preset spells out and this request did not run.
-fn idle_steps<'a>(
+fn steps_not_run<'a>(
     report: &'a Report,
     positions: &mut Positions,
 ) -> Vec<(VariableName<'a>, VariableStep)> {
     // A place in a setting or a script is known only by its holder.
-    let key = |name, source, offset| {
-        (
-            name,
-            source,
-            if matches!(source, Source::Item(_)) {
-                offset
-            } else {
-                0
-            },
-        )
+    let key = |name, source, offset| match source {
+        Source::Item(_) => (name, source, offset),
+        _ => (name, source, 0),
     };
     let accesses = report.assembly.accesses.iter();
     let ran: FxHashSet<_> = accesses
         .map(|at| key((at.scope, &*at.name), at.origin.source, at.origin.offset))
         .collect();
-    let mut idle = Vec::new();
-    for (source, text) in own_texts(report) {
-        let why = match source {
-            Ok(Source::Item(index)) => Some(report.assembly.ledger.items[index]),
-            _ => None,
-        };
-        let why = why
-            .filter(|why| !matches!(why, Reason::Sent | Reason::Empty))
-            .map_or("not reached", Reason::label);
+
+    let mut steps = Vec::new();
+    for (holder, text) in preset_texts(report) {
         for used in uses_in(text).into_iter().filter(|used| !used.is_computed) {
-            let (name, operation, result) = (
-                (used.scope, &text[used.name]),
-                used.operation,
-                StepResult::NotRun(why),
-            );
-            let step = match source {
-                Ok(source) if ran.contains(&key(name, source, used.tag.start)) => continue,
-                Ok(source) => {
+            let name = used.name_in(text);
+            let result = StepResult::NotRun(why_not_run(holder, report));
+            let step = match holder {
+                TextHolder::Source(source) if ran.contains(&key(name, source, used.tag.start)) => {
+                    continue;
+                }
+                TextHolder::Source(source) => {
                     let origin = Origin {
                         offset: used.tag.start,
                         ..Origin::new(source)
                     };
-                    VariableStep::new(operation, origin, result, report, positions)
+                    VariableStep::new(used.operation, origin, result, report, positions)
                 }
-                Err(script) => {
-                    let who = format!("regex script \"{}\"", script.name);
-                    VariableStep {
-                        operation,
-                        who,
-                        place: StepLocation::Elsewhere,
-                        line: None,
-                        result,
-                    }
-                }
+                TextHolder::UnusedScript(script) => VariableStep {
+                    operation: used.operation,
+                    who: format!("regex script \"{}\"", script.name),
+                    place: StepLocation::Elsewhere,
+                    line: None,
+                    result,
+                },
             };
-            idle.push((name, step));
+            steps.push((name, step));
         }
     }
-    idle
+    steps
 }
 
-/// Local ones first, each kind by name.
+/// Every variable: the local ones first, and each kind by name.
 pub fn list(report: &Report) -> Vec<Variable> {
-    let (scene, mut positions) = (&report.scene, Positions::default());
-    let mut steps: BTreeMap<VariableName, Vec<VariableStep>> = BTreeMap::new();
+    let mut positions = Positions::default();
+    let mut by_name: BTreeMap<VariableName, Vec<VariableStep>> = BTreeMap::new();
     for access in &report.assembly.accesses {
         let step = VariableStep::of(access, report, &mut positions);
+        let steps = by_name.entry((access.scope, &access.name)).or_default();
         // A card's fields are run several times over, to the same effect.
-        let steps = steps.entry((access.scope, &access.name)).or_default();
-        steps.extend((steps.last() != Some(&step)).then_some(step));
+        if steps.last() != Some(&step) {
+            steps.push(step);
+        }
     }
-    for (name, step) in idle_steps(report, &mut positions) {
-        steps.entry(name).or_default().push(step);
+    for (name, step) in steps_not_run(report, &mut positions) {
+        by_name.entry(name).or_default().push(step);
     }
-    let stored = [
-        (VariableScope::Local, &scene.chat.metadata.variables),
-        (VariableScope::Global, &scene.profile.variables),
-    ];
-    for (scope, values) in stored {
-        values
-            .keys()
-            .for_each(|name| _ = steps.entry((scope, name)).or_default());
+    for scope in [VariableScope::Local, VariableScope::Global] {
+        for name in stored_values(&report.scene, scope).keys() {
+            by_name.entry((scope, name)).or_default();
+        }
     }
-    let variable = |((scope, name), steps): (VariableName, _)| Variable {
-        scope,
-        name: name.to_owned(),
-        stored: stored[scope as usize]
-            .1
-            .get(name)
-            .map(|value| without_keys(value)),
-        steps,
-    };
-    steps.into_iter().map(variable).collect()
+
+    let mut variables = Vec::new();
+    for ((scope, name), steps) in by_name {
+        let stored = stored_values(&report.scene, scope).get(name);
+        variables.push(Variable {
+            scope,
+            name: name.to_owned(),
+            stored: stored.map(|value| without_keys(value)),
+            steps,
+        });
+    }
+    variables
 }
 
 /// The write whose value the innermost variable macro at this byte of an item's text sees.
 pub fn supplier(report: &Report, item: usize, byte: usize) -> Result<VariableStep, Refusal> {
-    let text = report.preset.items[item].text_in_force();
     let uses = if report.preset.syntax == Syntax::SillyTavern {
-        uses_in(text)
+        uses_in(report.preset.items[item].text_in_force())
     } else {
         Vec::new()
     };
-    let used = uses
-        .iter()
-        .rfind(|used| used.tag.contains(&byte))
-        .or(uses.iter().find(|used| used.tag.end == byte));
-    let used = used.ok_or(Refusal::new(
-        "put the caret on a macro that reads a variable",
-    ))?;
+    let around = uses.iter().rfind(|used| used.tag.contains(&byte));
+    let just_before = uses.iter().find(|used| used.tag.end == byte);
+    let Some(used) = around.or(just_before) else {
+        return Err(Refusal::new(
+            "put the caret on a macro that reads a variable",
+        ));
+    };
+
     let accesses = &report.assembly.accesses;
-    let is_it = |access: &VariableAccess| {
+    let is_this_use = |access: &VariableAccess| {
         (access.origin.source, access.origin.offset) == (Source::Item(item), used.tag.start)
     };
-    let at = accesses
-        .iter()
-        .position(is_it)
-        .ok_or(Refusal::new("this macro does not run in this request"))?;
+    let Some(at) = accesses.iter().position(is_this_use) else {
+        return Err(Refusal::new("this macro does not run in this request"));
+    };
+
     let read = &accesses[at];
-    let writes = |access: &&VariableAccess| {
+    let writes_it = |access: &&VariableAccess| {
         access.operation.writes() && (access.scope, &access.name) == (read.scope, &read.name)
     };
-    accesses[..at]
-        .iter()
-        .rfind(writes)
-        .map(|write| VariableStep::of(write, report, &mut Positions::default()))
-        .ok_or_else(|| {
-            let why = match accesses[at + 1..].iter().find(writes) {
-                _ if read.value.is_some() && !read.operation.writes() => {
-                    "; its value is from an earlier turn".to_owned()
-                }
-                Some(later) => format!("; \"{}\" does later", report.describe(later.origin.source)),
-                None => String::new(),
-            };
-            Refusal(format!("nothing sets \"{}\" before this{why}", read.name))
-        })
+    if let Some(write) = accesses[..at].iter().rfind(writes_it) {
+        return Ok(VariableStep::of(write, report, &mut Positions::default()));
+    }
+
+    let why = if read.value.is_some() && !read.operation.writes() {
+        "; its value is from an earlier turn".to_owned()
+    } else if let Some(later) = accesses[at + 1..].iter().find(writes_it) {
+        format!("; \"{}\" does later", report.describe(later.origin.source))
+    } else {
+        String::new()
+    };
+    Err(Refusal(format!(
+        "nothing sets \"{}\" before this{why}",
+        read.name
+    )))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{scene_texts, setting_texts, uses_in};
+use super::{scene_texts, setting_texts, stored_values, uses_in};
 use crate::model::{Edit, Field, Item, Preset, Refusal, Scene, SettingValue, Substitution};
 use crate::template::syntax::{VariableScope, is_shorthand_name};
 
@@ -21,115 +21,151 @@ impl Renaming<'_> {
         owns_texts: bool,
         rewrite: impl Fn(&Item, Arc<str>) -> Edit,
     ) -> Result<(Vec<Edit>, usize), Refusal> {
-        if self.new.is_empty() || self.new.trim() != self.new {
-            return Err(Refusal::new(
-                "a variable's name cannot be empty, or start or end with a space",
-            ));
-        }
-        if self.new.contains(['{', '}', '\n'])
-            || self.new.contains("::")
-            || self.new.ends_with(':')
-            || self.new.starts_with(':')
-        {
-            return Err(Refusal::new(
-                "a variable's name cannot hold braces or ::, or start or end with a colon",
-            ));
-        }
-        let (mut edits, mut count) = (Vec::new(), 0);
-        let mut renamed = |text: &str| self.applied_to(text, &mut count);
+        self.check_new_name()?;
+
+        let mut edits = Vec::new();
+        let mut count = 0;
         for item in preset.items.iter().filter(|item| item.has_text()) {
-            edits.extend(renamed(item.editable_text())?.map(|text| rewrite(item, text.into())));
-            if item.override_text.is_some() && owns_texts {
-                edits.extend(
-                    renamed(&item.text)?
-                        .map(|text| Edit::Set(item.id.clone(), Field::Text(text.into()))),
-                );
+            if let Some(text) = self.applied_to(item.editable_text(), &mut count)? {
+                edits.push(rewrite(item, text.into()));
             }
-            let mut variants = item.variants.clone();
-            for text in variants.values_mut() {
-                *text = renamed(text)?.map_or(text.clone(), Into::into);
+            if item.override_text.is_some()
+                && owns_texts
+                && let Some(text) = self.applied_to(&item.text, &mut count)?
+            {
+                edits.push(Edit::Set(item.id.clone(), Field::Text(text.into())));
             }
-            edits.extend(
-                (variants != item.variants)
-                    .then(|| Edit::Set(item.id.clone(), Field::Variants(variants))),
-            );
+            edits.extend(self.variants_edit(item, &mut count)?);
         }
         for (setting, text) in setting_texts(&preset.settings) {
-            edits.extend(
-                renamed(text)?.map(|text| Edit::Setting(setting, Some(SettingValue::Text(text)))),
-            );
-        }
-        let mut scripts = preset.scripts.to_vec();
-        for script in &mut scripts {
-            let find = (script.substitution != Substitution::None).then_some(&mut script.find);
-            for text in find
-                .into_iter()
-                .chain([&mut script.replace])
-                .chain(&mut script.trim)
-            {
-                *text = renamed(text)?.unwrap_or(std::mem::take(text));
+            if let Some(text) = self.applied_to(text, &mut count)? {
+                edits.push(Edit::Setting(setting, Some(SettingValue::Text(text))));
             }
         }
-        edits.extend((scripts != *preset.scripts).then_some(Edit::Scripts(scripts)));
+        edits.extend(self.scripts_edit(preset, &mut count)?);
+
         if count == 0 {
+            let old = self.old;
             return Err(Refusal(format!(
-                "no text of this preset spells out \"{}\"",
-                self.old
+                "no text of this preset spells out \"{old}\""
             )));
         }
         Ok((edits, count))
     }
 
-    /// `None` if the text does not name it.
-    fn applied_to(&self, text: &str, count: &mut usize) -> Result<Option<String>, Refusal> {
-        let (mut renamed, mut done) = (String::new(), 0);
-        for used in uses_in(text)
-            .into_iter()
-            .filter(|used| used.scope == self.scope && !used.is_computed)
-        {
-            match &text[used.name.clone()] {
-                name if name == self.new => return Err(Refusal(format!("\"{name}\" is taken"))),
-                name if name != self.old => continue,
-                _ if used.is_shorthand && !is_shorthand_name(self.new) => {
-                    return Err(Refusal::new(
-                        "it is used in short form, whose names are a letter, then letters, digits, _ and -",
-                    ));
-                }
-                _ => renamed.extend([&text[done..used.name.start], self.new]),
-            }
-            (done, *count) = (used.name.end, *count + 1);
+    fn check_new_name(&self) -> Result<(), Refusal> {
+        let name = self.new;
+        if name.is_empty() || name.trim() != name {
+            return Err(Refusal::new(
+                "a variable's name cannot be empty, or start or end with a space",
+            ));
         }
-        Ok((done > 0).then(|| renamed + &text[done..]))
+        let has_stray_colon = name.contains("::") || name.starts_with(':') || name.ends_with(':');
+        if name.contains(['{', '}', '\n']) || has_stray_colon {
+            return Err(Refusal::new(
+                "a variable's name cannot hold braces or ::, or start or end with a colon",
+            ));
+        }
+        Ok(())
+    }
+
+    fn variants_edit(&self, item: &Item, count: &mut usize) -> Result<Option<Edit>, Refusal> {
+        let mut variants = item.variants.clone();
+        for text in variants.values_mut() {
+            if let Some(renamed) = self.applied_to(text, count)? {
+                *text = renamed.into();
+            }
+        }
+
+        if variants == item.variants {
+            return Ok(None);
+        }
+        Ok(Some(Edit::Set(item.id.clone(), Field::Variants(variants))))
+    }
+
+    fn scripts_edit(&self, preset: &Preset, count: &mut usize) -> Result<Option<Edit>, Refusal> {
+        let mut scripts = preset.scripts.to_vec();
+        for script in &mut scripts {
+            let mut texts = Vec::new();
+            if script.substitution != Substitution::None {
+                texts.push(&mut script.find);
+            }
+            texts.push(&mut script.replace);
+            texts.extend(&mut script.trim);
+
+            for text in texts {
+                if let Some(renamed) = self.applied_to(text, count)? {
+                    *text = renamed;
+                }
+            }
+        }
+
+        if scripts == *preset.scripts {
+            return Ok(None);
+        }
+        Ok(Some(Edit::Scripts(scripts)))
+    }
+
+    /// The text with the new name, or `None` if it does not hold the old one. Each change adds to `count`.
+    fn applied_to(&self, text: &str, count: &mut usize) -> Result<Option<String>, Refusal> {
+        let mut renamed = String::new();
+        let mut done = 0;
+        for used in uses_in(text) {
+            let (scope, name) = used.name_in(text);
+            if scope != self.scope || used.is_computed {
+                continue;
+            }
+            if name == self.new {
+                return Err(Refusal(format!("\"{name}\" is taken")));
+            }
+            if name != self.old {
+                continue;
+            }
+            if used.is_shorthand && !is_shorthand_name(self.new) {
+                return Err(Refusal::new(
+                    "it is used in short form, whose names are a letter, then letters, digits, _ and -",
+                ));
+            }
+
+            renamed.extend([&text[done..used.name.start], self.new]);
+            done = used.name.end;
+            *count += 1;
+        }
+
+        if done == 0 {
+            return Ok(None);
+        }
+        Ok(Some(renamed + &text[done..]))
     }
 
     /// What may go on using the old name, out of a rename's reach.
     pub fn left_behind(&self, preset: &Preset, scene: &Scene) -> Option<&'static str> {
-        let names_it = |text: &str, is_computed: bool| {
-            let mut uses = uses_in(text)
-                .into_iter()
-                .filter(|used| (used.scope, used.is_computed) == (self.scope, is_computed));
-            uses.any(|used| {
-                if is_computed {
-                    self.old.starts_with(&text[used.name])
-                } else {
-                    *self.old == text[used.name]
-                }
-            })
-        };
-        let stored =
-            [&scene.chat.metadata.variables, &scene.profile.variables][self.scope as usize];
-        if scene_texts(scene).any(|text| names_it(text, false)) {
-            Some("The card, lore or a note keeps the old name.")
-        } else if preset
-            .items
+        let mut prompts = preset.items.iter().map(|item| item.editable_text());
+        if scene_texts(scene)
             .iter()
-            .any(|item| names_it(item.editable_text(), true))
+            .any(|text| self.is_spelled_in(text))
         {
+            Some("The card, lore or a note keeps the old name.")
+        } else if prompts.any(|text| self.may_be_computed_in(text)) {
             Some("Names that macros build are unchanged.")
+        } else if stored_values(scene, self.scope).contains_key(self.old) {
+            Some("The stored value keeps the old name.")
         } else {
-            stored
-                .contains_key(self.old)
-                .then_some("The stored value keeps the old name.")
+            None
         }
+    }
+
+    fn is_spelled_in(&self, text: &str) -> bool {
+        uses_in(text)
+            .iter()
+            .any(|used| !used.is_computed && used.name_in(text) == (self.scope, self.old))
+    }
+
+    /// Whether a name that a macro completes starts as the old name does.
+    fn may_be_computed_in(&self, text: &str) -> bool {
+        uses_in(text).iter().any(|used| {
+            let (scope, start) = used.name_in(text);
+            used.is_computed && scope == self.scope && self.old.starts_with(start)
+        })
     }
 }

@@ -41,6 +41,11 @@ impl Operation {
         !matches!(self, Self::Get | Self::GetKey | Self::Test)
     }
 
+    /// Whether it leaves the variable with a value.
+    pub fn sets(self) -> bool {
+        self.writes() && self != Self::Delete
+    }
+
     /// Whether its result depends on the value.
     pub fn reads(self) -> bool {
         !matches!(self, Self::Set | Self::SetKey | Self::Add | Self::Delete)
@@ -68,6 +73,13 @@ pub struct VariableUse {
     /// A macro makes part of the name.
     pub is_computed: bool,
     pub is_shorthand: bool,
+}
+
+impl VariableUse {
+    /// `text` is the text in which it was found.
+    pub fn name_in<'a>(&self, text: &'a str) -> VariableName<'a> {
+        (self.scope, &text[self.name.clone()])
+    }
 }
 
 /// Whether it can follow the `.` or `$` of a shorthand.

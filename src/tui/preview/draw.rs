@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 use super::cache_forecast::Forecast;
 use crate::assemble::MessageRole;
 use crate::model::{Origin, Source};
-use crate::report::cache::Cause;
+use crate::report::cache::BreakCause;
 use crate::report::{Report, Section, figure};
 use crate::tui::app::{App, Pane};
 use crate::tui::canvas::{Canvas, Pen, wrapped};
@@ -153,7 +153,7 @@ fn cache_line(app: &App, canvas: &mut Canvas, report: &Arc<Report>, note: &str) 
     let is_broken = prefix
         .broken
         .as_ref()
-        .is_some_and(|broken| broken.cause != Cause::AfterHistory);
+        .is_some_and(|broken| broken.cause != BreakCause::AfterHistory);
     let line = format!(
         " {}{}",
         clipped(&prefix.line(about), room),
