@@ -16,6 +16,7 @@ mod javascript;
 mod memo;
 mod merge;
 mod model;
+mod myers;
 mod provider;
 mod reply_order;
 mod report;

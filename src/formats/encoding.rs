@@ -1,9 +1,10 @@
 //! Text that remembers how its file was encoded.
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::DiffTag;
 
 use super::Fault;
+use crate::myers;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Decoded {
@@ -80,7 +81,7 @@ pub fn with_line_ends_of(old: &str, new: &str) -> String {
     let new_lines = lines_with_ends(new);
 
     let mut written = String::new();
-    for op in capture_diff_slices(Algorithm::Myers, &lines_with_ends(&plain), &new_lines) {
+    for op in myers::diff(&lines_with_ends(&plain), &new_lines) {
         if op.tag() == DiffTag::Equal {
             written += &originals[op.old_range()].concat();
         } else {

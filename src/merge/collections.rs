@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use similar::{Algorithm, DiffOp, capture_diff_slices};
+use similar::DiffOp;
+
+use crate::myers;
 
 pub struct Chosen<T> {
     pub value: T,
@@ -67,7 +69,7 @@ pub fn merge_sets([base, mine, theirs]: [&[String]; 3]) -> Vec<String> {
 /// The ids that `side` added or moved.
 fn displaced<'a, Id: Eq + Hash>(base: &[&'a Id], side: &[&'a Id]) -> FxHashSet<&'a Id> {
     let mut displaced: FxHashSet<&Id> = side.iter().copied().collect();
-    for op in capture_diff_slices(Algorithm::Myers, base, side) {
+    for op in myers::diff(base, side) {
         if let DiffOp::Equal { .. } = op {
             for id in &side[op.new_range()] {
                 displaced.remove(id);

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::DiffTag;
+
+use crate::myers;
 
 /// A stretch with more words than this counts as rewritten whole, which keeps the work linear.
 const MAX_WORDS: usize = 20_000;
@@ -46,7 +48,7 @@ fn sentences(text: &str) -> Vec<&str> {
 
 fn hunks(old: &[&str], new: &[&str]) -> Vec<Hunk> {
     let (mut old_at, mut new_at, mut hunks) = (0, 0, Vec::<Hunk>::new());
-    for op in capture_diff_slices(Algorithm::Myers, old, new) {
+    for op in myers::diff(old, new) {
         let pass = |at: &mut usize, pieces: &[&str]| {
             let end = *at + pieces.iter().map(|piece| piece.len()).sum::<usize>();
             std::mem::replace(at, end)..end

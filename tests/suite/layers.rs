@@ -3,7 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const BASE: [&str; 5] = ["model", "api_keys", "javascript", "memo", "visible"];
+const BASE: [&str; 6] = [
+    "model",
+    "api_keys",
+    "javascript",
+    "memo",
+    "myers",
+    "visible",
+];
 const LAYERS: [(&str, &[&str]); 12] = [
     ("model", &[]),
     ("convert", &[]),

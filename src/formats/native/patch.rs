@@ -1,12 +1,13 @@
 //! Changes a TOML text from one table to another, and keeps its comments, order and spelling.
 
 use rustc_hash::FxHashMap;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::DiffTag;
 use toml::{Table, Value};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, RawString, TableLike};
 
 use crate::formats::Fault;
 use crate::formats::encoding::{lines_with_ends, with_line_ends_of};
+use crate::myers;
 
 /// `text` must read as `old`.
 pub fn patch(text: &str, old: &Table, new: &Table) -> Result<String, Fault> {
@@ -49,7 +50,7 @@ fn carried_over(original: &str, before: &str, after: &str) -> String {
 
     // For each printed line, find its line in the original.
     let mut places = vec![original.len(); before.len() + 1];
-    for op in capture_diff_slices(Algorithm::Myers, &before, &original) {
+    for op in myers::diff(&before, &original) {
         for (printed, place) in op.old_range().zip(op.new_range().start..) {
             places[printed] = place.min(original.len());
         }
@@ -57,7 +58,7 @@ fn carried_over(original: &str, before: &str, after: &str) -> String {
 
     let mut lines: Vec<String> = original.iter().map(|&line| line.to_owned()).collect();
     lines.push(String::new());
-    let changes = capture_diff_slices(Algorithm::Myers, &before, &after);
+    let changes = myers::diff(&before, &after);
     for op in changes.into_iter().rev() {
         if op.tag() == DiffTag::Equal {
             continue;

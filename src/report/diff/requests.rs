@@ -3,20 +3,21 @@
 use std::ops::Range;
 
 use serde_json::{Map, Value};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::DiffTag;
 
 use super::moves::IndexPair;
 use super::{DiffEntry, DiffSection, Property};
 use crate::api_keys::HIDDEN;
 use crate::assemble::{Content, Message};
 use crate::model::Setting;
+use crate::myers;
 use crate::report::Report;
 
 /// The keys of a body that hold its messages.
 const MESSAGE_KEYS: [&str; 4] = ["messages", "system", "contents", "systemInstruction"];
 
 /// A message as it is compared.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 struct ComparedMessage {
     heading: String,
     text: String,
@@ -61,7 +62,7 @@ fn paired(reports: [&Report; 2], ranges: [Range<usize>; 2]) -> Vec<IndexPair> {
     });
 
     let mut pairs = Vec::new();
-    for op in capture_diff_slices(Algorithm::Myers, &old_sources, &new_sources) {
+    for op in myers::diff(&old_sources, &new_sources) {
         let mut old = op.old_range().map(|at| ranges[0].start + at);
         let mut new = op.new_range().map(|at| ranges[1].start + at);
         for _ in 0..old.len().max(new.len()) {
@@ -82,7 +83,7 @@ fn changed_messages(reports: [&Report; 2]) -> Vec<DiffEntry> {
     });
 
     let mut pairs = Vec::new();
-    for op in capture_diff_slices(Algorithm::Myers, &messages[0], &messages[1]) {
+    for op in myers::diff(&messages[0], &messages[1]) {
         if op.tag() != DiffTag::Equal {
             pairs.extend(paired(reports, [op.old_range(), op.new_range()]));
         }
