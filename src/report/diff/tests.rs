@@ -28,7 +28,7 @@ fn each_edit_is_one_difference() {
         (
             "plain.json",
             Edit::Write("style".into(), "Use long sentences.".into()),
-            "~ Style  edited · style|VariableUse [-short-]{+long+} sentences.",
+            "~ Style  edited · style|Use [-short-]{+long+} sentences.",
         ),
         (
             "plain.json",
@@ -48,7 +48,7 @@ fn each_edit_is_one_difference() {
         (
             "plain.json",
             Edit::Remove(vec!["style".into()]),
-            "- Style  removed · style|place: after \"Main\"|- VariableUse short sentences.",
+            "- Style  removed · style|place: after \"Main\"|- Use short sentences.",
         ),
         (
             "plain.json",
