@@ -217,7 +217,7 @@ pub fn run_group(options: &Options, command: GroupCommand) -> Result<(), Failure
                     "a scenario is kept in a chat; add --chat".to_owned(),
                 ))?;
                 chats::save_scenario(
-                    &selection.with_group(&path).find_chat(&chat)?,
+                    &selection.with_group(&path).chats().find(&chat)?,
                     true,
                     scenario,
                 )

@@ -80,7 +80,7 @@ pub struct Forking {
 pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
     let selection = options.selection(String::new())?;
     let find = |chat: &ChatName| {
-        let path = selection.find_chat(&chat.file)?;
+        let path = selection.chats().find(&chat.file)?;
         chats::summary(&path).map(|summary| (path, summary.notices))
     };
     match command {
@@ -92,7 +92,8 @@ pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
         }
         Command::Rename { chat, name } => {
             let renamed = selection
-                .rename_chat(&find(&chat)?.0, &name)
+                .chats()
+                .rename(&find(&chat)?.0, &name)
                 .map_err(refused)?;
             renamed
                 .repaired
@@ -131,14 +132,16 @@ pub(super) fn print_path(path: &Path) -> Result<(), Failure> {
 }
 
 fn convert(mut selection: Selection, from: &Path, to: &Path) -> Result<(), Failure> {
-    let from = selection.find_chat(from)?;
+    let from = selection.chats().find(from)?;
     selection.files.chat = None;
     let scene = selection.open_scene()?.scene;
     let speakers = Speakers {
         user: scene.user(),
         character: scene.character(),
     };
-    let converted = chats::convert(&from, to, &speakers, scene.now.timestamp())?;
+    let converted = selection
+        .chats()
+        .convert(&from, to, &speakers, scene.now.timestamp())?;
     output::report(&converted.notices, false)?;
     for (path, count) in converted.written {
         output::tell(&format!(
@@ -162,7 +165,8 @@ fn fork(
         .unwrap_or_else(|| chats::free_name(&parent, kind));
     print_path(
         &selection
-            .fork_chat(&parent, kind, forking.at, &name)
+            .chats()
+            .fork(&parent, kind, forking.at, &name)
             .map_err(refused)?,
     )
 }
@@ -172,7 +176,7 @@ fn list(selection: &Selection, folder: Option<PathBuf>, as_json: bool) -> Result
         Some(folder) if !folder.is_dir() => {
             return Err(FileError::new(&folder, "there is no such folder").into());
         }
-        None if selection.files.tavern.is_some() => selection.chats()?,
+        None if selection.files.tavern.is_some() => selection.chats().list()?,
         None if !selection.files.cards.is_empty() || selection.files.group.is_some() => {
             return Err(Failure::Unusable(
                 "to list the chats of a card or a group, add --tavern".to_owned(),

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::arguments::Options;
 use super::chat::{print_path, refused};
 use super::{Failure, output};
-use crate::store::ListedPreset;
-use crate::store::Selection;
+use crate::store::catalog::suggested_preset;
+use crate::store::{Library, ListedPreset, Selection};
 use crate::visible;
 
 #[derive(Subcommand)]
@@ -57,6 +57,7 @@ pub enum Command {
 
 pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
     let selection = options.selection(String::new())?;
+    let library: Library = selection.library();
     let open = |preset: String| {
         Selection {
             preset,
@@ -65,9 +66,9 @@ pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
         .open_preset()
     };
     let written = match command {
-        Command::List { json } => return list(&selection.presets()?, json),
-        Command::New { name } => selection.new_preset(&name),
-        Command::Add { file, name } => selection.copy_to_library(&open(file)?, name.as_deref()),
+        Command::List { json } => return list(&library.presets()?, json),
+        Command::New { name } => library.create(&name),
+        Command::Add { file, name } => library.add(&open(file)?, name.as_deref()),
         Command::Export {
             preset,
             to,
@@ -80,27 +81,31 @@ pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
                 });
                 path
             }),
-        Command::Rename { preset, name } => selection.rename_preset(&open(preset)?, &name),
+        Command::Rename { preset, name } => library.rename(&open(preset)?, &name),
         Command::Duplicate { preset, name } => {
             let file = open(preset)?;
-            selection.copy_to_library(
+            library.add(
                 &file,
-                Some(&name.map_or_else(|| selection.name_for_copy(&file), Ok)?),
+                Some(&name.map_or_else(|| library.name_for_copy(&file), Ok)?),
             )
         }
         Command::Remove { preset } => {
-            let name = selection.remove_preset(&preset).map_err(refused)?.name;
+            let removed = match open(preset) {
+                Ok(file) => library.remove(&file),
+                Err(error) => library.remove_unreadable(error),
+            };
+            let name = removed.map_err(refused)?.name;
             output::tell(&format!(
                 "removed \"{name}\"; `promptree library restore` brings it back"
             ));
             return Ok(());
         }
         Command::Restore { name } => {
-            let mut removals = selection.removals()?.into_iter();
+            let mut removals = library.removed()?.into_iter();
             let found =
                 removals.find(|removal| name.as_ref().is_none_or(|name| *name == removal.name));
             let which = name.map_or(String::new(), |name| format!(" named \"{name}\""));
-            selection.restore(&found.ok_or(Failure::Refused(format!(
+            library.restore(&found.ok_or(Failure::Refused(format!(
                 "no preset{which} has been removed"
             )))?)
         }
@@ -139,8 +144,7 @@ pub fn preset_for(options: &Options, named: Option<String>) -> Result<String, Fa
     let selection = options.selection(String::new())?;
     let absent =
         "give a PRESET; none is pinned to the --chat, or named like the --card or the --group";
-    let found = selection
-        .suggested_preset(&selection.open_scene()?)?
+    let found = suggested_preset(&selection.library(), &selection.open_scene()?)?
         .ok_or(Failure::Unusable(absent.to_owned()))?;
     output::tell(&format!(
         "note: using {}, since {}",

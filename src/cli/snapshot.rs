@@ -25,7 +25,8 @@ pub struct Arguments {
 }
 
 pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
-    let workspace = options.selection(arguments.preset)?.open()?;
+    let selection = options.selection(arguments.preset)?;
+    let workspace = selection.open()?;
     let preset = in_state(&workspace.file.saved, options)?;
     let report = Report::build(
         preset,
@@ -37,7 +38,7 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
     let Some(path) = arguments.output.filter(|path| path.as_os_str() != "-") else {
         return output::print(&output::prompt_text(&text));
     };
-    export_privately(&path, text.as_bytes(), &workspace.paths())?;
+    export_privately(&selection.folders, &path, &text, &workspace.paths())?;
     output::tell(&format!(
         "warning: wrote {}, which only you can read; {CAUTION}",
         path.display()

@@ -52,10 +52,9 @@ impl Folders {
             .filter(|c| c.is_alphanumeric())
             .take(24)
             .collect();
-        self.state.join(kind).join(format!(
-            "{label}-{:016x}",
-            Fingerprint::of(real.as_os_str().as_encoded_bytes()).short()
-        ))
+        let hash = Fingerprint::of(real.as_os_str().as_encoded_bytes()).short();
+
+        self.state.join(kind).join(format!("{label}-{hash:016x}"))
     }
 }
 
@@ -83,8 +82,8 @@ pub struct Config {
     pub colors: Option<Colors>,
     /// SillyTavern's folder, for when no flag names one.
     tavern: Option<PathBuf>,
-    pub prompts: Prompts,
-    pub privacy: Privacy,
+    pub prompts: PromptsConfig,
+    pub privacy: PrivacyConfig,
     /// By the name of the action.
     pub keys: BTreeMap<String, Keys>,
     /// By the models' names.
@@ -93,13 +92,13 @@ pub struct Config {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Prompts {
+pub struct PromptsConfig {
     dir: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Privacy {
+pub struct PrivacyConfig {
     pub counts_only: bool,
     pub leave_out: Vec<String>,
 }
@@ -121,9 +120,11 @@ impl TryFrom<f64> for Price {
     type Error = &'static str;
 
     fn try_from(price: f64) -> Result<Self, Self::Error> {
-        (price.is_finite() && price >= 0.0)
-            .then_some(Self(price))
-            .ok_or("a price is a number from 0 up")
+        if price.is_finite() && price >= 0.0 {
+            Ok(Self(price))
+        } else {
+            Err("a price is a number from 0 up")
+        }
     }
 }
 
@@ -159,9 +160,10 @@ impl Keys {
 impl Config {
     pub fn load(folders: &Folders) -> Result<Self, FileError> {
         let path = folders.config_file();
-        read_text_if_any(&path)?.map_or(Ok(Self::default()), |file| {
-            parse_toml(&file.text).map_err(FileError::of(&path))
-        })
+        match read_text_if_any(&path)? {
+            Some(file) => parse_toml(&file.text).map_err(FileError::of(&path)),
+            None => Ok(Self::default()),
+        }
     }
 
     pub fn models(&self, folders: &Folders) -> ModelTable {
@@ -183,18 +185,22 @@ impl Config {
     }
 }
 
+/// Puts the user's home folder in place of a leading `~`.
 pub fn expand_home(path: &Path) -> PathBuf {
-    path.strip_prefix("~")
-        .ok()
-        .zip(BaseDirs::new())
-        .map_or_else(
-            || path.to_owned(),
-            |(rest, user)| user.home_dir().join(rest),
-        )
+    if let Ok(rest) = path.strip_prefix("~")
+        && let Some(user) = BaseDirs::new()
+    {
+        return user.home_dir().join(rest);
+    }
+    path.to_owned()
 }
 
+/// The reverse of `expand_home`.
 pub fn abbreviate_home(path: &Path) -> PathBuf {
-    BaseDirs::new()
-        .and_then(|user| path.strip_prefix(user.home_dir()).ok())
-        .map_or_else(|| path.to_owned(), |rest| Path::new("~").join(rest))
+    if let Some(user) = BaseDirs::new()
+        && let Ok(rest) = path.strip_prefix(user.home_dir())
+    {
+        return Path::new("~").join(rest);
+    }
+    path.to_owned()
 }

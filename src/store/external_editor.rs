@@ -1,20 +1,26 @@
 //! Hands a text to the user's own editor.
 
-use std::process::Command;
+use std::io;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Once};
 
+use signal_hook::consts::SIGINT;
 use tempfile::TempPath;
 
 use super::files::read_text;
 use crate::formats::{Decoded, markdown};
 
-pub struct Edited {
+/// How much of a label goes into the temporary file's name.
+const LABEL_LENGTH: usize = 36;
+
+pub struct EditedText {
     pub text: String,
     file: TempPath,
 }
 
-impl Edited {
+impl EditedText {
     /// Leaves the editor's file in place, and says where it is.
     pub fn keep(self) -> String {
         keep(self.file)
@@ -36,74 +42,86 @@ impl From<String> for EditorFailure {
     }
 }
 
-fn keep(file: TempPath) -> String {
-    file.keep().map_or_else(
-        |error| error.to_string(),
-        |path| format!("your text is in {}", path.display()),
-    )
+/// `label` becomes part of the file's name, so that the editor shows what is being edited.
+pub fn edit_externally(label: &str, text: &str) -> Result<EditedText, EditorFailure> {
+    let editor = editor_setting();
+    let cannot_run = |error| format!("cannot run the editor \"{editor}\": {error}; set $EDITOR");
+
+    let written = markdown::write(text, &Decoded::default());
+    let file = temporary_file(label, &written).map_err(cannot_run)?;
+    let status = run_editor(&editor, &file).map_err(cannot_run)?;
+
+    let edited = match read_text(&file) {
+        Ok(edited) => edited,
+        Err(error) => return Err(format!("{}; {}", error.fault.message, keep(file)).into()),
+    };
+    let has_changed = edited.text != written;
+
+    if !status.success() {
+        let message = format!("the editor failed ({status}), so the text is unchanged");
+        if !has_changed {
+            return Err(message.into());
+        }
+        return Err(EditorFailure {
+            message: format!("{message}; {}", keep(file)),
+            text: Some(markdown::read(&edited)),
+        });
+    }
+
+    // A text that was not touched keeps the line ends that a markdown file would change.
+    let text = if has_changed {
+        markdown::read(&edited)
+    } else {
+        text.to_owned()
+    };
+    Ok(EditedText { text, file })
 }
 
-/// `label` becomes part of the file's name, so that the editor shows what is being edited.
-pub fn edit_externally(label: &str, text: &str) -> Result<Edited, EditorFailure> {
-    let setting = ["VISUAL", "EDITOR"]
-        .iter()
-        .filter_map(|name| std::env::var(name).ok())
-        .find(|value| !value.trim().is_empty());
-    let setting = setting.unwrap_or_else(|| "vi".to_owned());
-    let failed = |error: &dyn std::fmt::Display| {
-        format!("cannot run the editor \"{setting}\": {error}; set $EDITOR")
-    };
-    let words = shell_words::split(&setting).map_err(|error| failed(&error))?;
-    let (program, arguments) = words
-        .split_first()
-        .ok_or_else(|| failed(&"it names no program"))?;
+fn editor_setting() -> String {
+    for name in ["VISUAL", "EDITOR"] {
+        if let Ok(value) = std::env::var(name)
+            && !value.trim().is_empty()
+        {
+            return value;
+        }
+    }
+    "vi".to_owned()
+}
 
+fn temporary_file(label: &str, text: &str) -> io::Result<TempPath> {
     let label: String = label
         .chars()
         .filter(|c| c.is_alphanumeric() || *c == '-')
-        .take(36)
+        .take(LABEL_LENGTH)
         .collect();
     let file = tempfile::Builder::new()
         .prefix(&format!("promptree-{label}-"))
         .suffix(".md")
-        .tempfile()
-        .map_err(|error| failed(&error))?
+        .tempfile()?
         .into_temp_path();
-    let written = markdown::write(text, &Decoded::default());
-    std::fs::write(&file, &written).map_err(|error| failed(&error))?;
+
+    std::fs::write(&file, text)?;
+    Ok(file)
+}
+
+fn run_editor(setting: &str, file: &Path) -> io::Result<ExitStatus> {
+    let words = shell_words::split(setting).map_err(io::Error::other)?;
+    let Some((program, arguments)) = words.split_first() else {
+        return Err(io::Error::other("it names no program"));
+    };
 
     // Ctrl-C in the editor reaches us too, and is the editor's to deal with.
     static OUTLIVE_INTERRUPTS: Once = Once::new();
     OUTLIVE_INTERRUPTS.call_once(|| {
-        _ = signal_hook::flag::register(
-            signal_hook::consts::SIGINT,
-            Arc::new(AtomicBool::new(false)),
-        )
+        _ = signal_hook::flag::register(SIGINT, Arc::new(AtomicBool::new(false)));
     });
-    let status = Command::new(program)
-        .args(arguments)
-        .arg(&file)
-        .status()
-        .map_err(|error| failed(&error))?;
-    match read_text(&file) {
-        Ok(edited) if edited.text == written && status.success() => Ok(Edited {
-            text: text.to_owned(),
-            file,
-        }),
-        Ok(edited) if status.success() => Ok(Edited {
-            text: markdown::read(&edited),
-            file,
-        }),
-        Ok(edited) if edited.text == written => {
-            Err(format!("the editor failed ({status}), so the text is unchanged").into())
-        }
-        Ok(edited) => Err(EditorFailure {
-            message: format!(
-                "the editor failed ({status}), so the text is unchanged; {}",
-                keep(file)
-            ),
-            text: Some(markdown::read(&edited)),
-        }),
-        Err(error) => Err(format!("{}; {}", error.fault.message, keep(file)).into()),
+
+    Command::new(program).args(arguments).arg(file).status()
+}
+
+fn keep(file: TempPath) -> String {
+    match file.keep() {
+        Ok(path) => format!("your text is in {}", path.display()),
+        Err(error) => error.to_string(),
     }
 }

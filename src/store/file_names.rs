@@ -1,4 +1,4 @@
-//! Names that users give to chats and presets.
+//! Checks the names that users give to chats and presets.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use super::files::FileError;
 const FORBIDDEN: &str = r#"/\:*?"<>|"#;
 
 /// The path of a new file called `name`, beside `neighbour`. The name may end in the extension, or not.
-pub fn renamed(neighbour: &Path, name: &str, extension: &str) -> Result<PathBuf, FileError> {
+pub fn unused_path(neighbour: &Path, name: &str, extension: &str) -> Result<PathBuf, FileError> {
     let ending = if extension.is_empty() {
         String::new()
     } else {
@@ -16,20 +16,18 @@ pub fn renamed(neighbour: &Path, name: &str, extension: &str) -> Result<PathBuf,
     };
     let name = name.trim();
     let name = name.strip_suffix(&ending).unwrap_or(name);
-    if name.is_empty()
-        || name.starts_with('.')
-        || name.contains(|c: char| c.is_control() || FORBIDDEN.contains(c))
-    {
+
+    let has_bad_character = name.contains(|c: char| c.is_control() || FORBIDDEN.contains(c));
+    if name.is_empty() || name.starts_with('.') || has_bad_character {
         let message =
             format!("a name cannot be empty, start with a dot, or hold any of {FORBIDDEN}");
         return Err(FileError::new(name.as_ref(), message));
     }
+
     let path = neighbour.with_file_name(format!("{name}{ending}"));
     if path.symlink_metadata().is_ok() {
-        return Err(FileError::new(
-            &path,
-            "it already exists; choose another name",
-        ));
+        let message = "it already exists; choose another name";
+        return Err(FileError::new(&path, message));
     }
     Ok(path)
 }

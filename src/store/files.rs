@@ -224,22 +224,3 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
 pub fn write_privately(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     disk::write_privately(path, bytes).map_err(|error| FileError::io(path, "write", &error))
 }
-
-/// For what holds chat text. It may replace an earlier export, but none of the `sources` that it was made from.
-pub fn export_privately(path: &Path, bytes: &[u8], sources: &[PathBuf]) -> Result<(), FileError> {
-    let real = resolved(path);
-    if path.exists() && sources.iter().any(|source| resolved(source) == real) {
-        return Err(FileError::new(
-            path,
-            "the request is made from this file; choose another name",
-        ));
-    }
-    if path.exists() && !path.is_file() {
-        return Err(FileError::new(
-            path,
-            "it is not a plain file; choose another name",
-        ));
-    }
-
-    write_privately(&link_target(path), bytes)
-}

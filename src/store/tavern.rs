@@ -1,4 +1,4 @@
-//! A SillyTavern user folder, if one was given.
+//! A SillyTavern user's folder, in which cards, chats and presets are found by name.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,67 +6,79 @@ use std::sync::Arc;
 use super::files::{self, FileError, read_text_if_any};
 use crate::formats::sillytavern::UserSettings;
 
+/// The default stands for no folder, and holds nothing.
 #[derive(Clone, Default)]
 pub struct TavernFolder {
     root: Option<PathBuf>,
     pub settings: Arc<UserSettings>,
 }
 
-/// The users' folders in an install or in its `data` folder. None if `given` is itself a user's.
+/// The users' folders in an install or in its `data` folder. There are none if `given` is itself a user's.
 pub fn tavern_users(given: &Path) -> Vec<PathBuf> {
-    let is_user = |folder: &PathBuf| {
-        let is_internal = folder
-            .file_name()
-            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"_"));
-        folder.is_dir()
-            && !is_internal
-            && (folder.ends_with("default-user") || folder.join("settings.json").is_file())
-    };
-    let data = Some(given.join("data"))
-        .filter(|data| data.is_dir())
-        .unwrap_or_else(|| given.to_owned());
-    let is_own = ["settings.json", "characters", "OpenAI Settings"]
+    let mut data = given.join("data");
+    if !data.is_dir() {
+        data = given.to_owned();
+    }
+
+    let holds_user_files = ["settings.json", "characters", "OpenAI Settings"]
         .iter()
         .any(|name| data.join(name).exists());
-    if is_own {
-        Vec::new()
-    } else {
-        files::entries(&data).into_iter().filter(is_user).collect()
+    if holds_user_files {
+        return Vec::new();
+    }
+
+    let mut folders = files::entries(&data);
+    folders.retain(|folder| is_user_folder(folder));
+    folders
+}
+
+fn is_user_folder(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default();
+    let is_internal = name.as_encoded_bytes().starts_with(b"_");
+    let has_user = name == "default-user" || folder.join("settings.json").is_file();
+    folder.is_dir() && has_user && !is_internal
+}
+
+/// The one user's folder that `given` is or holds.
+fn user_folder(given: &Path) -> Result<PathBuf, FileError> {
+    if !given.is_dir() {
+        return Err(FileError::new(
+            given,
+            "there is no such folder; --tavern takes SillyTavern's folder, or a user's folder in it",
+        ));
+    }
+
+    match &tavern_users(given)[..] {
+        [] => Ok(given.to_owned()),
+        [only] => Ok(only.clone()),
+        several => {
+            let folders: Vec<_> = several.iter().map(|path| path.to_string_lossy()).collect();
+            let message = format!(
+                "it has several users; give --tavern the folder of one: {}",
+                folders.join(", ")
+            );
+            Err(FileError::new(given, message))
+        }
     }
 }
 
 impl TavernFolder {
     /// `given` is an install, its `data` folder or a user's folder.
-    pub fn open(given: &Path) -> Result<Self, FileError> {
-        if !given.is_dir() {
-            return Err(FileError::new(
-                given,
-                "there is no such folder; --tavern takes SillyTavern's folder, or a user's folder in it",
-            ));
-        }
-        let root = match &tavern_users(given)[..] {
-            [] => given.to_owned(),
-            [only] => only.clone(),
-            several => {
-                let folders: Vec<_> = several
-                    .iter()
-                    .map(|folder| folder.to_string_lossy())
-                    .collect();
-                let message = format!(
-                    "it has several users; give --tavern the folder of one: {}",
-                    folders.join(", ")
-                );
-                return Err(FileError::new(given, message));
-            }
+    pub fn open_if_given(given: Option<&Path>) -> Result<Self, FileError> {
+        let Some(given) = given else {
+            return Ok(Self::default());
         };
+        let root = user_folder(given)?;
+
         let path = root.join("settings.json");
-        let settings = read_text_if_any(&path)?
-            .map(|file| UserSettings::read(&file.text))
-            .transpose()
-            .map_err(FileError::of(&path))?;
+        let settings = match read_text_if_any(&path)? {
+            Some(file) => UserSettings::read(&file.text).map_err(FileError::of(&path))?,
+            None => UserSettings::default(),
+        };
+
         Ok(Self {
             root: Some(root),
-            settings: Arc::new(settings.unwrap_or_default()),
+            settings: Arc::new(settings),
         })
     }
 
@@ -74,18 +86,18 @@ impl TavernFolder {
         self.root.as_ref().map(|root| root.join(name))
     }
 
-    /// In name order.
+    /// Lists one of its folders, in name order.
     pub fn entries(&self, folder: &str) -> Vec<PathBuf> {
-        self.folder(folder)
-            .map_or(Vec::new(), |folder| files::entries(&folder))
+        match self.folder(folder) {
+            Some(folder) => files::entries(&folder),
+            None => Vec::new(),
+        }
     }
 
     /// A file that a chat, card, group or setting names. It cannot lead out of the user's folder.
     pub fn file(&self, folder: &str, name: &str) -> Option<PathBuf> {
-        files::inside(
-            self.root.as_ref()?,
-            format!("{folder}/{name}").trim_start_matches('/'),
-        )
+        let relative = format!("{folder}/{name}");
+        files::inside(self.root.as_ref()?, relative.trim_start_matches('/'))
     }
 
     /// What a flag names: a path, or else a file in `folder`, with or without its extension.
@@ -100,34 +112,34 @@ impl TavernFolder {
         folder: &str,
         inner_name: impl Fn(&Path) -> Option<String>,
     ) -> Result<PathBuf, FileError> {
-        let Some(place) = self.folder(folder).filter(|_| !files::is_input(given)) else {
-            return Ok(given.to_owned());
+        let folder = match self.folder(folder) {
+            Some(folder) if !files::is_input(given) => folder,
+            _ => return Ok(given.to_owned()),
         };
-        let stored = files::entries(&place);
-        let by_file = stored.iter().find(|path| {
-            (path.file_stem() == Some(given.as_os_str()) || path.ends_with(given)) && path.is_file()
-        });
-        let is_named =
-            |path: &&PathBuf| inner_name(path).is_some_and(|name| Path::new(&name) == given);
-        let found: Vec<&PathBuf> = by_file.map_or_else(
-            || stored.iter().filter(is_named).collect(),
-            |path| vec![path],
-        );
-        let cause = match found[..] {
+
+        let mut paths = files::entries(&folder);
+        for path in &paths {
+            if is_named(path, given) && path.is_file() {
+                return Ok(path.clone());
+            }
+        }
+
+        paths.retain(|path| inner_name(path).is_some_and(|name| Path::new(&name) == given));
+        let folder = folder.display();
+        let cause = match &paths[..] {
             [only] => return Ok(only.clone()),
-            [] => format!(
-                "there is no such file, and nothing of that name in {}",
-                place.display()
-            ),
-            _ => {
-                let names: Vec<String> = found.into_iter().map(|path| files::stem(path)).collect();
-                format!(
-                    "several in {} have that name; give the file of one: {}",
-                    place.display(),
-                    names.join(", ")
-                )
+            [] => format!("there is no such file, and nothing of that name in {folder}"),
+            several => {
+                let names: Vec<String> = several.iter().map(|path| files::stem(path)).collect();
+                let names = names.join(", ");
+                format!("several in {folder} have that name; give the file of one: {names}")
             }
         };
         Err(FileError::new(given, cause))
     }
+}
+
+/// Whether `given` is the file's name, with or without its extension.
+pub fn is_named(path: &Path, given: &Path) -> bool {
+    path.file_stem() == Some(given.as_os_str()) || path.ends_with(given)
 }

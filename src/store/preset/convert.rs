@@ -1,129 +1,158 @@
-//! Writes a preset as another kind of file, and says what that cannot hold.
+//! Writes a preset in another format, and says what that cannot hold.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::container;
+use super::{container, folder};
 use crate::api_keys;
 use crate::convert::{Losses, note_lost_owner};
 use crate::formats::codec::{self, CreateOptions, NamedFile, NewFiles};
 use crate::formats::folder::SIDECAR;
 use crate::formats::{Fault, secrets};
 use crate::model::{Preset, PresetFormat, attachment_uses};
-use crate::store::files;
-use crate::store::{PresetFile, SaveError};
+use crate::store::files::{self, FileError};
+use crate::store::{PresetFile, SaveError, SavePlan};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ConvertOptions {
     /// Files that are in the way are replaced.
     pub force: bool,
-    /// TOML with a markdown file for each prompt.
+    /// A TOML preset gets a markdown file for each prompt.
     pub split: bool,
     pub strip_secrets: bool,
 }
 
-/// The kind of preset that a path's ending asks for.
-pub fn format_for(path: &Path, manner: ConvertOptions) -> Result<PresetFormat, files::FileError> {
-    let is_folder = path.to_string_lossy().ends_with(std::path::is_separator) || path.is_dir();
-    let format = match container::ending_of(path) {
-        _ if is_folder => PresetFormat::Folder,
-        Some((_, format)) => format,
-        None => {
-            let endings = codec::list_endings();
-            return Err(files::FileError::new(
-                path,
-                format!("its ending names no kind of preset; use {endings}"),
-            ));
-        }
+/// The format that a path's ending asks for.
+pub fn format_for(path: &Path, options: ConvertOptions) -> Result<PresetFormat, FileError> {
+    let format = if path.to_string_lossy().ends_with(is_separator) || path.is_dir() {
+        PresetFormat::Folder
+    } else if let Some((_, format)) = container::ending_of(path) {
+        format
+    } else {
+        let endings = codec::list_endings();
+        let message = format!("its ending names no kind of preset; use {endings}");
+        return Err(FileError::new(path, message));
     };
 
-    if manner.split && !format.capabilities().text_files {
-        return Err(files::FileError::new(
-            path,
-            "--split writes TOML; give it a name that ends in .toml",
-        ));
+    if options.split && !format.capabilities().text_files {
+        let message = "--split writes TOML; give it a name that ends in .toml";
+        return Err(FileError::new(path, message));
     }
     Ok(format)
+}
+
+impl PresetFile {
+    /// Writes `preset`, a state of this file, in the format that `path` ends in. It writes all the files or none.
+    /// Returns what the user should know of the result.
+    pub fn write_as(
+        &self,
+        preset: &Preset,
+        path: &Path,
+        options: ConvertOptions,
+    ) -> Result<Vec<String>, SaveError> {
+        let mut plan = SavePlan::new(&self.folders);
+        let remarks = self.plan_conversion(&mut plan, preset, path, options)?;
+        plan.run()?;
+        Ok(remarks)
+    }
+
+    /// As `write_as`, for a save that changes other files too.
+    pub(in crate::store) fn plan_conversion(
+        &self,
+        plan: &mut SavePlan,
+        preset: &Preset,
+        path: &Path,
+        options: ConvertOptions,
+    ) -> Result<Vec<String>, SaveError> {
+        let mut conversion = Conversion {
+            source: self,
+            path,
+            format: format_for(path, options)?,
+            options,
+            losses: Losses::default(),
+        };
+        let new_files = conversion.new_files(preset)?;
+
+        if !options.force
+            && let Some((taken, _)) = new_files.iter().rfind(|(path, _)| plan.exists(path))
+        {
+            return Err(SaveError::InTheWay(taken.clone()));
+        }
+        for (path, bytes) in new_files {
+            plan.write(&path, bytes)?;
+        }
+        Ok(conversion.losses.lines())
+    }
 }
 
 struct Conversion<'a> {
     source: &'a PresetFile,
     path: &'a Path,
-    manner: ConvertOptions,
+    format: PresetFormat,
+    options: ConvertOptions,
     losses: Losses,
 }
 
-impl PresetFile {
-    /// Writes `preset`, a state of this file, as the kind that `path` ends in. Returns what the user should know of the
-    /// result. Nothing is written if any file is in the way.
-    pub fn write_as(
-        &self,
-        preset: &Preset,
-        path: &Path,
-        manner: ConvertOptions,
-    ) -> Result<Vec<String>, SaveError> {
-        let format = format_for(path, manner)?;
-        let mut conversion = Conversion {
-            source: self,
-            path,
-            manner,
-            losses: Losses::default(),
-        };
-        let preset = conversion.standing_alone(preset);
-        let cannot = |fault: Fault| SaveError::Refused(format!("not converted: {}", fault.message));
-        let NewFiles { text, others } = conversion.files(preset, format).map_err(cannot)?;
-        let text = text.map(|text| conversion.without_secrets(text));
-        let (home, own) = match format {
-            PresetFormat::Folder => (path, path.join(SIDECAR)),
-            _ => (files::folder_of(path), path.to_owned()),
-        };
-        let bytes = text
-            .map(|text| conversion.enclosed(text, format))
-            .transpose()
-            .map_err(cannot)?;
-        let others = others
-            .into_iter()
-            .map(|(name, bytes)| (home.join(name), bytes));
-        let mut written: Vec<(PathBuf, Vec<u8>)> = others.collect();
-        if format == PresetFormat::Folder {
-            conversion.check_folder(&written)?;
-        }
-        // An attachment may be there already, as when the two presets share a folder.
-        written.retain(|(path, bytes)| !path.is_file() || files::read(path).as_ref() != Ok(bytes));
-        // The preset comes last, so that it never names a file that is missing.
-        written.extend(bytes.map(|bytes| (own, bytes)));
-        if let Some((taken, _)) = written
-            .iter()
-            .rfind(|(path, _)| !manner.force && path.symlink_metadata().is_ok())
-        {
-            return Err(SaveError::InTheWay(taken.clone()));
-        }
-        written
-            .iter()
-            .try_for_each(|(path, bytes)| files::write_atomically(path, bytes))?;
-        Ok(conversion.losses.lines())
-    }
+fn not_converted(fault: Fault) -> SaveError {
+    SaveError::Refused(format!("not converted: {}", fault.message))
 }
 
 impl Conversion<'_> {
-    /// With each text in the preset itself.
-    fn standing_alone(&mut self, preset: &Preset) -> Preset {
-        let (mut preset, mut folded, mut cleaned) = (preset.clone(), Vec::new(), Vec::new());
-        for item in preset.items.iter_mut().map(Arc::make_mut) {
-            folded.extend(item.override_in_force().map(|_| item.id.clone()));
-            let mut text = item.text_in_force().to_string();
-            let keys: Vec<_> = api_keys::find(&text)
-                .filter(|_| self.manner.strip_secrets)
-                .collect();
-            cleaned.extend(keys.first().map(|_| item.id.clone()));
-            keys.into_iter()
-                .rev()
-                .for_each(|key| text.replace_range(key, ""));
-            (item.text, item.override_text, item.file) = (text.into(), None, None);
+    /// The files to write. The preset's own comes last, so that it never names a file that is missing.
+    fn new_files(&mut self, preset: &Preset) -> Result<Vec<(PathBuf, Vec<u8>)>, SaveError> {
+        let preset = self.with_texts_inline(preset);
+        let NewFiles { text, others } = self.encode(preset).map_err(not_converted)?;
+        let own_bytes = match text {
+            Some(text) => {
+                let text = self.check_secrets(text);
+                Some(self.enclosed(text).map_err(not_converted)?)
+            }
+            None => None,
+        };
+
+        let (home, own_path) = match self.format {
+            PresetFormat::Folder => (self.path, self.path.join(SIDECAR)),
+            _ => (files::folder_of(self.path), self.path.to_owned()),
+        };
+        let mut new_files: Vec<(PathBuf, Vec<u8>)> = others
+            .into_iter()
+            .map(|(name, bytes)| (home.join(name), bytes))
+            .collect();
+        if self.format == PresetFormat::Folder {
+            self.check_folder(&new_files)?;
         }
+
+        // An attachment may be there already, as when the two presets share a folder.
+        new_files.retain(|(path, bytes)| !holds(path, bytes));
+        if let Some(bytes) = own_bytes {
+            new_files.push((own_path, bytes));
+        }
+        Ok(new_files)
+    }
+
+    /// Puts each text in force into the preset itself.
+    fn with_texts_inline(&mut self, preset: &Preset) -> Preset {
+        let mut preset = preset.clone();
+        let mut folded = Vec::new();
+        let mut cleaned = Vec::new();
+
+        for item in preset.items.iter_mut().map(Arc::make_mut) {
+            if item.override_in_force().is_some() {
+                folded.push(item.id.clone());
+            }
+            let mut text = item.text_in_force().to_string();
+            if self.options.strip_secrets && remove_api_keys(&mut text) {
+                cleaned.push(item.id.clone());
+            }
+
+            item.text = text.into();
+            item.override_text = None;
+            item.file = None;
+        }
+
         self.losses.remark(
             "overrides are folded in, as the preset's own texts",
             Some(&folded),
@@ -135,62 +164,64 @@ impl Conversion<'_> {
         preset
     }
 
-    /// The new preset's own text, and the files that go beside it.
-    fn files(&mut self, preset: Preset, format: PresetFormat) -> Result<NewFiles, Fault> {
+    /// Makes the new preset's own text, and the files that go beside it.
+    fn encode(&mut self, preset: Preset) -> Result<NewFiles, Fault> {
         let source = self.source;
         let document = &source.document;
         // A copy that is one file is written over the source's text, and so loses nothing.
-        if format == document.format && !format.capabilities().text_files {
+        if self.format == document.format && !self.format.capabilities().text_files {
             return Ok(document.write(&preset)?.into());
         }
 
         note_lost_owner(&preset, &mut self.losses);
+        let source_codec = document.format.codec();
+        let is_named_like_file = preset.name == container::preset_name(&source.path);
         let options = CreateOptions {
             source: document,
-            remainder: document
-                .format
-                .codec()
-                .remainder(document, &preset, &mut self.losses)?,
+            remainder: source_codec.remainder(document, &preset, &mut self.losses)?,
             stem: &files::stem(self.path),
-            split: self.manner.split,
-            has_own_name: preset.name != container::preset_name(&source.path)
-                && !source.is_folder(),
+            split: self.options.split,
+            has_own_name: !is_named_like_file && !source.is_folder(),
             has_sidecar: self.path.join(SIDECAR).exists(),
             attachments: &|preset, losses| attached_files(source, preset, losses),
         };
-        format.codec().create(preset, &options, &mut self.losses)
+
+        let codec = self.format.codec();
+        codec.create(preset, &options, &mut self.losses)
     }
 
-    fn without_secrets(&mut self, text: String) -> String {
+    /// Strips the secrets in the text if that was asked for, and else warns of them.
+    fn check_secrets(&mut self, text: String) -> String {
         let keys: BTreeSet<&str> = secrets::list(&text)
             .iter()
             .map(|secret| secret.key)
             .collect();
-        let keys = Vec::from_iter(keys).join(", ");
         if keys.is_empty() {
-            text
-        } else if self.manner.strip_secrets {
-            self.losses
-                .remark(&format!("secrets are removed from {keys}"), None);
+            return text;
+        }
+
+        let keys = Vec::from_iter(keys).join(", ");
+        if self.options.strip_secrets {
+            let remark = format!("secrets are removed from {keys}");
+            self.losses.remark(&remark, None);
             secrets::stripped(&text)
         } else {
-            self.losses.remark(
-                &format!("it holds secrets in {keys}; --strip-secrets removes them"),
-                None,
-            );
+            let remark = format!("it holds secrets in {keys}; --strip-secrets removes them");
+            self.losses.remark(&remark, None);
             text
         }
     }
 
-    /// The bytes of the new preset's own file.
-    fn enclosed(&self, text: String, format: PresetFormat) -> Result<Vec<u8>, Fault> {
-        let (Some(container), Some((ending, _))) =
-            (format.codec().container(), container::ending_of(self.path))
-        else {
+    /// The bytes of the new preset's own file, which may be a picture with the text inside.
+    fn enclosed(&self, text: String) -> Result<Vec<u8>, Fault> {
+        let Some(container) = self.format.codec().container() else {
+            return Ok(text.into_bytes());
+        };
+        let Some((ending, _)) = container::ending_of(self.path) else {
             return Ok(text.into_bytes());
         };
 
-        let source = if self.source.document.format == format {
+        let source = if self.source.document.format == self.format {
             files::read(&self.source.path).ok()
         } else {
             None
@@ -198,31 +229,48 @@ impl Conversion<'_> {
         container.enclose(text, ending, source)
     }
 
-    /// Any markdown file that is there already would become a prompt.
-    fn check_folder(&mut self, written: &[(PathBuf, Vec<u8>)]) -> Result<(), SaveError> {
-        if !self.manner.force && !files::entries(self.path).is_empty() {
+    /// Any markdown file that is in the folder already would become a prompt.
+    fn check_folder(&mut self, new_files: &[(PathBuf, Vec<u8>)]) -> Result<(), SaveError> {
+        if files::entries(self.path).is_empty() {
+            return Ok(());
+        }
+        if !self.options.force {
             return Err(SaveError::InTheWay(self.path.to_owned()));
         }
-        let ours: FxHashSet<&PathBuf> = written.iter().map(|(path, _)| path).collect();
-        let present = self
-            .path
-            .is_dir()
-            .then(|| super::folder::read(self.path).ok())
-            .flatten();
-        let prompts = present
-            .iter()
-            .flat_map(|(document, _)| &document.preset.items)
-            .filter(|item| !item.is_folder());
-        let strays = prompts
-            .filter_map(|item| item.file.as_deref())
-            .filter(|file| !ours.contains(&self.path.join(file)));
-        let strays: Vec<_> = strays.map(Into::into).collect();
+        let Ok((present, _)) = folder::read(self.path) else {
+            return Ok(());
+        };
+
+        let ours: FxHashSet<&PathBuf> = new_files.iter().map(|(path, _)| path).collect();
+        let mut strays = Vec::new();
+        for item in &present.preset.items {
+            if let Some(file) = item.file.as_deref()
+                && !item.is_folder()
+                && !ours.contains(&self.path.join(file))
+            {
+                strays.push(file.into());
+            }
+        }
+
         self.losses.remark(
             "markdown files that were there already are prompts too",
             Some(&strays),
         );
         Ok(())
     }
+}
+
+fn holds(path: &Path, bytes: &[u8]) -> bool {
+    path.is_file() && files::read(path).is_ok_and(|found| found == bytes)
+}
+
+/// Returns whether there were any.
+fn remove_api_keys(text: &mut String) -> bool {
+    let keys: Vec<_> = api_keys::find(text).collect();
+    for key in keys.iter().rev() {
+        text.replace_range(key.clone(), "");
+    }
+    !keys.is_empty()
 }
 
 /// The files that `preset`, a state of `source`, attaches. One that cannot be read is a loss.
@@ -242,15 +290,47 @@ fn attached_files(source: &PresetFile, preset: &Preset, losses: &mut Losses) -> 
     let read = source.attachment_reader();
     let mut files = Vec::new();
     for name in names {
-        // A pack's keys come from a stranger, and need not be harmless paths.
-        let is_harmless = name
-            .split('/')
-            .all(|part| !part.starts_with('.') && !part.is_empty() && !part.contains(['\\', ':']));
         match read(name) {
-            Ok(bytes) if is_harmless => files.push((name.to_owned(), bytes)),
+            Ok(bytes) if is_plain_path(name) => files.push((name.to_owned(), bytes)),
             Ok(_) => losses.note(format!("![[{name}]]: its name is not a plain path")),
             Err(cause) => losses.note(format!("![[{name}]]: {cause}")),
         }
     }
     files
+}
+
+/// A pack's keys come from a stranger, and could name a hidden file or mean something else on another system.
+fn is_plain_path(name: &str) -> bool {
+    name.split('/')
+        .all(|part| !part.starts_with('.') && !part.is_empty() && !part.contains(['\\', ':']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::testing::{TestHome, assert_all_or_nothing};
+
+    #[test]
+    fn a_conversion_writes_every_file_or_none() {
+        let home = || {
+            let home = TestHome::new();
+            home.write("out/run.md", "Old.\n");
+            home
+        };
+        let convert = |home: &TestHome| {
+            let file = home.selection("coding-agent").open_preset()?;
+            let options = ConvertOptions {
+                force: true,
+                ..ConvertOptions::default()
+            };
+            let out = home.path("out");
+            file.write_as(&file.saved, &out, options)
+                .map_err(|error| error.at(&out))
+        };
+
+        assert_all_or_nothing(home, convert, |home| {
+            let out = home.selection(&home.path("out").to_string_lossy());
+            assert!(out.open_preset().unwrap().saved.item("run").is_some());
+        });
+    }
 }

@@ -11,7 +11,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::memo::Fingerprint;
 use crate::store::files::{self, FileError, folder_of, has_extension};
 use crate::store::library::lookup;
-use crate::store::{Folders, Selection};
+use crate::store::{Folders, SavePlan};
 
 /// The file that holds the path of a folder's preset, as one line.
 const RECORD: &str = ".preset";
@@ -44,20 +44,16 @@ pub struct OverrideFolder {
     dir: PromptsDir,
 }
 
-impl Selection {
-    /// `None` when overrides are ignored.
-    pub(in crate::store) fn overrides_dir(&self) -> Option<PromptsDir> {
-        let path = self.prompts_dir.as_deref()?;
-        Some(PromptsDir::new(path, &self.folders))
-    }
-}
-
 impl PromptsDir {
     pub fn new(path: &Path, folders: &Folders) -> Self {
         Self {
             path: path.to_owned(),
             library: folders.library(),
         }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The folder that the preset called `name`, at the path `preset`, reads and writes.
@@ -197,6 +193,12 @@ impl OverrideFolder {
         [path.as_os_str().as_encoded_bytes(), b"\n"].concat()
     }
 
+    /// Plans the record that makes the folder this preset's.
+    pub fn plan_record(&self, plan: &mut SavePlan) -> Result<(), FileError> {
+        plan.write_without_copy(&self.record_path(), self.record_bytes())?;
+        Ok(())
+    }
+
     /// The folder beside this one that the preset gets when this one is taken.
     pub fn alternative(&self) -> Self {
         let hash = Fingerprint::of(self.preset.as_os_str().as_encoded_bytes()).short() as u32;
@@ -247,15 +249,9 @@ fn left_behind_by_move(namesakes: &[OverrideFolder]) -> Option<&OverrideFolder> 
     }
 }
 
-/// The absolute path with links followed, as far as it exists.
+/// A path whose links go round in a circle stands for itself.
 fn resolved(path: &Path) -> PathBuf {
-    let path = std::path::absolute(files::link_target(path)).unwrap_or_else(|_| path.to_owned());
-    for ancestor in path.ancestors() {
-        if let (Ok(real), Ok(rest)) = (ancestor.canonicalize(), path.strip_prefix(ancestor)) {
-            return real.join(rest).components().collect();
-        }
-    }
-    path
+    files::resolved(path).unwrap_or_else(|| path.to_owned())
 }
 
 /// How many components two paths share at their ends.

@@ -12,7 +12,7 @@ const TEMPORARY_PREFIX: &str = ".promptree-";
 const TEMPORARY_SUFFIX: &str = ".tmp";
 /// The mode of a new file, before the user's umask takes its share.
 const USUAL_MODE: u32 = 0o666;
-const PRIVATE_MODE: u32 = 0o600;
+pub const PRIVATE_MODE: u32 = 0o600;
 
 /// Writes the file that `path` leads to. It keeps its owner, its mode and all its names.
 /// A new file gets `mode`, or else the user's usual one.

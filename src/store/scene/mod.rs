@@ -2,6 +2,8 @@
 
 pub mod cards;
 pub mod catalog;
+mod chat_convert;
+mod chat_links;
 pub mod chats;
 pub mod load;
 mod packs;

@@ -1,5 +1,6 @@
 //! Finds the tokenizer files that a flag, the config and SillyTavern offer.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,130 +19,125 @@ const DOWNLOADED: [&str; 5] = [
     "qwen2.json",
 ];
 
-/// `followed` gains each file that was named.
+/// Each file that the flag or the config names is added to `watched`.
 pub fn load(
     flag: Option<&Path>,
     table: &ModelTable,
     tavern: &TavernFolder,
-    followed: &mut Vec<PathBuf>,
+    watched: &mut Vec<PathBuf>,
 ) -> Result<KnownModels, FileError> {
     let mut known = KnownModels {
-        tavern_tokenizers: of_tavern(tavern),
+        tavern_tokenizers: tavern_tokenizers(tavern),
         ..KnownModels::default()
     };
+
     if let Some(given) = flag {
-        let found = named(given, &known)
-            .or_else(|| given.exists().then(|| follow(given.to_owned(), followed)));
-        known.tokenizer = Some(found.ok_or_else(|| unknown(given, &known))?);
-    }
-    for (models, entry) in &table.entries {
-        let resolve = |given: &PathBuf| {
-            named(given, &known).unwrap_or_else(|| follow(table.path_of(given), followed))
+        known.tokenizer = match by_name(given, &known) {
+            Some(tokenizer) => Some(tokenizer),
+            None if given.exists() => Some(at_path(given, watched)),
+            None => return Err(unknown(given, &known)),
         };
+    }
+
+    for (models, entry) in &table.entries {
+        let mut tokenizer = None;
+        if let Some(given) = &entry.tokenizer {
+            tokenizer = match by_name(given, &known) {
+                Some(tokenizer) => Some(tokenizer),
+                None => Some(at_path(&table.path_of(given), watched)),
+            };
+        }
         known.entries.push(ModelEntry {
             models: models.to_lowercase(),
-            tokenizer: entry.tokenizer.as_ref().map(resolve),
+            tokenizer,
             input_price: entry.input_price.map(|price| price.0),
             output_price: entry.output_price.map(|price| price.0),
         });
     }
-    let plain_letters = |entry: &ModelEntry| {
-        entry
-            .models
-            .split('|')
-            .map(|name| name.replace('*', "").len())
-            .min()
-    };
-    known.entries.sort_by_key(|entry| {
-        (
-            entry.models.contains('*'),
-            std::cmp::Reverse(plain_letters(entry)),
-        )
-    });
+
+    known.entries.sort_by_key(precedence);
     Ok(known)
 }
 
-fn named(given: &Path, known: &KnownModels) -> Option<Tokenizer> {
-    let name = given.to_str()?;
-    let of_tavern = || {
-        known
-            .tavern_tokenizer(name)
-            .filter(|_| !given.is_file())
-            .cloned()
-            .map(Tokenizer::File)
-    };
-    name.parse().ok().or_else(of_tavern)
+/// Exact names come before patterns, and a pattern that spells out more before one that spells out less.
+fn precedence(entry: &ModelEntry) -> (bool, Reverse<Option<usize>>) {
+    let names = entry.models.split('|');
+    let spelt_out = names.map(|name| name.replace('*', "").len()).min();
+    (entry.models.contains('*'), Reverse(spelt_out))
 }
 
-fn unknown(given: &Path, known: &KnownModels) -> FileError {
-    let of_tavern = known
-        .tavern_tokenizers
-        .iter()
-        .filter_map(|file| file.name.split('.').next());
-    let names: Vec<&str> = ["o200k_base", "cl100k_base"]
-        .into_iter()
-        .chain(of_tavern)
-        .collect();
-    let advice = "--tokenizer takes a tokenizer.json, a SentencePiece model, or one of";
-    FileError::new(
-        given,
-        format!("there is no such file; {advice}: {}", names.join(", ")),
-    )
+/// A built-in tokenizer, or one of SillyTavern's unless a file has that name.
+fn by_name(given: &Path, known: &KnownModels) -> Option<Tokenizer> {
+    let name = given.to_str()?;
+    if let Ok(built_in) = name.parse() {
+        return Some(built_in);
+    }
+    if given.is_file() {
+        return None;
+    }
+    Some(Tokenizer::File(known.tavern_tokenizer(name)?.clone()))
 }
 
 /// A folder stands for the tokenizer in it, as a downloaded model has one.
-fn follow(path: PathBuf, followed: &mut Vec<PathBuf>) -> Tokenizer {
-    let inner = ["tokenizer.json", "tokenizer.model"].map(|name| path.join(name));
-    let path = inner
+fn at_path(path: &Path, watched: &mut Vec<PathBuf>) -> Tokenizer {
+    let path = ["tokenizer.json", "tokenizer.model"]
         .into_iter()
+        .map(|name| path.join(name))
         .find(|inner| inner.is_file())
-        .unwrap_or(path);
-    followed.push(path.clone());
-    Tokenizer::File(file(path))
+        .unwrap_or_else(|| path.to_owned());
+
+    watched.push(path.clone());
+    Tokenizer::File(tokenizer_file(path))
 }
 
-fn of_tavern(tavern: &TavernFolder) -> Vec<TokenizerFile> {
-    let Some(data) = tavern
-        .folder("..")
-        .and_then(|data| data.canonicalize().ok())
-    else {
+fn unknown(given: &Path, known: &KnownModels) -> FileError {
+    let mut names = vec!["o200k_base", "cl100k_base"];
+    for file in &known.tavern_tokenizers {
+        names.extend(file.name.split('.').next());
+    }
+
+    let advice = "--tokenizer takes a tokenizer.json, a SentencePiece model, or one of";
+    let message = format!("there is no such file; {advice}: {}", names.join(", "));
+    FileError::new(given, message)
+}
+
+fn tavern_tokenizers(tavern: &TavernFolder) -> Vec<TokenizerFile> {
+    let Some(Ok(data)) = tavern.folder("..").map(|data| data.canonicalize()) else {
         return Vec::new();
     };
-    let bundled = files::entries(&data.with_file_name("src").join("tokenizers")).into_iter();
-    let bundled =
-        bundled.filter(|path| has_extension(path, "json") || has_extension(path, "model"));
-    let downloaded = DOWNLOADED
-        .iter()
-        .map(|name| data.join("_cache").join(name))
-        .filter(|path| path.is_file());
-    bundled.chain(downloaded).map(file).collect()
+
+    let mut paths = files::entries(&data.with_file_name("src").join("tokenizers"));
+    paths.retain(|path| has_extension(path, "json") || has_extension(path, "model"));
+
+    for name in DOWNLOADED {
+        let path = data.join("_cache").join(name);
+        if path.is_file() {
+            paths.push(path);
+        }
+    }
+    paths.into_iter().map(tokenizer_file).collect()
 }
 
-fn file(path: PathBuf) -> TokenizerFile {
+/// The file is read only when something has to be counted with it.
+fn tokenizer_file(path: PathBuf) -> TokenizerFile {
+    let name = path.file_name().unwrap_or_default();
+    let metadata = path.metadata().ok();
+    let size_and_time = metadata.map(|file| (file.len(), file.modified().ok()));
+
     TokenizerFile {
-        name: path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
+        name: name.to_string_lossy().into_owned(),
         place: path.display().to_string(),
-        stamp: format!(
-            "{:?}",
-            path.metadata()
-                .map(|facts| (facts.len(), facts.modified().ok()))
-                .ok()
-        ),
-        read: Arc::new(move || {
-            files::read(&path)
-                .map(as_utf8_if_json)
-                .map_err(|error| error.fault.message)
+        stamp: format!("{size_and_time:?}"),
+        read: Arc::new(move || match files::read(&path) {
+            Ok(bytes) => Ok(as_utf8_if_json(bytes)),
+            Err(error) => Err(error.fault.message),
         }),
     }
 }
 
 fn as_utf8_if_json(bytes: Vec<u8>) -> Vec<u8> {
-    let json = Decoded::new(&bytes)
-        .ok()
-        .filter(|decoded| decoded.text.trim_start().starts_with('{'));
-    json.map_or(bytes, |decoded| decoded.text.into_bytes())
+    match Decoded::new(&bytes) {
+        Ok(decoded) if decoded.text.trim_start().starts_with('{') => decoded.text.into_bytes(),
+        _ => bytes,
+    }
 }

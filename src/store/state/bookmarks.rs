@@ -7,8 +7,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::snapshot;
-use crate::store::files::{FileError, folder_of, stem};
-use crate::store::{Folders, PresetFile};
+use crate::store::files::{FileError, folder_of, link_target, stem};
+use crate::store::save::disk::PRIVATE_MODE;
+use crate::store::{Folders, PresetFile, SavePlan};
 
 const RECENT_KEPT: usize = 20;
 
@@ -35,116 +36,23 @@ pub struct RecentScene {
 
 impl RecentScene {
     pub fn is_same_chat(&self, other: &Self) -> bool {
-        (&self.cards, &self.group, &self.chat) == (&other.cards, &other.group, &other.chat)
+        self.cards == other.cards && self.group == other.group && self.chat == other.chat
     }
 }
 
 #[derive(Default, PartialEq, Clone, Serialize, Deserialize)]
-struct Recent {
-    /// Newest first.
+struct RecentScenes {
+    /// The newest comes first.
     scenes: Vec<RecentScene>,
 }
 
-/// The same for a file from any working folder. A file that is a link keeps its own name.
+/// A name for a file that is the same from any working folder. A file that is a link keeps its own name.
 pub fn key(path: &Path) -> String {
-    let within = folder_of(path)
-        .canonicalize()
-        .ok()
-        .zip(path.file_name())
-        .map(|(folder, name)| folder.join(name));
-    within
-        .or_else(|| path.canonicalize().ok())
-        .unwrap_or_else(|| path.to_owned())
-        .to_string_lossy()
-        .into_owned()
-}
-
-fn pins_file(folders: &Folders) -> PathBuf {
-    folders.config.join("pins.json")
-}
-
-fn recent_file(folders: &Folders) -> PathBuf {
-    folders.state.join("recent.json")
-}
-
-fn load<T: Default + DeserializeOwned>(path: &Path) -> Result<T, FileError> {
-    if path.exists() {
-        snapshot::load(path)
-    } else {
-        Ok(T::default())
-    }
-}
-
-fn update<T>(path: &Path, change: impl FnOnce(&mut T)) -> Result<(), FileError>
-where
-    T: Clone + Default + PartialEq + Serialize + DeserializeOwned,
-{
-    let old: T = load(path)?;
-    let mut new = old.clone();
-    change(&mut new);
-    if new == old {
-        Ok(())
-    } else {
-        snapshot::store(&crate::store::files::link_target(path), new)
-    }
-}
-
-pub fn pinned(folders: &Folders, chat: &Path) -> Result<Option<String>, FileError> {
-    Ok(load::<Pins>(&pins_file(folders))?.pins.remove(&key(chat)))
-}
-
-/// `None` takes the pin out.
-pub fn pin(folders: &Folders, chat: &Path, preset: Option<String>) -> Result<(), FileError> {
-    update(&pins_file(folders), |Pins { pins }| match preset {
-        Some(preset) => _ = pins.insert(key(chat), preset),
-        None => _ = pins.remove(&key(chat)),
-    })
-}
-
-pub(in crate::store) fn share_pin(
-    folders: &Folders,
-    parent: &Path,
-    child: &Path,
-) -> Result<(), FileError> {
-    pin(folders, child, pinned(folders, parent)?)
-}
-
-pub fn recent(folders: &Folders) -> Result<Vec<RecentScene>, FileError> {
-    Ok(load::<Recent>(&recent_file(folders))?.scenes)
-}
-
-pub fn remember(folders: &Folders, scene: RecentScene) -> Result<(), FileError> {
-    update(&recent_file(folders), |Recent { scenes }| {
-        scenes.retain(|earlier| !earlier.is_same_chat(&scene));
-        scenes.insert(0, scene);
-        scenes.truncate(RECENT_KEPT);
-    })
-}
-
-/// After the chat or preset with the key `old` has moved to `path`.
-pub(in crate::store) fn follow_rename(
-    folders: &Folders,
-    old: &str,
-    path: &Path,
-) -> Result<(), FileError> {
-    let new = key(path);
-    let follow = |name: &mut String| {
-        if name == old {
-            name.clone_from(&new);
-        }
+    let absolute = match (folder_of(path).canonicalize(), path.file_name()) {
+        (Ok(folder), Some(name)) => folder.join(name),
+        _ => path.canonicalize().unwrap_or_else(|_| path.to_owned()),
     };
-    // Recent scenes are a convenience, and no reason to fail.
-    _ = update(&recent_file(folders), |Recent { scenes }| {
-        scenes
-            .iter_mut()
-            .flat_map(|scene| scene.chat.iter_mut().chain([&mut scene.preset]))
-            .for_each(follow);
-    });
-    update(&pins_file(folders), |Pins { pins }| {
-        let moved = pins.remove(old);
-        pins.extend(moved.map(|preset| (new.clone(), preset)));
-        pins.values_mut().for_each(follow);
-    })
+    absolute.to_string_lossy().into_owned()
 }
 
 impl PresetFile {
@@ -156,4 +64,144 @@ impl PresetFile {
             key(&self.path)
         }
     }
+}
+
+fn load<T: Default + DeserializeOwned>(path: &Path) -> Result<T, FileError> {
+    if path.exists() {
+        snapshot::load(path)
+    } else {
+        Ok(T::default())
+    }
+}
+
+fn pins_file(folders: &Folders) -> PathBuf {
+    folders.config.join("pins.json")
+}
+
+pub fn pinned(folders: &Folders, chat: &Path) -> Result<Option<String>, FileError> {
+    let Pins { mut pins } = load(&pins_file(folders))?;
+    Ok(pins.remove(&key(chat)))
+}
+
+/// `None` takes the pin out.
+pub fn pin(folders: &Folders, chat: &Path, preset: Option<String>) -> Result<(), FileError> {
+    let mut plan = SavePlan::new(folders);
+    plan_pin(&mut plan, folders, chat, preset)?;
+    plan.run().map_err(|error| error.at(&pins_file(folders)))
+}
+
+/// Gives a new branch the pin of its parent.
+pub(in crate::store) fn plan_pin_copy(
+    plan: &mut SavePlan,
+    folders: &Folders,
+    parent: &Path,
+    child: &Path,
+) -> Result<(), FileError> {
+    plan_pin(plan, folders, child, pinned(folders, parent)?)
+}
+
+fn plan_pin(
+    plan: &mut SavePlan,
+    folders: &Folders,
+    chat: &Path,
+    preset: Option<String>,
+) -> Result<(), FileError> {
+    plan_pins_change(plan, folders, |pins| {
+        match preset {
+            Some(preset) => pins.insert(key(chat), preset),
+            None => pins.remove(&key(chat)),
+        };
+    })
+}
+
+/// Makes the pins follow the chat or preset with the key `old` to `path`.
+pub(in crate::store) fn plan_pins_rename(
+    plan: &mut SavePlan,
+    folders: &Folders,
+    old: &str,
+    path: &Path,
+) -> Result<(), FileError> {
+    let new = key(path);
+    plan_pins_change(plan, folders, |pins| {
+        if let Some(preset) = pins.remove(old) {
+            pins.insert(new.clone(), preset);
+        }
+        for preset in pins.values_mut() {
+            if preset == old {
+                preset.clone_from(&new);
+            }
+        }
+    })
+}
+
+fn plan_pins_change(
+    plan: &mut SavePlan,
+    folders: &Folders,
+    change: impl FnOnce(&mut BTreeMap<String, String>),
+) -> Result<(), FileError> {
+    let path = pins_file(folders);
+    // The plan reads the file first, so that it notices any later change to it.
+    let exists = plan.read(&path)?.is_some();
+    let old: Pins = load(&path)?;
+
+    let mut new = old.clone();
+    change(&mut new.pins);
+    if new == old {
+        return Ok(());
+    }
+
+    let bytes = snapshot::to_bytes(&path, new)?;
+    if exists {
+        plan.write_without_copy(&path, bytes)?;
+    } else {
+        plan.create_with_mode(&link_target(&path), bytes, Some(PRIVATE_MODE))?;
+    }
+    Ok(())
+}
+
+fn recent_file(folders: &Folders) -> PathBuf {
+    folders.state.join("recent.json")
+}
+
+pub fn recent(folders: &Folders) -> Result<Vec<RecentScene>, FileError> {
+    let RecentScenes { scenes } = load(&recent_file(folders))?;
+    Ok(scenes)
+}
+
+pub fn remember(folders: &Folders, scene: RecentScene) -> Result<(), FileError> {
+    change_recent(folders, |scenes| {
+        scenes.retain(|earlier| !earlier.is_same_chat(&scene));
+        scenes.insert(0, scene);
+        scenes.truncate(RECENT_KEPT);
+    })
+}
+
+/// Makes the recent scenes follow the chat or preset with the key `old` to `path`.
+pub(in crate::store) fn rename_in_recent(folders: &Folders, old: &str, path: &Path) {
+    let new = key(path);
+    // Recent scenes are a convenience, and no reason to fail.
+    _ = change_recent(folders, |scenes| {
+        for scene in scenes {
+            if scene.chat.as_deref() == Some(old) {
+                scene.chat = Some(new.clone());
+            }
+            if scene.preset == old {
+                scene.preset.clone_from(&new);
+            }
+        }
+    });
+}
+
+fn change_recent(
+    folders: &Folders,
+    change: impl FnOnce(&mut Vec<RecentScene>),
+) -> Result<(), FileError> {
+    let old = recent(folders)?;
+    let mut scenes = old.clone();
+    change(&mut scenes);
+
+    if scenes == old {
+        return Ok(());
+    }
+    snapshot::store(&link_target(&recent_file(folders)), RecentScenes { scenes })
 }

@@ -10,23 +10,11 @@ use crate::formats::Document;
 use crate::model::{Item, Preset, PresetFormat};
 use crate::store::Folders;
 
-#[derive(PartialEq, Serialize, Deserialize)]
-struct StoredClipboard {
-    /// The rows as a TOML preset.
-    rows: String,
-    /// For each row, the keys of its own file that TOML has no place for.
-    foreign: Vec<Option<Arc<str>>>,
-}
-
 pub struct Clipboard {
     path: PathBuf,
     /// These hold more than the file can, and serve while it is unchanged.
     rows: Vec<Item>,
     file_after_copy: Option<StoredClipboard>,
-}
-
-fn read(text: &str) -> Option<Document> {
-    Document::read(PresetFormat::Toml, text.into(), "clipboard", Arc::default()).ok()
 }
 
 impl Clipboard {
@@ -39,49 +27,64 @@ impl Clipboard {
     }
 
     pub fn put(&mut self, rows: Vec<Item>) {
-        let blank = Preset::default();
-        let items = blank
-            .adopt(&rows, |row| row.id.to_string())
+        if let Some(stored) = StoredClipboard::of(&rows) {
+            // Without the file, pasting still works within this app.
+            _ = snapshot::store(&self.path, stored);
+        }
+
+        self.rows = rows;
+        self.file_after_copy = snapshot::load(&self.path).ok();
+    }
+
+    /// The rows that were copied last, here or in another promptree.
+    pub fn rows(&self) -> Vec<Item> {
+        if let Ok(stored) = snapshot::load::<StoredClipboard>(&self.path)
+            && self.file_after_copy.as_ref() != Some(&stored)
+            && let Some(rows) = stored.into_rows()
+        {
+            return rows;
+        }
+        self.rows.clone()
+    }
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct StoredClipboard {
+    /// The rows as a TOML preset.
+    rows: String,
+    /// For each row, the keys of its own file that TOML has no place for.
+    foreign: Vec<Option<Arc<str>>>,
+}
+
+impl StoredClipboard {
+    fn of(rows: &[Item]) -> Option<Self> {
+        let mut preset = Preset::default();
+        preset.items = preset
+            .adopt(rows, |row| row.id.to_string())
             .iter()
             .map(|row| Arc::new(row.standing_alone()))
             .collect();
-        if let Some(text) =
-            read("format = 1\n").and_then(|empty| empty.write(&Preset { items, ..blank }).ok())
-        {
-            // Without the file, pasting still works within this app.
-            _ = snapshot::store(
-                &self.path,
-                StoredClipboard {
-                    rows: text,
-                    foreign: rows.iter().map(|row| row.foreign.clone()).collect(),
-                },
-            );
-        }
-        (self.rows, self.file_after_copy) = (rows, snapshot::load(&self.path).ok());
+
+        Some(Self {
+            rows: read_toml("format = 1\n")?.write(&preset).ok()?,
+            foreign: rows.iter().map(|row| row.foreign.clone()).collect(),
+        })
     }
 
-    pub fn rows(&self) -> Vec<Item> {
-        let newer = snapshot::load::<StoredClipboard>(&self.path)
-            .ok()
-            .filter(|stored| self.file_after_copy.as_ref() != Some(stored));
-        let rows = newer.and_then(|stored| {
-            Some(
-                read(&stored.rows)?
-                    .preset
-                    .items
-                    .into_iter()
-                    .zip(stored.foreign),
-            )
-        });
-        rows.map_or_else(
-            || self.rows.clone(),
-            |rows| {
-                rows.map(|(row, foreign)| Item {
-                    foreign,
-                    ..Arc::unwrap_or_clone(row)
-                })
-                .collect()
-            },
-        )
+    fn into_rows(self) -> Option<Vec<Item>> {
+        let items = read_toml(&self.rows)?.preset.items;
+
+        let mut rows = Vec::new();
+        for (row, foreign) in items.into_iter().zip(self.foreign) {
+            rows.push(Item {
+                foreign,
+                ..Arc::unwrap_or_clone(row)
+            });
+        }
+        Some(rows)
     }
+}
+
+fn read_toml(text: &str) -> Option<Document> {
+    Document::read(PresetFormat::Toml, text.into(), "clipboard", Arc::default()).ok()
 }

@@ -64,13 +64,16 @@ struct Versioned<T> {
     content: T,
 }
 
-pub fn store(path: &Path, content: impl Serialize) -> Result<(), FileError> {
-    let bytes = serde_json::to_vec(&Versioned {
+pub fn to_bytes(path: &Path, content: impl Serialize) -> Result<Vec<u8>, FileError> {
+    serde_json::to_vec(&Versioned {
         format: FORMAT,
         content,
     })
-    .map_err(|error| FileError::new(path, error.to_string()))?;
-    files::write_privately(path, &bytes)
+    .map_err(|error| FileError::new(path, error.to_string()))
+}
+
+pub fn store(path: &Path, content: impl Serialize) -> Result<(), FileError> {
+    files::write_privately(path, &to_bytes(path, content)?)
 }
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<T, FileError> {

@@ -53,7 +53,8 @@ pub fn snapshot(app: &mut App) -> Outcome {
             if path.exists() {
                 return Err(Refusal::new("it already exists; choose another name"));
             }
-            export_privately(path, taken(app, format)?.as_bytes(), &watched(app))?;
+            let folders = &app.sources.selection.folders;
+            export_privately(folders, path, &taken(app, format)?, &watched(app))?;
             app.say(format!(
                 "Wrote {}, which only you can read; {CAUTION}.",
                 path.display()

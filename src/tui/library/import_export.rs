@@ -8,7 +8,7 @@ use crate::convert::{check_exportable, import_prompts};
 use crate::formats::sillytavern::write_export;
 use crate::model::{Refusal, Severity};
 use crate::report::{Caches, Report, counted};
-use crate::store::{Selection, expand_home, preset_name, write_new};
+use crate::store::{Selection, expand_home, export_new, preset_name};
 use crate::tui::app::{App, Effect, Outcome};
 use crate::tui::dialog::Input;
 use crate::visible;
@@ -58,7 +58,11 @@ pub fn export(app: &mut App) -> Outcome {
         "Export the prompts to",
         &format!("{} prompts.json", stem(app)),
         |app, path| {
-            write_new(path, write_export(app.preset()).as_bytes())?;
+            export_new(
+                &app.sources.selection.folders,
+                path,
+                &write_export(app.preset()),
+            )?;
             app.say(format!(
                 "Wrote {}: the custom prompts and the order, and no settings.",
                 path.display()
@@ -129,7 +133,7 @@ pub fn write_request(app: &mut App) -> Outcome {
         "Write the request body to",
         "request.json",
         |app, path| {
-            write_new(path, body(app)?.as_bytes())?;
+            export_new(&app.sources.selection.folders, path, &body(app)?)?;
             app.say(format!("Wrote {}.", path.display()))
         },
     )

@@ -47,7 +47,7 @@ fn open_path(app: &mut App, path: &Path) -> Outcome {
 
 pub fn new(app: &mut App) -> Outcome {
     app.open(Input::new("A name for the new preset", "", |app, name| {
-        open_path(app, &app.sources.selection.new_preset(name)?)
+        open_path(app, &app.sources.selection.library().create(name)?)
     }))
 }
 
@@ -61,14 +61,19 @@ pub fn add(app: &mut App) -> Outcome {
                 app,
                 &app.sources
                     .selection
-                    .copy_to_library(&read_preset(app, &path.to_string_lossy())?, None)?,
+                    .library()
+                    .add(&read_preset(app, &path.to_string_lossy())?, None)?,
             )
         },
     )
 }
 
 pub fn duplicate(app: &mut App) -> Outcome {
-    let suggested = app.sources.selection.name_for_copy(&saved(app)?)?;
+    let suggested = app
+        .sources
+        .selection
+        .library()
+        .name_for_copy(&saved(app)?)?;
     app.open(Input::new(
         "A name for the duplicate",
         &suggested,
@@ -77,7 +82,8 @@ pub fn duplicate(app: &mut App) -> Outcome {
                 app,
                 &app.sources
                     .selection
-                    .copy_to_library(&saved(app)?, Some(name))?,
+                    .library()
+                    .add(&saved(app)?, Some(name))?,
             )
         },
     ))
@@ -116,7 +122,7 @@ pub fn rename(app: &mut App) -> Outcome {
         "Rename the preset to",
         &saved(app)?.listed_name(),
         |app, name| {
-            let path = app.sources.selection.rename_preset(&saved(app)?, name)?;
+            let path = app.sources.selection.library().rename(&saved(app)?, name)?;
             adopt(app, read_preset(app, &path.to_string_lossy())?);
             app.say(format!("Renamed to {}.", path.display()))
         },
@@ -125,11 +131,7 @@ pub fn rename(app: &mut App) -> Outcome {
 }
 
 pub fn remove(app: &mut App) -> Outcome {
-    let name = app
-        .sources
-        .selection
-        .remove_preset(&saved(app)?.key())?
-        .name;
+    let name = app.sources.selection.library().remove(&saved(app)?)?.name;
     adopt(app, read_preset(app, STARTER)?);
     app.sources.preset_is_named = false;
     app.say(format!(
@@ -146,14 +148,15 @@ pub fn restore(app: &mut App) -> Outcome {
             .strftime("%F %R")
             .to_string();
         MenuEntry::new(removal.name.clone(), move |app| {
-            open_path(app, &app.sources.selection.restore(&removal)?)
+            open_path(app, &app.sources.selection.library().restore(&removal)?)
         })
         .detail(time)
     };
     let entries: Vec<MenuEntry> = app
         .sources
         .selection
-        .removals()?
+        .library()
+        .removed()?
         .into_iter()
         .map(entry)
         .collect();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::model::{Edit, Refusal};
-use crate::store::catalog::PresetSuggestion;
+use crate::store::catalog::{PresetSuggestion, suggested_preset};
 use crate::store::{Drafts, PresetFile, STARTER, Selection, bookmarks, tavern_users};
 use crate::tui::app::{App, Outcome};
 use crate::tui::chat::ChatView;
@@ -130,7 +130,7 @@ fn suggestion(app: &App) -> Result<Option<PresetSuggestion>, Refusal> {
     Ok(if sources.preset_is_named {
         None
     } else {
-        sources.selection.suggested_preset(&sources.scene)?
+        suggested_preset(&sources.selection.library(), &sources.scene)?
     })
 }
 
@@ -186,7 +186,10 @@ fn scene_title(app: &App) -> String {
 /// A state folder that cannot be written costs only the list of recent scenes.
 fn remember(app: &App) {
     let selection = &app.sources.selection;
-    if let Some(scene) = selection.as_recent(&app.sources.scene, app.session.file.key()) {
+    if let Some(scene) = selection
+        .catalog()
+        .as_recent(&app.sources.scene, app.session.file.key())
+    {
         _ = bookmarks::remember(&selection.folders, scene);
     }
 }

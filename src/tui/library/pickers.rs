@@ -9,7 +9,7 @@ use super::manage;
 use super::opening::{self, open_scene};
 use crate::model::Refusal;
 use crate::store::bookmarks::{self, RecentScene, key};
-use crate::store::catalog::{NamedFile, PresetSuggestion};
+use crate::store::catalog::{CatalogEntry, PresetSuggestion};
 use crate::store::{abbreviate_home, chats, stem, tavern_users};
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::check_box;
@@ -29,11 +29,11 @@ fn another_file(take: impl WithFile) -> MenuEntry {
 }
 
 fn entries(
-    choices: Vec<NamedFile>,
+    choices: Vec<CatalogEntry>,
     detail: impl Fn(&Path) -> String,
     take: impl WithFile,
 ) -> Vec<MenuEntry> {
-    let entry = |NamedFile { name, path }| {
+    let entry = |CatalogEntry { name, path }| {
         let (detail, take) = (detail(&path), take.clone());
         MenuEntry::new(name, move |app| take(app, &path)).detail(detail)
     };
@@ -106,15 +106,21 @@ pub fn overview(app: &mut App) -> Outcome {
 
 pub fn preset(app: &mut App) -> Outcome {
     let open = app.session.file.key();
-    let listed = app.sources.selection.presets()?.into_iter().map(|listed| {
-        let key = listed.key();
-        let detail = if key == open {
-            format!("{}, {OPEN}", listed.source)
-        } else {
-            listed.source.to_string()
-        };
-        MenuEntry::new(listed.name, move |app| opening::open_preset(app, &key)).detail(detail)
-    });
+    let listed = app
+        .sources
+        .selection
+        .library()
+        .presets()?
+        .into_iter()
+        .map(|listed| {
+            let key = listed.key();
+            let detail = if key == open {
+                format!("{}, {OPEN}", listed.source)
+            } else {
+                listed.source.to_string()
+            };
+            MenuEntry::new(listed.name, move |app| opening::open_preset(app, &key)).detail(detail)
+        });
     let by_path = another_file(|app: &mut App, path: &Path| {
         opening::open_preset(app, &path.to_string_lossy())
     });
@@ -127,7 +133,7 @@ pub fn choose_card(
     more: Option<MenuEntry>,
     take: impl WithFile,
 ) -> Outcome {
-    let choices = app.sources.selection.card_choices(&app.sources.scene)?;
+    let choices = app.sources.selection.catalog().cards(&app.sources.scene)?;
     let mut entries = entries(choices, mark_among(&app.sources.scene.places.cards), take);
     entries.extend(more);
     offer(app, title, entries)
@@ -151,7 +157,7 @@ pub fn card(app: &mut App) -> Outcome {
 }
 
 pub fn group(app: &mut App) -> Outcome {
-    let choices = app.sources.selection.group_choices(&app.sources.scene)?;
+    let choices = app.sources.selection.catalog().groups(&app.sources.scene)?;
     let take = |app: &mut App, path: &Path| {
         open_scene(
             app,
@@ -195,7 +201,7 @@ pub fn chat(app: &mut App) -> Outcome {
             .join("  ")
     };
     let mut entries = entries(
-        app.sources.selection.chat_choices(&app.sources.scene)?,
+        app.sources.selection.catalog().chats(&app.sources.scene)?,
         detail,
         open_chat,
     );
@@ -212,24 +218,25 @@ pub fn persona(app: &mut App) -> Outcome {
         open_scene(app, selection)
     };
     let present = app.sources.scene.scene.profile.persona.clone();
-    let stored = app
-        .sources
-        .selection
-        .persona_choices()?
-        .into_iter()
-        .map(|(avatar, persona)| {
-            let is_open =
-                (&persona.name, &persona.description) == (&present.name, &present.description);
-            MenuEntry::new(persona.name, move |app| {
-                become_one(app, Some(avatar.clone()), None)
-            })
-            .detail(if is_open { OPEN } else { "" })
-            .help(if privacy::is_on(app) {
-                String::new()
-            } else {
-                persona.description.replace(['\r', '\n'], " ")
-            })
-        });
+    let stored =
+        app.sources
+            .selection
+            .catalog()
+            .personas()?
+            .into_iter()
+            .map(|(avatar, persona)| {
+                let is_open =
+                    (&persona.name, &persona.description) == (&present.name, &present.description);
+                MenuEntry::new(persona.name, move |app| {
+                    become_one(app, Some(avatar.clone()), None)
+                })
+                .detail(if is_open { OPEN } else { "" })
+                .help(if privacy::is_on(app) {
+                    String::new()
+                } else {
+                    persona.description.replace(['\r', '\n'], " ")
+                })
+            });
     let typed = MenuEntry::new("Just another name…", move |app| {
         let rename = move |app: &mut App, typed: &str| {
             become_one(
@@ -268,7 +275,7 @@ pub fn lorebooks(app: &mut App) -> Outcome {
     }
     app.open(Menu::form("Further lorebooks", app, |app| {
         let (selection, scene) = (&app.sources.selection, &app.sources.scene.scene);
-        let entry = |NamedFile { name, path }| {
+        let entry = |CatalogEntry { name, path }| {
             let is_added = selection
                 .files
                 .lorebooks
@@ -285,7 +292,8 @@ pub fn lorebooks(app: &mut App) -> Outcome {
             })
         };
         selection
-            .lorebook_choices()
+            .catalog()
+            .lorebooks()
             .unwrap_or_default()
             .into_iter()
             .map(entry)
@@ -335,7 +343,9 @@ fn earlier_scenes(app: &App) -> Result<Vec<RecentScene>, Refusal> {
     let selection = &app.sources.selection;
     let (mut scenes, open) = (
         bookmarks::recent(&selection.folders)?,
-        selection.as_recent(&app.sources.scene, String::new()),
+        selection
+            .catalog()
+            .as_recent(&app.sources.scene, String::new()),
     );
     scenes.retain(|scene| open.as_ref().is_none_or(|open| !scene.is_same_chat(open)));
     if scenes.is_empty() {

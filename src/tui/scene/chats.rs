@@ -34,7 +34,8 @@ pub fn fork(app: &mut App, kind: Fork) -> Outcome {
             let child = app
                 .sources
                 .selection
-                .fork_chat(&parent, kind, Some(at), name)?;
+                .chats()
+                .fork(&parent, kind, Some(at), name)?;
             if kind == Fork::Branch {
                 return open_chat(app, &child);
             }
@@ -53,7 +54,7 @@ pub fn rename(app: &mut App) -> Outcome {
         "Rename the chat to",
         &app.sources.scene.scene.chat.name,
         move |app, name| {
-            let renamed = app.sources.selection.rename_chat(&old, name)?;
+            let renamed = app.sources.selection.chats().rename(&old, name)?;
             app.sources.selection.files.chat = Some(renamed.path);
             app.sources.reload_scene();
             let unread: String = renamed
@@ -131,7 +132,12 @@ pub fn export(app: &mut App) -> Outcome {
                 user: scene.user(),
                 character: scene.character(),
             };
-            let converted = chats::convert(&from, to, &speakers, scene.now.timestamp())?;
+            let converted = app.sources.selection.chats().convert(
+                &from,
+                to,
+                &speakers,
+                scene.now.timestamp(),
+            )?;
             let written: Vec<_> = converted
                 .written
                 .iter()
