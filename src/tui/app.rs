@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crossterm::event as terminal;
 
+use super::areas::Areas;
 use super::chat::{ChatView, display};
 use super::dialog::waiting::Continuation;
 use super::dialog::{self, Dialog};
@@ -17,13 +18,13 @@ use super::problems::check::CheckJob;
 use super::problems::{CheckResult, Problems};
 use super::saving::conflicts;
 use super::saving::session::{Bookmark, Session};
-use super::screen::Areas;
 use super::sources::{self, Sources};
 use super::theme::Tone;
 use super::tree::Tree;
 use super::tree::switch_costs::{SwitchCostResult, SwitchCosts};
 use super::{input, privacy};
 use crate::model::{Edit, Item, ItemId, Preset, Refusal};
+use crate::report::Caches;
 use crate::store::{Clipboard, Draft, PresetFile};
 
 pub type Outcome = Result<(), Refusal>;
@@ -43,7 +44,7 @@ pub enum Event {
     Costed(SwitchCostResult),
     Checked(Box<CheckResult>),
     Forecast(Box<Forecast>),
-    Read(display::DisplayedMessages),
+    Displayed(display::DisplayedMessages),
     Computed(Continuation),
     FilesChanged(Vec<PathBuf>),
     /// With the reason, if it could not be written.
@@ -62,7 +63,7 @@ pub enum Effect {
     EditOutside(ItemId, Arc<str>),
     Copy(String),
     /// Work for a thread of its own.
-    Compute(Box<dyn FnOnce() -> Continuation + Send>),
+    Compute(Box<dyn FnOnce(&mut Caches) -> Continuation + Send>),
     Check(Box<CheckJob>),
     /// Delete it once this app's own draft holds its work.
     RetireDraft(Arc<Draft>),
@@ -153,14 +154,17 @@ impl App {
             }
             Event::Forecast(forecast) => self.forecast = Some(*forecast),
             Event::Costed(answer) => self.switches.note(answer),
-            Event::Read(page) => self.chat.readings.page = Some(page),
+            Event::Displayed(messages) => self.chat.displayed.latest = Some(messages),
             Event::Checked(mut findings) => {
                 privacy::screen(self, &mut findings.problems);
                 self.problems.findings = Some(*findings);
             }
             Event::Computed(continuation) => return continuation(self),
             Event::FilesChanged(paths) => sources::reload(self, &paths),
-            Event::Drafted(failure) => self.sources.set_fault(sources::SourceKind::Draft, failure),
+            Event::Drafted(failure) => {
+                let fault = failure.map(|error| format!("unsaved work has no draft: {error}"));
+                self.sources.set_fault(sources::SourceKind::Draft, fault);
+            }
             Event::EditedOutside(id, edited) => {
                 return typing::rewrite(
                     self,

@@ -3,9 +3,8 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use super::dialog::Page;
 use super::text::{TextField, cells, clipped, width, wrap};
-use super::theme::{Theme, Tone};
+use super::theme::{Page, Theme, Tone};
 
 /// Our own marks, and what stands for each with `ascii = true`.
 const PLAIN_MARKS: [(&str, &str); 10] = [

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::app::App;
-use super::input::keymap::Keymap;
+use super::keymap::Keymap;
 use super::library::other_trees::HostPreset;
 use super::theme::{Colors, Theme};
 use crate::model::Scene;

@@ -12,7 +12,7 @@ use ratatui::backend::TestBackend;
 use tempfile::TempDir;
 
 use super::app::{App, Effect, Event};
-use super::library::other_trees;
+use super::chat::display::DisplayJob;
 use super::preview::assembly::{AssemblyJob, ShownReport};
 use super::problems::check;
 use super::saving::files;
@@ -27,7 +27,7 @@ struct Driver {
     path: PathBuf,
     size: (u16, u16),
     caches: Caches,
-    checker: check::CheckJobCaches,
+    checker: check::Checker,
     home: TempDir,
 }
 
@@ -82,18 +82,12 @@ impl Driver {
     fn send(&mut self, event: Event) -> String {
         for effect in self.app.update(event) {
             if let Effect::Compute(work) = effect {
-                self.app.update(Event::Computed(work()));
+                self.app.update(Event::Computed(work(&mut self.caches)));
             }
         }
         // Drawn before the assembly too, as the real loop does.
         self.draw();
-        let (preset, scene) = other_trees::previewed(&self.app);
-        let job = AssemblyJob {
-            serial: 0,
-            preset,
-            scene,
-            wants_raw: self.app.preview.is_raw,
-        };
+        let job = AssemblyJob::next(&self.app, 0);
         for effect in self
             .app
             .update(Event::Assembled(Box::new(ShownReport::build(
@@ -101,13 +95,14 @@ impl Driver {
                 &mut self.caches,
             ))))
         {
-            if let Effect::Check(examination) = effect {
+            if let Effect::Check(job) = effect {
                 self.app
-                    .update(Event::Checked(Box::new(examination.run(&mut self.checker))));
+                    .update(Event::Checked(Box::new(self.checker.check(*job))));
             }
         }
-        if let Some(request) = super::chat::display::request(&mut self.app) {
-            self.app.update(Event::Read(request.run(&mut self.caches)));
+        if let Some(job) = DisplayJob::next(&mut self.app) {
+            self.app
+                .update(Event::Displayed(job.messages(&mut self.caches)));
         }
         self.draw()
     }

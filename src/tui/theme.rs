@@ -58,6 +58,9 @@ pub enum Tone {
     BarReply,
 }
 
+/// Lines to read, each in one tone.
+pub type Page = Vec<(String, Tone)>;
+
 impl From<Severity> for Tone {
     fn from(severity: Severity) -> Self {
         match severity {

@@ -1,188 +1,204 @@
-//! Applies display rules to the messages near the chat view, and counts them, away from the thread that draws.
+//! The background job that applies display rules to the messages near the chat view, and counts them.
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
-use std::time::Duration;
 
 use super::{ChatRow, ChatRows};
 use crate::assemble::displayed;
 use crate::model::{CardField, ChatMessage, Scene, Source};
 use crate::report::{Caches, Report};
-use crate::tui::app::{App, Event};
-use crate::tui::background;
+use crate::tui::app::App;
+use crate::tui::background::{Job, JobContext};
 
-/// How many messages on each side of the view are read ahead.
+/// How many messages on each side of the view are prepared ahead.
 const MARGIN: usize = 60;
 
 pub struct DisplayedMessage {
     /// The text that it was made from.
     stored: String,
     pub shown: String,
-    /// What it puts in the request, or else the size of its text.
+    /// The tokens that it puts in the request, or else the size of its text.
     pub tokens: usize,
     pub is_sent: bool,
 }
 
+/// A run of rows of the chat view.
 pub struct DisplayedMessages {
-    first: usize,
-    readings: Vec<DisplayedMessage>,
+    first_row: usize,
+    messages: Vec<DisplayedMessage>,
 }
 
 #[derive(Default)]
 pub struct DisplayCache {
     /// It may be an assembly behind, which is better than a flicker.
-    pub page: Option<DisplayedMessages>,
+    pub latest: Option<DisplayedMessages>,
+    /// The report and the rows of the last job.
     asked: Option<(Arc<Report>, Range<usize>)>,
 }
 
 impl DisplayCache {
-    /// `None` unless it was made from this text.
+    /// Returns `None` unless the row was prepared from this text.
     pub fn get(&self, row: usize, text: &str) -> Option<&DisplayedMessage> {
-        let page = self.page.as_ref()?;
-        page.readings
-            .get(row.checked_sub(page.first)?)
-            .filter(|reading| reading.stored == text)
+        let latest = self.latest.as_ref()?;
+        let message = latest.messages.get(row.checked_sub(latest.first_row)?);
+        message.filter(|message| message.stored == text)
+    }
+
+    fn has_asked_for(&self, report: &Arc<Report>, rows: Range<usize>) -> bool {
+        let Some((asked_report, asked_rows)) = &self.asked else {
+            return false;
+        };
+        Arc::ptr_eq(asked_report, report)
+            && asked_rows.start <= rows.start
+            && rows.end <= asked_rows.end
     }
 }
 
 pub struct DisplayJob {
     report: Arc<Report>,
     scene: Scene,
-    /// The rows before and after the scene's own messages: greetings, and the send box.
-    around: [Vec<ChatMessage>; 2],
+    /// The rows before the scene's own messages.
+    greetings: Vec<ChatMessage>,
+    /// The send box, which comes after them.
+    input: Option<ChatMessage>,
     rows: Range<usize>,
 }
 
-/// `None` if what is in view has been asked for already.
-pub fn request(app: &mut App) -> Option<DisplayJob> {
-    let (report, rows) = (
-        &app.shown
-            .as_ref()
-            .filter(|_| !app.areas.chat.is_empty())?
-            .report,
-        ChatRows::of(&app.sources),
-    );
-    let within = |range: Range<usize>, margin: usize| {
-        range.start.saturating_sub(margin).min(rows.live())..(range.end + margin).min(rows.live())
-    };
-    let (needed, wanted) = (
-        within(app.chat.rows_in_view(), MARGIN / 3),
-        within(app.chat.rows_in_view(), MARGIN),
-    );
-    let covers = |(earlier, range): &(Arc<Report>, Range<usize>)| {
-        Arc::ptr_eq(earlier, report) && range.start <= needed.start && needed.end <= range.end
-    };
-    if app.chat.readings.asked.as_ref().is_some_and(covers) {
-        return None;
-    }
-    app.chat.readings.asked = Some((report.clone(), wanted.clone()));
-    let greetings = (0..rows.greeting_count())
-        .filter_map(|row| rows.get(row))
-        .collect();
-    let input = rows
-        .get(rows.live().saturating_sub(1))
-        .filter(|row| *row == ChatRow::Input)
-        .into_iter()
-        .collect();
-    let around = [greetings, input].map(|made: Vec<ChatRow>| {
-        made.into_iter()
-            .map(|row| rows.message(row).into_owned())
-            .collect()
-    });
-    Some(DisplayJob {
-        report: report.clone(),
-        scene: app.sources.scene.scene.clone(),
-        around,
-        rows: wanted,
-    })
-}
-
 impl DisplayJob {
-    pub fn run(self, caches: &mut Caches) -> DisplayedMessages {
+    /// Returns `None` if the chat view is hidden, or if what is in view has been asked for already.
+    pub fn next(app: &mut App) -> Option<Self> {
+        if app.areas.chat.is_empty() {
+            return None;
+        }
+        let report = &app.shown.as_ref()?.report;
+        let rows = ChatRows::of(&app.sources);
+        let in_view = app.chat.rows_in_view();
+        let widened = |margin: usize| {
+            let start = in_view.start.saturating_sub(margin);
+            start.min(rows.live())..(in_view.end + margin).min(rows.live())
+        };
+
+        if app
+            .chat
+            .displayed
+            .has_asked_for(report, widened(MARGIN / 3))
+        {
+            return None;
+        }
+        app.chat.displayed.asked = Some((report.clone(), widened(MARGIN)));
+
+        let greetings = (0..rows.greeting_count())
+            .filter_map(|row| rows.get(row))
+            .map(|row| rows.message(row).into_owned());
+        let input = match rows.get(rows.live().saturating_sub(1)) {
+            Some(ChatRow::Input) => Some(rows.message(ChatRow::Input).into_owned()),
+            _ => None,
+        };
+        Some(Self {
+            report: report.clone(),
+            scene: app.sources.scene.scene.clone(),
+            greetings: greetings.collect(),
+            input,
+            rows: widened(MARGIN),
+        })
+    }
+
+    pub fn messages(self, caches: &mut Caches) -> DisplayedMessages {
         let Self {
             report,
             mut scene,
-            around: [greetings, input],
+            greetings,
+            input,
             rows,
         } = self;
-        let own = greetings.len()..greetings.len() + scene.chat.messages.len();
-        if !greetings.is_empty() || !input.is_empty() {
+
+        let own_rows = greetings.len()..greetings.len() + scene.chat.messages.len();
+        // A long chat is copied only if there is something to add to it.
+        if !greetings.is_empty() || input.is_some() {
             let messages = &mut Arc::make_mut(&mut scene.chat).messages;
             messages.splice(..0, greetings);
             messages.extend(input);
         }
-        let sent = sent_tokens(&report, &own, &rows);
+
+        let sent = sent_tokens(&report, &own_rows, &rows);
         let texts = displayed(&report.preset, &scene, &report.target, caches, rows.clone());
-        let reading =
-            |((message, shown), sent): ((&ChatMessage, String), usize)| DisplayedMessage {
-                tokens: if sent > 0 {
-                    sent
-                } else {
-                    caches.counter.count(report.target.encoding, &message.text)
-                },
+        let stored = &scene.chat.messages[rows.clone()];
+
+        let mut messages = Vec::new();
+        for ((message, shown), mut tokens) in stored.iter().zip(texts).zip(sent) {
+            let is_sent = tokens > 0;
+            if !is_sent {
+                tokens = caches.counter.count(report.target.encoding, &message.text);
+            }
+            messages.push(DisplayedMessage {
                 stored: message.text.clone(),
-                is_sent: sent > 0,
                 shown,
-            };
-        let readings = scene.chat.messages[rows.clone()]
-            .iter()
-            .zip(texts)
-            .zip(sent)
-            .map(reading)
-            .collect();
+                tokens,
+                is_sent,
+            });
+        }
+
         caches.end_round();
         DisplayedMessages {
-            first: rows.start,
-            readings,
+            first_row: rows.start,
+            messages,
         }
     }
 }
 
-/// For each of `rows`. `own` is the rows of the scene's own messages. What a script wrote into a message counts for it.
-fn sent_tokens(report: &Report, own: &Range<usize>, rows: &Range<usize>) -> Vec<usize> {
-    let (mut tokens, mut greeted) = (vec![0; rows.len()], 0);
-    for message in report
+impl Job for DisplayJob {
+    type Output = DisplayedMessages;
+    type State = ();
+
+    fn run(self, context: &mut JobContext<Self>) {
+        let messages = self.messages(&mut context.caches);
+        context.deliver(messages);
+    }
+}
+
+/// The tokens that each of `rows` puts in the request. What a script wrote into a message counts for that message.
+fn sent_tokens(report: &Report, own_rows: &Range<usize>, rows: &Range<usize>) -> Vec<usize> {
+    let mut tokens = vec![0; rows.len()];
+    let mut next_greeting = 0;
+
+    for passages in report
         .counts
         .passages
         .chunk_by(|a, b| a.message == b.message)
     {
-        let is_greeting = |source: Source| {
-            matches!(source, Source::Card(CardField::Greeting(_))) && greeted < own.start
-        };
         let row_of = |source: Source| match source {
-            Source::Chat(index) => Some(own.start + index),
-            Source::Input => Some(own.end),
-            _ => is_greeting(source).then_some(greeted),
+            Source::Chat(index) => Some(own_rows.start + index),
+            Source::Input => Some(own_rows.end),
+            Source::Card(CardField::Greeting(_)) if next_greeting < own_rows.start => {
+                Some(next_greeting)
+            }
+            _ => None,
         };
-        let mut row = message
+
+        // A script's text goes with the row before it in the message, or else with the first one.
+        let mut nearest_row = passages
             .iter()
             .find_map(|passage| row_of(passage.origin.source));
-        for passage in message {
-            let (source, named) = (passage.origin.source, row_of(passage.origin.source));
-            row = named.or(row);
-            if let Some(row) = row.filter(|row| {
-                rows.contains(row) && (named.is_some() || matches!(source, Source::Script(_)))
-            }) {
+        let mut has_greeting = false;
+        for passage in passages {
+            let source = passage.origin.source;
+            if let Some(row) = row_of(source) {
+                nearest_row = Some(row);
+                has_greeting |= row < own_rows.start;
+            } else if !matches!(source, Source::Script(_)) {
+                continue;
+            }
+
+            if let Some(row) = nearest_row
+                && rows.contains(&row)
+            {
                 tokens[row - rows.start] += passage.tokens;
             }
         }
-        greeted += usize::from(
-            message
-                .iter()
-                .any(|passage| is_greeting(passage.origin.source)),
-        );
+
+        if has_greeting {
+            next_greeting += 1;
+        }
     }
     tokens
-}
-
-pub fn spawn(events: Sender<Event>) -> Sender<DisplayJob> {
-    background::spawn::<DisplayJob>(move |requests| {
-        let mut caches = Caches::default();
-        while let Ok(first) = requests.recv() {
-            _ = events.send(Event::Read(
-                background::newest(first, &requests, Duration::ZERO).run(&mut caches),
-            ));
-        }
-    })
 }

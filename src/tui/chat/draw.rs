@@ -7,8 +7,8 @@ use crate::assemble::{LoreReason, Reason};
 use crate::model::{ChatMessage, Kind, Role};
 use crate::report::{counted, with_commas};
 use crate::tui::app::App;
+use crate::tui::areas::inside;
 use crate::tui::canvas::{Canvas, Pen};
-use crate::tui::screen::inside;
 use crate::tui::theme::Tone;
 
 /// A label and a line for each thing that reacts to the chat, if the preset or the scene has it.
@@ -174,7 +174,7 @@ fn fate(
     kind: ChatRow,
     message: &ChatMessage,
 ) -> (String, bool) {
-    let (Some(shown), reading) = (&app.shown, app.chat.readings.get(row, &message.text)) else {
+    let (Some(shown), reading) = (&app.shown, app.chat.displayed.get(row, &message.text)) else {
         return (String::new(), true);
     };
     let reason = || {

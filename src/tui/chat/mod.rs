@@ -128,7 +128,7 @@ pub struct ChatView {
     excess: usize,
     /// Each line's row, and its text unless it is the heading.
     pub in_view: Vec<(usize, Option<String>)>,
-    pub readings: DisplayCache,
+    pub displayed: DisplayCache,
 }
 
 impl ChatView {
@@ -182,7 +182,7 @@ impl ChatView {
             return Vec::new();
         };
         let text = self
-            .readings
+            .displayed
             .get(row, &message.text)
             .map_or(&message.text, |reading| &reading.shown);
         let text = text.trim_end().replace("\r\n", "\n");

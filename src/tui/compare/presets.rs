@@ -54,7 +54,7 @@ pub fn diff(app: &mut App) -> Outcome {
             app.session.file.document.clone(),
             app.preset().clone(),
         );
-        let work = move || {
+        let work = move |_: &mut Caches| {
             Diff::of_presets(
                 [&other.saved, &preset],
                 unread::differences([&other.document, &document]),
@@ -83,11 +83,10 @@ fn count(
         [other.clone(), app.preset().clone()],
         app.sources.scene.scene.clone(),
     );
-    let work = move || {
-        let mut caches = Caches::default();
+    let work = move |caches: &mut Caches| {
         let mut lines = diff(
             presets
-                .map(|preset| Report::build(preset, scene.clone(), &mut caches))
+                .map(|preset| Report::build(preset, scene.clone(), caches))
                 .each_ref(),
         )
         .lines(true);

@@ -81,7 +81,7 @@ fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> O
         waiting::for_result(
             app,
             "The merge",
-            move || UpgradePlan::new(versions, &mine, destination),
+            move |_| UpgradePlan::new(versions, &mine, destination),
             |app, plan| confirm(app, plan?),
         )
     });

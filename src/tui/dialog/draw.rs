@@ -4,10 +4,10 @@ use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::{Chart, Dialog, Input, InputKind, Menu, MenuEntry, Page};
 use crate::tui::app::App;
+use crate::tui::areas::inside;
 use crate::tui::canvas::{Canvas, wrapped};
 use crate::tui::forms::draw_rule;
 use crate::tui::privacy;
-use crate::tui::screen::inside;
 use crate::tui::text::{clipped, width};
 use crate::tui::theme::Tone;
 

@@ -4,8 +4,8 @@ use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::side_by_side::{SideBySide, SideBySideRow};
 use crate::report::counted;
+use crate::tui::areas::inside;
 use crate::tui::canvas::Canvas;
-use crate::tui::screen::inside;
 use crate::tui::theme::Tone;
 
 const TONES: [Tone; 2] = [Tone::Removed, Tone::Added];

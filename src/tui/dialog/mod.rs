@@ -23,13 +23,10 @@ pub use route::{reopen, typed_text};
 
 use super::app::{App, Outcome};
 use super::text::TextBox;
-use super::theme::Tone;
+pub use super::theme::Page;
 use side_by_side::SideBySide;
 
 pub type Callback = Rc<dyn Fn(&mut App) -> Outcome>;
-
-/// Lines to read, each in one tone.
-pub type Page = Vec<(String, Tone)>;
 
 /// Lines made of pieces, each in one tone.
 pub type Chart = Vec<Page>;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Dialog, Menu, MenuEntry, Page, Viewer};
+use crate::report::Caches;
 use crate::tui::app::{App, Effect, Outcome};
 use crate::tui::theme::Tone;
 
@@ -15,7 +16,7 @@ pub type Continuation = Box<dyn FnOnce(&mut App) -> Outcome + Send>;
 pub fn for_result<T: Send + 'static>(
     app: &mut App,
     subject: &str,
-    work: impl FnOnce() -> T + Send + 'static,
+    work: impl FnOnce(&mut Caches) -> T + Send + 'static,
     then: impl FnOnce(&mut App, T) -> Outcome + Send + 'static,
 ) -> Outcome {
     // It lives as long as the box does.
@@ -30,8 +31,8 @@ pub fn for_result<T: Send + 'static>(
         vec![(subject.to_owned(), Tone::Text)],
         vec![stop],
     ))?;
-    app.effect(Effect::Compute(Box::new(move || {
-        let result = work();
+    app.effect(Effect::Compute(Box::new(move |caches| {
+        let result = work(caches);
         Box::new(move |app: &mut App| {
             if is_wanted.upgrade().is_none() {
                 return Ok(());
@@ -46,7 +47,7 @@ pub fn for_result<T: Send + 'static>(
 pub fn for_page(
     app: &mut App,
     title: &str,
-    work: impl FnOnce() -> Page + Send + 'static,
+    work: impl FnOnce(&mut Caches) -> Page + Send + 'static,
 ) -> Outcome {
     let owned = title.to_owned();
     for_result(app, title, work, |app, page| {

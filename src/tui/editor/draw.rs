@@ -9,11 +9,11 @@ use crate::javascript;
 use crate::model::{Diagnostic, Item, Kind, Marker, Matching, Position};
 use crate::store::abbreviate_home;
 use crate::tui::app::{App, Pane};
+use crate::tui::areas::inside;
 use crate::tui::canvas::{Canvas, wrapped};
 use crate::tui::dialog::Page;
 use crate::tui::forms::draw_rule;
 use crate::tui::scene::cards;
-use crate::tui::screen::inside;
 use crate::tui::text::{clipped, clipped_start, width};
 use crate::tui::theme::Tone;
 

@@ -1,8 +1,8 @@
 //! What stands in the editor's place in counts-only mode.
 
 use crate::tui::app::App;
+use crate::tui::areas::inside;
 use crate::tui::canvas::{Canvas, wrapped};
-use crate::tui::screen::inside;
 use crate::tui::theme::Tone;
 
 pub fn draw(app: &App, canvas: &mut Canvas) {

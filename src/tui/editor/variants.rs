@@ -149,7 +149,7 @@ fn variant_entries(item: &Item) -> Vec<MenuEntry> {
                 "the new variant",
                 [Edit::UseVariant(item.id.clone(), free_name(&item, typed)?)],
             )?;
-            crate::tui::input::navigate::open_editor(app);
+            crate::tui::navigate::open_editor(app);
             Ok(())
         }))
     });

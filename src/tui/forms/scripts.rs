@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 use crate::assemble::try_script;
 use crate::model::{Edit, Refusal, RegexScript, ScriptTarget};
 use crate::provider::target;
-use crate::report::counted;
+use crate::report::{Caches, counted};
 use crate::tui::app::{App, Outcome};
 use crate::tui::compare::diff::changed_part;
 use crate::tui::dialog::form::{check_box, name, next_of, number, on_or_off, toggled, typed};
@@ -256,7 +256,7 @@ fn entries(script: &RegexScript) -> Vec<MenuEntry> {
 fn try_on_chat(app: &mut App, script: RegexScript) -> Outcome {
     let (preset, scene) = (app.preset().clone(), app.sources.scene.scene.clone());
     let title = format!("{} on the chat", script.name);
-    let trial = move || {
+    let trial = move |_: &mut Caches| {
         let (changes, problems) = try_script(&script, &preset, &scene, &target(&preset, &scene));
         let mut page: Page = problems
             .iter()

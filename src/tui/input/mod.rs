@@ -1,8 +1,6 @@
 //! Sends each key, paste and mouse event to the dialog or pane that it is meant for.
 
-pub mod keymap;
-pub mod mouse;
-pub mod navigate;
+mod mouse;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
@@ -10,9 +8,9 @@ use super::actions::Action;
 use super::app::{App, Outcome, Pane};
 use super::dialog;
 use super::editor::typing;
+use super::keymap::Key;
 use super::text::TextField;
 use super::tree::find;
-use keymap::Key;
 
 pub fn handle(app: &mut App, event: Event) -> Outcome {
     match event {

@@ -3,11 +3,11 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
-use super::navigate;
 use crate::tui::actions::ACTIONS;
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::chat::ChatRows;
 use crate::tui::dialog::{self, Dialog};
+use crate::tui::navigate;
 use crate::tui::privacy;
 use crate::tui::tree::draw::switch_columns;
 use crate::tui::tree::structure;

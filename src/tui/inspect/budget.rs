@@ -4,7 +4,7 @@ use crate::model::Category;
 use crate::report::budget::{Share, Weight};
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Chart, Menu, MenuEntry};
-use crate::tui::input::navigate;
+use crate::tui::navigate;
 use crate::tui::text::{width, wrap};
 use crate::tui::theme::Tone;
 

@@ -12,8 +12,8 @@ use crate::report::snapshot::{CAUTION, SnapshotFormat};
 use crate::store::export_privately;
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Menu, MenuEntry, Viewer, waiting};
-use crate::tui::input::navigate;
 use crate::tui::library::import_export::{ask_path, current_report, sendable};
+use crate::tui::navigate;
 use crate::tui::sources::watched;
 use crate::tui::theme::Tone;
 
@@ -81,8 +81,7 @@ pub fn cache(app: &mut App) -> Outcome {
         .as_ref()
         .filter(|forecast| Arc::ptr_eq(&forecast.report, &report));
     let known = known.map(|forecast| forecast.prefix.clone());
-    let page = move || {
-        let caches = &mut Caches::default();
+    let page = move |caches: &mut Caches| {
         let prefix = known.unwrap_or_else(|| Prefix::of(&report, caches));
         let lines = |(heading, words): (&str, String)| {
             [(heading.to_owned(), Tone::Title), (words, Tone::Text)]

@@ -10,7 +10,7 @@ use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::form::name;
 use crate::tui::dialog::{Input, Menu, MenuEntry};
 use crate::tui::forms::settings;
-use crate::tui::input::navigate;
+use crate::tui::navigate;
 use crate::tui::preview::assembly::ShownReport;
 
 /// Places are bytes in the texts that were assembled, so those must be the texts on screen.

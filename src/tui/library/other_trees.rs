@@ -10,7 +10,7 @@ use crate::report::counted;
 use crate::store::Selection;
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Menu, MenuEntry};
-use crate::tui::input::navigate;
+use crate::tui::navigate;
 
 /// The preset that was open before a card's tree, and that the request is still shown against.
 #[derive(Clone)]

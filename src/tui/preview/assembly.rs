@@ -1,10 +1,8 @@
-//! Assembles and counts away from the thread that draws. Only the newest job is worth doing.
+//! The background job that assembles and counts the request, and its result as the screen needs it.
 
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
-use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -13,17 +11,42 @@ use crate::assemble::Content;
 use crate::model::{ItemId, Origin, Preset, Scene, Source};
 use crate::report::budget::Budget;
 use crate::report::{Caches, ItemRow, Report, Section};
-use crate::tui::app::Event;
-use crate::tui::background;
+use crate::tui::app::App;
+use crate::tui::background::{Job, JobContext};
+use crate::tui::library::other_trees;
 
 /// Longer unbroken strings in the raw body are media, and are not shown.
 const MAX_BLOB: usize = 400;
 
 pub struct AssemblyJob {
+    /// This rises with each job, so that the screen can tell whether it shows the newest.
     pub serial: u64,
     pub preset: Preset,
     pub scene: Scene,
     pub wants_raw: bool,
+}
+
+impl AssemblyJob {
+    /// The job for the preset and the scene as they are now.
+    pub fn next(app: &App, serial: u64) -> Self {
+        let (preset, scene) = other_trees::previewed(app);
+        Self {
+            serial,
+            preset,
+            scene,
+            wants_raw: app.preview.is_raw,
+        }
+    }
+}
+
+impl Job for AssemblyJob {
+    type Output = Box<ShownReport>;
+    type State = ();
+
+    fn run(self, context: &mut JobContext<Self>) {
+        let shown = ShownReport::build(self, &mut context.caches);
+        context.deliver(Box::new(shown));
+    }
 }
 
 /// A report, prepared for the screen.
@@ -31,7 +54,7 @@ pub struct ShownReport {
     pub serial: u64,
     pub report: Arc<Report>,
     pub budget: Budget,
-    /// None while the raw body is shown, which is then the only section.
+    /// This is empty while the raw body is shown, which is then the only section.
     pub sections: Vec<Section>,
     pub raw: Option<String>,
     indices: FxHashMap<ItemId, usize>,
@@ -40,25 +63,21 @@ pub struct ShownReport {
 impl ShownReport {
     pub fn build(job: AssemblyJob, caches: &mut Caches) -> Self {
         let report = Arc::new(Report::build(job.preset, job.scene, caches));
-        let raw = job
-            .wants_raw
-            .then(|| format!("{:#}", without_blobs(report.body())));
-        let indices = report
-            .preset
-            .items
-            .iter()
-            .enumerate()
-            .map(|(index, item)| (item.id.clone(), index))
-            .collect();
+        let (sections, raw) = if job.wants_raw {
+            let body = without_blobs(report.body());
+            (Vec::new(), Some(format!("{body:#}")))
+        } else {
+            (report.sections(), None)
+        };
+
+        let items = report.preset.items.iter().enumerate();
         Self {
             serial: job.serial,
-            sections: if job.wants_raw {
-                Vec::new()
-            } else {
-                report.sections()
-            },
+            sections,
             raw,
-            indices,
+            indices: items
+                .map(|(index, item)| (item.id.clone(), index))
+                .collect(),
             budget: Budget::of(&report),
             report,
         }
@@ -74,13 +93,11 @@ impl ShownReport {
 
     /// The same source in another assembly, where items may have moved.
     pub fn source_in(&self, other: &ShownReport, source: Source) -> Option<Source> {
-        if let Source::Item(index) = source {
-            other
-                .index_of(&self.report.preset.items[index].id)
-                .map(Source::Item)
-        } else {
-            Some(source)
-        }
+        let Source::Item(index) = source else {
+            return Some(source);
+        };
+        let id = &self.report.preset.items[index].id;
+        other.index_of(id).map(Source::Item)
     }
 
     pub fn len(&self) -> usize {
@@ -91,6 +108,7 @@ impl ShownReport {
         let Some(section) = self.sections.get(section) else {
             return self.raw.as_deref().unwrap_or("").into();
         };
+
         match self.report.content(section.message, section.part) {
             Content::Text(_) if self.report.scene.privacy.counts_only => "".into(),
             // The line break that ends a section within a message shows as the next heading.
@@ -108,6 +126,7 @@ impl ShownReport {
             return Vec::new();
         };
         let start = section.range.start;
+
         match self.report.content(section.message, section.part) {
             Content::Text(text) => text
                 .spans_in(start + bytes.start..start + bytes.end)
@@ -120,59 +139,55 @@ impl ShownReport {
     /// The section and byte at which an item's text is sent: where it starts, or what is nearest to a byte of its own.
     pub fn locate(&self, item: usize, caret: Option<usize>) -> Option<(usize, usize)> {
         let rows = self.report.preset.subtree(item);
-        let mut paid = self.report.counts.passages.iter().filter(|passage| {
-            passage
-                .origin
-                .item
-                .is_some_and(|payer| rows.contains(&payer))
-        });
-        let first = paid.next()?;
-        let mut best = (first, first.range.start, 0);
-        for (passage, caret) in [first]
-            .into_iter()
-            .chain(paid)
-            .filter_map(|passage| Some((passage, caret?)))
-        {
-            let Content::Text(text) = self.report.content(passage.message, passage.part) else {
-                continue;
-            };
-            for (range, origin) in text.spans_in(passage.range.clone()) {
-                if origin.source == Source::Item(item) && (best.2..=caret).contains(&origin.offset)
-                {
-                    let into = if origin.verbatim {
-                        (caret - origin.offset).min(range.len() - 1)
-                    } else {
-                        0
-                    };
-                    best = (passage, range.start + into, origin.offset);
+        let passages = self.report.counts.passages.iter();
+        let mut own = passages
+            .filter(|passage| passage.origin.item.is_some_and(|row| rows.contains(&row)))
+            .peekable();
+
+        let mut found = *own.peek()?;
+        let mut byte = found.range.start;
+        if let Some(caret) = caret {
+            // The best span is the last to start at or before the caret.
+            let mut best_offset = 0;
+            for passage in own {
+                let Content::Text(text) = self.report.content(passage.message, passage.part) else {
+                    continue;
+                };
+                for (range, origin) in text.spans_in(passage.range.clone()) {
+                    let is_nearer = (best_offset..=caret).contains(&origin.offset);
+                    if origin.source != Source::Item(item) || !is_nearer {
+                        continue;
+                    }
+                    found = passage;
+                    best_offset = origin.offset;
+                    byte = range.start;
+                    if origin.verbatim {
+                        byte += (caret - origin.offset).min(range.len() - 1);
+                    }
                 }
             }
         }
-        let (passage, byte, _) = best;
-        let section = self.sections.partition_point(|section| {
+
+        let sections_up_to = self.sections.partition_point(|section| {
             (section.message, section.part, section.range.start)
-                <= (passage.message, passage.part, byte)
+                <= (found.message, found.part, byte)
         });
-        let section = section.checked_sub(1)?;
+        let section = sections_up_to.checked_sub(1)?;
         Some((section, byte - self.sections[section].range.start))
     }
 }
 
+/// The start is not looked at, because a data URL names its media type there.
+fn is_blob(text: &str) -> bool {
+    let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
+    text.len() > MAX_BLOB && text.bytes().skip(60).all(is_base64)
+}
+
 fn without_blobs(value: Value) -> Value {
     match value {
-        Value::String(text)
-            if text.len() > MAX_BLOB
-                && text
-                    .bytes()
-                    .skip(60)
-                    .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)) =>
-        {
-            format!(
-                "{}… ({} characters)",
-                &text[..text.floor_char_boundary(40)],
-                text.len()
-            )
-            .into()
+        Value::String(text) if is_blob(&text) => {
+            let start = &text[..text.floor_char_boundary(40)];
+            format!("{start}… ({} characters)", text.len()).into()
         }
         Value::Array(items) => items.into_iter().map(without_blobs).collect(),
         Value::Object(members) => members
@@ -181,17 +196,4 @@ fn without_blobs(value: Value) -> Value {
             .collect(),
         other => other,
     }
-}
-
-pub fn spawn(events: Sender<Event>) -> Sender<AssemblyJob> {
-    background::spawn(move |jobs| {
-        let mut caches = Caches::default();
-        while let Ok(first) = jobs.recv() {
-            let shown = ShownReport::build(
-                background::newest(first, &jobs, Duration::ZERO),
-                &mut caches,
-            );
-            _ = events.send(Event::Assembled(Box::new(shown)));
-        }
-    })
 }

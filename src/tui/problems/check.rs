@@ -1,7 +1,6 @@
-//! Checks the preset on a thread of its own, and only in a pause, so that no count waits for it.
+//! The background job that checks the preset. It runs only in a pause, so that no count waits for it.
 
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use super::CheckResult;
@@ -10,84 +9,104 @@ use crate::formats::secrets;
 use crate::model::{Diagnostic, Preset};
 use crate::report::{Report, check};
 use crate::store::PresetFile;
-use crate::tui::app::Event;
-use crate::tui::background;
+use crate::tui::background::{Delay, Job, JobContext};
 
-/// Long enough that a macro is not called a mistake between two of its keystrokes.
+/// This is long enough that a macro is not called a mistake between two of its keystrokes.
 const PAUSE: Duration = Duration::from_millis(200);
 
 pub struct CheckJob {
     pub report: Arc<Report>,
     pub file: PresetFile,
-    /// From reading the scene's files.
+    /// What reading the scene's files found.
     pub notices: Vec<Diagnostic>,
 }
 
+/// The secrets in the file as it would be saved.
+struct FoundSecrets {
+    generation: u64,
+    preset: Preset,
+    problems: Vec<Diagnostic>,
+}
+
+/// What one check leaves for the next.
 #[derive(Default)]
-pub struct CheckJobCaches {
-    check: check::CheckCaches,
-    /// The secrets in the file as it would be saved, with its generation and the preset that they were found in.
-    secrets: Option<(u64, Preset, Vec<Diagnostic>)>,
+pub struct Checker {
+    caches: check::CheckCaches,
+    secrets: Option<FoundSecrets>,
 }
 
-impl CheckJobCaches {
-    /// Writing a large file out takes longer than all other checks, and a switch or a keystroke does not call for it:
-    /// keys in the texts in force are found at their item.
-    fn secrets(&mut self, file: &PresetFile, preset: &Preset) -> Vec<Diagnostic> {
-        fn hiding_places(preset: &Preset) -> impl PartialEq {
-            let unread = preset
-                .items
-                .iter()
-                .map(|item| (item.override_text.is_some(), &item.variants));
-            (
-                &preset.settings,
-                &preset.scripts,
-                unread.collect::<Vec<_>>(),
-            )
-        }
-        self.secrets.take_if(|(generation, was, _)| {
-            *generation != file.generation || hiding_places(was) != hiding_places(preset)
-        });
-        let found = || {
-            file.written(preset)
-                .map(|text| secrets::problems(&text, preset))
-                .unwrap_or_default()
-        };
-        self.secrets
-            .get_or_insert_with(|| (file.generation, preset.clone(), found()))
-            .2
-            .clone()
-    }
-}
+impl Checker {
+    pub fn check(&mut self, job: CheckJob) -> CheckResult {
+        let report = &job.report;
+        let preset = without_card_rows(&report.preset);
+        let secrets = self.secrets(&job.file, &preset);
 
-impl CheckJob {
-    pub fn run(self, caches: &mut CheckJobCaches) -> CheckResult {
-        let Self {
-            report,
-            file,
-            notices,
-        } = self;
-        let (mut preset, mut owners) = (report.preset.clone(), owners(&report.preset).into_iter());
-        preset.items.retain(|_| owners.next().flatten().is_none());
-        let secrets = caches.secrets(&file, &preset);
-        let mut problems = check::problems(
-            &report,
-            &[file.notices, notices, secrets].concat(),
-            &mut caches.check,
-        );
+        let notices = [job.file.notices, job.notices, secrets].concat();
+        let mut problems = check::problems(report, &notices, &mut self.caches);
         report.preset.drop_silenced(&mut problems);
         CheckResult { problems, preset }
     }
+
+    /// Writing a large file out takes longer than all other checks, so a switch or a keystroke does not repeat it.
+    /// A key in a text that is in force is found by the check of its item.
+    fn secrets(&mut self, file: &PresetFile, preset: &Preset) -> Vec<Diagnostic> {
+        if let Some(found) = &self.secrets
+            && found.generation == file.generation
+            && hiding_places(&found.preset) == hiding_places(preset)
+        {
+            return found.problems.clone();
+        }
+
+        let problems = match file.written(preset) {
+            Ok(text) => secrets::problems(&text, preset),
+            Err(_) => Vec::new(),
+        };
+        self.secrets = Some(FoundSecrets {
+            generation: file.generation,
+            preset: preset.clone(),
+            problems: problems.clone(),
+        });
+        problems
+    }
 }
 
-pub fn spawn(events: Sender<Event>) -> Sender<Box<CheckJob>> {
-    background::spawn::<Box<CheckJob>>(move |examinations| {
-        background::give_way();
-        let (mut caches, mut pause) = (CheckJobCaches::default(), Duration::ZERO);
-        while let Ok(first) = examinations.recv() {
-            let findings = background::newest(first, &examinations, pause).run(&mut caches);
-            _ = events.send(Event::Checked(Box::new(findings)));
-            pause = PAUSE;
+/// The parts of a preset that can hold a secret and that no other check reads.
+fn hiding_places(preset: &Preset) -> impl PartialEq {
+    let unused_texts: Vec<_> = preset
+        .items
+        .iter()
+        .map(|item| (item.override_text.is_some(), &item.variants))
+        .collect();
+    (&preset.settings, &preset.scripts, unused_texts)
+}
+
+fn without_card_rows(whole: &Preset) -> Preset {
+    let mut preset = whole.clone();
+    preset.items.clear();
+    for (item, owner) in whole.items.iter().zip(owners(whole)) {
+        if owner.is_none() {
+            preset.items.push(item.clone());
         }
-    })
+    }
+    preset
+}
+
+impl Job for CheckJob {
+    type Output = Box<CheckResult>;
+    type State = Checker;
+
+    const IS_LOW_PRIORITY: bool = true;
+
+    /// The first check follows no keystroke, and so does not wait.
+    fn delay(&self, checker: &Checker) -> Delay {
+        match checker.secrets {
+            None => Delay::None,
+            Some(_) => Delay::UntilQuiet(PAUSE),
+        }
+    }
+
+    fn run(self, context: &mut JobContext<Self>) {
+        let result = context.state.check(self);
+        context.deliver(Box::new(result));
+    }
 }

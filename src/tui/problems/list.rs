@@ -4,7 +4,7 @@ use crate::model::{Diagnostic, Fix, Item, Refusal, Severity};
 use crate::report::counted;
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::{Menu, MenuEntry};
-use crate::tui::input::navigate;
+use crate::tui::navigate;
 use crate::tui::theme::Tone;
 
 pub fn open(app: &mut App) -> Outcome {

@@ -1,84 +1,67 @@
-//! Keeps unsaved work on disk, away from the thread that draws.
+//! The background job that keeps unsaved work on disk as a draft.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Sender, channel};
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::model::Preset;
-use crate::store::{Draft, Drafts, FileError, PresetFile};
-use crate::tui::app::Event;
+use crate::store::{Draft, Drafts, PresetFile};
+use crate::tui::background::{Delay, Job, JobContext};
 
 /// How long edits are gathered before a draft is written.
 const GATHER: Duration = Duration::from_millis(300);
 
-enum DraftJob {
+pub struct DraftJob {
     /// `None` if nothing is unsaved.
-    Keep(Option<Box<(PresetFile, Preset)>>),
-    Retire(Arc<Draft>),
+    pub work: Option<(PresetFile, Preset)>,
+    /// Older drafts, to be deleted once this one holds their work.
+    pub retired: Vec<Arc<Draft>>,
 }
 
+#[derive(Default)]
 pub struct DraftWriter {
-    orders: Sender<DraftJob>,
-    thread: JoinHandle<Result<(), FileError>>,
+    drafts: Drafts,
+    /// These wait for a write that succeeds.
+    retired: Vec<Arc<Draft>>,
+    has_failed: bool,
 }
 
-impl DraftWriter {
-    pub fn spawn(events: Sender<Event>) -> Self {
-        let (orders, received) = channel();
-        let thread = std::thread::spawn(move || {
-            let (mut drafts, mut outcome, mut retired) = (Drafts::default(), Ok(()), Vec::new());
-            while let Ok(first) = received.recv() {
-                let deadline = Instant::now() + GATHER;
-                let rest = std::iter::from_fn(|| {
-                    received
-                        .recv_timeout(deadline.checked_duration_since(Instant::now())?)
-                        .ok()
-                });
-                let mut newest = None;
-                for order in [first].into_iter().chain(rest) {
-                    match order {
-                        DraftJob::Keep(work) => newest = Some(work),
-                        DraftJob::Retire(draft) => retired.push(draft),
-                    }
-                }
-                let had_failed = outcome.is_err();
-                match newest {
-                    Some(Some(work)) => outcome = drafts.keep(&work.0, &work.1),
-                    Some(None) => {
-                        drafts.clear();
-                        outcome = Ok(());
-                    }
-                    None => {}
-                }
-                if outcome.is_ok() {
-                    retired.drain(..).for_each(|draft| draft.discard());
-                }
-                if had_failed || outcome.is_err() {
-                    _ = events.send(Event::Drafted(
-                        outcome
-                            .as_ref()
-                            .err()
-                            .map(|error| format!("unsaved work has no draft: {error}")),
-                    ));
-                }
+impl Job for DraftJob {
+    /// Why the draft could not be written, or `None` once it can be again.
+    type Output = Option<String>;
+    type State = DraftWriter;
+
+    fn delay(&self, _writer: &DraftWriter) -> Delay {
+        Delay::AtMost(GATHER)
+    }
+
+    fn followed_by(self, mut newer: Self) -> Self {
+        newer.retired.extend(self.retired);
+        newer
+    }
+
+    fn run(self, context: &mut JobContext<Self>) {
+        let writer = &mut context.state;
+        writer.retired.extend(self.retired);
+
+        let written = match &self.work {
+            Some((file, preset)) => writer.drafts.keep(file, preset),
+            None => {
+                writer.drafts.clear();
+                Ok(())
             }
-            outcome
-        });
-        Self { orders, thread }
-    }
+        };
+        if written.is_ok() {
+            for draft in writer.retired.drain(..) {
+                draft.discard();
+            }
+        }
 
-    pub fn keep(&self, work: Option<(PresetFile, Preset)>) {
-        _ = self.orders.send(DraftJob::Keep(work.map(Box::new)));
-    }
-
-    pub fn retire(&self, draft: Arc<Draft>) {
-        _ = self.orders.send(DraftJob::Retire(draft));
-    }
-
-    /// Writes what is waiting, at once.
-    pub fn finish(self) -> Result<(), FileError> {
-        drop(self.orders);
-        self.thread.join().unwrap_or(Ok(()))
+        let had_failed = writer.has_failed;
+        writer.has_failed = written.is_err();
+        match written {
+            Err(error) => context.deliver(Some(error.to_string())),
+            Ok(()) if had_failed => context.deliver(None),
+            Ok(()) => {}
+        }
     }
 }

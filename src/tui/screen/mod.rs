@@ -3,9 +3,10 @@
 mod bars;
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::app::{App, Pane};
+use super::areas::{Areas, inside};
 use super::canvas::Canvas;
 use super::theme::Tone;
 use super::{chat, dialog, editor, preview, privacy, tree};
@@ -13,27 +14,6 @@ use super::{chat, dialog, editor, preview, privacy, tree};
 const THREE_COLUMNS: u16 = 120;
 const TWO_COLUMNS: u16 = 80;
 const SMALLEST: (u16, u16) = (20, 8);
-
-/// A pane that is not on screen is empty.
-#[derive(Default)]
-pub struct Areas {
-    pub tree: Rect,
-    pub tree_rows: Rect,
-    pub editor: Rect,
-    pub editor_text: Rect,
-    pub preview: Rect,
-    pub preview_rows: Rect,
-    pub chat: Rect,
-    pub chat_rows: Rect,
-    pub dialog: Rect,
-    pub dialog_list: Rect,
-    /// What is wrong until it is put right.
-    alerts: Rect,
-}
-
-pub fn inside(pane: Rect) -> Rect {
-    pane.inner(Margin::new(2, 1))
-}
 
 fn is_too_small(screen: Rect) -> bool {
     screen.width < SMALLEST.0 || screen.height < SMALLEST.1

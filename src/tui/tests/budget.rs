@@ -1,17 +1,17 @@
 use super::*;
-use crate::tui::tree::switch_costs::{SwitchCosts, inquire};
+use crate::tui::tree::switch_costs::{SwitchCostJob, SwitchCosts};
 
 impl Driver {
     /// Does what the thread for switch costs would, and returns how many it worked out.
     fn cost_switches(&mut self) -> usize {
-        let inquiry = inquire(&mut self.app);
-        let answers: Vec<_> = inquiry.map_or(Vec::new(), |inquiry| {
-            inquiry.answers(&mut self.caches).collect()
-        });
-        answers
-            .into_iter()
-            .map(|answer| self.app.update(Event::Costed(answer)))
-            .count()
+        let Some(job) = SwitchCostJob::next(&mut self.app) else {
+            return 0;
+        };
+        for id in &job.ids {
+            let result = job.result_for(id, &mut self.caches);
+            self.app.update(Event::Costed(result));
+        }
+        job.ids.len()
     }
 }
 

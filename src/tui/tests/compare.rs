@@ -107,7 +107,8 @@ fn a_result_opens_only_while_it_is_waited_for() {
             panic!("the work is not handed over")
         };
         driver.keys(keys);
-        let screen = driver.send(Event::Computed(work()));
+        let continuation = work(&mut driver.caches);
+        let screen = driver.send(Event::Computed(continuation));
         assert_eq!(
             (screen.contains("From other.json"), driver.app.dialogs.len()),
             (opens, opens.into()),

@@ -17,7 +17,7 @@ use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::form::{check_box, next_of};
 use crate::tui::dialog::{Input, Menu, MenuEntry, is_leaving_key, list_distance};
 use crate::tui::editor::typing;
-use crate::tui::input::navigate;
+use crate::tui::navigate;
 use crate::tui::text::{clipped, clipped_start};
 
 /// More than this cannot be reviewed, and is likelier a mistake.

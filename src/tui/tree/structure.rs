@@ -9,7 +9,7 @@ use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::form::name;
 use crate::tui::dialog::{Input, Menu, MenuEntry};
 use crate::tui::forms::rules;
-use crate::tui::input::navigate;
+use crate::tui::navigate;
 
 /// The rows to act on. The selection stops growing, since the cursor is about to travel with them.
 fn targets(app: &mut App) -> Result<Vec<ItemId>, Refusal> {

@@ -1,8 +1,8 @@
-//! What switching on each row in view would cost. Each answer takes an assembly or two, so they are worked out on a
-//! thread of their own, which no count ever waits for.
+//! What switching on each row in view would cost.
+//!
+//! Each cost takes an assembly or two, so they are worked out by a background job that no count ever waits for.
 
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
@@ -10,22 +10,14 @@ use rustc_hash::FxHashMap;
 use crate::model::{Item, ItemId, Preset};
 use crate::report::budget::SwitchCost;
 use crate::report::{Caches, Report};
-use crate::tui::app::{App, Event};
-use crate::tui::background;
+use crate::tui::app::App;
+use crate::tui::background::{Delay, Job, JobContext};
 
-/// Long enough that none is started between two keystrokes.
+/// This is long enough that no job starts between two keystrokes.
 const PAUSE: Duration = Duration::from_millis(120);
 
-pub struct SwitchCostJob {
-    /// That of the assembly.
-    serial: u64,
-    preset: Preset,
-    report: Arc<Report>,
-    /// The most wanted first.
-    ids: Vec<ItemId>,
-}
-
 pub struct SwitchCostResult {
+    /// The serial number of the assembly that it was worked out for.
     serial: u64,
     id: ItemId,
     cost: Option<SwitchCost>,
@@ -33,107 +25,115 @@ pub struct SwitchCostResult {
 
 #[derive(Default)]
 pub struct SwitchCosts {
-    /// An answer for an earlier assembly stays until its successor comes, so that the column does not flicker.
-    answers: FxHashMap<ItemId, SwitchCostResult>,
+    /// A result for an earlier assembly stays until its successor comes, so that the column does not flicker.
+    results: FxHashMap<ItemId, SwitchCostResult>,
+    /// The assembly and the rows of the last job.
     asked: Option<(u64, Vec<ItemId>)>,
 }
 
 impl SwitchCosts {
     pub fn cost(&self, item: &Item) -> Option<&SwitchCost> {
-        self.answers
-            .get(&item.id)
-            .filter(|_| !item.enabled)?
-            .cost
-            .as_ref()
+        if item.enabled {
+            return None;
+        }
+        self.results.get(&item.id)?.cost.as_ref()
     }
 
-    pub fn note(&mut self, answer: SwitchCostResult) {
-        self.answers.insert(answer.id.clone(), answer);
+    pub fn note(&mut self, result: SwitchCostResult) {
+        self.results.insert(result.id.clone(), result);
+    }
+
+    fn is_known(&self, id: &ItemId, serial: u64) -> bool {
+        self.results
+            .get(id)
+            .is_some_and(|result| result.serial == serial)
     }
 }
 
 /// The rows that are off: at the cursor, then in view, then a page below and above.
-fn wanted(app: &App) -> Vec<ItemId> {
-    let (tree, height) = (&app.tree, usize::from(app.areas.tree_rows.height));
-    let around = (tree.scroll..tree.scroll + 2 * height)
-        .chain(tree.scroll.saturating_sub(height)..tree.scroll);
-    let rows = [tree.position()]
+fn wanted_rows(app: &App) -> Vec<ItemId> {
+    let tree = &app.tree;
+    let height = usize::from(app.areas.tree_rows.height);
+    let from_top = tree.scroll..tree.scroll + 2 * height;
+    let above = tree.scroll.saturating_sub(height)..tree.scroll;
+
+    let mut positions = vec![tree.position()];
+    positions.extend(from_top.chain(above).filter(|&at| at != tree.position()));
+
+    positions
         .into_iter()
-        .chain(around.filter(|&row| row != tree.position()));
-    let items = rows.filter_map(|row| app.preset().items.get(tree.rows.get(row)?.index?));
-    items
+        .filter_map(|at| app.preset().items.get(tree.rows.get(at)?.index?))
         .filter(|item| !item.enabled)
         .map(|item| item.id.clone())
         .collect()
 }
 
-/// What is still to be worked out, if that has changed. The assembly on screen must be the newest.
-pub fn inquire(app: &mut App) -> Option<SwitchCostJob> {
-    let (shown, wanted) = (app.shown.as_ref()?, wanted(app));
-    let (serial, switches) = (shown.serial, &mut app.switches);
-    if switches
-        .asked
-        .replace((serial, wanted.clone()))
-        .is_some_and(|asked| asked.0 == serial && asked.1 == wanted)
-    {
-        return None;
-    }
-    switches
-        .answers
-        .retain(|id, answer| answer.serial == serial || wanted.contains(id));
-    let is_open = |id: &ItemId| {
-        switches
-            .answers
-            .get(id)
-            .is_none_or(|answer| answer.serial != serial)
-    };
-    let ids = wanted.into_iter().filter(is_open).collect();
-    Some(SwitchCostJob {
-        serial,
-        preset: app.session.preset.clone(),
-        report: shown.report.clone(),
-        ids,
-    })
+pub struct SwitchCostJob {
+    serial: u64,
+    preset: Preset,
+    report: Arc<Report>,
+    /// The most wanted row comes first.
+    pub ids: Vec<ItemId>,
 }
 
 impl SwitchCostJob {
-    pub fn answers(self, caches: &mut Caches) -> impl Iterator<Item = SwitchCostResult> {
-        let Self {
+    /// What is still to be worked out, if that has changed. The assembly on screen must be the newest.
+    pub fn next(app: &mut App) -> Option<Self> {
+        let shown = app.shown.as_ref()?;
+        let serial = shown.serial;
+        let wanted = wanted_rows(app);
+
+        let costs = &mut app.switches;
+        let asked = Some((serial, wanted.clone()));
+        if costs.asked == asked {
+            return None;
+        }
+        costs.asked = asked;
+        costs
+            .results
+            .retain(|id, result| result.serial == serial || wanted.contains(id));
+
+        let unknown = wanted.into_iter().filter(|id| !costs.is_known(id, serial));
+        Some(Self {
             serial,
-            preset,
-            report,
-            ids,
-        } = self;
-        ids.into_iter().map(move |id| SwitchCostResult {
-            serial,
-            cost: SwitchCost::of(&preset, &report, &id, caches),
-            id,
+            ids: unknown.collect(),
+            report: shown.report.clone(),
+            preset: app.preset().clone(),
         })
+    }
+
+    pub fn result_for(&self, id: &ItemId, caches: &mut Caches) -> SwitchCostResult {
+        SwitchCostResult {
+            serial: self.serial,
+            id: id.clone(),
+            cost: SwitchCost::of(&self.preset, &self.report, id, caches),
+        }
     }
 }
 
-/// A new inquiry ends the one before it, and so does `None`.
-pub fn spawn(events: Sender<Event>) -> Sender<Option<SwitchCostJob>> {
-    background::spawn::<Option<SwitchCostJob>>(move |inquiries| {
-        background::give_way();
-        let (mut caches, mut waiting, mut serial) = (Caches::default(), None, None);
-        while let Some(next) = waiting.take().or_else(|| inquiries.recv().ok()) {
-            let Some(inquiry) = background::newest(next, &inquiries, Duration::ZERO) else {
-                continue;
-            };
-            if serial
-                .replace(inquiry.serial)
-                .is_some_and(|earlier| earlier != inquiry.serial)
-            {
-                waiting = inquiries.recv_timeout(PAUSE).ok();
-            }
-            let mut answers = inquiry.answers(&mut caches);
-            while waiting.is_none()
-                && let Some(answer) = answers.next()
-            {
-                _ = events.send(Event::Costed(answer));
-                waiting = inquiries.try_recv().ok();
+impl Job for SwitchCostJob {
+    type Output = SwitchCostResult;
+    /// The serial number of the last job's assembly.
+    type State = Option<u64>;
+
+    const IS_LOW_PRIORITY: bool = true;
+
+    /// After an edit more may follow. After scrolling, the costs are wanted at once.
+    fn delay(&self, last_serial: &Option<u64>) -> Delay {
+        match *last_serial {
+            Some(serial) if serial != self.serial => Delay::UntilQuiet(PAUSE),
+            _ => Delay::None,
+        }
+    }
+
+    fn run(self, context: &mut JobContext<Self>) {
+        context.state = Some(self.serial);
+        for id in &self.ids {
+            let result = self.result_for(id, &mut context.caches);
+            context.deliver(result);
+            if context.queue.is_superseded() {
+                return;
             }
         }
-    })
+    }
 }
