@@ -211,7 +211,7 @@ pub struct Options {
     tier: Option<u8>,
     /// The time that macros see, as in 2026-03-14T15:09:00Z
     #[arg(long, global = true, value_name = "TIME", value_parser = time)]
-    now: Option<Timestamp>,
+    pub now: Option<Timestamp>,
     /// What dice, {{random}} and lore's chances follow [default: 0]
     #[arg(long, global = true, value_name = "N")]
     seed: Option<u64>,

@@ -135,6 +135,7 @@ fn open_app(options: &Options, preset: Option<String>) -> Result<(), Failure> {
         names_preset,
         state: options.state.clone(),
         config_sets_prompts_dir: options.leaves_prompts_dir_to_config(),
+        fixes_time: options.now.is_some(),
     };
     tui::run(launch).map_err(Failure::Unusable)
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crossterm::event as terminal;
+use jiff::Timestamp;
 
 use super::areas::Areas;
 use super::chat::{ChatView, display};
@@ -90,6 +91,8 @@ pub struct App {
     pub clipboard: Clipboard,
     pub areas: Areas,
     pub locale_is_ascii: bool,
+    /// Tells the time, unless `--now` has fixed it.
+    pub clock: Option<fn() -> Timestamp>,
     effects: Vec<Effect>,
 }
 
@@ -113,6 +116,7 @@ impl App {
             offer: None,
             areas: Areas::default(),
             locale_is_ascii: false,
+            clock: None,
             effects: Vec::new(),
         };
         app.settle();
@@ -195,6 +199,16 @@ impl App {
         if self.focus == Pane::Editor && !item.is_some_and(Item::has_text) {
             self.focus = Pane::Tree;
         }
+    }
+
+    /// Brings the scene's time up to date. This raises no revision, so time alone never starts an assembly.
+    pub fn read_clock(&mut self) {
+        let Some(clock) = self.clock else {
+            return;
+        };
+        let staging = &mut self.sources.selection.staging;
+        staging.now = clock().to_zoned_datetime(staging.now.time_zone().clone());
+        self.sources.scene.scene.now = staging.now.clone();
     }
 
     pub fn preset(&self) -> &Preset {

@@ -46,6 +46,8 @@ pub struct Launch {
     pub state: Option<String>,
     /// No flag or variable names the prompts folder, so a change to the config may move it.
     pub config_sets_prompts_dir: bool,
+    /// `--now` was given, so the app does not read the clock.
+    pub fixes_time: bool,
 }
 
 pub fn run(launch: Launch) -> Result<(), String> {
@@ -85,6 +87,9 @@ fn load(selection: &Selection, launch: &Launch) -> Result<App, FileError> {
     let mut app = App::new(file?, sources);
     app.locale_is_ascii = theme::locale_is_ascii();
     app.sources.preset_is_named = launch.names_preset;
+    if !launch.fixes_time {
+        app.clock = Some(jiff::Timestamp::now);
+    }
     Ok(app)
 }
 

@@ -87,7 +87,7 @@ impl Driver {
         }
         // Drawn before the assembly too, as the real loop does.
         self.draw();
-        let job = AssemblyJob::next(&self.app, 0);
+        let job = AssemblyJob::next(&mut self.app, 0);
         for effect in self
             .app
             .update(Event::Assembled(Box::new(ShownReport::build(
@@ -292,6 +292,24 @@ fn the_screen_explains() {
             "{keys} should show {shown}:\n{screen}"
         );
     }
+}
+
+#[test]
+fn each_assembly_reads_the_clock_and_time_alone_starts_none() {
+    let mut driver = Driver::open("plain.json");
+    driver.app.clock = Some(|| "2031-05-06T07:08:00Z".parse().unwrap());
+    assert!(driver.keys("⏎ {{isodate}}⎋").contains("story. 2031-05-06"));
+
+    let revisions = |app: &App| [app.session.revision, app.sources.revision];
+    let before = revisions(&driver.app);
+    driver.app.clock = Some(|| "2032-05-06T07:08:00Z".parse().unwrap());
+    assert!(driver.keys("").contains("story. 2032-05-06"));
+    assert_eq!(revisions(&driver.app), before);
+
+    // With `--now` there is no clock, and a reload keeps the time too.
+    driver.app.clock = None;
+    driver.app.sources.reload_scene();
+    assert!(driver.keys("").contains("story. 2032-05-06"));
 }
 
 #[test]

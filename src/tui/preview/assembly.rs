@@ -28,7 +28,8 @@ pub struct AssemblyJob {
 
 impl AssemblyJob {
     /// The job for the preset and the scene as they are now.
-    pub fn next(app: &App, serial: u64) -> Self {
+    pub fn next(app: &mut App, serial: u64) -> Self {
+        app.read_clock();
         let (preset, scene) = other_trees::previewed(app);
         Self {
             serial,
