@@ -9,9 +9,11 @@ use super::folder::FolderCodec;
 use super::native::TomlCodec;
 use super::sillytavern::{self, CardCodec, SillyTavernCodec};
 use super::tavernai::PackCodec;
+use super::unread::VersionTexts;
 use super::{Decoded, Document, Fault};
 use crate::convert::Losses;
 use crate::model::{Diagnostic, Preset, PresetFormat, Settings};
+use crate::upgrade::UpgradeQuestion;
 
 impl PresetFormat {
     /// The code that reads and writes this format.
@@ -65,6 +67,20 @@ pub trait Codec {
         _losses: &mut Losses,
     ) -> Result<Remainder, Fault> {
         Ok(Remainder::default())
+    }
+
+    /// The keys of a SillyTavern preset that the text holds, for a diff of those that the model does not read.
+    fn sillytavern_keys(&self, _text: &str) -> Option<Value> {
+        None
+    }
+
+    /// Merges what the model does not hold, as [`super::unread::carried`] describes.
+    fn merge_unread(
+        &self,
+        _texts: VersionTexts,
+        _flipped: &[Vec<String>],
+    ) -> Option<(String, Vec<UpgradeQuestion>)> {
+        None
     }
 
     /// How the text is kept inside a larger file, for a format where it can be.

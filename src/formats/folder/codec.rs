@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::{laid_out, needs_sidecar};
 use crate::convert::{Losses, to_tree};
 use crate::formats::codec::{
@@ -69,5 +71,9 @@ impl Codec for FolderCodec {
         losses: &mut Losses,
     ) -> Result<Remainder, Fault> {
         TomlCodec.remainder(document, preset, losses)
+    }
+
+    fn sillytavern_keys(&self, text: &str) -> Option<Value> {
+        TomlCodec.sillytavern_keys(text)
     }
 }

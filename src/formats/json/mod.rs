@@ -6,10 +6,10 @@ mod style;
 pub use patch::patch;
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::Fault;
 use crate::javascript;
@@ -95,6 +95,37 @@ pub fn object_at<'v>(holder: &'v mut Value, key: &str) -> &'v mut Value {
         holder[key] = Object::new().into();
     }
     &mut holder[key]
+}
+
+/// Sets the member at a JSON pointer, and makes its parent an object if it is none.
+pub fn set_at(file: &mut Value, pointer: &str, value: Value) {
+    let Some((parent, key)) = pointer.rsplit_once('/') else {
+        return;
+    };
+
+    if let Some(Value::Object(members)) = file.pointer_mut(parent) {
+        members.insert(key.to_owned(), value);
+    } else {
+        set_at(file, parent, json!({ key: value }));
+    }
+}
+
+/// A copy of those members of an object for which `keep` is true.
+pub fn members_where(holder: &Value, keep: impl Fn(&str, &Value) -> bool) -> Object {
+    holder
+        .members()
+        .filter(|(key, value)| keep(key, value))
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
+}
+
+/// Keys that the model does not know, as an item keeps them. `None` if there are none.
+pub fn foreign_text(keys: Object) -> Option<Arc<str>> {
+    if keys.is_empty() {
+        None
+    } else {
+        Some(Value::from(keys).to_string().into())
+    }
 }
 
 /// Removes a member if `holder` is an object, and keeps the order of the others.

@@ -3,14 +3,18 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use serde_json::Value;
 
+use super::comments;
 use crate::convert::{Losses, to_tree};
 use crate::formats::codec::{
     Codec, CreateOptions, NamedFile, NewFiles, ParsedPreset, ReadOptions, Remainder, UnknownFile,
 };
 use crate::formats::folder::{file_name, free_path};
+use crate::formats::unread::VersionTexts;
 use crate::formats::{Decoded, Document, Fault, markdown, sillytavern};
 use crate::model::{Kind, Preset, PresetFormat};
+use crate::upgrade::UpgradeQuestion;
 
 pub struct TomlCodec;
 
@@ -65,6 +69,19 @@ impl Codec for TomlCodec {
             keys: super::read::remainder(&document.file.text)?,
             settings: None,
         })
+    }
+
+    fn sillytavern_keys(&self, text: &str) -> Option<Value> {
+        let mut file: Value = toml::from_str(text).ok()?;
+        Some(file.get_mut("sillytavern")?.take())
+    }
+
+    fn merge_unread(
+        &self,
+        texts: VersionTexts,
+        _: &[Vec<String>],
+    ) -> Option<(String, Vec<UpgradeQuestion>)> {
+        Some((comments::merged(texts), Vec::new()))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Our own TOML presets.
 
 mod codec;
+mod comments;
 mod embedded;
 mod foreign;
 mod patch;
@@ -11,6 +12,7 @@ mod validate;
 mod write;
 
 pub use codec::{TomlCodec, files_beside, new_text};
+pub use comments::lost_comments;
 pub use embedded::{read_json, written_json};
 pub use read::read;
 pub use schema::{StateTable, is_default};

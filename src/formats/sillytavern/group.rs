@@ -1,4 +1,4 @@
-//! A group of characters.
+//! The file of a group: its members, how they take turns, and its chats.
 
 use serde_json::{Value, json};
 
@@ -21,10 +21,11 @@ pub struct GroupFile {
 
 pub fn read_group(text: &str) -> Result<GroupFile, Fault> {
     let file: Value = parse(text)?;
-    let members = file["members"].strings();
+
     if !file["members"].is_array() {
         return Err(Fault::new("this is not a group: it has no members"));
     }
+
     let group = Group {
         name: file["name"].string(),
         muted: file["disabled_members"]
@@ -44,54 +45,69 @@ pub fn read_group(text: &str) -> Result<GroupFile, Fault> {
             .unwrap_or_default(),
         allows_self_responses: file["allow_self_responses"].is_truthy(),
     };
-    let (chats, open_chat) = (file["chats"].strings(), file["chat_id"].non_empty());
+
     Ok(GroupFile {
         id: file["id"].string(),
         group,
-        members,
-        chats,
-        open_chat,
+        members: file["members"].strings(),
+        chats: file["chats"].strings(),
+        open_chat: file["chat_id"].non_empty(),
     })
 }
 
 /// The text of the group's file after a change. Keys that the change leaves alone keep their bytes.
 pub fn change_group(text: &str, changed: &GroupFile) -> Result<String, Fault> {
-    let (before, old) = (read_group(text)?, parse(text)?);
+    let before = read_group(text)?;
+    let old = parse(text)?;
     let files = [
         &before.members[..],
         &changed.members,
         &old["disabled_members"].strings(),
     ]
     .concat();
+
     let mut new = old.clone();
-    carry_changes(&mut new, &keys(&before, &files), keys(changed, &files));
-    if let (Some(was), Some(is)) = (
-        before
-            .chats
-            .iter()
-            .find(|chat| !changed.chats.contains(chat)),
-        renamed(&before, changed),
-    ) && let Some(past) = new.get_mut("past_metadata").and_then(Value::as_object_mut)
+    carry_changes(
+        &mut new,
+        &written(&before, &files),
+        written(changed, &files),
+    );
+
+    // Older versions kept each chat's metadata here, by its name.
+    if let Some((was, is)) = renamed_chat(&before, changed)
+        && let Some(Value::Object(past)) = new.get_mut("past_metadata")
         && let Some(metadata) = past.shift_remove(was)
     {
-        // Older versions kept each chat's metadata here, by its name.
         past.insert(is.clone(), metadata);
     }
     Ok(patch(text, &old, &new))
 }
 
-fn renamed<'g>(before: &GroupFile, after: &'g GroupFile) -> Option<&'g String> {
-    after.chats.iter().find(|chat| !before.chats.contains(chat))
+/// The old and the new name, if one chat went and another came.
+fn renamed_chat<'g>(
+    before: &'g GroupFile,
+    after: &'g GroupFile,
+) -> Option<(&'g String, &'g String)> {
+    let old = before
+        .chats
+        .iter()
+        .find(|chat| !after.chats.contains(chat))?;
+    let new = after
+        .chats
+        .iter()
+        .find(|chat| !before.chats.contains(chat))?;
+    Some((old, new))
 }
 
 /// `files` holds the name of each muted member's file.
-fn keys(file: &GroupFile, files: &[String]) -> Object {
+fn written(file: &GroupFile, files: &[String]) -> Object {
     let group = &file.group;
     let muted: Vec<_> = group
         .muted
         .iter()
         .filter_map(|key| files.iter().find(|file| card_key(file) == *key))
         .collect();
+
     into_object(json!({
         "members": file.members,
         "disabled_members": muted,

@@ -67,69 +67,63 @@ const EXTENSION_KEYS: [(&str, &str); 22] = [
 
 pub fn read_lorebook(text: &str, name: &str) -> Result<Lorebook, Fault> {
     let file = parse(text)?;
-    match file.get("entries").or(file["data"].get("entries")) {
-        Some(Value::Object(entries)) => Ok(book(name, entries)),
-        Some(Value::Array(entries)) if entries.iter().any(|entry| entry.get("key").is_some()) => {
-            Ok(book(
-                name,
-                &entries
-                    .iter()
-                    .enumerate()
-                    .map(|(index, entry)| (index.to_string(), entry.clone()))
-                    .collect(),
-            ))
+    let holder = if file.get("entries").is_some() {
+        &file
+    } else {
+        &file["data"]
+    };
+
+    match &holder["entries"] {
+        Value::Object(entries) => Ok(book(name, entries)),
+        // A list has entries in SillyTavern's own keys, or else in those of a card's book.
+        Value::Array(entries) if entries.iter().any(|entry| entry.get("key").is_some()) => {
+            let numbered = entries
+                .iter()
+                .enumerate()
+                .map(|(index, entry)| (index.to_string(), entry.clone()));
+            Ok(book(name, &numbered.collect()))
         }
-        Some(Value::Array(_)) => Ok(read_embedded_book(
-            if file.get("entries").is_some() {
-                &file
-            } else {
-                &file["data"]
-            },
-            name,
-        )),
+        Value::Array(_) => Ok(read_embedded_book(holder, name)),
         _ => Err(Fault::new("this is not a lorebook: it has no entries")),
     }
 }
 
-/// As SillyTavern imports it.
+/// Reads a card's book as SillyTavern imports it.
 pub fn read_embedded_book(embedded: &Value, name: &str) -> Lorebook {
-    let imported = |(index, entry): (usize, &Value)| {
+    let mut entries = Object::new();
+    for (index, entry) in embedded["entries"].items().iter().enumerate() {
         let uid = entry["id"].text().unwrap_or_else(|| index.to_string());
-        let mut imported = into_object(json!({
-            "uid": uid,
-            "key": entry["keys"],
-            "keysecondary": entry["secondary_keys"],
-            "comment": entry["comment"],
-            "content": entry["content"],
-            "constant": entry["constant"],
-            "selective": entry["selective"],
-            "order": entry["insertion_order"],
-            "disable": !entry["enabled"].is_truthy(),
-            "position": u8::from(entry["position"] != "before_char"),
-            "probability": 100,
-            "useProbability": true,
-        }));
-        for (key, own_key) in EXTENSION_KEYS
-            .into_iter()
-            .chain(ALSO_SCANS.map(|(_, key, own_key)| (key, own_key)))
-        {
-            imported.extend(
-                Some(&entry["extensions"][own_key])
-                    .filter(|value| !value.is_null())
-                    .map(|value| (key.to_owned(), value.clone())),
-            );
+        let imported = imported_entry(&uid, entry);
+        entries.insert(uid, imported.into());
+    }
+    book(name, &entries)
+}
+
+/// An entry of a card's book, in the keys of a World Info file.
+fn imported_entry(uid: &str, entry: &Value) -> Object {
+    let mut imported = into_object(json!({
+        "uid": uid,
+        "key": entry["keys"],
+        "keysecondary": entry["secondary_keys"],
+        "comment": entry["comment"],
+        "content": entry["content"],
+        "constant": entry["constant"],
+        "selective": entry["selective"],
+        "order": entry["insertion_order"],
+        "disable": !entry["enabled"].is_truthy(),
+        "position": u8::from(entry["position"] != "before_char"),
+        "probability": 100,
+        "useProbability": true,
+    }));
+
+    let scans = ALSO_SCANS.map(|(_, key, own_key)| (key, own_key));
+    for (key, own_key) in EXTENSION_KEYS.into_iter().chain(scans) {
+        let value = &entry["extensions"][own_key];
+        if !value.is_null() {
+            imported.insert(key.to_owned(), value.clone());
         }
-        (uid, imported.into())
-    };
-    book(
-        name,
-        &embedded["entries"]
-            .items()
-            .iter()
-            .enumerate()
-            .map(imported)
-            .collect(),
-    )
+    }
+    imported
 }
 
 fn book(name: &str, entries: &Object) -> Lorebook {
@@ -146,17 +140,27 @@ fn book(name: &str, entries: &Object) -> Lorebook {
 
 /// The content without its leading `@@` lines, and those of them that act.
 fn without_decorators(content: &str) -> (&str, Vec<&str>) {
-    let (mut rest, mut known, mut after_unknown) = (content, Vec::new(), false);
+    let mut rest = content;
+    let mut known = Vec::new();
+    let mut after_unknown = false;
+
     while rest.starts_with("@@") {
-        let (line, after) = rest
-            .split_once('\n')
-            .map_or((rest, None), |(line, after)| (line, Some(after)));
+        let (line, after) = match rest.split_once('\n') {
+            Some((line, after)) => (line, Some(after)),
+            None => (rest, None),
+        };
+
+        // A line with a third `@` counts only if the decorator before it is unknown.
         let is_fallback = line.starts_with("@@@");
         if !is_fallback || after_unknown {
-            let line = &line[usize::from(is_fallback)..];
+            let line = if is_fallback { &line[1..] } else { line };
             after_unknown = !line.starts_with("@@activate") && !line.starts_with("@@dont_activate");
-            known.extend((!after_unknown).then_some(line));
+            if !after_unknown {
+                known.push(line);
+            }
         }
+
+        // A content that is nothing but decorators stays whole.
         let Some(after) = after else {
             return (content, known);
         };
@@ -178,26 +182,34 @@ fn hash(stored: &Value, book: &str, content: &str, decorators: &[&str]) -> u64 {
 fn entry(key: &str, stored: &Value, book: &str) -> LoreEntry {
     let written = stored["content"].string();
     let (content, decorators) = without_decorators(&written);
-    let decorator = [
-        ("@@activate", Decorator::Activate),
-        ("@@dont_activate", Decorator::DontActivate),
-    ];
     let flag = |key: &str| stored[key].is_truthy();
-    let choice = |key: &str| (!stored[key].is_null()).then(|| flag(key));
+    let choice = |key: &str| {
+        if stored[key].is_null() {
+            None
+        } else {
+            Some(flag(key))
+        }
+    };
     let count = |key: &str| stored[key].count().unwrap_or(usize::from(flag(key)));
-    let strict = |key: &str| stored[key].count().filter(|_| stored[key].is_number());
-    let position = strict("position").and_then(LorePosition::from_repr);
+
+    // Only an entry with a timer needs the hash.
+    let hash = if flag("sticky") || flag("cooldown") {
+        Some(hash(stored, book, content, &decorators))
+    } else {
+        None
+    };
+    let depth = match stored.get("depth") {
+        Some(depth) => depth.count().unwrap_or(0),
+        None => compat::DEPTH,
+    };
     let filter = &stored["characterFilter"];
+
     LoreEntry {
         uid: stored["uid"].text().unwrap_or_else(|| key.to_owned()),
         title: stored["comment"].string(),
-        hash: (flag("sticky") || flag("cooldown"))
-            .then(|| hash(stored, book, content, &decorators)),
+        hash,
         content: content.to_owned(),
-        decorator: decorator
-            .into_iter()
-            .find(|(line, _)| decorators.contains(line))
-            .map(|(_, decorator)| decorator),
+        decorator: decorator(&decorators),
         disabled: stored["disable"] == true || stored["disable"].number() == Some(1.0),
         constant: flag("constant"),
         keys: stored["key"].strings(),
@@ -206,13 +218,7 @@ fn entry(key: &str, stored: &Value, book: &str) -> LoreEntry {
         } else {
             Vec::new()
         },
-        logic: if stored["selectiveLogic"].is_null() {
-            KeyLogic::Any
-        } else {
-            strict("selectiveLogic")
-                .and_then(KeyLogic::from_repr)
-                .unwrap_or(KeyLogic::Unknown)
-        },
+        logic: key_logic(&stored["selectiveLogic"]),
         scan_depth: stored["scanDepth"].integer(),
         case_sensitive: choice("caseSensitive"),
         whole_words: choice("matchWholeWords"),
@@ -227,17 +233,10 @@ fn entry(key: &str, stored: &Value, book: &str) -> LoreEntry {
             names: filter["names"].strings(),
             tags: filter["tags"].strings(),
         },
-        probability: flag("useProbability")
-            .then(|| stored["probability"].number().unwrap_or(0.0))
-            .filter(|&percent| percent < 100.0),
+        probability: probability(stored),
         order: stored["order"].number(),
-        position: position.filter(|&position| {
-            position != LorePosition::AtDepth
-                || stored["depth"].number().is_none_or(|depth| depth >= 0.0)
-        }),
-        depth: stored
-            .get("depth")
-            .map_or(compat::DEPTH, |depth| depth.count().unwrap_or(0)),
+        position: position(stored),
+        depth,
         role: stored["role"].role().unwrap_or_default(),
         outlet: stored["outletName"].string(),
         ignores_budget: flag("ignoreBudget"),
@@ -252,4 +251,52 @@ fn entry(key: &str, stored: &Value, book: &str) -> LoreEntry {
         cooldown: count("cooldown"),
         delay: count("delay"),
     }
+}
+
+fn decorator(lines: &[&str]) -> Option<Decorator> {
+    if lines.contains(&"@@activate") {
+        Some(Decorator::Activate)
+    } else if lines.contains(&"@@dont_activate") {
+        Some(Decorator::DontActivate)
+    } else {
+        None
+    }
+}
+
+/// SillyTavern compares some numbers strictly, so that one in quotes is none.
+fn strict_count(stored: &Value) -> Option<usize> {
+    if stored.is_number() {
+        stored.count()
+    } else {
+        None
+    }
+}
+
+fn key_logic(stored: &Value) -> KeyLogic {
+    if stored.is_null() {
+        return KeyLogic::Any;
+    }
+    strict_count(stored)
+        .and_then(KeyLogic::from_repr)
+        .unwrap_or(KeyLogic::Unknown)
+}
+
+/// In percent. `None` if the entry is certain.
+fn probability(entry: &Value) -> Option<f64> {
+    let percent = entry["probability"].number().unwrap_or(0.0);
+    if entry["useProbability"].is_truthy() && percent < 100.0 {
+        Some(percent)
+    } else {
+        None
+    }
+}
+
+/// `None` if the entry has no place in the request.
+fn position(entry: &Value) -> Option<LorePosition> {
+    let position = LorePosition::from_repr(strict_count(&entry["position"])?)?;
+    let has_usable_depth = entry["depth"].number().is_none_or(|depth| depth >= 0.0);
+    if position == LorePosition::AtDepth && !has_usable_depth {
+        return None;
+    }
+    Some(position)
 }

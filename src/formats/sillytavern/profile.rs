@@ -26,6 +26,21 @@ const INSTRUCT: [(&str, &str, &str); 11] = [
     ("StoryStringSuffix", "story_string_suffix", "\n\n"),
 ];
 
+const SELECTED_PERSONA_KEYS: [&str; 5] = [
+    "persona_description",
+    "persona_description_position",
+    "persona_description_depth",
+    "persona_description_role",
+    "persona_description_lorebook",
+];
+const DEFAULT_NOTE_KEYS: [&str; 5] = [
+    "default",
+    "defaultInterval",
+    "defaultPosition",
+    "defaultDepth",
+    "defaultRole",
+];
+
 #[derive(Default)]
 pub struct UserSettings(Value);
 
@@ -87,9 +102,12 @@ impl UserSettings {
             .chain(connected)
             .chain(user["default_persona"].as_str())
             .find(|avatar| exists(avatar))?;
-        let name = user["personas"][avatar]
-            .non_empty()
-            .filter(|_| avatar != self.0["user_avatar"].as_str().unwrap_or("user-default.png"))?;
+
+        let selected = self.0["user_avatar"].as_str().unwrap_or("user-default.png");
+        if avatar == selected {
+            return None;
+        }
+        let name = user["personas"][avatar].non_empty()?;
         Some(self.stored_persona(avatar, name))
     }
 
@@ -114,38 +132,30 @@ impl UserSettings {
     }
 
     pub fn profile(&self) -> Profile {
-        let (file, shipped) = (&self.0, Profile::default());
-        let (user, extensions) = (&file["power_user"], &file["extension_settings"]);
-        let flag = |key: &str, shipped: bool| user.get(key).map_or(shipped, Value::is_truthy);
-        let character_note = |note: &Value| {
-            let (text, in_use, position) = (
-                note["prompt"].string(),
-                note["useChara"].is_truthy(),
-                note["position"].integer().unwrap_or(0),
-            );
-            (
-                note["name"].string(),
-                CharacterNote {
-                    text,
-                    in_use,
-                    position,
-                },
-            )
+        let file = &self.0;
+        let user = &file["power_user"];
+        let extensions = &file["extension_settings"];
+        let shipped = Profile::default();
+        let flag = |key: &str, shipped: bool| match user.get(key) {
+            Some(value) => value.is_truthy(),
+            None => shipped,
         };
-        let stop_strings = parse(&user["custom_stopping_strings"].string()).unwrap_or_default();
-        let keys = [
-            "persona_description",
-            "persona_description_position",
-            "persona_description_depth",
-            "persona_description_role",
-            "persona_description_lorebook",
-        ];
+
+        let name = file["username"].non_empty().unwrap_or(shipped.persona.name);
+        let logit_biases = match file["oai_settings"].get("bias_presets") {
+            Some(lists) => lists
+                .members()
+                .map(|(name, list)| (name.clone(), biases(list)))
+                .collect(),
+            None => shipped.logit_biases,
+        };
+        let reasoning = match user.get("reasoning") {
+            Some(stored) => reasoning(stored),
+            None => shipped.reasoning,
+        };
+
         Profile {
-            persona: persona(
-                file["username"].non_empty().unwrap_or(shipped.persona.name),
-                user,
-                keys,
-            ),
+            persona: persona(name, user, SELECTED_PERSONA_KEYS),
             user_at_opening: None,
             fallback: read_settings(&file["oai_settings"]),
             prefer_card_prompt: flag("prefer_character_prompt", shipped.prefer_card_prompt),
@@ -158,23 +168,14 @@ impl UserSettings {
             collapse_newlines: flag("collapse_newlines", shipped.collapse_newlines),
             request_logprobs: flag("request_token_probabilities", shipped.request_logprobs),
             reply_prefix: user["user_prompt_bias"].string(),
-            stop_strings: stop_strings
-                .items()
-                .iter()
-                .filter(|stop| stop.is_string())
-                .filter_map(Value::non_empty)
-                .collect(),
+            stop_strings: stop_strings(&user["custom_stopping_strings"]),
             expands_stop_strings: flag(
                 "custom_stopping_strings_macro",
                 shipped.expands_stop_strings,
             ),
             uses_old_macro_engine: !flag("experimental_macro_engine", true),
-            logit_biases: file["oai_settings"]
-                .get("bias_presets")
-                .map_or(shipped.logit_biases, |lists| {
-                    lists.members().map(biases).collect()
-                }),
-            reasoning: user.get("reasoning").map_or(shipped.reasoning, reasoning),
+            logit_biases,
+            reasoning,
             variables: chat::variables(&extensions["variables"]["global"]),
             constants: constants(user, shipped.constants),
             disabled_extensions: extensions["disabledExtensions"].strings(),
@@ -182,28 +183,13 @@ impl UserSettings {
             presets_with_scripts: extensions
                 .get("preset_allowed_regex")
                 .map(|allowed| allowed["openai"].strings()),
-            cards_with_scripts: extensions.get("character_allowed_regex").map(|allowed| {
-                allowed
-                    .strings()
-                    .iter()
-                    .map(|file| card_key(file))
-                    .collect()
-            }),
+            cards_with_scripts: extensions.get("character_allowed_regex").map(card_keys),
             lore: lore(&file["world_info_settings"], shipped.lore),
             card_tags: file["tag_map"]
                 .members()
                 .map(|(file, tags)| (card_key(file), tags.strings()))
                 .collect(),
-            note: chat::note(
-                &extensions["note"],
-                [
-                    "default",
-                    "defaultInterval",
-                    "defaultPosition",
-                    "defaultDepth",
-                    "defaultRole",
-                ],
-            ),
+            note: chat::note(&extensions["note"], DEFAULT_NOTE_KEYS),
             note_is_scanned: extensions["note"]["allowWIScan"].is_truthy(),
             character_notes: extensions["note"]["chara"]
                 .items()
@@ -238,62 +224,88 @@ fn persona(
     }
 }
 
-fn biases((name, list): (&String, &Value)) -> (String, Vec<(String, f64)>) {
-    (
-        name.clone(),
-        list.items()
-            .iter()
-            .filter_map(|entry| entry["text"].non_empty().zip(entry["value"].number()))
-            .collect(),
-    )
+fn card_keys(files: &Value) -> Vec<String> {
+    files.strings().iter().map(|file| card_key(file)).collect()
+}
+
+/// The note, after the name of its card.
+fn character_note(stored: &Value) -> (String, CharacterNote) {
+    let note = CharacterNote {
+        text: stored["prompt"].string(),
+        in_use: stored["useChara"].is_truthy(),
+        position: stored["position"].integer().unwrap_or(0),
+    };
+    (stored["name"].string(), note)
+}
+
+/// They are stored as a JSON list inside a string.
+fn stop_strings(stored: &Value) -> Vec<String> {
+    let list = parse(&stored.string()).unwrap_or_default();
+    list.items()
+        .iter()
+        .filter(|stop| stop.is_string())
+        .filter_map(Value::non_empty)
+        .collect()
+}
+
+fn biases(list: &Value) -> Vec<(String, f64)> {
+    list.items()
+        .iter()
+        .filter_map(|entry| entry["text"].non_empty().zip(entry["value"].number()))
+        .collect()
 }
 
 fn reasoning(stored: &Value) -> Reasoning {
+    let additions = if stored["add_to_prompts"].is_truthy() {
+        stored["max_additions"].count().unwrap_or(0)
+    } else {
+        0
+    };
+
     Reasoning {
-        additions: stored["max_additions"]
-            .count()
-            .filter(|_| stored["add_to_prompts"].is_truthy())
-            .unwrap_or(0),
+        additions,
         prefix: stored["prefix"].string(),
         suffix: stored["suffix"].string(),
         separator: stored["separator"].string(),
     }
 }
 
+/// The shipped values of the macros that stand for a setting, with the user's own in their place.
 fn constants(user: &Value, mut constants: BTreeMap<String, String>) -> BTreeMap<String, String> {
     let stored = [
         ("chatStart", &user["context"]["chat_start"]),
         ("exampleSeparator", &user["context"]["example_separator"]),
         ("defaultSystemPrompt", &user["sysprompt"]["content"]),
     ];
-    constants.extend(
-        stored
-            .into_iter()
-            .filter_map(|(name, value)| Some((name.to_owned(), value.text()?))),
-    );
+    for (name, value) in stored {
+        if let Some(text) = value.text() {
+            constants.insert(name.to_owned(), text);
+        }
+    }
+
     if user["sysprompt"]["enabled"] == false {
         constants.remove("defaultSystemPrompt");
     }
-    let template = &user["instruct"];
-    for (name, key, shipped) in INSTRUCT
-        .into_iter()
-        .filter(|_| template["enabled"].is_truthy())
-    {
+    if user["instruct"]["enabled"].is_truthy() {
+        add_instruct_constants(&user["instruct"], &mut constants);
+    }
+    constants
+}
+
+fn add_instruct_constants(template: &Value, constants: &mut BTreeMap<String, String>) {
+    for (name, key, shipped) in INSTRUCT {
         let plain = template[key].text().unwrap_or_else(|| shipped.to_owned());
-        for (end, prefix) in [("First", "first"), ("Last", "last")]
-            .into_iter()
-            .filter(|_| key.ends_with("put_sequence"))
-        {
-            constants.insert(
-                format!("instruct{end}{name}"),
-                template[format!("{prefix}_{key}")]
-                    .non_empty()
-                    .unwrap_or_else(|| plain.clone()),
-            );
+
+        // The first and the last message of each side can have a prefix of their own.
+        if key == "input_sequence" || key == "output_sequence" {
+            for (end, prefix) in [("First", "first"), ("Last", "last")] {
+                let own = template[format!("{prefix}_{key}")].non_empty();
+                let text = own.unwrap_or_else(|| plain.clone());
+                constants.insert(format!("instruct{end}{name}"), text);
+            }
         }
         constants.insert(format!("instruct{name}"), plain);
     }
-    constants
 }
 
 fn lore(stored: &Value, shipped: LoreSettings) -> LoreSettings {
@@ -305,6 +317,7 @@ fn lore(stored: &Value, shipped: LoreSettings) -> LoreSettings {
             value(key).is_truthy()
         }
     };
+
     LoreSettings {
         depth: value("depth").integer().unwrap_or(shipped.depth),
         budget_percent: value("budget")

@@ -1,7 +1,7 @@
 //! A pack's prompt managers as a [`Codec`].
 
+use super::container::{in_picture, unwrap, wrap};
 use super::create::{create, note_left_behind};
-use super::files::{in_picture, unwrap, wrap};
 use super::read::read_preset;
 use super::write::write_preset;
 use crate::convert::{Losses, to_pack};

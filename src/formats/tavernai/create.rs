@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::files::written_file;
 use super::manager::choose;
-use super::pack::{FORMAT, Keyed, parse};
+use super::pack::PackJson;
 use super::read::read_preset;
+use super::validate::{FORMAT, parse};
 use super::write::{ours, write_preset};
 use crate::convert::Losses;
 use crate::formats::json::{Loose, fresh};
@@ -18,44 +19,16 @@ use crate::model::{Item, ItemId, Kind, Matching, Position, Preset, Scan};
 const SET: &str = "promptree-set";
 const MANAGER: &str = "promptree-manager";
 
+/// The text of a new pack, for a preset that has been fitted to this format.
 pub fn create(
     mut preset: Preset,
     attachments: &[(String, Vec<u8>)],
     losses: &mut Losses,
 ) -> Result<String, Fault> {
-    let (mut files, mut taken) = (Vec::new(), FxHashSet::default());
-    for (name, bytes) in attachments {
-        // A reference names a file without its ending, so the second of `map.png` and `map.pdf` needs another key.
-        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        let key = if taken.insert(stem) { stem } else { name };
-        for item in preset
-            .items
-            .iter_mut()
-            .filter(|_| key != stem)
-            .map(Arc::make_mut)
-        {
-            item.text = item
-                .text
-                .replace(&format!("![[{name}]]"), &format!("![[{key}.{extension}]]"))
-                .into();
-        }
-        files.push(written_file(key, name, bytes));
-    }
-    // Where a manager keeps its defaults is not published, and an item's own are.
-    let defaults = std::mem::take(&mut preset.default_rule);
-    for item in preset
-        .items
-        .iter_mut()
-        .filter(|item| !item.rule.when.is_empty())
-        .map(Arc::make_mut)
-    {
-        item.rule.matching = item
-            .rule
-            .matching
-            .or(defaults.matching)
-            .or(Some(Matching::Any));
-        item.rule.scan = item.rule.scan.or(defaults.scan).or(Some(Scan::Chat));
-    }
+    let files = embed(&mut preset, attachments);
+    spell_out_default_rule(&mut preset);
+    note_guesses(&preset, losses)?;
+
     let name = &preset.name;
     let blank = fresh(&json!({
         "format": FORMAT,
@@ -67,18 +40,54 @@ pub fn create(
         "libraryTrees": [],
         "files": files,
     }));
-    note_guesses(&preset, losses)?;
-    write_preset(&blank, None, &read_preset(&blank, name, None)?.1, &preset)
+    let (_, empty, _) = read_preset(&blank, name, None)?;
+    write_preset(&blank, None, &empty, &preset)
+}
+
+/// The attachments as a pack's `files`. A text that would name the wrong one is changed.
+fn embed(preset: &mut Preset, attachments: &[(String, Vec<u8>)]) -> Vec<Value> {
+    let mut files = Vec::new();
+    let mut taken = FxHashSet::default();
+    for (name, bytes) in attachments {
+        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+
+        // A reference names a file without its ending, so the second of `map.png` and `map.pdf` needs another key.
+        let key = if taken.insert(stem) { stem } else { name };
+        if key != stem {
+            let old = format!("![[{name}]]");
+            let new = format!("![[{key}.{extension}]]");
+            for item in preset.items.iter_mut().map(Arc::make_mut) {
+                item.text = item.text.replace(&old, &new).into();
+            }
+        }
+        files.push(written_file(key, name, bytes));
+    }
+    files
+}
+
+/// The format does not say where a manager keeps the defaults for its rules, so each item gets them as its own.
+fn spell_out_default_rule(preset: &mut Preset) {
+    let defaults = std::mem::take(&mut preset.default_rule);
+    for item in &mut preset.items {
+        if !item.rule.when.is_empty() {
+            let rule = &mut Arc::make_mut(item).rule;
+            rule.matching = rule.matching.or(defaults.matching).or(Some(Matching::Any));
+            rule.scan = rule.scan.or(defaults.scan).or(Some(Scan::Chat));
+        }
+    }
 }
 
 type Applies = fn(&Item) -> bool;
 
+/// Whether its rule needs a value that the format does not name.
+fn has_odd_rule(item: &Item) -> bool {
+    let is_published = item.rule.matching == Some(Matching::Any)
+        && matches!(item.rule.scan, Some(Scan::Latest(_)));
+    item.kind != Kind::Replace && !item.rule.when.is_empty() && !is_published
+}
+
+/// Tells the user where the new pack rests on a guess about the format.
 fn note_guesses(preset: &Preset, losses: &mut Losses) -> Result<(), Fault> {
-    let has_odd_rule = |item: &Item| {
-        let is_published = item.rule.matching == Some(Matching::Any)
-            && matches!(item.rule.scan, Some(Scan::Latest(_)));
-        item.kind != Kind::Replace && !item.rule.when.is_empty() && !is_published
-    };
     let guesses: [(&str, Applies); 6] = [
         ("the at-depth position", |item| {
             item.position == Position::AtDepth
@@ -91,6 +100,7 @@ fn note_guesses(preset: &Preset, losses: &mut Losses) -> Result<(), Fault> {
             item.kind == Kind::MediaTool && item.foreign.is_none()
         }),
     ];
+
     losses.remark("this follows TavernAI's published format; that TavernAI imports it has not been checked, and cannot be promised", None);
     for (what, applies) in guesses {
         let ids: Vec<ItemId> = preset
@@ -104,6 +114,8 @@ fn note_guesses(preset: &Preset, losses: &mut Losses) -> Result<(), Fault> {
             Some(&ids),
         );
     }
+
+    // The first member is the format number.
     let keys: Vec<ItemId> = ours(preset)?
         .members()
         .skip(1)
@@ -127,6 +139,7 @@ pub fn note_left_behind(document: &Document, losses: &mut Losses) -> Result<(), 
             .non_empty()
             .unwrap_or_else(|| entity.asset().to_owned())
     };
+
     let lists = [
         ("promptManagers", "other managers"),
         ("cards", "cards"),
@@ -145,6 +158,7 @@ pub fn note_left_behind(document: &Document, losses: &mut Losses) -> Result<(), 
             losses.note(format!("the pack's {what} ({})", names.join(", ")));
         }
     }
+
     if chosen
         .at("settings")
         .members()

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::pack::{Keyed, parse};
+use super::pack::{PackJson, chats_in};
+use super::validate::parse;
 use crate::formats::Fault;
 use crate::formats::json::Loose;
 
@@ -14,7 +15,7 @@ pub struct Manager {
     pub item_count: usize,
 }
 
-/// Only a uid outlasts another export.
+/// Its uid, which outlasts another export, or else its assetId.
 pub fn lasting_id(entity: &Value) -> String {
     entity
         .at("uid")
@@ -41,19 +42,16 @@ pub fn manager_of<'v>(pack: &'v Value, owner: &Value) -> Option<&'v Value> {
     active_in(pack, owner.at("promptManagerSetAssetId"))
 }
 
+/// The active manager of the set with this assetId, or else its first.
 fn active_in<'v>(pack: &'v Value, set: &Value) -> Option<&'v Value> {
-    let active = pack
-        .find("promptManagerSets", set)
-        .map(|set| set.at("activePromptManagerAssetId"));
-    let first = || {
-        pack.at("promptManagers")
-            .items()
-            .iter()
-            .find(|manager| set.is_string() && manager.at("setAssetId") == set)
-    };
-    active
-        .and_then(|asset| pack.find("promptManagers", asset))
-        .or_else(first)
+    if let Some(stored) = pack.find("promptManagerSets", set)
+        && let Some(active) = pack.find("promptManagers", stored.at("activePromptManagerAssetId"))
+    {
+        return Some(active);
+    }
+
+    let mut managers = pack.at("promptManagers").items().iter();
+    managers.find(|manager| set.is_string() && manager.at("setAssetId") == set)
 }
 
 pub fn belongs_to(pack: &Value, manager: &Value, owner: &Value) -> bool {
@@ -64,10 +62,9 @@ pub fn belongs_to(pack: &Value, manager: &Value, owner: &Value) -> bool {
 
 pub fn summary(pack: &Value, manager: &Value) -> Manager {
     let set = manager.at("setAssetId");
-    let mut owners = ["cards", "chats", "chatPresets"]
-        .into_iter()
-        .flat_map(|key| pack.at(key).items());
+    let mut owners = pack.at("cards").items().iter().chain(chats_in(pack));
     let owner = owners.find(|owner| belongs_to(pack, manager, owner));
+
     Manager {
         id: manager_id(pack, manager),
         name: manager
@@ -96,64 +93,83 @@ pub fn managers(text: &str) -> Result<Vec<Manager>, Fault> {
 /// Without `wanted`: that of what the pack is about, else of its first chat, else the first.
 pub fn choose(pack: &Value, wanted: Option<&str>) -> Result<usize, Fault> {
     let managers = pack.at("promptManagers").items();
-    let index_of = |chosen: &Value| {
-        managers
-            .iter()
-            .position(|manager| manager.asset() == chosen.asset())
-    };
-    let owners = || {
-        ["chats", "chatPresets", "cards"]
-            .into_iter()
-            .flat_map(|key| pack.at(key).items())
-    };
     if managers.is_empty() {
         return Err(Fault::new(
             "this pack holds no prompt manager; pass it with --card or --chat",
         ));
     }
-    let Some(wanted) = wanted else {
-        let primary = pack.at("pack").at("primaryAssetId");
-        let owner = owners()
-            .find(|owner| primary == owner.asset())
-            .into_iter()
-            .chain(owners());
-        let chosen = pack
-            .find("promptManagers", primary)
-            .or_else(|| active_in(pack, primary));
-        return Ok(chosen
-            .into_iter()
-            .chain(owner.filter_map(|owner| manager_of(pack, owner)))
-            .find_map(index_of)
-            .unwrap_or(0));
+
+    let chosen = match wanted {
+        Some(wanted) => named(pack, wanted)?,
+        None => primary(pack).unwrap_or(&managers[0]),
     };
-    let having = |key: &str| {
-        managers
-            .iter()
-            .filter(|manager| manager.at(key) == wanted)
-            .collect::<Vec<_>>()
-    };
-    let owned = owners()
-        .filter(|owner| owner.at("name") == wanted)
-        .filter_map(|owner| manager_of(pack, owner))
-        .collect();
-    let found = [having("uid"), having("assetId"), having("name"), owned]
+    let index = managers
+        .iter()
+        .position(|manager| manager.asset() == chosen.asset());
+    Ok(index.unwrap_or(0))
+}
+
+/// Everything that can have a set of managers.
+fn owners(pack: &Value) -> impl Iterator<Item = &Value> {
+    chats_in(pack).chain(pack.at("cards").items())
+}
+
+/// The manager of what the pack is about, or else of the first chat or card that has one.
+fn primary(pack: &Value) -> Option<&Value> {
+    let asset = pack.at("pack").at("primaryAssetId");
+    if let Some(manager) = pack
+        .find("promptManagers", asset)
+        .or(active_in(pack, asset))
+    {
+        return Some(manager);
+    }
+
+    let primary_owner = owners(pack).find(|owner| asset == owner.asset());
+    primary_owner
         .into_iter()
-        .find(|found| !found.is_empty());
-    let list = |managers: &mut dyn Iterator<Item = &Value>| {
-        let named = managers
-            .map(|manager| summary(pack, manager))
-            .map(|Manager { id, name, .. }| format!("\"{name}\" ({id})"));
-        named.collect::<Vec<_>>().join(", ")
-    };
-    match found.as_deref() {
-        Some([only]) => Ok(index_of(only).unwrap_or(0)),
-        Some(several) => Err(Fault::new(format!(
-            "several managers are named \"{wanted}\"; give the id of one: {}",
-            list(&mut several.iter().copied())
-        ))),
-        None => Err(Fault::new(format!(
+        .chain(owners(pack))
+        .find_map(|owner| manager_of(pack, owner))
+}
+
+fn named<'v>(pack: &'v Value, wanted: &str) -> Result<&'v Value, Fault> {
+    let managers = pack.at("promptManagers").items();
+    match answering_to(pack, wanted)[..] {
+        [only] => Ok(only),
+        [] => Err(Fault::new(format!(
             "this pack has no manager \"{wanted}\"; it has {}",
-            list(&mut managers.iter())
+            listed(pack, managers)
+        ))),
+        ref several => Err(Fault::new(format!(
+            "several managers are named \"{wanted}\"; give the id of one: {}",
+            listed(pack, several.iter().copied())
         ))),
     }
+}
+
+/// The managers with this uid, else with this assetId, else with this name, else those of an owner with this name.
+fn answering_to<'v>(pack: &'v Value, wanted: &str) -> Vec<&'v Value> {
+    for key in ["uid", "assetId", "name"] {
+        let managers = pack.at("promptManagers").items().iter();
+        let found: Vec<&Value> = managers
+            .filter(|manager| manager.at(key) == wanted)
+            .collect();
+        if !found.is_empty() {
+            return found;
+        }
+    }
+
+    owners(pack)
+        .filter(|owner| owner.at("name") == wanted)
+        .filter_map(|owner| manager_of(pack, owner))
+        .collect()
+}
+
+/// The names and ids of managers, for a message.
+fn listed<'v>(pack: &Value, managers: impl IntoIterator<Item = &'v Value>) -> String {
+    let entries: Vec<String> = managers
+        .into_iter()
+        .map(|manager| summary(pack, manager))
+        .map(|Manager { id, name, .. }| format!("\"{name}\" ({id})"))
+        .collect();
+    entries.join(", ")
 }

@@ -4,42 +4,57 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::item::{read_role, written_role};
-use super::pack::{Keyed, carry};
+use super::pack::{PackJson, carry};
 use crate::formats::json::Loose;
 use crate::model::{ItemId, Kind, MergeGroup, Preset};
 
-/// One for each of `stored`: `None` if its ends are no siblings, or it overlaps an earlier one. `ids` is by assetId.
+/// Adds the stored groups to `preset`, and returns what each was read as: `None` if its items are missing, or if it
+/// overlaps an earlier one. `ids` is by assetId.
 pub fn read(
     stored: &Value,
     preset: &mut Preset,
     ids: &FxHashMap<&str, ItemId>,
 ) -> Vec<Option<MergeGroup>> {
-    let group = |stored: &Value| {
-        let row = |asset: &Value| preset.index_of(ids.get(asset.as_str()?)?);
-        let members = || stored.at("itemAssetIds").items().iter().filter_map(row);
-        let ends = [
-            row(stored.at("startItemAssetId")).or_else(|| members().min())?,
-            row(stored.at("endItemAssetId")).or_else(|| members().max())?,
-        ];
-        // Where only its prompts are listed, an end may lie inside a folder.
-        let parents = preset.parents();
-        let upwards = |row: usize| std::iter::successors(Some(row), |&row| parents[row]);
-        let mut pairs = upwards(ends[0].min(ends[1]))
-            .flat_map(|first| upwards(ends[0].max(ends[1])).map(move |last| [first, last]));
-        let [first, last] = pairs
-            .find(|&[first, last]| parents[first] == parents[last])?
-            .map(|row| preset.items[row].id.clone());
-        let group = MergeGroup {
-            first,
-            last,
-            role: read_role(stored),
-        };
-        preset
-            .overlapping(&group)
-            .is_none()
-            .then(|| preset.merges.push_mut(group).clone())
-    };
-    stored.items().iter().map(group).collect()
+    let mut groups = Vec::new();
+    for stored in stored.items() {
+        let group =
+            read_group(stored, preset, ids).filter(|group| preset.overlapping(group).is_none());
+        preset.merges.extend(group.clone());
+        groups.push(group);
+    }
+    groups
+}
+
+fn read_group(
+    stored: &Value,
+    preset: &Preset,
+    ids: &FxHashMap<&str, ItemId>,
+) -> Option<MergeGroup> {
+    let row = |asset: &Value| preset.index_of(ids.get(asset.as_str()?)?);
+    let members = || stored.at("itemAssetIds").items().iter().filter_map(row);
+    let start = row(stored.at("startItemAssetId")).or_else(|| members().min())?;
+    let end = row(stored.at("endItemAssetId")).or_else(|| members().max())?;
+
+    // Where only its prompts are listed, an end may lie inside a folder.
+    let (first, last) = enclosing_siblings(preset, start.min(end), start.max(end))?;
+    Some(MergeGroup {
+        first: preset.items[first].id.clone(),
+        last: preset.items[last].id.clone(),
+        role: read_role(stored),
+    })
+}
+
+/// The innermost two siblings that are these rows or hold them.
+fn enclosing_siblings(preset: &Preset, start: usize, end: usize) -> Option<(usize, usize)> {
+    let parents = preset.parents();
+    let upwards = |row: usize| std::iter::successors(Some(row), |&row| parents[row]);
+
+    for first in upwards(start) {
+        if let Some(last) = upwards(end).find(|&last| parents[last] == parents[first]) {
+            return Some((first, last));
+        }
+    }
+    None
 }
 
 fn written(group: &MergeGroup, preset: &Preset, assets: &FxHashMap<ItemId, String>) -> Value {
@@ -63,23 +78,29 @@ pub fn write(
     assets: &FxHashMap<ItemId, String>,
 ) -> Vec<Value> {
     let mut waiting: Vec<&MergeGroup> = new.merges.iter().collect();
-    let kept = |(stored, was): (&Value, &Option<MergeGroup>)| {
+    let mut groups = Vec::new();
+
+    for (stored, was) in stored.items().iter().zip(read) {
         let mut stored = stored.clone();
         if let Some(was) = was {
-            let is = waiting.remove(
-                waiting
-                    .iter()
-                    .position(|is| is.first == was.first || is.last == was.last)?,
+            // A group is still the same one if it has kept either end.
+            let same = waiting
+                .iter()
+                .position(|is| is.first == was.first || is.last == was.last);
+            let Some(same) = same else { continue };
+            let is = waiting.remove(same);
+            carry(
+                &mut stored,
+                &written(was, old, assets),
+                &written(is, new, assets),
             );
-            let (was, is) = (written(was, old, assets), written(is, new, assets));
-            carry(&mut stored, &was, &is);
         }
-        Some(stored)
-    };
-    let mut groups: Vec<Value> = stored.items().iter().zip(read).filter_map(kept).collect();
+        groups.push(stored);
+    }
+
     for group in waiting {
-        let mut added =
-            json!({ "assetId": format!("{}:{}:merge", assets[&group.first], assets[&group.last]) });
+        let asset = format!("{}:{}:merge", assets[&group.first], assets[&group.last]);
+        let mut added = json!({ "assetId": asset });
         carry(&mut added, &Value::Null, &written(group, new, assets));
         groups.push(added);
     }

@@ -1,6 +1,8 @@
 //! TavernAI 2's packs, after its published format, version 1.0.
 
+mod chat;
 mod codec;
+mod container;
 mod create;
 mod files;
 mod item;
@@ -10,9 +12,11 @@ mod pack;
 mod read;
 mod scene;
 mod tree;
+mod validate;
 mod write;
 
 pub use codec::PackCodec;
-pub use files::{EmbeddedFiles, unwrap, with_file, with_files_of, wrap};
+pub use container::{unwrap, wrap};
+pub use files::{EmbeddedFiles, with_file, with_files_of};
 pub use manager::{Manager, managers};
 pub use scene::{CastCard, PackScene, read_scene, with_card_field};

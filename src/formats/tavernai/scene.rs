@@ -2,18 +2,17 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::item::read_role;
+use super::chat::active_messages;
 use super::manager::{lasting_id, manager_id, manager_of};
-use super::pack::{Keyed, parse};
+use super::pack::{PackJson, chats_in};
 use super::read::read_manager;
+use super::validate::parse;
 use crate::formats::Fault;
 use crate::formats::json::{Loose, patch};
 use crate::model::{
-    Card, CardField, Chat, ChatMessage, Diagnostic, Participation, Preset, PresetFormat, Role,
-    Severity, compat,
+    Card, CardField, Chat, Diagnostic, Participation, Preset, PresetFormat, Severity, compat,
 };
 
 pub struct PackScene {
@@ -34,92 +33,111 @@ pub struct CastCard {
 pub fn read_scene(text: &str) -> Result<PackScene, Fault> {
     let pack = &parse(text)?;
     let primary = pack.at("pack").at("primaryAssetId");
-    let chats = || {
-        ["chats", "chatPresets"]
-            .into_iter()
-            .flat_map(|key| pack.at(key).items())
-    };
-    let main_card = pack.find("cards", primary);
-    let chat = chats()
+    let chat = chats_in(pack)
         .find(|chat| primary == chat.asset())
-        .or(chats().next());
-    let seated = |seat| {
-        Some((
-            pack.find("cards", Keyed::at(seat, "cardAssetId"))?,
-            Some(seat),
-        ))
-    };
-    let mut cast: Vec<(&Value, Option<&Value>)> = chat
-        .iter()
-        .flat_map(|chat| chat.at("chatCards").items())
-        .filter_map(seated)
-        .collect();
-    if cast.is_empty() || main_card.is_some_and(|main| cast.iter().all(|(card, _)| *card != main)) {
-        cast = main_card
-            .map_or_else(
-                || pack.at("cards").items().iter().collect(),
-                |card| vec![card],
-            )
-            .into_iter()
-            .map(|card| (card, None))
-            .collect();
+        .or(chats_in(pack).next());
+    let members = members(pack, chat, pack.find("cards", primary));
+
+    let mut notices = Vec::new();
+    let mut cards = Vec::new();
+    for member in &members {
+        cards.push(read_member(pack, member, &mut notices)?);
     }
-    let is = |seat: Option<&Value>, key: &str| seat.is_none_or(|seat| seat.at(key) == true);
-    let user = cast
+
+    let user = members
         .iter()
-        .find(|(_, seat)| seat.is_some() && is(*seat, "isSelectedForInput"))
-        .map(|(card, _)| name_of(card));
-    let (mut cards, mut notices) = (Vec::new(), Vec::new());
-    for &(stored, seat) in &cast {
-        let (name, manager) = (name_of(stored), manager_of(pack, stored));
-        let reading = manager
-            .map(|manager| read_manager(pack, manager, &name))
-            .transpose()?;
-        let about_card = |notice: &Diagnostic| {
-            Diagnostic::new(notice.code, format!("in the card \"{name}\": {notice}"))
-                .with_severity(Severity::Warning)
-        };
-        notices.extend(
-            reading
-                .iter()
-                .flat_map(|reading| &reading.notices)
-                .map(about_card),
-        );
-        let tree = reading.map(|reading| {
-            Arc::new(Preset {
-                format: PresetFormat::Card,
-                ..reading.preset
-            })
-        });
-        let casting = Participation {
-            in_context: is(seat, "isSelectedForContext"),
-            replies: is(seat, "isSelectedForGenerated"),
-            tree,
-        };
-        let card = Card {
-            key: key_of(pack, stored),
-            version: stored.at("metadata").at("version").string(),
-            fields: [(CardField::Description, stored.at("description").string())].into(),
-            note_depth: compat::DEPTH,
-            name,
-            ..Card::default()
-        };
-        cards.push(CastCard {
-            card,
-            casting,
-            manager: manager.map(|manager| manager_id(pack, manager)),
-        });
-    }
+        .find(|member| member.in_chat.is_some() && member.is("isSelectedForInput"));
     let chat = chat.map(|chat| Chat {
         name: name_of(chat),
-        user,
-        messages: messages(pack, chat),
+        user: user.map(|member| name_of(member.card)),
+        messages: active_messages(pack, chat),
         ..Chat::default()
     });
     Ok(PackScene {
         cards,
         chat,
         notices,
+    })
+}
+
+/// A card that takes part in the scene.
+struct StoredMember<'v> {
+    card: &'v Value,
+    /// Its element of the chat's `chatCards`, if it is there through the chat.
+    in_chat: Option<&'v Value>,
+}
+
+impl StoredMember<'_> {
+    /// One of its switches in the chat. Outside a chat they are all on.
+    fn is(&self, key: &str) -> bool {
+        self.in_chat.is_none_or(|entry| entry.at(key) == true)
+    }
+}
+
+/// The chat's cards, unless the card that the pack is about is not among them. With neither, all of the pack's cards.
+fn members<'v>(
+    pack: &'v Value,
+    chat: Option<&'v Value>,
+    main_card: Option<&'v Value>,
+) -> Vec<StoredMember<'v>> {
+    let mut members = Vec::new();
+    for entry in chat.iter().flat_map(|chat| chat.at("chatCards").items()) {
+        if let Some(card) = pack.find("cards", entry.at("cardAssetId")) {
+            members.push(StoredMember {
+                card,
+                in_chat: Some(entry),
+            });
+        }
+    }
+
+    let alone = |card| StoredMember {
+        card,
+        in_chat: None,
+    };
+    match main_card {
+        Some(main) if members.iter().all(|member| member.card != main) => vec![alone(main)],
+        None if members.is_empty() => pack.at("cards").items().iter().map(alone).collect(),
+        _ => members,
+    }
+}
+
+fn read_member(
+    pack: &Value,
+    member: &StoredMember,
+    notices: &mut Vec<Diagnostic>,
+) -> Result<CastCard, Fault> {
+    let stored = member.card;
+    let name = name_of(stored);
+    let manager = manager_of(pack, stored);
+
+    let mut tree = None;
+    if let Some(manager) = manager {
+        let parsed = read_manager(pack, manager, &name)?;
+        for notice in parsed.notices {
+            let message = format!("in the card \"{name}\": {notice}");
+            notices.push(Diagnostic::new(notice.code, message).with_severity(Severity::Warning));
+        }
+        tree = Some(Arc::new(Preset {
+            format: PresetFormat::Card,
+            ..parsed.preset
+        }));
+    }
+
+    Ok(CastCard {
+        card: Card {
+            key: key_of(pack, stored),
+            version: stored.at("metadata").at("version").string(),
+            fields: [(CardField::Description, stored.at("description").string())].into(),
+            note_depth: compat::DEPTH,
+            name,
+            ..Card::default()
+        },
+        casting: Participation {
+            in_context: member.is("isSelectedForContext"),
+            replies: member.is("isSelectedForGenerated"),
+            tree,
+        },
+        manager: manager.map(|manager| manager_id(pack, manager)),
     })
 }
 
@@ -136,6 +154,7 @@ pub fn with_card_field(
             field.label()
         )));
     }
+
     let stored = parse(text)?;
     let index = stored
         .at("cards")
@@ -143,12 +162,13 @@ pub fn with_card_field(
         .iter()
         .position(|card| key_of(&stored, card) == key);
     let index = index.ok_or_else(|| Fault::new(format!("this pack has no card \"{key}\"")))?;
+
     let mut pack = stored.clone();
     *pack.list("cards")[index].slot("description") = words.into();
     Ok(patch(text, &stored, &pack))
 }
 
-fn name_of(entity: &Value) -> String {
+pub(super) fn name_of(entity: &Value) -> String {
     entity
         .at("name")
         .non_empty()
@@ -156,7 +176,7 @@ fn name_of(entity: &Value) -> String {
 }
 
 /// Its name, unless another card has that too.
-fn key_of(pack: &Value, card: &Value) -> String {
+pub(super) fn key_of(pack: &Value, card: &Value) -> String {
     let namesakes = pack
         .at("cards")
         .items()
@@ -167,89 +187,5 @@ fn key_of(pack: &Value, card: &Value) -> String {
         name_of(card)
     } else {
         lasting_id(card)
-    }
-}
-
-/// The active path: from the root, along each active child, to the end.
-fn messages(pack: &Value, chat: &Value) -> Vec<ChatMessage> {
-    let stored: FxHashMap<&str, &Value> = pack
-        .at("messages")
-        .items()
-        .iter()
-        .map(|message| (message.asset(), message))
-        .collect();
-    let owned = chat.at("messageOwnerships").items();
-    let mut unvisited: FxHashMap<&str, &Value> = owned
-        .iter()
-        .filter_map(|entry| Some((entry.at("messageAssetId").as_str()?, entry)))
-        .collect();
-    let first = owned
-        .iter()
-        .find(|entry| entry.at("structuralParentMessageAssetId").is_null());
-    let mut next = chat
-        .at("activeRootMessageAssetId")
-        .as_str()
-        .or_else(|| first?.at("messageAssetId").as_str());
-    let mut messages = Vec::new();
-    while let Some((asset, entry)) = next.and_then(|asset| unvisited.remove_entry(asset)) {
-        let sent_at = entry.at("createdAt").non_empty();
-        messages.extend(stored.get(asset).map(|stored| ChatMessage {
-            sent_at,
-            ..message(pack, stored)
-        }));
-        next = entry
-            .at("activeChildMessageAssetId")
-            .as_str()
-            .filter(|_| chat.at("activeEndMessageAssetId") != asset);
-    }
-    messages
-}
-
-fn message(pack: &Value, stored: &Value) -> ChatMessage {
-    let contents = stored.at("contents").items();
-    let named = contents
-        .iter()
-        .position(|content| stored.at("activeContentAssetId") == content.asset());
-    let active = named
-        .or_else(|| {
-            contents
-                .iter()
-                .position(|content| content.at("isActive") != false)
-        })
-        .unwrap_or(0);
-    let blocks = |kind: &str| {
-        let blocks = contents
-            .get(active)
-            .into_iter()
-            .flat_map(|content| content.at("blocks").items());
-        blocks
-            .filter(|block| block.word("type", "text") == kind)
-            .map(|block| block.at("content").string())
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    let speaker = stored
-        .at("participantAssetIds")
-        .items()
-        .iter()
-        .find_map(|asset| pack.find("participants", asset));
-    let card = speaker.and_then(|speaker| pack.find("cards", speaker.at("cardAssetId")));
-    let by_origin = if stored.word("origin", "input") == "input" {
-        Role::User
-    } else {
-        Role::Assistant
-    };
-    ChatMessage {
-        name: speaker
-            .and_then(|speaker| speaker.at("name").non_empty())
-            .or(card.map(name_of))
-            .unwrap_or_default(),
-        role: read_role(stored).parse().unwrap_or(by_origin),
-        text: blocks("text"),
-        reasoning: blocks("thinking"),
-        hidden: stored.at("excludedFromContext") == true,
-        card: card.map(|card| key_of(pack, card)),
-        swipes: (contents.len() > 1).then_some((active, contents.len())),
-        ..ChatMessage::default()
     }
 }

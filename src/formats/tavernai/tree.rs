@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
-use super::pack::Keyed;
+use super::pack::PackJson;
 use crate::formats::json::Loose;
 
 /// A row's assetId, and its parent's.
@@ -17,13 +17,13 @@ fn order(node: &Value) -> f64 {
     node.at("order").number().unwrap_or(0.0)
 }
 
-/// A tree's type is declared opaque, so it is known by what it holds.
+/// The index of the manager's tree. The format leaves a tree's type undefined, so it is known by what it holds.
 pub fn index_of(pack: &Value, manager: &Value) -> Option<usize> {
     let items: FxHashSet<&str> = manager
         .at("items")
         .items()
         .iter()
-        .map(Keyed::asset)
+        .map(PackJson::asset)
         .collect();
     let trees = pack.at("libraryTrees").items();
     let holds_items = |tree: &Value| {
@@ -33,6 +33,7 @@ pub fn index_of(pack: &Value, manager: &Value) -> Option<usize> {
             .any(|node| items.contains(text(node, "itemAssetId")))
     };
     let is_owned = |tree: &Value| text(tree, "ownerAssetId") == manager.asset();
+
     let owned = trees
         .iter()
         .position(|tree| is_owned(tree) && holds_items(tree));
@@ -48,6 +49,7 @@ pub fn read(tree: &Value) -> Vec<Placed<'_>> {
         .iter()
         .map(|node| (text(node, "nodeAssetId"), text(node, "itemAssetId")))
         .collect();
+
     nodes.sort_by(|a, b| order(a).total_cmp(&order(b)));
     nodes
         .into_iter()
@@ -74,6 +76,7 @@ pub fn blank(manager: &str) -> Value {
 pub fn write(tree: &mut Value, before: &[Placed], rows: &[Placed]) {
     let old_parents: FxHashMap<&str, Option<&str>> = before.iter().copied().collect();
     let kept: FxHashSet<&str> = rows.iter().map(|(asset, _)| *asset).collect();
+
     let nodes = tree.list("nodes");
     nodes.retain(|node| {
         kept.contains(text(node, "itemAssetId"))
@@ -85,19 +88,28 @@ pub fn write(tree: &mut Value, before: &[Placed], rows: &[Placed]) {
         .rev()
         .map(|(index, node)| (text(node, "itemAssetId").to_owned(), index))
         .collect();
+
     let mut last_orders: FxHashMap<Option<&str>, f64> = FxHashMap::default();
     for &(asset, parent) in rows {
         let is_new = !indices.contains_key(asset);
-        let index = *indices.entry(asset.to_owned()).or_insert_with(|| {
-            nodes.push(json!({ "nodeAssetId": format!("{asset}:node"), "itemType": "prompt_manager_item", "itemAssetId": asset }));
-            nodes.len() - 1
-        });
+        if is_new {
+            indices.insert(asset.to_owned(), nodes.len());
+            nodes.push(json!({
+                "nodeAssetId": format!("{asset}:node"),
+                "itemType": "prompt_manager_item",
+                "itemAssetId": asset,
+            }));
+        }
+        let index = indices[asset];
+
         if is_new || old_parents.get(asset) != Some(&parent) {
             match parent.map(|parent| nodes[indices[parent]].at("nodeAssetId").clone()) {
                 Some(above) => *nodes[index].slot("parentNodeAssetId") = above,
                 None => nodes[index].forget("parentNodeAssetId"),
             }
         }
+
+        // A node keeps its number as long as that is above its last sibling's.
         let least = last_orders.get(&parent).map(|last| last.floor() + 1.0);
         if is_new || least.is_some_and(|least| order(&nodes[index]) < least) {
             *nodes[index].slot("order") = (least.unwrap_or(0.0) as i64).into();

@@ -7,40 +7,40 @@ use serde_json::{Value, json};
 
 use super::item::{foreign_keys, written_item};
 use super::manager::choose;
-use super::pack::{Keyed, assets_in, carry, parse};
-use super::read::{OURS, Reading, read_manager, with_ours};
-use super::{merges, tree};
-use crate::formats::json::{Loose, patch};
+use super::merges;
+use super::pack::{PackJson, assets_in, carry};
+use super::read::{OURS, ParsedManager, read_manager, with_ours};
+use super::tree::{self, Placed};
+use super::validate::parse;
+use crate::formats::json::{Loose, foreign_text, items_at, patch};
 use crate::formats::{Fault, native};
-use crate::model::{Item, Kind, Preset, Syntax};
+use crate::model::{Item, ItemId, Kind, Preset, Syntax};
 
 /// What the format has no field for, in the keys of our TOML.
 pub fn ours(preset: &Preset) -> Result<Value, Fault> {
-    let beyond = |item: &Arc<Item>| {
-        let (blank, others) = (Item::new(&item.id, Kind::Prompt), foreign_keys(item).1);
-        let foreign = (!others.is_empty()).then(|| Value::from(others).to_string().into());
-        Some(with_ours(
-            blank.clone(),
-            &Item {
-                foreign,
-                ..Item::clone(item)
-            },
-        ))
-        .filter(|ours| *ours != blank)
-        .map(Arc::new)
-    };
-    let items = preset.items.iter().filter_map(beyond).collect();
+    let mut items = Vec::new();
+    for item in &preset.items {
+        let (_, other_keys) = foreign_keys(item);
+        let item = Item {
+            foreign: foreign_text(other_keys),
+            ..Item::clone(item)
+        };
+        let blank = Item::new(&item.id, Kind::Prompt);
+        let ours = with_ours(blank.clone(), &item);
+        if ours != blank {
+            items.push(Arc::new(ours));
+        }
+    }
+
     let mut ours = native::written_json(&Preset {
         items,
         merges: Vec::new(),
         syntax: Syntax::Plain,
         ..preset.clone()
     })?;
-    ours.get_mut("item")
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten()
-        .for_each(|item| item.forget("text"));
+    for item in items_at(&mut ours, "item") {
+        item.forget("text");
+    }
     Ok(ours)
 }
 
@@ -54,95 +54,158 @@ pub fn write_preset(
     let stored = parse(text)?;
     let index = choose(&stored, manager)?;
     let was = &stored.at("promptManagers")[index];
-    let Reading {
+    let ParsedManager {
         mut assets, groups, ..
     } = read_manager(&stored, was, "")?;
-    let taken = assets_in(&stored);
-    for item in &new.items {
-        // A new row's id is its assetId, which must be unique in the whole pack.
-        let fresh = || {
-            if taken.contains(&*item.id) {
-                format!("{}:{}", was.asset(), item.id)
-            } else {
-                item.id.to_string()
-            }
-        };
-        assets.entry(item.id.clone()).or_insert_with(fresh);
-    }
-    let (mut pack, mut manager) = (stored.clone(), was.clone());
-    let [before, after] = [old, new].map(|preset| {
-        preset
-            .items
-            .iter()
-            .map(|item| (assets[&item.id].as_str(), &**item))
-            .collect::<FxHashMap<_, _>>()
-    });
-    let update = |stored: &mut Value| match (before.get(stored.asset()), after.get(stored.asset()))
-    {
-        (Some(was), Some(is)) => {
-            carry(stored, &written_item(was), &written_item(is));
-            true
-        }
-        (was, _) => was.is_none(),
-    };
+    add_new_assets(&mut assets, new, &stored, was);
+    let before = PackRows::of(old, &assets);
+    let after = PackRows::of(new, &assets);
+
+    let mut pack = stored.clone();
     if !stored.at("folders").items().is_empty() {
-        pack.list("folders").retain_mut(update);
+        update_rows(pack.list("folders"), &before, &after);
     }
     let mut items = was.at("items").items().to_vec();
-    items.retain_mut(update);
-    for item in new
-        .items
-        .iter()
-        .filter(|item| !before.contains_key(assets[&item.id].as_str()))
-    {
-        let added = items.push_mut(json!({ "assetId": assets[&item.id] }));
-        carry(added, &Value::Null, &written_item(item));
+    update_rows(&mut items, &before, &after);
+    add_rows(&mut items, &before, &after);
+    if before.places != after.places {
+        let tree = tree::index_of(&stored, was);
+        write_places(
+            &mut pack,
+            tree,
+            was.asset(),
+            &mut items,
+            [&before.places, &after.places],
+        );
     }
-    let [old_rows, new_rows] = [old, new].map(|preset| {
-        let place = |item: &Arc<Item>| {
-            (
-                assets[&item.id].as_str(),
-                item.parent.as_ref().map(|parent| assets[parent].as_str()),
-            )
-        };
-        preset.items.iter().map(place).collect::<Vec<_>>()
-    });
-    match tree::index_of(&stored, was) {
-        _ if old_rows == new_rows => {}
-        Some(index) => tree::write(&mut pack.list("libraryTrees")[index], &old_rows, &new_rows),
-        None => {
-            let places: FxHashMap<&str, usize> = new_rows
-                .iter()
-                .enumerate()
-                .map(|(place, row)| (row.0, place))
-                .collect();
-            items.sort_by_key(|item| places.get(item.asset()).copied());
-            if old_rows.is_empty() || new_rows.iter().any(|(_, parent)| parent.is_some()) {
-                tree::write(
-                    pack.list("libraryTrees").push_mut(tree::blank(was.asset())),
-                    &old_rows,
-                    &new_rows,
-                );
-            }
+
+    let mut manager = was.clone();
+    let groups = merges::write(was.at("mergeGroups"), &groups, [old, new], &assets);
+    for (key, list) in [("items", items), ("mergeGroups", groups)] {
+        if was.at(key).items() != list {
+            *manager.slot(key) = list.into();
         }
     }
-    let groups = merges::write(was.at("mergeGroups"), &groups, [old, new], &assets);
-    for (key, list) in [("items", items), ("mergeGroups", groups)]
-        .into_iter()
-        .filter(|(key, list)| was.at(key).items() != list)
-    {
-        *manager.slot(key) = list.into();
+    if has_scripts(old) != has_scripts(new) {
+        *manager.slot("hasScripts") = has_scripts(new).into();
     }
-    let [had_scripts, has_scripts] =
-        [old, new].map(|preset| preset.items.iter().any(|item| item.kind == Kind::Script));
-    if had_scripts != has_scripts {
-        *manager.slot("hasScripts") = has_scripts.into();
-    }
-    match (ours(old)?, ours(new)?) {
-        (old, new) if old == new => {}
-        (_, new) if new.members().count() == 1 => manager.slot("settings").forget(OURS),
-        (_, new) => *manager.slot("settings").slot(OURS) = new,
-    }
+    write_ours(&mut manager, old, new)?;
+
     pack.list("promptManagers")[index] = manager;
     Ok(patch(text, &stored, &pack))
+}
+
+/// A new row's id is its assetId, unless something else in the pack has that.
+fn add_new_assets(
+    assets: &mut FxHashMap<ItemId, String>,
+    preset: &Preset,
+    pack: &Value,
+    manager: &Value,
+) {
+    let taken = assets_in(pack);
+    for item in &preset.items {
+        if assets.contains_key(&item.id) {
+            continue;
+        }
+
+        let asset = if taken.contains(&*item.id) {
+            format!("{}:{}", manager.asset(), item.id)
+        } else {
+            item.id.to_string()
+        };
+        assets.insert(item.id.clone(), asset);
+    }
+}
+
+/// A preset's rows under their assetIds.
+struct PackRows<'a> {
+    items: FxHashMap<&'a str, &'a Item>,
+    /// In the order of the tree.
+    places: Vec<Placed<'a>>,
+}
+
+impl<'a> PackRows<'a> {
+    fn of(preset: &'a Preset, assets: &'a FxHashMap<ItemId, String>) -> Self {
+        let mut items = FxHashMap::default();
+        let mut places = Vec::new();
+        for item in &preset.items {
+            let asset = assets[&item.id].as_str();
+            let parent = item.parent.as_ref().map(|parent| assets[parent].as_str());
+            items.insert(asset, &**item);
+            places.push((asset, parent));
+        }
+        Self { items, places }
+    }
+}
+
+/// Changes and removes the stored rows as the preset's were. Those of other managers are left alone.
+fn update_rows(stored: &mut Vec<Value>, before: &PackRows, after: &PackRows) {
+    stored.retain(|row| {
+        after.items.contains_key(row.asset()) || !before.items.contains_key(row.asset())
+    });
+
+    for row in stored {
+        if let Some(was) = before.items.get(row.asset())
+            && let Some(is) = after.items.get(row.asset())
+        {
+            carry(row, &written_item(was), &written_item(is));
+        }
+    }
+}
+
+fn add_rows(stored: &mut Vec<Value>, before: &PackRows, after: &PackRows) {
+    for (asset, _) in &after.places {
+        if !before.items.contains_key(asset) {
+            let mut row = json!({ "assetId": asset });
+            carry(&mut row, &Value::Null, &written_item(after.items[asset]));
+            stored.push(row);
+        }
+    }
+}
+
+/// Writes the rows' nesting and order. `tree` is the index of the manager's tree, if it has one.
+fn write_places(
+    pack: &mut Value,
+    tree: Option<usize>,
+    manager: &str,
+    items: &mut [Value],
+    [old, new]: [&[Placed]; 2],
+) {
+    if let Some(index) = tree {
+        tree::write(&mut pack.list("libraryTrees")[index], old, new);
+        return;
+    }
+
+    // Without a tree, the order is that of the items themselves.
+    let positions: FxHashMap<&str, usize> = new
+        .iter()
+        .enumerate()
+        .map(|(position, &(asset, _))| (asset, position))
+        .collect();
+    items.sort_by_key(|item| positions.get(item.asset()).copied());
+
+    if old.is_empty() || new.iter().any(|(_, parent)| parent.is_some()) {
+        let mut added = tree::blank(manager);
+        tree::write(&mut added, old, new);
+        pack.list("libraryTrees").push(added);
+    }
+}
+
+fn has_scripts(preset: &Preset) -> bool {
+    preset.items.iter().any(|item| item.kind == Kind::Script)
+}
+
+fn write_ours(manager: &mut Value, old: &Preset, new: &Preset) -> Result<(), Fault> {
+    let (old, new) = (ours(old)?, ours(new)?);
+    if old == new {
+        return Ok(());
+    }
+
+    let has_only_format = new.members().count() == 1;
+    if has_only_format {
+        manager.slot("settings").forget(OURS);
+    } else {
+        *manager.slot("settings").slot(OURS) = new;
+    }
+    Ok(())
 }

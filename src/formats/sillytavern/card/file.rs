@@ -25,6 +25,7 @@ pub fn read_card_json(bytes: &[u8]) -> Result<Value, Fault> {
     } else {
         None
     };
+
     parse(&Decoded::new(packed.as_deref().unwrap_or(bytes))?.text)
 }
 
@@ -36,35 +37,41 @@ fn in_archive(bytes: &[u8]) -> Result<Vec<u8>, Fault> {
 /// The file after `change` was made to each copy of the card in it. Every other byte of the JSON stays, and so do the
 /// picture and an archive's other files.
 pub fn change_card_json(bytes: &[u8], change: &dyn Fn(&mut Value)) -> Result<Vec<u8>, Fault> {
-    // `None` if nothing changes.
-    let changed = |json: &[u8]| {
-        let file = Decoded::new(json)?;
-        let old = parse(&file.text)?;
-        let mut new = old.clone();
-        if new.is_object() {
-            change(&mut new);
-        }
-        Ok::<_, Fault>((new != old).then(|| file.encode(&patch(&file.text, &old, &new))))
-    };
+    // A file that holds no card is refused here.
     read_card_json(bytes)?;
+
     if picture::is_png(bytes) {
         let mut written = bytes.to_vec();
         for keyword in KEYWORDS {
             // A second copy that is broken is never read, and is left as it is.
-            let json = picture::read(bytes, &[keyword])
-                .ok()
-                .flatten()
-                .and_then(|json| changed(&json).ok()?);
-            if let Some(json) = json {
+            if let Ok(Some(json)) = picture::read(bytes, &[keyword])
+                && let Ok(Some(json)) = changed(&json, change)
+            {
                 written = picture::write(&written, keyword, &json)?;
             }
         }
         Ok(written)
     } else if archive::is_zip(bytes) {
-        changed(&in_archive(bytes)?)?.map_or(Ok(bytes.to_vec()), |json| {
-            archive::write(bytes, IN_ARCHIVE, &json)
-        })
+        match changed(&in_archive(bytes)?, change)? {
+            Some(json) => archive::write(bytes, IN_ARCHIVE, &json),
+            None => Ok(bytes.to_vec()),
+        }
     } else {
-        Ok(changed(bytes)?.unwrap_or_else(|| bytes.to_vec()))
+        Ok(changed(bytes, change)?.unwrap_or_else(|| bytes.to_vec()))
     }
+}
+
+/// One copy of the card after `change`. `None` if that changes nothing.
+fn changed(json: &[u8], change: &dyn Fn(&mut Value)) -> Result<Option<Vec<u8>>, Fault> {
+    let file = Decoded::new(json)?;
+    let old = parse(&file.text)?;
+    let mut new = old.clone();
+    if new.is_object() {
+        change(&mut new);
+    }
+
+    if new == old {
+        return Ok(None);
+    }
+    Ok(Some(file.encode(&patch(&file.text, &old, &new))))
 }

@@ -13,7 +13,7 @@ use crate::formats::encoding::with_line_ends_of;
 use crate::formats::json::{Loose, object_at};
 use crate::formats::sillytavern::lorebook::read_embedded_book;
 use crate::formats::sillytavern::script::read_scripts;
-use crate::model::{Card, CardField, compat};
+use crate::model::{Card, CardField, Lorebook, compat};
 
 const FIELDS: [(CardField, &str); 8] = [
     (CardField::Description, "description"),
@@ -40,71 +40,92 @@ pub fn card_field_keys() -> impl Iterator<Item = (CardField, &'static str)> {
         .chain([(CardField::Note, "depth_prompt")])
 }
 
+/// A card's JSON. V1 has its fields at the top, and later versions have them under `data`.
+struct CardJson<'a> {
+    file: &'a Value,
+    /// Null in a V1 card.
+    data: &'a Value,
+}
+
+impl<'a> CardJson<'a> {
+    fn of(file: &'a Value) -> Self {
+        let data = if file.get("spec").is_some() {
+            &file["data"]
+        } else {
+            &Value::Null
+        };
+        Self { file, data }
+    }
+
+    fn field(&self, key: &str) -> &'a Value {
+        match key {
+            "creator_notes" if self.data.is_null() => &self.file["creatorcomment"],
+            "system_prompt" | "post_history_instructions" | "creator_notes" => &self.data[key],
+            _ => self.data.get(key).unwrap_or(&self.file[key]),
+        }
+    }
+
+    /// A part of the Character's Note.
+    fn note(&self, key: &str) -> &'a Value {
+        if self.data.is_null() {
+            &self.file[format!("depth_prompt_{key}")]
+        } else {
+            &self.data["extensions"]["depth_prompt"][key]
+        }
+    }
+
+    fn texts(&self) -> impl Iterator<Item = (CardField, String)> {
+        let fields = FIELDS.map(|(field, key)| (field, self.field(key).string()));
+        let alternates = (1..)
+            .map(CardField::Greeting)
+            .zip(self.data["alternate_greetings"].strings());
+        let note = (CardField::Note, self.note("prompt").string());
+        fields.into_iter().chain(alternates).chain([note])
+    }
+
+    fn embedded_book(&self, card_name: &str) -> Option<Arc<Lorebook>> {
+        let book = &self.data["character_book"];
+        if !book.is_object() {
+            return None;
+        }
+
+        let name = book["name"]
+            .non_empty()
+            .unwrap_or_else(|| format!("{card_name}'s Lorebook"));
+        Some(Arc::new(read_embedded_book(book, &name)))
+    }
+}
+
+/// `key` is what chats and groups know the card by.
 pub fn read_card(bytes: &[u8], key: &str) -> Result<Card, Fault> {
     let file = read_card_json(bytes)?;
-    let data = if file.get("spec").is_some() {
-        &file["data"]
-    } else {
-        &Value::Null
+    let card = CardJson::of(&file);
+
+    let Some(name) = card.field("name").non_empty() else {
+        return Err(Fault::new("this is not a character card: it has no name"));
     };
-    let field = |key: &str| match key {
-        "creator_notes" if data.is_null() => &file["creatorcomment"],
-        "system_prompt" | "post_history_instructions" | "creator_notes" => &data[key],
-        _ => data.get(key).unwrap_or(&file[key]),
-    };
-    let note = |key: &str| {
-        if data.is_null() {
-            &file[format!("depth_prompt_{key}")]
-        } else {
-            &data["extensions"]["depth_prompt"][key]
+    for (key, kind) in LOOKALIKES {
+        if !card.field(key).is_null() && card.field("first_mes").is_null() {
+            return Err(Fault::new(format!(
+                "this is {kind}, and not a character card"
+            )));
         }
-    };
-    let name = field("name")
-        .non_empty()
-        .ok_or(Fault::new("this is not a character card: it has no name"))?;
-    if let Some((_, kind)) = LOOKALIKES
-        .iter()
-        .find(|(key, _)| !field(key).is_null() && field("first_mes").is_null())
-    {
-        return Err(Fault::new(format!(
-            "this is {kind}, and not a character card"
-        )));
     }
-    let extensions = &data["extensions"];
-    let alternates = data["alternate_greetings"]
-        .strings()
-        .into_iter()
-        .zip(1..)
-        .map(|(text, number)| (CardField::Greeting(number), text));
-    let texts = FIELDS
-        .iter()
-        .map(|&(which, key)| (which, field(key).string()));
+
+    let extensions = &card.data["extensions"];
     Ok(Card {
         key: key.to_owned(),
-        version: data["character_version"].string(),
-        fields: texts
-            .chain(alternates)
-            .chain([(CardField::Note, note("prompt").string())])
-            .collect(),
-        note_depth: note("depth").count().unwrap_or(compat::DEPTH),
-        note_role: note("role").role().unwrap_or_default(),
+        version: card.data["character_version"].string(),
+        fields: card.texts().collect(),
+        note_depth: card.note("depth").count().unwrap_or(compat::DEPTH),
+        note_role: card.note("role").role().unwrap_or_default(),
         talkativeness: extensions["talkativeness"]
             .number()
             .or(file["talkativeness"].number())
             .unwrap_or(0.5),
         scripts: read_scripts(&extensions["regex_scripts"]),
         linked_book: extensions["world"].non_empty(),
-        embedded_book: data
-            .get("character_book")
-            .filter(|book| book.is_object())
-            .map(|book| {
-                Arc::new(read_embedded_book(
-                    book,
-                    &book["name"]
-                        .non_empty()
-                        .unwrap_or_else(|| format!("{name}'s Lorebook")),
-                ))
-            }),
+        embedded_book: card.embedded_book(&name),
         name,
     })
 }
@@ -116,6 +137,7 @@ pub fn write_card_field(bytes: &[u8], field: CardField, text: &str) -> Result<Ve
     if text == before.field(field) {
         return Ok(bytes.to_vec());
     }
+
     let written = change_card_json(bytes, &|file| set_field(file, field, &text))?;
     if read_card(&written, "")?.field(field) != text {
         return Err(Fault::new(format!(
@@ -127,24 +149,28 @@ pub fn write_card_field(bytes: &[u8], field: CardField, text: &str) -> Result<Ve
 }
 
 fn set_field(file: &mut Value, field: CardField, text: &str) {
-    let is_flat = file.get("spec").is_none();
+    let is_v1 = file.get("spec").is_none();
     let key = FIELDS
         .iter()
         .find(|(which, _)| *which == field)
         .map(|(_, key)| *key);
-    let flat_key = match field {
+    let v1_key = match field {
         CardField::SystemPrompt | CardField::PostHistory => None,
         CardField::CreatorNotes => Some("creatorcomment"),
         CardField::Note => Some("depth_prompt_prompt"),
         _ => key,
     };
+
     // Many V2 and V3 cards repeat the V1 fields, for programs that read only those.
-    if let Some(key) = flat_key.filter(|key| is_flat || file.get(key).is_some()) {
+    if let Some(key) = v1_key
+        && (is_v1 || file.get(key).is_some())
+    {
         file[key] = text.into();
     }
-    if is_flat {
+    if is_v1 {
         return;
     }
+
     let data = object_at(file, "data");
     match (field, key) {
         (_, Some(key)) => data[key] = text.into(),
@@ -153,11 +179,10 @@ fn set_field(file: &mut Value, field: CardField, text: &str) {
         }
         (CardField::Greeting(number), _) => {
             let mut greetings = data["alternate_greetings"].items().to_vec();
-            match greetings
+            let mut texts = greetings
                 .iter_mut()
-                .filter(|greeting| greeting.text().is_some())
-                .nth(number - 1)
-            {
+                .filter(|greeting| greeting.text().is_some());
+            match texts.nth(number - 1) {
                 Some(greeting) => *greeting = text.into(),
                 None => greetings.push(text.into()),
             }

@@ -16,88 +16,102 @@ pub struct Attachments<'a> {
 }
 
 impl Attachments<'_> {
+    /// Gives the message the files, titles and media that its `extra` lists.
     pub(super) fn attach(&mut self, extra: &Value, message: &mut ChatMessage) {
-        let files = extra["files"].items().iter().chain(extra.get("file"));
-        let mut text_of = |file: &Value| {
-            file["text"].non_empty().or_else(|| {
-                Some(
-                    Decoded::new(&(self.fetch)(file["url"].as_str()?)?)
-                        .ok()?
-                        .text,
-                )
-            })
-        };
-        message.files = files
-            .filter_map(&mut text_of)
-            .filter(|text| !text.is_empty())
-            .collect();
+        for file in extra["files"].items().iter().chain(extra.get("file")) {
+            if let Some(text) = self.file_text(file)
+                && !text.is_empty()
+            {
+                message.files.push(text);
+            }
+        }
 
-        let mut items = extra["media"].items().to_vec();
-        let mut is_gallery = extra["media_display"]
-            .as_str()
-            .filter(|display| matches!(*display, "list" | "gallery"))
-            .map_or(self.is_gallery, |display| display == "gallery");
-        let mut shown = extra["media_index"].count();
-        is_gallery |= !extra["image_swipes"].strings().is_empty();
-        let mut add = |kind: &str, url: String| {
-            items
-                .iter()
-                .position(|item| item["url"] == url)
-                .unwrap_or_else(|| {
-                    items.push(json!({ "type": kind, "url": url }));
-                    items.len() - 1
-                })
-        };
-        extra["image_swipes"]
-            .strings()
-            .into_iter()
-            .for_each(|url| _ = add("image", url));
-        shown = extra["image"]
-            .non_empty()
-            .map(|url| add("image", url))
-            .or(shown);
-        extra["video"].non_empty().map(|url| add("video", url));
-
-        let titled = [extra]
+        let (items, shown) = media_items(extra);
+        message.titles = [extra]
             .into_iter()
             .chain(&items)
-            .filter(|titled| titled["append_title"].is_truthy());
-        message.titles = titled
+            .filter(|titled| titled["append_title"].is_truthy())
             .filter_map(|titled| titled["title"].non_empty())
             .collect();
-        let shown = shown.filter(|&index| index < items.len()).unwrap_or(0);
-        let sent = items
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !is_gallery || *index == shown);
-        let mut media_of = |item: &Value| {
-            Some(
-                self.media(
-                    item["type"]
-                        .non_empty()
-                        .map_or(Ok(MediaKind::Image), |kind| kind.parse())
-                        .ok()?,
-                    &item["url"].non_empty()?,
-                ),
-            )
-        };
-        message.media = sent.filter_map(|(_, item)| media_of(item)).collect();
-    }
 
-    fn media(&mut self, kind: MediaKind, url: &str) -> Media {
-        match url
-            .strip_prefix("data:")
-            .and_then(|rest| rest.split_once(";base64,"))
-        {
-            Some((mime, base64)) => Media {
-                base64: base64.into(),
-                ..measured(
-                    kind,
-                    mime,
-                    &BASE64_STANDARD.decode(base64).unwrap_or_default(),
-                )
-            },
-            None => measured(kind, mime_type(url), &(self.fetch)(url).unwrap_or_default()),
+        let is_gallery = self.shows_gallery(extra);
+        for (index, item) in items.iter().enumerate() {
+            if !is_gallery || index == shown {
+                message.media.extend(self.media(item));
+            }
         }
     }
+
+    fn file_text(&mut self, file: &Value) -> Option<String> {
+        if let Some(text) = file["text"].non_empty() {
+            return Some(text);
+        }
+
+        let bytes = (self.fetch)(file["url"].as_str()?)?;
+        Some(Decoded::new(&bytes).ok()?.text)
+    }
+
+    fn shows_gallery(&self, extra: &Value) -> bool {
+        if !extra["image_swipes"].strings().is_empty() {
+            return true;
+        }
+
+        match extra["media_display"].as_str() {
+            Some("gallery") => true,
+            Some("list") => false,
+            _ => self.is_gallery,
+        }
+    }
+
+    fn media(&mut self, item: &Value) -> Option<Media> {
+        let kind = match item["type"].non_empty() {
+            Some(kind) => kind.parse().ok()?,
+            None => MediaKind::Image,
+        };
+        let url = item["url"].non_empty()?;
+
+        if let Some(data) = url.strip_prefix("data:")
+            && let Some((mime, base64)) = data.split_once(";base64,")
+        {
+            let bytes = BASE64_STANDARD.decode(base64).unwrap_or_default();
+            return Some(Media {
+                base64: base64.into(),
+                ..measured(kind, mime, &bytes)
+            });
+        }
+
+        let bytes = (self.fetch)(&url).unwrap_or_default();
+        Some(measured(kind, mime_type(&url), &bytes))
+    }
+}
+
+/// The message's media with those under the retired keys added, and the index of the one on view.
+fn media_items(extra: &Value) -> (Vec<Value>, usize) {
+    let mut items = extra["media"].items().to_vec();
+    let mut shown = extra["media_index"].count().unwrap_or(0);
+
+    for url in extra["image_swipes"].strings() {
+        add_once(&mut items, "image", &url);
+    }
+    if let Some(url) = extra["image"].non_empty() {
+        shown = add_once(&mut items, "image", &url);
+    }
+    if let Some(url) = extra["video"].non_empty() {
+        add_once(&mut items, "video", &url);
+    }
+
+    if shown >= items.len() {
+        shown = 0;
+    }
+    (items, shown)
+}
+
+/// Adds an item unless one has that URL already, and returns its index.
+fn add_once(items: &mut Vec<Value>, kind: &str, url: &str) -> usize {
+    if let Some(index) = items.iter().position(|item| item["url"] == url) {
+        return index;
+    }
+
+    items.push(json!({ "type": kind, "url": url }));
+    items.len() - 1
 }

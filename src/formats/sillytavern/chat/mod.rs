@@ -1,4 +1,4 @@
-//! What a chat's lines mean.
+//! Reads the lines of a chat as messages, and its header as the chat's metadata.
 
 mod attachments;
 
@@ -32,6 +32,7 @@ pub fn read_chat(
         mut notices,
     } = Transcript::read(text)?;
     let header = header.map(|line| line.value).unwrap_or_default();
+
     let lacks_header = header.is_null() && program.is_none() && !in_group && !messages.is_empty();
     if lacks_header {
         let message = "it has no header line; as in SillyTavern, its first message is taken for one and is not sent";
@@ -51,51 +52,58 @@ pub fn read_chat(
         );
         notices.push(Diagnostic::new(ProblemCode::Unsupported, message));
     }
+
+    let mut read = Vec::with_capacity(messages.len());
     // In a group, SillyTavern takes a header without metadata for a message.
-    let stray = (in_group && header.is_object() && header.get("chat_metadata").is_none())
-        .then(|| header.clone());
-    let lines = stray.into_iter().chain(
-        messages
-            .into_iter()
-            .map(|line| line.value)
-            .skip(lacks_header.into()),
-    );
+    if in_group && header.is_object() && header.get("chat_metadata").is_none() {
+        read.push(message(&header, attachments));
+    }
+    for line in messages.into_iter().skip(usize::from(lacks_header)) {
+        read.push(message(&line.value, attachments));
+    }
+
     let chat = Chat {
         name: name.to_owned(),
         user: header["user_name"]
             .non_empty()
             .filter(|name| name != "unused"),
         metadata: metadata(&header["chat_metadata"]),
-        messages: lines.map(|line| message(&line, attachments)).collect(),
+        messages: read,
         opening: None,
     };
     Ok((chat, notices))
 }
 
-/// None if there is nothing to choose from.
+/// The message's swipes. There are none if there is nothing to choose from.
 fn alternatives(line: &Value) -> Vec<Swipe> {
-    let swipe = |(index, text): (usize, &Value)| Swipe {
-        text: text_of(text),
-        reasoning: line["swipe_info"][index]["extra"]["reasoning"].string(),
-    };
     let swipes = line["swipes"].items();
+    if swipes.len() < 2 {
+        return Vec::new();
+    }
+
     swipes
         .iter()
         .enumerate()
-        .filter(|_| swipes.len() > 1)
-        .map(swipe)
+        .map(|(index, text)| Swipe {
+            text: text_of(text),
+            reasoning: line["swipe_info"][index]["extra"]["reasoning"].string(),
+        })
         .collect()
 }
 
 fn message(line: &Value, attachments: &mut Attachments) -> ChatMessage {
     let extra = &line["extra"];
+    let role = if extra["type"] == "narrator" {
+        Role::System
+    } else if line["is_user"].is_truthy() {
+        Role::User
+    } else {
+        Role::Assistant
+    };
+
     let mut message = ChatMessage {
         name: line["name"].string(),
-        role: match line["is_user"].is_truthy() {
-            _ if extra["type"] == "narrator" => Role::System,
-            true => Role::User,
-            false => Role::Assistant,
-        },
+        role,
         text: text_of(&line["mes"]),
         hidden: line["is_system"].is_truthy(),
         has_own_avatar: line["force_avatar"].is_truthy(),
@@ -152,30 +160,39 @@ fn inject((name, stored): (&String, &Value)) -> Inject {
     }
 }
 
+/// The running timers of one kind, by lorebook entry.
+fn timers(stored: &Value) -> Vec<Timer> {
+    stored
+        .members()
+        .filter_map(|(_, stored)| timer(stored))
+        .collect()
+}
+
+fn timer(stored: &Value) -> Option<Timer> {
+    Some(Timer {
+        entry_hash: stored["hash"].number()? as u64,
+        start: stored["start"].count()?,
+        end: stored["end"].count()?,
+        protected: stored["protected"].is_truthy(),
+    })
+}
+
 fn metadata(stored: &Value) -> ChatMetadata {
     let fields = [
         (CardField::SystemPrompt, "system_prompt"),
         (CardField::Scenario, "scenario"),
         (CardField::Examples, "mes_example"),
     ];
-    let timer = |(_, timer): (&String, &Value)| {
-        let (start, end) = (timer["start"].count()?, timer["end"].count()?);
-        Some(Timer {
-            entry_hash: timer["hash"].number()? as u64,
-            start,
-            end,
-            protected: timer["protected"].is_truthy(),
-        })
-    };
-    let timers = |kind: &str| {
-        stored["timedWorldInfo"][kind]
-            .members()
-            .filter_map(timer)
-            .collect()
-    };
     let main_chat = stored["main_chat"]
         .as_str()
         .map(|name| javascript::hash(name).to_string());
+    let reroll = &stored["pick_reroll_seed"];
+    let pick_reroll = if reroll.is_truthy() {
+        reroll.text()
+    } else {
+        None
+    };
+
     ChatMetadata {
         fields: fields
             .into_iter()
@@ -196,15 +213,13 @@ fn metadata(stored: &Value) -> ChatMetadata {
         lorebook: stored["world_info"].non_empty(),
         tainted: stored["tainted"].is_truthy(),
         persona: stored["persona"].non_empty(),
-        sticky: timers("sticky"),
-        cooldown: timers("cooldown"),
+        sticky: timers(&stored["timedWorldInfo"]["sticky"]),
+        cooldown: timers(&stored["timedWorldInfo"]["cooldown"]),
         pick_hash: stored["chat_id_hash"]
             .as_f64()
             .map(javascript::print)
             .or(main_chat),
-        pick_reroll: stored["pick_reroll_seed"]
-            .text()
-            .filter(|_| stored["pick_reroll_seed"].is_truthy()),
+        pick_reroll,
         parent: stored["main_chat"].non_empty(),
         first_included: stored["lastInContextMessageId"].text(),
     }

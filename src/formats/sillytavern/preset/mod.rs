@@ -1,6 +1,9 @@
 //! Chat Completion presets and Prompt Manager exports.
 
 mod extras;
+mod folders;
+mod lists;
+mod notices;
 mod prompt;
 mod read;
 mod remainder;
@@ -12,12 +15,16 @@ pub use write::write_export;
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::convert::{Losses, to_sillytavern, to_tree};
 use crate::formats::codec::{
     Codec, CreateOptions, NewFiles, ParsedPreset, ReadOptions, Remainder, UnknownFile,
 };
-use crate::formats::{Decoded, Document, Fault};
+use crate::formats::unread::{VersionTexts, merge_json};
+use crate::formats::{Decoded, Document, Fault, json};
 use crate::model::{Preset, PresetFormat};
+use crate::upgrade::UpgradeQuestion;
 
 pub struct SillyTavernCodec;
 
@@ -82,5 +89,17 @@ impl Codec for SillyTavernCodec {
             keys,
             settings: Some(Arc::new(settings)),
         })
+    }
+
+    fn sillytavern_keys(&self, text: &str) -> Option<Value> {
+        json::parse(text).ok()
+    }
+
+    fn merge_unread(
+        &self,
+        texts: VersionTexts,
+        flipped: &[Vec<String>],
+    ) -> Option<(String, Vec<UpgradeQuestion>)> {
+        Some(merge_json(texts, flipped))
     }
 }

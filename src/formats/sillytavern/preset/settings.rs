@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::formats::json::{Loose, Object, carry_changes};
+use crate::formats::json::{Loose, Object, carry_changes, remove_key};
 use crate::model::{Provider, Setting, SettingType, SettingValue, Settings};
 
 const KEYS: [(Setting, &str); 43] = [
@@ -70,8 +70,13 @@ const OLD_SWITCHES: [(Setting, &str); 6] = [
     (Setting::SendMedia, "audio_inlining"),
 ];
 
-/// From -1 up.
-const NAME_BEHAVIOURS: [&str; 4] = ["none", "default", "completion", "content"];
+/// Each with the number that SillyTavern stores for it.
+const NAME_BEHAVIOURS: [(&str, i64); 4] = [
+    ("none", -1),
+    ("default", 0),
+    ("completion", 1),
+    ("content", 2),
+];
 
 const RENAMED_MODELS: [(&str, &str); 8] = [
     ("deepseek-chat", "deepseek-v4-flash"),
@@ -84,13 +89,21 @@ const RENAMED_MODELS: [(&str, &str); 8] = [
     ("gemini-3-pro-image-preview", "gemini-3-pro-image"),
 ];
 
-/// Its name as a source, and what its model key starts with.
-fn spelling(provider: &Provider) -> [String; 2] {
+/// The provider's name as a `chat_completion_source`.
+fn source_name(provider: &Provider) -> String {
     match provider {
-        Provider::Anthropic => ["claude"; 2].map(str::to_owned),
-        Provider::Gemini => ["makersuite", "google"].map(str::to_owned),
-        Provider::Mistral => ["mistralai"; 2].map(str::to_owned),
-        other => [other.to_string(), other.to_string()],
+        Provider::Anthropic => "claude".to_owned(),
+        Provider::Gemini => "makersuite".to_owned(),
+        Provider::Mistral => "mistralai".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// What the key of the provider's model starts with.
+fn model_prefix(provider: &Provider) -> String {
+    match provider {
+        Provider::Gemini => "google".to_owned(),
+        other => source_name(other),
     }
 }
 
@@ -104,87 +117,107 @@ fn value_if_switched(setting: Setting) -> SettingValue {
 
 fn read_value(setting: Setting, value: &Value) -> Option<SettingValue> {
     let is_sampler = SAMPLER_KEYS.iter().any(|&(sampler, _)| sampler == setting);
-    Some(match (setting, setting.value_type()) {
+    let read = match (setting, setting.value_type()) {
         (Setting::Provider, _) => {
             SettingValue::Text(Provider::from(&*value.non_empty()?).to_string())
         }
-        (Setting::Names, _) => {
-            let behaviour = value.as_i64().and_then(|number| {
-                NAME_BEHAVIOURS.get(usize::try_from(number.saturating_add(1)).ok()?)
-            });
-            SettingValue::Text((*behaviour.unwrap_or(&"none")).to_owned())
-        }
+        (Setting::Names, _) => SettingValue::Text(name_behaviour(value).to_owned()),
         (Setting::PostProcessing, _) if value == "claude" => SettingValue::Text("merge".to_owned()),
         // SillyTavern sends these three as they are written, even in quotes.
         (Setting::MaxOutput | Setting::Seed | Setting::Replies, _) if value.is_string() => {
             SettingValue::Text(value.string())
         }
         (_, SettingType::Flag) => SettingValue::Flag(value.is_truthy()),
-        (_, SettingType::Integer | SettingType::Number) => {
-            SettingValue::Number(value.number().or(is_sampler.then_some(0.0))?)
-        }
+        (_, SettingType::Integer | SettingType::Number) => match value.number() {
+            Some(number) => SettingValue::Number(number),
+            None if is_sampler => SettingValue::Number(0.0),
+            None => return None,
+        },
         _ => SettingValue::Text(value.string()),
-    })
+    };
+    Some(read)
 }
 
-/// From a preset, or from `oai_settings`.
+fn name_behaviour(value: &Value) -> &'static str {
+    for (name, number) in NAME_BEHAVIOURS {
+        if value.as_i64() == Some(number) {
+            return name;
+        }
+    }
+    "none"
+}
+
+/// The settings in a preset, or in `oai_settings`.
 pub fn read_settings(file: &Value) -> Settings {
-    let read =
-        |&(setting, key): &(Setting, &str)| Some((setting, read_value(setting, file.get(key)?)?));
-    let mut settings = Settings {
-        values: SAMPLER_KEYS.iter().chain(&KEYS).filter_map(read).collect(),
-        ..Settings::default()
-    };
-    settings
-        .values
-        .extend(read(&(Setting::SendMedia, "image_inlining")));
-    settings.values.extend(
-        OLD_SWITCHES
-            .iter()
-            .filter(|(_, key)| file[key] == true)
-            .map(|&(setting, _)| (setting, value_if_switched(setting))),
-    );
+    let mut settings = Settings::default();
+
+    // Where two keys give one setting, the later wins.
+    let keys = SAMPLER_KEYS
+        .into_iter()
+        .chain(KEYS)
+        .chain([(Setting::SendMedia, "image_inlining")]);
+    for (setting, key) in keys {
+        if let Some(stored) = file.get(key)
+            && let Some(value) = read_value(setting, stored)
+        {
+            settings.values.insert(setting, value);
+        }
+    }
+    for (setting, key) in OLD_SWITCHES {
+        if file[key] == true {
+            settings.values.insert(setting, value_if_switched(setting));
+        }
+    }
+
     for (key, model) in file.members() {
-        let Some((provider, model)) = key
-            .strip_suffix("_model")
-            .map(Provider::from)
-            .zip(model.as_str())
-        else {
+        let (Some(prefix), Some(model)) = (key.strip_suffix("_model"), model.as_str()) else {
             continue;
         };
-        let is_own = |old: &str| old.starts_with(&provider.to_string());
-        let model = RENAMED_MODELS
-            .iter()
-            .find(|(old, _)| *old == model && is_own(old))
-            .map_or(model, |(_, new)| new);
-        if key.starts_with(&spelling(&provider)[1]) {
-            settings.models.insert(provider, model.to_owned());
+        let provider = Provider::from(prefix);
+        if key.starts_with(&model_prefix(&provider)) {
+            let model = present_name(&provider, model).to_owned();
+            settings.models.insert(provider, model);
         }
     }
     settings
 }
 
+/// The name that SillyTavern gives a model when it loads the preset.
+fn present_name<'a>(provider: &Provider, model: &'a str) -> &'a str {
+    for (old, new) in RENAMED_MODELS {
+        if old == model && old.starts_with(&provider.to_string()) {
+            return new;
+        }
+    }
+    model
+}
+
 fn written(settings: &Settings) -> Object {
-    let member = |&(setting, key): &(Setting, &str)| {
-        let value = match (setting, settings.values.get(&setting)?) {
-            (Setting::Provider, _) => spelling(&settings.provider())[0].as_str().into(),
-            (Setting::Names, _) => (NAME_BEHAVIOURS
-                .iter()
-                .position(|name| *name == settings.text(setting))?
-                as i64
-                - 1)
-            .into(),
-            (_, value) => value.to_json(),
-        };
-        Some((key.to_owned(), value))
-    };
-    let models = settings.models.iter().map(|(provider, model)| {
-        (
-            format!("{}_model", spelling(provider)[1]),
-            model.as_str().into(),
-        )
-    });
-    KEYS.iter().filter_map(member).chain(models).collect()
+    let mut members = Object::new();
+    for (setting, key) in KEYS {
+        if let Some(value) = written_value(settings, setting) {
+            members.insert(key.to_owned(), value);
+        }
+    }
+    for (provider, model) in &settings.models {
+        let key = format!("{}_model", model_prefix(provider));
+        members.insert(key, model.as_str().into());
+    }
+    members
+}
+
+fn written_value(settings: &Settings, setting: Setting) -> Option<Value> {
+    let value = settings.values.get(&setting)?;
+    match setting {
+        Setting::Provider => Some(source_name(&settings.provider()).into()),
+        Setting::Names => {
+            let (_, number) = NAME_BEHAVIOURS
+                .into_iter()
+                .find(|(name, _)| *name == settings.text(setting))?;
+            Some(number.into())
+        }
+        _ => Some(value.to_json()),
+    }
 }
 
 pub fn write_settings(file: &mut Value, old: &Settings, new: &Settings) {
@@ -192,18 +225,20 @@ pub fn write_settings(file: &mut Value, old: &Settings, new: &Settings) {
     let Some(file) = file.as_object_mut() else {
         return;
     };
-    for (setting, key) in OLD_SWITCHES
-        .into_iter()
-        .filter(|(setting, _)| old.values.get(setting) != new.values.get(setting))
-    {
-        let is_on = new.values.get(&setting) == Some(&value_if_switched(setting));
-        if !new.values.contains_key(&setting) {
+
+    // A retired switch would win over the new value, so it has to follow.
+    for (setting, key) in OLD_SWITCHES {
+        let value = new.values.get(&setting);
+        if value == old.values.get(&setting) {
+            continue;
+        }
+
+        if value.is_none() {
             file.shift_remove(key);
-        } else if let Some(switch) = file
-            .get_mut(key)
-            .filter(|switch| **switch == true || key == "image_inlining")
+        } else if let Some(switch) = file.get_mut(key)
+            && (*switch == true || key == "image_inlining")
         {
-            *switch = is_on.into();
+            *switch = (value == Some(&value_if_switched(setting))).into();
         }
     }
 }
@@ -214,7 +249,9 @@ pub fn take_settings(file: &mut Value) -> Settings {
         models: Default::default(),
         ..read_settings(file)
     };
-    let (usual, mut taken) = (written(&settings), Vec::new());
+    let usual = written(&settings);
+
+    let mut taken = Vec::new();
     for (setting, key) in KEYS {
         let is_usual = usual.get(key).is_some_and(|usual| {
             *usual == file[key] || usual.is_number() && usual.as_f64() == file[key].as_f64()
@@ -226,6 +263,7 @@ pub fn take_settings(file: &mut Value) -> Settings {
         let has_old_switch = OLD_SWITCHES
             .iter()
             .any(|&(switched, old)| switched == setting && file.get(old).is_some());
+
         // Extra body keys may hold a credential, and are masked under SillyTavern's key.
         if is_usual && is_valid && !has_old_switch && setting != Setting::IncludeBody {
             taken.push(key);
@@ -233,15 +271,17 @@ pub fn take_settings(file: &mut Value) -> Settings {
             settings.values.remove(&setting);
         }
     }
-    file.as_object_mut()
-        .into_iter()
-        .for_each(|file| file.retain(|key, _| !taken.contains(&key.as_str())));
+
+    for key in taken {
+        remove_key(file, key);
+    }
     settings
 }
 
 /// Those of `settings` that `file` does not give.
 pub fn settings_beyond(file: &Value, settings: &Settings) -> Settings {
-    let (given, mut beyond) = (read_settings(file), settings.clone());
+    let given = read_settings(file);
+    let mut beyond = settings.clone();
     beyond
         .values
         .retain(|setting, value| given.values.get(setting) != Some(value));

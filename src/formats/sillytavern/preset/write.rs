@@ -6,15 +6,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use super::extras;
+use super::lists::{OLD_TEXTS, PromptLists};
 use super::prompt::written_prompt;
-use super::read::{LIVE_ORDER, Lists, OLD_TEXTS, inherit};
+use super::read::inherit;
 use super::settings::write_settings;
 use crate::formats::Fault;
-use crate::formats::json::{Loose, carry_changes, parse, patch};
+use crate::formats::json::{Loose, carry_changes, parse, patch, remove_key, set_at};
 use crate::formats::sillytavern::script::write_scripts;
 use crate::javascript;
 use crate::model::{Item, ItemId, Kind, Preset, compat};
 
+/// Whether the item has an element in the file's `prompts`.
 pub fn is_prompt(item: &Item) -> bool {
     matches!(item.kind, Kind::Prompt | Kind::Marker(_))
 }
@@ -29,160 +31,139 @@ pub fn write_preset(
     let stored = parse(text)?;
     let mut base = stored.clone();
     inherit(&mut base, inherited);
-    let (lists, mut file) = (Lists::of(&base), base.clone());
+    let lists = PromptLists::of(&base);
+    let mut file = base.clone();
 
-    let prompts = prompts(&lists, &base, old, new);
-    if prompts != base.pointer(lists.prompts).map_or(&[][..], Value::items) {
-        set(&mut file, lists.prompts, prompts.into());
+    let prompts = written_prompts(&lists, &base, old, new);
+    if prompts != lists.stored_prompts(&base) {
+        set_at(&mut file, lists.prompts, prompts.into());
     }
-    for (id, key) in OLD_TEXTS
-        .into_iter()
-        .filter(|(_, key)| base[key].is_truthy())
-    {
-        if let Some((_, item)) = old
-            .item(id)
-            .zip(new.item(id))
-            .filter(|(was, is)| was.text != is.text)
-        {
-            file[key] = (*item.text).into();
-        }
-    }
+    write_old_texts(&mut file, old, new);
     write_settings(&mut file, &old.settings, &new.settings);
     if old.scripts != new.scripts {
-        set(
-            &mut file,
-            "/extensions/regex_scripts",
-            write_scripts(
-                &base["extensions"]["regex_scripts"],
-                &old.scripts,
-                &new.scripts,
-            ),
-        );
+        let stored = &base["extensions"]["regex_scripts"];
+        let scripts = write_scripts(stored, &old.scripts, &new.scripts);
+        set_at(&mut file, "/extensions/regex_scripts", scripts);
     }
-    let entries = lists.order(&base).unwrap_or_default().into_iter().collect();
-    let new_order = order(new, &entries);
+
+    // A file that nothing changes does not even gain the lists that it inherits.
+    let entries = lists.order_by_id(&base);
+    let order = written_order(new, &entries);
     if file == base
-        && new_order == order(old, &entries)
+        && order == written_order(old, &entries)
         && extras::written(old) == extras::written(new)
     {
         return Ok(text.to_owned());
     }
-    match &lists.order {
-        Some(pointer) => set(&mut file, pointer, new_order),
-        None => {
-            let live = json!({ "character_id": LIVE_ORDER, "order": new_order });
-            file["prompt_order"] = base["prompt_order"]
-                .items()
-                .iter()
-                .cloned()
-                .chain([live])
-                .collect();
-        }
-    }
+
+    lists.set_order(&mut file, order);
     write_extras(&mut file, new);
     Ok(patch(text, &stored, &file))
 }
 
-/// Sets a member, and makes its parent an object if it is none.
-pub fn set(file: &mut Value, pointer: &str, value: Value) {
-    let Some((parent, key)) = pointer.rsplit_once('/') else {
-        return;
-    };
-    match file.pointer_mut(parent).and_then(Value::as_object_mut) {
-        Some(object) => drop(object.insert(key.to_owned(), value)),
-        None => set(file, parent, json!({ key: value })),
+/// An old key that is in use wins over its prompt, so it has to follow the prompt's text.
+fn write_old_texts(file: &mut Value, old: &Preset, new: &Preset) {
+    for (id, key) in OLD_TEXTS {
+        if file[key].is_truthy()
+            && let (Some(was), Some(is)) = (old.item(id), new.item(id))
+            && was.text != is.text
+        {
+            file[key] = (*is.text).into();
+        }
     }
 }
 
 pub fn write_extras(file: &mut Value, preset: &Preset) {
     let stored = &file["extensions"]["promptree"];
     match extras::rewritten(stored, preset) {
-        Some(extras) => set(file, "/extensions/promptree", extras),
+        Some(extras) => set_at(file, "/extensions/promptree", extras),
         None if stored.is_null() => {}
         None => {
-            file["extensions"]
-                .as_object_mut()
-                .map(|extensions| extensions.shift_remove("promptree"));
+            remove_key(&mut file["extensions"], "promptree");
             if file["extensions"] == json!({}) {
-                file.as_object_mut()
-                    .map(|file| file.shift_remove("extensions"));
+                remove_key(file, "extensions");
             }
         }
     }
 }
 
-fn prompts(lists: &Lists, file: &Value, old: &Preset, new: &Preset) -> Vec<Value> {
-    let [was, is] = [old, new].map(|preset| {
-        preset
-            .items
-            .iter()
-            .filter(|item| is_prompt(item))
-            .map(|item| (&item.id, item))
-            .collect::<FxHashMap<_, _>>()
-    });
+fn prompts_by_id(preset: &Preset) -> FxHashMap<&ItemId, &Arc<Item>> {
+    preset
+        .items
+        .iter()
+        .filter(|item| is_prompt(item))
+        .map(|item| (&item.id, item))
+        .collect()
+}
+
+/// The file's prompts with the changes from `old` to `new`, and then the added ones.
+fn written_prompts(lists: &PromptLists, file: &Value, old: &Preset, new: &Preset) -> Vec<Value> {
+    let before = prompts_by_id(old);
+    let after = prompts_by_id(new);
+
     let mut stored_ids = FxHashSet::default();
     let mut prompts = Vec::new();
     for (id, stored) in lists.prompts(file) {
         let mut prompt = stored.clone();
-        if let Some((id, was)) = id
-            .as_ref()
-            .and_then(|id| was.get_key_value(id))
-            .filter(|(id, _)| stored_ids.insert(**id))
+        if let Some(id) = id
+            && let Some(was) = before.get(&id)
+            && stored_ids.insert(&was.id)
         {
-            let Some(is) = is.get(id) else { continue };
+            let Some(is) = after.get(&id) else { continue };
             if !Arc::ptr_eq(was, is) {
                 carry_changes(&mut prompt, &written_prompt(was), written_prompt(is));
             }
+
             // The second of two prompts with one identifier needs its own before anything can refer to it.
             let first: ItemId = stored["identifier"].string().into();
-            if first != **id && (is.listed || new.item(&first).is_none()) {
-                prompt["identifier"] = (***id).into();
+            if first != id && (is.listed || new.item(&first).is_none()) {
+                prompt["identifier"] = (*id).into();
             }
         }
         prompts.push(prompt);
     }
-    // A built-in prompt that the file lacks is added only once it differs from the one SillyTavern would restore.
-    let is_added = |item: &&Arc<Item>| {
-        !stored_ids.contains(&item.id)
-            && was
-                .get(&item.id)
-                .is_none_or(|was| written_prompt(was) != written_prompt(item))
-    };
-    let mut added: Vec<&Arc<Item>> = is.values().copied().filter(is_added).collect();
-    added.sort_by_key(|item| &item.id);
-    prompts.extend(
-        added
-            .into_iter()
-            .map(|item| Value::from(written_prompt(item))),
-    );
+
+    let mut unstored: Vec<&Arc<Item>> = after
+        .into_values()
+        .filter(|item| !stored_ids.contains(&item.id))
+        .collect();
+    unstored.sort_by_key(|item| &item.id);
+    for item in unstored {
+        // A built-in prompt that the file lacks is added only once it differs from the one SillyTavern would restore.
+        let prompt = written_prompt(item);
+        if before
+            .get(&item.id)
+            .is_none_or(|was| written_prompt(was) != prompt)
+        {
+            prompts.push(prompt.into());
+        }
+    }
     prompts
 }
 
-/// Each switch is the one in effect, so that SillyTavern sends what we show.
-pub fn order(preset: &Preset, stored: &FxHashMap<ItemId, &Value>) -> Value {
-    let entry = |(item, silencer): (&Arc<Item>, Option<usize>)| {
+/// The preset's order. Each switch is the one in effect, so that SillyTavern sends what we show.
+pub fn written_order(preset: &Preset, stored: &FxHashMap<ItemId, &Value>) -> Value {
+    let mut order = Vec::new();
+    for (item, silencer) in preset.items.iter().zip(preset.silencers()) {
+        if !item.listed || item.is_folder() {
+            continue;
+        }
+
         let is_on = item.enabled && silencer.is_none();
-        let id = if let Kind::Repeat(id) | Kind::Dangling(id) = &item.kind {
-            id
-        } else {
-            &item.id
+        let id = match &item.kind {
+            Kind::Repeat(id) | Kind::Dangling(id) => id,
+            _ => &item.id,
         };
-        let mut entry = stored.get(&item.id).map_or_else(
-            || json!({ "identifier": **id, "enabled": is_on }),
-            |&entry| entry.clone(),
-        );
+        let mut entry = match stored.get(&item.id) {
+            Some(&entry) => entry.clone(),
+            None => json!({ "identifier": **id, "enabled": is_on }),
+        };
         if entry["enabled"].is_truthy() != is_on && entry.is_object() {
             entry["enabled"] = is_on.into();
         }
-        entry
-    };
-    preset
-        .items
-        .iter()
-        .zip(preset.silencers())
-        .filter(|(item, _)| item.listed && !item.is_folder())
-        .map(entry)
-        .collect()
+        order.push(entry);
+    }
+    order.into()
 }
 
 /// What SillyTavern's Prompt Manager imports: the custom prompts and the order.
@@ -199,6 +180,12 @@ pub fn write_export(preset: &Preset) -> String {
             })
         })
         .collect();
-    let export = json!({ "version": 1, "type": "full", "data": { "prompts": prompts, "prompt_order": order(preset, &FxHashMap::default()) } });
+    let order = written_order(preset, &FxHashMap::default());
+
+    let export = json!({
+        "version": 1,
+        "type": "full",
+        "data": { "prompts": prompts, "prompt_order": order },
+    });
     javascript::escape_halves(&format!("{export:#}\n")).into_owned()
 }

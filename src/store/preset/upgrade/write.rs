@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{UpgradePlan, is_same_kind, text_in};
 use crate::formats::codec::ReadOptions;
-use crate::formats::{Decoded, Document, markdown, toml_named, unread};
+use crate::formats::{Decoded, Document, markdown, native, toml_named};
 use crate::model::{ItemId, Preset, PresetFormat, attachment_uses};
 use crate::store::files::{self, FileError};
 use crate::store::preset::container;
@@ -215,7 +215,7 @@ impl UpgradePlan {
         };
 
         let old = self.versions.old.as_ref().map(|old| &*old.text);
-        for comment in unread::lost_comments(old, mine, &result.text) {
+        for comment in native::lost_comments(old, mine, &result.text) {
             let message = format!("The comment {comment}");
             let note = UpgradeNote::new(NoteTopic::NotCarried, None, message);
             result.notes.push(note);
