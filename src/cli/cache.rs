@@ -2,14 +2,12 @@
 
 use clap::Args;
 
-use super::arguments::Options;
-use super::{Failure, in_state, output};
+use super::{Failure, Invocation, output};
 use crate::report::cache::Prefix;
 use crate::report::{Caches, Report};
-use crate::visible;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct CacheArgs {
     /// A preset's file, or a name
     preset: String,
     /// Print it as JSON
@@ -17,22 +15,27 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
-    let (workspace, caches) = (
-        options.selection(arguments.preset)?.open()?,
-        &mut Caches::default(),
-    );
+pub fn run(invocation: &Invocation, args: CacheArgs) -> Result<(), Failure> {
+    let workspace = invocation.selection(&args.preset)?.open()?;
+    let preset = invocation.in_state(&workspace.file.saved)?;
+
     // Otherwise a lore entry is described by the words that it matched in the chat.
     let mut scene = workspace.scene.scene.clone();
     scene.privacy.counts_only = true;
-    let report = Report::build(in_state(&workspace.file.saved, options)?, scene, caches);
-    output::report_without_text(workspace.notices().chain(report.diagnostics()))?;
+
+    let caches = &mut Caches::default();
+    let report = Report::build(preset, scene, caches);
+    let problems = workspace.notices().chain(report.diagnostics());
+    invocation.problems().warn_without_text(problems)?;
+
     let prefix = Prefix::of(&report, caches);
-    let line =
-        |(heading, words): (&str, String)| format!("{heading:<15}{}\n", visible::line(&words));
-    output::print(&if arguments.json {
-        output::json(&prefix.json(&report, caches))
-    } else {
-        prefix.page(&report, caches).into_iter().map(line).collect()
-    })
+    if args.json {
+        return output::print_json(&prefix.json(&report, caches));
+    }
+
+    let mut text = String::new();
+    for (heading, words) in prefix.page(&report, caches) {
+        text += &output::line(&format!("{heading:<15}{words}"));
+    }
+    output::print(&text)
 }

@@ -7,9 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use strum::VariantNames;
 
-use super::arguments::Options;
-use super::chat::refused;
-use super::{Failure, output, standard_input};
+use super::{Failure, Invocation, output, standard_input};
 use crate::formats::sillytavern::{GroupFile, card_field_keys};
 use crate::model::group::Strategy;
 use crate::model::{CardField, GroupMode, Refusal};
@@ -132,9 +130,9 @@ fn name_of(field: CardField) -> String {
     }
 }
 
-pub fn run_card(options: &Options, command: CardCommand) -> Result<(), Failure> {
+pub fn run_card(invocation: &Invocation, command: CardCommand) -> Result<(), Failure> {
     let (CardCommand::Show { file, .. } | CardCommand::Set { file, .. }) = &command;
-    let path = options.selection(String::new())?.find_card(file)?;
+    let path = invocation.selection_without_preset()?.find_card(file)?;
     let card = load_card(&path)?;
     match command {
         CardCommand::Show {
@@ -155,20 +153,20 @@ pub fn run_card(options: &Options, command: CardCommand) -> Result<(), Failure> 
         CardCommand::Set { field, .. } => {
             save_card_field(&path, &card.key, field, &standard_input()?)
                 .map(drop)
-                .map_err(refused)
+                .map_err(Failure::refused)
         }
     }
 }
 
-pub fn run_group(options: &Options, command: GroupCommand) -> Result<(), Failure> {
-    let selection = options.selection(String::new())?;
+pub fn run_group(invocation: &Invocation, command: GroupCommand) -> Result<(), Failure> {
+    let selection = invocation.selection_without_preset()?;
     let open = |given: &Path| {
         selection
             .find_group(given)
             .and_then(|path| Ok((load_group(&path)?, path)))
     };
     let save = |path: &Path, change: &dyn Fn(&mut GroupFile) -> Result<(), Refusal>| {
-        save_group(path, change).map(drop).map_err(refused)
+        save_group(path, change).map(drop).map_err(Failure::refused)
     };
     let for_each =
         |Members { file, members }: Members,
@@ -221,7 +219,7 @@ pub fn run_group(options: &Options, command: GroupCommand) -> Result<(), Failure
                     true,
                     scenario,
                 )
-                .map_err(refused)?;
+                .map_err(Failure::refused)?;
             }
             save(&path, &|GroupFile { group, .. }| {
                 group.strategy = settings.strategy.unwrap_or(group.strategy);

@@ -1,24 +1,23 @@
 //! `chat`: converting, listing, branching, renaming and pinning, and who replies in a group.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use super::arguments::Options;
-use super::{Failure, output};
+use super::{Failure, Invocation, output};
 use crate::formats::chats::Speakers;
 use crate::formats::chats::links::Fork;
-use crate::model::{Diagnostic, ProblemCode};
+use crate::model::{ProblemCode, Scene};
 use crate::reply_order::MemberTurn;
 use crate::report::{counted, with_commas};
-use crate::store::{FileError, Selection, bookmarks, chats};
-use crate::visible;
+use crate::store::chats::{self, ChatSummary};
+use crate::store::{FileError, Selection, bookmarks};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum ChatCommand {
     /// Write any program's chat as SillyTavern's, or as plain text. --card and --user name those whom it does not
     Convert {
         #[arg(value_name = "IN")]
@@ -34,9 +33,9 @@ pub enum Command {
         json: bool,
     },
     /// Copy a chat up to a message, as a branch of it
-    Branch(Forking),
+    Branch(ForkArgs),
     /// Copy a chat up to a message, as that message's checkpoint
-    Checkpoint(Forking),
+    Checkpoint(ForkArgs),
     /// Rename a chat, and repair the links to it
     Rename {
         #[command(flatten)]
@@ -67,7 +66,7 @@ pub struct ChatName {
 }
 
 #[derive(Args)]
-pub struct Forking {
+pub struct ForkArgs {
     #[command(flatten)]
     chat: ChatName,
     /// The new chat's name [default: the one that SillyTavern would give it]
@@ -77,200 +76,216 @@ pub struct Forking {
     at: Option<usize>,
 }
 
-pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
-    let selection = options.selection(String::new())?;
-    let find = |chat: &ChatName| {
-        let path = selection.chats().find(&chat.file)?;
-        chats::summary(&path).map(|summary| (path, summary.notices))
-    };
+pub fn run(invocation: &Invocation, command: ChatCommand) -> Result<(), Failure> {
+    let selection = invocation.selection_without_preset()?;
+
     match command {
-        Command::Convert { from, to } => convert(selection, &from, &to),
-        Command::List { folder, json } => list(&selection, folder, json),
-        Command::Branch(forking) => fork(&selection, find(&forking.chat)?, forking, Fork::Branch),
-        Command::Checkpoint(forking) => {
-            fork(&selection, find(&forking.chat)?, forking, Fork::Checkpoint)
+        ChatCommand::Convert { from, to } => convert(invocation, selection, &from, &to),
+        ChatCommand::List { folder, json } => list(invocation, &selection, folder, json),
+        ChatCommand::Branch(args) => fork(invocation, &selection, args, Fork::Branch),
+        ChatCommand::Checkpoint(args) => fork(invocation, &selection, args, Fork::Checkpoint),
+        ChatCommand::Rename { chat, name } => rename(&selection, &chat, &name),
+        ChatCommand::Pin { chat, preset } => {
+            let file = selection.with_preset(&preset).open_preset()?;
+            pin(&selection, &chat, Some(file.key()))
         }
-        Command::Rename { chat, name } => {
-            let renamed = selection
-                .chats()
-                .rename(&find(&chat)?.0, &name)
-                .map_err(refused)?;
-            renamed
-                .repaired
-                .iter()
-                .for_each(|path| output::tell(&format!("repaired links in {}", path.display())));
-            renamed
-                .unread
-                .iter()
-                .for_each(|error| output::tell(&format!("warning: no links repaired in {error}")));
-            print_path(&renamed.path)
-        }
-        Command::Pin { chat, preset } => {
-            let file = Selection {
-                preset,
-                ..selection.clone()
-            }
-            .open_preset()?;
-            Ok(bookmarks::pin(
-                &selection.folders,
-                &find(&chat)?.0,
-                Some(file.key()),
-            )?)
-        }
-        Command::Unpin(chat) => Ok(bookmarks::pin(&selection.folders, &find(&chat)?.0, None)?),
-        Command::Speakers { json } => speakers(&selection, json),
+        ChatCommand::Unpin(chat) => pin(&selection, &chat, None),
+        ChatCommand::Speakers { json } => speakers(invocation, &selection, json),
     }
 }
 
-/// For a change to a file that could be read.
-pub(super) fn refused(error: FileError) -> Failure {
-    Failure::Refused(error.to_string())
+/// Fails unless the name leads to a chat that can be read.
+fn find(selection: &Selection, chat: &ChatName) -> Result<(PathBuf, ChatSummary), FileError> {
+    let path = selection.chats().find(&chat.file)?;
+    let summary = chats::summary(&path)?;
+    Ok((path, summary))
 }
 
-pub(super) fn print_path(path: &Path) -> Result<(), Failure> {
-    output::print(&format!("{}\n", visible::line(&path.to_string_lossy())))
-}
-
-fn convert(mut selection: Selection, from: &Path, to: &Path) -> Result<(), Failure> {
+fn convert(
+    invocation: &Invocation,
+    mut selection: Selection,
+    from: &Path,
+    to: &Path,
+) -> Result<(), Failure> {
     let from = selection.chats().find(from)?;
+
+    // The scene gives only the speakers' names and the time.
     selection.files.chat = None;
     let scene = selection.open_scene()?.scene;
     let speakers = Speakers {
         user: scene.user(),
         character: scene.character(),
     };
-    let converted = selection
-        .chats()
-        .convert(&from, to, &speakers, scene.now.timestamp())?;
-    output::report(&converted.notices, false)?;
+
+    let now = scene.now.timestamp();
+    let converted = selection.chats().convert(&from, to, &speakers, now)?;
+    invocation.problems().warn(&converted.notices)?;
     for (path, count) in converted.written {
-        output::tell(&format!(
-            "wrote {}: {}",
-            path.display(),
-            counted(count, "message")
-        ));
+        let messages = counted(count, "message");
+        output::tell(&format!("wrote {}: {messages}", path.display()));
     }
     Ok(())
 }
 
 fn fork(
+    invocation: &Invocation,
     selection: &Selection,
-    (parent, notices): (PathBuf, Vec<Diagnostic>),
-    forking: Forking,
+    args: ForkArgs,
     kind: Fork,
 ) -> Result<(), Failure> {
-    output::report(&notices, false)?;
-    let name = forking
-        .name
-        .unwrap_or_else(|| chats::free_name(&parent, kind));
-    print_path(
-        &selection
-            .chats()
-            .fork(&parent, kind, forking.at, &name)
-            .map_err(refused)?,
-    )
+    let (parent, summary) = find(selection, &args.chat)?;
+    invocation.problems().warn(&summary.notices)?;
+
+    let name = args.name.unwrap_or_else(|| chats::free_name(&parent, kind));
+    let child = selection.chats().fork(&parent, kind, args.at, &name);
+    output::print_path(&child.map_err(Failure::refused)?)
 }
 
-fn list(selection: &Selection, folder: Option<PathBuf>, as_json: bool) -> Result<(), Failure> {
-    let paths = match folder {
-        Some(folder) if !folder.is_dir() => {
-            return Err(FileError::new(&folder, "there is no such folder").into());
-        }
-        None if selection.files.tavern.is_some() => selection.chats().list()?,
-        None if !selection.files.cards.is_empty() || selection.files.group.is_some() => {
-            return Err(Failure::Unusable(
-                "to list the chats of a card or a group, add --tavern".to_owned(),
-            ));
-        }
-        folder => chats::chats_in(folder.as_deref().unwrap_or(Path::new("."))),
-    };
-    let (mut rows, mut text) = (Vec::new(), String::new());
-    for path in paths {
-        let Ok(summary) =
-            chats::summary(&path).inspect_err(|error| output::tell(&format!("warning: {error}")))
-        else {
-            continue;
-        };
-        output::report(&summary.notices, false)?;
-        let (modified, preset) = (
-            chats::modified(&path),
-            bookmarks::pinned(&selection.folders, &path)?,
-        );
-        let local = modified.map(|time| {
-            time.to_zoned_datetime(TimeZone::system())
-                .strftime("%F %R")
-                .to_string()
-        });
-        let parent = summary
-            .parent
-            .iter()
-            .map(|parent| format!("  from \"{parent}\""));
-        let remarks: String = parent
-            .chain(preset.iter().map(|preset| format!("  pinned to {preset}")))
-            .collect();
-        let count = with_commas(summary.messages);
-        let line = format!(
-            "{count:>6}  {}  {}{remarks}",
-            local.unwrap_or_default(),
-            path.display()
-        );
-        _ = writeln!(text, "{}", visible::line(&line));
-        rows.push(json!({
-            "name": path.file_stem().map(|name| name.to_string_lossy()),
-            "path": path.to_string_lossy(),
-            "messages": summary.messages,
-            "modified": modified.map(|time| format!("{time:.0}")),
-            "parent": summary.parent,
-            "preset": preset,
-        }));
+fn rename(selection: &Selection, chat: &ChatName, name: &str) -> Result<(), Failure> {
+    let (path, _) = find(selection, chat)?;
+    let renamed = selection.chats().rename(&path, name);
+    let renamed = renamed.map_err(Failure::refused)?;
+
+    for path in &renamed.repaired {
+        output::tell(&format!("repaired links in {}", path.display()));
     }
-    output::print(&if as_json {
-        output::json(&json!({ "chats": rows }))
-    } else {
-        text
-    })
+    for error in &renamed.unread {
+        output::tell(&format!("warning: no links repaired in {error}"));
+    }
+    output::print_path(&renamed.path)
 }
 
-fn speakers(selection: &Selection, as_json: bool) -> Result<(), Failure> {
+fn pin(selection: &Selection, chat: &ChatName, preset: Option<String>) -> Result<(), Failure> {
+    let (path, _) = find(selection, chat)?;
+    Ok(bookmarks::pin(&selection.folders, &path, preset)?)
+}
+
+struct ListedChat {
+    path: PathBuf,
+    summary: ChatSummary,
+    modified: Option<Timestamp>,
+    pinned_preset: Option<String>,
+}
+
+fn list(
+    invocation: &Invocation,
+    selection: &Selection,
+    folder: Option<PathBuf>,
+    as_json: bool,
+) -> Result<(), Failure> {
+    let mut listed = Vec::new();
+    for path in paths_to_list(selection, folder)? {
+        let summary = match chats::summary(&path) {
+            Ok(summary) => summary,
+            Err(error) => {
+                output::tell(&format!("warning: {error}"));
+                continue;
+            }
+        };
+        invocation.problems().warn(&summary.notices)?;
+
+        listed.push(ListedChat {
+            summary,
+            modified: chats::modified(&path),
+            pinned_preset: bookmarks::pinned(&selection.folders, &path)?,
+            path,
+        });
+    }
+
+    if as_json {
+        let rows: Value = listed.iter().map(ListedChat::json).collect();
+        output::print_json(&json!({ "chats": rows }))
+    } else {
+        output::print(&listed.iter().map(ListedChat::line).collect::<String>())
+    }
+}
+
+fn paths_to_list(selection: &Selection, folder: Option<PathBuf>) -> Result<Vec<PathBuf>, Failure> {
+    match folder {
+        Some(folder) if folder.is_dir() => Ok(chats::chats_in(&folder)),
+        Some(folder) => Err(FileError::new(&folder, "there is no such folder").into()),
+        None if selection.files.tavern.is_some() => Ok(selection.chats().list()?),
+        None if selection.has_cast() => Err(Failure::unusable(
+            "to list the chats of a card or a group, add --tavern",
+        )),
+        None => Ok(chats::chats_in(Path::new("."))),
+    }
+}
+
+impl ListedChat {
+    fn json(&self) -> Value {
+        json!({
+            "name": self.path.file_stem().map(|name| name.to_string_lossy()),
+            "path": self.path.to_string_lossy(),
+            "messages": self.summary.messages,
+            "modified": self.modified.map(|time| format!("{time:.0}")),
+            "parent": self.summary.parent,
+            "preset": self.pinned_preset,
+        })
+    }
+
+    fn line(&self) -> String {
+        let count = with_commas(self.summary.messages);
+        let modified = match self.modified {
+            Some(time) => {
+                let local = time.to_zoned_datetime(TimeZone::system());
+                local.strftime("%F %R").to_string()
+            }
+            None => String::new(),
+        };
+
+        let mut line = format!("{count:>6}  {modified}  {}", self.path.display());
+        if let Some(parent) = &self.summary.parent {
+            line += &format!("  from \"{parent}\"");
+        }
+        if let Some(preset) = &self.pinned_preset {
+            line += &format!("  pinned to {preset}");
+        }
+        output::line(&line)
+    }
+}
+
+fn speakers(invocation: &Invocation, selection: &Selection, as_json: bool) -> Result<(), Failure> {
     let loaded = selection.open_scene()?;
     let (scene, round) = (&loaded.scene, &loaded.round);
-    let group = scene.characters.group.as_ref().ok_or(Failure::Unusable(
-        "give --group, or --card twice or more".to_owned(),
-    ))?;
-    output::report(
-        loaded
-            .notices
-            .iter()
-            .filter(|notice| notice.code != ProblemCode::NoSpeaker),
-        false,
-    )?;
+    let Some(group) = &scene.characters.group else {
+        return Err(Failure::unusable("give --group, or --card twice or more"));
+    };
+
+    // That nobody speaks is an answer here, and no problem.
+    let notices = loaded.notices.iter();
+    let notices = notices.filter(|notice| notice.code != ProblemCode::NoSpeaker);
+    invocation.problems().warn(notices)?;
+
     if as_json {
-        let row = |MemberTurn { member, why }: &MemberTurn| {
-            let card = &scene.characters.cards[*member];
-            json!({ "name": card.name, "card": card.key, "reason": why.to_string() })
-        };
-        let [speakers, silent] =
-            [&round.turns, &round.silent].map(|turns| turns.iter().map(row).collect::<Value>());
-        let strategy = group.strategy.to_string();
-        return output::print(&output::json(
-            &json!({ "strategy": strategy, "seed": scene.seed, "speakers": speakers, "silent": silent }),
-        ));
+        return output::print_json(&json!({
+            "strategy": group.strategy.to_string(),
+            "seed": scene.seed,
+            "speakers": turns_json(scene, &round.turns),
+            "silent": turns_json(scene, &round.silent),
+        }));
     }
+
     let mut text = format!("{} order, --seed {}\n", group.strategy, scene.seed);
-    let replying = round
-        .turns
-        .iter()
-        .zip(1..)
-        .map(|(turn, place): (_, usize)| (place.to_string(), turn));
-    for (place, turn) in replying.chain(round.silent.iter().map(|turn| ("-".to_owned(), turn))) {
-        _ = writeln!(
-            text,
-            "{place:>2}  {}",
-            visible::line(&format!(
-                "{}: {}",
-                scene.characters.cards[turn.member].name, turn.why
-            ))
-        );
+    for (index, turn) in round.turns.iter().enumerate() {
+        text += &turn_line(scene, &(index + 1).to_string(), turn);
+    }
+    for turn in &round.silent {
+        text += &turn_line(scene, "-", turn);
     }
     output::print(&text)
+}
+
+fn turns_json(scene: &Scene, turns: &[MemberTurn]) -> Vec<Value> {
+    let mut rows = Vec::new();
+    for turn in turns {
+        let card = &scene.characters.cards[turn.member];
+        rows.push(json!({ "name": card.name, "card": card.key, "reason": turn.why.to_string() }));
+    }
+    rows
+}
+
+fn turn_line(scene: &Scene, place: &str, turn: &MemberTurn) -> String {
+    let name = &scene.characters.cards[turn.member].name;
+    output::line(&format!("{place:>2}  {name}: {}", turn.why))
 }

@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
-use super::arguments::{Arguments, Format};
-use super::render::render;
+use super::Invocation;
+use super::render::{RenderFormat, render};
 use crate::formats::parse_json;
 use crate::model::PresetFormat;
 use crate::report::Caches;
@@ -74,12 +73,12 @@ fn check(folder: &Path, endings: &[&str], caches: &mut Caches) -> Result<(), Str
             _ => {}
         }
     }
-    let options = Arguments::parse_from(words).options;
-    let mut selection = options
-        .selection(within(case["preset"].as_str().unwrap()))
+    let scratch = tempfile::tempdir().unwrap();
+    let invocation = Invocation::in_home(scratch.path(), words);
+    let mut selection = invocation
+        .selection(&within(case["preset"].as_str().unwrap()))
         .unwrap();
     selection.staging.now = selection.staging.now.with_time_zone(TimeZone::UTC);
-    let scratch = tempfile::tempdir().unwrap();
     for (step, ending) in endings.iter().enumerate() {
         let file = selection.open_preset().map_err(|error| error.to_string())?;
         // SillyTavern's leave to run scripts is asked only of its own files.
@@ -97,7 +96,7 @@ fn check(folder: &Path, endings: &[&str], caches: &mut Caches) -> Result<(), Str
         selection.preset = path.to_string_lossy().into_owned();
     }
     let workspace = selection.open().map_err(|error| error.to_string())?;
-    let (printed, _) = render(&workspace, &options, Format::Json, caches)
+    let (printed, _) = render(&invocation, &workspace, RenderFormat::Json, caches)
         .map_err(|failure| format!("{failure:?}"))?;
 
     let [expected, actual] = [

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::arguments::Options;
-use super::{Failure, in_state, output};
+use clap::Args;
+
+use super::{Failure, Invocation, output};
 use crate::store::{ConvertOptions, format_for};
 
-#[derive(clap::Args)]
-pub struct Arguments {
+#[derive(Args)]
+pub struct ConvertArgs {
     /// A preset of any kind, or a name
     #[arg(value_name = "IN")]
     preset: String,
@@ -25,23 +26,22 @@ pub struct Arguments {
     strip_secrets: bool,
 }
 
-pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
-    let Arguments {
-        preset,
-        path,
-        split,
-        force,
-        strip_secrets,
-    } = arguments;
-    let manner = ConvertOptions {
-        force,
-        split,
-        strip_secrets,
+pub fn run(invocation: &Invocation, args: ConvertArgs) -> Result<(), Failure> {
+    let options = ConvertOptions {
+        force: args.force,
+        split: args.split,
+        strip_secrets: args.strip_secrets,
     };
-    format_for(&path, manner)?;
-    let file = options.selection(preset)?.open_preset()?;
-    let notes = file.write_as(&in_state(&file.saved, options)?, &path, manner)?;
-    output::report(&file.notices, false)?;
-    notes.iter().for_each(|note| output::tell(note));
+    // An ending that names no format is bad usage, where a conversion that fails is a refusal.
+    format_for(&args.path, options)?;
+
+    let file = invocation.selection(&args.preset)?.open_preset()?;
+    let preset = invocation.in_state(&file.saved)?;
+    let notes = file.write_as(&preset, &args.path, options)?;
+
+    invocation.problems().warn(&file.notices)?;
+    for note in notes {
+        output::tell(&note);
+    }
     Ok(())
 }

@@ -1,23 +1,22 @@
 //! `diff`: how two presets, or their requests, differ.
 
 use std::io::{self, IsTerminal};
+use std::{panic, thread};
 
 use clap::Args;
 use crossterm::style::Stylize;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use super::arguments::Options;
-use super::{Failure, in_state, output};
+use super::{Failure, Invocation, output};
 use crate::formats::unread;
 use crate::model::{Preset, Scene};
 use crate::report::diff::{Diff, DiffEntry, DiffLine, DiffSection, Mark, Property};
 use crate::report::{Caches, Report};
-use crate::store::PresetFile;
-use crate::visible;
+use crate::store::{FileError, PresetFile, Selection};
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct DiffArgs {
     /// The earlier preset: a file, or a name
     #[arg(required_unless_present = "git")]
     a: Option<String>,
@@ -40,150 +39,187 @@ pub struct Arguments {
     git: Vec<String>,
 }
 
-/// In colour on a terminal.
-pub fn print(lines: &[DiffLine]) -> Result<(), Failure> {
-    let has_colour = io::stdout().is_terminal()
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let span = |(mark, text): &(Mark, String)| match mark {
-        Mark::Heading if has_colour => text.as_str().bold().to_string(),
-        Mark::Quiet if has_colour => text.as_str().dim().to_string(),
-        Mark::Removed if has_colour => text.as_str().dark_red().to_string(),
-        Mark::Added if has_colour => text.as_str().dark_green().to_string(),
-        _ => text.clone(),
-    };
-    output::print(
-        &lines
-            .iter()
-            .flat_map(|line| line.iter().map(span).chain(["\n".to_owned()]))
-            .collect::<String>(),
-    )
-}
-
-pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
-    if let [path, rest @ ..] = &arguments.git[..] {
-        output::print(&format!("promptree diff {}\n", visible::line(path)))?;
+pub fn run(invocation: &Invocation, args: DiffArgs) -> Result<(), Failure> {
+    if let [path, rest @ ..] = &args.git[..] {
+        output::print(&output::line(&format!("promptree diff {path}")))?;
         // A file that cannot be compared must not stop git from showing the rest.
-        return match for_git(options, &arguments, rest) {
+        return match compare_for_git(invocation, &args, rest) {
             Err(Failure::Unusable(reason)) => {
-                output::print(&format!("Not compared: {}\n", visible::line(&reason)))
+                output::print(&output::line(&format!("Not compared: {reason}")))
             }
             outcome => outcome,
         };
     }
-    let [a, b] = [&arguments.a, &arguments.b]
-        .map(|preset| options.selection(preset.clone().unwrap_or_default()));
-    let (a, b) = (a?.open()?, b?.open_preset()?);
-    let differs = compare(
-        options,
-        &arguments,
-        [Some(&a.file), Some(&b)],
-        &a.scene.scene,
-    )?;
-    if differs && arguments.exit_code {
-        Err(Failure::Reported)
-    } else {
-        Ok(())
+
+    let old = invocation.selection(args.a.as_deref().unwrap_or_default())?;
+    let old = old.open()?;
+    let new = invocation.selection(args.b.as_deref().unwrap_or_default())?;
+    let new = new.open_preset()?;
+
+    let files = [Some(&old.file), Some(&new)];
+    let differs = compare(invocation, &args, files, &old.scene.scene)?;
+    if differs && args.exit_code {
+        return Err(Failure::Reported);
     }
+    Ok(())
 }
 
-fn for_git(options: &Options, arguments: &Arguments, given: &[String]) -> Result<(), Failure> {
+/// After the path, git gives each side's file, hash and mode.
+fn compare_for_git(
+    invocation: &Invocation,
+    args: &DiffArgs,
+    given: &[String],
+) -> Result<(), Failure> {
     let [old, _, _, new, ..] = given else {
-        return Err(Failure::Unusable("it is unmerged".to_owned()));
+        return Err(Failure::unusable("it is unmerged"));
     };
-    let selection = options.selection(new.clone())?;
-    let [old, new] = [old, new].map(|path| {
-        (path != "/dev/null")
-            .then(|| selection.open_published(path))
-            .transpose()
-    });
-    compare(
-        options,
-        arguments,
-        [old?.as_ref(), new?.as_ref()],
-        &selection.open_scene()?.scene,
-    )
-    .map(drop)
+
+    let selection = invocation.selection(new)?;
+    let old = open_git_side(&selection, old)?;
+    let new = open_git_side(&selection, new)?;
+    let scene = selection.open_scene()?.scene;
+
+    compare(invocation, args, [old.as_ref(), new.as_ref()], &scene)?;
+    Ok(())
+}
+
+/// A file that was added or deleted has `/dev/null` for its other side.
+fn open_git_side(selection: &Selection, path: &str) -> Result<Option<PresetFile>, FileError> {
+    if path == "/dev/null" {
+        return Ok(None);
+    }
+    Ok(Some(selection.open_published(path)?))
 }
 
 /// Prints how they differ, and returns whether they do. A side with no file is empty.
 fn compare(
-    options: &Options,
-    arguments: &Arguments,
+    invocation: &Invocation,
+    args: &DiffArgs,
     files: [Option<&PresetFile>; 2],
     scene: &Scene,
 ) -> Result<bool, Failure> {
-    let [a, b] =
-        files.map(|file| file.map_or(Ok(Preset::default()), |file| in_state(&file.saved, options)));
-    let presets = [a?, b?];
-    let build = || {
-        let mut caches = Caches::default();
-        presets
-            .clone()
-            .map(|preset| Report::build(preset, scene.clone(), &mut caches))
-    };
-    let diff = if arguments.rendered {
-        let reports = build();
-        output::report(reports.iter().flat_map(Report::diagnostics), false)?;
+    let mut presets = [Preset::default(), Preset::default()];
+    for (preset, file) in presets.iter_mut().zip(files) {
+        if let Some(file) = file {
+            *preset = invocation.in_state(&file.saved)?;
+        }
+    }
+
+    let diff = if args.rendered {
+        let reports = build_reports(&presets, scene);
+        let problems = reports.iter().flat_map(Report::diagnostics);
+        invocation.problems().warn(problems)?;
         Diff::of_requests(reports.each_ref())
     } else {
-        // Most of a first count is the loading of the tokenizer, and the comparison need not wait for it.
-        let (reports, diff) = std::thread::scope(|scope| {
-            let keys = |[a, b]: [&PresetFile; 2]| unread::differences([&a.document, &b.document]);
-            let files = files[0].zip(files[1]).map(Into::into);
-            let presets = presets.each_ref();
-            let diff =
-                scope.spawn(move || Diff::of_presets(presets, files.map(keys).unwrap_or_default()));
-            (
-                build(),
-                diff.join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            )
-        });
-        diff.counted(reports.each_ref())
+        diff_presets(&presets, files, scene)
     };
-    if arguments.json {
-        output::print(&output::json(&summary(&diff)))
+
+    if args.json {
+        output::print_json(&diff_json(&diff))?;
     } else {
-        print(&diff.lines(!arguments.summary))
-    }?;
+        print(&diff.lines(!args.summary))?;
+    }
     Ok(!diff.changes.is_empty())
 }
 
-fn summary(diff: &Diff) -> Value {
-    let field = |Property {
-                     label,
-                     sides: [old, new],
-                 }: &Property| json!({ "field": label, "old": old, "new": new });
-    let change = |change: &DiffEntry| match &change.properties[..] {
-        [
-            Property {
-                sides: [old, new], ..
-            },
-        ] if change.section == DiffSection::Settings => {
-            json!({ "name": change.name, "old": old, "new": new })
+fn build_reports(presets: &[Preset; 2], scene: &Scene) -> [Report; 2] {
+    let mut caches = Caches::default();
+    presets
+        .clone()
+        .map(|preset| Report::build(preset, scene.clone(), &mut caches))
+}
+
+/// Most of a first count is the loading of the tokenizer, so the comparison runs beside it.
+fn diff_presets(presets: &[Preset; 2], files: [Option<&PresetFile>; 2], scene: &Scene) -> Diff {
+    thread::scope(|scope| {
+        let comparison = scope.spawn(|| {
+            let unread_keys = match files {
+                [Some(old), Some(new)] => unread::differences([&old.document, &new.document]),
+                _ => Default::default(),
+            };
+            Diff::of_presets(presets.each_ref(), unread_keys)
+        });
+        let reports = build_reports(presets, scene);
+
+        match comparison.join() {
+            Ok(diff) => diff.counted(reports.each_ref()),
+            Err(cause) => panic::resume_unwind(cause),
         }
-        properties => json!({
-            "id": change.ids[1].as_ref().or(change.ids[0].as_ref()),
-            "old_id": change.ids[0],
-            "name": change.name,
-            "matched_by": change.matched_by.map(<&str>::from),
-            "changes": change.verbs.iter().map(<&str>::from).collect::<Value>(),
-            "fields": properties.iter().map(field).collect::<Value>(),
-            "tokens": change.tokens.map(|[old, new]| json!({ "old": old, "new": new })),
-        }),
-    };
-    let mut summary = json!({ "same": diff.changes.is_empty() });
+    })
+}
+
+/// Prints in colour on a terminal.
+pub fn print(lines: &[DiffLine]) -> Result<(), Failure> {
+    let allows_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let has_colour = allows_colour && io::stdout().is_terminal();
+
+    let mut text = String::new();
+    for line in lines {
+        for (mark, span) in line {
+            if has_colour {
+                text += &coloured(mark, span);
+            } else {
+                text += span;
+            }
+        }
+        text.push('\n');
+    }
+    output::print(&text)
+}
+
+fn coloured(mark: &Mark, text: &str) -> String {
+    match mark {
+        Mark::Heading => text.bold().to_string(),
+        Mark::Quiet => text.dim().to_string(),
+        Mark::Removed => text.dark_red().to_string(),
+        Mark::Added => text.dark_green().to_string(),
+        _ => text.to_owned(),
+    }
+}
+
+fn diff_json(diff: &Diff) -> Value {
+    let mut value = json!({ "same": diff.changes.is_empty() });
     for section in DiffSection::iter() {
-        summary[<&str>::from(section)] = diff
+        value[<&str>::from(section)] = diff
             .changes
             .iter()
-            .filter(|change| change.section == section)
-            .map(change)
+            .filter(|entry| entry.section == section)
+            .map(entry_json)
             .collect();
     }
-    summary["tokens"] = json!(diff.tokens.map(|tokens| {
-        let [old, new] = tokens.used;
-        json!({ "old": old, "new": new, "change": new as i64 - old as i64, "exact": tokens.are_exact })
-    }));
-    summary
+
+    value["tokens"] = match diff.tokens {
+        Some(tokens) => {
+            let [old, new] = tokens.used;
+            let change = new as i64 - old as i64;
+            json!({ "old": old, "new": new, "change": change, "exact": tokens.are_exact })
+        }
+        None => Value::Null,
+    };
+    value
+}
+
+fn entry_json(entry: &DiffEntry) -> Value {
+    if entry.section == DiffSection::Settings
+        && let [setting] = &entry.properties[..]
+    {
+        let [old, new] = &setting.sides;
+        return json!({ "name": entry.name, "old": old, "new": new });
+    }
+
+    let [old_id, new_id] = &entry.ids;
+    json!({
+        "id": new_id.as_ref().or(old_id.as_ref()),
+        "old_id": old_id,
+        "name": entry.name,
+        "matched_by": entry.matched_by.map(<&str>::from),
+        "changes": entry.verbs.iter().map(<&str>::from).collect::<Value>(),
+        "fields": entry.properties.iter().map(property_json).collect::<Value>(),
+        "tokens": entry.tokens.map(|[old, new]| json!({ "old": old, "new": new })),
+    })
+}
+
+fn property_json(property: &Property) -> Value {
+    let [old, new] = &property.sides;
+    json!({ "field": property.label, "old": old, "new": new })
 }

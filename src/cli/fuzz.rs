@@ -3,13 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::arguments::Arguments;
+use super::Invocation;
 use crate::report::{Caches, Report, check};
 use crate::template::MACROS;
 
@@ -31,91 +30,114 @@ fn fixtures(kind: &str) -> Vec<PathBuf> {
     paths
 }
 
-fn pointers(value: &Value, at: String) -> Vec<String> {
-    let below: Vec<String> = match value {
-        Value::Array(items) => items
-            .iter()
-            .zip(0..)
-            .flat_map(|(item, index)| pointers(item, format!("{at}/{index}")))
-            .collect(),
-        Value::Object(members) => members
-            .iter()
-            .flat_map(|(key, member)| pointers(member, format!("{at}/{key}")))
-            .collect(),
-        _ => Vec::new(),
-    };
-    below.into_iter().chain([at]).collect()
+/// Every fixture, with the folder that tells what kind of file it is.
+fn all_fixtures() -> Vec<(&'static str, PathBuf)> {
+    let mut all = Vec::new();
+    for kind in ["presets", "cards", "chats"] {
+        for path in fixtures(kind) {
+            all.push((kind, path));
+        }
+    }
+    all
 }
 
+/// The JSON pointers to everything in `value`, which lies at the pointer `at`.
+fn pointers(value: &Value, at: String) -> Vec<String> {
+    let mut all = Vec::new();
+    match value {
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                all.extend(pointers(item, format!("{at}/{index}")));
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                all.extend(pointers(member, format!("{at}/{key}")));
+            }
+        }
+        _ => {}
+    }
+    all.push(at);
+    all
+}
+
+/// A kind of damage, where it strikes, and what it leaves there.
+type Damage = (u8, Index, Index);
+
 /// Most damage leaves JSON valid, since that gets furthest.
-fn damaged(mut bytes: Vec<u8>, (kind, first, second): &(u8, Index, Index)) -> Vec<u8> {
-    let documents: Result<Vec<Value>, _> = serde_json::Deserializer::from_slice(&bytes)
-        .into_iter()
-        .collect();
-    if let (3.., Ok(documents)) = (kind, documents) {
-        let mut all = Value::from(documents);
-        let places = pointers(&all, String::new());
-        let odd = json!([
-            null,
-            true,
-            -1,
-            0.5,
-            1e300,
-            u64::MAX,
-            "",
-            "1",
-            "\u{1b}[2J",
-            "{{char}}",
-            [],
-            [null],
-            [[]],
-            {}
-        ]);
-        let value = if *kind == 3 {
-            all.pointer(second.get::<String>(&places))
-        } else {
-            odd.get(second.index(14))
-        }
-        .cloned();
-        if let Some((place, value)) = all.pointer_mut(first.get::<String>(&places)).zip(value) {
-            *place = value;
-        }
-        return all
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|line| format!("{line}\n"))
-            .collect::<String>()
-            .into_bytes();
+fn damaged(bytes: Vec<u8>, damage: &Damage) -> Vec<u8> {
+    let documents = serde_json::Deserializer::from_slice(&bytes).into_iter();
+    match documents.collect::<Result<Vec<Value>, _>>() {
+        Ok(documents) if damage.0 >= 3 => with_value_replaced(documents.into(), damage),
+        _ => with_bytes_damaged(bytes, damage),
     }
-    let at = first.index(bytes.len() + 1);
-    let end = (at + second.index(40)).min(bytes.len());
+}
+
+/// Replaces one value by another from the same file, or by an odd one.
+fn with_value_replaced(mut documents: Value, (kind, place, choice): &Damage) -> Vec<u8> {
+    let places = pointers(&documents, String::new());
+    let odd_values = json!([
+        null,
+        true,
+        -1,
+        0.5,
+        1e300,
+        u64::MAX,
+        "",
+        "1",
+        "\u{1b}[2J",
+        "{{char}}",
+        [],
+        [null],
+        [[]],
+        {}
+    ]);
+
+    let replacement = if *kind == 3 {
+        documents.pointer(choice.get::<String>(&places))
+    } else {
+        odd_values.get(choice.index(14))
+    };
+    if let Some(replacement) = replacement.cloned()
+        && let Some(value) = documents.pointer_mut(place.get::<String>(&places))
+    {
+        *value = replacement;
+    }
+
+    let lines = documents.as_array().into_iter().flatten();
+    let text: String = lines.map(|line| format!("{line}\n")).collect();
+    text.into_bytes()
+}
+
+/// Deletes a few bytes, inserts a splinter, or repeats a few bytes.
+fn with_bytes_damaged(bytes: Vec<u8>, (kind, place, choice): &Damage) -> Vec<u8> {
+    let (before, after) = bytes.split_at(place.index(bytes.len() + 1));
+    let length = choice.index(40).min(after.len());
+
     match kind % 3 {
-        0 => drop(bytes.drain(at..end)),
-        1 => drop(bytes.splice(at..at, second.get(&SPLINTERS).bytes())),
-        _ => drop(bytes.splice(at..at, bytes[at..end].to_vec())),
+        0 => [before, &after[length..]].concat(),
+        1 => [before, choice.get(&SPLINTERS).as_bytes(), after].concat(),
+        _ => [before, &after[..length], after].concat(),
     }
-    bytes
 }
 
 /// Whatever opens is assembled, checked, and written back unchanged.
 fn exercise(home: &Path, preset: &Path, flags: &[&str]) -> Result<(), TestCaseError> {
     let prompts = format!("--prompts-dir={}", home.join("prompts").display());
-    let options = Arguments::parse_from(["promptree", &prompts].iter().chain(flags)).options;
-    let Ok(workspace) = options
-        .selection(preset.to_string_lossy().into_owned())
-        .unwrap()
-        .open()
-    else {
+    let mut words = vec!["promptree".to_owned(), prompts];
+    words.extend(flags.iter().map(ToString::to_string));
+
+    let selection = Invocation::in_home(home, words).selection(&preset.to_string_lossy());
+    let Ok(workspace) = selection.unwrap().open() else {
         return Ok(());
     };
+
     let caches = &mut Caches::default();
     let report = Report::build(workspace.file.saved.clone(), workspace.scene.scene, caches);
     check::problems(&report, &[], &mut check::CheckCaches::default());
-    prop_assert!(
-        report.body().is_object()
-            && report.sections().len() >= report.request.messages.len().min(1)
-    );
+    prop_assert!(report.body().is_object());
+    prop_assert!(report.sections().len() >= report.request.messages.len().min(1));
+
     prop_assert!(
         workspace
             .file
@@ -145,18 +167,21 @@ proptest! {
 
     #[test]
     fn a_damaged_file_is_refused_or_used(
-        (kind, source) in select(["presets", "cards", "chats"].into_iter().flat_map(|kind| fixtures(kind).into_iter().map(move |path| (kind, path))).collect::<Vec<_>>()),
+        (kind, source) in select(all_fixtures()),
         damage in prop::collection::vec((0_u8..12, any::<Index>(), any::<Index>()), 1..5),
         provider in select(&["openai", "anthropic", "gemini"][..]),
     ) {
         let home = TempDir::new().unwrap();
         let path = home.path().join(source.file_name().unwrap());
         fs::write(&path, damage.iter().fold(fs::read(&source).unwrap(), damaged)).unwrap();
-        let (name, plain) = (path.to_string_lossy(), source.ancestors().nth(2).unwrap().join("presets/plain.json"));
-        match kind {
-            "presets" => exercise(home.path(), &path, &["--provider", provider]),
-            _ => exercise(home.path(), &plain, &["--provider", provider, if kind == "cards" { "--card" } else { "--chat" }, &name]),
-        }?;
+
+        if kind == "presets" {
+            exercise(home.path(), &path, &["--provider", provider])?;
+        } else {
+            let plain = source.ancestors().nth(2).unwrap().join("presets/plain.json");
+            let flag = if kind == "cards" { "--card" } else { "--chat" };
+            exercise(home.path(), &plain, &["--provider", provider, flag, &path.to_string_lossy()])?;
+        }
     }
 
     #[test]

@@ -1,19 +1,16 @@
 //! `library`, and which preset a command takes when it is given none.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::arguments::Options;
-use super::chat::{print_path, refused};
-use super::{Failure, output};
+use super::{Failure, Invocation, output};
 use crate::store::catalog::suggested_preset;
-use crate::store::{Library, ListedPreset, Selection};
-use crate::visible;
+use crate::store::{Library, ListedPreset, PresetFile, Selection};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum LibraryCommand {
     /// List the presets that go by name: the --tavern folder's, the library's and the built-in ones
     List {
         #[arg(long)]
@@ -55,97 +52,113 @@ pub enum Command {
     },
 }
 
-pub fn run(options: &Options, command: Command) -> Result<(), Failure> {
-    let selection = options.selection(String::new())?;
-    let library: Library = selection.library();
-    let open = |preset: String| {
-        Selection {
-            preset,
-            ..selection.clone()
-        }
-        .open_preset()
-    };
+pub fn run(invocation: &Invocation, command: LibraryCommand) -> Result<(), Failure> {
+    let selection = invocation.selection_without_preset()?;
+    let library = selection.library();
+    let open = |preset: &str| selection.with_preset(preset).open_preset();
+
     let written = match command {
-        Command::List { json } => return list(&library.presets()?, json),
-        Command::New { name } => library.create(&name),
-        Command::Add { file, name } => library.add(&open(file)?, name.as_deref()),
-        Command::Export {
+        LibraryCommand::List { json: true } => return print_json(&library.presets()?),
+        LibraryCommand::List { json: false } => return print_list(&library.presets()?),
+        LibraryCommand::New { name } => library.create(&name),
+        LibraryCommand::Add { file, name } => library.add(&open(&file)?, name.as_deref()),
+        LibraryCommand::Export {
             preset,
             to,
             strip_secrets,
-        } => open(preset)?
-            .export(&to, strip_secrets)
-            .map(|(path, remarks)| {
-                remarks.iter().for_each(|remark| {
-                    output::tell(&format!("warning: {}: {remark}", path.display()))
-                });
-                path
-            }),
-        Command::Rename { preset, name } => library.rename(&open(preset)?, &name),
-        Command::Duplicate { preset, name } => {
-            let file = open(preset)?;
-            library.add(
-                &file,
-                Some(&name.map_or_else(|| library.name_for_copy(&file), Ok)?),
-            )
-        }
-        Command::Remove { preset } => {
-            let removed = match open(preset) {
-                Ok(file) => library.remove(&file),
-                Err(error) => library.remove_unreadable(error),
+        } => return export(&open(&preset)?, &to, strip_secrets),
+        LibraryCommand::Rename { preset, name } => library.rename(&open(&preset)?, &name),
+        LibraryCommand::Duplicate { preset, name } => {
+            let file = open(&preset)?;
+            let name = match name {
+                Some(name) => name,
+                None => library.name_for_copy(&file)?,
             };
-            let name = removed.map_err(refused)?.name;
-            output::tell(&format!(
-                "removed \"{name}\"; `promptree library restore` brings it back"
-            ));
-            return Ok(());
+            library.add(&file, Some(&name))
         }
-        Command::Restore { name } => {
-            let mut removals = library.removed()?.into_iter();
-            let found =
-                removals.find(|removal| name.as_ref().is_none_or(|name| *name == removal.name));
-            let which = name.map_or(String::new(), |name| format!(" named \"{name}\""));
-            library.restore(&found.ok_or(Failure::Refused(format!(
-                "no preset{which} has been removed"
-            )))?)
-        }
+        LibraryCommand::Remove { preset } => return remove(&selection.with_preset(&preset)),
+        LibraryCommand::Restore { name } => return restore(&library, name.as_deref()),
     };
-    print_path(&written.map_err(refused)?)
+    output::print_path(&written.map_err(Failure::refused)?)
 }
 
-fn list(presets: &[ListedPreset], as_json: bool) -> Result<(), Failure> {
-    let path = |listed: &ListedPreset| {
-        listed
-            .path
-            .as_ref()
-            .map(|path| path.to_string_lossy().into_owned())
-    };
-    if as_json {
-        let row = |listed: &ListedPreset| json!({ "name": listed.name, "source": listed.source.to_string(), "path": path(listed) });
-        return output::print(&output::json(
-            &json!({ "presets": presets.iter().map(row).collect::<Value>() }),
-        ));
+fn print_json(presets: &[ListedPreset]) -> Result<(), Failure> {
+    let mut rows = Vec::new();
+    for preset in presets {
+        rows.push(json!({
+            "name": preset.name,
+            "source": preset.source.to_string(),
+            "path": preset.path.as_deref().map(Path::to_string_lossy),
+        }));
     }
-    let line = |listed: &ListedPreset| {
-        format!(
-            "{:<12} {}\n",
-            listed.source.to_string(),
-            visible::line(&listed.name)
-        )
-    };
-    output::print(&presets.iter().map(line).collect::<String>())
+    output::print_json(&json!({ "presets": rows }))
 }
 
-/// The preset that was named; else the one that the scene calls for.
-pub fn preset_for(options: &Options, named: Option<String>) -> Result<String, Failure> {
+fn print_list(presets: &[ListedPreset]) -> Result<(), Failure> {
+    let mut text = String::new();
+    for preset in presets {
+        let source = preset.source.to_string();
+        text += &output::line(&format!("{source:<12} {}", preset.name));
+    }
+    output::print(&text)
+}
+
+fn export(file: &PresetFile, to: &Path, strip_secrets: bool) -> Result<(), Failure> {
+    let (path, remarks) = file.export(to, strip_secrets).map_err(Failure::refused)?;
+    for remark in remarks {
+        output::tell(&format!("warning: {}: {remark}", path.display()));
+    }
+    output::print_path(&path)
+}
+
+fn remove(selection: &Selection) -> Result<(), Failure> {
+    let library = selection.library();
+    let removed = match selection.open_preset() {
+        Ok(file) => library.remove(&file),
+        Err(error) => library.remove_unreadable(error),
+    };
+
+    let name = removed.map_err(Failure::refused)?.name;
+    output::tell(&format!(
+        "removed \"{name}\"; `promptree library restore` brings it back"
+    ));
+    Ok(())
+}
+
+fn restore(library: &Library, name: Option<&str>) -> Result<(), Failure> {
+    let removed = library.removed()?;
+    let found = match name {
+        Some(name) => removed.iter().find(|preset| preset.name == name),
+        None => removed.first(),
+    };
+
+    match (found, name) {
+        (Some(preset), _) => {
+            output::print_path(&library.restore(preset).map_err(Failure::refused)?)
+        }
+        (None, Some(name)) => Err(Failure::Refused(format!(
+            "no preset named \"{name}\" has been removed"
+        ))),
+        (None, None) => Err(Failure::refused("no preset has been removed")),
+    }
+}
+
+/// The preset that was named, or else the one that the scene calls for.
+pub fn named_or_suggested(
+    invocation: &Invocation,
+    named: Option<String>,
+) -> Result<String, Failure> {
     if let Some(named) = named {
         return Ok(named);
     }
-    let selection = options.selection(String::new())?;
-    let absent =
-        "give a PRESET; none is pinned to the --chat, or named like the --card or the --group";
-    let found = suggested_preset(&selection.library(), &selection.open_scene()?)?
-        .ok_or(Failure::Unusable(absent.to_owned()))?;
+
+    let selection = invocation.selection_without_preset()?;
+    let Some(found) = suggested_preset(&selection.library(), &selection.open_scene()?)? else {
+        return Err(Failure::unusable(
+            "give a PRESET; none is pinned to the --chat, or named like the --card or the --group",
+        ));
+    };
+
     output::tell(&format!(
         "note: using {}, since {}",
         found.preset, found.why

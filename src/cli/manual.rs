@@ -3,27 +3,31 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::arguments::Arguments;
+use super::arguments::Cli;
 use super::{Failure, output};
 
 pub fn completions(shell: Shell) -> Result<(), Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "promptree", &mut script);
+    clap_complete::generate(shell, &mut Cli::command(), "promptree", &mut script);
     output::print(&String::from_utf8_lossy(&script))
 }
 
 pub fn page(path: &[String]) -> Result<(), Failure> {
-    let mut root = Arguments::command();
+    let mut root = Cli::command();
     root.build();
-    let command = path.iter().try_fold(&root, |command, name| {
-        command
-            .find_subcommand(name)
-            .ok_or_else(|| Failure::Unusable(format!("there is no command \"{name}\"")))
-    })?;
+
+    let mut command = &root;
+    for name in path {
+        let Some(subcommand) = command.find_subcommand(name) else {
+            return Err(Failure::Unusable(format!("there is no command \"{name}\"")));
+        };
+        command = subcommand;
+    }
+
     let mut page = Vec::new();
     clap_mangen::Man::new(command.clone())
         .render(&mut page)
-        .map_err(|error| Failure::Unusable(error.to_string()))?;
+        .map_err(Failure::unusable)?;
     output::print(&String::from_utf8_lossy(&page))
 }
 
@@ -33,43 +37,42 @@ mod tests {
 
     use super::*;
 
-    fn spelling(argument: &Arg) -> String {
-        let values = argument
-            .get_possible_values()
-            .iter()
-            .map(|value| value.get_name().to_owned())
-            .collect::<Vec<_>>();
-        let name = argument
-            .get_value_names()
-            .map_or(argument.get_id().as_str().to_uppercase(), |names| {
-                names[0].to_string()
-            });
-        let value = if values.is_empty() || values.len() > 5 {
-            name
-        } else {
-            values.join("\\|")
-        };
-        match (argument.get_long(), argument.get_action().takes_values()) {
-            (None, _) => value,
-            (Some(long), false) => format!("--{long}"),
-            (Some(long), true) => format!("--{long} {value}"),
+    /// The values that an argument takes if they are few, and else its placeholder.
+    fn value_name(argument: &Arg) -> String {
+        let values = argument.get_possible_values();
+        if (1..=5).contains(&values.len()) {
+            let names: Vec<&str> = values.iter().map(|value| value.get_name()).collect();
+            return names.join("\\|");
+        }
+
+        match argument.get_value_names() {
+            Some(names) => names[0].to_string(),
+            None => argument.get_id().as_str().to_uppercase(),
         }
     }
 
-    fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
-        let row = |argument: &Arg| {
-            let short = argument
-                .get_short()
-                .map_or(String::new(), |short| format!("`-{short}`, "));
-            let help = argument
-                .get_help()
-                .map(|help| help.to_string().replace('|', "\\|").replace('<', "\\<"));
-            format!(
-                "| {short}`{}` | {} |\n",
-                spelling(argument),
-                help.unwrap_or_default()
-            )
+    fn spelling(argument: &Arg) -> String {
+        let value = value_name(argument);
+        match argument.get_long() {
+            None => value,
+            Some(long) if argument.get_action().takes_values() => format!("--{long} {value}"),
+            Some(long) => format!("--{long}"),
+        }
+    }
+
+    fn row(argument: &Arg) -> String {
+        let short = match argument.get_short() {
+            Some(short) => format!("`-{short}`, "),
+            None => String::new(),
         };
+        let help = match argument.get_help() {
+            Some(help) => help.to_string().replace('|', "\\|").replace('<', "\\<"),
+            None => String::new(),
+        };
+        format!("| {short}`{}` | {help} |\n", spelling(argument))
+    }
+
+    fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
         let rows: String = arguments
             .filter(|argument| !argument.is_hide_set())
             .map(row)
@@ -81,48 +84,47 @@ mod tests {
         }
     }
 
-    fn sections(command: &Command, path: &str) -> String {
-        let section = |command: &Command| {
+    fn section(command: &Command, path: &str) -> String {
+        let mut usage = path.trim().to_owned();
+        for argument in command.get_positionals() {
+            if argument.is_required_set() {
+                usage += &format!(" {}", spelling(argument).replace("\\|", "|"));
+            } else {
+                usage += &format!(" [{}]", spelling(argument));
+            }
+        }
+
+        let about = command.get_about().cloned().unwrap_or_default();
+        let explained = command
+            .get_arguments()
+            .filter(|argument| !argument.is_positional() || argument.get_help().is_some());
+        format!("\n## `{usage}`\n\n{about}.\n{}", table(explained))
+    }
+
+    fn sections(parent: &Command, path: &str) -> String {
+        let mut text = String::new();
+        for command in parent.get_subcommands() {
+            if command.is_hide_set() {
+                continue;
+            }
             let path = format!("{path} {}", command.get_name());
             if command.has_subcommands() {
-                return sections(command, &path);
+                text += &sections(command, &path);
+            } else {
+                text += &section(command, &path);
             }
-            let usage =
-                command
-                    .get_positionals()
-                    .map(|argument| match argument.is_required_set() {
-                        true => format!(" {}", spelling(argument).replace("\\|", "|")),
-                        false => format!(" [{}]", spelling(argument)),
-                    });
-            let explained = command
-                .get_arguments()
-                .filter(|argument| !argument.is_positional() || argument.get_help().is_some());
-            let about = command
-                .get_about()
-                .map(ToString::to_string)
-                .unwrap_or_default();
-            format!(
-                "\n## `{}{}`\n\n{about}.\n{}",
-                path.trim(),
-                usage.collect::<String>(),
-                table(explained)
-            )
-        };
-        command
-            .get_subcommands()
-            .filter(|command| !command.is_hide_set())
-            .map(section)
-            .collect()
+        }
+        text
     }
 
     #[test]
     fn no_two_flags_clash() {
-        Arguments::command().debug_assert();
+        Cli::command().debug_assert();
     }
 
     #[test]
     fn the_reference_lists_every_command_and_flag() {
-        let root = Arguments::command();
+        let root = Cli::command();
         let shared = table(
             root.get_arguments()
                 .filter(|argument| argument.is_global_set()),

@@ -1,4 +1,4 @@
-//! The commands.
+//! The command line. Each command has a module with its arguments and a `run`, which is handed the `Invocation`.
 
 mod arguments;
 mod budget;
@@ -10,12 +10,15 @@ mod check;
 mod conformance;
 mod convert;
 mod diff;
+mod failure;
 #[cfg(test)]
 mod fuzz;
+mod invocation;
 mod library;
 mod manual;
 mod output;
 mod privacy;
+mod problems;
 mod prompt;
 mod render;
 mod snapshot;
@@ -29,113 +32,73 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::formats::markdown;
-use crate::model::{Edit, Preset, Refusal};
-use crate::store::{
-    FileError, PresetFile, STANDARD_INPUT, STARTER, SaveError, Selection, read_text,
-};
+use crate::model::{Edit, Preset};
+use crate::store::{PresetFile, STANDARD_INPUT, STARTER, SaveError, Selection, read_text};
 use crate::tui;
-use arguments::{Arguments, Command, Options};
-
-#[derive(Debug)]
-enum Failure {
-    /// The input fails what was asked.
-    Refused(String),
-    /// Bad usage, or a file that cannot be read.
-    Unusable(String),
-    /// The input fails what was asked, and the output has said how.
-    Reported,
-    /// Whoever was reading the output has gone, which is no error.
-    PipeClosed,
-}
-
-impl From<FileError> for Failure {
-    fn from(error: FileError) -> Self {
-        Self::Unusable(error.to_string())
-    }
-}
-
-impl From<Refusal> for Failure {
-    fn from(Refusal(reason): Refusal) -> Self {
-        Self::Refused(reason)
-    }
-}
-
-impl From<SaveError> for Failure {
-    fn from(error: SaveError) -> Self {
-        Self::Refused(error.to_string())
-    }
-}
-
-impl Failure {
-    fn report(&self) -> ExitCode {
-        let (message, status) = match self {
-            Self::Refused(message) => (message, 1),
-            Self::Unusable(message) => (message, 2),
-            Self::Reported => return ExitCode::FAILURE,
-            Self::PipeClosed => return ExitCode::SUCCESS,
-        };
-        output::tell(&format!("error: {message}"));
-        status.into()
-    }
-}
+use arguments::{Cli, Command};
+use failure::Failure;
+use invocation::Invocation;
 
 pub fn run() -> ExitCode {
-    let Arguments {
-        command,
-        preset,
-        options,
-    } = Arguments::parse();
-    if options.is_counts_only() {
-        output::withhold_text();
-        if let Some(Err(failure)) = command.as_ref().map(privacy::admit) {
-            return failure.report();
-        }
+    match start(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
     }
-    let outcome = match command {
-        Some(_) if preset.is_some() => Err(Failure::Unusable(
-            "the command comes first, as in: promptree render PRESET".to_owned(),
-        )),
-        Some(Command::Render {
-            preset,
-            format,
-            watch,
-        }) => library::preset_for(&options, preset)
-            .and_then(|preset| render::run(&options, preset, format, watch)),
-        Some(Command::Tree { preset, json }) => library::preset_for(&options, preset)
-            .and_then(|preset| tree::run(&options, preset, json)),
-        Some(Command::Prompt(command)) => prompt::run(&options, command),
-        Some(Command::Enable { preset, items }) => switch::run(&options, preset, &items, true),
-        Some(Command::Disable { preset, items }) => switch::run(&options, preset, &items, false),
-        Some(Command::Snapshot(arguments)) => snapshot::run(&options, arguments),
-        Some(Command::Cache(arguments)) => cache::run(&options, arguments),
-        Some(Command::Budget(arguments)) => budget::run(&options, arguments),
-        Some(Command::Convert(arguments)) => convert::run(&options, arguments),
-        Some(Command::Check(arguments)) => check::run(&options, arguments),
-        Some(Command::Variables(arguments)) => variables::run(&options, arguments),
-        Some(Command::Diff(arguments)) => diff::run(&options, arguments),
-        Some(Command::Upgrade(arguments)) => upgrade::run(&options, arguments),
-        Some(Command::Chat(command)) => chat::run(&options, command),
-        Some(Command::Card(command)) => cast::run_card(&options, command),
-        Some(Command::Group(command)) => cast::run_group(&options, command),
-        Some(Command::Library(command)) => library::run(&options, command),
-        Some(Command::Completions { shell }) => manual::completions(shell),
-        Some(Command::Man { command }) => manual::page(&command),
-        None => open_app(&options, preset),
-    };
-    outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }
 
-fn open_app(options: &Options, preset: Option<String>) -> Result<(), Failure> {
+fn start(cli: Cli) -> Result<(), Failure> {
+    match cli.command {
+        Some(_) if cli.preset.is_some() => Err(Failure::unusable(
+            "the command comes first, as in: promptree render PRESET",
+        )),
+        // These two work even when the config cannot be read.
+        Some(Command::Completions { shell }) => manual::completions(shell),
+        Some(Command::Man { command }) => manual::page(&command),
+        Some(command) => run_command(&Invocation::load(cli.options)?, command),
+        None => open_app(Invocation::load(cli.options)?, cli.preset),
+    }
+}
+
+fn run_command(invocation: &Invocation, command: Command) -> Result<(), Failure> {
+    if invocation.is_counts_only() {
+        privacy::check_shows_no_text(&command)?;
+    }
+
+    match command {
+        Command::Render(args) => render::run(invocation, args),
+        Command::Tree(args) => tree::run(invocation, args),
+        Command::Budget(args) => budget::run(invocation, args),
+        Command::Prompt(command) => prompt::run(invocation, command),
+        Command::Snapshot(args) => snapshot::run(invocation, args),
+        Command::Cache(args) => cache::run(invocation, args),
+        Command::Check(args) => check::run(invocation, args),
+        Command::Variables(args) => variables::run(invocation, args),
+        Command::Diff(args) => diff::run(invocation, args),
+        Command::Upgrade(args) => upgrade::run(invocation, args),
+        Command::Chat(command) => chat::run(invocation, command),
+        Command::Card(command) => cast::run_card(invocation, command),
+        Command::Group(command) => cast::run_group(invocation, command),
+        Command::Library(command) => library::run(invocation, command),
+        Command::Convert(args) => convert::run(invocation, args),
+        Command::Enable(args) => switch::run(invocation, args, true),
+        Command::Disable(args) => switch::run(invocation, args, false),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { command } => manual::page(&command),
+    }
+}
+
+fn open_app(invocation: Invocation, preset: Option<String>) -> Result<(), Failure> {
     let names_preset = preset.is_some();
-    let mut selection = options.selection(preset.unwrap_or_else(|| STARTER.to_owned()))?;
-    selection.files.sample_chat =
-        !names_preset && selection.files.cards.is_empty() && selection.files.group.is_none();
+    let mut selection = invocation.selection(preset.as_deref().unwrap_or(STARTER))?;
+    selection.files.sample_chat = !names_preset && !selection.has_cast();
+
     let launch = tui::Launch {
         selection,
         names_preset,
-        state: options.state.clone(),
-        config_sets_prompts_dir: options.leaves_prompts_dir_to_config(),
-        fixes_time: options.now.is_some(),
+        config_sets_prompts_dir: invocation.config_sets_prompts_dir(),
+        fixes_time: invocation.options.now.is_some(),
+        config: invocation.config,
+        state: invocation.options.state,
     };
     tui::run(launch).map_err(Failure::Unusable)
 }
@@ -145,29 +108,22 @@ fn standard_input() -> Result<String, Failure> {
     Ok(markdown::read(&read_text(STANDARD_INPUT.as_ref())?))
 }
 
-/// The preset as `--state` leaves it.
-fn in_state(preset: &Preset, options: &Options) -> Result<Preset, Failure> {
-    preset
-        .edited(options.state.clone().map(Edit::ApplyState))
-        .map_err(|Refusal(reason)| Failure::Unusable(reason))
-}
-
-/// By its id, or by a name that only it has.
+/// Finds an item's index by its id, or by a name that only it has.
 fn find_item(preset: &Preset, key: &str) -> Result<usize, Failure> {
     let found = preset.lookup(key);
     let ids: Vec<&str> = found.iter().map(|item| &*item.id).collect();
-    let mistake = match ids[..] {
-        [id] => return Ok(preset.index_of(id).unwrap_or_default()),
-        [] => format!(
+
+    match ids[..] {
+        [id] => Ok(preset.index_of(id).unwrap_or_default()),
+        [] => Err(Failure::Unusable(format!(
             "\"{}\" has no item \"{key}\"; `promptree tree` lists them",
             preset.name
-        ),
-        _ => format!(
+        ))),
+        _ => Err(Failure::Unusable(format!(
             "several items are named \"{key}\"; use one of their ids: {}",
             ids.join(", ")
-        ),
-    };
-    Err(Failure::Unusable(mistake))
+        ))),
+    }
 }
 
 /// Opens, edits and saves, and starts again if another program saved in between.

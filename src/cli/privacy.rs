@@ -1,17 +1,18 @@
 //! Which commands run in counts-only mode. One that is not named here is refused, so a new one starts out safe.
 
 use super::Failure;
-use super::arguments::{Command, PromptCommand};
+use super::arguments::Command;
 use super::cast::{CardCommand, GroupCommand};
+use super::prompt::PromptCommand;
 
-pub fn admit(command: &Command) -> Result<(), Failure> {
+pub fn check_shows_no_text(command: &Command) -> Result<(), Failure> {
     match command {
-        Command::Tree { .. }
+        Command::Tree(_)
         | Command::Budget(_)
         | Command::Cache(_)
         | Command::Check(_)
-        | Command::Enable { .. }
-        | Command::Disable { .. }
+        | Command::Enable(_)
+        | Command::Disable(_)
         | Command::Prompt(PromptCommand::Set(_) | PromptCommand::Reset(_))
         | Command::Convert(_)
         | Command::Library(_)
@@ -27,8 +28,8 @@ pub fn admit(command: &Command) -> Result<(), Failure> {
         )
         | Command::Completions { .. }
         | Command::Man { .. } => Ok(()),
-        _ => Err(Failure::Refused(
-            "this command shows text, and counts-only mode is on; `tree`, `budget` and `cache` give counts".to_owned(),
+        _ => Err(Failure::refused(
+            "this command shows text, and counts-only mode is on; `tree`, `budget` and `cache` give counts",
         )),
     }
 }

@@ -1,30 +1,28 @@
-//! `enable` and `disable`.
+//! `enable` and `disable`: switch items in the preset's file.
 
-use super::arguments::Options;
-use super::{Failure, change, find_item, output};
+use clap::Args;
+
+use super::{Failure, Invocation, change, find_item, output};
 use crate::model::Edit;
+use crate::store::PresetFile;
 
-pub fn run(options: &Options, preset: String, items: &[String], on: bool) -> Result<(), Failure> {
-    let file = change(&options.selection(preset)?, |file| {
-        if file.is_built_in {
-            let message = format!(
-                "\"{}\" is built in, and has no file to change; save a copy from the app",
-                file.saved.name
-            );
-            return Err(Failure::Refused(message));
-        }
-        items
-            .iter()
-            .map(|key| {
-                Ok(Edit::Switch(
-                    file.saved.items[find_item(&file.saved, key)?].id.clone(),
-                    on,
-                ))
-            })
-            .collect()
-    })?;
+#[derive(Args)]
+pub struct SwitchArgs {
+    preset: String,
+    /// Ids, or names that only one item has
+    #[arg(required = true, value_name = "ITEM")]
+    items: Vec<String>,
+}
+
+pub fn run(invocation: &Invocation, args: SwitchArgs, on: bool) -> Result<(), Failure> {
+    let selection = invocation.selection(&args.preset)?;
+    let file = change(&selection, |file| switch_edits(file, &args.items, on))?;
+    if !on {
+        return Ok(());
+    }
+
     let silencers = file.saved.silencers();
-    for key in items.iter().filter(|_| on) {
+    for key in &args.items {
         if let Some(folder) = silencers[find_item(&file.saved, key)?] {
             output::tell(&format!(
                 "note: \"{key}\" is on, but is not sent while the folder \"{}\" is off",
@@ -33,4 +31,21 @@ pub fn run(options: &Options, preset: String, items: &[String], on: bool) -> Res
         }
     }
     Ok(())
+}
+
+fn switch_edits(file: &PresetFile, keys: &[String], on: bool) -> Result<Vec<Edit>, Failure> {
+    let preset = &file.saved;
+    if file.is_built_in {
+        return Err(Failure::Refused(format!(
+            "\"{}\" is built in, and has no file to change; save a copy from the app",
+            preset.name
+        )));
+    }
+
+    let mut edits = Vec::new();
+    for key in keys {
+        let item = &preset.items[find_item(preset, key)?];
+        edits.push(Edit::Switch(item.id.clone(), on));
+    }
+    Ok(edits)
 }

@@ -1,56 +1,46 @@
 //! `tree`: every item, with its tokens or the reason it is not sent.
 
-use std::fmt::Write;
-use std::sync::Arc;
-
+use clap::Args;
 use serde_json::{Value, json};
 
-use super::arguments::Options;
-use super::{Failure, in_state, output};
+use super::library::named_or_suggested;
+use super::{Failure, Invocation, output};
 use crate::assemble::Reason;
-use crate::model::Item;
-use crate::report::{Caches, ItemRow, Report, figure};
-use crate::visible;
+use crate::model::Preset;
+use crate::report::{Caches, Report, figure};
 
 /// Names that are longer do not push the other rows' columns along.
 const NAME_COLUMN: usize = 56;
 
-pub fn run(options: &Options, preset: String, as_json: bool) -> Result<(), Failure> {
-    let workspace = options.selection(preset)?.open()?;
-    let report = Report::build(
-        in_state(&workspace.file.saved, options)?,
-        workspace.scene.scene.clone(),
-        &mut Caches::default(),
-    );
-    output::report(workspace.notices().chain(report.diagnostics()), false)?;
-    output::print(&if as_json {
-        output::json(&summary(&report))
-    } else {
-        table(&report)
-    })
+#[derive(Args)]
+pub struct TreeArgs {
+    /// A file, a folder of markdown, or a name [default: the chat's pinned one, or the one named like the card]
+    preset: Option<String>,
+    #[arg(long)]
+    json: bool,
 }
 
-fn summary(report: &Report) -> Value {
-    let item = |(index, (item, row)): (usize, (&Arc<Item>, &ItemRow))| {
-        json!({
-            "id": *item.id,
-            "name": item.name,
-            "kind": item.kind.name(),
-            "parent": item.parent,
-            "enabled": item.enabled,
-            "sent": row.sent,
-            "reason": (row.reason != Reason::Sent).then(|| row.reason.label()),
-            "tokens": row.tokens,
-            "overridden": item.override_in_force().is_some(),
-            "rule": report.assembly.ledger.verdict(index),
-        })
-    };
-    let lore = report.assembly.ledger.lore.iter().zip(&report.counts.lore).map(|(row, tokens)| {
-        json!({ "book": row.book.name, "uid": row.entry().uid, "name": row.title(), "sent": *tokens > 0, "reason": row.reason.to_string(), "tokens": tokens })
-    });
+pub fn run(invocation: &Invocation, args: TreeArgs) -> Result<(), Failure> {
+    let name = named_or_suggested(invocation, args.preset)?;
+    let workspace = invocation.selection(&name)?.open()?;
+    let preset = invocation.in_state(&workspace.file.saved)?;
+    let scene = workspace.scene.scene.clone();
+
+    let report = Report::build(preset, scene, &mut Caches::default());
+    let problems = workspace.notices().chain(report.diagnostics());
+    invocation.problems().warn(problems)?;
+
+    if args.json {
+        output::print_json(&tree_json(&report))
+    } else {
+        output::print(&table(&report))
+    }
+}
+
+fn tree_json(report: &Report) -> Value {
     json!({
-        "items": report.preset.items.iter().zip(&report.rows).enumerate().map(item).collect::<Value>(),
-        "lore": lore.collect::<Value>(),
+        "items": items_json(report),
+        "lore": lore_json(report),
         "other": report.counts.other(),
         "used": report.counts.used,
         "window": report.target.window,
@@ -61,61 +51,86 @@ fn summary(report: &Report) -> Value {
     })
 }
 
-fn table(report: &Report) -> String {
-    let label = |(item, depth): (&Arc<Item>, usize)| {
-        let (switch, mark) = (
-            if item.enabled { 'x' } else { ' ' },
-            if item.is_folder() { "/" } else { "" },
-        );
-        format!("{}[{switch}] {}{mark}", "  ".repeat(depth), item.name)
-    };
-    let labels: Vec<String> = report
-        .preset
-        .items
-        .iter()
-        .zip(report.preset.depths())
-        .map(label)
-        .collect();
-    let labels = output::aligned(&labels, NAME_COLUMN);
-    let mut table = String::new();
-    for (index, ((item, row), label)) in report
-        .preset
-        .items
-        .iter()
-        .zip(&report.rows)
-        .zip(labels)
-        .enumerate()
-    {
-        let tokens = if row.sent {
-            row.figure()
-        } else {
-            "-".to_owned()
-        };
+fn items_json(report: &Report) -> Vec<Value> {
+    let mut items = Vec::new();
+    for (index, item) in report.preset.items.iter().enumerate() {
+        let row = &report.rows[index];
         let reason = match row.reason {
-            Reason::Sent if item.override_in_force().is_some() => "override",
-            Reason::Sent => "",
-            reason => reason.label(),
+            Reason::Sent => None,
+            reason => Some(reason.label()),
         };
 
-        let verdict = report
-            .assembly
-            .ledger
-            .verdict(index)
-            .map_or(String::new(), |verdict| format!("  ({verdict})"));
-        _ = writeln!(
-            table,
-            "{label} {tokens:>8}  {reason:<11}  {}",
-            visible::line(&format!("{}{verdict}", item.id))
-        );
+        items.push(json!({
+            "id": *item.id,
+            "name": item.name,
+            "kind": item.kind.name(),
+            "parent": item.parent,
+            "enabled": item.enabled,
+            "sent": row.sent,
+            "reason": reason,
+            "tokens": row.tokens,
+            "overridden": item.override_in_force().is_some(),
+            "rule": report.assembly.ledger.verdict(index),
+        }));
     }
-    _ = writeln!(
-        table,
-        "\n{} ({} outside the tree)",
-        report.budget_line(),
-        figure(
-            report.counts.other(),
-            report.target.counts_exactly && report.counts.tools == 0
-        )
-    );
-    table
+    items
+}
+
+fn lore_json(report: &Report) -> Vec<Value> {
+    let mut entries = Vec::new();
+    for (row, &tokens) in report.assembly.ledger.lore.iter().zip(&report.counts.lore) {
+        entries.push(json!({
+            "book": row.book.name,
+            "uid": row.entry().uid,
+            "name": row.title(),
+            "sent": tokens > 0,
+            "reason": row.reason.to_string(),
+            "tokens": tokens,
+        }));
+    }
+    entries
+}
+
+fn table(report: &Report) -> String {
+    let mut table = String::new();
+    for (index, label) in labels(&report.preset).iter().enumerate() {
+        table += &table_row(report, index, label);
+    }
+
+    let is_exact = report.target.counts_exactly && report.counts.tools == 0;
+    let outside = figure(report.counts.other(), is_exact);
+    table + &format!("\n{} ({outside} outside the tree)\n", report.budget_line())
+}
+
+/// Each item's indent, switch and name, padded to one width.
+fn labels(preset: &Preset) -> Vec<String> {
+    let mut labels = Vec::new();
+    for (item, depth) in preset.items.iter().zip(preset.depths()) {
+        let indent = "  ".repeat(depth);
+        let switch = if item.enabled { 'x' } else { ' ' };
+        let slash = if item.is_folder() { "/" } else { "" };
+        labels.push(format!("{indent}[{switch}] {}{slash}", item.name));
+    }
+    output::aligned(&labels, NAME_COLUMN)
+}
+
+fn table_row(report: &Report, index: usize, label: &str) -> String {
+    let item = &report.preset.items[index];
+    let row = &report.rows[index];
+    let tokens = if row.sent {
+        row.figure()
+    } else {
+        "-".to_owned()
+    };
+    let reason = match row.reason {
+        Reason::Sent if item.override_in_force().is_some() => "override",
+        Reason::Sent => "",
+        reason => reason.label(),
+    };
+
+    let mut line = format!("{label} {tokens:>8}  {reason:<11}  {}", item.id);
+    if let Some(verdict) = report.assembly.ledger.verdict(index) {
+        line += &format!("  ({verdict})");
+    }
+    output::line(&line)
 }

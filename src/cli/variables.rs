@@ -5,15 +5,17 @@ use std::cell::Cell;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::arguments::Options;
-use super::{Failure, change, in_state, output};
+use super::{Failure, Invocation, change, output};
 use crate::report::variables::{self, Renaming, StepLocation, StepResult, Variable, VariableStep};
 use crate::report::{Caches, Report, counted};
+use crate::store::Selection;
 use crate::template::syntax::VariableScope;
-use crate::visible;
+
+/// Labels that are longer do not push the other rows' columns along.
+const LABEL_COLUMN: usize = 40;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct VariablesArgs {
     /// A preset's file, or a name
     preset: String,
     /// List this variable's uses, in order, each with the value after it
@@ -29,94 +31,129 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(options: &Options, arguments: Arguments) -> Result<(), Failure> {
-    let selection = options.selection(arguments.preset)?;
+pub fn run(invocation: &Invocation, args: VariablesArgs) -> Result<(), Failure> {
+    let selection = invocation.selection(&args.preset)?;
     let workspace = selection.open()?;
-    let preset = in_state(&workspace.file.saved, options)?;
+    let preset = invocation.in_state(&workspace.file.saved)?;
     let report = Report::build(preset, workspace.scene.scene, &mut Caches::default());
-    let mut listed = variables::list(&report);
-    if let Some(name) = &arguments.name {
-        listed.retain(|variable| {
-            variable.name == *name && (variable.scope == VariableScope::Global || !arguments.global)
-        });
-        listed.truncate(1);
-        let missing =
-            || format!("there is no variable \"{name}\"; `promptree variables` lists them");
-        let Variable {
-            scope, name: old, ..
-        } = listed.first().ok_or_else(|| Failure::Unusable(missing()))?;
-        if let Some(new) = &arguments.rename {
-            let (renaming, count) = (
-                Renaming {
-                    scope: *scope,
-                    old,
-                    new,
-                },
-                Cell::new(0),
-            );
-            change(&selection, |file| {
-                let owns_texts = !file.is_built_in && !file.is_read_only;
-                let (edits, places) = renaming.edits(&file.saved, owns_texts, |item, text| {
-                    file.rewrite(item, text)
-                })?;
-                count.set(places);
-                Ok(edits)
-            })?;
-            output::tell(&format!("renamed in {}", counted(count.get(), "place")));
-            renaming
-                .left_behind(&report.preset, &report.scene)
-                .into_iter()
-                .for_each(output::tell);
-            return Ok(());
+    let all = variables::list(&report);
+
+    let Some(name) = &args.name else {
+        if args.json {
+            return print_json(&all);
+        }
+        return output::print(&overview(&all));
+    };
+
+    let variable = find(&all, name, args.global)?;
+    if let Some(new_name) = &args.rename {
+        rename(&selection, &report, variable, new_name)
+    } else if args.json {
+        print_json(std::slice::from_ref(variable))
+    } else {
+        output::print(&uses(variable))
+    }
+}
+
+fn find<'a>(all: &'a [Variable], name: &str, only_global: bool) -> Result<&'a Variable, Failure> {
+    for variable in all {
+        if variable.name == name && (variable.scope == VariableScope::Global || !only_global) {
+            return Ok(variable);
         }
     }
-    output::print(&match &listed[..] {
-        _ if arguments.json => {
-            output::json(&json!({ "variables": listed.iter().map(as_json).collect::<Value>() }))
-        }
-        [] => "no variables\n".to_owned(),
-        [variable] if arguments.name.is_some() => uses(variable),
-        _ => columns(
-            listed
-                .iter()
-                .map(|variable| (variable.title(), variable.summary()))
-                .collect(),
-        ),
-    })
+    Err(Failure::Unusable(format!(
+        "there is no variable \"{name}\"; `promptree variables` lists them"
+    )))
+}
+
+fn rename(
+    selection: &Selection,
+    report: &Report,
+    variable: &Variable,
+    new_name: &str,
+) -> Result<(), Failure> {
+    let renaming = Renaming {
+        scope: variable.scope,
+        old: &variable.name,
+        new: new_name,
+    };
+
+    let places = Cell::new(0);
+    change(selection, |file| {
+        let owns_texts = !file.is_built_in && !file.is_read_only;
+        let (edits, count) = renaming.edits(&file.saved, owns_texts, |item, text| {
+            file.rewrite(item, text)
+        })?;
+        places.set(count);
+        Ok(edits)
+    })?;
+
+    output::tell(&format!("renamed in {}", counted(places.get(), "place")));
+    if let Some(note) = renaming.left_behind(&report.preset, &report.scene) {
+        output::tell(note);
+    }
+    Ok(())
+}
+
+fn overview(all: &[Variable]) -> String {
+    if all.is_empty() {
+        return "no variables\n".to_owned();
+    }
+    let rows: Vec<_> = all
+        .iter()
+        .map(|variable| (variable.title(), variable.summary()))
+        .collect();
+    columns(&rows)
 }
 
 fn uses(variable: &Variable) -> String {
-    let steps = variable
-        .steps
-        .iter()
-        .map(|step| (step.label(), step.result.to_string()));
-    columns(variable.stored_line().into_iter().chain(steps).collect())
+    let mut rows = Vec::from_iter(variable.stored_line());
+    for step in &variable.steps {
+        rows.push((step.label(), step.result.to_string()));
+    }
+    columns(&rows)
 }
 
-fn columns(rows: Vec<(String, String)>) -> String {
-    let labels = output::aligned(rows.iter().map(|(left, _)| left), 40);
-    labels
-        .iter()
-        .zip(&rows)
-        .map(|(label, (_, right))| format!("{label}  {}\n", visible::line(right)))
-        .collect()
+fn columns(rows: &[(String, String)]) -> String {
+    let labels = output::aligned(rows.iter().map(|(label, _)| label), LABEL_COLUMN);
+
+    let mut text = String::new();
+    for (label, (_, value)) in labels.iter().zip(rows) {
+        text += &output::line(&format!("{label}  {value}"));
+    }
+    text
 }
 
-fn as_json(variable: &Variable) -> Value {
-    let step = |step: &VariableStep| {
-        json!({
-            "operation": step.operation.verb(),
-            "item": if let StepLocation::Item(id, _) = &step.place { Some(id) } else { None },
-            "line": step.line,
-            "source": step.who,
-            "ran": step.has_run(),
-            "value": if let StepResult::Value(value) = &step.result { Some(value) } else { None },
-        })
-    };
+fn print_json(variables: &[Variable]) -> Result<(), Failure> {
+    let variables: Value = variables.iter().map(variable_json).collect();
+    output::print_json(&json!({ "variables": variables }))
+}
+
+fn variable_json(variable: &Variable) -> Value {
     json!({
         "name": variable.name,
         "global": variable.scope == VariableScope::Global,
         "stored": variable.stored,
-        "uses": variable.steps.iter().map(step).collect::<Value>(),
+        "uses": variable.steps.iter().map(step_json).collect::<Value>(),
+    })
+}
+
+fn step_json(step: &VariableStep) -> Value {
+    let item = match &step.place {
+        StepLocation::Item(id, _) => Some(id),
+        _ => None,
+    };
+    let value = match &step.result {
+        StepResult::Value(value) => Some(value),
+        _ => None,
+    };
+
+    json!({
+        "operation": step.operation.verb(),
+        "item": item,
+        "line": step.line,
+        "source": step.who,
+        "ran": step.has_run(),
+        "value": value,
     })
 }

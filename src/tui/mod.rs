@@ -33,7 +33,7 @@ mod tree;
 use std::io::{self, IsTerminal};
 
 use crate::model::Refusal;
-use crate::store::{FileError, Selection};
+use crate::store::{Config, FileError, Selection};
 use app::App;
 use library::opening;
 use sources::Sources;
@@ -41,6 +41,7 @@ use sources::Sources;
 /// What the command line asked the app to open.
 pub struct Launch {
     pub selection: Selection,
+    pub config: Config,
     /// The user chose the preset, so no pin or namesake takes its place.
     pub names_preset: bool,
     pub state: Option<String>,
@@ -76,7 +77,12 @@ fn load(selection: &Selection, launch: &Launch) -> Result<App, FileError> {
     let (sources, file) = std::thread::scope(|scope| {
         let reader = scope.spawn(|| selection.open_preset());
         let colors = theme::Colors::of_terminal();
-        let sources = Sources::load(selection.clone(), launch.config_sets_prompts_dir, colors);
+        let sources = Sources::load(
+            selection.clone(),
+            launch.config.clone(),
+            launch.config_sets_prompts_dir,
+            colors,
+        );
         match reader.join() {
             Ok(file) => (sources, file),
             Err(panic) => std::panic::resume_unwind(panic),

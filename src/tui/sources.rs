@@ -67,10 +67,11 @@ fn look(
 impl Sources {
     pub fn load(
         selection: Selection,
+        config: Config,
         config_sets_prompts_dir: bool,
         colors: Colors,
     ) -> Result<Self, FileError> {
-        let (read_at, config) = (SystemTime::now(), Config::load(&selection.folders)?);
+        let read_at = SystemTime::now();
         let (theme, keymap) = look(&config, &selection, colors)?;
         Ok(Self {
             scene: selection.open_scene()?,

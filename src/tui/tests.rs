@@ -20,7 +20,7 @@ use super::sources::Sources;
 use super::tree::structure;
 use super::{screen, theme};
 use crate::report::Caches;
-use crate::store::{Folders, SceneFiles, Selection};
+use crate::store::{Config, Folders, SceneFiles, Selection};
 
 struct Driver {
     app: App,
@@ -55,9 +55,10 @@ fn launch(home: &Path, path: &Path) -> App {
         },
         staging: Default::default(),
     };
+    let config = Config::load(&selection.folders).unwrap();
     let mut app = App::new(
         selection.open_preset().unwrap(),
-        Sources::load(selection, false, theme::Colors::Indexed).unwrap(),
+        Sources::load(selection, config, false, theme::Colors::Indexed).unwrap(),
     );
     let greeted = files::greet(&mut app);
     app.conclude(greeted);

@@ -2,194 +2,212 @@
 
 use strum::IntoEnumIterator;
 
-use super::Verdict;
+use super::CheckedBudget;
 use crate::cli::output;
 use crate::model::Category;
 use crate::report::budget::{Budget, Comparison, Weight, signed};
 use crate::report::{figure, with_commas};
 use crate::visible;
 
-const COLUMNS: usize = 80;
+const CHART_WIDTH: usize = 80;
 /// How many rows a list gets, unless all are asked for.
 const ROWS: usize = 10;
+/// How many items a sentence names.
+const NAMED: usize = 8;
 /// Names that are longer do not push the other rows' columns along.
 const NAME_COLUMN: usize = 44;
 
-/// The heaviest, and any that is over its limit.
+/// A list for within a sentence, as in "a, b and 3 more".
+pub fn first_few(items: &[String]) -> String {
+    if items.len() <= NAMED {
+        return items.join(", ");
+    }
+    let (named, others) = items.split_at(NAMED);
+    format!("{} and {} more", named.join(", "), others.len())
+}
+
+/// The heaviest items or folders, and any that is over its limit.
 fn heaviest(budget: &Budget, folders: bool, all: bool) -> Vec<&Weight> {
-    let weights = budget
-        .weights
-        .iter()
-        .filter(|weight| weight.is_folder == folders)
-        .enumerate();
+    let weights = budget.weights.iter();
     weights
+        .filter(|weight| weight.is_folder == folders)
+        .enumerate()
         .filter(|(rank, weight)| all || *rank < ROWS || weight.excess().is_some())
         .map(|(_, weight)| weight)
         .collect()
 }
 
-fn growth(comparison: &Comparison, exact: bool) -> String {
-    let Comparison {
-        total,
-        allowed,
-        leaves_out_history,
-        ..
-    } = comparison;
+fn growth_line(comparison: &Comparison, exact: bool) -> String {
+    let caveat = if comparison.leaves_out_history {
+        ", without the history, which is cut"
+    } else {
+        ""
+    };
     format!(
-        "Since the baseline{}: {} to {} ({}; {} allowed)",
-        if *leaves_out_history {
-            ", without the history, which is cut"
-        } else {
-            ""
-        },
-        figure(total.before, exact),
-        figure(total.after, exact),
-        signed(total.growth(), exact),
-        with_commas(*allowed)
+        "Since the baseline{caveat}: {} to {} ({}; {} allowed)",
+        figure(comparison.total.before, exact),
+        figure(comparison.total.after, exact),
+        signed(comparison.total.growth(), exact),
+        with_commas(comparison.allowed)
     )
 }
 
-pub fn text(verdict: &Verdict, all: bool) -> String {
-    let budget = &verdict.budget;
-    let mut lines = vec![
-        format!("{} · {} · {}", budget.name, budget.model, verdict.line),
-        String::new(),
-    ];
-    let plain = |line: Vec<(String, _)>| line.into_iter().map(|(text, _)| text).collect::<String>();
-    lines.extend(
-        budget
-            .chart(COLUMNS)
-            .into_iter()
-            .map(plain)
-            .chain([String::new()])
-            .chain(verdict.facts()),
+fn switch_rows(checked: &CheckedBudget) -> Vec<[String; 2]> {
+    let switches = checked.switches.iter().flatten();
+    switches
+        .map(|(item, cost)| [item.name.clone(), cost.explanation()])
+        .collect()
+}
+
+pub fn text(checked: &CheckedBudget, all: bool) -> String {
+    let budget = &checked.budget;
+    let title = format!(
+        "{} · {} · {}",
+        budget.name, budget.model, checked.budget_line
     );
+    let mut lines = vec![title, String::new()];
+
+    for spans in budget.chart(CHART_WIDTH) {
+        lines.push(spans.into_iter().map(|(text, _)| text).collect());
+    }
+    lines.push(String::new());
+    lines.extend(checked.facts());
+
     for (heading, folders) in [("Heaviest items", false), ("Heaviest folders", true)] {
-        let rows = heaviest(budget, folders, all)
+        let rows: Vec<_> = heaviest(budget, folders, all)
             .into_iter()
-            .map(|weight| (weight.label(), budget.columns(weight)));
-        lines.extend(columns(rows.collect(), Some(heading)));
+            .map(|weight| [weight.label(), budget.columns(weight)])
+            .collect();
+        lines.extend(section(heading, &rows));
     }
-    if let Some(comparison) = &verdict.comparison {
-        let rows = comparison.items.iter().map(|change| {
-            let [before, after] = [change.before, change.after].map(with_commas);
-            (
-                change.name.clone(),
-                format!(
-                    "{:>10}  {before} to {after}",
-                    signed(change.growth(), budget.exact)
-                ),
-            )
-        });
-        lines.extend([String::new(), growth(comparison, budget.exact)]);
-        lines.extend(columns(rows.collect(), None));
+
+    if let Some(comparison) = &checked.comparison {
+        lines.push(String::new());
+        lines.push(growth_line(comparison, budget.exact));
+        lines.extend(columns(&growth_rows(comparison, budget.exact)));
     }
-    let switches = verdict
-        .switches
-        .iter()
-        .flatten()
-        .map(|(item, cost)| (item.name.clone(), cost.explanation()));
-    lines.extend(columns(switches.collect(), Some("If switched on")));
+    lines.extend(section("If switched on", &switch_rows(checked)));
+
     lines
         .iter()
-        .map(|line| format!("{}\n", visible::line(line.trim_end())))
+        .map(|line| output::line(line.trim_end()))
         .collect()
+}
+
+fn growth_rows(comparison: &Comparison, exact: bool) -> Vec<[String; 2]> {
+    let mut rows = Vec::new();
+    for change in &comparison.items {
+        let growth = signed(change.growth(), exact);
+        let before = with_commas(change.before);
+        let after = with_commas(change.after);
+        let figures = format!("{growth:>10}  {before} to {after}");
+        rows.push([change.name.clone(), figures]);
+    }
+    rows
 }
 
 /// With no rows there is no heading either.
-fn columns(rows: Vec<(String, String)>, heading: Option<&str>) -> Vec<String> {
-    let names = output::aligned(rows.iter().map(|(name, _)| name), NAME_COLUMN);
-    let heading = heading
-        .filter(|_| !rows.is_empty())
-        .into_iter()
-        .flat_map(|heading| ["", heading].map(str::to_owned));
-    heading
-        .chain(
-            names
-                .iter()
-                .zip(&rows)
-                .map(|(name, (_, rest))| format!("  {name} {rest}")),
-        )
+fn section(heading: &str, rows: &[[String; 2]]) -> Vec<String> {
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![String::new(), heading.to_owned()];
+    lines.extend(columns(rows));
+    lines
+}
+
+fn columns(rows: &[[String; 2]]) -> Vec<String> {
+    let names = output::aligned(rows.iter().map(|[name, _]| name), NAME_COLUMN);
+    names
+        .iter()
+        .zip(rows)
+        .map(|(name, [_, rest])| format!("  {name} {rest}"))
         .collect()
 }
 
-pub fn markdown(verdict: &Verdict, all: bool) -> String {
-    let budget = &verdict.budget;
-    let mut blocks = vec![format!("### {}", escaped(verdict.preset))];
-    blocks.extend(
-        verdict
-            .failures
-            .iter()
-            .map(|failure| format!("**Fails:** {}", escaped(failure))),
-    );
-    blocks.push(escaped(&format!(
-        "{} · {}. {}",
-        budget.model,
-        verdict.line,
-        verdict.facts().join(" ")
-    )));
-    if let Some(comparison) = &verdict.comparison {
-        let rows = comparison.items.iter().map(|change| {
-            let growth = signed(change.growth(), budget.exact);
-            [
-                change.name.clone(),
-                with_commas(change.before),
-                with_commas(change.after),
-                growth,
-            ]
-        });
-        blocks.push(escaped(&growth(comparison, budget.exact)));
-        blocks.extend(table(["Changed", "Before", "After", "Growth"], rows));
+pub fn markdown(checked: &CheckedBudget, all: bool) -> String {
+    let budget = &checked.budget;
+    let mut blocks = vec![format!("### {}", escaped(checked.preset))];
+    for failure in &checked.failures {
+        blocks.push(format!("**Fails:** {}", escaped(failure)));
     }
-    let categories = Category::iter().filter(|&category| budget.category(category) > 0);
-    blocks.extend(table(
-        ["Category", "Tokens"],
-        categories.map(|each| [each.to_string(), budget.category_figure(each)]),
-    ));
-    let weights = [false, true]
-        .into_iter()
-        .flat_map(|folders| heaviest(budget, folders, all));
-    let row = |weight: &Weight| {
-        [
-            weight.label(),
-            figure(weight.tokens, weight.exact),
-            weight.limit.map(with_commas).unwrap_or_default(),
-        ]
-    };
-    blocks.extend(table(["Heaviest", "Tokens", "Limit"], weights.map(row)));
-    let switches = verdict
-        .switches
-        .iter()
-        .flatten()
-        .map(|(item, cost)| [item.name.clone(), cost.explanation()]);
-    blocks.extend(table(["If switched on", "Tokens"], switches));
+
+    let facts = checked.facts().join(" ");
+    let summary = format!("{} · {}. {facts}", budget.model, checked.budget_line);
+    blocks.push(escaped(&summary));
+
+    if let Some(comparison) = &checked.comparison {
+        blocks.push(escaped(&growth_line(comparison, budget.exact)));
+        blocks.extend(growth_table(comparison, budget.exact));
+    }
+    blocks.extend(category_table(budget));
+    blocks.extend(weight_table(budget, all));
+    blocks.extend(table(["If switched on", "Tokens"], switch_rows(checked)));
+
     blocks.join("\n\n") + "\n"
 }
 
-fn table<const N: usize>(
-    heads: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
-) -> Option<String> {
-    let rows: String = rows
-        .map(|cells| format!("\n| {} |", cells.map(|cell| escaped(&cell)).join(" | ")))
-        .collect();
-    (!rows.is_empty()).then(|| {
-        format!(
-            "| {} |\n|---|{}{rows}",
-            heads.join(" | "),
-            "--:|".repeat(N - 1)
-        )
-    })
+fn growth_table(comparison: &Comparison, exact: bool) -> Option<String> {
+    let mut rows = Vec::new();
+    for change in &comparison.items {
+        rows.push([
+            change.name.clone(),
+            with_commas(change.before),
+            with_commas(change.after),
+            signed(change.growth(), exact),
+        ]);
+    }
+    table(["Changed", "Before", "After", "Growth"], rows)
 }
 
-/// A stranger's name stays text: no table cell, link, tag, formula or mention of a person.
-fn escaped(text: &str) -> String {
-    let escape = |c: char| match c {
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' | '#' => {
-            format!("\\{c}")
+fn category_table(budget: &Budget) -> Option<String> {
+    let rows = Category::iter()
+        .filter(|&category| budget.category(category) > 0)
+        .map(|category| [category.to_string(), budget.category_figure(category)])
+        .collect();
+    table(["Category", "Tokens"], rows)
+}
+
+fn weight_table(budget: &Budget, all: bool) -> Option<String> {
+    let mut rows = Vec::new();
+    for folders in [false, true] {
+        for weight in heaviest(budget, folders, all) {
+            rows.push([
+                weight.label(),
+                figure(weight.tokens, weight.exact),
+                weight.limit.map(with_commas).unwrap_or_default(),
+            ]);
         }
-        '@' => "@\u{200b}".to_owned(),
-        _ => c.to_string(),
-    };
-    visible::line(text).chars().map(escape).collect()
+    }
+    table(["Heaviest", "Tokens", "Limit"], rows)
+}
+
+/// Every column but the first is aligned to the right. With no rows there is no table.
+fn table<const N: usize>(headings: [&str; N], rows: Vec<[String; N]>) -> Option<String> {
+    if rows.is_empty() {
+        return None;
+    }
+
+    let alignments = "--:|".repeat(N - 1);
+    let mut table = format!("| {} |\n|---|{alignments}", headings.join(" | "));
+    for cells in rows {
+        let cells = cells.map(|cell| escaped(&cell));
+        table += &format!("\n| {} |", cells.join(" | "));
+    }
+    Some(table)
+}
+
+/// Keeps a stranger's name from becoming a table cell, a link, a tag, a formula or a mention of a person.
+fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in visible::line(text).chars() {
+        if r"\`*_[]<>|~&$#".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+        if c == '@' {
+            escaped.push('\u{200b}');
+        }
+    }
+    escaped
 }

@@ -7,7 +7,7 @@ mod switch;
 #[cfg(test)]
 mod tests;
 
-pub use baseline::{Allowance, Baseline, Comparison, TokenChange};
+pub use baseline::{Allowance, Baseline, Comparison};
 pub use chart::Share;
 pub use switch::SwitchCost;
 
