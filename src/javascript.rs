@@ -47,35 +47,27 @@ pub fn print(number: f64) -> String {
 /// An object's members as JavaScript lists them: array indices first, ascending, then the rest as they came.
 pub fn in_key_order(members: &Map<String, Value>) -> Vec<(&String, &Value)> {
     let mut members: Vec<_> = members.iter().collect();
-    members.sort_by_cached_key(|(key, _)| {
-        key.parse::<u32>()
-            .ok()
-            .filter(|index| index.to_string() == **key)
-            .map_or(u64::MAX, u64::from)
+    members.sort_by_cached_key(|(key, _)| match key.parse::<u32>() {
+        Ok(index) if index.to_string() == **key => u64::from(index),
+        _ => u64::MAX,
     });
     members
 }
 
 /// `JSON.stringify(value)`.
 pub fn stringify(value: &Value) -> String {
-    let member = |(key, value): (&String, &Value)| {
-        format!("{}:{}", Value::from(key.as_str()), stringify(value))
-    };
     match value {
         Value::Number(number) => number.as_f64().map(print).unwrap_or_default(),
-        Value::Array(items) => format!(
-            "[{}]",
-            items.iter().map(stringify).collect::<Vec<_>>().join(",")
-        ),
+        Value::Array(items) => {
+            let items: Vec<String> = items.iter().map(stringify).collect();
+            format!("[{}]", items.join(","))
+        }
         Value::Object(members) => {
-            format!(
-                "{{{}}}",
-                in_key_order(members)
-                    .into_iter()
-                    .map(member)
-                    .collect::<Vec<_>>()
-                    .join(",")
-            )
+            let members: Vec<String> = in_key_order(members)
+                .into_iter()
+                .map(|(key, value)| format!("{}:{}", Value::from(key.as_str()), stringify(value)))
+                .collect();
+            format!("{{{}}}", members.join(","))
         }
         other => other.to_string(),
     }
@@ -135,9 +127,15 @@ pub fn escape_halves(json: &str) -> Cow<'_, str> {
     if !has_stand_in(json) {
         return json.into();
     }
-    json.chars()
-        .map(|c| half_of(c).map_or_else(|| c.to_string(), |half| format!("\\u{half:04x}")))
-        .collect()
+
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match half_of(c) {
+            Some(half) => escaped += &format!("\\u{half:04x}"),
+            None => escaped.push(c),
+        }
+    }
+    escaped.into()
 }
 
 #[cfg(test)]

@@ -132,7 +132,10 @@ pub fn built_ins() -> impl Iterator<Item = Item> {
 
 pub fn built_in(id: &str) -> Option<Item> {
     let &(id, name, enabled, text) = BUILT_INS.iter().find(|built_in| built_in.0 == id)?;
-    let kind = id.parse().map_or(Kind::Prompt, Kind::Marker);
+    let kind = match id.parse() {
+        Ok(marker) => Kind::Marker(marker),
+        Err(_) => Kind::Prompt,
+    };
     Some(Item {
         name: name.to_owned(),
         enabled,

@@ -1,9 +1,7 @@
-//! Values in words, for a list of changes.
+//! Puts the model's values into words, for conflicts and lists of changes.
 
+use super::{Field, RegexScript, Replacing, RoleMap, Rule, Setting, SettingValue, Slot, Tool};
 use crate::api_keys::HIDDEN;
-use crate::model::{
-    Condition, Field, RegexScript, Replacing, RoleMap, Rule, Setting, SettingValue, Tool,
-};
 
 fn on_or_off(on: bool) -> String {
     SettingValue::Flag(on).to_string()
@@ -24,22 +22,14 @@ pub fn describe_field(field: &Field) -> String {
         Field::Text(text) => text.to_string(),
         Field::Position(position) => position.to_string(),
         Field::Order(order) => order.to_string(),
-        Field::Triggers(triggers) => triggers.as_ref().map_or("all".to_owned(), list),
+        Field::Triggers(None) => "all".to_owned(),
+        Field::Triggers(Some(types)) => list(types),
         Field::Rule(rule) => describe_rule(rule),
         Field::Variants(variants) => variants
             .iter()
             .map(|(name, text)| format!("{name}: {text}\n"))
             .collect(),
-        Field::Slots(slots) => list(slots.iter().map(|(name, slot)| {
-            let default = slot
-                .default
-                .as_ref()
-                .map_or(String::new(), |default| format!(" = \"{default}\""));
-            format!(
-                "{{{name}}}{}{default}",
-                if slot.required { " required" } else { "" }
-            )
-        })),
+        Field::Slots(slots) => list(slots.iter().map(|(name, slot)| describe_slot(name, slot))),
         Field::Enabled(on) | Field::Trim(on) | Field::PickOne(on) | Field::Misflagged(on) => {
             on_or_off(*on)
         }
@@ -51,24 +41,39 @@ pub fn describe_field(field: &Field) -> String {
         Field::Category(category) => list(category),
         Field::Cache(point) => list(point),
         Field::Ignore(codes) => list(codes),
-        Field::Replacing(Replacing {
-            all,
-            request,
-            display,
-        }) => {
-            let words = [
-                (all, "every match"),
-                (request, "request"),
-                (display, "display"),
-            ];
-            list(
-                words
-                    .into_iter()
-                    .filter(|(on, _)| **on)
-                    .map(|(_, word)| word),
-            )
+        Field::Replacing(replacing) => describe_replacing(replacing),
+    }
+}
+
+fn describe_slot(name: &str, slot: &Slot) -> String {
+    let mut words = format!("{{{name}}}");
+    if slot.required {
+        words += " required";
+    }
+    if let Some(default) = &slot.default {
+        words += &format!(" = \"{default}\"");
+    }
+    words
+}
+
+fn describe_replacing(
+    Replacing {
+        all,
+        request,
+        display,
+    }: &Replacing,
+) -> String {
+    let mut words = Vec::new();
+    for (is_on, word) in [
+        (all, "every match"),
+        (request, "request"),
+        (display, "display"),
+    ] {
+        if *is_on {
+            words.push(word);
         }
     }
+    list(words)
 }
 
 pub fn describe_roles(roles: &RoleMap) -> String {
@@ -83,9 +88,10 @@ pub fn describe_tool(
         strict,
     }: &Tool,
 ) -> String {
-    let strict = strict.map_or(String::new(), |strict| {
-        format!("strict: {}\n", on_or_off(strict))
-    });
+    let strict = match strict {
+        Some(strict) => format!("strict: {}\n", on_or_off(*strict)),
+        None => String::new(),
+    };
     format!(
         "{}\n{strict}{parameters:#}",
         description.as_deref().unwrap_or_default()
@@ -93,24 +99,21 @@ pub fn describe_tool(
 }
 
 pub fn describe_rule(rule: &Rule) -> String {
-    let condition = |condition: &Condition| {
-        format!(
-            "{condition}{}",
-            if condition.case_sensitive {
-                " (case-sensitive)"
-            } else {
-                ""
-            }
-        )
-    };
-    let matching = rule.matching.map(|matching| format!("match {matching}"));
-    list(
-        rule.when
-            .iter()
-            .map(condition)
-            .chain(matching)
-            .chain(rule.scan.map(|scan| format!("scan {scan}"))),
-    )
+    let mut parts = Vec::new();
+    for condition in &rule.when {
+        if condition.case_sensitive {
+            parts.push(format!("{condition} (case-sensitive)"));
+        } else {
+            parts.push(condition.to_string());
+        }
+    }
+    if let Some(matching) = rule.matching {
+        parts.push(format!("match {matching}"));
+    }
+    if let Some(scan) = rule.scan {
+        parts.push(format!("scan {scan}"));
+    }
+    list(parts)
 }
 
 pub fn describe_setting(setting: Setting, value: &SettingValue) -> String {

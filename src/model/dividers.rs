@@ -1,4 +1,4 @@
-//! Folders that a flat preset draws in its prompts' names.
+//! Draws folders in a flat preset from its dividers: prompts with names such as `== Style ==` or `<rules>`.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ fn stem(item: &Item) -> &str {
         .trim_end()
 }
 
-/// For `<x>`, `</x>`, `---x---` and `---/x---`: what pairs it up, and whether it closes.
+/// For `<x>`, `</x>`, `---x---` and `---/x---`: the key that both ends share, and whether this end closes.
 fn pair_tag(stem: &str) -> Option<(String, bool)> {
     let (style, inner) = match stem.strip_prefix('<') {
         Some(rest) => ('<', rest.split_once('>')?.0),
@@ -34,9 +34,13 @@ fn pair_tag(stem: &str) -> Option<(String, bool)> {
                 .trim(),
         ),
     };
-    let name = inner.strip_prefix('/');
-    let key = name.unwrap_or(inner).trim().to_lowercase();
-    (!key.is_empty()).then(|| (format!("{style}{key}"), name.is_some()))
+
+    let closed = inner.strip_prefix('/');
+    let key = closed.unwrap_or(inner).trim().to_lowercase();
+    if key.is_empty() {
+        return None;
+    }
+    Some((format!("{style}{key}"), closed.is_some()))
 }
 
 fn opens_section(stem: &str) -> bool {
@@ -70,57 +74,93 @@ fn closers(siblings: &[&Item]) -> Vec<Option<usize>> {
 
 /// What a row's name and neighbours make of it.
 #[derive(Clone, Default)]
-struct Standing {
+struct RowPlacement {
     opens: Option<DividerStyle>,
-    /// The header of the innermost drawn folder around it, not counting one that it opens.
+    /// The divider of the innermost drawn folder around it, not counting one that it opens.
     inside: Option<ItemId>,
     /// Its `closes` mark ends a section that would otherwise go on.
     ends_section: bool,
 }
 
-fn standings(siblings: &[&Item]) -> Vec<Standing> {
+fn placements(siblings: &[&Item]) -> Vec<RowPlacement> {
     let closers = closers(siblings);
+    // The folders that are open, outermost first, each with the index of its divider.
     let mut open: Vec<(DividerStyle, usize)> = Vec::new();
-    let end = |open: &mut Vec<(DividerStyle, usize)>, level: DividerStyle| {
-        let before = open.len();
-        while open.last().is_some_and(|&(kind, _)| {
-            kind == DividerStyle::SubSection || kind == level && kind != DividerStyle::Pair
-        }) {
-            open.pop();
-        }
-        open.len() < before
-    };
-    let mut standings = Vec::with_capacity(siblings.len());
+    let mut placements = Vec::with_capacity(siblings.len());
+
     for (index, item) in siblings.iter().enumerate() {
-        let pair = open
+        let closed_pair = open
             .iter()
-            .rposition(|&(_, header)| closers[header] == Some(index));
-        let ends_section = item.closes.is_some_and(|level| end(&mut open, level));
-        let in_section = open.iter().any(|&(kind, _)| kind == DividerStyle::Section);
-        let opens = match stem(item) {
-            _ if pair.is_some() || open.len() >= MAX_NESTING => None,
-            _ if closers[index].is_some() => Some(DividerStyle::Pair),
-            stem if opens_section(stem) => Some(DividerStyle::Section),
-            stem if in_section && opens_sub_section(stem) => Some(DividerStyle::SubSection),
-            _ => None,
+            .rposition(|&(_, divider)| closers[divider] == Some(index));
+        let ends_section = match item.closes {
+            Some(level) => close_sections(&mut open, level),
+            None => false,
+        };
+
+        let in_section = open
+            .iter()
+            .any(|&(style, _)| style == DividerStyle::Section);
+        let opens = if closed_pair.is_some() || open.len() >= MAX_NESTING {
+            None
+        } else if closers[index].is_some() {
+            Some(DividerStyle::Pair)
+        } else {
+            section_opened_by(stem(item), in_section)
         };
         if let Some(level @ (DividerStyle::Section | DividerStyle::SubSection)) = opens {
-            end(&mut open, level);
+            close_sections(&mut open, level);
         }
-        open.truncate(pair.map_or(open.len(), |at| at + 1));
-        standings.push(Standing {
+
+        // The row that closes a pair is the last one inside it.
+        if let Some(pair) = closed_pair {
+            open.truncate(pair + 1);
+        }
+        placements.push(RowPlacement {
             opens,
-            inside: open.last().map(|&(_, at)| siblings[at].id.clone()),
+            inside: open
+                .last()
+                .map(|&(_, divider)| siblings[divider].id.clone()),
             ends_section,
         });
-        open.truncate(pair.unwrap_or(open.len()));
-        open.extend(opens.map(|kind| (kind, index)));
+        if let Some(pair) = closed_pair {
+            open.truncate(pair);
+        }
+        if let Some(style) = opens {
+            open.push((style, index));
+        }
     }
-    standings
+    placements
 }
 
-fn folder_id(header: &str) -> ItemId {
-    format!("folder:{header}").into()
+fn section_opened_by(stem: &str, in_section: bool) -> Option<DividerStyle> {
+    if opens_section(stem) {
+        Some(DividerStyle::Section)
+    } else if in_section && opens_sub_section(stem) {
+        Some(DividerStyle::SubSection)
+    } else {
+        None
+    }
+}
+
+/// Closes the innermost sections down to `level`, but never a pair. Returns whether there were any.
+fn close_sections(open: &mut Vec<(DividerStyle, usize)>, level: DividerStyle) -> bool {
+    let before = open.len();
+    while let Some(&(style, _)) = open.last() {
+        let is_closed = match style {
+            DividerStyle::SubSection => true,
+            DividerStyle::Section => level == DividerStyle::Section,
+            DividerStyle::Pair => false,
+        };
+        if !is_closed {
+            break;
+        }
+        open.pop();
+    }
+    open.len() < before
+}
+
+fn folder_id(divider: &str) -> ItemId {
+    format!("folder:{divider}").into()
 }
 
 impl Preset {
@@ -128,17 +168,20 @@ impl Preset {
     pub fn erase_drawn(&mut self) -> FxHashSet<ItemId> {
         let mut outer: FxHashMap<ItemId, Option<ItemId>> = FxHashMap::default();
         let mut off = FxHashSet::default();
-        self.items.retain_mut(|item| {
+        for mut item in std::mem::take(&mut self.items) {
             if let Some(parent) = item.parent.as_ref().and_then(|parent| outer.get(parent)) {
-                Arc::make_mut(item).parent = parent.clone();
+                Arc::make_mut(&mut item).parent = parent.clone();
             }
-            let drawn = matches!(item.kind, Kind::DrawnFolder(_));
-            if drawn {
+
+            if item.is_drawn_folder() {
                 outer.insert(item.id.clone(), item.parent.clone());
-                off.extend((!item.enabled).then(|| item.id.clone()));
+                if !item.enabled {
+                    off.insert(item.id.clone());
+                }
+            } else {
+                self.items.push(item);
             }
-            !drawn
-        });
+        }
         off
     }
 
@@ -149,73 +192,76 @@ impl Preset {
         real
     }
 
-    /// Gives folders that were drawn afresh what was noted of them in `earlier`.
+    /// Gives folders that were drawn afresh the category, limit and ignored problems that they had in `earlier`.
     pub fn keep_drawn_notes(&mut self, earlier: &Preset) {
-        let is_noted = |item: &Item| {
-            item.category.is_some() || item.limit.is_some() || !item.ignore.is_empty()
-        };
-        for was in earlier
-            .items
-            .iter()
-            .filter(|item| matches!(item.kind, Kind::DrawnFolder(_)) && is_noted(item))
-        {
-            let Some(index) = self.index_of(&was.id) else {
-                continue;
-            };
-            let folder = self.item_mut(index);
-            (folder.category, folder.limit, folder.ignore) =
-                (was.category, was.limit, was.ignore.clone());
+        for was in earlier.items.iter().filter(|item| item.is_drawn_folder()) {
+            let has_notes = was.category.is_some() || was.limit.is_some() || !was.ignore.is_empty();
+            if has_notes && let Some(index) = self.index_of(&was.id) {
+                let folder = self.item_mut(index);
+                folder.category = was.category;
+                folder.limit = was.limit;
+                folder.ignore.clone_from(&was.ignore);
+            }
         }
     }
 
-    /// Adds the folders that the names draw, to a tree that has none.
+    /// Adds the folders that the names draw, to a tree that has none. Those in `off` are switched off.
     pub fn draw_folders(&mut self, off: &FxHashSet<ItemId>) {
         if !self.capabilities().folders_from_names {
             return;
         }
+
+        let mut placements = self.placements_by_id();
+        for mut item in std::mem::take(&mut self.items) {
+            let placement = placements.remove(&item.id).unwrap_or_default();
+            let mut parent = match &placement.inside {
+                Some(divider) => Some(folder_id(divider)),
+                None => item.parent.clone(),
+            };
+
+            if let Some(style) = placement.opens {
+                let id = folder_id(&item.id);
+                self.items.push(Arc::new(Item {
+                    name: item.name.clone(),
+                    enabled: !off.contains(&id),
+                    parent,
+                    ..Item::new(&id, Kind::DrawnFolder(style))
+                }));
+                parent = Some(id);
+            }
+
+            // An item is copied only if it changes, so that versions of the preset go on sharing it.
+            if item.parent != parent {
+                Arc::make_mut(&mut item).parent = parent;
+            }
+            if item.closes.is_some() && !placement.ends_section {
+                Arc::make_mut(&mut item).closes = None;
+            }
+            self.items.push(item);
+        }
+    }
+
+    /// Dividers group only their own siblings, so each real folder is looked at apart.
+    fn placements_by_id(&self) -> FxHashMap<ItemId, RowPlacement> {
         let mut families: FxHashMap<Option<&ItemId>, Vec<&Item>> = FxHashMap::default();
         for item in self.items.iter().filter(|item| item.listed) {
             families.entry(item.parent.as_ref()).or_default().push(item);
         }
-        let mut found: FxHashMap<ItemId, Standing> = FxHashMap::default();
+
+        let mut by_id = FxHashMap::default();
         for siblings in families.values() {
-            found.extend(
-                siblings
-                    .iter()
-                    .map(|item| item.id.clone())
-                    .zip(standings(siblings)),
-            );
-        }
-        for mut item in std::mem::take(&mut self.items) {
-            let standing = found.remove(&item.id).unwrap_or_default();
-            let mut parent = standing
-                .inside
-                .map(|header| folder_id(&header))
-                .or(item.parent.clone());
-            if let Some(drawn) = standing.opens {
-                let id = folder_id(&item.id);
-                let (name, enabled) = (item.name.clone(), !off.contains(&id));
-                self.items.push(Arc::new(Item {
-                    name,
-                    enabled,
-                    parent,
-                    ..Item::new(&id, Kind::DrawnFolder(drawn))
-                }));
-                parent = Some(id);
+            for (item, placement) in siblings.iter().zip(placements(siblings)) {
+                by_id.insert(item.id.clone(), placement);
             }
-            let closes = item.closes.filter(|_| standing.ends_section);
-            if (&parent, closes) != (&item.parent, item.closes) {
-                let item = Arc::make_mut(&mut item);
-                (item.parent, item.closes) = (parent, closes);
-            }
-            self.items.push(item);
         }
+        by_id
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::PresetFormat;
 
     /// Each name, indented by its depth, with folder rows left out.
     fn check(outline: &[&str]) {
@@ -226,7 +272,7 @@ mod tests {
             })
         };
         let mut preset = Preset {
-            format: crate::model::PresetFormat::SillyTavern,
+            format: PresetFormat::SillyTavern,
             items: outline.iter().enumerate().map(prompt).collect(),
             ..Preset::default()
         };

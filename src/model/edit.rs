@@ -9,7 +9,7 @@ use super::{
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
-    /// Switching on also switches off the rest of a declared pick-one group, and puts an unused prompt last.
+    /// Switching an item on also switches off the rest of its pick-one group, and puts an unused prompt last.
     Switch(ItemId, bool),
     /// Changes the override if there is one, else the preset's own text.
     Write(ItemId, Arc<str>),
@@ -33,7 +33,7 @@ pub enum Edit {
     Role(String, Option<Role>),
     /// Sets, or with `None` deletes, a role preset.
     RolePreset(String, Option<RoleMap>),
-    /// What items' rules leave open.
+    /// Sets the values that an item's rule takes where it has none.
     DefaultRule(Rule),
     Name(String),
     Syntax(Syntax),
@@ -72,20 +72,14 @@ impl Preset {
     /// The preset after all of the edits.
     pub fn edited(&self, edits: impl IntoIterator<Item = Edit>) -> Result<Preset, Refusal> {
         let mut preset = self.clone();
-        edits.into_iter().try_for_each(|edit| preset.apply(edit))?;
-        if let Some(group) = preset
-            .merges
-            .iter()
-            .find(|group| preset.merge_range(group).is_none())
-        {
-            let (first, last) = (&group.first, &group.last);
-            return Err(Refusal(format!(
-                "that would part the merge group from \"{first}\" to \"{last}\""
-            )));
+        for edit in edits {
+            preset.apply(edit)?;
         }
+        preset.check_merges()?;
         Ok(preset)
     }
 
+    /// The index of the item with this id.
     pub fn find(&self, id: &str) -> Result<usize, Refusal> {
         self.index_of(id)
             .ok_or_else(|| Refusal(format!("there is no item \"{id}\"")))
@@ -95,41 +89,35 @@ impl Preset {
         let capabilities = self.capabilities();
 
         match edit {
+            // One item
             Edit::Switch(id, on) => self.switch(&id, on)?,
-            Edit::Write(id, text) => {
-                let overridden = self.items[self.find(&id)?].override_text.is_some();
-                self.set(
-                    &id,
-                    if overridden {
-                        Field::Override(Some(text))
-                    } else {
-                        Field::Text(text)
-                    },
-                )?;
-            }
+            Edit::Write(id, text) => self.write(&id, text)?,
             Edit::Set(id, field) => self.set(&id, field)?,
-            Edit::FoldOverride(id) => {
-                let item = self.item_mut(self.find(&id)?);
-                item.text = item
-                    .override_text
-                    .take()
-                    .ok_or(Refusal::new("it has no override"))?;
+            Edit::Kind(id, kind) => self.set_kind(&id, kind)?,
+            Edit::FoldOverride(id) => self.fold_override(&id)?,
+            Edit::UseVariant(id, name) => self.use_variant(&id, name)?,
+            Edit::DropVariant(id, name) => {
+                self.item_mut(self.find(&id)?).variants.remove(&name);
             }
+
+            // The tree
             Edit::Insert(rows, place) => {
-                rows.iter()
-                    .try_for_each(|row| capabilities.check_item(row))?;
+                for row in &rows {
+                    capabilities.check_item(row)?;
+                }
                 self.insert(rows, place)?;
             }
             Edit::Remove(ids) => self.remove(&ids)?,
             Edit::Move(ids, place) => self.move_to(&ids, place)?,
             Edit::Shift(ids, direction) => self.shift(&ids, direction)?,
+
+            // Merge groups
             Edit::ToggleMerge(ids) => self.toggle_merge(&ids)?,
-            Edit::MergeRole(id, role) => {
-                let group = self
-                    .merge_around(self.find(&id)?)
-                    .ok_or(Refusal::new("it is in no merge group"))?;
-                self.merges[group].role = role;
-            }
+            Edit::AddMerge(group) => self.add_merge(group)?,
+            Edit::RemoveMerge(group) => self.merges.retain(|other| *other != group),
+            Edit::MergeRole(id, role) => self.set_merge_role(&id, role)?,
+
+            // Roles
             Edit::Role(name, Some(role)) => {
                 capabilities.require(capabilities.custom_roles, "roles of its own")?;
                 self.roles.insert(name, role);
@@ -145,6 +133,9 @@ impl Preset {
                     self.apply(Edit::Setting(Setting::RolePreset, None))?;
                 }
             }
+
+            // The preset as a whole
+            Edit::Name(name) => self.name = name,
             Edit::DefaultRule(rule) => {
                 capabilities.require(capabilities.activation_rules, "activation rules")?;
                 self.default_rule = rule;
@@ -167,10 +158,9 @@ impl Preset {
                     None => models.remove(&provider),
                 };
             }
-            Edit::Name(name) => self.name = name,
-            Edit::Kind(id, kind) => self.set_kind(&id, kind)?,
-            Edit::AddMerge(group) => self.add_merge(group)?,
-            Edit::RemoveMerge(group) => self.merges.retain(|other| *other != group),
+
+            // Scripts and tools
+            Edit::Scripts(scripts) => self.scripts = Arc::new(scripts),
             Edit::Script(id, script) => {
                 let scripts = Arc::make_mut(&mut self.scripts);
                 replace_entry(scripts, |script| script.id == id, script);
@@ -180,45 +170,47 @@ impl Preset {
                 let tools = Arc::make_mut(&mut self.tools);
                 replace_entry(tools, |tool| tool.name == name, tool);
             }
-            Edit::Scripts(scripts) => self.scripts = Arc::new(scripts),
-            Edit::SaveState(name) => {
-                let mut items: Vec<_> = self
-                    .items
-                    .iter()
-                    .filter(|item| item.listed)
-                    .map(|item| (item.id.clone(), item.enabled))
-                    .collect();
-                let mut scripts: Vec<_> = self
-                    .scripts
-                    .iter()
-                    .map(|script| (script.id.clone(), script.enabled))
-                    .collect();
-                // Files list what is on, then what is off.
-                items.sort_by_key(|&(_, on)| !on);
-                scripts.sort_by_key(|&(_, on)| !on);
-                Arc::make_mut(&mut self.states).insert(name, State { items, scripts });
-            }
+
+            // States
+            Edit::SaveState(name) => self.save_state(name),
             Edit::ApplyState(name) => self.apply_state(&name)?,
-            Edit::State(name, Some(state)) => {
-                drop(Arc::make_mut(&mut self.states).insert(name, state))
-            }
-            Edit::State(name, None) => drop(Arc::make_mut(&mut self.states).remove(&name)),
-            Edit::DropVariant(id, name) => {
-                drop(self.item_mut(self.find(&id)?).variants.remove(&name))
-            }
-            Edit::UseVariant(id, name) => {
-                let item = self.item_mut(self.find(&id)?);
-                let in_use = item.variant_in_use().to_owned();
-                item.variant = Some(name.clone());
-                item.variants.insert(in_use, item.editable_text().clone());
-                let text = item
-                    .variants
-                    .remove(&name)
-                    .unwrap_or_else(|| item.editable_text().clone());
-                self.apply(Edit::Write(id, text))?;
+            Edit::State(name, state) => {
+                let states = Arc::make_mut(&mut self.states);
+                match state {
+                    Some(state) => states.insert(name, state),
+                    None => states.remove(&name),
+                };
             }
         }
         Ok(())
+    }
+
+    fn write(&mut self, id: &str, text: Arc<str>) -> Result<(), Refusal> {
+        if self.items[self.find(id)?].override_text.is_some() {
+            self.set(id, Field::Override(Some(text)))
+        } else {
+            self.set(id, Field::Text(text))
+        }
+    }
+
+    fn fold_override(&mut self, id: &str) -> Result<(), Refusal> {
+        let item = self.item_mut(self.find(id)?);
+        let Some(text) = item.override_text.take() else {
+            return Err(Refusal::new("it has no override"));
+        };
+        item.text = text;
+        Ok(())
+    }
+
+    fn use_variant(&mut self, id: &str, name: String) -> Result<(), Refusal> {
+        let item = self.item_mut(self.find(id)?);
+        let current = item.editable_text().clone();
+        item.variants
+            .insert(item.variant_in_use().to_owned(), current.clone());
+
+        let text = item.variants.remove(&name).unwrap_or(current);
+        item.variant = Some(name);
+        self.apply(Edit::Write(id.into(), text))
     }
 
     fn switch(&mut self, id: &ItemId, on: bool) -> Result<(), Refusal> {
@@ -227,9 +219,12 @@ impl Preset {
         if !item.listed && (on || matches!(item.kind, Kind::Marker(_))) {
             self.move_to(std::slice::from_ref(id), Place::End)?;
         }
+
         let index = self.find(id)?;
-        for rival in if on { self.rivals(index) } else { Vec::new() } {
-            self.item_mut(rival).enabled = false;
+        if on {
+            for rival in self.rivals(index) {
+                self.item_mut(rival).enabled = false;
+            }
         }
         self.item_mut(index).enabled = on;
         Ok(())
@@ -238,34 +233,38 @@ impl Preset {
     fn set(&mut self, id: &str, field: Field) -> Result<(), Refusal> {
         let index = self.find(id)?;
         let item = &self.items[index];
-        match (&item.kind, &field) {
-            (_, Field::Text(_) | Field::Override(Some(_))) if !item.has_text() => {
-                return Err(Refusal(format!("\"{}\" has no text of its own", item.name)));
-            }
-            (Kind::DrawnFolder(_), Field::Name(_)) => {
-                return self.set(&self.items[index + 1].id.clone(), field);
-            }
-            (Kind::DrawnFolder(_) | Kind::Repeat(_) | Kind::Dangling(_), _)
-                if !matches!(
-                    field,
-                    Field::Enabled(_) | Field::Category(_) | Field::Limit(_) | Field::Ignore(_)
-                ) =>
-            {
-                return Err(Refusal(format!(
-                    "this row has no {} of its own",
-                    field.label()
-                )));
-            }
-            _ => {}
+        if matches!(field, Field::Text(_) | Field::Override(Some(_))) && !item.has_text() {
+            return Err(Refusal(format!("\"{}\" has no text of its own", item.name)));
         }
-        let renames = matches!(field, Field::Name(_));
+
+        // A drawn folder shows the name of the divider that opens it.
+        let is_rename = matches!(field, Field::Name(_));
+        if is_rename && item.is_drawn_folder() {
+            return self.set(&self.items[index + 1].id.clone(), field);
+        }
+
+        let is_stand_in = matches!(
+            item.kind,
+            Kind::DrawnFolder(_) | Kind::Repeat(_) | Kind::Dangling(_)
+        );
+        let is_for_any_row = matches!(
+            field,
+            Field::Enabled(_) | Field::Category(_) | Field::Limit(_) | Field::Ignore(_)
+        );
+        if is_stand_in && !is_for_any_row {
+            return Err(Refusal(format!(
+                "this row has no {} of its own",
+                field.label()
+            )));
+        }
+
         self.item_mut(index).set(field);
         self.capabilities().check_item(&self.items[index])?;
-        if renames {
-            self.reshape(|_| Ok(()))
-        } else {
-            Ok(())
+        if is_rename {
+            // The new name may draw other folders.
+            self.reshape(|_| Ok(()))?;
         }
+        Ok(())
     }
 
     fn set_kind(&mut self, id: &str, kind: Kind) -> Result<(), Refusal> {
@@ -289,47 +288,6 @@ impl Preset {
         for (place, script) in places.zip(ordered) {
             *place = script;
         }
-    }
-
-    fn apply_state(&mut self, name: &str) -> Result<(), Refusal> {
-        let states = self.states.clone();
-        let Some(state) = states.get(name) else {
-            let known: Vec<&str> = states.keys().map(String::as_str).collect();
-            let known = if known.is_empty() {
-                "none".to_owned()
-            } else {
-                known.join(", ")
-            };
-            return Err(Refusal(format!(
-                "there is no state \"{name}\"; this preset has {known}"
-            )));
-        };
-        let indices = self.indices();
-        let switches: Vec<_> = state
-            .items
-            .iter()
-            .filter_map(|(id, on)| Some((*indices.get(&**id)?, *on)))
-            .collect();
-        for &(index, on) in &switches {
-            if self.items[index].listed && self.items[index].enabled != on {
-                let rivals = if on { self.rivals(index) } else { Vec::new() };
-                rivals
-                    .into_iter()
-                    .filter(|&rival| !switches.contains(&(rival, true)))
-                    .for_each(|rival| self.item_mut(rival).enabled = false);
-                self.item_mut(index).enabled = on;
-            }
-        }
-        for (id, on) in &state.scripts {
-            if let Some(index) = self
-                .scripts
-                .iter()
-                .position(|script| script.id == *id && script.enabled != *on)
-            {
-                Arc::make_mut(&mut self.scripts)[index].enabled = *on;
-            }
-        }
-        Ok(())
     }
 }
 

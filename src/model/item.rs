@@ -73,12 +73,15 @@ pub enum Marker {
     ChatHistory,
 }
 
-/// How a flat preset draws a folder in the names of its prompts.
+/// How the name of a prompt in a flat list opens a folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "kebab-case")]
 pub enum DividerStyle {
+    /// `<x>` or `---x---`, up to the prompt that closes it.
     Pair,
+    /// `== x ==`, up to the next section.
     Section,
+    /// `<x>` with no closing prompt, inside a section.
     SubSection,
 }
 
@@ -87,7 +90,7 @@ pub enum Kind {
     #[default]
     Prompt,
     Folder,
-    /// Worked out again after every edit, and never stored.
+    /// A folder that follows from a divider in a flat list. It is worked out again after every edit, and never stored.
     DrawnFolder(DividerStyle),
     Replace,
     Chat,
@@ -245,14 +248,14 @@ item! {
     Ignore ignore: Vec<String> = Vec::new(), "ignored problems";
 }
 
-/// An order is never NaN. With this, two `Arc`s of one item are equal without being read.
+/// This holds because an order is never NaN. It lets two `Arc`s of one item be compared by their pointers.
 impl Eq for Item {}
 
 static EXCLUSIVE_GROUP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"@(?:mutual-)?exclusive-group[ \t]+([^\r\n}@]+)").expect("a valid pattern")
 });
 
-/// Ours; then the name alone on a line, since TavernAI does not publish its spelling.
+/// The first spelling is ours. The second is the name alone on a line, since TavernAI does not publish its own.
 static PLACEHOLDERS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [r"\{\{\s*NAME\s*\}\}", r"^[^\w\n<]*NAME[^\w\n]*$"].map(|spelling| {
         let spelling = spelling.replace("NAME", "(?:chat|card[ _-]?prompts)");
@@ -288,8 +291,10 @@ impl Item {
     /// Where a structural item's text names what it stands for. Without such a place, that follows the text.
     pub fn placeholder(&self) -> Range<usize> {
         let text = self.text_in_force();
-        let found = PLACEHOLDERS.iter().find_map(|spelling| spelling.find(text));
-        found.map_or(text.len()..text.len(), |found| found.range())
+        match PLACEHOLDERS.iter().find_map(|spelling| spelling.find(text)) {
+            Some(found) => found.range(),
+            None => text.len()..text.len(),
+        }
     }
 
     /// A copy that holds its own text, and needs no other file.
@@ -320,8 +325,11 @@ impl Item {
     }
 
     pub fn override_problem(&self) -> Option<Diagnostic> {
-        let missing = Some(self.slots_missing_from(self.override_text.as_ref()?))
-            .filter(|slots| !slots.is_empty())?;
+        let missing = self.slots_missing_from(self.override_text.as_ref()?);
+        if missing.is_empty() {
+            return None;
+        }
+
         let message = format!(
             "its override is not used, because it lacks {}; put that back, or reset it",
             missing.join(", ")
@@ -329,6 +337,7 @@ impl Item {
         Some(Diagnostic::new(ProblemCode::OverrideDropsSlot, message).about(&self.id))
     }
 
+    /// The text that is sent.
     pub fn text_in_force(&self) -> &Arc<str> {
         self.override_in_force().unwrap_or(&self.text)
     }
@@ -348,20 +357,27 @@ impl Item {
         if self.slots.is_empty() {
             return Vec::new();
         }
-        let slot_at = |(open, _): (usize, &str)| {
-            let close = open + 1 + text[open + 1..].find(['{', '}'])?;
-            let name = &text[open + 1..close];
-            let doubled = text[..open].ends_with('{') && text[close..].starts_with("}}");
-            (text[close..].starts_with('}') && !doubled && self.slots.contains_key(name))
-                .then_some((open..close + 1, name))
-        };
-        text.match_indices('{').filter_map(slot_at).collect()
+
+        let mut uses = Vec::new();
+        for (open, _) in text.match_indices('{') {
+            let Some(length) = text[open + 1..].find(['{', '}']) else {
+                break;
+            };
+            let (name, rest) = text[open + 1..].split_at(length);
+            let is_doubled = text[..open].ends_with('{') && rest.starts_with("}}");
+            if rest.starts_with('}') && !is_doubled && self.slots.contains_key(name) {
+                uses.push((open..open + length + 2, name));
+            }
+        }
+        uses
     }
 
     /// The pick-one group that a comment in the text declares.
     pub fn exclusive_group(&self) -> Option<&str> {
-        let text = self.text_in_force();
-        Some(EXCLUSIVE_GROUP.captures(text)?.get(1)?.as_str().trim())
-            .filter(|name| !name.is_empty())
+        let found = EXCLUSIVE_GROUP.captures(self.text_in_force())?;
+        match found.get(1)?.as_str().trim() {
+            "" => None,
+            name => Some(name),
+        }
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-/// Its bytes, or why they cannot be had.
-pub type Reader = Arc<dyn Fn() -> Result<Vec<u8>, String> + Send + Sync>;
+/// Returns a file's bytes, or why they cannot be read.
+pub type ReadBytes = Arc<dyn Fn() -> Result<Vec<u8>, String> + Send + Sync>;
 
 /// Such files are megabytes long and most go unused, so one is read only when a count needs it.
 #[derive(Clone)]
@@ -15,7 +15,7 @@ pub struct TokenizerFile {
     pub place: String,
     /// Changes when the file does.
     pub stamp: String,
-    pub read: Reader,
+    pub read: ReadBytes,
 }
 
 impl PartialEq for TokenizerFile {
@@ -61,7 +61,7 @@ pub struct KnownModels {
 }
 
 impl KnownModels {
-    /// By its name, with or without the extension.
+    /// Finds one of SillyTavern's files by its name, with or without the extension.
     pub fn tavern_tokenizer(&self, name: &str) -> Option<&TokenizerFile> {
         self.tavern_tokenizers
             .iter()

@@ -49,22 +49,19 @@ pub struct Media {
     pub pages: Option<usize>,
 }
 
-/// Its type and size, never its bytes.
+/// Shows its type and size, and never its bytes.
 impl fmt::Display for Media {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let name = if self.name.is_empty() {
-            String::new()
-        } else {
-            format!("{}, ", self.name)
-        };
-        let pixels = self.pixels.map_or(String::new(), |(width, height)| {
-            format!(", {width}x{height}")
-        });
-        write!(
-            f,
-            "({name}{}{pixels}, {} KB)",
-            self.mime,
-            (self.base64.len() * 3 / 4).div_ceil(1024)
-        )
+        f.write_str("(")?;
+        if !self.name.is_empty() {
+            write!(f, "{}, ", self.name)?;
+        }
+        f.write_str(&self.mime)?;
+        if let Some((width, height)) = self.pixels {
+            write!(f, ", {width}x{height}")?;
+        }
+
+        let bytes = self.base64.len() * 3 / 4;
+        write!(f, ", {} KB)", bytes.div_ceil(1024))
     }
 }

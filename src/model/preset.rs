@@ -7,7 +7,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use strum::{Display, EnumIter, EnumString};
 
-use super::{Item, ItemId, Kind, PresetFormat, RegexScript, RoleMap, Rule, Settings, Tool, compat};
+use super::{
+    Item, ItemId, MergeGroup, PresetFormat, RegexScript, RoleMap, Rule, Settings, State, Tool,
+    compat,
+};
 
 /// How deep folders may nest.
 pub const MAX_NESTING: usize = 100;
@@ -21,22 +24,7 @@ pub enum Syntax {
     TavernAi,
 }
 
-/// A run of siblings, ends included, that is sent as one message.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct MergeGroup {
-    pub first: ItemId,
-    pub last: ItemId,
-    pub role: String,
-}
-
-/// A named set of switches.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct State {
-    pub items: Vec<(ItemId, bool)>,
-    pub scripts: Vec<(String, bool)>,
-}
-
-/// Cheap to clone, so undo keeps whole presets.
+/// A clone is cheap, because it shares its items with the original.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Preset {
     pub name: String,
@@ -47,7 +35,7 @@ pub struct Preset {
     pub format: PresetFormat,
     /// The name of the card whose own prompts these are, where a pack says so.
     pub owner: Option<String>,
-    /// Each folder directly before its contents; unlisted items last.
+    /// Each folder comes directly before its contents, and unlisted items come last.
     pub items: Vec<Arc<Item>>,
     pub settings: Arc<Settings>,
     pub scripts: Arc<Vec<RegexScript>>,
@@ -55,7 +43,7 @@ pub struct Preset {
     pub roles: RoleMap,
     pub role_presets: BTreeMap<String, RoleMap>,
     pub merges: Vec<MergeGroup>,
-    /// What an item's rule leaves open.
+    /// An item's rule takes its values from here where it has none.
     pub default_rule: Rule,
     pub tools: Arc<Vec<Tool>>,
     /// The codes of problems that are not reported.
@@ -79,74 +67,80 @@ impl Preset {
             .collect()
     }
 
-    /// The items that answer to `key`: the one with that id, else all with that name.
+    /// The items that answer to `key`: the one with that id or alias, or else all with that name.
     pub fn lookup(&self, key: &str) -> Vec<&Item> {
-        let aliased = || {
-            self.items
-                .iter()
-                .find(|item| item.alias.as_deref() == Some(key))
-                .map(|item| &**item)
-        };
-        if let Some(item) = self.item(key).or_else(aliased) {
+        if let Some(item) = self.item(key) {
             return vec![item];
         }
-        // A drawn folder borrows its header's name, and the name means the prompt.
-        let named = self
-            .items
-            .iter()
-            .filter(|item| item.name == key && !matches!(item.kind, Kind::DrawnFolder(_)));
-        named.map(|item| &**item).collect()
+        let items = self.items.iter().map(|item| &**item);
+        if let Some(item) = items
+            .clone()
+            .find(|item| item.alias.as_deref() == Some(key))
+        {
+            return vec![item];
+        }
+
+        // A drawn folder borrows its divider's name, and the name means the divider.
+        items
+            .filter(|item| item.name == key && !item.is_drawn_folder())
+            .collect()
     }
 
     /// The index of each item's folder.
     pub fn parents(&self) -> Vec<Option<usize>> {
-        let mut open: Vec<usize> = Vec::new();
-        let parent_of = |(index, item): (usize, &Arc<Item>)| {
-            while open
-                .last()
-                .is_some_and(|&top| Some(&self.items[top].id) != item.parent.as_ref())
-            {
-                open.pop();
+        let mut parents = Vec::with_capacity(self.items.len());
+        let mut ancestors = Vec::new();
+        for index in 0..self.items.len() {
+            parents.push(self.unwind_to_parent(&mut ancestors, index));
+            ancestors.push(index);
+        }
+        parents
+    }
+
+    /// Pops `ancestors` until the parent of the item at `index` is on top, and returns that parent.
+    fn unwind_to_parent(&self, ancestors: &mut Vec<usize>, index: usize) -> Option<usize> {
+        while let Some(&top) = ancestors.last() {
+            if self.items[index].parent.as_ref() == Some(&self.items[top].id) {
+                return Some(top);
             }
-            let parent = open.last().copied();
-            open.push(index);
-            parent
-        };
-        self.items.iter().enumerate().map(parent_of).collect()
+            ancestors.pop();
+        }
+        None
     }
 
     pub fn depths(&self) -> Vec<usize> {
         let mut depths = Vec::with_capacity(self.items.len());
         for parent in self.parents() {
-            depths.push(parent.map_or(0, |parent| depths[parent] + 1));
+            let depth = match parent {
+                Some(parent) => depths[parent] + 1,
+                None => 0,
+            };
+            depths.push(depth);
         }
         depths
     }
 
     /// The item at `index` and everything below it.
     pub fn subtree(&self, index: usize) -> Range<usize> {
-        let mut open = vec![&self.items[index].id];
-        let inside = self.items[index + 1..].iter().take_while(|item| {
-            while open
-                .last()
-                .is_some_and(|&top| Some(top) != item.parent.as_ref())
-            {
-                open.pop();
-            }
-            let inside = !open.is_empty();
-            open.push(&item.id);
-            inside
-        });
-        index..index + 1 + inside.count()
+        let mut ancestors = vec![index];
+        let mut end = index + 1;
+        while end < self.items.len() && self.unwind_to_parent(&mut ancestors, end).is_some() {
+            ancestors.push(end);
+            end += 1;
+        }
+        index..end
     }
 
     /// For each item, the outermost folder above it that is off.
     pub fn silencers(&self) -> Vec<Option<usize>> {
         let mut silencers: Vec<Option<usize>> = Vec::with_capacity(self.items.len());
         for parent in self.parents() {
-            silencers.push(
-                parent.and_then(|at| silencers[at].or((!self.items[at].enabled).then_some(at))),
-            );
+            let silencer = match parent {
+                Some(folder) if silencers[folder].is_some() => silencers[folder],
+                Some(folder) if !self.items[folder].enabled => Some(folder),
+                _ => None,
+            };
+            silencers.push(silencer);
         }
         silencers
     }
@@ -169,42 +163,50 @@ impl Preset {
     /// The items that go off when this one goes on.
     pub fn rivals(&self, index: usize) -> Vec<usize> {
         let item = &self.items[index];
-        let in_pick_folder = item
-            .parent
-            .as_ref()
-            .and_then(|id| self.item(id))
-            .is_some_and(|folder| folder.pick_one);
+        let is_in_pick_one = self.is_pick_one(item.parent.as_ref());
         let group = item.exclusive_group();
-        let is_rival = |other: &Item| {
-            (in_pick_folder && other.parent == item.parent)
-                || (group.is_some() && other.exclusive_group() == group)
-        };
-        let listed =
-            (0..self.items.len()).filter(|&other| other != index && self.items[other].listed);
-        listed
-            .filter(|&other| is_rival(&self.items[other]))
-            .collect()
+
+        let mut rivals = Vec::new();
+        for (other_index, other) in self.items.iter().enumerate() {
+            if other_index == index || !other.listed {
+                continue;
+            }
+            let shares_folder = is_in_pick_one && other.parent == item.parent;
+            if shares_folder || (group.is_some() && other.exclusive_group() == group) {
+                rivals.push(other_index);
+            }
+        }
+        rivals
+    }
+
+    pub(super) fn is_pick_one(&self, folder: Option<&ItemId>) -> bool {
+        let folder = folder.and_then(|id| self.item(id));
+        folder.is_some_and(|folder| folder.pick_one)
     }
 
     /// Puts items in tree order by their `parent` links. A link that leads nowhere or round in a circle is cut.
     pub fn into_tree_order(mut self) -> Self {
         let indices = self.indices();
-        let parent_of = |item: &Item| {
-            let parent = indices.get(&**item.parent.as_ref()?).copied();
-            parent.filter(|&parent| item.listed && self.items[parent].is_folder())
-        };
         let mut children = vec![Vec::new(); self.items.len()];
         let mut roots = Vec::new();
         for (index, item) in self.items.iter().enumerate() {
-            parent_of(item)
-                .map_or(&mut roots, |parent| &mut children[parent])
-                .push(index);
+            match item.parent.as_deref().and_then(|id| indices.get(id)) {
+                Some(&parent) if item.listed && self.items[parent].is_folder() => {
+                    children[parent].push(index);
+                }
+                _ => roots.push(index),
+            }
         }
+
+        // Whatever still waits after the true roots is part of a circle, and becomes a root in its turn.
         let mut waiting: Vec<Option<Arc<Item>>> = self.items.drain(..).map(Some).collect();
         for root in roots.into_iter().chain(0..waiting.len()) {
-            if let Some(item) = waiting[root].as_mut().filter(|item| item.parent.is_some()) {
+            if let Some(item) = &mut waiting[root]
+                && item.parent.is_some()
+            {
                 Arc::make_mut(item).parent = None;
             }
+
             let mut stack = vec![root];
             while let Some(index) = stack.pop() {
                 if let Some(item) = waiting[index].take() {
@@ -213,6 +215,7 @@ impl Preset {
                 }
             }
         }
+
         self.items.sort_by_key(|item| !item.listed);
         self
     }
@@ -257,13 +260,6 @@ impl Preset {
                 rename(id);
             }
         }
-    }
-
-    /// The rows that a merge group covers, if its ends are siblings in the right order.
-    pub fn merge_range(&self, group: &MergeGroup) -> Option<Range<usize>> {
-        let (first, last) = (self.index_of(&group.first)?, self.index_of(&group.last)?);
-        (first <= last && self.items[first].parent == self.items[last].parent)
-            .then(|| first..self.subtree(last).end)
     }
 
     pub fn item_mut(&mut self, index: usize) -> &mut Item {

@@ -19,15 +19,14 @@ pub const ROLE_PRESETS: [(&str, &[(&str, Role)]); 2] = [
 impl Preset {
     /// `None` for a name that is neither a role nor in the preset's table of roles.
     pub fn role(&self, name: &str) -> Option<Role> {
-        let usual = self
-            .roles
-            .get(name)
-            .copied()
-            .or_else(|| name.parse().ok())?;
-        Some(
-            self.by_role_preset(name)
-                .unwrap_or_else(|| self.sent_as(usual)),
-        )
+        let usual = match self.roles.get(name) {
+            Some(&role) => role,
+            None => name.parse().ok()?,
+        };
+        match self.by_role_preset(name) {
+            Some(role) => Some(role),
+            None => Some(self.sent_as(usual)),
+        }
     }
 
     /// What the role preset in use makes of a role.
@@ -53,23 +52,25 @@ impl Preset {
         self.role_presets.contains_key(name) || ROLE_PRESETS.iter().any(|(known, _)| *known == name)
     }
 
-    /// Whatever had the name takes the role that it stood for.
+    /// Whatever had the name takes the role that the name stood for.
     pub(super) fn remove_role(&mut self, name: &str) -> Result<(), Refusal> {
-        let heir = self
-            .roles
-            .remove(name)
-            .ok_or(Refusal::new("only a role of your own can be removed"))?
-            .to_string();
-        for item in self.items.iter_mut().filter(|item| item.role == name) {
-            Arc::make_mut(item).role.clone_from(&heir);
+        let Some(role) = self.roles.remove(name) else {
+            return Err(Refusal::new("only a role of your own can be removed"));
+        };
+
+        for item in &mut self.items {
+            if item.role == name {
+                Arc::make_mut(item).role = role.to_string();
+            }
         }
-        self.merges
-            .iter_mut()
-            .filter(|group| group.role == name)
-            .for_each(|group| group.role.clone_from(&heir));
-        self.role_presets
-            .values_mut()
-            .for_each(|map| _ = map.remove(name));
+        for group in &mut self.merges {
+            if group.role == name {
+                group.role = role.to_string();
+            }
+        }
+        for map in self.role_presets.values_mut() {
+            map.remove(name);
+        }
         Ok(())
     }
 }

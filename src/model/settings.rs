@@ -170,18 +170,18 @@ settings! {
     FunctionCalling "function_calling" "Function calling" Flag, "Sends the tools that the preset or --tools declares.";
     IncludeBody "include_body" "Extra body keys" Text, "YAML laid over the request body. Custom provider only.";
     ExcludeBody "exclude_body" "Removed body keys" Text, "A YAML list of keys to take out of the body. Custom provider only.";
-        SendAttachments "send_attachments" "Send attachments" Flag, "Sends the files that prompts attach with ![[file]].";
-        SendImages "send_images" "Send attached images" Flag, "Off leaves out attached images, and keeps the other files.";
-        MediaRole "media_role" "Media on other roles" Choice(&["separate", "user", "keep"]), "Media outside a user message: move it to one of its own, send the whole message as the user's, or keep it there.";
-        RolePreset "role_preset" "Role preset" Word, "Which role each role name is sent as: no-system, swapped, or one of the preset's own.";
-        Stride "stride" "Stride" Integer, "Cuts old history in batches of this many messages, so that the cached prefix holds for many turns.";
-        ResetMarker "reset_marker" "Reset marker" Word, "The last message that holds this text, and all before it, are ignored.";
-        Author "author" "Story author" Word, "For the bracket line that opens a NovelAI prompt.";
-        Title "title" "Story title" Word, "For the bracket line that opens a NovelAI prompt.";
-        Tags "tags" "Story tags" Word, "For the bracket line that opens a NovelAI prompt.";
-        Genre "genre" "Story genre" Word, "For the bracket line that opens a NovelAI prompt.";
-        Stars "stars" "Story stars" Integer, "The quality to aim for, 1 to 5. NovelAI's Erato and Xialong.";
-        Tier "tier" "Subscription tier" Integer, "NovelAI's tier, 1 to 3, which sets the window. 3 unless set.";
+    SendAttachments "send_attachments" "Send attachments" Flag, "Sends the files that prompts attach with ![[file]].";
+    SendImages "send_images" "Send attached images" Flag, "Off leaves out attached images, and keeps the other files.";
+    MediaRole "media_role" "Media on other roles" Choice(&["separate", "user", "keep"]), "Media outside a user message: move it to one of its own, send the whole message as the user's, or keep it there.";
+    RolePreset "role_preset" "Role preset" Word, "Which role each role name is sent as: no-system, swapped, or one of the preset's own.";
+    Stride "stride" "Stride" Integer, "Cuts old history in batches of this many messages, so that the cached prefix holds for many turns.";
+    ResetMarker "reset_marker" "Reset marker" Word, "The last message that holds this text, and all before it, are ignored.";
+    Author "author" "Story author" Word, "For the bracket line that opens a NovelAI prompt.";
+    Title "title" "Story title" Word, "For the bracket line that opens a NovelAI prompt.";
+    Tags "tags" "Story tags" Word, "For the bracket line that opens a NovelAI prompt.";
+    Genre "genre" "Story genre" Word, "For the bracket line that opens a NovelAI prompt.";
+    Stars "stars" "Story stars" Integer, "The quality to aim for, 1 to 5. NovelAI's Erato and Xialong.";
+    Tier "tier" "Subscription tier" Integer, "NovelAI's tier, 1 to 3, which sets the window. 3 unless set.";
     ["utility"]
     Names "names" "Character names" Choice(&["none", "default", "completion", "content"]), "Speakers' names: never, in groups, in a name field, or before every message.";
     Squash "squash" "Squash system messages" Flag, "Joins neighbouring system messages into one.";
@@ -228,25 +228,32 @@ impl Setting {
         )
     }
 
-    /// A value as a person would type it. The error is what it should have been.
+    /// Reads a value as a person would type it. The error is the type that was expected.
     pub fn parse(self, typed: &str) -> Result<SettingValue, SettingType> {
-        let number = typed
-            .trim()
-            .parse::<f64>()
-            .ok()
-            .filter(|number| number.is_finite());
-        let value = match self.value_type() {
-            SettingType::Flag => {
-                matches!(typed, "on" | "off").then_some(SettingValue::Flag(typed == "on"))
+        let expected = self.value_type();
+        match expected {
+            SettingType::Flag => match typed {
+                "on" => Ok(SettingValue::Flag(true)),
+                "off" => Ok(SettingValue::Flag(false)),
+                _ => Err(expected),
+            },
+            SettingType::Integer | SettingType::Number => match typed.trim().parse() {
+                Ok(number) if self.allows(number) => Ok(SettingValue::Number(number)),
+                _ => Err(expected),
+            },
+            SettingType::Choice(choices) if !choices.contains(&typed) => Err(expected),
+            SettingType::Choice(_) | SettingType::Word | SettingType::Text => {
+                Ok(SettingValue::Text(typed.to_owned()))
             }
-            SettingType::Integer => number
-                .filter(|number| number.fract() == 0.0 && (*number >= 0.0 || self == Self::Seed))
-                .map(SettingValue::Number),
-            SettingType::Number => number.map(SettingValue::Number),
-            SettingType::Choice(choices) if !choices.contains(&typed) => None,
-            _ => Some(SettingValue::Text(typed.to_owned())),
-        };
-        value.ok_or(self.value_type())
+        }
+    }
+
+    fn allows(self, number: f64) -> bool {
+        if self.value_type() == SettingType::Integer {
+            number.fract() == 0.0 && (number >= 0.0 || self == Self::Seed)
+        } else {
+            number.is_finite()
+        }
     }
 }
 
@@ -295,7 +302,10 @@ impl Settings {
 
     pub fn model(&self, provider: &Provider) -> &str {
         match self.text(Setting::Model) {
-            "" => self.models.get(provider).map_or("", String::as_str),
+            "" => match self.models.get(provider) {
+                Some(name) => name,
+                None => "",
+            },
             name => name,
         }
     }

@@ -30,7 +30,7 @@ pub enum Source {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
     pub source: Source,
-    /// The row of the tree that pays for this text.
+    /// The row of the tree that this text's tokens count towards.
     pub item: Option<usize>,
     /// The byte in the source's own text where this starts, or where the macro that made it does.
     pub offset: usize,
@@ -40,10 +40,9 @@ pub struct Origin {
 
 impl Origin {
     pub fn new(source: Source) -> Self {
-        let item = if let Source::Item(index) = source {
-            Some(index)
-        } else {
-            None
+        let item = match source {
+            Source::Item(index) => Some(index),
+            _ => None,
         };
         Self {
             source,
@@ -61,11 +60,12 @@ impl Origin {
         }
     }
 
-    fn advanced(self, bytes: usize) -> Self {
-        Self {
-            offset: self.offset + if self.verbatim { bytes } else { 0 },
-            ..self
+    /// The origin of the text that comes `bytes` later in the same span.
+    fn advanced(mut self, bytes: usize) -> Self {
+        if self.verbatim {
+            self.offset += bytes;
         }
+        self
     }
 }
 
@@ -120,15 +120,20 @@ impl Text {
             .spans
             .partition_point(|span| span.start <= range.start)
             .saturating_sub(1);
+
         (first..self.spans.len()).map_while(move |index| {
             let span = self.spans[index];
-            let end = self
-                .spans
-                .get(index + 1)
-                .map_or(self.len(), |next| next.start)
-                .min(range.end);
-            let start = span.start.max(range.start);
-            (start < end).then(|| (start..end, span.origin.advanced(start - span.start)))
+            let span_end = match self.spans.get(index + 1) {
+                Some(next) => next.start,
+                None => self.len(),
+            };
+
+            let overlap = span.start.max(range.start)..span_end.min(range.end);
+            if overlap.is_empty() {
+                return None;
+            }
+            let origin = span.origin.advanced(overlap.start - span.start);
+            Some((overlap, origin))
         })
     }
 
@@ -144,12 +149,13 @@ impl Text {
         if string.is_empty() {
             return;
         }
+
         let start = self.string.len();
-        if self
+        let continues_last_span = self
             .spans
             .last()
-            .is_none_or(|last| last.origin.advanced(start - last.start) != origin)
-        {
+            .is_some_and(|last| last.origin.advanced(start - last.start) == origin);
+        if !continues_last_span {
             self.spans.push(Span { start, origin });
         }
         self.string.push_str(string);
@@ -166,7 +172,7 @@ impl Text {
         }
     }
 
-    /// Appends a separator, which belongs to the text before it or, with none, to `next`.
+    /// Appends a separator and then `next`. The separator belongs to the text before it or, if there is none, to `next`.
     pub fn glue(&mut self, separator: &str, next: &Text) {
         let origin = self.origin_at(usize::MAX).or(next.origin_at(0));
         self.push(
@@ -185,7 +191,9 @@ impl Text {
     pub fn join<'a>(texts: impl IntoIterator<Item = &'a Text>, separator: &str) -> Text {
         let mut texts = texts.into_iter();
         let mut joined = texts.next().cloned().unwrap_or_default();
-        texts.for_each(|text| joined.glue(separator, text));
+        for text in texts {
+            joined.glue(separator, text);
+        }
         joined
     }
 
@@ -216,13 +224,12 @@ impl Text {
         if replacements.peek().is_none() {
             return self;
         }
-        let (mut result, mut done) = (
-            Text {
-                string: String::with_capacity(self.len()),
-                spans: Vec::new(),
-            },
-            0,
-        );
+
+        let mut result = Text {
+            string: String::with_capacity(self.len()),
+            spans: Vec::new(),
+        };
+        let mut done = 0;
         for (range, replacement) in replacements {
             result.append_range(&self, done..range.start);
             result.append(&replacement);
@@ -249,7 +256,7 @@ impl Text {
         self.replace_all("\r", &Text::default())
     }
 
-    /// Charges to `item` whatever no row pays for yet.
+    /// Counts towards `item` whatever does not count towards a row yet.
     pub fn claim(&mut self, item: usize) {
         for span in &mut self.spans {
             span.origin.item.get_or_insert(item);

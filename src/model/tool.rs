@@ -17,9 +17,13 @@ pub struct Tool {
 impl Tool {
     /// Both lists, in which a later tool replaces an earlier one of its name.
     pub fn joined(earlier: &Arc<Vec<Self>>, later: &Arc<Vec<Self>>) -> Arc<Vec<Self>> {
-        if earlier.is_empty() || later.is_empty() {
-            return if later.is_empty() { earlier } else { later }.clone();
+        if later.is_empty() {
+            return earlier.clone();
         }
+        if earlier.is_empty() {
+            return later.clone();
+        }
+
         let replaced: FxHashSet<&str> = later.iter().map(|tool| &*tool.name).collect();
         Arc::new(
             earlier
