@@ -214,9 +214,11 @@ pub fn place_after(preset: &Preset, item: &Item, above: &[Arc<Item>]) -> Place {
     }
 
     let parent = item.parent.clone().filter(|parent| listed.contains(parent));
-    match others().find(|row| row.parent == parent) {
-        Some(first) => Place::Before(first.id.clone()),
-        None => parent.map_or(Place::End, Place::Into),
+    let first = others().find(|row| row.parent == parent);
+    match (first, parent) {
+        (Some(first), _) => Place::Before(first.id.clone()),
+        (None, Some(folder)) => Place::Into(folder),
+        (None, None) => Place::End,
     }
 }
 

@@ -168,11 +168,16 @@ pub fn merge_settings(sides: [&Preset; 3], conflicts: &mut Vec<Conflict>) -> Set
             let (table, key) = setting.key();
             let values = [theirs, mine.values.get(&setting)]
                 .map(|value| value.map(ToString::to_string).unwrap_or_default());
+            // The extra body may hold a secret.
+            let values = if setting == Setting::IncludeBody {
+                None
+            } else {
+                Some(values)
+            };
             conflicts.push(Conflict {
                 key: ConflictKey::new(&format!("{table}.{key}"), "setting"),
                 subject: setting.label().to_owned(),
-                // The extra body may hold a secret.
-                values: (setting != Setting::IncludeBody).then_some(values),
+                values,
                 take_theirs: Edit::Setting(setting, theirs.cloned()),
             });
         },

@@ -1,82 +1,86 @@
-//! What holds between rows: pick-one groups, folders that are off, merge groups and states.
+//! Keeps up what holds between rows: pick-one groups, folders that are off, merge groups and states.
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::rows::by_id;
+use super::rows::{Rows, by_id};
 use super::{NoteTopic, Upgrade};
 use crate::merge::merge_groups;
 use crate::model::{Item, ItemId, Preset};
 
 /// The rows that a folder which is off holds back.
 fn silenced(preset: &Preset) -> FxHashSet<ItemId> {
-    preset
-        .items
-        .iter()
-        .zip(preset.silencers())
-        .filter_map(|(item, folder)| folder.map(|_| item.id.clone()))
+    let rows = preset.items.iter().zip(preset.silencers());
+    rows.filter(|(_, folder)| folder.is_some())
+        .map(|(item, _)| item.id.clone())
         .collect()
+}
+
+/// A set of rows of which only one may be on.
+#[derive(PartialEq, Eq, Hash)]
+enum PickOneGroup<'a> {
+    Folder(&'a ItemId),
+    /// A comment in each member's text gives this name.
+    Declared(&'a str),
+}
+
+fn pick_one_groups<'a>(item: &'a Item, rows: &Rows) -> Vec<PickOneGroup<'a>> {
+    let mut groups = Vec::new();
+    if let Some(parent) = &item.parent
+        && rows.get(parent).is_some_and(|folder| folder.pick_one)
+    {
+        groups.push(PickOneGroup::Folder(parent));
+    }
+    if let Some(name) = item.exclusive_group() {
+        groups.push(PickOneGroup::Declared(name));
+    }
+    groups
+}
+
+fn is_on(rows: &Rows, id: &ItemId) -> bool {
+    rows.get(id).is_some_and(|item| item.enabled)
 }
 
 impl Upgrade {
     /// Keeps off what my switches kept off, though the author has regrouped it or chosen otherwise.
     pub(super) fn keep_choices(&mut self, [old, mine, _]: [&Preset; 3]) {
-        let ([was, my], preset) = ([old, mine].map(by_id), self.preset.clone());
+        let preset = self.preset.clone();
+        let [old_rows, my_rows, rows] = [old, mine, &preset].map(by_id);
         let [silenced_before, silenced_by_me, silenced_now] = [old, mine, &preset].map(silenced);
-        let pick_folders: FxHashSet<&ItemId> = preset
-            .items
-            .iter()
-            .filter(|item| item.pick_one)
-            .map(|item| &item.id)
-            .collect();
-        let groups = |item: &Item| {
-            let folder = item
-                .parent
-                .as_ref()
-                .filter(|parent| pick_folders.contains(parent));
-            [
-                folder.map(|id| (true, id.to_string())),
-                item.exclusive_group().map(|name| (false, name.to_owned())),
-            ]
-            .into_iter()
-            .flatten()
-        };
-        let is_on = |item: Option<&Arc<Item>>| item.is_some_and(|item| item.enabled);
-        let chosen = preset
-            .items
-            .iter()
-            .filter(|item| item.enabled && is_on(my.get(&item.id)) && !is_on(was.get(&item.id)));
-        let chosen: FxHashMap<_, &str> = chosen
-            .flat_map(|item| groups(item).map(|group| (group, &*item.name)))
-            .collect();
-        for (at, item) in preset
-            .items
-            .iter()
-            .enumerate()
-            .filter(|(_, item)| item.enabled)
-        {
+
+        let mut my_picks: FxHashMap<PickOneGroup, &str> = FxHashMap::default();
+        for item in &preset.items {
+            if item.enabled && is_on(&my_rows, &item.id) && !is_on(&old_rows, &item.id) {
+                for group in pick_one_groups(item, &rows) {
+                    my_picks.insert(group, &item.name);
+                }
+            }
+        }
+
+        for (index, item) in preset.items.iter().enumerate() {
+            if !item.enabled {
+                continue;
+            }
             let id = &item.id;
-            let reason = if silenced_by_me.contains(id)
+            let has_escaped = silenced_by_me.contains(id)
                 && !silenced_before.contains(id)
-                && !silenced_now.contains(id)
-                && !item.is_folder()
-            {
+                && !silenced_now.contains(id);
+            let groups = pick_one_groups(item, &rows);
+
+            let reason = if has_escaped && !item.is_folder() {
                 "it has left a folder that you switched off".to_owned()
-            } else if let Some(choice) = groups(item)
-                .find_map(|group| chosen.get(&group))
-                .filter(|_| !is_on(my.get(id)))
+            } else if !is_on(&my_rows, id)
+                && let Some(pick) = groups.iter().find_map(|group| my_picks.get(group))
             {
-                format!("you picked \"{choice}\"")
+                format!("you picked \"{pick}\"")
             } else {
                 continue;
             };
-            self.preset.item_mut(at).enabled = false;
-            self.note(
-                NoteTopic::Adjusted,
-                Some(id),
-                format!("\"{}\" is off, as {reason}", item.name),
-            );
+
+            self.preset.item_mut(index).enabled = false;
+            let message = format!("\"{}\" is off, as {reason}", item.name);
+            self.note(NoteTopic::Adjusted, Some(id), message);
         }
     }
 
@@ -88,6 +92,7 @@ impl Upgrade {
             );
             self.note(NoteTopic::NotCarried, None, message);
         }
+
         for index in 0..self.preset.merges.len() {
             if let Some(role) = self.lost_role(&self.preset.merges[index].role, sides) {
                 self.preset.merges[index].role = role;
@@ -101,6 +106,7 @@ impl Upgrade {
         let [had, has] = [mine, &preset].map(Preset::indices);
         let has_script =
             |side: &Preset, id: &str| side.scripts.iter().any(|script| script.id == id);
+
         for (name, state) in Arc::make_mut(&mut self.preset.states) {
             if old.states.get(name) != mine.states.get(name) {
                 state

@@ -1,34 +1,42 @@
+//! Upgrades of small presets, and of random edits of the samples.
+
 use proptest::prelude::*;
 
 use super::*;
 use crate::formats::tests::{edited, edits, normal, open, sample, sample_names};
-use crate::model::Kind;
+use crate::model::{Edit, Field, Item, Kind};
 
 /// Rows such as `-id/Name=text`: `-` if it is off, and the name and text if they are not its id.
 fn preset(rows: &str) -> Preset {
-    let item = |row: &str| {
-        let (head, text) = row
-            .split_once('=')
-            .map_or((row, None), |(head, text)| (head, Some(text)));
-        let bare = head.trim_start_matches('-');
-        let (id, name) = bare.split_once('/').unwrap_or((bare, bare));
-        let (name, text) = (name.to_owned(), text.unwrap_or(name).into());
-        Arc::new(Item {
-            name,
-            text,
-            enabled: bare == head,
-            ..Item::new(id, Kind::Prompt)
-        })
-    };
     Preset {
         items: rows.split('|').map(item).collect(),
         ..Preset::default()
     }
 }
 
+fn item(row: &str) -> Arc<Item> {
+    let bare = row.trim_start_matches('-');
+    let (head, text) = match bare.split_once('=') {
+        Some((head, text)) => (head, Some(text)),
+        None => (bare, None),
+    };
+    let (id, name) = head.split_once('/').unwrap_or((head, head));
+
+    Arc::new(Item {
+        name: name.to_owned(),
+        text: text.unwrap_or(name).into(),
+        enabled: bare == row,
+        ..Item::new(id, Kind::Prompt)
+    })
+}
+
 fn upgraded(old: &str, mine: &str, new: &str) -> Upgrade {
+    let old = match old {
+        "" => None,
+        rows => Some(preset(rows)),
+    };
     Upgrade::of(
-        (!old.is_empty()).then(|| preset(old)).as_ref(),
+        old.as_ref(),
         &preset(mine),
         &preset(new),
         &OverriddenTexts::new(),
@@ -131,16 +139,15 @@ fn texts_merge_by_line_and_then_by_word() {
     ];
     for (old, mine, new, merged) in cases {
         let [mine_first, theirs_first] = merge_texts(old, mine, new);
-        assert_eq!(
-            (mine_first == theirs_first).then_some(&*mine_first),
-            merged,
-            "{mine:?} and {new:?}"
-        );
+        match merged {
+            Some(text) => assert_eq!([mine_first, theirs_first], [text, text]),
+            None => assert_ne!(mine_first, theirs_first, "{mine:?} and {new:?}"),
+        }
     }
 }
 
 #[test]
-fn each_answer_settles_its_dispute() {
+fn each_answer_settles_its_question() {
     let clash = ["a=1, 2, 3, 4", "a=m, 2, x, 4", "a=1, 2, y, t"];
     let cases = [
         (clash, UpgradeAnswer::Mine, "a=m, 2, x, 4"),
@@ -162,16 +169,10 @@ fn each_answer_settles_its_dispute() {
     ];
     for ([old, mine, new], answer, result) in cases {
         let mut upgrade = upgraded(old, mine, new);
-        upgrade
-            .settle(
-                0,
-                upgrade.questions[0]
-                    .answers
-                    .iter()
-                    .position(|(each, _)| *each == answer)
-                    .unwrap(),
-            )
-            .unwrap();
+        let answers = &upgrade.questions[0].answers;
+        let index = answers.iter().position(|(each, _)| *each == answer);
+        upgrade.settle(0, index.unwrap()).unwrap();
+
         assert_eq!(
             (upgrade.preset.items, upgrade.questions),
             (preset(result).items, Vec::new()),
@@ -308,21 +309,34 @@ proptest! {
         for (number, (at, as_override)) in written.into_iter().enumerate() {
             let (item, word) = (at.get(&mine.items), format!("myword{number}"));
             let text: Arc<str> = format!("{} {word}", item.editable_text()).into();
-            let edit = if as_override { Edit::Set(item.id.clone(), Field::Override(Some(text))) } else { Edit::Write(item.id.clone(), text) };
+            let edit = if as_override {
+                Edit::Set(item.id.clone(), Field::Override(Some(text)))
+            } else {
+                Edit::Write(item.id.clone(), text)
+            };
             if let Ok(edited) = mine.edited([edit]) {
                 mine = edited;
                 words.push(word);
             }
         }
-        let upgrade = Upgrade::of(knows_old.then_some(&old.preset), &mine, &new, &OverriddenTexts::new());
-        let kept = upgrade.preset.items.iter().flat_map(|item| [&*item.text, item.editable_text()]);
-        let listed = upgrade.questions.iter().filter(|_| !knows_old).filter_map(|question| question.sides[0].as_deref());
-        let all: String = kept.chain(listed).collect();
+
+        let base = if knows_old { Some(&old.preset) } else { None };
+        let upgrade = Upgrade::of(base, &mine, &new, &OverriddenTexts::new());
+        let mut all = String::new();
+        for item in &upgrade.preset.items {
+            all += &item.text;
+            all += item.editable_text();
+        }
+        if !knows_old {
+            all.extend(upgrade.questions.iter().filter_map(|question| question.sides[0].as_deref()));
+        }
         prop_assert!(words.iter().all(|word| all.contains(word)), "{words:?} in {all}");
 
         let written = old.reread(&old.write(&upgrade.preset).unwrap()).unwrap().preset;
         let mut meant = upgrade.preset;
-        meant.items.iter_mut().for_each(|item| Arc::make_mut(item).override_text = None);
+        for item in &mut meant.items {
+            Arc::make_mut(item).override_text = None;
+        }
         prop_assert_eq!(crate::report::upgrade::unheld(&meant, &written), []);
     }
 
