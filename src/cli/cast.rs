@@ -10,9 +10,12 @@ use strum::VariantNames;
 use super::{Failure, Invocation, output, standard_input};
 use crate::formats::sillytavern::{GroupFile, card_field_keys};
 use crate::model::group::Strategy;
-use crate::model::{CardField, GroupMode, Refusal};
-use crate::store::cards::{load_card, load_group, save_card_field, save_group};
-use crate::store::{Selection, chats, stem};
+use crate::model::{CardField, Group, GroupMode, Refusal};
+use crate::store::cards::{load_card, load_group};
+use crate::store::fields::{
+    Fields, SceneField, SceneFileKind, field_of_card, group_fields, group_from,
+};
+use crate::store::{FileError, Folders, SavePlan, SceneFile, Selection, stem};
 use crate::visible;
 
 #[derive(Subcommand)]
@@ -132,7 +135,8 @@ fn name_of(field: CardField) -> String {
 
 pub fn run_card(invocation: &Invocation, command: CardCommand) -> Result<(), Failure> {
     let (CardCommand::Show { file, .. } | CardCommand::Set { file, .. }) = &command;
-    let path = invocation.selection_without_preset()?.find_card(file)?;
+    let selection = invocation.selection_without_preset()?;
+    let (path, folders) = (selection.find_card(file)?, selection.folders);
     let card = load_card(&path)?;
     match command {
         CardCommand::Show {
@@ -151,22 +155,51 @@ pub fn run_card(invocation: &Invocation, command: CardCommand) -> Result<(), Fai
             output::print(&text)
         }
         CardCommand::Set { field, .. } => {
-            save_card_field(&path, &card.key, field, &standard_input()?)
-                .map(drop)
-                .map_err(Failure::refused)
+            let file = SceneFile::open(&path, SceneFileKind::Card, &folders)?;
+            let mut fields = file.saved.clone();
+            fields.insert(
+                field_of_card(&fields, &card, field),
+                standard_input()?.into(),
+            );
+            save_all(&folders, &[(file, fields)])
         }
     }
 }
 
+/// Saves all of these files, or none.
+fn save_all(folders: &Folders, edited: &[(SceneFile, Fields)]) -> Result<(), Failure> {
+    let mut plan = SavePlan::new(folders);
+    for (file, fields) in edited {
+        file.plan_save(&mut plan, fields)
+            .map_err(Failure::refused)?;
+    }
+
+    let (first, _) = &edited[0];
+    plan.run()
+        .map_err(|error| Failure::refused(error.at(&first.path)))
+}
+
+fn edited_group(
+    folders: &Folders,
+    path: &Path,
+    change: &dyn Fn(&mut GroupFile) -> Result<(), Refusal>,
+) -> Result<(SceneFile, Fields), Failure> {
+    let file = SceneFile::open(path, SceneFileKind::Group, folders)?;
+    let mut group = group_from(&file.saved);
+    change(&mut group).map_err(|Refusal(reason)| Failure::refused(FileError::new(path, reason)))?;
+    Ok((file, group_fields(&group)))
+}
+
 pub fn run_group(invocation: &Invocation, command: GroupCommand) -> Result<(), Failure> {
     let selection = invocation.selection_without_preset()?;
+    let folders = &selection.folders;
     let open = |given: &Path| {
         selection
             .find_group(given)
             .and_then(|path| Ok((load_group(&path)?, path)))
     };
     let save = |path: &Path, change: &dyn Fn(&mut GroupFile) -> Result<(), Refusal>| {
-        save_group(path, change).map(drop).map_err(Failure::refused)
+        save_all(folders, &[edited_group(folders, path, change)?])
     };
     let for_each =
         |Members { file, members }: Members,
@@ -205,38 +238,47 @@ pub fn run_group(invocation: &Invocation, command: GroupCommand) -> Result<(), F
         ),
         GroupCommand::Set { file, settings } => {
             let (group, path) = open(&file)?;
+            let mut edited = vec![edited_group(folders, &path, &|file| {
+                settings.apply_to(&mut file.group);
+                Ok(())
+            })?];
+
             if let Some(scenario) = &settings.scenario {
-                let chat = selection
+                let Some(chat) = selection
                     .files
                     .chat
                     .clone()
-                    .or(group.open_chat.map(PathBuf::from));
-                let chat = chat.ok_or(Failure::Unusable(
-                    "a scenario is kept in a chat; add --chat".to_owned(),
-                ))?;
-                chats::save_scenario(
-                    &selection.with_group(&path).chats().find(&chat)?,
-                    true,
-                    scenario,
-                )
-                .map_err(Failure::refused)?;
+                    .or(group.open_chat.map(PathBuf::from))
+                else {
+                    return Err(Failure::Unusable(
+                        "a scenario is kept in a chat; add --chat".to_owned(),
+                    ));
+                };
+
+                let chat = selection.with_group(&path).chats().find(&chat)?;
+                let chat = SceneFile::open(&chat, SceneFileKind::Chat { in_group: true }, folders)
+                    .map_err(Failure::refused)?;
+                edited.push((
+                    chat,
+                    Fields::from([(SceneField::Scenario, scenario.as_str().into())]),
+                ));
             }
-            save(&path, &|GroupFile { group, .. }| {
-                group.strategy = settings.strategy.unwrap_or(group.strategy);
-                group.mode = settings.mode.unwrap_or(group.mode);
-                group.allows_self_responses = settings
-                    .self_responses
-                    .unwrap_or(group.allows_self_responses);
-                settings
-                    .prefix
-                    .iter()
-                    .for_each(|prefix| group.prefix.clone_from(prefix));
-                settings
-                    .suffix
-                    .iter()
-                    .for_each(|suffix| group.suffix.clone_from(suffix));
-                Ok(())
-            })
+            save_all(folders, &edited)
+        }
+    }
+}
+
+impl GroupSettings {
+    fn apply_to(&self, group: &mut Group) {
+        group.strategy = self.strategy.unwrap_or(group.strategy);
+        group.mode = self.mode.unwrap_or(group.mode);
+        group.allows_self_responses = self.self_responses.unwrap_or(group.allows_self_responses);
+
+        if let Some(prefix) = &self.prefix {
+            group.prefix.clone_from(prefix);
+        }
+        if let Some(suffix) = &self.suffix {
+            group.suffix.clone_from(suffix);
         }
     }
 }

@@ -41,13 +41,13 @@ impl ConflictKey {
 
 /// Something that both sides changed, differently. The result holds mine.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Conflict {
+pub struct Conflict<TakeTheirs = Edit> {
     pub key: ConflictKey,
     pub subject: String,
     /// Theirs and mine, where they can be shown.
     pub values: Option<[String; 2]>,
     /// Puts their value in place of mine.
-    pub take_theirs: Edit,
+    pub take_theirs: TakeTheirs,
 }
 
 /// Makes every change from `base` to `mine` on `theirs`.
@@ -94,7 +94,7 @@ pub fn merge_fields(sides: [&Preset; 3], placed: &FxHashSet<ItemId>) -> (Preset,
 }
 
 /// Uses `side`'s allocation for each part that is equal, because undo keeps many versions of a preset.
-fn share_unchanged_parts(merged: &mut Preset, side: &Preset) {
+pub fn share_unchanged_parts(merged: &mut Preset, side: &Preset) {
     fn share<T: PartialEq>(part: &mut Arc<T>, original: &Arc<T>) {
         if part == original {
             *part = original.clone();

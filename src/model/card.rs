@@ -6,7 +6,11 @@ use std::sync::Arc;
 use super::{Lorebook, RegexScript, Role};
 
 /// The texts that describe the character and the user, in the order in which their macros run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// Drafts hold these names.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
 pub enum CardField {
     SystemPrompt,
     Examples,

@@ -205,21 +205,6 @@ pub fn read_if_any(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
     }
 }
 
-/// Leaves the old file whole unless the new one is complete. Links and permissions stay.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    disk::write(path, bytes, None).map_err(|error| FileError::io(path, "write", &error))
-}
-
-pub fn write_new(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    if path.exists() {
-        return Err(FileError::new(
-            path,
-            "it already exists; choose another name",
-        ));
-    }
-    write_atomically(path, bytes)
-}
-
 /// For the program's own files, such as copies of a preset, which may hold its secrets.
 pub fn write_privately(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     disk::write_privately(path, bytes).map_err(|error| FileError::io(path, "write", &error))

@@ -2,13 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
 use super::save::mishaps::{self, Mishap};
 use super::{FileError, Folders, SceneFiles, Selection, files, finish_interrupted_saves};
 use crate::model::Scene;
+
+/// Creates a file and the folders above it.
+pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fs::create_dir_all(files::folder_of(path))?;
+    fs::File::create_new(path)?.write_all(bytes)
+}
 
 pub struct TestHome(TempDir);
 

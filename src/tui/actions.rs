@@ -10,7 +10,7 @@ use super::library::{convert, import_export, manage, other_trees, pickers};
 use super::navigate;
 use super::privacy;
 use super::problems::list;
-use super::saving::files;
+use super::saving::{earlier_saves, files, undo};
 use super::scene::{card_prompts, cards, chats, group, options};
 use super::tree::{find, states, structure};
 use crate::formats::chats::links::Fork;
@@ -137,8 +137,8 @@ pub static ACTIONS: &[Action] = &[
     action(CHAT, "convert-chat", "", "Convert the chat to JSONL or plain text", chats::export),
 
     action(ANY, "save", "ctrl-s", "Save", files::save),
-    action(ANY, "undo", "u ctrl-u", "Undo", |app| structure::travel(app, true)),
-    action(ANY, "redo", "ctrl-r", "Redo", |app| structure::travel(app, false)),
+    action(ANY, "undo", "u ctrl-u", "Undo", undo::undo),
+    action(ANY, "redo", "ctrl-r", "Redo", undo::redo),
     action(ANY, "find", "/", "Find: filter the tree by name and text", find::filter),
     action(ANY, "narrow", "f", "Find only rows that are on, sent, overridden or with problems", find::narrow),
     action(ANY, "replace", "%", "Search and replace in all prompts", |app| find::replace(app, false)),
@@ -169,7 +169,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "card", "F", "Card: see and edit its fields", cards::open),
     action(ANY, "group", "S", "Group: members, settings and who speaks next", group::open),
     action(ANY, "next-speaker", "N", "Step to the group's next speaker", trials::next_speaker),
-    action(ANY, "undo-card", "", "Undo the last edit of a card or group", cards::undo),
+    action(ANY, "undo-card", "", "Undo the last edit of a card or group, like any other", undo::undo),
     action(ANY, "library-new", "", "Library: new preset", manage::new),
     action(ANY, "library-add", "", "Library: add a preset's file", manage::add),
     action(ANY, "library-export", "", "Library: export this preset", manage::export),
@@ -198,7 +198,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "changes", "D", "Review unsaved changes as a diff", files::review),
     action(ANY, "diff", "", "Compare with another preset", presets::diff),
     action(ANY, "upgrade", "", "Upgrade: carry my changes to the author's next version", upgrade::start),
-    action(ANY, "earlier-saves", "", "Go back to an earlier save", files::go_back),
+    action(ANY, "earlier-saves", "", "Go back to an earlier save", earlier_saves::open),
     action(ANY, "discard", "", "Discard unsaved changes", files::discard),
     action(ANY, "convert", "", "Convert this preset to TOML, markdown files, SillyTavern or TavernAI", convert::open),
     action(ANY, "trees", "T", "Open a card's own prompts, or another manager of the pack", other_trees::open),

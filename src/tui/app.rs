@@ -1,5 +1,6 @@
 //! The app's state, and how an event changes it. What needs the terminal or a thread is returned as an effect.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,8 +18,9 @@ use super::preview::assembly::ShownReport;
 use super::preview::cache_forecast::Forecast;
 use super::problems::check::CheckJob;
 use super::problems::{CheckResult, Problems};
-use super::saving::conflicts;
-use super::saving::session::{Bookmark, Session};
+use super::saving::history::Bookmark;
+use super::saving::session::Session;
+use super::saving::{conflicts, scene_files};
 use super::sources::{self, Sources};
 use super::theme::Tone;
 use super::tree::Tree;
@@ -26,7 +28,7 @@ use super::tree::switch_costs::{SwitchCostResult, SwitchCosts};
 use super::{input, privacy};
 use crate::model::{Edit, Item, ItemId, Preset, Refusal};
 use crate::report::Caches;
-use crate::store::{Clipboard, Draft, PresetFile};
+use crate::store::{Clipboard, DraftPath, PresetFile};
 
 pub type Outcome = Result<(), Refusal>;
 
@@ -67,7 +69,7 @@ pub enum Effect {
     Compute(Box<dyn FnOnce(&mut Caches) -> Continuation + Send>),
     Check(Box<CheckJob>),
     /// Delete it once this app's own draft holds its work.
-    RetireDraft(Arc<Draft>),
+    RetireDraft(DraftPath),
 }
 
 pub struct App {
@@ -88,6 +90,7 @@ pub struct App {
     pub status: Option<(String, Tone)>,
     /// An edit that was just refused, and that a TOML preset could hold.
     pub offer: Option<ConversionOffer>,
+    pub answered_drafts: BTreeSet<DraftPath>,
     pub clipboard: Clipboard,
     pub areas: Areas,
     pub locale_is_ascii: bool,
@@ -114,6 +117,7 @@ impl App {
             forecast: None,
             status: None,
             offer: None,
+            answered_drafts: BTreeSet::new(),
             areas: Areas::default(),
             locale_is_ascii: false,
             clock: None,
@@ -130,6 +134,7 @@ impl App {
 
     /// Shows a refusal, and brings the panes into line with whatever has changed.
     pub fn conclude(&mut self, outcome: Outcome) -> Vec<Effect> {
+        sources::reload_when_free(self);
         if let Err(Refusal(reason)) = outcome {
             self.status = Some((reason, Tone::Error));
         }
@@ -146,7 +151,7 @@ impl App {
             Event::Assembled(shown) => {
                 self.preview.carry_over(self.shown.as_ref(), &shown);
                 let (file, notices) = (
-                    self.session.file.clone(),
+                    self.session.file().clone(),
                     self.sources.scene.notices.clone(),
                 );
                 self.effects.push(Effect::Check(Box::new(CheckJob {
@@ -164,7 +169,7 @@ impl App {
                 self.problems.findings = Some(*findings);
             }
             Event::Computed(continuation) => return continuation(self),
-            Event::FilesChanged(paths) => sources::reload(self, &paths),
+            Event::FilesChanged(paths) => self.sources.changed.extend(paths),
             Event::Drafted(failure) => {
                 let fault = failure.map(|error| format!("unsaved work has no draft: {error}"));
                 self.sources.set_fault(sources::SourceKind::Draft, fault);
@@ -186,16 +191,17 @@ impl App {
     }
 
     pub fn settle(&mut self) {
+        scene_files::show_unsaved(self);
         privacy::enforce(self);
         attach::follow_texts(self);
-        self.tree.refresh(&self.session.preset);
-        self.problems.follow(&self.session.preset);
+        self.tree.refresh(self.session.preset());
+        self.problems.follow(self.session.preset());
         let item = self
             .tree
             .row()
             .and_then(|row| row.index)
-            .map(|index| &*self.session.preset.items[index]);
-        self.editor.show(item, &self.session.preset);
+            .map(|index| &*self.session.preset().items[index]);
+        self.editor.show(item, self.session.preset());
         if self.focus == Pane::Editor && !item.is_some_and(Item::has_text) {
             self.focus = Pane::Tree;
         }
@@ -212,7 +218,7 @@ impl App {
     }
 
     pub fn preset(&self) -> &Preset {
-        &self.session.preset
+        self.session.preset()
     }
 
     /// The item at the cursor.
@@ -246,7 +252,7 @@ impl App {
     }
 
     pub fn reveal(&mut self, id: &ItemId) {
-        self.tree.reveal(&self.session.preset, id);
+        self.tree.reveal(self.session.preset(), id);
         self.settle();
     }
 

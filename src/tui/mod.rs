@@ -33,7 +33,7 @@ mod tree;
 use std::io::{self, IsTerminal};
 
 use crate::model::Refusal;
-use crate::store::{Config, FileError, Selection};
+use crate::store::{Config, FileError, Selection, finish_interrupted_saves};
 use app::App;
 use library::opening;
 use sources::Sources;
@@ -52,6 +52,7 @@ pub struct Launch {
 }
 
 pub fn run(launch: Launch) -> Result<(), String> {
+    let left_out = finish_interrupted_saves(&launch.selection.folders);
     let stand_in = opening::stand_in(&launch.selection);
     let selection = stand_in.as_ref().unwrap_or(&launch.selection);
     let mut app = load(selection, &launch).map_err(|error| error.to_string())?;
@@ -68,7 +69,11 @@ pub fn run(launch: Launch) -> Result<(), String> {
                 .to_owned(),
         );
     }
-    app.conclude(Ok(()));
+
+    match left_out.into_iter().next() {
+        Some(error) => app.conclude(Err(error.into())),
+        None => app.conclude(Ok(())),
+    };
     runtime::run(&mut app)
 }
 

@@ -15,9 +15,9 @@ use super::saving::draft_writer::DraftJob;
 use super::saving::files;
 use super::terminal::Screen;
 use super::tree::switch_costs::SwitchCostJob;
-use super::{screen, sources};
+use super::{dialog, screen, sources};
 use crate::model::ItemId;
-use crate::store::{Watcher, edit_externally};
+use crate::store::{DialogText, Watcher, edit_externally};
 
 /// How long after the last edit `autosave` saves.
 const AUTOSAVE_PAUSE: Duration = Duration::from_millis(500);
@@ -37,6 +37,7 @@ pub fn run(app: &mut App) -> Result<(), String> {
         events: sender,
         assembled: None,
         serial: 0,
+        drafted: (0, Vec::new()),
         autosave_at: None,
     };
 
@@ -44,15 +45,14 @@ pub fn run(app: &mut App) -> Result<(), String> {
     let keeps_draft = runtime.serve(app, &events).unwrap_or(true);
     let mut last_draft = draft_job(app);
     if !keeps_draft {
-        last_draft.work = None;
+        last_draft.drafts.clear();
     }
     write_last_draft(runtime.workers.drafts, last_draft, &events)
 }
 
 fn draft_job(app: &App) -> DraftJob {
-    let work = app.session.unsaved_work();
     DraftJob {
-        work: work.map(|(file, preset)| (file.clone(), preset.clone())),
+        drafts: app.session.drafts(dialog::typed_text(app)),
         retired: Vec::new(),
     }
 }
@@ -126,6 +126,8 @@ struct Runtime {
     assembled: Option<Revisions>,
     /// The serial number of that assembly.
     serial: u64,
+    /// The session's revision and the typing that the drafts were last made from.
+    drafted: (u64, Vec<DialogText>),
     autosave_at: Option<Instant>,
 }
 
@@ -189,6 +191,8 @@ impl Runtime {
 
     /// If the preset or the scene has changed, starts an assembly and a draft, and sets the time for autosave.
     fn follow_changes(&mut self, app: &mut App) {
+        self.update_drafts(app);
+
         let now = Revisions {
             session: app.session.revision,
             scene: app.sources.revision,
@@ -210,19 +214,25 @@ impl Runtime {
             self.watch_files(app);
         }
 
-        let draft = draft_job(app);
-        self.autosave_at = if app.sources.config.autosave && draft.work.is_some() {
+        self.autosave_at = if app.sources.config.autosave && app.session.has_work() {
             Some(Instant::now() + AUTOSAVE_PAUSE)
         } else {
             None
         };
-        self.workers.drafts.send(draft);
+    }
+
+    fn update_drafts(&mut self, app: &App) {
+        let now = (app.session.revision, dialog::typed_text(app));
+        if now != self.drafted {
+            self.workers.drafts.send(draft_job(app));
+            self.drafted = now;
+        }
     }
 
     fn watch_files(&self, app: &mut App) {
         let paths = sources::watched(app);
         let files = paths.iter().filter(|path| path.is_file());
-        let items = app.session.file.saved.items.iter();
+        let items = app.session.file().saved.items.iter();
         let overrides = items.filter(|item| item.override_text.is_some());
 
         app.sources.watched_count = files.count() + overrides.count();

@@ -1,16 +1,17 @@
 //! What the app reads beside the preset, and reloading any of it. What fails to load leaves the last good state.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::app::App;
+use super::dialog::Dialog;
 use super::keymap::Keymap;
 use super::library::other_trees::HostPreset;
+use super::saving::summary;
 use super::theme::{Colors, Theme};
 use crate::model::Scene;
 use crate::report::counted;
-use crate::store::cards::Rewrite;
 use crate::store::{Config, FileError, LoadedScene, PresetFile, Selection};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,8 +28,8 @@ pub struct Sources {
     pub host: Option<HostPreset>,
     /// The user chose the preset, so no pin or namesake takes its place.
     pub preset_is_named: bool,
-    /// The edits that were saved to cards, groups and chats, oldest first.
-    pub rewrites: Vec<Rewrite>,
+    /// The files that have changed and are not reloaded yet.
+    pub changed: BTreeSet<PathBuf>,
     /// Rises whenever the scene changes.
     pub revision: u64,
     pub config: Config,
@@ -76,7 +77,7 @@ impl Sources {
         Ok(Self {
             scene: selection.open_scene()?,
             preset_is_named: true,
-            rewrites: Vec::new(),
+            changed: BTreeSet::new(),
             host: None,
             revision: 0,
             is_bound_to_counts: selection.staging.privacy.counts_only,
@@ -210,68 +211,99 @@ impl Sources {
 }
 
 pub fn watched(app: &App) -> Vec<PathBuf> {
-    app.session
-        .file
-        .paths()
-        .into_iter()
-        .chain(app.sources.scene.paths.iter().cloned())
-        .chain(app.sources.config_paths())
-        .chain(app.sources.awaited.values().cloned())
-        .collect()
+    let mut paths = app.session.file().paths();
+    paths.extend(
+        app.session
+            .scene_files()
+            .iter()
+            .map(|buffer| buffer.file.path.clone()),
+    );
+    paths.extend(app.sources.scene.paths.iter().cloned());
+    paths.extend(app.sources.config_paths());
+    paths.extend(app.sources.awaited.values().cloned());
+    paths
 }
 
-pub fn reload(app: &mut App, changed: &[PathBuf]) {
+/// Reloads the files that have changed, unless a text is being typed in a dialog. That text started from what the
+/// files held before, so it has to be accepted first to be merged with their changes.
+pub fn reload_when_free(app: &mut App) {
+    let is_typing = app
+        .dialogs
+        .iter()
+        .any(|dialog| matches!(dialog, Dialog::Input(_)));
+    if !is_typing && !app.sources.changed.is_empty() {
+        let changed = std::mem::take(&mut app.sources.changed);
+        reload(app, &changed);
+    }
+}
+
+fn reload(app: &mut App, changed: &BTreeSet<PathBuf>) {
     app.sources.read_at = SystemTime::now();
     let touches = |paths: &[PathBuf]| paths.iter().any(|path| changed.contains(path));
+
     if touches(&app.sources.config_paths()) || app.sources.faults.contains_key(&SourceKind::Config)
     {
         app.sources.reload_config();
     }
-    if touches(&app.sources.scene.paths) || app.sources.faults.contains_key(&SourceKind::Scene) {
-        let (mut before, stored) = (
-            app.sources.scene.scene.clone(),
-            app.sources.scene.stored_chat.messages.len(),
-        );
-        app.sources.reload_scene();
-        let loaded = &app.sources.scene;
-        // These are read after the rest.
-        before.turn.attached = loaded.scene.turn.attached.clone();
-        match loaded.stored_chat.messages.len().saturating_sub(stored) {
-            0 if loaded.scene == before => {}
-            0 => _ = app.say("Reloaded the scene."),
-            added => {
-                _ = app.say(format!(
-                    "Reloaded the scene: {}.",
-                    counted(added, "new message")
-                ))
-            }
+
+    for index in 0..app.session.scene_files().len() {
+        if changed.contains(&app.session.scene_files()[index].file.path) {
+            app.session.reload_scene_file(index);
         }
     }
+    if touches(&app.sources.scene.paths) || app.sources.faults.contains_key(&SourceKind::Scene) {
+        reload_scene(app);
+    }
+
     reload_preset(app);
 }
 
+fn reload_scene(app: &mut App) {
+    let mut before = app.sources.scene.scene.clone();
+    let messages_before = app.sources.scene.stored_chat.messages.len();
+    app.sources.selection.files.unsaved = app.session.unsaved_fields();
+    app.sources.reload_scene();
+
+    let loaded = &app.sources.scene;
+    // These are read after the rest.
+    before.turn.attached = loaded.scene.turn.attached.clone();
+    let added = loaded
+        .stored_chat
+        .messages
+        .len()
+        .saturating_sub(messages_before);
+
+    if added > 0 {
+        _ = app.say(format!(
+            "Reloaded the scene: {}.",
+            counted(added, "new message")
+        ));
+    } else if loaded.scene != before {
+        _ = app.say("Reloaded the scene.");
+    }
+}
+
 pub fn reload_preset(app: &mut App) {
-    let Some(fresh) = app
-        .sources
-        .noted(SourceKind::Preset, app.sources.selection.open_preset())
-    else {
+    let opened = app.sources.selection.open_preset();
+    let Some(fresh) = app.sources.noted(SourceKind::Preset, opened) else {
         return;
     };
-    if let Some(changed) = app.session.absorb(fresh) {
-        let named = changed
-            .iter()
-            .next()
-            .filter(|_| changed.len() == 1)
-            .and_then(|id| app.preset().item(id))
-            .map(|item| format!("\"{}\"", item.name));
-        let what = named.unwrap_or_else(|| {
-            if changed.is_empty() {
-                "the preset".to_owned()
-            } else {
-                counted(changed.len(), "item")
-            }
-        });
-        _ = app.say(format!("Reloaded: {what} changed on disk."));
-        app.tree.changed.extend(changed);
+
+    let before = app.session.file().saved.clone();
+    app.session.reload_preset(fresh);
+    let after = &app.session.file().saved;
+    if *after == before {
+        return;
     }
+
+    let changed = summary::changed_rows(&before, after);
+    let what = match &changed[..] {
+        [] => "the preset".to_owned(),
+        [only] => format!("\"{}\"", only.name),
+        _ => counted(changed.len(), "item"),
+    };
+    app.tree
+        .changed
+        .extend(changed.iter().map(|item| item.id.clone()));
+    _ = app.say(format!("Reloaded: {what} changed on disk."));
 }

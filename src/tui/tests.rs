@@ -17,7 +17,6 @@ use super::preview::assembly::{AssemblyJob, ShownReport};
 use super::problems::check;
 use super::saving::files;
 use super::sources::Sources;
-use super::tree::structure;
 use super::{screen, theme};
 use crate::report::Caches;
 use crate::store::{Config, Folders, SceneFiles, Selection};
@@ -187,6 +186,15 @@ impl Driver {
             open = depth + usize::from(item.is_folder());
         }
         (outline + &"]".repeat(open)).trim().replace("[ ", "[")
+    }
+
+    /// Leaves the drafts that a kill would.
+    fn abandon_drafts(&self) {
+        let drafts = self
+            .app
+            .session
+            .drafts(super::dialog::typed_text(&self.app));
+        crate::store::OwnDrafts::default().keep(drafts).unwrap();
     }
 
     fn text(&self, id: &str) -> &str {
@@ -488,7 +496,7 @@ proptest! {
         driver.keys(&format!("{keys}⎋⎋⎋⎋⎋"));
         // Esc alone does not leave a dialog that was typed in.
         driver.app.dialogs.clear();
-        while structure::travel(&mut driver.app, true).is_ok() {}
+        while super::saving::undo::undo(&mut driver.app).is_ok() {}
         driver.keys("\x13");
         prop_assert_eq!(String::from_utf8(fs::read(&driver.path).unwrap()), String::from_utf8(fixture(name)));
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::folder;
 use crate::formats::codec::{self, ReadOptions, UnknownFile};
 pub use crate::formats::sillytavern::CARD_TREE;
-use crate::formats::{Document, tavernai};
+use crate::formats::{Decoded, Document, Fault, tavernai};
 use crate::model::PresetFormat;
 use crate::store::PresetFile;
 use crate::store::files::{self, FileError, has_extension};
@@ -58,31 +58,36 @@ pub fn preset_name(path: &Path) -> String {
     }
 }
 
-/// The text of `document` as it is on disk now. `None` if there is no file.
-pub fn text_on_disk(path: &Path, document: &Document) -> Result<Option<String>, FileError> {
-    if !path.exists() {
-        return Ok(None);
-    }
-
-    let file = if document.format == PresetFormat::Folder {
-        Some(folder::read(path)?.0.file)
-    } else if let Some(container) = document.format.codec().container() {
-        container
-            .extract(&files::read(path)?)
-            .map_err(FileError::of(path))?
-    } else {
-        Some(files::read_text(path)?)
+/// The text that a file with these bytes holds in the place of `document`'s.
+pub fn text_in(bytes: &[u8], document: &Document) -> Result<String, Fault> {
+    let Some(container) = document.format.codec().container() else {
+        return Ok(Decoded::new(bytes)?.text);
     };
-    Ok(file.map(|file| file.text))
+
+    match container.extract(bytes)? {
+        Some(file) => Ok(file.text),
+        None => Err(Fault::new("it holds no preset")),
+    }
 }
 
 /// The bytes of the file at `path`, with `text` in place of the document's own.
 pub fn wrapped(path: &Path, document: &Document, text: &str) -> Result<Vec<u8>, FileError> {
-    match document.format.codec().container() {
-        // If the container has gone, the text alone takes its place, where that makes a whole file.
-        Some(container) if path.exists() || !document.format.stands_alone() => container
-            .replace(&files::read(path)?, document, text)
-            .map_err(FileError::of(path)),
+    let has_container = document.format.codec().container().is_some();
+    let bytes = if has_container && (path.exists() || files::is_standard_input(path)) {
+        Some(files::read(path)?)
+    } else {
+        None
+    };
+    wrapped_in(bytes.as_deref(), document, text).map_err(FileError::of(path))
+}
+
+/// A file's bytes, with `text` in place of the document's own. `bytes` is `None` if the file has gone.
+pub fn wrapped_in(bytes: Option<&[u8]>, document: &Document, text: &str) -> Result<Vec<u8>, Fault> {
+    match (document.format.codec().container(), bytes) {
+        (Some(container), Some(bytes)) => container.replace(bytes, document, text),
+        (Some(_), None) if !document.format.stands_alone() => {
+            Err(Fault::new("there is no such file"))
+        }
         _ => Ok(document.file.encode(text)),
     }
 }

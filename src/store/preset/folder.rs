@@ -1,15 +1,13 @@
-//! Reads a folder of markdown files, and works out what a save does to it.
+//! Reads a folder of markdown files, with its sidecar.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use crate::formats::Document;
-use crate::formats::folder::{NEW_SIDECAR, SIDECAR, filed, needs_sidecar, outline, with_files};
+use crate::formats::folder::{NEW_SIDECAR, SIDECAR, filed, needs_sidecar, with_files};
 use crate::model::{Diagnostic, MAX_NESTING, Preset, PresetFormat, ProblemCode};
+use crate::store::PresetFile;
 use crate::store::files::{self, FileError, read_text_if_any};
-use crate::store::{Change, PresetFile};
 
 const MAX_PROMPTS: usize = 10_000;
 const MAX_FOLDERS: usize = 5_000;
@@ -25,43 +23,50 @@ struct Listing {
 impl Listing {
     fn walk(&mut self, root: &Path, prefix: &str) -> Result<(), FileError> {
         let folder = root.join(prefix);
-        let excess = match () {
-            _ if self.folders.len() > MAX_FOLDERS => Some(format!("{MAX_FOLDERS} folders")),
-            _ if prefix.matches('/').count() > MAX_NESTING => {
-                Some(format!("{MAX_NESTING} levels of folders"))
-            }
-            _ => None,
-        };
-        excess.map_or(Ok(()), |excess| Err(too_much(root, &excess)))?;
+        if self.folders.len() > MAX_FOLDERS {
+            return Err(too_much(root, &format!("{MAX_FOLDERS} folders")));
+        }
+        if prefix.matches('/').count() > MAX_NESTING {
+            return Err(too_much(root, &format!("{MAX_NESTING} levels of folders")));
+        }
+
         if let Err(error) = folder.read_dir() {
             let error = FileError::io(&folder, "list", &error);
-            self.skip(&folder, &error.fault.message);
-            return if prefix.is_empty() {
-                Err(error)
-            } else {
-                Ok(())
-            };
-        }
-        for path in files::entries(self.folders.push_mut(folder)) {
-            let name = path.file_name().unwrap_or_default();
-            let relative = format!("{prefix}{}", name.to_string_lossy());
-            match () {
-                _ if name.as_encoded_bytes().starts_with(b".") => {}
-                _ if !path.is_dir() && !files::has_extension(&path, "md") => {}
-                _ if name.to_str().is_none() => self.skip(&path, "its name is not UTF-8"),
-                _ if path.is_dir() && path.is_symlink() => {
-                    self.skip(&path, "links to folders are not followed")
-                }
-                _ if path.is_dir() => self.walk(root, &format!("{relative}/"))?,
-                _ if !path.is_file() => self.skip(&path, "it is not a file"),
-                _ if path.is_symlink() && files::inside(root, &relative).is_none() => {
-                    self.skip(&path, "it is a link that leads out of the folder")
-                }
-                _ if self.files.len() == MAX_PROMPTS => {
-                    return Err(too_much(root, &format!("{MAX_PROMPTS} markdown files")));
-                }
-                _ => self.files.push(relative),
+            if prefix.is_empty() {
+                return Err(error);
             }
+            self.skip(&folder, &error.fault.message);
+            return Ok(());
+        }
+
+        for path in files::entries(self.folders.push_mut(folder)) {
+            self.visit(root, prefix, &path)?;
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, root: &Path, prefix: &str, path: &Path) -> Result<(), FileError> {
+        let name = path.file_name().unwrap_or_default();
+        let is_hidden = name.as_encoded_bytes().starts_with(b".");
+        if is_hidden || !(path.is_dir() || files::has_extension(path, "md")) {
+            return Ok(());
+        }
+
+        let relative = format!("{prefix}{}", name.to_string_lossy());
+        if name.to_str().is_none() {
+            self.skip(path, "its name is not UTF-8");
+        } else if path.is_dir() && path.is_symlink() {
+            self.skip(path, "links to folders are not followed");
+        } else if path.is_dir() {
+            self.walk(root, &format!("{relative}/"))?;
+        } else if !path.is_file() {
+            self.skip(path, "it is not a file");
+        } else if path.is_symlink() && !files::is_inside(root, path) {
+            self.skip(path, "it is a link that leads out of the folder");
+        } else if self.files.len() == MAX_PROMPTS {
+            return Err(too_much(root, &format!("{MAX_PROMPTS} markdown files")));
+        } else {
+            self.files.push(relative);
         }
         Ok(())
     }
@@ -129,58 +134,23 @@ impl PresetFile {
         }
     }
 
-    /// The change to the sidecar, and the removal of files that no row has any more.
-    pub(super) fn folder_changes(&self, filed: &Preset) -> Result<Vec<Change>, FileError> {
-        if outline(filed) == outline(&self.saved) {
-            return Ok(Vec::new());
-        }
-        let path = self.path.join(SIDECAR);
-        let (old, text) = (read_text_if_any(&path)?, self.written(filed)?);
-        let has_own_words = old.is_some()
+    /// The sidecar on disk, as it would be if it named every file.
+    pub(super) fn whole_sidecar(&self) -> Result<String, FileError> {
+        let (document, _) = read(&self.path)?;
+        Ok(document.file.text)
+    }
+
+    /// Whether the sidecar, whose text would be `text`, says anything that the files themselves do not.
+    pub(super) fn needs_sidecar(&self, preset: &Preset, has_one: bool, text: &str) -> bool {
+        let has_comments = has_one
             && text
                 .replace("\r\n", "\n")
                 .trim_start_matches(NEW_SIDECAR)
                 .contains('#');
-        let is_named = self
+        let has_own_name = self
             .path
             .file_name()
-            .is_none_or(|name| *name != *filed.name);
-        let new = (has_own_words || is_named || needs_sidecar(filed)).then_some(text);
-        let mut changes = Vec::from_iter(
-            (old.as_ref().map(|old| &old.text) != new.as_ref())
-                .then(|| Change::new(path, old, new)),
-        );
-        let kept: FxHashSet<&String> = filed
-            .items
-            .iter()
-            .filter_map(|item| item.file.as_ref())
-            .collect();
-        for item in self
-            .saved
-            .items
-            .iter()
-            .filter(|item| item.file.as_ref().is_some_and(|file| !kept.contains(file)))
-        {
-            let Some(path) = self.text_path(item)? else {
-                continue;
-            };
-            changes.extend(read_text_if_any(&path)?.map(|old| Change::new(path, Some(old), None)));
-        }
-        Ok(changes)
-    }
-
-    /// Takes away the directories that the removal of a file has left empty.
-    pub(super) fn prune(&self, removed: &Path) {
-        let mut folders = removed
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| self.is_folder() && folder.starts_with(&self.path));
-        _ = folders.try_for_each(|folder| {
-            if folder == self.path {
-                Ok(())
-            } else {
-                std::fs::remove_dir(folder)
-            }
-        });
+            .is_none_or(|name| *name != *preset.name);
+        has_comments || has_own_name || needs_sidecar(preset)
     }
 }

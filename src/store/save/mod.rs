@@ -3,7 +3,6 @@
 //! Planning reads, and writes nothing. Running keeps what is about to be replaced and writes a journal. It then
 //! checks each file again just before it changes it. After a failure the finished steps are taken back, and after a
 //! kill the next promptree finishes the rest.
-#![allow(dead_code, unused_imports)]
 
 pub mod disk;
 mod earlier;
@@ -11,7 +10,7 @@ mod journal;
 mod plan;
 mod step;
 
-pub use earlier::EarlierSave;
+pub use earlier::{EarlierSave, time_stamp};
 pub use journal::finish_interrupted_saves;
 pub use plan::SavePlan;
 

@@ -73,10 +73,6 @@ impl SavePlan {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.steps.is_empty()
-    }
-
     fn look_up(&self, path: &Path) -> Planned {
         for ancestor in path.ancestors() {
             let rest = path.strip_prefix(ancestor).unwrap_or(path);

@@ -1,67 +1,13 @@
-//! Cards and groups on disk: finding them by name, and changing them.
+//! Cards and groups on disk: finding them by name, and the edits of a group's members.
 
 use std::path::{Path, PathBuf};
 
 use super::packs;
-use crate::formats::sillytavern::{
-    GroupFile, change_group, read_card, read_group, write_card_field,
-};
-use crate::formats::{Decoded, Fault, tavernai};
-use crate::model::{Card, CardField, Refusal};
+use crate::formats::sillytavern::{GroupFile, read_card, read_group};
+use crate::model::{Card, Refusal};
 use crate::store::Selection;
 use crate::store::files::{self, FileError, read_text, stem};
 use crate::store::tavern::TavernFolder;
-
-/// A change that was written to a file, and can be taken back.
-#[derive(Clone)]
-pub struct Rewrite {
-    pub path: PathBuf,
-    old: Vec<u8>,
-    new: Vec<u8>,
-}
-
-impl Rewrite {
-    /// Works out the change, and writes nothing yet.
-    pub(super) fn plan(
-        path: &Path,
-        change: impl FnOnce(&[u8]) -> Result<Vec<u8>, Fault>,
-    ) -> Result<Self, FileError> {
-        let old = files::read(path)?;
-        Ok(Self {
-            new: change(&old).map_err(FileError::of(path))?,
-            old,
-            path: path.to_owned(),
-        })
-    }
-
-    pub fn changes_anything(&self) -> bool {
-        self.old != self.new
-    }
-
-    /// Refuses if another program has written the file since it was read.
-    pub(super) fn apply(self) -> Result<Self, FileError> {
-        if self.changes_anything() {
-            if files::read(&self.path)? != self.old {
-                return Err(FileError::new(
-                    &self.path,
-                    "another program has changed it, so it is left as it is",
-                ));
-            }
-            files::write_atomically(&self.path, &self.new)?;
-        }
-        Ok(self)
-    }
-
-    pub fn undo(self) -> Result<(), FileError> {
-        Self {
-            path: self.path,
-            old: self.new,
-            new: self.old,
-        }
-        .apply()
-        .map(drop)
-    }
-}
 
 /// A character card, or a pack's only card.
 pub fn load_card(path: &Path) -> Result<Card, FileError> {
@@ -82,42 +28,6 @@ pub fn load_card(path: &Path) -> Result<Card, FileError> {
 
 pub fn load_group(path: &Path) -> Result<GroupFile, FileError> {
     read_group(&read_text(path)?.text).map_err(FileError::of(path))
-}
-
-/// Keeps the picture, and everything else in the file. `key` tells the card from the others in a pack.
-pub fn save_card_field(
-    path: &Path,
-    key: &str,
-    field: CardField,
-    text: &str,
-) -> Result<Rewrite, FileError> {
-    let change = |bytes: &[u8]| match tavernai::unwrap(bytes, false)? {
-        Some(pack) => tavernai::wrap(
-            bytes,
-            pack.encode(&tavernai::with_card_field(&pack.text, key, field, text)?),
-        ),
-        None => write_card_field(bytes, field, text),
-    };
-    Rewrite::plan(path, change)?.apply()
-}
-
-pub(super) fn plan_group_change(
-    path: &Path,
-    change: impl FnOnce(&mut GroupFile) -> Result<(), Refusal>,
-) -> Result<Rewrite, FileError> {
-    Rewrite::plan(path, |bytes| {
-        let file = Decoded::new(bytes)?;
-        let mut group = read_group(&file.text)?;
-        change(&mut group).map_err(|Refusal(reason)| Fault::new(reason))?;
-        Ok(file.encode(&change_group(&file.text, &group)?))
-    })
-}
-
-pub fn save_group(
-    path: &Path,
-    change: impl FnOnce(&mut GroupFile) -> Result<(), Refusal>,
-) -> Result<Rewrite, FileError> {
-    plan_group_change(path, change)?.apply()
 }
 
 /// The edits of a group's members. A member is known by the name of its card's file without the extension.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::cards::{Rewrite, load_group};
+use super::cards::load_group;
 use crate::formats::chats::Transcript;
-use crate::formats::chats::links::{Editable, Fork};
+use crate::formats::chats::links::Fork;
 use crate::formats::sillytavern::GroupFile;
 use crate::formats::{Decoded, Fault};
 use crate::model::{Diagnostic, ProblemCode};
@@ -31,16 +31,6 @@ pub(in crate::store) fn read_text(path: &Path) -> Result<Decoded, FileError> {
     let bytes = files::read(path)?;
     let (file, _) = decode(&bytes).map_err(FileError::of(path))?;
     Ok(file)
-}
-
-fn plan(
-    path: &Path,
-    change: impl FnOnce(&Decoded) -> Result<String, Fault>,
-) -> Result<Rewrite, FileError> {
-    Rewrite::plan(path, |bytes| {
-        let (file, rest) = decode(bytes)?;
-        Ok([&file.encode(&change(&file)?), rest].concat())
-    })
 }
 
 /// Puts the file's name before each message.
@@ -98,15 +88,6 @@ pub fn summary(path: &Path) -> Result<ChatSummary, FileError> {
         parent: parent.map(str::to_owned),
         notices: naming(path, chat.notices).collect(),
     })
-}
-
-/// Makes the chat's scenario replace its cards'. An empty text ends that.
-pub fn save_scenario(path: &Path, in_group: bool, text: &str) -> Result<Rewrite, FileError> {
-    let scenario = Some(text).filter(|text| !text.is_empty());
-    plan(path, |file| {
-        Ok(Editable::read(&file.text, in_group)?.with_metadata("scenario", scenario))
-    })?
-    .apply()
 }
 
 /// The name that a new branch or checkpoint of this chat gets, unless it is given one.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
-use super::cards::load_group;
 use super::chats::{self, GROUP_CHATS};
+use super::file::UnsavedFields;
 use super::packs;
-use crate::formats::sillytavern::{Attachments, GroupFile, read_chat, read_lorebook};
+use crate::formats::sillytavern::{Attachments, GroupFile, read_chat, read_group, read_lorebook};
 use crate::formats::tavernai::CastCard;
-use crate::formats::{markdown, tools};
+use crate::formats::{Decoded, markdown, tools};
 use crate::model::{
     BookScope, Chat, Diagnostic, Group, Lorebook, Participation, ProblemCode, Profile, Role, Scene,
     Tool,
@@ -46,6 +46,7 @@ pub struct SceneFiles {
     /// Slots whose values are in files.
     pub slots: Vec<(String, PathBuf)>,
     pub trial: Trial,
+    pub unsaved: UnsavedFields,
 }
 
 /// Where the parts of a scene were found.
@@ -322,7 +323,10 @@ impl<'a> SceneLoader<'a> {
     fn group(&mut self, given: &Path) -> Result<GroupFile, FileError> {
         let path = self.tavern.find_group(given)?;
         self.places.group = Some(path.clone());
-        load_group(self.follow(path))
+        let bytes = self.files.unsaved.read(self.follow(path.clone()))?;
+        Decoded::new(&bytes)
+            .and_then(|file| read_group(&file.text))
+            .map_err(FileError::of(&path))
     }
 
     fn cards(&mut self, group: Option<&GroupFile>) -> Result<Vec<CastCard>, FileError> {
@@ -374,6 +378,7 @@ impl<'a> SceneLoader<'a> {
         for path in paths {
             cards.extend(packs::read_cards(
                 self.paths.push_mut(path.clone()),
+                &self.files.unsaved,
                 &mut self.notices,
             )?);
             self.places.cards.resize(cards.len(), path);
@@ -442,7 +447,9 @@ impl<'a> SceneLoader<'a> {
                     return Ok(chat);
                 }
                 self.places.chat = Some(path.clone());
-                (path.clone(), chats::read_text(self.follow(path))?.text)
+                let bytes = self.files.unsaved.read(&path)?;
+                let (file, _) = chats::decode(&bytes).map_err(FileError::of(&path))?;
+                (path, file.text)
             }
             None if self.files.sample_chat => ("sample".into(), SAMPLE_CHAT.to_owned()),
             None => {

@@ -5,6 +5,8 @@ pub mod catalog;
 mod chat_convert;
 mod chat_links;
 pub mod chats;
+pub mod fields;
+pub mod file;
 pub mod load;
 mod packs;
 mod tokenizers;

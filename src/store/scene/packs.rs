@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::file::UnsavedFields;
 use crate::formats::Fault;
 use crate::formats::sillytavern::{read_card, read_tree, stored_tree};
 use crate::formats::tavernai::{self, CastCard, PackScene};
@@ -44,8 +45,12 @@ pub fn packed_chat(path: &Path) -> Result<Option<Chat>, FileError> {
 }
 
 /// A character card, or the cards of a pack, each with its own tree.
-pub fn read_cards(path: &Path, notices: &mut Vec<Diagnostic>) -> Result<Vec<CastCard>, FileError> {
-    let bytes = files::read(path)?;
+pub fn read_cards(
+    path: &Path,
+    unsaved: &UnsavedFields,
+    notices: &mut Vec<Diagnostic>,
+) -> Result<Vec<CastCard>, FileError> {
+    let bytes = unsaved.read(path)?;
     if let Some(pack) = pack_in(path, &bytes)? {
         notices.extend(pack.notices);
         let cards = Some(pack.cards).filter(|cards| !cards.is_empty());

@@ -1,127 +1,155 @@
-//! Unsaved work on disk. Each running app has a draft of its own, and holds a lock so that no other takes it for lost.
+//! Unsaved work on disk. Each running app has a draft of its own for each file that it edits, and holds a lock so that
+//! no other app takes the draft for abandoned.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::snapshot::{self, Snapshot};
-use crate::model::Preset;
-use crate::store::PresetFile;
+use super::snapshot;
 use crate::store::files::{self, FileError};
+use crate::store::save::{disk, time_stamp};
+use crate::store::{BufferFile, DialogText};
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct StoredDraft<Snapshot> {
     /// What was on disk, so that the edits can be told from changes made since.
     base: Snapshot,
     edited: Snapshot,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    typing: Vec<DialogText>,
 }
 
-/// Work that an app left behind.
-pub struct Draft {
-    path: PathBuf,
-    pub time: Timestamp,
-    pub base: Preset,
-    pub edited: Preset,
-    /// The text of the preset's own file in each of those states.
-    texts: [String; 2],
+/// A draft that is yet to be written. Making its text takes a while, so that is left to the thread that writes it.
+pub struct PendingDraft {
+    folder: PathBuf,
+    to_json: Box<dyn FnOnce() -> Result<Vec<u8>, FileError> + Send>,
 }
 
-impl Draft {
-    /// Those of this preset that no running app owns, newest first.
-    pub fn abandoned(file: &PresetFile) -> Vec<Result<Draft, FileError>> {
-        let is_owned = |path: &PathBuf| {
-            File::open(path.with_extension("lock"))
-                .is_ok_and(|lock| matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)))
+impl PendingDraft {
+    /// `edited` is a state of `file`, and `base` is the file that its edits started from.
+    pub fn new<F: BufferFile>(base: F, file: F, edited: F::State, typing: Vec<DialogText>) -> Self {
+        let folder = file.drafts_folder();
+        let to_json = move || {
+            let stored = StoredDraft {
+                base: base.snapshot(base.saved())?,
+                edited: file.snapshot(&edited)?,
+                typing,
+            };
+            snapshot::to_json(stored).map_err(FileError::of(&file.drafts_folder()))
         };
-        let read = |path: PathBuf| {
-            let Stored { base, edited } = snapshot::load(&path)?;
-            let [base, edited] =
-                [base, edited].map(|state| state.restore(file).map_err(FileError::of(&path)));
-            let time = fs::metadata(&path)
-                .and_then(|file| file.modified())
-                .ok()
-                .and_then(|time| time.try_into().ok())
-                .unwrap_or_default();
-            let ((base, old), (edited, new)) = (base?, edited?);
-            Ok(Draft {
-                base,
-                edited,
-                texts: [old.file.text, new.file.text],
-                time,
-                path,
-            })
-        };
-        let paths = files::entries(&file.state_folder("drafts"))
-            .into_iter()
-            .rev();
-        paths
-            .filter(|path| files::has_extension(path, "json") && !is_owned(path))
-            .map(read)
+        Self {
+            folder,
+            to_json: Box::new(to_json),
+        }
+    }
+}
+
+/// Where a draft is kept.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DraftPath(PathBuf);
+
+impl DraftPath {
+    /// The drafts in a folder that no running app owns, newest first.
+    pub fn abandoned_in(folder: &Path) -> Vec<Self> {
+        disk::sweep(folder);
+
+        let paths = files::entries(folder).into_iter().rev();
+        let drafts = paths
+            .filter(|path| files::has_extension(path, "json"))
+            .map(Self);
+        drafts
+            .filter(|draft| !disk::is_locked(&draft.lock_path()))
             .collect()
     }
 
-    /// Gives a pack the files that the draft had added to it.
-    pub fn restore_attachments(&self, file: &mut PresetFile) {
-        file.keep_attachments([&self.texts[0], &self.texts[1]]);
+    fn lock_path(&self) -> PathBuf {
+        self.0.with_extension("lock")
     }
 
     pub fn discard(&self) {
-        _ = (
-            fs::remove_file(&self.path),
-            fs::remove_file(self.path.with_extension("lock")),
-        );
+        _ = fs::remove_file(&self.0);
+        _ = fs::remove_file(self.lock_path());
     }
 }
 
-/// This app's own draft, once it has one.
-#[derive(Default)]
-pub struct Drafts {
-    own: Option<(PathBuf, File)>,
+/// Work that an app left behind.
+pub struct Draft<F> {
+    pub path: DraftPath,
+    pub time: Timestamp,
+    pub base: F,
+    pub edited: F,
+    /// What was typed in dialogs and not yet accepted.
+    pub typing: Vec<DialogText>,
 }
 
-impl Drafts {
-    pub fn keep(&mut self, file: &PresetFile, edited: &Preset) -> Result<(), FileError> {
-        let folder = file.state_folder("drafts");
-        if self
-            .own
-            .as_ref()
-            .is_some_and(|(path, _)| path.parent() != Some(&folder))
-        {
-            // The app has opened another preset.
-            self.clear();
-        }
-        let (path, _) = match &self.own {
-            Some(own) => own,
-            None => {
-                let path = folder.join(format!(
-                    "{:017}-{}.json",
-                    Timestamp::now().as_microsecond(),
-                    std::process::id()
-                ));
-                let lock = fs::create_dir_all(&folder)
-                    .and_then(|()| File::create(path.with_extension("lock")));
-                let lock = lock.map_err(|error| FileError::io(&path, "write", &error))?;
-                _ = lock.try_lock();
-                self.own.insert((path, lock))
-            }
-        };
-        snapshot::store(
+impl<F: BufferFile> Draft<F> {
+    pub fn read(path: DraftPath, file: &F) -> Result<Self, FileError> {
+        let stored: StoredDraft<F::Snapshot> = snapshot::load(&path.0)?;
+        let base = file.restore(stored.base).map_err(FileError::of(&path.0))?;
+        let edited = file
+            .restore(stored.edited)
+            .map_err(FileError::of(&path.0))?;
+
+        let modified = fs::metadata(&path.0).and_then(|file| file.modified());
+        let time = modified.ok().and_then(|time| time.try_into().ok());
+        Ok(Self {
             path,
-            Stored {
-                base: Snapshot::of(file.text.to_string(), &file.saved),
-                edited: Snapshot::of(file.written(edited)?, edited),
-            },
-        )
+            time: time.unwrap_or_default(),
+            base,
+            edited,
+            typing: stored.typing,
+        })
+    }
+}
+
+struct OwnDraft {
+    path: DraftPath,
+    _lock: File,
+}
+
+impl OwnDraft {
+    fn begin(folder: &Path) -> Result<Self, FileError> {
+        let name = format!("{}-{}.json", time_stamp(), std::process::id());
+        let path = DraftPath(folder.join(name));
+
+        let lock = fs::create_dir_all(folder).and_then(|()| File::create(path.lock_path()));
+        let lock = lock.map_err(|error| FileError::io(&path.0, "write", &error))?;
+        _ = lock.try_lock();
+        Ok(Self { path, _lock: lock })
+    }
+}
+
+/// This app's own drafts, by their folders. Dropping this abandons them, so that the next app offers them.
+#[derive(Default)]
+pub struct OwnDrafts(BTreeMap<PathBuf, OwnDraft>);
+
+impl OwnDrafts {
+    /// Writes these drafts, and deletes this app's others.
+    pub fn keep(&mut self, drafts: Vec<PendingDraft>) -> Result<(), FileError> {
+        let mut unwanted = std::mem::take(&mut self.0);
+        let mut outcome = Ok(());
+
+        for draft in drafts {
+            let own = unwanted.remove(&draft.folder);
+            outcome = outcome.and(self.write(own, draft));
+        }
+        for draft in unwanted.into_values() {
+            draft.path.discard();
+        }
+        outcome
     }
 
-    pub fn clear(&mut self) {
-        if let Some((path, _)) = self.own.take() {
-            _ = (
-                fs::remove_file(&path),
-                fs::remove_file(path.with_extension("lock")),
-            );
-        }
+    fn write(&mut self, own: Option<OwnDraft>, draft: PendingDraft) -> Result<(), FileError> {
+        let own = match own {
+            Some(own) => own,
+            None => OwnDraft::begin(&draft.folder)?,
+        };
+
+        let path = own.path.0.clone();
+        self.0.insert(draft.folder, own);
+        files::write_privately(&path, &(draft.to_json)()?)
     }
 }

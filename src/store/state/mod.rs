@@ -4,5 +4,4 @@ pub mod bookmarks;
 pub mod clipboard;
 pub mod dialog_text;
 pub mod drafts;
-pub mod saves;
 pub mod snapshot;

@@ -8,8 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::formats::{Document, Fault};
-use crate::model::{Item, ItemId, Preset};
-use crate::store::PresetFile;
+use crate::model::{ItemId, Preset};
 use crate::store::files::{self, FileError};
 
 const FORMAT: u64 = 1;
@@ -24,33 +23,34 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(in crate::store) fn of(document: String, preset: &Preset) -> Self {
-        let collect = |text_of: fn(&Item) -> Option<&Arc<str>>| {
-            preset
-                .items
-                .iter()
-                .filter_map(|item| Some((item.id.clone(), text_of(item)?.clone())))
-                .collect()
-        };
-        Self {
+    pub fn of(document: String, preset: &Preset) -> Self {
+        let mut snapshot = Self {
             document,
-            texts: collect(|item| item.file.as_ref().map(|_| &item.text)),
-            overrides: collect(|item| item.override_text.as_ref()),
+            texts: BTreeMap::new(),
+            overrides: BTreeMap::new(),
+        };
+
+        for item in &preset.items {
+            if item.file.is_some() {
+                snapshot.texts.insert(item.id.clone(), item.text.clone());
+            }
+            if let Some(text) = &item.override_text {
+                snapshot.overrides.insert(item.id.clone(), text.clone());
+            }
         }
+        snapshot
     }
 
-    pub(in crate::store) fn restore(
-        mut self,
-        file: &PresetFile,
-    ) -> Result<(Preset, Document), Fault> {
-        let document = file.document.reread(&self.document)?;
+    /// `model` is any document of the same file.
+    pub fn restore(mut self, model: &Document) -> Result<(Preset, Document), Fault> {
+        let document = model.reread(&self.document)?;
         let mut preset = document.preset.clone();
+
         for item in &mut preset.items {
             let item = Arc::make_mut(item);
-            item.text = self
-                .texts
-                .remove(&item.id)
-                .unwrap_or_else(|| item.text.clone());
+            if let Some(text) = self.texts.remove(&item.id) {
+                item.text = text;
+            }
             item.override_text = self.overrides.remove(&item.id);
         }
         Ok((preset, document))
@@ -73,18 +73,29 @@ pub fn to_bytes(path: &Path, content: impl Serialize) -> Result<Vec<u8>, FileErr
 }
 
 pub fn store(path: &Path, content: impl Serialize) -> Result<(), FileError> {
-    files::write_privately(path, &to_bytes(path, content)?)
+    let json = to_json(content).map_err(FileError::of(path))?;
+    files::write_privately(path, &json)
+}
+
+pub fn to_json(content: impl Serialize) -> Result<Vec<u8>, Fault> {
+    let versioned = Versioned {
+        format: FORMAT,
+        content,
+    };
+    serde_json::to_vec(&versioned).map_err(|error| Fault::new(error.to_string()))
 }
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<T, FileError> {
     let damaged =
         |error: serde_json::Error| FileError::new(path, format!("it is damaged ({error})"));
-    match serde_json::from_slice::<Versioned<serde_json::Value>>(&files::read(path)?)
-        .map_err(damaged)?
-    {
-        Versioned { format, .. } if format > FORMAT => {
-            Err(FileError::new(path, Fault::newer_format(format, FORMAT)))
-        }
-        Versioned { content, .. } => serde_json::from_value(content).map_err(damaged),
+    let stored: Versioned<serde_json::Value> =
+        serde_json::from_slice(&files::read(path)?).map_err(damaged)?;
+
+    if stored.format > FORMAT {
+        return Err(FileError::new(
+            path,
+            Fault::newer_format(stored.format, FORMAT),
+        ));
     }
+    serde_json::from_value(stored.content).map_err(damaged)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use similar::{DiffTag, TextDiff};
 
 use crate::formats::masked;
-use crate::store::Change;
+use crate::store::TextChange;
 use crate::tui::dialog::Page;
 use crate::tui::text::clipped;
 use crate::tui::theme::Tone;
@@ -47,82 +47,83 @@ pub fn changed_part(old: &str, new: &str) -> Page {
     vec![side('-', old, Tone::Removed), side('+', new, Tone::Added)]
 }
 
-pub fn page(changes: &[Change]) -> Page {
+/// What a save would do to each file.
+pub fn page(changes: &[TextChange]) -> Page {
     let mut page = Page::new();
     for change in changes {
-        let what = if change.new.is_none() {
-            " (removed)"
-        } else if change.old.is_none() {
-            " (new)"
-        } else {
-            ""
+        let what = match (&change.renamed_from, &change.old, &change.new) {
+            (Some(from), _, _) => format!(" (renamed from {})", from.display()),
+            (None, _, None) => " (removed)".to_owned(),
+            (None, None, _) => " (new)".to_owned(),
+            _ => String::new(),
         };
-        page.push((format!("{}{what}", change.path.display()), Tone::Title));
-        // A prompt is one line of JSON, and reads better a line of its own text at a time.
-        let [old, new] = [
-            change.old.as_ref().map(|old| &*old.text),
-            change.new.as_deref(),
-        ]
-        .map(|text| masked(text.unwrap_or("")).replace("\\n", "\\n\n"));
-        let diff = TextDiff::configure()
-            .timeout(PATIENCE)
-            .diff_lines(&old, &new);
-        let [old, new] = [&old, &new].map(|text| text.lines().collect::<Vec<_>>());
-        for hunk in diff.grouped_ops(2) {
-            let names = |line: &&&str| {
-                [
-                    "\"name\"",
-                    "\"scriptName\"",
-                    "id =",
-                    "\"prompt_order\"",
-                    "\"extensions\"",
-                ]
-                .iter()
-                .any(|key| line.trim_start().starts_with(key))
-            };
-            let first_change = hunk
-                .iter()
-                .find(|op| op.tag() != DiffTag::Equal)
-                .map_or(0, |op| op.new_range().start);
-            page.push((
-                format!(
-                    "… {}",
-                    new.iter()
-                        .take(first_change)
-                        .rfind(names)
-                        .map_or("", |line| line.trim())
-                ),
-                Tone::Focus,
-            ));
-            for op in hunk {
-                let (removed, added) = (
-                    old.get(op.old_range()).unwrap_or_default(),
-                    new.get(op.new_range()).unwrap_or_default(),
-                );
-                if op.tag() == DiffTag::Equal {
-                    page.extend(
-                        added.iter().map(|line| {
-                            (format!("  {}", clipped(line, CONTEXT + 10)), Tone::Quiet)
-                        }),
-                    );
-                } else if removed.len() == added.len() {
-                    page.extend(
-                        removed
-                            .iter()
-                            .zip(added)
-                            .flat_map(|(old, new)| changed_part(old, new)),
-                    );
-                } else {
-                    page.extend(
-                        removed
-                            .iter()
-                            .map(|line| (format!("- {line}"), Tone::Removed)),
-                    );
-                    page.extend(added.iter().map(|line| (format!("+ {line}"), Tone::Added)));
-                }
-            }
-        }
-        page.push((String::new(), Tone::Text));
+
+        let [old, new] = [&change.old, &change.new].map(|text| text.as_deref().unwrap_or(""));
+        page.extend(section(
+            format!("{}{what}", change.path.display()),
+            old,
+            new,
+        ));
     }
     page
+}
+
+/// The lines that differ between two texts, with a little around them, under a title.
+pub fn section(title: String, old: &str, new: &str) -> Page {
+    // A prompt is one line of JSON, and reads better a line of its own text at a time.
+    let [old, new] = [old, new].map(|text| masked(text).replace("\\n", "\\n\n"));
+    let diff = TextDiff::configure()
+        .timeout(PATIENCE)
+        .diff_lines(&old, &new);
+    let [old, new] = [&old, &new].map(|text| text.lines().collect::<Vec<_>>());
+
+    let mut page = vec![(title, Tone::Title)];
+    for hunk in diff.grouped_ops(2) {
+        let first_change = hunk.iter().find(|op| op.tag() != DiffTag::Equal);
+        let above = new
+            .iter()
+            .take(first_change.map_or(0, |op| op.new_range().start));
+        let heading = above.map(|line| line.trim()).rfind(|line| is_heading(line));
+        page.push((format!("… {}", heading.unwrap_or("")), Tone::Focus));
+
+        for op in hunk {
+            let removed = old.get(op.old_range()).unwrap_or_default();
+            let added = new.get(op.new_range()).unwrap_or_default();
+            push_lines(&mut page, op.tag(), removed, added);
+        }
+    }
+
+    page.push((String::new(), Tone::Text));
+    page
+}
+
+/// Whether a line of a preset's file names the part that the lines below it belong to.
+fn is_heading(line: &str) -> bool {
+    let keys = [
+        "\"name\"",
+        "\"scriptName\"",
+        "id =",
+        "\"prompt_order\"",
+        "\"extensions\"",
+    ];
+    keys.iter().any(|key| line.starts_with(key))
+}
+
+fn push_lines(page: &mut Page, tag: DiffTag, removed: &[&str], added: &[&str]) {
+    if tag == DiffTag::Equal {
+        for line in added {
+            page.push((format!("  {}", clipped(line, CONTEXT + 10)), Tone::Quiet));
+        }
+    } else if removed.len() == added.len() {
+        for (old, new) in removed.iter().zip(added) {
+            page.extend(changed_part(old, new));
+        }
+    } else {
+        page.extend(
+            removed
+                .iter()
+                .map(|line| (format!("- {line}"), Tone::Removed)),
+        );
+        page.extend(added.iter().map(|line| (format!("+ {line}"), Tone::Added)));
+    }
 }

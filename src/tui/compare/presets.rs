@@ -42,7 +42,7 @@ pub fn diff(app: &mut App) -> Outcome {
             ..app.sources.selection.clone()
         }
         .open_preset()?;
-        let headings = [&other, &app.session.file].map(|file| {
+        let headings = [&other, app.session.file()].map(|file| {
             file.path
                 .file_name()
                 .unwrap_or_default()
@@ -51,7 +51,7 @@ pub fn diff(app: &mut App) -> Outcome {
         });
         let (earlier, document, preset) = (
             other.saved.clone(),
-            app.session.file.document.clone(),
+            app.session.file().document.clone(),
             app.preset().clone(),
         );
         let work = move |_: &mut Caches| {

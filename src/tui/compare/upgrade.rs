@@ -47,7 +47,7 @@ fn ask_old(app: &mut App, new: PresetFile) -> Outcome {
 
 fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> Outcome {
     let (folder, name) = (
-        app.session.file.path.parent().unwrap_or(Path::new("")),
+        app.session.file().path.parent().unwrap_or(Path::new("")),
         new.path.file_name().unwrap_or_default(),
     );
     let suggested = folder
@@ -65,7 +65,7 @@ fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> O
         );
         let versions = UpgradeVersions {
             old: old.clone(),
-            mine: app.session.file.clone(),
+            mine: app.session.file().clone(),
             new: new.clone(),
         };
         let (destination, mine) = (

@@ -17,9 +17,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 pub use input::{Input, InputKind, commit, preview};
 pub use menu::{Menu, MenuEntry, choose, refresh};
-pub use route::perform;
-#[allow(unused_imports)]
-pub use route::{reopen, typed_text};
+pub use route::{perform, reopen, typed_text};
 
 use super::app::{App, Outcome};
 use super::text::TextBox;

@@ -2,7 +2,6 @@
 //!
 //! A dialog's work is a closure, which cannot be stored. A draft holds the action and the menu entries that led to the
 //! dialog instead, and these are run again. Only steps that changed nothing are remembered.
-#![allow(dead_code)]
 
 use super::{Dialog, Input, InputKind, input, menu};
 use crate::store::{DialogRoute, DialogStep, DialogText};

@@ -15,7 +15,7 @@ pub fn follow_texts(app: &mut App) {
     if app
         .sources
         .scene
-        .attach(&app.session.file, &app.session.preset)
+        .attach(app.session.file(), app.session.preset())
     {
         app.sources.revision += 1;
         app.sources.read_at = SystemTime::now();
@@ -49,7 +49,7 @@ pub fn pick(app: &mut App) -> Outcome {
         let detail = format!("{:>7} KB  {}", bytes.div_ceil(1024), mime_type(&name));
         MenuEntry::new(name.clone(), move |app| attach(app, &name)).detail(detail)
     };
-    let file = &app.session.file;
+    let file = app.session.file();
     let held = file
         .embedded_files()
         .into_iter()
@@ -77,9 +77,9 @@ pub fn pick(app: &mut App) -> Outcome {
 
 /// An undo step keeps the document that it began with, so undoing the reference takes the copy out again.
 fn embed(app: &mut App, name: &str) -> Outcome {
-    let (document, name) = app.session.file.embedding(name)?;
+    let (document, name) = app.session.file().embedding(name)?;
     insert(app, &name)?;
-    app.session.file.document = Arc::new(document);
+    app.session.file_mut().document = Arc::new(document);
     // The new name may have been looked for already, and missed.
     app.sources.scene.scene.turn.attached = Arc::default();
     Ok(())

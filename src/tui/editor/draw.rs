@@ -78,7 +78,7 @@ fn heading(app: &App, item: &Item, columns: u16) -> Page {
     let mut page = wrapped(&[(properties(app, item), Tone::Quiet)], columns);
     page.truncate(2);
     if item.has_text() {
-        let path = abbreviate_home(&app.session.file.destination(item));
+        let path = abbreviate_home(&app.session.file().destination(item));
         page.push((
             format!(
                 "saves to: {}",

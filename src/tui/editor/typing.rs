@@ -46,7 +46,7 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
     app.editor.completion = None;
     if let KeyResponse::Change(splice) = app.editor.field.key(key) {
         keystroke_in_editor(app, &splice)?;
-        app.editor.complete(&app.session.preset);
+        app.editor.complete(app.session.preset());
     }
     Ok(())
 }
@@ -154,7 +154,7 @@ pub fn rewrite(app: &mut App, id: &ItemId, text: Arc<str>, label: &str) -> Outco
         return Ok(());
     }
 
-    let edit = app.session.file.rewrite(item, text);
+    let edit = app.session.file().rewrite(item, text);
     app.edit(label, [edit])
 }
 
@@ -178,7 +178,7 @@ fn keystroke_in_editor(app: &mut App, splice: &Splice) -> Outcome {
     let joins_last_step = app.editor.run == Some(before);
 
     if joins_last_step {
-        let edit = app.session.file.rewrite(&item, text);
+        let edit = app.session.file().rewrite(&item, text);
         app.session.amend(app.preset().edited([edit])?);
     } else {
         rewrite(app, &item.id, text, "typing")?;
@@ -219,7 +219,7 @@ pub fn steer_completion(app: &mut App, key: KeyEvent) -> Result<bool, Refusal> {
         KeyCode::Tab => {
             let splice = completion.splice(app.editor.field.text());
             change_in_editor(app, &splice)?;
-            app.editor.complete(&app.session.preset);
+            app.editor.complete(app.session.preset());
         }
         _ => return Ok(false),
     }

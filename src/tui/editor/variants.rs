@@ -27,7 +27,7 @@ pub fn edit_outside(app: &mut App) -> Outcome {
 
 pub fn make_override(app: &mut App) -> Outcome {
     let item = prompt(app)?;
-    if app.session.file.overrides_folder().is_none() {
+    if app.session.file().overrides_folder().is_none() {
         return Err(Refusal::new(
             "overrides are off, because --no-overrides is given",
         ));
@@ -35,7 +35,7 @@ pub fn make_override(app: &mut App) -> Outcome {
     if item.override_text.is_none() {
         let own = app
             .session
-            .file
+            .file()
             .saved
             .item(&item.id)
             .map_or(&item.text, |saved| &saved.text)
@@ -46,7 +46,7 @@ pub fn make_override(app: &mut App) -> Outcome {
                 .map(|field| Edit::Set(item.id.clone(), field)),
         )?;
     }
-    app.session.file.redirected.insert(item.id.clone());
+    app.session.file_mut().redirected.insert(item.id.clone());
     let item = app.item()?;
     let when = if *item.editable_text() == item.text {
         "Once it is changed, its text"
@@ -55,16 +55,16 @@ pub fn make_override(app: &mut App) -> Outcome {
     };
     app.say(format!(
         "{when} is saved in {}",
-        app.session.file.destination(&item).display()
+        app.session.file().destination(&item).display()
     ))
 }
 
 pub fn reset(app: &mut App) -> Outcome {
     let item = prompt(app)?;
-    app.session.file.redirected.remove(&item.id);
+    app.session.file_mut().redirected.remove(&item.id);
     let saved = app
         .session
-        .file
+        .file()
         .saved
         .item(&item.id)
         .map(|saved| saved.text.clone())
@@ -83,7 +83,10 @@ pub fn reset(app: &mut App) -> Outcome {
 
 fn fold(app: &mut App, ids: Vec<ItemId>) -> Outcome {
     let count = counted(ids.len(), "override");
-    app.session.file.redirected.retain(|id| !ids.contains(id));
+    app.session
+        .file_mut()
+        .redirected
+        .retain(|id| !ids.contains(id));
     app.edit("folding in", ids.into_iter().map(Edit::FoldOverride))?;
     app.say(format!(
         "Folded {count} into the preset. Saving writes the preset and removes the markdown."

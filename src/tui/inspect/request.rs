@@ -18,7 +18,7 @@ use crate::tui::sources::watched;
 use crate::tui::theme::Tone;
 
 fn taken(app: &App, format: SnapshotFormat) -> Result<String, Refusal> {
-    Ok(sendable(app)?.snapshot(format, &|item| app.session.file.place_of(item)))
+    Ok(sendable(app)?.snapshot(format, &|item| app.session.file().place_of(item)))
 }
 
 pub fn snapshot(app: &mut App) -> Outcome {

@@ -105,7 +105,7 @@ fn ask_name(app: &mut App, scope: VariableScope, old: String) -> Outcome {
             "New name of the variable",
             &old.clone(),
             move |app, typed| {
-                let (new, file) = (name(typed)?, &app.session.file);
+                let (new, file) = (name(typed)?, app.session.file());
                 if new == old {
                     return Ok(());
                 }

@@ -58,7 +58,7 @@ impl ConversionOffer {
 
 /// Beside the preset, unless that is built in.
 fn suggestion(app: &App, ending: &str) -> String {
-    let file = &app.session.file;
+    let file = app.session.file();
     let name = format!(
         "{}{}{ending}",
         preset_name(&file.path),
@@ -90,7 +90,7 @@ fn page(notes: Vec<String>) -> Page {
 }
 
 fn write(app: &mut App, path: &Path, manner: ConvertOptions, then: AfterConversion) -> Outcome {
-    match app.session.file.write_as(app.preset(), path, manner) {
+    match app.session.file().write_as(app.preset(), path, manner) {
         Ok(notes) => then(app, path, notes),
         Err(SaveError::InTheWay(taken)) => {
             let (path, body) = (
@@ -157,7 +157,7 @@ pub fn open(app: &mut App) -> Outcome {
 }
 
 fn ask_about_secrets(app: &mut App, path: PathBuf, manner: ConvertOptions) -> Outcome {
-    let text = app.session.file.written(app.preset())?;
+    let text = app.session.file().written(app.preset())?;
     let mut keys: Vec<&str> = secrets::list(&text)
         .iter()
         .map(|secret| secret.key)

@@ -35,13 +35,13 @@ pub fn ask_path(
 
 /// The preset's own file name, which unlike the name inside it is known to be harmless.
 fn stem(app: &App) -> String {
-    preset_name(&app.session.file.path)
+    preset_name(&app.session.file().path)
 }
 
 pub fn save_copy(app: &mut App) -> Outcome {
-    let suggested = format!("{} copy{}", stem(app), app.session.file.ending());
+    let suggested = format!("{} copy{}", stem(app), app.session.file().ending());
     ask_path(app, "Save a copy as", &suggested, |app, path| {
-        let holds_secrets = app.session.file.save_copy(app.preset(), path)?;
+        let holds_secrets = app.session.file().save_copy(app.preset(), path)?;
         let caution = if holds_secrets {
             " Like the preset, it holds connection details: take them out before you share it."
         } else {

@@ -32,7 +32,7 @@ pub fn open(app: &mut App) -> Outcome {
 
 /// The open preset as it is on disk, which is what these commands work on.
 fn saved(app: &App) -> Result<PresetFile, Refusal> {
-    if app.session.unsaved_work().is_some() {
+    if app.session.has_work_in_preset() {
         return Err(Refusal(format!(
             "first save the changes with {}, or discard them from the palette",
             app.key_for("save")
@@ -167,7 +167,7 @@ pub fn restore(app: &mut App) -> Outcome {
 }
 
 pub fn pin(app: &mut App) -> Outcome {
-    let (folders, own) = (&app.sources.selection.folders, app.session.file.key());
+    let (folders, own) = (&app.sources.selection.folders, app.session.file().key());
     let chat = app
         .sources
         .scene

@@ -5,12 +5,11 @@ use std::rc::Rc;
 
 use crate::model::{Edit, Refusal};
 use crate::store::catalog::{PresetSuggestion, suggested_preset};
-use crate::store::{Drafts, PresetFile, STARTER, Selection, bookmarks, tavern_users};
+use crate::store::{OwnDrafts, PresetFile, STARTER, Selection, bookmarks, tavern_users};
 use crate::tui::app::{App, Outcome};
 use crate::tui::chat::ChatView;
 use crate::tui::dialog::{Callback, Menu, MenuEntry};
-use crate::tui::saving::session::Session;
-use crate::tui::saving::{conflicts, files};
+use crate::tui::saving::{conflicts, drafts, files, summary};
 use crate::tui::sources;
 use crate::tui::theme::Tone;
 use crate::tui::tree::Tree;
@@ -31,7 +30,7 @@ pub fn open_preset(app: &mut App, wanted: &str) -> Outcome {
 
 /// `why` is the reason, if it was not the user who chose it.
 fn switch_preset(app: &mut App, wanted: &str, why: Option<String>) -> Outcome {
-    if read_preset(app, wanted)?.key() == app.session.file.key() {
+    if read_preset(app, wanted)?.key() == app.session.file().key() {
         app.sources.preset_is_named |= why.is_none();
         return Ok(());
     }
@@ -50,15 +49,14 @@ fn switch_preset(app: &mut App, wanted: &str, why: Option<String>) -> Outcome {
 pub fn adopt(app: &mut App, file: PresetFile) {
     app.sources.follow_preset(&file);
     // A pack brings its own cards and chat.
-    if [&file, &app.session.file]
+    if [&file, app.session.file()]
         .iter()
         .any(|file| file.document.manager.is_some())
     {
         app.sources.reload_scene();
     }
-    let revision = app.session.revision + 1;
-    (app.tree, app.session) = (Tree::new(&file.saved), Session::new(file));
-    app.session.revision = revision;
+    app.tree = Tree::new(&file.saved);
+    app.session.replace_preset(file);
     (
         app.editor,
         app.preview,
@@ -84,21 +82,19 @@ fn announce(app: &mut App, why: Option<&str>) -> Outcome {
 }
 
 pub fn leave_preset(app: &mut App, then: Callback) -> Outcome {
-    if app.session.unsaved_work().is_none()
+    if !app.session.has_work_in_preset()
         || (app.sources.config.autosave && files::write(app) == Ok(true))
     {
         return then(app);
     }
     let body = format!(
         "There are unsaved changes to: {}.",
-        files::differences(&app.session.file.saved, app.preset())
+        summary::differences(&app.session.file().saved, app.preset())
     );
     let [saved, discarded, kept] = [then.clone(), then.clone(), then];
     let keep = move |app: &mut App| {
-        app.session
-            .unsaved_work()
-            .map(|(file, preset)| Drafts::default().keep(file, preset))
-            .transpose()?;
+        let draft = app.session.preset_buffer().draft(Vec::new());
+        OwnDrafts::default().keep(vec![draft])?;
         kept(app)
     };
     let answers = vec![
@@ -145,7 +141,7 @@ pub fn open_scene_with(
     fallback: Option<PresetSuggestion>,
 ) -> Outcome {
     // A name might mean another preset in another user's folder.
-    selection.preset = app.session.file.key();
+    selection.preset = app.session.file().key();
     let has_other_user = selection.files.tavern != app.sources.selection.files.tavern;
     let chat = app.sources.scene.places.chat.clone();
     app.sources.switch_scene(selection)?;
@@ -157,6 +153,7 @@ pub fn open_scene_with(
     }
     remember(app);
     app.say(format!("Opened {}.", scene_title(app)))?;
+    drafts::offer_for_scene(app)?;
     let suggested = suggestion(app)?.or(fallback.filter(|_| !app.sources.preset_is_named));
     suggested.map_or(Ok(()), |PresetSuggestion { preset, why }| {
         switch_preset(app, &preset, Some(why))
@@ -188,7 +185,7 @@ fn remember(app: &App) {
     let selection = &app.sources.selection;
     if let Some(scene) = selection
         .catalog()
-        .as_recent(&app.sources.scene, app.session.file.key())
+        .as_recent(&app.sources.scene, app.session.file().key())
     {
         _ = bookmarks::remember(&selection.folders, scene);
     }
@@ -222,7 +219,11 @@ pub fn begin(app: &mut App, state: Option<String>) -> Outcome {
         Some(why)
     });
     app.edit("--state", state.map(Edit::ApplyState))?;
-    app.session.opened_as = app.session.is_dirty().then(|| app.preset().clone());
+    app.session.opened_as = app
+        .session
+        .preset_buffer()
+        .is_dirty()
+        .then(|| app.preset().clone());
     remember(app);
     let greeted = match why {
         Ok(None) => files::greet(app),

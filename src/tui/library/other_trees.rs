@@ -85,7 +85,7 @@ fn switch(
 
 /// `member` is an index into the scene's cards, and `at` a row of its tree with a byte of that row's text.
 pub fn open_card(app: &mut App, member: usize, at: Option<(ItemId, usize)>) -> Outcome {
-    let (loaded, file) = (&app.sources.scene, &app.session.file);
+    let (loaded, file) = (&app.sources.scene, app.session.file());
     let (card, path) = loaded
         .scene
         .characters
@@ -155,7 +155,7 @@ fn card_entries(app: &App) -> Vec<MenuEntry> {
     let scene = &app.sources.scene.scene;
     let (managers, open) = (
         &app.sources.scene.places.managers,
-        app.session.file.manager(),
+        app.session.file().manager(),
     );
     let is_open = |member: usize| {
         let card = &scene.characters.cards[member];
@@ -210,7 +210,7 @@ pub fn open(app: &mut App) -> Outcome {
                 switch(app, place.clone(), |_| Ok(()))
             })
         });
-    let file = &app.session.file;
+    let file = app.session.file();
     let others = file
         .managers()?
         .into_iter()

@@ -105,7 +105,7 @@ pub fn overview(app: &mut App) -> Outcome {
 }
 
 pub fn preset(app: &mut App) -> Outcome {
-    let open = app.session.file.key();
+    let open = app.session.file().key();
     let listed = app
         .sources
         .selection

@@ -157,7 +157,7 @@ pub fn fix_all(app: &mut App) -> Outcome {
 fn fix_where(app: &mut App, is_wanted: impl Fn(&Diagnostic) -> bool) -> Outcome {
     let wanted = app.problems.shown().filter(|problem| is_wanted(problem));
     let (edits, count) = Diagnostic::fixes(wanted, app.preset(), |item, text| {
-        app.session.file.rewrite(item, text)
+        app.session.file().rewrite(item, text)
     });
     if count == 0 {
         return Err(Refusal::new("there is no problem with one safe answer"));

@@ -1,24 +1,111 @@
-//! Asking which side wins, where the file and the unsaved work changed the same thing.
+//! Asking which side wins, where a file and the unsaved work changed the same thing.
 
-use super::session::{Question, with_variant};
-use crate::model::{Edit, Refusal};
+use super::session::{BufferId, Session};
+use super::summary::file_name;
+use crate::merge::ConflictKey;
+use crate::store::{ConflictAnswer, OpenConflict};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::compare::diff::changed_part;
-use crate::tui::dialog::{Dialog, Menu, MenuEntry};
+use crate::tui::dialog::{Dialog, Menu, MenuEntry, Page};
 use crate::tui::privacy;
 use crate::tui::text::clipped;
 use crate::tui::theme::Tone;
 
 const TITLE: &str = "Conflict";
+/// How much of each side is shown, in columns.
+const SIDE_WIDTH: usize = 200;
+
+/// A conflict of any buffer, as the user is told of it.
+pub struct ConflictQuestion<'a> {
+    pub subject: String,
+    buffer: BufferId,
+    key: &'a ConflictKey,
+    /// Theirs and mine, where they can be shown.
+    values: Option<&'a [String; 2]>,
+    can_keep_both: bool,
+    was_asked: bool,
+}
+
+impl<'a> ConflictQuestion<'a> {
+    fn about<Edit>(buffer: BufferId, open: &'a OpenConflict<Edit>) -> Self {
+        Self {
+            subject: open.conflict.subject.clone(),
+            buffer,
+            key: &open.conflict.key,
+            values: open.conflict.values.as_ref(),
+            can_keep_both: open.kept_as.is_some(),
+            was_asked: open.was_asked,
+        }
+    }
+
+    pub fn first_in(session: &'a Session) -> Option<Self> {
+        if let Some(open) = session.preset_buffer().conflicts.first() {
+            return Some(Self::about(BufferId::Preset, open));
+        }
+
+        for (index, buffer) in session.scene_files().iter().enumerate() {
+            if let Some(open) = buffer.conflicts.first() {
+                let mut question = Self::about(BufferId::SceneFile(index), open);
+                question.subject += &format!(" in {}", file_name(&buffer.file.path));
+                return Some(question);
+            }
+        }
+        None
+    }
+
+    fn sides(&self) -> Page {
+        let Some([theirs, mine]) = self.values else {
+            return Page::new();
+        };
+
+        let mut page = Page::new();
+        for ((text, tone), side) in changed_part(theirs, mine)
+            .into_iter()
+            .zip(["File:", "Mine:"])
+        {
+            let line = text[1..].replace("\n- ", " ").replace("\n+ ", " ");
+            page.push((format!("{side}{}", clipped(&line, SIDE_WIDTH)), tone));
+        }
+        page
+    }
+
+    fn answers(&self) -> Vec<MenuEntry> {
+        if self.can_keep_both {
+            vec![
+                self.answer("Use mine, and keep the file's as a variant", false, true),
+                self.answer("Use the file's, and keep mine as a variant", true, true),
+                self.answer("Use mine alone", false, false),
+                self.answer("Use the file's alone", true, false),
+            ]
+        } else {
+            vec![
+                self.answer("Use mine", false, false),
+                self.answer("Use the file's", true, false),
+            ]
+        }
+    }
+
+    fn answer(&self, label: &str, takes_theirs: bool, keeps_other: bool) -> MenuEntry {
+        let (buffer, key) = (self.buffer, self.key.clone());
+        let answer = ConflictAnswer {
+            takes_theirs,
+            keeps_other,
+        };
+
+        MenuEntry::new(label, move |app| {
+            app.session.settle(buffer, &key, answer, app.bookmark())?;
+            app.say(format!("Settled. {} saves.", app.key_for("save")))
+        })
+    }
+}
 
 /// A question must not open under someone's fingers and take their typing for an answer.
 pub fn ask_when_idle(app: &mut App) {
-    let is_new = app
-        .session
-        .questions
-        .first()
-        .is_some_and(|question| !question.was_asked);
-    if is_new && app.focus != Pane::Editor && app.dialogs.is_empty() && !app.tree.filter.is_open {
+    let is_new =
+        ConflictQuestion::first_in(&app.session).is_some_and(|question| !question.was_asked);
+    let is_idle = app.focus != Pane::Editor && app.dialogs.is_empty() && !app.tree.filter.is_open;
+
+    if is_new && is_idle {
         _ = ask(app);
     }
 }
@@ -26,81 +113,20 @@ pub fn ask_when_idle(app: &mut App) {
 pub fn ask(app: &mut App) -> Outcome {
     app.dialogs
         .retain(|dialog| !matches!(dialog, Dialog::Menu(menu) if menu.title == TITLE));
-    let Some(question) = app.session.questions.first_mut() else {
+    let Some(question) = ConflictQuestion::first_in(&app.session) else {
         return Ok(());
     };
-    question.was_asked = true;
-    let question = question.clone();
-    let answer = |label: &str, takes_theirs: bool, keeps_other: bool| {
-        let question = question.clone();
-        MenuEntry::new(label, move |app| {
-            settle(app, &question, takes_theirs, keeps_other)
-        })
-    };
-    let mut body = vec![(
-        format!(
-            "{} was changed both here and in the file.",
-            question.conflict.subject
-        ),
-        Tone::Text,
-    )];
-    let sides = question
-        .conflict
-        .values
-        .iter()
-        .flat_map(|[theirs, mine]| changed_part(theirs, mine))
-        .zip(["File:", "Mine:"]);
-    body.extend(
-        sides
-            .filter(|_| !privacy::is_on(app))
-            .map(|((text, tone), side)| {
-                (
-                    format!(
-                        "{side}{}",
-                        clipped(&text[1..].replace("\n- ", " ").replace("\n+ ", " "), 200)
-                    ),
-                    tone,
-                )
-            }),
-    );
-    let answers = match question.kept_as {
-        Some(_) => vec![
-            answer("Use mine, and keep the file's as a variant", false, true),
-            answer("Use the file's, and keep mine as a variant", true, true),
-            answer("Use mine alone", false, false),
-            answer("Use the file's alone", true, false),
-        ],
-        None => vec![
-            answer("Use mine", false, false),
-            answer("Use the file's", true, false),
-        ],
-    };
-    app.open(Menu::question(TITLE, body, answers))
-}
 
-fn settle(app: &mut App, question: &Question, takes_theirs: bool, keeps_other: bool) -> Outcome {
-    app.session
-        .questions
-        .retain(|asked| asked.conflict.key != question.conflict.key);
-    let mut preset = app
-        .preset()
-        .edited(takes_theirs.then(|| question.conflict.take_theirs.clone()))?;
-    if let Some((id, name)) = question
-        .kept_as
-        .as_ref()
-        .filter(|_| takes_theirs || !keeps_other)
-    {
-        preset = preset.edited([Edit::DropVariant(id.clone(), name.clone())])?;
-        if keeps_other {
-            let mine = app
-                .preset()
-                .item(id)
-                .ok_or(Refusal::new("that item is gone"))?
-                .editable_text();
-            preset = with_variant(&preset, id, "mine", mine)?.1;
-        }
+    let lead = format!(
+        "{} was changed both here and in the file.",
+        question.subject
+    );
+    let mut body = vec![(lead, Tone::Text)];
+    if !privacy::is_on(app) {
+        body.extend(question.sides());
     }
-    app.session
-        .advance(preset, "settling the conflict", app.bookmark());
-    app.say(format!("Settled. {} saves.", app.key_for("save")))
+
+    let menu = Menu::question(TITLE, body, question.answers());
+    app.session.mark_asked(question.buffer);
+    app.open(menu)
 }

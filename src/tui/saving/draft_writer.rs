@@ -1,27 +1,25 @@
 //! The background job that keeps unsaved work on disk as a draft.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::Preset;
-use crate::store::{Draft, Drafts, PresetFile};
+use crate::store::{DraftPath, OwnDrafts, PendingDraft};
 use crate::tui::background::{Delay, Job, JobContext};
 
 /// How long edits are gathered before a draft is written.
 const GATHER: Duration = Duration::from_millis(300);
 
 pub struct DraftJob {
-    /// `None` if nothing is unsaved.
-    pub work: Option<(PresetFile, Preset)>,
-    /// Older drafts, to be deleted once this one holds their work.
-    pub retired: Vec<Arc<Draft>>,
+    /// A draft for each file that has unsaved work.
+    pub drafts: Vec<PendingDraft>,
+    /// Older drafts, to be deleted once these hold their work.
+    pub retired: Vec<DraftPath>,
 }
 
 #[derive(Default)]
 pub struct DraftWriter {
-    drafts: Drafts,
+    drafts: OwnDrafts,
     /// These wait for a write that succeeds.
-    retired: Vec<Arc<Draft>>,
+    retired: Vec<DraftPath>,
     has_failed: bool,
 }
 
@@ -43,13 +41,7 @@ impl Job for DraftJob {
         let writer = &mut context.state;
         writer.retired.extend(self.retired);
 
-        let written = match &self.work {
-            Some((file, preset)) => writer.drafts.keep(file, preset),
-            None => {
-                writer.drafts.clear();
-                Ok(())
-            }
-        };
+        let written = writer.drafts.keep(self.drafts);
         if written.is_ok() {
             for draft in writer.retired.drain(..) {
                 draft.discard();

@@ -1,221 +1,357 @@
-//! The preset being edited: its file, its unsaved state, and the way back.
+//! Everything that is being edited: a buffer for the preset, one for each card, group and chat, and one undo history.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use super::delta::WorkState;
+use super::history::{Bookmark, TimeDirection, UndoHistory, UndoStep};
+use crate::merge::ConflictKey;
+use crate::model::{Preset, Refusal};
+use crate::store::fields::Fields;
+use crate::store::{
+    Buffer, ConflictAnswer, DialogText, Draft, FileError, PendingDraft, PresetFile, SaveError,
+    SceneFile, UnsavedFields,
+};
 
-use crate::formats::Document;
-use crate::merge::{Conflict, merge_presets};
-use crate::model::{Edit, Field, ItemId, Preset, Refusal};
-use crate::store::PresetFile;
-
-const MAX_STEPS: usize = 10_000;
-
-/// Where the user was, for undo to return to.
-#[derive(Clone, Default)]
-pub struct Bookmark {
-    pub row: ItemId,
-    pub selected: Vec<ItemId>,
-    pub caret: usize,
-}
-
-struct Step {
-    preset: Preset,
-    bookmark: Bookmark,
-    label: String,
-    /// How many outside changes `preset` already holds.
-    seen: usize,
-    /// The text that it was to be written in, good for one generation of the file.
-    document: (u64, Arc<Document>),
-}
-
-/// A conflict that waits for an answer.
-#[derive(Clone)]
-pub struct Question {
-    pub conflict: Conflict,
-    /// For a text: its item, and the variant in which their text is kept meanwhile.
-    pub kept_as: Option<(ItemId, String)>,
-    pub was_asked: bool,
+#[derive(Clone, Copy, PartialEq)]
+pub enum BufferId {
+    Preset,
+    /// An index into the session's scene files.
+    SceneFile(usize),
 }
 
 pub struct Session {
-    pub file: PresetFile,
-    pub preset: Preset,
-    /// Rises whenever `preset` or `file` changes.
+    preset: Buffer<PresetFile>,
+    /// A buffer stays once it is open, because the history knows it by its index.
+    scene_files: Vec<Buffer<SceneFile>>,
+    history: UndoHistory,
+    /// Rises whenever a buffer changes.
     pub revision: u64,
-    pub questions: Vec<Question>,
     /// The preset as `--state` opened it. That is a way of looking, and no work to be saved.
     pub opened_as: Option<Preset>,
-    /// The file as it was before the oldest open question arose.
-    before_conflict: Option<PresetFile>,
-    undo: Vec<Step>,
-    redo: Vec<Step>,
-    /// What the file was before and after each change from outside. Undo takes back only the user's own edits.
-    outside: Vec<[Preset; 2]>,
 }
 
+/// What there is, and what is unsaved.
 impl Session {
     pub fn new(file: PresetFile) -> Self {
         Self {
-            preset: file.saved.clone(),
-            file,
+            preset: Buffer::new(file),
+            scene_files: Vec::new(),
+            history: UndoHistory::default(),
             revision: 0,
-            questions: Vec::new(),
             opened_as: None,
-            before_conflict: None,
-            undo: Vec::new(),
-            redo: Vec::new(),
-            outside: Vec::new(),
         }
     }
 
+    pub fn preset(&self) -> &Preset {
+        self.preset.current()
+    }
+
+    pub fn file(&self) -> &PresetFile {
+        &self.preset.file
+    }
+
+    pub fn file_mut(&mut self) -> &mut PresetFile {
+        &mut self.preset.file
+    }
+
+    pub fn preset_buffer(&self) -> &Buffer<PresetFile> {
+        &self.preset
+    }
+
+    pub fn scene_files(&self) -> &[Buffer<SceneFile>] {
+        &self.scene_files
+    }
+
+    pub fn find_scene_file(&self, path: &Path) -> Option<usize> {
+        self.scene_files
+            .iter()
+            .position(|buffer| buffer.file.is_at(path))
+    }
+
+    pub fn unsaved_scene_files(&self) -> impl Iterator<Item = &Buffer<SceneFile>> {
+        self.scene_files.iter().filter(|buffer| buffer.is_dirty())
+    }
+
+    /// Whether a save would write anything.
     pub fn is_dirty(&self) -> bool {
-        self.preset != self.file.saved
+        self.preset.is_dirty() || self.unsaved_scene_files().next().is_some()
     }
 
-    /// What a draft has to hold. One made during a conflict starts from before it, so that it is asked about again.
-    pub fn unsaved_work(&self) -> Option<(&PresetFile, &Preset)> {
-        let base = self
-            .before_conflict
-            .as_ref()
-            .filter(|_| !self.questions.is_empty())
-            .unwrap_or(&self.file);
-        (self.is_dirty() && self.opened_as.as_ref() != Some(&self.preset))
-            .then_some((base, &self.preset))
+    pub fn has_work_in_preset(&self) -> bool {
+        self.preset.is_dirty() && self.opened_as.as_ref() != Some(self.preset())
     }
 
+    /// Whether quitting would lose anything.
+    pub fn has_work(&self) -> bool {
+        self.has_work_in_preset() || self.unsaved_scene_files().next().is_some()
+    }
+
+    pub fn has_conflicts(&self) -> bool {
+        !self.preset.conflicts.is_empty()
+            || self
+                .scene_files
+                .iter()
+                .any(|buffer| !buffer.conflicts.is_empty())
+    }
+
+    pub fn unsaved_fields(&self) -> UnsavedFields {
+        let mut unsaved = UnsavedFields::default();
+        for buffer in self.unsaved_scene_files() {
+            unsaved.add(&buffer.file, buffer.current());
+        }
+        unsaved
+    }
+
+    /// A draft for each buffer that holds work. What is typed in dialogs goes into the preset's.
+    pub fn drafts(&self, typing: Vec<DialogText>) -> Vec<PendingDraft> {
+        let mut drafts: Vec<_> = self
+            .unsaved_scene_files()
+            .map(|buffer| buffer.draft(Vec::new()))
+            .collect();
+
+        if self.has_work_in_preset() {
+            drafts.push(self.preset.draft(typing));
+        } else if !typing.is_empty() {
+            drafts.push(Buffer::new(self.file().clone()).draft(typing));
+        }
+        drafts
+    }
+}
+
+/// Edits, and the way back.
+impl Session {
     /// Makes `preset` the present state, as one step that can be undone.
     pub fn advance(&mut self, preset: Preset, label: &str, bookmark: Bookmark) {
-        if preset != self.preset {
-            let before = self.swap(preset, label.to_owned(), bookmark);
-            self.undo.push(before);
-            self.undo.drain(..self.undo.len().saturating_sub(MAX_STEPS));
-            self.redo.clear();
-        }
+        self.step(label, bookmark, |session| session.amend(preset));
     }
 
     /// Makes `preset` the present state, as part of the last step.
     pub fn amend(&mut self, preset: Preset) {
-        self.preset = preset;
+        if preset != *self.preset() {
+            self.preset
+                .set(self.file().with_twins_alike(self.preset(), preset));
+            self.revision += 1;
+        }
+    }
+
+    pub fn edit_scene_file(
+        &mut self,
+        index: usize,
+        fields: Fields,
+        label: &str,
+        bookmark: Bookmark,
+    ) {
+        self.step(label, bookmark, |session| {
+            session.scene_files[index].set(fields)
+        });
+    }
+
+    /// Goes back to the preset that `file` holds, and to the way in which it is written there.
+    pub fn go_back_to(&mut self, file: &PresetFile, bookmark: Bookmark) {
+        self.advance(file.saved.clone(), "going back", bookmark);
+        self.preset.file.document = file.document.clone();
+    }
+
+    pub fn discard_changes(&mut self, bookmark: Bookmark) -> Result<(), FileError> {
+        let document = self.file().document_on_disk()?;
+        self.step("discarding the changes", bookmark, |session| {
+            session.set_state(session.saved_state())
+        });
+        self.preset.file.document = Arc::new(document);
+        Ok(())
+    }
+
+    pub fn restore_preset_draft(&mut self, draft: &Draft<PresetFile>, bookmark: Bookmark) {
+        self.step("restoring the draft", bookmark, |session| {
+            session.preset.merge_in(&draft.base, &draft.edited);
+        });
+        self.preset
+            .file
+            .keep_attachments_of_draft(&draft.base, &draft.edited);
+    }
+
+    pub fn restore_scene_draft(
+        &mut self,
+        index: usize,
+        draft: &Draft<SceneFile>,
+        bookmark: Bookmark,
+    ) {
+        self.step("restoring the draft", bookmark, |session| {
+            session.scene_files[index].merge_in(&draft.base, &draft.edited);
+        });
+    }
+
+    /// Notes that the user has been shown the buffer's first conflict.
+    pub fn mark_asked(&mut self, id: BufferId) {
+        match id {
+            BufferId::Preset => self.preset.conflicts[0].was_asked = true,
+            BufferId::SceneFile(index) => self.scene_files[index].conflicts[0].was_asked = true,
+        }
+    }
+
+    pub fn settle(
+        &mut self,
+        id: BufferId,
+        key: &ConflictKey,
+        answer: ConflictAnswer,
+        bookmark: Bookmark,
+    ) -> Result<(), Refusal> {
+        // The draft changes even if the state does not.
         self.revision += 1;
+        self.step("settling the conflict", bookmark, |session| match id {
+            BufferId::Preset => session.preset.settle(key, answer),
+            BufferId::SceneFile(index) => session.scene_files[index].settle(key, answer),
+        })
     }
 
     /// Takes the last step back as if it had never been made.
     pub fn retract(&mut self) {
-        if let Some(step) = self.undo.pop() {
-            self.amend(step.preset);
+        if let Some(state) = self.history.retract() {
+            self.set_state(state);
         }
     }
 
-    fn swap(&mut self, preset: Preset, label: String, bookmark: Bookmark) -> Step {
-        self.revision += 1;
-        Step {
-            preset: std::mem::replace(&mut self.preset, preset),
-            bookmark,
-            label,
-            seen: self.outside.len(),
-            document: (self.file.generation, self.file.document.clone()),
-        }
+    pub fn undo_label(&self) -> Option<&str> {
+        self.history.next_label(TimeDirection::Undo)
     }
 
     /// Undoes or redoes a step. Returns what it was, and where the user was then.
-    pub fn travel(&mut self, back: bool, bookmark: Bookmark) -> Option<(String, Bookmark)> {
-        let step = if back {
-            self.undo.pop()
-        } else {
-            self.redo.pop()
-        }?;
-        let preset =
-            self.outside[step.seen..]
-                .iter()
-                .fold(step.preset, |preset, [before, after]| {
-                    // What someone else has written over since is no longer mine to take back.
-                    let (merged, conflicts) = merge_presets(before, &preset, after);
-                    merged
-                        .edited(conflicts.into_iter().map(|conflict| conflict.take_theirs))
-                        .unwrap_or(merged)
-                });
-        let left = self.swap(preset, step.label.clone(), bookmark);
-        if step.document.0 == self.file.generation {
-            self.file.document = step.document.1;
+    pub fn travel(
+        &mut self,
+        direction: TimeDirection,
+        bookmark: Bookmark,
+    ) -> Option<(String, Bookmark)> {
+        let way_back = self.undo_step(self.history.next_label(direction)?, bookmark);
+        let (state, step) = self.history.travel(direction, self.state(), way_back)?;
+
+        self.set_state(state);
+        if let Some(document) = step.document {
+            self.preset.file.document = document;
         }
-        if back { &mut self.redo } else { &mut self.undo }.push(left);
         Some((step.label, step.bookmark))
     }
 
-    /// Takes in the files as they are now. Returns the rows that changed, or `None` if nothing did.
-    pub fn absorb(&mut self, mut fresh: PresetFile) -> Option<FxHashSet<ItemId>> {
-        fresh.succeed(&self.file);
-        let earlier = std::mem::replace(&mut self.file, fresh);
-        let before = earlier.saved.clone();
-        if self.questions.is_empty() {
-            self.before_conflict = Some(earlier);
+    /// Whatever `change` does to the buffers is one step, unless it does nothing.
+    fn step<T>(
+        &mut self,
+        label: &str,
+        bookmark: Bookmark,
+        change: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (before, step) = (self.state(), self.undo_step(label, bookmark));
+        let outcome = change(self);
+
+        if self.state() != before {
+            self.history.record(before, step);
+            self.revision += 1;
         }
-        let after = self.file.saved.clone();
-        self.revision += 1;
-        if before == after {
-            return None;
-        }
-        let indices = before.indices();
-        let changed = after.items.iter().filter(|item| {
-            indices
-                .get(&*item.id)
-                .is_none_or(|&index| before.items[index] != **item)
-        });
-        let changed = changed.map(|item| item.id.clone()).collect();
-        self.preset = if self.preset == before {
-            after.clone()
-        } else {
-            self.merged(&before, &self.preset.clone(), &after)
-        };
-        self.outside.push([before, after]);
-        Some(changed)
+        outcome
     }
 
-    /// Where both sides changed a text, mine stays in use and theirs becomes a variant, so that neither is lost.
-    pub fn merged(&mut self, base: &Preset, mine: &Preset, theirs: &Preset) -> Preset {
-        let (mut preset, conflicts) = merge_presets(base, mine, theirs);
-        for conflict in conflicts {
-            let mut kept_as = None;
-            if let Edit::Set(id, Field::Text(text) | Field::Override(Some(text))) =
-                &conflict.take_theirs
-                && let Ok((name, with_variant)) = with_variant(&preset, id, "from the file", text)
-            {
-                (preset, kept_as) = (with_variant, Some((id.clone(), name)));
-            }
-            self.questions
-                .retain(|asked| asked.conflict.key != conflict.key);
-            self.questions.push(Question {
-                conflict,
-                kept_as,
-                was_asked: false,
-            });
+    fn undo_step(&self, label: &str, bookmark: Bookmark) -> UndoStep {
+        UndoStep {
+            label: label.to_owned(),
+            bookmark,
+            document: Some(self.file().document.clone()),
         }
-        preset
+    }
+
+    fn state(&self) -> WorkState {
+        WorkState {
+            preset: self.preset().clone(),
+            scene_files: self
+                .scene_files
+                .iter()
+                .map(|buffer| buffer.current().clone())
+                .collect(),
+        }
+    }
+
+    fn saved_state(&self) -> WorkState {
+        WorkState {
+            preset: self.file().saved.clone(),
+            scene_files: self
+                .scene_files
+                .iter()
+                .map(|buffer| buffer.file.saved.clone())
+                .collect(),
+        }
+    }
+
+    /// A file that was opened after `state` was noted had no edits then, and has none now.
+    fn set_state(&mut self, state: WorkState) {
+        self.preset.set(state.preset);
+        for (buffer, fields) in self.scene_files.iter_mut().zip(state.scene_files) {
+            buffer.set(fields);
+        }
+        self.revision += 1;
     }
 }
 
-/// Adds a variant under a free name like `wanted`.
-pub fn with_variant(
-    preset: &Preset,
-    id: &ItemId,
-    wanted: &str,
-    text: &str,
-) -> Result<(String, Preset), Refusal> {
-    let item = preset.item(id).ok_or(Refusal::new("that item is gone"))?;
-    let mut names = [wanted.to_owned()]
-        .into_iter()
-        .chain((2..).map(|number| format!("{wanted} {number}")));
-    let name = names
-        .find(|name| {
-            item.variants.get(name).is_some_and(|kept| **kept == *text)
-                || !item.variants.contains_key(name) && item.variant_in_use() != name
-        })
-        .unwrap_or_default();
-    let mut variants = item.variants.clone();
-    variants.insert(name.clone(), text.into());
-    Ok((
-        name,
-        preset.edited([Edit::Set(id.clone(), Field::Variants(variants))])?,
-    ))
+/// The files on disk.
+impl Session {
+    /// Puts `file` in the place of the open preset, whose unsaved work is dropped. Other files keep theirs.
+    pub fn replace_preset(&mut self, file: PresetFile) {
+        self.preset = Buffer::new(file);
+        self.history = UndoHistory::default();
+        self.opened_as = None;
+        self.revision += 1;
+    }
+
+    /// Returns the index of its buffer.
+    pub fn add_scene_file(&mut self, file: SceneFile) -> usize {
+        self.scene_files.push(Buffer::new(file));
+        self.scene_files.len() - 1
+    }
+
+    pub fn follow_rename(&mut self, index: usize, path: &Path) {
+        path.clone_into(&mut self.scene_files[index].file.path);
+        self.revision += 1;
+    }
+
+    pub fn reload_preset(&mut self, fresh: PresetFile) {
+        let generation = self.file().generation;
+        self.note_outside_change(|session| session.preset.reload(fresh));
+
+        if self.file().generation != generation {
+            self.history.forget_documents();
+        }
+    }
+
+    /// A file that cannot be read stays as it was last seen. The scene or the next save tells what is wrong with it.
+    pub fn reload_scene_file(&mut self, index: usize) {
+        if let Ok(fresh) = self.scene_files[index].file.reopen() {
+            self.note_outside_change(|session| session.scene_files[index].reload(fresh));
+        }
+    }
+
+    fn note_outside_change(&mut self, reload: impl FnOnce(&mut Self)) {
+        let before = self.saved_state();
+        reload(self);
+        self.revision += 1;
+
+        let after = self.saved_state();
+        if after != before {
+            self.history.note_outside_change(before, after);
+        }
+    }
+
+    /// One file that cannot be written does not hold up the others. Returns the first failure.
+    pub fn save(&mut self, includes_preset: bool) -> Result<(), SaveError> {
+        let mut outcome = Ok(());
+        if includes_preset {
+            outcome = self.preset.save();
+        }
+        for buffer in self
+            .scene_files
+            .iter_mut()
+            .filter(|buffer| buffer.is_dirty())
+        {
+            outcome = outcome.and(buffer.save());
+        }
+
+        self.revision += 1;
+        outcome
+    }
 }

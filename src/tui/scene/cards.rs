@@ -1,14 +1,14 @@
-//! A card's fields, from the marker that inserts them. Each edit is saved to the card at once, and can be taken back.
-
-use std::sync::Arc;
+//! A card's fields, from the marker that inserts them.
 
 use crate::model::{Card, CardField, Item, Kind, Marker, Refusal, compat};
 use crate::store::CARD_TREE;
-use crate::store::cards::{Rewrite, save_card_field};
+use crate::store::fields::{SceneField, SceneFileKind, field_of_card, text_of};
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::typed;
 use crate::tui::dialog::{Menu, MenuEntry};
 use crate::tui::library::other_trees;
+use crate::tui::saving::summary::file_name;
+use crate::tui::saving::{scene_files, undo};
 
 const FIELDS: [CardField; 8] = [
     CardField::Description,
@@ -45,21 +45,16 @@ pub fn open(app: &mut App) -> Outcome {
 
 /// `member` is an index into the scene's cards.
 pub fn open_at(app: &mut App, member: usize, field: CardField) -> Outcome {
-    let absent = || {
-        Refusal(format!(
+    let Some(path) = app.sources.scene.places.cards.get(member).cloned() else {
+        return Err(Refusal(format!(
             "the scene has no card; {} opens one",
             app.key_for("open")
-        ))
+        )));
     };
-    let file = app
-        .sources
-        .scene
-        .places
-        .cards
-        .get(member)
-        .and_then(|path| path.file_name())
-        .ok_or_else(absent)?;
-    let title = format!("Card: each edit is saved to {}", file.to_string_lossy());
+    // A card that cannot be changed can still be read.
+    _ = scene_files::open(app, &path, SceneFileKind::Card);
+
+    let title = format!("Card: {}", file_name(&path));
     let mut menu = Menu::form(title, app, move |app| entries(app, member));
     menu.cursor = match field {
         _ if is_in_pack(app, member) => 0,
@@ -74,117 +69,85 @@ pub fn is_in_pack(app: &App, member: usize) -> bool {
 }
 
 fn entries(app: &App, member: usize) -> Vec<MenuEntry> {
-    let loaded = &app.sources.scene;
-    let Some((card, path)) = loaded
-        .scene
-        .characters
-        .cards
-        .get(member)
-        .zip(loaded.places.cards.get(member))
-    else {
+    let characters = &app.sources.scene.scene.characters;
+    let Some(card) = characters.cards.get(member) else {
         return Vec::new();
     };
-    let (count, has_tree) = (
-        card.greetings().count(),
-        loaded.scene.characters.participation(card).tree.is_some(),
+
+    let mut entries = Vec::new();
+    if is_in_pack(app, member) {
+        entries.push(field_entry(app, member, CardField::Description));
+    } else {
+        let greetings = (0..=card.greetings().count()).map(CardField::Greeting);
+        entries.extend(
+            FIELDS
+                .into_iter()
+                .chain(greetings)
+                .map(|field| field_entry(app, member, field)),
+        );
+    }
+
+    if characters.participation(card).tree.is_some() {
+        let open_tree = move |app: &mut App| other_trees::open_card(app, member, None);
+        entries.push(MenuEntry::new("its own prompts", open_tree).closing());
+    }
+    for (other, card) in characters.members().iter().enumerate() {
+        if other != member {
+            let open_other = move |app: &mut App| open_at(app, other, CardField::Description);
+            entries.push(MenuEntry::new(format!("{}'s card", card.name), open_other).closing());
+        }
+    }
+
+    entries.extend(undo::entry(app));
+    entries
+}
+
+fn field_entry(app: &App, member: usize, field: CardField) -> MenuEntry {
+    let card = app.sources.scene.scene.characters.cards[member].clone();
+    let path = app.sources.scene.places.cards[member].clone();
+    let label = match field {
+        CardField::Greeting(number @ 1..) if number == card.greetings().count() => {
+            "a new greeting".to_owned()
+        }
+        _ => SceneField::Card(field).label(),
+    };
+    let text = match scene_files::fields_of(app, &path) {
+        Some(fields) => text_of(fields, &field_of_card(fields, &card, field)).to_owned(),
+        None => card.field(field).replace("\r\n", "\n"),
+    };
+
+    let caveat = caveat(app, &card, field);
+    let help = format!(
+        "Enter puts it in {}'s card, and {} saves. {caveat}",
+        card.name,
+        app.key_for("save")
     );
+    let peek = format!("{caveat} {}", text.replace('\n', " "));
+
+    let accept = move |app: &mut App, typed: &str| {
+        scene_files::edit(app, &path, SceneFileKind::Card, |fields| {
+            fields.insert(field_of_card(fields, &card, field), typed.into());
+            Ok(())
+        })
+    };
+    typed(&label, text, help.trim_end(), true, accept).help(peek.trim())
+}
+
+/// Why the field is not sent, if it is not.
+fn caveat(app: &App, card: &Card, field: CardField) -> &'static str {
+    let scene = &app.sources.scene.scene;
+    let has_tree = scene.characters.participation(card).tree.is_some();
     let sends_trees = app
         .preset()
         .items
         .iter()
         .any(|item| item.kind == Kind::CardPrompts);
-    let entry = |field: CardField| {
-        let label = match field {
-            CardField::Greeting(0) => "first message".to_owned(),
-            CardField::Greeting(number) if number == count => "a new greeting".to_owned(),
-            CardField::Greeting(number) => format!("alternate greeting {number}"),
-            _ => field.label().to_owned(),
-        };
-        let (text, path, key) = (
-            card.field(field).replace("\r\n", "\n"),
-            path.clone(),
-            card.key.clone(),
-        );
-        let is_replaced = loaded.scene.chat.metadata.fields.contains_key(&field);
-        let replaced = match field {
-            _ if has_tree && sends_trees && CardField::IN_PLACE_OF_TREE.contains(&field) => {
-                " The card's own prompts are sent in place of it."
-            }
-            _ if is_replaced => " This chat sends its own in place of it.",
-            _ => "",
-        };
-        let help = format!("Enter saves it to {}'s card.{replaced}", card.name);
-        let peek = format!("{} {}", replaced.trim_start(), text.replace('\n', " "))
-            .trim()
-            .to_owned();
-        let save = move |app: &mut App, typed: &str| {
-            note_saved(app, save_card_field(&path, &key, field, typed)?)
-        };
-        typed(&label, text, &help, true, save).help(peek)
-    };
-    let other = |(member, card): (usize, &Arc<Card>)| {
-        MenuEntry::new(format!("{}'s card", card.name), move |app| {
-            open_at(app, member, CardField::Description)
-        })
-        .closing()
-    };
-    let others = loaded
-        .scene
-        .characters
-        .members()
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| *index != member)
-        .map(other);
-    let fields = FIELDS
-        .into_iter()
-        .chain((0..=count).map(CardField::Greeting));
-    let fields =
-        fields.filter(|&field| field == CardField::Description || !is_in_pack(app, member));
-    let tree = has_tree.then(|| {
-        MenuEntry::new("its own prompts", move |app| {
-            other_trees::open_card(app, member, None)
-        })
-        .closing()
-    });
-    fields
-        .map(entry)
-        .chain(tree)
-        .chain(others)
-        .chain(undo_entry(app))
-        .collect()
-}
 
-/// After a card, a group or a chat's scenario was written.
-pub fn note_saved(app: &mut App, rewrite: Rewrite) -> Outcome {
-    if !rewrite.changes_anything() {
-        return Ok(());
+    if has_tree && sends_trees && CardField::IN_PLACE_OF_TREE.contains(&field) {
+        "The card's own prompts are sent in place of it."
+    } else if scene.chat.metadata.fields.contains_key(&field) {
+        "This chat sends its own in place of it."
+    } else {
+        ""
     }
-    let message = format!("Saved to {}.", rewrite.path.display());
-    app.sources.rewrites.push(rewrite);
-    app.sources.reload_scene();
-    app.say(message)
-}
-
-pub fn undo_entry(app: &App) -> Option<MenuEntry> {
-    let file = app
-        .sources
-        .rewrites
-        .last()?
-        .path
-        .file_name()?
-        .to_string_lossy();
-    Some(MenuEntry::new("Undo the last edit", undo).detail(file))
-}
-
-pub fn undo(app: &mut App) -> Outcome {
-    let rewrite = app
-        .sources
-        .rewrites
-        .pop()
-        .ok_or(Refusal::new("no card or group has been edited"))?;
-    let message = format!("{} is as it was before that edit.", rewrite.path.display());
-    rewrite.undo()?;
-    app.sources.reload_scene();
-    app.say(message)
 }

@@ -54,7 +54,11 @@ pub fn rename(app: &mut App) -> Outcome {
         "Rename the chat to",
         &app.sources.scene.scene.chat.name,
         move |app, name| {
+            let buffer = app.session.find_scene_file(&old);
             let renamed = app.sources.selection.chats().rename(&old, name)?;
+            if let Some(index) = buffer {
+                app.session.follow_rename(index, &renamed.path);
+            }
             app.sources.selection.files.chat = Some(renamed.path);
             app.sources.reload_scene();
             let unread: String = renamed

@@ -1,49 +1,53 @@
-//! The form for a group: its members, its settings, and who replies next. Each change is saved to its file at once.
+//! The form for a group: its members, its settings, and who replies next.
 
 use std::path::{Path, PathBuf};
 
-use super::cards::{self, note_saved, undo_entry};
+use super::cards;
 use crate::formats::sillytavern::GroupFile;
 use crate::model::{CardField, Group, Refusal};
-use crate::store::cards::{load_group, save_group};
-use crate::store::chats::save_scenario;
+use crate::store::fields::{SceneField, SceneFileKind, group_fields, group_from, text_of};
 use crate::store::stem;
 use crate::tui::app::{App, Outcome};
 use crate::tui::chat::trials;
 use crate::tui::dialog::form::{check_box, next_of, on_or_off, typed};
 use crate::tui::dialog::{Menu, MenuEntry};
 use crate::tui::library::{opening, pickers};
+use crate::tui::saving::summary::file_name;
+use crate::tui::saving::{scene_files, undo};
 
 pub fn open(app: &mut App) -> Outcome {
+    if app.sources.scene.scene.characters.cards.is_empty() {
+        return pickers::group(app);
+    }
+    for (path, kind) in scene_files::in_scene(app) {
+        if kind != SceneFileKind::Card {
+            // What cannot be changed says so when it is tried.
+            _ = scene_files::open(app, &path, kind);
+        }
+    }
+
     let title = match &app.sources.scene.places.group {
-        _ if app.sources.scene.scene.characters.cards.is_empty() => return pickers::group(app),
-        Some(path) => format!(
-            "Group: each change is saved to {}",
-            path.file_name().unwrap_or_default().display()
-        ),
+        Some(path) => format!("Group: {}", file_name(path)),
         None => "Group (for the preview only)".to_owned(),
     };
     app.open(Menu::form(title, app, entries))
 }
 
-/// With no file, the cards that are open stand for its members.
-fn present(app: &App) -> Result<GroupFile, Refusal> {
+/// The group with its unsaved edits. With no file, the cards that are open stand for its members.
+fn present(app: &App) -> GroupFile {
     let loaded = &app.sources.scene;
-    let loose = || GroupFile {
-        group: loaded
-            .scene
-            .characters
-            .group
-            .clone()
-            .unwrap_or_else(Group::of_loose_cards),
+    if let Some(path) = &loaded.places.group
+        && let Some(fields) = scene_files::fields_of(app, path)
+    {
+        return group_from(fields);
+    }
+
+    let group = loaded.scene.characters.group.clone();
+    GroupFile {
+        group: group.unwrap_or_else(Group::of_loose_cards),
         members: loose_members(app),
         ..GroupFile::default()
-    };
-    Ok(loaded
-        .places
-        .group
-        .as_deref()
-        .map_or_else(|| Ok(loose()), load_group)?)
+    }
 }
 
 /// The open cards as a group's members, which go by file name. A pack's card has no file, so it gets a made-up name.
@@ -93,10 +97,16 @@ fn card_files(app: &App, members: &[String]) -> Result<Vec<PathBuf>, Refusal> {
 
 fn change(app: &mut App, edit: impl FnOnce(&mut GroupFile) -> Outcome) -> Outcome {
     app.sources.selection.files.trial.waiting.clear();
-    if let Some(path) = &app.sources.scene.places.group {
-        return note_saved(app, save_group(path, edit)?);
+    if let Some(path) = app.sources.scene.places.group.clone() {
+        return scene_files::edit(app, &path, SceneFileKind::Group, |fields| {
+            let mut file = group_from(fields);
+            edit(&mut file)?;
+            *fields = group_fields(&file);
+            Ok(())
+        });
     }
-    let mut file = present(app)?;
+
+    let mut file = present(app);
     edit(&mut file)?;
 
     let mut selection = app.sources.selection.clone();
@@ -136,150 +146,121 @@ fn add(app: &mut App, card: &Path) -> Outcome {
     change(app, |file| file.add(&name))
 }
 
-fn member(app: &App, group: &Group, place: usize, file: &str) -> MenuEntry {
-    let (loaded, key) = (&app.sources.scene, stem(Path::new(file)));
-    let index = loaded
-        .scene
-        .characters
-        .cards
-        .iter()
-        .position(|card| card.key == key);
-    let (name, is_muted) = (
-        index
-            .map_or(file, |index| &loaded.scene.characters.cards[index].name)
-            .to_owned(),
-        group.muted.contains(&key),
-    );
-    let replying = loaded
-        .round
-        .turns
-        .iter()
-        .zip(1..)
-        .map(|(turn, place): (_, usize)| (turn, format!("{place}.")));
-    let mut turns = replying.chain(
-        loaded
-            .round
-            .silent
-            .iter()
-            .map(|turn| (turn, "- ".to_owned())),
-    );
-    let verdict = turns
-        .find(|(turn, _)| Some(turn.member) == index)
-        .map(|(turn, place)| format!("{place} {}", turn.why));
-    let edit = move |edit: fn(&mut GroupFile, &str, usize) -> Outcome| {
-        let key = key.clone();
-        move |app: &mut App| change(app, |file| edit(file, &key, place))
-    };
-    let mute = if is_muted {
-        edit(|file, key, _| file.mute(key, false))
-    } else {
-        edit(|file, key, _| file.mute(key, true))
-    };
-    let (label, switch) = (format!("{} {name}", check_box(!is_muted)), mute.clone());
-    let choose = move |app: &mut App| {
-        let remove = edit(|file, key, _| file.remove(key));
-        let own = index.into_iter().flat_map(|index| {
-            [
-                MenuEntry::new("Force to speak", move |app| {
-                    force(
-                        app,
-                        app.sources
-                            .scene
-                            .scene
-                            .characters
-                            .cards
-                            .get(index)
-                            .map(|card| card.key.clone()),
-                    )
-                }),
-                MenuEntry::new("Edit the card", move |app| {
-                    cards::open_at(app, index, CardField::Description)
-                }),
-            ]
-        });
-        let entries = own.chain([
-            MenuEntry::new(if is_muted { "Unmute" } else { "Mute" }, mute.clone()),
-            MenuEntry::new(
-                "Move up",
-                edit(|file, key, place| file.shift(key, place.saturating_sub(1))),
-            ),
-            MenuEntry::new(
-                "Move down",
-                edit(|file, key, place| file.shift(key, place + 1)),
-            ),
-            MenuEntry::new("Remove from the group", move |app| {
-                // These name members, and would not load without this one.
-                let files = &mut app.sources.selection.files;
-                (files.speaker, files.context) = Default::default();
-                remove(app)
-            }),
-        ]);
-        app.open(Menu::list(&name, entries.collect()))
-    };
-    MenuEntry::new(label, choose)
-        .detail(verdict.unwrap_or_else(|| if index.is_none() { "its card is missing" } else { "" }.to_owned()))
-        .help("Space mutes and unmutes. Enter forces it to speak, moves it, removes it or edits its card.")
-        .switch(switch)
+/// One line of the group's list of members.
+#[derive(Clone)]
+struct MemberRow {
+    key: String,
+    name: String,
+    place: usize,
+    /// Its index among the scene's cards, unless its card is missing.
+    card: Option<usize>,
+    is_muted: bool,
 }
 
-fn set_scenario(app: &mut App, text: &str) -> Outcome {
-    let absent = Refusal::new("a scenario override is kept in the chat; open a chat's file first");
-    let (chat, in_group) = (
-        app.sources.scene.places.chat.as_deref().ok_or(absent)?,
-        app.sources.scene.places.group.is_some(),
-    );
-    note_saved(app, save_scenario(chat, in_group, text)?)
+impl MemberRow {
+    fn new(app: &App, group: &Group, place: usize, file: &str) -> Self {
+        let cards = &app.sources.scene.scene.characters.cards;
+        let key = stem(Path::new(file));
+        let card = cards.iter().position(|card| card.key == key);
+
+        Self {
+            name: card.map_or(file, |index| &cards[index].name).to_owned(),
+            is_muted: group.muted.contains(&key),
+            key,
+            place,
+            card,
+        }
+    }
+
+    fn entry(self, app: &App) -> MenuEntry {
+        let label = format!("{} {}", check_box(!self.is_muted), self.name);
+        let (verdict, switched) = (self.verdict(app), self.clone());
+
+        MenuEntry::new(label, move |app| app.open(Menu::list(&self.name, self.choices())))
+            .detail(verdict)
+            .help("Space mutes and unmutes. Enter forces it to speak, moves it, removes it or edits its card.")
+            .switch(move |app| switched.toggle_muted(app))
+    }
+
+    /// When it replies and why, or why it does not.
+    fn verdict(&self, app: &App) -> String {
+        let Some(card) = self.card else {
+            return "its card is missing".to_owned();
+        };
+
+        let round = &app.sources.scene.round;
+        if let Some(place) = round.turns.iter().position(|turn| turn.member == card) {
+            return format!("{}. {}", place + 1, round.turns[place].why);
+        }
+        match round.silent.iter().find(|turn| turn.member == card) {
+            Some(turn) => format!("-  {}", turn.why),
+            None => String::new(),
+        }
+    }
+
+    fn choices(&self) -> Vec<MenuEntry> {
+        let choice = |label: &str, run: fn(&Self, &mut App) -> Outcome| {
+            let row = self.clone();
+            MenuEntry::new(label, move |app| run(&row, app))
+        };
+
+        let mut choices = Vec::new();
+        if let Some(card) = self.card {
+            choices.push(choice("Force to speak", |row, app| {
+                force(app, Some(row.key.clone()))
+            }));
+            choices.push(MenuEntry::new("Edit the card", move |app| {
+                cards::open_at(app, card, CardField::Description)
+            }));
+        }
+        choices.extend([
+            choice(
+                if self.is_muted { "Unmute" } else { "Mute" },
+                Self::toggle_muted,
+            ),
+            choice("Move up", |row, app| {
+                row.move_to(app, row.place.saturating_sub(1))
+            }),
+            choice("Move down", |row, app| row.move_to(app, row.place + 1)),
+            choice("Remove from the group", Self::remove),
+        ]);
+        choices
+    }
+
+    fn toggle_muted(&self, app: &mut App) -> Outcome {
+        change(app, |file| file.mute(&self.key, !self.is_muted))
+    }
+
+    fn move_to(&self, app: &mut App, place: usize) -> Outcome {
+        change(app, |file| file.shift(&self.key, place))
+    }
+
+    fn remove(&self, app: &mut App) -> Outcome {
+        // These name members, and would not load without this one.
+        app.sources.selection.files.speaker = None;
+        app.sources.selection.files.context.clear();
+        change(app, |file| file.remove(&self.key))
+    }
 }
 
 fn entries(app: &App) -> Vec<MenuEntry> {
-    let Ok(GroupFile { group, members, .. }) = present(app) else {
-        return undo_entry(app).into_iter().collect();
-    };
-    let mut entries: Vec<MenuEntry> = members
-        .iter()
-        .enumerate()
-        .map(|(place, file)| member(app, &group, place, file))
-        .collect();
+    let GroupFile { group, members, .. } = present(app);
+    let scene = &app.sources.scene.scene;
+    let is_group = scene.characters.group.is_some();
+
+    let mut entries = Vec::new();
+    for (place, file) in members.iter().enumerate() {
+        entries.push(MemberRow::new(app, &group, place, file).entry(app));
+    }
     entries.push(MenuEntry::new("Add a member", |app| {
         pickers::choose_card(app, "Add which card?", None, add)
     }));
-    let scene = &app.sources.scene.scene;
-    if scene.characters.group.is_some() {
-        let around = "each member's part of a joined field. {{char}} is the member, and <FIELDNAME> the field.";
-        entries.extend([
-            MenuEntry::new("Reply strategy", |app| set(app, |group| group.strategy = next_of(group.strategy)))
-                .detail(group.strategy)
-                .help("natural: by mentions, then talkativeness. list: all in turn. manual: only when forced. pooled: one who has not spoken yet."),
-            MenuEntry::new("Self-responses", |app| set(app, |group| group.allows_self_responses ^= true))
-                .detail(on_or_off(group.allows_self_responses))
-                .help("In natural order, whether a member may answer their own message."),
-            MenuEntry::new("Cards", |app| set(app, |group| group.mode = next_of(group.mode)))
-                .detail(group.mode)
-                .help("swap: only the speaker's card is sent. join: the unmuted members' cards, as one."),
-            typed("Join prefix", &group.prefix, &format!("Goes before {around}"), true, |app, typed| {
-                set(app, |group| typed.clone_into(&mut group.prefix))
-            }),
-            typed("Join suffix", &group.suffix, &format!("Goes after {around}"), true, |app, typed| {
-                set(app, |group| typed.clone_into(&mut group.suffix))
-            }),
-        ]);
+
+    if is_group {
+        entries.extend(setting_entries(&group));
     }
-    let scenario = scene
-        .chat
-        .metadata
-        .fields
-        .get(&CardField::Scenario)
-        .map_or("", String::as_str);
-    let help =
-        "Replaces the cards' scenarios. It is saved in the chat's first line, and empty ends it.";
-    entries.push(typed(
-        "Scenario override",
-        scenario,
-        help,
-        true,
-        set_scenario,
-    ));
-    if scene.characters.group.is_some() {
+    entries.push(scenario_entry(app));
+    if is_group {
         entries.push(
             MenuEntry::new("Step to the next speaker", trials::next_speaker).help(trials::STEPPING),
         );
@@ -288,12 +269,79 @@ fn entries(app: &App) -> Vec<MenuEntry> {
                 .detail(format!("seed {}", scene.seed)),
         );
     }
-    let forced = app.sources.selection.files.speaker.as_ref();
-    entries.extend(
-        forced.map(|name| {
-            MenuEntry::new("Stop forcing a speaker", |app| force(app, None)).detail(name)
-        }),
-    );
-    entries.extend(undo_entry(app));
+
+    if let Some(name) = &app.sources.selection.files.speaker {
+        entries.push(MenuEntry::new("Stop forcing a speaker", |app| force(app, None)).detail(name));
+    }
+    entries.extend(undo::entry(app));
     entries
+}
+
+fn setting_entries(group: &Group) -> [MenuEntry; 5] {
+    const STRATEGIES: &str = "natural: by mentions, then talkativeness. list: all in turn. \
+        manual: only when forced. pooled: one who has not spoken yet.";
+    const MODES: &str =
+        "swap: only the speaker's card is sent. join: the unmuted members' cards, as one.";
+    const AROUND: &str =
+        "each member's part of a joined field. {{char}} is the member, and <FIELDNAME> the field.";
+
+    let next_strategy = |app: &mut App| set(app, |group| group.strategy = next_of(group.strategy));
+    let toggle_self_responses =
+        |app: &mut App| set(app, |group| group.allows_self_responses ^= true);
+    let next_mode = |app: &mut App| set(app, |group| group.mode = next_of(group.mode));
+    let set_prefix = |app: &mut App, text: &str| set(app, |group| group.prefix = text.to_owned());
+    let set_suffix = |app: &mut App, text: &str| set(app, |group| group.suffix = text.to_owned());
+
+    [
+        MenuEntry::new("Reply strategy", next_strategy)
+            .detail(group.strategy)
+            .help(STRATEGIES),
+        MenuEntry::new("Self-responses", toggle_self_responses)
+            .detail(on_or_off(group.allows_self_responses))
+            .help("In natural order, whether a member may answer their own message."),
+        MenuEntry::new("Cards", next_mode)
+            .detail(group.mode)
+            .help(MODES),
+        typed(
+            "Join prefix",
+            &group.prefix,
+            &format!("Goes before {AROUND}"),
+            true,
+            set_prefix,
+        ),
+        typed(
+            "Join suffix",
+            &group.suffix,
+            &format!("Goes after {AROUND}"),
+            true,
+            set_suffix,
+        ),
+    ]
+}
+
+fn scenario_entry(app: &App) -> MenuEntry {
+    let chat = app.sources.scene.places.chat.as_ref();
+    let scenario = match chat.and_then(|path| scene_files::fields_of(app, path)) {
+        Some(fields) => text_of(fields, &SceneField::Scenario),
+        None => "",
+    };
+
+    let help =
+        "Replaces the cards' scenarios. It is saved in the chat's first line, and empty ends it.";
+    typed("Scenario override", scenario, help, true, set_scenario)
+}
+
+fn set_scenario(app: &mut App, text: &str) -> Outcome {
+    let places = &app.sources.scene.places;
+    let Some(chat) = places.chat.clone() else {
+        return Err(Refusal::new(
+            "a scenario override is kept in the chat; open a chat's file first",
+        ));
+    };
+
+    let in_group = places.group.is_some();
+    scene_files::edit(app, &chat, SceneFileKind::Chat { in_group }, |fields| {
+        fields.insert(SceneField::Scenario, text.into());
+        Ok(())
+    })
 }

@@ -10,6 +10,7 @@ use crate::tui::app::{App, Pane};
 use crate::tui::canvas::{Canvas, Pen, wrapped};
 use crate::tui::dialog::{Dialog, Page};
 use crate::tui::preview::assembly::ShownReport;
+use crate::tui::saving::conflicts::ConflictQuestion;
 use crate::tui::text::{clipped, width};
 use crate::tui::theme::Tone;
 
@@ -21,10 +22,10 @@ pub fn alerts(app: &App, columns: u16) -> Page {
     } else {
         app.key_for("save")
     };
-    let conflict = app.session.questions.first().map(|question| {
+    let conflict = ConflictQuestion::first_in(&app.session).map(|question| {
         format!(
             "Conflict: {} also changed in the file. {key} asks which to use.",
-            question.conflict.subject
+            question.subject
         )
     });
     let alerts: Page = app
@@ -70,7 +71,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, screen: Rect, is_behind: bool) {
 }
 
 fn header(app: &App, pen: &mut Pen) {
-    let (file, scene) = (&app.session.file, &app.sources.scene.scene);
+    let (file, scene) = (app.session.file(), &app.sources.scene.scene);
     let name = if file.is_built_in {
         format!("{} (built in)", file.saved.name)
     } else {

@@ -4,7 +4,6 @@ use std::fs;
 
 use super::{Driver, launch};
 use crate::model::PresetFormat;
-use crate::store::{Draft, Drafts};
 
 const CARD: &str =
     r#"{"spec": "chara_card_v2", "data": {"name": "Mira", "description": "She steers."}}"#;
@@ -112,20 +111,12 @@ fn a_file_added_to_a_pack_follows_undo_drafts_and_outside_changes() {
     assert_eq!(fs::read(&driver.path).unwrap(), before);
     assert!(driver.keys("\x12").contains("Low at noon."));
 
-    Drafts::default()
-        .keep(&driver.app.session.file, driver.app.preset())
-        .unwrap();
-    let mut reopened = launch(driver.home.path(), &driver.path).session.file;
-    Draft::abandoned(&reopened)
-        .remove(0)
-        .unwrap()
-        .restore_attachments(&mut reopened);
-    assert!(
-        reopened
-            .embedded_files()
-            .iter()
-            .any(|(name, _)| name == "note.txt")
-    );
+    driver.abandon_drafts();
+    let reopened = launch(driver.home.path(), &driver.path);
+    let first_app = std::mem::replace(&mut driver.app, reopened);
+    assert!(driver.keys("r").contains("Low at noon."));
+    fs::remove_dir_all(driver.home.path().join("state/drafts")).unwrap();
+    driver.app = first_app;
 
     driver.change_outside("It is day.", "It is dawn.");
     driver.keys("\x13");

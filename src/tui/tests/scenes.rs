@@ -1,7 +1,7 @@
 //! Pickers, the library, the chat view, cards and groups.
 
 use super::*;
-use crate::store::{Drafts, write_new};
+use crate::store::{OwnDrafts, write_new};
 
 const PRESET: &str = r#"format = 1
 syntax = "sillytavern"
@@ -193,14 +193,22 @@ fn a_branch_is_opened_renamed_and_left_for_its_parent() {
 }
 
 #[test]
-fn cards_and_groups_are_saved_in_place_and_can_be_taken_back() {
+fn cards_and_groups_are_written_by_a_save_alone_and_undone_like_the_preset() {
     let mut driver = in_tavern();
     driver.keys("jj⏎⏎ Fast.⏎⎋");
+    assert!(driver.request().starts_with("Ann rows. Fast.|"));
+    assert_eq!(driver.file("st/characters/Ann.json"), ANN);
+    assert!(driver.keys("D").contains("Ann.json: description"));
+
+    assert!(driver.keys("⎋\x13").contains("Saved Ann.json."));
     assert_eq!(
         driver.file("st/characters/Ann.json"),
         ANN.replace("rows.", "rows. Fast.")
     );
     driver.keys("Ogroup⏎⏎S ↓⏎up⏎add⏎Cy⏎\x15strategy⏎\x15override⏎Fog.⏎⎋");
+    assert_eq!(driver.file("st/groups/7.json"), GROUP);
+
+    driver.keys("\x13");
     let changed = GROUP
         .replace(
             r#""Ann.json", "Bo.json""#,
@@ -215,7 +223,8 @@ fn cards_and_groups_are_saved_in_place_and_can_be_taken_back() {
         driver.file("st/group chats/round.jsonl"),
         CHAT.replace("{}", r#"{"scenario":"Fog."}"#)
     );
-    while crate::tui::scene::cards::undo(&mut driver.app).is_ok() {}
+
+    driver.keys("uuuuuu\x13");
     let files = [
         "st/characters/Ann.json",
         "st/groups/7.json",
@@ -247,12 +256,10 @@ fn unsaved_work_is_saved_dropped_or_kept_before_another_preset_opens() {
 
 #[test]
 fn a_draft_is_kept_with_the_preset_that_it_is_of() {
-    let (mut driver, mut drafts) = (in_tavern(), Drafts::default());
+    let (mut driver, mut drafts) = (in_tavern(), OwnDrafts::default());
     for keys in [" ", "Pstarter⏎dj "] {
         driver.keys(keys);
-        drafts
-            .keep(&driver.app.session.file, driver.app.preset())
-            .unwrap();
+        drafts.keep(driver.app.session.drafts(Vec::new())).unwrap();
     }
     drop(drafts);
     assert!(

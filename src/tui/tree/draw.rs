@@ -146,7 +146,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             _ if tree.drop_target.as_ref() == Some(&row.id) => ("→", Tone::Key),
             _ if selection.contains(&row.id) => ("┃", Tone::Key),
             _ if tree.changed.contains(&row.id) => ("•", Tone::Warning),
-            Some(item) if app.session.file.saved.item(&item.id) != Some(item) => {
+            Some(item) if app.session.file().saved.item(&item.id) != Some(item) => {
                 ("*", Tone::Warning)
             }
             _ => (brackets.next().unwrap_or(" "), Tone::Slot),

@@ -52,7 +52,7 @@ pub fn search(app: &mut App) {
     let best = app
         .tree
         .filter
-        .search(&app.session.preset, app.shown.as_ref(), &troubled);
+        .search(app.session.preset(), app.shown.as_ref(), &troubled);
     if let Some(best) = best.filter(|_| app.tree.filter.is_active()) {
         app.tree.cursor = best;
     }
@@ -235,7 +235,11 @@ fn apply(app: &mut App, changes: &[Replacement]) -> Outcome {
             text.extend([&old[done..change.range.start], &change.replacement]);
             done = change.range.end;
         }
-        edits.push(app.session.file.rewrite(item, (text + &old[done..]).into()));
+        edits.push(
+            app.session
+                .file()
+                .rewrite(item, (text + &old[done..]).into()),
+        );
     }
     let message = format!(
         "Made {} in {}.",

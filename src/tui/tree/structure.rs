@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::UNUSED;
 use crate::model::{Direction, Edit, Item, ItemId, Kind, Place, Preset, Refusal, Syntax, compat};
 use crate::report::counted;
-use crate::tui::app::{App, Outcome, Pane};
+use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::name;
 use crate::tui::dialog::{Input, Menu, MenuEntry};
 use crate::tui::forms::rules;
@@ -441,24 +441,4 @@ pub fn merge(app: &mut App) -> Outcome {
         Ordering::Less => app.say("These are sent apart again."),
         Ordering::Equal => Ok(()),
     }
-}
-
-pub fn travel(app: &mut App, back: bool) -> Outcome {
-    let (verb, done) = if back {
-        ("undo", "Undid")
-    } else {
-        ("redo", "Redid")
-    };
-    let (label, bookmark) = app
-        .session
-        .travel(back, app.bookmark())
-        .ok_or_else(|| Refusal(format!("there is nothing to {verb}")))?;
-    if bookmark.row != app.tree.cursor {
-        app.focus = Pane::Tree;
-    }
-    app.tree.select(bookmark.selected);
-    app.reveal(&bookmark.row);
-    app.editor.field.place(bookmark.caret, false);
-    app.editor.completion = None;
-    app.say(format!("{done} {label}."))
 }

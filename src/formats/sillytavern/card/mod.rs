@@ -192,6 +192,23 @@ fn set_field(file: &mut Value, field: CardField, text: &str) {
     }
 }
 
+/// The file without its alternate greetings from this number on. The first alternate is 1.
+pub fn remove_greetings_from(bytes: &[u8], number: usize) -> Result<Vec<u8>, Fault> {
+    change_card_json(bytes, &|file| {
+        let Some(Value::Array(greetings)) = file.pointer_mut("/data/alternate_greetings") else {
+            return;
+        };
+
+        // What is not a text is no greeting, and has no number.
+        let mut texts = 0;
+        greetings.retain(|greeting| {
+            let is_text = greeting.text().is_some();
+            texts += usize::from(is_text);
+            !is_text || texts < number
+        });
+    })
+}
+
 /// The file with the chat that SillyTavern opens for this card renamed, if that is `old`.
 pub fn relink_card(bytes: &[u8], old: &str, new: &str) -> Result<Vec<u8>, Fault> {
     change_card_json(bytes, &|file| {
