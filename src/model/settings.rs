@@ -7,7 +7,7 @@ use strum::{Display, EnumIter, EnumString};
 
 use crate::javascript;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Provider {
     #[default]
@@ -28,6 +28,28 @@ pub enum Provider {
     NovelAi,
     #[strum(default)]
     Other(String),
+}
+
+impl Ord for Provider {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.to_string().cmp(&other.to_string())
+    }
+}
+
+impl PartialOrd for Provider {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[test]
+fn providers_sort_by_name() {
+    let mut providers = ["openai", "groq", "claude"].map(Provider::from);
+    providers.sort();
+    assert_eq!(
+        providers,
+        ["anthropic", "groq", "openai"].map(Provider::from)
+    );
 }
 
 impl Provider {
