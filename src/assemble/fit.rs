@@ -7,9 +7,7 @@ use super::in_chat::{self, Injected, Injection};
 use super::prompts::{Collection, Fill};
 use super::run::Run;
 use super::{Cut, Message, MessageRole, REPLY_FRAMING, Reason, layout, slots};
-use crate::model::{
-    Diagnostic, Generation, Position, ProblemCode, Provider, Role, Setting, Source, Text,
-};
+use crate::model::{Diagnostic, Generation, Position, ProblemCode, Role, Setting, Source, Text};
 use crate::template::PassOptions;
 
 /// A message of the history block.
@@ -67,7 +65,7 @@ pub fn fit(
     let window = run
         .target
         .window
-        .filter(|_| !run.target.is_flat())
+        .filter(|_| !run.target.api.is_text_completion)
         .map_or(i64::MAX, |window| window as i64)
         - tools as i64;
     let mut room = Room(window - (run.target.reserved + REPLY_FRAMING) as i64);
@@ -115,7 +113,7 @@ pub fn fit(
     fitted.overflow = usize::try_from(-room.0).ok().filter(|&over| over > 0);
     if !run.preset.quirks().cuts_before_merging
         && run.target.window.is_some()
-        && !run.target.is_flat()
+        && !run.target.api.is_text_completion
         && (!run.preset.merges.is_empty() || run.target.settings.flag(Setting::Squash))
     {
         fit_merged(run, collection, &mut fitted, window);
@@ -167,7 +165,7 @@ fn prefilled(run: &mut Run, history: &mut History, line: usize) -> Message {
     let mut message = history.message(run, line);
     run.ledger
         .note_message(history.source(run, line), Reason::Sent);
-    if run.target.provider == Provider::Anthropic && message.role == MessageRole::Assistant {
+    if run.target.api.prefills_continued_message && message.role == MessageRole::Assistant {
         let prefill = run.setting(Setting::Prefill);
         message.change_leading_text(|text| {
             Text::join(

@@ -190,7 +190,7 @@ impl<'a> History<'a> {
             run.target.settings.text(Setting::Names),
         );
         let is_prefixed = match names {
-            _ if run.target.is_flat() => false,
+            _ if run.target.api.is_text_completion => false,
             "default" => {
                 stored.name != run.scene.user()
                     && (run.scene.characters.group.is_some()
@@ -210,7 +210,7 @@ impl<'a> History<'a> {
         }
         let name = match names {
             // A flat prompt labels every turn itself.
-            _ if run.target.is_flat() => Some(stored.name.clone()),
+            _ if run.target.api.is_text_completion => Some(stored.name.clone()),
             "completion" if !stored.name.is_empty() => Some(api_name(&stored.name)),
             _ => None,
         };

@@ -11,7 +11,7 @@ pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Messa
     let mut groups: Vec<_> = preset
         .merges
         .iter()
-        .filter(|_| !run.target.is_flat())
+        .filter(|_| !run.target.api.is_text_completion)
         .filter_map(|group| Some((preset.merge_range(group)?, preset.role(&group.role)?)))
         .collect();
     // A group inside a folder of another is joined along with the rest of that one.

@@ -2,6 +2,10 @@
 
 use crate::model::{Media, Origin, Role, Text};
 
+/// The names of the system messages that hold the turns of example dialogue.
+pub const EXAMPLE_USER: &str = "example_user";
+pub const EXAMPLE_ASSISTANT: &str = "example_assistant";
+
 #[derive(Clone, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum MessageRole {
@@ -44,7 +48,7 @@ pub enum Content {
 #[derive(Clone, Debug)]
 pub struct MessagePart {
     pub content: Content,
-    /// Lets a model pick up the reasoning behind an earlier reply.
+    /// A thought signature, which lets a model pick up the reasoning behind an earlier reply.
     pub signature: Option<String>,
 }
 
@@ -59,19 +63,21 @@ impl From<Content> for MessagePart {
 
 impl MessagePart {
     pub fn text(&self) -> Option<&Text> {
-        if let Content::Text(text) = &self.content {
-            Some(text)
-        } else {
-            None
+        match &self.content {
+            Content::Text(text) => Some(text),
+            Content::Media(..) => None,
         }
     }
 
     pub fn text_mut(&mut self) -> Option<&mut Text> {
-        if let Content::Text(text) = &mut self.content {
-            Some(text)
-        } else {
-            None
+        match &mut self.content {
+            Content::Text(text) => Some(text),
+            Content::Media(..) => None,
         }
+    }
+
+    pub fn is_media(&self) -> bool {
+        matches!(self.content, Content::Media(..))
     }
 
     pub fn origin(&self) -> Option<Origin> {
@@ -89,22 +95,22 @@ pub struct Message {
     pub parts: Vec<MessagePart>,
     /// Its content is a list of parts even if there is only text, as after an attachment that has gone missing.
     pub is_list: bool,
-    /// Squashing leaves it alone.
+    /// Squashing system messages leaves it alone.
     pub stands_alone: bool,
 }
 
 impl Message {
     pub fn new(role: impl Into<MessageRole>, text: Text) -> Self {
-        let parts = vec![Content::Text(text).into()];
         Self {
             role: role.into(),
             name: None,
-            parts,
+            parts: vec![Content::Text(text).into()],
             is_list: false,
             stands_alone: false,
         }
     }
 
+    /// Keeps it from being squashed.
     pub fn alone(self) -> Self {
         Self {
             stands_alone: true,
@@ -114,18 +120,19 @@ impl Message {
 
     /// Its role, and its name if it has one.
     pub fn heading(&self) -> String {
-        self.name.as_ref().map_or_else(
-            || self.role.as_str().to_owned(),
-            |name| format!("{} ({name})", self.role.as_str()),
-        )
+        let role = self.role.as_str();
+        match &self.name {
+            Some(name) => format!("{role} ({name})"),
+            None => role.to_owned(),
+        }
     }
 
     /// The text that it starts with.
     pub fn leading_text(&self) -> &str {
-        self.parts
-            .first()
-            .and_then(MessagePart::text)
-            .map_or("", Text::as_str)
+        match self.parts.first().and_then(MessagePart::text) {
+            Some(text) => text,
+            None => "",
+        }
     }
 
     pub fn change_leading_text(&mut self, change: impl FnOnce(Text) -> Text) {
@@ -134,8 +141,17 @@ impl Message {
         }
     }
 
+    /// Replaces all of its parts with one text.
+    pub fn set_text(&mut self, text: Text) {
+        self.parts = vec![Content::Text(text).into()];
+    }
+
     pub fn is_empty(&self) -> bool {
         !self.is_list && self.leading_text().is_empty()
+    }
+
+    pub fn has_media(&self) -> bool {
+        self.parts.iter().any(MessagePart::is_media)
     }
 
     pub fn origin(&self) -> Option<Origin> {
@@ -146,22 +162,22 @@ impl Message {
     pub fn absorb(&mut self, next: Message, separator: &str) {
         self.is_list |= next.is_list;
         for part in next.parts {
-            match (
-                self.parts.last_mut().and_then(MessagePart::text_mut),
-                part.text(),
-            ) {
+            let last_text = self.parts.last_mut().and_then(MessagePart::text_mut);
+            match (last_text, part.text()) {
                 (Some(text), Some(more)) => text.glue(separator, more),
                 _ => self.parts.push(part),
             }
         }
     }
 
-    /// Charges to `item` whatever no row pays for yet.
+    /// Charges to the row `item` whatever no row pays for yet.
     pub fn claimed(mut self, item: usize) -> Self {
         for part in &mut self.parts {
             match &mut part.content {
                 Content::Text(text) => text.claim(item),
-                Content::Media(_, origin) => _ = origin.item.get_or_insert(item),
+                Content::Media(_, origin) => {
+                    origin.item.get_or_insert(item);
+                }
             }
         }
         self

@@ -7,6 +7,7 @@ mod card;
 mod card_trees;
 mod categories;
 mod caveats;
+mod cost;
 mod display;
 mod examples;
 mod finding;
@@ -32,19 +33,18 @@ mod walk;
 
 pub use card_trees::{owners, with_cards};
 pub use categories::{RowCategory, row_categories};
+pub use cost::{CostFormula, CutMeasure, REPLY_FRAMING, TokenCosts, TokensPerSecond};
 pub use display::displayed;
 pub use finding::Finding;
 pub use ledger::{Ledger, LoreReason, Reason};
-pub use message::{Content, Message, MessagePart, MessageRole};
+pub use message::{Content, EXAMPLE_ASSISTANT, EXAMPLE_USER, Message, MessagePart, MessageRole};
 pub use run::Caches;
 pub use scripts::try_script;
-pub use target::{Cut, Cutting, Formula, PerSecond, REPLY_FRAMING, Target, TokenCosts};
+pub use target::{ApiFeatures, Cut, Target};
 
 use std::sync::Arc;
 
-use crate::model::{
-    Diagnostic, Generation, Item, Kind, Preset, Provider, Scene, Setting, Source, Text,
-};
+use crate::model::{Diagnostic, Generation, Item, Kind, Preset, Scene, Setting, Source, Text};
 use crate::template::{VariableAccess, Variables};
 use history::History;
 use in_chat::Injection;
@@ -60,14 +60,22 @@ pub struct Assembly {
     pub stop_strings: Vec<String>,
     /// What the reply is made to start with, where the provider has such a setting.
     pub prefill: Text,
-    /// YAML to lay over the body, and YAML naming the keys to take out of it.
-    pub body_edits: [String; 2],
+    pub body_edits: BodyEdits,
     /// By how many tokens the prompts that cannot be cut pass the window.
     pub overflow: Option<usize>,
     /// Every read and write of a variable, in order.
     pub accesses: Vec<VariableAccess>,
     pub ledger: Ledger,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Both are empty unless the provider takes them.
+#[derive(Default)]
+pub struct BodyEdits {
+    /// YAML to lay over the body.
+    pub include: String,
+    /// YAML that names the keys to take out of it.
+    pub exclude: String,
 }
 
 pub fn assemble(preset: &Preset, scene: &Scene, target: &Target, caches: &mut Caches) -> Assembly {
@@ -186,14 +194,11 @@ fn run_stages(mut run: Run) -> (Assembly, Variables) {
     caveats::report(&mut run);
     let stop_strings = stop_strings(&mut run);
     let prefill = prefill(&mut run);
-    let is_custom = run.target.provider == Provider::Custom;
-    let body_edits = [Setting::IncludeBody, Setting::ExcludeBody].map(|setting| {
-        if is_custom {
-            run.setting(setting).to_string()
-        } else {
-            String::new()
-        }
-    });
+    let mut body_edits = BodyEdits::default();
+    if run.target.api.takes_body_edits {
+        body_edits.include = run.setting(Setting::IncludeBody).to_string();
+        body_edits.exclude = run.setting(Setting::ExcludeBody).to_string();
+    }
     let (generation, overflow) = (run.macros.generation, fitted.overflow);
     let (ledger, diagnostics, mut variables) = run.finish();
     let accesses = std::mem::take(&mut variables.accesses);
@@ -234,7 +239,7 @@ fn stop_strings(run: &mut Run) -> Vec<String> {
 
 fn prefill(run: &mut Run) -> Text {
     match run.macros.generation {
-        _ if !run.target.takes_prefill() || run.continues_by_prefill() => Text::default(),
+        _ if !run.target.api.takes_prefill || run.continues_by_prefill() => Text::default(),
         Generation::Quiet => Text::default(),
         Generation::Impersonate => run.setting(Setting::ImpersonationPrefill),
         _ => run.setting(Setting::Prefill),

@@ -28,6 +28,7 @@ use super::tree::TreeArgs;
 use super::upgrade::UpgradeArgs;
 use super::variables::VariablesArgs;
 use crate::model::Generation;
+use crate::provider::verified_names;
 use crate::template::parse_time;
 
 const EXAMPLES: &str = "\
@@ -152,8 +153,7 @@ pub struct GlobalOptions {
     /// Apply a saved set of switches
     #[arg(long, global = true, value_name = "NAME")]
     pub state: Option<String>,
-    /// openai, anthropic, gemini, deepseek, mistral, novelai or custom, in place of the preset's
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help = provider_help())]
     pub provider: Option<String>,
     /// A model in place of the preset's
     #[arg(long, global = true)]
@@ -221,6 +221,12 @@ where
     T::Err: Error + Send + Sync + 'static,
 {
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}
+
+fn provider_help() -> String {
+    let mut names = verified_names();
+    let last = names.pop().unwrap_or_default();
+    format!("{} or {last}, in place of the preset's", names.join(", "))
 }
 
 fn slot_value(argument: &str) -> Result<(String, String), &'static str> {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Item, Kind, Provider, Setting, SettingValue, Settings};
+use super::{Item, Kind, Setting, SettingValue, Settings};
 
 pub const VERSION: &str = "1.19.0";
 pub const MAIN: &str = "main";
@@ -89,15 +89,6 @@ const NUMBERS: [(Setting, f64); 9] = [
 
 const SWITCHED_ON: [Setting; 3] = [Setting::Stream, Setting::ShowThoughts, Setting::SendMedia];
 
-const MODELS: [(&str, &str); 6] = [
-    ("openai", "gpt-4-turbo"),
-    ("anthropic", "claude-sonnet-5"),
-    ("gemini", "gemini-3.7-flash"),
-    ("deepseek", "deepseek-v4-flash"),
-    ("mistral", "mistral-large-latest"),
-    ("openrouter", "OR_Website"),
-];
-
 const ANTI_BOND: [(&str, f64); 4] = [
     (" bond", -50.0),
     (" future", -50.0),
@@ -113,15 +104,14 @@ pub fn logit_biases() -> BTreeMap<String, Vec<(String, f64)>> {
     .into()
 }
 
+/// Each provider's default model is in its row of `provider/table.rs`.
 pub fn default_settings() -> Settings {
     let texts = TEXTS.map(|(setting, text)| (setting, SettingValue::Text(text.to_owned())));
     let numbers = NUMBERS.map(|(setting, number)| (setting, SettingValue::Number(number)));
     let flags = SWITCHED_ON.map(|setting| (setting, SettingValue::Flag(true)));
     Settings {
         values: texts.into_iter().chain(numbers).chain(flags).collect(),
-        models: MODELS
-            .map(|(provider, model)| (Provider::from(provider), model.to_owned()))
-            .into(),
+        models: BTreeMap::new(),
     }
 }
 

@@ -3,67 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use strum::{Display, EnumIter, EnumString};
+use strum::EnumIter;
 
+use super::Provider;
 use crate::javascript;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Display, EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum Provider {
-    #[default]
-    OpenAi,
-    Custom,
-    #[strum(to_string = "anthropic", serialize = "claude")]
-    Anthropic,
-    #[strum(
-        to_string = "gemini",
-        serialize = "makersuite",
-        serialize = "palm",
-        serialize = "google"
-    )]
-    Gemini,
-    DeepSeek,
-    #[strum(to_string = "mistral", serialize = "mistralai")]
-    Mistral,
-    NovelAi,
-    #[strum(default)]
-    Other(String),
-}
-
-impl Ord for Provider {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.to_string().cmp(&other.to_string())
-    }
-}
-
-impl PartialOrd for Provider {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-#[test]
-fn providers_sort_by_name() {
-    let mut providers = ["openai", "groq", "claude"].map(Provider::from);
-    providers.sort();
-    assert_eq!(
-        providers,
-        ["anthropic", "groq", "openai"].map(Provider::from)
-    );
-}
-
-impl Provider {
-    /// The providers whose request bodies we know.
-    pub const KNOWN: &[&str] = &[
-        "openai",
-        "anthropic",
-        "gemini",
-        "deepseek",
-        "mistral",
-        "novelai",
-        "custom",
-    ];
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SettingType {

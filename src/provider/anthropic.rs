@@ -2,267 +2,375 @@
 
 use serde_json::{Value, json};
 
-use super::parameters::{Object, object};
-use super::{ProviderRequest, RequestInput, caching, facts, openai, reshape};
-use crate::assemble::{Content, Message, MessagePart, MessageRole};
+use super::caching::PlannedMarker;
+use super::json::{JsonObject, object, put, unless_empty};
+use super::shape::{PrefillBan, Shape};
+use super::{ProviderRequest, RequestInput, facts, openai, reshape, tools};
+use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole};
 use crate::javascript;
-use crate::model::{Diagnostic, MediaKind, Origin, ProblemCode, Setting, Severity, Source};
+use crate::model::{
+    CachePoint, Diagnostic, MediaKind, Origin, ProblemCode, Scene, Setting, Severity, Source,
+};
+use crate::tokens::Counter;
 
+const MAX_MARKERS: usize = 4;
 const MIN_THINKING: usize = 1024;
 /// Above this, the API insists on streaming.
 const MAX_UNSTREAMED_THINKING: usize = 21_333;
-/// Of the reply limit, for each effort.
+/// The share of the reply limit that goes to thinking, for each effort.
 const THINKING_SHARES: [f64; 5] = [0.0, 0.1, 0.25, 0.5, 0.95];
+const ZERO_WIDTH_SPACE: &str = "\u{200b}";
 
-fn thinking_budget(order: RequestInput) -> Option<usize> {
-    let is_budgeted = order.model_is(facts::CLAUDE_THINKS_ON_A_BUDGET)
-        && !order.model_is(facts::CLAUDE_THINKS_ADAPTIVELY);
-    let share = THINKING_SHARES[order.effort().filter(|_| is_budgeted)?];
-    let most = if order.streams() {
+pub struct AnthropicMessages;
+
+impl Shape for AnthropicMessages {
+    fn features(&self) -> ApiFeatures {
+        ApiFeatures {
+            takes_prefill: true,
+            prefills_continued_message: true,
+            has_web_search: true,
+            ..ApiFeatures::default()
+        }
+    }
+
+    fn arrange(
+        &self,
+        input: RequestInput,
+        messages: Vec<Message>,
+        _counter: &mut Counter,
+    ) -> ProviderRequest {
+        let mut messages = reshape::post_process(input, messages);
+
+        // The system prompt has a field of its own, and at least one turn must follow it.
+        let mut system = 0;
+        if input.flag(Setting::UseSystemPrompt) {
+            system = reshape::leading_system_messages(input, &messages);
+            if system == messages.len() {
+                messages.push(reshape::placeholder());
+            }
+        }
+        let mut turns = messages.split_off(system);
+        for message in &mut messages {
+            reshape::label_example(message, input.scene);
+            message.name = None;
+        }
+
+        for turn in &mut turns {
+            make_turn(turn, input.scene);
+        }
+        move_images_to_user(&mut turns);
+        let prefill = &input.assembly.prefill;
+        if !prefill.is_empty() {
+            let trimmed = prefill.part(prefill.trim_end_matches(javascript::is_space));
+            turns.push(Message::new(MessageRole::Assistant, trimmed));
+        }
+
+        // Roles must alternate, so neighbours of one role become the blocks of one turn.
+        for turn in turns {
+            match messages[system..].last_mut() {
+                Some(last) if last.role == turn.role => last.parts.extend(turn.parts),
+                _ => messages.push(turn),
+            }
+        }
+
+        let mut diagnostics = Vec::new();
+        if let Some(last) = messages.last_mut()
+            && last.role == MessageRole::Assistant
+        {
+            if takes_prefill(input) {
+                diagnostics.extend(settle_trailing_space(input, last));
+            } else {
+                last.role = MessageRole::User;
+            }
+        }
+        if input.value(Setting::MaxOutput).is_none() {
+            let message = "Anthropic requires a reply limit; set max_output under [model]";
+            let problem = Diagnostic::new(ProblemCode::NoReplyLimit, message);
+            diagnostics.push(problem.with_severity(Severity::Warning));
+        }
+
+        ProviderRequest {
+            messages,
+            system,
+            diagnostics,
+            ..ProviderRequest::default()
+        }
+    }
+
+    fn body(&self, input: RequestInput, request: &ProviderRequest) -> JsonObject {
+        let mut body = object([
+            ("model", input.model()),
+            ("system", system_field(input, request)),
+            ("messages", Some(turns(request))),
+            ("max_tokens", input.value(Setting::MaxOutput)),
+            ("stop_sequences", stop_sequences(input)),
+            ("stream", input.stream()),
+            ("tools", offered_tools(input)),
+        ]);
+
+        // A model that thinks takes no samplers.
+        let is_adaptive = input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY);
+        if let Some(budget) = thinking_budget(input) {
+            let thinking = json!({ "type": "enabled", "budget_tokens": budget });
+            put(&mut body, "thinking", thinking);
+            if input.target.reserved <= MIN_THINKING {
+                let limit = input.target.reserved + MIN_THINKING;
+                put(&mut body, "max_tokens", json!(limit));
+            }
+        } else if is_adaptive {
+            put(&mut body, "thinking", adaptive_thinking(input));
+        } else {
+            body.extend(samplers(input));
+        }
+
+        if let Some(effort) = output_effort(input) {
+            put(&mut body, "output_config", json!({ "effort": effort }));
+        }
+        body
+    }
+
+    fn limit_markers(
+        &self,
+        input: RequestInput,
+        markers: &mut Vec<PlannedMarker>,
+    ) -> Vec<Diagnostic> {
+        let problem = |marker: &PlannedMarker, message: &str| {
+            let item = &input.preset.items[marker.item];
+            Diagnostic::new(ProblemCode::CachePoint, message).about(&item.id)
+        };
+        let mut problems = Vec::new();
+
+        let surplus = markers.len().saturating_sub(MAX_MARKERS);
+        for marker in markers.drain(..surplus) {
+            let message =
+                "its cache point is not sent: Anthropic takes four, so only the last four are";
+            problems.push(problem(&marker, message));
+        }
+
+        let mut follows_short = false;
+        for marker in markers {
+            if marker.lifetime == CachePoint::Short {
+                follows_short = true;
+            } else if follows_short {
+                marker.lifetime = CachePoint::Short;
+                let message = "its cache point is sent as 5m: Anthropic refuses 1h after 5m";
+                problems.push(problem(marker, message));
+            }
+        }
+        problems
+    }
+
+    fn prefill_ban(&self, input: RequestInput) -> Option<PrefillBan> {
+        if facts::refuses_prefill(&input.target.model) {
+            Some(PrefillBan::Always)
+        } else if thinking_budget(input).is_some() {
+            Some(PrefillBan::WhileThinking)
+        } else {
+            None
+        }
+    }
+}
+
+/// A turn has no name and no system role, and the API refuses an empty text.
+fn make_turn(message: &mut Message, scene: &Scene) {
+    reshape::label_example(message, scene);
+    let name = message.name.take();
+    if message.role == MessageRole::System {
+        message.role = MessageRole::User;
+    } else if let Some(name) = name {
+        reshape::prefix_name(message, &name);
+    }
+
+    let origin = message.origin().unwrap_or(Origin::new(Source::Placeholder));
+    for text in message.parts.iter_mut().filter_map(MessagePart::text_mut) {
+        if text.is_empty() {
+            text.push(ZERO_WIDTH_SPACE, origin.derived());
+        }
+    }
+}
+
+/// The API takes images only from the user, so the assistant's move to the user's next turn.
+fn move_images_to_user(turns: &mut Vec<Message>) {
+    let mut next = 0;
+    while next < turns.len() {
+        let turn = &mut turns[next];
+        next += 1;
+        if turn.role != MessageRole::Assistant || !turn.has_media() {
+            continue;
+        }
+
+        let images: Vec<MessagePart> = turn.parts.extract_if(.., |part| part.is_media()).collect();
+        let mut later = turns[next..].iter_mut();
+        match later.find(|turn| turn.role == MessageRole::User) {
+            Some(user) => user.parts.extend(images),
+            None => {
+                let user = Message {
+                    parts: images,
+                    ..reshape::placeholder()
+                };
+                turns.insert(next, user);
+            }
+        }
+    }
+}
+
+fn takes_prefill(input: RequestInput) -> bool {
+    !input.model_is(facts::CLAUDE_TAKES_NO_PREFILL)
+        && !input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY)
+        && thinking_budget(input).is_none()
+}
+
+/// The API refuses a final assistant text that ends in white space. SillyTavern sends it regardless.
+fn settle_trailing_space(input: RequestInput, last: &mut Message) -> Option<Diagnostic> {
+    let text = last.parts.last_mut()?.text_mut()?;
+    if !text.ends_with(char::is_whitespace) {
+        return None;
+    }
+    if !input.preset.quirks().keeps_trailing_space {
+        *text = text.part(text.trim_end());
+        return None;
+    }
+
+    let message = "the last assistant text ends in white space, which Anthropic refuses";
+    let problem =
+        Diagnostic::new(ProblemCode::TrailingSpace, message).with_severity(Severity::Warning);
+    match text.origin_at(usize::MAX)?.source {
+        Source::Item(index) => Some(problem.about(&input.preset.items[index].id)),
+        _ => Some(problem),
+    }
+}
+
+/// SillyTavern sends the field even when it is empty.
+fn system_field(input: RequestInput, request: &ProviderRequest) -> Option<Value> {
+    if request.system == 0
+        && !(input.preset.quirks().sends_default_fields && input.flag(Setting::UseSystemPrompt))
+    {
+        return None;
+    }
+
+    let mut field = Vec::new();
+    for (index, message) in request.messages[..request.system].iter().enumerate() {
+        if request.markers_on(index).next().is_some() {
+            field.extend(blocks(request, index));
+        } else {
+            field.push(json!({ "type": "text", "text": openai::content(input, message) }));
+        }
+    }
+    Some(Value::Array(field))
+}
+
+fn turns(request: &ProviderRequest) -> Value {
+    let mut turns = Vec::new();
+    for index in request.system..request.messages.len() {
+        let role = request.messages[index].role.as_str();
+        turns.push(json!({ "role": role, "content": blocks(request, index) }));
+    }
+    Value::Array(turns)
+}
+
+/// The content blocks of one message, with its cache markers.
+fn blocks(request: &ProviderRequest, message: usize) -> Vec<Value> {
+    let mut blocks: Vec<Value> = request.messages[message].parts.iter().map(block).collect();
+    for marker in request.markers_on(message) {
+        blocks[marker.part]["cache_control"] = match marker.lifetime {
+            CachePoint::Short => json!({ "type": "ephemeral" }),
+            CachePoint::Long => json!({ "type": "ephemeral", "ttl": "1h" }),
+        };
+    }
+    blocks
+}
+
+fn block(part: &MessagePart) -> Value {
+    let media = match &part.content {
+        Content::Text(text) => return json!({ "type": "text", "text": **text }),
+        Content::Media(media, _) => media,
+    };
+    let kind = match media.kind {
+        MediaKind::Document => "document",
+        _ => "image",
+    };
+    let source = match &media.text {
+        Some(text) => json!({ "type": "text", "media_type": "text/plain", "data": **text }),
+        None => json!({ "type": "base64", "media_type": media.mime, "data": *media.base64 }),
+    };
+    json!({ "type": kind, "source": source })
+}
+
+/// SillyTavern sends the list even when it is empty.
+fn stop_sequences(input: RequestInput) -> Option<Value> {
+    match input.stops(usize::MAX) {
+        None if input.preset.quirks().sends_default_fields => Some(json!([])),
+        stops => stops,
+    }
+}
+
+fn offered_tools(input: RequestInput) -> Option<Value> {
+    let mut offered = Vec::new();
+    for tool in input.target.tools.iter() {
+        offered.push(Value::Object(tools::definition(tool, "input_schema")));
+    }
+    if input.flag(Setting::WebSearch) {
+        offered.push(json!({ "type": "web_search_20250305", "name": "web_search" }));
+    }
+    unless_empty(offered)
+}
+
+/// The tokens to think for, if the model takes a budget and an effort is set.
+fn thinking_budget(input: RequestInput) -> Option<usize> {
+    if !input.model_is(facts::CLAUDE_THINKS_ON_A_BUDGET)
+        || input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY)
+    {
+        return None;
+    }
+
+    let share = THINKING_SHARES[input.effort()?];
+    let budget = (input.target.reserved as f64 * share) as usize;
+    let most = if input.streams() {
         usize::MAX
     } else {
         MAX_UNSTREAMED_THINKING
     };
-    Some(((order.target.reserved as f64 * share) as usize).clamp(MIN_THINKING, most))
+    Some(budget.clamp(MIN_THINKING, most))
 }
 
-pub fn shape(order: RequestInput, mut messages: Vec<Message>) -> ProviderRequest {
-    let leading = messages
-        .iter()
-        .take_while(|message| reshape::fits_system_field(order, message))
-        .count();
-    let system = if order.flag(Setting::UseSystemPrompt) {
-        leading
+fn adaptive_thinking(input: RequestInput) -> Option<Value> {
+    let shows_thoughts = input.flag(Setting::ShowThoughts);
+    let thinks = input.effort().is_some() || input.model_is(facts::CLAUDE_THINKS_UNASKED);
+
+    if thinks && shows_thoughts {
+        Some(json!({ "type": "adaptive", "display": "summarized" }))
+    } else if input.effort().is_some() {
+        Some(json!({ "type": "adaptive" }))
     } else {
-        0
+        None
+    }
+}
+
+/// Where a model takes only one of the temperature and top P, a top P below 1 wins.
+fn samplers(input: RequestInput) -> JsonObject {
+    let takes_one = input.model_is(facts::CLAUDE_TAKES_ONE_SAMPLER);
+    let top_p = input.value_if(Setting::TopP, |share| !takes_one || share < 1.0);
+    let temperature = if takes_one && top_p.is_some() {
+        None
+    } else {
+        input.value(Setting::Temperature)
     };
-    if order.flag(Setting::UseSystemPrompt) && system == messages.len() {
-        messages.push(reshape::placeholder());
-    }
-    for (index, message) in messages.iter_mut().enumerate() {
-        reshape::label_example(message, order.scene);
-        match message.name.take() {
-            _ if index < system => {}
-            _ if message.role == MessageRole::System => message.role = MessageRole::User,
-            Some(name) => reshape::prefix_name(message, &name),
-            None => {}
-        }
-    }
-    let mut turns = messages.split_off(system);
-    for turn in &mut turns {
-        // The API refuses an empty text.
-        let origin = turn.origin().unwrap_or(Origin::new(Source::Placeholder));
-        let empty = turn
-            .parts
-            .iter_mut()
-            .filter_map(MessagePart::text_mut)
-            .filter(|text| text.is_empty());
-        empty.for_each(|text| text.push("\u{200b}", origin.derived()));
-    }
-    move_images_to_user(&mut turns);
-    let prefill = &order.assembly.prefill;
-    if !prefill.is_empty() {
-        turns.push(Message::new(
-            MessageRole::Assistant,
-            prefill.part(prefill.trim_end_matches(javascript::is_space)),
-        ));
-    }
-    for turn in turns {
-        match messages[system..]
-            .last_mut()
-            .filter(|last| last.role == turn.role)
-        {
-            Some(last) => last.parts.extend(turn.parts),
-            None => messages.push(turn),
-        }
-    }
-    let mut diagnostics = Vec::new();
-    if let Some(last) = messages
-        .last_mut()
-        .filter(|last| last.role == MessageRole::Assistant)
-    {
-        if order.model_is(facts::CLAUDE_TAKES_NO_PREFILL)
-            || order.model_is(facts::CLAUDE_THINKS_ADAPTIVELY)
-            || thinking_budget(order).is_some()
-        {
-            last.role = MessageRole::User;
-        } else {
-            diagnostics.extend(settle_trailing_space(order, last));
-        }
-    }
-    if order.value(Setting::MaxOutput).is_none() {
-        diagnostics.push(
-            Diagnostic::new(
-                ProblemCode::NoReplyLimit,
-                "Anthropic requires a reply limit; set max_output under [model]",
-            )
-            .with_severity(Severity::Warning),
-        );
-    }
-    ProviderRequest {
-        messages,
-        system,
-        diagnostics,
-        ..ProviderRequest::default()
-    }
+
+    object([
+        ("temperature", temperature),
+        ("top_p", top_p),
+        ("top_k", input.value(Setting::TopK)),
+    ])
 }
 
-/// The API takes images only from the user.
-fn move_images_to_user(turns: &mut Vec<Message>) {
-    let mut index = 0;
-    while index < turns.len() {
-        let is_assistant = turns[index].role == MessageRole::Assistant;
-        let images: Vec<MessagePart> = turns[index]
-            .parts
-            .extract_if(.., |part| is_assistant && part.text().is_none())
-            .collect();
-        index += 1;
-        if images.is_empty() {
-            continue;
-        }
-        match turns[index..]
-            .iter_mut()
-            .find(|turn| turn.role == MessageRole::User)
-        {
-            Some(user) => user.parts.extend(images),
-            None => turns.insert(
-                index,
-                Message {
-                    parts: images,
-                    ..reshape::placeholder()
-                },
-            ),
-        }
+/// One key carries both the reasoning effort and the verbosity, and the effort comes first.
+fn output_effort(input: RequestInput) -> Option<Value> {
+    let verbosity = input.choice(Setting::Verbosity).map(Value::from);
+    if input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY) {
+        input.effort_in(facts::CLAUDE_EFFORTS).or(verbosity)
+    } else if input.model_is(facts::CLAUDE_TAKES_VERBOSITY) {
+        verbosity
+    } else {
+        None
     }
-}
-
-/// The API refuses a final assistant text that ends in white space. SillyTavern sends it regardless.
-fn settle_trailing_space(order: RequestInput, last: &mut Message) -> Option<Diagnostic> {
-    let text = last
-        .parts
-        .last_mut()?
-        .text_mut()
-        .filter(|text| text.ends_with(char::is_whitespace))?;
-    if !order.preset.quirks().keeps_trailing_space {
-        *text = text.part(text.trim_end());
-        return None;
-    }
-    let problem = Diagnostic::new(
-        ProblemCode::TrailingSpace,
-        "the last assistant text ends in white space, which Anthropic refuses",
-    )
-    .with_severity(Severity::Warning);
-    Some(match text.origin_at(usize::MAX)?.source {
-        Source::Item(index) => problem.about(&order.preset.items[index].id),
-        _ => problem,
-    })
-}
-
-fn block(part: &MessagePart) -> Value {
-    match &part.content {
-        Content::Text(text) => json!({ "type": "text", "text": **text }),
-        Content::Media(media, _) => {
-            let source = match &media.text {
-                Some(text) => json!({ "type": "text", "media_type": "text/plain", "data": **text }),
-                None => {
-                    json!({ "type": "base64", "media_type": media.mime, "data": *media.base64 })
-                }
-            };
-            json!({ "type": if media.kind == MediaKind::Document { "document" } else { "image" }, "source": source })
-        }
-    }
-}
-
-pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
-    let (system, turns) = request.messages.split_at(request.system);
-    let has_system = !system.is_empty()
-        || order.preset.quirks().sends_default_fields && order.flag(Setting::UseSystemPrompt);
-    let blocks = |index: usize| {
-        caching::marked(
-            order,
-            request,
-            index,
-            request.messages[index].parts.iter().map(block).collect(),
-        )
-    };
-    let system_blocks = |(index, message): (usize, &Message)| match blocks(index) {
-        Value::Array(blocks) if request.markers.iter().any(|marker| marker.message == index) => {
-            blocks
-        }
-        _ => vec![json!({ "type": "text", "text": openai::content(order, message) })],
-    };
-    let turn = |(index, turn): (usize, &Message)| json!({ "role": turn.role.as_str(), "content": blocks(index) });
-    let search = json!({ "type": "web_search_20250305", "name": "web_search" });
-    let mut body = object([
-        ("model", order.model()),
-        (
-            "system",
-            has_system.then(|| system.iter().enumerate().flat_map(system_blocks).collect()),
-        ),
-        (
-            "messages",
-            Some((request.system..).zip(turns).map(turn).collect()),
-        ),
-        ("max_tokens", order.value(Setting::MaxOutput)),
-        (
-            "stop_sequences",
-            order.stops(usize::MAX).or(order
-                .preset
-                .quirks()
-                .sends_default_fields
-                .then(|| json!([]))),
-        ),
-        ("stream", order.stream()),
-        (
-            "tools",
-            order.tools(order.flag(Setting::WebSearch).then_some(search)),
-        ),
-    ]);
-
-    let (is_adaptive, shows_thoughts) = (
-        order.model_is(facts::CLAUDE_THINKS_ADAPTIVELY),
-        order.flag(Setting::ShowThoughts),
-    );
-    let effort = order
-        .effort_in(facts::CLAUDE_EFFORTS)
-        .filter(|_| is_adaptive);
-    if let Some(budget) = thinking_budget(order) {
-        body.insert(
-            "thinking".into(),
-            json!({ "type": "enabled", "budget_tokens": budget }),
-        );
-        if order.target.reserved <= MIN_THINKING {
-            body.insert(
-                "max_tokens".into(),
-                (order.target.reserved + MIN_THINKING).into(),
-            );
-        }
-    } else if effort.is_some() || shows_thoughts && order.model_is(facts::CLAUDE_THINKS_UNASKED) {
-        let thinking = object([
-            ("type", Some("adaptive".into())),
-            ("display", shows_thoughts.then(|| "summarized".into())),
-        ]);
-        body.insert("thinking".into(), thinking.into());
-    } else if !is_adaptive {
-        let takes_one = order.model_is(facts::CLAUDE_TAKES_ONE_SAMPLER);
-        let top_p = order.value_if(Setting::TopP, |share| !takes_one || share < 1.0);
-        let temperature = order
-            .value(Setting::Temperature)
-            .filter(|_| !takes_one || top_p.is_none());
-        body.extend(object([
-            ("temperature", temperature),
-            ("top_p", top_p),
-            ("top_k", order.value(Setting::TopK)),
-        ]));
-    }
-    let verbosity = order
-        .choice(Setting::Verbosity)
-        .filter(|_| is_adaptive || order.model_is(facts::CLAUDE_TAKES_VERBOSITY));
-    body.extend(object([(
-        "output_config",
-        effort
-            .or(verbosity.map(Value::from))
-            .map(|effort| json!({ "effort": effort })),
-    )]));
-    body
 }

@@ -1,11 +1,12 @@
-//! How each provider caches a prompt's prefix, and where a preset's cache points become its markers.
+//! How a provider caches a prompt's prefix, and where a preset's cache points become its markers.
 
-use serde_json::{Value, json};
+use std::ops::Range;
 
-use super::facts::{Models, look_up};
+use super::facts::look_up;
+use super::table::spec_of;
 use super::{ProviderRequest, RequestInput};
 use crate::assemble::{Content, MessagePart, Target};
-use crate::model::{CachePoint, Diagnostic, ProblemCode, Provider, Severity};
+use crate::model::{CachePoint, Diagnostic, Origin, ProblemCode, Severity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -18,61 +19,40 @@ pub enum Caching {
     Marked,
 }
 
+/// How one model's cache works.
 #[derive(Clone, Copy)]
 pub struct Policy {
     pub caching: Caching,
-    /// A shorter prefix is not cached.
+    /// A prefix of fewer tokens is not cached.
     pub minimum: Option<usize>,
 }
 
-type Policies = &'static [(Models, (Caching, Option<usize>))];
+impl Policy {
+    pub(super) const fn automatic(minimum: Option<usize>) -> Self {
+        Self {
+            caching: Caching::Automatic,
+            minimum,
+        }
+    }
 
-/// From each vendor's guide to caching, as of December 2026.
-const OPENAI: Policies = &[
-    (
-        "gpt-5.6*|gpt-5.7*|gpt-5.8*|gpt-5.9*|gpt-6*",
-        (Caching::Both, Some(1024)),
-    ),
-    ("*", (Caching::Automatic, Some(1024))),
-];
-const ANTHROPIC: Policies = &[
-    (
-        "claude-opus-5*|claude-fable-5-1*",
-        (Caching::Marked, Some(512)),
-    ),
-    (
-        "claude-opus-4-5*|claude-opus-4-6*|claude-haiku-4-5*",
-        (Caching::Marked, Some(4096)),
-    ),
-    (
-        "claude-opus-4-7*|claude-3-5-haiku*",
-        (Caching::Marked, Some(2048)),
-    ),
-    (
-        "claude-opus-4*|claude-sonnet-4*|claude-sonnet-5*",
-        (Caching::Marked, Some(1024)),
-    ),
-    ("*", (Caching::Marked, None)),
-];
-const GEMINI: Policies = &[
-    ("gemini-2.5*", (Caching::Automatic, Some(2048))),
-    (
-        "gemini-3.1-pro*|gemini-3.5*|gemini-3.6*|gemini-3.7*|gemini-3.8*",
-        (Caching::Automatic, Some(4096)),
-    ),
-    ("gemini-3*", (Caching::Automatic, None)),
-];
-const ANTHROPIC_MARKERS: usize = 4;
+    pub(super) const fn both(minimum: Option<usize>) -> Self {
+        Self {
+            caching: Caching::Both,
+            minimum,
+        }
+    }
+
+    pub(super) const fn marked(minimum: Option<usize>) -> Self {
+        Self {
+            caching: Caching::Marked,
+            minimum,
+        }
+    }
+}
 
 /// `None` if we know nothing of this model's cache.
 pub fn policy(target: &Target) -> Option<Policy> {
-    let table = match target.provider {
-        Provider::OpenAi => OPENAI,
-        Provider::Anthropic => ANTHROPIC,
-        Provider::Gemini => GEMINI,
-        _ => return None,
-    };
-    look_up(table, &target.model).map(|(caching, minimum)| Policy { caching, minimum })
+    look_up(spec_of(&target.provider).caching, &target.model)
 }
 
 /// The cached prefix ends with this part of this message.
@@ -84,138 +64,136 @@ pub struct CacheMarker {
     pub lifetime: CachePoint,
 }
 
-/// A message, a part of it, and a byte of that.
-type Place = (usize, usize, usize);
+/// A cache point whose place is known, before the part there is split to end with it.
+pub(super) struct PlannedMarker {
+    end: PrefixEnd,
+    pub item: usize,
+    pub lifetime: CachePoint,
+}
 
-pub(super) fn place_markers(order: RequestInput, request: &mut ProviderRequest) {
-    let preset = order.preset;
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct PrefixEnd {
+    message: usize,
+    part: usize,
+    byte: usize,
+}
+
+impl ProviderRequest {
+    pub(super) fn markers_on(&self, message: usize) -> impl Iterator<Item = &CacheMarker> {
+        self.markers
+            .iter()
+            .filter(move |marker| marker.message == message)
+    }
+}
+
+pub(super) fn place_markers(input: RequestInput, request: &mut ProviderRequest) {
+    let mut planned = plan_markers(input, request);
+
+    // Of several that end at one place, the one with the longest life stays.
+    planned.sort_by_key(|marker| (marker.end, marker.lifetime == CachePoint::Short));
+    planned.dedup_by_key(|marker| marker.end);
+
+    let problems = input.spec().shape.limit_markers(input, &mut planned);
+    request.diagnostics.extend(problems);
+
+    // From the end, so that a part that is split moves only markers that are already placed.
+    for marker in planned.into_iter().rev() {
+        split_part(request, marker.end);
+        request.messages[marker.end.message].is_list = true;
+        let placed = CacheMarker {
+            message: marker.end.message,
+            part: marker.end.part,
+            item: marker.item,
+            lifetime: marker.lifetime,
+        };
+        request.markers.insert(0, placed);
+    }
+}
+
+/// A marker for each item that has a cache point and sends something, or a hint if the model takes none.
+fn plan_markers(input: RequestInput, request: &mut ProviderRequest) -> Vec<PlannedMarker> {
     let takes_markers =
-        policy(order.target).is_some_and(|policy| policy.caching != Caching::Automatic);
-    let mut points: Vec<(Place, usize, CachePoint)> = Vec::new();
-    for (index, item) in preset.items.iter().enumerate() {
-        let Some((lifetime, end)) = item
-            .cache
-            .and_then(|lifetime| Some((lifetime, end_of(order, request, index)?)))
-        else {
+        policy(input.target).is_some_and(|policy| policy.caching != Caching::Automatic);
+
+    let mut planned = Vec::new();
+    for (index, item) in input.preset.items.iter().enumerate() {
+        let Some(lifetime) = item.cache else {
             continue;
         };
+        let Some(end) = end_of_rows(request, &input.preset.subtree(index)) else {
+            continue;
+        };
+
         if takes_markers {
-            points.push((end, index, lifetime));
+            planned.push(PlannedMarker {
+                end,
+                item: index,
+                lifetime,
+            });
         } else {
             let message = format!(
                 "its cache point is not sent: {} has no marker for this model",
-                order.target.provider
+                input.target.provider
             );
-            request.diagnostics.push(
-                Diagnostic::new(ProblemCode::CachePoint, message)
-                    .with_severity(Severity::Hint)
-                    .about(&item.id),
-            );
+            let hint = Diagnostic::new(ProblemCode::CachePoint, message)
+                .with_severity(Severity::Hint)
+                .about(&item.id);
+            request.diagnostics.push(hint);
         }
     }
-    points.sort_by_key(|&(end, _, lifetime)| (end, lifetime == CachePoint::Short));
-    points.dedup_by_key(|(end, ..)| *end);
-    if order.target.provider == Provider::Anthropic {
-        let mut warn = |item: usize, message: &str| {
-            request.diagnostics.push(
-                Diagnostic::new(ProblemCode::CachePoint, message).about(&preset.items[item].id),
-            );
-        };
-        for (_, item, _) in points.drain(..points.len().saturating_sub(ANTHROPIC_MARKERS)) {
-            warn(
-                item,
-                "its cache point is not sent: Anthropic takes four, so only the last four are",
-            );
-        }
-        for (_, item, lifetime) in points
-            .iter_mut()
-            .skip_while(|(.., lifetime)| *lifetime == CachePoint::Long)
-        {
-            if std::mem::replace(lifetime, CachePoint::Short) == CachePoint::Long {
-                warn(
-                    *item,
-                    "its cache point is sent as 5m: Anthropic refuses 1h after 5m",
-                );
-            }
-        }
-    }
-    // From the end, so that a part that is cut in two moves only markers that are already placed.
-    for ((message, part, byte), item, lifetime) in points.into_iter().rev() {
-        let parts = &mut request.messages[message].parts;
-        if let Some(text) = parts[part].text_mut().filter(|text| byte < text.len()) {
-            let rest = text.slice(byte..text.len());
-            *text = text.slice(0..byte);
-            parts.insert(part + 1, MessagePart::from(Content::Text(rest)));
-            request
-                .markers
-                .iter_mut()
-                .filter(|later| later.message == message)
-                .for_each(|later| later.part += 1);
-        }
-        request.messages[message].is_list = true;
-        request.markers.insert(
-            0,
-            CacheMarker {
-                message,
-                part,
-                item,
-                lifetime,
-            },
-        );
-    }
+    planned
 }
 
-/// Where the last text of an item, or of what is in it, ends. White space after it goes with it: no block may be blank.
-fn end_of(order: RequestInput, request: &ProviderRequest, item: usize) -> Option<Place> {
-    let rows = order.preset.subtree(item);
-    let is_inside = |payer: Option<usize>| payer.is_some_and(|row| rows.contains(&row));
-    let end_in = |part: &MessagePart| match &part.content {
-        Content::Media(_, origin) => is_inside(origin.item).then_some(0),
-        Content::Text(text) => {
-            let own = text.spans().filter(|(range, origin)| {
-                is_inside(origin.item) && !text[range.clone()].trim().is_empty()
-            });
-            own.last()
-                .map(|(range, _)| text.len() - text[range.end..].trim_start().len())
-        }
+/// Makes a text part end at `end`, since only a whole part can be marked.
+fn split_part(request: &mut ProviderRequest, end: PrefixEnd) {
+    let parts = &mut request.messages[end.message].parts;
+    let Some(text) = parts[end.part].text_mut() else {
+        return;
     };
-    request
-        .messages
-        .iter()
-        .enumerate()
-        .rev()
-        .find_map(|(index, message)| {
-            message
-                .parts
-                .iter()
-                .enumerate()
-                .rev()
-                .find_map(|(at, part)| Some((index, at, end_in(part)?)))
-        })
+    if end.byte >= text.len() {
+        return;
+    }
+
+    let rest = text.slice(end.byte..text.len());
+    *text = text.slice(0..end.byte);
+    parts.insert(end.part + 1, Content::Text(rest).into());
+    for later in &mut request.markers {
+        if later.message == end.message {
+            later.part += 1;
+        }
+    }
 }
 
-/// Puts the markers of one message on its blocks.
-pub(super) fn marked(
-    order: RequestInput,
-    request: &ProviderRequest,
-    message: usize,
-    mut blocks: Value,
-) -> Value {
-    for marker in request
-        .markers
-        .iter()
-        .filter(|marker| marker.message == message)
-    {
-        let (key, value) = match (&order.target.provider, marker.lifetime) {
-            (Provider::Anthropic, CachePoint::Short) => {
-                ("cache_control", json!({ "type": "ephemeral" }))
+/// Where the last text or media ends that these rows of the tree pay for.
+fn end_of_rows(request: &ProviderRequest, rows: &Range<usize>) -> Option<PrefixEnd> {
+    for (message, sent) in request.messages.iter().enumerate().rev() {
+        for (part, content) in sent.parts.iter().enumerate().rev() {
+            if let Some(byte) = end_in_part(content, rows) {
+                return Some(PrefixEnd {
+                    message,
+                    part,
+                    byte,
+                });
             }
-            (Provider::Anthropic, CachePoint::Long) => {
-                ("cache_control", json!({ "type": "ephemeral", "ttl": "1h" }))
-            }
-            _ => ("prompt_cache_breakpoint", json!({ "mode": "explicit" })),
-        };
-        blocks[marker.part][key] = value;
+        }
     }
-    blocks
+    None
+}
+
+/// The white space after the rows' text goes with it, because no block may be blank.
+fn end_in_part(part: &MessagePart, rows: &Range<usize>) -> Option<usize> {
+    let is_theirs = |origin: &Origin| origin.item.is_some_and(|row| rows.contains(&row));
+    match &part.content {
+        Content::Media(_, origin) if is_theirs(origin) => Some(0),
+        Content::Media(..) => None,
+        Content::Text(text) => {
+            let (last, _) = text
+                .spans()
+                .filter(|(range, origin)| {
+                    is_theirs(origin) && !text[range.clone()].trim().is_empty()
+                })
+                .last()?;
+            Some(text.len() - text[last.end..].trim_start().len())
+        }
+    }
 }

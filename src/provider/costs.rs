@@ -1,7 +1,7 @@
 //! What models charge for pictures, sound, documents and tools, from each vendor's guides as of December 2026.
 
-use super::facts::{Models, look_up};
-use crate::assemble::{PerSecond, TokenCosts};
+use super::facts::{ByModel, look_up};
+use crate::assemble::{TokenCosts, TokensPerSecond};
 use crate::tokens::ImageRule::{self, Crops, Flat, Patches, Squares, Tiles};
 
 const ANY: usize = usize::MAX;
@@ -10,7 +10,7 @@ const GPT_4O: ImageRule = Tiles {
     tile: 170,
 };
 
-/// Every detail has the same bounds.
+/// A rule whose bounds are the same at every level of detail.
 const fn even_patches(percent: usize, most: usize) -> ImageRule {
     Patches {
         percent,
@@ -20,146 +20,127 @@ const fn even_patches(percent: usize, most: usize) -> ImageRule {
     }
 }
 
-/// Each with whether it is the vendor's current, whole rule. The bound of 1,536 patches is from an earlier
-/// version of OpenAI's guide; the present one gives none for those models.
-const IMAGES: &[(Models, (ImageRule, bool))] = &[
+/// A rule for pictures, and whether it is the vendor's current, whole rule.
+type ImagePricing = (ImageRule, bool);
+
+const fn exact(rule: ImageRule) -> ImagePricing {
+    (rule, true)
+}
+
+const fn estimate(rule: ImageRule) -> ImagePricing {
+    (rule, false)
+}
+
+/// The bound of 1,536 patches is from an earlier version of OpenAI's guide. The present one gives none for those models.
+const IMAGES: ByModel<ImagePricing> = &[
     (
         "*gpt-4o-mini*",
-        (
-            Tiles {
-                base: 2833,
-                tile: 5667,
-            },
-            true,
-        ),
+        exact(Tiles {
+            base: 2833,
+            tile: 5667,
+        }),
     ),
-    ("*gpt-4.1-mini*", (even_patches(162, 6144), true)),
-    ("*gpt-4.1-nano*", (even_patches(246, 1536), false)),
-    ("*o4-mini*", (even_patches(172, 1536), false)),
-    ("*gpt-4o*|*gpt-4.1*|*gpt-4.5*|*gpt-4-turbo*", (GPT_4O, true)),
+    ("*gpt-4.1-mini*", exact(even_patches(162, 6144))),
+    ("*gpt-4.1-nano*", estimate(even_patches(246, 1536))),
+    ("*o4-mini*", estimate(even_patches(172, 1536))),
+    ("*gpt-4o*|*gpt-4.1*|*gpt-4.5*|*gpt-4-turbo*", exact(GPT_4O)),
     (
         "*gpt-6*",
-        (
-            Patches {
-                percent: 120,
-                low: (512, ANY),
-                high: (ANY, 2500),
-                auto: (ANY, ANY),
-            },
-            true,
-        ),
+        exact(Patches {
+            percent: 120,
+            low: (512, ANY),
+            high: (ANY, 2500),
+            auto: (ANY, ANY),
+        }),
     ),
     (
         "*gpt-5.6*",
-        (
-            Patches {
-                percent: 120,
-                low: (512, ANY),
-                high: (2048, 2500),
-                auto: (ANY, ANY),
-            },
-            true,
-        ),
+        exact(Patches {
+            percent: 120,
+            low: (512, ANY),
+            high: (2048, 2500),
+            auto: (ANY, ANY),
+        }),
     ),
     (
         "*gpt-5.5*",
-        (
-            Patches {
-                percent: 120,
-                low: (512, ANY),
-                high: (2048, 2500),
-                auto: (6000, 10_000),
-            },
-            true,
-        ),
+        exact(Patches {
+            percent: 120,
+            low: (512, ANY),
+            high: (2048, 2500),
+            auto: (6000, 10_000),
+        }),
     ),
     (
         "*gpt-5.4*",
-        (
-            Patches {
-                percent: 120,
-                low: (2048, 6144),
-                high: (2048, 2500),
-                auto: (2048, 2500),
-            },
-            true,
-        ),
+        exact(Patches {
+            percent: 120,
+            low: (2048, 6144),
+            high: (2048, 2500),
+            auto: (2048, 2500),
+        }),
     ),
-    ("*gpt-5.2*", (even_patches(120, 6144), true)),
+    ("*gpt-5.2*", exact(even_patches(120, 6144))),
     (
         "*gpt-5.3*|*gpt-5-mini*|*gpt-5*-codex-mini*",
-        (even_patches(120, 1536), false),
+        estimate(even_patches(120, 1536)),
     ),
-    ("*gpt-5-nano*", (even_patches(150, 1536), false)),
+    ("*gpt-5-nano*", estimate(even_patches(150, 1536))),
     (
         "*gpt-5*",
-        (
-            Tiles {
-                base: 70,
-                tile: 140,
-            },
-            true,
-        ),
+        exact(Tiles {
+            base: 70,
+            tile: 140,
+        }),
     ),
     (
         "o1*|o3*|*/o1*|*/o3*",
-        (
-            Tiles {
-                base: 75,
-                tile: 150,
-            },
-            true,
-        ),
+        exact(Tiles {
+            base: 75,
+            tile: 150,
+        }),
     ),
     (
         "*claude-*-4-7*|*claude-*-4-8*|*claude-*-4.7*|*claude-*-4.8*",
-        (Squares((2576, 4784)), true),
+        exact(Squares((2576, 4784))),
     ),
-    ("*claude-3*|*claude-*-4*", (Squares((1568, 1568)), true)),
-    ("*claude*", (Squares((2576, 4784)), true)),
-    ("*gemini-1*|*gemini-2*", (Crops, false)),
+    ("*claude-3*|*claude-*-4*", exact(Squares((1568, 1568)))),
+    ("*claude*", exact(Squares((2576, 4784)))),
+    ("*gemini-1*|*gemini-2*", estimate(Crops)),
     (
         "*gemini*",
-        (
-            Flat {
-                low: 280,
-                high: 1120,
-            },
-            false,
-        ),
+        estimate(Flat {
+            low: 280,
+            high: 1120,
+        }),
     ),
     (
         "*gemma-4*|*gemma4*",
-        (
-            Flat {
-                low: 280,
-                high: 280,
-            },
-            false,
-        ),
+        estimate(Flat {
+            low: 280,
+            high: 280,
+        }),
     ),
     (
         "*gemma*",
-        (
-            Flat {
-                low: 256,
-                high: 256,
-            },
-            false,
-        ),
+        estimate(Flat {
+            low: 256,
+            high: 256,
+        }),
     ),
 ];
 
-/// Others read a page as text and as a picture, for which this is a rough figure.
-const PAGES: &[(Models, usize)] = &[("*gemini-1*|*gemini-2*", 258), ("*gemini*", 560)];
+/// The tokens for one page of a PDF.
+const PAGES: ByModel<usize> = &[("*gemini-1*|*gemini-2*", 258), ("*gemini*", 560)];
+/// Other models read a page as text and as a picture, for which this is a rough figure.
 const PAGE: usize = 1500;
 
-/// A second of film is one frame and its sound. No other vendor gives rates.
-const RATES: &[(Models, PerSecond)] = &[
-    ("*gemini-1*|*gemini-2*", PerSecond::EARLY_GEMINI),
+/// A second of video is one frame and its sound. No other vendor gives rates.
+const RATES: ByModel<TokensPerSecond> = &[
+    ("*gemini-1*|*gemini-2*", TokensPerSecond::EARLY_GEMINI),
     (
         "*gemini*",
-        PerSecond {
+        TokensPerSecond {
             audio: 25,
             video: 70 + 25,
         },
@@ -167,7 +148,7 @@ const RATES: &[(Models, PerSecond)] = &[
 ];
 
 /// The instructions that Anthropic adds when there are tools, and the model may choose among them.
-const TOOL_PREAMBLES: &[(Models, usize)] = &[
+const TOOL_PREAMBLES: ByModel<usize> = &[
     ("*claude-opus-5*", 286),
     ("*claude-sonnet-5*", 354),
     ("*claude-*-4-8*|*claude-*-4.8*", 290),
@@ -182,14 +163,14 @@ const TOOL_PREAMBLES: &[(Models, usize)] = &[
     ("*claude*", 346),
 ];
 
-pub fn tariff(model: &str) -> TokenCosts {
+pub fn token_costs(model: &str) -> TokenCosts {
     let model = &model.to_lowercase();
-    let (image, image_is_exact) = look_up(IMAGES, model).unwrap_or((GPT_4O, false));
+    let (image, image_is_exact) = look_up(IMAGES, model).unwrap_or(estimate(GPT_4O));
     TokenCosts {
         image,
         image_is_exact,
         page: look_up(PAGES, model).unwrap_or(PAGE),
-        per_second: look_up(RATES, model).unwrap_or(PerSecond::EARLY_GEMINI),
+        per_second: look_up(RATES, model).unwrap_or(TokensPerSecond::EARLY_GEMINI),
         tool_preamble: look_up(TOOL_PREAMBLES, model).unwrap_or(0),
     }
 }
@@ -230,7 +211,7 @@ mod tests {
         ];
         for (model, pixels, detail, tokens) in cases {
             assert_eq!(
-                super::tariff(model).image.cost(pixels, detail),
+                super::token_costs(model).image.cost(pixels, detail),
                 tokens,
                 "{model} {pixels:?} {detail}"
             );
@@ -249,7 +230,7 @@ mod tests {
             ("gpt-4o", 0),
         ];
         for (model, tokens) in cases {
-            assert_eq!(super::tariff(model).tool_preamble, tokens, "{model}");
+            assert_eq!(super::token_costs(model).tool_preamble, tokens, "{model}");
         }
     }
 }

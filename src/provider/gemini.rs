@@ -2,247 +2,303 @@
 
 use serde_json::{Value, json};
 
-use super::facts::{self, GeminiThinking, look_up};
-use super::parameters::{Object, object};
-use super::{ProviderRequest, RequestInput, openai, reshape};
-use crate::assemble::{Content, Message, MessagePart, MessageRole};
+use super::facts::{self, GeminiThinking};
+use super::json::{JsonObject, object, put, unless_empty};
+use super::shape::{PrefillBan, Shape};
+use super::{ProviderRequest, RequestInput, openai, reshape, tools};
+use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole};
 use crate::javascript;
 use crate::model::{MediaKind, Setting};
+use crate::tokens::Counter;
 
+/// What the API calls the assistant.
+const MODEL_ROLE: &str = "model";
+/// What the API accepts in place of a thought signature.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
-/// Of the reply limit, for each effort.
+/// The share of the reply limit that goes to thinking, for each effort.
 const THINKING_SHARES: [f64; 5] = [0.0, 0.1, 0.25, 0.5, 1.0];
+/// The budget that leaves it to the model.
+const DYNAMIC_THINKING: i64 = -1;
+const MAX_STOPS: usize = 5;
+/// In UTF-16 code units.
+const MAX_STOP_LENGTH: usize = 16;
 
-fn draws(order: RequestInput) -> bool {
-    order.flag(Setting::RequestImages) && order.model_is(facts::GEMINI_DRAWS)
+pub struct GenerateContent;
+
+impl Shape for GenerateContent {
+    fn features(&self) -> ApiFeatures {
+        ApiFeatures {
+            has_web_search: true,
+            ..ApiFeatures::default()
+        }
+    }
+
+    fn arrange(
+        &self,
+        input: RequestInput,
+        messages: Vec<Message>,
+        _counter: &mut Counter,
+    ) -> ProviderRequest {
+        let mut messages = reshape::post_process(input, messages);
+        for message in &mut messages {
+            reshape::label_example(message, input.scene);
+        }
+
+        // The system prompt has a field of its own, and at least one turn must follow it.
+        let mut system = 0;
+        if uses_system_field(input) {
+            let leading = reshape::leading_system_messages(input, &messages);
+            system = leading.min(messages.len().saturating_sub(1));
+        }
+        let mut turns = messages.split_off(system);
+
+        if let Some(last) = turns.last_mut()
+            && last.role == MessageRole::Assistant
+            && self.prefill_ban(input).is_some()
+        {
+            last.role = MessageRole::User;
+        }
+
+        let takes_signatures = input.model_is(facts::GEMINI_TAKES_SIGNATURES);
+        let demands_signatures = input.model_is(facts::GEMINI_DEMANDS_SIGNATURES);
+        for mut turn in turns {
+            make_turn(&mut turn);
+            let needs_signature = demands_signatures && turn.role.as_str() == MODEL_ROLE;
+            for part in &mut turn.parts {
+                if !takes_signatures {
+                    part.signature = None;
+                }
+                if needs_signature && part.signature.is_none() {
+                    part.signature = Some(NO_SIGNATURE.to_owned());
+                }
+            }
+
+            match messages[system..].last_mut() {
+                Some(last) if last.role == turn.role => join(input, last, turn),
+                _ => messages.push(turn),
+            }
+        }
+
+        ProviderRequest {
+            messages,
+            system,
+            ..ProviderRequest::default()
+        }
+    }
+
+    fn body(&self, input: RequestInput, request: &ProviderRequest) -> JsonObject {
+        let (system, turns) = request.messages.split_at(request.system);
+        let contents = turns.iter().map(|turn| content(input, turn)).collect();
+        object([
+            ("systemInstruction", system_instruction(input, system)),
+            ("contents", Some(contents)),
+            ("generationConfig", unless_empty(generation_config(input))),
+            ("safetySettings", safety_settings(input)),
+            ("tools", offered_tools(input)),
+        ])
+    }
+
+    fn prefill_ban(&self, input: RequestInput) -> Option<PrefillBan> {
+        if input.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL) {
+            Some(PrefillBan::Always)
+        } else {
+            None
+        }
+    }
+
+    fn joins_turns(&self) -> bool {
+        true
+    }
 }
 
-pub fn shape(order: RequestInput, mut messages: Vec<Message>) -> ProviderRequest {
-    let has_field = order.flag(Setting::UseSystemPrompt)
-        && !draws(order)
-        && !order.model_is(facts::GEMINI_HAS_NO_SYSTEM_FIELD);
-    let leading = messages
-        .iter()
-        .take_while(|message| has_field && reshape::fits_system_field(order, message))
-        .count();
-    let system = leading.min(messages.len().saturating_sub(1));
-    messages
-        .iter_mut()
-        .for_each(|message| reshape::label_example(message, order.scene));
-    let mut turns = messages.split_off(system);
-    if let Some(last) = turns.last_mut().filter(|last| {
-        last.role == MessageRole::Assistant
-            && order.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL)
-    }) {
-        last.role = MessageRole::User;
+fn asks_for_images(input: RequestInput) -> bool {
+    input.flag(Setting::RequestImages) && input.model_is(facts::GEMINI_DRAWS)
+}
+
+fn uses_system_field(input: RequestInput) -> bool {
+    input.flag(Setting::UseSystemPrompt)
+        && !asks_for_images(input)
+        && !input.model_is(facts::GEMINI_HAS_NO_SYSTEM_FIELD)
+}
+
+/// A turn has no name, and is the user's or the model's.
+fn make_turn(message: &mut Message) {
+    if let Some(name) = message.name.take() {
+        reshape::label(message, &name);
     }
-    let (takes_signatures, demands_signatures) = (
-        order.model_is(facts::GEMINI_TAKES_SIGNATURES),
-        order.model_is(facts::GEMINI_DEMANDS_SIGNATURES),
-    );
-    for mut turn in turns {
-        if let Some(name) = turn.name.take() {
-            reshape::label(&mut turn, &name);
-        }
-        turn.role = match turn.role {
-            MessageRole::System => MessageRole::User,
-            MessageRole::Assistant => MessageRole::Other("model".to_owned()),
-            other => other,
-        };
-        let stand_in =
-            (demands_signatures && turn.role.as_str() == "model").then_some(NO_SIGNATURE);
-        for part in &mut turn.parts {
-            part.signature = part
-                .signature
-                .take()
-                .filter(|_| takes_signatures)
-                .or(stand_in.map(str::to_owned));
-        }
-        match messages[system..]
-            .last_mut()
-            .filter(|last| last.role == turn.role)
-        {
-            Some(last)
-                if order.preset.quirks().merges_into_first_part
-                    && last.parts[0].text().is_some() =>
-            {
-                merge(last, turn)
-            }
-            Some(last) if turn.parts.iter().any(|part| part.signature.is_some()) => {
-                last.parts.extend(turn.parts)
-            }
-            Some(last) => last.absorb(turn, "\n\n"),
-            None => messages.push(turn),
-        }
+    match message.role {
+        MessageRole::System => message.role = MessageRole::User,
+        MessageRole::Assistant => message.role = MessageRole::Other(MODEL_ROLE.to_owned()),
+        _ => {}
     }
-    ProviderRequest {
-        messages,
-        system,
-        ..ProviderRequest::default()
+}
+
+/// Adds a turn to the one before it, which has the same role.
+fn join(input: RequestInput, earlier: &mut Message, turn: Message) {
+    if input.preset.quirks().merges_into_first_part && !earlier.parts[0].is_media() {
+        join_as_tavern(earlier, turn);
+    } else if turn.parts.iter().any(|part| part.signature.is_some()) {
+        earlier.parts.extend(turn.parts);
+    } else {
+        earlier.absorb(turn, "\n\n");
     }
 }
 
 /// SillyTavern adds every text to the first.
-fn merge(into: &mut Message, turn: Message) {
+fn join_as_tavern(earlier: &mut Message, turn: Message) {
     for part in turn.parts {
-        if let Some(text) = part.text().filter(|text| !text.is_empty()) {
-            into.change_leading_text(|mut lead| {
-                lead.glue("\n\n", text);
-                lead
-            });
+        if let Some(text) = part.text()
+            && !text.is_empty()
+            && let Some(first) = earlier.parts[0].text_mut()
+        {
+            first.glue("\n\n", text);
         }
         // SillyTavern keeps a signed text as a part too, so that it is sent twice.
-        if part.text().is_none() || part.signature.is_some() {
-            into.parts.push(part);
+        if part.is_media() || part.signature.is_some() {
+            earlier.parts.push(part);
         }
     }
 }
 
-fn part(order: RequestInput, part: &MessagePart) -> Object {
-    let mut shaped = match &part.content {
-        Content::Text(text) => object([("text", Some(text.as_str().into()))]),
-        Content::Media(media, _) => {
-            let detail = order.choice(Setting::ImageQuality).filter(|_| {
-                matches!(media.kind, MediaKind::Image | MediaKind::Video)
-                    && order.model_is(facts::GEMINI_3)
-            });
-            object([
-                (
-                    "inlineData",
-                    Some(json!({ "mimeType": media.mime, "data": *media.base64 })),
-                ),
-                (
-                    "mediaResolution",
-                    detail.map(|detail| json!({ "level": format!("media_resolution_{detail}") })),
-                ),
-            ])
-        }
-    };
-    shaped.extend(object([(
-        "thoughtSignature",
-        part.signature.as_deref().map(Value::from),
-    )]));
-    shaped
-}
-
-fn thinking(order: RequestInput) -> Option<Value> {
-    let (budget, level) = match (
-        look_up(facts::GEMINI_THINKING, &order.target.model)?,
-        order.effort(),
-    ) {
-        (GeminiThinking::None, _) => return None,
-        (GeminiThinking::Fixed, _) => (None, None),
-        (GeminiThinking::Levels(names), _) => (None, order.effort_in(names)),
-        (GeminiThinking::Budget(..), None) => (
-            order
-                .preset
-                .quirks()
-                .sends_default_fields
-                .then_some((-1).into()),
-            None,
-        ),
-        (GeminiThinking::Budget(least, _), Some(0)) => (Some(least.into()), None),
-        (GeminiThinking::Budget(_, [min, max]), Some(effort)) => (
-            Some(
-                ((order.target.reserved as f64 * THINKING_SHARES[effort]) as usize)
-                    .clamp(min, max)
-                    .into(),
-            ),
-            None,
-        ),
-    };
-    unless_empty(object([
-        ("includeThoughts", order.value(Setting::ShowThoughts)),
-        ("thinkingBudget", budget),
-        ("thinkingLevel", level),
-    ]))
-}
-
-fn unless_empty(object: Object) -> Option<Value> {
-    (!object.is_empty()).then(|| object.into())
-}
-
-fn generation_config(order: RequestInput) -> Object {
-    let stops = order
-        .assembly
-        .stop_strings
+fn system_instruction(input: RequestInput, system: &[Message]) -> Option<Value> {
+    if system.is_empty() {
+        return None;
+    }
+    let parts: Vec<Value> = system
         .iter()
-        .take(5)
-        .filter(|stop| (1..=16).contains(&javascript::units(stop).count()));
-    let stops: Vec<Value> = stops.map(|stop| stop.as_str().into()).collect();
+        .map(|message| json!({ "text": openai::content(input, message) }))
+        .collect();
+    Some(json!({ "parts": parts }))
+}
+
+fn content(input: RequestInput, turn: &Message) -> Value {
+    let parts = turn.parts.iter().map(|part| content_part(input, part));
+    json!({ "role": turn.role.as_str(), "parts": parts.collect::<Value>() })
+}
+
+fn content_part(input: RequestInput, part: &MessagePart) -> JsonObject {
+    let mut written = JsonObject::new();
+    match &part.content {
+        Content::Text(text) => put(&mut written, "text", json!(**text)),
+        Content::Media(media, _) => {
+            let data = json!({ "mimeType": media.mime, "data": *media.base64 });
+            put(&mut written, "inlineData", data);
+
+            if let Some(detail) = input.choice(Setting::ImageQuality)
+                && matches!(media.kind, MediaKind::Image | MediaKind::Video)
+                && input.model_is(facts::GEMINI_3)
+            {
+                let level = format!("media_resolution_{detail}");
+                put(&mut written, "mediaResolution", json!({ "level": level }));
+            }
+        }
+    }
+
+    let signature = part.signature.as_deref().map(Value::from);
+    put(&mut written, "thoughtSignature", signature);
+    written
+}
+
+fn generation_config(input: RequestInput) -> JsonObject {
     let mut config = object([
-        ("maxOutputTokens", order.value(Setting::MaxOutput)),
-        ("stopSequences", (!stops.is_empty()).then(|| stops.into())),
-        ("seed", order.seed()),
-        ("thinkingConfig", thinking(order)),
+        ("maxOutputTokens", input.value(Setting::MaxOutput)),
+        ("stopSequences", stop_sequences(input)),
+        ("seed", input.seed()),
+        ("thinkingConfig", thinking_config(input)),
     ]);
-    if !order.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL) {
+
+    if !input.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL) {
+        if input.preset.quirks().sends_default_fields {
+            put(&mut config, "candidateCount", json!(1));
+        }
         config.extend(object([
-            (
-                "candidateCount",
-                order
-                    .preset
-                    .quirks()
-                    .sends_default_fields
-                    .then_some(1.into()),
-            ),
-            ("temperature", order.value(Setting::Temperature)),
-            ("topP", order.value(Setting::TopP)),
-            ("topK", order.value_if(Setting::TopK, |count| count != 0.0)),
+            ("temperature", input.value(Setting::Temperature)),
+            ("topP", input.value(Setting::TopP)),
+            ("topK", input.value_if(Setting::TopK, |count| count != 0.0)),
         ]));
     }
-    if draws(order) {
-        let image = object([
-            (
-                "aspectRatio",
-                order.choice(Setting::ImageAspectRatio).map(Value::from),
-            ),
-            (
-                "imageSize",
-                order
-                    .choice(Setting::ImageResolution)
-                    .filter(|_| order.model_is(facts::GEMINI_3))
-                    .map(Value::from),
-            ),
-        ]);
-        config.extend(object([
-            ("responseModalities", Some(json!(["text", "image"]))),
-            ("imageConfig", unless_empty(image)),
-        ]));
+
+    if asks_for_images(input) {
+        put(&mut config, "responseModalities", json!(["text", "image"]));
+        put(&mut config, "imageConfig", image_config(input));
     }
     config
 }
 
-pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
-    let (system, turns) = request.messages.split_at(request.system);
-    let system: Vec<Value> = system
-        .iter()
-        .map(|message| json!({ "text": openai::content(order, message) }))
+fn stop_sequences(input: RequestInput) -> Option<Value> {
+    let stops = input.assembly.stop_strings.iter().take(MAX_STOPS);
+    let allowed: Vec<&str> = stops
+        .map(String::as_str)
+        .filter(|stop| (1..=MAX_STOP_LENGTH).contains(&javascript::units(stop).count()))
         .collect();
-    let turn = |turn: &Message| json!({ "role": turn.role.as_str(), "parts": turn.parts.iter().map(|each| part(order, each)).collect::<Value>() });
-    let unfiltered = |category: &str| json!({ "category": format!("HARM_CATEGORY_{category}"), "threshold": "OFF" });
-    let searches = order.flag(Setting::WebSearch)
-        && !draws(order)
-        && !order.model_is(facts::GEMINI_CANNOT_SEARCH);
-    object([
-        (
-            "systemInstruction",
-            (!system.is_empty()).then(|| json!({ "parts": system })),
-        ),
-        ("contents", Some(turns.iter().map(turn).collect())),
-        ("generationConfig", unless_empty(generation_config(order))),
-        (
-            "safetySettings",
-            order.preset.quirks().sends_default_fields.then(|| {
-                facts::GEMINI_HARM_CATEGORIES
-                    .map(unfiltered)
-                    .into_iter()
-                    .collect()
-            }),
-        ),
-        (
-            "tools",
-            order.tools(searches.then(|| json!({ "google_search": {} }))),
-        ),
-    ])
+    unless_empty(allowed)
+}
+
+fn thinking_config(input: RequestInput) -> Option<Value> {
+    let mut config = object([("includeThoughts", input.value(Setting::ShowThoughts))]);
+    match input.for_model(facts::GEMINI_THINKING)? {
+        GeminiThinking::None => return None,
+        GeminiThinking::Fixed => {}
+        GeminiThinking::Levels(names) => put(&mut config, "thinkingLevel", input.effort_in(names)),
+        GeminiThinking::Budget {
+            for_min_effort,
+            min,
+            max,
+        } => {
+            let budget = match input.effort() {
+                None if input.preset.quirks().sends_default_fields => Some(json!(DYNAMIC_THINKING)),
+                None => None,
+                Some(0) => Some(json!(for_min_effort)),
+                Some(effort) => {
+                    let share = input.target.reserved as f64 * THINKING_SHARES[effort];
+                    Some(json!((share as usize).clamp(min, max)))
+                }
+            };
+            put(&mut config, "thinkingBudget", budget);
+        }
+    }
+    unless_empty(config)
+}
+
+fn image_config(input: RequestInput) -> Option<Value> {
+    let ratio = input.choice(Setting::ImageAspectRatio);
+    let mut config = object([("aspectRatio", ratio.map(Value::from))]);
+    if input.model_is(facts::GEMINI_3) {
+        let size = input.choice(Setting::ImageResolution);
+        put(&mut config, "imageSize", size.map(Value::from));
+    }
+    unless_empty(config)
+}
+
+/// SillyTavern switches every filter off.
+fn safety_settings(input: RequestInput) -> Option<Value> {
+    if !input.preset.quirks().sends_default_fields {
+        return None;
+    }
+    let settings = facts::GEMINI_HARM_CATEGORIES
+        .iter()
+        .map(|name| json!({ "category": format!("HARM_CATEGORY_{name}"), "threshold": "OFF" }));
+    Some(settings.collect())
+}
+
+fn offered_tools(input: RequestInput) -> Option<Value> {
+    let mut functions = Vec::new();
+    for tool in input.target.tools.iter() {
+        // Gemini's `parameters` takes only a subset of OpenAPI, and would refuse most schemas from MCP.
+        let mut definition = tools::definition(tool, "parametersJsonSchema");
+        definition.shift_remove("strict");
+        functions.push(definition);
+    }
+
+    let mut offered = Vec::new();
+    if !functions.is_empty() {
+        offered.push(json!({ "functionDeclarations": functions }));
+    }
+    if input.flag(Setting::WebSearch)
+        && !asks_for_images(input)
+        && !input.model_is(facts::GEMINI_CANNOT_SEARCH)
+    {
+        offered.push(json!({ "google_search": {} }));
+    }
+    unless_empty(offered)
 }

@@ -1,84 +1,79 @@
-//! What media a provider takes, on which role and how much of it.
+//! Finds the media that a provider would refuse, for its size or for the role that carries it.
 
-use super::facts::{self, SizeLimits, look_up};
 use super::{ProviderRequest, RequestInput};
 use crate::assemble::{Content, MessageRole};
-use crate::model::{Diagnostic, Origin, ProblemCode, Provider, Source};
+use crate::model::{Diagnostic, Origin, ProblemCode, Source};
 
-pub fn attachable(provider: &Provider, model: &str) -> &'static [&'static str] {
-    let table = match provider {
-        Provider::OpenAi => facts::OPENAI_ATTACHABLE,
-        Provider::Anthropic => facts::ANTHROPIC_ATTACHABLE,
-        Provider::Gemini => facts::GEMINI_ATTACHABLE,
-        Provider::Mistral => facts::MISTRAL_ATTACHABLE,
-        Provider::DeepSeek | Provider::NovelAi => &[],
-        Provider::Custom | Provider::Other(_) => facts::ANY_ATTACHABLE,
-    };
-    look_up(table, model).unwrap_or(&[])
-}
+const MEGABYTE: usize = 1 << 20;
 
-pub fn problems(order: RequestInput, request: &ProviderRequest) -> Vec<Diagnostic> {
-    let provider = &order.target.provider;
-    let SizeLimits {
-        request: most,
-        parts: limits,
-    } = match provider {
-        Provider::OpenAi => facts::OPENAI_SIZES,
-        Provider::Anthropic => facts::ANTHROPIC_SIZES,
-        Provider::Gemini => facts::GEMINI_SIZES,
-        _ => return Vec::new(),
+pub fn problems(input: RequestInput, request: &ProviderRequest) -> Vec<Diagnostic> {
+    let Some(rules) = input.spec().rules else {
+        return Vec::new();
     };
-    let warn = |code: ProblemCode, message: String, origin: Option<Origin>| match origin
-        .map(|origin| origin.source)
-    {
-        Some(Source::Item(index)) => {
-            Diagnostic::new(code, message).about(&order.preset.items[index].id)
-        }
-        _ => Diagnostic::new(code, message),
-    };
-    let (mut problems, mut total, mut largest) = (Vec::new(), 0, (0, None));
-    for (message, part) in request
-        .messages
-        .iter()
-        .flat_map(|message| message.parts.iter().map(move |part| (message, part)))
-    {
-        let Content::Media(media, origin) = &part.content else {
-            total += part.text().map_or(0, |text| text.len());
-            continue;
-        };
-        let size = media.base64.len();
-        total += size;
-        largest = if size > largest.0 {
-            (size, Some(*origin))
-        } else {
-            largest
-        };
-        if let Some((_, limit)) = limits
-            .iter()
-            .find(|(start, limit)| media.mime.starts_with(start) && size > limit << 20)
-        {
-            problems.push(warn(
-                ProblemCode::MediaTooLarge,
-                format!("{media} is over the {limit} MB that {provider} takes as base64"),
-                Some(*origin),
-            ));
-        }
-        if *provider == Provider::OpenAi
-            && message.role != MessageRole::User
-            && !order.preset.quirks().media_in_any_role
-        {
-            let message = format!(
-                "{provider} takes {media} only from the user; set media_role to \"separate\" or \"user\""
-            );
-            problems.push(warn(ProblemCode::MediaNotTaken, message, Some(*origin)));
+    let provider = &input.target.provider;
+    let mut problems = Vec::new();
+    let mut request_size = 0;
+    let mut largest_size = 0;
+    let mut largest = None;
+
+    for message in &request.messages {
+        for part in &message.parts {
+            let (media, origin) = match &part.content {
+                Content::Media(media, origin) => (media, Some(*origin)),
+                Content::Text(text) => {
+                    request_size += text.len();
+                    continue;
+                }
+            };
+            let size = media.base64.len();
+            request_size += size;
+            if size > largest_size {
+                largest_size = size;
+                largest = origin;
+            }
+
+            for &(mime_start, limit) in rules.max_part_sizes {
+                if media.mime.starts_with(mime_start) && size > limit * MEGABYTE {
+                    let words =
+                        format!("{media} is over the {limit} MB that {provider} takes as base64");
+                    problems.push(problem(input, ProblemCode::MediaTooLarge, words, origin));
+                    break;
+                }
+            }
+
+            if rules.takes_media_only_from_user
+                && message.role != MessageRole::User
+                && !input.preset.quirks().media_in_any_role
+            {
+                let words = format!(
+                    "{provider} takes {media} only from the user; set media_role to \"separate\" or \"user\""
+                );
+                problems.push(problem(input, ProblemCode::MediaNotTaken, words, origin));
+            }
         }
     }
-    if total > most << 20 {
-        let message = format!(
-            "the request is {} MB, and {provider} takes {most} MB at most",
-            total.div_ceil(1 << 20)
+
+    if request_size > rules.max_request_size * MEGABYTE {
+        let words = format!(
+            "the request is {} MB, and {provider} takes {} MB at most",
+            request_size.div_ceil(MEGABYTE),
+            rules.max_request_size
         );
-        problems.push(warn(ProblemCode::MediaTooLarge, message, largest.1));
+        problems.push(problem(input, ProblemCode::MediaTooLarge, words, largest));
     }
     problems
+}
+
+/// A problem of the prompt that attached the media, if a prompt did.
+fn problem(
+    input: RequestInput,
+    code: ProblemCode,
+    message: String,
+    origin: Option<Origin>,
+) -> Diagnostic {
+    let problem = Diagnostic::new(code, message);
+    match origin.map(|origin| origin.source) {
+        Some(Source::Item(index)) => problem.about(&input.preset.items[index].id),
+        _ => problem,
+    }
 }

@@ -1,78 +1,63 @@
-//! Reshapes assembled messages for one API, keeping their spans, and writes its request body.
+//! Turns assembled messages into the request that one provider takes.
+//!
+//! A provider is a row in `table` and a `Shape`. The row holds its facts, and the shape is the code that arranges
+//! messages and writes a body for one kind of API. Nothing outside this module asks which provider it has.
 
 mod anthropic;
 pub mod caching;
 mod costs;
 mod facts;
 mod gemini;
+mod json;
 mod media;
 mod novelai;
 mod openai;
-mod parameters;
 pub mod preflight;
+mod request;
 mod reshape;
+mod shape;
+mod spec;
+mod table;
 mod target;
 mod tokenizers;
 mod tools;
 
 pub use openai::included_keys;
+pub use request::{ProviderRequest, RequestInput};
+pub use table::verified_names;
 pub use target::{settings_in_force, target};
 pub use tokenizers::configured;
 
 use serde_json::Value;
 
-use crate::assemble::{Assembly, Message, Target};
-use crate::model::{Diagnostic, Preset, Provider, Scene};
+use crate::assemble::Message;
+use crate::model::{Diagnostic, ProblemCode};
 use crate::tokens::Counter;
 
-/// Everything that a request is made from.
-#[derive(Clone, Copy)]
-pub struct RequestInput<'a> {
-    pub preset: &'a Preset,
-    pub scene: &'a Scene,
-    pub target: &'a Target,
-    pub assembly: &'a Assembly,
-}
-
-/// The messages as the provider gets them.
-#[derive(Clone, Default)]
-pub struct ProviderRequest {
-    pub messages: Vec<Message>,
-    /// How many of them, from the start, go in the API's own field for a system prompt.
-    pub system: usize,
-    /// In the order of the request.
-    pub markers: Vec<caching::CacheMarker>,
-    /// What NovelAI's fitter did.
-    pub fitting: Option<novelai::Fitting>,
-    pub diagnostics: Vec<Diagnostic>,
-}
-
+/// Arranges the messages as the provider takes them. Every text keeps its spans.
 pub fn shape(
-    order: RequestInput,
+    input: RequestInput,
     messages: Vec<Message>,
     counter: &mut Counter,
 ) -> ProviderRequest {
-    let processed = |mut messages: Vec<Message>| {
-        openai::demote_system_messages(order, &mut messages);
-        reshape::post_process(order, messages)
-    };
-    let mut request = match &order.target.provider {
-        Provider::Anthropic => anthropic::shape(order, processed(messages)),
-        Provider::Gemini => gemini::shape(order, processed(messages)),
-        Provider::NovelAi => novelai::shape(order, messages, counter),
-        _ => openai::shape(order, processed(messages)),
-    };
-    caching::place_markers(order, &mut request);
-    request.diagnostics.extend(media::problems(order, &request));
-    request.diagnostics.extend(tools::problems(order));
+    let spec = input.spec();
+    let mut request = spec.shape.arrange(input, messages, counter);
+    if !spec.is_verified {
+        let message = format!(
+            "the request for \"{}\" is shown in OpenAI's shape; that body is not verified",
+            input.target.provider
+        );
+        let problem = Diagnostic::new(ProblemCode::UnverifiedProvider, message);
+        request.diagnostics.push(problem);
+    }
+
+    caching::place_markers(input, &mut request);
+    request.diagnostics.extend(media::problems(input, &request));
+    request.diagnostics.extend(tools::problems(input));
     request
 }
 
-pub fn body(order: RequestInput, request: &ProviderRequest) -> Value {
-    Value::Object(match order.target.provider {
-        Provider::Anthropic => anthropic::body(order, request),
-        Provider::Gemini => gemini::body(order, request),
-        Provider::NovelAi => novelai::body(order, request),
-        _ => openai::body(order, request),
-    })
+/// The JSON that would be sent.
+pub fn body(input: RequestInput, request: &ProviderRequest) -> Value {
+    Value::Object(input.spec().shape.body(input, request))
 }

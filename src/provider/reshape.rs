@@ -1,126 +1,155 @@
-//! Steps that several providers share: names into the text, and neighbours into one turn.
+//! Steps that several shapes share: moving names into the text, and SillyTavern's prompt post-processing.
 
 use super::RequestInput;
-use crate::assemble::{Message, MessageRole};
+use crate::assemble::{EXAMPLE_ASSISTANT, EXAMPLE_USER, Message, MessageRole};
 use crate::model::{Scene, Setting, Source, Text, compat};
 
+/// A user's turn for an API that demands one.
 pub fn placeholder() -> Message {
-    Message::new(
-        MessageRole::User,
-        Text::new(compat::PLACEHOLDER_TURN, Source::Placeholder),
-    )
+    let text = Text::new(compat::PLACEHOLDER_TURN, Source::Placeholder);
+    Message::new(MessageRole::User, text)
 }
 
-/// That field takes only text. SillyTavern puts media there all the same.
-pub fn fits_system_field(order: RequestInput, message: &Message) -> bool {
-    message.role == MessageRole::System
-        && (order.preset.quirks().media_in_any_role || !message.is_list)
+/// How many messages, from the start, could go in an API's field for a system prompt.
+pub fn leading_system_messages(input: RequestInput, messages: &[Message]) -> usize {
+    // That field takes only text. SillyTavern puts media there all the same.
+    let takes_media = input.preset.quirks().media_in_any_role;
+    messages
+        .iter()
+        .take_while(|message| {
+            message.role == MessageRole::System && (takes_media || !message.is_list)
+        })
+        .count()
 }
 
-fn is_labelled(message: &Message, name: &str) -> bool {
+pub fn system_to_user(messages: &mut [Message]) {
+    for message in messages {
+        if message.role == MessageRole::System {
+            message.role = MessageRole::User;
+        }
+    }
+}
+
+/// Whether the text starts with `name: `.
+pub fn is_labelled(message: &Message, name: &str) -> bool {
     message
         .leading_text()
         .strip_prefix(name)
         .is_some_and(|rest| rest.starts_with(": "))
 }
 
+/// Puts `name: ` before the text.
 pub fn prefix_name(message: &mut Message, name: &str) {
     message.change_leading_text(|text| text.prefixed(&format!("{name}: ")));
 }
 
-/// Returns whether it had to.
-pub fn label(message: &mut Message, name: &str) -> bool {
-    let is_needed = !is_labelled(message, name);
-    if is_needed {
+/// Puts `name: ` before the text, unless it is there already.
+pub fn label(message: &mut Message, name: &str) {
+    if !is_labelled(message, name) {
         prefix_name(message, name);
     }
-    is_needed
 }
 
 fn label_as_character(message: &mut Message, scene: &Scene) {
-    if !scene
+    let has_speaker = scene
         .characters
         .members()
         .iter()
-        .any(|member| is_labelled(message, &member.name))
-    {
+        .any(|member| is_labelled(message, &member.name));
+    if !has_speaker {
         label(message, scene.character());
     }
 }
 
 /// Turns the name of an example turn into its speaker's label.
 pub fn label_example(message: &mut Message, scene: &Scene) {
+    if message.role != MessageRole::System {
+        return;
+    }
     match message.name.as_deref() {
-        _ if message.role != MessageRole::System => return,
-        Some("example_user") => drop(label(message, scene.user())),
-        Some("example_assistant") => label_as_character(message, scene),
+        Some(EXAMPLE_USER) => label(message, scene.user()),
+        Some(EXAMPLE_ASSISTANT) => label_as_character(message, scene),
         _ => return,
     }
     message.name = None;
 }
 
-fn merged(messages: Vec<Message>) -> Vec<Message> {
-    let mut merged: Vec<Message> = Vec::with_capacity(messages.len());
-    for message in messages {
-        match merged.last_mut().filter(|last| last.role == message.role) {
-            Some(last) => last.absorb(message, "\n\n"),
-            None => merged.push(message),
-        }
-    }
-    if merged.is_empty() {
-        vec![placeholder()]
-    } else {
-        merged
+/// SillyTavern's modes of prompt post-processing.
+#[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum PostProcessing {
+    /// Joins neighbours of one role.
+    Merge,
+    /// Also gives the user every system message but the first.
+    Semi,
+    /// Also makes the user speak first.
+    Strict,
+    /// Joins everything into one message from the user.
+    Single,
+}
+
+/// Applies the mode that the settings name, if they name one.
+pub fn post_process(input: RequestInput, messages: Vec<Message>) -> Vec<Message> {
+    let name = input.target.settings.text(Setting::PostProcessing);
+    // The variants for tools differ only in messages that are never sent from here.
+    let name = name.strip_suffix("_tools").unwrap_or(name);
+    match name.parse::<PostProcessing>() {
+        Ok(mode) => mode.apply(input.scene, messages),
+        Err(_) => messages,
     }
 }
 
-pub fn post_process(order: RequestInput, messages: Vec<Message>) -> Vec<Message> {
-    process_as(
-        order.target.settings.text(Setting::PostProcessing),
-        order.scene,
-        messages,
-    )
-}
-
-pub fn process_as(mode: &str, scene: &Scene, mut messages: Vec<Message>) -> Vec<Message> {
-    let mode = mode.strip_suffix("_tools").unwrap_or(mode);
-    if !matches!(mode, "merge" | "semi" | "strict" | "single") {
-        return messages;
-    }
-    for message in &mut messages {
-        label_example(message, scene);
-        if let Some(name) = message
-            .name
-            .take()
-            .filter(|_| message.role != MessageRole::System)
-        {
-            label(message, &name);
+impl PostProcessing {
+    pub fn apply(self, scene: &Scene, mut messages: Vec<Message>) -> Vec<Message> {
+        for message in &mut messages {
+            label_example(message, scene);
+            if let Some(name) = message.name.take()
+                && message.role != MessageRole::System
+            {
+                label(message, &name);
+            }
+            if self == Self::Single {
+                match message.role {
+                    MessageRole::Assistant => label_as_character(message, scene),
+                    MessageRole::User => label(message, scene.user()),
+                    _ => {}
+                }
+                message.role = MessageRole::User;
+            }
+            message.is_list = message.has_media();
         }
-        if mode == "single" {
-            match std::mem::replace(&mut message.role, MessageRole::User) {
-                MessageRole::Assistant => label_as_character(message, scene),
-                MessageRole::User => drop(label(message, scene.user())),
-                _ => {}
+
+        let mut messages = merge_neighbours(messages);
+        if matches!(self, Self::Merge | Self::Single) {
+            return messages;
+        }
+
+        system_to_user(&mut messages[1..]);
+        if self == Self::Strict {
+            let first_turn = usize::from(messages[0].role == MessageRole::System);
+            let user_speaks_first = messages
+                .get(first_turn)
+                .is_some_and(|turn| turn.role == MessageRole::User);
+            if !user_speaks_first {
+                messages.insert(first_turn, placeholder());
             }
         }
-        message.is_list = message.parts.iter().any(|part| part.text().is_none());
+        merge_neighbours(messages)
     }
-    let mut messages = merged(messages);
-    if matches!(mode, "merge" | "single") {
-        return messages;
+}
+
+/// The result is never empty.
+fn merge_neighbours(messages: Vec<Message>) -> Vec<Message> {
+    let mut merged: Vec<Message> = Vec::with_capacity(messages.len());
+    for message in messages {
+        match merged.last_mut() {
+            Some(last) if last.role == message.role => last.absorb(message, "\n\n"),
+            _ => merged.push(message),
+        }
     }
-    messages
-        .iter_mut()
-        .skip(1)
-        .filter(|message| message.role == MessageRole::System)
-        .for_each(|message| message.role = MessageRole::User);
-    let first_turn = usize::from(messages[0].role == MessageRole::System);
-    if mode == "strict"
-        && messages
-            .get(first_turn)
-            .is_none_or(|turn| turn.role != MessageRole::User)
-    {
-        messages.insert(first_turn, placeholder());
+
+    if merged.is_empty() {
+        merged.push(placeholder());
     }
-    merged(messages)
+    merged
 }

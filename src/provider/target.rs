@@ -1,128 +1,131 @@
-//! Works out the model, its limits and the settings in force.
+//! Works out what assembly is to aim at: the provider and model, their limits, and the settings in force.
 
-use super::facts::{self, Catalogue, look_up};
-use super::tokenizers::{self, Tokenizers};
+use std::sync::Arc;
+
+use super::facts::look_up;
+use super::spec::TavernSource;
+use super::table::{PROVIDERS, spec_of};
+use super::{costs, tokenizers};
 use crate::assemble::Target;
-use crate::model::{Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, compat};
+use crate::model::{
+    Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, Tool, compat,
+};
 
-fn catalogue(provider: &Provider) -> Catalogue {
-    match provider {
-        Provider::OpenAi => facts::OPENAI,
-        Provider::Custom => facts::CUSTOM,
-        Provider::Anthropic => facts::ANTHROPIC,
-        Provider::Gemini => facts::GEMINI,
-        Provider::DeepSeek => facts::DEEPSEEK,
-        Provider::Mistral => facts::MISTRAL,
-        Provider::NovelAi => facts::NOVELAI,
-        Provider::Other(_) => facts::UNVERIFIED,
-    }
-}
-
-/// The preset's settings over the defaults of its kind.
-pub fn settings_in_force(preset: &Preset, profile: &Profile) -> Settings {
-    let on = |settings: &[Setting]| {
-        let values = settings
-            .iter()
-            .map(|&setting| (setting, SettingValue::Flag(true)))
-            .collect();
-        Settings {
-            values,
-            ..Settings::default()
-        }
-    };
-    let defaults = if preset.quirks().default_settings {
-        profile.fallback.over(&compat::default_settings())
-    } else {
-        on(&[
-            Setting::UseSystemPrompt,
-            Setting::SendMedia,
-            Setting::FunctionCalling,
-        ])
-    };
-    preset
-        .settings
-        .over(&defaults.over(&on(&[Setting::SendAttachments, Setting::SendImages])))
-}
+/// The ends of SillyTavern's sliders, where the model sets no other.
+const SMALLEST_WINDOW: usize = 512;
+const UNLOCKED_WINDOW: usize = 2_000_000;
+const MAX_TEMPERATURE: f64 = 2.0;
 
 pub fn target(preset: &Preset, scene: &Scene) -> Target {
     let mut settings = scene
         .connection
         .settings
         .over(&settings_in_force(preset, &scene.profile));
-    let provider = scene
-        .connection
-        .provider
-        .clone()
-        .unwrap_or_else(|| settings.provider());
-    let model = scene
-        .connection
-        .model
-        .clone()
-        .unwrap_or_else(|| settings.model(&provider).to_owned());
-    let catalogue = catalogue(&provider);
+    let provider = match &scene.connection.provider {
+        Some(provider) => provider.clone(),
+        None => settings.provider(),
+    };
+    let model = match &scene.connection.model {
+        Some(model) => model.clone(),
+        None => settings.model(&provider).to_owned(),
+    };
+    let spec = spec_of(&provider);
 
     let mut window = settings.number(Setting::Context).map(|size| size as usize);
     if preset.quirks().slider_limits {
-        let limit =
-            look_up(catalogue.windows, &model).filter(|_| !settings.flag(Setting::ContextUnlocked));
-        window = window.map(|size| {
-            size.clamp(
-                facts::SMALLEST_WINDOW,
-                limit.unwrap_or(facts::UNLOCKED_WINDOW),
-            )
-        });
-        snap_to_sliders(
-            &mut settings,
-            look_up(catalogue.max_temperature, &model).unwrap_or(2.0),
-        );
+        let largest = largest_window(&spec.tavern, &model, &settings);
+        window = window.map(|size| size.clamp(SMALLEST_WINDOW, largest));
+        snap_to_sliders(&spec.tavern, &model, &mut settings);
     }
-    let Tokenizers {
-        encoding,
-        counts_exactly,
-        cutting,
-        cuts_exactly,
-        faults,
-    } = tokenizers::choose(
-        &scene.connection.models,
-        &provider,
-        &model,
-        preset.quirks().estimated_token_counts,
-    );
+    let reply_limit = settings.number(Setting::MaxOutput).unwrap_or(0.0);
+
+    let media = match look_up(spec.chat_media, &model) {
+        Some(kinds) if settings.flag(Setting::SendMedia) => kinds,
+        _ => &[],
+    };
+    let tools = if settings.flag(Setting::FunctionCalling) {
+        Tool::joined(&preset.tools, &scene.turn.tools)
+    } else {
+        Arc::default()
+    };
+    let cuts_as_tavern = preset.quirks().estimated_token_counts;
+    let tokenizers = tokenizers::choose(&scene.connection.models, spec, &model, cuts_as_tavern);
+
     let mut target = Target {
+        api: spec.shape.features(),
         window: scene.connection.context.or(window),
-        reserved: settings
-            .number(Setting::MaxOutput)
-            .unwrap_or(0.0)
-            .min(f64::from(u32::MAX)) as usize,
-        encoding,
-        counts_exactly,
-        cutting,
+        reserved: reply_limit.min(f64::from(u32::MAX)) as usize,
+        encoding: tokenizers.encoding,
+        counts_exactly: tokenizers.counts_exactly,
+        cutting: tokenizers.cutting,
         held_cut: None,
-        cuts_exactly,
-        tokenizer_faults: faults,
-        tariff: super::costs::tariff(&model),
-        media: look_up(catalogue.media, &model)
-            .filter(|_| settings.flag(Setting::SendMedia))
-            .unwrap_or(&[]),
-        attachable: super::media::attachable(&provider, &model),
-        tools: super::tools::in_force(preset, scene, &settings),
+        cuts_exactly: tokenizers.cuts_exactly,
+        tokenizer_faults: tokenizers.faults,
+        costs: costs::token_costs(&model),
+        media,
+        attachable: look_up(spec.attachable, &model).unwrap_or(&[]),
+        tools,
         provider,
         model,
         settings,
     };
-    if target.is_flat() {
-        super::novelai::adapt(&mut target, scene, preset.quirks());
-    }
+    spec.shape.adapt_target(&mut target, scene, preset.quirks());
     target
 }
 
+/// The preset's settings over the defaults of its kind.
+pub fn settings_in_force(preset: &Preset, profile: &Profile) -> Settings {
+    let defaults = if preset.quirks().default_settings {
+        profile.fallback.over(&tavern_defaults())
+    } else {
+        switched_on(&[
+            Setting::UseSystemPrompt,
+            Setting::SendMedia,
+            Setting::FunctionCalling,
+        ])
+    };
+    let defaults = defaults.over(&switched_on(&[
+        Setting::SendAttachments,
+        Setting::SendImages,
+    ]));
+    preset.settings.over(&defaults)
+}
+
+fn tavern_defaults() -> Settings {
+    let mut settings = compat::default_settings();
+    for spec in PROVIDERS {
+        if let Some(model) = spec.tavern.default_model {
+            let provider = Provider::from(spec.name);
+            settings.models.insert(provider, model.to_owned());
+        }
+    }
+    settings
+}
+
+fn switched_on(flags: &[Setting]) -> Settings {
+    let mut settings = Settings::default();
+    for &flag in flags {
+        settings.set(flag, Some(SettingValue::Flag(true)));
+    }
+    settings
+}
+
+fn largest_window(source: &TavernSource, model: &str, settings: &Settings) -> usize {
+    match look_up(source.windows, model) {
+        Some(window) if !settings.flag(Setting::ContextUnlocked) => window,
+        _ => UNLOCKED_WINDOW,
+    }
+}
+
 /// SillyTavern passes these values through on-screen sliders with steps of 0.01.
-fn snap_to_sliders(settings: &mut Settings, max_temperature: f64) {
+fn snap_to_sliders(source: &TavernSource, model: &str, settings: &mut Settings) {
+    let max_temperature = look_up(source.max_temperature, model).unwrap_or(MAX_TEMPERATURE);
     let ranges = [
         (Setting::Temperature, 0.0, max_temperature),
         (Setting::FrequencyPenalty, -2.0, 2.0),
         (Setting::PresencePenalty, -2.0, 2.0),
     ];
+
     for (setting, min, max) in ranges {
         // A browser rounds the decimal as written, so 1.005 must go up although its float lies just below.
         let snapped = settings

@@ -1,40 +1,25 @@
 //! Chooses two tokenizers: the one that counts a request, and the one that decides where it is cut.
 
 use super::facts::{self, Models, is_among, look_up};
-use crate::assemble::{Cutting, Formula};
-use crate::model::{KnownModels, ModelEntry, Provider, Tokenizer};
+use super::spec::ProviderSpec;
+use crate::assemble::{CostFormula, CutMeasure};
+use crate::model::{KnownModels, ModelEntry, Tokenizer};
 use crate::tokens::Encoding;
 
-/// The file that SillyTavern takes for a model's name.
-const TAVERN_FILES: &[(Models, &str)] = &[
-    ("*claude*", "claude"),
-    ("*llama3*|*llama-3*", "llama3"),
-    ("*llama*", "llama"),
-    ("*mistral*", "mistral"),
-    ("*yi*", "yi"),
-    ("*deepseek*", "deepseek"),
-    ("*gemma*|*gemini*|*learnlm*", "gemma"),
-    ("*jamba*", "jamba"),
-    ("*qwen2*", "qwen2"),
-    ("*command-r*", "command-r"),
-    ("*command-a*", "command-a"),
-    ("*nemo*", "nemo"),
-    ("kayra*", "nerdstash_v2"),
-    ("clio*", "nerdstash"),
-];
-
-/// These two are of older models than any that is sold, so they count nothing.
+/// These files of SillyTavern's are for older models than any that is sold, so they cut history but count nothing.
 const ONLY_CUT: [&str; 2] = ["claude", "gemma"];
 
-/// The models whose own tokenizer SillyTavern's file is. For the rest of a family it is a relative's.
+/// The models for which SillyTavern's file is their own tokenizer. For the rest of a family it is a relative's.
 const OWN_IN_TAVERN: Models =
     "*llama3*|*llama-3*|*llama2*|*llama-2*|*mistral-7b*|*mixtral*|*qwen2*|kayra*|clio*";
+
+/// The models whose tokenizers are not published, whoever serves them.
 const NEVER_EXACT: Models = "*claude*|*gemini*";
 
 pub struct Tokenizers {
     pub encoding: Encoding,
     pub counts_exactly: bool,
-    pub cutting: Cutting,
+    pub cutting: CutMeasure,
     pub cuts_exactly: bool,
     /// Each file that was wanted and did not load, with the cause.
     pub faults: Vec<String>,
@@ -56,75 +41,78 @@ pub fn configured<'a, T>(
 
 pub fn choose(
     known: &KnownModels,
-    provider: &Provider,
+    spec: &ProviderSpec,
     model: &str,
-    counts_as_sillytavern: bool,
+    cuts_as_tavern: bool,
 ) -> Tokenizers {
-    let mut faults = Vec::new();
-    let mut load = |tokenizer: &Tokenizer| {
-        Encoding::of(tokenizer)
-            .map_err(|fault| faults.push(fault))
-            .ok()
-    };
-    let lower_case = &model.to_lowercase();
+    // There are three candidates: a built-in encoding, SillyTavern's file for the family, and the user's choice.
+    let lower_case = model.to_lowercase();
     let built_in = look_up(facts::ENCODINGS, model);
-    let family = tavern_family(provider, lower_case).filter(|_| built_in.is_none());
-    let mut of_tavern =
-        |family: &str| load(&Tokenizer::File(known.tavern_tokenizer(family)?.clone()));
+    let family = match built_in {
+        Some(_) => None,
+        None => look_up(spec.tavern.tokenizers, &lower_case),
+    };
+    let chosen = match &known.tokenizer {
+        Some(tokenizer) => Some(tokenizer),
+        None => configured(known, model, |entry| entry.tokenizer.as_ref()),
+    };
 
-    let chosen = known
-        .tokenizer
-        .as_ref()
-        .or_else(|| configured(known, model, |entry| entry.tokenizer.as_ref()));
-    let counts_by_tavern =
+    // A file is loaded only if it will be used.
+    let counts_as_tavern =
         chosen.is_none() && family.is_some_and(|family| !ONLY_CUT.contains(&family));
-    let tavern = family
-        .filter(|_| counts_as_sillytavern || counts_by_tavern)
-        .and_then(&mut of_tavern);
-    let (encoding, is_own) = match (
-        chosen.and_then(load),
-        tavern.filter(|_| counts_by_tavern),
-        built_in,
-    ) {
+    let mut faults = Vec::new();
+    let mut tavern = None;
+    if (cuts_as_tavern || counts_as_tavern)
+        && let Some(family) = family
+        && let Some(file) = known.tavern_tokenizer(family)
+    {
+        tavern = load(&Tokenizer::File(file.clone()), &mut faults);
+    }
+    let chosen = chosen.and_then(|tokenizer| load(tokenizer, &mut faults));
+    faults.dedup();
+
+    // The one that counts.
+    let (encoding, is_models_own) = match (chosen, tavern, built_in) {
         (Some(file @ Encoding::File(_)), ..) => (file, true),
         (Some(named), ..) => (named, built_in.is_none_or(|own| own == named)),
-        (None, Some(file), _) => (file, is_among(lower_case, OWN_IN_TAVERN)),
-        (None, None, Some(own)) => (own, true),
-        (None, None, None) => (Encoding::O200k, false),
+        (None, Some(file), _) if counts_as_tavern => (file, is_among(&lower_case, OWN_IN_TAVERN)),
+        (None, _, Some(own)) => (own, true),
+        (None, _, None) => (Encoding::O200k, false),
     };
-    let is_secret = matches!(provider, Provider::Anthropic | Provider::Gemini)
-        || is_among(lower_case, NEVER_EXACT);
-    let counts_exactly = is_own && !is_secret;
+    let is_secret = spec.has_secret_tokenizer || is_among(&lower_case, NEVER_EXACT);
+    let counts_exactly = is_models_own && !is_secret;
 
-    // SillyTavern counts with cl100k for a name that it does not know.
-    let guess = matches!(provider, Provider::OpenAi | Provider::Custom).then_some(Encoding::Cl100k);
+    // The one that cuts. If that is not at hand, the one that counts stands in for it.
     let (formula, cutter) = match family {
-        _ if !counts_as_sillytavern => (Formula::Request, counts_exactly.then_some(encoding)),
-        None => (Formula::TavernFields, built_in.or(guess)),
-        Some("claude") => (Formula::TavernJoined { discount: 0 }, tavern),
-        Some(_) => (Formula::TavernJoined { discount: 2 }, tavern),
+        _ if !cuts_as_tavern && counts_exactly => (CostFormula::Request, Some(encoding)),
+        _ if !cuts_as_tavern => (CostFormula::Request, None),
+        None if spec.tavern.falls_back_to_cl100k => (
+            CostFormula::TavernFields,
+            built_in.or(Some(Encoding::Cl100k)),
+        ),
+        None => (CostFormula::TavernFields, built_in),
+        Some("claude") => (CostFormula::TavernJoined { discount: 0 }, tavern),
+        Some(_) => (CostFormula::TavernJoined { discount: 2 }, tavern),
     };
-    let cutting = Cutting {
-        formula,
-        encoding: cutter.unwrap_or(encoding),
-    };
-    faults.dedup();
+
     Tokenizers {
         encoding,
         counts_exactly,
-        cutting,
+        cutting: CutMeasure {
+            formula,
+            encoding: cutter.unwrap_or(encoding),
+        },
         cuts_exactly: cutter.is_some(),
         faults,
     }
 }
 
-fn tavern_family(provider: &Provider, model: &str) -> Option<&'static str> {
-    match provider {
-        Provider::Anthropic => Some("claude"),
-        Provider::Gemini => Some("gemma"),
-        Provider::DeepSeek => Some("deepseek"),
-        Provider::Mistral if is_among(model, "*nemo*|*pixtral*") => Some("nemo"),
-        Provider::Mistral => Some("mistral"),
-        _ => look_up(TAVERN_FILES, model),
+fn load(tokenizer: &Tokenizer, faults: &mut Vec<String>) -> Option<Encoding> {
+    match Encoding::of(tokenizer) {
+        Ok(encoding) => Some(encoding),
+        Err(fault) => {
+            faults.push(fault);
+            None
+        }
     }
 }

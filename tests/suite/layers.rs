@@ -66,3 +66,44 @@ fn no_module_reaches_up() {
     }
     assert_eq!(strays, [""; 0]);
 }
+
+/// Files in which a provider's name is only a word of someone's file format, or the input of a test.
+const SPELL_PROVIDERS: [&str; 5] = [
+    "model/provider.rs",
+    "model/compat.rs",
+    "formats/sillytavern/profile.rs",
+    "formats/tools.rs",
+    "cli/fuzz.rs",
+];
+
+#[test]
+fn only_the_provider_module_knows_a_provider_by_name() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let table = fs::read_to_string(root.join("provider/table.rs")).unwrap();
+    let quoted_names: Vec<&str> = table
+        .lines()
+        .filter_map(|line| line.strip_prefix("    name: ")?.strip_suffix(','))
+        .filter(|name| *name != "\"\"")
+        .collect();
+    assert!(
+        quoted_names.contains(&"\"anthropic\""),
+        "no rows were found"
+    );
+
+    let mut strays = Vec::new();
+    for path in sources(&root) {
+        if path.starts_with(root.join("provider"))
+            || SPELL_PROVIDERS.iter().any(|file| path.ends_with(file))
+        {
+            continue;
+        }
+        let text = fs::read_to_string(&path).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        for name in &quoted_names {
+            if code.contains(name) {
+                strays.push(format!("{} names {name}", path.display()));
+            }
+        }
+    }
+    assert_eq!(strays, [""; 0]);
+}

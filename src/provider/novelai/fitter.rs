@@ -3,23 +3,25 @@
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
-use super::super::RequestInput;
-use super::sources::{Piece, Sort};
-use super::{layout, model};
+use super::pieces::{Piece, PieceKind};
+use super::{model, prompt};
 use crate::assemble::{Assembly, LoreReason, Reason, Target};
 use crate::model::{Origin, Source, Text};
+use crate::provider::RequestInput;
 use crate::tokens::Counter;
 
 /// Memories get one part in this many of the window.
 const MEMORY_SHARE: usize = 5;
-const KEPT_SAMPLES: usize = 1;
+/// How many exchanges are never dropped: the first of the examples, and the last of the chat.
+const KEPT_EXAMPLES: usize = 1;
 const KEPT_EXCHANGES: usize = 2;
 
+/// What the fitter kept and dropped, and the room that it left for the reply.
 #[derive(Clone)]
 pub struct Fitting {
-    included: Vec<Entry>,
-    pub(super) excluded: Vec<Entry>,
-    trimmed: Vec<Entry>,
+    included: Vec<PieceRecord>,
+    pub(super) excluded: Vec<PieceRecord>,
+    trimmed: Vec<PieceRecord>,
     exchanges_cut: usize,
     tokens_before: usize,
     tokens: usize,
@@ -27,185 +29,212 @@ pub struct Fitting {
     wanted_cap: usize,
     pub(super) output_cap: usize,
     framing: usize,
-    sentence: usize,
+    sentence_room: usize,
     /// How many tokens must go for a reply of one token.
     pub(super) overflow: Option<usize>,
 }
 
+/// A piece without its text.
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct PieceRecord {
     id: String,
-    sort: Sort,
+    kind: PieceKind,
     origin: Origin,
 }
 
-/// The indices of the pieces of one sort, grouped so that each group opens with the user.
-fn exchanges(pieces: &[Piece], sort: Sort) -> Vec<Vec<usize>> {
-    let turns: Vec<usize> = (0..pieces.len())
-        .filter(|&index| pieces[index].sort == sort)
-        .collect();
-    turns
-        .chunk_by(|_, &next| pieces[next].is_reply)
-        .map(<[usize]>::to_vec)
-        .collect()
-}
-
-/// The fewest steps, up to `most`, that are enough. Halving keeps a long chat from being counted once for each.
-fn fewest(most: usize, mut is_enough: impl FnMut(usize) -> bool) -> usize {
-    if is_enough(0) {
-        0
-    } else {
-        (0..most)
-            .collect::<Vec<_>>()
-            .partition_point(|&steps| !is_enough(steps))
-    }
-}
-
-pub fn fit(order: RequestInput, pieces: Vec<Piece>, counter: &mut Counter) -> (Text, Fitting) {
-    let (target, model) = (order.target, model(order.target));
-    let (window, reserves) = (target.window.unwrap_or(0), model.framing + model.sentence);
-    let mut count = |text: &Text| counter.count(target.encoding, text);
-
-    let memories: Vec<usize> = (0..pieces.len())
-        .filter(|&index| pieces[index].sort == Sort::Memory)
-        .collect();
-    let over_share = fewest(memories.len(), |dropped| {
-        let kept = Text::join(
-            memories[dropped..].iter().map(|&index| &pieces[index].text),
-            "\n",
-        );
-        count(&kept) * MEMORY_SHARE <= window
-    });
-    let (samples, history) = (
-        exchanges(&pieces, Sort::Sample),
-        exchanges(&pieces, Sort::History),
-    );
-    let steps: Vec<&[usize]> = (memories[..over_share].chunks(1))
-        .chain(samples.iter().skip(KEPT_SAMPLES).rev().map(Vec::as_slice))
-        .chain(memories[over_share..].chunks(1))
-        .chain(
-            history[..history.len().saturating_sub(KEPT_EXCHANGES)]
-                .iter()
-                .map(Vec::as_slice),
-        )
-        .collect();
-    let kept_after = |taken: usize| {
-        let gone: FxHashSet<usize> = steps[..taken].concat().into_iter().collect();
-        let is_kept = |(index, piece): &(usize, &Piece)| {
-            piece.sort != Sort::Excluded && !gone.contains(index)
-        };
-        pieces
-            .iter()
-            .enumerate()
-            .filter(is_kept)
-            .map(|(_, piece)| piece)
-            .collect::<Vec<_>>()
-    };
-    let mut tokens_after = |taken: usize| count(&layout::prompt(order, &kept_after(taken)));
-    let taken = over_share
-        + fewest(steps.len() - over_share, |more| {
-            tokens_after(over_share + more) + target.reserved + reserves <= window
-        });
-    let before_history = steps.len() - history.len().saturating_sub(KEPT_EXCHANGES);
-    let taken = match target.held_cut.map(|cut| cut.exchanges) {
-        Some(0) => taken.min(before_history),
-        Some(held) => steps.len().min(before_history + held),
-        None => taken,
-    };
-
-    let entry = |piece: &Piece| Entry {
+fn records<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> Vec<PieceRecord> {
+    let record = |piece: &Piece| PieceRecord {
         id: piece.id.clone(),
-        sort: piece.sort,
+        kind: piece.kind,
         origin: piece.origin,
     };
-    let (kept, tokens) = (kept_after(taken), tokens_after(taken));
+    pieces.into_iter().map(record).collect()
+}
+
+pub fn fit(input: RequestInput, pieces: &[Piece], counter: &mut Counter) -> (Text, Fitting) {
+    let target = input.target;
+    let model = model(target);
+    let window = target.window.unwrap_or(0);
+    let overhead = model.framing + model.sentence_room;
+
+    // Take as few steps as leave room for the reply.
+    let order = DropOrder::new(pieces, target, counter);
+    let mut tokens_after = |taken: usize| {
+        let prompt = prompt::write(input, &order.kept_after(taken));
+        counter.count(target.encoding, &prompt)
+    };
+    let further = fewest_steps(order.steps.len() - order.required, |further| {
+        tokens_after(order.required + further) + target.reserved + overhead <= window
+    });
+    let needed = order.required + further;
+    let taken = match target.held_cut.map(|cut| cut.exchanges) {
+        None => needed,
+        Some(0) => needed.min(order.before_history),
+        Some(held) => order.steps.len().min(order.before_history + held),
+    };
+
+    let kept = order.kept_after(taken);
+    let excluded = pieces
+        .iter()
+        .filter(|piece| piece.kind == PieceKind::Excluded);
+    let trimmed = order.dropped_by(taken).map(|index| &pieces[index]);
+    let tokens = tokens_after(taken);
+    let overflow = match (tokens + overhead + 1).saturating_sub(window) {
+        0 => None,
+        over => Some(over),
+    };
     let fitting = Fitting {
-        included: kept.iter().copied().map(entry).collect(),
-        excluded: pieces
-            .iter()
-            .filter(|piece| piece.sort == Sort::Excluded)
-            .map(entry)
-            .collect(),
-        trimmed: steps[..taken]
-            .concat()
-            .into_iter()
-            .map(|index| entry(&pieces[index]))
-            .collect(),
-        exchanges_cut: taken.saturating_sub(before_history),
+        included: records(kept.iter().copied()),
+        excluded: records(excluded),
+        trimmed: records(trimmed),
+        exchanges_cut: taken.saturating_sub(order.before_history),
         tokens_before: tokens_after(0),
         tokens,
         window,
         wanted_cap: target.reserved,
         output_cap: target
             .reserved
-            .min(window.saturating_sub(tokens + reserves)),
+            .min(window.saturating_sub(tokens + overhead)),
         framing: model.framing,
-        sentence: model.sentence,
-        overflow: (tokens + reserves + 1)
-            .checked_sub(window)
-            .filter(|&over| over > 0),
+        sentence_room: model.sentence_room,
+        overflow,
     };
-    (layout::prompt(order, &kept), fitting)
+    (prompt::write(input, &kept), fitting)
+}
+
+/// The order in which pieces go: memories over their share, examples, the other memories, then the oldest history.
+struct DropOrder<'a> {
+    pieces: &'a [Piece],
+    /// Each step drops the pieces with these indices.
+    steps: Vec<Vec<usize>>,
+    /// How many steps are taken even if everything would fit.
+    required: usize,
+    /// How many steps come before the first that drops history.
+    before_history: usize,
+}
+
+impl<'a> DropOrder<'a> {
+    fn new(pieces: &'a [Piece], target: &Target, counter: &mut Counter) -> Self {
+        let memories = indices_of(pieces, PieceKind::Memory);
+        let over_share = fewest_steps(memories.len(), |dropped| {
+            let kept = memories[dropped..].iter().map(|&index| &pieces[index].text);
+            let tokens = counter.count(target.encoding, &Text::join(kept, "\n"));
+            tokens * MEMORY_SHARE <= target.window.unwrap_or(0)
+        });
+
+        let mut steps = Vec::new();
+        steps.extend(memories[..over_share].iter().map(|&index| vec![index]));
+        let examples = exchanges(pieces, PieceKind::Example);
+        steps.extend(examples.into_iter().skip(KEPT_EXAMPLES).rev());
+        steps.extend(memories[over_share..].iter().map(|&index| vec![index]));
+
+        let before_history = steps.len();
+        let mut history = exchanges(pieces, PieceKind::History);
+        history.truncate(history.len().saturating_sub(KEPT_EXCHANGES));
+        steps.extend(history);
+
+        Self {
+            pieces,
+            steps,
+            required: over_share,
+            before_history,
+        }
+    }
+
+    fn dropped_by(&self, taken: usize) -> impl Iterator<Item = usize> {
+        self.steps[..taken].iter().flatten().copied()
+    }
+
+    fn kept_after(&self, taken: usize) -> Vec<&'a Piece> {
+        let dropped: FxHashSet<usize> = self.dropped_by(taken).collect();
+        let mut kept = Vec::new();
+        for (index, piece) in self.pieces.iter().enumerate() {
+            if piece.kind != PieceKind::Excluded && !dropped.contains(&index) {
+                kept.push(piece);
+            }
+        }
+        kept
+    }
+}
+
+fn indices_of(pieces: &[Piece], kind: PieceKind) -> Vec<usize> {
+    (0..pieces.len())
+        .filter(|&index| pieces[index].kind == kind)
+        .collect()
+}
+
+/// The indices of the pieces of one kind, grouped so that each group opens with the user.
+fn exchanges(pieces: &[Piece], kind: PieceKind) -> Vec<Vec<usize>> {
+    indices_of(pieces, kind)
+        .chunk_by(|_, &next| pieces[next].is_reply)
+        .map(<[usize]>::to_vec)
+        .collect()
+}
+
+/// The fewest steps, up to `most`, that are enough. A binary search keeps a long chat from being counted once for each.
+fn fewest_steps(most: usize, mut is_enough: impl FnMut(usize) -> bool) -> usize {
+    if is_enough(0) {
+        return 0;
+    }
+    let candidates: Vec<usize> = (0..most).collect();
+    candidates.partition_point(|&steps| !is_enough(steps))
 }
 
 impl Fitting {
-    fn trimmed_count(&self, sort: Sort) -> usize {
+    fn trimmed_count(&self, kind: PieceKind) -> usize {
         self.trimmed
             .iter()
-            .filter(|entry| entry.sort == sort)
+            .filter(|piece| piece.kind == kind)
             .count()
     }
 
     /// Gives the reasons, and the reply's real room, to everything that reads the assembly.
     pub fn record(&self, assembly: &mut Assembly, target: &mut Target) {
         let ledger = &mut assembly.ledger;
-        let sent: FxHashSet<usize> = self
+        let sent_rows: FxHashSet<usize> = self
             .included
             .iter()
-            .filter_map(|entry| entry.origin.item)
+            .filter_map(|piece| piece.origin.item)
             .collect();
-        for (entries, reason) in [
+
+        for (pieces, reason) in [
             (&self.trimmed, Reason::NoRoom),
             (&self.excluded, Reason::NotAdmitted),
         ] {
-            for Entry { origin, sort, .. } in entries {
-                match origin.source {
-                    Source::Chat(index) if *sort == Sort::History => ledger.chat[index] = reason,
+            for piece in pieces {
+                match piece.origin.source {
+                    Source::Chat(index) if piece.kind == PieceKind::History => {
+                        ledger.chat[index] = reason;
+                    }
                     Source::Lore(index) => ledger.lore[index].reason = LoreReason::OverBudget,
                     _ => {}
                 }
-                let row = origin
-                    .item
-                    .filter(|&row| !sent.contains(&row) && ledger.items[row] == Reason::Sent);
-                row.inspect(|&row| ledger.items[row] = reason);
+                if let Some(row) = piece.origin.item
+                    && !sent_rows.contains(&row)
+                    && ledger.items[row] == Reason::Sent
+                {
+                    ledger.items[row] = reason;
+                }
             }
         }
-        ledger.dropped = self.trimmed_count(Sort::History);
-        ledger
-            .cut
-            .iter_mut()
-            .for_each(|cut| cut.exchanges = self.exchanges_cut);
+
+        ledger.dropped = self.trimmed_count(PieceKind::History);
+        if let Some(cut) = &mut ledger.cut {
+            cut.exchanges = self.exchanges_cut;
+        }
         assembly.overflow = self.overflow;
-        target.reserved = self.output_cap + self.framing + self.sentence;
+        target.reserved = self.output_cap + self.framing + self.sentence_room;
     }
 
     pub fn to_json(&self) -> Value {
-        let ids = |entries: &[Entry]| {
-            let mut seen = FxHashSet::default();
-            entries
-                .iter()
-                .map(|entry| entry.id.clone())
-                .filter(|id| seen.insert(id.clone()))
-                .collect::<Value>()
-        };
         json!({
-            "included": ids(&self.included),
-            "excluded": ids(&self.excluded),
-            "trimmed": ids(&self.trimmed),
+            "included": distinct_ids(&self.included),
+            "excluded": distinct_ids(&self.excluded),
+            "trimmed": distinct_ids(&self.trimmed),
             "trimmedCounts": {
-                "historyTurns": self.trimmed_count(Sort::History),
-                "sampleTurns": self.trimmed_count(Sort::Sample),
-                "memories": self.trimmed_count(Sort::Memory),
+                "historyTurns": self.trimmed_count(PieceKind::History),
+                "sampleTurns": self.trimmed_count(PieceKind::Example),
+                "memories": self.trimmed_count(PieceKind::Memory),
             },
             "inputTokensBefore": self.tokens_before,
             "inputTokens": self.tokens,
@@ -213,7 +242,18 @@ impl Fitting {
             "desiredOutputCap": self.wanted_cap,
             "outputCap": self.output_cap,
             "framingReserve": self.framing,
-            "sentenceReserve": self.sentence,
+            "sentenceReserve": self.sentence_room,
         })
     }
+}
+
+fn distinct_ids(pieces: &[PieceRecord]) -> Vec<&str> {
+    let mut seen = FxHashSet::default();
+    let mut ids = Vec::new();
+    for piece in pieces {
+        if seen.insert(&piece.id) {
+            ids.push(piece.id.as_str());
+        }
+    }
+    ids
 }

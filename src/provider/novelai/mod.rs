@@ -1,32 +1,100 @@
-//! NovelAI's four text models, which take one flat prompt and only some kinds of text.
+//! NovelAI's four text models, which take one prompt string and only some kinds of text.
+//!
+//! The messages are split into `pieces`, the `fitter` drops some until the rest fit, and `prompt` writes those out.
 
 mod fitter;
-mod layout;
 mod models;
-mod sources;
+mod pieces;
+mod prompt;
+mod stops;
 
 pub use fitter::Fitting;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::parameters::{Object, object};
+use super::json::{JsonObject, object};
+use super::shape::Shape;
 use super::{ProviderRequest, RequestInput};
-use crate::assemble::{Message, MessageRole, Reason, Target};
+use crate::assemble::{ApiFeatures, Message, MessageRole, Target};
 use crate::model::{Diagnostic, Generation, ProblemCode, Quirks, Scene, Setting, SettingValue};
 use crate::tokens::{Counter, Encoding};
-use models::{Layout, MODELS, Model};
+use models::{MODELS, NovelAiModel, PromptFormat};
 
 const TOP_TIER: usize = 3;
-const SEPARATOR_STOPS: [&str; 2] = ["\n---\n", "\n***\n"];
-const GLM_STOPS: [&str; 4] = ["<|user|>", "<|observation|>", "<|system|>", "</think>"];
-/// Llama 3 has single tokens for these with a line break after them, so a stop must be listed behind each.
-const STOP_PREFIXES: [&str; 12] = [
-    ".", "!", "?", "*", "\"", "_", "...", ".\"", "?\"", "!\"", ".*", ")",
-];
-const MAX_STOP_SEQUENCES: usize = 1024;
 
-/// An unknown name is an error, beside which the first model's layout is shown.
-fn model(target: &Target) -> &'static Model {
+pub struct NovelAiText;
+
+impl Shape for NovelAiText {
+    fn features(&self) -> ApiFeatures {
+        ApiFeatures {
+            is_text_completion: true,
+            takes_prefill: true,
+            ..ApiFeatures::default()
+        }
+    }
+
+    /// Gives the target the model's limits, and switches off what only a list of messages has.
+    fn adapt_target(&self, target: &mut Target, scene: &Scene, quirks: Quirks) {
+        let model = model(target);
+
+        let allowed = window_at_tier(target).or(model.windows[TOP_TIER - 1]);
+        // A SillyTavern preset's context size was chosen for another provider.
+        let asked = if quirks.ignores_context_for_novelai {
+            None
+        } else {
+            target.window
+        };
+        let smaller = [asked, allowed].into_iter().flatten().min();
+        target.window = scene.connection.context.or(smaller);
+
+        let wanted = match target.settings.number(Setting::MaxOutput) {
+            Some(limit) => limit as usize,
+            None => model.usual_reply,
+        };
+        let longest = model.longest_reply.or(target.window).unwrap_or(wanted);
+        target.reserved = wanted.min(longest).max(1);
+
+        target.tools = Default::default();
+        let settings = &mut target.settings;
+        settings.set(Setting::Squash, None);
+        settings.set(Setting::ContinuePrefill, Some(SettingValue::Flag(true)));
+    }
+
+    fn arrange(
+        &self,
+        input: RequestInput,
+        messages: Vec<Message>,
+        counter: &mut Counter,
+    ) -> ProviderRequest {
+        let pieces = pieces::from_messages(input, messages);
+        let (prompt, fitting) = fitter::fit(input, &pieces, counter);
+        let role = MessageRole::Other("prompt".to_owned());
+
+        ProviderRequest {
+            messages: vec![Message::new(role, prompt)],
+            diagnostics: problems(input.target, &fitting),
+            fitting: Some(fitting),
+            ..ProviderRequest::default()
+        }
+    }
+
+    fn body(&self, input: RequestInput, request: &ProviderRequest) -> JsonObject {
+        let prompt = request.messages.first();
+        let prompt = prompt.map(|message| message.leading_text().into());
+        let fitting = request.fitting.as_ref();
+        let reply_limit = fitting.map(|fitting| fitting.output_cap.into());
+
+        match model(input.target).format {
+            PromptFormat::Story => generate_body(input, prompt, reply_limit),
+            PromptFormat::Glm | PromptFormat::Xialong => {
+                completions_body(input, prompt, reply_limit)
+            }
+        }
+    }
+}
+
+/// An unknown name is an error, beside which the first model's prompt is shown.
+fn model(target: &Target) -> &'static NovelAiModel {
     MODELS
         .iter()
         .find(|model| model.name == target.model)
@@ -34,88 +102,103 @@ fn model(target: &Target) -> &'static Model {
 }
 
 fn tier(target: &Target) -> usize {
-    target
-        .settings
-        .number(Setting::Tier)
-        .map_or(TOP_TIER, |tier| tier as usize)
+    match target.settings.number(Setting::Tier) {
+        Some(tier) => tier as usize,
+        None => TOP_TIER,
+    }
 }
 
-fn allowance(target: &Target) -> Option<usize> {
-    *model(target).windows.get(tier(target).checked_sub(1)?)?
+/// `None` if the model is not offered at the tier that is set.
+fn window_at_tier(target: &Target) -> Option<usize> {
+    let index = tier(target).checked_sub(1)?;
+    *model(target).windows.get(index)?
 }
 
-/// Gives the target the model's limits, and switches off what only a list of messages has.
-pub fn adapt(target: &mut Target, scene: &Scene, quirks: Quirks) {
+/// In whose name the model writes.
+fn speaker<'a>(input: RequestInput<'a>) -> &'a str {
+    if input.assembly.generation == Generation::Impersonate {
+        input.scene.user()
+    } else {
+        input.scene.character()
+    }
+}
+
+/// The body for the endpoint that copies OpenAI's text completions.
+fn completions_body(
+    input: RequestInput,
+    prompt: Option<Value>,
+    reply_limit: Option<Value>,
+) -> JsonObject {
+    object([
+        ("model", input.model()),
+        ("prompt", prompt),
+        ("stream", input.stream()),
+        ("max_tokens", reply_limit),
+        ("temperature", input.value(Setting::Temperature)),
+        ("top_p", input.value(Setting::TopP)),
+        ("top_k", input.value(Setting::TopK)),
+        ("frequency_penalty", input.value(Setting::FrequencyPenalty)),
+        ("presence_penalty", input.value(Setting::PresencePenalty)),
+        ("stop", Some(stops::strings(input).into())),
+    ])
+}
+
+/// The body for NovelAI's own endpoint.
+fn generate_body(
+    input: RequestInput,
+    prompt: Option<Value>,
+    reply_limit: Option<Value>,
+) -> JsonObject {
+    let frequency_penalty = input.value(Setting::FrequencyPenalty);
+    let presence_penalty = input.value(Setting::PresencePenalty);
+    let parameters = object([
+        ("max_length", reply_limit),
+        ("min_length", Some(json!(1))),
+        ("temperature", input.value(Setting::Temperature)),
+        ("top_p", input.value(Setting::TopP)),
+        ("top_k", input.value(Setting::TopK)),
+        ("repetition_penalty_frequency", frequency_penalty),
+        ("repetition_penalty_presence", presence_penalty),
+        ("use_string", Some(json!(true))),
+        ("bracket_ban", Some(json!(true))),
+        ("generate_until_sentence", Some(json!(true))),
+        ("stop_sequences", Some(stops::token_sequences(input))),
+    ]);
+
+    object([
+        ("model", input.model()),
+        ("input", prompt),
+        ("parameters", Some(parameters.into())),
+    ])
+}
+
+fn problems(target: &Target, fitting: &Fitting) -> Vec<Diagnostic> {
     let model = model(target);
-    let allowed = allowance(target).or(model.windows[TOP_TIER - 1]);
-    // A SillyTavern preset's context size was chosen for another provider.
-    let own = target
-        .window
-        .filter(|_| !quirks.ignores_context_for_novelai);
-    target.window = scene
-        .connection
-        .context
-        .or(own.into_iter().chain(allowed).min());
-    let wanted = target
-        .settings
-        .number(Setting::MaxOutput)
-        .map_or(model.usual_reply, |limit| limit as usize);
-    target.reserved = wanted
-        .min(model.longest_reply.or(target.window).unwrap_or(wanted))
-        .max(1);
-    target.tools = Default::default();
-    target.settings.set(Setting::Squash, None);
-    target
-        .settings
-        .set(Setting::ContinuePrefill, Some(SettingValue::Flag(true)));
-}
-
-pub fn shape(
-    order: RequestInput,
-    messages: Vec<Message>,
-    counter: &mut Counter,
-) -> ProviderRequest {
-    let sources = sources::sort(order, messages);
-    let (prompt, fitting) = fitter::fit(order, sources, counter);
-    let diagnostics = problems(order, &fitting);
-    let messages = vec![Message::new(
-        MessageRole::Other("prompt".to_owned()),
-        prompt,
-    )];
-    ProviderRequest {
-        messages,
-        diagnostics,
-        fitting: Some(fitting),
-        ..ProviderRequest::default()
+    let name = model.name;
+    if name != target.model {
+        let message = format!(
+            "NovelAI has no model \"{}\"; choose one of {}",
+            target.model,
+            MODELS.map(|model| model.name).join(", ")
+        );
+        return vec![Diagnostic::new(ProblemCode::UnknownModel, message)];
     }
-}
 
-fn problems(order: RequestInput, fitting: &Fitting) -> Vec<Diagnostic> {
-    let (target, model) = (order.target, model(order.target));
-    if model.name != target.model {
-        let (name, known) = (&target.model, MODELS.map(|model| model.name).join(", "));
-        return vec![Diagnostic::new(
-            ProblemCode::UnknownModel,
-            format!("NovelAI has no model \"{name}\"; choose one of {known}"),
-        )];
-    }
-    let Model {
-        name, tokenizer, ..
-    } = model;
     let mut problems = Vec::new();
-    if !(matches!(target.encoding, Encoding::File(_)) && target.counts_exactly)
-        && target.tokenizer_faults.is_empty()
-    {
+    let has_own_tokenizer = matches!(target.encoding, Encoding::File(_)) && target.counts_exactly;
+    if !has_own_tokenizer && target.tokenizer_faults.is_empty() {
+        let tokenizer = model.tokenizer;
         let message = format!(
             "{name} is fitted by its own tokenizer, {tokenizer}, and never by an estimate; give that file with \
              --tokenizer FILE, or as tokenizer = \"FILE\" under [models.\"{name}\"] in config.toml"
         );
         problems.push(Diagnostic::new(ProblemCode::NoTokenizer, message));
     }
-    if allowance(target).is_none() {
-        let tiers: Vec<String> = (1..)
-            .zip(model.windows)
-            .filter_map(|(tier, window)| window.map(|_| format!("{tier}")))
+
+    if window_at_tier(target).is_none() {
+        let tiers: Vec<String> = (1..=TOP_TIER)
+            .filter(|tier| model.windows[tier - 1].is_some())
+            .map(|tier| tier.to_string())
             .collect();
         let message = format!(
             "{name} is not offered at tier {}; set the tier to {}",
@@ -124,6 +207,7 @@ fn problems(order: RequestInput, fitting: &Fitting) -> Vec<Diagnostic> {
         );
         problems.push(Diagnostic::new(ProblemCode::UnknownModel, message));
     }
+
     if let Some(over) = fitting.overflow {
         let message = format!(
             "the characters, the first example and the last two exchanges are {over} tokens over the window ({}); \
@@ -132,6 +216,7 @@ fn problems(order: RequestInput, fitting: &Fitting) -> Vec<Diagnostic> {
         );
         problems.push(Diagnostic::new(ProblemCode::OverWindow, message));
     }
+
     if !fitting.excluded.is_empty() {
         let message = format!(
             "NovelAI takes only characters, memories, examples and the chat (texts left out: {}; `snapshot` lists \
@@ -141,112 +226,4 @@ fn problems(order: RequestInput, fitting: &Fitting) -> Vec<Diagnostic> {
         problems.push(Diagnostic::new(ProblemCode::NotAdmitted, message));
     }
     problems
-}
-
-/// In whose name the model writes.
-fn speaker<'a>(order: RequestInput<'a>) -> &'a str {
-    if order.assembly.generation == Generation::Impersonate {
-        order.scene.user()
-    } else {
-        order.scene.character()
-    }
-}
-
-fn stops(order: RequestInput) -> Vec<String> {
-    let (scene, model) = (order.scene, model(order.target));
-    let spoken = scene
-        .chat
-        .messages
-        .iter()
-        .zip(&order.assembly.ledger.chat)
-        .filter(|(_, reason)| matches!(reason, Reason::Sent | Reason::NoRoom));
-    let names = ["User", "Assistant", "System", scene.user()]
-        .into_iter()
-        .chain(scene.characters.cards.iter().map(|card| &*card.name))
-        .chain(spoken.map(|(message, _)| &*message.name))
-        .filter(|name| {
-            !name.is_empty() && *name != speaker(order) && !scene.privacy.leaves_out(name)
-        });
-    let markers = if model.layout == Layout::Story {
-        &[]
-    } else {
-        &GLM_STOPS[..]
-    };
-    let mut stops: Vec<String> = SEPARATOR_STOPS
-        .into_iter()
-        .map(str::to_owned)
-        .chain(names.flat_map(|name| [format!("\n{name}:"), format!("\n{name}：")]))
-        .chain(markers.iter().map(|&marker| marker.to_owned()))
-        .chain(order.assembly.stop_strings.iter().cloned())
-        .collect();
-    let mut seen = rustc_hash::FxHashSet::default();
-    stops.retain(|stop| !stop.is_empty() && seen.insert(stop.clone()));
-    stops
-}
-
-fn stop_sequences(order: RequestInput) -> Value {
-    let spellings = |stop: String| {
-        let is_repeated = model(order.target).joins_line_breaks && stop.starts_with('\n');
-        let prefixes = if is_repeated { &STOP_PREFIXES[..] } else { &[] };
-        [""].iter()
-            .chain(prefixes)
-            .map(move |prefix| format!("{prefix}{stop}"))
-    };
-    let stops = stops(order)
-        .into_iter()
-        .flat_map(spellings)
-        .take(MAX_STOP_SEQUENCES);
-    stops
-        .map(|stop| Value::from(order.target.encoding.ids(&stop)))
-        .collect()
-}
-
-pub fn body(order: RequestInput, request: &ProviderRequest) -> Object {
-    let prompt = request
-        .messages
-        .first()
-        .map(|message| message.leading_text().into());
-    let cap = request
-        .fitting
-        .as_ref()
-        .map(|fitting| fitting.output_cap.into());
-    let samplers = object([
-        ("temperature", order.value(Setting::Temperature)),
-        ("top_p", order.value(Setting::TopP)),
-        ("top_k", order.value(Setting::TopK)),
-    ]);
-    let (frequency, presence) = (
-        order.value(Setting::FrequencyPenalty),
-        order.value(Setting::PresencePenalty),
-    );
-    if model(order.target).layout != Layout::Story {
-        let mut body = object([
-            ("model", order.model()),
-            ("prompt", prompt),
-            ("stream", order.stream()),
-            ("max_tokens", cap),
-        ]);
-        body.extend(samplers);
-        body.extend(object([
-            ("frequency_penalty", frequency),
-            ("presence_penalty", presence),
-            ("stop", Some(stops(order).into())),
-        ]));
-        return body;
-    }
-    let mut parameters = object([("max_length", cap), ("min_length", Some(1.into()))]);
-    parameters.extend(samplers);
-    parameters.extend(object([
-        ("repetition_penalty_frequency", frequency),
-        ("repetition_penalty_presence", presence),
-        ("use_string", Some(true.into())),
-        ("bracket_ban", Some(true.into())),
-        ("generate_until_sentence", Some(true.into())),
-        ("stop_sequences", Some(stop_sequences(order))),
-    ]));
-    object([
-        ("model", order.model()),
-        ("input", prompt),
-        ("parameters", Some(parameters.into())),
-    ])
 }

@@ -1,18 +1,23 @@
 //! Facts about NovelAI's text models, as TomoriBot holds them.
 
+/// How a model's prompt is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Layout {
+pub enum PromptFormat {
+    /// Prose, with `***` between its sections.
     Story,
+    /// GLM's chat template.
     Glm,
+    /// That template, with a fixed system prompt.
     Xialong,
 }
 
 #[derive(Clone, Copy)]
-pub struct Model {
+pub struct NovelAiModel {
     pub name: &'static str,
-    pub layout: Layout,
+    pub format: PromptFormat,
+    /// What to call its tokenizer when asking for the file.
     pub tokenizer: &'static str,
-    /// By tier, where it is offered.
+    /// The window at each tier of subscription, or `None` where the model is not offered.
     pub windows: [Option<usize>; 3],
     pub usual_reply: usize,
     /// `None` if only the window limits it.
@@ -20,48 +25,49 @@ pub struct Model {
     /// Tokens that the server adds to the input.
     pub framing: usize,
     /// Room for the reply to run on to the end of its sentence.
-    pub sentence: usize,
+    pub sentence_room: usize,
+    /// It knows the quality rating `[ S: 4 ]`.
     pub takes_stars: bool,
     /// Its tokenizer joins punctuation to the line break after it.
     pub joins_line_breaks: bool,
 }
 
-const GLM: Model = Model {
+const GLM: NovelAiModel = NovelAiModel {
     name: "glm-4-6",
-    layout: Layout::Glm,
+    format: PromptFormat::Glm,
     tokenizer: "GLM's tokenizer.json",
     windows: [Some(8192), Some(28_672), Some(28_672)],
     usual_reply: 1024,
     longest_reply: None,
     framing: 0,
-    sentence: 0,
+    sentence_room: 0,
     takes_stars: false,
     joins_line_breaks: false,
 };
 
-const KAYRA: Model = Model {
+const KAYRA: NovelAiModel = NovelAiModel {
     name: "kayra-v1",
-    layout: Layout::Story,
+    format: PromptFormat::Story,
     tokenizer: "NerdStash v2",
     windows: [Some(4096), Some(8192), Some(8192)],
     usual_reply: 150,
     longest_reply: Some(2048),
     framing: 1,
-    sentence: 64,
+    sentence_room: 64,
     ..GLM
 };
 
-pub static MODELS: [Model; 4] = [
+pub static MODELS: [NovelAiModel; 4] = [
     GLM,
-    Model {
+    NovelAiModel {
         name: "xialong-v1",
-        layout: Layout::Xialong,
+        format: PromptFormat::Xialong,
         windows: [None, None, Some(28_672)],
         takes_stars: true,
         ..GLM
     },
     KAYRA,
-    Model {
+    NovelAiModel {
         name: "llama-3-erato-v1",
         tokenizer: "Llama 3's tokenizer.json",
         windows: [None, None, Some(8192)],

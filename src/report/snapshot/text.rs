@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::PAYLOAD;
 use super::redact::HIDDEN_MEDIA;
 use crate::assemble::Content;
-use crate::model::{CardField, Item, Provider, Setting, Source, Tool};
+use crate::model::{CardField, Item, Setting, Source, Tool};
 use crate::provider::preflight;
 use crate::report::{Report, Section, counted};
 use crate::visible;
@@ -118,8 +118,8 @@ impl Report {
         lines.push(("disabled_params".to_owned(), self.unsent_parameters()));
         lines.push(("tools".to_owned(), self.tool_availability()));
 
-        let searches = self.target.settings.flag(Setting::WebSearch)
-            && matches!(self.target.provider, Provider::Anthropic | Provider::Gemini);
+        let searches =
+            self.target.settings.flag(Setting::WebSearch) && self.target.api.has_web_search;
         if searches {
             lines.push(("web_search".to_owned(), "on".to_owned()));
         }

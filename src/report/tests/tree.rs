@@ -354,7 +354,7 @@ fn each_provider_has_its_own_shape_for_a_file() {
 #[test]
 fn a_request_past_the_providers_size_is_reported() {
     let mut scene = without_cards();
-    scene.connection.provider = Some(Provider::Anthropic);
+    scene.connection.provider = Some(Provider::from("anthropic"));
     Arc::make_mut(&mut scene.turn.attached).insert(
         "big.png".to_owned(),
         Ok(read_attachment("big.png", &vec![1; 9 << 20])),

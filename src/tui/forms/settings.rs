@@ -3,7 +3,7 @@
 use strum::IntoEnumIterator;
 
 use crate::model::{Edit, Provider, Refusal, Setting, SettingType, SettingValue, Settings};
-use crate::provider::settings_in_force;
+use crate::provider::{settings_in_force, verified_names};
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::{next_of, on_or_off, typed};
 use crate::tui::dialog::{Menu, MenuEntry};
@@ -113,7 +113,7 @@ fn entry(app: &App, in_force: &Settings, setting: Setting) -> MenuEntry {
                 )
             };
             let choices = if setting == Setting::Provider {
-                format!(" One of {}, or another.", Provider::KNOWN.join(", "))
+                format!(" One of {}, or another.", verified_names().join(", "))
             } else {
                 String::new()
             };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::{Provider, Refusal, Scene, Setting};
+use crate::provider::verified_names;
 use crate::store::expand_home;
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::{next_of, number, on_or_off, typed};
@@ -46,9 +47,9 @@ pub fn choose_provider(app: &mut App) -> Outcome {
             }
         })
     };
-    let providers = Provider::KNOWN
-        .iter()
-        .map(|name| entry(name, Some(Provider::from(*name))));
+    let providers = verified_names()
+        .into_iter()
+        .map(|name| entry(name, Some(Provider::from(name))));
     app.open(Menu::list(
         "Preview for which provider?",
         providers.chain([entry("The preset's own", None)]).collect(),

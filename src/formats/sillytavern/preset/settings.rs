@@ -89,24 +89,6 @@ const RENAMED_MODELS: [(&str, &str); 8] = [
     ("gemini-3-pro-image-preview", "gemini-3-pro-image"),
 ];
 
-/// The provider's name as a `chat_completion_source`.
-fn source_name(provider: &Provider) -> String {
-    match provider {
-        Provider::Anthropic => "claude".to_owned(),
-        Provider::Gemini => "makersuite".to_owned(),
-        Provider::Mistral => "mistralai".to_owned(),
-        other => other.to_string(),
-    }
-}
-
-/// What the key of the provider's model starts with.
-fn model_prefix(provider: &Provider) -> String {
-    match provider {
-        Provider::Gemini => "google".to_owned(),
-        other => source_name(other),
-    }
-}
-
 fn value_if_switched(setting: Setting) -> SettingValue {
     if setting == Setting::Names {
         SettingValue::Text("completion".to_owned())
@@ -174,7 +156,7 @@ pub fn read_settings(file: &Value) -> Settings {
             continue;
         };
         let provider = Provider::from(prefix);
-        if key.starts_with(&model_prefix(&provider)) {
+        if key.starts_with(provider.tavern_model_key()) {
             let model = present_name(&provider, model).to_owned();
             settings.models.insert(provider, model);
         }
@@ -185,7 +167,7 @@ pub fn read_settings(file: &Value) -> Settings {
 /// The name that SillyTavern gives a model when it loads the preset.
 fn present_name<'a>(provider: &Provider, model: &'a str) -> &'a str {
     for (old, new) in RENAMED_MODELS {
-        if old == model && old.starts_with(&provider.to_string()) {
+        if old == model && old.starts_with(provider.as_str()) {
             return new;
         }
     }
@@ -200,7 +182,7 @@ fn written(settings: &Settings) -> Object {
         }
     }
     for (provider, model) in &settings.models {
-        let key = format!("{}_model", model_prefix(provider));
+        let key = format!("{}_model", provider.tavern_model_key());
         members.insert(key, model.as_str().into());
     }
     members
@@ -209,7 +191,7 @@ fn written(settings: &Settings) -> Object {
 fn written_value(settings: &Settings, setting: Setting) -> Option<Value> {
     let value = settings.values.get(&setting)?;
     match setting {
-        Setting::Provider => Some(source_name(&settings.provider()).into()),
+        Setting::Provider => Some(settings.provider().tavern_source().into()),
         Setting::Names => {
             let (_, number) = NAME_BEHAVIOURS
                 .into_iter()

@@ -1,0 +1,248 @@
+//! OpenAI's Chat Completions, and the APIs that copy it. A `ChatCompletions` value says how one of them differs.
+
+mod body_edits;
+mod keys;
+mod logit_bias;
+
+pub use body_edits::included_keys;
+pub use keys::{BodyKey, ReasoningKeys};
+
+use serde_json::{Value, json};
+
+use super::facts::{self, ByModel, RefusedKeys};
+use super::json::{JsonObject, object, put};
+use super::reshape::{self, PostProcessing};
+use super::shape::Shape;
+use super::{ProviderRequest, RequestInput};
+use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole};
+use crate::model::{Diagnostic, MediaKind, ProblemCode, Scene, Setting};
+use crate::tokens::Counter;
+
+pub struct ChatCompletions {
+    /// A model without it is sent system messages as the user's. A model that is not listed has it.
+    pub has_system_role: ByModel<bool>,
+    /// Applied after the post-processing that the preset asks for.
+    pub post_processing: Option<PostProcessing>,
+    /// A speaker's name goes before the text, and not in `name`.
+    pub puts_names_in_content: bool,
+    /// Otherwise a system message right after the assistant's becomes the user's.
+    pub takes_system_after_assistant: bool,
+    /// A final assistant message gets `"prefix": true`.
+    pub marks_prefill: bool,
+
+    /// What follows `model` and `messages` in the body, in order.
+    pub keys: &'static [BodyKey],
+    /// These models also refuse logprobs, and take `max_completion_tokens` in place of `max_tokens`.
+    pub refused_keys: ByModel<RefusedKeys>,
+    pub reasoning: ReasoningKeys,
+    pub takes_verbosity: ByModel<bool>,
+    /// The preset may add keys to the body and remove others.
+    pub takes_body_edits: bool,
+}
+
+impl ChatCompletions {
+    /// What a server that calls itself OpenAI-compatible is sent.
+    pub const STANDARD: Self = Self {
+        has_system_role: &[],
+        post_processing: None,
+        puts_names_in_content: false,
+        takes_system_after_assistant: true,
+        marks_prefill: false,
+        keys: &[
+            BodyKey::Plain("temperature", Setting::Temperature),
+            BodyKey::Plain("top_p", Setting::TopP),
+            BodyKey::Plain("frequency_penalty", Setting::FrequencyPenalty),
+            BodyKey::Plain("presence_penalty", Setting::PresencePenalty),
+            BodyKey::Plain("max_tokens", Setting::MaxOutput),
+            BodyKey::Stream,
+            BodyKey::Tools,
+            BodyKey::Logprobs,
+            BodyKey::Stop { at_most: 4 },
+            BodyKey::Seed("seed"),
+            BodyKey::Replies,
+            BodyKey::LogitBias,
+        ],
+        refused_keys: &[],
+        reasoning: ReasoningKeys::PlainEffort(facts::OPENAI_EFFORTS),
+        takes_verbosity: &[("gpt-5*|gpt-6-astra*", true)],
+        takes_body_edits: false,
+    };
+
+    /// Where the body is known to differ from what was asked for.
+    fn problems(&self, input: RequestInput) -> Vec<Diagnostic> {
+        let mut problems = Vec::new();
+        // One warning covers the whole body of a provider that is not verified.
+        if self.keys.contains(&BodyKey::LogitBias) && input.spec().is_verified {
+            problems.extend(logit_bias::problem(input));
+        }
+        if input.model_is(facts::OPENAI_COMPLETES_TEXT) {
+            let message = "this model takes one prompt string, and is shown here with messages";
+            problems.push(Diagnostic::new(ProblemCode::NotImitated, message));
+        }
+        if self.takes_body_edits {
+            problems.extend(body_edits::problems(input));
+        }
+        problems
+    }
+
+    fn messages(&self, input: RequestInput, request: &ProviderRequest) -> Value {
+        let mut messages = Vec::with_capacity(request.messages.len());
+        for (index, message) in request.messages.iter().enumerate() {
+            let mut content = content(input, message);
+            for marker in request.markers_on(index) {
+                content[marker.part]["prompt_cache_breakpoint"] = json!({ "mode": "explicit" });
+            }
+
+            let mut written = object([
+                ("role", Some(message.role.as_str().into())),
+                ("content", Some(content)),
+                ("name", message.name.as_deref().map(Value::from)),
+            ]);
+            let is_last = index + 1 == request.messages.len();
+            if self.marks_prefill && is_last && message.role == MessageRole::Assistant {
+                put(&mut written, "prefix", json!(true));
+            }
+            messages.push(Value::Object(written));
+        }
+        Value::Array(messages)
+    }
+}
+
+impl Shape for ChatCompletions {
+    fn features(&self) -> ApiFeatures {
+        ApiFeatures {
+            takes_body_edits: self.takes_body_edits,
+            ..ApiFeatures::default()
+        }
+    }
+
+    fn arrange(
+        &self,
+        input: RequestInput,
+        mut messages: Vec<Message>,
+        _counter: &mut Counter,
+    ) -> ProviderRequest {
+        if input.for_model(self.has_system_role) == Some(false) {
+            reshape::system_to_user(&mut messages);
+        }
+
+        let mut messages = reshape::post_process(input, messages);
+        if let Some(mode) = self.post_processing {
+            messages = mode.apply(input.scene, messages);
+        }
+
+        if self.puts_names_in_content {
+            for message in &mut messages {
+                move_name_to_content(message, input.scene);
+            }
+        }
+        if !self.takes_system_after_assistant {
+            for index in 1..messages.len() {
+                if messages[index - 1].role == MessageRole::Assistant {
+                    reshape::system_to_user(&mut messages[index..=index]);
+                }
+            }
+        }
+
+        ProviderRequest {
+            messages,
+            diagnostics: self.problems(input),
+            ..ProviderRequest::default()
+        }
+    }
+
+    fn body(&self, input: RequestInput, request: &ProviderRequest) -> JsonObject {
+        let mut body = object([
+            ("model", input.model()),
+            ("messages", Some(self.messages(input, request))),
+        ]);
+        for key in self.keys {
+            key.write(input, &mut body);
+        }
+
+        let reasoning = self.reasoning.members(input);
+        if let Some(refused) = input.for_model(self.refused_keys) {
+            let has_effort = reasoning.contains_key("reasoning_effort");
+            remove_refused(&mut body, refused, has_effort);
+        }
+
+        // SillyTavern writes the stop strings, the effort and the verbosity over the preset's extra keys.
+        let stop = body.get("stop").cloned();
+        body_edits::include(input, &mut body);
+        put(&mut body, "stop", stop);
+        body.extend(reasoning);
+        if input.for_model(self.takes_verbosity) == Some(true) {
+            let verbosity = input.choice(Setting::Verbosity);
+            put(&mut body, "verbosity", verbosity.map(Value::from));
+        }
+
+        body_edits::exclude(input, &mut body);
+        body
+    }
+}
+
+/// SillyTavern leaves the `name` on a message whose text has the label already.
+fn move_name_to_content(message: &mut Message, scene: &Scene) {
+    reshape::label_example(message, scene);
+    if message.role != MessageRole::System
+        && let Some(name) = message.name.clone()
+        && !reshape::is_labelled(message, &name)
+    {
+        reshape::prefix_name(message, &name);
+        message.name = None;
+    }
+}
+
+fn remove_refused(body: &mut JsonObject, refused: RefusedKeys, has_effort: bool) {
+    let refused = if has_effort {
+        refused.with_effort
+    } else {
+        refused.without_effort
+    };
+    body.retain(|key, _| !refused.contains(&key.as_str()) && !key.ends_with("logprobs"));
+
+    let limit = body.shift_remove("max_tokens");
+    put(body, "max_completion_tokens", limit);
+}
+
+/// A string, or a list of parts. SillyTavern puts this shape in other providers' system prompts too.
+pub fn content(input: RequestInput, message: &Message) -> Value {
+    if message.is_list {
+        let parts = message.parts.iter();
+        parts.map(|part| content_part(input, part)).collect()
+    } else {
+        message.leading_text().into()
+    }
+}
+
+fn content_part(input: RequestInput, part: &MessagePart) -> Value {
+    let media = match &part.content {
+        Content::Text(text) => return json!({ "type": "text", "text": **text }),
+        Content::Media(media, _) => media,
+    };
+    let url = || format!("data:{};base64,{}", media.mime, media.base64);
+    let detail = input.choice(Setting::ImageQuality).unwrap_or("auto");
+
+    match media.kind {
+        MediaKind::Image => {
+            json!({ "type": "image_url", "image_url": { "url": url(), "detail": detail } })
+        }
+        MediaKind::Video => {
+            json!({ "type": "video_url", "video_url": { "url": url(), "detail": detail } })
+        }
+        MediaKind::Document => {
+            json!({ "type": "file", "file": { "filename": media.name, "file_data": url() } })
+        }
+        MediaKind::Audio => {
+            let format = if media.mime == "audio/wav" {
+                "wav"
+            } else {
+                "mp3"
+            };
+            json!({
+                "type": "input_audio",
+                "input_audio": { "format": format, "data": *media.base64 },
+            })
+        }
+    }
+}

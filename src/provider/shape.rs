@@ -1,0 +1,53 @@
+//! What the code for one kind of API has to do. Several providers may share a shape.
+
+use super::caching::PlannedMarker;
+use super::json::JsonObject;
+use super::{ProviderRequest, RequestInput};
+use crate::assemble::{ApiFeatures, Message, Target};
+use crate::model::{Diagnostic, Quirks, Scene};
+use crate::tokens::Counter;
+
+pub trait Shape {
+    /// What the other modules need to know of the API.
+    fn features(&self) -> ApiFeatures;
+
+    /// Puts the messages in the roles and the order that the API takes.
+    fn arrange(
+        &self,
+        input: RequestInput,
+        messages: Vec<Message>,
+        counter: &mut Counter,
+    ) -> ProviderRequest;
+
+    /// Writes the body for messages that `arrange` returned.
+    fn body(&self, input: RequestInput, request: &ProviderRequest) -> JsonObject;
+
+    /// Changes the limits and settings that assembly will work with.
+    fn adapt_target(&self, _target: &mut Target, _scene: &Scene, _quirks: Quirks) {}
+
+    /// Drops or changes the cache markers that the API would refuse, and says which.
+    fn limit_markers(
+        &self,
+        _input: RequestInput,
+        _markers: &mut Vec<PlannedMarker>,
+    ) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// Why `arrange` sends a prefill as the user's turn, if it does.
+    fn prefill_ban(&self, _input: RequestInput) -> Option<PrefillBan> {
+        None
+    }
+
+    /// Whether `arrange` joins neighbouring turns of one role into one text.
+    fn joins_turns(&self) -> bool {
+        false
+    }
+}
+
+/// When a model takes no prefill.
+#[derive(Clone, Copy)]
+pub enum PrefillBan {
+    Always,
+    WhileThinking,
+}
