@@ -1,9 +1,9 @@
-//! The card's and the persona's texts, with their macros run.
+//! The card's and the persona's texts, with their macros expanded.
 
-use super::in_chat::Injection;
-use super::lore::Lore;
-use super::note::Note;
-use super::run::Run;
+use super::authors_note::PlacedNote;
+use super::lore::PlacedLore;
+use super::prompts::in_chat::Injection;
+use super::run::AssemblyRun;
 use crate::model::{CardField, GroupMode, Source, Text};
 
 pub struct CardTexts {
@@ -14,71 +14,50 @@ pub struct CardTexts {
     pub persona: Text,
     pub scenario: Text,
     pub post_history: Text,
-    /// The speaker's.
+    /// The speaker's character note.
     pub note: Text,
     pub creator_notes: Text,
-    /// The notes that are sent: the speaker's, or each member's where cards are joined.
+    /// The character notes that are sent: the speaker's, or each member's where cards are joined.
     pub notes: Vec<Injection>,
 }
 
 impl CardTexts {
-    /// Every field is run, used or not, since any of them may set a variable.
-    pub fn read(run: &mut Run) -> Self {
-        let scene = run.scene;
-        let mut field = |field: CardField| run.macros.field(field);
-        let mut card = Self {
-            system_prompt: field(CardField::SystemPrompt),
-            examples: field(CardField::Examples),
-            description: field(CardField::Description),
-            personality: field(CardField::Personality),
-            persona: field(CardField::Persona),
-            scenario: field(CardField::Scenario),
-            post_history: field(CardField::PostHistory),
-            note: field(CardField::Note),
-            creator_notes: field(CardField::CreatorNotes),
+    /// Every field is expanded, used or not, since any of them may set a variable.
+    pub fn expand(run: &mut AssemblyRun) -> Self {
+        let macros = &mut run.macros;
+        let mut texts = Self {
+            system_prompt: macros.field(CardField::SystemPrompt),
+            examples: macros.field(CardField::Examples),
+            description: macros.field(CardField::Description),
+            personality: macros.field(CardField::Personality),
+            persona: macros.field(CardField::Persona),
+            scenario: macros.field(CardField::Scenario),
+            post_history: macros.field(CardField::PostHistory),
+            note: macros.field(CardField::Note),
+            creator_notes: macros.field(CardField::CreatorNotes),
             notes: Vec::new(),
         };
-        if run.preset.quirks().expands_greetings {
-            scene
-                .card()
-                .into_iter()
-                .flat_map(|speaker| speaker.greetings())
-                .for_each(|greeting| drop(field(greeting)));
-        }
-        if scene
-            .characters
-            .group
-            .as_ref()
-            .is_some_and(|group| group.mode != GroupMode::Swap)
+
+        let speaker = run.scene.card();
+        if run.quirks.expands_greetings
+            && let Some(speaker) = speaker
         {
-            for (_, member) in
-                scene
-                    .characters
-                    .cards
-                    .iter()
-                    .enumerate()
-                    .filter(|(index, member)| {
-                        *index == scene.characters.speaker || !scene.characters.is_muted(member)
-                    })
-            {
-                let text = Text::new(member.field(CardField::Note), Source::Card(CardField::Note))
-                    .trimmed();
-                let text = run.macros.card_pass(text, Some(member));
-                card.notes.extend((!text.is_empty()).then_some(Injection {
-                    text,
-                    depth: member.note_depth,
-                    role: member.note_role,
-                }));
+            for greeting in speaker.greetings() {
+                run.macros.field(greeting);
             }
         }
-        if let Some(speaker) = scene.card().filter(|_| card.notes.is_empty()) {
-            card.notes.push(Injection {
-                text: card.note.clone(),
+
+        texts.notes = notes_of_joined_cards(run);
+        if texts.notes.is_empty()
+            && let Some(speaker) = speaker
+        {
+            texts.notes.push(Injection {
+                text: texts.note.clone(),
                 depth: speaker.note_depth,
                 role: speaker.note_role,
             });
         }
-        card
+        texts
     }
 
     /// The texts that a lorebook entry can ask to have scanned.
@@ -95,10 +74,18 @@ impl CardTexts {
     }
 
     /// SillyTavern builds a text-completion prompt too. Only what its macros do to variables remains.
-    pub fn run_story_string(&self, run: &mut Run, lore: &Lore, note: Option<&Note>) {
-        if let Some(note) = note.filter(|note| note.is_relative()) {
+    pub fn expand_story_string(
+        &self,
+        run: &mut AssemblyRun,
+        lore: &PlacedLore,
+        note: Option<&PlacedNote>,
+    ) {
+        if let Some(note) = note
+            && note.is_by_main_prompt()
+        {
             run.expand_again(note.text.clone());
         }
+
         let texts = [
             &self.system_prompt,
             &lore.before,
@@ -112,4 +99,34 @@ impl CardTexts {
             run.expand_again(Text::join(texts, "\n"));
         }
     }
+}
+
+/// The notes of the speaker and of every member that is not muted, in a group that joins its cards.
+fn notes_of_joined_cards(run: &mut AssemblyRun) -> Vec<Injection> {
+    let scene = run.scene;
+    let joins_cards = scene
+        .characters
+        .group
+        .as_ref()
+        .is_some_and(|group| group.mode != GroupMode::Swap);
+    if !joins_cards {
+        return Vec::new();
+    }
+
+    let mut notes = Vec::new();
+    for (index, member) in scene.characters.cards.iter().enumerate() {
+        if index != scene.characters.speaker && scene.characters.is_muted(member) {
+            continue;
+        }
+        let written = Text::new(member.field(CardField::Note), Source::Card(CardField::Note));
+        let text = run.macros.card_pass(written.trimmed(), Some(member));
+        if !text.is_empty() {
+            notes.push(Injection {
+                text,
+                depth: member.note_depth,
+                role: member.note_role,
+            });
+        }
+    }
+    notes
 }

@@ -1,92 +1,115 @@
-//! Names what is in the scene, and is not in the request as someone might expect.
+//! Reports what is in the scene and is not in the request as someone might expect.
 
-use super::run::Run;
+use super::run::AssemblyRun;
 use crate::model::{Diagnostic, Generation, Kind, MediaKind, ProblemCode, Setting};
 
 /// What SillyTavern sends without turning it into JPEG first.
 const PLAIN_IMAGES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
 
-pub fn report(run: &mut Run) {
-    run.target
-        .tokenizer_faults
-        .iter()
-        .for_each(|fault| run.report(Diagnostic::new(ProblemCode::BadTokenizer, fault.clone())));
-    let (preset, scene, target) = (run.preset, run.scene, run.target);
-    let messages = || scene.chat.messages.iter();
-    let images = || {
-        messages()
-            .flat_map(|message| &message.media)
-            .filter(|media| media.kind == MediaKind::Image && target.media.contains(&media.kind))
-    };
-    let has_history = preset.items.iter().any(|item| item.is_history());
-    let differences = [
-        (
-            scene.profile.uses_old_macro_engine,
-            "SillyTavern is set to its older macro engine, and macros are evaluated here as by the new one",
-        ),
-        (
-            target.settings.flag(Setting::FunctionCalling)
-                && messages().any(|message| message.has_tool_calls),
-            "SillyTavern would also send the tool calls stored in the chat; they are left out here",
-        ),
-        (
-            scene
-                .chat
-                .metadata
-                .injects
-                .iter()
-                .any(|inject| inject.has_filter),
-            "an /inject in the chat has a filter, which is not run; it is taken to pass",
-        ),
-        (
-            images().any(|image| image.pixels.is_some() && !PLAIN_IMAGES.contains(&&*image.mime)),
-            "SillyTavern would turn an image in the chat into JPEG; it is sent as it is here",
-        ),
-    ];
-    for (_, message) in differences
-        .into_iter()
-        .filter(|(applies, _)| *applies && preset.quirks().reports_differences)
+pub fn report(run: &mut AssemblyRun) {
+    for fault in &run.target.tokenizer_faults {
+        run.report(Diagnostic::new(ProblemCode::BadTokenizer, fault.clone()));
+    }
+    if run.quirks.reports_differences {
+        for difference in differences_from_tavern(run) {
+            run.report(Diagnostic::new(ProblemCode::NotImitated, difference));
+        }
+    }
+
+    report_unused_input(run);
+    report_unused_card_trees(run);
+    report_unknown_role_preset(run);
+    report_unused_slots(run);
+}
+
+fn differences_from_tavern(run: &AssemblyRun) -> Vec<&'static str> {
+    let chat = &run.scene.chat;
+    let mut differences = Vec::new();
+
+    if run.scene.profile.uses_old_macro_engine {
+        differences.push("SillyTavern is set to its older macro engine, and macros are evaluated here as by the new one");
+    }
+    if run.target.settings.flag(Setting::FunctionCalling)
+        && chat.messages.iter().any(|message| message.has_tool_calls)
     {
-        run.report(Diagnostic::new(ProblemCode::NotImitated, message));
+        differences.push(
+            "SillyTavern would also send the tool calls stored in the chat; they are left out here",
+        );
     }
-    if !has_history && !scene.turn.input.is_empty() && scene.turn.generation != Generation::Quiet {
-        run.report(Diagnostic::new(
-            ProblemCode::UnusedInput,
-            "the input is not sent, because the preset has no chat item",
-        ));
+    if chat.metadata.injects.iter().any(|inject| inject.has_filter) {
+        differences
+            .push("an /inject in the chat has a filter, which is not run; it is taken to pass");
     }
-    let is_a_cards_own = preset.belongs_to_card();
-    let has_card_node = preset
+    if sends_unusual_image(run) {
+        differences.push(
+            "SillyTavern would turn an image in the chat into JPEG; it is sent as it is here",
+        );
+    }
+    differences
+}
+
+fn sends_unusual_image(run: &AssemblyRun) -> bool {
+    if !run.target.media.contains(&MediaKind::Image) {
+        return false;
+    }
+    let messages = run.scene.chat.messages.iter();
+    messages.flat_map(|message| &message.media).any(|media| {
+        media.kind == MediaKind::Image
+            && media.pixels.is_some()
+            && !PLAIN_IMAGES.contains(&&*media.mime)
+    })
+}
+
+fn report_unused_input(run: &mut AssemblyRun) {
+    let has_history = run.preset.items.iter().any(|item| item.is_history());
+    if !has_history
+        && !run.scene.turn.input.is_empty()
+        && run.scene.turn.generation != Generation::Quiet
+    {
+        let message = "the input is not sent, because the preset has no chat item";
+        run.report(Diagnostic::new(ProblemCode::UnusedInput, message));
+    }
+}
+
+fn report_unused_card_trees(run: &mut AssemblyRun) {
+    let (preset, scene) = (run.preset, run.scene);
+    let asks_for_cards = preset
         .items
         .iter()
         .any(|item| item.kind == Kind::CardPrompts);
-    for card in scene.characters.cards.iter().filter(|card| {
-        !has_card_node
-            && !preset.quirks().card_overrides
-            && !is_a_cards_own
-            && scene.characters.participation(card).tree.is_some()
-    }) {
-        let message = format!(
-            "the prompts of {} are not sent, because the preset has no card-prompts item",
-            card.name
-        );
-        run.report(Diagnostic::new(ProblemCode::UnusedInput, message));
+    if asks_for_cards || run.quirks.card_overrides || preset.belongs_to_card() {
+        return;
     }
-    let role_preset = target.settings.text(Setting::RolePreset);
-    if !role_preset.is_empty() && !preset.has_role_preset(role_preset) {
-        let message =
-            format!("there is no role preset \"{role_preset}\", so roles are sent as they are");
+
+    for card in scene.characters.cards.iter() {
+        if scene.characters.participation(card).tree.is_some() {
+            let message = format!(
+                "the prompts of {} are not sent, because the preset has no card-prompts item",
+                card.name
+            );
+            run.report(Diagnostic::new(ProblemCode::UnusedInput, message));
+        }
+    }
+}
+
+fn report_unknown_role_preset(run: &mut AssemblyRun) {
+    let name = run.target.settings.text(Setting::RolePreset);
+    if !name.is_empty() && !run.preset.has_role_preset(name) {
+        let message = format!("there is no role preset \"{name}\", so roles are sent as they are");
         run.report(Diagnostic::new(ProblemCode::Unsupported, message));
     }
-    for slot in scene.turn.slots.keys().filter(|slot| {
-        preset
+}
+
+fn report_unused_slots(run: &mut AssemblyRun) {
+    for slot in run.scene.turn.slots.keys() {
+        let is_declared = run
+            .preset
             .items
             .iter()
-            .all(|item| !item.slots.contains_key(*slot))
-    }) {
-        run.report(Diagnostic::new(
-            ProblemCode::UnusedInput,
-            format!("a value is set for {{{slot}}}, and no item declares that slot"),
-        ));
+            .any(|item| item.slots.contains_key(slot));
+        if !is_declared {
+            let message = format!("a value is set for {{{slot}}}, and no item declares that slot");
+            run.report(Diagnostic::new(ProblemCode::UnusedInput, message));
+        }
     }
 }

@@ -1,33 +1,41 @@
-//! Puts what fits in its final order: merge groups, then at-depth items, then the tail, then squashing.
+//! Puts what fits in the window in its final order, and joins the messages that are to be joined.
 
-use super::fit::Fitted;
-use super::prompts::{Collection, Entry, Fill};
-use super::run::Run;
-use super::{Content, Message, MessageRole};
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::prompts::{PromptContent, PromptEntry, PromptList};
+use super::run::AssemblyRun;
+use super::window::ContextWindow;
+use super::{Message, MessageRole};
 use crate::model::{Origin, Position, Role, Setting, Source, Text};
 
-pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Message> {
-    let preset = run.preset;
-    let mut groups: Vec<_> = preset
-        .merges
-        .iter()
-        .filter(|_| !run.target.api.is_text_completion)
-        .filter_map(|group| Some((preset.merge_range(group)?, preset.role(&group.role)?)))
-        .collect();
-    // A group inside a folder of another is joined along with the rest of that one.
-    groups.sort_by_key(|(rows, _)| std::cmp::Reverse(rows.len()));
+pub fn lay_out(run: &AssemblyRun, prompts: &PromptList, window: &ContextWindow) -> Vec<Message> {
+    let mut messages = in_tree_order(run, prompts, window);
+    insert_at_depth(prompts, &mut messages);
+    append_tail(prompts, window, &mut messages);
+    apply_role_preset(run, &mut messages);
+    if run.target.settings.flag(Setting::Squash) {
+        messages = squash(messages, run.quirks.squash_flattens_media);
+    }
+
+    messages.retain(|message| !message.is_empty());
+    messages
+}
+
+/// The messages of the relative prompts, with those of each merge group joined into one.
+fn in_tree_order(run: &AssemblyRun, prompts: &PromptList, window: &ContextWindow) -> Vec<Message> {
+    let groups = merge_groups(run);
     let mut messages: Vec<Message> = Vec::new();
+    // The group of the last message so far.
     let mut open_group = None;
-    for entry in collection
-        .entries
-        .iter()
-        .filter(|entry| entry.position() == Position::Relative)
-    {
+
+    for entry in prompts.at(Position::Relative) {
         let group = entry
             .row
             .and_then(|row| groups.iter().position(|(rows, _)| rows.contains(&row)));
-        for message in messages_of(entry, fitted) {
+        for message in messages_of(entry, window) {
             match (group, messages.last_mut()) {
+                (None, _) => messages.push(message),
                 (Some(_), _) if message.is_empty() => continue,
                 (Some(_), Some(merged)) if group == open_group => merged.absorb(message, "\n"),
                 (Some(group), _) => messages.push(Message {
@@ -35,122 +43,136 @@ pub fn lay_out(run: &Run, collection: &Collection, fitted: &Fitted) -> Vec<Messa
                     name: None,
                     ..message
                 }),
-                (None, _) => messages.push(message),
             }
             open_group = group;
         }
     }
-    insert_at_depth(collection, &mut messages);
-    let history_row = collection
-        .entries
-        .iter()
-        .find(|entry| entry.fill == Fill::History)
-        .and_then(|entry| entry.row);
-    messages.extend(fitted.tail.iter().map(|message| {
-        match (message.origin().map(|origin| origin.source), history_row) {
-            (Some(Source::Setting(_) | Source::Input), _) | (_, None) => message.clone(),
-            (_, Some(row)) => message.clone().claimed(row),
-        }
-    }));
-    // Items and the chat have been through the role preset already.
-    let is_unmapped = |message: &&mut Message| {
-        let source = message.origin().map(|origin| origin.source);
-        message.role == MessageRole::System
-            && !matches!(source, Some(Source::Item(_) | Source::Chat(_)))
-    };
-    let system = MessageRole::from(preset.sent_as(Role::System));
-    messages
-        .iter_mut()
-        .filter(is_unmapped)
-        .for_each(|message| message.role = system.clone());
-    if run.target.settings.flag(Setting::Squash) {
-        messages = squashed(messages, preset.quirks().squash_flattens_media);
-    }
-    messages.retain(|message| !message.is_empty());
     messages
 }
 
-fn messages_of(entry: &Entry, fitted: &Fitted) -> Vec<Message> {
-    let claim = |message: &Message| {
-        entry
-            .row
-            .into_iter()
-            .fold(message.clone(), Message::claimed)
-    };
-    match entry.fill {
+/// Each group's rows and role. The largest come first, so a group inside a folder of another is joined with that one.
+fn merge_groups(run: &AssemblyRun) -> Vec<(Range<usize>, Role)> {
+    if run.target.api.is_text_completion {
+        return Vec::new();
+    }
+
+    let preset = run.preset;
+    let mut groups = Vec::new();
+    for group in preset.merges.iter() {
+        if let Some(rows) = preset.merge_range(group)
+            && let Some(role) = preset.role(&group.role)
+        {
+            groups.push((rows, role));
+        }
+    }
+    groups.sort_by_key(|(rows, _)| Reverse(rows.len()));
+    groups
+}
+
+fn messages_of(entry: &PromptEntry, window: &ContextWindow) -> Vec<Message> {
+    let messages: Vec<&Message> = match entry.content {
         // An empty prompt stays for now, because it still keeps its neighbours from being squashed.
-        Fill::Text => vec![entry.message()],
-        Fill::Examples => fitted
-            .examples
-            .iter()
-            .filter(|message| !message.is_empty())
-            .map(claim)
-            .collect(),
-        Fill::History => {
-            let kept = fitted.history.iter().filter(|beat| {
-                !beat.message.is_empty() && beat.line.is_none_or(|line| line >= fitted.first_line)
-            });
-            kept.map(|beat| claim(&beat.message)).collect()
-        }
+        PromptContent::Text => return vec![entry.message()],
+        PromptContent::Examples => window.examples.iter().collect(),
+        PromptContent::History => window.sent_history().collect(),
+    };
+    messages
+        .into_iter()
+        .filter(|message| !message.is_empty())
+        .map(|message| charged_to(entry.row, message))
+        .collect()
+}
+
+fn charged_to(row: Option<usize>, message: &Message) -> Message {
+    match row {
+        Some(row) => message.clone().claimed(row),
+        None => message.clone(),
     }
 }
 
-fn insert_at_depth(collection: &Collection, messages: &mut Vec<Message>) {
-    let entries = collection
-        .entries
-        .iter()
-        .filter(|entry| entry.position() == Position::AtDepth);
-    let mut waiting: Vec<_> = entries
-        .filter_map(|entry| Some((entry.item?.depth?, entry.item?.order, entry.message())))
-        .collect();
+/// Inserts the prompts whose depth counts from the end of the whole request.
+fn insert_at_depth(prompts: &PromptList, messages: &mut Vec<Message>) {
+    let mut waiting = Vec::new();
+    for entry in prompts.at(Position::AtDepth) {
+        if let Some(item) = entry.item
+            && let Some(depth) = item.depth
+        {
+            waiting.push((depth, item.order, entry.message()));
+        }
+    }
     if waiting.is_empty() {
         return;
     }
+
     messages.retain(|message| !message.is_empty());
     let length = messages.len();
-    waiting.sort_by(|a, b| b.0.cmp(&a.0).then(a.1.total_cmp(&b.1)));
+    waiting.sort_by(|(depth_a, order_a, _), (depth_b, order_b, _)| {
+        depth_b.cmp(depth_a).then(order_a.total_cmp(order_b))
+    });
+    // From the end, so that each insertion leaves the places of the others as they were.
     for (depth, _, message) in waiting.into_iter().rev() {
         messages.insert(length.saturating_sub(depth), message);
     }
 }
 
-fn squashed(messages: Vec<Message>, flattens_media: bool) -> Vec<Message> {
-    let joins = |message: &Message| {
-        message.role == MessageRole::System && message.name.is_none() && !message.stands_alone
-    };
+/// A chat message in the tail is charged to the history's row.
+fn append_tail(prompts: &PromptList, window: &ContextWindow, messages: &mut Vec<Message>) {
+    let history_row = prompts.rows_of(PromptContent::History).next();
+    for message in &window.tail {
+        let payer = match message.origin().map(|origin| origin.source) {
+            Some(Source::Setting(_) | Source::Input) => None,
+            _ => history_row,
+        };
+        messages.push(charged_to(payer, message));
+    }
+}
+
+/// Items and the chat have been through the role preset already. This does the same for the other system messages.
+fn apply_role_preset(run: &AssemblyRun, messages: &mut [Message]) {
+    let system = run.preset.sent_as(Role::System);
+    for message in messages {
+        let source = message.origin().map(|origin| origin.source);
+        let is_mapped = matches!(source, Some(Source::Item(_) | Source::Chat(_)));
+        if message.role == MessageRole::System && !is_mapped {
+            message.role = system.into();
+        }
+    }
+}
+
+/// Joins neighbouring system messages.
+fn squash(messages: Vec<Message>, flattens_media: bool) -> Vec<Message> {
     let mut squashed: Vec<Message> = Vec::with_capacity(messages.len());
-    for message in messages
-        .into_iter()
-        .filter(|message| !(message.role == MessageRole::System && message.is_empty()))
-    {
-        match squashed
-            .last_mut()
-            .filter(|last| joins(last) && joins(&message))
-        {
-            Some(last) => {
-                let mut next = message;
-                [&mut *last, &mut next]
-                    .into_iter()
-                    .filter(|_| flattens_media)
-                    .for_each(flatten);
-                last.absorb(next, "\n");
+    for mut message in messages {
+        if message.role == MessageRole::System && message.is_empty() {
+            continue;
+        }
+        match squashed.last_mut() {
+            Some(last) if can_be_squashed(last) && can_be_squashed(&message) => {
+                if flattens_media {
+                    flatten(last);
+                    flatten(&mut message);
+                }
+                last.absorb(message, "\n");
             }
-            None => squashed.push(message),
+            _ => squashed.push(message),
         }
     }
     squashed
 }
 
+fn can_be_squashed(message: &Message) -> bool {
+    message.role == MessageRole::System && message.name.is_none() && !message.stands_alone
+}
+
 /// SillyTavern adds a list of parts to a string as JavaScript does, and the model is sent the result.
 fn flatten(message: &mut Message) {
-    if std::mem::take(&mut message.is_list) {
-        let origin = message
-            .origin()
-            .unwrap_or(Origin::new(Source::Setting(Setting::Squash)));
-        let text = Text::with_origin(
-            &vec!["[object Object]"; message.parts.len()].join(","),
-            origin.derived(),
-        );
-        message.parts = vec![Content::Text(text).into()];
+    if !message.is_list {
+        return;
     }
+    let origin = message
+        .origin()
+        .unwrap_or(Origin::new(Source::Setting(Setting::Squash)));
+    let printed = vec!["[object Object]"; message.parts.len()].join(",");
+    message.set_text(Text::with_origin(&printed, origin.derived()));
+    message.is_list = false;
 }

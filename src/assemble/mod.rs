@@ -1,57 +1,54 @@
 //! Turns a preset and a scene into messages, with a reason for everything that was left out.
 //!
-//! `gather` and `run_stages` are the whole pipeline. Its order is SillyTavern's, which matters because macros share variables.
+//! `run_stages` and `gather` are the whole pipeline. Their order is SillyTavern's, which matters because macros share
+//! variables. Each stage takes the results of earlier ones and the `AssemblyRun`, which holds the macros' state and
+//! the ledger of reasons.
+//!
+//! A *row* is an index into the preset's items, and a *line* is an index into the chat's visible messages.
 
 mod attachments;
+mod authors_note;
+mod caches;
 mod card;
-mod card_trees;
-mod categories;
 mod caveats;
+mod chat;
 mod cost;
-mod display;
-mod examples;
-mod finding;
-mod fit;
-mod gate;
-mod history;
-mod in_chat;
 mod layout;
 mod ledger;
 mod lore;
 mod message;
-mod note;
-mod omissions;
+mod options;
 mod prompts;
-mod replace_folders;
-mod rules;
+mod reason;
 mod run;
-mod scripts;
-mod slots;
 mod target;
-mod turn;
-mod walk;
+mod tree;
+mod window;
 
-pub use card_trees::{owners, with_cards};
-pub use categories::{RowCategory, row_categories};
+pub use caches::Caches;
+pub use chat::display::{displayed, try_script};
 pub use cost::{CostFormula, CutMeasure, REPLY_FRAMING, TokenCosts, TokensPerSecond};
-pub use display::displayed;
-pub use finding::Finding;
-pub use ledger::{Ledger, LoreReason, Reason};
+pub use ledger::Ledger;
 pub use message::{Content, EXAMPLE_ASSISTANT, EXAMPLE_USER, Message, MessagePart, MessageRole};
-pub use run::Caches;
-pub use scripts::try_script;
+pub use options::BodyEdits;
+pub use reason::{LoreReason, Reason};
 pub use target::{ApiFeatures, Cut, Target};
+pub use tree::card_trees::{owners, with_cards};
+pub use tree::categories::{RowCategory, row_categories};
+pub use tree::finding::Finding;
 
 use std::sync::Arc;
 
-use crate::model::{Diagnostic, Generation, Item, Kind, Preset, Scene, Setting, Source, Text};
+use crate::model::{Diagnostic, Generation, Item, Kind, Preset, Scene, Text};
 use crate::template::{VariableAccess, Variables};
-use history::History;
-use in_chat::Injection;
-use note::Note;
-use prompts::Collection;
-use run::Run;
-use scripts::Chain;
+use authors_note::PlacedNote;
+use card::CardTexts;
+use chat::history::History;
+use chat::scripts::ScriptChain;
+use prompts::PromptList;
+use prompts::examples::ExampleBlock;
+use prompts::in_chat::{self, Injection};
+use run::AssemblyRun;
 
 pub struct Assembly {
     pub messages: Vec<Message>,
@@ -69,18 +66,118 @@ pub struct Assembly {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Both are empty unless the provider takes them.
-#[derive(Default)]
-pub struct BodyEdits {
-    /// YAML to lay over the body.
-    pub include: String,
-    /// YAML that names the keys to take out of it.
-    pub exclude: String,
-}
-
 pub fn assemble(preset: &Preset, scene: &Scene, target: &Target, caches: &mut Caches) -> Assembly {
     let variables = opening_variables(preset, scene, target, caches);
-    run_stages(Run::new(preset, scene, target, caches, variables)).0
+    let (assembly, _) = run_stages(AssemblyRun::new(preset, scene, target, caches, variables));
+    assembly
+}
+
+/// Returns the assembly, and the variables that it leaves behind.
+fn run_stages(mut whole_run: AssemblyRun) -> (Assembly, Variables) {
+    let run = &mut whole_run;
+
+    // Gather everything that asks to be sent.
+    let scripts = ScriptChain::for_request(run);
+    let Gathered {
+        prompts,
+        mut history,
+        injections,
+        mut examples,
+        note,
+    } = gather(run, &scripts);
+
+    // Spend the context window.
+    let window = window::reserve_required(run, &prompts, &mut history);
+    let in_chat = in_chat::messages(run, &prompts, &injections);
+    let window = window::fit_pinned_examples(run, &prompts, &mut examples, window);
+    let window = window::fit_history(run, &prompts, &mut history, in_chat, window);
+    let window = window::fit_other_examples(run, &prompts, examples, window);
+    let window = window::cut_after_merging(run, &prompts, window);
+    let window = window::cut_to_stride(run, &history, window);
+    window::record(run, &prompts, &history, &window);
+
+    // Write the messages.
+    let messages = layout::lay_out(run, &prompts, &window);
+    let messages = attachments::attach_all(run, messages);
+    in_chat::expand_once_more(run, &injections, note.as_ref());
+    caveats::report(run);
+
+    // Expand the texts that go beside the messages.
+    let stop_strings = options::stop_strings(run);
+    let prefill = options::prefill(run);
+    let body_edits = options::body_edits(run);
+
+    let generation = run.macros.generation;
+    let mut output = whole_run.finish();
+    let assembly = Assembly {
+        messages,
+        generation,
+        stop_strings,
+        prefill,
+        body_edits,
+        overflow: window.overflow(),
+        accesses: std::mem::take(&mut output.variables.accesses),
+        ledger: output.ledger,
+        diagnostics: output.diagnostics,
+    };
+    (assembly, output.variables)
+}
+
+/// Everything that asks to be sent, before any of it is cut.
+struct Gathered<'a> {
+    prompts: PromptList<'a>,
+    history: History<'a>,
+    injections: Vec<Injection>,
+    examples: Vec<ExampleBlock>,
+    note: Option<PlacedNote>,
+}
+
+fn gather<'r: 'a, 'a>(run: &mut AssemblyRun<'r>, scripts: &'a ScriptChain<'a>) -> Gathered<'a> {
+    // Decide which items are in, and what the chat says.
+    tree::switches::apply(run);
+    tree::replace_folders::apply(run);
+    chat::opening::open(run, scripts);
+    let turn = chat::turn::take(run, scripts);
+    let card = CardTexts::expand(run);
+    let mut history = History::new(run, scripts);
+    tree::conditions::apply(run, &mut history);
+
+    // Activate World Info.
+    let note = authors_note::due(run);
+    let scanner = lore::KeyScanner::new(run, &card, note.as_ref(), &turn.quiet_prompt);
+    let activated = lore::activate(run, &mut history, scanner);
+    let lore = lore::place(run, scripts, activated);
+    let note = note.map(|note| authors_note::surround(run, note, &lore));
+    card.expand_story_string(run, &lore, note.as_ref());
+
+    // Expand the prompts.
+    let prompts = prompts::collect(run, &card, &lore, note.as_ref(), turn);
+    let injections = in_chat::injections(run, &prompts, &card, &lore, note.as_ref());
+    let examples = prompts::examples::parse(run, &card.examples, &lore);
+
+    Gathered {
+        prompts,
+        history,
+        injections,
+        examples,
+        note,
+    }
+}
+
+/// The variables that the chat stores, or what earlier turns would have made of them.
+fn opening_variables(
+    preset: &Preset,
+    scene: &Scene,
+    target: &Target,
+    caches: &mut Caches,
+) -> Variables {
+    let mut variables = Variables::stored_in(scene);
+    // A warm scene has had a turn already, and a scene that looks ahead comes after the present one.
+    let earlier_turns = usize::from(scene.warm) + usize::from(!scene.turn.ahead.is_empty());
+    for _ in 0..earlier_turns {
+        (_, variables) = run_stages(AssemblyRun::new(preset, scene, target, caches, variables));
+    }
+    variables
 }
 
 /// One item's text with its slots and macros filled, as at its place in the tree, whether or not it would be sent.
@@ -92,156 +189,27 @@ pub fn expand_item(
 ) -> (String, Vec<Diagnostic>) {
     let caches = &mut Caches::default();
     let variables = opening_variables(preset, scene, target, caches);
+
+    // A plain prompt with the same text stands in for the item, so that no switch or rule keeps it out.
     let item = &preset.items[index];
-    let (text, slots, trim) = (item.text_in_force().clone(), item.slots.clone(), item.trim);
     let mut preset = preset.clone();
     preset.items[index] = Arc::new(Item {
-        text,
-        slots,
-        trim,
+        text: item.text_in_force().clone(),
+        slots: item.slots.clone(),
+        trim: item.trim,
         forbid_overrides: true,
         ..Item::new(&item.id, Kind::Prompt)
     });
-    let mut run = Run::new(&preset, scene, target, caches, variables);
-    let scripts = Chain::of(&mut run);
-    let entries = gather(&mut run, &scripts).collection.entries;
-    let text = entries
-        .iter()
-        .find(|entry| entry.row == Some(index))
-        .map(|entry| entry.text.to_string());
-    (
-        text.unwrap_or_default(),
-        run.finish()
-            .1
-            .into_iter()
-            .filter(|problem| problem.item.as_ref() == Some(&item.id))
-            .collect(),
-    )
-}
 
-fn opening_variables(
-    preset: &Preset,
-    scene: &Scene,
-    target: &Target,
-    caches: &mut Caches,
-) -> Variables {
-    let stored = Variables::stored_in(scene);
-    // A later turn starts from what this one leaves behind.
-    let runs = usize::from(scene.warm) + usize::from(!scene.turn.ahead.is_empty());
-    (0..runs).fold(stored, |variables, _| {
-        run_stages(Run::new(preset, scene, target, caches, variables)).1
-    })
-}
-
-/// Everything that asks to be sent, before the window has had its say.
-struct Gathered<'a> {
-    collection: Collection<'a>,
-    history: History<'a>,
-    injections: Vec<Injection>,
-    examples: Vec<Vec<Message>>,
-    note: Option<Note>,
-}
-
-fn gather<'r: 'a, 'a>(run: &mut Run<'r>, scripts: &'a Chain<'a>) -> Gathered<'a> {
-    gate::by_switches(run);
-    replace_folders::gate(run);
-    let turn = turn::take(run, scripts);
-    let card = card::CardTexts::read(run);
-    let mut history = History::open(run, scripts);
-    rules::gate_by_chat(run, &mut history);
-
-    let note = note::due(run);
-    let lore = lore::activate(
-        run,
-        &mut history,
-        scripts,
-        &card,
-        note.as_ref(),
-        &turn.quiet_prompt,
-    );
-    let note = note.map(|note| note.framed(run, &lore));
-    card.run_story_string(run, &lore, note.as_ref());
-
-    let collection = prompts::collect(run, &card, &lore, note.as_ref(), turn);
-    let injections = in_chat::from_scene(run, &collection, &card, &lore, note.as_ref());
-    let examples = examples::parse(run, &card.examples, &lore);
-    Gathered {
-        collection,
-        history,
-        injections,
-        examples,
-        note,
-    }
-}
-
-fn run_stages(mut run: Run) -> (Assembly, Variables) {
-    let scripts = Chain::of(&mut run);
-    let Gathered {
-        collection,
-        mut history,
-        injections,
-        examples,
-        note,
-    } = gather(&mut run, &scripts);
-    let fitted = fit::fit(&mut run, &collection, &mut history, &injections, examples);
-    let laid_out = layout::lay_out(&run, &collection, &fitted);
-    let messages = laid_out
-        .into_iter()
-        .flat_map(|message| attachments::attach(&mut run, message))
-        .collect();
-    in_chat::run_once_more(&mut run, &injections, note.as_ref());
-
-    caveats::report(&mut run);
-    let stop_strings = stop_strings(&mut run);
-    let prefill = prefill(&mut run);
-    let mut body_edits = BodyEdits::default();
-    if run.target.api.takes_body_edits {
-        body_edits.include = run.setting(Setting::IncludeBody).to_string();
-        body_edits.exclude = run.setting(Setting::ExcludeBody).to_string();
-    }
-    let (generation, overflow) = (run.macros.generation, fitted.overflow);
-    let (ledger, diagnostics, mut variables) = run.finish();
-    let accesses = std::mem::take(&mut variables.accesses);
-    (
-        Assembly {
-            messages,
-            generation,
-            stop_strings,
-            prefill,
-            body_edits,
-            overflow,
-            accesses,
-            ledger,
-            diagnostics,
-        },
-        variables,
-    )
-}
-
-fn stop_strings(run: &mut Run) -> Vec<String> {
-    let written = if run.preset.quirks().profile_request_options {
-        &run.scene.profile.stop_strings[..]
-    } else {
-        &[]
+    let mut run = AssemblyRun::new(&preset, scene, target, caches, variables);
+    let scripts = ScriptChain::for_request(&mut run);
+    let entries = gather(&mut run, &scripts).prompts.entries;
+    let text = match entries.iter().find(|entry| entry.row == Some(index)) {
+        Some(entry) => entry.text.to_string(),
+        None => String::new(),
     };
-    if !run.scene.profile.expands_stop_strings {
-        return written.to_vec();
-    }
-    written
-        .iter()
-        .map(|stop| {
-            run.macros
-                .expand(Text::new(stop, Source::StopStrings))
-                .to_string()
-        })
-        .collect()
-}
 
-fn prefill(run: &mut Run) -> Text {
-    match run.macros.generation {
-        _ if !run.target.api.takes_prefill || run.continues_by_prefill() => Text::default(),
-        Generation::Quiet => Text::default(),
-        Generation::Impersonate => run.setting(Setting::ImpersonationPrefill),
-        _ => run.setting(Setting::Prefill),
-    }
+    let mut problems = run.finish().diagnostics;
+    problems.retain(|problem| problem.item.as_ref() == Some(&item.id));
+    (text, problems)
 }

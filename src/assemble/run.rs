@@ -1,46 +1,16 @@
-//! What the stages of one assembly share.
-
-use std::rc::Rc;
-use std::sync::Weak;
+//! What the stages of one assembly share: its inputs, the macros' state, and the reasons and problems so far.
 
 use rustc_hash::FxHashSet;
 
-use super::lore::Misses;
-use super::rules::Hits;
-use super::{Ledger, Message, Target, attachments};
-use crate::memo::Memo;
-use crate::model::{Chat, Diagnostic, Generation, Preset, Scene, Setting, Source, Text};
-use crate::template::{Expander, MacroProblem, Patterns, PresetFacts, Variables};
-use crate::tokens::Counter;
+use super::{Caches, Ledger, Target};
+use crate::model::{
+    Diagnostic, Generation, Preset, ProblemCode, Quirks, Scene, Setting, Source, Text,
+};
+use crate::template::{Expander, MacroProblem, PresetFacts, Variables};
 
-/// Results kept between assemblies. They change how long one takes, never what it gives.
-#[derive(Default)]
-pub struct Caches {
-    pub counter: Counter,
-    pub(super) patterns: Patterns,
-    /// Where a keyword was found in a text, if at all.
-    pub(super) keywords: Memo<Option<usize>>,
-    pub(super) misses: Memo<Rc<Misses>>,
-    /// The messages of the chat last seen whose macros depend on when they run.
-    pub(super) timed: (Weak<Chat>, Rc<[usize]>),
-    pub(super) conditions: Memo<Hits>,
-    /// Which of a chain of replace rules change a text.
-    pub(super) rewrites: Memo<Rc<[usize]>>,
-}
-
-impl Caches {
-    pub fn end_round(&mut self) {
-        self.counter.end_round();
-        self.patterns.end_round();
-        self.keywords.end_round();
-        self.misses.end_round();
-        self.conditions.end_round();
-        self.rewrites.end_round();
-    }
-}
-
-pub struct Run<'a> {
+pub struct AssemblyRun<'a> {
     pub preset: &'a Preset,
+    pub quirks: Quirks,
     pub scene: &'a Scene,
     pub target: &'a Target,
     pub macros: Expander<'a>,
@@ -51,7 +21,14 @@ pub struct Run<'a> {
     reported: FxHashSet<Diagnostic>,
 }
 
-impl<'a> Run<'a> {
+/// What is left when a run has finished.
+pub struct RunOutput {
+    pub ledger: Ledger,
+    pub diagnostics: Vec<Diagnostic>,
+    pub variables: Variables,
+}
+
+impl<'a> AssemblyRun<'a> {
     pub fn new(
         preset: &'a Preset,
         scene: &'a Scene,
@@ -66,17 +43,17 @@ impl<'a> Run<'a> {
             max_output: target.reserved,
             item_ids: preset.items.iter().map(|item| item.id.clone()).collect(),
         };
-        let macros = Expander::new(scene, facts, variables);
-        let (ledger, diagnostics, reported) = Default::default();
+
         Self {
             preset,
+            quirks: preset.quirks(),
             scene,
             target,
-            macros,
+            macros: Expander::new(scene, facts, variables),
             caches,
-            ledger,
-            diagnostics,
-            reported,
+            ledger: Ledger::default(),
+            diagnostics: Vec::new(),
+            reported: FxHashSet::default(),
         }
     }
 
@@ -86,17 +63,30 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Warns that `what` was cut to fit, if that was done without the right tokenizer.
+    pub fn report_estimated_cut(&mut self, what: &str) {
+        if !self.target.cuts_exactly {
+            let message = format!(
+                "the {what} is cut by an estimate, without the tokenizer of \"{}\"; the real cut may differ",
+                self.target.model
+            );
+            self.report(Diagnostic::new(ProblemCode::EstimatedCut, message));
+        }
+    }
+
+    /// A setting's text as it is written.
     pub fn raw_setting(&self, setting: Setting) -> Text {
         Text::new(self.target.settings.text(setting), Source::Setting(setting))
     }
 
-    pub fn setting(&mut self, setting: Setting) -> Text {
+    /// A setting's text with its macros expanded.
+    pub fn expand_setting(&mut self, setting: Setting) -> Text {
         self.macros.expand(self.raw_setting(setting))
     }
 
     /// A further pass over text that has had one, which only SillyTavern makes.
     pub fn expand_again(&mut self, text: Text) -> Text {
-        if self.preset.quirks().expands_twice {
+        if self.quirks.expands_twice {
             self.macros.expand(text)
         } else {
             text
@@ -108,44 +98,36 @@ impl<'a> Run<'a> {
             && self.target.settings.flag(Setting::ContinuePrefill)
     }
 
-    /// What a message takes from the window.
-    pub fn cost(&mut self, message: &Message) -> usize {
-        if message.is_empty() {
-            return 0;
+    pub fn finish(mut self) -> RunOutput {
+        let mut seen = FxHashSet::default();
+        for problem in std::mem::take(&mut self.macros.problems) {
+            if seen.insert((problem.origin.source, problem.message.clone())) {
+                self.report(self.locate(problem));
+            }
         }
-        let split = attachments::has_media(self, message)
-            .then(|| attachments::attach(self, message.clone()));
-        let sent = split
-            .as_deref()
-            .unwrap_or(std::slice::from_ref(message))
-            .iter();
-        sent.map(|message| self.target.cost(message, &mut self.caches.counter))
-            .sum()
+
+        RunOutput {
+            ledger: self.ledger,
+            diagnostics: self.diagnostics,
+            variables: self.macros.variables,
+        }
     }
 
-    pub fn finish(mut self) -> (Ledger, Vec<Diagnostic>, Variables) {
-        let mut seen = FxHashSet::default();
-        for MacroProblem {
+    /// Puts a macro's problem at its place in a prompt, or says what other text holds the macro.
+    fn locate(&self, problem: MacroProblem) -> Diagnostic {
+        let MacroProblem {
             origin,
             code,
             message,
-        } in std::mem::take(&mut self.macros.problems)
-        {
-            if !seen.insert((origin.source, message.clone())) {
-                continue;
-            }
-            self.report(match origin.source {
-                Source::Item(index) => Diagnostic {
-                    offset: Some(origin.offset),
-                    ..Diagnostic::new(code, message)
-                }
+        } = problem;
+        match origin.source {
+            Source::Item(index) => Diagnostic::new(code, message)
+                .at(origin.offset..origin.offset)
                 .about(&self.preset.items[index].id),
-                source => {
-                    let place = self.ledger.describe(source, self.preset, self.scene);
-                    Diagnostic::new(code, format!("{place}: {message}"))
-                }
-            });
+            source => {
+                let place = self.ledger.describe(source, self.preset, self.scene);
+                Diagnostic::new(code, format!("{place}: {message}"))
+            }
         }
-        (self.ledger, self.diagnostics, self.macros.variables)
     }
 }

@@ -1,99 +1,148 @@
 //! Inclusion groups: of the entries that share one, a single entry gets in.
 
-use super::super::LoreReason;
-use super::super::history::History;
-use super::super::run::Run;
-use super::Scan;
-use super::keys::Haystacks;
+use super::keys::KeyScanner;
+use super::scan::LoreScan;
+use crate::assemble::LoreReason;
+use crate::assemble::chat::history::History;
+use crate::assemble::run::AssemblyRun;
 use crate::javascript;
 
+struct InclusionGroup<'a> {
+    name: &'a str,
+    /// The ranks of the candidates in it.
+    members: Vec<usize>,
+}
+
+/// Removes from the candidates each entry that loses in one of its groups.
 pub fn thin_out(
-    run: &mut Run,
+    run: &mut AssemblyRun,
     history: &mut History,
-    haystacks: &mut Haystacks,
-    scan: &Scan,
+    scanner: &mut KeyScanner,
+    scan: &LoreScan,
     candidates: &mut Vec<usize>,
 ) {
-    let mut groups: Vec<(&str, Vec<usize>)> = Vec::new();
-    for &rank in candidates.iter() {
-        let names = scan.entries[rank].group.split(',').enumerate();
-        let names = names.map(|(index, name)| {
-            if index > 0 {
-                name.trim_start_matches(javascript::is_space)
-            } else {
-                name
-            }
-        });
-        for name in names.filter(|name| !name.is_empty()) {
-            match groups.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, members)) => members.push(rank),
-                None => groups.push((name, vec![rank])),
-            }
-        }
-    }
-    let mut losers: Vec<usize> = Vec::new();
-    let is_sticky = |rank: &usize| scan.timed[*rank].sticky;
-    groups.retain(|(_, members)| {
-        let has_sticky = members.iter().any(is_sticky);
-        losers.extend(members.iter().filter(|rank| has_sticky && !is_sticky(rank)));
-        !has_sticky
-    });
+    let mut losers = Vec::new();
 
-    let by_default = run.scene.profile.lore.group_scoring;
-    for (_, members) in &mut groups {
-        if by_default
-            || members
-                .iter()
-                .any(|&rank| scan.entries[rank].group_scoring == Some(true))
-        {
-            let scores: Vec<usize> = members
-                .iter()
-                .map(|&rank| haystacks.score(run, history, rank, scan.entries[rank]))
-                .collect();
-            let (best, mut scores) = (scores.iter().copied().max(), scores.into_iter());
-            losers.extend(members.extract_if(.., |rank| {
-                scores.next() < best && scan.entries[*rank].group_scoring.unwrap_or(by_default)
-            }));
+    // Sticky members win their group outright.
+    let mut contested = Vec::new();
+    for group in groups_of(scan, candidates) {
+        if group.members.iter().any(|&rank| scan.timed[rank].sticky) {
+            losers.extend(
+                group
+                    .members
+                    .iter()
+                    .filter(|&&rank| !scan.timed[rank].sticky),
+            );
+        } else {
+            contested.push(group);
         }
     }
-    for (name, members) in &groups {
-        let is_taken = scan
-            .active
-            .iter()
-            .any(|(rank, _)| scan.entries[*rank].group == *name);
-        let winner = if is_taken {
-            None
-        } else {
-            winner(run, scan, name, members)
-        };
-        losers.extend(members.iter().filter(|&&rank| Some(rank) != winner));
+
+    for group in &mut contested {
+        losers.extend(remove_low_scores(run, history, scanner, scan, group));
     }
+    for group in &contested {
+        let winner = winner(run, scan, group);
+        losers.extend(group.members.iter().filter(|&&rank| Some(rank) != winner));
+    }
+
     for loser in losers {
         // An entry that lost twice is no longer there, and SillyTavern then removes the last candidate.
-        let at = candidates
-            .iter()
-            .position(|&rank| rank == loser)
-            .or(candidates.len().checked_sub(1));
-        if let Some(at) = at {
-            run.ledger.lore[candidates.remove(at)].reason = LoreReason::LostGroup;
+        let removed = match candidates.iter().position(|&rank| rank == loser) {
+            Some(at) => Some(candidates.remove(at)),
+            None => candidates.pop(),
+        };
+        if let Some(rank) = removed {
+            run.ledger.lore[rank].reason = LoreReason::LostGroup;
         }
     }
 }
 
-fn winner(run: &mut Run, scan: &Scan, group: &str, members: &[usize]) -> Option<usize> {
-    let preferred = members
+fn groups_of<'a>(scan: &LoreScan<'a>, candidates: &[usize]) -> Vec<InclusionGroup<'a>> {
+    let mut groups: Vec<InclusionGroup> = Vec::new();
+    for &rank in candidates {
+        for (index, mut name) in scan.entries[rank].group.split(',').enumerate() {
+            // Only white space after a comma is ignored.
+            if index > 0 {
+                name = name.trim_start_matches(javascript::is_space);
+            }
+            if name.is_empty() {
+                continue;
+            }
+
+            match groups.iter_mut().find(|group| group.name == name) {
+                Some(group) => group.members.push(rank),
+                None => groups.push(InclusionGroup {
+                    name,
+                    members: vec![rank],
+                }),
+            }
+        }
+    }
+    groups
+}
+
+/// Takes out and returns the members that use group scoring and match fewer keys than the best.
+fn remove_low_scores(
+    run: &mut AssemblyRun,
+    history: &mut History,
+    scanner: &mut KeyScanner,
+    scan: &LoreScan,
+    group: &mut InclusionGroup,
+) -> Vec<usize> {
+    let by_default = run.scene.profile.lore.group_scoring;
+    let mut members = group.members.iter();
+    if !by_default && !members.any(|&rank| scan.entries[rank].group_scoring == Some(true)) {
+        return Vec::new();
+    }
+
+    let mut scores = Vec::new();
+    for &rank in &group.members {
+        scores.push(scanner.score(run, history, rank, scan.entries[rank]));
+    }
+    let best = scores.iter().copied().max().unwrap_or(0);
+
+    let mut removed = Vec::new();
+    for (rank, score) in std::mem::take(&mut group.members).into_iter().zip(scores) {
+        if score < best && scan.entries[rank].group_scoring.unwrap_or(by_default) {
+            removed.push(rank);
+        } else {
+            group.members.push(rank);
+        }
+    }
+    removed
+}
+
+fn winner(run: &mut AssemblyRun, scan: &LoreScan, group: &InclusionGroup) -> Option<usize> {
+    // An earlier pass may have filled the group.
+    if scan
+        .active
         .iter()
-        .filter(|&&rank| scan.entries[rank].group_override);
-    preferred
-        .min_by(|&&a, &&b| scan.entries[a].by_falling_order(scan.entries[b]))
-        .copied()
-        .or_else(|| {
-            let weight = |rank: &usize| scan.entries[*rank].group_weight;
-            let mut left =
-                run.macros.draws.for_lore_group(group) * members.iter().map(weight).sum::<f64>();
-            members.iter().copied().find(|rank| {
-                left -= weight(rank);
-                left <= 0.0
-            })
-        })
+        .any(|active| active.entry.group == group.name)
+    {
+        return None;
+    }
+
+    let members = group.members.iter().copied();
+    let prioritized = members
+        .clone()
+        .filter(|&rank| scan.entries[rank].group_override)
+        .min_by(|&a, &b| scan.entries[a].by_falling_order(scan.entries[b]));
+    if prioritized.is_some() {
+        return prioritized;
+    }
+
+    // Otherwise one is drawn by weight.
+    let total: f64 = members
+        .clone()
+        .map(|rank| scan.entries[rank].group_weight)
+        .sum();
+    let mut left = run.macros.draws.for_lore_group(group.name) * total;
+    for rank in members {
+        left -= scan.entries[rank].group_weight;
+        if left <= 0.0 {
+            return Some(rank);
+        }
+    }
+    None
 }

@@ -1,6 +1,6 @@
 //! What kind of text each row of the tree holds. A budget sorts by it, and NovelAI admits by it.
 
-use super::owners;
+use super::card_trees::owners;
 use crate::model::{Category, Kind, Marker, Preset};
 
 #[derive(Clone, Copy)]
@@ -12,24 +12,21 @@ pub struct RowCategory {
 }
 
 pub fn row_categories(preset: &Preset) -> Vec<RowCategory> {
+    let parents = preset.parents();
+    let owners = owners(preset);
+
     let mut rows: Vec<RowCategory> = Vec::with_capacity(preset.items.len());
-    for ((item, parent), owner) in preset
-        .items
-        .iter()
-        .zip(preset.parents())
-        .zip(owners(preset))
-    {
+    for (row, item) in preset.items.iter().enumerate() {
+        let inherited = parents[row].and_then(|parent| rows[parent].named);
         let implied = match item.kind {
-            _ if owner.is_some() => Category::Participants,
+            _ if owners[row].is_some() => Category::Participants,
             Kind::Marker(Marker::WorldInfoBefore | Marker::WorldInfoAfter) => Category::Memories,
             Kind::Marker(Marker::ChatHistory) => Category::Instructions,
             Kind::Marker(_) | Kind::CardPrompts => Category::Participants,
             _ => Category::Instructions,
         };
         rows.push(RowCategory {
-            named: item
-                .category
-                .or(parent.and_then(|parent| rows[parent].named)),
+            named: item.category.or(inherited),
             implied,
         });
     }

@@ -1,0 +1,8 @@
+//! The chat: how it opens, what this turn adds, and what regex scripts and replace items make of its messages.
+
+pub mod display;
+pub mod history;
+pub mod opening;
+pub mod replace;
+pub mod scripts;
+pub mod turn;
