@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{Failure, Invocation, output};
 use crate::formats::chats::Speakers;
 use crate::formats::chats::links::Fork;
-use crate::model::{ProblemCode, Scene};
+use crate::model::{Characters, ProblemCode};
 use crate::reply_order::MemberTurn;
 use crate::report::{counted, with_commas};
 use crate::store::chats::{self, ChatSummary};
@@ -261,31 +261,31 @@ fn speakers(invocation: &Invocation, selection: &Selection, as_json: bool) -> Re
         return output::print_json(&json!({
             "strategy": group.strategy.to_string(),
             "seed": scene.seed,
-            "speakers": turns_json(scene, &round.turns),
-            "silent": turns_json(scene, &round.silent),
+            "speakers": turns_json(&scene.characters, &round.turns),
+            "silent": turns_json(&scene.characters, &round.silent),
         }));
     }
 
     let mut text = format!("{} order, --seed {}\n", group.strategy, scene.seed);
     for (index, turn) in round.turns.iter().enumerate() {
-        text += &turn_line(scene, &(index + 1).to_string(), turn);
+        text += &turn_line(&scene.characters, &(index + 1).to_string(), turn);
     }
     for turn in &round.silent {
-        text += &turn_line(scene, "-", turn);
+        text += &turn_line(&scene.characters, "-", turn);
     }
     output::print(&text)
 }
 
-fn turns_json(scene: &Scene, turns: &[MemberTurn]) -> Vec<Value> {
+fn turns_json(characters: &Characters, turns: &[MemberTurn]) -> Vec<Value> {
     let mut rows = Vec::new();
     for turn in turns {
-        let card = &scene.characters.cards[turn.member];
+        let card = &characters.cards[turn.member];
         rows.push(json!({ "name": card.name, "card": card.key, "reason": turn.why.to_string() }));
     }
     rows
 }
 
-fn turn_line(scene: &Scene, place: &str, turn: &MemberTurn) -> String {
-    let name = &scene.characters.cards[turn.member].name;
+fn turn_line(characters: &Characters, place: &str, turn: &MemberTurn) -> String {
+    let name = &characters.cards[turn.member].name;
     output::line(&format!("{place:>2}  {name}: {}", turn.why))
 }

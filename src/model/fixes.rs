@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Diagnostic, Edit, Field, Fix, Item, ItemId, Preset};
 
 /// A range of an item's text, and what it should read.
-type Replacement<'a> = (Range<usize>, &'a str);
+type RangeFix<'a> = (Range<usize>, &'a str);
 
 impl Diagnostic {
     /// The edits that fix these problems of `preset`, and how many they fix. `rewrite` gives an item new text.
@@ -16,7 +16,7 @@ impl Diagnostic {
         preset: &Preset,
         rewrite: impl Fn(&Item, Arc<str>) -> Edit,
     ) -> (Vec<Edit>, usize) {
-        let mut replacements: BTreeMap<&ItemId, Vec<Replacement>> = BTreeMap::new();
+        let mut replacements: BTreeMap<&ItemId, Vec<RangeFix>> = BTreeMap::new();
         let mut removed = Vec::new();
         for problem in problems {
             match (&problem.item, &problem.fix, problem.place()) {
@@ -49,7 +49,7 @@ impl Diagnostic {
 }
 
 /// Returns the new text and the number of replacements made. One that overlaps an earlier one is left out.
-fn replace_ranges(old: &str, mut replacements: Vec<Replacement>) -> (String, usize) {
+fn replace_ranges(old: &str, mut replacements: Vec<RangeFix>) -> (String, usize) {
     replacements.sort_by_key(|(place, _)| place.start);
 
     let mut new = String::new();

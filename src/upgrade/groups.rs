@@ -19,21 +19,21 @@ fn silenced(preset: &Preset) -> FxHashSet<ItemId> {
 
 /// A set of rows of which only one may be on.
 #[derive(PartialEq, Eq, Hash)]
-enum PickOneGroup<'a> {
+enum ChoiceGroup<'a> {
     Folder(&'a ItemId),
     /// A comment in each member's text gives this name.
     Declared(&'a str),
 }
 
-fn pick_one_groups<'a>(item: &'a Item, rows: &Rows) -> Vec<PickOneGroup<'a>> {
+fn choice_groups<'a>(item: &'a Item, rows: &Rows) -> Vec<ChoiceGroup<'a>> {
     let mut groups = Vec::new();
     if let Some(parent) = &item.parent
         && rows.get(parent).is_some_and(|folder| folder.pick_one)
     {
-        groups.push(PickOneGroup::Folder(parent));
+        groups.push(ChoiceGroup::Folder(parent));
     }
     if let Some(name) = item.exclusive_group() {
-        groups.push(PickOneGroup::Declared(name));
+        groups.push(ChoiceGroup::Declared(name));
     }
     groups
 }
@@ -49,10 +49,10 @@ impl Upgrade {
         let [old_rows, my_rows, rows] = [old, mine, &preset].map(by_id);
         let [silenced_before, silenced_by_me, silenced_now] = [old, mine, &preset].map(silenced);
 
-        let mut my_picks: FxHashMap<PickOneGroup, &str> = FxHashMap::default();
+        let mut my_picks: FxHashMap<ChoiceGroup, &str> = FxHashMap::default();
         for item in &preset.items {
             if item.enabled && is_on(&my_rows, &item.id) && !is_on(&old_rows, &item.id) {
-                for group in pick_one_groups(item, &rows) {
+                for group in choice_groups(item, &rows) {
                     my_picks.insert(group, &item.name);
                 }
             }
@@ -66,7 +66,7 @@ impl Upgrade {
             let has_escaped = silenced_by_me.contains(id)
                 && !silenced_before.contains(id)
                 && !silenced_now.contains(id);
-            let groups = pick_one_groups(item, &rows);
+            let groups = choice_groups(item, &rows);
 
             let reason = if has_escaped && !item.is_folder() {
                 "it has left a folder that you switched off".to_owned()

@@ -24,10 +24,11 @@ pub use questions::{Resolution, UpgradeAnswer, UpgradeQuestion};
 pub use text_diff::changed_words;
 pub use text_merge::merge_texts;
 
-use crate::merge::merge_fields;
-use crate::model::{ItemId, Preset};
 use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use crate::merge::merge_fields;
+use crate::model::{ItemId, Preset};
 
 /// For each override, the text that it replaced.
 pub type OverriddenTexts = BTreeMap<ItemId, Arc<str>>;

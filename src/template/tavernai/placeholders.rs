@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::{Card, Origin, ProblemCode, Role, Scene, Source, Text};
+use crate::model::{Card, Characters, Origin, ProblemCode, Role, Scene, Source, Text};
 use crate::template::expander::Expander;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
@@ -73,15 +73,15 @@ impl Expander<'_> {
         let scene = self.scene;
         let owner = owner.or(owner_of(origin.source, scene));
         let value = match (name, highest) {
-            ("ai_card", None) => replying_names(scene),
+            ("ai_card", None) => replying_names(&scene.characters),
             ("user" | "user_card", None) => scene.user().to_owned(),
-            ("ctx_card", None) => card_names(scene, |card| {
+            ("ctx_card", None) => card_names(&scene.characters, |card| {
                 scene.characters.participation(card).in_context
             }),
             ("this_card", None) => owner.unwrap_or("").to_owned(),
             ("char", None) => match owner {
                 Some(owner) => owner.to_owned(),
-                None => replying_names(scene),
+                None => replying_names(&scene.characters),
             },
             ("date", None) => scene.now.strftime("%Y-%m-%d").to_string(),
             ("time", None) => scene.now.strftime("%H:%M").to_string(),
@@ -115,19 +115,15 @@ fn owner_of(source: Source, scene: &Scene) -> Option<&str> {
     }
 }
 
-fn card_names(scene: &Scene, is_included: impl Fn(&Card) -> bool) -> String {
-    let cards = scene
-        .characters
-        .cards
-        .iter()
-        .filter(|card| is_included(card));
+fn card_names(characters: &Characters, is_included: impl Fn(&Card) -> bool) -> String {
+    let cards = characters.cards.iter().filter(|card| is_included(card));
     cards.map(|card| &*card.name).collect::<Vec<_>>().join(", ")
 }
 
-fn replying_names(scene: &Scene) -> String {
-    let names = card_names(scene, |card| scene.characters.participation(card).replies);
+fn replying_names(characters: &Characters) -> String {
+    let names = card_names(characters, |card| characters.participation(card).replies);
     if names.is_empty() {
-        return scene.character().to_owned();
+        return characters.speaker_name().to_owned();
     }
     names
 }
