@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Cut, Finding, LoreReason, Reason};
+use super::{Finding, HistoryCut, LoreReason, Reason};
 use crate::model::{CardField, LoreEntry, Lorebook, Preset, Scene, Source};
 
 /// One lorebook entry.
@@ -59,7 +59,7 @@ pub struct Ledger {
     /// How many messages, the oldest, were cut to fit the window.
     pub dropped: usize,
     /// `None` if the history has no place in the request.
-    pub cut: Option<Cut>,
+    pub cut: Option<HistoryCut>,
 }
 
 impl Ledger {

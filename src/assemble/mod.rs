@@ -26,14 +26,14 @@ mod tree;
 mod window;
 
 pub use caches::Caches;
-pub use chat::display::{displayed, try_script};
+pub use chat::display::{displayed_chat, try_script};
 pub use cost::{CostFormula, CutMeasure, REPLY_FRAMING, TokenCosts, TokensPerSecond};
 pub use ledger::Ledger;
 pub use message::{Content, EXAMPLE_ASSISTANT, EXAMPLE_USER, Message, MessagePart, MessageRole};
 pub use options::BodyEdits;
 pub use reason::{LoreReason, Reason};
-pub use target::{ApiFeatures, Cut, Target};
-pub use tree::card_trees::{owners, with_cards};
+pub use target::{ApiFeatures, HistoryCut, Target};
+pub use tree::card_trees::{card_owners, with_cards};
 pub use tree::categories::{RowCategory, row_categories};
 pub use tree::finding::Finding;
 

@@ -18,7 +18,7 @@ pub struct Target {
     /// The reply limit.
     pub reserved: usize,
     /// History is cut here, whether or not it then fits.
-    pub held_cut: Option<Cut>,
+    pub held_cut: Option<HistoryCut>,
 
     /// What counts the tokens that are shown as used.
     pub encoding: Encoding,
@@ -67,7 +67,7 @@ pub struct ApiFeatures {
 
 /// Where the window ended the history, before any stride.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Cut {
+pub struct HistoryCut {
     /// The oldest of the chat's visible messages that fits.
     pub first_line: usize,
     /// What did not fit was a prompt placed before that message.

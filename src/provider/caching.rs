@@ -21,13 +21,13 @@ pub enum Caching {
 
 /// How one model's cache works.
 #[derive(Clone, Copy)]
-pub struct Policy {
+pub struct CachePolicy {
     pub caching: Caching,
     /// A prefix of fewer tokens is not cached.
     pub minimum: Option<usize>,
 }
 
-impl Policy {
+impl CachePolicy {
     pub(super) const fn automatic(minimum: Option<usize>) -> Self {
         Self {
             caching: Caching::Automatic,
@@ -51,7 +51,7 @@ impl Policy {
 }
 
 /// `None` if we know nothing of this model's cache.
-pub fn policy(target: &Target) -> Option<Policy> {
+pub fn policy(target: &Target) -> Option<CachePolicy> {
     look_up(spec_of(&target.provider).caching, &target.model)
 }
 

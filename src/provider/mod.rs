@@ -26,7 +26,7 @@ pub use openai::included_keys;
 pub use request::{ProviderRequest, RequestInput};
 pub use table::verified_names;
 pub use target::{settings_in_force, target};
-pub use tokenizers::configured;
+pub use tokenizers::configured_for_model;
 
 use serde_json::Value;
 

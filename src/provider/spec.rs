@@ -1,6 +1,6 @@
 //! The columns of the table of providers.
 
-use super::caching::Policy;
+use super::caching::CachePolicy;
 use super::facts::ByModel;
 use super::shape::Shape;
 use crate::model::MediaKind;
@@ -23,7 +23,7 @@ pub struct ProviderSpec {
     /// How the MIME types start that the API takes as parts of their own, from the vendor's documents.
     pub attachable: ByModel<&'static [&'static str]>,
     /// From the vendor's guide to caching. Nothing is known of a model that is not listed.
-    pub caching: ByModel<Policy>,
+    pub caching: ByModel<CachePolicy>,
     /// The vendor does not publish its tokenizer, so no count is exact.
     pub has_secret_tokenizer: bool,
     /// What the API refuses, if that is known.

@@ -4,7 +4,7 @@
 //! are those of SillyTavern 1.19.0, and the rules for caching are the vendors' as of December 2026.
 
 use super::anthropic::AnthropicMessages;
-use super::caching::Policy;
+use super::caching::CachePolicy;
 use super::facts;
 use super::gemini::GenerateContent;
 use super::novelai::NovelAiText;
@@ -124,9 +124,9 @@ const OPENAI: ProviderSpec = ProviderSpec {
     caching: &[
         (
             "gpt-5.6*|gpt-5.7*|gpt-5.8*|gpt-5.9*|gpt-6*",
-            Policy::both(Some(1024)),
+            CachePolicy::both(Some(1024)),
         ),
-        ("*", Policy::automatic(Some(1024))),
+        ("*", CachePolicy::automatic(Some(1024))),
     ],
     has_secret_tokenizer: false,
     rules: Some(ApiRules {
@@ -182,21 +182,21 @@ const ANTHROPIC: ProviderSpec = ProviderSpec {
     caching: &[
         (
             "claude-opus-5*|claude-fable-5-1*",
-            Policy::marked(Some(512)),
+            CachePolicy::marked(Some(512)),
         ),
         (
             "claude-opus-4-5*|claude-opus-4-6*|claude-haiku-4-5*",
-            Policy::marked(Some(4096)),
+            CachePolicy::marked(Some(4096)),
         ),
         (
             "claude-opus-4-7*|claude-3-5-haiku*",
-            Policy::marked(Some(2048)),
+            CachePolicy::marked(Some(2048)),
         ),
         (
             "claude-opus-4*|claude-sonnet-4*|claude-sonnet-5*",
-            Policy::marked(Some(1024)),
+            CachePolicy::marked(Some(1024)),
         ),
-        ("*", Policy::marked(None)),
+        ("*", CachePolicy::marked(None)),
     ],
     has_secret_tokenizer: true,
     rules: Some(ApiRules {
@@ -255,12 +255,12 @@ const GEMINI: ProviderSpec = ProviderSpec {
         ),
     ],
     caching: &[
-        ("gemini-2.5*", Policy::automatic(Some(2048))),
+        ("gemini-2.5*", CachePolicy::automatic(Some(2048))),
         (
             "gemini-3.1-pro*|gemini-3.5*|gemini-3.6*|gemini-3.7*|gemini-3.8*",
-            Policy::automatic(Some(4096)),
+            CachePolicy::automatic(Some(4096)),
         ),
-        ("gemini-3*", Policy::automatic(None)),
+        ("gemini-3*", CachePolicy::automatic(None)),
     ],
     has_secret_tokenizer: true,
     rules: Some(ApiRules {

@@ -26,7 +26,7 @@ pub struct Tokenizers {
 }
 
 /// The first value that the config's entries for the model give.
-pub fn configured<'a, T>(
+pub fn configured_for_model<'a, T>(
     known: &'a KnownModels,
     model: &str,
     value: impl Fn(&'a ModelEntry) -> Option<T>,
@@ -54,7 +54,7 @@ pub fn choose(
     };
     let chosen = match &known.tokenizer {
         Some(tokenizer) => Some(tokenizer),
-        None => configured(known, model, |entry| entry.tokenizer.as_ref()),
+        None => configured_for_model(known, model, |entry| entry.tokenizer.as_ref()),
     };
 
     // A file is loaded only if it will be used.

@@ -24,7 +24,7 @@ pub use sections::Section;
 
 use serde_json::Value;
 
-use crate::assemble::{self, Assembly, Cut, Target, assemble};
+use crate::assemble::{self, Assembly, HistoryCut, Target, assemble};
 use crate::model::{Diagnostic, Preset, Scene, Source};
 use crate::provider::{self, ProviderRequest, RequestInput};
 
@@ -48,7 +48,7 @@ impl Report {
 
     /// Builds with the history cut where it was in another request, however much or little room there now is.
     fn build_with_cut(
-        held_cut: Option<Cut>,
+        held_cut: Option<HistoryCut>,
         preset: Preset,
         scene: Scene,
         caches: &mut Caches,

@@ -12,7 +12,7 @@ use crate::model::{Diagnostic, Preset, RegexScript, Scene, Source, Text};
 use crate::template::Variables;
 
 /// One text for each of the chat's messages in `range`.
-pub fn displayed(
+pub fn displayed_chat(
     preset: &Preset,
     scene: &Scene,
     target: &Target,

@@ -5,14 +5,14 @@ use std::ops::Range;
 use super::{PromptContent, PromptEntry, slots};
 use crate::assemble::card::CardTexts;
 use crate::assemble::run::AssemblyRun;
-use crate::assemble::{MessageRole, Reason, owners, tree};
+use crate::assemble::{MessageRole, Reason, card_owners, tree};
 use crate::model::{CardField, Kind, Marker, Origin, Position, Source, Syntax, Text, compat};
 use crate::template::PassOptions;
 
 pub fn in_tree_order<'a>(run: &mut AssemblyRun<'a>, card: &CardTexts) -> Vec<PromptEntry<'a>> {
     let rows = 0..run.preset.items.len();
     let mut walk = TreeWalk {
-        owners: owners(run.preset),
+        owners: card_owners(run.preset),
         run,
         card,
         entries: Vec::new(),

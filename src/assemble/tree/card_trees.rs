@@ -112,7 +112,7 @@ fn resolved_rule(tree: &Preset, rule: &Rule) -> Rule {
 }
 
 /// For each row, the index of the card whose tree it belongs to.
-pub fn owners(preset: &Preset) -> Vec<Option<usize>> {
+pub fn card_owners(preset: &Preset) -> Vec<Option<usize>> {
     let mut owners: Vec<Option<usize>> = Vec::with_capacity(preset.items.len());
     for (item, parent) in preset.items.iter().zip(preset.parents()) {
         let owner = match item.kind {

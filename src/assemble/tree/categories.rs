@@ -1,6 +1,6 @@
 //! What kind of text each row of the tree holds. A budget sorts by it, and NovelAI admits by it.
 
-use super::card_trees::owners;
+use super::card_trees::card_owners;
 use crate::model::{Category, Kind, Marker, Preset};
 
 #[derive(Clone, Copy)]
@@ -13,7 +13,7 @@ pub struct RowCategory {
 
 pub fn row_categories(preset: &Preset) -> Vec<RowCategory> {
     let parents = preset.parents();
-    let owners = owners(preset);
+    let owners = card_owners(preset);
 
     let mut rows: Vec<RowCategory> = Vec::with_capacity(preset.items.len());
     for (row, item) in preset.items.iter().enumerate() {

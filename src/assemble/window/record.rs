@@ -4,7 +4,7 @@ use super::ContextWindow;
 use crate::assemble::chat::history::History;
 use crate::assemble::prompts::{PromptContent, PromptList};
 use crate::assemble::run::AssemblyRun;
-use crate::assemble::{Cut, Message, Reason};
+use crate::assemble::{HistoryCut, Message, Reason};
 use crate::model::{Diagnostic, ProblemCode, Source};
 
 pub fn record(
@@ -16,7 +16,7 @@ pub fn record(
     record_messages(run, history, window);
 
     if prompts.count(PromptContent::History) > 0 {
-        run.ledger.cut = Some(Cut {
+        run.ledger.cut = Some(HistoryCut {
             first_line: window.first_fitting_line,
             is_at_prompt: window.is_cut_at_prompt,
             exchanges: 0,

@@ -19,7 +19,7 @@ use strum::{EnumCount, IntoEnumIterator};
 use super::{Report, counted, figure, with_commas};
 use crate::assemble::Reason;
 use crate::model::{Category, Diagnostic, ItemId, ModelEntry, ProblemCode};
-use crate::provider::configured;
+use crate::provider::configured_for_model;
 
 /// An item or a folder that is sent, or has a limit.
 pub struct Weight {
@@ -257,7 +257,7 @@ impl Cost {
     fn of(report: &Report) -> Self {
         let priced = |tokens: usize, price: fn(&ModelEntry) -> Option<f64>| {
             let per_million =
-                configured(&report.scene.connection.models, &report.target.model, price)?;
+                configured_for_model(&report.scene.connection.models, &report.target.model, price)?;
             Some(tokens as f64 * per_million / 1e6)
         };
         Self {

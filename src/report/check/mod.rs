@@ -15,7 +15,7 @@ use strum::VariantArray;
 
 use super::Report;
 use crate::api_keys;
-use crate::assemble::{Reason, owners};
+use crate::assemble::{Reason, card_owners};
 use crate::memo::{Fingerprint, Memo};
 use crate::model::{Diagnostic, Item, Kind, Preset, ProblemCode, Syntax};
 use crate::provider::preflight;
@@ -116,7 +116,7 @@ fn checked_items<'a>(report: &'a Report, caches: &mut CheckCaches) -> Vec<Checke
 /// Makes the problems fit to be shown, sorts them, and drops those that stand twice.
 fn finish(preset: &Preset, mut problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let indices = preset.indices();
-    let owners = owners(preset);
+    let owners = card_owners(preset);
     let row_of = |problem: &Diagnostic| indices.get(problem.item.as_deref()?).copied();
     for problem in &mut problems {
         // A card's own prompts cannot be fixed by editing the preset.

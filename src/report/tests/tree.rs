@@ -388,7 +388,7 @@ fn a_rule_says_what_it_found_or_missed() {
             "\"Storm\" in message 0"
         ]
     );
-    let shown = assemble::displayed(
+    let shown = assemble::displayed_chat(
         &report.preset,
         &report.scene,
         &report.target,
@@ -436,7 +436,7 @@ fn a_folders_rule_holds_for_its_replace_items() {
 
         let caches = &mut Caches::default();
         let shown =
-            assemble::displayed(&report.preset, &report.scene, &report.target, caches, 1..2);
+            assemble::displayed_chat(&report.preset, &report.scene, &report.target, caches, 1..2);
         assert_eq!(shown, [expected], "{keyword}");
     }
 }

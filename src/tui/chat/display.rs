@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{ChatRow, ChatRows};
-use crate::assemble::displayed;
+use crate::assemble::displayed_chat;
 use crate::model::{CardField, ChatMessage, Scene, Source};
 use crate::report::{Caches, Report};
 use crate::tui::app::App;
@@ -121,7 +121,7 @@ impl DisplayJob {
         }
 
         let sent = sent_tokens(&report, &own_rows, &rows);
-        let texts = displayed(&report.preset, &scene, &report.target, caches, rows.clone());
+        let texts = displayed_chat(&report.preset, &scene, &report.target, caches, rows.clone());
         let stored = &scene.chat.messages[rows.clone()];
 
         let mut messages = Vec::new();

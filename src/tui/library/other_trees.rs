@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::opening::{adopt, leave_preset};
-use crate::assemble::{owners, with_cards};
+use crate::assemble::{card_owners, with_cards};
 use crate::model::{Attached, ItemId, Kind, Preset, Refusal, Scene};
 use crate::report::counted;
 use crate::store::Selection;
@@ -136,7 +136,7 @@ pub fn open_card(app: &mut App, member: usize, at: Option<(ItemId, usize)>) -> O
 /// For a row of the request that is not in the open tree. `None` if it is.
 pub fn follow(app: &mut App, row: usize, byte: usize) -> Option<Outcome> {
     let whole = &app.shown.as_ref()?.report.preset;
-    let (item, owner) = (whole.items[row].clone(), owners(whole)[row]);
+    let (item, owner) = (whole.items[row].clone(), card_owners(whole)[row]);
     match (
         app.preset().item(&item.id),
         owner.zip(item.alias.clone()),

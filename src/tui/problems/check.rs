@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::CheckResult;
-use crate::assemble::owners;
+use crate::assemble::card_owners;
 use crate::formats::secrets;
 use crate::model::{Diagnostic, Preset};
 use crate::report::{Report, check};
@@ -83,7 +83,7 @@ fn hiding_places(preset: &Preset) -> impl PartialEq {
 fn without_card_rows(whole: &Preset) -> Preset {
     let mut preset = whole.clone();
     preset.items.clear();
-    for (item, owner) in whole.items.iter().zip(owners(whole)) {
+    for (item, owner) in whole.items.iter().zip(card_owners(whole)) {
         if owner.is_none() {
             preset.items.push(item.clone());
         }
