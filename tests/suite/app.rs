@@ -13,6 +13,7 @@ fn open(sandbox: &Sandbox) -> Terminal {
     Terminal::start(sandbox, (120, 30), &["p.json"])
 }
 
+/// The app, with a word typed into the first prompt and not saved.
 fn typing() -> (Sandbox, Terminal) {
     let sandbox = Sandbox::with(&[("p.json", PLAIN)]);
     let mut terminal = open(&sandbox);
@@ -26,13 +27,9 @@ fn typing() -> (Sandbox, Terminal) {
 impl Terminal {
     fn signal(&mut self, name: &str) {
         let process = self.child.process_id().unwrap();
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -{name} {process}")])
-                .status()
-                .unwrap()
-                .success()
-        );
+        let script = format!("kill -{name} {process}");
+        let status = Command::new("sh").args(["-c", &script]).status().unwrap();
+        assert!(status.success());
         self.child.wait().unwrap();
     }
 
@@ -57,13 +54,8 @@ fn a_mistake_is_reported_while_typing_and_goes_with_its_fix() {
         .press("\x10fix the\r")
         .wait_for("Slowly, {{user}}.")
         .wait_for("Slowly, User.");
-    assert!(
-        !terminal
-            .parser
-            .screen()
-            .contents()
-            .contains("1 problem (!)")
-    );
+
+    assert!(!terminal.screen().contains("1 problem (!)"));
 }
 
 #[test]
@@ -82,6 +74,7 @@ fn it_toggles_edits_saves_and_sees_an_override_come_and_go() {
     let expected = PLAIN
         .replacen("\"enabled\": true", "\"enabled\": false", 1)
         .replace("sentences.", "sentences. Always.\\nq");
+
     assert_eq!(sandbox.read("p.json"), expected);
 
     sandbox.write("o/p/style.md", "From the file.\n");
@@ -100,6 +93,7 @@ fn with_no_arguments_it_opens_the_starter_and_saves_text_as_an_override() {
         .press(SAVE)
         .wait_for("Saved.")
         .quit("\x11");
+
     assert!(
         sandbox
             .read("o/starter/welcome.md")
@@ -113,6 +107,7 @@ fn work_survives_a_hang_up_while_typing() {
         let (sandbox, mut terminal) = typing();
         terminal.signal(signal);
         assert_eq!(sandbox.read("p.json"), PLAIN);
+
         // The file may well have changed before the next start.
         sandbox.write("p.json", PLAIN.replace("short", "long"));
         open(&sandbox)
@@ -122,36 +117,45 @@ fn work_survives_a_hang_up_while_typing() {
             .press(SAVE)
             .wait_for("Saved.")
             .quit("q");
+
         assert_eq!(
             sandbox.read("p.json"),
             PLAIN
                 .replace("short", "long")
                 .replace("story.", "story. Slowly")
         );
+
         open(&sandbox).wait_for("/ 8,191").quit("q");
     }
+}
+
+#[cfg(target_os = "linux")]
+fn has_draft_with(sandbox: &Sandbox, text: &str) -> bool {
+    use super::fixtures::entries;
+
+    let drafts = sandbox.path("state/promptree/drafts");
+    if !drafts.exists() {
+        return false;
+    }
+
+    for folder in entries(&drafts) {
+        for path in entries(&folder) {
+            if path.extension().is_some_and(|end| end == "json")
+                && fs::read_to_string(path).is_ok_and(|draft| draft.contains(text))
+            {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn work_survives_a_kill() {
     let (sandbox, mut terminal) = typing();
-    let entries = |folder: std::path::PathBuf| {
-        fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .map(|entry| entry.unwrap().path())
-    };
-    let is_draft = |path: std::path::PathBuf| {
-        path.extension().is_some_and(|end| end == "json")
-            && fs::read_to_string(path).is_ok_and(|draft| draft.contains("Slowly"))
-    };
     terminal
-        .wait_until("a draft", |_| {
-            entries(sandbox.path("state/promptree/drafts"))
-                .flat_map(entries)
-                .any(is_draft)
-        })
+        .wait_until("a draft", |_| has_draft_with(&sandbox, "Slowly"))
         .signal("KILL");
     open(&sandbox)
         .wait_for("Restore unsaved work?")
@@ -169,6 +173,7 @@ fn an_outside_change_merges_in_while_typing() {
         .press(", too.")
         .press(SAVE)
         .wait_for("Saved.");
+
     assert_eq!(
         sandbox.read("p.json"),
         PLAIN
@@ -189,11 +194,10 @@ fn a_conflict_while_typing_takes_no_keys_and_loses_no_text() {
         .press("\r")
         .press(SAVE)
         .wait_for("Saved.");
-    assert!(
-        ["calm story. Slowly now", "wild story."]
-            .iter()
-            .all(|text| sandbox.read("p.json").contains(text))
-    );
+
+    for text in ["calm story. Slowly now", "wild story."] {
+        assert!(sandbox.read("p.json").contains(text), "{text}");
+    }
 }
 
 #[test]
@@ -236,7 +240,9 @@ fn a_failed_save_names_its_cause_and_keeps_the_work() {
         .press("q")
         .wait_for("Save before quitting?")
         .quit("k");
+
     assert_eq!(sandbox.read("p.json"), PLAIN);
+
     open(&sandbox)
         .wait_for("Restore unsaved work?")
         .press("r")

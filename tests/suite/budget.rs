@@ -1,10 +1,8 @@
 //! `budget`, and the tokenizers that it counts with.
 
-use std::fs;
-use std::path::Path;
-
 use serde_json::{Value, json};
 
+use super::fixtures::fixture;
 use super::sandbox::Sandbox;
 use super::terminal::Terminal;
 
@@ -31,15 +29,6 @@ id = "chat"
 kind = "chat"
 "#;
 
-fn fixture(name: &str) -> Vec<u8> {
-    fs::read(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fixtures")
-            .join(name),
-    )
-    .unwrap()
-}
-
 fn ferry() -> Sandbox {
     let chat: Value = (0..30)
         .map(|_| json!({ "role": "user", "content": "secret" }))
@@ -50,10 +39,10 @@ fn ferry() -> Sandbox {
 }
 
 fn budget(sandbox: &Sandbox, flags: &str) -> Value {
-    let outcome = sandbox.run(&format!("budget --json {flags}"));
-    serde_json::from_str(&outcome.out).unwrap_or_else(|_| panic!("{flags}: {}", outcome.err))
+    sandbox.json(&format!("budget --json {flags}"))
 }
 
+/// The keys of `expected` are JSON pointers into `actual`, without their first slash.
 fn assert_holds(actual: &Value, expected: &Value, flags: &str) {
     for (pointer, value) in expected.as_object().unwrap() {
         assert_eq!(
@@ -125,9 +114,11 @@ fn the_json_adds_up() {
             json!({ "0/preset": "p.toml", "1/preset": "open.toml" }),
         ),
     ];
+
     for (flags, expected) in cases {
         assert_holds(&budget(&sandbox, flags), &expected, flags);
     }
+
     assert!(sandbox.run("budget open.toml").out.contains("--context"));
 }
 
@@ -173,6 +164,7 @@ fn each_source_has_its_category() {
         ),
         ("seen.toml --model gpt-5-mini", json!({ "exact": false })),
     ];
+
     for (flags, expected) in cases {
         assert_holds(&budget(&sandbox, flags), &expected, flags);
     }
@@ -187,14 +179,14 @@ fn no_format_prints_prompt_or_chat_text() {
                 "budget p.toml --chat chat.json --all --switches --format {format}"
             ))
             .out;
-        assert!(
-            out.contains("Tone")
-                && !["hello", "secret", "one two"]
-                    .iter()
-                    .any(|text| out.contains(text)),
-            "{out}"
-        );
+
+        assert!(out.contains("Tone"), "{out}");
+
+        for text in ["hello", "secret", "one two"] {
+            assert!(!out.contains(text), "{out}");
+        }
     }
+
     let markdown = sandbox.run("budget p.toml --format markdown").out;
     assert!(
         markdown.contains("| Tone \\| \\<b\\>@\u{200b}all | 6 |"),
@@ -301,6 +293,7 @@ fn limits_and_baselines_decide_the_status() {
             "as in 50",
         ),
     ];
+
     for (flags, status, told) in cases {
         let outcome = sandbox.run(&format!("budget {flags}"));
         assert!(
@@ -311,6 +304,7 @@ fn limits_and_baselines_decide_the_status() {
         );
         assert_eq!(outcome.out.is_empty(), status == 2, "{flags}");
     }
+
     let tree = sandbox.run("tree slot.toml");
     assert!(
         tree.status == 0 && tree.err.starts_with("warning: a: the slot"),
@@ -330,12 +324,14 @@ fn the_tokenizer_comes_from_the_flag_the_config_or_sillytavern() {
         [b"\xef\xbb\xbf", &fixture("tokenizers/tokenizer.json")[..]].concat(),
     );
     sandbox.write("st/data/default-user/settings.json", "{}");
+
     for name in ["llama.model", "gemma.model"] {
         sandbox.write(
             &format!("st/src/tokenizers/{name}"),
             fixture("tokenizers/bpe.model"),
         );
     }
+
     let cases = [
         ("--tokenizer tiny.model", "tiny.model", true),
         ("--tokenizer cl100k", "cl100k_base", false),
@@ -363,6 +359,7 @@ fn the_tokenizer_comes_from_the_flag_the_config_or_sillytavern() {
         ),
         ("--tavern st --tokenizer gemma", "gemma.model", true),
     ];
+
     for (flags, tokenizer, exact) in cases {
         assert_holds(
             &budget(&sandbox, &format!("p.toml {flags}")),
@@ -370,6 +367,7 @@ fn the_tokenizer_comes_from_the_flag_the_config_or_sillytavern() {
             flags,
         );
     }
+
     sandbox.write("empty.model", "");
     sandbox.write("half.model", &fixture("tokenizers/bpe.model")[..999]);
     sandbox.write("other.json", "{}");
@@ -392,6 +390,7 @@ fn the_tokenizer_comes_from_the_flag_the_config_or_sillytavern() {
         ),
         ("budget p.toml --model broken", "gone.json: cannot read it"),
     ];
+
     for (line, told) in faults {
         let outcome = sandbox.run(line);
         assert!(
@@ -414,6 +413,7 @@ fn sillytaverns_gemma_file_moves_the_cut_and_counts_nothing() {
         "st/src/tokenizers/gemma.model",
         fixture("tokenizers/bpe.model"),
     );
+
     assert_eq!(budget(&sandbox, &format!("{flags} 9000")), roomy);
     assert!(
         budget(&sandbox, &format!("{flags} 450"))["dropped_messages"].as_u64()

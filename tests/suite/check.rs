@@ -1,35 +1,27 @@
 //! `check` and `variables`.
 
-use std::fs;
-use std::path::Path;
+use serde_json::json;
 
-use serde_json::{Value, json};
-
+use super::fixtures::{entries, fixture, repository_path};
 use super::sandbox::Sandbox;
 
-/// With the fixture as `p.json`.
-fn holding(name: &str) -> Sandbox {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/fixtures/presets")
-        .join(name);
-    Sandbox::with(&[("p.json", &fs::read_to_string(path).unwrap())])
+/// A sandbox with one of the fixture presets as `p.json`.
+fn with_preset(name: &str) -> Sandbox {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write("p.json", fixture(&format!("presets/{name}")));
+    sandbox
 }
 
 /// Each problem as its severity, code and item.
 fn problems(sandbox: &Sandbox, flags: &str) -> Vec<String> {
-    let listed: Value =
-        serde_json::from_str(&sandbox.run(&format!("check p.json --json {flags}")).out).unwrap();
-    let line = |problem: &Value| {
-        ["severity", "code", "item"]
-            .map(|key| problem[key].as_str().unwrap_or("-"))
-            .join(" ")
-    };
-    listed["problems"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(line)
-        .collect()
+    let listed = sandbox.json(&format!("check p.json --json {flags}"));
+
+    let mut lines = Vec::new();
+    for problem in listed["problems"].as_array().unwrap() {
+        let words = ["severity", "code", "item"].map(|key| problem[key].as_str().unwrap_or("-"));
+        lines.push(words.join(" "));
+    }
+    lines
 }
 
 #[test]
@@ -55,18 +47,20 @@ fn each_mistake_is_found_at_its_item() {
         ),
         ("custom-system-prompt.json", &["warning never-sent style"]),
     ];
+
     for (name, expected) in cases {
-        assert_eq!(problems(&holding(name), ""), expected, "{name}");
+        assert_eq!(problems(&with_preset(name), ""), expected, "{name}");
     }
 }
 
 #[test]
 fn our_presets_are_clean() {
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("presets")).unwrap() {
-        let path = entry.unwrap().path();
-        let Some(name) = path.to_str().filter(|name| name.ends_with(".toml")) else {
+    for path in entries(&repository_path("presets")) {
+        let name = path.to_str().unwrap();
+        if !name.ends_with(".toml") {
             continue;
-        };
+        }
+
         let outcome =
             Sandbox::with(&[]).run(&format!("check {} --strict", shell_words::quote(name)));
         assert_eq!(
@@ -80,7 +74,7 @@ fn our_presets_are_clean() {
 
 #[test]
 fn the_status_and_the_text_follow_the_flags() {
-    let sandbox = holding("mistakes.json");
+    let sandbox = with_preset("mistakes.json");
     let cases = [
         (
             "",
@@ -105,6 +99,7 @@ fn the_status_and_the_text_follow_the_flags() {
         ),
         ("--ignore missing-braces", 2, "did you mean missing-brace?"),
     ];
+
     for (flags, status, words) in cases {
         let outcome = sandbox.run(&format!("check p.json {flags}"));
         let told = if status == 2 {
@@ -112,12 +107,14 @@ fn the_status_and_the_text_follow_the_flags() {
         } else {
             outcome.out
         };
+
         assert!(
             outcome.status == status && told.contains(words),
             "{flags}: {} {told}",
             outcome.status
         );
     }
+
     assert!(
         !sandbox
             .run("check p.json")
@@ -128,7 +125,7 @@ fn the_status_and_the_text_follow_the_flags() {
 
 #[test]
 fn a_fix_changes_only_the_mistakes_and_saves_where_the_text_lives() {
-    let sandbox = holding("mistakes.json");
+    let sandbox = with_preset("mistakes.json");
     let before = sandbox.read("p.json");
     sandbox.write("o/p/main.md", "Hello, {user}.\n");
     assert_eq!(sandbox.run("check p.json --fix").err, "fixed 3 problems\n");
@@ -146,7 +143,7 @@ fn a_silenced_code_is_stored_and_taking_it_back_restores_the_file() {
         ("missing-brace --item Main", 9),
         ("regex-invalid", 8),
     ] {
-        let sandbox = holding("mistakes.json");
+        let sandbox = with_preset("mistakes.json");
         let before = sandbox.read("p.json");
         sandbox.run(&format!("check p.json --silence {flags}"));
         assert_eq!(problems(&sandbox, "").len(), left, "{flags}");
@@ -157,6 +154,7 @@ fn a_silenced_code_is_stored_and_taking_it_back_restores_the_file() {
                 .contains(&format!("; {} silenced", 9 - left)),
             left < 9
         );
+
         sandbox.run(&format!("check p.json --unsilence {flags}"));
         assert_eq!(sandbox.read("p.json"), before);
     }
@@ -164,10 +162,11 @@ fn a_silenced_code_is_stored_and_taking_it_back_restores_the_file() {
 
 #[test]
 fn overrides_that_went_astray_are_named() {
-    let sandbox = holding("plain.json");
+    let sandbox = with_preset("plain.json");
     sandbox.write("o/p/gone.md", "x");
     sandbox.write("o/p/main.md", "Mine.");
     sandbox.write("o/p/.base/main.md", "An older text.");
+
     assert_eq!(
         problems(&sandbox, ""),
         ["warning override-unused -", "warning override-stale main"]
@@ -176,8 +175,8 @@ fn overrides_that_went_astray_are_named() {
 
 #[test]
 fn a_secret_is_named_and_never_printed() {
-    let sandbox = holding("connection-fields.json");
-    let file: Value = serde_json::from_str(&sandbox.read("p.json")).unwrap();
+    let sandbox = with_preset("connection-fields.json");
+    let file = sandbox.read_json("p.json");
     for flags in ["--hints --all", "--json"] {
         let outcome = sandbox.run(&format!("check p.json {flags}"));
         for key in ["proxy_password", "reverse_proxy", "custom_url"] {
@@ -192,20 +191,24 @@ fn a_secret_is_named_and_never_printed() {
 
 #[test]
 fn a_key_is_found_once_wherever_the_file_holds_it() {
-    let (sandbox, key) = (holding("plain.json"), "sk-0123456789abcdefghijk");
-    let mut file: Value = serde_json::from_str(&sandbox.read("p.json")).unwrap();
+    let sandbox = with_preset("plain.json");
+    let key = "sk-0123456789abcdefghijk";
+    let mut file = sandbox.read_json("p.json");
     file["prompts"][0]["content"] = key.into();
     file["extensions"] = json!({ "other": { "content": format!("fetch('{key}2')") } });
     sandbox.write("p.json", format!("{file:#}"));
+
     assert_eq!(
         problems(&sandbox, ""),
         ["warning secret -", "warning secret main"]
     );
     assert!(!sandbox.run("check p.json --all").out.contains("sk-"));
+
     sandbox.write(
         "o/p/main.md",
         "An override hides it, and the file still holds it.",
     );
+
     assert_eq!(
         problems(&sandbox, ""),
         ["warning secret -", "warning secret -"]
@@ -214,18 +217,19 @@ fn a_key_is_found_once_wherever_the_file_holds_it() {
 
 #[test]
 fn variables_are_listed_and_renamed() {
-    let sandbox = holding("mistakes.json");
+    let sandbox = with_preset("mistakes.json");
     let before = sandbox.read("p.json");
     assert_eq!(
         sandbox.run("variables p.json pace").out,
         "read   Early:1   no value\nset    Setter:1  \"slow\"\n"
     );
-    let listed: Value =
-        serde_json::from_str(&sandbox.run("variables p.json tone --json").out).unwrap();
+
+    let listed = sandbox.json("variables p.json tone --json");
     assert_eq!(
         listed["variables"][0]["uses"][1],
         json!({ "operation": "set", "item": "off-setter", "line": 1, "source": "Off-setter", "ran": false, "value": null })
     );
+
     for (line, status) in [
         ("fog", 2),
         ("pace --global", 2),
@@ -238,6 +242,7 @@ fn variables_are_listed_and_renamed() {
             "{line}"
         );
     }
+
     assert_eq!(
         sandbox.run("variables p.json pace --rename speed").err,
         "renamed in 2 places\n"

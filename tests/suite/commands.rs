@@ -1,14 +1,12 @@
 //! The commands: what they print, what they write, and how they end.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
-use std::process::{Command, Stdio};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::sandbox::{BINARY, Sandbox};
+use super::packs::FERRY_REQUEST;
+use super::sandbox::{CommandOutput, Sandbox};
 use super::terminal::Terminal;
 
 const TOML: &str = r#"format = 1
@@ -33,70 +31,23 @@ id = "chat"
 kind = "chat"
 "#;
 
-pub struct Outcome {
-    pub status: i32,
-    pub out: String,
-    pub err: String,
-}
-
-impl Sandbox {
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(BINARY);
-        command
-            .args(shell_words::split(line).unwrap())
-            .current_dir(self.path(""))
-            .env_clear()
-            .envs(self.environment());
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        command
-    }
-
-    pub fn feed(&self, line: &str, input: &str) -> Outcome {
-        let mut child = self.command(line).spawn().unwrap();
-        _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-        let output = child.wait_with_output().unwrap();
-        let [out, err] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Outcome {
-            status: output.status.code().unwrap(),
-            out,
-            err,
-        }
-    }
-
-    pub fn run(&self, line: &str) -> Outcome {
-        self.feed(line, "")
-    }
-
-    pub fn json(&self, line: &str) -> Value {
-        let outcome = self.run(line);
-        serde_json::from_str(&outcome.out).unwrap_or_else(|_| panic!("{line}: {}", outcome.err))
-    }
-}
-
 fn with_fixtures() -> Sandbox {
     let sandbox = Sandbox::with(&[
         ("t.toml", TOML),
         ("c.json", r#"[{"role": "user", "content": "one"}]"#),
     ]);
-    for folder in ["presets", "cards"] {
-        for entry in Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fixtures")
-            .join(folder)
-            .read_dir()
-            .unwrap()
-            .flatten()
-        {
-            sandbox.write(
-                entry.file_name().to_str().unwrap(),
-                fs::read(entry.path()).unwrap(),
-            );
-        }
-    }
+    sandbox.copy_fixtures("presets");
+    sandbox.copy_fixtures("cards");
     sandbox
+}
+
+/// Where nothing is wanted, nothing may be printed.
+fn holds(printed: &str, wanted: &str) -> bool {
+    if wanted.is_empty() {
+        printed.is_empty()
+    } else {
+        printed.contains(wanted)
+    }
 }
 
 #[test]
@@ -206,11 +157,9 @@ fn each_command_prints_its_result_and_status() {
         ("t.toml", 2, "", "needs a terminal"),
     ];
     let sandbox = with_fixtures();
+
     for (line, status, out, err) in cases {
         let outcome = sandbox.run(line);
-        let holds = |printed: &str, wanted: &str| {
-            printed.contains(wanted) && (!wanted.is_empty() || printed.is_empty())
-        };
         assert!(
             outcome.status == status && holds(&outcome.out, out) && holds(&outcome.err, err),
             "{line}: {}\n{}{}",
@@ -219,12 +168,10 @@ fn each_command_prints_its_result_and_status() {
             outcome.err
         );
     }
-    assert!(
-        ["config", "state", "o"]
-            .iter()
-            .all(|folder| !sandbox.path(folder).exists()),
-        "looking created a file"
-    );
+
+    for folder in ["config", "state", "o"] {
+        assert!(!sandbox.path(folder).exists(), "looking created {folder}");
+    }
 }
 
 #[test]
@@ -233,6 +180,7 @@ fn tree_gives_drawn_folders_rows_of_their_own() {
     let items = tree["items"].as_array().unwrap();
     let parents = ["p01", "p03", "folder:p02", "p12", "p16"]
         .map(|id| items.iter().find(|item| item["id"] == id).unwrap()["parent"].clone());
+
     assert_eq!(
         parents,
         [
@@ -243,11 +191,13 @@ fn tree_gives_drawn_folders_rows_of_their_own() {
             "folder:p14"
         ]
     );
+
     let paid: u64 = items
         .iter()
         .filter(|item| item["parent"].is_null())
         .map(|item| item["tokens"].as_u64().unwrap())
         .sum();
+
     assert_eq!(json!(paid + tree["other"].as_u64().unwrap()), tree["used"]);
 }
 
@@ -290,11 +240,10 @@ fn an_override_is_set_flagged_and_reset() {
     sandbox.feed("prompt set t.toml tone", "Other.");
     sandbox.feed("prompt set t.toml tone", "Be brief.\n");
     sandbox.run("prompt reset t.toml Run");
-    assert!(
-        ["tone.md", "run%2Fnow.md", ".base/tone.md"]
-            .iter()
-            .all(|name| !sandbox.path("o/T").join(name).exists())
-    );
+
+    for name in ["tone.md", "run%2Fnow.md", ".base/tone.md"] {
+        assert!(!sandbox.path("o/T").join(name).exists(), "{name}");
+    }
 }
 
 #[test]
@@ -308,6 +257,7 @@ fn prompt_edit_keeps_a_refused_text() {
         ),
         (0, "No slot.\n".to_owned())
     );
+
     let refused = sandbox.run("prompt edit t.toml Run");
     assert_eq!(
         (
@@ -333,17 +283,20 @@ fn a_preset_reaches_no_file_outside_its_folder() {
             format!("item = [{{ id = 'a', file = '{file}' }}]"),
         );
         let outcome = sandbox.run("render in/t.toml");
+
         assert!(
             outcome.err.contains("outside the preset's folder") && !outcome.out.contains("SECRET"),
             "{file}: {}",
             outcome.err
         );
     }
+
     sandbox.write(
         "in/t.toml",
         "name = '..'\nitem = [{ id = '../x', file = 'own.md' }]",
     );
     sandbox.feed("prompt set in/t.toml ../x", "New.");
+
     assert_eq!(sandbox.read("o/%2E./%2E.%2Fx.md"), "New.\n");
 }
 
@@ -356,24 +309,20 @@ fn disabling_and_enabling_restores_the_file_and_keeps_its_link_and_mode() {
         ("t.toml", "tone"),
         ("commented.toml", "style"),
     ];
+
     for (name, item) in cases {
         let sandbox = with_fixtures();
-        let (before, link) = (sandbox.read(name), format!("link-{name}"));
+        let before = sandbox.read(name);
+        let link = format!("link-{name}");
         fs::set_permissions(sandbox.path(name), PermissionsExt::from_mode(0o640)).unwrap();
         symlink(name, sandbox.path(&link)).unwrap();
+
         assert_eq!(sandbox.run(&format!("disable {link} {item}")).status, 0);
         assert_ne!(sandbox.read(name), before);
         assert_eq!(sandbox.run(&format!("enable {link} {item}")).status, 0);
         assert_eq!(sandbox.read(name), before);
-        assert!(
-            sandbox.path(&link).is_symlink()
-                && fs::metadata(sandbox.path(name))
-                    .unwrap()
-                    .permissions()
-                    .mode()
-                    & 0o777
-                    == 0o640
-        );
+        assert!(sandbox.path(&link).is_symlink());
+        assert_eq!(sandbox.mode(name), 0o640);
     }
 }
 
@@ -383,45 +332,40 @@ fn switches_flipped_at_once_all_hold() {
         .map(|number| format!("[[item]]\nid = 'i{number}'\n"))
         .collect();
     let sandbox = Sandbox::with(&[("t.toml", &items)]);
-    let children: Vec<_> = (0..8)
-        .map(|number| {
-            sandbox
-                .command(&format!("disable t.toml i{number}"))
-                .spawn()
-                .unwrap()
-        })
-        .collect();
-    assert!(
-        children
-            .into_iter()
-            .all(|mut child| child.wait().unwrap().success())
-    );
+
+    let mut children = Vec::new();
+    for number in 0..8 {
+        let mut command = sandbox.command(&format!("disable t.toml i{number}"));
+        children.push(command.spawn().unwrap());
+    }
+
+    for mut child in children {
+        assert!(child.wait().unwrap().success());
+    }
+
     assert_eq!(sandbox.read("t.toml").matches("enabled = false").count(), 8);
 }
 
 #[test]
 fn no_output_holds_a_secret() {
     let sandbox = with_fixtures();
-    let preset: Value = serde_json::from_str(&sandbox.read("connection-fields.json")).unwrap();
+    let preset = sandbox.read_json("connection-fields.json");
     for line in [
         "render connection-fields.json --format json --provider custom",
         "tree connection-fields.json --json",
     ] {
-        let Outcome { out, err, .. } = sandbox.run(line);
-        let secrets = [
+        let CommandOutput { out, err, .. } = sandbox.run(line);
+        assert!(!out.is_empty(), "{line}");
+
+        for key in [
             "proxy_password",
             "reverse_proxy",
             "custom_url",
             "custom_include_headers",
-        ]
-        .map(|key| preset[key].as_str().unwrap());
-        assert!(
-            !out.is_empty()
-                && secrets
-                    .iter()
-                    .all(|secret| !out.contains(secret) && !err.contains(secret)),
-            "{line}"
-        );
+        ] {
+            let secret = preset[key].as_str().unwrap();
+            assert!(!out.contains(secret) && !err.contains(secret), "{line}");
+        }
     }
 }
 
@@ -430,6 +374,7 @@ fn watching_survives_renames_deletion_and_a_broken_file() {
     let sandbox = with_fixtures();
     let mut terminal = Terminal::start(&sandbox, (200, 50), &["render", "t.toml", "--watch"]);
     terminal.wait_for("Be brief.");
+
     for (text, shown) in [
         ("First.", "First."),
         ("Second.", "Second."),
@@ -439,6 +384,7 @@ fn watching_survives_renames_deletion_and_a_broken_file() {
         fs::rename(sandbox.path("o/T/.new"), sandbox.path("o/T/tone.md")).unwrap();
         terminal.wait_for(shown);
     }
+
     sandbox.write("t.toml", "[[item");
     terminal.wait_for("t.toml:1:");
     fs::remove_dir_all(sandbox.path("o")).unwrap();
@@ -457,7 +403,58 @@ fn completions_and_the_manual_come_from_the_same_definitions() {
         ("man", ".TH promptree"),
         ("man chat convert", "\\-\\-card"),
     ];
+
     for (line, part) in cases {
         assert!(sandbox.run(line).out.contains(part), "{line}");
     }
+}
+
+#[test]
+fn a_dash_is_standard_input() {
+    let sandbox = Sandbox::with_fixtures(&["presets/ferry.tai.json"]);
+    let own = "[[item]]\nid = 'a'\ntext = '{x}'\nslots.x = {}\n[[item]]\nid = 'b'\nkind = 'chat'\n";
+    sandbox.write("own.toml", own);
+    let cases = [
+        ("render - --set x=1", own, 0, "[system]\n1\n"),
+        (
+            "render -",
+            &sandbox.read("ferry.tai.json"),
+            0,
+            FERRY_REQUEST,
+        ),
+        (
+            "render own.toml --set x=@-",
+            "Piped.\r\n",
+            0,
+            "[system]\nPiped.\n",
+        ),
+        (
+            "render own.toml --tavern . --chat -",
+            r#"[{"role": "user", "content": "Hi."}]"#,
+            0,
+            "[user]\nHi.\n",
+        ),
+        ("render -", "[[item", 2, "standard input:1:"),
+        ("render - --chat -", own, 2, "given twice"),
+        ("disable - a", own, 1, "cannot be changed"),
+        ("prompt set - a", own, 1, "cannot be changed"),
+    ];
+
+    for (line, input, status, words) in cases {
+        let outcome = sandbox.feed(line, input);
+        let printed = if status == 0 {
+            &outcome.out
+        } else {
+            &outcome.err
+        };
+
+        assert!(
+            outcome.status == status && printed.contains(words),
+            "{line}: {}{}",
+            outcome.out,
+            outcome.err
+        );
+    }
+
+    assert!(!sandbox.path("-").exists());
 }

@@ -3,6 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::fixtures::{entries, repository_path};
+
+/// Any module may use these.
 const BASE: [&str; 6] = [
     "model",
     "api_keys",
@@ -11,7 +14,8 @@ const BASE: [&str; 6] = [
     "myers",
     "visible",
 ];
-const LAYERS: [(&str, &[&str]); 12] = [
+/// Each module, and the others that it may use.
+const LAYERS: [(&str, &[&str]); 14] = [
     ("model", &[]),
     ("convert", &[]),
     ("reply_order", &[]),
@@ -32,38 +36,79 @@ const LAYERS: [(&str, &[&str]); 12] = [
         "store",
         &["formats", "upgrade", "merge", "convert", "reply_order"],
     ),
+    (
+        "tui",
+        &[
+            "store",
+            "report",
+            "formats",
+            "provider",
+            "assemble",
+            "template",
+            "upgrade",
+            "merge",
+            "convert",
+            "reply_order",
+        ],
+    ),
+    (
+        "cli",
+        &[
+            "tui",
+            "store",
+            "report",
+            "formats",
+            "provider",
+            "assemble",
+            "template",
+            "upgrade",
+            "reply_order",
+        ],
+    ),
 ];
+/// Modules that are compiled only for tests, wherever they lie.
+const TEST_MODULES: [&str; 4] = ["tests", "testing", "fuzz", "conformance"];
 
+/// The files at or below `path`, without the tests.
 fn sources(path: &Path) -> Vec<PathBuf> {
-    match path.read_dir() {
-        _ if path.file_stem().is_some_and(|name| name == "tests") => Vec::new(),
-        Ok(entries) => entries
-            .flat_map(|entry| sources(&entry.unwrap().path()))
-            .collect(),
-        Err(_) => vec![path.to_owned()],
+    let name = path.file_stem().unwrap().to_str().unwrap();
+    if TEST_MODULES.contains(&name) {
+        Vec::new()
+    } else if path.is_dir() {
+        entries(path)
+            .iter()
+            .flat_map(|entry| sources(entry))
+            .collect()
+    } else {
+        vec![path.to_owned()]
     }
+}
+
+/// The top-level modules that a file names outside its tests.
+fn modules_used(path: &Path) -> Vec<String> {
+    let text = fs::read_to_string(path).unwrap();
+    let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+
+    code.split("crate::")
+        .skip(1)
+        .filter_map(|rest| rest.split(|c: char| !c.is_alphabetic() && c != '_').next())
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
 fn no_module_reaches_up() {
     let mut strays = Vec::new();
     for (layer, below) in LAYERS {
-        for path in sources(
-            &Path::new(env!("CARGO_MANIFEST_DIR"))
-                .join("src")
-                .join(layer),
-        ) {
-            let text = fs::read_to_string(&path).unwrap();
-            let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-            let used = code
-                .split("crate::")
-                .skip(1)
-                .filter_map(|rest| rest.split(|c: char| !c.is_alphabetic() && c != '_').next());
-            let used =
-                used.filter(|name| *name != layer && !BASE.contains(name) && !below.contains(name));
-            strays.extend(used.map(|name| format!("{} uses {name}", path.display())));
+        for path in sources(&repository_path("src").join(layer)) {
+            for name in modules_used(&path) {
+                if name != layer && !BASE.contains(&&*name) && !below.contains(&&*name) {
+                    strays.push(format!("{} uses {name}", path.display()));
+                }
+            }
         }
     }
+
     assert_eq!(strays, [""; 0]);
 }
 

@@ -1,9 +1,9 @@
 //! The library on the command line.
 
-use super::chats::tavern;
 use super::sandbox::Sandbox;
+use super::tavern::tavern;
 
-const SHELF: &str = "config/promptree/presets";
+const LIBRARY: &str = "config/promptree/presets";
 const OWN: &str = "# Mine.\nformat = 1\nname = \"T\"  # as it is called\n\n[[item]]\nid = \"tone\"\nfile = \"tone.md\"\n";
 
 #[test]
@@ -13,6 +13,7 @@ fn overrides_go_where_a_preset_goes() {
         ("tone.md", "Be brief.\n"),
         ("o/T/tone.md", "Be kind.\n"),
     ]);
+
     sandbox.expect(&[
         ("library add t.toml", 0, "presets/t.toml", ""),
         ("library add t.toml", 1, "", "already exists"),
@@ -43,11 +44,12 @@ fn overrides_go_where_a_preset_goes() {
     ]);
     assert!(
         sandbox
-            .read(&format!("{SHELF}/Kind.toml"))
+            .read(&format!("{LIBRARY}/Kind.toml"))
             .starts_with("# Mine.\nformat = 1\nname = \"Kind\"  # as it is")
     );
     assert!(!sandbox.path("o/T").exists() && !sandbox.path("o/.removed").exists());
-    sandbox.write(&format!("{SHELF}/broken.json"), "{");
+
+    sandbox.write(&format!("{LIBRARY}/broken.json"), "{");
     sandbox.expect(&[("library remove broken", 0, "", "removed")]);
 }
 
@@ -56,7 +58,8 @@ fn an_export_warns_of_secrets_or_strips_them() {
     let preset = include_str!("../fixtures/presets/connection-fields.json");
     let password =
         serde_json::from_str::<serde_json::Value>(preset).unwrap()["proxy_password"].to_string();
-    let sandbox = Sandbox::with(&[(&format!("{SHELF}/Mine.json"), preset)]);
+    let sandbox = Sandbox::with(&[(&format!("{LIBRARY}/Mine.json"), preset)]);
+
     sandbox.expect(&[
         ("library export Mine", 0, "Mine.json", "proxy_password"),
         (
@@ -81,12 +84,14 @@ fn a_named_preset_beats_a_pin_which_beats_a_namesake() {
     let preset = |text: &str| format!("format = 1\n[[item]]\nid = 'a'\ntext = '{text}'");
     let render = "render --tavern st --card Odile --chat talk";
     sandbox.expect(&[(render, 2, "", "give a PRESET")]);
+
     for name in ["Odile", "Pinned", "Named"] {
         sandbox.write(
-            &format!("{SHELF}/{name}.toml"),
+            &format!("{LIBRARY}/{name}.toml"),
             preset(&format!("{name} wins")),
         );
     }
+
     sandbox.expect(&[
         (render, 0, "Odile wins", "named like the card"),
         ("chat pin st/chats/Odile/talk.jsonl Pinned", 0, "", ""),
@@ -110,6 +115,7 @@ fn every_kind_of_preset_is_kept_as_that_kind() {
         ("notes/a.md", "Be brief.\n"),
         ("o/notes/a.md", "Be kind.\n"),
     ]);
+
     sandbox.expect(&[
         ("convert notes/ pack.tai.json --no-overrides", 0, "", ""),
         ("convert notes/ picture.png --no-overrides", 0, "", ""),
@@ -141,7 +147,7 @@ fn every_kind_of_preset_is_kept_as_that_kind() {
     assert_eq!(
         [
             sandbox.read("out/a.md"),
-            sandbox.read(&format!("{SHELF}/final/a.md"))
+            sandbox.read(&format!("{LIBRARY}/final/a.md"))
         ],
         ["Be kind.\n", "Be brief.\n"]
     );

@@ -2,14 +2,19 @@
 
 use super::sandbox::Sandbox;
 
+/// A preset whose first item has these keys, and whose second is harmless.
+fn item(syntax: &str, keys: &str) -> String {
+    format!(
+        "syntax = '{syntax}'\nitem = [{{ id = 'bad', {keys} }}, {{ id = 'good', text = 'Fine.' }}]"
+    )
+}
+
+fn macros(text: String) -> String {
+    item("sillytavern", &format!("text = '{text}'"))
+}
+
 #[test]
 fn each_limit_is_named() {
-    let item = |syntax: &str, keys: &str| {
-        format!(
-            "syntax = '{syntax}'\nitem = [{{ id = 'bad', {keys} }}, {{ id = 'good', text = 'Fine.' }}]"
-        )
-    };
-    let macros = |text: String| item("sillytavern", &format!("text = '{text}'"));
     let doubling =
         "{{setvar::x::ab}}".to_owned() + &"{{setvar::x::{{getvar::x}}{{getvar::x}}}}".repeat(60);
     let cases = [
@@ -78,6 +83,7 @@ fn each_limit_is_named() {
             "bad: ![[../secret.md]] is sent as text: it is outside",
         ),
     ];
+
     for (name, text, status, message) in cases {
         let chat = format!(r#"[{{"role": "user", "content": "{}!"}}]"#, "a".repeat(60));
         let sandbox = Sandbox::with(&[
@@ -86,19 +92,38 @@ fn each_limit_is_named() {
             ("secret.md", "hidden"),
         ]);
         let outcome = sandbox.run(&format!("render in/{name} --chat c.json"));
-        assert_eq!(
-            (outcome.status, outcome.err.contains(message)),
-            (status, true),
-            "{message}: {:.300}",
-            outcome.err
+        let context = format!("{message}: {:.300}", outcome.err);
+
+        assert_eq!(outcome.status, status, "{context}");
+        assert!(outcome.err.contains(message), "{context}");
+        assert_eq!(outcome.out.contains("Fine."), status == 0, "{context}");
+        assert!(!outcome.out.contains("hidden"), "{context}");
+    }
+}
+
+#[test]
+fn a_script_is_stopped_inside_slow_built_ins_too() {
+    let cases = [
+        ("while (true) new Array(1e6).fill(1)", "ran out of time"),
+        (
+            "while (true) try { 'x'.repeat(1e7).toUpperCase() } catch {}",
+            "ran out of time",
+        ),
+        ("new Array(4e9).join()", "longer than 16 million"),
+    ];
+
+    for (code, words) in cases {
+        let items = format!(
+            r#"item = [{{ id = "a", text = "<% {code} %>A" }}, {{ id = "b", text = "<% [1, 2].join() %>" }}]"#
         );
-        assert_eq!(
-            (
-                outcome.out.contains("Fine."),
-                outcome.out.contains("hidden")
-            ),
-            (status == 0, false),
-            "{message}"
+        let outcome = Sandbox::with(&[("p.toml", &format!("syntax = 'tavernai'\n{items}"))])
+            .run("render p.toml");
+
+        assert_eq!(outcome.out, "[system]\nA\n\n[system]\n1,2\n", "{code}");
+        assert!(
+            outcome.err.contains("a: ") && outcome.err.contains(words),
+            "{code}: {}",
+            outcome.err
         );
     }
 }

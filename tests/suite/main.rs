@@ -3,20 +3,25 @@
 
 mod app;
 mod budget;
+mod cards;
 mod chats;
 mod check;
 mod commands;
-mod kinds;
+mod convert;
+mod fixtures;
+mod folders;
 mod layers;
 mod library;
 mod limits;
-mod link;
 mod manual;
 mod novelai;
 mod overrides;
+mod packs;
 mod privacy;
+mod remote_terminal;
 mod requests;
 mod sandbox;
 mod stored;
+mod tavern;
 mod terminal;
 mod upgrade;

@@ -3,13 +3,13 @@
 //! No command may be refused as bad usage, a `console` block shows what is really printed, and each TOML block opens.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
+use super::fixtures::{entries, fixture, repository_path};
 use super::sandbox::{BINARY, Sandbox};
 
-/// The files that examples name, and the fixture that plays each.
-const CAST: [(&str, &str); 17] = [
+/// The files that examples name, and the fixture that stands in for each.
+const EXAMPLE_FIXTURES: [(&str, &str); 17] = [
     ("Preset.json", "presets/plain.json"),
     ("Preset v4.json", "presets/plain.json"),
     ("Preset v5.json", "presets/two-spaces.json"),
@@ -34,7 +34,8 @@ const CAST: [(&str, &str); 17] = [
     ("SillyTavern/chats/Mira/talk.jsonl", "private/chat.jsonl"),
     ("SillyTavern/group chats/talk.jsonl", "private/chat.jsonl"),
 ];
-const PROPS: [(&str, &str); 6] = [
+/// The other files that examples name.
+const EXAMPLE_TEXTS: [(&str, &str); 6] = [
     ("SillyTavern/settings.json", "{}"),
     (
         "SillyTavern/groups/1.json",
@@ -46,37 +47,26 @@ const PROPS: [(&str, &str); 6] = [
     ("change.diff", "+1"),
 ];
 
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-}
-
 fn pages() -> Vec<PathBuf> {
-    let manual = root()
-        .join("docs")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    manual
-        .filter(|path| path.extension().is_some_and(|end| end == "md"))
-        .chain([root().join("README.md")])
-        .collect()
+    let mut pages = entries(&repository_path("docs"));
+    pages.retain(|path| path.extension().is_some_and(|end| end == "md"));
+    pages.push(repository_path("README.md"));
+    pages
 }
 
-/// What it printed on both streams.
+/// Runs a line in a shell, and returns what it printed on both streams.
 fn shell(sandbox: &Sandbox, line: &str) -> String {
     let script = format!(
         "promptree() {{ '{BINARY}' \"$@\"; }}\nexec 2>&1\n{}",
         line.replace(" --watch", "")
     );
-    let mut command = Command::new("sh");
-    let output = command
+    let output = sandbox
+        .program("sh")
         .args(["-c", &script])
-        .current_dir(sandbox.path(""))
-        .env_clear()
-        .envs(sandbox.environment())
         .output()
         .unwrap();
     let printed = String::from_utf8(output.stdout).unwrap();
+
     // The app reads all of its files before it finds that it has no terminal.
     assert!(
         matches!(output.status.code(), Some(0 | 1)) || printed.contains("needs a terminal"),
@@ -85,74 +75,84 @@ fn shell(sandbox: &Sandbox, line: &str) -> String {
     printed.replace(&*sandbox.path("").to_string_lossy(), "")
 }
 
-fn open_toml(sandbox: &Sandbox, text: &str) {
-    let name = text
-        .strip_prefix("# ")
-        .and_then(|rest| rest.split([';', '\n']).next())
-        .filter(|name| name.ends_with(".toml"));
-    let has = |start: &str| text.lines().any(|line| line.starts_with(start));
-    let settings = match name {
-        _ if has("[styles]") => "config/promptree/themes/default.toml",
-        _ if has("[models.") || name == Some("<config>/config.toml") => {
-            "config/promptree/config.toml"
-        }
-        name => {
-            let name = name.unwrap_or("example.toml");
-            sandbox.write(name, text);
-            return drop(shell(sandbox, &format!("promptree tree {name}")));
-        }
-    };
-    shell(&Sandbox::with(&[(settings, text)]), "promptree");
+/// The file's name that a TOML block gives in its first comment.
+fn file_name_of(text: &str) -> Option<&str> {
+    let comment = text.strip_prefix("# ")?.split([';', '\n']).next()?;
+    if comment.ends_with(".toml") {
+        Some(comment)
+    } else {
+        None
+    }
 }
 
-/// The block as it should read.
+/// Opens a TOML block as a theme, a config or a preset.
+fn open_toml(sandbox: &Sandbox, text: &str) {
+    let name = file_name_of(text).unwrap_or("example.toml");
+    let has_line = |start: &str| text.lines().any(|line| line.starts_with(start));
+
+    if has_line("[styles]") {
+        open_app_with("config/promptree/themes/default.toml", text);
+    } else if has_line("[models.") || name == "<config>/config.toml" {
+        open_app_with("config/promptree/config.toml", text);
+    } else {
+        sandbox.write(name, text);
+        shell(sandbox, &format!("promptree tree {name}"));
+    }
+}
+
+fn open_app_with(name: &str, text: &str) {
+    shell(&Sandbox::with(&[(name, text)]), "promptree");
+}
+
+/// Runs a block's commands, and returns the block as it should read.
 fn run_block(sandbox: &Sandbox, block: &str) -> String {
     let (language, text) = block.split_once('\n').unwrap();
-    let commands = text.lines().map(|line| {
-        line.strip_prefix("$ ")
-            .filter(|_| language != "sh")
-            .or((language == "sh").then_some(line))
-    });
-    let commands = commands
-        .flatten()
-        .filter(|line| line.starts_with("promptree") || line.contains("| promptree "));
-    let transcript: String = commands
-        .map(|line| format!("$ {line}\n{}", shell(sandbox, line)))
-        .collect();
-    match language {
-        "console" => return format!("console\n{transcript}"),
-        "toml" => open_toml(sandbox, text),
-        _ => {}
+
+    let mut transcript = String::new();
+    for line in text.lines() {
+        let command = match line.strip_prefix("$ ") {
+            _ if language == "sh" => line,
+            Some(command) => command,
+            None => continue,
+        };
+        if command.starts_with("promptree") || command.contains("| promptree ") {
+            transcript += &format!("$ {command}\n{}", shell(sandbox, command));
+        }
     }
-    block.to_owned()
+
+    if language == "toml" {
+        open_toml(sandbox, text);
+    }
+    if language == "console" {
+        format!("console\n{transcript}")
+    } else {
+        block.to_owned()
+    }
+}
+
+/// Runs a page's blocks, and returns the page as it should read.
+fn run_page(text: &str) -> String {
+    let sandbox = Sandbox::with(&EXAMPLE_TEXTS);
+    for (name, source) in EXAMPLE_FIXTURES {
+        sandbox.write(name, fixture(source));
+    }
+    if text.contains("Ferry.png") {
+        shell(&sandbox, "promptree convert Ferry.tai.json Ferry.png");
+    }
+
+    let mut parts: Vec<String> = text.split("```").map(str::to_owned).collect();
+    for block in parts.iter_mut().skip(1).step_by(2) {
+        *block = run_block(&sandbox, block);
+    }
+    parts.join("```")
 }
 
 #[test]
 fn every_example_runs() {
     for page in pages() {
-        let (sandbox, text) = (Sandbox::with(&PROPS), fs::read_to_string(&page).unwrap());
-        CAST.iter().for_each(|(name, fixture)| {
-            sandbox.write(
-                name,
-                fs::read(root().join("tests/fixtures").join(fixture)).unwrap(),
-            )
-        });
-        if text.contains("Ferry.png") {
-            shell(&sandbox, "promptree convert Ferry.tai.json Ferry.png");
-        }
-        let part = |(index, part): (usize, &str)| {
-            if index % 2 == 1 {
-                run_block(&sandbox, part)
-            } else {
-                part.to_owned()
-            }
-        };
-        let wanted = text
-            .split("```")
-            .enumerate()
-            .map(part)
-            .collect::<Vec<_>>()
-            .join("```");
+        let text = fs::read_to_string(&page).unwrap();
+        let wanted = run_page(&text);
+
         if std::env::var_os("PROMPTREE_UPDATE_DOCS").is_some() {
             fs::write(&page, &wanted).unwrap();
         } else {
@@ -167,20 +167,20 @@ fn every_example_runs() {
 
 #[test]
 fn every_link_leads_to_a_file_and_every_page_is_listed() {
-    let readme = fs::read_to_string(root().join("README.md")).unwrap();
+    let readme = fs::read_to_string(repository_path("README.md")).unwrap();
     for page in pages() {
-        let (text, name) = (
-            fs::read_to_string(&page).unwrap(),
-            page.file_name().unwrap().to_string_lossy(),
-        );
+        let text = fs::read_to_string(&page).unwrap();
+        let name = page.file_name().unwrap().to_string_lossy();
         assert!(
             name == "README.md" || readme.contains(&format!("(docs/{name})")),
             "the README does not list {name}"
         );
+
         let targets = text
             .split("](")
             .skip(1)
             .filter_map(|rest| rest.split([')', '#']).next());
+
         for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
             assert!(
                 page.with_file_name(target).exists(),

@@ -79,13 +79,14 @@ fn each_model_has_its_layout() {
         ("glm-4-6", "prompt", glm, "/stop", 14),
         ("xialong-v1", "prompt", xialong, "/stop", 14),
     ];
+
     for (model, key, expected, stops, count) in cases {
         let body = sandbox.json(&format!("snapshot {SCENE} --model {model}"));
         let prompt = body[key].as_str().unwrap();
-        assert_eq!(
-            prompt.find("demands.").map_or(prompt, |end| &prompt[end..]),
-            expected
-        );
+        // Xialong's long opening is compared from its last word.
+        let start = prompt.find("demands.").unwrap_or(0);
+
+        assert_eq!(&prompt[start..], expected);
         assert_eq!(
             body.pointer(stops).unwrap().as_array().unwrap().len(),
             count,
@@ -137,14 +138,17 @@ fn samples_go_first_and_then_memories_and_then_history() {
     // The reply, the framing and the end of the sentence.
     let needed = |fitting: &Value| fitting["inputTokens"].as_u64().unwrap() + 150 + 1 + 64;
     let mut window = needed(&fitted(8192));
+
     for gone in [0, 2, 4, 5, 6, 8, 10] {
         let fitting = fitted(window);
         assert_eq!(
             (&fitting["trimmed"], &fitting["outputCap"]),
             (&json!(order[..gone]), &json!(150))
         );
+
         window = needed(&fitting) - 1;
     }
+
     let last = fitted(window - 148);
     assert_eq!(last["outputCap"], 1);
     assert_eq!(
@@ -192,6 +196,7 @@ fn it_fails_without_its_tokenizer_or_its_tier() {
             "choose one of glm-4-6",
         ),
     ];
+
     for (line, status, words) in cases {
         let outcome = sandbox.run(&line);
         assert!(

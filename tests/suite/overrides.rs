@@ -56,6 +56,7 @@ fn a_namesake_says_so_and_gets_a_folder_of_its_own() {
         ("link/prompts", "For a."),
         ("b/prompts/", "For b."),
     ]);
+
     assert_eq!(sandbox.read("o/prompts/system.md"), "For a.\n");
 }
 
@@ -77,6 +78,7 @@ fn overrides_follow_presets_that_have_moved() {
     sandbox.expect_texts(&[("a/prompts/", "For a."), ("deep/b/prompts/", "For b.")]);
     sandbox.rename("a", "deep/a");
     sandbox.expect_texts(&[("deep/a/prompts/", "For a."), ("deep/b/prompts/", "For b.")]);
+
     assert_eq!(sandbox.read("o/prompts/.preset"), "a/prompts\n");
 
     // Nothing tells which of the two this one was.
@@ -85,6 +87,7 @@ fn overrides_follow_presets_that_have_moved() {
 
     sandbox.set_override("deep/a/prompts/", "Again.");
     assert_eq!(sandbox.read("o/prompts/.preset"), "deep/a/prompts\n");
+
     sandbox.expect_texts(&[("deep/a/prompts/", "Again."), ("c/prompts/", "For b.")]);
 }
 
@@ -94,6 +97,7 @@ fn a_built_in_preset_and_standard_input_are_other_presets() {
         ("starter.toml", "[[item]]\nid = 'welcome'\ntext = 'Own.'\n"),
         ("t.toml", NAMED),
     ]);
+
     assert_eq!(
         sandbox.feed("prompt set starter welcome", "Mine.").status,
         0
@@ -121,6 +125,7 @@ fn the_library_keeps_a_copy_of_its_own() {
     let sandbox = Sandbox::with(&[("t.toml", NAMED)]);
     sandbox.set_override("t.toml", "First.");
     sandbox.expect(&[("library add t.toml", 0, "", "")]);
+
     sandbox.expect_texts(&[("t", "First.")]);
 
     sandbox.set_override("t", "Second.");
@@ -129,6 +134,7 @@ fn the_library_keeps_a_copy_of_its_own() {
         ("library remove u", 0, "", ""),
         ("library restore", 0, "", ""),
     ]);
+
     sandbox.expect_texts(&[("./t.toml", "First."), ("u", "Second.")]);
 }
 
@@ -140,7 +146,9 @@ fn an_upgrade_of_the_same_name_has_its_own_overrides() {
     ]);
     sandbox.set_override("old.toml", "One line. No more.");
     let upgrade = "upgrade old.toml --from old.toml --to new.toml -o next.toml";
+
     sandbox.expect(&[(upgrade, 0, "now also in o/T~", "")]);
+
     sandbox.expect_texts(&[
         ("old.toml", "One line. No more."),
         ("next.toml", "Two lines. No more."),

@@ -1,45 +1,36 @@
 //! Counts-only mode, over every command that the help lists.
 
-use std::fs;
-use std::path::Path;
-
 use super::sandbox::Sandbox;
 
 const SCENE: &str = "--card card.json --chat chat.jsonl --input zebra";
 
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::with(&[("other.toml", "item = [{ id = 'main', text = 'No zebra.' }]")]);
-    for file in Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/fixtures/private")
-        .read_dir()
-        .unwrap()
-        .flatten()
-    {
-        sandbox.write(
-            file.file_name().to_str().unwrap(),
-            fs::read(file.path()).unwrap(),
-        );
-    }
+    sandbox.copy_fixtures("private");
     sandbox
 }
 
-fn commands(sandbox: &Sandbox, parent: &str) -> Vec<String> {
+/// The commands below `parent`, as the help lists them.
+fn all_commands(sandbox: &Sandbox, parent: &str) -> Vec<String> {
     let help = sandbox.run(&format!("{parent} --help")).out;
     let Some((_, listed)) = help.split_once("Commands:\n") else {
         return vec![parent.to_owned()];
     };
-    let lines = listed
-        .lines()
-        .take_while(|line| !line.is_empty())
-        .filter(|line| !line.starts_with("   "));
-    let names = lines
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help");
-    names
-        .flat_map(|name| commands(sandbox, &format!("{parent} {name}")))
-        .collect()
+
+    let mut commands = Vec::new();
+    for line in listed.lines().take_while(|line| !line.is_empty()) {
+        let continues_description = line.starts_with("   ");
+        if let Some(name) = line.split_whitespace().next()
+            && !continues_description
+            && name != "help"
+        {
+            commands.extend(all_commands(sandbox, &format!("{parent} {name}")));
+        }
+    }
+    commands
 }
 
+/// Every text in the fixtures holds the word "zebra".
 fn shows_text(sandbox: &Sandbox, line: &str) -> bool {
     let outcome = sandbox.run(line);
     (outcome.out + &outcome.err)
@@ -63,8 +54,10 @@ fn no_command_shows_a_text() {
         "chat.jsonl",
         "chat.jsonl out.txt",
     ];
-    let commands = commands(&sandbox(), "");
+    let commands = all_commands(&sandbox(), "");
+
     assert!(commands.len() > 30, "{commands:?}");
+
     for command in commands {
         let sandbox = sandbox();
         for line in
@@ -81,13 +74,16 @@ fn the_config_sets_the_mode_and_counts_still_come() {
     let lines = ["render", "tree", "tree --json", "check"]
         .map(|command| format!("{command} preset.toml {SCENE}"));
     let used = sandbox.json(&lines[2])["used"].take();
-    lines
-        .iter()
-        .for_each(|line| assert!(shows_text(&sandbox, line), "{line}"));
+
+    for line in &lines {
+        assert!(shows_text(&sandbox, line), "{line}");
+    }
+
     sandbox.write("config/promptree/config.toml", "privacy.counts_only = true");
-    lines
-        .iter()
-        .for_each(|line| assert!(!shows_text(&sandbox, line), "{line}"));
+    for line in &lines {
+        assert!(!shows_text(&sandbox, line), "{line}");
+    }
+
     assert_eq!(
         (
             sandbox.run(&lines[0]).status,
@@ -116,6 +112,7 @@ fn the_config_leaves_someone_out_of_every_chat() {
         "privacy.leave_out = ['ana', 'Absent']",
     );
     let outcome = sandbox.run("render preset.toml --chat chat.jsonl");
+
     assert!(
         outcome.out.contains("plain zebra")
             && !outcome.out.contains("Where")

@@ -1,8 +1,5 @@
 //! Tools, cache markers, snapshots, and what is left out of the history.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 
 use super::sandbox::Sandbox;
@@ -60,7 +57,9 @@ fn contents(body: &Value) -> Vec<&str> {
 
 #[test]
 fn tools_take_each_providers_shape() {
-    let (sandbox, schema, about) = (sandbox(), json!({ "type": "object" }), "The tide's height.");
+    let sandbox = sandbox();
+    let schema = json!({ "type": "object" });
+    let about = "The tide's height.";
     let cases = [
         (
             "openai",
@@ -75,6 +74,7 @@ fn tools_take_each_providers_shape() {
             json!({ "functionDeclarations": [{ "name": "tide", "description": about, "parametersJsonSchema": schema }] }),
         ),
     ];
+
     for (provider, tool) in cases {
         for command in ["render --format json", "snapshot --format json-tools"] {
             assert_eq!(
@@ -82,6 +82,7 @@ fn tools_take_each_providers_shape() {
                 json!([tool])
             );
         }
+
         assert_eq!(
             sandbox
                 .json(&format!(
@@ -91,6 +92,7 @@ fn tools_take_each_providers_shape() {
             None
         );
     }
+
     let both = sandbox.run("render p.toml --format json --tools t.json");
     assert!(
         both.out.contains("tide")
@@ -102,6 +104,7 @@ fn tools_take_each_providers_shape() {
         "p.toml",
         PRESET.replace("top_k = 5", "function_calling = false"),
     );
+
     assert_eq!(
         sandbox.json("render p.toml --format json").get("tools"),
         None
@@ -138,6 +141,7 @@ fn a_cache_point_becomes_the_providers_marker() {
             json!("Be brief."),
         ),
     ];
+
     for (target, pointer, expected) in cases {
         let body = sandbox.json(&format!("render p.toml --format json --provider {target}"));
         assert_eq!(body.pointer(pointer), Some(&expected), "{target}");
@@ -162,6 +166,7 @@ fn a_cache_point_becomes_the_providers_marker() {
     let body = sandbox.json("render many.toml --format json --provider anthropic");
     let short = |text: &str| json!({ "type": "text", "text": text, "cache_control": { "type": "ephemeral" } });
     let long = json!({ "type": "text", "text": "a\nb\n", "cache_control": { "type": "ephemeral", "ttl": "1h" } });
+
     assert_eq!(
         body["system"],
         json!([long, short("c\n"), short("d\n"), short("e")])
@@ -186,6 +191,7 @@ fn cache_says_whether_the_minimum_is_reached() {
         "p.toml",
         PRESET.replace("Be brief.", &"Be brief. ".repeat(400)),
     );
+
     assert_eq!(answer("claude-sonnet-4-5"), json!([null, 1024, true, true]));
     assert_eq!(answer("claude-opus-4-5"), json!([null, 4096, false, true]));
     assert_eq!(answer("claude-next"), json!([null, null, null, true]));
@@ -204,9 +210,10 @@ fn a_snapshot_says_where_each_part_is_edited() {
         "=== map (p.toml, item map) ===\n[user]\nThe map: \n(map.png, image/png, 1x1, 1 KB) [BASE64_HIDDEN]\n",
         "=== chat: messages (the chat \"c\") ===\n[user]\nold\n[user]\n",
     ];
-    expected
-        .iter()
-        .for_each(|part| assert!(text.contains(part), "{part} is not in {text}"));
+
+    for part in expected {
+        assert!(text.contains(part), "{part} is not in {text}");
+    }
 }
 
 #[test]
@@ -219,6 +226,7 @@ fn a_snapshot_holds_no_media_and_no_credential() {
         "prompts": [{ "identifier": "main", "content": "Use sk-SECRET0123456789abcdefghij.", "system_prompt": true }],
     });
     sandbox.write("s.json", tavern.to_string());
+
     for format in ["text", "json", "json-tools"] {
         for provider in ["openai", "anthropic", "gemini --model gemini-2.5-pro"] {
             let text = sandbox
@@ -231,6 +239,7 @@ fn a_snapshot_holds_no_media_and_no_credential() {
                 "{text}"
             );
         }
+
         let text = sandbox
             .run(&format!("snapshot s.json --format {format}"))
             .out;
@@ -248,15 +257,9 @@ fn a_snapshots_file_is_private_and_never_a_source() {
     for name in ["new.txt", "old.txt"] {
         let outcome = sandbox.run(&format!("snapshot p.toml -o {name}"));
         assert!(outcome.status == 0 && outcome.out.is_empty() && outcome.err.contains("chat text"));
-        assert_eq!(
-            fs::metadata(sandbox.path(name))
-                .unwrap()
-                .permissions()
-                .mode()
-                & 0o777,
-            0o600
-        );
+        assert_eq!(sandbox.mode(name), 0o600);
     }
+
     assert_eq!(
         sandbox
             .run("snapshot p.toml --chat c.jsonl -o ./c.jsonl")
@@ -285,6 +288,7 @@ fn what_is_left_out_reaches_no_macro_and_no_rule() {
             &["Last: two", "one", "two"],
         ),
     ];
+
     for (flags, expected) in cases {
         assert_eq!(
             contents(&sandbox.json(&format!(
@@ -293,6 +297,7 @@ fn what_is_left_out_reaches_no_macro_and_no_rule() {
             expected
         );
     }
+
     assert!(
         sandbox
             .run("render p.toml --chat c.jsonl --leave-out Bob")
@@ -310,6 +315,7 @@ fn a_stride_drops_whole_exchanges_and_keeps_the_newest_question() {
         .map(|(number, role)| json!({ "role": role, "content": format!("{number}") }))
         .collect();
     sandbox.write("c.json", chat.to_string());
+
     // Each message is 5 tokens, and the reply's framing 3.
     for (room, stride, first) in [
         (12, 4, "0"),
@@ -329,4 +335,18 @@ fn a_stride_drops_whole_exchanges_and_keeps_the_newest_question() {
             "{flags}"
         );
     }
+}
+
+#[test]
+fn the_line_break_between_two_files_is_no_part() {
+    let preset = "[[item]]\nid = 'a'\nrole = 'user'\ntext = \"![[a.png]]\\n![[a.png]] ends\"\n";
+    let sandbox = Sandbox::with(&[("p.toml", preset), ("a.png", "PNG")]);
+    let body =
+        sandbox.json("render p.toml --provider anthropic --model claude-sonnet-4-5 --format json");
+    let parts = body["messages"][0]["content"].as_array().unwrap();
+
+    assert_eq!(
+        parts.iter().map(|part| &part["type"]).collect::<Vec<_>>(),
+        ["image", "image", "text"]
+    );
 }

@@ -2,18 +2,13 @@
 #![cfg(target_os = "linux")]
 
 use std::fs;
-use std::path::Path;
 
+use super::fixtures::{entries, fixture};
 use super::sandbox::Sandbox;
 use super::terminal::Terminal;
 
 fn stored(name: &str) -> Vec<u8> {
-    fs::read(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fixtures/stored/1")
-            .join(name),
-    )
-    .unwrap()
+    fixture(&format!("stored/1/{name}"))
 }
 
 fn sandbox() -> Sandbox {
@@ -25,9 +20,9 @@ fn sandbox() -> Sandbox {
         ("config.toml", "config/promptree/config.toml"),
         ("theme.toml", "config/promptree/themes/mine.toml"),
     ];
-    places
-        .iter()
-        .for_each(|(name, place)| sandbox.write(place, stored(name)));
+    for (name, place) in places {
+        sandbox.write(place, stored(name));
+    }
     sandbox
 }
 
@@ -69,14 +64,7 @@ fn a_config_theme_and_draft_of_format_1_open() {
         .child
         .wait()
         .unwrap();
-    let folder = sandbox
-        .path("state/promptree/drafts")
-        .read_dir()
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
+    let folder = entries(&sandbox.path("state/promptree/drafts")).remove(0);
     fs::remove_dir_all(&folder).unwrap();
     sandbox.write(
         folder.join("1-1.json").to_str().unwrap(),
@@ -102,9 +90,11 @@ fn folders_packs_cards_and_converted_presets_of_format_1_mean_what_they_meant() 
         "pack.tai.json",
         "converted.toml",
     ];
-    names
-        .iter()
-        .for_each(|name| sandbox.write(name, stored(name)));
+
+    for name in names {
+        sandbox.write(name, stored(name));
+    }
+
     assert_eq!(
         sandbox.run("render folder").out,
         "[system]\nBe plain.\n\n[user]\nWhat now?\n"
@@ -123,11 +113,10 @@ fn folders_packs_cards_and_converted_presets_of_format_1_mean_what_they_meant() 
         "[system]\nCalm.\n"
     );
     assert_eq!(sandbox.run("convert converted.toml back.json").status, 0);
-    assert!(
-        ["\"strange\": null", "\"note\": null", "Unused."]
-            .iter()
-            .all(|part| sandbox.read("back.json").contains(part))
-    );
+
+    for part in ["\"strange\": null", "\"note\": null", "Unused."] {
+        assert!(sandbox.read("back.json").contains(part), "{part}");
+    }
 }
 
 #[test]
@@ -140,6 +129,7 @@ fn pins_and_recent_scenes_of_format_1_open() {
             .replace("/home/tam", home.to_str().unwrap());
         sandbox.write(&format!("{folder}/promptree/{name}"), text);
     }
+
     sandbox.write("talk.json", r#"[{"role": "user", "content": "Hello."}]"#);
     Terminal::start(&sandbox, (120, 30), &[])
         .wait_for("starter")

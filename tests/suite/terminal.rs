@@ -8,7 +8,7 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system}
 
 use super::sandbox::{BINARY, Sandbox};
 
-/// Only how long a failing test takes to fail.
+/// This decides only how long a failing test takes to fail.
 pub const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Terminal {
@@ -16,7 +16,7 @@ pub struct Terminal {
     pub parser: vt100::Parser,
     /// Every byte that the program has written.
     pub written: Vec<u8>,
-    pub device: Box<dyn MasterPty + Send>,
+    device: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     output: Receiver<Vec<u8>>,
 }
@@ -28,47 +28,38 @@ impl Terminal {
 
     pub fn start_with(
         sandbox: &Sandbox,
-        (cols, rows): (u16, u16),
+        size: (u16, u16),
         arguments: &[&str],
         variables: &[(&str, &str)],
     ) -> Self {
-        let pair = native_pty_system()
-            .openpty(PtySize {
-                rows,
-                cols,
-                ..PtySize::default()
-            })
-            .unwrap();
+        let pair = native_pty_system().openpty(pty_size(size)).unwrap();
+
         let mut command = CommandBuilder::new(BINARY);
         command.args(arguments);
         command.cwd(sandbox.path(""));
         command.env_clear();
-        sandbox
-            .environment()
-            .iter()
-            .for_each(|(name, value)| command.env(name, value));
-        variables
-            .iter()
-            .for_each(|(name, value)| command.env(name, value));
-        let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), channel());
-        std::thread::spawn(move || {
-            let mut buffer = [0; 1 << 16];
-            while let Ok(count @ 1..) = reader.read(&mut buffer) {
-                _ = sender.send(buffer[..count].to_vec());
-            }
-        });
-        let (child, keyboard) = (
-            pair.slave.spawn_command(command).unwrap(),
-            pair.master.take_writer().unwrap(),
-        );
+        for (name, value) in sandbox.environment() {
+            command.env(name, value);
+        }
+        for (name, value) in variables {
+            command.env(name, value);
+        }
+
+        let output = read_in_background(pair.master.try_clone_reader().unwrap());
+        let (columns, rows) = size;
         Self {
-            child,
-            parser: vt100::Parser::new(rows.try_into().unwrap(), cols.try_into().unwrap(), 0),
+            child: pair.slave.spawn_command(command).unwrap(),
+            parser: vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0),
             written: Vec::new(),
+            keyboard: pair.master.take_writer().unwrap(),
             device: pair.master,
-            keyboard,
             output,
         }
+    }
+
+    pub fn resize(&mut self, size: (u16, u16)) -> &mut Self {
+        self.device.resize(pty_size(size)).unwrap();
+        self
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
@@ -100,6 +91,25 @@ impl Terminal {
     pub fn wait_for(&mut self, text: &str) -> &mut Self {
         self.wait_until(text, |terminal| terminal.screen().contains(text))
     }
+}
+
+fn pty_size((cols, rows): (u16, u16)) -> PtySize {
+    PtySize {
+        rows,
+        cols,
+        ..PtySize::default()
+    }
+}
+
+fn read_in_background(mut reader: Box<dyn Read + Send>) -> Receiver<Vec<u8>> {
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || {
+        let mut buffer = [0; 1 << 16];
+        while let Ok(count @ 1..) = reader.read(&mut buffer) {
+            _ = sender.send(buffer[..count].to_vec());
+        }
+    });
+    receiver
 }
 
 impl Drop for Terminal {

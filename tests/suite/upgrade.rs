@@ -1,7 +1,5 @@
 //! `diff` and `upgrade`, on files.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use super::sandbox::{BINARY, Sandbox};
@@ -21,15 +19,14 @@ fn versions() -> Sandbox {
     let mine = plain(|preset| {
         preset["prompts"][1]["content"] = "Use short sentences, please.".into();
         preset["prompt_order"][0]["order"][0]["enabled"] = false.into();
-        (preset["proxy_password"], preset["min_p"]) = ("hunter2".into(), json!(0.1));
+        preset["proxy_password"] = "hunter2".into();
+        preset["min_p"] = json!(0.1);
     });
     let new = plain(|preset| {
         preset["prompts"][1]["content"] = "Write short sentences.".into();
-        (
-            preset["temperature"],
-            preset["top_a"],
-            preset["reverse_proxy"],
-        ) = (json!(1), json!(0.2), "https://author.example".into());
+        preset["temperature"] = json!(1);
+        preset["top_a"] = json!(0.2);
+        preset["reverse_proxy"] = "https://author.example".into();
     });
     let clash = PLAIN.replace("short sentences.", "short sentences!");
     let stranger = "format = 1\n[[item]]\nid = 'x'\ntext = 'Other words.'";
@@ -145,11 +142,14 @@ fn each_command_prints_its_result_and_status() {
             "almost nothing in common",
         ),
     ];
+
     for (line, status, out, err) in cases {
         let sandbox = versions();
         let inputs = || ["mine.json", "new.json"].map(|name| sandbox.read(name));
-        let (before, outcome) = (inputs(), sandbox.run(line));
+        let before = inputs();
+        let outcome = sandbox.run(line);
         let all = format!("{line}\n{}{}", outcome.out, outcome.err);
+
         assert!(
             outcome.status == status && outcome.out.contains(out) && outcome.err.contains(err),
             "{all}"
@@ -169,7 +169,8 @@ fn the_result_has_both_sides_changes_and_my_connection_alone() {
         sandbox.json(&format!("{UPGRADE} --json"))["conflicts"],
         json!([{ "item": null, "subject": "The key reverse_proxy", "mine": null, "theirs": "(hidden)" }])
     );
-    let out: Value = serde_json::from_str(&sandbox.read("out.json")).unwrap();
+
+    let out = sandbox.read_json("out.json");
     let keys = [
         "temperature",
         "min_p",
@@ -177,10 +178,12 @@ fn the_result_has_both_sides_changes_and_my_connection_alone() {
         "proxy_password",
         "reverse_proxy",
     ];
+
     assert_eq!(
         json!(keys.map(|key| &out[key])),
         json!([1, 0.1, 0.2, "hunter2", null])
     );
+
     let diff = sandbox.json("diff new.json out.json --json");
     let items: Vec<_> = diff["items"]
         .as_array()
@@ -188,6 +191,7 @@ fn the_result_has_both_sides_changes_and_my_connection_alone() {
         .iter()
         .map(|item| json!([item["id"], item["fields"][0]["new"]]))
         .collect();
+
     assert_eq!(
         items,
         [
@@ -208,6 +212,7 @@ fn where_one_side_changed_nothing_the_result_is_the_others_file() {
             (&format!("a.{ending}"), old),
             (&format!("b.{ending}"), &changed),
         ]);
+
         for (mine, new) in [("a", "b"), ("b", "a")] {
             sandbox.run(&format!(
                 "upgrade {mine}.{ending} --from a.{ending} --to {new}.{ending} -o {mine}2.{ending}"
@@ -219,19 +224,20 @@ fn where_one_side_changed_nothing_the_result_is_the_others_file() {
 
 #[test]
 fn a_list_that_the_model_does_not_hold_is_compared_and_carried() {
-    let (none, [empty, a, b]) = (Value::Null, [json!([]), json!(["A"]), json!(["B"])]);
+    let [none, empty, a, b] = [Value::Null, json!([]), json!(["A"]), json!(["B"])];
     let cases = [
         ([&none, &a, &none], &a, 0),
         ([&empty, &a, &empty], &a, 0),
         ([&none, &empty, &b], &b, 0),
         ([&empty, &a, &b], &a, 1),
     ];
+
     for (lists, kept, status) in cases {
         let [old, mine, new] = lists.map(|list| {
             plain(|preset| {
-                list.as_array()
-                    .into_iter()
-                    .for_each(|_| preset["openrouter_providers"] = list.clone())
+                if list.is_array() {
+                    preset["openrouter_providers"] = list.clone();
+                }
             })
         });
         let sandbox = Sandbox::with(&[
@@ -239,6 +245,7 @@ fn a_list_that_the_model_does_not_hold_is_compared_and_carried() {
             ("mine.json", &mine),
             ("new.json", &new.replace("calm", "wild")),
         ]);
+
         assert_eq!(
             sandbox
                 .run("diff old.json mine.json")
@@ -248,10 +255,7 @@ fn a_list_that_the_model_does_not_hold_is_compared_and_carried() {
             "{lists:?}"
         );
         assert_eq!(sandbox.run(UPGRADE).status, status, "{lists:?}");
-        assert_eq!(
-            serde_json::from_str::<Value>(&sandbox.read("out.json")).unwrap()["openrouter_providers"],
-            *kept
-        );
+        assert_eq!(sandbox.read_json("out.json")["openrouter_providers"], *kept);
     }
 }
 
@@ -261,7 +265,8 @@ fn a_key_is_carried_over_and_never_printed() {
         plain(|preset| {
             let key = format!("sk-0123456789abcdefghij{word}");
             preset["prompts"][1]["content"] = format!("Use {key}. {{{{setvar::x::{key}}}}}").into();
-            (preset["note"], preset["accessToken"]) = (key.into(), word.into());
+            preset["note"] = key.into();
+            preset["accessToken"] = word.into();
         })
     };
     let sandbox = Sandbox::with(&[
@@ -277,17 +282,17 @@ fn a_key_is_carried_over_and_never_printed() {
         "upgrade mine.json --to new.json -o other.json --force",
         &format!("{UPGRADE} --force"),
     ];
-    for line in lines
-        .iter()
-        .flat_map(|line| [(*line).to_owned(), format!("{line} --json")])
-    {
-        let outcome = sandbox.run(&line);
-        assert!(
-            outcome.out.contains("(hidden)") && !outcome.out.contains("FAKE"),
-            "{line}\n{}",
-            outcome.out
-        );
+
+    for line in lines {
+        for flag in ["", "--json"] {
+            let out = sandbox.run(&format!("{line} {flag}")).out;
+            assert!(
+                out.contains("(hidden)") && !out.contains("FAKE"),
+                "{line} {flag}\n{out}"
+            );
+        }
     }
+
     assert_eq!(sandbox.read("out.json").matches("FAKE1").count(), 4);
 }
 
@@ -304,6 +309,7 @@ fn comments_of_both_sides_stay() {
         ("new.toml", &new),
     ]);
     sandbox.run(&UPGRADE.replace("json", "toml"));
+
     assert_eq!(
         sandbox.read("out.toml"),
         mine.replace(their_change.0, their_change.1)
@@ -370,6 +376,7 @@ fn every_kind_is_compared_and_upgraded() {
         [".json", ".json", ".json", "/"],
         [".json", ".json", ".tai.json", ".toml"],
     ];
+
     for endings @ [old, mine, new, out] in cases {
         let sandbox = versions();
         for (name, ending) in [("old", old), ("mine", mine), ("new", new)] {
@@ -380,16 +387,19 @@ fn every_kind_is_compared_and_upgraded() {
                 0
             );
         }
+
         let outcome = sandbox.run(&format!(
             "upgrade k/mine{mine} --from k/old{old} --to k/new{new} -o out{out}"
         ));
         let request = sandbox.run(&format!("render out{out}")).out;
+
         assert!(
             request.contains("Write short sentences, please.") && !request.contains("calm"),
             "{endings:?}\n{request}{}",
             outcome.err
         );
     }
+
     for ending in [".toml", "/"] {
         let sandbox = versions();
         sandbox.run(&format!("convert mine.json same{ending}"));
@@ -414,6 +424,7 @@ fn a_folder_keeps_the_names_of_its_files() {
             ))
             .status
     };
+
     assert_eq!(
         ["out/", "mine/", "new/inner/", "./"].map(upgrade),
         [0, 2, 2, 2]
@@ -432,14 +443,9 @@ fn git_diff_can_use_it() {
         (".gitattributes", "*.json diff=promptree\n"),
     ]);
     let git = |arguments: &[&str]| {
-        let output = Command::new("git")
-            .args(arguments)
-            .current_dir(sandbox.path(""))
-            .env_clear()
-            .envs(sandbox.environment())
-            .output()
-            .unwrap();
+        let output = sandbox.program("git").args(arguments).output().unwrap();
         assert!(output.status.success(), "{output:?}");
+
         String::from_utf8(output.stdout).unwrap()
     };
     git(&["init"]);
@@ -449,7 +455,9 @@ fn git_diff_can_use_it() {
         &format!("{} diff --git", shell_words::quote(BINARY)),
     ]);
     git(&["add", "p.json"]);
+
     assert!(git(&["diff", "--cached"]).contains("+ Tell a calm story."));
+
     for (text, shown) in [
         (
             PLAIN.replace("calm", "wild"),

@@ -1,24 +1,9 @@
 //! The app at the far end of a plain or a poor connection.
 
-use portable_pty::PtySize;
-
 use super::sandbox::Sandbox;
 use super::terminal::Terminal;
 
 const HOSTILE: &str = include_str!("../fixtures/presets/control-characters.json");
-
-impl Terminal {
-    fn resize(&mut self, (cols, rows): (u16, u16)) -> &mut Self {
-        self.device
-            .resize(PtySize {
-                rows,
-                cols,
-                ..PtySize::default()
-            })
-            .unwrap();
-        self
-    }
-}
 
 fn holds(bytes: &[u8], part: &str) -> bool {
     String::from_utf8_lossy(bytes).contains(part)
@@ -26,8 +11,8 @@ fn holds(bytes: &[u8], part: &str) -> bool {
 
 #[test]
 fn it_draws_only_what_the_terminal_is_said_to_have() {
-    type Holds = fn(&[u8]) -> bool;
-    let cases: [(&str, &str, Holds); 5] = [
+    type Check = fn(&[u8]) -> bool;
+    let cases: [(&str, &str, Check); 5] = [
         ("COLORTERM", "truecolor", |bytes| holds(bytes, "38;2;")),
         ("TERM", "xterm-256color", |bytes| {
             holds(bytes, "38;5;208") && !holds(bytes, "38;2;")
@@ -40,7 +25,8 @@ fn it_draws_only_what_the_terminal_is_said_to_have() {
         }),
         ("LC_ALL", "C", |bytes| bytes.is_ascii()),
     ];
-    for (name, value, holds) in cases {
+
+    for (name, value, is_right) in cases {
         let sandbox = Sandbox::with(&[(
             "config/promptree/themes/default.toml",
             "styles.focus = '#ff8800'",
@@ -52,8 +38,9 @@ fn it_draws_only_what_the_terminal_is_said_to_have() {
             .wait_for("In the tree")
             .press("qb")
             .wait_for("Budget");
+
         assert!(
-            holds(&terminal.written),
+            is_right(&terminal.written),
             "{name}={value}:\n{}",
             terminal.screen()
         );
@@ -98,6 +85,7 @@ fn a_typed_character_costs_a_fraction_of_a_screen() {
         .written
         .clear();
     terminal.press("r").wait_for("┃Rower");
+
     assert!(
         terminal.written.len() < 500 && !holds(&terminal.written, "\x1b[2J"),
         "{}",
@@ -115,5 +103,6 @@ fn a_presets_text_never_commands_the_terminal() {
         .wait_for("^G")
         .press("w")
         .wait_for("raw body");
+
     assert!(!terminal.written.contains(&7) && !holds(&terminal.written, "\x1b]"));
 }
