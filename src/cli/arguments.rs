@@ -14,11 +14,12 @@ use strum::VariantNames;
 
 use super::budget::BudgetArgs;
 use super::cache::CacheArgs;
-use super::cast::{CardCommand, GroupCommand};
+use super::card::CardCommand;
 use super::chat::ChatCommand;
 use super::check::CheckArgs;
 use super::convert::ConvertArgs;
 use super::diff::DiffArgs;
+use super::group::GroupCommand;
 use super::library::LibraryCommand;
 use super::prompt::PromptCommand;
 use super::render::RenderArgs;

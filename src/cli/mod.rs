@@ -3,16 +3,18 @@
 mod arguments;
 mod budget;
 mod cache;
-mod cast;
+mod card;
 mod chat;
 mod check;
 #[cfg(test)]
 mod conformance;
 mod convert;
 mod diff;
+mod editing;
 mod failure;
 #[cfg(test)]
 mod fuzz;
+mod group;
 mod invocation;
 mod library;
 mod manual;
@@ -31,9 +33,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::formats::markdown;
-use crate::model::{Edit, Preset};
-use crate::store::{PresetFile, STANDARD_INPUT, STARTER, SaveError, Selection, read_text};
+use crate::store::STARTER;
 use crate::tui;
 use arguments::{Cli, Command};
 use failure::Failure;
@@ -76,8 +76,8 @@ fn run_command(invocation: &Invocation, command: Command) -> Result<(), Failure>
         Command::Diff(args) => diff::run(invocation, args),
         Command::Upgrade(args) => upgrade::run(invocation, args),
         Command::Chat(command) => chat::run(invocation, command),
-        Command::Card(command) => cast::run_card(invocation, command),
-        Command::Group(command) => cast::run_group(invocation, command),
+        Command::Card(command) => card::run(invocation, command),
+        Command::Group(command) => group::run(invocation, command),
         Command::Library(command) => library::run(invocation, command),
         Command::Convert(args) => convert::run(invocation, args),
         Command::Enable(args) => switch::run(invocation, args, true),
@@ -101,47 +101,4 @@ fn open_app(invocation: Invocation, preset: Option<String>) -> Result<(), Failur
         state: invocation.options.state,
     };
     tui::run(launch).map_err(Failure::Unusable)
-}
-
-/// A text that is to be saved, read as a markdown file is.
-fn standard_input() -> Result<String, Failure> {
-    Ok(markdown::read(&read_text(STANDARD_INPUT.as_ref())?))
-}
-
-/// Finds an item's index by its id, or by a name that only it has.
-fn find_item(preset: &Preset, key: &str) -> Result<usize, Failure> {
-    let found = preset.lookup(key);
-    let ids: Vec<&str> = found.iter().map(|item| &*item.id).collect();
-
-    match ids[..] {
-        [id] => Ok(preset.index_of(id).unwrap_or_default()),
-        [] => Err(Failure::Unusable(format!(
-            "\"{}\" has no item \"{key}\"; `promptree tree` lists them",
-            preset.name
-        ))),
-        _ => Err(Failure::Unusable(format!(
-            "several items are named \"{key}\"; use one of their ids: {}",
-            ids.join(", ")
-        ))),
-    }
-}
-
-/// Opens, edits and saves, and starts again if another program saved in between.
-fn change(
-    selection: &Selection,
-    edits: impl Fn(&PresetFile) -> Result<Vec<Edit>, Failure>,
-) -> Result<PresetFile, Failure> {
-    const ATTEMPTS: usize = 50;
-    let mut attempts = 1;
-
-    loop {
-        let mut file = selection.open_preset()?;
-        let edited = file.saved.edited(edits(&file)?)?;
-
-        match file.save(&edited) {
-            Ok(()) => return Ok(file),
-            Err(SaveError::ChangedOutside(_)) if attempts < ATTEMPTS => attempts += 1,
-            Err(error) => return Err(error.into()),
-        }
-    }
 }

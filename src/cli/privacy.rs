@@ -2,7 +2,8 @@
 
 use super::Failure;
 use super::arguments::Command;
-use super::cast::{CardCommand, GroupCommand};
+use super::card::CardCommand;
+use super::group::GroupCommand;
 use super::prompt::PromptCommand;
 
 pub fn check_shows_no_text(command: &Command) -> Result<(), Failure> {

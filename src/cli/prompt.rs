@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use clap::{Args, Subcommand};
 
-use super::{Failure, Invocation, change, find_item, output, standard_input};
+use super::editing::{edit_preset, find_item, standard_input};
+use super::{Failure, Invocation, output};
 use crate::model::{Diagnostic, Edit, Field, Item, Preset, ProblemCode};
 use crate::report::expand_item;
 use crate::store::edit_externally;
@@ -98,7 +99,7 @@ fn set_override(
         ));
     }
 
-    let file = change(&selection, |file| {
+    let file = edit_preset(&selection, |file| {
         let item = &file.saved.items[find_prompt(&file.saved, &name.item)?];
         Ok(vec![override_edit(item, text)])
     })?;

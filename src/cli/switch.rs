@@ -2,7 +2,8 @@
 
 use clap::Args;
 
-use super::{Failure, Invocation, change, find_item, output};
+use super::editing::{edit_preset, find_item};
+use super::{Failure, Invocation, output};
 use crate::model::Edit;
 use crate::store::PresetFile;
 
@@ -16,7 +17,7 @@ pub struct SwitchArgs {
 
 pub fn run(invocation: &Invocation, args: SwitchArgs, on: bool) -> Result<(), Failure> {
     let selection = invocation.selection(&args.preset)?;
-    let file = change(&selection, |file| switch_edits(file, &args.items, on))?;
+    let file = edit_preset(&selection, |file| switch_edits(file, &args.items, on))?;
     if !on {
         return Ok(());
     }

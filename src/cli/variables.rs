@@ -5,7 +5,8 @@ use std::cell::Cell;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Failure, Invocation, change, output};
+use super::editing::edit_preset;
+use super::{Failure, Invocation, output};
 use crate::report::variables::{self, Renaming, StepLocation, StepResult, Variable, VariableStep};
 use crate::report::{Caches, Report, counted};
 use crate::store::Selection;
@@ -79,7 +80,7 @@ fn rename(
     };
 
     let places = Cell::new(0);
-    change(selection, |file| {
+    edit_preset(selection, |file| {
         let owns_texts = !file.is_built_in && !file.is_read_only;
         let (edits, count) = renaming.edits(&file.saved, owns_texts, |item, text| {
             file.rewrite(item, text)

@@ -6,7 +6,8 @@ use std::cell::Cell;
 
 use clap::Args;
 
-use super::{Failure, Invocation, change, find_item, output};
+use super::editing::{edit_preset, find_item};
+use super::{Failure, Invocation, output};
 use crate::formats::secrets;
 use crate::model::{Diagnostic, Edit, Preset, ProblemCode, Severity};
 use crate::report::{Caches, Report, check, counted};
@@ -72,7 +73,7 @@ pub fn run(invocation: &Invocation, args: CheckArgs) -> Result<(), Failure> {
     let mut workspace = selection.open()?;
 
     if !args.silence.is_empty() || !args.unsilence.is_empty() {
-        workspace.file = change(&selection, |file| Ok(vec![silence_edit(file, &args)?]))?;
+        workspace.file = edit_preset(&selection, |file| Ok(vec![silence_edit(file, &args)?]))?;
     }
     if args.fix {
         fix(invocation, &args, &selection, &workspace.scene)?;
@@ -118,7 +119,7 @@ fn fix(
     scene: &LoadedScene,
 ) -> Result<(), Failure> {
     let fixed = Cell::new(0);
-    change(selection, |file| {
+    edit_preset(selection, |file| {
         let problems = check_preset(invocation, args, file, scene)?.problems;
         let shown = problems.iter().filter(|problem| args.shows(problem));
         let (edits, count) =

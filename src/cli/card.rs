@@ -1,0 +1,107 @@
+//! `card`: shows and changes a character card's fields.
+
+use std::path::{Path, PathBuf};
+
+use clap::Subcommand;
+
+use super::editing::{save_scene_files, standard_input};
+use super::{Failure, Invocation, output};
+use crate::formats::sillytavern::card_field_keys;
+use crate::model::{Card, CardField};
+use crate::store::cards::load_card;
+use crate::store::fields::{SceneFileKind, field_of_card};
+use crate::store::{Folders, SceneFile};
+
+/// An alternate greeting's field is named by this and its number.
+const GREETING: &str = "greeting_";
+
+#[derive(Subcommand)]
+pub enum CardCommand {
+    /// Print a card's fields, or one of them
+    Show {
+        /// A file, or with --tavern a name
+        #[arg(value_name = "CARD")]
+        file: PathBuf,
+        #[arg(value_parser = parse_field)]
+        field: Option<CardField>,
+    },
+    /// Save standard input as one of its fields. The picture and everything else stay
+    Set {
+        /// A file, or with --tavern a name
+        #[arg(value_name = "CARD")]
+        file: PathBuf,
+        /// As `card show` names it
+        #[arg(value_parser = parse_field)]
+        field: CardField,
+    },
+}
+
+pub fn run(invocation: &Invocation, command: CardCommand) -> Result<(), Failure> {
+    let (CardCommand::Show { file, .. } | CardCommand::Set { file, .. }) = &command;
+    let path = invocation.selection_without_preset()?.find_card(file)?;
+    let card = load_card(&path)?;
+
+    match command {
+        CardCommand::Show { field, .. } => output::print(&shown(&card, field)),
+        CardCommand::Set { field, .. } => set(&invocation.folders, &path, &card, field),
+    }
+}
+
+/// One field's text, or else every field that has one, each under its name.
+fn shown(card: &Card, only: Option<CardField>) -> String {
+    if let Some(field) = only {
+        return format!("{}\n", output::prompt_text(card.field(field)));
+    }
+
+    let mut shown = output::line(&card.name);
+    for (field, text) in &card.fields {
+        if !text.is_empty() {
+            let text = text.replace("\r\n", "\n");
+            shown += &format!(
+                "\n[{}]\n{}\n",
+                field_name(*field),
+                output::prompt_text(&text)
+            );
+        }
+    }
+    shown
+}
+
+fn set(folders: &Folders, path: &Path, card: &Card, field: CardField) -> Result<(), Failure> {
+    let file = SceneFile::open(path, SceneFileKind::Card, folders)?;
+
+    let mut fields = file.saved.clone();
+    fields.insert(
+        field_of_card(&fields, card, field),
+        standard_input()?.into(),
+    );
+    save_scene_files(folders, &[(file, fields)])
+}
+
+fn parse_field(name: &str) -> Result<CardField, String> {
+    if let Some((field, _)) = card_field_keys().find(|(_, key)| *key == name) {
+        return Ok(field);
+    }
+    if let Some(number) = name.strip_prefix(GREETING)
+        && let Ok(number) = number.parse()
+    {
+        return Ok(CardField::Greeting(number));
+    }
+
+    let keys: Vec<&str> = card_field_keys().map(|(_, key)| key).collect();
+    Err(format!(
+        "it is one of {}, or {GREETING}N for an alternate greeting",
+        keys.join(", ")
+    ))
+}
+
+/// The reverse of `parse_field`.
+fn field_name(field: CardField) -> String {
+    if let Some((_, key)) = card_field_keys().find(|(known, _)| *known == field) {
+        return key.to_owned();
+    }
+    match field {
+        CardField::Greeting(number) => format!("{GREETING}{number}"),
+        _ => field.label().to_owned(),
+    }
+}
