@@ -33,7 +33,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::store::STARTER;
+use crate::store::{STARTER, finish_interrupted_saves};
 use crate::tui;
 use arguments::{Cli, Command};
 use failure::Failure;
@@ -62,6 +62,10 @@ fn start(cli: Cli) -> Result<(), Failure> {
 fn run_command(invocation: &Invocation, command: Command) -> Result<(), Failure> {
     if invocation.is_counts_only() {
         privacy::check_shows_no_text(&command)?;
+    }
+    // Else the command would read files of which only some have been saved.
+    for left_out in finish_interrupted_saves(&invocation.folders) {
+        output::tell(&format!("warning: {left_out}"));
     }
 
     match command {

@@ -1,5 +1,7 @@
 //! The library on the command line.
 
+use serde_json::json;
+
 use super::sandbox::Sandbox;
 use super::tavern::tavern;
 
@@ -151,4 +153,19 @@ fn every_kind_of_preset_is_kept_as_that_kind() {
         ],
         ["Be kind.\n", "Be brief.\n"]
     );
+}
+
+#[test]
+fn any_command_finishes_a_rename_that_was_killed() {
+    let sandbox = Sandbox::with(&[
+        (&format!("{LIBRARY}/new/tone.md"), "Be brief.\n"),
+        ("o/old/tone.md", "Be kind.\n"),
+    ]);
+    // The preset has been renamed, and its overrides have not.
+    let step = json!({ "rename": { "from": sandbox.path("o/old"), "to": sandbox.path("o/new") } });
+    let journal = json!({ "format": 1, "steps": [step] });
+    sandbox.write("state/promptree/journals/1-1.json", journal.to_string());
+    sandbox.write("state/promptree/journals/1-1.lock", "");
+
+    assert_eq!(sandbox.succeed("render new"), "[system]\nBe kind.\n");
 }
