@@ -12,7 +12,9 @@ use super::chat::{ChatView, display};
 use super::dialog::waiting::Continuation;
 use super::dialog::{self, Dialog};
 use super::editor::{Editor, attach, typing};
+use super::file_watch::SourceKind;
 use super::library::convert::{self, ConversionOffer};
+use super::preferences::Preferences;
 use super::preview::Preview;
 use super::preview::assembly::ShownReport;
 use super::preview::cache_forecast::Forecast;
@@ -21,11 +23,11 @@ use super::problems::{CheckResult, Problems};
 use super::saving::history::Bookmark;
 use super::saving::session::Session;
 use super::saving::{conflicts, scene_files};
-use super::sources::{self, Sources};
+use super::sources::Sources;
 use super::theme::Tone;
 use super::tree::Tree;
 use super::tree::switch_costs::{SwitchCostResult, SwitchCosts};
-use super::{input, privacy};
+use super::{input, privacy, reload};
 use crate::model::{Edit, Item, ItemId, Preset, Refusal};
 use crate::report::Caches;
 use crate::store::{Clipboard, DraftPath, PresetFile};
@@ -75,6 +77,7 @@ pub enum Effect {
 pub struct App {
     pub session: Session,
     pub sources: Sources,
+    pub preferences: Preferences,
     pub focus: Pane,
     pub tree: Tree,
     pub editor: Editor,
@@ -100,12 +103,13 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(file: PresetFile, sources: Sources) -> Self {
+    pub fn new(file: PresetFile, sources: Sources, preferences: Preferences) -> Self {
         let mut app = Self {
             tree: Tree::new(&file.saved),
             session: Session::new(file),
             clipboard: Clipboard::new(&sources.selection.folders),
             sources,
+            preferences,
             focus: Pane::Tree,
             editor: Editor::default(),
             preview: Preview::default(),
@@ -134,7 +138,7 @@ impl App {
 
     /// Shows a refusal, and brings the panes into line with whatever has changed.
     pub fn conclude(&mut self, outcome: Outcome) -> Vec<Effect> {
-        sources::reload_when_free(self);
+        reload::when_free(self);
         if let Err(Refusal(reason)) = outcome {
             self.status = Some((reason, Tone::Error));
         }
@@ -169,10 +173,11 @@ impl App {
                 self.problems.findings = Some(*findings);
             }
             Event::Computed(continuation) => return continuation(self),
-            Event::FilesChanged(paths) => self.sources.changed.extend(paths),
-            Event::Drafted(failure) => {
-                let fault = failure.map(|error| format!("unsaved work has no draft: {error}"));
-                self.sources.set_fault(sources::SourceKind::Draft, fault);
+            Event::FilesChanged(paths) => self.sources.watch.changed.extend(paths),
+            Event::Drafted(None) => self.sources.watch.clear_fault(SourceKind::Draft),
+            Event::Drafted(Some(error)) => {
+                let fault = format!("unsaved work has no draft: {error}");
+                self.sources.watch.faults.insert(SourceKind::Draft, fault);
             }
             Event::EditedOutside(id, edited) => {
                 return typing::rewrite(
@@ -273,9 +278,12 @@ impl App {
 
     /// How to reach an action from the tree, for a message.
     pub fn key_for(&self, action: &str) -> String {
-        self.sources.keymap.key_for(action, Pane::Tree).map_or_else(
-            || format!("the command \"{action}\""),
-            |key| key.to_string(),
-        )
+        self.preferences
+            .keymap
+            .key_for(action, Pane::Tree)
+            .map_or_else(
+                || format!("the command \"{action}\""),
+                |key| key.to_string(),
+            )
     }
 }

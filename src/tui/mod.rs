@@ -11,15 +11,18 @@ mod chat;
 mod compare;
 mod dialog;
 mod editor;
+mod file_watch;
 mod forms;
 mod input;
 mod inspect;
 mod keymap;
 mod library;
 mod navigate;
+mod preferences;
 mod preview;
 mod privacy;
 mod problems;
+mod reload;
 mod runtime;
 mod saving;
 mod scene;
@@ -36,6 +39,7 @@ use crate::model::Refusal;
 use crate::store::{Config, FileError, Selection, finish_interrupted_saves};
 use app::App;
 use library::opening;
+use preferences::Preferences;
 use sources::Sources;
 
 /// What the command line asked the app to open.
@@ -79,15 +83,14 @@ pub fn run(launch: Launch) -> Result<(), String> {
 
 /// Reads the preset and the scene side by side, because a long chat takes as long as a large preset.
 fn load(selection: &Selection, launch: &Launch) -> Result<App, FileError> {
+    let colors = theme::Colors::of_terminal();
+    let mut preferences = Preferences::new(launch.config.clone(), &selection.folders, colors)?;
+    preferences.is_bound_to_counts = selection.staging.privacy.counts_only;
+    preferences.config_sets_prompts_dir = launch.config_sets_prompts_dir;
+
     let (sources, file) = std::thread::scope(|scope| {
         let reader = scope.spawn(|| selection.open_preset());
-        let colors = theme::Colors::of_terminal();
-        let sources = Sources::load(
-            selection.clone(),
-            launch.config.clone(),
-            launch.config_sets_prompts_dir,
-            colors,
-        );
+        let sources = Sources::load(selection.clone());
         match reader.join() {
             Ok(file) => (sources, file),
             Err(panic) => std::panic::resume_unwind(panic),
@@ -95,7 +98,7 @@ fn load(selection: &Selection, launch: &Launch) -> Result<App, FileError> {
     });
 
     let sources = sources?;
-    let mut app = App::new(file?, sources);
+    let mut app = App::new(file?, sources, preferences);
     app.locale_is_ascii = theme::locale_is_ascii();
     app.sources.preset_is_named = launch.names_preset;
     if !launch.fixes_time {

@@ -49,7 +49,7 @@ pub fn veiled(app: &App, entry: MenuEntry) -> MenuEntry {
 
 pub fn toggle(app: &mut App) -> Outcome {
     let was_on = is_on(app);
-    if was_on && app.sources.is_bound_to_counts {
+    if was_on && app.preferences.is_bound_to_counts {
         return Err(Refusal::new(
             "--counts-only or the config has set this mode, so it stays on",
         ));

@@ -15,7 +15,7 @@ use super::saving::draft_writer::DraftJob;
 use super::saving::files;
 use super::terminal::Screen;
 use super::tree::switch_costs::SwitchCostJob;
-use super::{dialog, screen, sources};
+use super::{dialog, reload, screen};
 use crate::model::ItemId;
 use crate::store::{DialogText, Watcher, edit_externally};
 
@@ -171,7 +171,7 @@ impl Runtime {
             .shown
             .as_ref()
             .is_none_or(|shown| shown.serial < self.serial);
-        let wants_mouse = app.sources.config.mouse.unwrap_or(true);
+        let wants_mouse = app.preferences.config.mouse.unwrap_or(true);
         self.screen.draw(wants_mouse, |frame| {
             screen::arrange(app, frame.area());
             screen::draw(app, frame, is_behind);
@@ -197,7 +197,7 @@ impl Runtime {
             session: app.session.revision,
             scene: app.sources.revision,
             is_raw: app.preview.is_raw,
-            read_at: app.sources.read_at,
+            read_at: app.sources.watch.read_at,
         };
         let before = self.assembled.replace(now);
         if before == Some(now) {
@@ -214,7 +214,7 @@ impl Runtime {
             self.watch_files(app);
         }
 
-        self.autosave_at = if app.sources.config.autosave && app.session.has_work() {
+        self.autosave_at = if app.preferences.config.autosave && app.session.has_work() {
             Some(Instant::now() + AUTOSAVE_PAUSE)
         } else {
             None
@@ -230,13 +230,13 @@ impl Runtime {
     }
 
     fn watch_files(&self, app: &mut App) {
-        let paths = sources::watched(app);
+        let paths = reload::watched_paths(app);
         let files = paths.iter().filter(|path| path.is_file());
         let items = app.session.file().saved.items.iter();
         let overrides = items.filter(|item| item.override_text.is_some());
 
-        app.sources.watched_count = files.count() + overrides.count();
-        self.watcher.follow(paths, app.sources.read_at);
+        app.sources.watch.count = files.count() + overrides.count();
+        self.watcher.follow(paths, app.sources.watch.read_at);
     }
 
     /// Breaks with whether unsaved work is to stay as a draft, if the effect ends the app.

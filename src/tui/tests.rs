@@ -13,6 +13,7 @@ use tempfile::TempDir;
 
 use super::app::{App, Effect, Event};
 use super::chat::display::DisplayJob;
+use super::preferences::Preferences;
 use super::preview::assembly::{AssemblyJob, ShownReport};
 use super::problems::check;
 use super::saving::files;
@@ -54,11 +55,15 @@ fn launch(home: &Path, path: &Path) -> App {
         },
         staging: Default::default(),
     };
+    launch_on(selection)
+}
+
+fn launch_on(selection: Selection) -> App {
     let config = Config::load(&selection.folders).unwrap();
-    let mut app = App::new(
-        selection.open_preset().unwrap(),
-        Sources::load(selection, config, false, theme::Colors::Indexed).unwrap(),
-    );
+    let preferences = Preferences::new(config, &selection.folders, theme::Colors::Indexed).unwrap();
+    let file = selection.open_preset().unwrap();
+    let mut app = App::new(file, Sources::load(selection).unwrap(), preferences);
+
     let greeted = files::greet(&mut app);
     app.conclude(greeted);
     app

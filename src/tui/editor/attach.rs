@@ -18,7 +18,7 @@ pub fn follow_texts(app: &mut App) {
         .attach(app.session.file(), app.session.preset())
     {
         app.sources.revision += 1;
-        app.sources.read_at = SystemTime::now();
+        app.sources.watch.read_at = SystemTime::now();
     }
 }
 

@@ -78,7 +78,7 @@ fn press_in_editor(app: &mut App, key: KeyEvent) -> Outcome {
 }
 
 fn press_in_pane(app: &mut App, key: KeyEvent) -> Outcome {
-    if let Some(action) = app.sources.keymap.action(key.into(), app.focus) {
+    if let Some(action) = app.preferences.keymap.action(key.into(), app.focus) {
         return dialog::perform(app, action);
     }
 
@@ -93,7 +93,7 @@ fn press_in_pane(app: &mut App, key: KeyEvent) -> Outcome {
 
 /// The action that a key runs where text is typed. A save that follows Esc too quickly is still a save.
 fn action_in_text(app: &App, key: KeyEvent) -> Option<&'static Action> {
-    let keymap = &app.sources.keymap;
+    let keymap = &app.preferences.keymap;
     if let Some(action) = keymap.action(key.into(), Pane::Editor) {
         return Some(action);
     }

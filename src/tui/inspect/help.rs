@@ -7,7 +7,7 @@ use crate::tui::actions::{ACTIONS, Action, KeyScope, SCOPES};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::{Menu, MenuEntry, Page, Viewer};
 use crate::tui::privacy;
-use crate::tui::sources::watched;
+use crate::tui::reload::watched_paths;
 use crate::tui::theme::{self, Theme, Tone};
 
 const EDITING_KEYS: [(&str, &str); 8] = [
@@ -64,7 +64,7 @@ pub fn palette(app: &mut App) -> Outcome {
             action.perform(app)
         };
         MenuEntry::new(action.label, run)
-            .detail(app.sources.keymap.keys_of(action))
+            .detail(app.preferences.keymap.keys_of(action))
             .help(format!("In config.toml: [keys] {}", action.name))
     };
     app.open(Menu::list(
@@ -85,7 +85,7 @@ pub fn help(app: &mut App) -> Outcome {
         let keyed = ACTIONS
             .iter()
             .filter(|action| action.scope == scope)
-            .map(|action| (app.sources.keymap.keys_of(action), action.label));
+            .map(|action| (app.preferences.keymap.keys_of(action), action.label));
         page.extend(
             keyed
                 .map(|(keys, label)| row(if keys.is_empty() { "(palette)" } else { &keys }, label)),
@@ -96,7 +96,7 @@ pub fn help(app: &mut App) -> Outcome {
     page.extend(MARKS.iter().map(|(mark, meaning)| row(mark, meaning)));
     page.push(("Watched".to_owned(), Tone::Title));
     page.extend(
-        watched(app)
+        watched_paths(app)
             .iter()
             .map(|path| (format!("  {}", path.display()), Tone::Text)),
     );
@@ -204,10 +204,10 @@ pub fn toggle_raw(app: &mut App) -> Outcome {
 pub fn themes(app: &mut App) -> Outcome {
     let entry = |(name, _): (&'static str, &str)| {
         let apply = move |app: &mut App| {
-            app.sources.theme = Theme::load(
+            app.preferences.theme = Theme::load(
                 name,
                 &app.sources.selection.folders,
-                app.sources.colors.or_as_in(&app.sources.config),
+                app.preferences.colors.or_as_in(&app.preferences.config),
             )?;
             Ok(())
         };

@@ -14,7 +14,7 @@ use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Menu, MenuEntry, Viewer, waiting};
 use crate::tui::library::import_export::{ask_path, current_report, sendable};
 use crate::tui::navigate;
-use crate::tui::sources::watched;
+use crate::tui::reload::watched_paths;
 use crate::tui::theme::Tone;
 
 fn taken(app: &App, format: SnapshotFormat) -> Result<String, Refusal> {
@@ -54,7 +54,7 @@ pub fn snapshot(app: &mut App) -> Outcome {
                 return Err(Refusal::new("it already exists; choose another name"));
             }
             let folders = &app.sources.selection.folders;
-            export_privately(folders, path, &taken(app, format)?, &watched(app))?;
+            export_privately(folders, path, &taken(app, format)?, &watched_paths(app))?;
             app.say(format!(
                 "Wrote {}, which only you can read; {CAUTION}.",
                 path.display()

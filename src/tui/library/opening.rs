@@ -9,8 +9,8 @@ use crate::store::{OwnDrafts, PresetFile, STARTER, Selection, bookmarks, tavern_
 use crate::tui::app::{App, Outcome};
 use crate::tui::chat::ChatView;
 use crate::tui::dialog::{Callback, Menu, MenuEntry};
+use crate::tui::reload;
 use crate::tui::saving::{conflicts, drafts, files, summary};
-use crate::tui::sources;
 use crate::tui::theme::Tone;
 use crate::tui::tree::Tree;
 
@@ -83,7 +83,7 @@ fn announce(app: &mut App, why: Option<&str>) -> Outcome {
 
 pub fn leave_preset(app: &mut App, then: Callback) -> Outcome {
     if !app.session.has_work_in_preset()
-        || (app.sources.config.autosave && files::write(app) == Ok(true))
+        || (app.preferences.config.autosave && files::write(app) == Ok(true))
     {
         return then(app);
     }
@@ -146,7 +146,7 @@ pub fn open_scene_with(
     let chat = app.sources.scene.places.chat.clone();
     app.sources.switch_scene(selection)?;
     if has_other_user {
-        sources::reload_preset(app);
+        reload::reload_preset(app);
     }
     if app.sources.scene.places.chat != chat {
         app.chat = ChatView::default();

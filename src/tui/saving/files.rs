@@ -9,8 +9,9 @@ use crate::store::fields::{changes_between, text_of};
 use crate::tui::app::{App, Effect, Outcome};
 use crate::tui::compare::diff;
 use crate::tui::dialog::{self, Menu, MenuEntry, Viewer};
+use crate::tui::file_watch::SourceKind;
 use crate::tui::privacy;
-use crate::tui::sources::{SourceKind, reload_preset};
+use crate::tui::reload::reload_preset;
 use crate::tui::theme::Tone;
 
 /// What there is to say or ask as a preset opens.
@@ -63,7 +64,7 @@ fn write_buffers(app: &mut App, includes_view: bool) -> Result<bool, Refusal> {
 }
 
 fn explained(app: &App, error: SaveError) -> Refusal {
-    let faults = &app.sources.faults;
+    let faults = &app.sources.watch.faults;
     let kept = if faults.contains_key(&SourceKind::Draft) {
         "Your edits are only in this app"
     } else {
@@ -84,7 +85,7 @@ fn explained(app: &App, error: SaveError) -> Refusal {
 
 pub fn save(app: &mut App) -> Outcome {
     dialog::commit(app)?;
-    if !app.session.is_dirty() && !app.sources.faults.contains_key(&SourceKind::Preset) {
+    if !app.session.is_dirty() && !app.sources.watch.has_fault(SourceKind::Preset) {
         // Accepting what was being typed may have had something to say.
         if app.status.is_some() {
             return Ok(());
@@ -121,7 +122,7 @@ pub fn autosave(app: &mut App) -> Outcome {
 }
 
 pub fn quit(app: &mut App) -> Outcome {
-    if !app.session.has_work() || (app.sources.config.autosave && write(app) == Ok(true)) {
+    if !app.session.has_work() || (app.preferences.config.autosave && write(app) == Ok(true)) {
         return quit_without_draft(app);
     }
 
@@ -155,7 +156,7 @@ fn quit_without_draft(app: &mut App) -> Outcome {
 }
 
 fn quit_with_draft(app: &mut App) -> Outcome {
-    if app.sources.faults.contains_key(&SourceKind::Draft) {
+    if app.sources.watch.has_fault(SourceKind::Draft) {
         return Err(Refusal::new(
             "no draft can be written, so the work would be lost",
         ));

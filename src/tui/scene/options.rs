@@ -189,7 +189,7 @@ fn tools(app: &App) -> MenuEntry {
             selection.open_scene()?;
             app.sources.selection = selection;
             app.sources.reload_scene();
-            app.sources.read_at = std::time::SystemTime::now();
+            app.sources.watch.read_at = std::time::SystemTime::now();
             Ok(())
         },
     )

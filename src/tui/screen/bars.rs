@@ -30,6 +30,7 @@ pub fn alerts(app: &App, columns: u16) -> Page {
     });
     let alerts: Page = app
         .sources
+        .watch
         .faults
         .values()
         .cloned()
@@ -139,7 +140,7 @@ fn header(app: &App, pen: &mut Pen) {
             .join(" · "),
         Tone::Text,
     );
-    let watching = format!("watching {} ", counted(app.sources.watched_count, "file"));
+    let watching = format!("watching {} ", counted(app.sources.watch.count, "file"));
     if pen.room() > width(&watching) + 2 {
         pen.write_right(&watching, Tone::Quiet);
     }
@@ -219,7 +220,14 @@ fn footer(app: &App, pen: &mut Pen) {
     let keyed = |(actions, word): &(&[&str], &'static str)| {
         let keys: Option<Vec<String>> = actions
             .iter()
-            .map(|action| Some(app.sources.keymap.key_for(action, app.focus)?.to_string()))
+            .map(|action| {
+                Some(
+                    app.preferences
+                        .keymap
+                        .key_for(action, app.focus)?
+                        .to_string(),
+                )
+            })
             .collect();
         Some((keys?.join("/"), *word))
     };
@@ -241,7 +249,7 @@ fn footer(app: &App, pen: &mut Pen) {
             if input.text_box.takes_lines {
                 hints.insert(1, ("^J".to_owned(), "new line"));
             }
-            if let Some(key) = app.sources.keymap.key_for("undo", Pane::Editor) {
+            if let Some(key) = app.preferences.keymap.key_for("undo", Pane::Editor) {
                 hints.push((key.to_string(), "undo"));
             }
             (hints, None)

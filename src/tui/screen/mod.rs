@@ -89,8 +89,8 @@ pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
     let screen = frame.area();
     let mut canvas = Canvas::new(
         frame.buffer_mut(),
-        &app.sources.theme,
-        app.sources.config.ascii.unwrap_or(app.locale_is_ascii),
+        &app.preferences.theme,
+        app.preferences.config.ascii.unwrap_or(app.locale_is_ascii),
     );
     canvas.clear(screen);
     if is_too_small(screen) {
