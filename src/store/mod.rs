@@ -37,9 +37,9 @@ pub use state::clipboard::Clipboard;
 pub use state::dialog_text::{DialogRoute, DialogStep, DialogText};
 pub use state::drafts::{Draft, DraftPath, OwnDrafts, PendingDraft};
 pub use tavern::tavern_users;
-#[cfg(test)]
-pub use testing::write_new;
 pub use watch::Watcher;
+#[cfg(test)]
+pub use {save::mishaps, testing::write_new};
 
 #[cfg(test)]
-mod testing;
+pub mod testing;

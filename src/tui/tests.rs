@@ -510,10 +510,12 @@ proptest! {
 mod budget;
 mod compare;
 mod kinds;
+mod nothing_lost;
 mod privacy;
 mod problems;
 mod requests;
 mod rules;
+mod saving;
 mod scenes;
 mod typing;
 mod variables;
