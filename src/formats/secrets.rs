@@ -222,7 +222,7 @@ fn folded(text: &str) -> String {
 }
 
 fn address_kind(address: &str) -> SecretKind {
-    let after_scheme = address.split_once("//").map_or(address, |(_, rest)| rest);
+    let (_, after_scheme) = address.split_once("//").unwrap_or(("", address));
     let host = after_scheme.split([':', '/']).next();
     if matches!(host, Some("localhost" | "127.0.0.1")) && !address.contains(['@', '?']) {
         SecretKind::LocalAddress

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{ChatLine, Transcript};
-use crate::formats::json::{Loose, items_at, object_at};
+use crate::formats::json::{LooseJson, items_at, object_at};
 
 /// The keys of a message's `extra` that hold its attachments, today's and the retired ones.
 const ATTACHMENTS: [&str; 6] = ["files", "media", "file", "image", "image_swipes", "video"];

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{ChatLine, NOT_A_CHAT, Transcript};
 use crate::formats::Fault;
-use crate::formats::json::Loose;
+use crate::formats::json::LooseJson;
 use crate::model::{Diagnostic, ProblemCode, Role};
 
 /// Messages as SillyTavern's objects. A name that the file does not give is empty.

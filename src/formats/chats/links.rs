@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{ChatLine, Transcript, line_spans};
 use crate::formats::Fault;
-use crate::formats::json::{Loose, items_at, object_at, parse, remove_key};
+use crate::formats::json::{LooseJson, items_at, object_at, parse, remove_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Fork {
@@ -30,12 +30,12 @@ impl Fork {
 }
 
 /// A chat's text, with the lines in it that can be changed.
-pub struct Editable<'a> {
+pub struct EditableChat<'a> {
     text: &'a str,
     transcript: Transcript<'a>,
 }
 
-impl<'a> Editable<'a> {
+impl<'a> EditableChat<'a> {
     pub fn read(text: &'a str, in_group: bool) -> Result<Self, Fault> {
         let transcript = Transcript::read(text)?;
         let lacks_header = match &transcript.header {

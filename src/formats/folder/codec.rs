@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{laid_out, needs_sidecar};
+use super::needs_sidecar;
+use super::placing::laid_out;
 use crate::convert::{Losses, to_tree};
 use crate::formats::codec::{
     Codec, CreateOptions, NewFiles, ParsedPreset, ReadOptions, Remainder, UnknownFile,

@@ -144,7 +144,7 @@ pub fn items_at<'v>(holder: &'v mut Value, key: &str) -> &'v mut [Value] {
 }
 
 /// Reads values as JavaScript coerces them, because many programs have written these files with the wrong types.
-pub trait Loose {
+pub trait LooseJson {
     fn is_truthy(&self) -> bool;
     /// A string, or a number as a string.
     fn text(&self) -> Option<String>;
@@ -194,7 +194,7 @@ pub trait Loose {
     }
 }
 
-impl Loose for Value {
+impl LooseJson for Value {
     fn is_truthy(&self) -> bool {
         match self {
             Value::Null => false,
@@ -216,7 +216,10 @@ impl Loose for Value {
     }
 
     fn items(&self) -> &[Value] {
-        self.as_array().map_or(&[], Vec::as_slice)
+        match self {
+            Value::Array(items) => items,
+            _ => &[],
+        }
     }
 
     fn members(&self) -> impl Iterator<Item = (&String, &Value)> {

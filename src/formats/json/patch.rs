@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
 use super::style::{JsonStyle, indentation};
-use super::{Loose, Object, parse};
+use super::{LooseJson, Object, parse};
 use crate::javascript;
 
 /// The keys by which an element of an array is known again after a change.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::schema::FORMAT;
 use super::{read, write};
 use crate::formats::Fault;
-use crate::formats::json::Loose;
+use crate::formats::json::LooseJson;
 use crate::model::Preset;
 
 /// Leaves out each member for which `is_absent` is true, at any depth.

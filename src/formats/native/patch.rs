@@ -156,7 +156,11 @@ fn in_same_quotes(stored: &toml_edit::Value, new: &str) -> Option<toml_edit::Val
     };
 
     let candidate: toml_edit::Value = format!("{quotes}{opening}{new}{quotes}").parse().ok()?;
-    (candidate.as_str() == Some(new)).then_some(candidate)
+    if candidate.as_str() == Some(new) {
+        Some(candidate)
+    } else {
+        None
+    }
 }
 
 fn replace(stored: &mut toml_edit::Value, new: &Value) {
@@ -296,7 +300,10 @@ impl TomlPatcher {
             && depth == 0
             && key != "ignore"
         {
-            let old = was.and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+            let old = match was {
+                Some(Value::Array(old)) => old.as_slice(),
+                _ => &[],
+            };
             self.list(stored.entry(key).or_insert(Item::None), old, tables);
             return;
         }

@@ -163,6 +163,11 @@ fn item(item: &Item) -> ItemTable {
         _ => None,
     };
     let shows_text = (item.has_text() && !item.is_structural()) || !item.text.is_empty();
+    let text = if item.file.is_none() && shows_text {
+        Some(item.text.clone())
+    } else {
+        None
+    };
     let foreign = item
         .foreign
         .as_ref()
@@ -175,7 +180,11 @@ fn item(item: &Item) -> ItemTable {
         of,
         parent: item.parent.as_ref().map(word),
         unused: unless(false, !item.listed),
-        pick: item.pick_one.then(|| word("one")),
+        pick: if item.pick_one {
+            Some(word("one"))
+        } else {
+            None
+        },
         role: unless(&blank.role, &item.role).map(word),
         enabled: unless(item.listed, item.enabled),
         trim: unless(false, item.trim),
@@ -198,7 +207,7 @@ fn item(item: &Item) -> ItemTable {
         ignore: unless(Vec::new(), item.ignore.clone()),
         slots: slots(item),
         file: item.file.as_ref().map(word),
-        text: (item.file.is_none() && shows_text).then(|| item.text.clone()),
+        text,
         variant: item.variant.clone(),
         variants: item.variants.clone(),
         extra: foreign.as_ref().map(for_toml),

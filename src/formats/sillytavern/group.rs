@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::card_key;
 use crate::formats::Fault;
-use crate::formats::json::{Loose, Object, carry_changes, into_object, parse, patch};
+use crate::formats::json::{LooseJson, Object, carry_changes, into_object, parse, patch};
 use crate::model::group::Strategy;
 use crate::model::{Group, GroupMode};
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::formats::Fault;
-use crate::formats::json::{Loose, Object, into_object, parse};
+use crate::formats::json::{LooseJson, Object, into_object, parse};
 use crate::javascript;
 use crate::model::{
     CardField, CharacterFilter, Decorator, KeyLogic, LoreEntry, LorePosition, Lorebook, compat,

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::script::read_global_scripts;
 use super::{card_key, chat, read_settings};
 use crate::formats::Fault;
-use crate::formats::json::{Loose, parse};
+use crate::formats::json::{LooseJson, parse};
 use crate::model::{CharacterNote, LoreSettings, Persona, PersonaPosition, Profile, Reasoning};
 
 /// A macro's name after `instruct`, its key in the instruct template, and what the shipped template has there.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
-use crate::formats::json::{Loose, Object, carry_changes, into_object, members_where};
+use crate::formats::json::{LooseJson, Object, carry_changes, into_object, members_where};
 use crate::model::{RegexScript, ScriptStage, ScriptTarget, SettingValue, Substitution};
 
 const PLACEMENTS: [(ScriptTarget, u64); 5] = [

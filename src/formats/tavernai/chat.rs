@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::item::read_role;
 use super::pack::PackJson;
 use super::scene::{key_of, name_of};
-use crate::formats::json::Loose;
+use crate::formats::json::LooseJson;
 use crate::model::{ChatMessage, Role};
 
 /// The active path: from the root, along each active child, to the end.

@@ -8,7 +8,7 @@ use crate::convert::{Losses, to_pack};
 use crate::formats::codec::{
     Codec, Container, CreateOptions, NewFiles, ParsedPreset, ReadOptions, Remainder, UnknownFile,
 };
-use crate::formats::json::Loose;
+use crate::formats::json::LooseJson;
 use crate::formats::{Decoded, Document, Fault};
 use crate::model::Preset;
 

@@ -9,7 +9,7 @@ use super::files::decode_data;
 use super::pack::PackJson;
 use super::validate::{FORMAT, is_pack, parse};
 use crate::formats::containers::picture;
-use crate::formats::json::{self, Loose};
+use crate::formats::json::{self, LooseJson};
 use crate::formats::{Decoded, Fault};
 
 /// The side and the grey of the picture of a pack that has none.

@@ -12,7 +12,7 @@ use super::read::read_preset;
 use super::validate::{FORMAT, parse};
 use super::write::{ours, write_preset};
 use crate::convert::Losses;
-use crate::formats::json::{Loose, fresh};
+use crate::formats::json::{LooseJson, fresh};
 use crate::formats::{Document, Fault};
 use crate::model::{Item, ItemId, Kind, Matching, Position, Preset, Scan};
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::pack::{PackJson, assets_in};
 use super::validate::parse;
 use crate::formats::folder::free_path;
-use crate::formats::json::{self, Loose};
+use crate::formats::json::{self, LooseJson};
 use crate::formats::{Fault, media};
 
 /// The bytes of a data URL or of bare base64. `None` if there are none.

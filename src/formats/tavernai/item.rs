@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::pack::PackJson;
-use crate::formats::json::{Loose, Object, into_object, members_where, parse};
+use crate::formats::json::{LooseJson, Object, into_object, members_where, parse};
 use crate::model::{
     Condition, Item, Kind, Matching, Position, Replacing, Role, Rule, Scan, SettingValue,
 };

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::pack::{PackJson, chats_in};
 use super::validate::parse;
 use crate::formats::Fault;
-use crate::formats::json::Loose;
+use crate::formats::json::LooseJson;
 
 pub struct Manager {
     pub id: String,

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::item::{read_role, written_role};
 use super::pack::{PackJson, carry};
-use crate::formats::json::Loose;
+use crate::formats::json::LooseJson;
 use crate::model::{ItemId, Kind, MergeGroup, Preset};
 
 /// Adds the stored groups to `preset`, and returns what each was read as: `None` if its items are missing, or if it

@@ -19,4 +19,4 @@ pub use codec::PackCodec;
 pub use container::{unwrap, wrap};
 pub use files::{EmbeddedFiles, with_file, with_files_of};
 pub use manager::{Manager, managers};
-pub use scene::{CastCard, PackScene, read_scene, with_card_field};
+pub use scene::{PackCard, PackScene, read_scene, with_card_field};

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use crate::formats::json::{Loose, Object};
+use crate::formats::json::{LooseJson, Object};
 
 /// Reads and changes a pack's JSON by the format's rules for keys.
 pub trait PackJson {

@@ -10,7 +10,7 @@ use super::manager::{Manager, belongs_to, choose, summary};
 use super::pack::PackJson;
 use super::validate::{broken, parse};
 use super::{merges, tree};
-use crate::formats::json::{self, Loose, Object, foreign_text, into_object};
+use crate::formats::json::{self, LooseJson, Object, foreign_text, into_object};
 use crate::formats::{Fault, native};
 use crate::model::{
     Diagnostic, Item, ItemId, MAX_NESTING, MergeGroup, Preset, PresetFormat, ProblemCode, Role,

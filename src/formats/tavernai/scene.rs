@@ -10,19 +10,19 @@ use super::pack::{PackJson, chats_in};
 use super::read::read_manager;
 use super::validate::parse;
 use crate::formats::Fault;
-use crate::formats::json::{Loose, patch};
+use crate::formats::json::{LooseJson, patch};
 use crate::model::{
     Card, CardField, Chat, Diagnostic, Participation, Preset, PresetFormat, Severity, compat,
 };
 
 pub struct PackScene {
     /// In the chat's order.
-    pub cards: Vec<CastCard>,
+    pub cards: Vec<PackCard>,
     pub chat: Option<Chat>,
     pub notices: Vec<Diagnostic>,
 }
 
-pub struct CastCard {
+pub struct PackCard {
     pub card: Card,
     pub casting: Participation,
     /// The id of the manager that its tree is.
@@ -105,7 +105,7 @@ fn read_member(
     pack: &Value,
     member: &StoredMember,
     notices: &mut Vec<Diagnostic>,
-) -> Result<CastCard, Fault> {
+) -> Result<PackCard, Fault> {
     let stored = member.card;
     let name = name_of(stored);
     let manager = manager_of(pack, stored);
@@ -123,7 +123,7 @@ fn read_member(
         }));
     }
 
-    Ok(CastCard {
+    Ok(PackCard {
         card: Card {
             key: key_of(pack, stored),
             version: stored.at("metadata").at("version").string(),

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use super::pack::PackJson;
-use crate::formats::json::Loose;
+use crate::formats::json::LooseJson;
 
 /// A row's assetId, and its parent's.
 pub type Placed<'a> = (&'a str, Option<&'a str>);

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::pack::PackJson;
 use crate::formats::Fault;
-use crate::formats::json::{self, Loose};
+use crate::formats::json::{self, LooseJson};
 
 pub const FORMAT: &str = "tavernai";
 const MAJOR: &str = "1";

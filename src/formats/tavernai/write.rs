@@ -12,7 +12,7 @@ use super::pack::{PackJson, assets_in, carry};
 use super::read::{OURS, ParsedManager, read_manager, with_ours};
 use super::tree::{self, Placed};
 use super::validate::parse;
-use crate::formats::json::{Loose, foreign_text, items_at, patch};
+use crate::formats::json::{LooseJson, foreign_text, items_at, patch};
 use crate::formats::{Fault, native};
 use crate::model::{Item, ItemId, Kind, Preset, Syntax};
 

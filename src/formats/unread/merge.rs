@@ -6,7 +6,7 @@ use super::{
     AlignedPart, VersionTexts, aligned_parts, child_path, difference, is_connection, is_read,
     is_script,
 };
-use crate::formats::json::{Loose, Object, parse, patch};
+use crate::formats::json::{LooseJson, Object, parse, patch};
 use crate::upgrade::{Resolution, UpgradeQuestion};
 
 /// The new text with the user's changes, and a question for each key that both changed.

@@ -9,7 +9,7 @@ pub use merge::merge_json;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
-use super::json::Loose;
+use super::json::LooseJson;
 use super::{Document, masked, sillytavern};
 use crate::api_keys::HIDDEN;
 use crate::model::{PresetFormat, Settings};

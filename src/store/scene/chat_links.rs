@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::chats::{ChatStore, card_of, chats_in, decode, group_of, is_group_chat, read_text};
 use crate::formats::chats::Transcript;
-use crate::formats::chats::links::{Editable, Fork, relinked};
+use crate::formats::chats::links::{EditableChat, Fork, relinked};
 use crate::formats::sillytavern::{GroupFile, change_group, read_group, relink_card};
 use crate::formats::{Decoded, Fault};
 use crate::store::SavePlan;
@@ -51,7 +51,7 @@ impl ChatStore<'_> {
             None => files::read(parent)?,
         };
         let (file, cut_off) = decode(&bytes).map_err(FileError::of(parent))?;
-        let chat = Editable::read(&file.text, in_group).map_err(FileError::of(parent))?;
+        let chat = EditableChat::read(&file.text, in_group).map_err(FileError::of(parent))?;
         let at = fork_point(chat.message_count(), at).map_err(FileError::of(parent))?;
 
         let child = chat.fork(at, &stem(parent), &uuid::Uuid::new_v4().to_string());

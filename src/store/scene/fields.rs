@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::chats;
 use crate::formats::chats::Transcript;
-use crate::formats::chats::links::Editable;
+use crate::formats::chats::links::EditableChat;
 use crate::formats::sillytavern::{
     GroupFile, change_group, read_card, read_group, remove_greetings_from, write_card_field,
 };
@@ -273,6 +273,6 @@ fn write_chat(bytes: &[u8], in_group: bool, changes: &FieldChanges) -> Result<Ve
         .and_then(Option::as_deref);
     let scenario = scenario.filter(|text| !text.is_empty());
 
-    let text = Editable::read(&file.text, in_group)?.with_metadata("scenario", scenario);
+    let text = EditableChat::read(&file.text, in_group)?.with_metadata("scenario", scenario);
     Ok([&file.encode(&text), cut_off].concat())
 }

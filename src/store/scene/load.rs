@@ -8,8 +8,10 @@ use percent_encoding::percent_decode_str;
 use super::chats::{self, GROUP_CHATS};
 use super::file::UnsavedFields;
 use super::packs;
-use crate::formats::sillytavern::{Attachments, GroupFile, read_chat, read_group, read_lorebook};
-use crate::formats::tavernai::CastCard;
+use crate::formats::sillytavern::{
+    AttachmentReader, GroupFile, read_chat, read_group, read_lorebook,
+};
+use crate::formats::tavernai::PackCard;
 use crate::formats::{Decoded, markdown, tools};
 use crate::model::{
     BookScope, Chat, Diagnostic, Group, Lorebook, Participation, ProblemCode, Profile, Role, Scene,
@@ -102,7 +104,7 @@ pub fn load(
         .as_deref()
         .map(|given| loader.group(given))
         .transpose()?;
-    for CastCard {
+    for PackCard {
         card,
         casting,
         manager,
@@ -329,7 +331,7 @@ impl<'a> SceneLoader<'a> {
             .map_err(FileError::of(&path))
     }
 
-    fn cards(&mut self, group: Option<&GroupFile>) -> Result<Vec<CastCard>, FileError> {
+    fn cards(&mut self, group: Option<&GroupFile>) -> Result<Vec<PackCard>, FileError> {
         let mut paths = self
             .files
             .cards
@@ -469,7 +471,7 @@ impl<'a> SceneLoader<'a> {
             missing.extend(bytes.is_none().then(|| url.to_owned()));
             bytes
         };
-        let attachments = &mut Attachments {
+        let attachments = &mut AttachmentReader {
             fetch: &mut fetch,
             is_gallery: self.tavern.settings.shows_galleries(),
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::file::UnsavedFields;
 use crate::formats::Fault;
 use crate::formats::sillytavern::{read_card, read_tree, stored_tree};
-use crate::formats::tavernai::{self, CastCard, PackScene};
+use crate::formats::tavernai::{self, PackCard, PackScene};
 use crate::model::{Card, Chat, Diagnostic, Participation, ProblemCode};
 use crate::store::files::{self, FileError};
 use crate::store::library::lookup;
@@ -49,7 +49,7 @@ pub fn read_cards(
     path: &Path,
     unsaved: &UnsavedFields,
     notices: &mut Vec<Diagnostic>,
-) -> Result<Vec<CastCard>, FileError> {
+) -> Result<Vec<PackCard>, FileError> {
     let bytes = unsaved.read(path)?;
     if let Some(pack) = pack_in(path, &bytes)? {
         notices.extend(pack.notices);
@@ -70,7 +70,7 @@ pub fn read_cards(
     let tree = (!stored.is_null())
         .then(|| read_tree(&stored, &card.name))
         .and_then(|tree| tree.map_err(unusable).ok());
-    Ok(vec![CastCard {
+    Ok(vec![PackCard {
         card,
         casting: Participation {
             tree: tree.map(Arc::new),

@@ -10,7 +10,7 @@ use serde_json::Value;
 use self::file::{change_card_json, read_card_json};
 use crate::formats::Fault;
 use crate::formats::encoding::with_line_ends_of;
-use crate::formats::json::{Loose, object_at};
+use crate::formats::json::{LooseJson, object_at};
 use crate::formats::sillytavern::lorebook::read_embedded_book;
 use crate::formats::sillytavern::script::read_scripts;
 use crate::model::{Card, CardField, Lorebook, compat};

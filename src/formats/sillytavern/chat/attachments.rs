@@ -4,18 +4,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::formats::Decoded;
-use crate::formats::json::Loose;
+use crate::formats::json::LooseJson;
 use crate::formats::media::{measured, mime_type};
 use crate::model::{ChatMessage, Media, MediaKind};
 
-pub struct Attachments<'a> {
+pub struct AttachmentReader<'a> {
     /// The bytes of a file, given its URL within the user's folder.
     pub fetch: &'a mut dyn FnMut(&str) -> Option<Vec<u8>>,
     /// What a message that does not say is shown as. A gallery sends only the item on view.
     pub is_gallery: bool,
 }
 
-impl Attachments<'_> {
+impl AttachmentReader<'_> {
     /// Gives the message the files, titles and media that its `extra` lists.
     pub(super) fn attach(&mut self, extra: &Value, message: &mut ChatMessage) {
         for file in extra["files"].items().iter().chain(extra.get("file")) {

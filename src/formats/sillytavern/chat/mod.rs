@@ -2,7 +2,7 @@
 
 mod attachments;
 
-pub use attachments::Attachments;
+pub use attachments::AttachmentReader;
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::card_key;
 use crate::formats::Fault;
 use crate::formats::chats::{Transcript, text_of};
-use crate::formats::json::Loose;
+use crate::formats::json::LooseJson;
 use crate::javascript;
 use crate::model::{
     CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, Inject, NoteSettings, ProblemCode,
@@ -22,7 +22,7 @@ pub fn read_chat(
     text: &str,
     name: &str,
     in_group: bool,
-    attachments: &mut Attachments,
+    attachments: &mut AttachmentReader,
 ) -> Result<(Chat, Vec<Diagnostic>), Fault> {
     let Transcript {
         header,
@@ -91,7 +91,7 @@ fn alternatives(line: &Value) -> Vec<Swipe> {
         .collect()
 }
 
-fn message(line: &Value, attachments: &mut Attachments) -> ChatMessage {
+fn message(line: &Value, attachments: &mut AttachmentReader) -> ChatMessage {
     let extra = &line["extra"];
     let role = if extra["type"] == "narrator" {
         Role::System

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use crate::formats::json::{Loose, set_at};
+use crate::formats::json::{LooseJson, set_at};
 use crate::model::{ItemId, compat};
 
 /// The `character_id` of the one order that SillyTavern uses.

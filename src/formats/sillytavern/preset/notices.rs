@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::formats::json::Loose;
+use crate::formats::json::LooseJson;
 use crate::model::{Diagnostic, ProblemCode, compat};
 
 pub fn notices(file: &Value) -> Vec<Diagnostic> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::formats::json::{Loose, Object, foreign_text, into_object, members_where, parse};
+use crate::formats::json::{LooseJson, Object, foreign_text, into_object, members_where, parse};
 use crate::javascript;
 use crate::model::{Item, Kind, Position, SettingValue, compat};
 

@@ -10,7 +10,7 @@ use super::notices::notices;
 use super::prompt::read_prompt;
 use super::{extras, read_settings};
 use crate::formats::Fault;
-use crate::formats::json::{Loose, parse};
+use crate::formats::json::{LooseJson, parse};
 use crate::formats::sillytavern::NOT_A_PRESET;
 use crate::formats::sillytavern::script::read_scripts;
 use crate::model::{Diagnostic, Item, ItemId, Kind, Preset, PresetFormat, Syntax, compat};

@@ -9,7 +9,7 @@ use super::prompt::{read_prompt, written_prompt};
 use super::settings::{read_settings, take_settings, write_settings};
 use super::write::{is_prompt, write_extras, written_order};
 use crate::formats::Fault;
-use crate::formats::json::{Loose, Object, fresh, into_object, members_where, parse, set_at};
+use crate::formats::json::{LooseJson, Object, fresh, into_object, members_where, parse, set_at};
 use crate::formats::sillytavern::script::{script_remainders, scripts_with_remainders};
 use crate::model::{Item, Preset, Settings};
 

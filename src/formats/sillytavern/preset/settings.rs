@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::formats::json::{Loose, Object, carry_changes, remove_key};
+use crate::formats::json::{LooseJson, Object, carry_changes, remove_key};
 use crate::model::{Provider, Setting, SettingType, SettingValue, Settings};
 
 const KEYS: [(Setting, &str); 43] = [

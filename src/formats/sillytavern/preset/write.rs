@@ -11,7 +11,7 @@ use super::prompt::written_prompt;
 use super::read::inherit;
 use super::settings::write_settings;
 use crate::formats::Fault;
-use crate::formats::json::{Loose, carry_changes, parse, patch, remove_key, set_at};
+use crate::formats::json::{LooseJson, carry_changes, parse, patch, remove_key, set_at};
 use crate::formats::sillytavern::script::write_scripts;
 use crate::javascript;
 use crate::model::{Item, ItemId, Kind, Preset, compat};
