@@ -1,5 +1,6 @@
 //! Dependencies point the way that docs/architecture.md draws them.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -151,4 +152,39 @@ fn only_the_provider_module_knows_a_provider_by_name() {
         }
     }
     assert_eq!(strays, [""; 0]);
+}
+
+/// The name of the type or trait that a line of code declares.
+fn declared_type(line: &str) -> Option<&str> {
+    let mut words = line
+        .split_whitespace()
+        .skip_while(|word| word.starts_with("pub") || word.ends_with(')'));
+    match words.next()? {
+        "struct" | "enum" | "trait" => {}
+        // An indented alias is an associated type, whose name its trait chooses.
+        "type" if !line.starts_with(' ') => {}
+        _ => return None,
+    }
+    let name = words.next()?.split(|c: char| !c.is_alphanumeric()).next()?;
+    if name.starts_with(char::is_uppercase) {
+        Some(name)
+    } else {
+        None
+    }
+}
+
+#[test]
+fn no_two_types_share_a_name() {
+    let mut files_by_name: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
+    for path in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")) {
+        let text = fs::read_to_string(&path).unwrap();
+        for name in text.lines().filter_map(declared_type) {
+            let files = files_by_name.entry(name.to_owned()).or_default();
+            files.push(path.clone());
+        }
+    }
+    assert!(files_by_name.contains_key("Preset"), "no types were found");
+
+    files_by_name.retain(|_, files| files.len() > 1);
+    assert!(files_by_name.is_empty(), "{files_by_name:#?}");
 }

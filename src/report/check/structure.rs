@@ -122,7 +122,7 @@ fn no_history(report: &Report, items: &[CheckedItem]) -> Option<Diagnostic> {
 
 /// A set of prompts of which only one should be on.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct PickOneGroup<'a> {
+struct ExclusiveGroup<'a> {
     name: &'a str,
     /// The index of its folder, unless a directive declares it.
     folder: Option<usize>,
@@ -130,7 +130,7 @@ struct PickOneGroup<'a> {
     is_guess: bool,
 }
 
-impl<'a> PickOneGroup<'a> {
+impl<'a> ExclusiveGroup<'a> {
     fn declared_by(row: &CheckedItem<'a>) -> Option<Self> {
         let mut directives = row.scan.directives.iter();
         let (_, name) = directives.find(|(directive, _)| *directive == Directive::Group)?;
@@ -161,15 +161,15 @@ impl<'a> PickOneGroup<'a> {
 }
 
 fn pick_one_groups(preset: &Preset, items: &[CheckedItem], found: &mut Vec<Diagnostic>) {
-    let mut groups: BTreeMap<PickOneGroup, Vec<&CheckedItem>> = BTreeMap::new();
+    let mut groups: BTreeMap<ExclusiveGroup, Vec<&CheckedItem>> = BTreeMap::new();
     for (index, parent) in preset.parents().into_iter().enumerate() {
         let row = &items[index];
         if !row.is_on() {
             continue;
         }
-        let declared = PickOneGroup::declared_by(row);
+        let declared = ExclusiveGroup::declared_by(row);
         if let Some(parent) = parent
-            && let Some(group) = PickOneGroup::of_folder(items, index, parent)
+            && let Some(group) = ExclusiveGroup::of_folder(items, index, parent)
             && (!group.is_guess || declared.is_none())
         {
             groups.entry(group).or_default().push(row);

@@ -11,7 +11,7 @@ use super::{KeyResponse, Splice, TextField};
 const MAX_UNDO_BYTES: usize = 1 << 20;
 
 /// The splices that take one step back, to be applied last to first.
-type UndoStep = Vec<Splice>;
+type TextUndoStep = Vec<Splice>;
 
 /// While the next keystroke is of the same kind and at this caret, it joins the last undo step.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,9 +26,9 @@ pub struct TextBox {
     pub takes_lines: bool,
     /// The selection is the one that the box opened with, and not the user's.
     is_preselected: bool,
-    undo_steps: VecDeque<UndoStep>,
+    undo_steps: VecDeque<TextUndoStep>,
     undo_bytes: usize,
-    redo_steps: Vec<UndoStep>,
+    redo_steps: Vec<TextUndoStep>,
     run: Option<KeystrokeRun>,
 }
 
@@ -155,7 +155,7 @@ impl TextBox {
     }
 
     /// Returns the step that takes this one back.
-    fn apply_step(&mut self, step: &UndoStep) -> UndoStep {
+    fn apply_step(&mut self, step: &TextUndoStep) -> TextUndoStep {
         self.run = None;
         let mut inverse = Vec::new();
         for splice in step.iter().rev() {
