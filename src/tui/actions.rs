@@ -3,7 +3,7 @@
 use super::app::{App, Outcome, Pane};
 use super::chat::trials;
 use super::compare::{presets, upgrade};
-use super::editor::{attach, typing, variants};
+use super::editor::{attach, replace, typing, variants};
 use super::forms::{properties, roles, rules, scripts, settings};
 use super::inspect::{budget, help, request, variables};
 use super::library::{convert, import_export, manage, other_trees, pickers};
@@ -12,11 +12,12 @@ use super::privacy;
 use super::problems::list;
 use super::saving::{earlier_saves, files, undo};
 use super::scene::{card_prompts, cards, chats, group, options};
-use super::tree::{find, states, structure};
+use super::tree::{create, find, states, structure};
 use crate::formats::chats::links::Fork;
 use crate::model::Direction::{Down, In, Out, Up};
 use crate::model::compat;
 
+/// Where an action's keys work.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum KeyScope {
     Anywhere,
@@ -29,7 +30,7 @@ impl KeyScope {
     }
 }
 
-/// In the order in which help lists them.
+/// The scopes, in the order in which help lists them.
 pub const SCOPES: [(&str, KeyScope); 5] = [
     ("In the tree", TREE),
     ("Anywhere", ANY),
@@ -42,12 +43,17 @@ pub struct Action {
     /// What `[keys]` in the config calls it.
     pub name: &'static str,
     pub scope: KeyScope,
+    /// Its default keys, separated by spaces. An action with none is reached through the palette.
     pub keys: &'static str,
     pub label: &'static str,
     run: fn(&mut App) -> Outcome,
 }
 
 impl Action {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        ACTIONS.iter().find(|action| action.name == name)
+    }
+
     pub fn perform(&self, app: &mut App) -> Outcome {
         if privacy::allows(app, self.name) {
             (self.run)(app)
@@ -91,12 +97,12 @@ pub static ACTIONS: &[Action] = &[
     action(TREE, "move-out", "<", "Move out of its folder", |app| structure::shift(app, Out)),
     action(TREE, "move-in", ">", "Move into the folder above", |app| structure::shift(app, In)),
     action(TREE, "move-to", "M", "Move to another place", structure::move_to),
-    action(TREE, "new-prompt", "a", "New prompt", structure::new_prompt),
-    action(TREE, "new-folder", "A", "New folder, around the selected rows if any", structure::new_folder),
-    action(TREE, "new-item", "+", "New replace rule, chat, card prompts, script or marker", structure::new_item),
+    action(TREE, "new-prompt", "a", "New prompt", create::new_prompt),
+    action(TREE, "new-folder", "A", "New folder, around the selected rows if any", create::new_folder),
+    action(TREE, "new-item", "+", "New replace rule, chat, card prompts, script or marker", create::new_item),
     action(TREE, "delete", "d delete", "Delete", structure::delete),
     action(TREE, "copy", "y", "Copy", structure::copy),
-    action(TREE, "paste", "p", "Paste, also from another preset", structure::paste),
+    action(TREE, "paste", "p", "Paste, also from another preset", create::paste),
     action(TREE, "select", "v", "Select several", navigate::select),
     action(TREE, "merge", "m", "Merge group: make or part", structure::merge),
     action(ANY, "rule", "W", "Rule: when to send it, or what it replaces", rules::open),
@@ -141,8 +147,8 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "redo", "ctrl-r", "Redo", undo::redo),
     action(ANY, "find", "/", "Find: filter the tree by name and text", find::filter),
     action(ANY, "narrow", "f", "Find only rows that are on, sent, overridden or with problems", find::narrow),
-    action(ANY, "replace", "%", "Search and replace in all prompts", |app| find::replace(app, false)),
-    action(ANY, "replace-regex", "", "Search and replace with a regular expression", |app| find::replace(app, true)),
+    action(ANY, "replace", "%", "Search and replace in all prompts", |app| replace::start(app, false)),
+    action(ANY, "replace-regex", "", "Search and replace with a regular expression", |app| replace::start(app, true)),
     action(ANY, "go-main", "", "Go to the Main prompt", |app| navigate::to_item(app, compat::MAIN)),
     action(ANY, "go-auxiliary", "", "Go to the Auxiliary prompt", |app| navigate::to_item(app, compat::AUXILIARY)),
     action(ANY, "go-post-history", "", "Go to the Post-History prompt", |app| navigate::to_item(app, compat::POST_HISTORY)),

@@ -237,6 +237,14 @@ impl App {
             .ok_or(Refusal::new("there is no item here"))
     }
 
+    /// The editor's caret, while the editor has the focus.
+    pub fn caret(&self) -> Option<usize> {
+        match self.focus {
+            Pane::Editor => Some(self.editor.field.caret),
+            _ => None,
+        }
+    }
+
     pub fn bookmark(&self) -> Bookmark {
         Bookmark {
             row: self.tree.cursor.clone(),

@@ -31,8 +31,8 @@ pub struct Canvas<'a> {
 pub struct Pen<'c, 'a> {
     canvas: &'c mut Canvas<'a>,
     rest: Rect,
-    /// Takes the place of every tone, as on the cursor's row.
-    wash: Option<Tone>,
+    /// This takes the place of every tone, as on the cursor's row.
+    highlight: Option<Tone>,
 }
 
 impl<'a> Canvas<'a> {
@@ -51,17 +51,42 @@ impl<'a> Canvas<'a> {
             self.buffer[at].reset();
             self.buffer[at].set_style(style);
         }
+
         // A wide character just outside would spill into the area.
+        let Some(x) = area.x.checked_sub(1) else {
+            return;
+        };
         for y in area.top()..area.bottom() {
-            if let Some(cell) = area
-                .x
-                .checked_sub(1)
-                .and_then(|x| self.buffer.cell_mut((x, y)))
-                .filter(|cell| width(cell.symbol()) > 1)
+            if let Some(cell) = self.buffer.cell_mut((x, y))
+                && width(cell.symbol()) > 1
             {
                 cell.set_symbol(" ");
             }
         }
+    }
+
+    /// Writes one mark in the column to the left of a row.
+    pub fn margin_mark(&mut self, area: Rect, row: usize, mark: &str, tone: Tone) {
+        let x = area.x.saturating_sub(1);
+        self.row(Rect { x, ..area }, row).write(mark, tone);
+    }
+
+    /// Draws a horizontal line across a row.
+    pub fn separator(&mut self, area: Rect, row: usize) {
+        self.row(area, row)
+            .write(&"─".repeat(area.width.into()), Tone::Border);
+    }
+
+    /// The text to print for a cell, which differs only for our own marks with `ascii = true`.
+    fn symbol<'s>(&self, shown: &'s str) -> &'s str {
+        if self.is_ascii {
+            for (marks, plain) in PLAIN_MARKS {
+                if marks.contains(shown) {
+                    return plain;
+                }
+            }
+        }
+        shown
     }
 
     pub fn row(&mut self, area: Rect, row: usize) -> Pen<'_, 'a> {
@@ -73,40 +98,37 @@ impl<'a> Canvas<'a> {
         Pen {
             canvas: self,
             rest,
-            wash: None,
+            highlight: None,
         }
     }
 
-    /// A box, with a title on the left of its top edge and a note on the right of its bottom one.
+    /// Draws a box, with a title on the left of its top edge and a note on the right of its bottom one.
     pub fn frame(&mut self, area: Rect, title: &str, note: &str, has_focus: bool) {
-        let (tone, inner, last) = (
-            if has_focus { Tone::Focus } else { Tone::Border },
-            usize::from(area.width.saturating_sub(2)),
-            usize::from(area.height).saturating_sub(1),
-        );
+        let (tone, title_tone) = if has_focus {
+            (Tone::Focus, Tone::Key)
+        } else {
+            (Tone::Border, Tone::Title)
+        };
+        let inner = usize::from(area.width.saturating_sub(2));
+        let last = usize::from(area.height).saturating_sub(1);
+        let padded = |text: &str| format!(" {} ", clipped(text, inner.saturating_sub(2)));
+
         self.clear(area);
         for row in 0..=last {
-            let [left, fill, right] = if row == 0 {
-                ["┌", "─", "┐"]
-            } else if row == last {
-                ["└", "─", "┘"]
-            } else {
-                ["│", "", "│"]
-            };
             let mut pen = self.row(area, row);
-            pen.write(left, tone).write_right(right, tone);
             if row == 0 {
-                pen.write(
-                    &format!(" {} ", clipped(title, inner.saturating_sub(2))),
-                    if has_focus { Tone::Key } else { Tone::Title },
-                );
-            } else if row == last && !note.is_empty() {
-                pen.write_right(
-                    &format!(" {} ", clipped(note, inner.saturating_sub(2))),
-                    Tone::Quiet,
-                );
+                pen.write("┌", tone).write_right("┐", tone);
+                pen.write(&padded(title), title_tone);
+                pen.write(&"─".repeat(inner), tone);
+            } else if row == last {
+                pen.write("└", tone).write_right("┘", tone);
+                if !note.is_empty() {
+                    pen.write_right(&padded(note), Tone::Quiet);
+                }
+                pen.write(&"─".repeat(inner), tone);
+            } else {
+                pen.write("│", tone).write_right("│", tone);
             }
-            pen.write(&fill.repeat(inner), tone);
         }
     }
 
@@ -116,6 +138,7 @@ impl<'a> Canvas<'a> {
         }
     }
 
+    /// Draws the rows of a field that are in view. With the focus, its selection and its caret show too.
     pub fn field(
         &mut self,
         area: Rect,
@@ -123,13 +146,13 @@ impl<'a> Canvas<'a> {
         has_focus: bool,
         tone_at: impl Fn(usize) -> Tone,
     ) {
-        let (wrapped, selection) = (&field.wrapped, field.selection());
-        for (line, row) in (field.scroll..wrapped.rows())
-            .take(area.height.into())
-            .enumerate()
-        {
+        let wrapped = &field.wrapped;
+        let selection = field.selection();
+        let in_view = (field.scroll..wrapped.rows()).take(area.height.into());
+
+        for (line, row) in in_view.enumerate() {
             let bytes = wrapped.row(row);
-            let tone_at = |byte: usize| {
+            let tone_in_row = |byte: usize| {
                 if has_focus && selection.contains(&(bytes.start + byte)) {
                     Tone::Cursor
                 } else {
@@ -137,12 +160,11 @@ impl<'a> Canvas<'a> {
                 }
             };
             self.row(area, line)
-                .write_toned(&field.text()[bytes.clone()], tone_at);
+                .write_toned(&field.text()[bytes.clone()], tone_in_row);
+
             if has_focus && row == wrapped.row_of(field.caret) {
-                self.caret = Some(Position::new(
-                    area.x + (wrapped.column_of(field.caret) as u16).min(area.width),
-                    area.y + line as u16,
-                ));
+                let column = (wrapped.column_of(field.caret) as u16).min(area.width);
+                self.caret = Some(Position::new(area.x + column, area.y + line as u16));
             }
         }
     }
@@ -153,48 +175,41 @@ impl Pen<'_, '_> {
         self.rest.width.into()
     }
 
-    pub fn wash(mut self, tone: Option<Tone>) -> Self {
-        if let Some(tone) = tone {
-            self.canvas
-                .buffer
-                .set_style(self.rest, self.canvas.theme.style(tone));
-        }
-        self.wash = tone;
-        self
+    /// Gives the whole row this tone, whatever is written on it.
+    pub fn highlight(&mut self, tone: Tone) {
+        self.canvas
+            .buffer
+            .set_style(self.rest, self.canvas.theme.style(tone));
+        self.highlight = Some(tone);
     }
 
     pub fn write(&mut self, text: &str, tone: Tone) -> &mut Self {
         self.write_toned(text, |_| tone)
     }
 
-    /// With `…` if it does not fit.
+    /// Ends the text with `…` if it does not fit.
     pub fn write_clipped(&mut self, text: &str, tone: Tone) -> &mut Self {
         self.write(&clipped(text, self.room()), tone)
     }
 
+    /// `tone_at` is given the byte at which each character starts.
     pub fn write_toned(&mut self, text: &str, tone_at: impl Fn(usize) -> Tone) -> &mut Self {
         for cell in cells(text) {
             if cell.width > self.room() {
                 break;
             }
-            let plain = PLAIN_MARKS
-                .iter()
-                .find(|(marks, _)| self.canvas.is_ascii && marks.contains(&*cell.shown));
-            let tone = self.wash.unwrap_or_else(|| {
-                if cell.is_mark {
-                    Tone::Warning
-                } else {
-                    tone_at(cell.bytes.start)
-                }
-            });
-            let shown = plain.map_or(&*cell.shown, |(_, plain)| plain);
-            self.canvas.buffer.set_stringn(
-                self.rest.x,
-                self.rest.y,
-                shown,
-                cell.width,
-                self.canvas.theme.style(tone),
-            );
+
+            let tone = match self.highlight {
+                Some(tone) => tone,
+                None if cell.is_mark => Tone::Warning,
+                None => tone_at(cell.bytes.start),
+            };
+            let symbol = self.canvas.symbol(&cell.shown);
+            let style = self.canvas.theme.style(tone);
+            let Rect { x, y, .. } = self.rest;
+            self.canvas
+                .buffer
+                .set_stringn(x, y, symbol, cell.width, style);
             self.skip(cell.width);
         }
         self
@@ -202,25 +217,34 @@ impl Pen<'_, '_> {
 
     pub fn skip(&mut self, columns: usize) -> &mut Self {
         let columns = columns.min(self.room()) as u16;
-        (self.rest.x, self.rest.width) = (self.rest.x + columns, self.rest.width - columns);
+        self.rest.x += columns;
+        self.rest.width -= columns;
         self
     }
 
-    /// At the right end, which then no longer counts as room.
+    /// Writes at the right end, which then no longer counts as room.
     pub fn write_right(&mut self, text: &str, tone: Tone) -> &mut Self {
-        let (start, before) = (self.rest.x, self.room().saturating_sub(width(text)));
-        self.skip(before).write(text, tone);
-        (self.rest.x, self.rest.width) = (start, before as u16);
+        let start = self.rest.x;
+        let room_before = self.room().saturating_sub(width(text));
+        self.skip(room_before).write(text, tone);
+
+        self.rest.x = start;
+        self.rest.width = room_before as u16;
         self
     }
 }
 
 pub fn wrapped(page: &[(String, Tone)], columns: u16) -> Page {
-    page.iter()
-        .flat_map(|(text, tone)| {
-            wrap(text, usize::from(columns).max(1))
-                .into_iter()
-                .map(|row| (text[row].to_owned(), *tone))
-        })
+    let mut rows = Page::new();
+    for (text, tone) in page {
+        rows.extend(wrapped_text(text, *tone, columns));
+    }
+    rows
+}
+
+pub fn wrapped_text(text: &str, tone: Tone, columns: u16) -> Page {
+    let rows = wrap(text, usize::from(columns).max(1));
+    rows.into_iter()
+        .map(|row| (text[row].to_owned(), tone))
         .collect()
 }

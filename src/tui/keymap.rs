@@ -34,152 +34,186 @@ const MODIFIERS: [(&str, KeyModifiers); 3] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Key(KeyCode, KeyModifiers);
+pub struct Key {
+    code: KeyCode,
+    modifiers: KeyModifiers,
+}
 
 impl From<KeyEvent> for Key {
     fn from(event: KeyEvent) -> Self {
+        let KeyEvent {
+            code,
+            mut modifiers,
+            ..
+        } = event;
         // A capital letter already says Shift.
-        let is_implied = matches!(event.code, KeyCode::Char(_) | KeyCode::BackTab);
-        Self(
-            event.code,
-            if is_implied {
-                event.modifiers - KeyModifiers::SHIFT
-            } else {
-                event.modifiers
-            },
-        )
+        if matches!(code, KeyCode::Char(_) | KeyCode::BackTab) {
+            modifiers -= KeyModifiers::SHIFT;
+        }
+        Self { code, modifiers }
     }
 }
 
 impl Key {
+    /// Reads a key as the config writes it, such as `x`, `ctrl-x`, `space` or `f2`.
     fn parse(name: &str) -> Option<Self> {
         let lower = name.to_ascii_lowercase();
         if let Some(&(_, code)) = NAMED.iter().find(|(known, _)| *known == lower) {
-            return Some(Self(code, KeyModifiers::NONE));
+            return Some(KeyEvent::from(code).into());
         }
-        if let Some((prefix, modifier)) = MODIFIERS
-            .into_iter()
-            .find(|(prefix, _)| lower.starts_with(prefix))
-        {
-            let Self(code, others) = Self::parse(
-                &if modifier == KeyModifiers::CONTROL {
-                    &lower
-                } else {
-                    name
-                }[prefix.len()..],
-            )?;
-            let code = if let (KeyCode::Char(c), KeyModifiers::SHIFT) = (code, modifier) {
-                KeyCode::Char(c.to_ascii_uppercase())
+
+        for (prefix, modifier) in MODIFIERS {
+            if !lower.starts_with(prefix) {
+                continue;
+            }
+            // With Ctrl, a terminal cannot tell a capital letter from a small one.
+            let name = if modifier == KeyModifiers::CONTROL {
+                &lower
             } else {
-                code
+                name
             };
-            return Some(KeyEvent::new(code, others | modifier).into());
+            let rest = Self::parse(&name[prefix.len()..])?;
+            let code = match rest.code {
+                KeyCode::Char(letter) if modifier == KeyModifiers::SHIFT => {
+                    KeyCode::Char(letter.to_ascii_uppercase())
+                }
+                code => code,
+            };
+            return Some(KeyEvent::new(code, rest.modifiers | modifier).into());
         }
-        let code = name
-            .parse()
-            .map(KeyCode::Char)
-            .ok()
-            .or_else(|| lower.strip_prefix('f')?.parse().ok().map(KeyCode::F))?;
-        Some(Self(code, KeyModifiers::NONE))
+
+        let code = match name.parse() {
+            Ok(character) => KeyCode::Char(character),
+            Err(_) => KeyCode::F(lower.strip_prefix('f')?.parse().ok()?),
+        };
+        Some(KeyEvent::from(code).into())
     }
 
     /// In the editor it moves the caret or types, whatever it is bound to.
     fn is_typing(self) -> bool {
-        self.1.is_empty()
-            && !matches!(
-                self.0,
-                KeyCode::Esc | KeyCode::Tab | KeyCode::BackTab | KeyCode::F(_)
-            )
+        let is_command = matches!(
+            self.code,
+            KeyCode::Esc | KeyCode::Tab | KeyCode::BackTab | KeyCode::F(_)
+        );
+        self.modifiers.is_empty() && !is_command
     }
 }
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let (KeyCode::Char(c @ 'a'..='z'), KeyModifiers::CONTROL) = (self.0, self.1) {
-            return write!(f, "^{}", c.to_ascii_uppercase());
+        if let KeyCode::Char(letter @ 'a'..='z') = self.code
+            && self.modifiers == KeyModifiers::CONTROL
+        {
+            return write!(f, "^{}", letter.to_ascii_uppercase());
         }
-        MODIFIERS
-            .iter()
-            .filter(|(_, modifier)| self.1.contains(*modifier))
-            .try_for_each(|(prefix, _)| f.write_str(prefix))?;
-        match NAMED.iter().find(|(_, code)| *code == self.0) {
+
+        for (prefix, modifier) in MODIFIERS {
+            if self.modifiers.contains(modifier) {
+                f.write_str(prefix)?;
+            }
+        }
+        match NAMED.iter().find(|(_, code)| *code == self.code) {
             Some((name, _)) => f.write_str(name),
-            None => self.0.fmt(f),
+            None => self.code.fmt(f),
         }
     }
 }
 
-/// Earlier bindings win.
-pub struct Keymap(Vec<(Key, &'static Action)>);
+#[derive(Clone, Copy)]
+struct Binding {
+    key: Key,
+    action: &'static Action,
+}
+
+impl Binding {
+    fn clashes_with(self, other: Self) -> bool {
+        let scopes = [self.action.scope, other.action.scope];
+        self.key == other.key && (scopes[0] == scopes[1] || scopes.contains(&KeyScope::Anywhere))
+    }
+
+    fn works_in(self, pane: Pane) -> bool {
+        let is_typed = pane == Pane::Editor && self.key.is_typing();
+        self.action.scope.covers(pane) && !is_typed
+    }
+}
+
+/// The bindings in `[keys]` of the config.
+fn user_bindings(rebound: &BTreeMap<String, Keys>) -> Result<Vec<Binding>, String> {
+    let mut bindings = Vec::new();
+    for (name, keys) in rebound {
+        let Some(action) = Action::named(name) else {
+            return Err(format!(
+                "[keys] has no action \"{name}\"; the help lists them"
+            ));
+        };
+        for written in keys.names() {
+            let Some(key) = Key::parse(written) else {
+                return Err(format!(
+                    "[keys] {name}: \"{written}\" is no key; write it like x, X, ctrl-x, space or f2"
+                ));
+            };
+            bindings.push(Binding { key, action });
+        }
+    }
+    Ok(bindings)
+}
+
+pub struct Keymap {
+    /// An earlier binding wins.
+    bindings: Vec<Binding>,
+}
 
 impl Keymap {
     /// A key that the user gives to one action is taken from the others that it would clash with.
     pub fn new(rebound: &BTreeMap<String, Keys>) -> Result<Self, String> {
-        let mut own: Vec<(Key, &Action)> = Vec::new();
-        for (name, keys) in rebound {
-            let action = ACTIONS
-                .iter()
-                .find(|action| action.name == name)
-                .ok_or_else(|| format!("[keys] has no action \"{name}\"; the help lists them"))?;
-            for key in keys.names() {
-                own.push((
-                    Key::parse(key).ok_or_else(|| {
-                        format!("[keys] {name}: \"{key}\" is no key; write it like x, X, ctrl-x, space or f2")
-                    })?,
-                    action,
-                ));
+        let mut bindings = user_bindings(rebound)?;
+
+        let mut defaults = Vec::new();
+        for action in ACTIONS {
+            if rebound.contains_key(action.name) {
+                continue;
+            }
+            for key in action.keys.split_whitespace().filter_map(Key::parse) {
+                let binding = Binding { key, action };
+                if !bindings.iter().any(|own| own.clashes_with(binding)) {
+                    defaults.push(binding);
+                }
             }
         }
-        let is_taken = |key: Key, action: &Action| {
-            own.iter().any(|&(taken, by)| {
-                taken == key
-                    && (by.scope == action.scope
-                        || [by.scope, action.scope].contains(&KeyScope::Anywhere))
-            })
-        };
-        let standard = ACTIONS
-            .iter()
-            .filter(|action| !rebound.contains_key(action.name));
-        let standard = standard.flat_map(|action| {
-            action
-                .keys
-                .split_whitespace()
-                .filter_map(Key::parse)
-                .map(move |key| (key, action))
-        });
-        let mut standard: Vec<_> = standard
-            .filter(|&(key, action)| !is_taken(key, action))
-            .collect();
-        standard.sort_by_key(|(_, action)| action.scope == KeyScope::Anywhere);
-        Ok(Self([own, standard].concat()))
+
+        // A pane's own keys win over those that work anywhere.
+        defaults.sort_by_key(|binding| binding.action.scope == KeyScope::Anywhere);
+        bindings.extend(defaults);
+        Ok(Self { bindings })
     }
 
-    fn in_pane(&self, pane: Pane) -> impl Iterator<Item = (Key, &'static Action)> {
-        self.0.iter().copied().filter(move |(key, action)| {
-            action.scope.covers(pane) && !(pane == Pane::Editor && key.is_typing())
-        })
+    fn in_pane(&self, pane: Pane) -> impl Iterator<Item = &Binding> {
+        self.bindings
+            .iter()
+            .filter(move |binding| binding.works_in(pane))
     }
 
     pub fn action(&self, key: Key, pane: Pane) -> Option<&'static Action> {
-        self.in_pane(pane)
-            .find(|(bound, _)| *bound == key)
-            .map(|(_, action)| action)
+        let binding = self.in_pane(pane).find(|binding| binding.key == key)?;
+        Some(binding.action)
     }
 
     /// The first key that runs the action from this pane.
     pub fn key_for(&self, name: &str, pane: Pane) -> Option<Key> {
-        self.in_pane(pane)
-            .find(|(_, action)| action.name == name)
-            .map(|(key, _)| key)
+        let binding = self
+            .in_pane(pane)
+            .find(|binding| binding.action.name == name)?;
+        Some(binding.key)
     }
 
     pub fn keys_of(&self, action: &Action) -> String {
-        self.0
+        let keys: Vec<String> = self
+            .bindings
             .iter()
-            .filter(|(_, bound)| bound.name == action.name)
-            .map(|(key, _)| key.to_string())
-            .collect::<Vec<_>>()
-            .join(" ")
+            .filter(|binding| binding.action.name == action.name)
+            .map(|binding| binding.key.to_string())
+            .collect();
+        keys.join(" ")
     }
 }
 
@@ -191,53 +225,33 @@ mod tests {
     fn every_key_in_the_table_is_valid_and_reaches_its_action() {
         let keymap = Keymap::new(&BTreeMap::new()).unwrap();
         for action in ACTIONS {
-            for key in action
-                .keys
-                .split_whitespace()
-                .map(|name| Key::parse(name).unwrap())
-            {
-                let reaches = |pane: &Pane| {
-                    keymap
-                        .action(key, *pane)
-                        .is_some_and(|found| found.name == action.name)
-                };
-                assert!(
-                    [Pane::Tree, Pane::Editor, Pane::Preview, Pane::Chat]
-                        .iter()
-                        .any(reaches),
-                    "{key} for {}",
-                    action.name
-                );
+            for name in action.keys.split_whitespace() {
+                let key = Key::parse(name).unwrap();
+                let is_reached = [Pane::Tree, Pane::Editor, Pane::Preview, Pane::Chat]
+                    .into_iter()
+                    .filter_map(|pane| keymap.action(key, pane))
+                    .any(|found| found.name == action.name);
+                assert!(is_reached, "{key} for {}", action.name);
             }
         }
     }
 
     #[test]
     fn the_manual_lists_every_action() {
-        let section = |(title, scope): (&str, KeyScope)| {
-            let row = |action: &Action| {
+        let mut sections = Vec::new();
+        for (title, scope) in crate::tui::actions::SCOPES {
+            let mut section = format!("## {title}\n\n| Keys | Does | Name |\n|---|---|---|\n");
+            for action in ACTIONS.iter().filter(|action| action.scope == scope) {
                 let keys: Vec<String> = action
                     .keys
                     .split_whitespace()
                     .map(|key| format!("`{}`", key.replace('|', "\\|")))
                     .collect();
-                format!(
-                    "| {} | {} | `{}` |\n",
-                    keys.join(" "),
-                    action.label,
-                    action.name
-                )
-            };
-            let rows: String = ACTIONS
-                .iter()
-                .filter(|action| action.scope == scope)
-                .map(row)
-                .collect();
-            format!("## {title}\n\n| Keys | Does | Name |\n|---|---|---|\n{rows}")
-        };
-        crate::generated(
-            "keys.md",
-            &crate::tui::actions::SCOPES.map(section).join("\n"),
-        );
+                let keys = keys.join(" ");
+                section += &format!("| {keys} | {} | `{}` |\n", action.label, action.name);
+            }
+            sections.push(section);
+        }
+        crate::generated("keys.md", &sections.join("\n"));
     }
 }

@@ -1,12 +1,17 @@
-//! Moving about. Nothing here changes the preset.
+//! The commands that move a cursor or the focus. None of them changes the preset.
 
+use std::sync::Arc;
+
+use super::app::{App, Outcome, Pane};
+use super::chat::ChatRows;
+use super::forms::settings;
+use super::library::other_trees;
+use super::privacy;
+use super::scene::cards;
+use super::tree::UNUSED;
+use super::tree::filter::Filter;
 use crate::model::{ItemId, Kind, Origin, Refusal, Source};
-use crate::tui::app::{App, Outcome, Pane};
-use crate::tui::chat::ChatRows;
-use crate::tui::privacy;
-use crate::tui::scene::cards;
-use crate::tui::tree::UNUSED;
-use crate::tui::tree::filter::Filter;
+use crate::report::Report;
 
 pub fn by(app: &mut App, rows: isize) -> Outcome {
     match (app.focus, &app.shown) {
@@ -40,9 +45,11 @@ pub fn next_pane(app: &mut App, forward: bool) -> Outcome {
     Ok(())
 }
 
+/// Takes one step back: to the tree, then out of the selection, then out of the filter.
 pub fn back(app: &mut App) -> Outcome {
     if app.focus != Pane::Tree {
-        (app.focus, app.editor.completion) = (Pane::Tree, None);
+        app.focus = Pane::Tree;
+        app.editor.completion = None;
     } else if !app.tree.selection().is_empty() {
         app.tree.select(Vec::new());
     } else if app.tree.filter.is_active() {
@@ -59,27 +66,22 @@ pub fn end_filter(app: &mut App) {
 
 pub fn open_editor(app: &mut App) {
     app.focus = Pane::Editor;
-    let field = &mut app.editor.field;
-    let found = app
-        .tree
-        .filter
-        .in_text
-        .as_ref()
-        .and_then(|query| query.find(field.text()))
-        .map(|found| found.start());
-    if !std::mem::replace(&mut app.editor.is_placed, true) {
-        // The caret starts where the text in view already is.
-        field.place(
-            found.unwrap_or(if field.fits() {
-                field.text().len()
-            } else {
-                field.wrapped.row(field.scroll).start
-            }),
-            false,
-        );
+    if app.editor.is_placed {
+        return;
     }
+    app.editor.is_placed = true;
+
+    // The caret starts at what the filter found, or else where the text in view already is.
+    let field = &mut app.editor.field;
+    let caret = match app.tree.filter.first_match(field.text()) {
+        Some(found) => found,
+        None if field.fits() => field.text().len(),
+        None => field.wrapped.row(field.scroll).start,
+    };
+    field.place(caret, false);
 }
 
+/// Opens what the row at the cursor stands for: a folder, a text, a card's field or its place in the request.
 pub fn enter(app: &mut App) -> Outcome {
     if app.tree.row().is_some_and(|row| row.is_folder) {
         return if app.tree.is_folded(&app.tree.cursor) {
@@ -88,11 +90,12 @@ pub fn enter(app: &mut App) -> Outcome {
             fold(app)
         };
     }
+
     let item = app.item()?;
     match &item.kind {
         Kind::Repeat(original) => app.reveal(original),
         Kind::CardPrompts if !app.sources.scene.scene.characters.cards.is_empty() => {
-            return crate::tui::library::other_trees::enter_node(app);
+            return other_trees::enter_node(app);
         }
         _ if item.has_text() => open_editor(app),
         _ if cards::field_of(&item).is_some() && app.sources.scene.scene.card().is_some() => {
@@ -108,17 +111,20 @@ pub fn select(app: &mut App) -> Outcome {
     Ok(())
 }
 
+/// Folds the folder at the cursor. On any other row, this goes to the folder around it.
 pub fn fold(app: &mut App) -> Outcome {
-    let Some(row) = app.tree.row() else {
+    let tree = &mut app.tree;
+    let Some(row) = tree.row() else {
         return Ok(());
     };
-    if row.is_folder && !app.tree.filter.is_active() && !app.tree.is_folded(&row.id) {
-        app.tree.folded.insert(app.tree.cursor.clone());
-    } else if let Some(folder) = app.tree.rows[..app.tree.position()]
-        .iter()
-        .rposition(|above| above.depth < row.depth)
-    {
-        app.tree.go_to(folder);
+    if row.is_folder && !tree.filter.is_active() && !tree.is_folded(&row.id) {
+        tree.folded.insert(tree.cursor.clone());
+        return Ok(());
+    }
+
+    let above = &tree.rows[..tree.position()];
+    if let Some(folder) = above.iter().rposition(|other| other.depth < row.depth) {
+        tree.go_to(folder);
     }
     Ok(())
 }
@@ -128,19 +134,21 @@ pub fn unfold(app: &mut App) -> Outcome {
     Ok(())
 }
 
+/// Folds every folder if any is open, and otherwise unfolds them all.
 pub fn fold_all(app: &mut App) -> Outcome {
-    let any_open = app
+    let mut folders = app
         .tree
         .rows
         .iter()
-        .any(|row| row.is_folder && row.index.is_some() && !app.tree.is_folded(&row.id));
-    let folders = app
-        .preset()
-        .items
-        .iter()
-        .filter(|item| any_open && item.is_folder())
-        .map(|item| item.id.clone());
-    app.tree.folded = folders.chain([UNUSED.into()]).collect();
+        .filter(|row| row.is_folder && row.index.is_some());
+    let is_any_open = folders.any(|row| !app.tree.is_folded(&row.id));
+
+    let mut folded = vec![UNUSED.into()];
+    if is_any_open {
+        let folders = app.preset().items.iter().filter(|item| item.is_folder());
+        folded.extend(folders.map(|item| item.id.clone()));
+    }
+    app.tree.folded = folded.into_iter().collect();
     Ok(())
 }
 
@@ -157,78 +165,71 @@ pub fn to_folder(app: &mut App, forward: bool) -> Outcome {
 }
 
 pub fn to_item(app: &mut App, id: &str) -> Outcome {
-    let id = app
-        .preset()
-        .item(id)
-        .ok_or_else(|| Refusal(format!("this preset has no item \"{id}\"")))?
-        .id
-        .clone();
+    let Some(item) = app.preset().item(id) else {
+        return Err(Refusal(format!("this preset has no item \"{id}\"")));
+    };
+    let id = item.id.clone();
     to_place(app, &id, None);
     Ok(())
 }
 
-/// With an offset, opens the editor there.
+/// Goes to an item. With an offset, this opens the editor there.
 pub fn to_place(app: &mut App, id: &ItemId, offset: Option<usize>) {
     app.focus = Pane::Tree;
     app.reveal(id);
     if let Some(offset) = offset {
-        (app.focus, app.editor.is_placed) = (Pane::Editor, true);
+        app.focus = Pane::Editor;
+        app.editor.is_placed = true;
         app.editor.field.place(offset, false);
     }
 }
 
 pub fn to_section(app: &mut App, by: isize) -> Outcome {
-    if let Some(shown) = &app.shown {
-        let by = if by < 0 && app.preview.cursor.row > 0 {
-            0
-        } else {
-            by
-        };
-        app.preview
-            .go_to_section(shown, app.preview.cursor.section.saturating_add_signed(by));
+    let Some(shown) = &app.shown else {
+        return Ok(());
+    };
+    let cursor = app.preview.cursor;
+    // From within a section, the first step back goes to its own heading.
+    let section = if by < 0 && cursor.row > 0 {
+        cursor.section
+    } else {
+        cursor.section.saturating_add_signed(by)
+    };
+    app.preview.go_to_section(shown, section);
+    Ok(())
+}
+
+/// Goes to whatever wrote the line at the preview's cursor.
+pub fn to_source(app: &mut App) -> Outcome {
+    let Some((report, origin)) = origin_at_cursor(app) else {
+        let key = app.key_for("raw");
+        return Err(Refusal(format!(
+            "only messages lead to their sources; {key} shows them"
+        )));
+    };
+
+    match origin.source {
+        Source::Item(row) => match other_trees::follow(app, row, origin.offset) {
+            Some(outcome) => return outcome,
+            None => to_place(app, &report.preset.items[row].id, Some(origin.offset)),
+        },
+        Source::Setting(setting) => return settings::open_at(app, setting),
+        Source::Chat(index) => {
+            let greetings = ChatRows::of(&app.sources).greeting_count();
+            app.chat.go_to(greetings + index);
+            app.focus = Pane::Chat;
+        }
+        source => {
+            if let Some(row) = origin.item {
+                to_place(app, &report.preset.items[row].id, None);
+            }
+            return app.say(format!("That text is {}.", report.describe(source)));
+        }
     }
     Ok(())
 }
 
-pub fn to_source(app: &mut App) -> Outcome {
-    if let Some(Origin {
-        source: Source::Item(row),
-        offset,
-        ..
-    }) = app
-        .shown
-        .as_ref()
-        .and_then(|shown| app.preview.origin(shown))
-        && let Some(outcome) = crate::tui::library::other_trees::follow(app, row, offset)
-    {
-        return outcome;
-    }
-    let found = app
-        .shown
-        .as_ref()
-        .and_then(|shown| Some((&shown.report, app.preview.origin(shown)?)));
-    let (report, origin) = found.ok_or_else(|| {
-        Refusal(format!(
-            "only messages lead to their sources; {} shows them",
-            app.key_for("raw")
-        ))
-    })?;
-    let (id_of, description) = (
-        |index: usize| report.preset.items[index].id.clone(),
-        report.describe(origin.source),
-    );
-    match (origin.source, origin.item.map(id_of)) {
-        (Source::Item(index), _) => to_place(app, &id_of(index), Some(origin.offset)),
-        (Source::Setting(setting), _) => return crate::tui::forms::settings::open_at(app, setting),
-        (Source::Chat(index), _) => {
-            app.chat
-                .go_to(ChatRows::of(&app.sources).greeting_count() + index);
-            app.focus = Pane::Chat;
-        }
-        (_, carrier) => {
-            carrier.inspect(|id| to_place(app, id, None));
-            return app.say(format!("That text is {description}."));
-        }
-    }
-    Ok(())
+fn origin_at_cursor(app: &App) -> Option<(Arc<Report>, Origin)> {
+    let shown = app.shown.as_ref()?;
+    Some((shown.report.clone(), app.preview.origin(shown)?))
 }

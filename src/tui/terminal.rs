@@ -27,7 +27,7 @@ const READ_SLICE: Duration = Duration::from_millis(50);
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
-/// Safe to call twice, and on a terminal that has gone.
+/// Gives the terminal back. It is safe to call this twice, and on a terminal that has gone.
 pub fn restore() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         _ = execute!(
@@ -68,84 +68,105 @@ fn await_input() -> io::Result<()> {
 
 /// Whoever wants to read the terminal queues at the first lock and then holds the second, so that neither starves.
 #[derive(Default)]
-struct Turns(Mutex<()>, Mutex<()>);
+struct FairLock {
+    queue: Mutex<()>,
+    turn: Mutex<()>,
+}
 
-impl Turns {
+impl FairLock {
     fn with<T>(&self, work: impl FnOnce() -> T) -> T {
-        let queued = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let _turn = self.1.lock().unwrap_or_else(PoisonError::into_inner);
+        let queued = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
         drop(queued);
         work()
     }
 }
 
+/// Sleeps until there is input, and sends all of it on. Fails once the terminal has gone.
+fn forward_input(reading: &FairLock, events: &Sender<Event>) -> io::Result<()> {
+    await_input()?;
+    while let Some(event) = reading.with(read_event)? {
+        _ = events.send(Event::Terminal(event));
+    }
+    Ok(())
+}
+
+fn read_event() -> io::Result<Option<event::Event>> {
+    if event::poll(READ_SLICE)? {
+        Ok(Some(event::read()?))
+    } else {
+        Ok(None)
+    }
+}
+
+#[cfg(unix)]
+fn forward_signals(events: Sender<Event>) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGTERM, SIGWINCH};
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM, SIGWINCH])?;
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            let event = match signal {
+                // The next frame measures the terminal for itself.
+                SIGWINCH => Event::Terminal(event::Event::Resize(0, 0)),
+                _ => Event::HangUp,
+            };
+            if events.send(event).is_err() {
+                return;
+            }
+        }
+    });
+    Ok(())
+}
+
+/// A panic on any thread ends the program, and its message must be readable.
+fn restore_on_panic() {
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        restore();
+        print_panic(panic);
+        std::process::exit(101);
+    }));
+}
+
 pub struct Screen {
-    /// Never dropped: ratatui would print to a terminal that may have gone, and panic.
+    /// This is never dropped: ratatui would print to a terminal that may have gone, and panic.
     terminal: std::mem::ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
-    turns: Arc<Turns>,
+    reading: Arc<FairLock>,
     has_mouse: bool,
 }
 
 impl Screen {
+    /// Takes the terminal over. From then on, its input and the signals that concern it are sent to `events`.
     pub fn open(events: Sender<Event>) -> io::Result<Self> {
-        let print_panic = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            restore();
-            print_panic(panic);
-            std::process::exit(101);
-        }));
+        restore_on_panic();
         #[cfg(unix)]
-        {
-            use signal_hook::consts::{SIGHUP, SIGTERM, SIGWINCH};
-            let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM, SIGWINCH])?;
-            let events = events.clone();
-            // The next frame measures the terminal for itself.
-            let event = |signal: i32| {
-                if signal == SIGWINCH {
-                    Event::Terminal(event::Event::Resize(0, 0))
-                } else {
-                    Event::HangUp
-                }
-            };
-            std::thread::spawn(move || {
-                signals
-                    .forever()
-                    .try_for_each(|signal| events.send(event(signal)).ok())
-            });
-        }
-        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
-            1 << 16,
-            io::stdout(),
-        )))?;
+        forward_signals(events.clone())?;
+
+        let output = BufWriter::with_capacity(1 << 16, io::stdout());
+        let terminal = Terminal::new(CrosstermBackend::new(output))?;
         let screen = Self {
             terminal: std::mem::ManuallyDrop::new(terminal),
-            turns: Arc::default(),
+            reading: Arc::default(),
             has_mouse: false,
         };
         take()?;
-        let turns = screen.turns.clone();
+
+        let reading = screen.reading.clone();
         std::thread::spawn(move || {
-            let next = || turns.with(|| event::poll(READ_SLICE)?.then(event::read).transpose());
-            while await_input().is_ok() {
-                for read in std::iter::from_fn(|| next().transpose()) {
-                    let Ok(event) = read else {
-                        return drop(events.send(Event::HangUp));
-                    };
-                    _ = events.send(Event::Terminal(event));
-                }
-            }
+            while forward_input(&reading, &events).is_ok() {}
             _ = events.send(Event::HangUp);
         });
         Ok(screen)
     }
 
     pub fn draw(&mut self, wants_mouse: bool, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
-        if std::mem::replace(&mut self.has_mouse, wants_mouse) != wants_mouse {
-            queue!(
-                self.terminal.backend_mut(),
-                Print(if wants_mouse { MOUSE_ON } else { MOUSE_OFF })
-            )?;
+        if self.has_mouse != wants_mouse {
+            self.has_mouse = wants_mouse;
+            let command = if wants_mouse { MOUSE_ON } else { MOUSE_OFF };
+            queue!(self.terminal.backend_mut(), Print(command))?;
         }
+
         queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
         self.terminal.draw(draw)?;
         execute!(self.terminal.backend_mut(), EndSynchronizedUpdate)
@@ -162,7 +183,7 @@ impl Screen {
 
     /// Nothing of ours reads or writes the terminal while `work` runs.
     pub fn lend<T>(&mut self, work: impl FnOnce() -> T) -> (T, io::Result<()>) {
-        let (result, retaken) = self.turns.with(|| {
+        let (result, retaken) = self.reading.with(|| {
             restore();
             (work(), take())
         });

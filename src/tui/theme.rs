@@ -84,56 +84,63 @@ impl Colors {
         }
     }
 
-    /// The config corrects a guess. `NO_COLOR` is none.
+    /// The config corrects a guess, but it does not overrule `NO_COLOR`.
     pub fn or_as_in(self, config: &Config) -> Self {
-        config.colors.filter(|_| self != Self::None).unwrap_or(self)
+        match config.colors {
+            Some(configured) if self != Self::None => configured,
+            _ => self,
+        }
     }
 
+    /// The nearest colour that such a terminal can show.
     fn reduce(self, color: Color) -> Color {
-        const BASIC: [Color; 8] = [
-            Color::Black,
-            Color::Red,
-            Color::Green,
-            Color::Yellow,
-            Color::Blue,
-            Color::Magenta,
-            Color::Cyan,
-            Color::Gray,
-        ];
-        let level = |channel: u8| {
-            if channel < 48 {
-                0
-            } else {
-                ((channel - 35) / 40).max(1)
-            }
-        };
         match (self, color) {
-            (Self::Indexed | Self::Sixteen, Color::Rgb(red, green, blue)) => self.reduce(
-                Color::Indexed(16 + 36 * level(red) + 6 * level(green) + level(blue)),
-            ),
-            (Self::Sixteen, Color::Indexed(grey @ 232..)) => BASIC[if grey < 240 { 0 } else { 7 }],
-            (Self::Sixteen, Color::Indexed(cube @ 16..)) => {
-                let levels = [36, 6, 1].map(|step| (cube - 16) / step % 6);
-                let is_lit = |channel: usize| {
-                    levels[channel] > 0 && Some(&levels[channel]) == levels.iter().max()
-                };
-                BASIC[(0..3)
-                    .map(|channel| usize::from(is_lit(channel)) << channel)
-                    .sum::<usize>()]
+            (Self::Indexed | Self::Sixteen, Color::Rgb(red, green, blue)) => {
+                let index = 16 + 36 * cube_level(red) + 6 * cube_level(green) + cube_level(blue);
+                self.reduce(Color::Indexed(index))
             }
+            (Self::Sixteen, Color::Indexed(232..240)) => Color::Black,
+            (Self::Sixteen, Color::Indexed(240..)) => Color::Gray,
+            (Self::Sixteen, Color::Indexed(index @ 16..)) => basic_color(index - 16),
             _ => color,
         }
     }
 }
 
+/// Which of the six levels of the 256-colour cube is nearest to a channel's value.
+fn cube_level(channel: u8) -> u8 {
+    if channel < 48 {
+        0
+    } else {
+        ((channel - 35) / 40).max(1)
+    }
+}
+
+/// The one of the eight basic colours that has the strongest channels of a colour in the cube.
+fn basic_color(cube_index: u8) -> Color {
+    let levels = [36, 6, 1].map(|step| cube_index / step % 6);
+    let strongest = levels.into_iter().max().unwrap_or(0);
+    match levels.map(|level| level > 0 && level == strongest) {
+        [false, false, false] => Color::Black,
+        [true, false, false] => Color::Red,
+        [false, true, false] => Color::Green,
+        [true, true, false] => Color::Yellow,
+        [false, false, true] => Color::Blue,
+        [true, false, true] => Color::Magenta,
+        [false, true, true] => Color::Cyan,
+        [true, true, true] => Color::Gray,
+    }
+}
+
 /// Whether the locale names a character set other than UTF-8. Where none is set, as in most containers, it is UTF-8.
 pub fn locale_is_ascii() -> bool {
-    let mut names = ["LC_ALL", "LC_CTYPE", "LANG"]
-        .into_iter()
-        .flat_map(std::env::var);
-    names
-        .find(|name| !name.is_empty())
-        .is_some_and(|name| !name.to_lowercase().replace('-', "").contains("utf8"))
+    for variable in ["LC_ALL", "LC_CTYPE", "LANG"] {
+        let locale = std::env::var(variable).unwrap_or_default();
+        if !locale.is_empty() {
+            return !locale.to_lowercase().replace('-', "").contains("utf8");
+        }
+    }
+    false
 }
 
 #[derive(Deserialize)]
@@ -160,41 +167,39 @@ impl Theme {
         }
     }
 
-    /// The user's file of that name, else the built-in theme.
+    /// Loads the user's file of that name, or else the built-in theme.
     pub fn load(name: &str, folders: &Folders, colors: Colors) -> Result<Self, FileError> {
         let path = Self::path(name, folders);
-        match read_text_if_any(&path)? {
+        let theme = match read_text_if_any(&path)? {
             _ if colors == Colors::None => Self::built_in("no-color", colors),
-            Some(file) => Self::read(
-                &file.text,
-                Self::built_in(name, colors).or_else(|_| Self::built_in("default", colors)),
-                colors,
-            ),
+            Some(file) => {
+                let base =
+                    Self::built_in(name, colors).or_else(|_| Self::built_in("default", colors));
+                Self::read(&file.text, base, colors)
+            }
             None => Self::built_in(name, colors),
-        }
-        .map_err(FileError::of(&path))
+        };
+        theme.map_err(FileError::of(&path))
     }
 
     fn built_in(name: &str, colors: Colors) -> Result<Self, Fault> {
-        let names = BUILT_IN.map(|(name, _)| name).join(", ");
-        let (_, text) = BUILT_IN
-            .iter()
-            .find(|(known, _)| *known == name)
-            .ok_or_else(|| {
-                Fault::new(format!(
-                    "there is no theme \"{name}\"; built in are {names}"
-                ))
-            })?;
+        let Some((_, text)) = BUILT_IN.iter().find(|(known, _)| *known == name) else {
+            let names = BUILT_IN.map(|(name, _)| name).join(", ");
+            return Err(Fault::new(format!(
+                "there is no theme \"{name}\"; built in are {names}"
+            )));
+        };
         Self::read(text, Ok(Self::default()), colors)
     }
 
     fn read(text: &str, base: Result<Self, Fault>, colors: Colors) -> Result<Self, Fault> {
         let file: ThemeFile = parse_toml(text)?;
-        let inherited = |name: Spanned<String>| {
-            Self::built_in(name.get_ref(), colors)
-                .map_err(|fault| Fault::at(text, name.span().start, fault.message))
+        let mut theme = match file.inherits {
+            Some(name) => Self::built_in(name.get_ref(), colors)
+                .map_err(|fault| Fault::at(text, name.span().start, fault.message))?,
+            None => base?,
         };
-        let mut theme = file.inherits.map_or(base, inherited)?;
+
         for (name, words) in &file.styles {
             let mistake = |message: String| Fault::at(text, name.span().start, message);
             let tone: Tone = name.get_ref().parse().map_err(|_| {
@@ -203,14 +208,16 @@ impl Theme {
                     Tone::VARIANTS.join(", ")
                 ))
             })?;
-            theme.0[tone as usize] = style(words, colors).map_err(mistake)?;
+            theme.0[tone as usize] = parse_style(words, colors).map_err(mistake)?;
         }
         Ok(theme)
     }
 }
 
-fn style(words: &str, colors: Colors) -> Result<Style, String> {
-    let (mut style, mut is_background) = (Style::new(), false);
+/// Reads a style such as `bold yellow on blue`.
+fn parse_style(words: &str, colors: Colors) -> Result<Style, String> {
+    let mut style = Style::new();
+    let mut is_background = false;
     for word in words.split_whitespace() {
         let color = || {
             word.parse()

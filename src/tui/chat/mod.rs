@@ -1,4 +1,6 @@
-//! The chat view's rows, cursor and scroll. Only the messages in view are ever wrapped, however long the chat is.
+//! The chat view. This file holds its rows, cursor and scroll.
+//!
+//! Only the messages in view are ever wrapped, however long the chat is.
 
 pub mod display;
 pub mod draw;
@@ -33,27 +35,28 @@ pub enum ChatRow {
 pub struct ChatRows<'a> {
     scene: &'a Scene,
     stored: &'a [ChatMessage],
+    /// The cards that greet, if the chat is fresh.
     greeters: Vec<usize>,
+    /// How many of the stored messages a rewind has left.
     kept: usize,
 }
 
 impl<'a> ChatRows<'a> {
     pub fn of(sources: &'a Sources) -> Self {
-        let (scene, stored) = (
-            &sources.scene.scene,
-            &sources.scene.stored_chat.messages[..],
-        );
-        let kept = scene
-            .chat
-            .messages
-            .len()
-            .saturating_sub(sources.selection.files.trial.added.len());
-        let greeters = (0..scene.characters.cards.len())
-            .filter(|&card| kept == 0 && !greetings(&scene.characters.cards[card]).is_empty());
+        let scene = &sources.scene.scene;
+        let stored = &sources.scene.stored_chat.messages[..];
+        let added = sources.selection.files.trial.added.len();
+        let kept = scene.chat.messages.len().saturating_sub(added);
+
+        let mut greeters = Vec::new();
+        if kept == 0 {
+            let cards = &scene.characters.cards;
+            greeters.extend((0..cards.len()).filter(|&card| !greetings(&cards[card]).is_empty()));
+        }
         Self {
             scene,
             stored,
-            greeters: greeters.collect(),
+            greeters,
             kept: kept.min(stored.len()),
         }
     }
@@ -75,55 +78,75 @@ impl<'a> ChatRows<'a> {
     }
 
     pub fn get(&self, row: usize) -> Option<ChatRow> {
-        let Some(index) = row.checked_sub(self.greeters.len()) else {
-            return Some(ChatRow::Greeting(self.greeters[row]));
-        };
-        Some(match row.checked_sub(self.live()) {
-            _ if row >= self.count() => return None,
-            Some(past) => ChatRow::Rewound(self.kept + past),
-            None if index < self.kept => ChatRow::Stored(index),
-            None if index < self.scene.chat.messages.len() => ChatRow::Added(index - self.kept),
-            None => ChatRow::Input,
-        })
+        if row >= self.count() {
+            return None;
+        }
+        if let Some(&card) = self.greeters.get(row) {
+            return Some(ChatRow::Greeting(card));
+        }
+
+        let index = row - self.greeters.len();
+        if row >= self.live() {
+            Some(ChatRow::Rewound(self.kept + row - self.live()))
+        } else if index < self.kept {
+            Some(ChatRow::Stored(index))
+        } else if index < self.scene.chat.messages.len() {
+            Some(ChatRow::Added(index - self.kept))
+        } else {
+            Some(ChatRow::Input)
+        }
     }
 
     pub fn message(&self, row: ChatRow) -> Cow<'a, ChatMessage> {
         let scene = self.scene;
-        let made = |name: &str, role, text| ChatMessage {
-            name: name.to_owned(),
-            role,
-            text,
-            ..ChatMessage::default()
-        };
         match row {
             ChatRow::Stored(index) => Cow::Borrowed(&scene.chat.messages[index]),
             ChatRow::Added(index) => Cow::Borrowed(&scene.chat.messages[self.kept + index]),
             ChatRow::Rewound(index) => Cow::Borrowed(&self.stored[index]),
-            ChatRow::Input => Cow::Owned(made(scene.user(), Role::User, scene.turn.input.clone())),
-            ChatRow::Greeting(card) => {
-                let (card, number) = (
-                    &scene.characters.cards[card],
-                    scene.chat.opening.unwrap_or(0),
-                );
-                let offered = greetings(card);
-                let text = offered[number]
-                    .replace("{{char}}", &card.name)
-                    .replace("{{user}}", scene.user());
-                Cow::Owned(ChatMessage {
-                    swipes: Some((number, offered.len())),
-                    ..made(&card.name, Role::Assistant, text)
-                })
-            }
+            ChatRow::Input => Cow::Owned(input_message(scene)),
+            ChatRow::Greeting(card) => Cow::Owned(greeting_message(scene, card)),
         }
     }
+}
+
+/// The send box as a message.
+fn input_message(scene: &Scene) -> ChatMessage {
+    ChatMessage {
+        name: scene.user().to_owned(),
+        role: Role::User,
+        text: scene.turn.input.clone(),
+        ..ChatMessage::default()
+    }
+}
+
+fn greeting_message(scene: &Scene, card: usize) -> ChatMessage {
+    let card = &scene.characters.cards[card];
+    let offered = greetings(card);
+    let number = scene.chat.opening.unwrap_or(0);
+    let text = offered[number]
+        .replace("{{char}}", &card.name)
+        .replace("{{user}}", scene.user());
+    ChatMessage {
+        name: card.name.clone(),
+        role: Role::Assistant,
+        text,
+        swipes: Some((number, offered.len())),
+        ..ChatMessage::default()
+    }
+}
+
+/// A line of the view. Line 0 of a row is its heading.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct ChatPosition {
+    row: usize,
+    line: usize,
 }
 
 #[derive(Default)]
 pub struct ChatView {
     /// `None` stays on the last message as the chat grows.
     cursor: Option<usize>,
-    /// The row and the line within it that the view starts at.
-    top: (usize, usize),
+    top: ChatPosition,
     /// By how many lines the message at the cursor is taller than the view.
     excess: usize,
     /// Each line's row, and its text unless it is the heading.
@@ -147,87 +170,119 @@ impl ChatView {
     }
 
     pub fn rows_in_view(&self) -> Range<usize> {
-        self.in_view
-            .first()
-            .zip(self.in_view.last())
-            .map_or(0..0, |(first, last)| first.0..last.0 + 1)
+        match (self.in_view.first(), self.in_view.last()) {
+            (Some((first, _)), Some((last, _))) => *first..last + 1,
+            _ => 0..0,
+        }
     }
 
-    /// One message, a page, or to an end. A tall message is read through first.
+    /// Moves by one message, by a page, or to an end. A tall message is read through first.
     pub fn step(&mut self, rows: &ChatRows, by: isize) {
-        let (cursor, is_jump) = (self.cursor(rows), [isize::MIN, isize::MAX].contains(&by));
-        let lines = by.unsigned_abs().max(STEP);
-        let within = if by < 0 {
-            self.top.1.saturating_sub(lines)
-        } else {
-            self.top.1.saturating_add(lines).min(self.excess)
-        };
-        if self.top.0 == cursor && within != self.top.1 && !is_jump {
-            self.top.1 = within;
+        let cursor = self.cursor(rows);
+        let is_jump = by == isize::MIN || by == isize::MAX;
+        if !is_jump && self.top.row == cursor && self.scroll_within_message(by) {
             return;
         }
+
         let page = self.rows_in_view().len().saturating_sub(1).max(1) as isize;
-        let next = cursor.saturating_add_signed(if is_jump { by } else { by.clamp(-page, page) });
-        let next = next.min(rows.count().saturating_sub(1));
-        self.cursor =
-            Some(next).filter(|&next| next + 1 != rows.count() || rows.live() < rows.count());
-        self.top = if by == isize::MIN { (0, 0) } else { self.top };
-        // It is not known yet of the message that the cursor has come to.
-        self.excess = if next == cursor { self.excess } else { 0 };
+        let distance = if is_jump { by } else { by.clamp(-page, page) };
+        let next = cursor
+            .saturating_add_signed(distance)
+            .min(rows.count().saturating_sub(1));
+        let is_at_live_end = next + 1 == rows.count() && rows.live() == rows.count();
+        self.cursor = if is_at_live_end { None } else { Some(next) };
+
+        if by == isize::MIN {
+            self.top = ChatPosition::default();
+        }
+        if next != cursor {
+            // The next frame measures the message that the cursor has come to.
+            self.excess = 0;
+        }
     }
 
-    /// The heading, and then the text's lines.
+    /// Returns whether there was more of the top message in that direction.
+    fn scroll_within_message(&mut self, by: isize) -> bool {
+        let before = self.top.line;
+        let lines = by.unsigned_abs().max(STEP);
+        self.top.line = if by < 0 {
+            before.saturating_sub(lines)
+        } else {
+            before.saturating_add(lines).min(self.excess)
+        };
+        self.top.line != before
+    }
+
+    /// `None` for the heading, and then the lines of the text.
     fn lines(&self, rows: &ChatRows, row: usize, columns: usize) -> Vec<Option<String>> {
-        let Some(message) = rows.get(row).map(|found| rows.message(found)) else {
+        let Some(kind) = rows.get(row) else {
             return Vec::new();
         };
-        let text = self
-            .displayed
-            .get(row, &message.text)
-            .map_or(&message.text, |reading| &reading.shown);
+        let message = rows.message(kind);
+        let text = match self.displayed.get(row, &message.text) {
+            Some(displayed) => &displayed.shown,
+            None => &message.text,
+        };
         let text = text.trim_end().replace("\r\n", "\n");
-        [None]
-            .into_iter()
-            .chain(
-                wrap(&text, columns)
-                    .into_iter()
-                    .map(|line| Some(text[line].to_owned())),
-            )
-            .collect()
+
+        let mut lines = vec![None];
+        for line in wrap(&text, columns) {
+            lines.push(Some(text[line].to_owned()));
+        }
+        lines
     }
 
-    pub fn lay_out(&mut self, rows: &ChatRows, (columns, height): (usize, usize)) {
-        let (cursor, columns) = (self.cursor(rows), columns.max(1));
-        // Where the view starts if this row ends it.
-        let ending_with = |last: usize| {
-            let mut room = height;
-            for row in (0..=last).rev() {
-                let lines = self.lines(rows, row, columns).len();
-                match lines.checked_sub(room) {
-                    Some(skipped) => return (row, skipped),
-                    None => room -= lines,
-                }
+    /// Where the view starts if the row `last` ends it.
+    fn top_ending_with(
+        &self,
+        rows: &ChatRows,
+        last: usize,
+        columns: usize,
+        height: usize,
+    ) -> ChatPosition {
+        let mut room = height;
+        for row in (0..=last).rev() {
+            let lines = self.lines(rows, row, columns).len();
+            if lines >= room {
+                return ChatPosition {
+                    row,
+                    line: lines - room,
+                };
             }
-            (0, 0)
+            room -= lines;
+        }
+        ChatPosition::default()
+    }
+
+    /// Scrolls the cursor's message into view, and works out the lines on screen.
+    pub fn lay_out(&mut self, rows: &ChatRows, columns: usize, height: usize) {
+        let columns = columns.max(1);
+        let cursor = self.cursor(rows);
+        let heading = ChatPosition {
+            row: cursor,
+            line: 0,
         };
-        let excess = self
+        self.excess = self
             .lines(rows, cursor, columns)
             .len()
             .saturating_sub(height);
-        let top = if self.top.0 > cursor {
-            (cursor, 0)
-        } else {
-            self.top.min((cursor, excess))
-        };
-        let top = top
-            .max(ending_with(cursor).min((cursor, 0)))
-            .min(ending_with(rows.count().saturating_sub(1)));
-        let lines = (top.0..rows.count()).flat_map(|row| {
-            self.lines(rows, row, columns)
-                .into_iter()
-                .map(move |line| (row, line))
+
+        if self.top.row > cursor {
+            self.top = heading;
+        } else if self.top.row == cursor {
+            self.top.line = self.top.line.min(self.excess);
+        }
+        let showing_cursor = self
+            .top_ending_with(rows, cursor, columns, height)
+            .min(heading);
+        let showing_end =
+            self.top_ending_with(rows, rows.count().saturating_sub(1), columns, height);
+        self.top = self.top.max(showing_cursor).min(showing_end);
+
+        let lines = (self.top.row..rows.count()).flat_map(|row| {
+            let lines = self.lines(rows, row, columns);
+            lines.into_iter().map(move |line| (row, line))
         });
-        (self.in_view, self.top, self.excess) =
-            (lines.skip(top.1).take(height).collect(), top, excess);
+        self.in_view = lines.skip(self.top.line).take(height).collect();
     }
 }

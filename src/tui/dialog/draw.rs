@@ -1,11 +1,11 @@
-//! Menus, inputs and pages, above the panes.
+//! Draws the top dialog above the panes.
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use super::{Chart, Dialog, Input, InputKind, Menu, MenuEntry, Page};
+use super::{Chart, Dialog, Input, InputKind, Menu, MenuEntry, Page, draw_side_by_side};
 use crate::tui::app::App;
 use crate::tui::areas::inside;
-use crate::tui::canvas::{Canvas, wrapped};
+use crate::tui::canvas::{Canvas, wrapped, wrapped_text};
 use crate::tui::forms::draw_rule;
 use crate::tui::privacy;
 use crate::tui::text::{clipped, width};
@@ -13,103 +13,58 @@ use crate::tui::theme::Tone;
 
 const WIDEST: u16 = 100;
 const HELP_ROWS: u16 = 3;
-const EVIDENCE_ROWS: u16 = 8;
+const RULE_MATCH_ROWS: u16 = 8;
 
-/// What stands above and below the list: the question or the query, and the help with a rule over it.
-fn menu_margins(menu: &Menu, columns: u16) -> [u16; 2] {
-    let has_help = menu.entries.iter().any(|entry| !entry.help.is_empty());
-    [
-        wrapped(&menu.body, columns).len().clamp(1, 12) as u16 + 1,
-        if has_help { HELP_ROWS + 1 } else { 0 },
-    ]
+/// How many rows a dialog would like for its list or text, and for what stands above and below that.
+struct DialogRows {
+    above: u16,
+    list: usize,
+    below: u16,
 }
 
-fn chart(app: &App, columns: u16) -> Chart {
-    let Some(Dialog::Menu(Menu {
-        chart: Some(chart), ..
-    })) = app.dialogs.last()
-    else {
-        return Vec::new();
+/// Wraps the dialog's text to `columns`, and measures it.
+fn measure(dialog: &mut Dialog, columns: u16) -> DialogRows {
+    let mut rows = DialogRows {
+        above: 0,
+        list: 0,
+        below: 0,
     };
-    chart(app, columns.into())
-}
-
-fn input_help(input: &Input, columns: u16) -> Page {
-    wrapped(
-        (!input.help.is_empty())
-            .then(|| (input.help.clone(), Tone::Quiet))
-            .as_slice(),
-        columns,
-    )
-}
-
-pub fn arrange(app: &mut App, body: Rect) {
-    let outer = if body.width < WIDEST + 10 {
-        body.width
-    } else {
-        WIDEST
-    };
-    let columns = outer.saturating_sub(4);
-    let chart = chart(app, columns).len() as u16;
-    let Some(dialog) = app.dialogs.last_mut() else {
-        return;
-    };
-    let ([above, below], rows) = match dialog {
-        Dialog::SideBySide(sides) => {
-            (app.areas.dialog, app.areas.dialog_list) =
-                (body, super::draw_side_by_side::arrange(sides, body));
-            return;
+    match dialog {
+        Dialog::Menu(menu) => {
+            rows.above = wrapped(&menu.body, columns).len().clamp(1, 12) as u16 + 1;
+            rows.list = menu.entries.len().max(1);
+            if menu.entries.iter().any(|entry| !entry.help.is_empty()) {
+                rows.below = HELP_ROWS + 1;
+            }
         }
-        Dialog::Menu(menu) => (menu_margins(menu, columns), menu.entries.len().max(1)),
         Dialog::Input(input) => {
+            let fewest = if input.text_box.takes_lines { 3 } else { 1 };
             input.text_box.field.resize(columns.into(), 1);
-            (
-                [
-                    0,
-                    if input.kind == InputKind::Live {
-                        EVIDENCE_ROWS
-                    } else {
-                        input_help(input, columns).len() as u16
-                    },
-                ],
-                input
-                    .text_box
-                    .field
-                    .wrapped
-                    .rows()
-                    .max(if input.text_box.takes_lines { 3 } else { 1 }),
-            )
+            rows.list = input.text_box.field.wrapped.rows().max(fewest);
+            rows.below = match input.kind {
+                InputKind::Live => RULE_MATCH_ROWS,
+                _ => input_help(input, columns).len() as u16,
+            };
         }
         Dialog::Viewer(viewer) => {
             if viewer.columns != usize::from(columns) {
                 viewer.rows = wrapped(&viewer.page, columns);
                 viewer.columns = columns.into();
             }
-            ([0, 0], viewer.rows.len())
+            rows.list = viewer.rows.len();
         }
-    };
-    let above = above + chart;
-    let height = (rows + usize::from(above + below) + 2).min(body.height.into()) as u16;
-    let area = Rect::new(
-        body.x + (body.width - outer) / 2,
-        body.y + (body.height - height) / 3,
-        outer,
-        height,
-    );
-    let [_, list, _] = Layout::vertical([
-        Constraint::Max(above),
-        Constraint::Min(rows.min(4) as u16),
-        Constraint::Max(below),
-    ])
-    .areas(inside(area));
-    (app.areas.dialog, app.areas.dialog_list) = (area, list);
-    let in_view = usize::from(list.height).max(1);
+        Dialog::SideBySide(_) => {}
+    }
+    rows
+}
+
+/// Scrolls the dialog so that its cursor or caret is among the rows in view.
+fn scroll_into_view(dialog: &mut Dialog, columns: u16, in_view: usize) {
     match dialog {
         Dialog::Menu(menu) => {
-            menu.scroll = menu
-                .scroll
-                .min(menu.matches.len().saturating_sub(in_view))
-                .clamp(menu.cursor.saturating_sub(in_view - 1), menu.cursor);
+            let last_scroll = menu.matches.len().saturating_sub(in_view);
+            let least = menu.cursor.saturating_sub(in_view - 1);
+            menu.scroll = menu.scroll.min(last_scroll).clamp(least, menu.cursor);
             menu.query.field.resize(columns.saturating_sub(2).into(), 1);
             menu.query.field.reveal_caret();
         }
@@ -117,151 +72,215 @@ pub fn arrange(app: &mut App, body: Rect) {
             input.text_box.field.resize(columns.into(), in_view);
             input.text_box.field.reveal_caret();
         }
-        Dialog::Viewer(viewer) => viewer.scroll = viewer.scroll.min(rows.saturating_sub(in_view)),
+        Dialog::Viewer(viewer) => {
+            viewer.scroll = viewer.scroll.min(viewer.rows.len().saturating_sub(in_view));
+        }
         Dialog::SideBySide(_) => {}
     }
+}
+
+fn chart(app: &App, columns: u16) -> Chart {
+    if let Some(Dialog::Menu(menu)) = app.dialogs.last()
+        && let Some(chart) = menu.chart
+    {
+        return chart(app, columns.into());
+    }
+    Vec::new()
+}
+
+fn input_help(input: &Input, columns: u16) -> Page {
+    if input.help.is_empty() {
+        return Page::new();
+    }
+    wrapped_text(&input.help, Tone::Quiet, columns)
+}
+
+pub fn arrange(app: &mut App, body: Rect) {
+    let width = if body.width < WIDEST + 10 {
+        body.width
+    } else {
+        WIDEST
+    };
+    let columns = width.saturating_sub(4);
+    let chart_rows = chart(app, columns).len() as u16;
+    let Some(dialog) = app.dialogs.last_mut() else {
+        return;
+    };
+    if let Dialog::SideBySide(sides) = dialog {
+        app.areas.dialog = body;
+        app.areas.dialog_list = draw_side_by_side::arrange(sides, body);
+        return;
+    }
+
+    let mut rows = measure(dialog, columns);
+    rows.above += chart_rows;
+    let wanted_height = rows.list + usize::from(rows.above + rows.below) + 2;
+    let height = wanted_height.min(body.height.into()) as u16;
+    let x = body.x + (body.width - width) / 2;
+    let y = body.y + (body.height - height) / 3;
+    app.areas.dialog = Rect::new(x, y, width, height);
+
+    let [_, list, _] = Layout::vertical([
+        Constraint::Max(rows.above),
+        Constraint::Min(rows.list.min(4) as u16),
+        Constraint::Max(rows.below),
+    ])
+    .areas(inside(app.areas.dialog));
+    app.areas.dialog_list = list;
+    scroll_into_view(dialog, columns, usize::from(list.height).max(1));
 }
 
 pub fn draw(app: &App, canvas: &mut Canvas) {
     let Some(dialog) = app.dialogs.last() else {
         return;
     };
-    let (area, list) = (app.areas.dialog, app.areas.dialog_list);
-    let inner = inside(area);
-    let above = Rect {
-        height: list.y.saturating_sub(inner.y),
-        ..inner
-    };
-    let below = Rect {
-        y: list.bottom(),
-        height: inner.bottom().saturating_sub(list.bottom()),
-        ..inner
-    };
-    let place = |at: usize, count: usize| {
-        if count > usize::from(list.height) {
-            format!("{}/{count}", at + 1)
-        } else {
-            String::new()
-        }
-    };
+    let area = app.areas.dialog;
+    let list = app.areas.dialog_list;
+
     canvas.caret = None;
     match dialog {
-        Dialog::SideBySide(sides) => super::draw_side_by_side::draw(sides, canvas, area, list),
+        Dialog::Menu(menu) => draw_menu(app, menu, canvas),
+        Dialog::Input(input) => draw_input(app, input, canvas),
+        Dialog::SideBySide(sides) => draw_side_by_side::draw(sides, canvas, area, list),
         Dialog::Viewer(viewer) => {
-            canvas.frame(
-                area,
-                &viewer.title,
-                &place(viewer.scroll, viewer.rows.len()),
-                true,
-            );
+            let note = position_note(viewer.scroll, viewer.rows.len(), list);
+            canvas.frame(area, &viewer.title, &note, true);
             canvas.page(list, &viewer.rows[viewer.scroll..]);
-        }
-        Dialog::Input(input) => {
-            canvas.frame(area, &input.title, "", true);
-            if input.kind == InputKind::Recovered && privacy::is_on(app) {
-                canvas.row(list, 0).write("(hidden)", Tone::Quiet);
-            } else {
-                canvas.field(list, &input.text_box.field, true, |_| Tone::Text);
-            }
-            canvas.page(below, &input_help(input, inner.width));
-            if input.kind == InputKind::Live {
-                draw_rule::draw_with_verdict(app, canvas, below);
-            }
-        }
-        Dialog::Menu(menu) => {
-            canvas.frame(
-                area,
-                &menu.title,
-                &place(menu.cursor, menu.matches.len()),
-                true,
-            );
-            // In a low window the chart gives way to the query.
-            let chart = chart(app, inner.width);
-            let taken = (chart.len() as u16).min(above.height.saturating_sub(2));
-            for (row, line) in chart.iter().take(taken.into()).enumerate() {
-                let mut pen = canvas.row(above, row);
-                line.iter()
-                    .for_each(|(text, tone)| _ = pen.write(text, *tone));
-            }
-            let above = Rect {
-                y: above.y + taken,
-                height: above.height - taken,
-                ..above
-            };
-            let rule = ("─".repeat(inner.width.into()), Tone::Border);
-            if menu.body.is_empty() {
-                canvas.page(above, &[(">".to_owned(), Tone::Key), rule.clone()]);
-                canvas.field(
-                    Rect {
-                        x: above.x + 2,
-                        width: above.width.saturating_sub(2),
-                        height: above.height.min(1),
-                        ..above
-                    },
-                    &menu.query.field,
-                    true,
-                    |_| Tone::Text,
-                );
-            } else {
-                canvas.page(above, &wrapped(&menu.body, inner.width));
-            }
-            entries(menu, canvas, list);
-            let help = menu.chosen().map(|entry| {
-                (
-                    clipped(&entry.help, usize::from(HELP_ROWS * inner.width)),
-                    Tone::Text,
-                )
-            });
-            canvas.page(
-                below,
-                &[vec![rule], wrapped(help.as_slice(), inner.width)].concat(),
-            );
         }
     }
 }
 
-fn entries(menu: &Menu, canvas: &mut Canvas, list: Rect) {
-    let columns = usize::from(list.width);
-    let widest = |text: fn(&MenuEntry) -> &str| {
-        menu.entries
-            .iter()
-            .take(600)
-            .map(|entry| width(&clipped(text(entry), columns)))
-            .max()
-            .unwrap_or(0)
+/// A note such as `3/40`, if there are more rows than fit.
+pub fn position_note(at: usize, count: usize, list: Rect) -> String {
+    if count > usize::from(list.height) {
+        format!("{}/{count}", at + 1)
+    } else {
+        String::new()
+    }
+}
+
+fn area_below_list(app: &App) -> Rect {
+    let inner = inside(app.areas.dialog);
+    let y = app.areas.dialog_list.bottom();
+    Rect {
+        y,
+        height: inner.bottom().saturating_sub(y),
+        ..inner
+    }
+}
+
+fn draw_input(app: &App, input: &Input, canvas: &mut Canvas) {
+    let list = app.areas.dialog_list;
+    canvas.frame(app.areas.dialog, &input.title, "", true);
+    if input.kind == InputKind::Recovered && privacy::is_on(app) {
+        canvas.row(list, 0).write("(hidden)", Tone::Quiet);
+    } else {
+        canvas.field(list, &input.text_box.field, true, |_| Tone::Text);
+    }
+
+    let below = area_below_list(app);
+    canvas.page(below, &input_help(input, below.width));
+    if input.kind == InputKind::Live {
+        draw_rule::draw_with_verdict(app, canvas, below);
+    }
+}
+
+fn draw_menu(app: &App, menu: &Menu, canvas: &mut Canvas) {
+    let list = app.areas.dialog_list;
+    let note = position_note(menu.cursor, menu.matches.len(), list);
+    canvas.frame(app.areas.dialog, &menu.title, &note, true);
+
+    let mut above = inside(app.areas.dialog);
+    above.height = list.y.saturating_sub(above.y);
+    let chart_rows = draw_chart(app, canvas, above);
+    above.y += chart_rows;
+    above.height -= chart_rows;
+    if menu.is_question() {
+        canvas.page(above, &wrapped(&menu.body, above.width));
+    } else {
+        draw_query(menu, canvas, above);
+    }
+
+    draw_entries(menu, canvas, list);
+
+    let below = area_below_list(app);
+    let mut help = vec![("─".repeat(below.width.into()), Tone::Border)];
+    if let Some(entry) = menu.chosen() {
+        let text = clipped(&entry.help, usize::from(HELP_ROWS * below.width));
+        help.extend(wrapped_text(&text, Tone::Text, below.width));
+    }
+    canvas.page(below, &help);
+}
+
+/// Returns how many rows it took. In a low window the chart gives way to the query.
+fn draw_chart(app: &App, canvas: &mut Canvas, area: Rect) -> u16 {
+    let chart = chart(app, area.width);
+    let rows = (chart.len() as u16).min(area.height.saturating_sub(2));
+    for (row, line) in chart.iter().take(rows.into()).enumerate() {
+        let mut pen = canvas.row(area, row);
+        for (text, tone) in line {
+            pen.write(text, *tone);
+        }
+    }
+    rows
+}
+
+fn draw_query(menu: &Menu, canvas: &mut Canvas, area: Rect) {
+    canvas.row(area, 0).write(">", Tone::Key);
+    canvas.separator(area, 1);
+
+    let query = Rect {
+        x: area.x + 2,
+        y: area.y,
+        width: area.width.saturating_sub(2),
+        height: area.height.min(1),
     };
-    let labels = widest(|entry| &entry.label).min(
-        columns
-            .saturating_sub(widest(|entry| &entry.detail) + 2)
-            .max(columns * 2 / 5),
-    );
+    canvas.field(query, &menu.query.field, true, |_| Tone::Text);
+}
+
+/// The labels get what the details leave, but at least two fifths. Of a long list only the start is measured.
+fn label_columns(entries: &[MenuEntry], columns: usize) -> usize {
+    let mut widest_label = 0;
+    let mut widest_detail = 0;
+    for entry in entries.iter().take(600) {
+        widest_label = widest_label.max(width(&clipped(&entry.label, columns)));
+        widest_detail = widest_detail.max(width(&clipped(&entry.detail, columns)));
+    }
+
+    let left = columns.saturating_sub(widest_detail + 2);
+    widest_label.min(left.max(columns * 2 / 5))
+}
+
+fn draw_entries(menu: &Menu, canvas: &mut Canvas, list: Rect) {
     if menu.matches.is_empty() {
         canvas.row(list, 0).write("Nothing matches.", Tone::Quiet);
     }
-    for (position, &index) in menu
+
+    let columns = usize::from(list.width);
+    let label_columns = label_columns(&menu.entries, columns);
+    let in_view = menu
         .matches
         .iter()
-        .enumerate()
         .skip(menu.scroll)
-        .take(list.height.into())
-    {
+        .take(list.height.into());
+    for (line, &index) in in_view.enumerate() {
         let entry = &menu.entries[index];
-        let mut pen = canvas
-            .row(list, position - menu.scroll)
-            .wash((position == menu.cursor).then_some(Tone::Cursor));
+        let mut pen = canvas.row(list, line);
+        if menu.scroll + line == menu.cursor {
+            pen.highlight(Tone::Cursor);
+        }
         if let Some(key) = entry.keys.chars().next() {
             pen.write(&format!("{key}  "), Tone::Key);
         }
-        let label = clipped(
-            &entry.label,
-            if entry.detail.is_empty() {
-                columns
-            } else {
-                labels
-            },
-        );
-        pen.write(&label, Tone::Text)
-            .skip((labels + 2).saturating_sub(width(&label)))
-            .write_clipped(&entry.detail, Tone::Focus);
+
+        let room = if entry.detail.is_empty() {
+            columns
+        } else {
+            label_columns
+        };
+        let label = clipped(&entry.label, room);
+        pen.write(&label, Tone::Text);
+        pen.skip((label_columns + 2).saturating_sub(width(&label)));
+        pen.write_clipped(&entry.detail, Tone::Focus);
     }
 }

@@ -1,15 +1,18 @@
-//! Two texts side by side, above the panes.
+//! Draws two texts side by side, above the panes.
+
+use std::ops::Range;
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
+use super::draw::position_note;
 use super::side_by_side::{SideBySide, SideBySideRow};
 use crate::report::counted;
 use crate::tui::areas::inside;
-use crate::tui::canvas::Canvas;
+use crate::tui::canvas::{Canvas, Pen};
 use crate::tui::theme::Tone;
 
 const TONES: [Tone; 2] = [Tone::Removed, Tone::Added];
-/// Before each side's text: a sign on the rows that differ, which needs no colour.
+/// These stand before the rows that differ, so that a difference shows without colour.
 const SIGNS: [&str; 2] = ["- ", "+ "];
 
 /// The headings, the texts and the answers, two to a row.
@@ -50,70 +53,69 @@ pub fn arrange(sides: &mut SideBySide, area: Rect) -> Rect {
 }
 
 pub fn draw(sides: &SideBySide, canvas: &mut Canvas, area: Rect, texts: Rect) {
+    let note = position_note(sides.scroll, sides.rows.len(), texts);
+    canvas.frame(area, &sides.title, &note, true);
+
     let [headings, _, answers] = parts(sides, area);
-    let (columns, rule) = (halves(texts), "─".repeat(texts.width.into()));
-    let is_long = sides.rows.len() > texts.height.into();
-    canvas.frame(
-        area,
-        &sides.title,
-        &if is_long {
-            format!("{}/{}", sides.scroll + 1, sides.rows.len())
-        } else {
-            String::new()
-        },
-        true,
-    );
     for (heading, half) in sides.headings.iter().zip(halves(headings)) {
         canvas
             .row(half, 0)
             .skip(2)
             .write_clipped(heading, Tone::Title);
     }
-    canvas.row(headings, 1).write(&rule, Tone::Border);
+    canvas.separator(headings, 1);
+
     for line in 0..usize::from(texts.height) {
-        match sides.rows.get(sides.scroll + line) {
-            Some(SideBySideRow::Fold(count)) => {
-                canvas.row(texts, line).skip(2).write(
-                    &format!("… {} the same", counted(*count, "row")),
-                    Tone::Quiet,
-                );
-                continue;
-            }
-            Some(SideBySideRow::Texts(row)) => {
-                for (side, bytes) in row.iter().enumerate() {
-                    let tone_at = |byte: usize| {
-                        if sides.differs_at(side, bytes.start + byte) {
-                            TONES[side]
-                        } else {
-                            Tone::Text
-                        }
-                    };
-                    let sign =
-                        if sides.differs_in(side, &(bytes.start..bytes.end.max(bytes.start + 1))) {
-                            SIGNS[side]
-                        } else {
-                            "  "
-                        };
-                    let text = sides.texts[side].get(bytes.clone()).unwrap_or_default();
-                    canvas
-                        .row(columns[side], line)
-                        .write(sign, TONES[side])
-                        .write_toned(text, tone_at);
-                }
-            }
-            None => {}
-        }
-        canvas
-            .row(texts, line)
-            .skip(usize::from(columns[0].width) + 1)
-            .write("│", Tone::Border);
+        draw_row(sides, canvas, texts, line);
     }
-    canvas.row(answers, 0).write(&rule, Tone::Border);
+
+    canvas.separator(answers, 0);
     for (at, answer) in sides.answers.iter().enumerate() {
-        canvas
-            .row(halves(answers)[at % 2], at / 2 + 1)
-            .write(answer.keys, Tone::Key)
-            .skip(1)
-            .write_clipped(&answer.label, Tone::Text);
+        let mut pen = canvas.row(halves(answers)[at % 2], at / 2 + 1);
+        pen.write(answer.keys, Tone::Key).skip(1);
+        pen.write_clipped(&answer.label, Tone::Text);
     }
+}
+
+fn draw_row(sides: &SideBySide, canvas: &mut Canvas, texts: Rect, line: usize) {
+    let columns = halves(texts);
+    match sides.rows.get(sides.scroll + line) {
+        Some(SideBySideRow::Fold(count)) => {
+            let note = format!("… {} the same", counted(*count, "row"));
+            canvas.row(texts, line).skip(2).write(&note, Tone::Quiet);
+            return;
+        }
+        Some(SideBySideRow::Texts(row)) => {
+            for (side, bytes) in row.iter().enumerate() {
+                draw_text(sides, side, bytes, &mut canvas.row(columns[side], line));
+            }
+        }
+        None => {}
+    }
+
+    let middle = usize::from(columns[0].width) + 1;
+    canvas
+        .row(texts, line)
+        .skip(middle)
+        .write("│", Tone::Border);
+}
+
+fn draw_text(sides: &SideBySide, side: usize, bytes: &Range<usize>, pen: &mut Pen) {
+    // An empty row stands for its line break.
+    let at_least_one = bytes.start..bytes.end.max(bytes.start + 1);
+    let sign = if sides.differs_in(side, &at_least_one) {
+        SIGNS[side]
+    } else {
+        "  "
+    };
+    pen.write(sign, TONES[side]);
+
+    let text = sides.texts[side].get(bytes.clone()).unwrap_or_default();
+    pen.write_toned(text, |byte| {
+        if sides.differs_at(side, bytes.start + byte) {
+            TONES[side]
+        } else {
+            Tone::Text
+        }
+    });
 }

@@ -16,11 +16,8 @@ pub fn check_box(on: bool) -> &'static str {
 
 /// The choice after `present`, and round to the first again.
 pub fn next_of<T: IntoEnumIterator + PartialEq>(present: T) -> T {
-    T::iter()
-        .chain(T::iter())
-        .skip_while(|choice| *choice != present)
-        .nth(1)
-        .unwrap_or(present)
+    let next = T::iter().skip_while(|choice| *choice != present).nth(1);
+    next.or(T::iter().next()).unwrap_or(present)
 }
 
 /// `choices` with `choice` put in or taken out, in their usual order.
@@ -30,22 +27,26 @@ pub fn toggled<T: IntoEnumIterator + PartialEq>(choices: &[T], choice: &T) -> Ve
         .collect()
 }
 
+/// A typed name without the spaces around it. An empty one is refused.
 pub fn name(typed: &str) -> Result<String, Refusal> {
-    Some(typed.trim().to_owned())
-        .filter(|name| !name.is_empty())
-        .ok_or(Refusal::new("type a name, or press Esc"))
+    match typed.trim() {
+        "" => Err(Refusal::new("type a name, or press Esc")),
+        name => Ok(name.to_owned()),
+    }
 }
 
-/// `None` if nothing was typed.
+/// A typed number, or `None` if nothing was typed.
 pub fn number<T: std::str::FromStr>(typed: &str) -> Result<Option<T>, Refusal> {
     let typed = typed.trim();
-    (!typed.is_empty())
-        .then(|| {
-            typed
-                .parse()
-                .map_err(|_| Refusal(format!("\"{typed}\" is not a number that fits here")))
-        })
-        .transpose()
+    if typed.is_empty() {
+        return Ok(None);
+    }
+    match typed.parse() {
+        Ok(number) => Ok(Some(number)),
+        Err(_) => Err(Refusal(format!(
+            "\"{typed}\" is not a number that fits here"
+        ))),
+    }
 }
 
 /// A line of a form that is changed by typing.
@@ -56,8 +57,11 @@ pub fn typed(
     takes_lines: bool,
     accept: impl Fn(&mut App, &str) -> Outcome + Clone + 'static,
 ) -> MenuEntry {
-    let (title, text, hint) = (label.to_owned(), value.to_string(), help.to_owned());
+    let title = label.to_owned();
+    let hint = help.to_owned();
+    let text = value.to_string();
     let detail = text.replace('\n', "\\n");
+
     let ask = move |app: &mut App| {
         let input = Input::new(&title, &text, accept.clone())
             .help(&hint)

@@ -8,8 +8,7 @@ use super::{Callback, Chart, Dialog, Page, list_distance, pager_distance, route}
 use crate::store::{DialogRoute, DialogStep};
 use crate::tui::app::{App, Outcome};
 use crate::tui::editor::typing;
-use crate::tui::text::TextBox;
-use crate::tui::tree::filter::ranked;
+use crate::tui::text::{TextBox, ranked};
 
 type EntrySource = Rc<dyn Fn(&App) -> Vec<MenuEntry>>;
 

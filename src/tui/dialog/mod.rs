@@ -86,7 +86,7 @@ impl Viewer {
         }
     }
 
-    fn scroll_by(&mut self, rows: isize) {
+    pub fn scroll_by(&mut self, rows: isize) {
         self.scroll = self.scroll.saturating_add_signed(rows).min(self.rows.len());
     }
 }

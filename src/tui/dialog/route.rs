@@ -5,7 +5,7 @@
 
 use super::{Dialog, Input, InputKind, input, menu};
 use crate::store::{DialogRoute, DialogStep, DialogText};
-use crate::tui::actions::{ACTIONS, Action, KeyScope};
+use crate::tui::actions::{Action, KeyScope};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::chat::{ChatRows, trials};
 use crate::tui::editor::typing;
@@ -93,7 +93,7 @@ pub fn reopen(app: &mut App, typed: &DialogText) -> Outcome {
 /// Takes the route again, and gives up as soon as anything on the way is not as it was.
 fn find_dialog<'a>(app: &'a mut App, typed: &DialogText) -> Option<&'a mut Input> {
     let route = typed.route.as_ref()?;
-    let action = ACTIONS.iter().find(|action| action.name == route.action)?;
+    let action = Action::named(&route.action)?;
 
     // An input that is already open acts on the row at the cursor, so the cursor must stay.
     let is_input = |dialog: &Dialog| matches!(dialog, Dialog::Input(_));

@@ -12,8 +12,11 @@ use crate::upgrade::changed_words;
 /// Rows that both texts share are folded, but for this many beside each change.
 const CONTEXT: usize = 3;
 
+/// The bytes of a side that has nothing on a row.
+const PAST_END: Range<usize> = usize::MAX - 1..usize::MAX - 1;
+
 pub enum SideBySideRow {
-    /// Bytes of each text. A side with nothing on this row has a range past its end.
+    /// Bytes of each text. A side with nothing on this row has `PAST_END`.
     Texts([Range<usize>; 2]),
     /// So many shared rows are left out.
     Fold(usize),
@@ -68,85 +71,98 @@ impl SideBySide {
 
     pub fn differs_in(&self, side: usize, bytes: &Range<usize>) -> bool {
         let changes = &self.changes[side];
-        let from_here =
-            changes[changes.partition_point(|change| change.end <= bytes.start)..].iter();
-        from_here
+        let first = changes.partition_point(|change| change.end <= bytes.start);
+        changes[first..]
+            .iter()
             .take_while(|change| change.start < bytes.end)
             .any(|change| !change.is_empty())
     }
 
-    /// The places where both texts start a line within what they share, and their two ends.
+    pub fn scroll_by(&mut self, rows: isize) {
+        self.scroll = self.scroll.saturating_add_signed(rows).min(self.rows.len());
+    }
+
+    /// The pairs of bytes that are drawn level: where both texts start a line within what they share, and their ends.
     fn levels(&self) -> Vec<[usize; 2]> {
-        let ends = self.texts.each_ref().map(String::len);
-        let (mut levels, mut from) = (vec![[0, 0]], [0, 0]);
-        let changes = self.changes[0]
-            .iter()
-            .cloned()
-            .zip(self.changes[1].iter().map(|change| change.end));
-        for (old, new_end) in changes.chain([(ends[0]..ends[0], ends[1])]) {
-            let starts_line = [0, 1]
-                .iter()
-                .all(|&side| self.texts[side][..from[side]].ends_with('\n'));
-            let breaks = self.texts[0][from[0]..old.start]
-                .match_indices('\n')
-                .map(|(at, _)| at + 1);
-            levels.extend(
-                starts_line
-                    .then_some(0)
-                    .into_iter()
-                    .chain(breaks)
-                    .map(|at| from.map(|start| start + at)),
-            );
-            from = [old.end, new_end];
+        let [left, right] = &self.texts;
+        let at_the_end = (&(left.len()..left.len()), &(right.len()..right.len()));
+        let changes = self.changes[0].iter().zip(&self.changes[1]);
+
+        let mut levels = vec![[0, 0]];
+        let mut shared_from = [0, 0];
+        for (left_change, right_change) in changes.chain([at_the_end]) {
+            let [left_from, right_from] = shared_from;
+            if left[..left_from].ends_with('\n') && right[..right_from].ends_with('\n') {
+                levels.push(shared_from);
+            }
+            for (at, _) in left[left_from..left_change.start].match_indices('\n') {
+                levels.push([left_from + at + 1, right_from + at + 1]);
+            }
+            shared_from = [left_change.end, right_change.end];
         }
-        levels.push(ends);
+
+        levels.push([left.len(), right.len()]);
         levels.dedup();
         levels
     }
 
     fn is_changed(&self, row: &SideBySideRow) -> bool {
+        let SideBySideRow::Texts([left, right]) = row else {
+            return false;
+        };
         // The byte after a row may be a line break that differs.
-        matches!(row, SideBySideRow::Texts(bytes) if [0, 1].iter().any(|&side| self.differs_in(side, &(bytes[side].start..bytes[side].end + 1))))
+        self.differs_in(0, &(left.start..left.end + 1))
+            || self.differs_in(1, &(right.start..right.end + 1))
     }
 
     pub fn resize(&mut self, columns: usize) {
-        if std::mem::replace(&mut self.columns, columns) == columns {
+        if self.columns == columns {
             return;
         }
+        self.columns = columns;
+
         let mut rows = Vec::new();
         for pair in self.levels().windows(2) {
-            let [mut left, mut right] = [0, 1].map(|side| {
-                let (start, text) = (
-                    pair[0][side],
-                    &self.texts[side][pair[0][side]..pair[1][side]],
-                );
-                let rows = if text.is_empty() {
-                    Vec::new()
-                } else {
-                    wrap(text.strip_suffix('\n').unwrap_or(text), columns)
-                };
-                rows.into_iter()
-                    .map(move |row| start + row.start..start + row.end)
-            });
-            let past_end = usize::MAX - 1..usize::MAX - 1;
-            while let row @ ([Some(_), _] | [_, Some(_)]) = [left.next(), right.next()] {
-                rows.push(SideBySideRow::Texts(
-                    row.map(|bytes| bytes.unwrap_or(past_end.clone())),
-                ));
+            let [left, right] =
+                [0, 1].map(|side| self.wrap_side(side, pair[0][side]..pair[1][side]));
+            for at in 0..left.len().max(right.len()) {
+                let row = [&left, &right].map(|side| side.get(at).cloned().unwrap_or(PAST_END));
+                rows.push(SideBySideRow::Texts(row));
             }
         }
+        self.rows = self.fold_shared(rows);
+    }
+
+    fn wrap_side(&self, side: usize, bytes: Range<usize>) -> Vec<Range<usize>> {
+        let text = &self.texts[side][bytes.clone()];
+        if text.is_empty() {
+            return Vec::new();
+        }
+        wrap(text.strip_suffix('\n').unwrap_or(text), self.columns)
+            .into_iter()
+            .map(|row| bytes.start + row.start..bytes.start + row.end)
+            .collect()
+    }
+
+    /// Folds the rows that are not near a change. Two equal texts are shown whole.
+    fn fold_shared(&self, rows: Vec<SideBySideRow>) -> Vec<SideBySideRow> {
+        if self.changes[0].is_empty() {
+            return rows;
+        }
+
         let changed: Vec<bool> = rows.iter().map(|row| self.is_changed(row)).collect();
-        let is_near = |at: usize| {
-            changed[at.saturating_sub(CONTEXT)..changed.len().min(at + CONTEXT + 1)].contains(&true)
-        };
-        self.rows.clear();
+        let mut folded = Vec::new();
         for (at, row) in rows.into_iter().enumerate() {
-            match self.rows.last_mut() {
-                _ if is_near(at) || self.changes[0].is_empty() => self.rows.push(row),
-                Some(SideBySideRow::Fold(count)) => *count += 1,
-                _ => self.rows.push(SideBySideRow::Fold(1)),
+            let nearby = at.saturating_sub(CONTEXT)..changed.len().min(at + CONTEXT + 1);
+            if changed[nearby].contains(&true) {
+                folded.push(row);
+            } else if let Some(SideBySideRow::Fold(count)) = folded.last_mut() {
+                *count += 1;
+            } else {
+                folded.push(SideBySideRow::Fold(1));
             }
         }
+        folded
     }
 
     fn go_to_change(&mut self, forward: bool) {
@@ -167,28 +183,27 @@ pub fn key(app: &mut App, key: KeyEvent, page: isize) -> Outcome {
     let Some(Dialog::SideBySide(sides)) = app.dialogs.last_mut() else {
         return Ok(());
     };
-    let typed = key
-        .code
-        .as_char()
-        .filter(|_| (key.modifiers - KeyModifiers::SHIFT).is_empty());
-    if let Some(run) = sides
-        .answers
-        .iter()
-        .find(|answer| typed.is_some_and(|c| answer.keys.contains(c)))
-        .map(|answer| answer.run.clone())
+    let is_plain = (key.modifiers - KeyModifiers::SHIFT).is_empty();
+    let typed = if is_plain { key.code.as_char() } else { None };
+
+    if let Some(typed) = typed
+        && let Some(answer) = sides
+            .answers
+            .iter()
+            .find(|answer| answer.keys.contains(typed))
     {
+        let run = answer.run.clone();
         app.dialogs.pop();
         return run(app);
     }
+
     match (typed, key.code) {
-        (Some(c @ ('n' | 'N')), _) => sides.go_to_change(c == 'n'),
-        (Some('q'), _) | (_, KeyCode::Enter) => drop(app.dialogs.pop()),
-        _ => {
-            sides.scroll = sides
-                .scroll
-                .saturating_add_signed(pager_distance(key, page))
-                .min(sides.rows.len())
+        (Some('n'), _) => sides.go_to_change(true),
+        (Some('N'), _) => sides.go_to_change(false),
+        (Some('q'), _) | (_, KeyCode::Enter) => {
+            app.dialogs.pop();
         }
+        _ => sides.scroll_by(pager_distance(key, page)),
     }
     Ok(())
 }

@@ -12,14 +12,14 @@ const TITLE: &str = "Working…";
 /// What the app does with the result.
 pub type Continuation = Box<dyn FnOnce(&mut App) -> Outcome + Send>;
 
-/// A box takes the keys until `work` is done, so that none lands in what `then` opens. Closing it drops the result.
+/// A dialog takes the keys until `work` is done, so that none lands in what `then` opens. Closing it drops the result.
 pub fn for_result<T: Send + 'static>(
     app: &mut App,
     subject: &str,
     work: impl FnOnce(&mut Caches) -> T + Send + 'static,
     then: impl FnOnce(&mut App, T) -> Outcome + Send + 'static,
 ) -> Outcome {
-    // It lives as long as the box does.
+    // The dialog holds `interest`, so the result can tell whether the dialog is still open.
     let interest = Arc::new(());
     let is_wanted = Arc::downgrade(&interest);
     let stop = MenuEntry::new("Stop waiting", move |_| {
@@ -31,6 +31,7 @@ pub fn for_result<T: Send + 'static>(
         vec![(subject.to_owned(), Tone::Text)],
         vec![stop],
     ))?;
+
     app.effect(Effect::Compute(Box::new(move |caches| {
         let result = work(caches);
         Box::new(move |app: &mut App| {
@@ -44,6 +45,7 @@ pub fn for_result<T: Send + 'static>(
     })))
 }
 
+/// Waits for a page, and shows it.
 pub fn for_page(
     app: &mut App,
     title: &str,

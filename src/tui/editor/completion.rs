@@ -31,82 +31,94 @@ pub struct Completion {
     pub chosen: usize,
 }
 
-fn variables(preset: &Preset) -> BTreeSet<&str> {
-    let uses = preset
+impl CompletionItem {
+    fn new(name: &str, help: &'static str, closing: &'static str) -> Self {
+        Self {
+            name: name.to_owned(),
+            help,
+            closing,
+        }
+    }
+}
+
+/// The variables that any of the preset's texts names.
+fn variables(preset: &Preset, closing: &'static str) -> Vec<CompletionItem> {
+    let names: BTreeSet<&str> = preset
         .items
         .iter()
-        .flat_map(|item| VARIABLE.captures_iter(item.editable_text()));
-    uses.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().trim()))
+        .flat_map(|item| VARIABLE.captures_iter(item.editable_text()))
+        .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().trim()))
+        .collect();
+    names
+        .into_iter()
+        .map(|name| CompletionItem::new(name, "variable", closing))
         .collect()
+}
+
+/// Given the text before the caret, returns what is typed of a name there, and all names that could stand in that place.
+fn candidates<'t>(
+    text: &'t str,
+    item: &Item,
+    preset: &Preset,
+) -> Option<(&'t str, Vec<CompletionItem>)> {
+    let (before_brace, typed) = text.rsplit_once('{')?;
+    if typed.contains(['}', '\n']) {
+        return None;
+    }
+    if !before_brace.ends_with('{') {
+        let slots = item
+            .slots
+            .keys()
+            .map(|name| CompletionItem::new(name, "slot", "}"));
+        return Some((typed, slots.collect()));
+    }
+
+    match preset.syntax {
+        Syntax::SillyTavern => macro_candidates(typed, preset),
+        Syntax::TavernAi => {
+            let placeholders =
+                PLACEHOLDERS.map(|(name, closing, help)| CompletionItem::new(name, help, closing));
+            Some((typed, placeholders.into()))
+        }
+        Syntax::Plain => None,
+    }
+}
+
+/// `typed` is what follows `{{`.
+fn macro_candidates<'t>(typed: &'t str, preset: &Preset) -> Option<(&'t str, Vec<CompletionItem>)> {
+    if let Some((name, argument)) = typed.split_once("::") {
+        let known = find_macro(name)?;
+        if !known.names_a_variable() || argument.contains(':') {
+            return None;
+        }
+        let is_last_argument = known.usage().ends_with("::name}}");
+        let closing = if is_last_argument { "}}" } else { "::" };
+        return Some((argument, variables(preset, closing)));
+    }
+    if let Some(name) = typed.strip_prefix(['.', '$']) {
+        return Some((name, variables(preset, "}}")));
+    }
+
+    let macros = MACROS
+        .iter()
+        .map(|known| CompletionItem::new(known.names[0], known.help, known.after_name()));
+    Some((typed, macros.collect()))
 }
 
 impl Completion {
     pub fn at(text: &str, caret: usize, item: &Item, preset: &Preset) -> Option<Self> {
-        let (before, open) =
-            text[text.floor_char_boundary(caret.saturating_sub(REACH))..caret].rsplit_once('{')?;
-        let variables = |closing: &'static str| {
-            variables(preset)
-                .into_iter()
-                .map(|name| CompletionItem {
-                    name: name.to_owned(),
-                    help: "variable",
-                    closing,
-                })
-                .collect()
-        };
-        let (typed, mut choices): (&str, Vec<CompletionItem>) = match open.split_once("::") {
-            _ if open.contains(['}', '\n']) => return None,
-            _ if !before.ends_with('{') => (
-                open,
-                item.slots
-                    .keys()
-                    .map(|name| CompletionItem {
-                        name: name.clone(),
-                        help: "slot",
-                        closing: "}",
-                    })
-                    .collect(),
-            ),
-            _ if preset.syntax == Syntax::TavernAi => (
-                open,
-                PLACEHOLDERS
-                    .map(|(name, closing, help)| CompletionItem {
-                        name: name.to_owned(),
-                        help,
-                        closing,
-                    })
-                    .into(),
-            ),
-            _ if preset.syntax != Syntax::SillyTavern => return None,
-            Some((name, rest)) => {
-                let known = find_macro(name)
-                    .filter(|known| known.names_a_variable() && !rest.contains(':'))?;
-                (
-                    rest,
-                    variables(if known.usage().ends_with("::name}}") {
-                        "}}"
-                    } else {
-                        "::"
-                    }),
-                )
-            }
-            None if open.starts_with(['.', '$']) => (&open[1..], variables("}}")),
-            None => {
-                let choices = MACROS.iter().map(|known| CompletionItem {
-                    name: known.names[0].to_owned(),
-                    help: known.help,
-                    closing: known.after_name(),
-                });
-                (open, choices.collect())
-            }
-        };
+        let from = text.floor_char_boundary(caret.saturating_sub(REACH));
+        let (typed, mut choices) = candidates(&text[from..caret], item, preset)?;
+
         let start = typed.to_lowercase();
+        choices.retain(|choice| choice.name.to_lowercase().starts_with(&start));
         // The variable being typed is in the text too, and is no suggestion.
-        choices.retain(|choice| {
-            choice.name.to_lowercase().starts_with(&start)
-                && (choice.help != "variable" || choice.name != typed)
-        });
-        (!choices.is_empty()).then_some(Self {
+        choices.retain(|choice| choice.help != "variable" || choice.name != typed);
+        if choices.is_empty() {
+            return None;
+        }
+
+        Some(Self {
             typed: caret - typed.len()..caret,
             choices,
             chosen: 0,
@@ -114,19 +126,20 @@ impl Completion {
     }
 
     pub fn step(&mut self, forward: bool) {
-        self.chosen =
-            (self.chosen + if forward { 1 } else { self.choices.len() - 1 }) % self.choices.len();
+        let count = self.choices.len();
+        let by = if forward { 1 } else { count - 1 };
+        self.chosen = (self.chosen + by) % count;
     }
 
+    /// The change that finishes the name. A closing that is there already is not written twice.
     pub fn splice(&self, text: &str) -> Splice {
         let CompletionItem { name, closing, .. } = &self.choices[self.chosen];
-        let present = if text[self.typed.end..].starts_with(closing) {
-            closing.len()
-        } else {
-            0
-        };
+        let mut range = self.typed.clone();
+        if text[range.end..].starts_with(closing) {
+            range.end += closing.len();
+        }
         Splice {
-            range: self.typed.start..self.typed.end + present,
+            range,
             text: format!("{name}{closing}"),
         }
     }

@@ -1,9 +1,11 @@
-//! The editor's view of the text of the item at the cursor.
+//! The editor pane. This file holds its state: the text of the item at the cursor, and what is highlighted in it.
 
 pub mod attach;
 pub mod completion;
 pub mod draw;
 pub mod draw_counts_only;
+pub mod replace;
+mod summary;
 pub mod typing;
 pub mod variants;
 
@@ -30,26 +32,40 @@ pub struct Editor {
     pub highlights: Vec<(Range<usize>, Tone)>,
     pub completion: Option<Completion>,
     pub run: Option<TypingRun>,
-    /// The caret has been put somewhere on purpose.
+    /// Whether the caret has been put somewhere on purpose.
     pub is_placed: bool,
     pub copied: String,
     item: Option<ItemId>,
 }
 
 impl Editor {
+    /// Takes up the item at the cursor, and any change to its text.
     pub fn show(&mut self, item: Option<&Item>, preset: &Preset) {
         let item = item.filter(|item| item.has_text());
-        let is_other = self.item.as_ref() != item.map(|item| &item.id);
-        if is_other {
+        let is_another = self.item.as_ref() != item.map(|item| &item.id);
+        if is_another {
             self.field.show(&"".into());
-            (self.item, self.completion, self.run, self.is_placed) =
-                (item.map(|item| item.id.clone()), None, None, false);
+            self.item = item.map(|item| item.id.clone());
+            self.completion = None;
+            self.run = None;
+            self.is_placed = false;
         }
-        if let Some(item) =
-            item.filter(|item| is_other || item.editable_text() != self.field.text())
+
+        if let Some(item) = item
+            && (is_another || item.editable_text() != self.field.text())
         {
             self.field.show(item.editable_text());
             self.highlights = highlights(item, preset);
+        }
+    }
+
+    pub fn tone_at(&self, byte: usize) -> Tone {
+        let next = self
+            .highlights
+            .partition_point(|(range, _)| range.end <= byte);
+        match self.highlights.get(next) {
+            Some((range, tone)) if range.contains(&byte) => *tone,
+            _ => Tone::Text,
         }
     }
 
@@ -60,58 +76,57 @@ impl Editor {
     }
 }
 
-/// Of a macro only its braces and name, since its arguments may be pages of ordinary text.
+/// The slots, attachments and macros in an item's text.
 fn highlights(item: &Item, preset: &Preset) -> Vec<(Range<usize>, Tone)> {
-    let (text, syntax) = (
-        item.editable_text(),
-        if item.kind == Kind::Script {
-            Syntax::Plain
-        } else {
-            preset.syntax
-        },
-    );
-    let mut ranges: Vec<_> = item
-        .slot_uses(text)
-        .into_iter()
-        .map(|(range, _)| (range, Tone::Slot))
-        .collect();
-    ranges.extend(
-        attachment_uses(text)
-            .filter(|_| preset.has_attachment_syntax())
-            .map(|(range, _)| (range, Tone::Slot)),
-    );
+    let text = item.editable_text();
+    let mut ranges = Vec::new();
+
+    for (range, _) in item.slot_uses(text) {
+        ranges.push((range, Tone::Slot));
+    }
+    if preset.has_attachment_syntax() {
+        ranges.extend(attachment_uses(text).map(|(range, _)| (range, Tone::Slot)));
+    }
     if item.is_structural() && text == item.text_in_force() {
         ranges.push((item.placeholder(), Tone::Slot));
     }
-    if syntax == Syntax::TavernAi {
-        ranges.extend(
-            template::script_blocks(text)
-                .into_iter()
-                .map(|block| (block.range, Tone::Macro)),
-        );
-        ranges.extend(template::placeholder_uses(text).map(|range| (range, Tone::Macro)));
+
+    match preset.syntax {
+        _ if item.kind == Kind::Script => {}
+        Syntax::SillyTavern => ranges.extend(macro_highlights(text)),
+        Syntax::TavernAi => {
+            for block in template::script_blocks(text) {
+                ranges.push((block.range, Tone::Macro));
+            }
+            ranges.extend(template::placeholder_uses(text).map(|range| (range, Tone::Macro)));
+        }
+        Syntax::Plain => {}
     }
-    for tag in if syntax == Syntax::SillyTavern {
-        template::parse(text)
-    } else {
-        Vec::new()
-    } {
+
+    ranges.sort_by_key(|(range, _)| range.start);
+    ranges.dedup_by(|next, kept| next.0.start < kept.0.end);
+    ranges
+}
+
+fn macro_highlights(text: &str) -> Vec<(Range<usize>, Tone)> {
+    let mut ranges = Vec::new();
+    for tag in template::parse(text) {
         let tone = match tag.head {
             template::TagHead::Call("//") => Tone::Quiet,
             template::TagHead::Call(name) if template::find_macro(name).is_none() => Tone::Warning,
             _ => Tone::Macro,
         };
-        match tag.args.last().filter(|last| {
-            tone != Tone::Quiet && (tag.args.len() > 1 || text[(*last).clone()].contains("{{"))
-        }) {
-            Some(last) => ranges.extend([
-                (tag.range.start..last.start, tone),
-                (last.end..tag.range.end, tone),
-            ]),
-            None => ranges.push((tag.range, tone)),
+
+        // The last of several arguments may be pages of ordinary text, with macros of its own, so it is left plain.
+        if let Some(last) = tag.args.last()
+            && tone != Tone::Quiet
+            && (tag.args.len() > 1 || text[last.clone()].contains("{{"))
+        {
+            ranges.push((tag.range.start..last.start, tone));
+            ranges.push((last.end..tag.range.end, tone));
+        } else {
+            ranges.push((tag.range, tone));
         }
     }
-    ranges.sort_by_key(|(range, _)| range.start);
-    ranges.dedup_by(|next, kept| next.0.start < kept.0.end);
     ranges
 }

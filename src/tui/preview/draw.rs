@@ -1,16 +1,16 @@
-//! The preview pane.
+//! Draws the preview pane.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use ratatui::layout::Rect;
-
-use super::cache_forecast::Forecast;
+use super::PreviewPosition;
+use super::assembly::ShownReport;
 use crate::assemble::MessageRole;
 use crate::model::{Origin, Source};
 use crate::report::cache::BreakCause;
 use crate::report::{Report, Section, figure};
 use crate::tui::app::{App, Pane};
-use crate::tui::canvas::{Canvas, Pen, wrapped};
+use crate::tui::canvas::{Canvas, Pen, wrapped_text};
 use crate::tui::text::{clipped, width};
 use crate::tui::theme::Tone;
 
@@ -18,189 +18,172 @@ const SHORTEST_CACHE_LINE: usize = 12;
 
 pub fn arrange(app: &mut App) {
     let area = app.areas.preview_rows;
-    let Some(shown) = app.shown.as_ref().filter(|_| !area.is_empty()) else {
+    let Some(shown) = &app.shown else {
         return;
     };
+    if area.is_empty() {
+        return;
+    }
     app.preview
-        .resize(shown, (area.width.into(), area.height.into()));
-    if let Some(item) = shown.index_of(&app.tree.cursor) {
-        let is_alone = app.areas.tree.is_empty();
-        if app.focus != Pane::Preview || is_alone {
-            app.preview.follow(
-                shown,
-                item,
-                (app.focus == Pane::Editor).then_some(app.editor.field.caret),
-            );
-        }
+        .resize(shown, area.width.into(), area.height.into());
+
+    // The preview follows the tree's cursor, unless the user is moving about in it.
+    let follows = app.focus != Pane::Preview || app.areas.tree.is_empty();
+    if follows && let Some(item) = shown.index_of(&app.tree.cursor) {
+        app.preview.follow(shown, item, app.caret());
     }
     app.preview.lay_out(shown);
 }
 
 pub fn draw(app: &App, canvas: &mut Canvas) {
-    let (pane, area, has_focus) = (
-        app.areas.preview,
-        app.areas.preview_rows,
-        app.focus == Pane::Preview,
-    );
+    let pane = app.areas.preview;
+    if pane.is_empty() {
+        return;
+    }
     let title = if app.preview.is_raw {
         "Assembled: raw body"
     } else {
         "Assembled"
     };
-    if pane.is_empty() {
-        return;
-    }
+    let has_focus = app.focus == Pane::Preview;
+
     let Some(shown) = app.shown.as_ref().filter(|shown| shown.len() > 0) else {
         canvas.frame(pane, title, "", has_focus);
-        let message = if app.shown.is_some() {
-            "Nothing would be sent. Switch a prompt on."
-        } else {
-            "Assembling…"
+        let message = match app.shown {
+            Some(_) => "Nothing would be sent. Switch a prompt on.",
+            None => "Assembling…",
         };
-        return canvas.page(
-            area,
-            &wrapped(&[(message.to_owned(), Tone::Quiet)], area.width),
-        );
-    };
-    let report = &shown.report;
-    let top = app
-        .preview
-        .in_view
-        .first()
-        .and_then(|(spot, _)| shown.sections.get(spot.section));
-    let note = match app.preview.origin(shown).filter(|_| has_focus) {
-        Some(origin) => format!("from {}", report.describe(origin.source)),
-        None => top.map_or(String::new(), |top| {
-            format!("{}/{}", top.message + 1, report.request.messages.len())
-        }),
-    };
-    canvas.frame(pane, title, &note, has_focus);
-    cache_line(app, canvas, report, &note);
-
-    let selected = shown
-        .index_of(&app.tree.cursor)
-        .map_or(0..0, |index| report.preset.subtree(index));
-    let is_selected = |origin: Origin| {
-        origin.item.is_some_and(|item| selected.contains(&item))
-            || matches!(origin.source, Source::Item(item) if selected.contains(&item))
-    };
-    for (line, (spot, bytes)) in app.preview.in_view.iter().enumerate() {
-        let wash = (has_focus && *spot == app.preview.cursor).then_some(Tone::Cursor);
-        let Some(bytes) = bytes else {
-            let mut pen = canvas.row(area, line).wash(wash);
-            match shown.sections.get(spot.section) {
-                Some(section) => heading(&mut pen, report, section),
-                None => {
-                    _ = pen.write_clipped(
-                        &format!("{} · {}", report.target.provider, report.target.model),
-                        Tone::System,
-                    )
-                }
-            }
-            continue;
-        };
-        let text = shown.text(spot.section);
-        if text[bytes.clone()].starts_with('\n') {
-            canvas
-                .row(area, line)
-                .wash(wash)
-                .write(&format!("({} empty lines)", bytes.len() + 1), Tone::Quiet);
-            continue;
-        }
-        let mut spans = shown.spans(spot.section, bytes.clone());
-        spans.retain(|(_, origin)| is_selected(*origin));
-        let tone_at = |byte: usize| {
-            if spans
-                .iter()
-                .any(|(range, _)| range.contains(&(bytes.start + byte)))
-            {
-                Tone::Highlight
-            } else {
-                Tone::Text
-            }
-        };
-        canvas
-            .row(area, line)
-            .wash(wash)
-            .write_toned(&text[bytes.clone()], tone_at);
-        if !spans.is_empty() {
-            canvas
-                .row(
-                    Rect {
-                        x: area.x - 1,
-                        ..area
-                    },
-                    line,
-                )
-                .write("┃", Tone::Highlight);
-        }
-    }
-}
-
-/// On the bottom edge, left of the note. A `…` ends it while it is about an earlier request.
-fn cache_line(app: &App, canvas: &mut Canvas, report: &Arc<Report>, note: &str) {
-    let (
-        Some(Forecast {
-            report: about,
-            prefix,
-        }),
-        pane,
-    ) = (&app.forecast, app.areas.preview)
-    else {
+        let area = app.areas.preview_rows;
+        canvas.page(area, &wrapped_text(message, Tone::Quiet, area.width));
         return;
     };
-    let room = usize::from(pane.width).saturating_sub(width(note) + 8);
-    let is_broken = prefix
-        .broken
-        .as_ref()
-        .is_some_and(|broken| broken.cause != BreakCause::AfterHistory);
-    let line = format!(
-        " {}{}",
-        clipped(&prefix.line(about), room),
-        if Arc::ptr_eq(about, report) {
-            " "
-        } else {
-            "…"
+
+    let note = frame_note(app, shown);
+    canvas.frame(pane, title, &note, has_focus);
+    draw_cache_line(app, canvas, &shown.report, &note);
+    draw_rows(app, canvas, shown);
+}
+
+/// The source of the line at the cursor, or without the focus, which message is at the top.
+fn frame_note(app: &App, shown: &ShownReport) -> String {
+    if app.focus == Pane::Preview
+        && let Some(origin) = app.preview.origin(shown)
+    {
+        return format!("from {}", shown.report.describe(origin.source));
+    }
+    if let Some((top, _)) = app.preview.in_view.first()
+        && let Some(section) = shown.sections.get(top.section)
+    {
+        let count = shown.report.request.messages.len();
+        return format!("{}/{count}", section.message + 1);
+    }
+    String::new()
+}
+
+fn draw_rows(app: &App, canvas: &mut Canvas, shown: &ShownReport) {
+    let area = app.areas.preview_rows;
+    let report = &shown.report;
+    let selected = match shown.index_of(&app.tree.cursor) {
+        Some(index) => report.preset.subtree(index),
+        None => 0..0,
+    };
+
+    for (line, (position, bytes)) in app.preview.in_view.iter().enumerate() {
+        let mut pen = canvas.row(area, line);
+        if app.focus == Pane::Preview && *position == app.preview.cursor {
+            pen.highlight(Tone::Cursor);
         }
-    );
-    if room >= SHORTEST_CACHE_LINE {
-        let mut pen = canvas.row(pane, usize::from(pane.height) - 1);
-        pen.skip(1).write(
-            &line,
-            if is_broken {
-                Tone::Warning
-            } else {
-                Tone::Quiet
-            },
-        );
+
+        match (bytes, shown.sections.get(position.section)) {
+            (Some(bytes), _) => {
+                if draw_text(&mut pen, shown, *position, bytes, &selected) {
+                    canvas.margin_mark(area, line, "┃", Tone::Highlight);
+                }
+            }
+            (None, Some(section)) => draw_heading(&mut pen, report, section),
+            (None, None) => {
+                let raw_heading = format!("{} · {}", report.target.provider, report.target.model);
+                pen.write_clipped(&raw_heading, Tone::System);
+            }
+        }
     }
 }
 
-fn heading(pen: &mut Pen, report: &Report, section: &Section) {
+/// Returns whether the row holds any text of the `selected` items, which is highlighted.
+fn draw_text(
+    pen: &mut Pen,
+    shown: &ShownReport,
+    position: PreviewPosition,
+    bytes: &Range<usize>,
+    selected: &Range<usize>,
+) -> bool {
+    let text = shown.text(position.section);
+    let row = &text[bytes.clone()];
+    if row.starts_with('\n') {
+        pen.write(&format!("({} empty lines)", row.len() + 1), Tone::Quiet);
+        return false;
+    }
+
+    let mut spans = shown.spans(position.section, bytes.clone());
+    spans.retain(|(_, origin)| belongs_to(*origin, selected));
+    pen.write_toned(row, |byte| {
+        let byte = bytes.start + byte;
+        if spans.iter().any(|(range, _)| range.contains(&byte)) {
+            Tone::Highlight
+        } else {
+            Tone::Text
+        }
+    });
+    !spans.is_empty()
+}
+
+/// Whether one of the items wrote the text, or is charged for it.
+fn belongs_to(origin: Origin, items: &Range<usize>) -> bool {
+    origin.item.is_some_and(|item| items.contains(&item))
+        || matches!(origin.source, Source::Item(item) if items.contains(&item))
+}
+
+/// The line goes on the bottom edge, left of the note. A `…` ends it while it is about an earlier request.
+fn draw_cache_line(app: &App, canvas: &mut Canvas, report: &Arc<Report>, note: &str) {
+    let pane = app.areas.preview;
+    let room = usize::from(pane.width).saturating_sub(width(note) + 8);
+    let Some(forecast) = &app.forecast else {
+        return;
+    };
+    if room < SHORTEST_CACHE_LINE {
+        return;
+    }
+
+    let line = clipped(&forecast.prefix.line(&forecast.report), room);
+    let ending = if Arc::ptr_eq(&forecast.report, report) {
+        " "
+    } else {
+        "…"
+    };
+    let tone = match &forecast.prefix.broken {
+        Some(broken) if broken.cause != BreakCause::AfterHistory => Tone::Warning,
+        _ => Tone::Quiet,
+    };
+    let mut pen = canvas.row(pane, usize::from(pane.height) - 1);
+    pen.skip(1).write(&format!(" {line}{ending}"), tone);
+}
+
+fn draw_heading(pen: &mut Pen, report: &Report, section: &Section) {
+    let tokens = figure(section.tokens, section.exact);
+    pen.write_right(&format!(" {tokens}"), Tone::Quiet);
+
     let message = &report.request.messages[section.message];
     let tone = match message.role {
         MessageRole::System => Tone::System,
         MessageRole::User => Tone::User,
         _ => Tone::Assistant,
     };
-    pen.write_right(
-        &format!(" {}", figure(section.tokens, section.exact)),
-        Tone::Quiet,
-    );
-    pen.write(
-        &if section.opens_message {
-            format!("{} · ", message.heading())
-        } else {
-            "↳ ".to_owned()
-        },
-        tone,
-    );
-    pen.write_clipped(
-        &report.describe(section.origin.source),
-        if section.opens_message {
-            tone
-        } else {
-            Tone::Quiet
-        },
-    );
+    let source = report.describe(section.origin.source);
+    if section.opens_message {
+        pen.write(&format!("{} · ", message.heading()), tone);
+        pen.write_clipped(&source, tone);
+    } else {
+        pen.write("↳ ", tone);
+        pen.write_clipped(&source, Tone::Quiet);
+    }
 }

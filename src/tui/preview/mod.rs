@@ -1,4 +1,4 @@
-//! A place in the assembled request. Only the sections in view are ever wrapped.
+//! The preview pane. This file holds its cursor and scroll in the request. Only the sections in view are ever wrapped.
 
 pub mod assembly;
 pub mod cache_forecast;
@@ -20,6 +20,41 @@ pub struct PreviewPosition {
     pub row: usize,
 }
 
+impl PreviewPosition {
+    fn heading_of(section: usize) -> Self {
+        Self { section, row: 0 }
+    }
+}
+
+/// The bytes of each row of a section's text.
+fn wrap_section(shown: &ShownReport, section: usize, columns: usize) -> Vec<Range<usize>> {
+    let text = shown.text(section);
+    let wrapped = wrap(&text, columns.max(1));
+
+    // Macros leave long runs of empty lines behind. Each run gets one row, which says how long it is.
+    let mut rows = Vec::new();
+    for run in wrapped.chunk_by(|a, b| a.is_empty() && b.is_empty()) {
+        match run {
+            [first, _, .., last] => rows.push(first.start..last.end),
+            _ => rows.extend_from_slice(run),
+        }
+    }
+
+    let next = shown.sections.get(section + 1);
+    if next.is_some_and(|next| next.opens_message) && !text.ends_with('\n') {
+        rows.push(text.len()..text.len());
+    }
+    rows
+}
+
+/// The nearest section of `new` that has the same source as this section of `old`.
+fn same_section(old: &ShownReport, section: usize, new: &ShownReport) -> Option<usize> {
+    let source = old.source_in(new, old.sections.get(section)?.origin.source)?;
+    (0..new.sections.len())
+        .filter(|&index| new.sections[index].origin.source == source)
+        .min_by_key(|index| index.abs_diff(section))
+}
+
 #[derive(Default)]
 pub struct Preview {
     pub is_raw: bool,
@@ -27,7 +62,9 @@ pub struct Preview {
     /// The rows on screen, each with the bytes of its section's text that it shows, unless it is a heading.
     pub in_view: Vec<(PreviewPosition, Option<Range<usize>>)>,
     top: PreviewPosition,
-    size: (usize, usize),
+    columns: usize,
+    height: usize,
+    /// The rows of the sections that have been wrapped.
     rows: FxHashMap<usize, Rc<[Range<usize>]>>,
     /// The item, and the byte in it, that the view last went to.
     followed: Option<(Source, Option<usize>)>,
@@ -35,138 +72,115 @@ pub struct Preview {
 
 impl Preview {
     fn rows(&mut self, shown: &ShownReport, section: usize) -> Rc<[Range<usize>]> {
-        let wrapped = || {
-            let text = shown.text(section);
-            let rows = wrap(&text, self.size.0.max(1));
-            // Macros leave long runs of empty lines behind. Each run gets one row, which says how long it is.
-            let runs = rows.chunk_by(|a, b| a.is_empty() && b.is_empty());
-            let shortened = |run: &[Range<usize>]| match run {
-                [first, _, .., last] => std::iter::once(first.start..last.end).collect(),
-                _ => run.to_vec(),
-            };
-            let mut rows: Vec<_> = runs.flat_map(shortened).collect();
-            if !text.ends_with('\n')
-                && shown
-                    .sections
-                    .get(section + 1)
-                    .is_some_and(|next| next.opens_message)
-            {
-                rows.push(text.len()..text.len());
-            }
-            rows.into()
-        };
-        self.rows.entry(section).or_insert_with(wrapped).clone()
+        let entry = self.rows.entry(section);
+        entry
+            .or_insert_with(|| wrap_section(shown, section, self.columns).into())
+            .clone()
     }
 
+    fn end_of(&mut self, shown: &ShownReport, section: usize) -> PreviewPosition {
+        let row = self.rows(shown, section).len();
+        PreviewPosition { section, row }
+    }
+
+    /// How many rows the bottom of the view is below its top.
+    fn span(&self) -> isize {
+        self.height.saturating_sub(1) as isize
+    }
+
+    /// The position so many rows further. The least and the greatest distance go to the ends, and wrap nothing between.
     fn moved(
         &mut self,
         shown: &ShownReport,
-        mut spot: PreviewPosition,
+        mut at: PreviewPosition,
         by: isize,
     ) -> PreviewPosition {
-        let last = shown.len().saturating_sub(1);
+        let last_section = shown.len().saturating_sub(1);
         match by {
             isize::MIN => return PreviewPosition::default(),
-            isize::MAX => {
-                return PreviewPosition {
-                    section: last,
-                    row: self.rows(shown, last).len(),
-                };
-            }
+            isize::MAX => return self.end_of(shown, last_section),
             _ => {}
         }
+
+        let is_down = by > 0;
         for _ in 0..by.unsigned_abs() {
-            spot = match (by > 0, spot) {
-                (true, PreviewPosition { section, row })
-                    if row < self.rows(shown, section).len() =>
-                {
-                    PreviewPosition {
-                        section,
-                        row: row + 1,
-                    }
-                }
-                (true, PreviewPosition { section, .. }) if section < last => PreviewPosition {
-                    section: section + 1,
-                    row: 0,
-                },
-                (
-                    false,
-                    PreviewPosition {
-                        section,
-                        row: row @ 1..,
-                    },
-                ) => PreviewPosition {
-                    section,
-                    row: row - 1,
-                },
-                (
-                    false,
-                    PreviewPosition {
-                        section: section @ 1..,
-                        ..
-                    },
-                ) => PreviewPosition {
-                    section: section - 1,
-                    row: self.rows(shown, section - 1).len(),
-                },
-                _ => break,
-            };
+            if is_down && at.row < self.rows(shown, at.section).len() {
+                at.row += 1;
+            } else if is_down && at.section < last_section {
+                at = PreviewPosition::heading_of(at.section + 1);
+            } else if !is_down && at.row > 0 {
+                at.row -= 1;
+            } else if !is_down && at.section > 0 {
+                at = self.end_of(shown, at.section - 1);
+            } else {
+                break;
+            }
         }
-        spot
+        at
     }
 
     /// Stays on the same content in a new assembly.
     pub fn carry_over(&mut self, old: Option<&ShownReport>, new: &ShownReport) {
         self.rows.clear();
-        [self.top, self.cursor] = [self.top, self.cursor].map(|spot| {
-            let source = old
-                .and_then(|old| old.source_in(new, old.sections.get(spot.section)?.origin.source));
-            let same = (0..new.sections.len())
-                .filter(|&index| Some(new.sections[index].origin.source) == source);
-            let section = same
-                .min_by_key(|index| index.abs_diff(spot.section))
-                .unwrap_or(spot.section.min(new.len().saturating_sub(1)));
-            PreviewPosition {
-                section,
-                row: spot.row.min(self.rows(new, section).len()),
+        match old {
+            Some(old) if old.raw.is_some() == new.raw.is_some() => {
+                self.top = self.carried(self.top, old, new);
+                self.cursor = self.carried(self.cursor, old, new);
             }
-        });
-        if old.is_none_or(|old| old.raw.is_some() != new.raw.is_some()) {
-            (self.top, self.cursor, self.followed) = Default::default();
+            _ => {
+                self.top = PreviewPosition::default();
+                self.cursor = PreviewPosition::default();
+                self.followed = None;
+            }
         }
     }
 
-    pub fn resize(&mut self, shown: &ShownReport, size: (usize, usize)) {
-        if size.0 != self.size.0 {
-            let old_rows = std::mem::take(&mut self.rows);
-            let bytes = [self.top, self.cursor].map(|spot| {
-                (
-                    spot.section,
-                    spot.row
-                        .checked_sub(1)
-                        .and_then(|row| Some(old_rows.get(&spot.section)?.get(row)?.start)),
-                )
-            });
-            self.size = size;
-            [self.top, self.cursor] =
-                bytes.map(|(section, byte)| self.spot_of(shown, section, byte));
-        }
-        self.size = size;
+    fn carried(
+        &mut self,
+        at: PreviewPosition,
+        old: &ShownReport,
+        new: &ShownReport,
+    ) -> PreviewPosition {
+        let last_section = new.len().saturating_sub(1);
+        let section = same_section(old, at.section, new).unwrap_or(at.section.min(last_section));
+        let row = at.row.min(self.rows(new, section).len());
+        PreviewPosition { section, row }
     }
 
-    fn spot_of(
+    /// With another width, the top and the cursor stay at their bytes.
+    pub fn resize(&mut self, shown: &ShownReport, columns: usize, height: usize) {
+        self.height = height;
+        if columns == self.columns {
+            return;
+        }
+
+        let top_byte = self.byte_at(self.top);
+        let cursor_byte = self.byte_at(self.cursor);
+        self.columns = columns;
+        self.rows.clear();
+        self.top = self.position_of(shown, self.top.section, top_byte);
+        self.cursor = self.position_of(shown, self.cursor.section, cursor_byte);
+    }
+
+    /// Where a row starts in its section's text. A heading has no such byte.
+    fn byte_at(&self, at: PreviewPosition) -> Option<usize> {
+        let rows = self.rows.get(&at.section)?;
+        Some(rows.get(at.row.checked_sub(1)?)?.start)
+    }
+
+    fn position_of(
         &mut self,
         shown: &ShownReport,
         section: usize,
         byte: Option<usize>,
     ) -> PreviewPosition {
-        PreviewPosition {
-            section,
-            row: byte.map_or(0, |byte| {
-                self.rows(shown, section)
-                    .partition_point(|row| row.start <= byte)
-            }),
-        }
+        let Some(byte) = byte else {
+            return PreviewPosition::heading_of(section);
+        };
+        let row = self
+            .rows(shown, section)
+            .partition_point(|row| row.start <= byte);
+        PreviewPosition { section, row }
     }
 
     /// Brings an item's text into view, at the byte being edited if there is one. It waits for the item to be sent.
@@ -175,89 +189,93 @@ impl Preview {
         if goal == self.followed {
             return;
         }
-        let found = shown.locate(item, caret);
-        self.followed = goal.filter(|_| found.is_some());
-        let Some((section, byte)) = found else { return };
-        self.cursor = self.spot_of(shown, section, Some(byte).filter(|&byte| byte > 0));
-        let room = if caret.is_some() {
-            1
-        } else {
-            self.rows(shown, section).len().min(self.size.1 / 2) + 1
+        let Some((section, byte)) = shown.locate(item, caret) else {
+            self.followed = None;
+            return;
         };
-        let lowest = self.moved(shown, self.top, self.size.1.saturating_sub(room) as isize);
+        self.followed = goal;
+        self.cursor = match byte {
+            0 => PreviewPosition::heading_of(section),
+            _ => self.position_of(shown, section, Some(byte)),
+        };
+
+        // The view stays if it shows the caret's row, or else enough of the section.
+        let wanted_rows = match caret {
+            Some(_) => 1,
+            None => self.rows(shown, section).len().min(self.height / 2) + 1,
+        };
+        let lowest = self.moved(
+            shown,
+            self.top,
+            self.height.saturating_sub(wanted_rows) as isize,
+        );
         if !(self.top..=lowest).contains(&self.cursor) {
-            let above = if self.cursor.row > 0 {
-                self.size.1 / 2
+            let rows_above = if self.cursor.row > 0 {
+                self.height / 2
             } else {
                 0
             };
-            self.top = self.moved(shown, self.cursor, -(above as isize));
+            self.top = self.moved(shown, self.cursor, -(rows_above as isize));
         }
     }
 
     pub fn move_cursor(&mut self, shown: &ShownReport, by: isize) {
         self.cursor = self.moved(shown, self.cursor, by);
-        self.top = self.top.clamp(
-            self.moved(
-                shown,
-                self.cursor,
-                -(self.size.1.saturating_sub(1) as isize),
-            ),
-            self.cursor,
-        );
+        let highest_top = self.moved(shown, self.cursor, -self.span());
+        self.top = self.top.clamp(highest_top, self.cursor);
     }
 
     pub fn go_to_section(&mut self, shown: &ShownReport, section: usize) {
-        self.cursor = PreviewPosition {
-            section: section.min(shown.len().saturating_sub(1)),
-            row: 0,
-        };
+        self.cursor = PreviewPosition::heading_of(section.min(shown.len().saturating_sub(1)));
         self.top = self.cursor;
     }
 
     pub fn scroll(&mut self, shown: &ShownReport, by: isize) {
         self.top = self.moved(shown, self.top, by);
-        self.cursor = self.cursor.clamp(
-            self.top,
-            self.moved(shown, self.top, self.size.1.saturating_sub(1) as isize),
-        );
+        let bottom = self.moved(shown, self.top, self.span());
+        self.cursor = self.cursor.clamp(self.top, bottom);
     }
 
     /// Works out the rows on screen, and leaves no room empty below the end.
     pub fn lay_out(&mut self, shown: &ShownReport) {
-        let span = self.size.1.saturating_sub(1) as isize;
-        let bottom = self.moved(shown, self.top, span);
-        self.top = self.moved(shown, bottom, -span);
+        let bottom = self.moved(shown, self.top, self.span());
+        self.top = self.moved(shown, bottom, -self.span());
         self.in_view.clear();
-        let mut spot = self.top;
-        while shown.len() > 0 && self.in_view.last().is_none_or(|(last, _)| *last < bottom) {
-            let bytes = spot
-                .row
-                .checked_sub(1)
-                .and_then(|row| self.rows(shown, spot.section).get(row).cloned());
-            self.in_view.push((spot, bytes));
-            spot = self.moved(shown, spot, 1);
+        if shown.len() == 0 {
+            return;
+        }
+
+        let mut at = self.top;
+        loop {
+            let bytes = match at.row {
+                0 => None,
+                row => self.rows(shown, at.section).get(row - 1).cloned(),
+            };
+            self.in_view.push((at, bytes));
+            if at >= bottom {
+                return;
+            }
+            at = self.moved(shown, at, 1);
         }
     }
 
     /// Where the text at the cursor came from.
     pub fn origin(&self, shown: &ShownReport) -> Option<Origin> {
-        let bytes = self
-            .in_view
+        match self.main_origin_on_row(shown) {
+            Some(origin) => Some(origin),
+            None => Some(shown.sections.get(self.cursor.section)?.origin),
+        }
+    }
+
+    /// The first origin on the cursor's row whose source also wrote the longest span there.
+    fn main_origin_on_row(&self, shown: &ShownReport) -> Option<Origin> {
+        let (_, bytes) = self.in_view.iter().find(|(at, _)| *at == self.cursor)?;
+        let spans = shown.spans(self.cursor.section, bytes.clone()?);
+
+        let (_, longest) = spans.iter().max_by_key(|(range, _)| range.len())?;
+        let (_, first) = spans
             .iter()
-            .find(|(spot, _)| *spot == self.cursor)
-            .and_then(|(_, bytes)| bytes.clone());
-        let on_row = bytes.and_then(|bytes| {
-            let spans = shown.spans(self.cursor.section, bytes);
-            let longest = spans.iter().max_by_key(|(range, _)| range.len())?.1.source;
-            spans
-                .into_iter()
-                .map(|(_, origin)| origin)
-                .find(|origin| origin.source == longest)
-        });
-        on_row.or(shown
-            .sections
-            .get(self.cursor.section)
-            .map(|section| section.origin))
+            .find(|(_, origin)| origin.source == longest.source)?;
+        Some(*first)
     }
 }

@@ -1,6 +1,7 @@
-//! Drawing. `arrange` fits the state to the screen; after that, nothing here changes it.
+//! Lays the screen out and draws it. `arrange` fits the state to the screen, and `draw` then changes nothing.
 
 mod bars;
+mod footer;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -24,50 +25,25 @@ pub fn arrange(app: &mut App, screen: Rect) {
     if is_too_small(screen) {
         return;
     }
-    let alerts = bars::alerts(app, screen.width)
+
+    let alert_rows = bars::alerts(app, screen.width)
         .len()
-        .min(usize::from(screen.height) / 4) as u16;
-    let [_, body, alerts, _] = Layout::vertical([
+        .min(usize::from(screen.height) / 4);
+    let [_header, body, alerts, _footer] = Layout::vertical([
         Constraint::Length(1),
         Constraint::Fill(1),
-        Constraint::Length(alerts),
+        Constraint::Length(alert_rows as u16),
         Constraint::Length(2),
     ])
     .areas(screen);
-    let [tree, editor, preview] = match screen.width {
-        THREE_COLUMNS.. if app.focus == Pane::Chat => {
-            Layout::horizontal([3, 4, 3].map(Constraint::Fill)).areas(body)
-        }
-        THREE_COLUMNS.. => Layout::horizontal([Constraint::Fill(1); 3]).areas(body),
-        TWO_COLUMNS.. if body.height >= 14 && app.focus != Pane::Chat => {
-            let [tree, right] =
-                Layout::horizontal([Constraint::Percentage(48), Constraint::Fill(1)]).areas(body);
-            let shares = if app.focus == Pane::Preview {
-                [1, 2]
-            } else if app.focus == Pane::Editor {
-                [3, 2]
-            } else {
-                [1, 1]
-            };
-            let [editor, preview] = Layout::vertical(shares.map(Constraint::Fill)).areas(right);
-            [tree, editor, preview]
-        }
-        _ => [Pane::Tree, Pane::Editor, Pane::Preview].map(|pane| {
-            if pane == app.focus {
-                body
-            } else {
-                Rect::default()
-            }
-        }),
-    };
+
+    let [tree, mut editor, preview] = pane_areas(body, app.focus);
     // The chat view takes the editor's column, or else all the room.
-    let [editor, chat] = match app.focus {
-        Pane::Chat => [
-            Rect::default(),
-            if editor.is_empty() { body } else { editor },
-        ],
-        _ => [editor, Rect::default()],
-    };
+    let mut chat = Rect::default();
+    if app.focus == Pane::Chat {
+        chat = if editor.is_empty() { body } else { editor };
+        editor = Rect::default();
+    }
     app.areas = Areas {
         tree,
         editor,
@@ -77,6 +53,7 @@ pub fn arrange(app: &mut App, screen: Rect) {
         preview_rows: inside(preview),
         ..Areas::default()
     };
+
     tree::draw::arrange(app);
     editor::draw::arrange(app);
     preview::draw::arrange(app);
@@ -84,7 +61,39 @@ pub fn arrange(app: &mut App, screen: Rect) {
     dialog::draw::arrange(app, body);
 }
 
-/// `is_behind` while a newer assembly is on its way.
+/// Where the tree, the editor and the preview go.
+fn pane_areas(body: Rect, focus: Pane) -> [Rect; 3] {
+    if body.width >= THREE_COLUMNS {
+        let shares = if focus == Pane::Chat {
+            [3, 4, 3]
+        } else {
+            [1, 1, 1]
+        };
+        return Layout::horizontal(shares.map(Constraint::Fill)).areas(body);
+    }
+
+    if body.width >= TWO_COLUMNS && body.height >= 14 && focus != Pane::Chat {
+        let [tree, right] =
+            Layout::horizontal([Constraint::Percentage(48), Constraint::Fill(1)]).areas(body);
+        let shares = match focus {
+            Pane::Preview => [1, 2],
+            Pane::Editor => [3, 2],
+            Pane::Tree | Pane::Chat => [1, 1],
+        };
+        let [editor, preview] = Layout::vertical(shares.map(Constraint::Fill)).areas(right);
+        return [tree, editor, preview];
+    }
+
+    let hidden = Rect::default();
+    match focus {
+        Pane::Tree => [body, hidden, hidden],
+        Pane::Editor => [hidden, body, hidden],
+        Pane::Preview => [hidden, hidden, body],
+        Pane::Chat => [hidden; 3],
+    }
+}
+
+/// `is_behind` is set while a newer assembly is on its way.
 pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
     let screen = frame.area();
     let mut canvas = Canvas::new(
@@ -93,12 +102,14 @@ pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
         app.preferences.config.ascii.unwrap_or(app.locale_is_ascii),
     );
     canvas.clear(screen);
+
     if is_too_small(screen) {
         canvas
             .row(screen, 0)
             .write("Too small; enlarge it", Tone::Notice);
         return;
     }
+
     tree::draw::draw(app, &mut canvas);
     preview::draw::draw(app, &mut canvas);
     if privacy::is_on(app) {
@@ -109,6 +120,7 @@ pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
     }
     dialog::draw::draw(app, &mut canvas);
     bars::draw(app, &mut canvas, screen, is_behind);
+
     if let Some(caret) = canvas.caret {
         frame.set_cursor_position(caret);
     }

@@ -10,7 +10,7 @@ use crate::visible;
 
 pub struct Cell<'a> {
     pub bytes: Range<usize>,
-    /// Safe to print.
+    /// This is safe to print.
     pub shown: Cow<'a, str>,
     pub width: usize,
     /// It stands for a character that cannot be shown.
@@ -18,35 +18,42 @@ pub struct Cell<'a> {
 }
 
 pub fn cells(text: &str) -> impl Iterator<Item = Cell<'_>> {
-    let mut at = 0;
+    let mut start = 0;
     std::iter::from_fn(move || {
-        let (start, rest) = (at, &text[at..]);
-        if let [b' '..=b'~', 0..=0x7f, ..] = rest.as_bytes() {
-            at += 1;
-            return Some(Cell {
-                bytes: start..at,
-                shown: rest[..1].into(),
-                width: 1,
-                is_mark: false,
-            });
-        }
-        let grapheme = if rest.starts_with('\r') {
-            "\r"
-        } else {
-            rest.graphemes(true).next()?
-        };
-        at += grapheme.len();
-        let shown = match visible::line(grapheme) {
-            _ if grapheme == "\t" => "    ".into(),
-            shown if shown.width() == 0 => "·".into(),
-            shown => shown,
-        };
-        Some(Cell {
-            bytes: start..at,
-            width: shown.width(),
-            is_mark: shown != grapheme,
-            shown,
-        })
+        let cell = cell_at(text, start)?;
+        start = cell.bytes.end;
+        Some(cell)
+    })
+}
+
+fn cell_at(text: &str, start: usize) -> Option<Cell<'_>> {
+    let rest = &text[start..];
+    // Most text is plain ASCII, which needs no search for the end of a grapheme.
+    if let [b' '..=b'~', 0..=0x7f, ..] = rest.as_bytes() {
+        return Some(Cell {
+            bytes: start..start + 1,
+            shown: rest[..1].into(),
+            width: 1,
+            is_mark: false,
+        });
+    }
+
+    // A carriage return is shown apart from the line break that it would form a grapheme with.
+    let grapheme = if rest.starts_with('\r') {
+        "\r"
+    } else {
+        rest.graphemes(true).next()?
+    };
+    let shown = match visible::line(grapheme) {
+        _ if grapheme == "\t" => "    ".into(),
+        shown if shown.width() == 0 => "·".into(),
+        shown => shown,
+    };
+    Some(Cell {
+        bytes: start..start + grapheme.len(),
+        width: shown.width(),
+        is_mark: shown != grapheme,
+        shown,
     })
 }
 
@@ -56,13 +63,20 @@ pub fn width(text: &str) -> usize {
 
 /// The start of `text`, with `…` if there is more than fits.
 pub fn clipped(text: &str, room: usize) -> String {
-    let (mut used, mut fitting) = (0, 0);
+    if room == 0 {
+        return String::new();
+    }
+
+    let mut used = 0;
+    let mut end_before_mark = 0;
     for cell in cells(text) {
         used += cell.width;
         if used > room {
-            return format!("{}{}", &text[..fitting], if room > 0 { "…" } else { "" });
+            return format!("{}…", &text[..end_before_mark]);
         }
-        fitting = if used < room { cell.bytes.end } else { fitting };
+        if used < room {
+            end_before_mark = cell.bytes.end;
+        }
     }
     text.to_owned()
 }
@@ -73,12 +87,12 @@ pub fn clipped_start(text: &str, room: usize) -> String {
     if left <= room {
         return text.to_owned();
     }
-    let first = cells(text).find(|cell| {
+
+    for cell in cells(text) {
         left -= cell.width;
-        left < room
-    });
-    format!(
-        "…{}",
-        &text[first.map_or(text.len(), |cell| cell.bytes.end)..]
-    )
+        if left < room {
+            return format!("…{}", &text[cell.bytes.end..]);
+        }
+    }
+    "…".to_owned()
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::Wrapped;
+use super::{Wrapped, shared_ends};
 
 /// A change to a text: `text` takes the place of the bytes in `range`.
 pub struct Splice {
@@ -151,7 +151,7 @@ impl TextField {
             return;
         }
 
-        let (same_start, same_end) = self.wrapped.shared_with(text);
+        let (same_start, same_end) = shared_ends(self.text(), text);
         let caret = if self.caret <= same_start {
             self.caret
         } else {
@@ -274,9 +274,9 @@ impl TextField {
 
         match motion {
             Motion::PreviousCharacter => {
-                self.caret - before.graphemes(true).next_back().map_or(0, str::len)
+                self.caret - before.graphemes(true).next_back().unwrap_or("").len()
             }
-            Motion::NextCharacter => self.caret + after.graphemes(true).next().map_or(0, str::len),
+            Motion::NextCharacter => self.caret + after.graphemes(true).next().unwrap_or("").len(),
             Motion::PreviousWord => {
                 let to_word_end = before.trim_end_matches(|c| !is_word(c));
                 to_word_end.trim_end_matches(is_word).len()

@@ -1,11 +1,13 @@
-//! Text on a grid of cells: measuring, wrapping and editing.
+//! Text on a grid of cells: measuring, wrapping, matching and editing.
 
 mod cells;
 mod field;
+mod fuzzy;
 mod text_box;
 mod wrap;
 
 pub use cells::{cells, clipped, clipped_start, width};
 pub use field::{KeyResponse, Splice, TextField};
+pub use fuzzy::ranked;
 pub use text_box::TextBox;
-pub use wrap::{Wrapped, wrap};
+pub use wrap::{Wrapped, shared_ends, wrap};

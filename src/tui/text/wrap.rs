@@ -7,27 +7,31 @@ use super::cells::{cells, width};
 
 /// Where the row after the one at `start` begins. A space may hang one cell past the edge.
 fn next_row(text: &str, start: usize, columns: usize) -> Option<usize> {
-    let (mut used, mut last_break) = (0, None);
+    let mut used = 0;
+    let mut last_break = None;
+
     for cell in cells(&text[start..]) {
-        let (from, to) = (start + cell.bytes.start, start + cell.bytes.end);
-        let is_space = matches!(&text[from..to], " " | "\t");
+        let from = start + cell.bytes.start;
+        let to = start + cell.bytes.end;
         if &text[from..to] == "\n" {
             return Some(to);
         }
+
         // Scripts of wide characters break anywhere.
         let is_wide = cell.width == 2 && !cell.is_mark;
+        let is_space = matches!(&text[from..to], " " | "\t");
         if is_wide && from > start {
             last_break = Some(from);
         }
+
         used += cell.width;
         if used > columns && from > start {
-            return Some(
-                if is_space && to < text.len() && !text[to..].starts_with('\n') {
-                    to
-                } else {
-                    last_break.unwrap_or(from)
-                },
-            );
+            let hangs = is_space && to < text.len() && !text[to..].starts_with('\n');
+            return Some(if hangs {
+                to
+            } else {
+                last_break.unwrap_or(from)
+            });
         }
         if is_space || is_wide {
             last_break = Some(to);
@@ -46,12 +50,25 @@ pub fn wrap(text: &str, columns: usize) -> Vec<Range<usize>> {
 }
 
 fn row_range(text: &str, starts: &[usize], row: usize) -> Range<usize> {
-    let end = starts.get(row + 1).map_or(text.len(), |&next| {
-        next - usize::from(text[..next].ends_with('\n'))
-    });
+    let end = match starts.get(row + 1) {
+        Some(&next) if text[..next].ends_with('\n') => next - 1,
+        Some(&next) => next,
+        None => text.len(),
+    };
     starts[row]..end
 }
 
+/// How many bytes two texts share at their start, and how many more at their end.
+pub fn shared_ends(old: &str, new: &str) -> (usize, usize) {
+    let (old, new) = (old.as_bytes(), new.as_bytes());
+    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+
+    let from_end = old[start..].iter().rev().zip(new[start..].iter().rev());
+    let end = from_end.take_while(|(a, b)| a == b).count();
+    (start, end)
+}
+
+/// A text, and the byte at which each of its rows starts.
 #[derive(Clone)]
 pub struct Wrapped {
     text: Arc<str>,
@@ -78,48 +95,38 @@ impl Wrapped {
         self.columns
     }
 
-    /// How many bytes at the start, and at the end, another text shares with this one.
-    pub fn shared_with(&self, text: &str) -> (usize, usize) {
-        let (old, new) = (self.text.as_bytes(), text.as_bytes());
-        let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        (
-            start,
-            old[start..]
-                .iter()
-                .rev()
-                .zip(new[start..].iter().rev())
-                .take_while(|(a, b)| a == b)
-                .count(),
-        )
-    }
-
     pub fn update(&mut self, text: &Arc<str>, columns: usize) {
         if columns == self.columns && *text == self.text {
             return;
         }
         let (same_start, same_end) = if columns == self.columns {
-            self.shared_with(text)
+            shared_ends(&self.text, text)
         } else {
             (0, 0)
         };
+
         // A shortened word may now fit on the row above, and that row's break looked at the next one's start.
-        let old_starts = self
-            .starts
-            .split_off(self.row_of(same_start).saturating_sub(2) + 1);
+        let kept_rows = self.row_of(same_start).saturating_sub(2) + 1;
+        let old_starts = self.starts.split_off(kept_rows);
+        let (old_len, new_len) = (self.text.len(), text.len());
+
         while let Some(next) = next_row(text, self.starts[self.starts.len() - 1], columns) {
-            let as_before = (next >= text.len() - same_end && same_end > 0)
-                .then(|| next + self.text.len() - text.len());
-            if let Some(row) = as_before.and_then(|start| old_starts.binary_search(&start).ok()) {
-                self.starts.extend(
-                    old_starts[row..]
-                        .iter()
-                        .map(|start| start + text.len() - self.text.len()),
-                );
+            // Once a row in the shared end starts where one did before, so do all after it.
+            let is_in_shared_end = same_end > 0 && next >= new_len - same_end;
+            if is_in_shared_end
+                && let Ok(row) = old_starts.binary_search(&(next + old_len - new_len))
+            {
+                let shifted = old_starts[row..]
+                    .iter()
+                    .map(|start| start + new_len - old_len);
+                self.starts.extend(shifted);
                 break;
             }
             self.starts.push(next);
         }
-        (self.text, self.columns) = (text.clone(), columns);
+
+        self.text = text.clone();
+        self.columns = columns;
     }
 
     pub fn rows(&self) -> usize {
@@ -140,13 +147,18 @@ impl Wrapped {
 
     /// The nearest place for a caret that stays on this row.
     pub fn byte_at(&self, row: usize, column: usize) -> usize {
-        let (range, mut used) = (self.row(row), 0);
-        let is_soft = self.starts.get(row + 1) == Some(&range.end);
-        let found = cells(&self.text[range.clone()]).find(|cell| {
+        let range = self.row(row);
+        // The end of a row that only wraps is the start of the next, so the caret stops one cell before it.
+        let only_wraps = self.starts.get(row + 1) == Some(&range.end);
+
+        let mut used = 0;
+        for cell in cells(&self.text[range.clone()]) {
             used += cell.width;
-            used > column || (is_soft && cell.bytes.end == range.len())
-        });
-        found.map_or(range.end, |cell| range.start + cell.bytes.start)
+            if used > column || (only_wraps && cell.bytes.end == range.len()) {
+                return range.start + cell.bytes.start;
+            }
+        }
+        range.end
     }
 }
 

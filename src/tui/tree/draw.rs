@@ -1,4 +1,4 @@
-//! The tree pane.
+//! Draws the tree pane.
 
 use std::ops::Range;
 
@@ -9,16 +9,17 @@ use super::TreeRow;
 use super::filter::RowFilter;
 use crate::assemble::Reason;
 use crate::model::{Item, ItemId, Position, Severity};
-use crate::report::budget::SwitchCost;
+use crate::report::ItemRow;
 use crate::tui::app::{App, Pane};
-use crate::tui::canvas::{Canvas, Pen, wrapped};
+use crate::tui::canvas::{Canvas, Pen, wrapped_text};
 use crate::tui::text::clipped;
 use crate::tui::theme::Tone;
 
 /// Where a row's switch is. Deep rows stop moving right once a third of the pane is gone.
 pub fn switch_columns(row: &TreeRow, columns: usize) -> Range<usize> {
-    let start =
-        1 + (2 * row.depth).min(columns / 3) + if row.is_folder || row.depth > 0 { 2 } else { 0 };
+    let indent = (2 * row.depth).min(columns / 3);
+    let fold_mark = if row.is_folder || row.depth > 0 { 2 } else { 0 };
+    let start = 1 + indent + fold_mark;
     start..start + 3
 }
 
@@ -37,172 +38,190 @@ fn query_area(app: &App) -> Rect {
 }
 
 pub fn arrange(app: &mut App) {
-    let (inner, taken) = (
-        app.areas.tree.inner(Margin::new(1, 1)),
-        u16::from(shows_filter(app)),
-    );
+    let inner = app.areas.tree.inner(Margin::new(1, 1));
+    let filter_rows = u16::from(shows_filter(app));
     app.areas.tree_rows = Rect {
-        y: inner.y + taken,
-        height: inner.height.saturating_sub(taken),
+        y: inner.y + filter_rows,
+        height: inner.height.saturating_sub(filter_rows),
         ..inner
     };
-    if !app.areas.tree.is_empty() {
-        app.tree.fit(app.areas.tree_rows.height.into());
-        app.tree
-            .filter
-            .query
-            .field
-            .resize(query_area(app).width.into(), 1);
-        app.tree.filter.query.field.reveal_caret();
-    }
-}
-
-pub fn draw(app: &App, canvas: &mut Canvas) {
-    let (tree, area) = (&app.tree, app.areas.tree_rows);
     if app.areas.tree.is_empty() {
         return;
     }
-    let selection: FxHashSet<ItemId> = tree.selection().into_iter().collect();
-    let title = if tree.filter.narrowing == RowFilter::All {
-        "Prompts".to_owned()
-    } else {
-        format!("Prompts: {}", tree.filter.narrowing)
-    };
-    let selected = if selection.is_empty() {
-        String::new()
-    } else {
-        format!("{} selected · ", selection.len())
-    };
-    let place = format!(
-        "{selected}{}/{}",
-        (tree.position() + 1).min(tree.rows.len()),
-        tree.rows.len()
-    );
-    canvas.frame(app.areas.tree, &title, &place, app.focus == Pane::Tree);
+
+    app.tree.fit(app.areas.tree_rows.height.into());
+    let query_columns = query_area(app).width.into();
+    let query = &mut app.tree.filter.query.field;
+    query.resize(query_columns, 1);
+    query.reveal_caret();
+}
+
+pub fn draw(app: &App, canvas: &mut Canvas) {
+    if app.areas.tree.is_empty() {
+        return;
+    }
+    let marks = RowMarks::of(app);
+
+    draw_frame(app, canvas, marks.selection.len());
     if shows_filter(app) {
-        let query = query_area(app);
-        canvas
-            .row(Rect { x: area.x, ..query }, 0)
-            .write(" /", Tone::Key);
-        canvas.field(
-            query,
-            &tree.filter.query.field,
-            tree.filter.is_open && app.dialogs.is_empty(),
-            |_| Tone::Text,
-        );
+        draw_query(app, canvas);
     }
-    if tree.rows.is_empty() {
-        let advice = if shows_filter(app) {
-            "Nothing matches. Esc shows all again.".to_owned()
-        } else {
-            format!("No prompts yet. {} adds one.", app.key_for("new-prompt"))
-        };
-        canvas.page(
-            area.inner(Margin::new(1, 0)),
-            &wrapped(&[(advice, Tone::Quiet)], area.width.saturating_sub(2)),
-        );
+    if app.tree.rows.is_empty() {
+        draw_advice(app, canvas);
     }
-    let troubled = worst_problems(app);
-    let mut merges: Vec<Range<usize>> = app
-        .preset()
-        .merges
-        .iter()
-        .filter_map(|group| app.preset().merge_range(group))
-        .collect();
-    merges.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
-    for (line, row) in tree
-        .rows
-        .iter()
-        .skip(tree.scroll)
-        .take(area.height.into())
-        .enumerate()
-    {
-        let wash = match row.id == tree.cursor {
-            true if app.focus == Pane::Tree => Some(Tone::Cursor),
-            true => Some(Tone::Selected),
-            false => (selection.contains(&row.id) || tree.drop_target.as_ref() == Some(&row.id))
-                .then_some(Tone::Selected),
-        };
-        // The outermost group is drawn on the frame, where no other mark competes with it.
-        let next = tree
-            .rows
-            .get(tree.scroll + line + 1)
-            .and_then(|next| next.index);
-        let mut brackets = merges
-            .iter()
-            .filter_map(|rows| bracket(rows, row.index?, next));
-        canvas
-            .row(
-                Rect {
-                    x: area.x.saturating_sub(1),
-                    ..area
-                },
-                line,
-            )
-            .write(brackets.next().unwrap_or(""), Tone::Slot);
-        let mut pen = canvas.row(area, line).wash(wash);
-        let item = row.index.map(|index| &*app.preset().items[index]);
-        let (mark, tone) = match item {
-            _ if tree.drop_target.as_ref() == Some(&row.id) => ("→", Tone::Key),
-            _ if selection.contains(&row.id) => ("┃", Tone::Key),
-            _ if tree.changed.contains(&row.id) => ("•", Tone::Warning),
-            Some(item) if app.session.file().saved.item(&item.id) != Some(item) => {
-                ("*", Tone::Warning)
-            }
-            _ => (brackets.next().unwrap_or(" "), Tone::Slot),
-        };
-        let indent =
-            switch_columns(row, area.width.into()).start - if row.is_folder { 3 } else { 1 };
-        pen.write(mark, tone).skip(indent);
-        if row.is_folder {
-            pen.write(
-                if tree.is_folded(&row.id) {
-                    "▸ "
-                } else {
-                    "▾ "
-                },
-                Tone::Folder,
-            );
-        }
-        match item {
-            Some(item) => draw_item(app, &mut pen, item, troubled.get(&item.id).copied()),
-            None => {
-                _ = pen.write(
-                    &format!(
-                        "Unused ({})",
-                        app.preset()
-                            .items
-                            .iter()
-                            .filter(|item| !item.listed)
-                            .count()
-                    ),
-                    Tone::Quiet,
-                )
-            }
+
+    let in_view = app.tree.rows.len().saturating_sub(app.tree.scroll);
+    for line in 0..in_view.min(app.areas.tree_rows.height.into()) {
+        draw_row(app, canvas, &marks, line);
+    }
+}
+
+/// What the rows are marked for. It is worked out once for a frame.
+struct RowMarks<'a> {
+    selection: FxHashSet<ItemId>,
+    problems: FxHashMap<&'a ItemId, Severity>,
+    /// The items of each merge group, the outermost group first.
+    merges: Vec<Range<usize>>,
+}
+
+impl<'a> RowMarks<'a> {
+    fn of(app: &'a App) -> Self {
+        let preset = app.preset();
+        let groups = preset.merges.iter();
+        let mut merges: Vec<_> = groups
+            .filter_map(|group| preset.merge_range(group))
+            .collect();
+        merges.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
+
+        Self {
+            selection: app.tree.selection().into_iter().collect(),
+            problems: worst_problems(app),
+            merges,
         }
     }
 }
 
-/// For each item. A folded folder answers for the rows that it hides.
+fn draw_frame(app: &App, canvas: &mut Canvas, selected: usize) {
+    let tree = &app.tree;
+    let title = match tree.filter.narrowing {
+        RowFilter::All => "Prompts".to_owned(),
+        narrowing => format!("Prompts: {narrowing}"),
+    };
+
+    let count = tree.rows.len();
+    let mut note = format!("{}/{count}", (tree.position() + 1).min(count));
+    if selected > 0 {
+        note = format!("{selected} selected · {note}");
+    }
+    canvas.frame(app.areas.tree, &title, &note, app.focus == Pane::Tree);
+}
+
+fn draw_query(app: &App, canvas: &mut Canvas) {
+    let area = query_area(app);
+    let x = app.areas.tree_rows.x;
+    canvas.row(Rect { x, ..area }, 0).write(" /", Tone::Key);
+
+    let filter = &app.tree.filter;
+    let has_focus = filter.is_open && app.dialogs.is_empty();
+    canvas.field(area, &filter.query.field, has_focus, |_| Tone::Text);
+}
+
+/// Says what to do about a tree with no rows.
+fn draw_advice(app: &App, canvas: &mut Canvas) {
+    let advice = if shows_filter(app) {
+        "Nothing matches. Esc shows all again.".to_owned()
+    } else {
+        format!("No prompts yet. {} adds one.", app.key_for("new-prompt"))
+    };
+    let area = app.areas.tree_rows.inner(Margin::new(1, 0));
+    canvas.page(area, &wrapped_text(&advice, Tone::Quiet, area.width));
+}
+
+fn draw_row(app: &App, canvas: &mut Canvas, marks: &RowMarks, line: usize) {
+    let tree = &app.tree;
+    let area = app.areas.tree_rows;
+    let row = &tree.rows[tree.scroll + line];
+    let item = row.index.map(|index| &*app.preset().items[index]);
+    let is_selected = marks.selection.contains(&row.id);
+    let is_drop_target = tree.drop_target.as_ref() == Some(&row.id);
+
+    // The outermost group is drawn on the frame, where no other mark competes with it.
+    let next = tree
+        .rows
+        .get(tree.scroll + line + 1)
+        .and_then(|next| next.index);
+    let mut brackets = marks
+        .merges
+        .iter()
+        .filter_map(|rows| bracket(rows, row.index?, next));
+    if let Some(outermost) = brackets.next() {
+        canvas.margin_mark(area, line, outermost, Tone::Slot);
+    }
+
+    let mut pen = canvas.row(area, line);
+    if row.id == tree.cursor && app.focus == Pane::Tree {
+        pen.highlight(Tone::Cursor);
+    } else if row.id == tree.cursor || is_selected || is_drop_target {
+        pen.highlight(Tone::Selected);
+    }
+
+    let (mark, tone) = if is_drop_target {
+        ("→", Tone::Key)
+    } else if is_selected {
+        ("┃", Tone::Key)
+    } else if tree.changed.contains(&row.id) {
+        ("•", Tone::Warning)
+    } else if item.is_some_and(|item| is_unsaved(app, item)) {
+        ("*", Tone::Warning)
+    } else {
+        (brackets.next().unwrap_or(" "), Tone::Slot)
+    };
+    pen.write(mark, tone);
+
+    let indent = switch_columns(row, area.width.into()).start - 1;
+    if row.is_folder {
+        let fold_mark = if tree.is_folded(&row.id) {
+            "▸ "
+        } else {
+            "▾ "
+        };
+        pen.skip(indent - 2).write(fold_mark, Tone::Folder);
+    } else {
+        pen.skip(indent);
+    }
+
+    match item {
+        Some(item) => draw_item(app, &mut pen, item, marks.problems.get(&item.id).copied()),
+        None => {
+            let unused = app.preset().items.iter().filter(|item| !item.listed);
+            pen.write(&format!("Unused ({})", unused.count()), Tone::Quiet);
+        }
+    }
+}
+
+fn is_unsaved(app: &App, item: &Item) -> bool {
+    app.session.file().saved.item(&item.id) != Some(item)
+}
+
+/// The worst problem of each item. A folded folder answers for the rows that it hides.
 fn worst_problems(app: &App) -> FxHashMap<&ItemId, Severity> {
     let mut worst = FxHashMap::default();
-    for (id, severity) in app
-        .problems
-        .shown()
-        .filter_map(|problem| Some((problem.item.as_ref()?, problem.severity)))
-    {
-        worst.entry(id).or_insert(severity);
+    for problem in app.problems.shown() {
+        if let Some(id) = &problem.item {
+            worst.entry(id).or_insert(problem.severity);
+        }
     }
-    let (mut within, items) = (worst.clone(), &app.preset().items);
-    for (item, folder) in items
-        .iter()
-        .rev()
-        .filter_map(|item| Some((item, item.parent.as_ref()?)))
-    {
-        if let Some(&severity) = within.get(&item.id) {
-            let held = within.entry(folder).or_insert(severity);
-            *held = severity.min(*held);
-            worst.extend(app.tree.is_folded(folder).then_some((folder, *held)));
+
+    // Going backwards, an item is seen before the folder around it.
+    let mut worst_within = worst.clone();
+    for item in app.preset().items.iter().rev() {
+        let (Some(folder), Some(&severity)) = (&item.parent, worst_within.get(&item.id)) else {
+            continue;
+        };
+        let of_folder = worst_within.entry(folder).or_insert(severity);
+        *of_folder = severity.min(*of_folder);
+        if app.tree.is_folded(folder) {
+            worst.insert(folder, *of_folder);
         }
     }
     worst
@@ -210,94 +229,90 @@ fn worst_problems(app: &App) -> FxHashMap<&ItemId, Severity> {
 
 /// `next` is the row below on screen, since the group's last rows may be folded away.
 fn bracket(rows: &Range<usize>, index: usize, next: Option<usize>) -> Option<&'static str> {
-    rows.contains(&index).then_some(
-        match (
-            index == rows.start,
-            next.is_some_and(|next| rows.contains(&next)),
-        ) {
-            (true, false) => "[",
-            (true, true) => "╔",
-            (false, true) => "║",
-            (false, false) => "╚",
-        },
-    )
+    if !rows.contains(&index) {
+        return None;
+    }
+    let is_first = index == rows.start;
+    let goes_on = next.is_some_and(|next| rows.contains(&next));
+    match (is_first, goes_on) {
+        (true, false) => Some("["),
+        (true, true) => Some("╔"),
+        (false, true) => Some("║"),
+        (false, false) => Some("╚"),
+    }
 }
 
+/// The count and the badges are written from the right, and the name gets the room that they leave.
 fn draw_item(app: &App, pen: &mut Pen, item: &Item, problem: Option<Severity>) {
-    let in_pick_folder = item
-        .parent
-        .as_ref()
-        .and_then(|parent| app.preset().item(parent))
-        .is_some_and(|folder| folder.pick_one);
-    let switch = match (
-        in_pick_folder || item.exclusive_group().is_some(),
-        item.enabled,
-    ) {
+    let assembled = app.shown.as_ref().and_then(|shown| shown.row(&item.id));
+    let is_silent = !item.enabled || assembled.is_some_and(|row| row.reason == Reason::FolderOff);
+    let tone = if is_silent { Tone::Quiet } else { Tone::Text };
+    pen.write(switch_mark(app, item), tone);
+
+    let (figure, figure_tone) = figure(app, item, assembled);
+    pen.write_right(&format!(" {figure} "), figure_tone);
+    if assembled.is_some_and(|row| row.sent && row.reason == Reason::Overridden) {
+        pen.write_right(&format!(" {}", Reason::Overridden.label()), Tone::Quiet);
+    }
+    if let Some(words) = matched_words(app, item) {
+        let words = clipped(words, pen.room() / 3);
+        pen.write_right(&format!(" \"{words}\""), Tone::Quiet);
+    }
+    if let Some(depth) = item.depth
+        && item.position != Position::Relative
+    {
+        pen.write_right(&format!(" @{depth}"), Tone::Quiet);
+    }
+    if item.override_text.is_some() {
+        pen.write_right(" md", Tone::Slot);
+    }
+    if let Some(severity) = problem {
+        pen.write_right(" !", severity.into());
+    }
+
+    let name_tone = if item.is_folder() && !is_silent {
+        Tone::Folder
+    } else {
+        tone
+    };
+    pen.write_clipped(&item.name, name_tone);
+}
+
+fn switch_mark(app: &App, item: &Item) -> &'static str {
+    let folder = item.parent.as_ref().and_then(|id| app.preset().item(id));
+    let is_choice =
+        folder.is_some_and(|folder| folder.pick_one) || item.exclusive_group().is_some();
+    match (is_choice, item.enabled) {
         (true, true) => "(•) ",
         (true, false) => "( ) ",
         (false, true) => "[x] ",
         (false, false) => "[ ] ",
-    };
-    let assembled = app.shown.as_ref().and_then(|shown| shown.row(&item.id));
-    let is_silent = !item.enabled || assembled.is_some_and(|row| row.reason == Reason::FolderOff);
-    pen.write(switch, if is_silent { Tone::Quiet } else { Tone::Text });
+    }
+}
 
-    let (figure, tone) = match assembled {
-        Some(row) if row.sent => (row.figure(), Tone::Text),
-        Some(row) if item.is_folder() && row.reason == Reason::Empty => {
+/// The item's tokens, or why it is not sent, or what switching it on would cost.
+fn figure(app: &App, item: &Item, assembled: Option<ItemRow>) -> (String, Tone) {
+    match (assembled, app.switches.cost(item)) {
+        (Some(row), _) if row.sent => (row.figure(), Tone::Text),
+        (Some(row), _) if item.is_folder() && row.reason == Reason::Empty => {
             ("-".to_owned(), Tone::Quiet)
         }
-        Some(row) if item.enabled && row.reason != Reason::Off => {
+        (Some(row), _) if item.enabled && row.reason != Reason::Off => {
             (row.reason.label().to_owned(), Tone::Quiet)
         }
-        _ => (
-            app.switches
-                .cost(item)
-                .map(SwitchCost::figure)
-                .unwrap_or_default(),
-            Tone::Quiet,
-        ),
-    };
-    pen.write_right(&format!(" {figure} "), tone);
-    if let Some(row) = assembled.filter(|row| row.sent && row.reason == Reason::Overridden) {
-        pen.write_right(&format!(" {}", row.reason.label()), Tone::Quiet);
+        (_, Some(cost)) => (cost.figure(), Tone::Quiet),
+        (_, None) => (String::new(), Tone::Quiet),
     }
-    let ledger = app
-        .shown
-        .as_ref()
-        .and_then(|shown| Some((&shown.report.assembly.ledger, shown.index_of(&item.id)?)));
-    let found = ledger
-        .filter(|(ledger, row)| ledger.items[*row] != Reason::NoMatch)
-        .and_then(|(ledger, row)| ledger.findings.get(&row)?.hits.first());
-    if let Some((_, found)) = found {
-        pen.write_right(
-            &format!(" \"{}\"", clipped(&found.words, pen.room() / 3)),
-            Tone::Quiet,
-        );
+}
+
+/// The first words in the chat that the item's rule matched.
+fn matched_words<'a>(app: &'a App, item: &Item) -> Option<&'a str> {
+    let shown = app.shown.as_ref()?;
+    let ledger = &shown.report.assembly.ledger;
+    let row = shown.index_of(&item.id)?;
+    if ledger.items[row] == Reason::NoMatch {
+        return None;
     }
-    let depth = item
-        .depth
-        .filter(|_| item.position != Position::Relative)
-        .map(|depth| (format!(" @{depth}"), Tone::Quiet));
-    let badges = [
-        item.override_text.as_ref().map(|_| (" md", Tone::Slot)),
-        problem.map(|worst| (" !", worst.into())),
-    ];
-    for (badge, tone) in depth
-        .iter()
-        .map(|(badge, tone)| (badge.as_str(), *tone))
-        .chain(badges.into_iter().flatten())
-    {
-        pen.write_right(badge, tone);
-    }
-    pen.write_clipped(
-        &item.name,
-        if is_silent {
-            Tone::Quiet
-        } else if item.is_folder() {
-            Tone::Folder
-        } else {
-            Tone::Text
-        },
-    );
+    let (_, found) = ledger.findings.get(&row)?.hits.first()?;
+    Some(&found.words)
 }

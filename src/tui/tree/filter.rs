@@ -1,13 +1,11 @@
 //! Which rows `/` leaves in the tree.
 
-use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
-use nucleo_matcher::{Config, Matcher, Utf32Str};
 use regex::{Regex, RegexBuilder};
 use rustc_hash::FxHashSet;
 
 use crate::model::{Item, ItemId, Preset};
 use crate::tui::preview::assembly::ShownReport;
-use crate::tui::text::TextBox;
+use crate::tui::text::{TextBox, ranked};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, strum::Display, strum::EnumIter)]
 #[strum(serialize_all = "lowercase")]
@@ -21,32 +19,35 @@ pub enum RowFilter {
     Problems,
 }
 
-/// The indices of the labels that match, best first. Whole words typed as they stand beat scattered letters.
-pub fn ranked<'a>(query: &str, labels: impl Iterator<Item = &'a str>) -> Vec<usize> {
-    let mut config = Config::DEFAULT;
-    config.prefer_prefix = true;
-    let (mut matcher, mut buffer) = (Matcher::new(config), Vec::new());
-    let patterns = [AtomKind::Substring, AtomKind::Fuzzy]
-        .map(|kind| Pattern::new(query, CaseMatching::Ignore, Normalization::Smart, kind));
-    let score = |(index, label): (usize, &str)| {
-        let [exact, fuzzy] = patterns
-            .each_ref()
-            .map(|pattern| pattern.score(Utf32Str::new(label, &mut buffer), &mut matcher));
-        Some((std::cmp::Reverse((exact, fuzzy?)), index))
-    };
-    let mut scored: Vec<_> = labels.enumerate().filter_map(score).collect();
-    scored.sort();
-    scored.into_iter().map(|(_, index)| index).collect()
+impl RowFilter {
+    fn passes(
+        self,
+        item: &Item,
+        shown: Option<&ShownReport>,
+        with_problems: &FxHashSet<ItemId>,
+    ) -> bool {
+        match self {
+            Self::All => true,
+            Self::On => item.enabled && !item.is_folder(),
+            Self::Sent => {
+                let row = shown.and_then(|shown| shown.row(&item.id));
+                !item.is_folder() && row.is_some_and(|row| row.sent)
+            }
+            Self::Overridden => item.override_text.is_some(),
+            Self::Problems => with_problems.contains(&item.id),
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Filter {
     pub query: TextBox,
     pub narrowing: RowFilter,
-    /// Keys go to the query.
+    /// Whether the keys go to the query.
     pub is_open: bool,
-    /// Found when the query last changed, so that a row does not vanish while it is being worked on.
+    /// These were found when the query last changed, so that a row does not vanish while it is being worked on.
     pub matches: FxHashSet<ItemId>,
+    /// The query as it is looked for in texts.
     pub in_text: Option<Regex>,
 }
 
@@ -55,55 +56,46 @@ impl Filter {
         !self.query.text().trim().is_empty() || self.narrowing != RowFilter::All
     }
 
-    /// Returns the best match.
+    /// The byte at which the query first occurs in a text.
+    pub fn first_match(&self, text: &str) -> Option<usize> {
+        Some(self.in_text.as_ref()?.find(text)?.start())
+    }
+
+    /// Finds the rows that match by name, id or text, and returns the best.
     pub fn search(
         &mut self,
         preset: &Preset,
         shown: Option<&ShownReport>,
-        troubled: &FxHashSet<ItemId>,
+        with_problems: &FxHashSet<ItemId>,
     ) -> Option<ItemId> {
         let query = self.query.text().trim();
-        self.in_text = RegexBuilder::new(&regex::escape(query))
-            .case_insensitive(true)
-            .build()
-            .ok()
-            .filter(|_| !query.is_empty());
-        let passes = |item: &Item| match self.narrowing {
-            RowFilter::All => true,
-            RowFilter::On => item.enabled && !item.is_folder(),
-            RowFilter::Sent => {
-                !item.is_folder()
-                    && shown
-                        .and_then(|shown| shown.row(&item.id))
-                        .is_some_and(|row| row.sent)
-            }
-            RowFilter::Overridden => item.override_text.is_some(),
-            RowFilter::Problems => troubled.contains(&item.id),
+        self.in_text = if query.is_empty() {
+            None
+        } else {
+            RegexBuilder::new(&regex::escape(query))
+                .case_insensitive(true)
+                .build()
+                .ok()
         };
-        let by_name = ranked(query, preset.items.iter().map(|item| &*item.name))
+
+        let names = preset.items.iter().map(|item| &*item.name);
+        let by_name = ranked(query, names)
             .into_iter()
             .map(|index| &preset.items[index]);
-        let has_text = |text: &str| {
-            self.in_text
-                .as_ref()
-                .is_some_and(|query| query.is_match(text))
-        };
         let by_text = preset
             .items
             .iter()
-            .filter(|item| *item.id == *query || has_text(item.editable_text()));
-        let found: Vec<&ItemId> = by_name
+            .filter(|item| *item.id == *query || self.first_match(item.editable_text()).is_some());
+        let found: Vec<ItemId> = by_name
             .chain(by_text)
-            .filter(|item| passes(item))
-            .map(|item| &item.id)
+            .filter(|item| self.narrowing.passes(item, shown, with_problems))
+            .map(|item| item.id.clone())
             .collect();
-        self.matches = found.iter().copied().cloned().collect();
+
         // A drawn folder has its header's name, and it is the prompt that was asked for.
-        found
-            .iter()
-            .find(|id| !id.starts_with("folder:"))
-            .or(found.first())
-            .copied()
-            .cloned()
+        let first_prompt = found.iter().find(|id| !id.starts_with("folder:"));
+        let best = first_prompt.or(found.first()).cloned();
+        self.matches = found.into_iter().collect();
+        best
     }
 }

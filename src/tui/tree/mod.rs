@@ -1,5 +1,6 @@
-//! The rows of the tree that are in view, the cursor and the selection.
+//! The tree pane. This file holds its state: the rows that are not folded away, the cursor and the selection.
 
+pub mod create;
 pub mod draw;
 pub mod filter;
 pub mod find;
@@ -32,7 +33,7 @@ pub struct Tree {
     pub scroll: usize,
     pub folded: FxHashSet<ItemId>,
     pub filter: Filter,
-    /// Changed from outside, and not looked at since.
+    /// The items that were changed from outside, and not looked at since.
     pub changed: FxHashSet<ItemId>,
     /// Where the rows being dragged would land.
     pub drop_target: Option<ItemId>,
@@ -40,9 +41,17 @@ pub struct Tree {
     /// While set, the selection runs from here to the cursor.
     anchor: Option<ItemId>,
     position: usize,
-    /// The cursor and the height as they were last scrolled for, so that the wheel can leave the cursor behind.
-    scrolled_for: (ItemId, usize, usize),
+    scrolled_for: ScrollTarget,
+    /// How many rows there were in the last frame.
     fitted_rows: usize,
+}
+
+/// What the view last scrolled to show. While that stays the same, the wheel can leave the cursor behind.
+#[derive(Default, PartialEq)]
+struct ScrollTarget {
+    cursor: ItemId,
+    position: usize,
+    height: usize,
 }
 
 impl Tree {
@@ -59,67 +68,85 @@ impl Tree {
         self.folded.contains(id) && !self.filter.is_active()
     }
 
+    /// Lists the rows again, after the preset, the folds or the filter may have changed.
     pub fn refresh(&mut self, preset: &Preset) {
+        let above = self.rows.get(..self.position).unwrap_or_default().last();
+        let above = above.map(|row| row.id.clone());
+
         let parents = preset.parents();
-        let mut wanted: Vec<bool> = preset
-            .items
-            .iter()
-            .map(|item| !self.filter.is_active() || self.filter.matches.contains(&item.id))
+        self.rows = self.visible_rows(preset, &parents);
+
+        // A cursor that was folded away goes to its folder, and one whose row is gone to the row that took its place.
+        let mut position = self.position_of(&self.cursor);
+        let mut item = preset.index_of(&self.cursor);
+        while let (None, Some(index)) = (position, item) {
+            position = self.position_of(&preset.items[index].id);
+            item = parents[index];
+        }
+        if let (None, Some(above)) = (position, above) {
+            position = self.position_of(&above).map(|at| at + 1);
+        }
+        self.go_to(position.unwrap_or(self.position));
+    }
+
+    /// For each item, whether it or something inside it passes the filter.
+    fn passes_filter(&self, preset: &Preset, parents: &[Option<usize>]) -> Vec<bool> {
+        if !self.filter.is_active() {
+            return vec![true; preset.items.len()];
+        }
+
+        let items = preset.items.iter();
+        let mut passes: Vec<bool> = items
+            .map(|item| self.filter.matches.contains(&item.id))
             .collect();
         for (index, parent) in parents.iter().enumerate().rev() {
-            parent.inspect(|&parent| wanted[parent] |= wanted[index]);
+            if let Some(parent) = *parent {
+                passes[parent] |= passes[index];
+            }
         }
-        let cursor_above = self
-            .rows
-            .get(..self.position)
-            .unwrap_or_default()
-            .last()
-            .map(|row| row.id.clone());
-        self.rows.clear();
-        let (mut hidden_below, mut has_heading) = (usize::MAX, false);
-        for (index, (item, depth)) in preset
-            .items
-            .iter()
-            .zip(preset.depths())
-            .enumerate()
-            .filter(|(index, _)| wanted[*index])
-        {
-            let depth = depth + usize::from(!item.listed);
-            if !item.listed && !std::mem::replace(&mut has_heading, true) {
-                self.rows.push(TreeRow {
-                    id: UNUSED.into(),
+        passes
+    }
+
+    fn visible_rows(&self, preset: &Preset, parents: &[Option<usize>]) -> Vec<TreeRow> {
+        let passes = self.passes_filter(preset, parents);
+        let mut rows = Vec::new();
+        let mut has_unused_heading = false;
+        // The depth of the folded row whose contents are being skipped.
+        let mut folded_depth = None;
+
+        for (index, (item, depth)) in preset.items.iter().zip(preset.depths()).enumerate() {
+            if !passes[index] {
+                continue;
+            }
+            if !item.listed && !has_unused_heading {
+                has_unused_heading = true;
+                let id = ItemId::from(UNUSED);
+                folded_depth = if self.is_folded(&id) { Some(0) } else { None };
+                rows.push(TreeRow {
+                    id,
                     index: None,
                     depth: 0,
                     is_folder: true,
                 });
-                hidden_below = if self.is_folded(&UNUSED.into()) {
-                    0
-                } else {
-                    usize::MAX
-                };
             }
-            if depth <= hidden_below {
-                hidden_below = if self.is_folded(&item.id) {
-                    depth
-                } else {
-                    usize::MAX
-                };
-                self.rows.push(TreeRow {
-                    id: item.id.clone(),
-                    index: Some(index),
-                    depth,
-                    is_folder: item.is_folder(),
-                });
+
+            let depth = depth + usize::from(!item.listed);
+            if folded_depth.is_some_and(|folded| depth > folded) {
+                continue;
             }
+            folded_depth = if self.is_folded(&item.id) {
+                Some(depth)
+            } else {
+                None
+            };
+            rows.push(TreeRow {
+                id: item.id.clone(),
+                index: Some(index),
+                depth,
+                is_folder: item.is_folder(),
+            });
         }
-        // A cursor that was folded away goes to its folder, and one whose row is gone to the row that took its place.
-        let mut outwards =
-            std::iter::successors(preset.index_of(&self.cursor), |&index| parents[index]);
-        let found = self
-            .position_of(&self.cursor)
-            .or_else(|| outwards.find_map(|index| self.position_of(&preset.items[index].id)));
-        let in_its_place = cursor_above.and_then(|above| Some(self.position_of(&above)? + 1));
-        self.go_to(found.or(in_its_place).unwrap_or(self.position));
+        rows
     }
 
     fn position_of(&self, id: &ItemId) -> Option<usize> {
@@ -136,53 +163,66 @@ impl Tree {
 
     pub fn go_to(&mut self, position: usize) {
         self.position = position.min(self.rows.len().saturating_sub(1));
-        if let Some(row) = self
-            .rows
-            .get(self.position)
-            .filter(|row| row.id != self.cursor)
+        if let Some(row) = self.rows.get(self.position)
+            && row.id != self.cursor
         {
             self.changed.remove(&self.cursor);
             self.cursor = row.id.clone();
         }
     }
 
+    pub fn scroll_by(&mut self, rows: isize) {
+        self.scroll = self.scroll.saturating_add_signed(rows);
+    }
+
     /// Puts the cursor on a row, and opens whatever hides it.
     pub fn reveal(&mut self, preset: &Preset, id: &ItemId) {
         if let Some(index) = preset.index_of(id) {
             let parents = preset.parents();
-            std::iter::successors(parents[index], |&parent| parents[parent])
-                .for_each(|parent| _ = self.folded.remove(&preset.items[parent].id));
+            let mut folder = parents[index];
+            while let Some(at) = folder {
+                self.folded.remove(&preset.items[at].id);
+                folder = parents[at];
+            }
             if !preset.items[index].listed {
                 self.folded.remove(UNUSED);
             }
             self.filter.matches.insert(id.clone());
         }
+
         self.cursor = id.clone();
         self.refresh(preset);
     }
 
+    /// Scrolls the cursor into a view of this height, if either has changed.
     pub fn fit(&mut self, height: usize) {
-        let state = (self.cursor.clone(), self.position, height);
-        if state != self.scrolled_for {
-            if state.0 == self.scrolled_for.0 && self.rows.len() != self.fitted_rows {
+        let target = ScrollTarget {
+            cursor: self.cursor.clone(),
+            position: self.position,
+            height,
+        };
+        if target != self.scrolled_for {
+            if self.cursor == self.scrolled_for.cursor && self.rows.len() != self.fitted_rows {
                 // Rows came or went above the cursor, which keeps its place on screen.
-                self.scroll = (self.scroll + state.1).saturating_sub(self.scrolled_for.1);
+                self.scroll =
+                    (self.scroll + self.position).saturating_sub(self.scrolled_for.position);
             }
             let margin = MARGIN.min(height.saturating_sub(1) / 2);
-            self.scroll = self
-                .scroll
-                .min(self.position.saturating_sub(margin))
-                .max((self.position + margin + 1).saturating_sub(height));
-            self.scrolled_for = state;
+            let most = self.position.saturating_sub(margin);
+            let least = (self.position + margin + 1).saturating_sub(height);
+            self.scroll = self.scroll.min(most).max(least);
+            self.scrolled_for = target;
         }
+
         self.fitted_rows = self.rows.len();
         self.scroll = self.scroll.min(self.rows.len().saturating_sub(height));
     }
 
-    /// Keeps the view still under the pointer.
+    /// Moves the cursor, and keeps the view still under the pointer.
     pub fn click(&mut self, position: usize) {
         self.go_to(position);
-        self.scrolled_for = (self.cursor.clone(), self.position, self.scrolled_for.2);
+        self.scrolled_for.cursor = self.cursor.clone();
+        self.scrolled_for.position = self.position;
     }
 
     /// Starts a run at the cursor, or ends the one that is growing. Several runs add up.
@@ -194,37 +234,32 @@ impl Tree {
     }
 
     pub fn select(&mut self, ids: Vec<ItemId>) {
-        (self.selected, self.anchor) = (ids, None);
+        self.selected = ids;
+        self.anchor = None;
     }
 
     pub fn selection(&self) -> Vec<ItemId> {
-        let run = self
-            .anchor
-            .as_ref()
-            .and_then(|anchor| self.position_of(anchor))
-            .map_or(0..0, |at| at.min(self.position)..at.max(self.position) + 1);
-        // In a filtered tree a folder is shown for the sake of a match, and would bring its hidden rows along.
-        let is_wanted =
-            |row: &&TreeRow| row.index.is_some() && !(row.is_folder && self.filter.is_active());
-        let run = self.rows[run]
-            .iter()
-            .filter(is_wanted)
-            .map(|row| &row.id)
-            .filter(|id| !self.selected.contains(id));
-        self.selected.iter().chain(run).cloned().collect()
+        let mut ids = self.selected.clone();
+        let Some(anchor) = self.anchor.as_ref().and_then(|id| self.position_of(id)) else {
+            return ids;
+        };
+
+        for row in &self.rows[anchor.min(self.position)..=anchor.max(self.position)] {
+            // In a filtered tree a folder is shown for the sake of a match, and would bring its hidden rows along.
+            let hides_rows = row.is_folder && self.filter.is_active();
+            if row.index.is_some() && !hides_rows && !self.selected.contains(&row.id) {
+                ids.push(row.id.clone());
+            }
+        }
+        ids
     }
 
     /// What an action applies to: the selection, else the row at the cursor.
     pub fn targets(&self) -> Vec<ItemId> {
         let selection = self.selection();
-        if selection.is_empty() {
-            self.row()
-                .filter(|row| row.index.is_some())
-                .map(|row| row.id.clone())
-                .into_iter()
-                .collect()
-        } else {
-            selection
+        match self.row() {
+            Some(row) if selection.is_empty() && row.index.is_some() => vec![row.id.clone()],
+            _ => selection,
         }
     }
 }

@@ -1,0 +1,127 @@
+//! The bottom row, which lists the most useful keys of the dialog or pane that has the focus.
+
+use crate::tui::actions;
+use crate::tui::app::{App, Pane};
+use crate::tui::canvas::Pen;
+use crate::tui::dialog::Dialog;
+use crate::tui::text::width;
+use crate::tui::theme::Tone;
+
+/// The columns between two hints.
+const GAP: usize = 2;
+
+struct KeyHint {
+    keys: String,
+    label: &'static str,
+}
+
+impl KeyHint {
+    fn new(keys: impl ToString, label: &'static str) -> Self {
+        Self {
+            keys: keys.to_string(),
+            label,
+        }
+    }
+
+    /// Returns `None` if one of the actions has no key in this pane.
+    fn for_actions(app: &App, actions: &[&str], label: &'static str) -> Option<Self> {
+        let mut keys = Vec::new();
+        for action in actions {
+            keys.push(
+                app.preferences
+                    .keymap
+                    .key_for(action, app.focus)?
+                    .to_string(),
+            );
+        }
+        Some(Self::new(keys.join("/"), label))
+    }
+
+    fn width(&self) -> usize {
+        width(&self.keys) + 1 + width(self.label) + GAP
+    }
+
+    fn draw(&self, pen: &mut Pen) {
+        pen.write(&self.keys, Tone::Key).skip(1);
+        pen.write(self.label, Tone::Text).skip(GAP);
+    }
+}
+
+pub fn draw(app: &App, pen: &mut Pen) {
+    let (hints, help) = match app.dialogs.last() {
+        Some(dialog) => (dialog_hints(app, dialog), None),
+        None if app.tree.filter.is_open => (filter_hints(), None),
+        None => (
+            pane_hints(app),
+            KeyHint::for_actions(app, &["help"], "help"),
+        ),
+    };
+
+    // The key for help comes last and always gets its room.
+    let mut room = pen.room() + GAP;
+    if let Some(help) = &help {
+        room = room.saturating_sub(help.width());
+    }
+    for hint in hints {
+        if hint.width() > room {
+            break;
+        }
+        room -= hint.width();
+        hint.draw(pen);
+    }
+    if let Some(help) = help {
+        help.draw(pen);
+    }
+}
+
+fn pane_hints(app: &App) -> Vec<KeyHint> {
+    actions::hints(app.focus)
+        .iter()
+        .filter_map(|(actions, label)| KeyHint::for_actions(app, actions, label))
+        .collect()
+}
+
+fn filter_hints() -> Vec<KeyHint> {
+    vec![
+        KeyHint::new("enter", "keep the filter"),
+        KeyHint::new("tab", "on, sent, overridden, problems"),
+        KeyHint::new("esc", "show all"),
+    ]
+}
+
+fn dialog_hints(app: &App, dialog: &Dialog) -> Vec<KeyHint> {
+    match dialog {
+        Dialog::Viewer(_) => vec![
+            KeyHint::new("j/k", "scroll"),
+            KeyHint::new("space", "page"),
+            KeyHint::new("esc", "close"),
+        ],
+        Dialog::SideBySide(_) => vec![
+            KeyHint::new("j/k", "scroll"),
+            KeyHint::new("n/N", "next, previous change"),
+            KeyHint::new("esc", "back"),
+        ],
+        Dialog::Input(input) => {
+            let mut hints = vec![KeyHint::new("enter", "accept")];
+            if input.text_box.takes_lines {
+                hints.push(KeyHint::new("^J", "new line"));
+            }
+            hints.push(KeyHint::new("esc", "cancel"));
+            if let Some(key) = app.preferences.keymap.key_for("undo", Pane::Editor) {
+                hints.push(KeyHint::new(key, "undo"));
+            }
+            hints
+        }
+        Dialog::Menu(menu) if menu.is_question() => vec![
+            KeyHint::new("up/down", "move"),
+            KeyHint::new("enter", "choose"),
+            KeyHint::new("esc", "not now"),
+        ],
+        Dialog::Menu(_) => vec![
+            KeyHint::new("up/down", "move"),
+            KeyHint::new("enter", "choose"),
+            KeyHint::new("esc", "close"),
+            KeyHint::new("type", "to filter"),
+        ],
+    }
+}

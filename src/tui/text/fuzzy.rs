@@ -1,0 +1,28 @@
+//! Fuzzy matching of a typed query against labels, for menus and the tree's filter.
+
+use std::cmp::Reverse;
+
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
+
+/// The indices of the labels that match, best first. Whole words typed as they stand beat scattered letters.
+pub fn ranked<'a>(query: &str, labels: impl Iterator<Item = &'a str>) -> Vec<usize> {
+    let mut config = Config::DEFAULT;
+    config.prefer_prefix = true;
+    let mut matcher = Matcher::new(config);
+    let [exact, fuzzy] = [AtomKind::Substring, AtomKind::Fuzzy]
+        .map(|kind| Pattern::new(query, CaseMatching::Ignore, Normalization::Smart, kind));
+
+    let mut buffer = Vec::new();
+    let mut scored = Vec::new();
+    for (index, label) in labels.enumerate() {
+        let label = Utf32Str::new(label, &mut buffer);
+        if let Some(fuzzy_score) = fuzzy.score(label, &mut matcher) {
+            let exact_score = exact.score(label, &mut matcher);
+            scored.push((Reverse((exact_score, fuzzy_score)), index));
+        }
+    }
+
+    scored.sort();
+    scored.into_iter().map(|(_, index)| index).collect()
+}
