@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{CutMeasure, TokenCosts};
-use crate::model::{MediaKind, Provider, Settings, Tool};
+use crate::model::{MediaKind, ModelFacts, ModelListing, Provider, Settings, Tool};
 use crate::tokens::Encoding;
 
 #[derive(Clone, Debug)]
@@ -11,6 +11,10 @@ pub struct Target {
     pub provider: Provider,
     pub api: ApiFeatures,
     pub model: String,
+    /// What the catalogue says of the model.
+    pub facts: ModelFacts,
+    #[allow(dead_code)]
+    pub listing: ModelListing,
     /// The preset's settings, with every default filled in.
     pub settings: Settings,
 

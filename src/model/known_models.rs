@@ -1,7 +1,9 @@
-//! What the user has said of models: their tokenizers and their prices.
+//! What the user has said of models: their tokenizers, and facts to add to the catalogue.
 
 use std::fmt;
 use std::sync::Arc;
+
+use super::ModelFacts;
 
 /// Returns a file's bytes, or why they cannot be read.
 pub type ReadBytes = Arc<dyn Fn() -> Result<Vec<u8>, String> + Send + Sync>;
@@ -45,9 +47,7 @@ pub struct ModelEntry {
     /// Names in lower case, separated by `|`, in which `*` stands for any text.
     pub models: String,
     pub tokenizer: Option<Tokenizer>,
-    /// For a million tokens.
-    pub input_price: Option<f64>,
-    pub output_price: Option<f64>,
+    pub facts: ModelFacts,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

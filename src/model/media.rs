@@ -20,13 +20,15 @@ pub fn attachment_uses(text: &str) -> impl Iterator<Item = (Range<usize>, &str)>
         .map(|found| (found.range(), &text[found.start() + 3..found.end() - 2]))
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum MediaKind {
     #[default]
     Image,
     Video,
     Audio,
+    #[serde(skip)]
     #[strum(disabled)]
     Document,
 }

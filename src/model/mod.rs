@@ -18,6 +18,7 @@ mod known_models;
 mod lore;
 mod media;
 mod merge_groups;
+mod model_facts;
 mod preset;
 mod problem_code;
 mod profile;
@@ -52,6 +53,7 @@ pub use lore::{
 };
 pub use media::{Attached, Media, MediaKind, attachment_uses};
 pub use merge_groups::MergeGroup;
+pub use model_facts::{Caching, ModelFacts, ModelListing, Price};
 pub use preset::{MAX_NESTING, Preset, Syntax};
 pub use problem_code::ProblemCode;
 pub use profile::{CharacterNote, Persona, PersonaPosition, Profile, Reasoning};

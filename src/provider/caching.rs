@@ -2,22 +2,10 @@
 
 use std::ops::Range;
 
-use super::facts::look_up;
 use super::table::spec_of;
 use super::{ProviderRequest, RequestInput};
 use crate::assemble::{Content, MessagePart, Target};
-use crate::model::{CachePoint, Diagnostic, Origin, ProblemCode, Severity};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum Caching {
-    /// It finds a repeated prefix by itself, and has no marker.
-    Automatic,
-    /// It does that, and takes markers too.
-    Both,
-    /// It caches only up to a marker.
-    Marked,
-}
+use crate::model::{CachePoint, Caching, Diagnostic, Origin, ProblemCode, Severity};
 
 /// How one model's cache works.
 #[derive(Clone, Copy)]
@@ -27,32 +15,16 @@ pub struct CachePolicy {
     pub minimum: Option<usize>,
 }
 
-impl CachePolicy {
-    pub(super) const fn automatic(minimum: Option<usize>) -> Self {
-        Self {
-            caching: Caching::Automatic,
-            minimum,
-        }
-    }
-
-    pub(super) const fn both(minimum: Option<usize>) -> Self {
-        Self {
-            caching: Caching::Both,
-            minimum,
-        }
-    }
-
-    pub(super) const fn marked(minimum: Option<usize>) -> Self {
-        Self {
-            caching: Caching::Marked,
-            minimum,
-        }
-    }
-}
-
 /// `None` if we know nothing of this model's cache.
 pub fn policy(target: &Target) -> Option<CachePolicy> {
-    look_up(spec_of(&target.provider).caching, &target.model)
+    let usual = spec_of(&target.provider).caching?;
+    match target.facts.caching.unwrap_or(usual) {
+        Caching::None => None,
+        caching => Some(CachePolicy {
+            caching,
+            minimum: target.facts.cache_minimum,
+        }),
+    }
 }
 
 /// The cached prefix ends with this part of this message.

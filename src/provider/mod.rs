@@ -5,6 +5,7 @@
 
 mod anthropic;
 pub mod caching;
+pub mod catalogue;
 mod costs;
 mod facts;
 mod gemini;
@@ -26,7 +27,6 @@ pub use openai::included_keys;
 pub use request::{ProviderRequest, RequestInput};
 pub use table::verified_names;
 pub use target::{settings_in_force, target};
-pub use tokenizers::configured_for_model;
 
 use serde_json::Value;
 

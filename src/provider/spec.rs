@@ -1,9 +1,8 @@
 //! The columns of the table of providers.
 
-use super::caching::CachePolicy;
 use super::facts::ByModel;
 use super::shape::Shape;
-use crate::model::MediaKind;
+use crate::model::{Caching, MediaKind};
 
 /// One provider.
 pub struct ProviderSpec {
@@ -22,8 +21,8 @@ pub struct ProviderSpec {
     pub chat_media: ByModel<&'static [MediaKind]>,
     /// How the MIME types start that the API takes as parts of their own, from the vendor's documents.
     pub attachable: ByModel<&'static [&'static str]>,
-    /// From the vendor's guide to caching. Nothing is known of a model that is not listed.
-    pub caching: ByModel<CachePolicy>,
+    /// How it caches, where the catalogue does not say so for the model. `None` if its cache is not known.
+    pub caching: Option<Caching>,
     /// The vendor does not publish its tokenizer, so no count is exact.
     pub has_secret_tokenizer: bool,
     /// What the API refuses, if that is known.

@@ -1,10 +1,9 @@
 //! Every provider, one row each. `spec` explains the columns.
 //!
 //! A row for an API that copies OpenAI's starts from `OPENAI_LIKE`, and states only what differs. Limits and defaults
-//! are those of SillyTavern 1.19.0, and the rules for caching are the vendors' as of December 2026.
+//! are those of SillyTavern 1.19.0.
 
 use super::anthropic::AnthropicMessages;
-use super::caching::CachePolicy;
 use super::facts;
 use super::gemini::GenerateContent;
 use super::novelai::NovelAiText;
@@ -12,7 +11,7 @@ use super::openai::{BodyKey, ChatCompletions, ReasoningKeys};
 use super::reshape::PostProcessing;
 use super::spec::{ApiRules, ProviderSpec, TavernSource, ToolNameRule};
 use crate::model::MediaKind::{Audio, Image, Video};
-use crate::model::{Provider, Setting};
+use crate::model::{Caching, Provider, Setting};
 
 /// In the order in which they are offered.
 pub const PROVIDERS: &[ProviderSpec] = &[
@@ -54,7 +53,7 @@ const OPENAI_LIKE: ProviderSpec = ProviderSpec {
             "application/",
         ],
     )],
-    caching: &[],
+    caching: None,
     has_secret_tokenizer: false,
     rules: None,
 };
@@ -121,13 +120,7 @@ const OPENAI: ProviderSpec = ProviderSpec {
             ],
         ),
     ],
-    caching: &[
-        (
-            "gpt-5.6*|gpt-5.7*|gpt-5.8*|gpt-5.9*|gpt-6*",
-            CachePolicy::both(Some(1024)),
-        ),
-        ("*", CachePolicy::automatic(Some(1024))),
-    ],
+    caching: Some(Caching::Automatic),
     has_secret_tokenizer: false,
     rules: Some(ApiRules {
         extra_roles: &["developer"],
@@ -179,25 +172,7 @@ const ANTHROPIC: ProviderSpec = ProviderSpec {
             "text/",
         ],
     )],
-    caching: &[
-        (
-            "claude-opus-5*|claude-fable-5-1*",
-            CachePolicy::marked(Some(512)),
-        ),
-        (
-            "claude-opus-4-5*|claude-opus-4-6*|claude-haiku-4-5*",
-            CachePolicy::marked(Some(4096)),
-        ),
-        (
-            "claude-opus-4-7*|claude-3-5-haiku*",
-            CachePolicy::marked(Some(2048)),
-        ),
-        (
-            "claude-opus-4*|claude-sonnet-4*|claude-sonnet-5*",
-            CachePolicy::marked(Some(1024)),
-        ),
-        ("*", CachePolicy::marked(None)),
-    ],
+    caching: Some(Caching::Marked),
     has_secret_tokenizer: true,
     rules: Some(ApiRules {
         extra_roles: &[],
@@ -254,14 +229,7 @@ const GEMINI: ProviderSpec = ProviderSpec {
             ],
         ),
     ],
-    caching: &[
-        ("gemini-2.5*", CachePolicy::automatic(Some(2048))),
-        (
-            "gemini-3.1-pro*|gemini-3.5*|gemini-3.6*|gemini-3.7*|gemini-3.8*",
-            CachePolicy::automatic(Some(4096)),
-        ),
-        ("gemini-3*", CachePolicy::automatic(None)),
-    ],
+    caching: Some(Caching::Automatic),
     has_secret_tokenizer: true,
     rules: Some(ApiRules {
         extra_roles: &["model"],
@@ -355,7 +323,7 @@ const NOVELAI: ProviderSpec = ProviderSpec {
     tavern: ANY_SOURCE,
     chat_media: &[],
     attachable: &[],
-    caching: &[],
+    caching: None,
     has_secret_tokenizer: false,
     rules: None,
 };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::facts::look_up;
 use super::spec::TavernSource;
 use super::table::{PROVIDERS, spec_of};
-use super::{costs, tokenizers};
+use super::{catalogue, costs, tokenizers};
 use crate::assemble::Target;
 use crate::model::{
     Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, Tool, compat,
@@ -30,6 +30,7 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         None => settings.model(&provider).to_owned(),
     };
     let spec = spec_of(&provider);
+    let (facts, listing) = catalogue::look_up(&scene.connection.models, &provider, &model);
 
     let mut window = settings.number(Setting::Context).map(|size| size as usize);
     if preset.quirks().slider_limits {
@@ -67,6 +68,8 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         tools,
         provider,
         model,
+        facts,
+        listing,
         settings,
     };
     spec.shape.adapt_target(&mut target, scene, preset.quirks());

@@ -26,7 +26,7 @@ pub struct Tokenizers {
 }
 
 /// The first value that the config's entries for the model give.
-pub fn configured_for_model<'a, T>(
+fn configured_for_model<'a, T>(
     known: &'a KnownModels,
     model: &str,
     value: impl Fn(&'a ModelEntry) -> Option<T>,

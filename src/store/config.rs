@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::files::{FileError, read_text_if_any, stem};
 use crate::formats::parse_toml;
 use crate::memo::Fingerprint;
+use crate::model::ModelFacts;
 
 #[derive(Clone, Debug)]
 pub struct Folders {
@@ -87,7 +88,7 @@ pub struct Config {
     /// By the name of the action.
     pub keys: BTreeMap<String, Keys>,
     /// By the models' names.
-    models: BTreeMap<String, ModelConfig>,
+    models: BTreeMap<String, ModelFacts>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -103,36 +104,11 @@ pub struct PrivacyConfig {
     pub leave_out: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ModelConfig {
-    /// A name, or a path.
-    pub tokenizer: Option<PathBuf>,
-    pub input_price: Option<Price>,
-    pub output_price: Option<Price>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "f64")]
-pub struct Price(pub f64);
-
-impl TryFrom<f64> for Price {
-    type Error = &'static str;
-
-    fn try_from(price: f64) -> Result<Self, Self::Error> {
-        if price.is_finite() && price >= 0.0 {
-            Ok(Self(price))
-        } else {
-            Err("a price is a number from 0 up")
-        }
-    }
-}
-
 /// The config's entries for models, and the folder that their paths start from.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ModelTable {
     folder: PathBuf,
-    pub(super) entries: BTreeMap<String, ModelConfig>,
+    pub(super) entries: BTreeMap<String, ModelFacts>,
 }
 
 impl ModelTable {

@@ -18,8 +18,7 @@ use strum::{EnumCount, IntoEnumIterator};
 
 use super::{Report, counted, figure, with_commas};
 use crate::assemble::Reason;
-use crate::model::{Category, Diagnostic, ItemId, ModelEntry, ProblemCode};
-use crate::provider::configured_for_model;
+use crate::model::{Category, Diagnostic, ItemId, Price, ProblemCode};
 
 /// An item or a folder that is sent, or has a limit.
 pub struct Weight {
@@ -255,16 +254,13 @@ impl HistoryFit {
 
 impl Cost {
     fn of(report: &Report) -> Self {
-        let priced = |tokens: usize, price: fn(&ModelEntry) -> Option<f64>| {
-            let per_million =
-                configured_for_model(&report.scene.connection.models, &report.target.model, price)?;
-            Some(tokens as f64 * per_million / 1e6)
-        };
+        let facts = &report.target.facts;
+        let priced = |tokens: usize, price: Option<Price>| Some(tokens as f64 * price?.0 / 1e6);
         Self {
-            request: priced(report.counts.used, |entry| entry.input_price),
+            request: priced(report.counts.used, facts.input_price),
             longest_reply: match report.target.reserved {
                 0 => None,
-                reserved => priced(reserved, |entry| entry.output_price),
+                reserved => priced(reserved, facts.output_price),
             },
         }
     }

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::difference::RequestOffset;
 use super::remedy::{Remedy, RemedyKind, SUGGESTED_STRIDE};
 use super::{BreakCause, Prefix, PrefixBreak};
-use crate::provider::caching::{CacheMarker, Caching, policy};
+use crate::model::Caching;
+use crate::provider::caching::{CacheMarker, policy};
 use crate::report::{Caches, Report, with_commas};
 
 impl BreakCause {

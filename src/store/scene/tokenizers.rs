@@ -40,8 +40,10 @@ pub fn load(
     }
 
     for (models, entry) in &table.entries {
+        let mut facts = entry.clone();
         let mut tokenizer = None;
-        if let Some(given) = &entry.tokenizer {
+        if let Some(given) = facts.tokenizer.take() {
+            let given = Path::new(&given);
             tokenizer = match by_name(given, &known) {
                 Some(tokenizer) => Some(tokenizer),
                 None => Some(at_path(&table.path_of(given), watched)),
@@ -50,8 +52,7 @@ pub fn load(
         known.entries.push(ModelEntry {
             models: models.to_lowercase(),
             tokenizer,
-            input_price: entry.input_price.map(|price| price.0),
-            output_price: entry.output_price.map(|price| price.0),
+            facts,
         });
     }
 
