@@ -175,7 +175,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "card", "F", "Card: see and edit its fields", cards::open),
     action(ANY, "group", "S", "Group: members, settings and who speaks next", group::open),
     action(ANY, "next-speaker", "N", "Step to the group's next speaker", trials::next_speaker),
-    action(ANY, "undo-card", "", "Undo the last edit of a card or group, like any other", undo::undo),
+    action(ANY, "undo-card", "", "Undo, also the edit of a card or group", undo::undo),
     action(ANY, "library-new", "", "Library: new preset", manage::new),
     action(ANY, "library-add", "", "Library: add a preset's file", manage::add),
     action(ANY, "library-export", "", "Library: export this preset", manage::export),

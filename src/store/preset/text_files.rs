@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::formats::{Decoded, markdown};
 use crate::store::files::{self, FileError, folder_of};
+use crate::store::save::disk;
 use crate::store::{Folders, SaveError, SavePlan};
 
 /// What a save does to one file, for the user to review. `None` is no file.
@@ -148,6 +149,14 @@ impl TextFiles {
             let bytes = markdown::write(text, &Decoded::default()).into_bytes();
             return self.plan.write(path, bytes);
         }
+        // A link whose file this save removes becomes a file like that one.
+        if path.is_symlink()
+            && let Ok(model) = files::read_text(path)
+        {
+            let bytes = model.encode(&markdown::write(text, &model));
+            return self.plan.create_with_mode(path, bytes, disk::mode_of(path));
+        }
+
         self.bring_back(path, |model| {
             if reads_as(model, text) && !model.text.is_empty() {
                 model.text.clone()

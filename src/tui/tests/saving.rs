@@ -7,6 +7,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::Path;
 
 use super::{Driver, launch_on};
+use crate::store::{BufferFile, SceneFile};
 use crate::tui::app::Event;
 
 const CARD: &str = r#"{"spec": "chara_card_v2", "data": {"name": "Ann", "description": "Old.", "first_mes": "Hi.", "alternate_greetings": []}}"#;
@@ -241,4 +242,58 @@ fn the_edits_of_a_card_outlast_a_change_of_preset_and_are_asked_about_on_quittin
             .keys("q")
             .contains("unsaved changes to: card.json (description)")
     );
+}
+
+#[test]
+fn stored_earlier_saves_and_drafts_of_format_1_open() {
+    let cases = [
+        (
+            "earlier-save.json",
+            "saves",
+            ":earlier save⏎⏎",
+            "From the save.",
+        ),
+        (
+            "typing-draft.json",
+            "drafts",
+            "r⏎⎋F",
+            "description From the dialog.",
+        ),
+        (
+            "card-draft.json",
+            "drafts/.fields",
+            "rF",
+            "alternate greeting 1 Yo.",
+        ),
+    ];
+
+    for (name, place, keys, shown) in cases {
+        let mut driver = in_folder();
+        let folders = &driver.app.sources.selection.folders;
+        let folder = match place {
+            "saves" => folders.state.join("saves").join(
+                driver
+                    .app
+                    .session
+                    .file()
+                    .drafts_folder()
+                    .file_name()
+                    .unwrap(),
+            ),
+            "drafts" => driver.app.session.file().drafts_folder(),
+            _ => SceneFile::drafts_folder_of(&driver.home.path().join("card.json"), folders),
+        };
+        let fixture = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures/stored/1")
+            .join(name);
+        crate::store::write_new(&folder.join("1.json"), &fs::read(fixture).unwrap()).unwrap();
+
+        driver.restart();
+        let screen = driver
+            .keys(keys)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        assert!(screen.contains(shown), "{name}\n{screen}");
+    }
 }
