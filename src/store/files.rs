@@ -1,10 +1,10 @@
 //! Reads files within a size limit, and decides whether a path is inside a folder.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
-use std::{fmt, iter};
 
 use super::save::disk;
 use crate::formats::{Decoded, Fault};
@@ -57,16 +57,16 @@ impl From<FileError> for Refusal {
 
 impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let place = self
-            .fault
-            .place
-            .map_or(String::new(), |(line, column)| format!(":{line}:{column}"));
-        let path = if is_standard_input(&self.path) {
-            Path::new("standard input")
+        if is_standard_input(&self.path) {
+            write!(f, "standard input")?;
         } else {
-            &self.path
-        };
-        write!(f, "{}{place}: {}", path.display(), self.fault.message)
+            write!(f, "{}", self.path.display())?;
+        }
+
+        if let Some((line, column)) = self.fault.place {
+            write!(f, ":{line}:{column}")?;
+        }
+        write!(f, ": {}", self.fault.message)
     }
 }
 
@@ -93,14 +93,14 @@ pub fn read(path: &Path) -> Result<Vec<u8>, FileError> {
 fn read_within_limit(path: &Path, source: io::Result<impl Read>) -> Result<Vec<u8>, FileError> {
     let mut bytes = Vec::new();
     let read = source.and_then(|source| source.take(MAX_FILE + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| FileError::io(path, "read", &error))? as u64 > MAX_FILE {
-        return Err(FileError::new(
-            path,
-            format!(
-                "it is larger than {} MB, the most that is read",
-                MAX_FILE >> 20
-            ),
-        ));
+    let length = read.map_err(|error| FileError::io(path, "read", &error))?;
+
+    if length as u64 > MAX_FILE {
+        let message = format!(
+            "it is larger than {} MB, the most that is read",
+            MAX_FILE >> 20
+        );
+        return Err(FileError::new(path, message));
     }
     Ok(bytes)
 }
@@ -111,22 +111,30 @@ pub fn read_text(path: &Path) -> Result<Decoded, FileError> {
 
 /// `None` if there is no such file.
 pub fn read_text_if_any(path: &Path) -> Result<Option<Decoded>, FileError> {
-    path.exists().then(|| read_text(path)).transpose()
+    if path.exists() {
+        read_text(path).map(Some)
+    } else {
+        Ok(None)
+    }
 }
 
 /// The file that `path` leads to, whether or not it exists yet.
 pub fn link_target(path: &Path) -> PathBuf {
-    let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
-    iter::successors(Some(path.to_owned()), follow)
-        .take(MAX_LINKS)
-        .last()
-        .unwrap_or_default()
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) => path = folder_of(&path).join(target),
+            Err(_) => break,
+        }
+    }
+    path
 }
 
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
 }
 
 pub fn stem(path: &Path) -> String {
@@ -193,7 +201,10 @@ pub fn inside(folder: &Path, relative: &str) -> Option<PathBuf> {
         .any(|part| matches!(part, Component::RootDir | Component::Prefix(_)));
     let path = folder.join(relative);
 
-    (!has_root && is_inside(folder, &path)).then_some(path)
+    if has_root || !is_inside(folder, &path) {
+        return None;
+    }
+    Some(path)
 }
 
 /// The whole file, or `None` if there is none.

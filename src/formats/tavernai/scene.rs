@@ -24,7 +24,7 @@ pub struct PackScene {
 
 pub struct PackCard {
     pub card: Card,
-    pub casting: Participation,
+    pub participation: Participation,
     /// The id of the manager that its tree is.
     pub manager: Option<String>,
 }
@@ -132,7 +132,7 @@ fn read_member(
             name,
             ..Card::default()
         },
-        casting: Participation {
+        participation: Participation {
             in_context: member.is("isSelectedForContext"),
             replies: member.is("isSelectedForGenerated"),
             tree,

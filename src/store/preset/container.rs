@@ -95,13 +95,13 @@ pub fn wrapped_in(bytes: Option<&[u8]>, document: &Document, text: &str) -> Resu
 impl PresetFile {
     /// What `--manager` takes to open this tree again.
     pub fn manager(&self) -> Option<String> {
-        self.document
-            .manager
-            .clone()
-            .or((self.document.format == PresetFormat::Card).then(|| CARD_TREE.to_owned()))
+        if self.document.format == PresetFormat::Card {
+            return Some(CARD_TREE.to_owned());
+        }
+        self.document.manager.clone()
     }
 
-    /// None unless it is a pack.
+    /// The list is empty unless it is a pack.
     pub fn managers(&self) -> Result<Vec<tavernai::Manager>, FileError> {
         let is_pack = self.document.format == PresetFormat::Pack;
         if is_pack {

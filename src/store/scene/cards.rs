@@ -12,14 +12,14 @@ use crate::store::tavern::TavernFolder;
 /// A character card, or a pack's only card.
 pub fn load_card(path: &Path) -> Result<Card, FileError> {
     let bytes = files::read(path)?;
-    match packs::pack_in(path, &bytes)?
-        .map(|pack| pack.cards)
-        .as_deref()
-    {
-        None => read_card(&bytes, &stem(path)).map_err(FileError::of(path)),
-        Some([only]) => Ok(only.card.clone()),
-        Some([]) => Err(FileError::new(path, "this pack holds no card")),
-        Some(_) => Err(FileError::new(
+    let Some(pack) = packs::pack_in(path, &bytes)? else {
+        return read_card(&bytes, &stem(path)).map_err(FileError::of(path));
+    };
+
+    match &pack.cards[..] {
+        [only] => Ok(only.card.clone()),
+        [] => Err(FileError::new(path, "this pack holds no card")),
+        _ => Err(FileError::new(
             path,
             "this pack holds several cards; open it in the app to choose one",
         )),
@@ -33,14 +33,18 @@ pub fn load_group(path: &Path) -> Result<GroupFile, FileError> {
 /// The edits of a group's members. A member is known by the name of its card's file without the extension.
 impl GroupFile {
     pub fn position(&self, key: &str) -> Result<usize, Refusal> {
-        let keys = || self.members.iter().map(|file| stem(file.as_ref()));
-        let absent = || {
-            Refusal(format!(
+        let keys: Vec<String> = self
+            .members
+            .iter()
+            .map(|file| stem(file.as_ref()))
+            .collect();
+        match keys.iter().position(|own| own == key) {
+            Some(place) => Ok(place),
+            None => Err(Refusal(format!(
                 "\"{key}\" is no member; there are {}",
-                keys().collect::<Vec<_>>().join(", ")
-            ))
-        };
-        keys().position(|own| own == key).ok_or_else(absent)
+                keys.join(", ")
+            ))),
+        }
     }
 
     pub fn add(&mut self, file: &str) -> Result<(), Refusal> {
@@ -70,9 +74,12 @@ impl GroupFile {
 
     pub fn mute(&mut self, key: &str, is_muted: bool) -> Result<(), Refusal> {
         self.position(key)?;
-        if self.group.muted.iter().any(|muted| muted == key) != is_muted {
-            self.group.muted.retain(|muted| muted != key);
-            self.group.muted.extend(is_muted.then(|| key.to_owned()));
+
+        let muted = &mut self.group.muted;
+        if !is_muted {
+            muted.retain(|other| other != key);
+        } else if !muted.iter().any(|other| other == key) {
+            muted.push(key.to_owned());
         }
         Ok(())
     }

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::file::UnsavedFields;
-use crate::formats::Fault;
 use crate::formats::sillytavern::{read_card, read_tree, stored_tree};
 use crate::formats::tavernai::{self, PackCard, PackScene};
-use crate::model::{Card, Chat, Diagnostic, Participation, ProblemCode};
+use crate::model::{Chat, Diagnostic, Participation, ProblemCode};
 use crate::store::files::{self, FileError};
 use crate::store::library::lookup;
 use crate::store::preset::container;
@@ -16,11 +15,8 @@ use crate::store::{SceneFiles, Selection};
 
 /// A named pipe can be read only once, and is never taken for a pack.
 fn read_pack(path: &Path) -> Result<Option<PackScene>, FileError> {
-    let could_be_one = path.is_file()
-        && ["json", "png"]
-            .iter()
-            .any(|ending| files::has_extension(path, ending));
-    if could_be_one || files::is_standard_input(path) {
+    let has_ending = files::has_extension(path, "json") || files::has_extension(path, "png");
+    if (has_ending && path.is_file()) || files::is_standard_input(path) {
         pack_in(path, &files::read(path)?)
     } else {
         Ok(None)
@@ -28,20 +24,25 @@ fn read_pack(path: &Path) -> Result<Option<PackScene>, FileError> {
 }
 
 pub(super) fn pack_in(path: &Path, bytes: &[u8]) -> Result<Option<PackScene>, FileError> {
-    let pack = tavernai::unwrap(bytes, container::is_named_as_pack(path));
-    pack.and_then(|pack| {
-        pack.map(|file| tavernai::read_scene(&file.text))
-            .transpose()
-    })
-    .map_err(FileError::of(path))
+    let unwrapped = tavernai::unwrap(bytes, container::is_named_as_pack(path));
+    let Some(file) = unwrapped.map_err(FileError::of(path))? else {
+        return Ok(None);
+    };
+
+    let pack = tavernai::read_scene(&file.text).map_err(FileError::of(path))?;
+    Ok(Some(pack))
 }
 
 /// The chat of the pack at `path`, if that is a pack.
 pub fn packed_chat(path: &Path) -> Result<Option<Chat>, FileError> {
-    let no_chat = || FileError::new(path, "this pack holds no chat; pass it with --card");
-    read_pack(path)?
-        .map(|pack| pack.chat.ok_or_else(no_chat))
-        .transpose()
+    match read_pack(path)? {
+        Some(PackScene { chat: None, .. }) => Err(FileError::new(
+            path,
+            "this pack holds no chat; pass it with --card",
+        )),
+        Some(pack) => Ok(pack.chat),
+        None => Ok(None),
+    }
 }
 
 /// A character card, or the cards of a pack, each with its own tree.
@@ -52,30 +53,36 @@ pub fn read_cards(
 ) -> Result<Vec<PackCard>, FileError> {
     let bytes = unsaved.read(path)?;
     if let Some(pack) = pack_in(path, &bytes)? {
+        if pack.cards.is_empty() {
+            return Err(FileError::new(
+                path,
+                "this pack holds no card; open it as the preset",
+            ));
+        }
         notices.extend(pack.notices);
-        let cards = Some(pack.cards).filter(|cards| !cards.is_empty());
-        return cards
-            .ok_or_else(|| FileError::new(path, "this pack holds no card; open it as the preset"));
+        return Ok(pack.cards);
     }
-    let card: Card = read_card(&bytes, &files::stem(path)).map_err(FileError::of(path))?;
+
+    let card = read_card(&bytes, &files::stem(path)).map_err(FileError::of(path))?;
     let stored = stored_tree(&bytes).map_err(FileError::of(path))?;
-    let unusable = |fault: Fault| {
-        let message = format!(
-            "{}: {}; the card gives its fields instead",
-            path.display(),
-            fault.message
-        );
-        notices.push(Diagnostic::new(ProblemCode::CardTree, message));
-    };
-    let tree = (!stored.is_null())
-        .then(|| read_tree(&stored, &card.name))
-        .and_then(|tree| tree.map_err(unusable).ok());
+    let mut participation = Participation::default();
+    if !stored.is_null() {
+        match read_tree(&stored, &card.name) {
+            Ok(tree) => participation.tree = Some(Arc::new(tree)),
+            Err(fault) => {
+                let message = format!(
+                    "{}: {}; the card gives its fields instead",
+                    path.display(),
+                    fault.message
+                );
+                notices.push(Diagnostic::new(ProblemCode::CardTree, message));
+            }
+        }
+    }
+
     Ok(vec![PackCard {
         card,
-        casting: Participation {
-            tree: tree.map(Arc::new),
-            ..Participation::default()
-        },
+        participation,
         manager: Some(container::CARD_TREE.to_owned()),
     }])
 }
@@ -93,15 +100,29 @@ impl Selection {
         if !files.cards.is_empty() || files.group.is_some() {
             return files;
         }
-        // What is wrong with either file is told when it is read for what it was given as.
-        let with_pack = |path: PathBuf| Some((read_pack(&path).ok()??, path));
-        let preset = || with_pack(lookup::locate(&self.preset, &self.folders, tavern)?);
-        if let Some((pack, path)) = files.chat.clone().and_then(with_pack).or_else(preset) {
-            files
-                .cards
-                .extend((!pack.cards.is_empty()).then(|| path.clone()));
-            files.chat = files.chat.or(pack.chat.map(|_| path));
+        let Some((pack, path)) = self.pack_of_scene(tavern) else {
+            return files;
+        };
+
+        if !pack.cards.is_empty() {
+            files.cards.push(path.clone());
+        }
+        if files.chat.is_none() && pack.chat.is_some() {
+            files.chat = Some(path);
         }
         files
+    }
+
+    /// What is wrong with either file is told later, when it is read for what it was given as.
+    fn pack_of_scene(&self, tavern: &TavernFolder) -> Option<(PackScene, PathBuf)> {
+        if let Some(chat) = &self.files.chat
+            && let Ok(Some(pack)) = read_pack(chat)
+        {
+            return Some((pack, chat.clone()));
+        }
+
+        let preset = lookup::locate(&self.preset, &self.folders, tavern)?;
+        let pack = read_pack(&preset).ok()??;
+        Some((pack, preset))
     }
 }
