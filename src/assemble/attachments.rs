@@ -22,6 +22,9 @@ pub fn attach_all(run: &mut AssemblyRun, messages: Vec<Message>) -> Vec<Message>
 
 /// Whether a message may refer to a file, or holds media that may have to move.
 pub fn may_change(run: &AssemblyRun, message: &Message) -> bool {
+    if message.has_tool_parts() {
+        return false;
+    }
     message.parts.iter().any(|part| match &part.content {
         Content::Text(text) => !run.scene.turn.attached.is_empty() && text.contains("![["),
         Content::Media(..) => !run.quirks.media_in_any_role,
@@ -75,7 +78,7 @@ fn move_media_out(message: &mut Message, signature: Option<String>) -> Message {
     let text = Text::join(texts.iter().filter_map(MessagePart::text), "");
     message.parts.push(MessagePart {
         signature,
-        content: Content::Text(text),
+        ..Content::Text(text).into()
     });
 
     Message {

@@ -68,7 +68,12 @@ pub fn due(run: &AssemblyRun) -> Option<PlacedNote> {
     }
 
     let written = own.text.as_deref().or(default.text.as_deref());
-    let text = with_character_note(run.scene, written.unwrap_or(""));
+    // SillyTavern reads the note back from a text box, which knows only one kind of line break.
+    let written = written
+        .unwrap_or("")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
+    let text = with_character_note(run.scene, &written);
     Some(PlacedNote {
         text: Text::new(&text, Source::Note),
         position: NotePosition::from_number(own.position.or(default.position).unwrap_or(1)),

@@ -121,12 +121,16 @@ fn notes_of_joined_cards(run: &mut AssemblyRun) -> Vec<Injection> {
         let written = Text::new(member.field(CardField::Note), Source::Card(CardField::Note));
         let text = run.macros.card_pass(written.trimmed(), Some(member));
         if !text.is_empty() {
-            notes.push(Injection {
+            let note = Injection {
                 text,
                 depth: member.note_depth,
                 role: member.note_role,
-            });
+            };
+            notes.push((notes.len().to_string(), note));
         }
     }
-    notes
+
+    // SillyTavern sorts them by their numbers as text, so the eleventh comes third.
+    notes.sort_by(|(a, _), (b, _)| a.cmp(b));
+    notes.into_iter().map(|(_, note)| note).collect()
 }

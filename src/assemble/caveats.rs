@@ -29,13 +29,6 @@ fn differences_from_tavern(run: &AssemblyRun) -> Vec<&'static str> {
     if run.scene.profile.uses_old_macro_engine {
         differences.push("SillyTavern is set to its older macro engine, and macros are evaluated here as by the new one");
     }
-    if run.target.settings.flag(Setting::FunctionCalling)
-        && chat.messages.iter().any(|message| message.has_tool_calls)
-    {
-        differences.push(
-            "SillyTavern would also send the tool calls stored in the chat; they are left out here",
-        );
-    }
     if chat.metadata.injects.iter().any(|inject| inject.has_filter) {
         differences
             .push("an /inject in the chat has a filter, which is not run; it is taken to pass");

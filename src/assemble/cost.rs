@@ -2,13 +2,14 @@
 
 use serde_json::json;
 
-use super::{Content, Message, Target};
-use crate::model::{Media, MediaKind, Setting};
+use super::{Content, Message, MessagePart, Target};
+use crate::model::{Media, MediaKind, Setting, Source, Text};
 use crate::tokens::{Counter, Encoding, ImageRule};
 
 /// The tokens that open the model's reply.
 pub const REPLY_FRAMING: usize = 3;
 const MESSAGE_FRAMING: usize = 3;
+const TOOL_FRAMING: usize = 3;
 /// What SillyTavern takes an unknown length to be, in seconds.
 const UNKNOWN_AUDIO: usize = 300;
 const UNKNOWN_VIDEO: usize = 40;
@@ -90,6 +91,9 @@ impl Target {
     /// What a message takes from the window when history is cut.
     pub fn cost(&self, message: &Message, counter: &mut Counter) -> usize {
         let CutMeasure { formula, encoding } = self.cutting;
+        if formula != CostFormula::Request && message.has_tool_parts() {
+            return self.cost(&as_tavern_counts_tools(message), counter);
+        }
         let mut parts = &message.parts[..];
 
         let mut cost = match formula {
@@ -108,6 +112,7 @@ impl Target {
         };
 
         for part in parts {
+            cost += tool_framing(encoding, part, counter);
             cost += match &part.content {
                 Content::Text(text) => counter.count(encoding, text),
                 Content::Media(media, _) if formula == CostFormula::Request => {
@@ -170,6 +175,35 @@ impl Target {
     }
 }
 
+/// What a tool call or its result costs beside its text. It is an estimate: no provider says how it writes them.
+pub fn tool_framing(encoding: Encoding, part: &MessagePart, counter: &mut Counter) -> usize {
+    match &part.tool {
+        Some(tool) => TOOL_FRAMING + counter.count(encoding, &tool.name),
+        None => 0,
+    }
+}
+
+/// SillyTavern counts a result as its text, and calls as the JSON of their list.
+fn as_tavern_counts_tools(message: &Message) -> Message {
+    let mut calls = Vec::new();
+    let mut text = Text::default();
+    for part in &message.parts {
+        if let Some(mut call) = part.function_call() {
+            if let Some(signature) = &part.signature {
+                call["signature"] = signature.as_str().into();
+            }
+            calls.push(call);
+        } else if let Some((_, result)) = part.tool_text() {
+            text.append(result);
+        }
+    }
+
+    if !calls.is_empty() {
+        text = Text::new(&json!(calls).to_string(), Source::Placeholder);
+    }
+    Message::new(message.role.clone(), text)
+}
+
 fn framing(encoding: Encoding, message: &Message, counter: &mut Counter) -> usize {
     let mut cost = MESSAGE_FRAMING + counter.count(encoding, message.role.as_str());
     if let Some(name) = &message.name {
@@ -198,4 +232,19 @@ fn tavern_image_cost(pixels: Option<(usize, usize)>, quality: &str) -> usize {
 fn with_shorter_side(sides: [f64; 2], length: f64) -> [f64; 2] {
     let factor = length / sides[0].min(sides[1]).max(1.0);
     sides.map(|side| (side * factor).round().max(1.0))
+}
+
+/// The most that a missing tokenizer is likely to make of texts for which its stand-in counted `estimate` tokens.
+///
+/// SillyTavern's older vocabularies take up to half as many again for English and code, and in other scripts up to a
+/// token more for each character.
+pub fn highest_likely_count<'a>(
+    estimate: usize,
+    texts: impl IntoIterator<Item = &'a str>,
+) -> usize {
+    let mut extra_bytes = 0;
+    for text in texts {
+        extra_bytes += text.len() - text.chars().count();
+    }
+    estimate + estimate / 2 + extra_bytes / 2
 }

@@ -12,7 +12,7 @@ use crate::model::{Origin, Position, Role, Setting, Source, Text};
 pub fn lay_out(run: &AssemblyRun, prompts: &PromptList, window: &ContextWindow) -> Vec<Message> {
     let mut messages = in_tree_order(run, prompts, window);
     insert_at_depth(prompts, &mut messages);
-    append_tail(prompts, window, &mut messages);
+    append_unlisted(prompts, &window.tail, &mut messages);
     apply_role_preset(run, &mut messages);
     if run.target.settings.flag(Setting::Squash) {
         messages = squash(messages, run.quirks.squash_flattens_media);
@@ -33,7 +33,16 @@ fn in_tree_order(run: &AssemblyRun, prompts: &PromptList, window: &ContextWindow
         let group = entry
             .row
             .and_then(|row| groups.iter().position(|(rows, _)| rows.contains(&row)));
+        if entry.content == PromptContent::Examples {
+            append_unlisted(prompts, &window.before_examples, &mut messages);
+        }
         for message in messages_of(entry, window) {
+            // Tool calls and their results keep their own messages, which the APIs demand.
+            let group = if message.has_tool_parts() {
+                None
+            } else {
+                group
+            };
             match (group, messages.last_mut()) {
                 (None, _) => messages.push(message),
                 (Some(_), _) if message.is_empty() => continue,
@@ -111,14 +120,22 @@ fn insert_at_depth(prompts: &PromptList, messages: &mut Vec<Message>) {
     });
     // From the end, so that each insertion leaves the places of the others as they were.
     for (depth, _, message) in waiting.into_iter().rev() {
-        messages.insert(length.saturating_sub(depth), message);
+        let mut place = length.saturating_sub(depth);
+        // Nothing may come between a tool call and its result.
+        while messages
+            .get(place)
+            .is_some_and(|next| next.role == MessageRole::Tool)
+        {
+            place -= 1;
+        }
+        messages.insert(place, message);
     }
 }
 
-/// A chat message in the tail is charged to the history's row.
-fn append_tail(prompts: &PromptList, window: &ContextWindow, messages: &mut Vec<Message>) {
+/// Adds messages that have no entry among the prompts. One from the chat is charged to the history's row.
+fn append_unlisted(prompts: &PromptList, unlisted: &[Message], messages: &mut Vec<Message>) {
     let history_row = prompts.rows_of(PromptContent::History).next();
-    for message in &window.tail {
+    for message in unlisted {
         let payer = match message.origin().map(|origin| origin.source) {
             Some(Source::Setting(_) | Source::Input) => None,
             _ => history_row,

@@ -58,6 +58,8 @@ pub struct Ledger {
     pub findings: FxHashMap<usize, Finding>,
     /// How many messages, the oldest, were cut to fit the window.
     pub dropped: usize,
+    /// The right tokenizer is missing, and with it another number of messages might be cut.
+    pub cut_is_estimate: bool,
     /// `None` if the history has no place in the request.
     pub cut: Option<HistoryCut>,
 }

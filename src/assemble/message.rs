@@ -1,5 +1,7 @@
 //! A message of the request, in no provider's shape yet.
 
+use serde_json::{Value, json};
+
 use crate::model::{Media, Origin, Role, Text};
 
 /// The names of the system messages that hold the turns of example dialogue.
@@ -13,6 +15,9 @@ pub enum MessageRole {
     System,
     User,
     Assistant,
+    /// The result of a tool call. A prompt cannot have this role.
+    #[strum(disabled)]
+    Tool,
     /// SillyTavern passes on a role that it does not know.
     #[strum(default)]
     Other(String),
@@ -24,6 +29,7 @@ impl MessageRole {
             Self::System => "system",
             Self::User => "user",
             Self::Assistant => "assistant",
+            Self::Tool => "tool",
             Self::Other(role) => role,
         }
     }
@@ -45,11 +51,33 @@ pub enum Content {
     Media(Media, Origin),
 }
 
+/// The tool call that a part belongs to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolLink {
+    pub id: String,
+    /// The function's name.
+    pub name: String,
+    /// The part's text is what came back. Otherwise it is the arguments.
+    pub is_result: bool,
+}
+
+impl std::fmt::Display for ToolLink {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let what = if self.is_result {
+            "result of"
+        } else {
+            "call to"
+        };
+        write!(formatter, "{what} {}", self.name)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct MessagePart {
     pub content: Content,
     /// A thought signature, which lets a model pick up the reasoning behind an earlier reply.
     pub signature: Option<String>,
+    pub tool: Option<ToolLink>,
 }
 
 impl From<Content> for MessagePart {
@@ -57,23 +85,46 @@ impl From<Content> for MessagePart {
         Self {
             content,
             signature: None,
+            tool: None,
         }
     }
 }
 
 impl MessagePart {
+    /// Its words. Those of a tool call are left out, so that nothing labels, joins or splits them.
     pub fn text(&self) -> Option<&Text> {
         match &self.content {
-            Content::Text(text) => Some(text),
-            Content::Media(..) => None,
+            Content::Text(text) if self.tool.is_none() => Some(text),
+            _ => None,
         }
     }
 
     pub fn text_mut(&mut self) -> Option<&mut Text> {
         match &mut self.content {
-            Content::Text(text) => Some(text),
-            Content::Media(..) => None,
+            Content::Text(text) if self.tool.is_none() => Some(text),
+            _ => None,
         }
+    }
+
+    /// The call that it belongs to, with the arguments or the result.
+    pub fn tool_text(&self) -> Option<(&ToolLink, &Text)> {
+        match (&self.tool, &self.content) {
+            (Some(tool), Content::Text(text)) => Some((tool, text)),
+            _ => None,
+        }
+    }
+
+    /// A call as OpenAI's API writes it, which is also the form that SillyTavern counts.
+    pub fn function_call(&self) -> Option<Value> {
+        let (tool, arguments) = self.tool_text()?;
+        if tool.is_result {
+            return None;
+        }
+        Some(json!({
+            "id": tool.id,
+            "type": "function",
+            "function": { "arguments": **arguments, "name": tool.name },
+        }))
     }
 
     pub fn is_media(&self) -> bool {
@@ -147,7 +198,12 @@ impl Message {
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.is_list && self.leading_text().is_empty()
+        !self.is_list && !self.has_tool_parts() && self.leading_text().is_empty()
+    }
+
+    /// Whether it holds a tool call or a result.
+    pub fn has_tool_parts(&self) -> bool {
+        self.parts.iter().any(|part| part.tool.is_some())
     }
 
     pub fn has_media(&self) -> bool {

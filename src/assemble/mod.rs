@@ -27,9 +27,11 @@ mod window;
 
 pub use caches::Caches;
 pub use chat::display::{displayed_chat, try_script};
-pub use cost::{CostFormula, CutMeasure, REPLY_FRAMING, TokenCosts, TokensPerSecond};
+pub use cost::{CostFormula, CutMeasure, REPLY_FRAMING, TokenCosts, TokensPerSecond, tool_framing};
 pub use ledger::Ledger;
-pub use message::{Content, EXAMPLE_ASSISTANT, EXAMPLE_USER, Message, MessagePart, MessageRole};
+pub use message::{
+    Content, EXAMPLE_ASSISTANT, EXAMPLE_USER, Message, MessagePart, MessageRole, ToolLink,
+};
 pub use options::BodyEdits;
 pub use reason::{LoreReason, Reason};
 pub use target::{ApiFeatures, HistoryCut, Target};

@@ -35,6 +35,11 @@ pub enum Reason {
     #[strum(serialize = "never run")]
     NeverRun,
     Hidden,
+    /// A message of tool calls, where none are sent.
+    #[strum(serialize = "tools off")]
+    ToolCallsOff,
+    #[strum(serialize = "displaced")]
+    Displaced,
     /// The reply that is being swiped or regenerated.
     Replaced,
     #[strum(serialize = "left out")]
@@ -75,6 +80,10 @@ impl Reason {
             Self::Rewrites => "It rewrites the chat, and sends nothing itself.",
             Self::NeverRun => "It is for TavernAI's page. It is kept, and never run here.",
             Self::Hidden => "The message is hidden.",
+            Self::ToolCallsOff => {
+                "Tool calls are sent only with function calling on, and with a provider and a post-processing that take them."
+            }
+            Self::Displaced => "SillyTavern puts the examples in its place.",
             Self::Replaced => "This is the reply that is being written again.",
             Self::LeftOut => "Its speaker's messages are left out.",
             Self::NotAdmitted => {
@@ -116,6 +125,8 @@ pub enum LoreReason {
     SecondaryKeys,
     #[strum(to_string = "lost to another entry of its group")]
     LostGroup,
+    #[strum(to_string = "replaced by a later entry with the same uid")]
+    SameUid,
     #[strum(to_string = "lost its probability roll")]
     LostRoll,
     #[strum(to_string = "over the World Info budget")]

@@ -74,6 +74,21 @@ impl<'a> AssemblyRun<'a> {
         }
     }
 
+    /// Warns that SillyTavern may cut `what`, although by our estimate there is room for it.
+    pub fn report_possible_cut(&mut self, what: &str) {
+        let message = format!(
+            "SillyTavern may cut the {what}: it is near its limit, and the cut here is an estimate, without the \
+             tokenizer of \"{}\"; name an install that has it with --tavern",
+            self.target.model
+        );
+        self.report(Diagnostic::new(ProblemCode::EstimatedCut, message));
+    }
+
+    /// Whether the cut is SillyTavern's, and is made without the tokenizer that it would use.
+    pub fn lacks_taverns_tokenizer(&self) -> bool {
+        self.quirks.estimated_token_counts && !self.target.cuts_exactly
+    }
+
     /// A setting's text as it is written.
     pub fn raw_setting(&self, setting: Setting) -> Text {
         Text::new(self.target.settings.text(setting), Source::Setting(setting))

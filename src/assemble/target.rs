@@ -41,6 +41,8 @@ pub struct Target {
     pub attachable: &'static [&'static str],
     /// The tools that are sent: none while function calling is off.
     pub tools: Arc<Vec<Tool>>,
+    /// The tool calls that the chat stores are sent, with their results.
+    pub sends_tool_calls: bool,
 }
 
 impl Target {

@@ -155,6 +155,9 @@ fn messages_text(report: &Report) -> String {
         text += &format!("[{}]\n", visible::line(&message.heading()));
 
         for part in &message.parts {
+            if let Some(tool) = &part.tool {
+                text += &format!("({})\n", visible::line(&tool.to_string()));
+            }
             match &part.content {
                 Content::Text(words) => text += &output::prompt_text(words),
                 Content::Media(media, _) => text += &visible::line(&media.to_string()),

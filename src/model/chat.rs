@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{CardField, Media, Role};
+use super::{CardField, ChatGuidance, Media, Role};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ChatMessage {
@@ -35,7 +35,19 @@ pub struct ChatMessage {
     /// Shared by the replies of one round in a group.
     pub round: Option<String>,
     pub bias: String,
-    pub has_tool_calls: bool,
+    /// A message that holds any is hidden, and they are sent in its place where the API takes them.
+    pub tool_calls: Vec<ToolCall>,
+}
+
+/// A function that the model called, and what came back.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// JSON as the model wrote it, which may be broken.
+    pub arguments: String,
+    pub result: String,
+    pub signature: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -81,6 +93,7 @@ pub struct ChatMetadata {
     pub variables: BTreeMap<String, String>,
     pub note: NoteSettings,
     pub injects: Vec<Inject>,
+    pub guidance: ChatGuidance,
     pub lorebook: Option<String>,
     /// Someone has written in it.
     pub tainted: bool,

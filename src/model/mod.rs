@@ -13,6 +13,7 @@ mod edit;
 mod fixes;
 mod format;
 pub mod group;
+mod guidance;
 mod item;
 mod known_models;
 mod lore;
@@ -37,11 +38,12 @@ mod tool;
 pub use arrange::Place;
 pub use card::{Card, CardField};
 pub use characters::{Characters, Participation};
-pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, NoteSettings, Swipe, Timer};
+pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, NoteSettings, Swipe, Timer, ToolCall};
 pub use diagnostic::{Diagnostic, Fix, Severity};
 pub use edit::{Edit, Refusal};
 pub use format::{AttachmentStorage, PresetFormat};
 pub use group::{Group, GroupMode};
+pub use guidance::{ChatGuidance, Guidance, GuidanceScope};
 pub use item::{
     CachePoint, Category, DividerStyle, Field, Generation, Item, ItemId, Kind, Marker, Position,
     Role, Slot,

@@ -239,7 +239,10 @@ impl ProblemCode {
                 Error,
                 "A tokenizer file does not load. The app counts by an estimate meanwhile; commands exit 2.",
             ),
-            Self::InputCut => (Warning, "The send box does not fit in the window."),
+            Self::InputCut => (
+                Warning,
+                "The send box does not fit in the window, or SillyTavern leaves out the message being continued.",
+            ),
             Self::OverrideUnused => (
                 Warning,
                 "An override's file matches no item, matches several, cannot be read, or belongs to another preset of the same name.",
@@ -327,7 +330,7 @@ impl ProblemCode {
             ),
             Self::EstimatedCut => (
                 Warning,
-                "The chat or lore is cut by an estimated count, so the real cut may differ.",
+                "The chat or lore is cut by an estimated count, or is near its limit by one, so the real cut may differ.",
             ),
             Self::NotImitated => (
                 Warning,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{LoreSettings, NoteSettings, RegexScript, Role, Settings, compat};
+use super::{Guidance, LoreSettings, NoteSettings, RegexScript, Role, Settings, compat};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PersonaPosition {
@@ -77,6 +77,8 @@ pub struct Profile {
     pub note: NoteSettings,
     pub note_is_scanned: bool,
     pub character_notes: BTreeMap<String, CharacterNote>,
+    pub guidance: Guidance,
+    pub character_guidance: BTreeMap<String, Guidance>,
 }
 
 impl Default for Profile {
@@ -124,6 +126,8 @@ impl Default for Profile {
             note: NoteSettings::default(),
             note_is_scanned: false,
             character_notes: BTreeMap::new(),
+            guidance: Guidance::default(),
+            character_guidance: BTreeMap::new(),
         }
     }
 }

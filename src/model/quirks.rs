@@ -51,6 +51,8 @@ pub struct Quirks {
     pub chat_injects: bool,
     /// Carriage returns are removed from the chat's messages.
     pub strips_carriage_returns: bool,
+    /// Of the entries of one lorebook that share a uid, each replaces the one that got in before it.
+    pub one_entry_per_uid: bool,
     /// In-chat prompts are built even if no history is sent.
     pub in_chat_without_history: bool,
     /// An in-chat prompt is cut along with the history around it.
@@ -59,6 +61,8 @@ pub struct Quirks {
     pub cuts_before_merging: bool,
     /// The message being continued is set apart for a nudge even if the nudge is empty.
     pub empty_continue_nudge: bool,
+    /// Examples that come last go after the message being continued and its nudge, or in their place.
+    pub examples_displace_nudge: bool,
     /// Media stay in their message, even where the provider takes none from its role.
     pub media_in_any_role: bool,
     /// Squashing turns a system message with media into the text `[object Object]`.
@@ -100,10 +104,12 @@ impl Quirks {
         reply_prefix: true,
         chat_injects: true,
         strips_carriage_returns: true,
+        one_entry_per_uid: true,
         in_chat_without_history: true,
         cuts_in_chat_prompts: true,
         cuts_before_merging: true,
         empty_continue_nudge: true,
+        examples_displace_nudge: true,
         media_in_any_role: true,
         squash_flattens_media: true,
         sends_default_fields: true,

@@ -6,10 +6,10 @@ use super::caching::PlannedMarker;
 use super::json::{JsonObject, object, put, unless_empty};
 use super::shape::{PrefillBan, Shape};
 use super::{ProviderRequest, RequestInput, facts, openai, reshape, tools};
-use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole};
+use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole, ToolLink};
 use crate::javascript;
 use crate::model::{
-    CachePoint, Diagnostic, MediaKind, Origin, ProblemCode, Scene, Setting, Severity, Source,
+    CachePoint, Diagnostic, MediaKind, Origin, ProblemCode, Scene, Setting, Severity, Source, Text,
 };
 use crate::tokens::Counter;
 
@@ -56,6 +56,9 @@ impl Shape for AnthropicMessages {
         }
 
         for turn in &mut turns {
+            if input.target.tools.is_empty() {
+                write_tool_calls_as_text(turn);
+            }
             make_turn(turn, input.scene);
         }
         move_images_to_user(&mut turns);
@@ -171,11 +174,26 @@ impl Shape for AnthropicMessages {
     }
 }
 
+/// With no tool on offer, SillyTavern sends the arguments and the results of earlier calls as plain text.
+fn write_tool_calls_as_text(message: &mut Message) {
+    for part in &mut message.parts {
+        if let Some(tool) = part.tool.take()
+            && !tool.is_result
+            && let Some(text) = part.text_mut()
+        {
+            let origin = text
+                .origin_at(0)
+                .unwrap_or(Origin::new(Source::Placeholder));
+            *text = Text::with_origin(&javascript::stringify(&tools::arguments(text)), origin);
+        }
+    }
+}
+
 /// A turn has no name and no system role, and the API refuses an empty text.
 fn make_turn(message: &mut Message, scene: &Scene) {
     reshape::label_example(message, scene);
     let name = message.name.take();
-    if message.role == MessageRole::System {
+    if matches!(message.role, MessageRole::System | MessageRole::Tool) {
         message.role = MessageRole::User;
     } else if let Some(name) = name {
         reshape::prefix_name(message, &name);
@@ -280,7 +298,22 @@ fn blocks(request: &ProviderRequest, message: usize) -> Vec<Value> {
     blocks
 }
 
+fn tool_block(tool: &ToolLink, text: &str) -> Value {
+    if tool.is_result {
+        return json!({ "type": "tool_result", "tool_use_id": tool.id, "content": text });
+    }
+    // The API takes only an object.
+    let input = match tools::arguments(text) {
+        Value::Object(members) => members,
+        _ => JsonObject::new(),
+    };
+    json!({ "type": "tool_use", "id": tool.id, "name": tool.name, "input": input })
+}
+
 fn block(part: &MessagePart) -> Value {
+    if let Some((tool, text)) = part.tool_text() {
+        return tool_block(tool, text);
+    }
     let media = match &part.content {
         Content::Text(text) => return json!({ "type": "text", "text": **text }),
         Content::Media(media, _) => media,

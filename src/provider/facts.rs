@@ -76,6 +76,16 @@ pub const TAVERN_TOKENIZERS: ByModel<&str> = &[
     ("clio*", "nerdstash"),
 ];
 
+/// SillyTavern sends these no `SAMPLERS`, whichever source serves them.
+pub const TAKES_NO_SAMPLERS_ANYWHERE: Models = "*claude-sonnet-5*|*claude-opus-5*|*claude-fable*";
+pub const SAMPLERS: &[&str] = &[
+    "temperature",
+    "top_p",
+    "top_k",
+    "frequency_penalty",
+    "presence_penalty",
+];
+
 const SAMPLERS_AND_STOP: &[&str] = &[
     "temperature",
     "top_p",
@@ -159,6 +169,19 @@ pub const OPENAI_EFFORTS: ByModel<Option<Efforts>> = &[
         Some(PLAIN_EFFORTS),
     ),
 ];
+
+pub const CUSTOM_SERVER_EFFORTS: ByModel<Efforts> = &[
+    ("gpt-5.3-chat-latest", ["medium"; 5]),
+    ("koboldcpp/*", ["minimal", "low", "medium", "high", "xhigh"]),
+    ("*", PLAIN_EFFORTS),
+];
+
+/// The only names for which SillyTavern sends an effort to OpenAI or to a custom server.
+pub const TAVERN_SENDS_EFFORT: Models = "o1|o3|o3-2025-04-16|o3-mini|o3-mini-2025-01-31|o4-mini|o4-mini-2025-04-16|\
+    gpt-5|gpt-5-2025-08-07|gpt-5-mini|gpt-5-mini-2025-08-07|gpt-5-nano|gpt-5-nano-2025-08-07|\
+    gpt-5.1|gpt-5.1-2025-11-13|gpt-5.1-chat-latest|gpt-5.2|gpt-5.2-2025-12-11|gpt-5.2-chat-latest|gpt-5.3-chat-latest|\
+    gpt-5.4|gpt-5.4-2026-03-05|gpt-5.4-mini|gpt-5.4-mini-2026-03-17|gpt-5.4-nano|gpt-5.4-nano-2026-03-17|\
+    gpt-5.5|gpt-5.5-2026-04-23|gpt-5.6|gpt-5.6-luna|gpt-5.6-sol|gpt-5.6-terra|gpt-6-astra|koboldcpp/*";
 
 pub const OPENAI_COMPLETES_TEXT: Models = "gpt-3.5-turbo-instruct*|davinci-002|babbage-002";
 

@@ -6,7 +6,7 @@ use super::facts::{self, GeminiThinking};
 use super::json::{JsonObject, object, put, unless_empty};
 use super::shape::{PrefillBan, Shape};
 use super::{ProviderRequest, RequestInput, openai, reshape, tools};
-use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole};
+use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole, ToolLink};
 use crate::javascript;
 use crate::model::{MediaKind, Setting};
 use crate::tokens::Counter;
@@ -63,8 +63,10 @@ impl Shape for GenerateContent {
         let demands_signatures = input.model_is(facts::GEMINI_DEMANDS_SIGNATURES);
         for mut turn in turns {
             make_turn(&mut turn);
-            let needs_signature = demands_signatures && turn.role.as_str() == MODEL_ROLE;
+            let is_models = turn.role.as_str() == MODEL_ROLE;
             for part in &mut turn.parts {
+                let is_checked_call = part.tool.is_some() && input.model_is(facts::GEMINI_3);
+                let needs_signature = is_models && (demands_signatures || is_checked_call);
                 if !takes_signatures {
                     part.signature = None;
                 }
@@ -127,7 +129,7 @@ fn make_turn(message: &mut Message) {
         reshape::label(message, &name);
     }
     match message.role {
-        MessageRole::System => message.role = MessageRole::User,
+        MessageRole::System | MessageRole::Tool => message.role = MessageRole::User,
         MessageRole::Assistant => message.role = MessageRole::Other(MODEL_ROLE.to_owned()),
         _ => {}
     }
@@ -135,7 +137,7 @@ fn make_turn(message: &mut Message) {
 
 /// Adds a turn to the one before it, which has the same role.
 fn join(input: RequestInput, earlier: &mut Message, turn: Message) {
-    if input.preset.quirks().merges_into_first_part && !earlier.parts[0].is_media() {
+    if input.preset.quirks().merges_into_first_part && earlier.parts[0].text().is_some() {
         join_as_tavern(earlier, turn);
     } else if turn.parts.iter().any(|part| part.signature.is_some()) {
         earlier.parts.extend(turn.parts);
@@ -154,7 +156,7 @@ fn join_as_tavern(earlier: &mut Message, turn: Message) {
             first.glue("\n\n", text);
         }
         // SillyTavern keeps a signed text as a part too, so that it is sent twice.
-        if part.is_media() || part.signature.is_some() {
+        if part.text().is_none() || part.signature.is_some() {
             earlier.parts.push(part);
         }
     }
@@ -179,7 +181,25 @@ fn content(input: RequestInput, turn: &Message) -> Value {
 fn content_part(input: RequestInput, part: &MessagePart) -> JsonObject {
     let mut written = JsonObject::new();
     match &part.content {
-        Content::Text(text) => put(&mut written, "text", json!(**text)),
+        Content::Text(text) => match &part.tool {
+            None => put(&mut written, "text", json!(**text)),
+            Some(ToolLink {
+                name,
+                is_result: false,
+                ..
+            }) => {
+                let call = json!({ "name": name, "args": tools::arguments(text) });
+                put(&mut written, "functionCall", call);
+            }
+            Some(ToolLink { name, .. }) => {
+                let response = json!({ "name": name, "content": **text });
+                put(
+                    &mut written,
+                    "functionResponse",
+                    json!({ "name": name, "response": response }),
+                );
+            }
+        },
         Content::Media(media, _) => {
             let data = json!({ "mimeType": media.mime, "data": *media.base64 });
             put(&mut written, "inlineData", data);

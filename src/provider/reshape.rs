@@ -2,7 +2,7 @@
 
 use super::RequestInput;
 use crate::assemble::{EXAMPLE_ASSISTANT, EXAMPLE_USER, Message, MessageRole};
-use crate::model::{Scene, Setting, Source, Text, compat};
+use crate::model::{Scene, Setting, Settings, Source, Text, compat};
 
 /// A user's turn for an API that demands one.
 pub fn placeholder() -> Message {
@@ -88,10 +88,16 @@ pub enum PostProcessing {
     Single,
 }
 
+/// Each mode of post-processing has a variant for tools, and without that the chat's tool calls are left out.
+pub fn keeps_tool_calls(settings: &Settings) -> bool {
+    let name = settings.text(Setting::PostProcessing);
+    name.is_empty() || name.ends_with("_tools")
+}
+
 /// Applies the mode that the settings name, if they name one.
 pub fn post_process(input: RequestInput, messages: Vec<Message>) -> Vec<Message> {
     let name = input.target.settings.text(Setting::PostProcessing);
-    // The variants for tools differ only in messages that are never sent from here.
+    // The variants for tools differ only in `keeps_tool_calls`.
     let name = name.strip_suffix("_tools").unwrap_or(name);
     match name.parse::<PostProcessing>() {
         Ok(mode) => mode.apply(input.scene, messages),
@@ -143,7 +149,9 @@ fn merge_neighbours(messages: Vec<Message>) -> Vec<Message> {
     let mut merged: Vec<Message> = Vec::with_capacity(messages.len());
     for message in messages {
         match merged.last_mut() {
-            Some(last) if last.role == message.role => last.absorb(message, "\n\n"),
+            Some(last) if last.role == message.role && !message.has_tool_parts() => {
+                last.absorb(message, "\n\n")
+            }
             _ => merged.push(message),
         }
     }

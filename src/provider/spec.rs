@@ -21,6 +21,8 @@ pub struct ProviderSpec {
     pub chat_media: ByModel<&'static [MediaKind]>,
     /// How the MIME types start that the API takes as parts of their own, from the vendor's documents.
     pub attachable: ByModel<&'static [&'static str]>,
+    /// It is sent the tool calls that a chat stores.
+    pub takes_tool_calls: bool,
     /// How it caches, where the catalogue does not say so for the model. `None` if its cache is not known.
     pub caching: Option<Caching>,
     /// The vendor does not publish its tokenizer, so no count is exact.

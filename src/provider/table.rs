@@ -7,7 +7,7 @@ use super::anthropic::AnthropicMessages;
 use super::facts;
 use super::gemini::GenerateContent;
 use super::novelai::NovelAiText;
-use super::openai::{BodyKey, ChatCompletions, ReasoningKeys};
+use super::openai::{BodyKey, ChatCompletions, ReasoningKeys, ToolCallRules};
 use super::reshape::PostProcessing;
 use super::spec::{ApiRules, ProviderSpec, TavernSource, ToolNameRule};
 use crate::model::MediaKind::{Audio, Image, Video};
@@ -53,6 +53,7 @@ const OPENAI_LIKE: ProviderSpec = ProviderSpec {
             "application/",
         ],
     )],
+    takes_tool_calls: true,
     caching: None,
     has_secret_tokenizer: false,
     rules: None,
@@ -120,6 +121,7 @@ const OPENAI: ProviderSpec = ProviderSpec {
             ],
         ),
     ],
+    takes_tool_calls: true,
     caching: Some(Caching::Automatic),
     has_secret_tokenizer: false,
     rules: Some(ApiRules {
@@ -172,6 +174,7 @@ const ANTHROPIC: ProviderSpec = ProviderSpec {
             "text/",
         ],
     )],
+    takes_tool_calls: true,
     caching: Some(Caching::Marked),
     has_secret_tokenizer: true,
     rules: Some(ApiRules {
@@ -229,6 +232,7 @@ const GEMINI: ProviderSpec = ProviderSpec {
             ],
         ),
     ],
+    takes_tool_calls: true,
     caching: Some(Caching::Automatic),
     has_secret_tokenizer: true,
     rules: Some(ApiRules {
@@ -253,6 +257,11 @@ const DEEPSEEK: ProviderSpec = ProviderSpec {
     shape: &ChatCompletions {
         post_processing: Some(PostProcessing::Semi),
         marks_prefill: true,
+        tool_calls: ToolCallRules {
+            needs_reasoning: true,
+            ..ToolCallRules::STANDARD
+        },
+        takes_media_in_any_role: false,
         keys: &[
             BodyKey::Plain("temperature", Setting::Temperature),
             BodyKey::NonZero("top_p", Setting::TopP),
@@ -274,7 +283,7 @@ const DEEPSEEK: ProviderSpec = ProviderSpec {
         tokenizers: &[("*", "deepseek")],
         ..ANY_SOURCE
     },
-    chat_media: &[],
+    chat_media: &[("*deepseek-v4-flash-vision-exp*", &[Image])],
     attachable: &[],
     ..OPENAI_LIKE
 };
@@ -285,6 +294,11 @@ const MISTRAL: ProviderSpec = ProviderSpec {
     shape: &ChatCompletions {
         puts_names_in_content: true,
         takes_system_after_assistant: false,
+        tool_calls: ToolCallRules {
+            shortens_ids: true,
+            takes_user_after_result: false,
+            ..ToolCallRules::STANDARD
+        },
         keys: &[
             BodyKey::Plain("temperature", Setting::Temperature),
             BodyKey::Plain("top_p", Setting::TopP),
@@ -323,6 +337,7 @@ const NOVELAI: ProviderSpec = ProviderSpec {
     tavern: ANY_SOURCE,
     chat_media: &[],
     attachable: &[],
+    takes_tool_calls: false,
     caching: None,
     has_secret_tokenizer: false,
     rules: None,

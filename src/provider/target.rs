@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::facts::look_up;
 use super::spec::TavernSource;
 use super::table::{PROVIDERS, spec_of};
-use super::{catalogue, costs, tokenizers};
+use super::{catalogue, costs, reshape, tokenizers};
 use crate::assemble::Target;
 use crate::model::{
     Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, Tool, compat,
@@ -49,6 +49,9 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
     } else {
         Arc::default()
     };
+    let sends_tool_calls = settings.flag(Setting::FunctionCalling)
+        && spec.takes_tool_calls
+        && reshape::keeps_tool_calls(&settings);
     let cuts_as_tavern = preset.quirks().estimated_token_counts;
     let tokenizers = tokenizers::choose(&scene.connection.models, spec, &model, cuts_as_tavern);
 
@@ -66,6 +69,7 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         media,
         attachable: look_up(spec.attachable, &model).unwrap_or(&[]),
         tools,
+        sends_tool_calls,
         provider,
         model,
         facts,

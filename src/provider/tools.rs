@@ -17,6 +17,11 @@ pub fn definition(tool: &Tool, schema_key: &str) -> JsonObject {
     ])
 }
 
+/// A stored call's arguments as a value. What is not JSON stays a string.
+pub fn arguments(written: &str) -> Value {
+    serde_json::from_str(written).unwrap_or_else(|_| written.into())
+}
+
 pub fn problems(input: RequestInput) -> Vec<Diagnostic> {
     let target = input.target;
     if target.tools.is_empty() && !input.scene.turn.tools.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::assemble::{Content, Ledger, Target};
+use crate::assemble::{Content, Ledger, Target, tool_framing};
 use crate::model::{Origin, Source, Text};
 use crate::provider::ProviderRequest;
 use crate::tokens::Counter;
@@ -82,6 +82,7 @@ fn count_passages(
         // The first passage of a message pays for its role and delimiters.
         let mut framing = target.framing(message, counter);
         for (part_index, part) in message.parts.iter().enumerate() {
+            framing += tool_framing(target.encoding, part, counter);
             let mut add = |range, origin, tokens: usize, exact| {
                 passages.push(Passage {
                     message: message_index,
@@ -102,7 +103,12 @@ fn count_passages(
                     let ends: Vec<usize> = spans.iter().map(|(range, _)| range.end).collect();
                     let counts = counter.count_parts(target.encoding, text, &ends);
                     for ((range, origin), tokens) in spans.into_iter().zip(counts) {
-                        add(range, origin, tokens, target.counts_exactly);
+                        add(
+                            range,
+                            origin,
+                            tokens,
+                            target.counts_exactly && part.tool.is_none(),
+                        );
                     }
                 }
             }

@@ -136,9 +136,13 @@ impl Report {
         let Some(window) = self.target.window else {
             return format!("{used} tokens · no window set");
         };
+        let ledger = &self.assembly.ledger;
         let state = match self.assembly.overflow {
             Some(over) => format!("OVER by {}", figure(over, self.counts.exact)),
-            None => format!("{} dropped", with_commas(self.assembly.ledger.dropped)),
+            None => format!(
+                "{} dropped",
+                figure(ledger.dropped, !ledger.cut_is_estimate)
+            ),
         };
         format!(
             "{used} / {} · reply {} · {state}",

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Passage, Report};
-use crate::assemble::Content;
+use crate::assemble::{Content, ToolLink};
 use crate::model::{Origin, Source};
 
 pub struct Section {
@@ -20,6 +20,11 @@ pub struct Section {
 impl Report {
     pub fn content(&self, message: usize, part: usize) -> &Content {
         &self.request.messages[message].parts[part].content
+    }
+
+    /// The tool call that a part belongs to, if any.
+    pub fn tool_link(&self, message: usize, part: usize) -> Option<&ToolLink> {
+        self.request.messages[message].parts[part].tool.as_ref()
     }
 
     pub fn sections(&self) -> Vec<Section> {

@@ -115,6 +115,8 @@ pub(super) struct MacroPass<'a> {
 pub struct Expander<'a> {
     pub scene: &'a Scene,
     pub generation: Generation,
+    /// The chat is being opened, so nothing has been typed and no generation has begun.
+    pub is_opening: bool,
     pub chat: Vec<ChatTurn<'a>>,
     /// The text still in the send box.
     pub input: &'a str,
@@ -133,6 +135,7 @@ impl<'a> Expander<'a> {
         Self {
             scene,
             generation: scene.turn.generation,
+            is_opening: false,
             chat: Vec::new(),
             input: &scene.turn.input,
             variables,
@@ -192,6 +195,20 @@ impl<'a> Expander<'a> {
     /// A number from 0 up to 1 that depends only on the seed, the source and how often the source has drawn.
     pub fn draw(&mut self, source: Source) -> f64 {
         self.draws.for_source(source, None)
+    }
+
+    /// A group's chat is opened before a member is chosen, and before the chat's metadata is loaded.
+    pub(super) fn is_opening_group(&self) -> bool {
+        self.is_opening && self.scene.characters.group.is_some()
+    }
+
+    /// Who `{{char}}` is in this pass.
+    pub(super) fn character<'p>(&'p self, pass: &'p MacroPass) -> &'p str {
+        match &pass.options.character {
+            Some(name) => name,
+            None if self.is_opening_group() => "",
+            None => self.scene.character(),
+        }
     }
 
     /// The chat without a reply that is being swiped away.

@@ -61,6 +61,12 @@ impl Variables {
         }
     }
 
+    /// Exchanges the chat's variables for those in `other`. The global ones stay.
+    pub fn swap_local(&mut self, other: &mut Self) {
+        let local = VariableScope::Local as usize;
+        std::mem::swap(&mut self.by_scope[local], &mut other.by_scope[local]);
+    }
+
     fn get(&self, (scope, name): VariableName) -> Option<&Text> {
         self.by_scope[scope as usize].get(name)
     }

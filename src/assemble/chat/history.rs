@@ -4,6 +4,7 @@
 
 use super::replace::ReplaceRules;
 use super::scripts::{ScriptChain, ScriptPhase, target_of};
+use super::tool_calls;
 use crate::assemble::run::AssemblyRun;
 use crate::assemble::{Content, Message, Reason};
 use crate::javascript;
@@ -16,6 +17,8 @@ use crate::template::{ChatTurn, is_timeless};
 /// A token is nearly always longer, so this much of the chat for each token of the window is all but sure to fit.
 const BYTES_PER_TOKEN: usize = 2;
 const MAX_API_NAME: usize = 64;
+/// What SillyTavern stores for a block of reasoning that is still empty.
+const REASONING_PLACEHOLDER: &str = "\u{200b}";
 
 pub struct History<'a> {
     scripts: &'a ScriptChain<'a>,
@@ -216,7 +219,8 @@ impl<'a> History<'a> {
     /// A line's reasoning after the scripts. A member of a group is shown only its own.
     fn reasoning(&self, run: &mut AssemblyRun, line: usize) -> Text {
         let message = self.stored(run, line);
-        if message.reasoning.is_empty() || is_from_other_member(run, message) {
+        let has_none = matches!(message.reasoning.as_str(), "" | REASONING_PLACEHOLDER);
+        if has_none || is_from_other_member(run, message) {
             return Text::default();
         }
 
@@ -244,8 +248,22 @@ impl<'a> History<'a> {
         }
     }
 
-    /// As it is sent in its place in the history.
-    pub fn full_message(&mut self, run: &mut AssemblyRun, line: usize) -> Message {
+    /// What is sent at a line's place in the history: its message, or its tool calls and their results.
+    pub fn sent_messages(&mut self, run: &mut AssemblyRun, line: usize) -> Vec<Message> {
+        if self.stored(run, line).tool_calls.is_empty() || !run.target.sends_tool_calls {
+            return vec![self.full_message(run, line)];
+        }
+
+        // SillyTavern runs the macros of the text that shows the calls, though it does not send that.
+        let shown = self.text(run, line).clone();
+        run.expand_again(shown);
+
+        let stored = self.stored(run, line);
+        let origin = self.added_origin(run, line);
+        tool_calls::messages(&stored.tool_calls, origin, is_from_this_model(run, stored))
+    }
+
+    fn full_message(&mut self, run: &mut AssemblyRun, line: usize) -> Message {
         let mut message = self.bare_message(run, line);
         message.change_leading_text(|text| run.macros.expand(text));
 
@@ -268,11 +286,14 @@ impl<'a> History<'a> {
     }
 }
 
-/// The messages that are not hidden, without the reply that is being swiped.
+/// The messages that are not hidden or hold tool calls that are sent, without the reply that is being swiped.
 fn visible_lines(run: &mut AssemblyRun) -> Vec<HistoryLine> {
     let chat = &run.macros.chat;
+    let is_visible = |message: &ChatMessage| {
+        !message.hidden || (run.target.sends_tool_calls && !message.tool_calls.is_empty())
+    };
     let mut lines: Vec<HistoryLine> = (0..chat.len())
-        .filter(|&turn| !chat[turn].message.hidden)
+        .filter(|&turn| is_visible(&chat[turn].message))
         .map(|turn| HistoryLine { turn, text: None })
         .collect();
 

@@ -5,4 +5,5 @@ pub mod history;
 pub mod opening;
 pub mod replace;
 pub mod scripts;
+mod tool_calls;
 pub mod turn;

@@ -7,12 +7,19 @@ use crate::model::{
     Card, CardField, ChatMessage, Diagnostic, Generation, ProblemCode, Role, ScriptTarget, Setting,
     Source, Text, is_same_name,
 };
-use crate::template::{ChatTurn, MessageRef, PassOptions};
+use crate::template::{ChatTurn, MessageRef, PassOptions, Variables};
 
 pub fn open(run: &mut AssemblyRun, scripts: &ScriptChain) {
     let chat = &run.scene.chat;
-    // A chat is opened before any generation starts, so its macros see the normal type.
     run.macros.generation = Generation::Normal;
+    run.macros.is_opening = true;
+
+    // SillyTavern loads a group's variables only after this, over whatever was set meanwhile.
+    let loads_late = run.quirks.expands_opening_message && run.scene.characters.group.is_some();
+    let mut set_aside = Variables::default();
+    if loads_late {
+        run.macros.variables.swap_local(&mut set_aside);
+    }
 
     if chat.messages.is_empty() || chat.opening.is_some() {
         add_greetings(run, scripts);
@@ -24,6 +31,11 @@ pub fn open(run: &mut AssemblyRun, scripts: &ScriptChain) {
     if run.quirks.expands_opening_message {
         expand_first_message(run);
     }
+
+    if loads_late {
+        run.macros.variables.swap_local(&mut set_aside);
+    }
+    run.macros.is_opening = false;
 }
 
 fn add_stored_messages(run: &mut AssemblyRun) {
@@ -40,10 +52,14 @@ fn add_stored_messages(run: &mut AssemblyRun) {
 
     // A message has no history to be sent in until a later stage finds it a place.
     let reasons = messages.iter().map(|message| {
-        if message.hidden {
-            Reason::Hidden
-        } else {
+        if !message.hidden {
             Reason::NoHistory
+        } else if message.tool_calls.is_empty() {
+            Reason::Hidden
+        } else if run.target.sends_tool_calls {
+            Reason::NoHistory
+        } else {
+            Reason::ToolCallsOff
         }
     });
     run.ledger.chat = reasons.collect();
@@ -70,7 +86,11 @@ fn add_chosen_greeting(run: &mut AssemblyRun, scripts: &ScriptChain, card: &Card
 
     let text = Text::new(card.field(field), Source::Card(field));
     let text = scripts.apply(run, text, ScriptTarget::Assistant, ScriptPhase::Storing);
-    push_greeting(run, card, field, text, (chosen, greetings.len()));
+    let swipes = match greetings.len() {
+        1 => None,
+        count => Some((chosen, count)),
+    };
+    push_greeting(run, card, field, text, swipes);
 }
 
 /// Each member of a group opens with one of its greetings, drawn at random.
@@ -83,12 +103,11 @@ fn add_member_greeting(run: &mut AssemblyRun, card: &Card) {
 
     let options = PassOptions {
         character: Some(card.name.clone()),
-        inside_card: true,
         ..PassOptions::default()
     };
     let text = Text::new(card.field(field), Source::Card(field)).trimmed();
     let text = run.macros.expand_with(text, options);
-    push_greeting(run, card, field, text, (0, 1));
+    push_greeting(run, card, field, text, Some((0, 1)));
 }
 
 fn push_greeting(
@@ -96,7 +115,7 @@ fn push_greeting(
     card: &Card,
     field: CardField,
     text: Text,
-    swipes: (usize, usize),
+    swipes: Option<(usize, usize)>,
 ) {
     if text.is_empty() {
         return;
@@ -104,7 +123,7 @@ fn push_greeting(
     let message = ChatMessage {
         name: card.name.clone(),
         role: Role::Assistant,
-        swipes: Some(swipes),
+        swipes,
         ..ChatMessage::default()
     };
     run.macros.chat.push(ChatTurn {
@@ -173,11 +192,6 @@ fn expand_first_message(run: &mut AssemblyRun) {
     }
 
     let mut options = PassOptions::default();
-    if run.scene.characters.group.is_some() {
-        // No member has been chosen yet when a group's chat opens.
-        options.character = Some(String::new());
-        options.inside_card = true;
-    }
     if matches!(first.source, Source::Chat(_)) {
         options.user = run.scene.profile.user_at_opening.clone();
     }

@@ -3,6 +3,7 @@
 //! An entry is known by its *rank*: its place in the order of testing, which is also its row in the ledger.
 
 mod groups;
+mod guidance;
 mod keys;
 mod placement;
 mod scan;

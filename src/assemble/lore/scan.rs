@@ -1,10 +1,14 @@
 //! The state of a scan between its passes: which entries may be tested, which got in, and what is left of the budget.
 
+use std::sync::Arc;
+
 use super::ActiveEntry;
+use super::guidance;
 use super::keys::KeyScanner;
 use super::timers::TimedEffects;
 use crate::assemble::LoreReason;
 use crate::assemble::chat::history::History;
+use crate::assemble::cost::highest_likely_count;
 use crate::assemble::run::AssemblyRun;
 use crate::model::{Decorator, LoreEntry, Scene, Source, Text};
 use crate::tokens::RunningCount;
@@ -33,12 +37,14 @@ pub struct LoreScan<'a> {
 
     budget: usize,
     is_over_budget: bool,
+    /// What a missing tokenizer may add for the scripts that the admitted entries are written in.
+    allowance: usize,
     /// What earlier passes gave to later ones to scan, as it counts against the budget.
     recursed: String,
 }
 
 impl<'a> LoreScan<'a> {
-    pub fn new(run: &AssemblyRun, entries: Vec<&'a LoreEntry>, chat_length: usize) -> Self {
+    pub fn new(run: &mut AssemblyRun, entries: Vec<&'a LoreEntry>, chat_length: usize) -> Self {
         let mut levels: Vec<usize> = entries
             .iter()
             .map(|entry| entry.recursion_delay)
@@ -60,6 +66,7 @@ impl<'a> LoreScan<'a> {
             higher_levels: levels,
             budget: budget(run),
             is_over_budget: false,
+            allowance: 0,
             recursed: String::new(),
         }
     }
@@ -169,6 +176,9 @@ impl<'a> LoreScan<'a> {
                 text = run.macros.expand(text);
                 let spent = this_pass.add_line(&mut run.caches.counter, encoding, &text) + framing;
                 fits = entry.ignores_budget || spent_earlier + spent < self.budget;
+                if fits && !entry.ignores_budget {
+                    self.report_if_near_budget(run, spent_earlier + spent, &text);
+                }
             }
 
             if !entry.prevents_recursion {
@@ -176,7 +186,7 @@ impl<'a> LoreScan<'a> {
             }
             if fits {
                 self.settled[rank] = true;
-                self.active.push(ActiveEntry { rank, entry, text });
+                self.activate(run, ActiveEntry { rank, entry, text });
             } else {
                 self.is_over_budget = true;
                 run.ledger.lore[rank].reason = LoreReason::OverBudget;
@@ -184,6 +194,33 @@ impl<'a> LoreScan<'a> {
             }
         }
         to_scan
+    }
+
+    /// SillyTavern keeps the active entries by book and uid, so a second of one uid takes the place of the first.
+    fn activate(&mut self, run: &mut AssemblyRun, admitted: ActiveEntry<'a>) {
+        let rows = &mut run.ledger.lore;
+        let twin = self.active.iter_mut().find(|earlier| {
+            earlier.entry.uid == admitted.entry.uid
+                && Arc::ptr_eq(&rows[earlier.rank].book, &rows[admitted.rank].book)
+        });
+
+        match twin {
+            Some(twin) if run.quirks.one_entry_per_uid => {
+                rows[twin.rank].reason = LoreReason::SameUid;
+                *twin = admitted;
+            }
+            _ => self.active.push(admitted),
+        }
+    }
+
+    fn report_if_near_budget(&mut self, run: &mut AssemblyRun, spent: usize, text: &str) {
+        if !run.lacks_taverns_tokenizer() {
+            return;
+        }
+        self.allowance += highest_likely_count(0, [text]);
+        if highest_likely_count(spent, []) + self.allowance >= self.budget {
+            run.report_possible_cut("lore");
+        }
     }
 
     fn loses_roll(&self, run: &mut AssemblyRun, rank: usize) -> bool {
@@ -232,11 +269,11 @@ impl<'a> LoreScan<'a> {
 }
 
 /// In tokens: a share of the window, up to a cap.
-fn budget(run: &AssemblyRun) -> usize {
+fn budget(run: &mut AssemblyRun) -> usize {
     let settings = &run.scene.profile.lore;
     let share = match run.target.window {
         Some(window) => {
-            let for_prompt = window.saturating_sub(run.target.reserved);
+            let for_prompt = window.saturating_sub(run.target.reserved + guidance::cost(run));
             (settings.budget_percent * for_prompt as f64 / 100.0).round() as usize
         }
         None => usize::MAX,

@@ -5,7 +5,10 @@ pub mod examples;
 mod expand;
 pub mod in_chat;
 mod markers;
+mod nudge_slot;
 pub mod slots;
+
+pub use nudge_slot::NudgeSlot;
 
 use super::authors_note::{self, NotePosition, PlacedNote};
 use super::card::CardTexts;
@@ -20,6 +23,7 @@ pub struct PromptList<'a> {
     pub group_nudge: Message,
     /// The impersonation or quiet prompt.
     pub instruction: Option<Message>,
+    pub nudge_slot: NudgeSlot,
 }
 
 impl<'a> PromptList<'a> {
@@ -143,6 +147,7 @@ pub fn collect<'a>(
         entries = without_malformed(run, entries);
     }
     record_empty(run, &entries);
+    let nudge_slot = NudgeSlot::find(run, &entries);
     built_in::place_by_main_prompt(&mut entries, notes);
 
     let instruction = match run.macros.generation {
@@ -154,6 +159,7 @@ pub fn collect<'a>(
         entries,
         group_nudge: group_nudge.message().alone(),
         instruction,
+        nudge_slot,
     }
 }
 

@@ -3,10 +3,10 @@
 use super::{ContextWindow, HistoryMessage, cost, cost_of_all, merged};
 use crate::assemble::chat::history::History;
 use crate::assemble::prompts::in_chat::InChatMessage;
-use crate::assemble::prompts::{PromptContent, PromptList, slots};
+use crate::assemble::prompts::{NudgeSlot, PromptContent, PromptList, slots};
 use crate::assemble::run::AssemblyRun;
 use crate::assemble::{Message, MessageRole, Reason};
-use crate::model::{Generation, Role, Setting};
+use crate::model::{Diagnostic, Generation, ProblemCode, Role, Setting, Source};
 use crate::template::PassOptions;
 
 /// Something that asks for a place in the history.
@@ -56,7 +56,7 @@ pub fn fit_history(
         candidates.retain(|next| !matches!(next, HistoryCandidate::Line(line) if *line == last));
         window.cut_at(last);
         window.spend(cost_of_all(run, &pair));
-        window.tail.splice(0..0, pair);
+        place_continued(run, prompts, history.source(run, last), pair, &mut window);
     }
 
     // Fill the block from its end.
@@ -76,6 +76,35 @@ pub fn fit_history(
 
     window.history.reverse();
     window
+}
+
+/// SillyTavern loses the message and its nudge if the examples are placed after them, at the same index.
+fn place_continued(
+    run: &mut AssemblyRun,
+    prompts: &PromptList,
+    source: Source,
+    pair: [Message; 2],
+    window: &mut ContextWindow,
+) {
+    // Pinned examples have their place already.
+    let slot = if run.scene.profile.pin_examples {
+        NudgeSlot::Last
+    } else {
+        prompts.nudge_slot
+    };
+
+    match slot {
+        NudgeSlot::Last => {
+            window.tail.splice(0..0, pair);
+        }
+        NudgeSlot::BeforeExamples => window.before_examples.extend(pair),
+        NudgeSlot::TakenByExamples => {
+            run.ledger.set_message(source, Reason::Displaced);
+            let message = "SillyTavern leaves out the message being continued and its nudge when the examples are \
+                           last in the order; move them above the chat history";
+            run.report(Diagnostic::new(ProblemCode::InputCut, message));
+        }
+    }
 }
 
 fn keep(window: &mut ContextWindow, message: Message, line: Option<usize>) {
@@ -106,7 +135,7 @@ fn fit_candidates(
     }
 }
 
-/// Returns whether the line is kept.
+/// Returns whether the line is kept. Tool calls and their results are kept or cut together.
 fn fit_line(
     run: &mut AssemblyRun,
     history: &mut History,
@@ -114,11 +143,11 @@ fn fit_line(
     copies: usize,
     window: &mut ContextWindow,
 ) -> bool {
-    let message = history.full_message(run, line);
+    let messages = history.sent_messages(run, line);
 
     // Where the cut comes after merging, every line is kept until then.
     if !merged::decides_the_cut(run) {
-        let cost = copies * cost(run, &message);
+        let cost = copies * cost_of_all(run, &messages);
         let fits = match run.target.held_cut {
             Some(cut) => line >= cut.first_line,
             None => window.has_room_for(cost),
@@ -130,7 +159,9 @@ fn fit_line(
     }
 
     window.cut_at(line);
-    keep(window, message, Some(line));
+    for message in messages.into_iter().rev() {
+        keep(window, message, Some(line));
+    }
     true
 }
 

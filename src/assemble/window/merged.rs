@@ -24,7 +24,8 @@ pub fn cut_after_merging(
         return window;
     }
 
-    let lines: Vec<usize> = window.history.iter().filter_map(|kept| kept.line).collect();
+    let mut lines: Vec<usize> = window.history.iter().filter_map(|kept| kept.line).collect();
+    lines.dedup();
     let dropped = match run.target.held_cut {
         Some(cut) => lines.partition_point(|&line| line < cut.first_line),
         None => lines.partition_point(|&line| {

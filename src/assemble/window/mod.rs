@@ -28,6 +28,8 @@ pub struct ContextWindow {
     free: i64,
 
     pub examples: Vec<Message>,
+    /// The message being continued and its nudge, where they do not go in the tail.
+    pub before_examples: Vec<Message>,
     /// Oldest first. A later cut moves `first_line`, and leaves this as it is.
     history: Vec<HistoryMessage>,
     /// What follows every prompt.

@@ -2,9 +2,10 @@
 
 use super::ContextWindow;
 use crate::assemble::chat::history::History;
+use crate::assemble::cost::highest_likely_count;
 use crate::assemble::prompts::{PromptContent, PromptList};
 use crate::assemble::run::AssemblyRun;
-use crate::assemble::{HistoryCut, Message, Reason};
+use crate::assemble::{Content, HistoryCut, Message, Reason, layout};
 use crate::model::{Diagnostic, ProblemCode, Source};
 
 pub fn record(
@@ -33,6 +34,7 @@ pub fn record(
     }
 
     report_problems(run, history, window);
+    report_estimate(run, prompts, window);
 }
 
 fn record_messages(run: &mut AssemblyRun, history: &History, window: &ContextWindow) {
@@ -64,11 +66,34 @@ fn report_problems(run: &mut AssemblyRun, history: &History, window: &ContextWin
              switch some off, or raise the context size"
         );
         run.report(Diagnostic::new(ProblemCode::OverWindow, message));
-    } else if let Some(newest_cut) = window.first_line.checked_sub(1) {
+    } else if let Some(newest_cut) = window.first_line.checked_sub(1)
+        && history.source(run, newest_cut) == Source::Input
+    {
+        let message = "the input does not fit in the window, and is not sent";
+        run.report(Diagnostic::new(ProblemCode::InputCut, message));
+    }
+}
+
+/// Says so if the right tokenizer might have cut the history elsewhere, or have cut it at all.
+fn report_estimate(run: &mut AssemblyRun, prompts: &PromptList, window: &ContextWindow) {
+    if window.first_line > 0 {
         run.report_estimated_cut("history");
-        if history.source(run, newest_cut) == Source::Input {
-            let message = "the input does not fit in the window, and is not sent";
-            run.report(Diagnostic::new(ProblemCode::InputCut, message));
+        run.ledger.cut_is_estimate = !run.target.cuts_exactly;
+    } else if run.lacks_taverns_tokenizer() && is_nearly_full(run, prompts, window) {
+        run.report_possible_cut("request");
+        run.ledger.cut_is_estimate = true;
+    }
+}
+
+fn is_nearly_full(run: &AssemblyRun, prompts: &PromptList, window: &ContextWindow) -> bool {
+    let messages = layout::lay_out(run, prompts, window);
+    let mut texts = Vec::new();
+    for part in messages.iter().flat_map(|message| &message.parts) {
+        if let Content::Text(text) = &part.content {
+            texts.push(text.as_str());
         }
     }
+
+    let spent = (window.capacity - window.free) as usize;
+    highest_likely_count(spent, texts) as i64 > window.capacity
 }

@@ -5,7 +5,7 @@ use crate::assemble::chat::history::History;
 use crate::assemble::prompts::PromptList;
 use crate::assemble::run::AssemblyRun;
 use crate::assemble::{Message, MessageRole, REPLY_FRAMING, Reason};
-use crate::model::{Position, Setting, Text};
+use crate::model::{Generation, Position, Setting, Source, Text};
 
 pub fn reserve_required(
     run: &mut AssemblyRun,
@@ -43,8 +43,25 @@ fn capacity(run: &mut AssemblyRun) -> i64 {
         Some(size) if !target.api.is_text_completion => size as i64,
         _ => i64::MAX,
     };
-    let tools = target.tools_cost(&mut run.caches.counter);
-    size - (tools + target.reserved + REPLY_FRAMING) as i64
+    size - (room_for_tools(run) + target.reserved + REPLY_FRAMING) as i64
+}
+
+/// With function calling on and no tool, SillyTavern still counts an empty list of them, as a message.
+fn room_for_tools(run: &mut AssemblyRun) -> usize {
+    let target = run.target;
+    let may_call = matches!(
+        run.macros.generation,
+        Generation::Normal | Generation::Swipe | Generation::Regenerate
+    );
+    if run.quirks.estimated_token_counts
+        && target.sends_tool_calls
+        && may_call
+        && target.tools.is_empty()
+    {
+        let no_tools = Text::new("{}", Source::Placeholder);
+        return cost(run, &Message::new(MessageRole::User, no_tools));
+    }
+    target.tools_cost(&mut run.caches.counter)
 }
 
 /// The message that is being continued, as the last of the request.

@@ -203,6 +203,9 @@ fn request_messages<'a>(file: &Value) -> Result<Transcript<'a>, Fault> {
                 "message {index} has no role; {NOT_A_CHAT}"
             )));
         };
+        if role == "tool" && store_result(&mut messages, turn) {
+            continue;
+        }
         let role = match role.to_lowercase().as_str() {
             "developer" => Some(Role::System),
             "model" => Some(Role::Assistant),
@@ -215,7 +218,15 @@ fn request_messages<'a>(file: &Value) -> Result<Transcript<'a>, Fault> {
             );
             notices.push(Diagnostic::new(ProblemCode::Unsupported, cause));
         }
-        messages.push(request_message(turn, role));
+
+        let said = request_message(turn, role);
+        let calls = turn["tool_calls"].items();
+        if calls.is_empty() || said["mes"] != "" {
+            messages.push(said);
+        }
+        if !calls.is_empty() {
+            messages.push(tool_message(calls));
+        }
     }
 
     Ok(Transcript {
@@ -224,14 +235,55 @@ fn request_messages<'a>(file: &Value) -> Result<Transcript<'a>, Fault> {
     })
 }
 
+/// SillyTavern keeps the calls of one turn, with their results, in a hidden message of their own.
+fn tool_message(calls: &[Value]) -> Value {
+    let mut names = Vec::new();
+    let mut invocations = Vec::new();
+    for call in calls {
+        let function = &call["function"];
+        names.push(function["name"].string());
+        invocations.push(json!({
+            "id": call["id"],
+            "name": function["name"],
+            "parameters": function["arguments"],
+            "result": "",
+        }));
+    }
+
+    let mut message = message("Tools", false, &format!("Tool calls: {}", names.join(", ")));
+    message["is_system"] = true.into();
+    message["extra"]["tool_invocations"] = invocations.into();
+    message
+}
+
+/// Puts a tool's message with the call that it answers. Returns whether there is one.
+fn store_result(messages: &mut [Value], turn: &Value) -> bool {
+    let Some(Value::Array(calls)) = messages
+        .last_mut()
+        .and_then(|last| last.pointer_mut("/extra/tool_invocations"))
+    else {
+        return false;
+    };
+    let Some(call) = calls
+        .iter_mut()
+        .find(|call| call["id"] == turn["tool_call_id"])
+    else {
+        return false;
+    };
+    call["result"] = request_text(turn).into();
+    true
+}
+
+fn request_text(turn: &Value) -> String {
+    let parts = turn["content"].items().iter();
+    let texts: Vec<String> = parts.filter_map(|part| part["text"].text()).collect();
+    turn["content"].text().unwrap_or_else(|| texts.join("\n"))
+}
+
 /// One message of a request, as SillyTavern's object. One with no known role is hidden.
 fn request_message(turn: &Value, role: Option<Role>) -> Value {
     let parts = turn["content"].items();
-    let texts: Vec<String> = parts
-        .iter()
-        .filter_map(|part| part["text"].text())
-        .collect();
-    let text = turn["content"].text().unwrap_or_else(|| texts.join("\n"));
+    let text = request_text(turn);
 
     let mut message = message(&turn["name"].string(), role == Some(Role::User), &text);
     if role.is_none() {

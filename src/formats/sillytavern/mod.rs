@@ -3,6 +3,7 @@
 mod card;
 mod chat;
 mod group;
+mod guidance;
 mod lorebook;
 mod preset;
 mod profile;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::script::read_global_scripts;
-use super::{card_key, chat, read_settings};
+use super::{card_key, chat, guidance, read_settings};
 use crate::formats::Fault;
 use crate::formats::json::{LooseJson, parse};
 use crate::model::{CharacterNote, LoreSettings, Persona, PersonaPosition, Profile, Reasoning};
@@ -190,6 +190,8 @@ impl UserSettings {
                 .map(|(file, tags)| (card_key(file), tags.strings()))
                 .collect(),
             note: chat::note(&extensions["note"], DEFAULT_NOTE_KEYS),
+            guidance: guidance::read(&extensions["cfg"]["global"], ""),
+            character_guidance: guidance::of_characters(&extensions["cfg"]["chara"]),
             note_is_scanned: extensions["note"]["allowWIScan"].is_truthy(),
             character_notes: extensions["note"]["chara"]
                 .items()

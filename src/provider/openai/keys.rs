@@ -91,7 +91,7 @@ pub enum ReasoningKeys {
     None,
     /// `reasoning_effort`, by each model's own names.
     Effort(ByModel<Option<Efforts>>),
-    /// `reasoning_effort` as low, medium or high, for each model that has names here.
+    /// `reasoning_effort` as a custom server is sent it, for each model that has names here.
     PlainEffort(ByModel<Option<Efforts>>),
     /// `thinking` to switch it on or off, and `reasoning_effort` by these names.
     ThinkingSwitch(Efforts),
@@ -100,11 +100,14 @@ pub enum ReasoningKeys {
 impl ReasoningKeys {
     pub(super) fn members(self, input: RequestInput) -> JsonObject {
         let mut members = JsonObject::new();
+        let is_unlisted = input.preset.quirks().sends_default_fields
+            && !input.model_is(facts::TAVERN_SENDS_EFFORT);
         let names = match self {
             Self::None => None,
+            Self::Effort(_) | Self::PlainEffort(_) if is_unlisted => None,
             Self::Effort(table) => input.for_model(table).flatten(),
             Self::PlainEffort(table) => match input.for_model(table) {
-                Some(Some(_)) => Some(facts::PLAIN_EFFORTS),
+                Some(Some(_)) => input.for_model(facts::CUSTOM_SERVER_EFFORTS),
                 _ => None,
             },
             Self::ThinkingSwitch(names) => {

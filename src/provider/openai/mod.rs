@@ -3,9 +3,11 @@
 mod body_edits;
 mod keys;
 mod logit_bias;
+mod tool_calls;
 
 pub use body_edits::included_keys;
 pub use keys::{BodyKey, ReasoningKeys};
+pub use tool_calls::ToolCallRules;
 
 use serde_json::{Value, json};
 
@@ -29,6 +31,9 @@ pub struct ChatCompletions {
     pub takes_system_after_assistant: bool,
     /// A final assistant message gets `"prefix": true`.
     pub marks_prefill: bool,
+    pub tool_calls: ToolCallRules,
+    /// Otherwise the media of every other role are left out.
+    pub takes_media_in_any_role: bool,
 
     /// What follows `model` and `messages` in the body, in order.
     pub keys: &'static [BodyKey],
@@ -48,6 +53,8 @@ impl ChatCompletions {
         puts_names_in_content: false,
         takes_system_after_assistant: true,
         marks_prefill: false,
+        tool_calls: ToolCallRules::STANDARD,
+        takes_media_in_any_role: true,
         keys: &[
             BodyKey::Plain("temperature", Setting::Temperature),
             BodyKey::Plain("top_p", Setting::TopP),
@@ -87,7 +94,18 @@ impl ChatCompletions {
 
     fn messages(&self, input: RequestInput, request: &ProviderRequest) -> Value {
         let mut messages = Vec::with_capacity(request.messages.len());
+        let is_post_processed =
+            self.post_processing.is_some() || input.choice(Setting::PostProcessing).is_some();
+        // DeepSeek takes no prefix beside tool calls.
+        let marks_prefill =
+            self.marks_prefill && !request.messages.iter().any(Message::has_tool_parts);
+
         for (index, message) in request.messages.iter().enumerate() {
+            if let Some(written) = self.tool_calls.write(message, is_post_processed) {
+                messages.push(Value::Object(written));
+                continue;
+            }
+
             let mut content = content(input, message);
             for marker in request.markers_on(index) {
                 content[marker.part]["prompt_cache_breakpoint"] = json!({ "mode": "explicit" });
@@ -99,7 +117,7 @@ impl ChatCompletions {
                 ("name", message.name.as_deref().map(Value::from)),
             ]);
             let is_last = index + 1 == request.messages.len();
-            if self.marks_prefill && is_last && message.role == MessageRole::Assistant {
+            if marks_prefill && is_last && message.role == MessageRole::Assistant {
                 put(&mut written, "prefix", json!(true));
             }
             messages.push(Value::Object(written));
@@ -126,6 +144,10 @@ impl Shape for ChatCompletions {
             reshape::system_to_user(&mut messages);
         }
 
+        if !self.takes_media_in_any_role {
+            keep_only_users_media(&mut messages);
+        }
+
         let mut messages = reshape::post_process(input, messages);
         if let Some(mode) = self.post_processing {
             messages = mode.apply(input.scene, messages);
@@ -136,6 +158,7 @@ impl Shape for ChatCompletions {
                 move_name_to_content(message, input.scene);
             }
         }
+        self.tool_calls.arrange(&mut messages);
         if !self.takes_system_after_assistant {
             for index in 1..messages.len() {
                 if messages[index - 1].role == MessageRole::Assistant {
@@ -166,6 +189,12 @@ impl Shape for ChatCompletions {
             remove_refused(&mut body, refused, has_effort);
         }
 
+        if input.preset.quirks().sends_default_fields
+            && input.model_is(facts::TAKES_NO_SAMPLERS_ANYWHERE)
+        {
+            body.retain(|key, _| !facts::SAMPLERS.contains(&key.as_str()));
+        }
+
         // SillyTavern writes the stop strings, the effort and the verbosity over the preset's extra keys.
         let stop = body.get("stop").cloned();
         body_edits::include(input, &mut body);
@@ -190,6 +219,15 @@ fn move_name_to_content(message: &mut Message, scene: &Scene) {
     {
         reshape::prefix_name(message, &name);
         message.name = None;
+    }
+}
+
+fn keep_only_users_media(messages: &mut [Message]) {
+    for message in messages {
+        if message.role != MessageRole::User {
+            message.parts.retain(|part| !part.is_media());
+            message.is_list = false;
+        }
     }
 }
 

@@ -19,8 +19,10 @@ pub fn count(report: &Report) -> [usize; Category::COUNT] {
         let mut around = message.iter().find_map(of_text);
         for passage in message {
             around = of_text(passage).or(around);
+            let is_tool = report.tool_link(passage.message, passage.part).is_some();
             let category = match report.content(passage.message, passage.part) {
                 Content::Media(..) => Category::Media,
+                Content::Text(_) if is_tool => Category::Tools,
                 Content::Text(_) => around.unwrap_or(Category::History),
             };
             tokens[category as usize] += passage.tokens;

@@ -39,6 +39,10 @@ pub struct HistoryFit {
     pub left_out: usize,
     /// The index in the chat of the oldest message that is sent.
     pub first: Option<usize>,
+    /// With the right tokenizer, the cut might fall elsewhere.
+    pub is_estimate: bool,
+    /// How many of the chat's tool calls are sent as such.
+    pub tool_calls: usize,
 }
 
 /// The price of the request and of its longest reply, in dollars.
@@ -91,7 +95,9 @@ impl Budget {
             tokenizer: target.encoding.name(),
             exact: counts.exact,
             text_is_exact: target.counts_exactly,
-            media_is_exact: counts.passages.iter().all(|passage| passage.exact),
+            media_is_exact: counts.passages.iter().all(|passage| {
+                passage.exact || report.tool_link(passage.message, passage.part).is_some()
+            }),
             window: target.window,
             used: counts.used,
             reserved: target.reserved,
@@ -129,6 +135,12 @@ impl Budget {
             let messages = counted(self.history.left_out, "message");
             facts.push(format!("Left out by name or reset marker: {messages}."));
         }
+        if self.history.tool_calls > 0 {
+            let calls = counted(self.history.tool_calls, "tool call");
+            facts.push(format!(
+                "Counted under tools: {calls} in the chat, results included."
+            ));
+        }
 
         let caveat = if !self.text_is_exact {
             ", as an estimate"
@@ -161,14 +173,23 @@ impl Budget {
             sent,
             dropped,
             first,
+            is_estimate,
             ..
         } = self.history;
+        let caveat = if is_estimate { ", by an estimate" } else { "" };
         match (dropped, first) {
             (0, None) => "No chat messages are sent.".to_owned(),
+            (0, Some(_)) if is_estimate => format!(
+                "SillyTavern may cut the history: {} kept here, by an estimate.",
+                counted(sent, "message")
+            ),
             (0, Some(_)) => format!("The whole history fits: {}.", counted(sent, "message")),
-            (_, None) => format!("No history fits: {} cut.", counted(dropped, "message")),
+            (_, None) => format!(
+                "No history fits: {} cut{caveat}.",
+                counted(dropped, "message")
+            ),
             (_, Some(first)) => format!(
-                "History starts at message {first}: {} sent, {} cut.",
+                "History starts at message {first}: {} sent, {} cut{caveat}.",
                 with_commas(sent),
                 with_commas(dropped)
             ),
@@ -219,6 +240,8 @@ impl Budget {
             "free": self.free(),
             "over": self.over.unwrap_or(0),
             "dropped_messages": self.history.dropped,
+            "cut_is_estimate": self.history.is_estimate,
+            "tool_calls": self.history.tool_calls,
             "sent_messages": self.history.sent,
             "left_out_messages": self.history.left_out,
             "first_message": self.history.first,
@@ -240,7 +263,15 @@ impl HistoryFit {
                 .filter(|&&reason| reason == wanted)
                 .count()
         };
+        let parts = report
+            .request
+            .messages
+            .iter()
+            .flat_map(|message| &message.parts);
+        let links = parts.filter_map(|part| part.tool.as_ref());
         Self {
+            is_estimate: ledger.cut_is_estimate,
+            tool_calls: links.filter(|link| !link.is_result).count(),
             sent: count(Reason::Sent),
             dropped: ledger.dropped,
             left_out: count(Reason::LeftOut) + count(Reason::BeforeReset),

@@ -26,7 +26,10 @@ struct ComparedMessage {
 impl ComparedMessage {
     fn of(message: &Message) -> Self {
         let parts = message.parts.iter().map(|part| match &part.content {
-            Content::Text(text) => text[..].to_owned(),
+            Content::Text(text) => match &part.tool {
+                Some(tool) => format!("({tool})\n{}", text.as_str()),
+                None => text[..].to_owned(),
+            },
             Content::Media(media, _) => media.to_string(),
         });
         Self {

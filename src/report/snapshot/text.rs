@@ -51,6 +51,9 @@ impl Report {
                 let message = &self.request.messages[section.message];
                 text += &format!("[{}]\n", visible::line(&message.heading()));
             }
+            if let Some(tool) = self.tool_link(section.message, section.part) {
+                text += &format!("({})\n", visible::line(&tool.to_string()));
+            }
             match self.content(section.message, section.part) {
                 Content::Text(words) => {
                     text += &words[section.range.clone()];

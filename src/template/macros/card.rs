@@ -46,8 +46,9 @@ impl Expander<'_> {
             CardField::PostHistory => !scene.profile.prefer_card_post_history,
             _ => false,
         };
+        let has_no_card = self.is_opening_group() && field != CardField::Persona;
 
-        let written = if is_disabled {
+        let written = if is_disabled || has_no_card {
             ""
         } else if field == CardField::Persona {
             &scene.profile.persona.description

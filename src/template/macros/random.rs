@@ -64,8 +64,8 @@ pub fn random(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -
 pub fn pick(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> MacroResult {
     let chat = &expander.scene.chat;
     let chat_hash = match &chat.metadata.pick_hash {
-        Some(hash) => hash.clone(),
-        None => javascript::hash(&chat.name).to_string(),
+        Some(hash) if !expander.is_opening_group() => hash.clone(),
+        _ => javascript::hash(&chat.name).to_string(),
     };
     let text_hash = pass.hash.get_or_init(|| javascript::hash(pass.text));
     let offset = call.frame.pick_offset(call.tag.range.start);

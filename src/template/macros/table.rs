@@ -84,7 +84,7 @@ const fn instruct(names: &'static [&'static str]) -> Macro {
 pub static MACROS: &[Macro] = &[
     plain(&["user"], "The user's name.", Custom(|x, call, pass| call.gives(pass.options.user.as_deref().unwrap_or(x.scene.user())))),
     plain(&["char"], "The character's name; in a group, the speaker's.",
-        Custom(|x, call, pass| call.gives(pass.options.character.as_deref().unwrap_or(x.scene.character())))),
+        Custom(|x, call, pass| call.gives(x.character(pass)))),
     plain(&["group", "charIfNotGroup"], "All members' names, or the character's.", Fact(|x| member_names(x, x.scene.character(), |_| true))),
     plain(&["groupNotMuted"], "The unmuted members' names.", Fact(|x| member_names(x, x.scene.character(), |card| !x.scene.characters.is_muted(card)))),
     plain(&["notChar"], "The unmuted members but the speaker, or the user.", Custom(not_char)),
@@ -114,11 +114,11 @@ pub static MACROS: &[Macro] = &[
     plain(&["lastMessageId"], "The index of the last message.", Fact(|x| or_empty(x.chat_before_swipe().len().checked_sub(1)))),
     plain(&["allChatRange"], "0 to the index of the last message.", Fact(|x| or_empty(x.chat.len().checked_sub(1).map(|last| format!("0-{last}"))))),
     plain(&["firstDisplayedMessageId"], "The first of the last 100 messages.", Fact(first_displayed)),
-    plain(&["firstIncludedMessageId"], "The oldest message that the previous run sent.", Fact(|x| or_empty(x.scene.chat.metadata.first_included.as_ref()))),
+    plain(&["firstIncludedMessageId"], "The oldest message that the previous run sent.", Fact(first_included)),
     plain(&["currentSwipeId"], "The number of the last message's swipe.", Fact(current_swipe)),
     plain(&["lastSwipeId"], "How many swipes the last message has.", Fact(|x| or_empty(swipes(x).map(|(_, count)| count)))),
-    plain(&["input"], "The text still in the send box.", Fact(|x| x.input.to_owned())),
-    plain(&["lastGenerationType"], "The generation type.", Fact(|x| x.generation.to_string())),
+    plain(&["input"], "The text still in the send box.", Fact(|x| unless_opening(x, x.input))),
+    plain(&["lastGenerationType"], "The generation type.", Fact(|x| unless_opening(x, x.generation))),
 
     variable(&["getvar"], Local, Operation::Get),
     variable(&["setvar"], Local, Operation::Set),
@@ -165,8 +165,7 @@ pub static MACROS: &[Macro] = &[
 
     plain(&["outlet"], "The lore placed in an outlet.",
         Custom(|x, call, _| Ok(x.outlets.get(call.args[0].as_str()).cloned().unwrap_or_default()))).taking(Exactly(1), "::name"),
-    plain(&["authorsNote"], "The chat's Author's Note.",
-        Custom(|x, _, _| Ok(note(x.scene.chat.metadata.note.text.as_ref().or(x.scene.profile.note.text.as_ref()))))),
+    plain(&["authorsNote"], "The chat's Author's Note.", Custom(authors_note)),
     plain(&["defaultAuthorsNote"], "The default Author's Note.", Custom(|x, _, _| Ok(note(x.scene.profile.note.text.as_ref())))),
     plain(&["charAuthorsNote"], "The user's note for this character.", Custom(character_note)),
 
@@ -223,6 +222,14 @@ fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
+fn unless_opening(expander: &Expander, value: impl ToString) -> String {
+    if expander.is_opening {
+        String::new()
+    } else {
+        value.to_string()
+    }
+}
+
 /// The names of the group's members that pass the test, or `solo` outside a group.
 fn member_names(expander: &Expander, solo: &str, is_wanted: impl Fn(&Card) -> bool) -> String {
     if expander.scene.characters.group.is_none() {
@@ -242,11 +249,7 @@ fn member_names(expander: &Expander, solo: &str, is_wanted: impl Fn(&Card) -> bo
 
 fn not_char(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> MacroResult {
     let scene = expander.scene;
-    let character = pass
-        .options
-        .character
-        .as_deref()
-        .unwrap_or(scene.character());
+    let character = expander.character(pass);
     call.gives(member_names(expander, scene.user(), |card| {
         !scene.characters.is_muted(card) && card.name != character
     }))
@@ -262,8 +265,17 @@ fn last_message(expander: &Expander, is_wanted: impl Fn(&ChatTurn) -> bool) -> T
         .unwrap_or_default()
 }
 
+fn first_included(expander: &Expander) -> String {
+    if expander.is_opening_group() {
+        return String::new();
+    }
+    or_empty(expander.scene.chat.metadata.first_included.as_ref())
+}
+
 fn first_displayed(expander: &Expander) -> String {
-    if expander.chat.is_empty() {
+    // Only a group's greetings are shown one by one as the chat opens.
+    let shows_greetings = expander.is_opening_group() && expander.scene.chat.messages.is_empty();
+    if expander.chat.is_empty() || (expander.is_opening && !shows_greetings) {
         return String::new();
     }
     let messages = &expander.scene.chat.messages;
@@ -274,7 +286,8 @@ fn first_displayed(expander: &Expander) -> String {
 fn swipes(expander: &Expander) -> Option<(usize, usize)> {
     let message = &expander.chat.last()?.message;
     match message.swipes {
-        None if message.role != Role::User => Some((0, 1)),
+        // A reply is given its one swipe when it is first shown.
+        None if message.role != Role::User && !expander.is_opening => Some((0, 1)),
         swipes => swipes,
     }
 }
@@ -289,7 +302,9 @@ fn current_swipe(expander: &Expander) -> String {
 
 fn card_version(expander: &mut Expander, call: &MacroCall, pass: &mut MacroPass) -> MacroResult {
     match expander.scene.card() {
-        Some(card) if !pass.options.inside_card => call.gives(&card.version),
+        Some(card) if !pass.options.inside_card && !expander.is_opening_group() => {
+            call.gives(&card.version)
+        }
         _ => call.gives(""),
     }
 }
@@ -310,7 +325,22 @@ fn trim(_: &mut Expander, call: &MacroCall, _: &mut MacroPass) -> MacroResult {
     }
 }
 
+/// A chat is given the default note only once it is open.
+fn authors_note(expander: &mut Expander, _: &MacroCall, _: &mut MacroPass) -> MacroResult {
+    let own = expander.scene.chat.metadata.note.text.as_ref();
+    if expander.is_opening_group() {
+        Ok(Text::default())
+    } else if expander.is_opening {
+        Ok(note(own))
+    } else {
+        Ok(note(own.or(expander.scene.profile.note.text.as_ref())))
+    }
+}
+
 fn character_note(expander: &mut Expander, _: &MacroCall, _: &mut MacroPass) -> MacroResult {
+    if expander.is_opening_group() {
+        return Ok(Text::default());
+    }
     let scene = expander.scene;
     let notes = &scene.profile.character_notes;
     let own = scene.card().and_then(|card| notes.get(&card.key));

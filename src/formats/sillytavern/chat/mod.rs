@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::card_key;
+use super::{card_key, guidance};
 use crate::formats::Fault;
 use crate::formats::chats::{Transcript, text_of};
 use crate::formats::json::LooseJson;
 use crate::javascript;
 use crate::model::{
     CardField, Chat, ChatMessage, ChatMetadata, Diagnostic, Inject, NoteSettings, ProblemCode,
-    Role, Swipe, Timer,
+    Role, Swipe, Timer, ToolCall,
 };
 
 pub fn read_chat(
@@ -119,12 +119,30 @@ fn message(line: &Value, attachments: &mut AttachmentReader) -> ChatMessage {
         signature: extra["reasoning_signature"].non_empty(),
         written_by: (extra["api"].string(), extra["model"].string()),
         round: extra["gen_id"].non_empty(),
-        has_tool_calls: !extra["tool_invocations"].items().is_empty(),
+        tool_calls: extra["tool_invocations"]
+            .items()
+            .iter()
+            .map(tool_call)
+            .collect(),
         bias: extra["bias"].string(),
         ..ChatMessage::default()
     };
     attachments.attach(extra, &mut message);
     message
+}
+
+fn tool_call(stored: &Value) -> ToolCall {
+    let text = |value: &Value| match value {
+        Value::Array(_) | Value::Object(_) => javascript::stringify(value),
+        _ => value.string(),
+    };
+    ToolCall {
+        id: stored["id"].string(),
+        name: stored["name"].string(),
+        arguments: text(&stored["parameters"]),
+        result: text(&stored["result"]),
+        signature: stored["signature"].non_empty(),
+    }
 }
 
 /// Each value as a macro would first read it.
@@ -210,6 +228,7 @@ fn metadata(stored: &Value) -> ChatMetadata {
             ],
         ),
         injects: stored["script_injects"].members().map(inject).collect(),
+        guidance: guidance::of_chat(stored),
         lorebook: stored["world_info"].non_empty(),
         tainted: stored["tainted"].is_truthy(),
         persona: stored["persona"].non_empty(),

@@ -1,0 +1,87 @@
+//! A chat's tool calls and their results, as the messages of Chat Completions.
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha512};
+
+use crate::assemble::{Message, MessagePart, MessageRole};
+use crate::provider::json::{JsonObject, object, put};
+
+/// Mistral takes only ids of this many letters and digits.
+const SHORT_ID: usize = 9;
+
+/// How one API's tool calls differ from OpenAI's.
+#[derive(Clone, Copy)]
+pub struct ToolCallRules {
+    /// An id is replaced by the start of its hash.
+    pub shortens_ids: bool,
+    /// Otherwise a user's message that follows a result is joined to the user's message before the call.
+    pub takes_user_after_result: bool,
+    /// A message of calls must have `reasoning_content`, if only an empty one.
+    pub needs_reasoning: bool,
+}
+
+impl ToolCallRules {
+    pub const STANDARD: Self = Self {
+        shortens_ids: false,
+        takes_user_after_result: true,
+        needs_reasoning: false,
+    };
+
+    pub(super) fn arrange(self, messages: &mut Vec<Message>) {
+        if self.shortens_ids {
+            for part in messages.iter_mut().flat_map(|message| &mut message.parts) {
+                if let Some(tool) = &mut part.tool {
+                    tool.id = short_id(&tool.id);
+                }
+            }
+        }
+        if !self.takes_user_after_result {
+            move_users_before_calls(messages);
+        }
+    }
+
+    /// `None` for a message that holds neither calls nor a result. Post-processing gives the calls an empty text.
+    pub(super) fn write(self, message: &Message, is_post_processed: bool) -> Option<JsonObject> {
+        let (tool, text) = message.parts.iter().find_map(MessagePart::tool_text)?;
+        let mut written = object([("role", Some(message.role.as_str().into()))]);
+        if tool.is_result {
+            put(&mut written, "content", json!(**text));
+            put(&mut written, "tool_call_id", json!(tool.id));
+            return Some(written);
+        }
+
+        if is_post_processed || !message.leading_text().is_empty() {
+            put(&mut written, "content", json!(message.leading_text()));
+        }
+        let calls = message.parts.iter().filter_map(MessagePart::function_call);
+        put(&mut written, "tool_calls", calls.collect::<Value>());
+        if self.needs_reasoning {
+            put(&mut written, "reasoning_content", json!(""));
+        }
+        Some(written)
+    }
+}
+
+fn short_id(id: &str) -> String {
+    let digest = Sha512::digest(id);
+    let digits: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+    digits[..SHORT_ID].to_owned()
+}
+
+fn move_users_before_calls(messages: &mut Vec<Message>) {
+    for message in std::mem::take(messages) {
+        let follows_result = messages
+            .last()
+            .is_some_and(|last| last.role == MessageRole::Tool);
+        if follows_result
+            && message.role == MessageRole::User
+            && let Some(earlier) = messages
+                .iter_mut()
+                .rfind(|earlier| earlier.role == MessageRole::User)
+        {
+            earlier.absorb(message, "\n\n");
+        } else {
+            messages.push(message);
+        }
+    }
+}
