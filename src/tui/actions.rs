@@ -3,9 +3,9 @@
 use super::app::{App, Outcome, Pane};
 use super::chat::trials;
 use super::compare::{presets, upgrade};
-use super::editor::{attach, replace, typing, variants};
+use super::editor::{attach, overrides, replace, typing, variants};
 use super::forms::{properties, roles, rules, scripts, settings};
-use super::inspect::{budget, help, request, variables};
+use super::inspect::{budget, help, lore, request, variables};
 use super::library::{convert, import_export, manage, other_trees, pickers};
 use super::navigate;
 use super::privacy;
@@ -91,7 +91,7 @@ pub static ACTIONS: &[Action] = &[
     action(TREE, "edit", "enter", "Edit the text", navigate::enter),
     action(ANY, "properties", "i ctrl-o", "Properties: name, role, position, depth, order, triggers", properties::open),
     action(TREE, "rename", "r", "Rename", properties::rename),
-    action(ANY, "external-editor", "e ctrl-g", "Edit the text in $EDITOR", variants::edit_outside),
+    action(ANY, "external-editor", "e ctrl-g", "Edit the text in $EDITOR", typing::edit_outside),
     action(TREE, "move-down", "J", "Move the item down", |app| structure::shift(app, Down)),
     action(TREE, "move-up", "K", "Move the item up", |app| structure::shift(app, Up)),
     action(TREE, "move-out", "<", "Move out of its folder", |app| structure::shift(app, Out)),
@@ -113,11 +113,11 @@ pub static ACTIONS: &[Action] = &[
     action(TREE, "fold-all", "z", "Fold or unfold all folders", navigate::fold_all),
     action(TREE, "next-folder", "]", "Go to the next folder", |app| navigate::to_folder(app, true)),
     action(TREE, "previous-folder", "[", "Go to the previous folder", |app| navigate::to_folder(app, false)),
-    action(TREE, "override", "o", "Override: move the text out to a markdown file", variants::make_override),
-    action(TREE, "reset", "R", "Reset to the preset's own text", variants::reset),
-    action(TREE, "variants", "V", "Variants: other texts for this item", variants::variants),
-    action(TREE, "fold-override", "", "Fold the override into the preset", variants::fold_override),
-    action(TREE, "fold-overrides", "", "Fold all overrides into the preset", variants::fold_overrides),
+    action(TREE, "override", "o", "Override: move the text out to a markdown file", overrides::create),
+    action(TREE, "reset", "R", "Reset to the preset's own text", overrides::reset),
+    action(TREE, "variants", "V", "Variants: other texts for this item", variants::open),
+    action(TREE, "fold-override", "", "Fold the override into the preset", overrides::fold_one),
+    action(TREE, "fold-overrides", "", "Fold all overrides into the preset", overrides::fold_all),
 
     action(EDITOR, "copy-text", "ctrl-c", "Copy the selected text", typing::copy),
     action(EDITOR, "cut-text", "ctrl-x", "Cut the selected text", typing::cut),
@@ -187,7 +187,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "provider", "", "Preview for another provider", options::choose_provider),
     action(ANY, "model", "", "Preview for another model", options::choose_model),
     action(ANY, "roll", "n", "New roll of dice and random choices", options::roll),
-    action(ANY, "raw", "w", "Show the raw request body, or the messages", help::toggle_raw),
+    action(ANY, "raw", "w", "Show the raw request body, or the messages", request::toggle_raw),
     action(ANY, "budget", "b", "Budget: where the tokens go", budget::open),
     action(ANY, "cache", "#", "Cache: where the stable prefix ends, and what would help", request::cache),
     action(ANY, "cache-break", "", "Go to what breaks the cached prefix", request::to_break),
@@ -197,7 +197,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "previous-problem", "f7", "Go to the previous problem", |app| list::step(app, false)),
     action(ANY, "hints", "", "Show or hide hints among the problems", list::toggle_hints),
     action(ANY, "fix", "", "Fix the problems that have one safe answer", list::fix_all),
-    action(ANY, "lore", "L", "World Info: why each entry is in or out", help::lore),
+    action(ANY, "lore", "L", "World Info: why each entry is in or out", lore::open),
     action(ANY, "variables", "$", "Variables: who sets and reads each; rename one", variables::open),
     action(ANY, "setter", "ctrl-t", "Go to what set the variable at the caret", variables::to_setter),
     action(ANY, "macros", "", "Macros: list them all", help::macros),
@@ -211,8 +211,8 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "save-copy", "", "Save a copy under another name", import_export::save_copy),
     action(ANY, "import", "", "Import a Prompt Manager export", import_export::import),
     action(ANY, "export", "", "Export prompts for the Prompt Manager", import_export::export),
-    action(ANY, "copy-request", "", "Copy the request body to the clipboard", import_export::copy_request),
-    action(ANY, "write-request", "", "Write the request body to a file", import_export::write_request),
+    action(ANY, "copy-request", "", "Copy the request body to the clipboard", request::copy_request),
+    action(ANY, "write-request", "", "Write the request body to a file", request::write_request),
     action(ANY, "counts-only", "", "Counts only: hide all prompt and chat text, or show it", privacy::toggle),
     action(ANY, "theme", "", "Try another theme", help::themes),
     action(ANY, "down", "j down", "Down", |app| navigate::by(app, 1)),

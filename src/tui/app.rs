@@ -32,6 +32,7 @@ use crate::model::{Edit, Item, ItemId, Preset, Refusal};
 use crate::report::Caches;
 use crate::store::{Clipboard, DraftPath, PresetFile};
 
+/// What every command returns. A refusal is shown in the status line.
 pub type Outcome = Result<(), Refusal>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +44,7 @@ pub enum Pane {
     Chat,
 }
 
+/// Something that the app has to react to: input, a change on disk, or a background job's result.
 pub enum Event {
     Terminal(terminal::Event),
     Assembled(Box<ShownReport>),
@@ -52,13 +54,14 @@ pub enum Event {
     Displayed(display::DisplayedMessages),
     Computed(Continuation),
     FilesChanged(Vec<PathBuf>),
-    /// With the reason, if it could not be written.
+    /// A draft could not be written, for this reason, or with `None`, it can be again.
     Drafted(Option<String>),
     EditedOutside(ItemId, Result<String, String>),
     /// The terminal has gone, or the program is told to stop.
     HangUp,
 }
 
+/// Something that the loop is to do for the app.
 pub enum Effect {
     Quit {
         keeps_draft: bool,
@@ -89,7 +92,7 @@ pub struct App {
     pub switches: SwitchCosts,
     pub problems: Problems,
     pub forecast: Option<Forecast>,
-    /// Stays until the next key.
+    /// A message that stays until the next key.
     pub status: Option<(String, Tone)>,
     /// An edit that was just refused, and that a TOML preset could hold.
     pub offer: Option<ConversionOffer>,
@@ -152,25 +155,13 @@ impl App {
     fn handle(&mut self, event: Event) -> Outcome {
         match event {
             Event::Terminal(event) => return input::handle(self, event),
-            Event::Assembled(shown) => {
-                self.preview.carry_over(self.shown.as_ref(), &shown);
-                let (file, notices) = (
-                    self.session.file().clone(),
-                    self.sources.scene.notices.clone(),
-                );
-                self.effects.push(Effect::Check(Box::new(CheckJob {
-                    report: shown.report.clone(),
-                    file,
-                    notices,
-                })));
-                self.shown = Some(*shown);
-            }
+            Event::Assembled(shown) => self.show(*shown),
             Event::Forecast(forecast) => self.forecast = Some(*forecast),
-            Event::Costed(answer) => self.switches.note(answer),
+            Event::Costed(result) => self.switches.note(result),
             Event::Displayed(messages) => self.chat.displayed.latest = Some(messages),
-            Event::Checked(mut findings) => {
-                privacy::screen(self, &mut findings.problems);
-                self.problems.findings = Some(*findings);
+            Event::Checked(mut result) => {
+                privacy::hide_quotations(self, &mut result.problems);
+                self.problems.last_check = Some(*result);
             }
             Event::Computed(continuation) => return continuation(self),
             Event::FilesChanged(paths) => self.sources.watch.changed.extend(paths),
@@ -180,12 +171,8 @@ impl App {
                 self.sources.watch.faults.insert(SourceKind::Draft, fault);
             }
             Event::EditedOutside(id, edited) => {
-                return typing::rewrite(
-                    self,
-                    &id,
-                    edited.map_err(Refusal)?.into(),
-                    "the edit in $EDITOR",
-                );
+                let text = edited.map_err(Refusal)?;
+                return typing::rewrite(self, &id, text.into(), "the edit in $EDITOR");
             }
             Event::HangUp => {
                 self.effects.push(Effect::Quit { keeps_draft: true });
@@ -195,18 +182,32 @@ impl App {
         Ok(())
     }
 
+    /// Shows a new assembly, and has it checked.
+    fn show(&mut self, shown: ShownReport) {
+        let job = CheckJob {
+            report: shown.report.clone(),
+            file: self.session.file().clone(),
+            notices: self.sources.scene.notices.clone(),
+        };
+        self.effects.push(Effect::Check(Box::new(job)));
+
+        self.preview.carry_over(self.shown.as_ref(), &shown);
+        self.shown = Some(shown);
+    }
+
+    /// Brings the panes into line with the preset and the scene.
     pub fn settle(&mut self) {
         scene_files::show_unsaved(self);
         privacy::enforce(self);
         attach::follow_texts(self);
-        self.tree.refresh(self.session.preset());
-        self.problems.follow(self.session.preset());
-        let item = self
-            .tree
-            .row()
-            .and_then(|row| row.index)
-            .map(|index| &*self.session.preset().items[index]);
-        self.editor.show(item, self.session.preset());
+
+        let preset = self.session.preset();
+        self.tree.refresh(preset);
+        self.problems.follow(preset);
+
+        let index = self.tree.row().and_then(|row| row.index);
+        let item = index.map(|index| &*preset.items[index]);
+        self.editor.show(item, preset);
         if self.focus == Pane::Editor && !item.is_some_and(Item::has_text) {
             self.focus = Pane::Tree;
         }
@@ -228,13 +229,20 @@ impl App {
 
     /// The item at the cursor.
     pub fn item(&self) -> Result<Arc<Item>, Refusal> {
-        let index = self
-            .tree
-            .row()
-            .and_then(|row| self.preset().index_of(&row.id));
-        index
-            .map(|index| self.preset().items[index].clone())
-            .ok_or(Refusal::new("there is no item here"))
+        let row = self.tree.row();
+        match row.and_then(|row| self.preset().index_of(&row.id)) {
+            Some(index) => Ok(self.preset().items[index].clone()),
+            None => Err(Refusal::new("there is no item here")),
+        }
+    }
+
+    /// The item at the cursor, if it has a text to edit.
+    pub fn item_with_text(&self) -> Result<Arc<Item>, Refusal> {
+        let item = self.item()?;
+        if !item.has_text() {
+            return Err(Refusal(format!("\"{}\" has no text of its own", item.name)));
+        }
+        Ok(item)
     }
 
     /// The editor's caret, while the editor has the focus.
@@ -256,12 +264,16 @@ impl App {
     /// Makes the edits as one step, or none of them. `label` finishes the words "Undid …".
     pub fn edit(&mut self, label: &str, edits: impl IntoIterator<Item = Edit>) -> Outcome {
         let edits: Vec<Edit> = edits.into_iter().collect();
-        let edited = self.preset().edited(edits.clone());
-        let preset = edited.inspect_err(|refusal| {
-            self.offer = ConversionOffer::of(self.preset(), label, edits, refusal)
-        })?;
-        self.session.advance(preset, label, self.bookmark());
-        Ok(())
+        match self.preset().edited(edits.clone()) {
+            Ok(preset) => {
+                self.session.advance(preset, label, self.bookmark());
+                Ok(())
+            }
+            Err(refusal) => {
+                self.offer = ConversionOffer::of(self.preset(), label, edits, &refusal);
+                Err(refusal)
+            }
+        }
     }
 
     pub fn reveal(&mut self, id: &ItemId) {
@@ -286,12 +298,9 @@ impl App {
 
     /// How to reach an action from the tree, for a message.
     pub fn key_for(&self, action: &str) -> String {
-        self.preferences
-            .keymap
-            .key_for(action, Pane::Tree)
-            .map_or_else(
-                || format!("the command \"{action}\""),
-                |key| key.to_string(),
-            )
+        match self.preferences.keymap.key_for(action, Pane::Tree) {
+            Some(key) => key.to_string(),
+            None => format!("the command \"{action}\""),
+        }
     }
 }

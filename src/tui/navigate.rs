@@ -95,7 +95,7 @@ pub fn enter(app: &mut App) -> Outcome {
     match &item.kind {
         Kind::Repeat(original) => app.reveal(original),
         Kind::CardPrompts if !app.sources.scene.scene.characters.cards.is_empty() => {
-            return other_trees::enter_node(app);
+            return other_trees::enter_card_prompts(app);
         }
         _ if item.has_text() => open_editor(app),
         _ if cards::field_of(&item).is_some() && app.sources.scene.scene.card().is_some() => {

@@ -23,7 +23,7 @@ pub fn allows(app: &App, action: &str) -> bool {
     !is_on(app) || ALLOWED.split_whitespace().any(|allowed| allowed == action)
 }
 
-/// For whatever would show a text.
+/// Refuses in this mode. Whatever would show a text calls this first.
 pub fn refuse(app: &App) -> Outcome {
     if is_on(app) {
         Err(Refusal::new("that shows text, and counts-only mode is on"))
@@ -32,8 +32,8 @@ pub fn refuse(app: &App) -> Outcome {
     }
 }
 
-/// For a line of a form whose value is a text: in this mode it is neither shown nor opened.
-pub fn veiled(app: &App, entry: MenuEntry) -> MenuEntry {
+/// Wraps a line of a form whose value is a text, so that in this mode it is neither shown nor opened.
+pub fn hide_text(app: &App, entry: MenuEntry) -> MenuEntry {
     if !is_on(app) {
         return entry;
     }
@@ -54,6 +54,7 @@ pub fn toggle(app: &mut App) -> Outcome {
             "--counts-only or the config has set this mode, so it stays on",
         ));
     }
+
     app.sources
         .stage(|scene| scene.privacy.counts_only = !was_on);
     app.say(if was_on {
@@ -68,31 +69,33 @@ pub fn enforce(app: &mut App) {
     if !is_on(app) {
         return;
     }
+
     if app.focus != Pane::Preview {
         app.focus = Pane::Tree;
     }
     app.preview.is_raw = false;
-    app.forecast
-        .take_if(|forecast| !forecast.report.scene.privacy.counts_only);
-    if app
-        .shown
-        .take_if(|shown| !shown.report.scene.privacy.counts_only)
-        .is_some()
+
+    if let Some(forecast) = &app.forecast
+        && !forecast.report.scene.privacy.counts_only
     {
-        app.problems.findings = None;
+        app.forecast = None;
+    }
+    if let Some(shown) = &app.shown
+        && !shown.report.scene.privacy.counts_only
+    {
+        app.shown = None;
+        app.problems.last_check = None;
         app.dialogs.clear();
     }
 }
 
-/// A fix would be offered by the text that it writes.
-pub fn screen(app: &App, problems: &mut [Diagnostic]) {
-    problems
-        .iter_mut()
-        .filter(|_| is_on(app))
-        .for_each(|problem| {
-            *problem = Diagnostic {
-                fix: None,
-                ..withheld(problem)
-            }
-        });
+/// In this mode, takes out of the problems whatever they quote. A fix goes too, since it is offered by its text.
+pub fn hide_quotations(app: &App, problems: &mut [Diagnostic]) {
+    if !is_on(app) {
+        return;
+    }
+    for problem in problems {
+        *problem = withheld(problem);
+        problem.fix = None;
+    }
 }

@@ -1,10 +1,11 @@
-//! What-ifs in the chat view. None of them touches the chat's file.
+//! Trials: messages, swipes and rewinds that are tried out in the chat view. None of them touches the chat's file.
 
-use super::{ChatRow, ChatRows};
+use super::{ChatRow, ChatRows, input_message};
 use crate::model::{CardField, ChatMessage, Generation, Refusal, Role};
 use crate::store::trial::{Trial, greetings};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::Input;
+use crate::tui::scene::{cards, chats};
 
 pub const STEPPING: &str = "Puts a stand-in for this member's reply in the chat, as a trial, and builds the next one's request.";
 
@@ -34,57 +35,59 @@ pub fn stored_index(app: &App) -> Result<usize, Refusal> {
     }
 }
 
-fn try_out(app: &mut App, change: impl FnOnce(&mut Trial)) -> Outcome {
-    change(&mut app.sources.selection.files.trial);
+fn trial(app: &mut App) -> &mut Trial {
+    &mut app.sources.selection.files.trial
+}
+
+/// Lets a change to the trial take effect.
+fn restage(app: &mut App) -> Outcome {
     app.sources.restage();
     Ok(())
 }
 
 pub fn type_message(app: &mut App) -> Outcome {
     let scene = &app.sources.scene.scene;
-    let ask = Input::new(
-        format!("A trial message from {}", scene.user()),
-        &scene.turn.input,
-        |app, typed| {
-            app.sources.selection.files.trial.waiting.clear();
-            app.sources
-                .stage(|scene| typed.clone_into(&mut scene.turn.input));
-            app.chat.go_to_end();
-            Ok(())
-        },
-    )
-    .value();
-    app.open(
-        ask.help("It is what the send box holds. The chat's file is not changed.")
-            .lines(),
-    )
+    let title = format!("A trial message from {}", scene.user());
+    let ask = Input::new(title, &scene.turn.input, set_input)
+        .help("It is what the send box holds. The chat's file is not changed.");
+    app.open(ask.value().lines())
+}
+
+fn set_input(app: &mut App, typed: &str) -> Outcome {
+    trial(app).waiting.clear();
+    app.sources
+        .stage(|scene| typed.clone_into(&mut scene.turn.input));
+    app.chat.go_to_end();
+    Ok(())
 }
 
 /// Moves the send box into the chat, and the speaker's reply after it, if there is one.
 fn take_turn(app: &mut App, reply: Option<String>) -> Outcome {
-    let (scene, round) = (&app.sources.scene.scene, &app.sources.scene.round);
-    let message = |name: &str, role: Role, text: String| ChatMessage {
-        name: name.to_owned(),
-        role,
-        text,
-        ..ChatMessage::default()
-    };
-    let sent = (!scene.turn.input.is_empty())
-        .then(|| message(scene.user(), Role::User, scene.turn.input.clone()));
-    let card = scene
-        .card()
-        .filter(|_| scene.characters.group.is_some())
-        .map(|card| card.key.clone());
-    let reply = reply.map(|text| ChatMessage {
-        card,
-        ..message(scene.character(), Role::Assistant, text)
-    });
+    let scene = &app.sources.scene.scene;
     let files = &mut app.sources.selection.files;
-    files.trial.added.extend(sent.into_iter().chain(reply));
-    (files.trial.waiting, files.speaker) = (round.turns.iter().skip(1).cloned().collect(), None);
+    if !scene.turn.input.is_empty() {
+        files.trial.added.push(input_message(scene));
+    }
+    if let Some(text) = reply {
+        let mut message = ChatMessage {
+            name: scene.character().to_owned(),
+            role: Role::Assistant,
+            text,
+            ..ChatMessage::default()
+        };
+        if scene.characters.group.is_some() {
+            message.card = scene.card().map(|card| card.key.clone());
+        }
+        files.trial.added.push(message);
+    }
+
+    let later_turns = app.sources.scene.round.turns.iter().skip(1);
+    files.trial.waiting = later_turns.cloned().collect();
+    files.speaker = None;
+
     app.sources.stage(|scene| scene.turn.input.clear());
     app.chat.go_to_end();
-    try_out(app, |_| {})
+    restage(app)
 }
 
 pub fn type_reply(app: &mut App) -> Outcome {
@@ -100,149 +103,141 @@ pub fn type_reply(app: &mut App) -> Outcome {
 }
 
 pub fn next_speaker(app: &mut App) -> Outcome {
-    let loaded = &app.sources.scene;
-    if loaded.scene.characters.group.is_none() || loaded.scene.turn.generation != Generation::Normal
-    {
+    let scene = &app.sources.scene.scene;
+    if scene.characters.group.is_none() || scene.turn.generation != Generation::Normal {
         return Err(Refusal::new(
             "stepping through speakers takes a group, and the generation type normal",
         ));
     }
-    take_turn(
-        app,
-        loaded
-            .round
-            .turns
-            .first()
-            .map(|_| format!("({}'s reply)", loaded.scene.character())),
-    )?;
-    app.say(format!(
-        "{}.",
-        app.sources
-            .scene
-            .speaker_note()
-            .unwrap_or_else(|| "Nobody would reply".to_owned())
-    ))
+
+    let stand_in = if app.sources.scene.round.turns.is_empty() {
+        None
+    } else {
+        Some(format!("({}'s reply)", scene.character()))
+    };
+    take_turn(app, stand_in)?;
+
+    match app.sources.scene.speaker_note() {
+        Some(note) => app.say(format!("{note}.")),
+        None => app.say("Nobody would reply."),
+    }
 }
 
-/// Edits a trial message. On a stored one, follows its links.
+/// Edits a trial message or a greeting. On a stored message, this follows its links.
 pub fn enter(app: &mut App) -> Outcome {
     match row(app)? {
-        ChatRow::Added(index) => {
-            let ask = Input::new(
-                "A trial message",
-                &app.sources.selection.files.trial.added[index].text,
-                move |app, typed| {
-                    try_out(app, |trial| {
-                        trial
-                            .added
-                            .get_mut(index)
-                            .into_iter()
-                            .for_each(|added| typed.clone_into(&mut added.text))
-                    })
-                },
-            )
-            .value();
-            app.open(ask.lines())
-        }
+        ChatRow::Added(index) => edit_added(app, index),
         ChatRow::Input => type_message(app),
-        ChatRow::Greeting(member) => {
-            crate::tui::scene::cards::open_at(app, member, CardField::Greeting(0))
-        }
-        ChatRow::Stored(index) | ChatRow::Rewound(index) => {
-            crate::tui::scene::chats::follow_link(app, index)
-        }
+        ChatRow::Greeting(member) => cards::open_at(app, member, CardField::Greeting(0)),
+        ChatRow::Stored(index) | ChatRow::Rewound(index) => chats::follow_link(app, index),
     }
 }
 
-/// To the next swipe or greeting, or the one before.
+fn edit_added(app: &mut App, index: usize) -> Outcome {
+    let ask = Input::new(
+        "A trial message",
+        &trial(app).added[index].text,
+        move |app, typed| {
+            if let Some(added) = trial(app).added.get_mut(index) {
+                typed.clone_into(&mut added.text);
+            }
+            restage(app)
+        },
+    );
+    app.open(ask.value().lines())
+}
+
+/// Tries the next swipe or greeting, or the one before.
 pub fn swipe(app: &mut App, by: isize) -> Outcome {
-    let (loaded, row) = (&app.sources.scene, row(app)?);
-    let turned = |present: usize, count: usize| (present + count).wrapping_add_signed(by) % count;
-    let offered = loaded
-        .scene
-        .card()
-        .filter(|_| loaded.scene.characters.group.is_none())
-        .map(greetings)
-        .unwrap_or_default();
-    let message = if let ChatRow::Stored(index) = row {
-        Some((index, &loaded.stored_chat.messages[index]))
-    } else {
-        None
+    let row = row(app)?;
+    let loaded = &app.sources.scene;
+    let stored = &loaded.stored_chat.messages;
+    let greeting_count = match loaded.scene.card() {
+        Some(card) if loaded.scene.characters.group.is_none() => greetings(card).len(),
+        _ => 0,
     };
-    let trial = &app.sources.selection.files.trial;
-    match (row, message) {
-        (_, Some((index, message))) if !message.alternatives.is_empty() => {
-            let own = message.swipes.map_or(0, |(number, _)| number);
-            let next = turned(
-                trial.swipes.get(&index).copied().unwrap_or(own),
-                message.alternatives.len(),
-            );
-            try_out(app, |trial| {
-                _ = if next == own {
-                    trial.swipes.remove(&index)
-                } else {
-                    trial.swipes.insert(index, next)
-                }
-            })
+    let step = |present: usize, count: usize| (present + count).wrapping_add_signed(by) % count;
+
+    let trial = &mut app.sources.selection.files.trial;
+    match row {
+        ChatRow::Stored(index) if !stored[index].alternatives.is_empty() => {
+            let (own, _) = stored[index].swipes.unwrap_or_default();
+            let present = trial.swipes.remove(&index).unwrap_or(own);
+            let next = step(present, stored[index].alternatives.len());
+            if next != own {
+                trial.swipes.insert(index, next);
+            }
         }
-        (ChatRow::Greeting(_), _) if offered.len() > 1 => {
-            let next = turned(trial.greeting.unwrap_or(0), offered.len());
-            try_out(app, |trial| {
-                trial.greeting = Some(next).filter(|&number| number > 0)
-            })
+        ChatRow::Greeting(_) if greeting_count > 1 => {
+            trial.greeting = match step(trial.greeting.unwrap_or(0), greeting_count) {
+                0 => None,
+                number => Some(number),
+            };
         }
-        (_, Some((0, first))) if first.role == Role::Assistant && !offered.is_empty() => {
-            // The stored text takes its turn, ahead of the card's.
-            let next = turned(
-                trial.greeting.map_or(0, |number| number + 1),
-                offered.len() + 1,
-            );
-            try_out(app, |trial| trial.greeting = next.checked_sub(1))
+        ChatRow::Stored(0) if stored[0].role == Role::Assistant && greeting_count > 0 => {
+            // The stored text takes its turn, ahead of the card's greetings.
+            let present = match trial.greeting {
+                None => 0,
+                Some(number) => number + 1,
+            };
+            trial.greeting = step(present, greeting_count + 1).checked_sub(1);
         }
-        _ => Err(Refusal::new(
-            "there is no other swipe or greeting to try here",
-        )),
+        _ => {
+            return Err(Refusal::new(
+                "there is no other swipe or greeting to try here",
+            ));
+        }
     }
+    restage(app)
 }
 
-/// Makes the message at the cursor the last. On the last, undoes that.
+/// Makes the message at the cursor the last. On the last, this undoes that.
 pub fn rewind(app: &mut App) -> Outcome {
     if let ChatRow::Added(index) = row(app)? {
+        trial(app).added.truncate(index + 1);
+        trial(app).waiting.clear();
         app.chat.go_to_end();
-        return try_out(app, |trial| {
-            (_, _) = (trial.added.truncate(index + 1), trial.waiting.clear())
-        });
+        return restage(app);
     }
-    let (kept, count) = (
-        stored_index(app)? + 1,
-        app.sources.scene.stored_chat.messages.len(),
-    );
-    app.chat.go_to(kept - 1);
-    try_out(app, |trial| {
-        let is_undone = trial.kept == Some(kept) && trial.added.is_empty();
-        (trial.kept, trial.added, trial.waiting) = (
-            (kept < count && !is_undone).then_some(kept),
-            Vec::new(),
-            Vec::new(),
-        );
-    })
+
+    let index = stored_index(app)?;
+    let kept = index + 1;
+    let keeps_all = kept == app.sources.scene.stored_chat.messages.len();
+    app.chat.go_to(index);
+
+    let trial = trial(app);
+    let is_rewound_here = trial.kept == Some(kept) && trial.added.is_empty();
+    trial.kept = if keeps_all || is_rewound_here {
+        None
+    } else {
+        Some(kept)
+    };
+    trial.added.clear();
+    trial.waiting.clear();
+    restage(app)
 }
 
 pub fn toggle_hidden(app: &mut App) -> Outcome {
     if let ChatRow::Added(index) = row(app)? {
-        return try_out(app, |trial| trial.added[index].hidden ^= true);
+        let message = &mut trial(app).added[index];
+        message.hidden = !message.hidden;
+    } else {
+        let index = stored_index(app)?;
+        let flipped = &mut trial(app).flipped;
+        if !flipped.remove(&index) {
+            flipped.insert(index);
+        }
     }
-    let index = stored_index(app)?;
-    try_out(app, |trial| {
-        _ = trial.flipped.remove(&index) || trial.flipped.insert(index)
-    })
+    restage(app)
 }
 
 pub fn delete(app: &mut App) -> Outcome {
     match row(app)? {
-        ChatRow::Added(index) => try_out(app, |trial| {
-            (_, _) = (trial.added.remove(index), trial.waiting.clear())
-        }),
+        ChatRow::Added(index) => {
+            trial(app).added.remove(index);
+            trial(app).waiting.clear();
+            restage(app)
+        }
         ChatRow::Input => {
             app.sources.stage(|scene| scene.turn.input.clear());
             Ok(())
@@ -256,6 +251,7 @@ pub fn delete(app: &mut App) -> Outcome {
 pub fn drop_all(app: &mut App) -> Outcome {
     app.sources.stage(|scene| scene.turn.input.clear());
     app.chat.go_to_end();
-    try_out(app, |trial| *trial = Trial::default())?;
+    *trial(app) = Trial::default();
+    restage(app)?;
     app.say("The chat is as its file has it.")
 }

@@ -1,158 +1,139 @@
 //! Comparing the open preset with another.
 
-use std::path::Path;
-
 use crate::formats::unread;
 use crate::model::{Preset, Refusal};
-use crate::report::diff::{Diff, DiffEntry, DiffLine, DiffSection, Mark, Property, plain};
+use crate::report::diff::{Diff, DiffEntry, DiffLine, DiffSection, Mark, plain};
 use crate::report::{Caches, Report};
-use crate::store::{Selection, expand_home};
 use crate::tui::app::{App, Outcome};
+use crate::tui::dialog::form::{file_name, typed_path};
 use crate::tui::dialog::side_by_side::SideBySide;
 use crate::tui::dialog::{Input, Menu, MenuEntry, Page, waiting};
+use crate::tui::library::opening::read_preset;
 use crate::tui::theme::Tone;
 
 pub fn page(lines: &[DiffLine]) -> Page {
-    let tone = |line: &DiffLine| {
-        let has = |mark: Mark| line.iter().any(|(own, _)| *own == mark);
-        match (has(Mark::Removed), has(Mark::Added)) {
-            _ if has(Mark::Heading) => Tone::Title,
-            (true, false) => Tone::Removed,
-            (false, true) => Tone::Added,
-            _ => Tone::Text,
-        }
-    };
     lines.iter().map(|line| (plain(line), tone(line))).collect()
+}
+
+fn tone(line: &DiffLine) -> Tone {
+    let has = |mark: Mark| line.iter().any(|(own, _)| *own == mark);
+    if has(Mark::Heading) {
+        return Tone::Title;
+    }
+    match (has(Mark::Removed), has(Mark::Added)) {
+        (true, false) => Tone::Removed,
+        (false, true) => Tone::Added,
+        _ => Tone::Text,
+    }
 }
 
 /// A path with `~` expanded, or a preset's name.
 pub fn typed_preset(typed: &str) -> Result<String, Refusal> {
-    Ok(
-        expand_home(Path::new(&crate::tui::dialog::form::name(typed)?))
-            .to_string_lossy()
-            .into_owned(),
-    )
+    Ok(typed_path(typed)?.to_string_lossy().into_owned())
 }
 
 pub fn diff(app: &mut App) -> Outcome {
-    let ask = Input::new("Compare with", "", |app, typed| {
-        let other = Selection {
-            preset: typed_preset(typed)?,
-            manager: None,
-            ..app.sources.selection.clone()
-        }
-        .open_preset()?;
-        let headings = [&other, app.session.file()].map(|file| {
-            file.path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned()
-        });
-        let (earlier, document, preset) = (
-            other.saved.clone(),
-            app.session.file().document.clone(),
-            app.preset().clone(),
-        );
-        let work = move |_: &mut Caches| {
-            Diff::of_presets(
-                [&other.saved, &preset],
-                unread::differences([&other.document, &document]),
-            )
-        };
-        waiting::for_result(app, "The comparison", work, move |app, diff| {
-            let entries = entries(&diff, &earlier, &headings);
-            app.open(Menu::form(
-                format!("From {} to this one", headings[0]),
-                app,
-                move |_| entries.clone(),
-            ))
-        })
-    });
+    let ask = Input::new("Compare with", "", compare_with);
     app.open(ask.help("A path, or the name of a preset. It is taken as the earlier version."))
 }
 
+fn compare_with(app: &mut App, typed: &str) -> Outcome {
+    let other = read_preset(app, &typed_preset(typed)?)?;
+    let headings = [file_name(&other.path), file_name(&app.session.file().path)];
+    let earlier = other.saved.clone();
+    let document = app.session.file().document.clone();
+    let preset = app.preset().clone();
+
+    let work = move |_: &mut Caches| {
+        let unread = unread::differences([&other.document, &document]);
+        Diff::of_presets([&other.saved, &preset], unread)
+    };
+    waiting::for_result(app, "The comparison", work, move |app, diff| {
+        let title = format!("From {} to this one", headings[0]);
+        let entries = entries(&diff, &earlier, &headings);
+        app.open(Menu::form(title, app, move |_| entries.clone()))
+    })
+}
+
 /// Opens a page on what `diff` makes of the two requests.
-fn count(
+fn compare_requests(
     app: &mut App,
     title: &str,
     other: &Preset,
     diff: impl FnOnce([&Report; 2]) -> Diff + Send + 'static,
 ) -> Outcome {
-    let (presets, scene) = (
-        [other.clone(), app.preset().clone()],
-        app.sources.scene.scene.clone(),
-    );
-    let work = move |caches: &mut Caches| {
-        let mut lines = diff(
-            presets
-                .map(|preset| Report::build(preset, scene.clone(), caches))
-                .each_ref(),
-        )
-        .lines(true);
+    let presets = [other.clone(), app.preset().clone()];
+    let scene = app.sources.scene.scene.clone();
+
+    waiting::for_page(app, title, move |caches| {
+        let reports = presets.map(|preset| Report::build(preset, scene.clone(), caches));
+        let mut lines = diff(reports.each_ref()).lines(true);
         // The totals come first, where they are seen without scrolling.
-        let totals = lines.pop();
-        lines.splice(..0, totals.into_iter().chain([DiffLine::new()]));
+        if let Some(totals) = lines.pop() {
+            lines.splice(..0, [totals, DiffLine::new()]);
+        }
         page(&lines)
-    };
-    waiting::for_page(app, title, work)
+    })
 }
 
 fn entries(diff: &Diff, other: &Preset, headings: &[String; 2]) -> Vec<MenuEntry> {
-    let (whole, first, second) = (diff.clone(), other.clone(), other.clone());
+    let whole = diff.clone();
+    let earlier = other.clone();
     let all = MenuEntry::new("All differences, with tokens", move |app| {
         let whole = whole.clone();
-        count(app, "Differences", &first, |reports| whole.counted(reports))
+        compare_requests(app, "Differences", &earlier, |reports| {
+            whole.counted(reports)
+        })
     });
+
+    let earlier = other.clone();
     let requests = MenuEntry::new("The two requests", move |app| {
-        count(app, "The two requests", &second, Diff::of_requests)
+        compare_requests(app, "The two requests", &earlier, Diff::of_requests)
     });
-    let entry = |change: &DiffEntry| {
-        let (shown, headings) = (change.clone(), headings.clone());
-        let detail = if change.section == DiffSection::Settings {
-            "setting".to_owned()
-        } else {
-            change.summary()
+
+    let mut entries = vec![all.detail(diff.changes.len()), requests];
+    for change in &diff.changes {
+        let detail = match change.section {
+            DiffSection::Settings => "setting".to_owned(),
+            _ => change.summary(),
         };
-        MenuEntry::new(&change.name, move |app| show(app, &shown, &headings)).detail(detail)
-    };
-    [all.detail(diff.changes.len()), requests]
-        .into_iter()
-        .chain(diff.changes.iter().map(entry))
-        .collect()
+        let (chosen, headings) = (change.clone(), headings.clone());
+        let entry = MenuEntry::new(&change.name, move |app| show(app, &chosen, &headings));
+        entries.push(entry.detail(detail));
+    }
+    entries
 }
 
 fn show(app: &mut App, change: &DiffEntry, headings: &[String; 2]) -> Outcome {
-    let text = |side: usize| {
-        let property =
-            |property: &Property| match (&*property.label, property.sides[side].as_ref()?) {
-                ("text" | "value", value) => Some(format!("{value}\n")),
-                (label, value) => Some(format!("{label}: {value}\n")),
-            };
-        let (texts, rest): (Vec<_>, Vec<_>) = change
-            .properties
-            .iter()
-            .partition(|property| property.label == "text");
-        rest.into_iter()
-            .chain(texts)
-            .filter_map(property)
-            .collect::<String>()
-    };
-    let id = change.ids[1]
-        .clone()
-        .filter(|_| change.section == DiffSection::Items);
-    let go_to = id.map(|id| {
-        let go = move |app: &mut App| {
+    let mut answers = Vec::new();
+    if change.section == DiffSection::Items
+        && let Some(id) = change.ids[1].clone()
+    {
+        let go_to = MenuEntry::new("Go to it in the tree", move |app| {
             app.dialogs.clear();
             app.reveal(&id);
             Ok(())
-        };
-        MenuEntry::new("Go to it in the tree", go).keys("t")
-    });
-    app.open(SideBySide::new(
-        format!("{}: {}", change.name, change.summary()),
-        headings.clone(),
-        [0, 1].map(text),
-        go_to.into_iter().collect(),
-    ))
+        });
+        answers.push(go_to.keys("t"));
+    }
+
+    let title = format!("{}: {}", change.name, change.summary());
+    let texts = [side_text(change, 0), side_text(change, 1)];
+    app.open(SideBySide::new(title, headings.clone(), texts, answers))
+}
+
+/// One side's values of the properties that differ. A prompt's text comes last, since it may be long.
+fn side_text(change: &DiffEntry, side: usize) -> String {
+    let mut properties: Vec<_> = change.properties.iter().collect();
+    properties.sort_by_key(|property| property.label == "text");
+
+    let mut text = String::new();
+    for property in properties {
+        match (&*property.label, &property.sides[side]) {
+            (_, None) => {}
+            ("text" | "value", Some(value)) => text += &format!("{value}\n"),
+            (label, Some(value)) => text += &format!("{label}: {value}\n"),
+        }
+    }
+    text
 }

@@ -5,94 +5,89 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::presets::{page, typed_preset};
+use crate::model::Refusal;
 use crate::report::{counted, upgrade};
+use crate::store::PresetFile;
 use crate::store::upgrade::{UpgradePlan, UpgradeTarget, UpgradeVersions};
-use crate::store::{PresetFile, expand_home};
 use crate::tui::app::{App, Outcome};
+use crate::tui::dialog::form::{file_name, typed_path};
 use crate::tui::dialog::side_by_side::SideBySide;
 use crate::tui::dialog::{Input, Menu, MenuEntry, Viewer, waiting};
 use crate::tui::theme::Tone;
 use crate::upgrade::UpgradeAnswer;
 
+/// The dialogs of one upgrade all work on its plan.
 type SharedPlan = Rc<RefCell<UpgradePlan>>;
 
 pub fn start(app: &mut App) -> Outcome {
     let ask = Input::new("Upgrade to", "", |app, typed| {
-        ask_old(
-            app,
-            app.sources
-                .selection
-                .open_published(&typed_preset(typed)?)?,
-        )
-    })
-    .step();
-    app.open(ask.help("The author's next version: a path, or the name of a preset. No file that is read is changed."))
+        let new = open_published(app, typed)?;
+        ask_old(app, new)
+    });
+    let help = "The author's next version: a path, or the name of a preset. No file that is read is changed.";
+    app.open(ask.step().help(help))
+}
+
+fn open_published(app: &App, typed: &str) -> Result<PresetFile, Refusal> {
+    let wanted = typed_preset(typed)?;
+    Ok(app.sources.selection.open_published(&wanted)?)
 }
 
 fn ask_old(app: &mut App, new: PresetFile) -> Outcome {
-    let ask = Input::new(
-        "The version that you started from",
-        "",
-        move |app, typed| {
-            let old = typed_preset(typed)
-                .ok()
-                .map(|old| app.sources.selection.open_published(&old))
-                .transpose()?;
-            ask_destination(app, old, new.clone())
-        },
-    )
-    .step();
-    app.open(ask.help("Leave it empty if you no longer have it. Your switches and own prompts are then carried over, and you choose among the texts that differ."))
+    let title = "The version that you started from";
+    let ask = Input::new(title, "", move |app, typed| {
+        let old = match typed.trim() {
+            "" => None,
+            typed => Some(open_published(app, typed)?),
+        };
+        ask_destination(app, old, new.clone())
+    });
+    let help = "Leave it empty if you no longer have it. Your switches and own prompts are then carried over, \
+        and you choose among the texts that differ.";
+    app.open(ask.step().help(help))
 }
 
 fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> Outcome {
-    let (folder, name) = (
-        app.session.file().path.parent().unwrap_or(Path::new("")),
-        new.path.file_name().unwrap_or_default(),
+    let folder = app.session.file().path.parent().unwrap_or(Path::new(""));
+    let slash = if new.path.is_dir() { "/" } else { "" };
+    let suggested = folder.join(format!("My {}{slash}", file_name(&new.path)));
+
+    let ask = Input::new(
+        "Write the result to",
+        &suggested.to_string_lossy(),
+        move |app, typed| {
+            let versions = UpgradeVersions {
+                old: old.clone(),
+                mine: app.session.file().clone(),
+                new: new.clone(),
+            };
+            plan(app, versions, typed)
+        },
     );
-    let suggested = folder
-        .join(format!(
-            "My {}{}",
-            name.to_string_lossy(),
-            if new.path.is_dir() { "/" } else { "" }
-        ))
-        .to_string_lossy()
-        .into_owned();
-    let ask = Input::new("Write the result to", &suggested, move |app, typed| {
-        let (path, prompts_dir) = (
-            expand_home(Path::new(&crate::tui::dialog::form::name(typed)?)),
-            app.sources.selection.prompts_dir.clone(),
-        );
-        let versions = UpgradeVersions {
-            old: old.clone(),
-            mine: app.session.file().clone(),
-            new: new.clone(),
-        };
-        let (destination, mine) = (
-            UpgradeTarget {
-                path,
-                may_replace: false,
-                prompts_dir,
-            },
-            app.preset().clone(),
-        );
-        // Here, so that a refused name can be typed again.
-        versions.check(&destination)?;
-        waiting::for_result(
-            app,
-            "The merge",
-            move |_| UpgradePlan::new(versions, &mine, destination),
-            |app, plan| confirm(app, plan?),
-        )
-    });
     app.open(ask.help("A new file. It is written last, when you say so."))
 }
 
+fn plan(app: &mut App, versions: UpgradeVersions, typed: &str) -> Outcome {
+    let destination = UpgradeTarget {
+        path: typed_path(typed)?,
+        may_replace: false,
+        prompts_dir: app.sources.selection.prompts_dir.clone(),
+    };
+    // This is checked before the work starts, so that a refused name can be typed again.
+    versions.check(&destination)?;
+
+    let mine = app.preset().clone();
+    waiting::for_result(
+        app,
+        "The merge",
+        move |_| UpgradePlan::new(versions, &mine, destination),
+        |app, plan| confirm(app, plan?),
+    )
+}
+
 fn confirm(app: &mut App, plan: UpgradePlan) -> Outcome {
-    let (doubt, plan) = (
-        plan.upgrade.doubt().map(str::to_owned),
-        Rc::new(RefCell::new(plan)),
-    );
+    let doubt = plan.upgrade.doubt().map(str::to_owned);
+    let plan = Rc::new(RefCell::new(plan));
     let Some(doubt) = doubt else {
         return open(app, &plan);
     };
@@ -108,39 +103,36 @@ fn confirm(app: &mut App, plan: UpgradePlan) -> Outcome {
 }
 
 fn open(app: &mut App, plan: &SharedPlan) -> Outcome {
-    let (listed, left, at_first) = (
-        plan.clone(),
-        plan.clone(),
-        plan.borrow().upgrade.questions.len(),
-    );
-    let list = Menu::form("Upgrade", app, move |_| entries(&listed));
-    let leave = move |app: &mut App| give_up(app, at_first - left.borrow().upgrade.questions.len());
-    app.open(Menu {
-        on_dismiss: Some(Rc::new(leave)),
-        ..list
-    })
+    let listed = plan.clone();
+    let mut menu = Menu::form("Upgrade", app, move |_| entries(&listed));
+
+    let plan = plan.clone();
+    let at_first = plan.borrow().upgrade.questions.len();
+    menu.on_dismiss = Some(Rc::new(move |app| {
+        let left = plan.borrow().upgrade.questions.len();
+        give_up(app, at_first - left)
+    }));
+    app.open(menu)
 }
 
 fn give_up(app: &mut App, answered: usize) -> Outcome {
-    let close = |app: &mut App| {
-        app.dialogs.pop();
-        app.say("Nothing is written.")
-    };
     if answered == 0 {
         return close(app);
     }
-    let body = vec![(
-        format!(
-            "Nothing is written yet, and you would lose {}.",
-            counted(answered, "answer")
-        ),
-        Tone::Warning,
-    )];
+
+    let lost = counted(answered, "answer");
+    let warning = format!("Nothing is written yet, and you would lose {lost}.");
+    let body = vec![(warning, Tone::Warning)];
     let answers = vec![
         MenuEntry::new("Go on with it", |_| Ok(())).keys("n"),
         MenuEntry::new("Give it up", close).keys("y"),
     ];
     app.open(Menu::question("Give the upgrade up?", body, answers))
+}
+
+fn close(app: &mut App) -> Outcome {
+    app.dialogs.pop();
+    app.say("Nothing is written.")
 }
 
 fn entry(
@@ -154,116 +146,91 @@ fn entry(
 
 fn entries(shared: &SharedPlan) -> Vec<MenuEntry> {
     let plan = shared.borrow();
-    let questions = plan
-        .upgrade
-        .questions
-        .iter()
-        .enumerate()
-        .map(|(at, question)| {
-            let stands = if question.is_conflict() {
-                "conflict; yours stands"
-            } else {
-                "differs; theirs stands"
-            };
-            entry(&question.subject, shared, move |app, plan| {
-                show(app, plan, at)
-            })
-            .detail(stands)
+    let questions = &plan.upgrade.questions;
+    let mut entries = Vec::new();
+    for (at, question) in questions.iter().enumerate() {
+        let stands = if question.is_conflict() {
+            "conflict; yours stands"
+        } else {
+            "differs; theirs stands"
+        };
+        let opens = entry(&question.subject, shared, move |app, plan| {
+            ask(app, plan, at)
         });
-    let name = plan
-        .destination
-        .path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
-    let open = Some(plan.upgrade.questions.len())
-        .filter(|&count| count > 0)
-        .map(|count| format!("{count} not settled"));
-    let notes = entry("What is merged without asking", shared, |app, plan| {
-        let lines = upgrade::lines(plan.borrow().upgrade.notes.iter(), &[]);
-        app.open(Viewer::new("What is merged without asking", page(&lines)))
-    });
-    let write = entry(&format!("Write {name}"), shared, write).detail(open.unwrap_or_default());
-    questions
-        .chain([
-            write,
-            notes.detail(counted(plan.upgrade.notes.len(), "note")),
-        ])
-        .collect()
+        entries.push(opens.detail(stands));
+    }
+
+    let label = format!("Write {}", file_name(&plan.destination.path));
+    let mut writes = entry(&label, shared, write);
+    if !questions.is_empty() {
+        writes = writes.detail(format!("{} not settled", questions.len()));
+    }
+    entries.push(writes);
+
+    let notes = entry("What is merged without asking", shared, show_notes);
+    entries.push(notes.detail(counted(plan.upgrade.notes.len(), "note")));
+    entries
 }
 
-/// Once it is answered the next one opens, and after the last the list again.
-fn show(app: &mut App, shared: &SharedPlan, at: usize) -> Outcome {
+fn show_notes(app: &mut App, plan: &SharedPlan) -> Outcome {
+    let lines = upgrade::lines(plan.borrow().upgrade.notes.iter(), &[]);
+    app.open(Viewer::new("What is merged without asking", page(&lines)))
+}
+
+/// Shows a question side by side. Once it is answered the next one opens, and after the last the list again.
+fn ask(app: &mut App, shared: &SharedPlan, at: usize) -> Outcome {
     let plan = shared.borrow();
-    let Some(question) = plan.upgrade.questions.get(at) else {
+    let questions = &plan.upgrade.questions;
+    let Some(question) = questions.get(at) else {
         return Ok(());
     };
-    let answer = |(index, (answer, _)): (usize, &(UpgradeAnswer, _))| {
-        let (key, label) = match answer {
-            UpgradeAnswer::Mine => ("m", "Keep mine"),
-            UpgradeAnswer::Theirs => ("t", "Take theirs"),
-            UpgradeAnswer::MineFirst => ("M", "Both; mine where they clash"),
-            UpgradeAnswer::TheirsFirst => ("T", "Both; theirs where they clash"),
-        };
-        let settle = move |app: &mut App, plan: &SharedPlan| {
+
+    let mut choices: Vec<usize> = (0..question.answers.len()).collect();
+    choices.sort_by_key(|&index| question.answers[index].0 as u8);
+    let mut answers = Vec::new();
+    for index in choices {
+        let (key, label) = key_and_label(question.answers[index].0);
+        let answer = entry(label, shared, move |app, plan| {
             plan.borrow_mut().upgrade.settle(at, index)?;
-            show(app, plan, at)
-        };
-        (*answer as u8, entry(label, shared, settle).keys(key))
-    };
-    let mut answers: Vec<(u8, MenuEntry)> =
-        question.answers.iter().enumerate().map(answer).collect();
-    answers.sort_by_key(|&(rank, _)| rank);
-    let skip = entry("Skip", shared, move |app, plan| show(app, plan, at + 1)).keys("s");
-    let headings = [0, 1].map(|side| {
-        format!(
-            "{}{}",
-            ["Mine", "Theirs"][side],
-            if question.sides[side].is_none() {
-                ": none"
-            } else {
-                ""
-            }
-        )
-    });
-    let title = format!(
-        "{} of {}: {}",
-        at + 1,
-        plan.upgrade.questions.len(),
-        question.subject
-    );
-    let answers = answers
-        .into_iter()
-        .map(|(_, entry)| entry)
-        .chain([skip])
-        .collect();
-    app.open(SideBySide::new(
-        title,
-        headings,
-        question.sides.clone().map(Option::unwrap_or_default),
-        answers,
-    ))
+            ask(app, plan, at)
+        });
+        answers.push(answer.keys(key));
+    }
+    answers.push(entry("Skip", shared, move |app, plan| ask(app, plan, at + 1)).keys("s"));
+
+    let mut headings = ["Mine".to_owned(), "Theirs".to_owned()];
+    for (heading, side) in headings.iter_mut().zip(&question.sides) {
+        if side.is_none() {
+            *heading += ": none";
+        }
+    }
+    let title = format!("{} of {}: {}", at + 1, questions.len(), question.subject);
+    let texts = question.sides.clone().map(Option::unwrap_or_default);
+    app.open(SideBySide::new(title, headings, texts, answers))
+}
+
+fn key_and_label(answer: UpgradeAnswer) -> (&'static str, &'static str) {
+    match answer {
+        UpgradeAnswer::Mine => ("m", "Keep mine"),
+        UpgradeAnswer::Theirs => ("t", "Take theirs"),
+        UpgradeAnswer::MineFirst => ("M", "Both; mine where they clash"),
+        UpgradeAnswer::TheirsFirst => ("T", "Both; theirs where they clash"),
+    }
 }
 
 fn write(app: &mut App, plan: &SharedPlan) -> Outcome {
     let plan = plan.borrow();
-    let mut written = plan.write()?;
-    written.notes.extend(
-        written
-            .preset
-            .iter()
-            .flat_map(|read| upgrade::unheld(&plan.upgrade.preset, read)),
-    );
-    app.dialogs.clear();
-    let message = format!(
-        "Wrote {}. The open preset is as it was.",
-        plan.destination.path.display()
-    );
-    if !written.notes.is_empty() {
-        app.open(Viewer::new(
-            "Written",
-            page(&upgrade::lines(written.notes.iter(), &[])),
-        ))?;
+    let written = plan.write()?;
+    let mut notes = written.notes;
+    if let Some(read_back) = &written.preset {
+        notes.extend(upgrade::unheld(&plan.upgrade.preset, read_back));
     }
-    app.say(message)
+
+    app.dialogs.clear();
+    if !notes.is_empty() {
+        let lines = upgrade::lines(notes.iter(), &[]);
+        app.open(Viewer::new("Written", page(&lines)))?;
+    }
+    let path = plan.destination.path.display();
+    app.say(format!("Wrote {path}. The open preset is as it was."))
 }

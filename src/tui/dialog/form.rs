@@ -1,9 +1,12 @@
-//! What forms share: check boxes, stepping through choices, and lines whose value is typed.
+//! What forms share: check boxes, stepping through choices, and lines whose value is typed, such as names and paths.
+
+use std::path::{Path, PathBuf};
 
 use strum::IntoEnumIterator;
 
 use super::{Input, MenuEntry};
 use crate::model::Refusal;
+use crate::store::expand_home;
 use crate::tui::app::{App, Outcome};
 
 pub fn on_or_off(on: bool) -> &'static str {
@@ -12,6 +15,14 @@ pub fn on_or_off(on: bool) -> &'static str {
 
 pub fn check_box(on: bool) -> &'static str {
     if on { "[x]" } else { "[ ]" }
+}
+
+/// The text of a value that may be unset.
+pub fn or_empty(value: Option<impl ToString>) -> String {
+    match value {
+        Some(value) => value.to_string(),
+        None => String::new(),
+    }
 }
 
 /// The choice after `present`, and round to the first again.
@@ -69,4 +80,27 @@ pub fn typed(
         app.open(if takes_lines { input.lines() } else { input })
     };
     MenuEntry::new(label, ask).detail(detail).help(help)
+}
+
+/// A typed path, with `~` expanded.
+pub fn typed_path(typed: &str) -> Result<PathBuf, Refusal> {
+    Ok(expand_home(Path::new(&name(typed)?)))
+}
+
+pub fn ask_path(
+    app: &mut App,
+    title: &str,
+    suggested: &str,
+    run: impl Fn(&mut App, &Path) -> Outcome + 'static,
+) -> Outcome {
+    let folder = std::env::current_dir().unwrap_or_else(|_| PathBuf::from("."));
+    let ask = Input::new(title, suggested, move |app, typed| {
+        run(app, &typed_path(typed)?)
+    });
+    app.open(ask.help(format!("A path, from {}", folder.display())))
+}
+
+/// The last part of a path, for a label.
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
 }

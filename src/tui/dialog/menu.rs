@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crossterm::event::{KeyCode, KeyEvent};
 
 use super::{Callback, Chart, Dialog, Page, list_distance, pager_distance, route};
+use crate::model::Edit;
 use crate::store::{DialogRoute, DialogStep};
 use crate::tui::app::{App, Outcome};
 use crate::tui::editor::typing;
@@ -38,6 +39,11 @@ impl MenuEntry {
             run: Rc::new(run),
             switch: None,
         }
+    }
+
+    /// An entry that makes one edit. `undo_label` finishes the words "Undid …".
+    pub fn editing(label: impl Into<String>, undo_label: &'static str, edit: Edit) -> Self {
+        Self::new(label, move |app| app.edit(undo_label, [edit.clone()]))
     }
 
     pub fn detail(mut self, detail: impl ToString) -> Self {

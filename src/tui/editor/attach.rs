@@ -5,65 +5,52 @@ use std::time::SystemTime;
 
 use super::typing;
 use crate::formats::media::mime_type;
-use crate::model::{AttachmentStorage, Kind, Refusal, attachment_uses};
+use crate::model::{AttachmentStorage, Item, Kind, Refusal, attachment_uses};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::{Menu, MenuEntry};
 use crate::tui::library::convert::ConversionOffer;
+use crate::tui::text::Splice;
 
 /// Reads the files that the texts have come to name, and has them watched.
 pub fn follow_texts(app: &mut App) {
-    if app
-        .sources
-        .scene
-        .attach(app.session.file(), app.session.preset())
-    {
+    let session = &app.session;
+    let has_changed = app.sources.scene.attach(session.file(), session.preset());
+    if has_changed {
         app.sources.revision += 1;
         app.sources.watch.read_at = SystemTime::now();
     }
 }
 
+/// Lists the item's attachments to remove, and the files that it could get.
 pub fn pick(app: &mut App) -> Outcome {
     let item = app.item()?;
     if item.kind != Kind::Prompt && !item.is_structural() {
         return Err(Refusal::new("only a prompt can have an attachment"));
     }
     let capabilities = app.preset().capabilities();
-    if capabilities.attachments.is_none() {
+    let Some(storage) = capabilities.attachments else {
         let refusal = capabilities.refusal("attachments");
         app.offer = Some(ConversionOffer::new(&refusal, pick));
         return Err(refusal);
-    }
-    if capabilities.attachments == Some(AttachmentStorage::Unavailable) {
+    };
+    if storage == AttachmentStorage::Unavailable {
         return Err(Refusal::new(
             "a character card holds no files; attach it to a prompt of the preset",
         ));
     }
-    let detaching = attachment_uses(item.editable_text()).map(|(range, name)| {
-        let (id, mut text) = (item.id.clone(), item.editable_text().to_string());
-        text.replace_range(range, "");
-        MenuEntry::new(format!("Remove {name}"), move |app| {
-            typing::rewrite(app, &id, text.as_str().into(), "removing the attachment")
-        })
-    });
-    let entry = |(name, bytes): (String, u64), attach: fn(&mut App, &str) -> Outcome| {
-        let detail = format!("{:>7} KB  {}", bytes.div_ceil(1024), mime_type(&name));
-        MenuEntry::new(name.clone(), move |app| attach(app, &name)).detail(detail)
-    };
-    let file = app.session.file();
-    let held = file
-        .embedded_files()
-        .into_iter()
-        .map(|file| entry(file, insert).help("The pack holds it."));
-    let beside = file
-        .attachable()
-        .into_iter()
-        .map(|file| match capabilities.attachments {
-            Some(AttachmentStorage::Embedded) => {
-                entry(file, embed).help("A copy goes into the pack.")
-            }
-            _ => entry(file, insert),
-        });
-    let entries: Vec<MenuEntry> = detaching.chain(held).chain(beside).collect();
+
+    let mut entries = removal_entries(&item);
+    for (name, bytes) in app.session.file().embedded_files() {
+        entries.push(file_entry(name, bytes, insert).help("The pack holds it."));
+    }
+    for (name, bytes) in app.session.file().attachable() {
+        if storage == AttachmentStorage::Embedded {
+            entries.push(file_entry(name, bytes, embed).help("A copy goes into the pack."));
+        } else {
+            entries.push(file_entry(name, bytes, insert));
+        }
+    }
+
     if entries.is_empty() {
         return Err(Refusal::new(
             "there is no other file in the preset's folder; put the file there first",
@@ -73,6 +60,23 @@ pub fn pick(app: &mut App) -> Outcome {
         "Attach a file from the preset's folder",
         entries,
     ))
+}
+
+fn removal_entries(item: &Item) -> Vec<MenuEntry> {
+    let mut entries = Vec::new();
+    for (range, name) in attachment_uses(item.editable_text()) {
+        let id = item.id.clone();
+        let text = Splice::erasing(range).applied_to(item.editable_text());
+        entries.push(MenuEntry::new(format!("Remove {name}"), move |app| {
+            typing::rewrite(app, &id, text.clone(), "removing the attachment")
+        }));
+    }
+    entries
+}
+
+fn file_entry(name: String, bytes: u64, attach: fn(&mut App, &str) -> Outcome) -> MenuEntry {
+    let detail = format!("{:>7} KB  {}", bytes.div_ceil(1024), mime_type(&name));
+    MenuEntry::new(name.clone(), move |app| attach(app, &name)).detail(detail)
 }
 
 /// An undo step keeps the document that it began with, so undoing the reference takes the copy out again.
@@ -85,12 +89,13 @@ fn embed(app: &mut App, name: &str) -> Outcome {
     Ok(())
 }
 
-/// At the caret, or from the tree at the end of the text.
+/// Writes the reference at the caret, or from the tree, at the end of the text.
 fn insert(app: &mut App, name: &str) -> Outcome {
     let reference = format!("![[{name}]]");
     if app.focus == Pane::Editor {
         return typing::paste(app, &reference);
     }
+
     let item = app.item()?;
     let text = item.editable_text();
     let gap = if text.is_empty() || text.ends_with('\n') {
@@ -98,10 +103,6 @@ fn insert(app: &mut App, name: &str) -> Outcome {
     } else {
         "\n"
     };
-    typing::rewrite(
-        app,
-        &item.id,
-        format!("{text}{gap}{reference}").into(),
-        "the attachment",
-    )
+    let text = format!("{text}{gap}{reference}");
+    typing::rewrite(app, &item.id, text.into(), "the attachment")
 }

@@ -4,6 +4,7 @@ pub mod attach;
 pub mod completion;
 pub mod draw;
 pub mod draw_counts_only;
+pub mod overrides;
 pub mod replace;
 mod summary;
 pub mod typing;

@@ -145,6 +145,14 @@ fn selected_text(app: &mut App) -> Result<String, Refusal> {
     }
 }
 
+pub fn edit_outside(app: &mut App) -> Outcome {
+    let item = app.item_with_text()?;
+    app.effect(Effect::EditOutside(
+        item.id.clone(),
+        item.editable_text().clone(),
+    ))
+}
+
 /// Gives an item another text, as one undo step.
 pub fn rewrite(app: &mut App, id: &ItemId, text: Arc<str>, label: &str) -> Outcome {
     let Some(item) = app.preset().item(id) else {

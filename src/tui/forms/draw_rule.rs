@@ -1,9 +1,10 @@
-//! What the selected item's rule finds in the chat.
+//! Draws what the selected item's rule finds in the chat, in the editor and below a condition that is being typed.
 
 use ratatui::layout::Rect;
 
 use crate::assemble::Finding;
 use crate::model::{ProblemCode, Source};
+use crate::report::Report;
 use crate::tui::app::App;
 use crate::tui::canvas::Canvas;
 use crate::tui::text::{clipped_start, width};
@@ -20,78 +21,70 @@ fn finding(app: &App) -> Option<&Finding> {
 }
 
 pub fn rows(app: &App) -> usize {
-    finding(app).map_or(0, |finding| finding.hits.len())
-}
-
-/// A line for each place, with the words that matched marked.
-pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
-    for (row, (source, found)) in finding(app)
-        .iter()
-        .flat_map(|finding| &finding.hits)
-        .enumerate()
-    {
-        let place = if let Source::Chat(index) = source {
-            format!("#{index} ")
-        } else {
-            "new ".to_owned()
-        };
-        let mut pen = canvas.row(area, row);
-        let room = pen
-            .write(&place, Tone::Quiet)
-            .room()
-            .saturating_sub(width(&found.words) + 2)
-            / 2;
-        pen.write(&clipped_start(&found.before, room), Tone::Text)
-            .write(&format!("[{}]", found.words), Tone::Highlight)
-            .write_clipped(&found.after, Tone::Text);
+    match finding(app) {
+        Some(finding) => finding.hits.len(),
+        None => 0,
     }
 }
 
-/// Under a condition that is being typed: the verdict, then the places.
-pub fn draw_with_verdict(app: &App, canvas: &mut Canvas, area: Rect) {
-    let assembled = app
-        .shown
-        .as_ref()
-        .and_then(|shown| Some((&shown.report, shown.index_of(&app.tree.cursor)?)));
-    let Some((report, row)) = assembled else {
+/// Draws a line for each place, with the words that matched marked.
+pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
+    let Some(finding) = finding(app) else {
         return;
     };
-    let (ledger, id) = (&report.assembly.ledger, &report.preset.items[row].id);
-    let fault = report.diagnostics().find(|problem| {
-        problem.code == ProblemCode::RegexSkipped && problem.item.as_ref() == Some(id)
-    });
-    let (line, tone) = match (fault, ledger.verdict(row)) {
-        (Some(fault), _) => (fault.message.clone(), Tone::Warning),
-        (None, Some(verdict)) => (
-            format!("{}: {verdict}", ledger.items[row].label()),
-            Tone::Quiet,
-        ),
-        (None, None) if report.preset.items[row].rule.when.is_empty() => (
-            "What it finds in the chat shows here.".to_owned(),
-            Tone::Quiet,
-        ),
-        (None, None) if finding(app).is_some() => {
-            ("It finds nothing in the chat.".to_owned(), Tone::Quiet)
-        }
-        (None, None) => (
-            format!(
-                "{} So its rule is not tested.",
-                ledger.items[row].explanation()
-            ),
-            Tone::Quiet,
-        ),
+    for (row, (source, found)) in finding.hits.iter().enumerate() {
+        let mut pen = canvas.row(area, row);
+        match source {
+            Source::Chat(index) => pen.write(&format!("#{index} "), Tone::Quiet),
+            _ => pen.write("new ", Tone::Quiet),
+        };
+
+        let room_before = pen.room().saturating_sub(width(&found.words) + 2) / 2;
+        pen.write(&clipped_start(&found.before, room_before), Tone::Text);
+        pen.write(&format!("[{}]", found.words), Tone::Highlight);
+        pen.write_clipped(&found.after, Tone::Text);
+    }
+}
+
+/// Draws the rule's verdict, and then the places.
+pub fn draw_with_verdict(app: &App, canvas: &mut Canvas, area: Rect) {
+    let Some(shown) = &app.shown else {
+        return;
     };
-    canvas
-        .row(area, 0)
-        .write(&"─".repeat(area.width.into()), Tone::Border);
+    let Some(row) = shown.index_of(&app.tree.cursor) else {
+        return;
+    };
+
+    let (line, tone) = verdict(&shown.report, row);
+    canvas.separator(area, 0);
     canvas.row(area, 1).write_clipped(&line, tone);
-    draw(
-        app,
-        canvas,
-        Rect {
-            y: area.y + 2,
-            height: area.height.saturating_sub(2),
-            ..area
-        },
-    );
+
+    let places = Rect {
+        y: area.y + 2,
+        height: area.height.saturating_sub(2),
+        ..area
+    };
+    draw(app, canvas, places);
+}
+
+fn verdict(report: &Report, row: usize) -> (String, Tone) {
+    let item = &report.preset.items[row];
+    for problem in report.diagnostics() {
+        if problem.code == ProblemCode::RegexSkipped && problem.item.as_ref() == Some(&item.id) {
+            return (problem.message.clone(), Tone::Warning);
+        }
+    }
+
+    let ledger = &report.assembly.ledger;
+    let reason = ledger.items[row];
+    let line = if let Some(verdict) = ledger.verdict(row) {
+        format!("{}: {verdict}", reason.label())
+    } else if item.rule.when.is_empty() {
+        "What it finds in the chat shows here.".to_owned()
+    } else if ledger.findings.contains_key(&row) {
+        "It finds nothing in the chat.".to_owned()
+    } else {
+        format!("{} So its rule is not tested.", reason.explanation())
+    };
+    (line, Tone::Quiet)
 }

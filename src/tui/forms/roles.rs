@@ -17,157 +17,157 @@ pub fn names(preset: &Preset) -> Vec<String> {
 
 /// The name after `present`, and round to the first again.
 pub fn next_name(preset: &Preset, present: &str) -> String {
-    let mut names = names(preset);
-    names.swap_remove(
-        names
-            .iter()
-            .position(|known| known == present)
-            .map_or(0, |at| (at + 1) % names.len()),
-    )
+    let names = names(preset);
+    let next = match names.iter().position(|known| known == present) {
+        Some(at) => (at + 1) % names.len(),
+        None => 0,
+    };
+    names[next].clone()
 }
 
 fn editing(label: impl Into<String>, edit: Edit) -> MenuEntry {
-    MenuEntry::new(label, move |app| {
-        app.edit("the change of roles", [edit.clone()])
-    })
+    MenuEntry::editing(label, "the change of roles", edit)
 }
 
+/// The edit that puts a role preset in use, or with `None`, none.
 fn using(name: Option<&str>) -> Edit {
-    Edit::Setting(
-        Setting::RolePreset,
-        name.map(|name| SettingValue::Text(name.to_owned())),
-    )
+    let value = name.map(|name| SettingValue::Text(name.to_owned()));
+    Edit::Setting(Setting::RolePreset, value)
 }
 
 pub fn open(app: &mut App) -> Outcome {
-    app.open(Menu::form("Roles", app, |app| {
-        let preset = app.preset();
-        let mut entries = vec![MenuEntry::new("New role name", new_role).help("A name of your own, such as narrator.")];
-        for (name, &role) in &preset.roles {
-            entries.push(
-                editing(name, Edit::Role(name.clone(), Some(next_of(role)))).detail(format!("stands for {role}")),
-            );
-            let removal = editing(format!("  remove {name}"), Edit::Role(name.clone(), None));
-            entries.push(removal.help(format!("Its items take the role {role}.")));
+    app.open(Menu::form("Roles", app, entries))
+}
+
+fn entries(app: &App) -> Vec<MenuEntry> {
+    let preset = app.preset();
+    let new = MenuEntry::new("New role name", |app| {
+        app.open(Input::new("Name of the new role", "narrator", add_role))
+    });
+    let mut entries = vec![new.help("A name of your own, such as narrator.")];
+    for (name, &role) in &preset.roles {
+        let step = editing(name, Edit::Role(name.clone(), Some(next_of(role))));
+        entries.push(step.detail(format!("stands for {role}")));
+        let removal = editing(format!("  remove {name}"), Edit::Role(name.clone(), None));
+        entries.push(removal.help(format!("Its items take the role {role}.")));
+    }
+
+    let new = MenuEntry::new("New role preset", |app| {
+        app.open(Input::new(
+            "Name of the new role preset",
+            "mine",
+            add_role_preset,
+        ))
+    });
+    entries.push(new.help("A table of which role each name is sent as."));
+    for (name, _) in ROLE_PRESETS {
+        if !preset.role_presets.contains_key(name) {
+            entries.push(role_preset_entry(preset, name));
         }
-        entries
-            .push(MenuEntry::new("New role preset", new_role_preset).help("A table of which role each name is sent as."));
-        let in_use = preset.settings.text(Setting::RolePreset);
-        let built_in =
-            ROLE_PRESETS.iter().map(|(name, _)| *name).filter(|name| !preset.role_presets.contains_key(*name));
-        entries.extend(built_in.chain(preset.role_presets.keys().map(String::as_str)).map(|name| {
-            let (mark, edit) = if name == in_use { ("(•)", using(None)) } else { ("( )", using(Some(name))) };
-            let (switch, own) = (editing(format!("{mark} {name}"), edit), name.to_owned());
-            let pairs = table(preset, name).into_iter().map(|(name, role)| format!("{name} as {role}"));
-            let entry = match preset.role_presets.contains_key(name) {
-                true => MenuEntry {
-                    switch: Some(switch.run),
-                    ..MenuEntry::new(switch.label, move |app| open_role_preset(app, own.clone()))
-                }
-                .help("Space puts it in use or out of use. Enter edits it."),
-                false => switch
-                    .help("Space puts it in use or out of use. A new role preset starts as a copy of the one in use."),
-            };
-            entry.detail(pairs.collect::<Vec<_>>().join(", "))
-        }));
-        entries
+    }
+    for name in preset.role_presets.keys() {
+        entries.push(role_preset_entry(preset, name));
+    }
+    entries
+}
+
+fn role_preset_entry(preset: &Preset, name: &str) -> MenuEntry {
+    let switch = if name == preset.settings.text(Setting::RolePreset) {
+        editing(format!("(•) {name}"), using(None))
+    } else {
+        editing(format!("( ) {name}"), using(Some(name)))
+    };
+    let pairs: Vec<String> = table(preset, name)
+        .into_iter()
+        .map(|(name, role)| format!("{name} as {role}"))
+        .collect();
+    let detail = pairs.join(", ");
+
+    // A built-in one cannot be edited, so Enter switches it too.
+    if !preset.role_presets.contains_key(name) {
+        let help = "Space puts it in use or out of use. A new role preset starts as a copy of the one in use.";
+        return switch.detail(detail).help(help);
+    }
+
+    let name = name.to_owned();
+    let mut entry = MenuEntry::new(switch.label, move |app| open_role_preset(app, name.clone()))
+        .detail(detail)
+        .help("Space puts it in use or out of use. Enter edits it.");
+    entry.switch = Some(switch.run);
+    entry
+}
+
+/// The preset's own role preset of that name, or else the built-in one.
+fn table(preset: &Preset, name: &str) -> RoleMap {
+    if let Some(own) = preset.role_presets.get(name) {
+        return own.clone();
+    }
+    ROLE_PRESETS
+        .iter()
+        .filter(|(known, _)| *known == name)
+        .flat_map(|(_, pairs)| *pairs)
+        .map(|&(name, role)| (name.to_owned(), role))
+        .collect()
+}
+
+fn add_role(app: &mut App, typed: &str) -> Outcome {
+    let name = name(typed)?;
+    if names(app.preset()).contains(&name) {
+        return Err(Refusal(format!("there is a role \"{name}\" already")));
+    }
+    app.edit("the new role", [Edit::Role(name, Some(Role::System))])
+}
+
+fn add_role_preset(app: &mut App, typed: &str) -> Outcome {
+    let name = name(typed)?;
+    let preset = app.preset();
+    if preset.has_role_preset(&name) {
+        return Err(Refusal(format!(
+            "there is a role preset \"{name}\" already"
+        )));
+    }
+
+    let copy = table(preset, preset.settings.text(Setting::RolePreset));
+    let edits = [
+        Edit::RolePreset(name.clone(), Some(copy)),
+        using(Some(&name)),
+    ];
+    app.edit("the new role preset", edits)?;
+    if app.preset().has_role_preset(&name) {
+        open_role_preset(app, name)?;
+    }
+    Ok(())
+}
+
+fn open_role_preset(app: &mut App, name: String) -> Outcome {
+    let title = format!("Role preset \"{name}\"");
+    app.open(Menu::form(title, app, move |app| {
+        mapping_entries(app.preset(), &name)
     }))
 }
 
-fn table(preset: &Preset, name: &str) -> RoleMap {
-    let built_in = ROLE_PRESETS
-        .iter()
-        .filter(|(known, _)| *known == name)
-        .flat_map(|(_, pairs)| *pairs);
-    let built_in = || {
-        built_in
-            .map(|&(name, role)| (name.to_owned(), role))
-            .collect()
+fn mapping_entries(preset: &Preset, role_preset: &str) -> Vec<MenuEntry> {
+    let table = table(preset, role_preset);
+    let mut entries = Vec::new();
+    for name in names(preset) {
+        let role = sent_as(preset, &table, &name);
+        let mut next = table.clone();
+        next.insert(name.clone(), next_of(role));
+        let edit = Edit::RolePreset(role_preset.to_owned(), Some(next));
+        entries.push(editing(name, edit).detail(format!("is sent as {role}")));
+    }
+
+    let removal = Edit::RolePreset(role_preset.to_owned(), None);
+    entries.push(editing("Delete this role preset", removal).closing());
+    entries
+}
+
+/// A name that the table lacks goes the way of the role that it stands for.
+fn sent_as(preset: &Preset, table: &RoleMap, name: &str) -> Role {
+    let usual = match preset.roles.get(name) {
+        Some(&role) => role,
+        None => name.parse().unwrap_or_default(),
     };
-    preset
-        .role_presets
-        .get(name)
-        .cloned()
-        .unwrap_or_else(built_in)
-}
-
-fn new_role(app: &mut App) -> Outcome {
-    app.open(Input::new(
-        "Name of the new role",
-        "narrator",
-        |app, typed| match name(typed)? {
-            name if names(app.preset()).contains(&name) => {
-                Err(Refusal(format!("there is a role \"{name}\" already")))
-            }
-            name => app.edit("the new role", [Edit::Role(name, Some(Role::System))]),
-        },
-    ))
-}
-
-fn new_role_preset(app: &mut App) -> Outcome {
-    app.open(Input::new(
-        "Name of the new role preset",
-        "mine",
-        |app, typed| {
-            let (name, preset) = (name(typed)?, app.preset());
-            if preset.has_role_preset(&name) {
-                return Err(Refusal(format!(
-                    "there is a role preset \"{name}\" already"
-                )));
-            }
-            let copy = table(preset, preset.settings.text(Setting::RolePreset));
-            app.edit(
-                "the new role preset",
-                [
-                    Edit::RolePreset(name.clone(), Some(copy)),
-                    using(Some(&name)),
-                ],
-            )?;
-            if app.preset().has_role_preset(&name) {
-                open_role_preset(app, name)
-            } else {
-                Ok(())
-            }
-        },
-    ))
-}
-
-fn open_role_preset(app: &mut App, title: String) -> Outcome {
-    app.open(Menu::form(
-        format!("Role preset \"{title}\""),
-        app,
-        move |app| {
-            let (preset, pairs) = (app.preset(), table(app.preset(), &title));
-            let entry = |name: String| {
-                let usual = preset
-                    .roles
-                    .get(&name)
-                    .copied()
-                    .or(name.parse().ok())
-                    .unwrap_or_default();
-                let role = pairs
-                    .get(&name)
-                    .or(pairs.get(<&str>::from(usual)))
-                    .copied()
-                    .unwrap_or(usual);
-                let next = pairs
-                    .clone()
-                    .into_iter()
-                    .chain([(name.clone(), next_of(role))])
-                    .collect();
-                editing(name, Edit::RolePreset(title.clone(), Some(next)))
-                    .detail(format!("is sent as {role}"))
-            };
-            let removal = editing(
-                "Delete this role preset",
-                Edit::RolePreset(title.clone(), None),
-            )
-            .closing();
-            names(preset)
-                .into_iter()
-                .map(entry)
-                .chain([removal])
-                .collect()
-        },
-    ))
+    let mapped = table.get(name).or(table.get(<&str>::from(usual)));
+    mapped.copied().unwrap_or(usual)
 }

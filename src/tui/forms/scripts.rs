@@ -3,83 +3,71 @@
 use strum::IntoEnumIterator;
 
 use crate::assemble::try_script;
-use crate::model::{Edit, Refusal, RegexScript, ScriptTarget};
+use crate::model::{Edit, Preset, Refusal, RegexScript, Scene, ScriptTarget};
 use crate::provider::target;
-use crate::report::{Caches, counted};
+use crate::report::counted;
 use crate::tui::app::{App, Outcome};
 use crate::tui::compare::diff::changed_part;
-use crate::tui::dialog::form::{check_box, name, next_of, number, on_or_off, toggled, typed};
+use crate::tui::dialog::form::{
+    check_box, name, next_of, number, on_or_off, or_empty, toggled, typed,
+};
 use crate::tui::dialog::{Input, Menu, MenuEntry, Page, waiting};
 use crate::tui::theme::Tone;
 
 pub fn open(app: &mut App) -> Outcome {
-    app.open(Menu::form("Regex scripts", app, |app| {
-        let row = |script: &RegexScript, run: MenuEntry| {
-            run.detail(format!("{} · {}", script.stage, script.find))
-        };
-        let label = |script: &RegexScript| format!("{} {}", check_box(script.enabled), script.name);
-        let own = app.preset().scripts.iter().map(|script| {
-            let (id, flipped) = (script.id.clone(), script.id.clone());
-            let entry = MenuEntry::new(label(script), move |app| open_one(app, id.clone()))
-                .help("Enter opens it. Space switches it.");
-            row(
-                script,
-                entry.switch(move |app| {
-                    change(app, &flipped, |script| script.enabled = !script.enabled)
-                }),
-            )
-        });
-        let scene = &app.sources.scene.scene;
-        let others = scene
-            .profile
-            .scripts
-            .iter()
-            .map(|script| (script, "SillyTavern's settings"))
-            .chain(
-                scene
-                    .card()
-                    .into_iter()
-                    .flat_map(|card| &card.scripts)
-                    .map(|script| (script, "the card")),
-            );
-        let others = others.map(|(script, owner)| {
-            let tried = script.clone();
-            row(
-                script,
-                MenuEntry::new(label(script), move |app| try_on_chat(app, tried.clone())).help(
-                    format!(
-                        "It belongs to {owner}, and is not edited here. Enter tries it on the chat."
-                    ),
-                ),
-            )
-        });
-        own.chain([MenuEntry::new("New script…", add)])
-            .chain(others)
-            .collect()
-    }))
+    app.open(Menu::form("Regex scripts", app, list_entries))
 }
 
-fn add(app: &mut App) -> Outcome {
-    app.open(Input::new("Name of the new script", "", |app, typed| {
-        let (id, targets) = (
-            uuid::Uuid::new_v4().to_string(),
-            vec![ScriptTarget::User, ScriptTarget::Assistant],
-        );
-        let script = RegexScript {
-            id: id.clone(),
-            name: name(typed)?,
-            enabled: true,
-            targets,
-            ..RegexScript::default()
-        };
-        app.edit(
-            "the new script",
-            [Edit::Scripts(
-                [&app.preset().scripts[..], &[script]].concat(),
-            )],
-        )?;
-        open_one(app, id)
-    }))
+fn list_entries(app: &App) -> Vec<MenuEntry> {
+    let mut entries: Vec<MenuEntry> = app.preset().scripts.iter().map(own_entry).collect();
+    entries.push(MenuEntry::new("New script…", |app| {
+        app.open(Input::new("Name of the new script", "", add))
+    }));
+
+    let scene = &app.sources.scene.scene;
+    for script in scene.profile.scripts.iter() {
+        entries.push(foreign_entry(script, "SillyTavern's settings"));
+    }
+    if let Some(card) = scene.card() {
+        for script in card.scripts.iter() {
+            entries.push(foreign_entry(script, "the card"));
+        }
+    }
+    entries
+}
+
+fn list_entry(script: &RegexScript, run: impl Fn(&mut App) -> Outcome + 'static) -> MenuEntry {
+    let label = format!("{} {}", check_box(script.enabled), script.name);
+    MenuEntry::new(label, run).detail(format!("{} · {}", script.stage, script.find))
+}
+
+fn own_entry(script: &RegexScript) -> MenuEntry {
+    let (for_enter, for_space) = (script.id.clone(), script.id.clone());
+    list_entry(script, move |app| open_one(app, for_enter.clone()))
+        .switch(move |app| change(app, &for_space, |script| script.enabled = !script.enabled))
+        .help("Enter opens it. Space switches it.")
+}
+
+fn foreign_entry(script: &RegexScript, owner: &str) -> MenuEntry {
+    let tried = script.clone();
+    let help =
+        format!("It belongs to {owner}, and is not edited here. Enter tries it on the chat.");
+    list_entry(script, move |app| try_on_chat(app, tried.clone())).help(help)
+}
+
+fn add(app: &mut App, typed: &str) -> Outcome {
+    let id = uuid::Uuid::new_v4().to_string();
+    let mut scripts = app.preset().scripts.to_vec();
+    scripts.push(RegexScript {
+        id: id.clone(),
+        name: name(typed)?,
+        enabled: true,
+        targets: vec![ScriptTarget::User, ScriptTarget::Assistant],
+        ..RegexScript::default()
+    });
+
+    app.edit("the new script", [Edit::Scripts(scripts)])?;
+    open_one(app, id)
 }
 
 fn rearrange(
@@ -102,182 +90,191 @@ fn change(app: &mut App, id: &str, change: impl FnOnce(&mut RegexScript)) -> Out
 
 fn open_one(app: &mut App, id: String) -> Outcome {
     app.open(Menu::form("Regex script", app, move |app| {
-        app.preset()
-            .scripts
-            .iter()
-            .find(|script| script.id == id)
-            .map(entries)
-            .unwrap_or_default()
+        match app.preset().scripts.iter().find(|script| script.id == id) {
+            Some(script) => ScriptForm { script }.entries(),
+            None => Vec::new(),
+        }
     }))
 }
 
-fn entries(script: &RegexScript) -> Vec<MenuEntry> {
-    let step = |label: &str, value: &dyn ToString, help: &str, next: RegexScript| {
-        MenuEntry::new(label, move |app| {
-            change(app, &next.id, |script| *script = next.clone())
+/// Makes the lines of one script's form.
+struct ScriptForm<'a> {
+    script: &'a RegexScript,
+}
+
+impl ScriptForm<'_> {
+    fn entries(&self) -> Vec<MenuEntry> {
+        let tried = self.script.clone();
+        let mut entries = vec![
+            self.stepping("Switch", |script| script.enabled = !script.enabled)
+                .detail(on_or_off(self.script.enabled)),
+            MenuEntry::new("Try it on the chat", move |app| {
+                try_on_chat(app, tried.clone())
+            })
+            .help("Shows what this script alone does to each message."),
+            self.name_entry(),
+        ];
+        entries.extend(self.text_entries());
+        entries.extend(self.scope_entries());
+        entries.extend(self.order_entries());
+        entries
+    }
+
+    fn name_entry(&self) -> MenuEntry {
+        let id = self.script.id.clone();
+        typed("Name", &self.script.name, "", false, move |app, typed| {
+            let name = name(typed)?;
+            change(app, &id, |script| script.name = name)
         })
-        .detail(value.to_string())
-        .help(help)
-    };
-    let text = |label: &str,
-                value: String,
-                help: &str,
-                takes_lines: bool,
-                set: fn(&mut RegexScript, &str) -> Outcome| {
-        let script = script.clone();
-        typed(label, value, help, takes_lines, move |app, typed| {
-            let mut next = script.clone();
-            set(&mut next, typed)?;
-            change(app, &script.id, |script| *script = next)
-        })
-    };
-    let list = |label: &str, run: fn(&mut Vec<RegexScript>, usize)| {
-        let id = script.id.clone();
-        MenuEntry::new(label, move |app| rearrange(app, &id, run))
-    };
-    let (tried, now) = (script.clone(), || script.clone());
-    let depth = |depth: Option<f64>| depth.map(|depth| depth.to_string()).unwrap_or_default();
-    let stages =
-        "request: only what is sent. display: only what is shown. stored: a new message, for good.";
-    let mut entries = vec![
-        step(
-            "Switch",
-            &on_or_off(script.enabled),
-            "",
-            RegexScript {
-                enabled: !script.enabled,
-                ..now()
-            },
-        ),
-        MenuEntry::new("Try it on the chat", move |app| {
-            try_on_chat(app, tried.clone())
-        })
-        .help("Shows what this script alone does to each message."),
-        text("Name", script.name.clone(), "", false, |script, typed| {
-            name(typed).map(|name| script.name = name)
-        }),
-        text(
-            "Find",
-            script.find.clone(),
-            "A JavaScript pattern, bare or as /pattern/flags.",
-            true,
-            |script, typed| {
-                typed.clone_into(&mut script.find);
-                Ok(())
-            },
-        ),
-        text(
+    }
+
+    /// What the script looks for, and what it writes.
+    fn text_entries(&self) -> [MenuEntry; 3] {
+        let help = "A JavaScript pattern, bare or as /pattern/flags.";
+        let find = self.text("Find", &self.script.find, help, |script, typed| {
+            typed.clone_into(&mut script.find);
+        });
+
+        let help = "$1, $<name> and {{match}} insert what was found. Macros run.";
+        let replace = self.text(
             "Replace with",
-            script.replace.clone(),
-            "$1, $<name> and {{match}} insert what was found. Macros run.",
-            true,
+            &self.script.replace,
+            help,
             |script, typed| {
                 typed.clone_into(&mut script.replace);
-                Ok(())
             },
-        ),
-        text(
+        );
+
+        let help = "One text a line, removed from what is inserted.";
+        let trim = self.text(
             "Trim out",
-            script.trim.join("\n"),
-            "One text a line, removed from what is inserted.",
-            true,
+            &self.script.trim.join("\n"),
+            help,
             |script, typed| {
-                script.trim = typed
-                    .lines()
-                    .filter(|line| !line.is_empty())
-                    .map(str::to_owned)
-                    .collect();
-                Ok(())
+                let lines = typed.lines().filter(|line| !line.is_empty());
+                script.trim = lines.map(str::to_owned).collect();
             },
-        ),
-        step(
-            "Changes",
-            &script.stage,
-            stages,
-            RegexScript {
-                stage: next_of(script.stage),
-                ..now()
-            },
-        ),
-        step(
-            "Macros in Find",
-            &script.substitution,
-            "Whether they run, and whether their results are escaped.",
-            RegexScript {
-                substitution: next_of(script.substitution),
-                ..now()
-            },
-        ),
-        text(
-            "Least depth",
-            depth(script.min_depth),
-            "0 is the newest message. Empty is no limit.",
-            false,
-            |script, typed| {
-                number::<i32>(typed).map(|depth| script.min_depth = depth.map(f64::from))
-            },
-        ),
-        text(
-            "Greatest depth",
-            depth(script.max_depth),
-            "Empty is no limit.",
-            false,
-            |script, typed| {
-                number::<i32>(typed).map(|depth| script.max_depth = depth.map(f64::from))
-            },
-        ),
-    ];
-    entries.extend(ScriptTarget::iter().map(|target| {
-        let next = RegexScript {
-            targets: toggled(&script.targets, &target),
-            ..now()
-        };
-        step(
-            &format!("Runs on: {target}"),
-            &check_box(script.targets.contains(&target)),
-            "",
-            next,
-        )
-    }));
-    entries.extend([
-        list("Run earlier", |scripts, index| {
-            scripts.swap(index, index.saturating_sub(1))
-        })
-        .help("Each script works on what the one before it left."),
-        list("Run later", |scripts, index| {
+        );
+        [find, replace, trim]
+    }
+
+    /// When the script runs, and on which texts.
+    fn scope_entries(&self) -> Vec<MenuEntry> {
+        let script = self.script;
+        let stages = "request: only what is sent. display: only what is shown. stored: a new message, for good.";
+        let least_help = "0 is the newest message. Empty is no limit.";
+        let mut entries = vec![
+            self.stepping("Changes", |script| script.stage = next_of(script.stage))
+                .detail(script.stage)
+                .help(stages),
+            self.stepping("Macros in Find", |script| {
+                script.substitution = next_of(script.substitution)
+            })
+            .detail(script.substitution)
+            .help("Whether they run, and whether their results are escaped."),
+            self.depth(
+                "Least depth",
+                script.min_depth,
+                least_help,
+                |script, depth| script.min_depth = depth,
+            ),
+            self.depth(
+                "Greatest depth",
+                script.max_depth,
+                "Empty is no limit.",
+                |script, depth| script.max_depth = depth,
+            ),
+        ];
+
+        for target in ScriptTarget::iter() {
+            let entry = self.stepping(&format!("Runs on: {target}"), move |script| {
+                script.targets = toggled(&script.targets, &target);
+            });
+            entries.push(entry.detail(check_box(script.targets.contains(&target))));
+        }
+        entries
+    }
+
+    fn order_entries(&self) -> [MenuEntry; 3] {
+        let earlier = self.rearranging("Run earlier", |scripts, index| {
+            scripts.swap(index, index.saturating_sub(1));
+        });
+        let later = self.rearranging("Run later", |scripts, index| {
             let next = (index + 1).min(scripts.len() - 1);
             scripts.swap(index, next);
-        }),
-        list("Delete", |scripts, index| drop(scripts.remove(index))).closing(),
-    ]);
-    entries
+        });
+        let delete = self.rearranging("Delete", |scripts, index| {
+            scripts.remove(index);
+        });
+        [
+            earlier.help("Each script works on what the one before it left."),
+            later,
+            delete.closing(),
+        ]
+    }
+
+    fn stepping(&self, label: &str, step: impl Fn(&mut RegexScript) + 'static) -> MenuEntry {
+        let id = self.script.id.clone();
+        MenuEntry::new(label, move |app| change(app, &id, &step))
+    }
+
+    fn text(
+        &self,
+        label: &str,
+        value: &str,
+        help: &str,
+        set: fn(&mut RegexScript, &str),
+    ) -> MenuEntry {
+        let id = self.script.id.clone();
+        typed(label, value, help, true, move |app, typed| {
+            change(app, &id, |script| set(script, typed))
+        })
+    }
+
+    fn depth(
+        &self,
+        label: &str,
+        value: Option<f64>,
+        help: &str,
+        set: fn(&mut RegexScript, Option<f64>),
+    ) -> MenuEntry {
+        let id = self.script.id.clone();
+        typed(label, or_empty(value), help, false, move |app, typed| {
+            let depth = number::<i32>(typed)?.map(f64::from);
+            change(app, &id, |script| set(script, depth))
+        })
+    }
+
+    fn rearranging(&self, label: &str, run: fn(&mut Vec<RegexScript>, usize)) -> MenuEntry {
+        let id = self.script.id.clone();
+        MenuEntry::new(label, move |app| rearrange(app, &id, run))
+    }
 }
 
 fn try_on_chat(app: &mut App, script: RegexScript) -> Outcome {
-    let (preset, scene) = (app.preset().clone(), app.sources.scene.scene.clone());
     let title = format!("{} on the chat", script.name);
-    let trial = move |_: &mut Caches| {
-        let (changes, problems) = try_script(&script, &preset, &scene, &target(&preset, &scene));
-        let mut page: Page = problems
-            .iter()
-            .map(|problem| (problem.to_string(), Tone::Error))
-            .collect();
-        page.push((
-            format!(
-                "It changes {} of {}, newest first.",
-                changes.len(),
-                counted(scene.chat.messages.len(), "message")
-            ),
-            Tone::Notice,
-        ));
-        for (index, before, after) in changes {
-            page.push((
-                format!("message {index}, from {}", scene.chat.messages[index].name),
-                Tone::Title,
-            ));
-            page.extend(changed_part(&before, &after));
-        }
-        page
-    };
-    waiting::for_page(app, &title, trial)
+    let preset = app.preset().clone();
+    let scene = app.sources.scene.scene.clone();
+    waiting::for_page(app, &title, move |_| trial_page(&script, &preset, &scene))
+}
+
+/// What the script alone does to each message.
+fn trial_page(script: &RegexScript, preset: &Preset, scene: &Scene) -> Page {
+    let (changes, problems) = try_script(script, preset, scene, &target(preset, scene));
+    let mut page = Page::new();
+    for problem in &problems {
+        page.push((problem.to_string(), Tone::Error));
+    }
+
+    let messages = &scene.chat.messages;
+    let total = counted(messages.len(), "message");
+    let summary = format!("It changes {} of {total}, newest first.", changes.len());
+    page.push((summary, Tone::Notice));
+
+    for (index, before, after) in changes {
+        let heading = format!("message {index}, from {}", messages[index].name);
+        page.push((heading, Tone::Title));
+        page.extend(changed_part(&before, &after));
+    }
+    page
 }

@@ -1,7 +1,7 @@
 //! The budget view: the grid, above a list of the heaviest items and folders.
 
 use crate::model::Category;
-use crate::report::budget::{Share, Weight};
+use crate::report::budget::{Budget, Share, Weight};
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Chart, Menu, MenuEntry};
 use crate::tui::navigate;
@@ -22,7 +22,7 @@ fn tone(share: Share) -> Tone {
     }
 }
 
-/// It follows each new assembly while it is open.
+/// The view follows each new assembly while it is open.
 pub fn open(app: &mut App) -> Outcome {
     app.open(Menu {
         chart: Some(chart),
@@ -31,42 +31,55 @@ pub fn open(app: &mut App) -> Outcome {
 }
 
 fn chart(app: &App, columns: usize) -> Chart {
-    let Some(budget) = app.shown.as_ref().map(|shown| &shown.budget) else {
+    let Some(shown) = &app.shown else {
         return vec![vec![("Counting…".to_owned(), Tone::Quiet)]];
     };
-    let toned = |(text, share): (String, Option<Share>)| (text, share.map_or(Tone::Text, tone));
-    let grid = budget
-        .chart(columns)
-        .into_iter()
-        .map(|line| line.into_iter().map(toned).collect());
-    let mut facts: Vec<String> = Vec::new();
+
+    let mut chart = Chart::new();
+    for line in shown.budget.chart(columns) {
+        let pieces = line.into_iter().map(|(text, share)| match share {
+            Some(share) => (text, tone(share)),
+            None => (text, Tone::Text),
+        });
+        chart.push(pieces.collect());
+    }
+    for line in fact_lines(&shown.budget, columns) {
+        chart.push(vec![(line, Tone::Text)]);
+    }
+    chart
+}
+
+/// A fact joins the line before it if it fits there whole.
+fn fact_lines(budget: &Budget, columns: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
     for fact in budget.facts() {
-        match facts
-            .last_mut()
-            .filter(|last| width(last) + 1 + width(&fact) <= columns)
+        if let Some(last) = lines.last_mut()
+            && width(last) + 1 + width(&fact) <= columns
         {
-            Some(last) => last.extend([" ", &fact]),
-            None => facts.extend(
-                wrap(&fact, columns.max(1))
-                    .into_iter()
-                    .map(|row| fact[row].to_owned()),
-            ),
+            last.push(' ');
+            last.push_str(&fact);
+            continue;
+        }
+        for row in wrap(&fact, columns.max(1)) {
+            lines.push(fact[row].to_owned());
         }
     }
-    grid.chain(facts.into_iter().map(|fact| vec![(fact, Tone::Text)]))
-        .collect()
+    lines
 }
 
 fn entries(app: &App) -> Vec<MenuEntry> {
     let Some(budget) = app.shown.as_ref().map(|shown| &shown.budget) else {
         return Vec::new();
     };
+
     let entry = |weight: &Weight| {
         let id = weight.id.clone();
         MenuEntry::new(weight.label(), move |app| navigate::to_item(app, &id))
             .detail(budget.columns(weight))
             .closing()
     };
+
+    // What is over its limit comes first.
     let (over, within): (Vec<_>, Vec<_>) = budget
         .weights
         .iter()

@@ -1,11 +1,10 @@
-//! Lists and pages that explain: the palette, help and lore.
+//! The lists that explain the app itself: the command palette, the help, the macros and the themes.
 
-use crate::model::{Refusal, Source};
-use crate::report::Report;
 use crate::template::{MACROS, Macro};
 use crate::tui::actions::{ACTIONS, Action, KeyScope, SCOPES};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::{Menu, MenuEntry, Page, Viewer};
+use crate::tui::editor::typing;
 use crate::tui::privacy;
 use crate::tui::reload::watched_paths;
 use crate::tui::theme::{self, Theme, Tone};
@@ -48,174 +47,90 @@ const MARKS: &[(&str, &str)] = &[
     ("!", "It has a problem, which the editor underlines"),
 ];
 
-fn report(app: &App) -> Result<&Report, Refusal> {
-    app.shown
-        .as_ref()
-        .map(|shown| &*shown.report)
-        .ok_or(Refusal::new("the request is still being assembled"))
+pub fn palette(app: &mut App) -> Outcome {
+    let entries = ACTIONS
+        .iter()
+        .filter(|action| privacy::allows(app, action.name))
+        .map(|action| action_entry(app, action));
+    app.open(Menu::list("Commands", entries.collect()))
 }
 
-pub fn palette(app: &mut App) -> Outcome {
-    let entry = |action: &'static Action| {
-        let run = |app: &mut App| {
-            if let KeyScope::In(pane) = action.scope {
-                app.focus = pane;
-            }
-            action.perform(app)
-        };
-        MenuEntry::new(action.label, run)
-            .detail(app.preferences.keymap.keys_of(action))
-            .help(format!("In config.toml: [keys] {}", action.name))
+fn action_entry(app: &App, action: &'static Action) -> MenuEntry {
+    let run = |app: &mut App| {
+        if let KeyScope::In(pane) = action.scope {
+            app.focus = pane;
+        }
+        action.perform(app)
     };
-    app.open(Menu::list(
-        "Commands",
-        ACTIONS
-            .iter()
-            .filter(|action| privacy::allows(app, action.name))
-            .map(entry)
-            .collect(),
-    ))
+    MenuEntry::new(action.label, run)
+        .detail(app.preferences.keymap.keys_of(action))
+        .help(format!("In config.toml: [keys] {}", action.name))
 }
 
 pub fn help(app: &mut App) -> Outcome {
+    let heading = |title: &str| (title.to_owned(), Tone::Title);
     let row = |keys: &str, label: &str| (format!("  {keys:<15} {label}"), Tone::Text);
+
     let mut page = Page::new();
     for (title, scope) in SCOPES {
-        page.push((title.to_owned(), Tone::Title));
-        let keyed = ACTIONS
-            .iter()
-            .filter(|action| action.scope == scope)
-            .map(|action| (app.preferences.keymap.keys_of(action), action.label));
-        page.extend(
-            keyed
-                .map(|(keys, label)| row(if keys.is_empty() { "(palette)" } else { &keys }, label)),
-        );
+        page.push(heading(title));
+        for action in ACTIONS.iter().filter(|action| action.scope == scope) {
+            let keys = app.preferences.keymap.keys_of(action);
+            let keys = if keys.is_empty() { "(palette)" } else { &keys };
+            page.push(row(keys, action.label));
+        }
     }
     page.extend(EDITING_KEYS.map(|(keys, label)| row(keys, label)));
-    page.push(("Marks".to_owned(), Tone::Title));
+
+    page.push(heading("Marks"));
     page.extend(MARKS.iter().map(|(mark, meaning)| row(mark, meaning)));
-    page.push(("Watched".to_owned(), Tone::Title));
-    page.extend(
-        watched_paths(app)
-            .iter()
-            .map(|path| (format!("  {}", path.display()), Tone::Text)),
-    );
-    page.push(("Drafts and earlier saves".to_owned(), Tone::Title));
-    page.push((
-        format!("  {}", app.sources.selection.folders.state.display()),
-        Tone::Text,
-    ));
+
+    page.push(heading("Watched"));
+    for path in watched_paths(app) {
+        page.push((format!("  {}", path.display()), Tone::Text));
+    }
+
+    page.push(heading("Drafts and earlier saves"));
+    let state = &app.sources.selection.folders.state;
+    page.push((format!("  {}", state.display()), Tone::Text));
     app.open(Viewer::new("Help", page))
 }
 
 pub fn macros(app: &mut App) -> Outcome {
-    let entry = |known: &Macro| {
-        let start = format!("{{{{{}{}", known.names[0], known.after_name());
-        let insert = move |app: &mut App| {
-            if app.focus == Pane::Editor {
-                crate::tui::editor::typing::paste(app, &start)
-            } else {
-                Ok(())
-            }
-        };
-        let aliases = if known.names.len() > 1 {
-            format!(" Also: {}.", known.names[1..].join(", "))
-        } else {
-            String::new()
-        };
-        MenuEntry::new(known.usage(), insert)
-            .detail(known.help)
-            .help(format!("{}{aliases}", known.help))
+    let entries = MACROS.iter().map(macro_entry).collect();
+    app.open(Menu::list("Macros", entries))
+}
+
+/// Chosen from the editor, the entry inserts the start of the macro.
+fn macro_entry(known: &Macro) -> MenuEntry {
+    let mut help = known.help.to_owned();
+    if known.names.len() > 1 {
+        help += &format!(" Also: {}.", known.names[1..].join(", "));
+    }
+
+    let start = format!("{{{{{}{}", known.names[0], known.after_name());
+    let insert = move |app: &mut App| match app.focus {
+        Pane::Editor => typing::paste(app, &start),
+        _ => Ok(()),
     };
-    app.open(Menu::list("Macros", MACROS.iter().map(entry).collect()))
-}
-
-/// Shows the first section of the request that `source` wrote.
-fn show_source(source: Source) -> impl Fn(&mut App) -> Outcome {
-    move |app| {
-        let found = app.shown.as_ref().and_then(|shown| {
-            Some((
-                shown,
-                shown
-                    .sections
-                    .iter()
-                    .position(|section| section.origin.source == source)?,
-            ))
-        });
-        if let Some((shown, section)) = found {
-            app.preview.go_to_section(shown, section);
-            app.focus = Pane::Preview;
-        }
-        Ok(())
-    }
-}
-
-pub fn lore(app: &mut App) -> Outcome {
-    let report = report(app)?;
-    let mut rows: Vec<_> = report
-        .assembly
-        .ledger
-        .lore
-        .iter()
-        .zip(&report.counts.lore)
-        .enumerate()
-        .collect();
-    if rows.is_empty() {
-        return app
-            .say("The scene has no lorebook. Add --lorebook, --tavern or a card that has one.");
-    }
-    rows.sort_by_key(|(_, (row, _))| !row.is_active());
-    let entries = rows.into_iter().map(|(index, (row, &tokens))| {
-        let cost = if tokens > 0 {
-            report.figure(tokens)
-        } else {
-            "-".to_owned()
-        };
-        let place = row
-            .entry()
-            .position
-            .map_or(String::new(), |position| format!(", {position}"));
-        let unsent = if row.is_active() && tokens == 0 {
-            ", but its place is not sent"
-        } else {
-            ""
-        };
-        let help = format!(
-            "{}{unsent}. In {}{place}. Keys: {}",
-            row.reason,
-            row.book.name,
-            row.entry().keys.join(", ")
-        );
-        MenuEntry::new(row.title(), show_source(Source::Lore(index)))
-            .detail(format!("{cost:>6}  {}{unsent}", row.reason))
-            .help(help)
-    });
-    app.open(Menu::list("World Info", entries.collect()))
-}
-
-pub fn toggle_raw(app: &mut App) -> Outcome {
-    app.preview.is_raw = !app.preview.is_raw;
-    if app.areas.preview.is_empty() {
-        app.focus = Pane::Preview;
-    }
-    Ok(())
+    MenuEntry::new(known.usage(), insert)
+        .detail(known.help)
+        .help(help)
 }
 
 pub fn themes(app: &mut App) -> Outcome {
-    let entry = |(name, _): (&'static str, &str)| {
-        let apply = move |app: &mut App| {
-            app.preferences.theme = Theme::load(
-                name,
-                &app.sources.selection.folders,
-                app.preferences.colors.or_as_in(&app.preferences.config),
-            )?;
-            Ok(())
-        };
-        MenuEntry::new(name, apply).help(format!(
-            "To keep it, put theme = \"{name}\" in config.toml."
-        ))
-    };
-    app.open(Menu::form("Themes", app, move |_| {
-        theme::BUILT_IN.map(entry).into()
+    app.open(Menu::form("Themes", app, |_| {
+        theme::BUILT_IN.map(|(name, _)| theme_entry(name)).into()
     }))
+}
+
+fn theme_entry(name: &'static str) -> MenuEntry {
+    let apply = move |app: &mut App| {
+        let preferences = &mut app.preferences;
+        let colors = preferences.colors.or_as_in(&preferences.config);
+        preferences.theme = Theme::load(name, &app.sources.selection.folders, colors)?;
+        Ok(())
+    };
+    let help = format!("To keep it, put theme = \"{name}\" in config.toml.");
+    MenuEntry::new(name, apply).help(help)
 }

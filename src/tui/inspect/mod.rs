@@ -2,5 +2,6 @@
 
 pub mod budget;
 pub mod help;
+pub mod lore;
 pub mod request;
 pub mod variables;

@@ -6,41 +6,36 @@ use crate::model::{Item, Refusal};
 use crate::report::counted;
 use crate::report::variables::{self, Renaming, StepLocation, Variable, VariableStep};
 use crate::template::syntax::VariableScope;
-use crate::tui::app::{App, Outcome, Pane};
+use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::name;
 use crate::tui::dialog::{Input, Menu, MenuEntry};
 use crate::tui::forms::settings;
 use crate::tui::navigate;
 use crate::tui::preview::assembly::ShownReport;
 
-/// Places are bytes in the texts that were assembled, so those must be the texts on screen.
-fn shown(app: &App) -> Result<&ShownReport, Refusal> {
-    let is_current = |shown: &&ShownReport| {
-        let assembled = |item: &Item| {
-            shown
-                .index_of(&item.id)
-                .map(|row| &*shown.report.preset.items[row])
-        };
-        app.preset()
-            .items
-            .iter()
-            .all(|item| assembled(item) == Some(item))
-    };
-    app.shown
-        .as_ref()
-        .filter(is_current)
-        .ok_or(Refusal::new("the request is still being assembled"))
+/// A variable's uses are placed in the texts that were assembled, so those must be the texts on screen.
+fn current_assembly(app: &App) -> Result<&ShownReport, Refusal> {
+    match &app.shown {
+        Some(shown) if app.preset().items.iter().all(|item| holds(shown, item)) => Ok(shown),
+        _ => Err(Refusal::new("the request is still being assembled")),
+    }
+}
+
+fn holds(shown: &ShownReport, item: &Item) -> bool {
+    let row = shown.index_of(&item.id);
+    row.is_some_and(|row| *shown.report.preset.items[row] == *item)
 }
 
 pub fn open(app: &mut App) -> Outcome {
-    let variables: Vec<Rc<Variable>> = variables::list(&shown(app)?.report)
+    let variables: Vec<Rc<Variable>> = variables::list(&current_assembly(app)?.report)
         .into_iter()
         .map(Rc::new)
         .collect();
     if variables.is_empty() {
         return app.say("This preset and scene use no variables.");
     }
-    // A form, so that Esc leads back to it from one variable.
+
+    // It is a form, so that Esc leads back to it from one variable.
     app.open(Menu::form("Variables", app, move |_| {
         variables.iter().cloned().map(summary).collect()
     }))
@@ -59,29 +54,33 @@ fn summary(variable: Rc<Variable>) -> MenuEntry {
 }
 
 fn open_one(app: &mut App, variable: &Variable) -> Outcome {
-    let stored = variable.stored_line().map(|(label, value)| {
-        let help = format!("From an earlier turn: {value}");
-        MenuEntry::new(label, |app| app.say("That value is from an earlier turn."))
-            .detail(value)
-            .help(help)
-    });
-    let steps = variable.steps.iter().cloned().map(|step| {
-        let (value, help) = (
-            step.result.to_string(),
-            format!("{}: {}", step.who, step.result),
+    let mut entries = Vec::new();
+    if let Some((label, value)) = variable.stored_line() {
+        let entry = MenuEntry::new(label, |app| app.say("That value is from an earlier turn."));
+        entries.push(
+            entry
+                .help(format!("From an earlier turn: {value}"))
+                .detail(value),
         );
-        MenuEntry::new(step.label(), move |app| go_to(app, &step))
-            .detail(value)
-            .help(help)
+    }
+    for step in &variable.steps {
+        let chosen = step.clone();
+        let entry = MenuEntry::new(step.label(), move |app| go_to(app, &chosen))
+            .detail(&step.result)
+            .help(format!("{}: {}", step.who, step.result));
+        entries.push(entry);
+    }
+
+    let scope = variable.scope;
+    let old = variable.name.clone();
+    let rename = MenuEntry::new("Rename everywhere…", move |app| {
+        ask_name(app, scope, old.clone())
     });
-    let (scope, old) = (variable.scope, variable.name.clone());
-    let rename = MenuEntry::new("Rename everywhere…", move |app| ask_name(app, scope, old.clone()))
-        .help("In prompts that are on or off, their variants, settings and regex scripts, as one step to undo.");
-    let entries = stored.into_iter().chain(steps).chain([rename]).collect();
-    app.open(Menu::list(
-        format!("{}, in order of evaluation", variable.title()),
-        entries,
-    ))
+    let help = "In prompts that are on or off, their variants, settings and regex scripts, as one step to undo.";
+    entries.push(rename.help(help));
+
+    let title = format!("{}, in order of evaluation", variable.title());
+    app.open(Menu::list(title, entries))
 }
 
 fn go_to(app: &mut App, step: &VariableStep) -> Outcome {
@@ -100,45 +99,43 @@ fn go_to(app: &mut App, step: &VariableStep) -> Outcome {
 }
 
 fn ask_name(app: &mut App, scope: VariableScope, old: String) -> Outcome {
-    app.open(
-        Input::new(
-            "New name of the variable",
-            &old.clone(),
-            move |app, typed| {
-                let (new, file) = (name(typed)?, app.session.file());
-                if new == old {
-                    return Ok(());
-                }
-                let renaming = Renaming {
-                    scope,
-                    old: &old,
-                    new: &new,
-                };
-                let owns_texts = !file.is_built_in && !file.is_read_only;
-                let (edits, count) = renaming.edits(app.preset(), owns_texts, |item, text| {
-                    file.rewrite(item, text)
-                })?;
-                let caveat = renaming
-                    .left_behind(app.preset(), &app.sources.scene.scene)
-                    .unwrap_or_default();
-                app.edit("renaming the variable", edits)?;
-                app.dialogs.clear();
-                app.say(format!("Renamed in {}. {caveat}", counted(count, "place")))
-            },
-        )
-        .value(),
-    )
+    let ask = Input::new(
+        "New name of the variable",
+        &old.clone(),
+        move |app, typed| rename(app, scope, &old, &name(typed)?),
+    );
+    app.open(ask.value())
+}
+
+fn rename(app: &mut App, scope: VariableScope, old: &str, new: &str) -> Outcome {
+    if new == old {
+        return Ok(());
+    }
+
+    let renaming = Renaming { scope, old, new };
+    let file = app.session.file();
+    let owns_texts = !file.is_built_in && !file.is_read_only;
+    let (edits, count) = renaming.edits(app.preset(), owns_texts, |item, text| {
+        file.rewrite(item, text)
+    })?;
+    let caveat = renaming
+        .left_behind(app.preset(), &app.sources.scene.scene)
+        .unwrap_or_default();
+
+    app.edit("renaming the variable", edits)?;
+    app.dialogs.clear();
+    app.say(format!("Renamed in {}. {caveat}", counted(count, "place")))
 }
 
 pub fn to_setter(app: &mut App) -> Outcome {
-    let shown = shown(app)?;
-    let index = shown
-        .index_of(&app.item()?.id)
-        .filter(|_| app.focus == Pane::Editor);
-    let index = index.ok_or(Refusal::new(
-        "open a prompt, and put the caret on a macro that reads a variable",
-    ))?;
-    let step = variables::supplier(&shown.report, index, app.editor.field.caret)?;
+    let shown = current_assembly(app)?;
+    let (Some(row), Some(caret)) = (shown.index_of(&app.item()?.id), app.caret()) else {
+        return Err(Refusal::new(
+            "open a prompt, and put the caret on a macro that reads a variable",
+        ));
+    };
+
+    let step = variables::supplier(&shown.report, row, caret)?;
     go_to(app, &step)?;
     app.say(format!("{} leaves it at {}.", step.who, step.result))
 }

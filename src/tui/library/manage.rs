@@ -4,12 +4,12 @@ use std::path::Path;
 
 use jiff::tz::TimeZone;
 
-use super::import_export::ask_path;
 use super::opening::{adopt, open_preset, read_preset};
 use crate::model::Refusal;
 use crate::store::RemovedPreset;
 use crate::store::{PresetFile, STARTER, bookmarks};
 use crate::tui::app::{App, Outcome};
+use crate::tui::dialog::form::{ask_path, file_name};
 use crate::tui::dialog::{Input, Menu, MenuEntry};
 use crate::tui::theme::Tone;
 
@@ -52,81 +52,65 @@ pub fn new(app: &mut App) -> Outcome {
 }
 
 pub fn add(app: &mut App) -> Outcome {
-    ask_path(
-        app,
-        "Copy which preset into the library?",
-        "",
-        |app: &mut App, path: &Path| {
-            open_path(
-                app,
-                &app.sources
-                    .selection
-                    .library()
-                    .add(&read_preset(app, &path.to_string_lossy())?, None)?,
-            )
-        },
-    )
-}
-
-pub fn duplicate(app: &mut App) -> Outcome {
-    let suggested = app
-        .sources
-        .selection
-        .library()
-        .name_for_copy(&saved(app)?)?;
-    app.open(Input::new(
-        "A name for the duplicate",
-        &suggested,
-        |app, name| {
-            open_path(
-                app,
-                &app.sources
-                    .selection
-                    .library()
-                    .add(&saved(app)?, Some(name))?,
-            )
-        },
-    ))
-}
-
-pub fn export(app: &mut App) -> Outcome {
-    fn write(app: &mut App, to: &Path, strips: bool) -> Outcome {
-        let (path, remarks) = saved(app)?.export(to, strips)?;
-        let cautions: String = remarks.iter().map(|remark| format!("; {remark}")).collect();
-        app.say(format!("Wrote {}{cautions}.", path.display()))
-    }
-    let file = saved(app)?;
-    let (name, secrets) = (
-        file.path.file_name().unwrap_or_default().to_string_lossy(),
-        file.secret_keys(),
-    );
-    ask_path(app, "Export to", &name, move |app: &mut App, to: &Path| {
-        if secrets.is_empty() {
-            return write(app, to, false);
-        }
-        let [clean, whole] = [to.to_owned(), to.to_owned()];
-        let answers = vec![
-            MenuEntry::new("Take them out", move |app| write(app, &clean, true)).keys("ty"),
-            MenuEntry::new("Leave them in", move |app| write(app, &whole, false)).keys("ln"),
-        ];
-        let body = vec![(
-            format!("The preset holds secrets, in: {}.", secrets.join(", ")),
-            Tone::Warning,
-        )];
-        app.open(Menu::question("Export without its secrets?", body, answers))
+    let title = "Copy which preset into the library?";
+    ask_path(app, title, "", |app, path| {
+        let file = read_preset(app, &path.to_string_lossy())?;
+        let copy = app.sources.selection.library().add(&file, None)?;
+        open_path(app, &copy)
     })
 }
 
+pub fn duplicate(app: &mut App) -> Outcome {
+    let file = saved(app)?;
+    let suggested = app.sources.selection.library().name_for_copy(&file)?;
+    let ask = Input::new("A name for the duplicate", &suggested, |app, name| {
+        let file = saved(app)?;
+        let copy = app.sources.selection.library().add(&file, Some(name))?;
+        open_path(app, &copy)
+    });
+    app.open(ask)
+}
+
+pub fn export(app: &mut App) -> Outcome {
+    let file = saved(app)?;
+    let secrets = file.secret_keys().join(", ");
+    ask_path(app, "Export to", &file_name(&file.path), move |app, to| {
+        if secrets.is_empty() {
+            export_to(app, to, false)
+        } else {
+            ask_about_secrets(app, to, &secrets)
+        }
+    })
+}
+
+fn ask_about_secrets(app: &mut App, to: &Path, secrets: &str) -> Outcome {
+    let answer = |label: &str, strips_secrets: bool| {
+        let to = to.to_owned();
+        MenuEntry::new(label, move |app| export_to(app, &to, strips_secrets))
+    };
+    let answers = vec![
+        answer("Take them out", true).keys("ty"),
+        answer("Leave them in", false).keys("ln"),
+    ];
+
+    let warning = format!("The preset holds secrets, in: {secrets}.");
+    let body = vec![(warning, Tone::Warning)];
+    app.open(Menu::question("Export without its secrets?", body, answers))
+}
+
+fn export_to(app: &mut App, to: &Path, strips_secrets: bool) -> Outcome {
+    let (path, remarks) = saved(app)?.export(to, strips_secrets)?;
+    let cautions: String = remarks.iter().map(|remark| format!("; {remark}")).collect();
+    app.say(format!("Wrote {}{cautions}.", path.display()))
+}
+
 pub fn rename(app: &mut App) -> Outcome {
-    let ask = Input::new(
-        "Rename the preset to",
-        &saved(app)?.listed_name(),
-        |app, name| {
-            let path = app.sources.selection.library().rename(&saved(app)?, name)?;
-            adopt(app, read_preset(app, &path.to_string_lossy())?);
-            app.say(format!("Renamed to {}.", path.display()))
-        },
-    );
+    let present = saved(app)?.listed_name();
+    let ask = Input::new("Rename the preset to", &present, |app, name| {
+        let path = app.sources.selection.library().rename(&saved(app)?, name)?;
+        adopt(app, read_preset(app, &path.to_string_lossy())?);
+        app.say(format!("Renamed to {}.", path.display()))
+    });
     app.open(ask.help("Its overrides, pins and earlier saves follow it."))
 }
 
@@ -141,47 +125,39 @@ pub fn remove(app: &mut App) -> Outcome {
 }
 
 pub fn restore(app: &mut App) -> Outcome {
-    let entry = |removal: RemovedPreset| {
-        let time = removal
-            .time
-            .to_zoned_datetime(TimeZone::system())
-            .strftime("%F %R")
-            .to_string();
-        MenuEntry::new(removal.name.clone(), move |app| {
-            open_path(app, &app.sources.selection.library().restore(&removal)?)
-        })
-        .detail(time)
-    };
-    let entries: Vec<MenuEntry> = app
-        .sources
-        .selection
-        .library()
-        .removed()?
-        .into_iter()
-        .map(entry)
-        .collect();
-    if entries.is_empty() {
+    let removed = app.sources.selection.library().removed()?;
+    if removed.is_empty() {
         return Err(Refusal::new("no preset has been removed"));
     }
+    let entries = removed.into_iter().map(restore_entry).collect();
     app.open(Menu::list("Bring back which preset?", entries))
 }
 
+fn restore_entry(removed: RemovedPreset) -> MenuEntry {
+    let time = removed.time.to_zoned_datetime(TimeZone::system());
+    let entry = MenuEntry::new(removed.name.clone(), move |app| {
+        let path = app.sources.selection.library().restore(&removed)?;
+        open_path(app, &path)
+    });
+    entry.detail(time.strftime("%F %R"))
+}
+
+/// Pins the preset to the open chat, or takes that pin out.
 pub fn pin(app: &mut App) -> Outcome {
-    let (folders, own) = (&app.sources.selection.folders, app.session.file().key());
-    let chat = app
-        .sources
-        .scene
-        .places
-        .chat
-        .as_deref()
-        .ok_or(Refusal::new("open a chat's file first"))?;
-    let was_pinned = bookmarks::pinned(folders, chat)?.as_ref() == Some(&own);
-    bookmarks::pin(folders, chat, (!was_pinned).then_some(own))?;
-    let (chat, preset) = (&app.sources.scene.scene.chat.name, &app.preset().name);
-    app.say(match was_pinned {
-        true => format!("\"{preset}\" is no longer pinned to the chat \"{chat}\"."),
-        false => format!(
-            "The chat \"{chat}\" now opens with \"{preset}\", unless you name another preset."
-        ),
-    })
+    let Some(path) = &app.sources.scene.places.chat else {
+        return Err(Refusal::new("open a chat's file first"));
+    };
+    let folders = &app.sources.selection.folders;
+    let key = app.session.file().key();
+    let chat = &app.sources.scene.scene.chat.name;
+    let preset = &app.preset().name;
+
+    let message = if bookmarks::pinned(folders, path)?.as_ref() == Some(&key) {
+        bookmarks::pin(folders, path, None)?;
+        format!("\"{preset}\" is no longer pinned to the chat \"{chat}\".")
+    } else {
+        bookmarks::pin(folders, path, Some(key))?;
+        format!("The chat \"{chat}\" now opens with \"{preset}\", unless you name another preset.")
+    };
+    app.say(message)
 }

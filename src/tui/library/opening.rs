@@ -8,19 +8,24 @@ use crate::store::catalog::{PresetSuggestion, suggested_preset};
 use crate::store::{OwnDrafts, PresetFile, STARTER, Selection, bookmarks, tavern_users};
 use crate::tui::app::{App, Outcome};
 use crate::tui::chat::ChatView;
+use crate::tui::dialog::form::file_name;
 use crate::tui::dialog::{Callback, Menu, MenuEntry};
 use crate::tui::reload;
 use crate::tui::saving::{conflicts, drafts, files, summary};
 use crate::tui::theme::Tone;
 use crate::tui::tree::Tree;
 
-pub fn read_preset(app: &App, wanted: &str) -> Result<PresetFile, Refusal> {
-    Ok(Selection {
-        preset: wanted.to_owned(),
+/// The present selection, with the preset of this path or name in place of the open one.
+pub fn selection_for(app: &App, preset: &str) -> Selection {
+    Selection {
+        preset: preset.to_owned(),
         manager: None,
         ..app.sources.selection.clone()
     }
-    .open_preset()?)
+}
+
+pub fn read_preset(app: &App, wanted: &str) -> Result<PresetFile, Refusal> {
+    Ok(selection_for(app, wanted).open_preset()?)
 }
 
 /// Opens the preset with this path or name, once the user has said what becomes of any unsaved work.
@@ -34,79 +39,82 @@ fn switch_preset(app: &mut App, wanted: &str, why: Option<String>) -> Outcome {
         app.sources.preset_is_named |= why.is_none();
         return Ok(());
     }
+
     let wanted = wanted.to_owned();
-    leave_preset(
-        app,
-        Rc::new(move |app| {
-            adopt(app, read_preset(app, &wanted)?);
-            app.sources.preset_is_named = why.is_none();
-            announce(app, why.as_deref())
-        }),
-    )
+    let open = move |app: &mut App| {
+        adopt(app, read_preset(app, &wanted)?);
+        app.sources.preset_is_named = why.is_none();
+        announce(app, why.as_deref())
+    };
+    leave_preset(app, Rc::new(open))
 }
 
 /// Puts `file` in the place of the open preset, whose unsaved work is dropped.
 pub fn adopt(app: &mut App, file: PresetFile) {
     app.sources.follow_preset(&file);
     // A pack brings its own cards and chat.
-    if [&file, app.session.file()]
-        .iter()
-        .any(|file| file.document.manager.is_some())
-    {
+    if file.document.manager.is_some() || app.session.file().document.manager.is_some() {
         app.sources.reload_scene();
     }
+
     app.tree = Tree::new(&file.saved);
     app.session.replace_preset(file);
-    (
-        app.editor,
-        app.preview,
-        app.shown,
-        app.problems.findings,
-        app.forecast,
-        app.switches,
-    ) = Default::default();
+    app.editor = Default::default();
+    app.preview = Default::default();
+    app.switches = Default::default();
+    app.shown = None;
+    app.problems.last_check = None;
+    app.forecast = None;
     app.dialogs.clear();
     remember(app);
 }
 
+/// Says which preset is open now, before anything that opening it has to say.
 fn announce(app: &mut App, why: Option<&str>) -> Outcome {
-    let since = why.map_or(String::new(), |why| format!(", since {why}"));
-    let opened = format!("Opened the preset \"{}\"{since}.", app.preset().name);
+    let name = &app.preset().name;
+    let mut message = match why {
+        Some(why) => format!("Opened the preset \"{name}\", since {why}."),
+        None => format!("Opened the preset \"{name}\"."),
+    };
+
     app.status = None;
     let greeted = files::greet(app);
-    let more = app
-        .status
-        .take()
-        .map_or(String::new(), |(more, _)| format!(" {more}"));
-    app.say(opened + &more).and(greeted)
+    if let Some((more, _)) = app.status.take() {
+        message += &format!(" {more}");
+    }
+    app.say(message)?;
+    greeted
 }
 
+/// Runs `then` once the unsaved work is saved, discarded or kept as a draft.
 pub fn leave_preset(app: &mut App, then: Callback) -> Outcome {
     if !app.session.has_work_in_preset()
         || (app.preferences.config.autosave && files::write(app) == Ok(true))
     {
         return then(app);
     }
+
     let body = format!(
         "There are unsaved changes to: {}.",
         summary::differences(&app.session.file().saved, app.preset())
     );
-    let [saved, discarded, kept] = [then.clone(), then.clone(), then];
+    let [after_saving, after_discarding, after_keeping] = [then.clone(), then.clone(), then];
     let keep = move |app: &mut App| {
         let draft = app.session.preset_buffer().draft(Vec::new());
         OwnDrafts::default().keep(vec![draft])?;
-        kept(app)
+        after_keeping(app)
     };
+
     let answers = vec![
         MenuEntry::new("Save them", move |app| {
             if files::write(app)? {
-                saved(app)
+                after_saving(app)
             } else {
                 conflicts::ask(app)
             }
         })
         .keys("sy"),
-        MenuEntry::new("Discard them", move |app| discarded(app)).keys("dn"),
+        MenuEntry::new("Discard them", move |app| after_discarding(app)).keys("dn"),
         MenuEntry::new(
             "Keep them as a draft, for when this preset is opened again",
             keep,
@@ -123,11 +131,13 @@ pub fn leave_preset(app: &mut App, then: Callback) -> Outcome {
 /// The preset that the scene calls for, unless the user has named one.
 fn suggestion(app: &App) -> Result<Option<PresetSuggestion>, Refusal> {
     let sources = &app.sources;
-    Ok(if sources.preset_is_named {
-        None
-    } else {
-        suggested_preset(&sources.selection.library(), &sources.scene)?
-    })
+    if sources.preset_is_named {
+        return Ok(None);
+    }
+    Ok(suggested_preset(
+        &sources.selection.library(),
+        &sources.scene,
+    )?)
 }
 
 pub fn open_scene(app: &mut App, selection: Selection) -> Outcome {
@@ -144,6 +154,7 @@ pub fn open_scene_with(
     selection.preset = app.session.file().key();
     let has_other_user = selection.files.tavern != app.sources.selection.files.tavern;
     let chat = app.sources.scene.places.chat.clone();
+
     app.sources.switch_scene(selection)?;
     if has_other_user {
         reload::reload_preset(app);
@@ -152,31 +163,31 @@ pub fn open_scene_with(
         app.chat = ChatView::default();
     }
     remember(app);
+
     app.say(format!("Opened {}.", scene_title(app)))?;
     drafts::offer_for_scene(app)?;
-    let suggested = suggestion(app)?.or(fallback.filter(|_| !app.sources.preset_is_named));
-    suggested.map_or(Ok(()), |PresetSuggestion { preset, why }| {
-        switch_preset(app, &preset, Some(why))
-    })
+
+    if app.sources.preset_is_named {
+        return Ok(());
+    }
+    match suggestion(app)?.or(fallback) {
+        Some(PresetSuggestion { preset, why }) => switch_preset(app, &preset, Some(why)),
+        None => Ok(()),
+    }
 }
 
 fn scene_title(app: &App) -> String {
-    let (scene, places) = (&app.sources.scene.scene, &app.sources.scene.places);
-    let chat = if places.chat.is_some() {
-        format!("the chat \"{}\"", scene.chat.name)
-    } else {
-        "a new chat".to_owned()
+    let scene = &app.sources.scene.scene;
+    let chat = match app.sources.scene.places.chat {
+        Some(_) => format!("the chat \"{}\"", scene.chat.name),
+        None => "a new chat".to_owned(),
     };
-    let group = scene.characters.group.as_ref().map(|group| {
-        if group.name.is_empty() {
-            "a group"
-        } else {
-            &group.name
-        }
-    });
-    let partner = group
-        .or(scene.card().map(|card| &*card.name))
-        .map_or(String::new(), |name| format!(" with {name}"));
+    let partner = match (&scene.characters.group, scene.card()) {
+        (Some(group), _) if group.name.is_empty() => " with a group".to_owned(),
+        (Some(group), _) => format!(" with {}", group.name),
+        (None, Some(card)) => format!(" with {}", card.name),
+        (None, None) => String::new(),
+    };
     format!("{chat}{partner}, as {}", scene.user())
 }
 
@@ -193,11 +204,10 @@ fn remember(app: &App) {
 
 /// What the app opens with while it asks which user of an install is meant. `None` if there is no need to ask.
 pub fn stand_in(asked: &Selection) -> Option<Selection> {
-    asked
-        .files
-        .tavern
-        .as_deref()
-        .filter(|folder| tavern_users(folder).len() > 1)?;
+    if tavern_users(asked.files.tavern.as_deref()?).len() <= 1 {
+        return None;
+    }
+
     let mut selection = Selection {
         preset: STARTER.to_owned(),
         ..asked.without_user()
@@ -208,24 +218,17 @@ pub fn stand_in(asked: &Selection) -> Option<Selection> {
 
 /// Takes up the preset that the scene calls for, and `--state`. A refusal is for the command line.
 pub fn begin(app: &mut App, state: Option<String>) -> Outcome {
-    let suggested = suggestion(app).and_then(|found| {
-        found
-            .map(|PresetSuggestion { preset, why }| Ok((read_preset(app, &preset)?, why)))
-            .transpose()
-    });
-    let why = suggested.map(|found| {
-        let (file, why) = found?;
-        adopt(app, file);
-        Some(why)
-    });
+    let adopted = adopt_suggested(app);
+
     app.edit("--state", state.map(Edit::ApplyState))?;
-    app.session.opened_as = app
-        .session
-        .preset_buffer()
-        .is_dirty()
-        .then(|| app.preset().clone());
+    app.session.opened_as = if app.session.preset_buffer().is_dirty() {
+        Some(app.preset().clone())
+    } else {
+        None
+    };
     remember(app);
-    let greeted = match why {
+
+    let greeted = match adopted {
         Ok(None) => files::greet(app),
         Ok(Some(why)) => announce(app, Some(&why)),
         Err(Refusal(cause)) => Err(Refusal(format!(
@@ -238,49 +241,51 @@ pub fn begin(app: &mut App, state: Option<String>) -> Outcome {
     Ok(())
 }
 
+/// Opens the preset that the scene calls for, if there is one, and returns why it does.
+fn adopt_suggested(app: &mut App) -> Result<Option<String>, Refusal> {
+    let Some(PresetSuggestion { preset, why }) = suggestion(app)? else {
+        return Ok(None);
+    };
+    adopt(app, read_preset(app, &preset)?);
+    Ok(Some(why))
+}
+
 pub fn ask_which_user(
     app: &mut App,
     install: &Path,
     then: impl Fn(&mut App, PathBuf) -> Outcome + Clone + 'static,
 ) -> Outcome {
-    let entry = |folder: PathBuf| {
-        let (name, then) = (
-            folder
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
-            then.clone(),
-        );
+    let mut entries = Vec::new();
+    for folder in tavern_users(install) {
         let help = format!(
             "To skip this question, give --tavern, or tavern in config.toml, as {}",
             folder.display()
         );
-        MenuEntry::new(name, move |app| then(app, folder.clone())).help(help)
-    };
-    app.open(Menu::list(
-        "Which SillyTavern user?",
-        tavern_users(install).into_iter().map(entry).collect(),
-    ))
+        let then = then.clone();
+        let entry = MenuEntry::new(file_name(&folder), move |app| then(app, folder.clone()));
+        entries.push(entry.help(help));
+    }
+    app.open(Menu::list("Which SillyTavern user?", entries))
 }
 
 /// Opens what the command line asked for, once it is known in whose folder.
 pub fn begin_for_user(app: &mut App, asked: Selection, state: Option<String>) -> Outcome {
-    ask_which_user(
-        app,
-        &asked.files.tavern.clone().unwrap_or_default(),
-        move |app, folder| {
-            let mut selection = asked.clone();
-            selection.files.tavern = Some(folder);
-            let selection = selection.with_cast_of_named_chat();
-            let opened = selection
-                .open_preset()
-                .and_then(|file| app.sources.switch_scene(selection).map(|()| file));
-            // What was asked for may be another user's.
-            let file =
-                opened.inspect_err(|_| _ = begin_for_user(app, asked.clone(), state.clone()))?;
-            adopt(app, file);
-            begin(app, state.clone())
-        },
-    )
+    let install = asked.files.tavern.clone().unwrap_or_default();
+    ask_which_user(app, &install, move |app, folder| {
+        if let Err(refusal) = open_in_folder(app, asked.clone(), folder) {
+            // What was asked for may be another user's, so the question is asked again.
+            begin_for_user(app, asked.clone(), state.clone())?;
+            return Err(refusal);
+        }
+        begin(app, state.clone())
+    })
+}
+
+fn open_in_folder(app: &mut App, mut selection: Selection, user_folder: PathBuf) -> Outcome {
+    selection.files.tavern = Some(user_folder);
+    let selection = selection.with_cast_of_named_chat();
+    let file = selection.open_preset()?;
+    app.sources.switch_scene(selection)?;
+    adopt(app, file);
+    Ok(())
 }

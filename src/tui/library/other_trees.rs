@@ -3,20 +3,38 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::opening::{adopt, leave_preset};
+use super::opening::{adopt, leave_preset, selection_for};
 use crate::assemble::{card_owners, with_cards};
-use crate::model::{Attached, ItemId, Kind, Preset, Refusal, Scene};
+use crate::model::{Attached, Card, ItemId, Kind, Preset, Refusal, Scene};
 use crate::report::counted;
 use crate::store::Selection;
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Menu, MenuEntry};
 use crate::tui::navigate;
+use crate::tui::saving::files;
+use crate::tui::scene::cards;
+
+/// Where a tree of prompts is kept.
+#[derive(Clone)]
+struct TreeLocation {
+    /// The path or the name of the file.
+    file: String,
+    /// Which tree in it, for a pack or a card.
+    manager: Option<String>,
+}
+
+impl TreeLocation {
+    fn selection(&self, app: &App) -> Selection {
+        let mut selection = selection_for(app, &self.file);
+        selection.manager.clone_from(&self.manager);
+        selection
+    }
+}
 
 /// The preset that was open before a card's tree, and that the request is still shown against.
 #[derive(Clone)]
 pub struct HostPreset {
-    /// Its path or name, and its manager.
-    place: (String, Option<String>),
+    location: TreeLocation,
     preset: Preset,
     attached: Attached,
     /// The key of the card whose tree is open.
@@ -25,212 +43,208 @@ pub struct HostPreset {
 
 /// What the request is assembled from. Within a host, the open tree's rows keep their own ids.
 pub fn previewed(app: &App) -> (Preset, Scene) {
-    let (tree, mut scene) = (app.preset(), app.sources.scene.scene.clone());
+    let tree = app.preset();
+    let mut scene = app.sources.scene.scene.clone();
     let Some(host) = &app.sources.host else {
         return (tree.clone(), scene);
     };
-    scene
-        .characters
-        .participation
-        .entry(host.card.clone())
-        .or_default()
-        .tree = Some(Arc::new(tree.clone()));
-    Arc::make_mut(&mut scene.turn.attached).extend(
-        host.attached
-            .iter()
-            .map(|(name, file)| (name.clone(), file.clone())),
-    );
+
+    let participation = scene.characters.participation.entry(host.card.clone());
+    participation.or_default().tree = Some(Arc::new(tree.clone()));
+    let attached = Arc::make_mut(&mut scene.turn.attached);
+    for (name, file) in host.attached.iter() {
+        attached.insert(name.clone(), file.clone());
+    }
+
     let mut whole = with_cards(host.preset.clone(), &scene);
-    let silencers = whole.silencers();
-    let is_this_card = |row: &usize| matches!(whole.items[*row].kind, Kind::Card(card) if scene.characters.cards[card].key == host.card);
-    let Some(root) = (0..whole.items.len())
-        .filter(is_this_card)
-        .min_by_key(|&row| silencers[row].is_some())
-    else {
+    let Some(root) = card_row(&whole, &scene, &host.card) else {
         return (tree.clone(), scene);
     };
     for (row, item) in (root + 1..).zip(&tree.items) {
-        whole
-            .index_of(&item.id)
-            .inspect(|&taken| whole.change_id(taken, &format!("{} of the preset", item.id)));
+        if let Some(namesake) = whole.index_of(&item.id) {
+            whole.change_id(namesake, &format!("{} of the preset", item.id));
+        }
         whole.change_id(row, &item.id);
     }
     (whole, scene)
 }
 
-fn selection(app: &App, (preset, manager): &(String, Option<String>)) -> Selection {
-    Selection {
-        preset: preset.clone(),
-        manager: manager.clone(),
-        ..app.sources.selection.clone()
-    }
+/// The row below which a card's prompts are. If there are several, one that no folder silences is preferred.
+fn card_row(whole: &Preset, scene: &Scene, key: &str) -> Option<usize> {
+    let silencers = whole.silencers();
+    let cards = &scene.characters.cards;
+    (0..whole.items.len())
+        .filter(|&row| matches!(whole.items[row].kind, Kind::Card(card) if cards[card].key == key))
+        .min_by_key(|&row| silencers[row].is_some())
 }
 
+/// Opens another tree with the same scene, and runs `then` in it.
 fn switch(
     app: &mut App,
-    place: (String, Option<String>),
+    location: TreeLocation,
     then: impl Fn(&mut App) -> Outcome + 'static,
 ) -> Outcome {
-    selection(app, &place).open_preset()?;
+    // A tree that does not open is refused before the user is asked about unsaved work.
+    location.selection(app).open_preset()?;
+
     let enter = move |app: &mut App| {
-        let file = selection(app, &place).open_preset()?;
+        let file = location.selection(app).open_preset()?;
         app.sources.selection.pin_scene()?;
         adopt(app, file);
         // The tree that is being left may just have been saved to its card.
         app.sources.reload_scene();
-        then(app).and(crate::tui::saving::files::greet(app))
+
+        let outcome = then(app);
+        let greeted = files::greet(app);
+        outcome.and(greeted)
     };
     leave_preset(app, Rc::new(enter))
 }
 
+fn switch_entry(label: String, location: TreeLocation) -> MenuEntry {
+    MenuEntry::new(label, move |app| switch(app, location.clone(), |_| Ok(())))
+}
+
 /// `member` is an index into the scene's cards, and `at` a row of its tree with a byte of that row's text.
 pub fn open_card(app: &mut App, member: usize, at: Option<(ItemId, usize)>) -> Outcome {
-    let (loaded, file) = (&app.sources.scene, app.session.file());
-    let (card, path) = loaded
-        .scene
-        .characters
-        .cards
-        .get(member)
-        .zip(loaded.places.cards.get(member))
-        .ok_or(Refusal::new("that card is gone"))?;
-    let manager = loaded.places.managers[member]
-        .clone()
-        .ok_or(Refusal::new("that card has no prompt manager"))?;
-    let (place, card) = (
-        (path.to_string_lossy().into_owned(), Some(manager)),
-        card.clone(),
-    );
-    let outer = app
-        .sources
-        .host
-        .as_ref()
-        .map_or_else(|| (file.key(), file.manager()), |host| host.place.clone());
-    switch(app, place, move |app| {
-        let opened = selection(app, &outer).open()?;
-        let (preset, attached) = (opened.file.saved, opened.scene.scene.turn.attached);
-        let is_sent = preset
-            .items
-            .iter()
-            .any(|item| item.kind == Kind::CardPrompts);
-        let (name, key) = (preset.name.clone(), app.key_for("trees"));
-        app.sources.host = Some(HostPreset {
-            place: outer.clone(),
-            preset,
-            attached,
-            card: card.key.clone(),
-        });
-        at.iter()
-            .for_each(|(id, byte)| navigate::to_place(app, id, Some(*byte)));
-        let unsent = if is_sent {
-            ""
-        } else {
-            ", which has no card-prompts item to send them"
-        };
-        app.say(format!(
-            "{}'s own prompts. {key} goes back to \"{name}\"{unsent}.",
-            card.name
-        ))
+    let loaded = &app.sources.scene;
+    let card = loaded.scene.characters.cards.get(member).cloned();
+    let (Some(card), Some(path)) = (card, loaded.places.cards.get(member)) else {
+        return Err(Refusal::new("that card is gone"));
+    };
+    let Some(manager) = loaded.places.managers[member].clone() else {
+        return Err(Refusal::new("that card has no prompt manager"));
+    };
+
+    let location = TreeLocation {
+        file: path.to_string_lossy().into_owned(),
+        manager: Some(manager),
+    };
+    let host = match &app.sources.host {
+        Some(host) => host.location.clone(),
+        None => TreeLocation {
+            file: app.session.file().key(),
+            manager: app.session.file().manager(),
+        },
+    };
+    switch(app, location, move |app| {
+        set_host(app, &host, &card)?;
+        if let Some((id, byte)) = &at {
+            navigate::to_place(app, id, Some(*byte));
+        }
+        Ok(())
     })
 }
 
-/// For a row of the request that is not in the open tree. `None` if it is.
+/// Has the card's tree, which is open now, previewed within the preset at `location`.
+fn set_host(app: &mut App, location: &TreeLocation, card: &Card) -> Outcome {
+    let opened = location.selection(app).open()?;
+    let preset = opened.file.saved;
+
+    let is_sent = preset
+        .items
+        .iter()
+        .any(|item| item.kind == Kind::CardPrompts);
+    let unsent = if is_sent {
+        ""
+    } else {
+        ", which has no card-prompts item to send them"
+    };
+    let key = app.key_for("trees");
+    let message = format!(
+        "{}'s own prompts. {key} goes back to \"{}\"{unsent}.",
+        card.name, preset.name
+    );
+
+    app.sources.host = Some(HostPreset {
+        location: location.clone(),
+        preset,
+        attached: opened.scene.scene.turn.attached,
+        card: card.key.clone(),
+    });
+    app.say(message)
+}
+
+/// Opens the tree that a row of the request is in. Returns `None` if that is the open one.
 pub fn follow(app: &mut App, row: usize, byte: usize) -> Option<Outcome> {
     let whole = &app.shown.as_ref()?.report.preset;
-    let (item, owner) = (whole.items[row].clone(), card_owners(whole)[row]);
-    match (
-        app.preset().item(&item.id),
-        owner.zip(item.alias.clone()),
-        app.sources.host.clone(),
-    ) {
-        (Some(_), ..) | (None, None, None) => None,
-        (None, Some((member, id)), _) => Some(open_card(app, member, Some((id, byte)))),
-        (None, None, Some(host)) => Some(switch(app, host.place, move |app| {
-            navigate::to_place(app, &item.id, Some(byte));
-            Ok(())
-        })),
+    let item = whole.items[row].clone();
+    if app.preset().item(&item.id).is_some() {
+        return None;
     }
+    if let (Some(member), Some(id)) = (card_owners(whole)[row], item.alias.clone()) {
+        return Some(open_card(app, member, Some((id, byte))));
+    }
+
+    let host = app.sources.host.as_ref()?.location.clone();
+    Some(switch(app, host, move |app| {
+        navigate::to_place(app, &item.id, Some(byte));
+        Ok(())
+    }))
+}
+
+fn is_open(app: &App, card: &Card, manager: &Option<String>) -> bool {
+    let is_hosted = app
+        .sources
+        .host
+        .as_ref()
+        .is_some_and(|host| host.card == card.key);
+    let is_owner = app.preset().owner.as_ref() == Some(&card.name);
+    is_hosted || (is_owner && *manager == app.session.file().manager())
 }
 
 fn card_entries(app: &App) -> Vec<MenuEntry> {
-    let scene = &app.sources.scene.scene;
-    let (managers, open) = (
-        &app.sources.scene.places.managers,
-        app.session.file().manager(),
-    );
-    let is_open = |member: usize| {
-        let card = &scene.characters.cards[member];
-        app.sources
-            .host
-            .as_ref()
-            .is_some_and(|host| host.card == card.key)
-            || (app.preset().owner.as_ref() == Some(&card.name) && managers[member] == open)
-    };
-    let entries = scene
-        .characters
-        .cards
-        .iter()
-        .enumerate()
-        .filter(|&(member, _)| managers[member].is_some() && !is_open(member))
-        .map(|(member, card)| {
-            let detail = scene
-                .characters
-                .participation(card)
-                .tree
-                .map_or("starts from its fields".to_owned(), |tree| {
-                    counted(tree.items.len(), "item")
-                });
-            MenuEntry::new(format!("{}'s own prompts", card.name), move |app| {
-                open_card(app, member, None)
-            })
-            .detail(detail)
-        });
-    entries.collect()
+    let characters = &app.sources.scene.scene.characters;
+    let mut entries = Vec::new();
+    for (member, card) in characters.cards.iter().enumerate() {
+        let manager = &app.sources.scene.places.managers[member];
+        if manager.is_none() || is_open(app, card, manager) {
+            continue;
+        }
+
+        let label = format!("{}'s own prompts", card.name);
+        let detail = match characters.participation(card).tree {
+            Some(tree) => counted(tree.items.len(), "item"),
+            None => "starts from its fields".to_owned(),
+        };
+        entries.push(MenuEntry::new(label, move |app| open_card(app, member, None)).detail(detail));
+    }
+    entries
 }
 
 /// A card-prompts row has a text of its own, and leads to the cards.
-pub fn enter_node(app: &mut App) -> Outcome {
-    let own = MenuEntry::new("The text around the cards", |app| {
+pub fn enter_card_prompts(app: &mut App) -> Outcome {
+    let mut entries = card_entries(app);
+    entries.push(MenuEntry::new("The text around the cards", |app| {
         navigate::open_editor(app);
         Ok(())
-    });
-    let fields = MenuEntry::new("The card's fields", crate::tui::scene::cards::open);
-    app.open(Menu::list(
-        "Edit what?",
-        card_entries(app).into_iter().chain([own, fields]).collect(),
-    ))
+    }));
+    entries.push(MenuEntry::new("The card's fields", cards::open));
+    app.open(Menu::list("Edit what?", entries))
 }
 
 pub fn open(app: &mut App) -> Outcome {
-    let back = app
-        .sources
-        .host
-        .clone()
-        .map(|HostPreset { place, preset, .. }| {
-            MenuEntry::new(format!("Back to \"{}\"", preset.name), move |app| {
-                switch(app, place.clone(), |_| Ok(()))
-            })
-        });
+    let mut entries = Vec::new();
+    if let Some(host) = &app.sources.host {
+        let label = format!("Back to \"{}\"", host.preset.name);
+        entries.push(switch_entry(label, host.location.clone()));
+    }
+    entries.extend(card_entries(app));
+
     let file = app.session.file();
-    let others = file
-        .managers()?
-        .into_iter()
-        .filter(|manager| Some(&manager.id) != file.document.manager.as_ref());
-    let managers = others.map(|manager| {
-        let (place, detail) = (
-            (file.key(), Some(manager.id)),
-            format!("{}  {}", counted(manager.item_count, "item"), manager.owner),
-        );
-        MenuEntry::new(manager.name, move |app| {
-            switch(app, place.clone(), |_| Ok(()))
-        })
-        .detail(detail)
-        .help("A prompt manager of this pack.")
-    });
-    let entries: Vec<MenuEntry> = back
-        .into_iter()
-        .chain(card_entries(app))
-        .chain(managers)
-        .collect();
+    for manager in file.managers()? {
+        if file.document.manager.as_ref() == Some(&manager.id) {
+            continue;
+        }
+        let detail = format!("{}  {}", counted(manager.item_count, "item"), manager.owner);
+        let location = TreeLocation {
+            file: file.key(),
+            manager: Some(manager.id),
+        };
+        let entry = switch_entry(manager.name, location).detail(detail);
+        entries.push(entry.help("A prompt manager of this pack."));
+    }
+
     if entries.is_empty() {
         return Err(Refusal::new(
             "there is no other tree: this is no pack of several managers, and the scene has no card",

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use jiff::tz::TimeZone;
 
-use super::import_export::ask_path;
 use super::manage;
 use super::opening::{self, open_scene};
 use crate::model::Refusal;
@@ -12,10 +11,11 @@ use crate::store::bookmarks::{self, RecentScene, key};
 use crate::store::catalog::{CatalogEntry, PresetSuggestion};
 use crate::store::{abbreviate_home, chats, stem, tavern_users};
 use crate::tui::app::{App, Outcome};
-use crate::tui::dialog::form::check_box;
+use crate::tui::dialog::form::{ask_path, check_box, file_name, name, or_empty};
 use crate::tui::dialog::{Input, Menu, MenuEntry};
 use crate::tui::privacy;
 
+/// This ends the detail of the entries that are open.
 const OPEN: &str = "open now";
 
 /// Something that can be done with a file, whether it was listed or typed.
@@ -28,75 +28,71 @@ fn another_file(take: impl WithFile) -> MenuEntry {
     })
 }
 
-fn entries(
-    choices: Vec<CatalogEntry>,
+/// An entry for each listed file, and one to type a path.
+fn file_entries(
+    listed: Vec<CatalogEntry>,
     detail: impl Fn(&Path) -> String,
     take: impl WithFile,
 ) -> Vec<MenuEntry> {
-    let entry = |CatalogEntry { name, path }| {
-        let (detail, take) = (detail(&path), take.clone());
-        MenuEntry::new(name, move |app| take(app, &path)).detail(detail)
-    };
-    choices
-        .into_iter()
-        .map(entry)
-        .chain([another_file(take.clone())])
-        .collect()
+    let mut entries = Vec::new();
+    for CatalogEntry { name, path } in listed {
+        let detail = detail(&path);
+        let take = take.clone();
+        entries.push(MenuEntry::new(name, move |app| take(app, &path)).detail(detail));
+    }
+    entries.push(another_file(take));
+    entries
 }
 
-/// Whether a listed file is one of those that are open, found without a look at the disk for most.
-fn mark_among(open: &[PathBuf]) -> impl Fn(&Path) -> String {
-    move |path| {
-        let is_open = open
-            .iter()
-            .any(|own| own.file_name() == path.file_name() && key(own) == key(path));
-        if is_open { OPEN } else { "" }.to_owned()
+/// `OPEN` if a listed file is among those that are open. The names are compared first, which spares the disk.
+fn open_mark(path: &Path, open: &[PathBuf]) -> String {
+    let is_same = |own: &PathBuf| own.file_name() == path.file_name() && key(own) == key(path);
+    if open.iter().any(is_same) {
+        OPEN.to_owned()
+    } else {
+        String::new()
     }
 }
 
-/// The cursor starts on what is open.
+/// Opens a list with the cursor on what is open.
 fn offer(app: &mut App, title: &str, entries: Vec<MenuEntry>) -> Outcome {
-    let mut menu = Menu::list(title, entries);
-    menu.cursor = menu
-        .entries
+    let open = entries
         .iter()
-        .position(|entry| entry.detail.ends_with(OPEN))
-        .unwrap_or(0);
+        .position(|entry| entry.detail.ends_with(OPEN));
+    let mut menu = Menu::list(title, entries);
+    menu.cursor = open.unwrap_or(0);
     app.open(menu)
 }
 
-/// Everything that is open, each leading to its picker.
+/// Lists everything that is open, each leading to its picker.
 pub fn overview(app: &mut App) -> Outcome {
-    let (files, loaded) = (&app.sources.selection.files, &app.sources.scene);
-    let (scene, or_none) = (&loaded.scene, |name: Option<String>| {
-        name.unwrap_or_else(|| "(none)".to_owned())
-    });
+    const NONE: &str = "(none)";
+
+    let scene = &app.sources.scene.scene;
+    let (card_name, group_name) = match (&scene.characters.group, scene.card()) {
+        (Some(group), _) => (NONE, &*group.name),
+        (None, Some(card)) => (&*card.name, NONE),
+        (None, None) => (NONE, NONE),
+    };
     let books: Vec<&str> = scene.books.iter().map(|(_, book)| &*book.name).collect();
+    let books = if books.is_empty() {
+        NONE.to_owned()
+    } else {
+        books.join(", ")
+    };
+    let folder = match &app.sources.selection.files.tavern {
+        Some(folder) => abbreviate_home(folder).display().to_string(),
+        None => NONE.to_owned(),
+    };
+
     let entries = vec![
         MenuEntry::new("Preset", preset).detail(&app.preset().name),
-        MenuEntry::new("Card", card).detail(or_none(
-            scene
-                .card()
-                .filter(|_| scene.characters.group.is_none())
-                .map(|card| card.name.clone()),
-        )),
-        MenuEntry::new("Group", group).detail(or_none(
-            scene
-                .characters
-                .group
-                .as_ref()
-                .map(|group| group.name.clone()),
-        )),
+        MenuEntry::new("Card", card).detail(card_name),
+        MenuEntry::new("Group", group).detail(group_name),
         MenuEntry::new("Chat", chat).detail(&scene.chat.name),
         MenuEntry::new("Persona", persona).detail(scene.user()),
-        MenuEntry::new("Lorebooks", lorebooks)
-            .detail(or_none((!books.is_empty()).then(|| books.join(", ")))),
-        MenuEntry::new("SillyTavern folder", tavern).detail(or_none(
-            files
-                .tavern
-                .as_deref()
-                .map(|folder| abbreviate_home(folder).display().to_string()),
-        )),
+        MenuEntry::new("Lorebooks", lorebooks).detail(books),
+        MenuEntry::new("SillyTavern folder", tavern).detail(folder),
         MenuEntry::new("Recent scenes", recent),
         MenuEntry::new("Library", manage::open)
             .detail("new, add, export, rename, duplicate, remove, pin"),
@@ -106,25 +102,22 @@ pub fn overview(app: &mut App) -> Outcome {
 
 pub fn preset(app: &mut App) -> Outcome {
     let open = app.session.file().key();
-    let listed = app
-        .sources
-        .selection
-        .library()
-        .presets()?
-        .into_iter()
-        .map(|listed| {
-            let key = listed.key();
-            let detail = if key == open {
-                format!("{}, {OPEN}", listed.source)
-            } else {
-                listed.source.to_string()
-            };
-            MenuEntry::new(listed.name, move |app| opening::open_preset(app, &key)).detail(detail)
-        });
-    let by_path = another_file(|app: &mut App, path: &Path| {
+    let mut entries = Vec::new();
+    for listed in app.sources.selection.library().presets()? {
+        let key = listed.key();
+        let detail = if key == open {
+            format!("{}, {OPEN}", listed.source)
+        } else {
+            listed.source.to_string()
+        };
+        let entry = MenuEntry::new(listed.name, move |app| opening::open_preset(app, &key));
+        entries.push(entry.detail(detail));
+    }
+
+    entries.push(another_file(|app: &mut App, path: &Path| {
         opening::open_preset(app, &path.to_string_lossy())
-    });
-    offer(app, "Open a preset", listed.chain([by_path]).collect())
+    }));
+    offer(app, "Open a preset", entries)
 }
 
 pub fn choose_card(
@@ -133,8 +126,9 @@ pub fn choose_card(
     more: Option<MenuEntry>,
     take: impl WithFile,
 ) -> Outcome {
-    let choices = app.sources.selection.catalog().cards(&app.sources.scene)?;
-    let mut entries = entries(choices, mark_among(&app.sources.scene.places.cards), take);
+    let listed = app.sources.selection.catalog().cards(&app.sources.scene)?;
+    let open = &app.sources.scene.places.cards;
+    let mut entries = file_entries(listed, |path| open_mark(path, open), take);
     entries.extend(more);
     offer(app, title, entries)
 }
@@ -143,33 +137,25 @@ pub fn card(app: &mut App) -> Outcome {
     let none = MenuEntry::new("No card", |app| {
         open_scene(app, app.sources.selection.without_cast())
     });
-    choose_card(
-        app,
-        "Open a card, with its latest chat",
-        Some(none),
-        |app: &mut App, path: &Path| {
-            open_scene(
-                app,
-                app.sources.selection.with_card(path).with_latest_chat()?,
-            )
-        },
-    )
+    let title = "Open a card, with its latest chat";
+    choose_card(app, title, Some(none), open_card)
+}
+
+fn open_card(app: &mut App, path: &Path) -> Outcome {
+    let selection = app.sources.selection.with_card(path).with_latest_chat()?;
+    open_scene(app, selection)
 }
 
 pub fn group(app: &mut App) -> Outcome {
-    let choices = app.sources.selection.catalog().groups(&app.sources.scene)?;
-    let take = |app: &mut App, path: &Path| {
-        open_scene(
-            app,
-            app.sources.selection.with_group(path).with_latest_chat()?,
-        )
-    };
-    let entries = entries(
-        choices,
-        mark_among(app.sources.scene.places.group.as_slice()),
-        take,
-    );
+    let listed = app.sources.selection.catalog().groups(&app.sources.scene)?;
+    let open = app.sources.scene.places.group.as_slice();
+    let entries = file_entries(listed, |path| open_mark(path, open), open_group);
     offer(app, "Open a group, with its latest chat", entries)
+}
+
+fn open_group(app: &mut App, path: &Path) -> Outcome {
+    let selection = app.sources.selection.with_group(path).with_latest_chat()?;
+    open_scene(app, selection)
 }
 
 pub fn open_chat(app: &mut App, path: &Path) -> Outcome {
@@ -177,181 +163,155 @@ pub fn open_chat(app: &mut App, path: &Path) -> Outcome {
 }
 
 pub fn chat(app: &mut App) -> Outcome {
-    let (places, zone) = (app.sources.scene.places.clone(), TimeZone::system());
-    let detail = |path: &Path| {
-        let time = chats::modified(path).map(|time| {
-            time.to_zoned_datetime(zone.clone())
-                .strftime("%F %R")
-                .to_string()
-        });
-        let owner = path
-            .parent()
-            .and_then(Path::file_name)
-            .filter(|_| places.cards.is_empty())
-            .unwrap_or_default();
-        let parts = [
-            time.unwrap_or_default(),
-            owner.to_string_lossy().into(),
-            mark_among(places.chat.as_slice())(path),
-        ];
-        parts
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join("  ")
-    };
-    let mut entries = entries(
-        app.sources.selection.catalog().chats(&app.sources.scene)?,
-        detail,
-        open_chat,
-    );
+    let listed = app.sources.selection.catalog().chats(&app.sources.scene)?;
+    let zone = TimeZone::system();
+    let mut entries = file_entries(listed, |path| chat_detail(app, path, &zone), open_chat);
     entries.push(MenuEntry::new("A new chat", |app| {
         open_scene(app, app.sources.selection.with_chat(None))
     }));
     offer(app, "Open a chat", entries)
 }
 
+/// When the chat was last written, and with no card open, whose it is.
+fn chat_detail(app: &App, path: &Path, zone: &TimeZone) -> String {
+    let places = &app.sources.scene.places;
+    let mut parts = Vec::new();
+    if let Some(time) = chats::modified(path) {
+        let time = time.to_zoned_datetime(zone.clone());
+        parts.push(time.strftime("%F %R").to_string());
+    }
+    if places.cards.is_empty()
+        && let Some(folder) = path.parent()
+    {
+        parts.push(file_name(folder));
+    }
+    parts.push(open_mark(path, places.chat.as_slice()));
+
+    parts.retain(|part| !part.is_empty());
+    parts.join("  ")
+}
+
 pub fn persona(app: &mut App) -> Outcome {
-    let become_one = |app: &mut App, persona: Option<String>, user: Option<String>| {
-        let mut selection = app.sources.selection.clone();
-        (selection.files.persona, selection.files.user) = (persona, user);
-        open_scene(app, selection)
-    };
-    let present = app.sources.scene.scene.profile.persona.clone();
-    let stored =
-        app.sources
-            .selection
-            .catalog()
-            .personas()?
-            .into_iter()
-            .map(|(avatar, persona)| {
-                let is_open =
-                    (&persona.name, &persona.description) == (&present.name, &present.description);
-                MenuEntry::new(persona.name, move |app| {
-                    become_one(app, Some(avatar.clone()), None)
-                })
-                .detail(if is_open { OPEN } else { "" })
-                .help(if privacy::is_on(app) {
-                    String::new()
-                } else {
-                    persona.description.replace(['\r', '\n'], " ")
-                })
-            });
-    let typed = MenuEntry::new("Just another name…", move |app| {
-        let rename = move |app: &mut App, typed: &str| {
-            become_one(
-                app,
-                app.sources.selection.files.persona.clone(),
-                Some(crate::tui::dialog::form::name(typed)?),
-            )
-        };
-        app.open(Input::new("The user's name", app.sources.scene.scene.user(), rename).value())
+    let present = &app.sources.scene.scene.profile.persona;
+    let mut entries = Vec::new();
+    for (avatar, persona) in app.sources.selection.catalog().personas()? {
+        let mut entry = MenuEntry::new(&persona.name, move |app| {
+            set_persona(app, Some(avatar.clone()), None)
+        });
+        if persona.name == present.name && persona.description == present.description {
+            entry = entry.detail(OPEN);
+        }
+        if !privacy::is_on(app) {
+            entry = entry.help(persona.description.replace(['\r', '\n'], " "));
+        }
+        entries.push(entry);
+    }
+
+    entries.push(MenuEntry::new("The one that goes with this chat", |app| {
+        set_persona(app, None, None)
+    }));
+    entries.push(MenuEntry::new("Just another name…", ask_user_name));
+    offer(app, "Be which persona?", entries)
+}
+
+fn ask_user_name(app: &mut App) -> Outcome {
+    let present = app.sources.scene.scene.user();
+    let ask = Input::new("The user's name", present, |app, typed| {
+        let persona = app.sources.selection.files.persona.clone();
+        set_persona(app, persona, Some(name(typed)?))
     });
-    let automatic = MenuEntry::new("The one that goes with this chat", move |app| {
-        become_one(app, None, None)
-    });
-    offer(
-        app,
-        "Be which persona?",
-        stored.chain([automatic, typed]).collect(),
-    )
+    app.open(ask.value())
+}
+
+fn set_persona(app: &mut App, persona: Option<String>, user: Option<String>) -> Outcome {
+    let mut selection = app.sources.selection.clone();
+    selection.files.persona = persona;
+    selection.files.user = user;
+    open_scene(app, selection)
 }
 
 pub fn lorebooks(app: &mut App) -> Outcome {
-    fn is_named(given: &Path, path: &Path) -> bool {
-        path.ends_with(given)
-            || path.file_stem() == Some(given.as_os_str())
-            || key(given) == key(path)
+    app.open(Menu::form("Further lorebooks", app, lorebook_entries))
+}
+
+fn lorebook_entries(app: &App) -> Vec<MenuEntry> {
+    let selection = &app.sources.selection;
+    let added = &selection.files.lorebooks;
+    let in_use = &app.sources.scene.scene.books;
+
+    let mut entries = Vec::new();
+    for CatalogEntry { name, path } in selection.catalog().lorebooks().unwrap_or_default() {
+        let is_added = added.iter().any(|given| names_file(given, &path));
+        let label = format!("{} {name}", check_box(is_added));
+        let mut entry = MenuEntry::new(label, move |app| toggle_lorebook(app, &path));
+        if !is_added && in_use.iter().any(|(_, book)| book.name == name) {
+            entry = entry.detail("in use already, through a link");
+        }
+        entries.push(entry);
     }
-    fn toggle(app: &mut App, path: &Path) -> Outcome {
-        let mut selection = app.sources.selection.clone();
-        let (books, before) = (
-            &mut selection.files.lorebooks,
-            app.sources.selection.files.lorebooks.len(),
-        );
-        books.retain(|given| !is_named(given, path));
-        books.extend((books.len() == before).then(|| path.to_owned()));
-        open_scene(app, selection)
+    entries.push(another_file(toggle_lorebook));
+    entries
+}
+
+/// `--lorebook` takes a name or a path.
+fn names_file(given: &Path, path: &Path) -> bool {
+    path.ends_with(given) || path.file_stem() == Some(given.as_os_str()) || key(given) == key(path)
+}
+
+fn toggle_lorebook(app: &mut App, path: &Path) -> Outcome {
+    let mut selection = app.sources.selection.clone();
+    let books = &mut selection.files.lorebooks;
+    if books.iter().any(|given| names_file(given, path)) {
+        books.retain(|given| !names_file(given, path));
+    } else {
+        books.push(path.to_owned());
     }
-    app.open(Menu::form("Further lorebooks", app, |app| {
-        let (selection, scene) = (&app.sources.selection, &app.sources.scene.scene);
-        let entry = |CatalogEntry { name, path }| {
-            let is_added = selection
-                .files
-                .lorebooks
-                .iter()
-                .any(|given| is_named(given, &path));
-            let is_linked = !is_added && scene.books.iter().any(|(_, book)| book.name == name);
-            MenuEntry::new(format!("{} {name}", check_box(is_added)), move |app| {
-                toggle(app, &path)
-            })
-            .detail(if is_linked {
-                "in use already, through a link"
-            } else {
-                ""
-            })
-        };
-        selection
-            .catalog()
-            .lorebooks()
-            .unwrap_or_default()
-            .into_iter()
-            .map(entry)
-            .chain([another_file(toggle)])
-            .collect()
-    }))
+    open_scene(app, selection)
 }
 
 pub fn tavern(app: &mut App) -> Outcome {
-    fn enter(app: &mut App, folder: PathBuf) -> Outcome {
-        let mut selection = app.sources.selection.without_user();
-        selection.files.tavern = Some(folder);
-        open_scene(app, selection)
-    }
-    let present = app
-        .sources
-        .selection
-        .files
-        .tavern
-        .as_deref()
-        .map(key)
-        .map(PathBuf::from);
-    // From one user's folder, the others are a step up.
-    let install = present
-        .as_deref()
-        .and_then(Path::parent)
-        .filter(|data| tavern_users(data).len() > 1);
-    let suggested = install
-        .or(present.as_deref())
-        .map_or(String::new(), |folder| folder.display().to_string());
-    ask_path(
-        app,
-        "SillyTavern's folder, or a user's in it",
-        &suggested,
-        |app: &mut App, folder: &Path| {
-            if tavern_users(folder).len() > 1 {
-                opening::ask_which_user(app, folder, enter)
-            } else {
-                enter(app, folder.into())
-            }
-        },
-    )
+    let present = app.sources.selection.files.tavern.as_deref();
+    let suggested = or_empty(present.map(install_around));
+    let title = "SillyTavern's folder, or a user's in it";
+    ask_path(app, title, &suggested, |app, folder| {
+        if tavern_users(folder).len() > 1 {
+            opening::ask_which_user(app, folder, open_user_folder)
+        } else {
+            open_user_folder(app, folder.into())
+        }
+    })
 }
 
-/// Newest first, without the one that is open.
+/// The folder above a user's, if other users are in it too. Otherwise this is the folder itself.
+fn install_around(folder: &Path) -> String {
+    let folder = key(folder);
+    match Path::new(&folder).parent() {
+        Some(data) if tavern_users(data).len() > 1 => data.display().to_string(),
+        _ => folder,
+    }
+}
+
+fn open_user_folder(app: &mut App, folder: PathBuf) -> Outcome {
+    let mut selection = app.sources.selection.without_user();
+    selection.files.tavern = Some(folder);
+    open_scene(app, selection)
+}
+
+/// The recent scenes, newest first, without the one that is open.
 fn earlier_scenes(app: &App) -> Result<Vec<RecentScene>, Refusal> {
     let selection = &app.sources.selection;
-    let (mut scenes, open) = (
-        bookmarks::recent(&selection.folders)?,
-        selection
-            .catalog()
-            .as_recent(&app.sources.scene, String::new()),
-    );
-    scenes.retain(|scene| open.as_ref().is_none_or(|open| !scene.is_same_chat(open)));
+    let mut scenes = bookmarks::recent(&selection.folders)?;
+    if let Some(open) = selection
+        .catalog()
+        .as_recent(&app.sources.scene, String::new())
+    {
+        scenes.retain(|scene| !scene.is_same_chat(&open));
+    }
+
     if scenes.is_empty() {
+        let key = app.key_for("open");
         return Err(Refusal(format!(
-            "no other scene has been open yet; {} opens one",
-            app.key_for("open")
+            "no other scene has been open yet; {key} opens one"
         )));
     }
     Ok(scenes)
@@ -374,21 +334,20 @@ pub fn last_scene(app: &mut App) -> Outcome {
 }
 
 pub fn recent(app: &mut App) -> Outcome {
-    let entry = |scene: RecentScene| {
-        let chat = scene
-            .chat
-            .as_deref()
-            .map_or("a new chat".to_owned(), |chat| stem(Path::new(chat)));
-        let label = if scene.title.is_empty() {
-            chat
-        } else {
-            format!("{}: {chat}", scene.title)
-        };
-        let preset = stem(Path::new(&scene.preset));
-        MenuEntry::new(label, move |app| return_to(app, &scene)).detail(preset)
+    let entries = earlier_scenes(app)?.into_iter().map(recent_entry).collect();
+    app.open(Menu::list("Recent scenes", entries))
+}
+
+fn recent_entry(scene: RecentScene) -> MenuEntry {
+    let chat = match &scene.chat {
+        Some(chat) => stem(Path::new(chat)),
+        None => "a new chat".to_owned(),
     };
-    app.open(Menu::list(
-        "Recent scenes",
-        earlier_scenes(app)?.into_iter().map(entry).collect(),
-    ))
+    let label = if scene.title.is_empty() {
+        chat
+    } else {
+        format!("{}: {chat}", scene.title)
+    };
+    let preset = stem(Path::new(&scene.preset));
+    MenuEntry::new(label, move |app| return_to(app, &scene)).detail(preset)
 }

@@ -2,13 +2,13 @@
 
 use crate::model::{Diagnostic, Fix, Item, Refusal, Severity};
 use crate::report::counted;
-use crate::tui::app::{App, Outcome, Pane};
+use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Menu, MenuEntry};
 use crate::tui::navigate;
 use crate::tui::theme::Tone;
 
 pub fn open(app: &mut App) -> Outcome {
-    if app.problems.findings.is_some() && entries(app).is_empty() {
+    if app.problems.last_check.is_some() && entries(app).is_empty() {
         return app.say("There are no problems.");
     }
     app.open(Menu::form(
@@ -19,103 +19,112 @@ pub fn open(app: &mut App) -> Outcome {
 }
 
 fn entries(app: &App) -> Vec<MenuEntry> {
-    if app.problems.findings.is_none() {
+    if app.problems.last_check.is_none() {
         return vec![MenuEntry::new("Checking…", |_| Ok(()))];
     }
-    let indices = app.preset().indices();
-    let entry = |problem: &Diagnostic| {
+
+    let preset = app.preset();
+    let indices = preset.indices();
+    let mut entries = Vec::new();
+    for problem in app.problems.shown() {
         let index = problem.item.as_ref().and_then(|id| indices.get(&**id));
-        let subject = index.map_or(problem.code.name(), |&index| {
-            &app.preset().items[index].name
-        });
-        let (severity, chosen, pointed) = (
-            <&str>::from(problem.severity),
-            problem.clone(),
-            problem.clone(),
-        );
-        let entry = MenuEntry::new(format!("{severity:<7} {subject}"), move |app| {
-            go_to(app, &chosen)
-        })
-        .detail(&problem.message)
-        .help(format!("{}: {}", problem.code, problem.message))
-        .switch(move |app| open_one(app, &pointed));
-        if index.is_some() {
-            entry.closing()
-        } else {
-            entry
-        }
-    };
-    let mut entries: Vec<MenuEntry> = app.problems.shown().map(entry).collect();
+        entries.push(problem_entry(
+            problem,
+            index.map(|&index| &*preset.items[index]),
+        ));
+    }
+
     let fixable = app
         .problems
         .shown()
         .filter(|problem| problem.fix.is_some())
         .count();
-    entries.extend((fixable > 0).then(|| {
-        MenuEntry::new(format!("Fix {}", counted(fixable, "problem")), fix_all)
-            .help("Those that have one safe answer, as one step to undo.")
-    }));
-    let hints = app
-        .problems
-        .all()
-        .iter()
+    if fixable > 0 {
+        let entry = MenuEntry::new(format!("Fix {}", counted(fixable, "problem")), fix_all);
+        entries.push(entry.help("Those that have one safe answer, as one step to undo."));
+    }
+
+    let all = app.problems.all().iter();
+    let hints = all
         .filter(|problem| problem.severity == Severity::Hint)
         .count();
-    entries.extend((hints > 0).then(|| {
+    if hints > 0 {
         let verb = if app.problems.shows_hints {
             "Hide"
         } else {
             "Show"
         };
-        MenuEntry::new(format!("{verb} {}", counted(hints, "hint")), toggle_hints)
-            .help("What may well be meant, and mistakes in prompts that are off.")
-    }));
-    let preset = app.preset();
-    let holders = preset
-        .items
-        .iter()
-        .map(|item| (Some(&**item), &item.ignore));
-    for (item, codes) in [(None, &preset.ignore)].into_iter().chain(holders) {
-        entries.extend(codes.iter().map(|code| {
-            let holder = item.map_or("the preset", |item| &item.name);
-            silence_entry(format!("Report {code} again"), item, code, false)
-                .detail(format!("silenced for {holder}"))
-        }));
+        let entry = MenuEntry::new(format!("{verb} {}", counted(hints, "hint")), toggle_hints);
+        entries.push(entry.help("What may well be meant, and mistakes in prompts that are off."));
+    }
+
+    for code in preset.ignore.iter() {
+        entries.push(silenced_entry(None, code));
+    }
+    for item in &preset.items {
+        for code in item.ignore.iter() {
+            entries.push(silenced_entry(Some(item), code));
+        }
     }
     entries
 }
 
+fn problem_entry(problem: &Diagnostic, item: Option<&Item>) -> MenuEntry {
+    let severity = <&str>::from(problem.severity);
+    let subject = match item {
+        Some(item) => &item.name,
+        None => problem.code.name(),
+    };
+
+    let (for_enter, for_space) = (problem.clone(), problem.clone());
+    let mut entry = MenuEntry::new(format!("{severity:<7} {subject}"), move |app| {
+        go_to(app, &for_enter)
+    })
+    .detail(&problem.message)
+    .help(format!("{}: {}", problem.code, problem.message))
+    .switch(move |app| explain(app, &for_space));
+    entry.closes = item.is_some();
+    entry
+}
+
+/// The line for a code that is silenced for an item, or with `None`, for the whole preset.
+fn silenced_entry(item: Option<&Item>, code: &str) -> MenuEntry {
+    let holder = match item {
+        Some(item) => &item.name,
+        None => "the preset",
+    };
+    silence_entry(format!("Report {code} again"), item, code, false)
+        .detail(format!("silenced for {holder}"))
+}
+
 fn silence_entry(label: String, item: Option<&Item>, code: &str, is_silent: bool) -> MenuEntry {
-    let (id, codes) = (item.map(|item| item.id.clone()), [code.to_owned()]);
+    let id = item.map(|item| item.id.clone());
+    let codes = [code.to_owned()];
     MenuEntry::new(label, move |app| {
-        let item = id
-            .as_ref()
-            .map(|id| {
-                app.preset()
-                    .item(id)
-                    .ok_or(Refusal::new("that item is gone"))
-            })
-            .transpose()?;
-        app.edit(
-            "the change to what is silenced",
-            [app.preset().silencing(item, &codes, is_silent)],
-        )
+        let preset = app.preset();
+        let item = match &id {
+            Some(id) => Some(preset.item(id).ok_or(Refusal::new("that item is gone"))?),
+            None => None,
+        };
+        let edit = preset.silencing(item, &codes, is_silent);
+        app.edit("the change to what is silenced", [edit])
     })
 }
 
+/// A problem that is in no item is explained instead.
 fn go_to(app: &mut App, problem: &Diagnostic) -> Outcome {
-    let Some(id) = problem
-        .item
-        .as_ref()
-        .filter(|id| app.preset().item(id).is_some())
-    else {
-        return open_one(app, problem);
-    };
-    navigate::to_place(app, id, problem.offset);
-    Ok(())
+    match &problem.item {
+        Some(id) if app.preset().item(id).is_some() => {
+            navigate::to_place(app, id, problem.offset);
+            Ok(())
+        }
+        _ => explain(app, problem),
+    }
 }
 
-fn open_one(app: &mut App, problem: &Diagnostic) -> Outcome {
+/// Explains a problem, and offers to fix or silence it.
+fn explain(app: &mut App, problem: &Diagnostic) -> Outcome {
+    let code = problem.code;
     let mut answers = vec![MenuEntry::new("Back", |_| Ok(())).keys("b")];
     if let Some(fix) = &problem.fix {
         let label = match fix {
@@ -124,30 +133,23 @@ fn open_one(app: &mut App, problem: &Diagnostic) -> Outcome {
             Fix::RemoveItem => "Fix: delete the row".to_owned(),
         };
         let problem = problem.clone();
-        answers.push(
-            MenuEntry::new(label, move |app| fix_where(app, |other| *other == problem)).keys("f"),
-        );
+        let entry = MenuEntry::new(label, move |app| fix_where(app, |other| *other == problem));
+        answers.push(entry.keys("f"));
     }
-    let silence = |holder: &str, item| {
-        silence_entry(
-            format!("Silence {} for {holder}", problem.code),
-            item,
-            problem.code.name(),
-            true,
-        )
-    };
-    let item = problem.item.as_ref().and_then(|id| app.preset().item(id));
-    answers.extend(item.map(|item| silence("this item", Some(item)).keys("i")));
-    answers.push(silence("the whole preset", None).keys("p"));
+
+    if let Some(item) = problem.item.as_ref().and_then(|id| app.preset().item(id)) {
+        let label = format!("Silence {code} for this item");
+        answers.push(silence_entry(label, Some(item), code.name(), true).keys("i"));
+    }
+    let label = format!("Silence {code} for the whole preset");
+    answers.push(silence_entry(label, None, code.name(), true).keys("p"));
+
+    let title = format!("{} {code}", <&str>::from(problem.severity));
     let body = vec![
         (problem.message.clone(), Tone::Text),
-        (problem.code.explanation(), Tone::Quiet),
+        (code.explanation(), Tone::Quiet),
     ];
-    app.open(Menu::question(
-        format!("{} {}", <&str>::from(problem.severity), problem.code),
-        body,
-        answers,
-    ))
+    app.open(Menu::question(title, body, answers))
 }
 
 pub fn fix_all(app: &mut App) -> Outcome {
@@ -162,12 +164,13 @@ fn fix_where(app: &mut App, is_wanted: impl Fn(&Diagnostic) -> bool) -> Outcome 
     if count == 0 {
         return Err(Refusal::new("there is no problem with one safe answer"));
     }
+
     app.edit("the fix", edits)?;
     app.say(format!("Fixed {}.", counted(count, "problem")))
 }
 
 pub fn toggle_hints(app: &mut App) -> Outcome {
-    app.problems.shows_hints ^= true;
+    app.problems.shows_hints = !app.problems.shows_hints;
     app.say(if app.problems.shows_hints {
         "Hints are shown."
     } else {
@@ -175,19 +178,21 @@ pub fn toggle_hints(app: &mut App) -> Outcome {
     })
 }
 
-/// In tree order from the cursor, and round again.
+/// Goes to the next or the previous problem in tree order, and round again at the end.
 pub fn step(app: &mut App, forward: bool) -> Outcome {
     let indices = app.preset().indices();
-    let placed = |problem: &Diagnostic| {
-        Some((
-            (*indices.get(&**problem.item.as_ref()?)?, problem.offset),
-            problem.clone(),
-        ))
-    };
-    let mut stops: Vec<_> = app.problems.shown().filter_map(placed).collect();
+    let mut stops = Vec::new();
+    for problem in app.problems.shown() {
+        if let Some(id) = &problem.item
+            && let Some(&index) = indices.get(&**id)
+        {
+            stops.push(((index, problem.offset), problem));
+        }
+    }
     stops.sort_by_key(|(place, _)| *place);
-    let caret = (app.focus == Pane::Editor).then_some(app.editor.field.caret);
-    let here = (indices.get(&*app.tree.cursor).copied().unwrap_or(0), caret);
+
+    let row = indices.get(&*app.tree.cursor).copied().unwrap_or(0);
+    let here = (row, app.caret());
     let stop = if forward {
         stops
             .iter()
@@ -199,5 +204,9 @@ pub fn step(app: &mut App, forward: bool) -> Outcome {
             .rfind(|(place, _)| *place < here)
             .or(stops.last())
     };
-    go_to(app, &stop.ok_or(Refusal::new("no item has a problem"))?.1)
+
+    let Some(&(_, problem)) = stop else {
+        return Err(Refusal::new("no item has a problem"));
+    };
+    go_to(app, &problem.clone())
 }

@@ -7,29 +7,31 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::text::shared_ends;
 use crate::model::{Diagnostic, Preset, Severity};
 
 pub struct CheckResult {
     pub problems: Vec<Diagnostic>,
-    /// Places are bytes in its texts. It lacks the rows that cards bring.
+    /// The preset whose texts the problems are placed in. It lacks the rows that cards bring.
     pub preset: Preset,
 }
 
 #[derive(Default)]
 pub struct Problems {
-    /// `None` until the first check is done.
-    pub findings: Option<CheckResult>,
+    /// This is `None` until the first check is done.
+    pub last_check: Option<CheckResult>,
     pub shows_hints: bool,
 }
 
 impl Problems {
     pub fn all(&self) -> &[Diagnostic] {
-        self.findings
-            .as_ref()
-            .map_or(&[], |findings| &findings.problems)
+        match &self.last_check {
+            Some(result) => &result.problems,
+            None => &[],
+        }
     }
 
-    /// Errors first, then in tree order.
+    /// The problems that the user wants to see: errors first, and then in tree order.
     pub fn shown(&self) -> impl Iterator<Item = &Diagnostic> {
         self.all()
             .iter()
@@ -38,39 +40,42 @@ impl Problems {
 
     /// Moves each place along with its text. A problem whose place was edited is gone until the next check.
     pub fn follow(&mut self, now: &Preset) {
-        let Some(CheckResult { problems, preset }) =
-            self.findings.as_mut().filter(|found| found.preset != *now)
-        else {
+        let Some(CheckResult { problems, preset }) = &mut self.last_check else {
             return;
         };
-        let (before, after) = (preset.indices(), now.indices());
+        if preset == now {
+            return;
+        }
+
+        let (old_indices, new_indices) = (preset.indices(), now.indices());
+        // One item may have many problems, and its texts are compared only once.
         let mut changes = FxHashMap::default();
-        problems.retain_mut(|problem| {
-            let Some((id, &old)) = problem
-                .item
-                .as_ref()
-                .and_then(|id| before.get_key_value(&**id))
-            else {
-                return true;
-            };
-            let Some(&new) = after.get(id) else {
-                return false;
-            };
-            let (old, new) = (
-                preset.items[old].text_in_force(),
-                now.items[new].text_in_force(),
-            );
-            let Some(place) = problem.place().filter(|_| old != new) else {
-                return true;
-            };
-            let changed = changes
-                .entry(*id)
-                .or_insert_with(|| changed_bytes(old, new));
-            if place.start >= changed.end {
-                problem.offset = Some(place.start + new.len() - old.len());
+        for mut problem in std::mem::take(problems) {
+            if let Some(id) = &problem.item
+                && let Some(&old_index) = old_indices.get(&**id)
+            {
+                let Some(&new_index) = new_indices.get(&**id) else {
+                    continue;
+                };
+                let old = preset.items[old_index].text_in_force();
+                let new = now.items[new_index].text_in_force();
+
+                if let Some(place) = problem.place()
+                    && old != new
+                {
+                    let changed = changes
+                        .entry(old_index)
+                        .or_insert_with(|| changed_bytes(old, new));
+                    if place.start >= changed.end {
+                        problem.offset = Some(place.start + new.len() - old.len());
+                    } else if place.end > changed.start {
+                        continue;
+                    }
+                }
             }
-            place.start >= changed.end || place.end <= changed.start
-        });
+            problems.push(problem);
+        }
+
         now.drop_silenced(problems);
         *preset = now.clone();
     }
@@ -78,16 +83,6 @@ impl Problems {
 
 /// What is left of `old` without the start and the end that `new` shares.
 fn changed_bytes(old: &str, new: &str) -> Range<usize> {
-    let start = old
-        .bytes()
-        .zip(new.bytes())
-        .take_while(|(old, new)| old == new)
-        .count();
-    let [old_rest, new_rest] = [old, new].map(|text| text.as_bytes()[start..].iter().rev());
-    start
-        ..old.len()
-            - old_rest
-                .zip(new_rest)
-                .take_while(|(old, new)| old == new)
-                .count()
+    let (start, end) = shared_ends(old, new);
+    start..old.len() - end
 }
