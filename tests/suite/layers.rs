@@ -113,6 +113,72 @@ fn no_module_reaches_up() {
     assert_eq!(strays, [""; 0]);
 }
 
+/// The app's building blocks, which know nothing of its state.
+const APP_WIDGETS: [&str; 5] = ["areas", "background", "canvas", "text", "theme"];
+
+/// A module of the app may use those of its own level and below.
+fn app_level(module: &str) -> u8 {
+    match module {
+        _ if APP_WIDGETS.contains(&module) => 0,
+        "screen" => 2,
+        "runtime" | "terminal" => 3,
+        // The state and the subjects, which all work on `App`.
+        _ => 1,
+    }
+}
+
+/// The first names of the paths that follow `prefix`, also where several are listed in braces.
+fn names_after<'a>(code: &'a str, prefix: &str) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for rest in code.split(prefix).skip(1) {
+        let paths = match rest.strip_prefix('{') {
+            Some(list) => list.split(';').next().unwrap().split(',').collect(),
+            None => vec![rest],
+        };
+        for path in paths {
+            let mut words = path
+                .trim()
+                .split(|c: char| !c.is_alphanumeric() && c != '_');
+            names.extend(words.next());
+        }
+    }
+    names
+}
+
+#[test]
+fn no_part_of_the_app_reaches_up() {
+    let root = repository_path("src/tui");
+    let modules = entries(&root);
+    let mut strays = Vec::new();
+    for path in sources(&root) {
+        let file = path.strip_prefix(&root).unwrap().with_extension("");
+        let parts: Vec<&str> = file.iter().map(|part| part.to_str().unwrap()).collect();
+        let text = fs::read_to_string(&path).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+
+        let mut used = names_after(code, "crate::tui::");
+        if matches!(parts[..], [_] | [_, "mod"]) {
+            used.extend(names_after(code, "super::"));
+        }
+        for name in used {
+            let is_module = modules
+                .iter()
+                .any(|module| module.file_stem().unwrap() == name);
+            if is_module && app_level(name) > app_level(parts[0]) {
+                strays.push(format!("{} uses {name}", path.display()));
+            }
+        }
+
+        let is_for_drawing =
+            matches!(parts[0], "canvas" | "screen") || parts[parts.len() - 1].starts_with("draw");
+        if code.contains("Canvas") && !is_for_drawing {
+            strays.push(format!("{} draws", path.display()));
+        }
+    }
+
+    assert_eq!(strays, [""; 0]);
+}
+
 /// Files in which a provider's name is only a word of someone's file format, or the input of a test.
 const SPELL_PROVIDERS: [&str; 5] = [
     "model/provider.rs",

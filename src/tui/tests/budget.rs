@@ -1,3 +1,5 @@
+//! The budget view, and the cost of switching a row on.
+
 use super::*;
 use crate::tui::tree::switch_costs::{SwitchCostJob, SwitchCosts};
 

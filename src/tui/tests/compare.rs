@@ -1,17 +1,13 @@
 //! Comparing and upgrading.
 
 use super::*;
+use crate::tui::dialog::side_by_side::SideBySide;
 
 /// `plain.json` with another main prompt, beside the open one.
 fn version(driver: &Driver, name: &str, main: &str) -> String {
     let path = driver.home.path().join(name);
-    fs::write(
-        &path,
-        String::from_utf8(fixture("plain.json"))
-            .unwrap()
-            .replace("Tell a calm story.", main),
-    )
-    .unwrap();
+    let text = String::from_utf8(fixture("plain.json")).unwrap();
+    fs::write(&path, text.replace("Tell a calm story.", main)).unwrap();
     path.display().to_string()
 }
 
@@ -100,9 +96,7 @@ fn a_result_opens_only_while_it_is_waited_for() {
             ":compare with⏎{}",
             version(&driver, "other.json", "Other.")
         ));
-        let effects = driver
-            .app
-            .update(Event::Terminal(Input::Key(KeyCode::Enter.into())));
+        let effects = driver.app.update(key_event('⏎'));
         let Some(Effect::Compute(work)) = effects.into_iter().next() else {
             panic!("the work is not handed over")
         };
@@ -121,10 +115,15 @@ proptest! {
     #![proptest_config(crate::seeded(20))]
 
     #[test]
-    fn any_two_texts_are_drawn_at_any_size(texts in prop::array::uniform2("[ab \n\n語]{0,80}"), size in (0_u16..90, 0_u16..20), keys in "[jknNG ]{0,5}") {
+    fn any_two_texts_are_drawn_at_any_size(
+        texts in prop::array::uniform2("[ab \n\n語]{0,80}"),
+        size in (0_u16..90, 0_u16..20),
+        keys in "[jknNG ]{0,5}",
+    ) {
         let mut driver = Driver::open("plain.json");
         driver.size = size;
-        driver.app.open(crate::tui::dialog::side_by_side::SideBySide::new(String::new(), Default::default(), texts, Vec::new())).unwrap();
+        let dialog = SideBySide::new(String::new(), Default::default(), texts, Vec::new());
+        driver.app.open(dialog).unwrap();
         driver.keys(&format!("{keys}⎋"));
         prop_assert!(driver.app.dialogs.is_empty());
     }

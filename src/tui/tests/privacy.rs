@@ -7,19 +7,17 @@ use crate::tui::preview::cache_forecast::Forecast;
 use crate::tui::privacy::{allows, toggle};
 
 fn open() -> Driver {
-    let (home, files) = (
-        TempDir::new().unwrap(),
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/private"),
-    );
-    let [path, card, chat] = ["preset.toml", "card.json", "chat.jsonl"].map(|name| {
-        fs::copy(files.join(name), home.path().join(name)).unwrap();
-        home.path().join(name)
-    });
+    let home = TempDir::new().unwrap();
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/private");
+    let names = ["preset.toml", "card.json", "chat.jsonl"];
+    for name in names {
+        fs::copy(fixtures.join(name), home.path().join(name)).unwrap();
+    }
+    let [path, card, chat] = names.map(|name| home.path().join(name));
+
     let mut app = launch(home.path(), &path);
-    (
-        app.sources.selection.files.cards,
-        app.sources.selection.files.chat,
-    ) = (vec![card], Some(chat));
+    app.sources.selection.files.cards = vec![card];
+    app.sources.selection.files.chat = Some(chat);
     app.sources.reload_scene();
     Driver {
         app,
@@ -31,6 +29,7 @@ fn open() -> Driver {
     }
 }
 
+/// Every text in the fixtures has this word in it.
 fn shows_text(screen: &str) -> bool {
     screen.to_lowercase().contains("zebra")
 }
@@ -55,11 +54,11 @@ fn no_action_shows_a_text() {
         for keys in ["⏎⏎", " ↓⏎"] {
             let outcome = action.perform(&mut driver.app);
             driver.app.conclude(outcome);
-            for key in [String::new()]
-                .into_iter()
-                .chain(keys.chars().map(String::from))
-            {
-                let screen = driver.keys(&key);
+            let mut screens = vec![driver.keys("")];
+            for key in keys.chars() {
+                screens.push(driver.keys(&key.to_string()));
+            }
+            for screen in screens {
                 assert!(!shows_text(&screen), "{}:\n{screen}", action.name);
             }
             driver.app.dialogs.clear();
@@ -106,9 +105,7 @@ fn a_form_opens_and_hides_the_lines_that_hold_text() {
 fn no_question_click_or_stale_view_shows_a_text() {
     let mut driver = open();
     driver.keys("⏎x⎋w:counts only");
-    driver
-        .app
-        .update(Event::Terminal(Input::Key(KeyCode::Enter.into())));
+    driver.app.update(key_event('⏎'));
     assert!(!shows_text(&driver.draw()));
     assert!(driver.keys("qr").contains("counts-only mode is on"));
     let conflict = driver.change_outside("Zebra <", "A zebra <");

@@ -1,3 +1,5 @@
+//! The list of problems, their fixes, and their marks in the tree and the editor.
+
 use super::*;
 
 #[test]

@@ -5,13 +5,8 @@ use super::*;
 /// Presses keys while no assembly arrives, and returns what was copied to the clipboard.
 fn press_before_assembly(driver: &mut Driver, keys: &str) -> String {
     let mut copied = String::new();
-    for c in keys.chars() {
-        let code = match c {
-            '⏎' => KeyCode::Enter,
-            '↓' => KeyCode::Down,
-            _ => KeyCode::Char(c),
-        };
-        for effect in driver.app.update(Event::Terminal(Input::Key(code.into()))) {
+    for key in keys.chars() {
+        for effect in driver.app.update(key_event(key)) {
             if let Effect::Copy(text) = effect {
                 copied = text;
             }

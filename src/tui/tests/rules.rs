@@ -1,3 +1,5 @@
+//! The forms for rules, merge groups, roles and attachments.
+
 use super::*;
 
 /// Each case's keys save the text, and undoing them gives the first bytes back.

@@ -59,9 +59,10 @@ fn in_tavern() -> Driver {
         ("st/group chats/round.jsonl", CHAT),
         (TALK, CHAT),
     ];
-    files.iter().for_each(|(name, text)| {
-        write_new(&driver.home.path().join(name), text.as_bytes()).unwrap()
-    });
+    for (name, text) in files {
+        write_new(&driver.home.path().join(name), text.as_bytes()).unwrap();
+    }
+
     driver.app.sources.selection.files.tavern = Some(driver.home.path().join("st"));
     driver.keys("POwn⏎Ocard⏎Ann⏎");
     driver
@@ -153,10 +154,8 @@ fn the_screen_says_what_became_of_the_scene() {
 #[test]
 fn the_view_follows_a_growing_chat_and_reads_through_a_tall_message() {
     let mut driver = in_tavern();
-    let (path, lines) = (
-        driver.app.sources.scene.places.chat.clone().unwrap(),
-        (0..100).map(|line| format!("<{line}>\\n")),
-    );
+    let path = driver.app.sources.scene.places.chat.clone().unwrap();
+    let lines = (0..100).map(|line| format!("<{line}>\\n"));
     driver.keys("C");
     fs::write(
         &path,
@@ -175,7 +174,10 @@ fn the_view_follows_a_growing_chat_and_reads_through_a_tall_message() {
     );
     driver.size = (60, 20);
     driver.keys("g");
-    let seen: String = (0..40).map(|_| driver.keys("j")).collect();
+    let mut seen = String::new();
+    for _ in 0..40 {
+        seen += &driver.keys("j");
+    }
     assert!((0..100).all(|line| seen.contains(&format!("<{line}>"))) && seen.contains("┃Newest."));
 }
 

@@ -1,3 +1,5 @@
+//! The variables view, and renaming a variable.
+
 use super::*;
 
 #[test]
