@@ -59,6 +59,15 @@ fn a_mistake_is_reported_while_typing_and_goes_with_its_fix() {
 }
 
 #[test]
+fn alt_and_a_letter_edit_the_text_and_run_no_command() {
+    let (_sandbox, mut terminal) = typing();
+    // A terminal sends Alt-b, Alt-d and Alt-f as Esc and the letter.
+    terminal
+        .press("\x1bb\x1bb\x1bdtale\x1bf!")
+        .wait_for("Tell a calm tale. Slowly!");
+}
+
+#[test]
 fn it_toggles_edits_saves_and_sees_an_override_come_and_go() {
     let sandbox = Sandbox::with(&[("p.json", PLAIN)]);
     let mut terminal = open(&sandbox);
