@@ -196,8 +196,9 @@ impl<F: BufferFile> Buffer<F> {
             ));
         };
 
-        let open = self.conflicts.remove(index);
-        self.set(F::settle(&self.current, &open, answer)?);
+        let settled = F::settle(&self.current, &self.conflicts[index], answer)?;
+        self.conflicts.remove(index);
+        self.set(settled);
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use super::scene::chats::{ChatStore, card_of, group_of, modified};
 use super::scene::load::load;
 use super::state::bookmarks::RecentScene;
 use super::tavern::TavernFolder;
-use super::{FileError, Folders, LoadedScene, PresetFile, SceneFiles};
+use super::{FileError, Folders, LoadedScene, PresetFile, SceneFiles, files};
 use crate::model::{Diagnostic, Scene};
 
 #[derive(Clone, Debug)]
@@ -58,6 +58,24 @@ impl Selection {
 
     pub fn open_preset(&self) -> Result<PresetFile, FileError> {
         PresetFile::open(self, &self.tavern()?)
+    }
+
+    /// Reads `file` again. A name that has come to mean another preset never leads to that one.
+    pub fn reopen_preset(&self, file: &PresetFile) -> Result<PresetFile, FileError> {
+        let is_same =
+            |found: &PresetFile| files::resolved(&found.path) == files::resolved(&file.path);
+
+        let mut found = self.open_preset()?;
+        if !is_same(&found) {
+            found = self.with_preset(&file.key()).open_preset()?;
+        }
+        if !is_same(&found) {
+            return Err(FileError::new(
+                &found.path,
+                "this file now has the open preset's name",
+            ));
+        }
+        Ok(found)
     }
 
     /// Opens another preset as its author wrote it, without overrides.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::app::App;
-use super::dialog::Dialog;
+use super::dialog;
 use super::file_watch::SourceKind;
 use super::saving::summary;
 use crate::report::counted;
@@ -28,11 +28,7 @@ pub fn watched_paths(app: &App) -> Vec<PathBuf> {
 /// Reloads the files that have changed, unless a text is being typed in a dialog. That text started from what the
 /// files held before, so it has to be accepted first to be merged with their changes.
 pub fn when_free(app: &mut App) {
-    let is_typing = app
-        .dialogs
-        .iter()
-        .any(|dialog| matches!(dialog, Dialog::Input(_)));
-    if !is_typing && !app.sources.watch.changed.is_empty() {
+    if !dialog::is_typing(app) && !app.sources.watch.changed.is_empty() {
         let changed = std::mem::take(&mut app.sources.watch.changed);
         reload(app, &changed);
     }
@@ -119,7 +115,7 @@ fn reload_scene(app: &mut App) {
 }
 
 pub fn reload_preset(app: &mut App) {
-    let opened = app.sources.selection.open_preset();
+    let opened = app.sources.selection.reopen_preset(app.session.file());
     let Some(fresh) = app.sources.watch.note(SourceKind::Preset, opened) else {
         return;
     };

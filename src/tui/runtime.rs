@@ -138,7 +138,7 @@ impl Runtime {
             self.follow_changes(app);
             self.draw(app)?;
 
-            let first = self.wait(events);
+            let first = self.wait(app, events);
             if first.is_none() {
                 self.autosave_at = None;
                 let saved = files::autosave(app);
@@ -156,12 +156,13 @@ impl Runtime {
     }
 
     /// Sleeps until the next event. Returns `None` if it is time to autosave first.
-    fn wait(&self, events: &Receiver<Event>) -> Option<Event> {
+    fn wait(&self, app: &App, events: &Receiver<Event>) -> Option<Event> {
         match self.autosave_at {
-            Some(due) => events
+            // A save reloads the files, which must wait for a text that is being typed.
+            Some(due) if !dialog::is_typing(app) => events
                 .recv_timeout(due.saturating_duration_since(Instant::now()))
                 .ok(),
-            None => Some(events.recv().unwrap_or(Event::HangUp)),
+            _ => Some(events.recv().unwrap_or(Event::HangUp)),
         }
     }
 

@@ -10,7 +10,7 @@ mod profile;
 mod script;
 
 pub use card::tree::{CARD_TREE, CardCodec, NOT_A_PRESET, read_tree, stored_tree};
-pub use card::{card_field_keys, read_card, relink_card, remove_greetings_from, write_card_field};
+pub use card::{card_field_keys, read_card, relink_card, remove_greeting, write_card_field};
 pub use chat::{AttachmentReader, read_chat};
 pub use group::{GroupFile, change_group, read_group};
 pub use lorebook::read_lorebook;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::formats::{Decoded, Document};
 use crate::model::PresetFormat;
-use crate::store::files::{self, FileError, has_extension};
+use crate::store::files::{self, FileError};
 use crate::store::preset::container;
 use crate::store::tavern::TavernFolder;
 use crate::store::{Folders, Selection};
@@ -94,9 +94,7 @@ pub(super) fn named_presets(folders: &Folders, tavern: &TavernFolder) -> Vec<Pat
 }
 
 fn is_preset_file(path: &Path) -> bool {
-    ["toml", "json", "png"]
-        .iter()
-        .any(|extension| has_extension(path, extension))
+    container::ending_of(path).is_some()
 }
 
 /// Where the user's own copies of the built-in presets would go.

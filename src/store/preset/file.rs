@@ -19,6 +19,8 @@ use crate::store::{ConvertOptions, Folders, SavePlan, Selection};
 pub struct PresetFile {
     /// For a built-in preset, where the user's own copy would go.
     pub path: PathBuf,
+    /// What the path led to when it was read. The drafts go by this, even while the file is away.
+    pub(super) real_path: PathBuf,
     pub is_built_in: bool,
     pub is_read_only: bool,
     /// What is on disk, with `file` texts and overrides.
@@ -60,6 +62,7 @@ impl PresetFile {
             document: Arc::new(document),
             folders: selection.folders.clone(),
             overrides: None,
+            real_path: path.canonicalize().unwrap_or_else(|_| path.clone()),
             generation: 0,
             twins: Vec::new(),
             renames: PastRenames::default(),
@@ -102,7 +105,7 @@ impl PresetFile {
 
     /// Where its drafts or its earlier saves are kept. Each manager of a pack has its own.
     pub(in crate::store) fn state_folder(&self, kind: &str) -> PathBuf {
-        let folder = self.folders.state_of(kind, &self.path);
+        let folder = self.folders.state_of(kind, &self.real_path);
         match &self.document.manager {
             Some(manager) => folder.join(folder::file_name(manager)),
             None => folder,

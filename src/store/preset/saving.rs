@@ -57,6 +57,9 @@ impl PresetFile {
             Some(text) => {
                 self.text = text.into();
                 self.is_built_in = false;
+                if let Ok(path) = self.path.canonicalize() {
+                    self.real_path = path;
+                }
             }
             None => {}
         }
@@ -186,7 +189,7 @@ impl PresetFile {
             if source.is_none()
                 && let Some(path) = self.text_path(item)?
             {
-                files.write(&path, Expected::Anything, &item.text)?;
+                files.write_unread(&path, &item.name, &item.text)?;
             }
         }
         Ok(())

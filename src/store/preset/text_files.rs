@@ -31,7 +31,8 @@ pub struct TextFiles {
 }
 
 fn reads_as(file: &Decoded, text: &str) -> bool {
-    markdown::read(file) == text.replace("\r\n", "\n")
+    let read = markdown::read(file);
+    read == text || read == text.replace("\r\n", "\n")
 }
 
 impl TextFiles {
@@ -92,6 +93,20 @@ impl TextFiles {
         Ok(())
     }
 
+    /// Gives a row a file that was not read with the preset. Another text that is in it by now is not written over.
+    pub fn write_unread(&mut self, path: &Path, row: &str, text: &str) -> Result<(), SaveError> {
+        if self
+            .read(path)?
+            .is_some_and(|found| !reads_as(&found, text))
+        {
+            let cause = format!(
+                "it holds another text than \"{row}\" does; move it away, or remove that row again"
+            );
+            return Err(FileError::new(path, cause).into());
+        }
+        self.write(path, Expected::NoFile, text)
+    }
+
     /// Writes a file that only promptree writes, and that is neither checked nor reviewed.
     pub fn write_record(&mut self, path: &Path, text: &str) -> Result<(), FileError> {
         let bytes = markdown::write(text, &Decoded::default()).into_bytes();
@@ -99,7 +114,7 @@ impl TextFiles {
         Ok(())
     }
 
-    /// Writes a text that has its line ends already, in place of `old`.
+    /// Writes a text that has its line ends already, in place of `old`, of which a copy is kept.
     pub fn write_exactly(
         &mut self,
         path: &Path,
@@ -109,7 +124,7 @@ impl TextFiles {
         match old {
             Some(old) if old.text == text => return Ok(()),
             Some(old) => {
-                self.plan.write_without_copy(path, old.encode(text))?;
+                self.plan.write(path, old.encode(text))?;
             }
             None => self.bring_back(path, |_| text.to_owned())?,
         }

@@ -9,7 +9,7 @@ use super::chats;
 use crate::formats::chats::Transcript;
 use crate::formats::chats::links::EditableChat;
 use crate::formats::sillytavern::{
-    GroupFile, change_group, read_card, read_group, remove_greetings_from, write_card_field,
+    GroupFile, change_group, read_card, read_group, remove_greeting, write_card_field,
 };
 use crate::formats::{Decoded, Fault, tavernai};
 use crate::model::{Card, CardField, Group};
@@ -159,6 +159,7 @@ pub fn field_of_card(fields: &Fields, card: &Card, field: CardField) -> SceneFie
 
 fn write_cards(bytes: &[u8], changes: &FieldChanges) -> Result<Vec<u8>, Fault> {
     let mut bytes = bytes.to_vec();
+    let mut removed_greetings = Vec::new();
 
     for (field, value) in changes {
         let text = value.as_deref().unwrap_or("");
@@ -170,13 +171,32 @@ fn write_cards(bytes: &[u8], changes: &FieldChanges) -> Result<Vec<u8>, Fault> {
                 write_in_pack(&bytes, &pack, "", *field, text)?
             }
             (SceneField::Card(CardField::Greeting(number @ 1..)), None) if value.is_none() => {
-                remove_greetings_from(&bytes, *number)?
+                removed_greetings.push(*number);
+                continue;
+            }
+            (SceneField::Card(CardField::Greeting(number @ 1..)), None) => {
+                write_greeting(&bytes, *number, text)?
             }
             (SceneField::Card(field), None) => write_card_field(&bytes, *field, text)?,
             _ => return Err(Fault::new(format!("this card has no {}", field.label()))),
         };
     }
+
+    // Removing a greeting changes the numbers of those after it.
+    for number in removed_greetings.into_iter().rev() {
+        bytes = remove_greeting(&bytes, number)?;
+    }
     Ok(bytes)
+}
+
+/// A new greeting goes last, even if another program has removed some since it was given its number.
+fn write_greeting(bytes: &[u8], number: usize, text: &str) -> Result<Vec<u8>, Fault> {
+    let card = read_card(bytes, "")?;
+    let alternates = card
+        .greetings()
+        .filter(|field| *field != CardField::Greeting(0))
+        .count();
+    write_card_field(bytes, CardField::Greeting(number.min(alternates + 1)), text)
 }
 
 fn write_in_pack(

@@ -18,6 +18,8 @@ use crate::store::{
 #[derive(Clone)]
 pub struct SceneFile {
     pub path: PathBuf,
+    /// What the path led to when it was read. The drafts go by this, even while the file is away.
+    real_path: PathBuf,
     pub kind: SceneFileKind,
     pub saved: Fields,
     /// The file as we last read or wrote it.
@@ -40,6 +42,9 @@ impl SceneFile {
         let bytes: Arc<[u8]> = files::read(path)?.into();
         Ok(Self {
             path: path.to_owned(),
+            real_path: path
+                .canonicalize()
+                .map_err(|error| FileError::io(path, "read", &error))?,
             kind,
             saved: kind.read(&bytes).map_err(FileError::of(path))?,
             original: bytes.clone(),
@@ -168,7 +173,7 @@ impl BufferFile for SceneFile {
     }
 
     fn drafts_folder(&self) -> PathBuf {
-        Self::drafts_folder_of(&self.path, &self.folders)
+        Self::drafts_folder_of(&self.real_path, &self.folders)
     }
 
     fn snapshot(&self, fields: &Fields) -> Result<Self::Snapshot, FileError> {

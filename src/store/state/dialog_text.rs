@@ -10,6 +10,8 @@ use crate::model::ItemId;
 pub struct DialogText {
     pub title: String,
     pub text: Arc<str>,
+    /// The text that the dialog opened with.
+    pub original: Option<Arc<str>>,
     /// The tree's row at the cursor, which many dialogs act on.
     pub row: ItemId,
     #[serde(default)]

@@ -38,7 +38,7 @@ pub struct Input {
     pub kind: InputKind,
     pub(super) route: Option<DialogRoute>,
     /// The text that the dialog opened with.
-    original: Arc<str>,
+    pub(super) original: Arc<str>,
     /// The text that is in force. Only in a live input does it differ from `original`.
     applied: Arc<str>,
     accept: Accept,

@@ -117,6 +117,13 @@ pub fn pager_distance(key: KeyEvent, page: isize) -> isize {
     }
 }
 
+/// Whether a dialog that asks for a text is open.
+pub fn is_typing(app: &App) -> bool {
+    app.dialogs
+        .iter()
+        .any(|dialog| matches!(dialog, Dialog::Input(_)))
+}
+
 /// Esc and Ctrl-C leave a dialog.
 pub fn is_leaving_key(key: KeyEvent) -> bool {
     let is_interrupt = key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL;

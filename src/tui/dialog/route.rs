@@ -55,6 +55,7 @@ pub fn typed_text(app: &App) -> Vec<DialogText> {
             texts.push(DialogText {
                 title: input.title.clone(),
                 text: input.text_box.text().clone(),
+                original: Some(input.original.clone()),
                 row: app.tree.cursor.clone(),
                 selected: app.tree.selection(),
                 chat_row: chat_row(app),
@@ -79,6 +80,13 @@ pub fn reopen(app: &mut App, typed: &DialogText) -> Outcome {
     let bookmark = app.bookmark();
 
     if let Some(input) = find_dialog(app, typed) {
+        if typed
+            .original
+            .as_ref()
+            .is_some_and(|old| *old != input.original)
+        {
+            input.help = "The text has changed since you typed this. Enter replaces that change; undo shows it.".to_owned();
+        }
         input.text_box.replace_all(&typed.text);
         return Ok(());
     }
@@ -96,8 +104,7 @@ fn find_dialog<'a>(app: &'a mut App, typed: &DialogText) -> Option<&'a mut Input
     let action = Action::named(&route.action)?;
 
     // An input that is already open acts on the row at the cursor, so the cursor must stay.
-    let is_input = |dialog: &Dialog| matches!(dialog, Dialog::Input(_));
-    if app.dialogs.iter().any(is_input) || !restore_cursors(app, typed, action) {
+    if super::is_typing(app) || !restore_cursors(app, typed, action) {
         return None;
     }
     // On a stored message this action opens another chat, and no dialog.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::delta::WorkState;
 use super::history::{Bookmark, TimeDirection, UndoHistory, UndoStep};
-use crate::merge::ConflictKey;
+use crate::merge::{ConflictKey, merge_presets};
 use crate::model::{Preset, Refusal};
 use crate::store::fields::Fields;
 use crate::store::{
@@ -307,12 +307,22 @@ impl Session {
 
     pub fn follow_rename(&mut self, index: usize, path: &Path) {
         path.clone_into(&mut self.scene_files[index].file.path);
-        self.revision += 1;
+        self.reload_scene_file(index);
     }
 
     pub fn reload_preset(&mut self, fresh: PresetFile) {
         let generation = self.file().generation;
+        let before = self.file().saved.clone();
+        let was_only_viewed = self.opened_as.as_ref() == Some(self.preset());
         self.note_outside_change(|session| session.preset.reload(fresh));
+
+        if was_only_viewed {
+            // A view holds no work that could conflict with the file.
+            self.preset.conflicts.clear();
+            self.opened_as = Some(self.preset().clone());
+        } else if let Some(view) = &self.opened_as {
+            self.opened_as = Some(merge_presets(&before, view, &self.file().saved).0);
+        }
 
         if self.file().generation != generation {
             self.history.forget_documents();
@@ -342,6 +352,9 @@ impl Session {
         let mut outcome = Ok(());
         if includes_preset {
             outcome = self.preset.save();
+            if outcome.is_ok() {
+                self.opened_as = None;
+            }
         }
         for buffer in self
             .scene_files

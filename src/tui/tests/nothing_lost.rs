@@ -42,6 +42,7 @@ const PACK: &str = r#"{"format": "tavernai", "version": "1.0", "promptManagers":
     {"assetId": "m:a", "name": "A", "content": "<a>"}, {"assetId": "m:b", "name": "B", "content": "<b>"}]}]}"#;
 const CARD: &str = r#"{"spec": "chara_card_v2", "data": {"name": "Ann", "description": "<card>",
     "extensions": {"promptree": {"format": 1, "item": [{"id": "who", "text": "<tree>"}]}}}}"#;
+const BUILT_IN: &str = "starter";
 const LEADS_OUTSIDE: &str = "format = 1\n[[item]]\nid = 'f'\nkind = 'folder'\nfile = 'x/../../../outside'\n\
     [[item]]\nid = 'a'\nfile = 'a.md'\nparent = 'f'\n";
 
@@ -53,7 +54,8 @@ const fn kind(preset: &'static str, files: &'static [(&'static str, &'static str
     }
 }
 
-const KINDS: [PresetKind; 8] = [
+const KINDS: [PresetKind; 9] = [
+    kind(BUILT_IN, &[]),
     kind(
         "p.toml",
         &[(
@@ -148,7 +150,11 @@ enum Happening {
         text: Index,
         is_noticed: bool,
     },
+    /// In a folder, a markdown file is renamed and another is added.
+    OutsideRename(Index),
     BreakFile(Index),
+    /// A file is away until the files are mended, as on another branch.
+    HideFile(Index),
     MendFiles,
 }
 
@@ -171,6 +177,8 @@ fn happening() -> impl Strategy<Value = Happening> {
         1 => Just(Happening::Kill),
         5 => (index(), any::<bool>()).prop_map(|(text, is_noticed)| Happening::OutsideEdit { text, is_noticed }),
         1 => index().prop_map(Happening::BreakFile),
+        1 => index().prop_map(Happening::OutsideRename),
+        1 => index().prop_map(Happening::HideFile),
         2 => Just(Happening::MendFiles),
     ]
 }
@@ -211,6 +219,8 @@ struct World {
     /// The words that have been in one of the user's files.
     written: BTreeSet<String>,
     word_count: usize,
+    /// Where each hidden file is, and where it belongs.
+    hidden: Vec<(PathBuf, PathBuf)>,
 }
 
 impl World {
@@ -224,10 +234,14 @@ impl World {
         }
         if home.path("files/p/sub").exists() {
             symlink("../a.md", home.path("files/p/sub/twin.md")).unwrap();
+            fs::hard_link(home.path("files/p/sub/b.md"), home.path("files/p/hard.md")).unwrap();
             symlink("../../outside/a.md", home.path("files/p/x.md")).unwrap();
         }
 
         let mut selection = home.selection(home.path("files").join(kind.preset).to_str().unwrap());
+        if kind.preset == BUILT_IN {
+            selection.preset = BUILT_IN.to_owned();
+        }
         selection.manager = kind.manager.map(str::to_owned);
         selection.files.cards = vec![home.path("files/Ann.json")];
         selection.files.group = Some(home.path("files/group.json"));
@@ -241,6 +255,7 @@ impl World {
             unsaved: BTreeSet::new(),
             written: BTreeSet::new(),
             word_count: 0,
+            hidden: Vec::new(),
         }
     }
 
@@ -258,6 +273,8 @@ impl World {
             Happening::Kill => self.restart(),
             Happening::OutsideEdit { text, is_noticed } => self.edit_outside(text, is_noticed),
             Happening::BreakFile(file) => self.break_file(file),
+            Happening::OutsideRename(file) => self.rename_outside(file),
+            Happening::HideFile(file) => self.hide_file(file),
             Happening::MendFiles => self.mend_files(),
         }
 
@@ -483,6 +500,10 @@ impl World {
             places.extend(first_words.map(|word| (path.clone(), word)));
         }
 
+        if places.is_empty() {
+            return;
+        }
+
         let (path, place) = text.get(&places);
         let edited = fs::read_to_string(path).unwrap().replacen(
             place,
@@ -495,6 +516,41 @@ impl World {
         }
     }
 
+    fn rename_outside(&mut self, file: Index) {
+        let mut paths: Vec<_> = texts_below(&self.home.path("files/p"))
+            .into_keys()
+            .collect();
+        paths.retain(|path| path.extension().is_some_and(|ending| ending == "md"));
+        if paths.is_empty() {
+            return;
+        }
+
+        let (path, word) = (file.get(&paths), self.new_word());
+        fs::rename(
+            path,
+            path.with_file_name(format!("renamed {}.md", self.word_count)),
+        )
+        .unwrap();
+        self.home
+            .write(&format!("files/p/added {}.md", self.word_count), &word);
+        self.tell_app();
+    }
+
+    fn hide_file(&mut self, file: Index) {
+        let paths: Vec<_> = self.user_files().into_keys().collect();
+        // One stays, so that there is always a file to choose.
+        if paths.len() < 2 {
+            return;
+        }
+
+        let path = file.get(&paths).clone();
+        let place = self.home.path(&format!("hidden{}", self.new_word()));
+
+        fs::rename(&path, &place).unwrap();
+        self.hidden.push((place, path));
+        self.tell_app();
+    }
+
     /// A zero byte makes any text file unreadable.
     fn break_file(&mut self, file: Index) {
         let files: Vec<_> = self.user_files().into_iter().collect();
@@ -503,7 +559,13 @@ impl World {
         self.tell_app();
     }
 
-    fn strip_damage(&self) {
+    fn strip_damage(&mut self) {
+        for (place, path) in self.hidden.drain(..) {
+            if path.symlink_metadata().is_err() && path.parent().unwrap().exists() {
+                fs::rename(place, path).unwrap();
+            }
+        }
+
         for (path, text) in self.user_files() {
             if text.contains('\0') {
                 fs::write(path, text.replace('\0', "")).unwrap();

@@ -297,3 +297,89 @@ fn stored_earlier_saves_and_drafts_of_format_1_open() {
         assert!(screen.contains(shown), "{name}\n{screen}");
     }
 }
+
+#[test]
+fn greetings_that_another_program_adds_or_removes_are_merged_with_mine() {
+    let cases = [
+        (
+            "\x13",
+            r#"["A", "Mine", "Theirs"]"#,
+            "u",
+            r#"["A", "Theirs"]"#,
+        ),
+        ("", "[]", "", r#"["Mine"]"#),
+    ];
+
+    for (before, theirs, after, expected) in cases {
+        let mut driver = in_folder();
+        let path = driver.home.path().join("card.json");
+        fs::write(&path, CARD.replace("[]", r#"["A"]"#)).unwrap();
+        driver.notice_changes();
+        driver.keys(&format!("Fa new greeting⏎Mine⏎⎋{before}"));
+
+        fs::write(&path, CARD.replace("[]", theirs)).unwrap();
+        driver.notice_changes();
+        driver.keys(&format!("{after}\x13"));
+        assert_eq!(driver.card(), CARD.replace("[]", expected));
+    }
+}
+
+#[test]
+fn a_file_with_stray_carriage_returns_can_be_saved() {
+    let mut driver = in_folder();
+    fs::write(driver.path.join("a.md"), "One\r\r\nTwo\n").unwrap();
+    driver.notice_changes();
+
+    assert!(driver.keys("⏎!⎋\x13").contains("Saved."));
+}
+
+#[test]
+fn an_undo_does_not_write_over_a_file_that_changed_while_no_row_had_it() {
+    let mut driver = in_folder();
+    let (preset, text) = (
+        driver.home.path().join("p/own.toml"),
+        driver.path.join("a.md"),
+    );
+    fs::write(&preset, "format = 1\n[[item]]\nid = 'a'\nfile = 'a.md'\n").unwrap();
+    driver.app = launch_on(
+        driver
+            .app
+            .sources
+            .selection
+            .with_preset(preset.to_str().unwrap()),
+    );
+
+    driver.keys("d\x13");
+    fs::write(&text, "Theirs").unwrap();
+    assert!(driver.keys("u\x13").contains("not saved"));
+    assert_eq!(fs::read_to_string(text).unwrap(), "Theirs");
+}
+
+#[test]
+fn a_preset_that_is_away_keeps_its_drafts_and_is_not_taken_for_a_namesake() {
+    let mut driver = in_folder();
+    let library = driver.home.path().join("config/presets");
+    let text = "format = 1\n[[item]]\nid = 'a'\ntext = 'Own.'\n";
+    crate::store::write_new(&driver.home.path().join("real/n.toml"), text.as_bytes()).unwrap();
+    fs::create_dir_all(library.parent().unwrap()).unwrap();
+    symlink("../real", &library).unwrap();
+    driver.app = launch_on(driver.app.sources.selection.with_preset("n"));
+    let drafts = driver.app.session.file().drafts_folder();
+
+    fs::remove_file(library.join("n.toml")).unwrap();
+    fs::write(library.join("n.json"), r#"{"prompts": []}"#).unwrap();
+    assert!(driver.notice_changes().contains("last good state"));
+    assert_eq!(driver.text("a"), "Own.");
+    assert_eq!(driver.app.session.file().drafts_folder(), drafts);
+}
+
+#[test]
+fn a_state_that_is_only_viewed_stays_no_work_when_the_file_changes() {
+    let mut driver = in_folder();
+    driver.keys(" ");
+    driver.app.session.opened_as = Some(driver.app.preset().clone());
+
+    fs::write(driver.path.join("sub/b.md"), "Theirs").unwrap();
+    driver.notice_changes();
+    assert!(driver.app.session.is_dirty() && !driver.app.session.has_work());
+}

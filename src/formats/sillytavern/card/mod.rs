@@ -192,8 +192,8 @@ fn set_field(file: &mut Value, field: CardField, text: &str) {
     }
 }
 
-/// The file without its alternate greetings from this number on. The first alternate is 1.
-pub fn remove_greetings_from(bytes: &[u8], number: usize) -> Result<Vec<u8>, Fault> {
+/// The file without the alternate greeting of this number. The first alternate is 1.
+pub fn remove_greeting(bytes: &[u8], number: usize) -> Result<Vec<u8>, Fault> {
     change_card_json(bytes, &|file| {
         let Some(Value::Array(greetings)) = file.pointer_mut("/data/alternate_greetings") else {
             return;
@@ -204,7 +204,7 @@ pub fn remove_greetings_from(bytes: &[u8], number: usize) -> Result<Vec<u8>, Fau
         greetings.retain(|greeting| {
             let is_text = greeting.text().is_some();
             texts += usize::from(is_text);
-            !is_text || texts < number
+            !is_text || texts != number
         });
     })
 }
