@@ -26,7 +26,6 @@ impl BufferFile for PresetFile {
 
     fn succeed(&mut self, earlier: &Self) {
         self.redirected = earlier.redirected.clone();
-        self.renames = earlier.renames.clone();
         self.generation = earlier.generation;
 
         let is_same_document = self.text == earlier.text
@@ -72,7 +71,11 @@ impl BufferFile for PresetFile {
         let Some((id, name)) = &open.kept_as else {
             return Ok(preset);
         };
-        if answer.takes_theirs || !answer.keeps_other {
+        // An undo may have taken the variant away already.
+        let has_variant = preset
+            .item(id)
+            .is_some_and(|item| item.variants.contains_key(name));
+        if has_variant && (answer.takes_theirs || !answer.keeps_other) {
             preset = preset.edited([Edit::DropVariant(id.clone(), name.clone())])?;
         }
         if answer.takes_theirs

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::container;
-use super::moves::PastRenames;
 use super::overrides::Overrides;
 use crate::formats::{Document, folder, markdown, masked};
 use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset};
@@ -40,7 +39,6 @@ pub struct PresetFile {
     pub(super) parts: Vec<PathBuf>,
     /// The ids of each set of rows whose texts are in one file.
     pub(super) twins: Vec<Vec<ItemId>>,
-    pub(super) renames: PastRenames,
 }
 
 impl PresetFile {
@@ -65,7 +63,6 @@ impl PresetFile {
             real_path: path.canonicalize().unwrap_or_else(|_| path.clone()),
             generation: 0,
             twins: Vec::new(),
-            renames: PastRenames::default(),
             redirected: BTreeSet::new(),
             path,
             is_built_in,

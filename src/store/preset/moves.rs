@@ -7,26 +7,29 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::text_files::{Expected, TextFiles};
 use crate::model::{Item, Preset, attachment_uses};
 use crate::store::files::{self, FileError};
 use crate::store::save::disk;
+use crate::store::state::snapshot;
 use crate::store::{PresetFile, SavePlan};
 
-/// Where earlier saves have moved files to, so that a save after an undo moves them back.
-#[derive(Clone, Default)]
-pub struct PastRenames(BTreeMap<String, String>);
+/// Where earlier saves have moved files to, so that a save after an undo, or after going back, moves them back.
+#[derive(Default, Serialize, Deserialize)]
+struct PastRenames {
+    places: BTreeMap<String, String>,
+}
 
 impl PastRenames {
-    pub fn note(&mut self, moves: &FileMoves) {
-        for place in self.0.values_mut() {
-            if let Some(new) = moves.files.get(place).or(moves.folders.get(place)) {
-                place.clone_from(new);
-            }
-        }
-        self.0.extend(moves.files.clone());
-        self.0.extend(moves.folders.clone());
+    fn path(file: &PresetFile) -> PathBuf {
+        file.state_folder("saves").join("renames.json")
+    }
+
+    /// Without them, a file is written anew in place of being moved.
+    fn load(file: &PresetFile) -> Self {
+        snapshot::load(&Self::path(file)).unwrap_or_default()
     }
 }
 
@@ -74,6 +77,23 @@ impl FileMoves {
         }
         moves.find_others(file);
         moves
+    }
+
+    /// Notes the renames, once they are made.
+    pub fn remember(&self, file: &PresetFile) {
+        if self.files.is_empty() && self.folders.is_empty() {
+            return;
+        }
+
+        let mut past = PastRenames::load(file);
+        for place in past.places.values_mut() {
+            if let Some(new) = self.files.get(place).or(self.folders.get(place)) {
+                place.clone_from(new);
+            }
+        }
+        past.places.extend(self.files.clone());
+        past.places.extend(self.folders.clone());
+        _ = snapshot::store(&PastRenames::path(file), past);
     }
 
     fn find_dropped(&mut self, saved: &Preset) {
@@ -272,11 +292,12 @@ fn find_sources(file: &PresetFile, edited: &Preset, filed: &Preset) -> Vec<Optio
         .filter_map(|item| item.file.as_deref())
         .collect();
 
+    let past = PastRenames::load(file);
     let mut sources = Vec::new();
     for (item, unfiled) in filed.items.iter().zip(&edited.items) {
         let mut old = unfiled.file.as_deref().unwrap_or_default();
         if !saved.contains_key(old)
-            && let Some(renamed) = file.renames.0.get(old)
+            && let Some(renamed) = past.places.get(old)
         {
             old = renamed;
         }

@@ -63,7 +63,7 @@ impl PresetFile {
             }
             None => {}
         }
-        self.renames.note(&planned.moves);
+        planned.moves.remember(self);
         self.saved = planned.preset;
         self.twins = self.find_twins();
         Ok(())

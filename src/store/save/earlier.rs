@@ -47,6 +47,7 @@ impl EarlierVersion {
     pub fn keep(&self) -> Option<PathBuf> {
         let name = format!("{}.{}", time_stamp(), self.extension);
         let path = self.folder.join(name);
+        disk::create_private_folder(&self.folder).ok()?;
         files::write_privately(&path, &self.bytes).ok()?;
         Some(path)
     }

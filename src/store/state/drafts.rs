@@ -115,7 +115,8 @@ impl OwnDraft {
         let name = format!("{}-{}.json", time_stamp(), std::process::id());
         let path = DraftPath(folder.join(name));
 
-        let lock = fs::create_dir_all(folder).and_then(|()| File::create(path.lock_path()));
+        let lock =
+            disk::create_private_folder(folder).and_then(|()| File::create(path.lock_path()));
         let lock = lock.map_err(|error| FileError::io(&path.0, "write", &error))?;
         _ = lock.try_lock();
         Ok(Self { path, _lock: lock })

@@ -1,6 +1,7 @@
 //! Asking which side wins, where a file and the unsaved work changed the same thing.
 
-use super::session::{BufferId, Session};
+use super::history::BufferId;
+use super::session::Session;
 use super::summary::file_name;
 use crate::merge::ConflictKey;
 use crate::store::{ConflictAnswer, OpenConflict};
@@ -70,28 +71,35 @@ impl<'a> ConflictQuestion<'a> {
     }
 
     fn answers(&self) -> Vec<MenuEntry> {
-        if self.can_keep_both {
-            vec![
-                self.answer("Use mine, and keep the file's as a variant", false, true),
-                self.answer("Use the file's, and keep mine as a variant", true, true),
-                self.answer("Use mine alone", false, false),
-                self.answer("Use the file's alone", true, false),
-            ]
-        } else {
-            vec![
-                self.answer("Use mine", false, false),
-                self.answer("Use the file's", true, false),
-            ]
-        }
-    }
-
-    fn answer(&self, label: &str, takes_theirs: bool, keeps_other: bool) -> MenuEntry {
-        let (buffer, key) = (self.buffer, self.key.clone());
-        let answer = ConflictAnswer {
+        let answer = |takes_theirs, keeps_other| ConflictAnswer {
             takes_theirs,
             keeps_other,
         };
+        let (mine, mine_and_variant) = (answer(false, false), answer(false, true));
+        let (theirs, theirs_and_variant) = (answer(true, false), answer(true, true));
 
+        if !self.can_keep_both {
+            return vec![
+                self.entry("Use mine", mine),
+                self.entry("Use the file's", theirs),
+            ];
+        }
+        vec![
+            self.entry(
+                "Use mine, and keep the file's as a variant",
+                mine_and_variant,
+            ),
+            self.entry(
+                "Use the file's, and keep mine as a variant",
+                theirs_and_variant,
+            ),
+            self.entry("Use mine alone", mine),
+            self.entry("Use the file's alone", theirs),
+        ]
+    }
+
+    fn entry(&self, label: &str, answer: ConflictAnswer) -> MenuEntry {
+        let (buffer, key) = (self.buffer, self.key.clone());
         MenuEntry::new(label, move |app| {
             app.session.settle(buffer, &key, answer, app.bookmark())?;
             app.say(format!("Settled. {} saves.", app.key_for("save")))

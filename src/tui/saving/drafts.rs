@@ -120,8 +120,8 @@ fn ask<F: BufferFile>(
 
     let answers = vec![
         MenuEntry::new("Restore it", accept).keys("ry"),
-        MenuEntry::new("Discard it", discard).keys("d"),
         MenuEntry::new("Not now; ask again next time", postpone).keys("n"),
+        MenuEntry::new("Discard it", discard).keys("d"),
     ];
     app.open(Menu::question(
         "Restore unsaved work?",

@@ -57,9 +57,9 @@ fn preset_entry(app: &App, save: EarlierSave) -> MenuEntry {
 fn scene_file_entry(app: &App, index: usize, save: EarlierSave) -> MenuEntry {
     let buffer = &app.session.scene_files()[index];
     let label = format!(
-        "{} before the save of {}",
-        file_name(&buffer.file.path),
-        local_time(save.time)
+        "Before {}: {}",
+        local_time(save.time),
+        file_name(&buffer.file.path)
     );
     let detail = match buffer.file.as_before(&save) {
         Ok(earlier) => field_differences(buffer.current(), &earlier.saved),

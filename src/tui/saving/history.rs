@@ -8,12 +8,20 @@ use std::sync::Arc;
 
 use super::delta::{WorkDelta, WorkState};
 use crate::formats::Document;
-use crate::merge::{merge_maps, merge_presets};
+use crate::merge::ConflictKey;
 use crate::model::ItemId;
+use crate::store::{BufferFile, ConflictAnswer, PresetFile, SceneFile};
 
 /// Past either bound, the oldest steps are forgotten.
 const MAX_STEPS: usize = 10_000;
 const MAX_BYTES: usize = 32 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum BufferId {
+    Preset,
+    /// An index into the session's scene files.
+    SceneFile(usize),
+}
 
 /// Where the user was, for undo to return to.
 #[derive(Clone, Default)]
@@ -126,11 +134,13 @@ impl StateStack {
 struct OutsideChange {
     before: WorkState,
     after: WorkState,
+    /// The fields that had unsaved edits then, so that the user was asked about them.
+    contested: Vec<(BufferId, ConflictKey)>,
     bytes: usize,
 }
 
 impl OutsideChange {
-    fn new(before: WorkState, after: WorkState) -> Self {
+    fn new(before: WorkState, after: WorkState, contested: Vec<(BufferId, ConflictKey)>) -> Self {
         // The rows that did not change are shared, and cost only their two pointers.
         let pointers = 2 * size_of_val(&after.preset.items[..]);
         let bytes =
@@ -138,20 +148,41 @@ impl OutsideChange {
         Self {
             before,
             after,
+            contested,
             bytes,
         }
     }
 
-    /// What someone else has written over is no longer mine to take back, so theirs wins a conflict.
     fn applied_to(&self, mut state: WorkState) -> WorkState {
-        let (merged, conflicts) =
-            merge_presets(&self.before.preset, &state.preset, &self.after.preset);
-        let theirs = conflicts.into_iter().map(|conflict| conflict.take_theirs);
-        state.preset = merged.edited(theirs).unwrap_or(merged);
+        let sides = [&self.before.preset, &state.preset, &self.after.preset];
+        state.preset = self.merged::<PresetFile>(BufferId::Preset, sides);
 
-        let sides = self.before.scene_files.iter().zip(&self.after.scene_files);
-        for (fields, (before, after)) in state.scene_files.iter_mut().zip(sides) {
-            *fields = merge_maps([before, after, fields], |_, _| {});
+        let files = self.before.scene_files.iter().zip(&self.after.scene_files);
+        for (index, (fields, (before, after))) in
+            state.scene_files.iter_mut().zip(files).enumerate()
+        {
+            *fields = self.merged::<SceneFile>(BufferId::SceneFile(index), [before, fields, after]);
+        }
+        state
+    }
+
+    /// A saved edit that someone else has written over is no longer mine to take back, so theirs wins. An edit that
+    /// was contested stays until its own step is undone.
+    fn merged<F: BufferFile>(&self, buffer: BufferId, sides: [&F::State; 3]) -> F::State {
+        const THEIRS_ALONE: ConflictAnswer = ConflictAnswer {
+            takes_theirs: true,
+            keeps_other: false,
+        };
+
+        let (mut state, conflicts) = F::merge(sides);
+        for open in conflicts {
+            if !self
+                .contested
+                .contains(&(buffer, open.conflict.key.clone()))
+                && let Ok(settled) = F::settle(&state, &open, THEIRS_ALONE)
+            {
+                state = settled;
+            }
         }
         state
     }
@@ -230,15 +261,24 @@ impl UndoHistory {
         Some((state, entry.step))
     }
 
-    pub fn note_outside_change(&mut self, mut before: WorkState, after: WorkState) {
+    /// `contested` lists the conflicts that are open after it.
+    pub fn note_outside_change(
+        &mut self,
+        mut before: WorkState,
+        after: WorkState,
+        mut contested: Vec<(BufferId, ConflictKey)>,
+    ) {
         // Changes with no step and no save between them count as one.
         let is_last_seen =
             self.undo.most_seen().max(self.redo.most_seen()) == Some(self.outside_count());
         if !is_last_seen && let Some(last) = self.outside.pop_back_if(|last| last.after == before) {
             before = last.before;
+            contested.retain(|key| !last.contested.contains(key));
+            contested.extend(last.contested);
         }
 
-        self.outside.push_back(OutsideChange::new(before, after));
+        self.outside
+            .push_back(OutsideChange::new(before, after, contested));
         self.trim();
     }
 
@@ -346,6 +386,7 @@ mod tests {
                 history.note_outside_change(
                     state(number.to_string()),
                     state((number + 1).to_string()),
+                    Vec::new(),
                 );
             }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::delta::WorkState;
-use super::history::{Bookmark, TimeDirection, UndoHistory, UndoStep};
+use super::history::{Bookmark, BufferId, TimeDirection, UndoHistory, UndoStep};
 use crate::merge::{ConflictKey, merge_presets};
 use crate::model::{Preset, Refusal};
 use crate::store::fields::Fields;
@@ -12,13 +12,6 @@ use crate::store::{
     Buffer, ConflictAnswer, DialogText, Draft, FileError, PendingDraft, PresetFile, SaveError,
     SceneFile, UnsavedFields,
 };
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum BufferId {
-    Preset,
-    /// An index into the session's scene files.
-    SceneFile(usize),
-}
 
 pub struct Session {
     preset: Buffer<PresetFile>,
@@ -88,11 +81,20 @@ impl Session {
     }
 
     pub fn has_conflicts(&self) -> bool {
-        !self.preset.conflicts.is_empty()
-            || self
-                .scene_files
-                .iter()
-                .any(|buffer| !buffer.conflicts.is_empty())
+        !self.open_conflicts().is_empty()
+    }
+
+    fn open_conflicts(&self) -> Vec<(BufferId, ConflictKey)> {
+        let mut keys = Vec::new();
+        for open in &self.preset.conflicts {
+            keys.push((BufferId::Preset, open.conflict.key.clone()));
+        }
+        for (index, buffer) in self.scene_files.iter().enumerate() {
+            for open in &buffer.conflicts {
+                keys.push((BufferId::SceneFile(index), open.conflict.key.clone()));
+            }
+        }
+        keys
     }
 
     pub fn unsaved_fields(&self) -> UnsavedFields {
@@ -343,7 +345,8 @@ impl Session {
 
         let after = self.saved_state();
         if after != before {
-            self.history.note_outside_change(before, after);
+            self.history
+                .note_outside_change(before, after, self.open_conflicts());
         }
     }
 

@@ -383,3 +383,39 @@ fn a_state_that_is_only_viewed_stays_no_work_when_the_file_changes() {
     driver.notice_changes();
     assert!(driver.app.session.is_dirty() && !driver.app.session.has_work());
 }
+
+#[test]
+fn a_text_that_was_contested_stays_until_its_own_step_is_undone() {
+    let mut driver = in_folder();
+    driver.keys("G⏎!⎋F⏎!⏎⎋g ");
+    fs::write(driver.path.join("sub/b.md"), "Theirs").unwrap();
+    fs::write(
+        driver.home.path().join("card.json"),
+        CARD.replace("Old.", "Theirs."),
+    )
+    .unwrap();
+    driver.notice_changes();
+    driver.keys("⏎⏎⏎\x13");
+
+    let expected = [
+        ("Two!", "Old.!"),
+        ("Two!", "Theirs."),
+        ("Theirs", "Theirs."),
+    ];
+    for (text, description) in expected {
+        driver.keys("u\x13");
+        assert_eq!(driver.text("sub/b"), text);
+        assert_eq!(driver.card(), CARD.replace("Old.", description));
+    }
+}
+
+#[test]
+fn going_back_after_a_restart_moves_a_folder_back_whole() {
+    let mut driver = in_folder();
+    let before = listing(&driver.path);
+    driver.keys("jjrx⏎\x13");
+
+    driver.restart();
+    driver.keys(":earlier save⏎⏎\x13");
+    assert_eq!(listing(&driver.path), before);
+}
