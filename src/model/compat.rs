@@ -43,11 +43,13 @@ const BUILT_INS: [(&str, &str, bool, &str); 12] = [
     (POST_HISTORY, "Post-History Instructions", true, ""),
 ];
 
-const TEXTS: [(Setting, &str); 15] = [
+const TEXTS: [(Setting, &str); 17] = [
     (Setting::Provider, "openai"),
     (Setting::ReasoningEffort, "auto"),
     (Setting::Verbosity, "auto"),
     (Setting::ImageQuality, "auto"),
+    (Setting::MiddleOut, "on"),
+    (Setting::Access, "authenticated"),
     (Setting::Names, "default"),
     (Setting::ContinuePostfix, " "),
     (Setting::LoreFormat, "{0}"),
@@ -75,19 +77,29 @@ const TEXTS: [(Setting, &str); 15] = [
     ),
 ];
 
-const NUMBERS: [(Setting, f64); 9] = [
+const NUMBERS: [(Setting, f64); 12] = [
     (Setting::Context, 4095.0),
     (Setting::MaxOutput, 300.0),
     (Setting::Temperature, 1.0),
     (Setting::TopP, 1.0),
     (Setting::TopK, 0.0),
+    (Setting::MinP, 0.0),
+    (Setting::TopA, 0.0),
+    (Setting::RepetitionPenalty, 1.0),
     (Setting::FrequencyPenalty, 0.0),
     (Setting::PresencePenalty, 0.0),
     (Setting::Seed, -1.0),
     (Setting::Replies, 1.0),
 ];
 
-const SWITCHED_ON: [Setting; 3] = [Setting::Stream, Setting::ShowThoughts, Setting::SendMedia];
+const SWITCHED_ON: [Setting; 4] = [
+    Setting::Stream,
+    Setting::ShowThoughts,
+    Setting::SendMedia,
+    Setting::AllowFallbacks,
+];
+
+const EMPTY_LISTS: [Setting; 2] = [Setting::RouteProviders, Setting::Quantizations];
 
 const ANTI_BOND: [(&str, f64); 4] = [
     (" bond", -50.0),
@@ -109,8 +121,10 @@ pub fn default_settings() -> Settings {
     let texts = TEXTS.map(|(setting, text)| (setting, SettingValue::Text(text.to_owned())));
     let numbers = NUMBERS.map(|(setting, number)| (setting, SettingValue::Number(number)));
     let flags = SWITCHED_ON.map(|setting| (setting, SettingValue::Flag(true)));
+    let lists = EMPTY_LISTS.map(|setting| (setting, SettingValue::List(Vec::new())));
+    let values = texts.into_iter().chain(numbers).chain(flags).chain(lists);
     Settings {
-        values: texts.into_iter().chain(numbers).chain(flags).collect(),
+        values: values.collect(),
         models: BTreeMap::new(),
     }
 }

@@ -314,7 +314,7 @@ impl ProblemCode {
             Self::NoTokenizer => (Error, "A NovelAI model needs its tokenizer file."),
             Self::InvalidYaml => (
                 Warning,
-                "A custom endpoint's extra body keys are not valid YAML, and are ignored.",
+                "A custom endpoint's extra body keys, or SillyTavern's config.yaml, cannot be read as YAML and are ignored.",
             ),
             Self::UnverifiedProvider => (
                 Warning,

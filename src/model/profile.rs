@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Guidance, LoreSettings, NoteSettings, RegexScript, Role, Settings, compat};
+use super::{
+    Guidance, LoreSettings, NoteSettings, RegexScript, Role, ServerConfig, Settings, compat,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PersonaPosition {
@@ -51,6 +53,7 @@ pub struct Profile {
     pub user_at_opening: Option<String>,
     /// For the keys that a SillyTavern preset lacks.
     pub fallback: Settings,
+    pub server: ServerConfig,
     pub prefer_card_prompt: bool,
     pub prefer_card_post_history: bool,
     pub pin_examples: bool,
@@ -96,6 +99,7 @@ impl Default for Profile {
             },
             user_at_opening: None,
             fallback: Settings::default(),
+            server: ServerConfig::default(),
             prefer_card_prompt: true,
             prefer_card_post_history: true,
             pin_examples: false,

@@ -17,7 +17,7 @@ pub struct Quirks {
     pub slider_limits: bool,
     /// The preset's context size was chosen for another provider, so NovelAI does not use it.
     pub ignores_context_for_novelai: bool,
-    /// The stop strings and the wish for logprobs in the user's SillyTavern settings apply.
+    /// The stop strings and the wish for logprobs in the user's SillyTavern settings apply, and so does `config.yaml`.
     pub profile_request_options: bool,
     /// The history is cut by SillyTavern's way of counting tokens, not by the request's true size.
     pub estimated_token_counts: bool,

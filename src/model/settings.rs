@@ -16,6 +16,8 @@ pub enum SettingType {
     /// A single line.
     Word,
     Text,
+    /// Names, which a person types with commas between them.
+    List,
     Choice(&'static [&'static str]),
 }
 
@@ -28,6 +30,7 @@ impl fmt::Display for SettingType {
             }
             Self::Number => f.write_str("a number"),
             Self::Word | Self::Text => f.write_str("text"),
+            Self::List => f.write_str("a list of names"),
             Self::Choice(choices) => write!(f, "one of {choices:?}"),
         }
     }
@@ -38,6 +41,7 @@ pub enum SettingValue {
     Flag(bool),
     Number(f64),
     Text(String),
+    List(Vec<String>),
 }
 
 impl SettingValue {
@@ -50,6 +54,7 @@ impl SettingValue {
             }
             Self::Number(number) => number.into(),
             Self::Text(ref text) => text.as_str().into(),
+            Self::List(ref names) => names.as_slice().into(),
         }
     }
 }
@@ -60,6 +65,7 @@ impl fmt::Display for SettingValue {
             Self::Flag(on) => f.write_str(if *on { "on" } else { "off" }),
             Self::Number(number) => f.write_str(&javascript::print(*number)),
             Self::Text(text) => f.write_str(text),
+            Self::List(names) => f.write_str(&names.join(", ")),
         }
     }
 }
@@ -114,16 +120,19 @@ settings! {
     MaxOutput "max_output" "Reply limit" Integer, "Tokens set aside for the reply.";
     Temperature "temperature" "Temperature" Number, "Higher is more varied, lower more predictable.";
     TopP "top_p" "Top P" Number, "Samples only from the likeliest tokens that add up to this share.";
-    TopK "top_k" "Top K" Integer, "Samples only from this many tokens. Anthropic and Gemini.";
+    TopK "top_k" "Top K" Integer, "Samples only from this many tokens.";
+    MinP "min_p" "Min P" Number, "Leaves out tokens that are less likely than this share of the likeliest.";
+    TopA "top_a" "Top A" Number, "Leaves out more of the unlikely tokens the surer the model is.";
+    RepetitionPenalty "repetition_penalty" "Repetition penalty" Number, "Above 1, discourages tokens that have appeared.";
     FrequencyPenalty "frequency_penalty" "Frequency penalty" Number, "Discourages a token the more it has appeared.";
     PresencePenalty "presence_penalty" "Presence penalty" Number, "Discourages any token that has appeared.";
     Seed "seed" "Seed" Integer, "Asks for repeatable sampling. Below 0 it is not sent.";
-    Replies "n" "Replies" Integer, "How many replies to ask for at once. OpenAI and custom.";
+    Replies "n" "Replies" Integer, "How many replies to ask for at once.";
     Stream "stream" "Streaming" Flag, "Asks for the reply piece by piece.";
     ReasoningEffort "reasoning_effort" "Reasoning effort" Choice(LEVELS), "How long a reasoning model thinks. Auto leaves it to the model.";
     ShowThoughts "show_thoughts" "Request reasoning" Flag, "Asks for the model's reasoning along with the reply.";
     Verbosity "verbosity" "Verbosity" Choice(&["auto", "low", "medium", "high"]), "How much the model says, where it has such a control.";
-    WebSearch "web_search" "Web search" Flag, "Offers the provider's own search tool. Anthropic and Gemini.";
+    WebSearch "web_search" "Web search" Flag, "Offers the provider's own search tool.";
     UseSystemPrompt "use_system_prompt" "Use system prompt" Flag, "Sends leading system messages in the system field. Anthropic and Gemini.";
     PostProcessing "post_processing" "Post-processing" Choice(POST_PROCESSING), "Merges neighbours of one role; semi and strict also force turns to alternate.";
     SendMedia "send_media" "Send inline media" Flag, "Sends the chat's images, video and audio to a model that takes them.";
@@ -131,10 +140,17 @@ settings! {
     RequestImages "request_images" "Request images" Flag, "Lets a Gemini image model answer with pictures.";
     ImageAspectRatio "image_aspect_ratio" "Image aspect ratio" Word, "The shape of requested pictures, such as 16:9.";
     ImageResolution "image_resolution" "Image resolution" Word, "The size of requested pictures, such as 2K.";
-    LogitBias "logit_bias" "Logit bias" Word, "The name of a list in SillyTavern's settings. OpenAI and custom.";
+    LogitBias "logit_bias" "Logit bias" Word, "The name of a list in SillyTavern's settings.";
     FunctionCalling "function_calling" "Function calling" Flag, "Sends the tools that the preset or --tools declares.";
     IncludeBody "include_body" "Extra body keys" Text, "YAML laid over the request body. Custom provider only.";
     ExcludeBody "exclude_body" "Removed body keys" Text, "A YAML list of keys to take out of the body. Custom provider only.";
+    RouteProviders "route_providers" "Model providers" List, "Who OpenRouter should ask to run the model, in order.";
+    AllowFallbacks "allow_fallbacks" "Fallback providers" Flag, "Lets OpenRouter go beyond the listed model providers.";
+    Quantizations "quantizations" "Quantizations" List, "The precisions at which OpenRouter may have the model run, such as fp8.";
+    FallbackModels "fallback_models" "Fallback models" Flag, "Lets OpenRouter choose another model if this one fails.";
+    MiddleOut "middle_out" "Middle-out" Choice(&["auto", "on", "off"]), "Lets OpenRouter cut the middle of a prompt that is too long. Auto leaves it to OpenRouter.";
+    PayAsYouGo "pay_as_you_go" "Pay as you go" Flag, "Has NanoGPT charge the balance, and not the subscription.";
+    Access "access" "Access" Choice(&["authenticated", "anonymous"]), "Which of Pollinations' endpoints is asked. The anonymous one takes no reasoning effort.";
     SendAttachments "send_attachments" "Send attachments" Flag, "Sends the files that prompts attach with ![[file]].";
     SendImages "send_images" "Send attached images" Flag, "Off leaves out attached images, and keeps the other files.";
     MediaRole "media_role" "Media on other roles" Choice(&["separate", "user", "keep"]), "Media outside a user message: move it to one of its own, send the whole message as the user's, or keep it there.";
@@ -206,6 +222,11 @@ impl Setting {
                 Ok(number) if self.allows(number) => Ok(SettingValue::Number(number)),
                 _ => Err(expected),
             },
+            SettingType::List => {
+                let names = typed.split(',').map(str::trim);
+                let names = names.filter(|name| !name.is_empty());
+                Ok(SettingValue::List(names.map(str::to_owned).collect()))
+            }
             SettingType::Choice(choices) if !choices.contains(&typed) => Err(expected),
             SettingType::Choice(_) | SettingType::Word | SettingType::Text => {
                 Ok(SettingValue::Text(typed.to_owned()))
@@ -246,7 +267,7 @@ impl Settings {
         match self.values.get(&setting)? {
             SettingValue::Number(number) => Some(*number),
             SettingValue::Text(text) => javascript::number(text),
-            SettingValue::Flag(_) => None,
+            SettingValue::Flag(_) | SettingValue::List(_) => None,
         }
     }
 
@@ -255,6 +276,14 @@ impl Settings {
             text
         } else {
             ""
+        }
+    }
+
+    pub fn list(&self, setting: Setting) -> &[String] {
+        if let Some(SettingValue::List(names)) = self.values.get(&setting) {
+            names
+        } else {
+            &[]
         }
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::caching::PlannedMarker;
 use super::json::{JsonObject, object, put, unless_empty};
 use super::shape::{PrefillBan, Shape};
-use super::{ProviderRequest, RequestInput, facts, openai, reshape, tools};
+use super::{ProviderRequest, RequestInput, facts, openai, reshape, server_cache, tools};
 use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole, ToolLink};
 use crate::javascript;
 use crate::model::{
@@ -46,7 +46,7 @@ impl Shape for AnthropicMessages {
         if input.flag(Setting::UseSystemPrompt) {
             system = reshape::leading_system_messages(input, &messages);
             if system == messages.len() {
-                messages.push(reshape::placeholder());
+                messages.push(reshape::placeholder(input));
             }
         }
         let mut turns = messages.split_off(system);
@@ -61,7 +61,7 @@ impl Shape for AnthropicMessages {
             }
             make_turn(turn, input.scene);
         }
-        move_images_to_user(&mut turns);
+        move_images_to_user(input, &mut turns);
         let prefill = &input.assembly.prefill;
         if !prefill.is_empty() {
             let trimmed = prefill.part(prefill.trim_end_matches(javascript::is_space));
@@ -75,6 +75,10 @@ impl Shape for AnthropicMessages {
                 _ => messages.push(turn),
             }
         }
+
+        // The turns are counted while a prefill is still the assistant's.
+        let system_prompt = system.checked_sub(1).map(|last| (last, 0));
+        let markers = server_cache::markers(input, &messages, system_prompt);
 
         let mut diagnostics = Vec::new();
         if let Some(last) = messages.last_mut()
@@ -95,6 +99,7 @@ impl Shape for AnthropicMessages {
         ProviderRequest {
             messages,
             system,
+            markers,
             diagnostics,
             ..ProviderRequest::default()
         }
@@ -120,6 +125,10 @@ impl Shape for AnthropicMessages {
                 let limit = input.target.reserved + MIN_THINKING;
                 put(&mut body, "max_tokens", json!(limit));
             }
+        } else if is_made_adaptive(input) {
+            put(&mut body, "thinking", json!({ "type": "adaptive" }));
+            body.extend(samplers(input));
+            body.shift_remove("top_k");
         } else if is_adaptive {
             put(&mut body, "thinking", adaptive_thinking(input));
         } else {
@@ -208,7 +217,7 @@ fn make_turn(message: &mut Message, scene: &Scene) {
 }
 
 /// The API takes images only from the user, so the assistant's move to the user's next turn.
-fn move_images_to_user(turns: &mut Vec<Message>) {
+fn move_images_to_user(input: RequestInput, turns: &mut Vec<Message>) {
     let mut next = 0;
     while next < turns.len() {
         let turn = &mut turns[next];
@@ -224,7 +233,7 @@ fn move_images_to_user(turns: &mut Vec<Message>) {
             None => {
                 let user = Message {
                     parts: images,
-                    ..reshape::placeholder()
+                    ..reshape::placeholder(input)
                 };
                 turns.insert(next, user);
             }
@@ -290,10 +299,7 @@ fn turns(request: &ProviderRequest) -> Value {
 fn blocks(request: &ProviderRequest, message: usize) -> Vec<Value> {
     let mut blocks: Vec<Value> = request.messages[message].parts.iter().map(block).collect();
     for marker in request.markers_on(message) {
-        blocks[marker.part]["cache_control"] = match marker.lifetime {
-            CachePoint::Short => json!({ "type": "ephemeral" }),
-            CachePoint::Long => json!({ "type": "ephemeral", "ttl": "1h" }),
-        };
+        blocks[marker.part]["cache_control"] = marker.cache_control();
     }
     blocks
 }
@@ -350,6 +356,9 @@ fn offered_tools(input: RequestInput) -> Option<Value> {
 
 /// The tokens to think for, if the model takes a budget and an effort is set.
 fn thinking_budget(input: RequestInput) -> Option<usize> {
+    if is_made_adaptive(input) {
+        return None;
+    }
     if !input.model_is(facts::CLAUDE_THINKS_ON_A_BUDGET)
         || input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY)
     {
@@ -364,6 +373,13 @@ fn thinking_budget(input: RequestInput) -> Option<usize> {
         MAX_UNSTREAMED_THINKING
     };
     Some(budget.clamp(MIN_THINKING, most))
+}
+
+/// Whether `config.yaml` has a model that could take a budget think adaptively.
+fn is_made_adaptive(input: RequestInput) -> bool {
+    input.server().thinks_adaptively
+        && input.model_is(facts::CLAUDE_THINKS_EITHER_WAY)
+        && input.effort().is_some()
 }
 
 fn adaptive_thinking(input: RequestInput) -> Option<Value> {
@@ -399,7 +415,7 @@ fn samplers(input: RequestInput) -> JsonObject {
 /// One key carries both the reasoning effort and the verbosity, and the effort comes first.
 fn output_effort(input: RequestInput) -> Option<Value> {
     let verbosity = input.choice(Setting::Verbosity).map(Value::from);
-    if input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY) {
+    if input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY) || is_made_adaptive(input) {
         input.effort_in(facts::CLAUDE_EFFORTS).or(verbosity)
     } else if input.model_is(facts::CLAUDE_TAKES_VERBOSITY) {
         verbosity

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde_json::{Value, json};
+
 use super::table::spec_of;
 use super::{ProviderRequest, RequestInput};
 use crate::assemble::{Content, MessagePart, Target};
@@ -32,7 +34,8 @@ pub fn policy(target: &Target) -> Option<CachePolicy> {
 pub struct CacheMarker {
     pub message: usize,
     pub part: usize,
-    pub item: usize,
+    /// `None` if SillyTavern's `config.yaml` set it.
+    pub item: Option<usize>,
     pub lifetime: CachePoint,
 }
 
@@ -48,6 +51,17 @@ struct PrefixEnd {
     message: usize,
     part: usize,
     byte: usize,
+}
+
+impl CacheMarker {
+    /// Its value in Anthropic's form. SillyTavern names even the default lifetime.
+    pub(super) fn cache_control(&self) -> Value {
+        if self.lifetime == CachePoint::Short && self.item.is_some() {
+            json!({ "type": "ephemeral" })
+        } else {
+            json!({ "type": "ephemeral", "ttl": self.lifetime.to_string() })
+        }
+    }
 }
 
 impl ProviderRequest {
@@ -75,7 +89,7 @@ pub(super) fn place_markers(input: RequestInput, request: &mut ProviderRequest) 
         let placed = CacheMarker {
             message: marker.end.message,
             part: marker.end.part,
-            item: marker.item,
+            item: Some(marker.item),
             lifetime: marker.lifetime,
         };
         request.markers.insert(0, placed);

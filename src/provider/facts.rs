@@ -76,7 +76,7 @@ pub const TAVERN_TOKENIZERS: ByModel<&str> = &[
     ("clio*", "nerdstash"),
 ];
 
-/// SillyTavern sends these no `SAMPLERS`, whichever source serves them.
+/// SillyTavern sends these no `SAMPLERS` and no `reasoning_effort`, whichever source serves them.
 pub const TAKES_NO_SAMPLERS_ANYWHERE: Models = "*claude-sonnet-5*|*claude-opus-5*|*claude-fable*";
 pub const SAMPLERS: &[&str] = &[
     "temperature",
@@ -127,20 +127,26 @@ impl RefusedKeys {
 }
 
 pub const OPENAI_REFUSED_KEYS: ByModel<RefusedKeys> = &[
-    ("o1*", RefusedKeys::always(SAMPLERS_STOP_AND_N)),
-    ("o3*|o4*", RefusedKeys::always(SAMPLERS_AND_STOP)),
-    ("gpt-5-chat-latest", RefusedKeys::always(&[])),
-    ("gpt-5*chat-latest", RefusedKeys::always(SAMPLERS_AND_STOP)),
+    ("o1*|openai/o1*", RefusedKeys::always(SAMPLERS_STOP_AND_N)),
     (
-        "gpt-5.1*|gpt-5.2*|gpt-5.3*|gpt-5.4*",
+        "o3*|o4*|openai/o3*|openai/o4*",
+        RefusedKeys::always(SAMPLERS_AND_STOP),
+    ),
+    ("*gpt-5-chat-latest*", RefusedKeys::always(&[])),
+    (
+        "*gpt-5*chat-latest*",
+        RefusedKeys::always(SAMPLERS_AND_STOP),
+    ),
+    (
+        "*gpt-5.1*|*gpt-5.2*|*gpt-5.3*|*gpt-5.4*",
         RefusedKeys {
             without_effort: PENALTIES_AND_STOP,
             with_effort: SAMPLERS_AND_STOP,
         },
     ),
-    ("gpt-5*", RefusedKeys::always(SAMPLERS_AND_STOP)),
+    ("*gpt-5*", RefusedKeys::always(SAMPLERS_AND_STOP)),
     (
-        "gpt-6-astra*",
+        "*gpt-6-astra*",
         RefusedKeys::always(&["temperature", "top_p"]),
     ),
 ];
@@ -190,6 +196,7 @@ pub const CLAUDE_THINKS_ADAPTIVELY: Models =
     "claude-*-4-7*|claude-*-4-8*|claude-opus-5*|claude-sonnet-5*|claude-fable*";
 pub const CLAUDE_THINKS_ON_A_BUDGET: Models =
     "claude-3-7*|claude-opus-4*|claude-sonnet-4*|claude-haiku-4*";
+pub const CLAUDE_THINKS_EITHER_WAY: Models = "claude-opus-4-6*|claude-sonnet-4-6*";
 pub const CLAUDE_THINKS_UNASKED: Models = "claude-opus-5*|claude-sonnet-5*|claude-fable*";
 /// The models that think adaptively belong to this list and the next as well.
 pub const CLAUDE_TAKES_NO_PREFILL: Models = "claude-*-4-6*";
@@ -250,6 +257,7 @@ pub const GEMINI_THINKING: ByModel<GeminiThinking> = &[
     ("*", GeminiThinking::None),
 ];
 
+pub const OPENROUTER_GEMINI: Models = "*google/gemini*";
 pub const GEMINI_3: Models = "*gemini-3*";
 pub const GEMINI_TAKES_SIGNATURES: Models = "*gemini-2.5*|*gemini-3*";
 pub const GEMINI_DEMANDS_SIGNATURES: Models = "*gemini-3*-image*";

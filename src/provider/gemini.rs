@@ -23,7 +23,19 @@ const MAX_STOPS: usize = 5;
 /// In UTF-16 code units.
 const MAX_STOP_LENGTH: usize = 16;
 
-pub struct GenerateContent;
+pub struct GenerateContent {
+    /// The filters that it has beside those of the Gemini API.
+    pub extra_harm_categories: &'static [&'static str],
+    /// It refuses to be asked for thoughts with a thinking budget of 0.
+    pub shows_thoughts_only_with_budget: bool,
+}
+
+impl GenerateContent {
+    pub const GEMINI_API: Self = Self {
+        extra_harm_categories: &[],
+        shows_thoughts_only_with_budget: false,
+    };
+}
 
 impl Shape for GenerateContent {
     fn features(&self) -> ApiFeatures {
@@ -59,7 +71,8 @@ impl Shape for GenerateContent {
             last.role = MessageRole::User;
         }
 
-        let takes_signatures = input.model_is(facts::GEMINI_TAKES_SIGNATURES);
+        let takes_signatures =
+            input.server().sends_signatures && input.model_is(facts::GEMINI_TAKES_SIGNATURES);
         let demands_signatures = input.model_is(facts::GEMINI_DEMANDS_SIGNATURES);
         for mut turn in turns {
             make_turn(&mut turn);
@@ -94,8 +107,14 @@ impl Shape for GenerateContent {
         object([
             ("systemInstruction", system_instruction(input, system)),
             ("contents", Some(contents)),
-            ("generationConfig", unless_empty(generation_config(input))),
-            ("safetySettings", safety_settings(input)),
+            (
+                "generationConfig",
+                unless_empty(generation_config(self, input)),
+            ),
+            (
+                "safetySettings",
+                safety_settings(input, self.extra_harm_categories),
+            ),
             ("tools", offered_tools(input)),
         ])
     }
@@ -219,12 +238,12 @@ fn content_part(input: RequestInput, part: &MessagePart) -> JsonObject {
     written
 }
 
-fn generation_config(input: RequestInput) -> JsonObject {
+fn generation_config(api: &GenerateContent, input: RequestInput) -> JsonObject {
     let mut config = object([
         ("maxOutputTokens", input.value(Setting::MaxOutput)),
         ("stopSequences", stop_sequences(input)),
         ("seed", input.seed()),
-        ("thinkingConfig", thinking_config(input)),
+        ("thinkingConfig", thinking_config(api, input)),
     ]);
 
     if !input.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL) {
@@ -254,7 +273,7 @@ fn stop_sequences(input: RequestInput) -> Option<Value> {
     unless_empty(allowed)
 }
 
-fn thinking_config(input: RequestInput) -> Option<Value> {
+fn thinking_config(api: &GenerateContent, input: RequestInput) -> Option<Value> {
     let mut config = object([("includeThoughts", input.value(Setting::ShowThoughts))]);
     match input.for_model(facts::GEMINI_THINKING)? {
         GeminiThinking::None => return None,
@@ -274,6 +293,12 @@ fn thinking_config(input: RequestInput) -> Option<Value> {
                     Some(json!((share as usize).clamp(min, max)))
                 }
             };
+            if api.shows_thoughts_only_with_budget
+                && budget == Some(json!(0))
+                && input.flag(Setting::ShowThoughts)
+            {
+                put(&mut config, "includeThoughts", json!(false));
+            }
             put(&mut config, "thinkingBudget", budget);
         }
     }
@@ -291,12 +316,13 @@ fn image_config(input: RequestInput) -> Option<Value> {
 }
 
 /// SillyTavern switches every filter off.
-fn safety_settings(input: RequestInput) -> Option<Value> {
+pub fn safety_settings(input: RequestInput, extra_categories: &[&str]) -> Option<Value> {
     if !input.preset.quirks().sends_default_fields {
         return None;
     }
     let settings = facts::GEMINI_HARM_CATEGORIES
         .iter()
+        .chain(extra_categories)
         .map(|name| json!({ "category": format!("HARM_CATEGORY_{name}"), "threshold": "OFF" }));
     Some(settings.collect())
 }

@@ -16,10 +16,12 @@ mod openai;
 pub mod preflight;
 mod request;
 mod reshape;
+mod server_cache;
 mod shape;
 mod spec;
 mod table;
 mod target;
+mod tavern_gaps;
 mod tokenizers;
 mod tools;
 
@@ -53,6 +55,7 @@ pub fn shape(
 
     caching::place_markers(input, &mut request);
     request.diagnostics.extend(media::problems(input, &request));
+    request.diagnostics.extend(tavern_gaps::problems(input));
     request.diagnostics.extend(tools::problems(input));
     request
 }

@@ -1,5 +1,7 @@
 //! What a shape is given and what it returns, and settings as the values of a body. A setting that is not set gives none.
 
+use std::sync::LazyLock;
+
 use serde_json::Value;
 
 use super::caching::CacheMarker;
@@ -9,7 +11,7 @@ use super::novelai::Fitting;
 use super::spec::ProviderSpec;
 use super::table::spec_of;
 use crate::assemble::{Assembly, Message, Target};
-use crate::model::{Diagnostic, Generation, Preset, Scene, Setting, SettingValue};
+use crate::model::{Diagnostic, Generation, Preset, Scene, ServerConfig, Setting, SettingValue};
 
 /// Everything that a request is made from.
 #[derive(Clone, Copy)]
@@ -36,6 +38,16 @@ pub struct ProviderRequest {
 impl RequestInput<'_> {
     pub(super) fn spec(&self) -> &'static ProviderSpec {
         spec_of(&self.target.provider)
+    }
+
+    /// The install's `config.yaml`, or the shipped one for a preset that is not SillyTavern's.
+    pub(super) fn server(&self) -> &ServerConfig {
+        static SHIPPED: LazyLock<ServerConfig> = LazyLock::new(ServerConfig::default);
+        if self.preset.quirks().profile_request_options {
+            &self.scene.profile.server
+        } else {
+            &SHIPPED
+        }
     }
 
     pub(super) fn model_is(&self, models: Models) -> bool {

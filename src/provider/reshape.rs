@@ -2,11 +2,11 @@
 
 use super::RequestInput;
 use crate::assemble::{EXAMPLE_ASSISTANT, EXAMPLE_USER, Message, MessageRole};
-use crate::model::{Scene, Setting, Settings, Source, Text, compat};
+use crate::model::{Scene, Setting, Settings, Source, Text};
 
 /// A user's turn for an API that demands one.
-pub fn placeholder() -> Message {
-    let text = Text::new(compat::PLACEHOLDER_TURN, Source::Placeholder);
+pub fn placeholder(input: RequestInput) -> Message {
+    let text = Text::new(&input.server().placeholder, Source::Placeholder);
     Message::new(MessageRole::User, text)
 }
 
@@ -50,7 +50,8 @@ pub fn label(message: &mut Message, name: &str) {
     }
 }
 
-fn label_as_character(message: &mut Message, scene: &Scene) {
+/// Puts the speaking character's name before the text, unless some character's is there.
+pub fn label_as_character(message: &mut Message, scene: &Scene) {
     let has_speaker = scene
         .characters
         .members()
@@ -72,6 +73,16 @@ pub fn label_example(message: &mut Message, scene: &Scene) {
         _ => return,
     }
     message.name = None;
+}
+
+/// Turns a message's name into its label. That of a system message is only dropped, unless it is an example's.
+pub fn label_with_name(message: &mut Message, scene: &Scene) {
+    label_example(message, scene);
+    if let Some(name) = message.name.take()
+        && message.role != MessageRole::System
+    {
+        label(message, &name);
+    }
 }
 
 /// SillyTavern's modes of prompt post-processing.
@@ -100,20 +111,16 @@ pub fn post_process(input: RequestInput, messages: Vec<Message>) -> Vec<Message>
     // The variants for tools differ only in `keeps_tool_calls`.
     let name = name.strip_suffix("_tools").unwrap_or(name);
     match name.parse::<PostProcessing>() {
-        Ok(mode) => mode.apply(input.scene, messages),
+        Ok(mode) => mode.apply(input, messages),
         Err(_) => messages,
     }
 }
 
 impl PostProcessing {
-    pub fn apply(self, scene: &Scene, mut messages: Vec<Message>) -> Vec<Message> {
+    pub fn apply(self, input: RequestInput, mut messages: Vec<Message>) -> Vec<Message> {
+        let scene = input.scene;
         for message in &mut messages {
-            label_example(message, scene);
-            if let Some(name) = message.name.take()
-                && message.role != MessageRole::System
-            {
-                label(message, &name);
-            }
+            label_with_name(message, scene);
             if self == Self::Single {
                 match message.role {
                     MessageRole::Assistant => label_as_character(message, scene),
@@ -126,6 +133,9 @@ impl PostProcessing {
         }
 
         let mut messages = merge_neighbours(messages);
+        if messages.is_empty() {
+            messages.push(placeholder(input));
+        }
         if matches!(self, Self::Merge | Self::Single) {
             return messages;
         }
@@ -137,14 +147,13 @@ impl PostProcessing {
                 .get(first_turn)
                 .is_some_and(|turn| turn.role == MessageRole::User);
             if !user_speaks_first {
-                messages.insert(first_turn, placeholder());
+                messages.insert(first_turn, placeholder(input));
             }
         }
         merge_neighbours(messages)
     }
 }
 
-/// The result is never empty.
 fn merge_neighbours(messages: Vec<Message>) -> Vec<Message> {
     let mut merged: Vec<Message> = Vec::with_capacity(messages.len());
     for message in messages {
@@ -154,10 +163,6 @@ fn merge_neighbours(messages: Vec<Message>) -> Vec<Message> {
             }
             _ => merged.push(message),
         }
-    }
-
-    if merged.is_empty() {
-        merged.push(placeholder());
     }
     merged
 }

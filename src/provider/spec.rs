@@ -43,6 +43,22 @@ pub struct TavernSource {
     pub tokenizers: ByModel<&'static str>,
     /// It counts with cl100k for a model that has no other tokenizer.
     pub falls_back_to_cl100k: bool,
+    /// The kinds of media that it sends, where those are fewer than the row's `chat_media`.
+    pub media: Option<ByModel<&'static [MediaKind]>>,
+    /// What it sends only if the provider's list of models says that the model takes it.
+    pub listed: &'static [Listed],
+    /// It has the source's settings, and refuses to use it.
+    pub is_switched_off: bool,
+    /// `config.yaml` can have it add a random `user` to each request.
+    pub can_draw_user_id: bool,
+}
+
+/// Something that SillyTavern asks the provider about. No answer is at hand here, so it is left out with a notice.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listed {
+    Images,
+    ToolCalls,
+    Effort,
 }
 
 /// What an API accepts, from its vendor's request types and error messages.

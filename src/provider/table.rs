@@ -7,15 +7,44 @@ use super::anthropic::AnthropicMessages;
 use super::facts;
 use super::gemini::GenerateContent;
 use super::novelai::NovelAiText;
-use super::openai::{BodyKey, ChatCompletions, ReasoningKeys, ToolCallRules};
+use super::openai::{
+    BodyKey, CacheKey, ChatCompletions, ModelKey, NameRule, Needs, PrefillMark, ReasoningKeys,
+    ToolCallRules,
+};
 use super::reshape::PostProcessing;
-use super::spec::{ApiRules, ProviderSpec, TavernSource, ToolNameRule};
+use super::spec::{ApiRules, Listed, ProviderSpec, TavernSource, ToolNameRule};
 use crate::model::MediaKind::{Audio, Image, Video};
 use crate::model::{Caching, Provider, Setting};
 
 /// In the order in which they are offered.
 pub const PROVIDERS: &[ProviderSpec] = &[
-    OPENAI, ANTHROPIC, GEMINI, DEEPSEEK, MISTRAL, NOVELAI, CUSTOM, OPENROUTER,
+    OPENAI,
+    ANTHROPIC,
+    GEMINI,
+    OPENROUTER,
+    DEEPSEEK,
+    MISTRAL,
+    NOVELAI,
+    CUSTOM,
+    AI21,
+    AIMLAPI,
+    AZURE_OPENAI,
+    CHUTES,
+    COHERE,
+    COMETAPI,
+    ELECTRON_HUB,
+    FIREWORKS,
+    GROQ,
+    MINIMAX,
+    MOONSHOT,
+    NANOGPT,
+    PERPLEXITY,
+    POLLINATIONS,
+    SILICONFLOW,
+    VERTEX_AI,
+    WORKERS_AI,
+    XAI,
+    ZAI,
 ];
 
 /// A provider that has no row is taken to copy OpenAI's API.
@@ -34,6 +63,31 @@ pub fn verified_names() -> Vec<&'static str> {
         .map(|spec| spec.name)
         .collect()
 }
+
+const TEMPERATURE: BodyKey = BodyKey::Plain("temperature", Setting::Temperature);
+const TOP_P: BodyKey = BodyKey::Plain("top_p", Setting::TopP);
+const TOP_K: BodyKey = BodyKey::Plain("top_k", Setting::TopK);
+const MIN_P: BodyKey = BodyKey::Plain("min_p", Setting::MinP);
+const TOP_A: BodyKey = BodyKey::Plain("top_a", Setting::TopA);
+const REPETITION_PENALTY: BodyKey =
+    BodyKey::Plain("repetition_penalty", Setting::RepetitionPenalty);
+const FREQUENCY_PENALTY: BodyKey = BodyKey::Plain("frequency_penalty", Setting::FrequencyPenalty);
+const PRESENCE_PENALTY: BodyKey = BodyKey::Plain("presence_penalty", Setting::PresencePenalty);
+const MAX_TOKENS: BodyKey = BodyKey::Plain("max_tokens", Setting::MaxOutput);
+const STOP: BodyKey = BodyKey::Stop { at_most: 4 };
+const SEED: BodyKey = BodyKey::Seed("seed");
+
+const COMMON_KEYS: &[BodyKey] = &[
+    TEMPERATURE,
+    TOP_P,
+    FREQUENCY_PENALTY,
+    PRESENCE_PENALTY,
+    MAX_TOKENS,
+    BodyKey::Stream,
+    BodyKey::Tools,
+    STOP,
+];
+const PLAIN_EFFORT: ReasoningKeys = ReasoningKeys::EffortFor(&[("*", facts::PLAIN_EFFORTS)]);
 
 const OPENAI_LIKE: ProviderSpec = ProviderSpec {
     name: "",
@@ -65,6 +119,17 @@ const ANY_SOURCE: TavernSource = TavernSource {
     max_temperature: &[],
     tokenizers: facts::TAVERN_TOKENIZERS,
     falls_back_to_cl100k: false,
+    media: None,
+    listed: &[],
+    is_switched_off: false,
+    can_draw_user_id: false,
+};
+
+/// A source for which SillyTavern has no tokenizer but OpenAI's, unless the row names some.
+const CL100K_SOURCE: TavernSource = TavernSource {
+    tokenizers: &[],
+    falls_back_to_cl100k: true,
+    ..ANY_SOURCE
 };
 
 const UNVERIFIED: ProviderSpec = ProviderSpec {
@@ -72,15 +137,22 @@ const UNVERIFIED: ProviderSpec = ProviderSpec {
     ..OPENAI_LIKE
 };
 
+/// The rules for OpenAI's own models, which hold on Azure and OpenRouter too.
+const OPENAI_API: ChatCompletions = ChatCompletions {
+    has_system_role: &[("o1*|openai/o1*", false)],
+    dropped_keys: &[(
+        "*gpt*vision*|*vision*gpt*",
+        &["stop", "logit_bias", "logprobs", "top_logprobs"],
+    )],
+    refused_keys: facts::OPENAI_REFUSED_KEYS,
+    reasoning: ReasoningKeys::Effort(facts::OPENAI_EFFORTS),
+    ..ChatCompletions::STANDARD
+};
+
 const OPENAI: ProviderSpec = ProviderSpec {
     name: "openai",
     title: "OpenAI",
-    shape: &ChatCompletions {
-        has_system_role: &[("o1*", false)],
-        refused_keys: facts::OPENAI_REFUSED_KEYS,
-        reasoning: ReasoningKeys::Effort(facts::OPENAI_EFFORTS),
-        ..ChatCompletions::STANDARD
-    },
+    shape: &OPENAI_API,
     is_verified: true,
     tavern: TavernSource {
         default_model: Some("gpt-4-turbo"),
@@ -95,6 +167,7 @@ const OPENAI: ProviderSpec = ProviderSpec {
             ("*", 128_000),
         ],
         falls_back_to_cl100k: true,
+        can_draw_user_id: true,
         ..ANY_SOURCE
     },
     chat_media: &[
@@ -196,11 +269,16 @@ const ANTHROPIC: ProviderSpec = ProviderSpec {
 const GEMINI: ProviderSpec = ProviderSpec {
     name: "gemini",
     title: "Gemini",
-    shape: &GenerateContent,
+    shape: &GenerateContent::GEMINI_API,
     is_verified: true,
     tavern: TavernSource {
         default_model: Some("gemini-3.7-flash"),
-        windows: &[("*gemini*", 1_000_000)],
+        windows: &[
+            ("*gemini-2.5-flash-image*", 32_767),
+            ("*gemini-3-pro-image*", 65_535),
+            ("*gemini-3.1-flash-image*", 128_000),
+            ("*gemini*", 1_000_000),
+        ],
         max_temperature: &[("*gemma*", 1.0)],
         tokenizers: &[("*", "gemma")],
         ..ANY_SOURCE
@@ -256,22 +334,22 @@ const DEEPSEEK: ProviderSpec = ProviderSpec {
     title: "DeepSeek",
     shape: &ChatCompletions {
         post_processing: Some(PostProcessing::Semi),
-        marks_prefill: true,
+        prefill_mark: PrefillMark::Always("prefix"),
         tool_calls: ToolCallRules {
             needs_reasoning: true,
             ..ToolCallRules::STANDARD
         },
         takes_media_in_any_role: false,
         keys: &[
-            BodyKey::Plain("temperature", Setting::Temperature),
-            BodyKey::NonZero("top_p", Setting::TopP),
-            BodyKey::Plain("frequency_penalty", Setting::FrequencyPenalty),
-            BodyKey::Plain("presence_penalty", Setting::PresencePenalty),
-            BodyKey::Plain("max_tokens", Setting::MaxOutput),
+            TEMPERATURE,
+            BodyKey::NonZero("top_p", Setting::TopP, f64::EPSILON),
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
             BodyKey::Stream,
             BodyKey::Tools,
             BodyKey::Logprobs,
-            BodyKey::Stop { at_most: 4 },
+            STOP,
         ],
         reasoning: ReasoningKeys::ThinkingSwitch(["low", "low", "high", "high", "max"]),
         takes_verbosity: &[],
@@ -292,7 +370,8 @@ const MISTRAL: ProviderSpec = ProviderSpec {
     name: "mistral",
     title: "Mistral",
     shape: &ChatCompletions {
-        puts_names_in_content: true,
+        names: NameRule::InContent,
+        prefill_mark: PrefillMark::Required,
         takes_system_after_assistant: false,
         tool_calls: ToolCallRules {
             shortens_ids: true,
@@ -300,11 +379,11 @@ const MISTRAL: ProviderSpec = ProviderSpec {
             ..ToolCallRules::STANDARD
         },
         keys: &[
-            BodyKey::Plain("temperature", Setting::Temperature),
-            BodyKey::Plain("top_p", Setting::TopP),
-            BodyKey::Plain("frequency_penalty", Setting::FrequencyPenalty),
-            BodyKey::Plain("presence_penalty", Setting::PresencePenalty),
-            BodyKey::Plain("max_tokens", Setting::MaxOutput),
+            TEMPERATURE,
+            TOP_P,
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
             BodyKey::Stream,
             BodyKey::Tools,
             BodyKey::TavernFlag("safe_prompt", false),
@@ -357,14 +436,583 @@ const CUSTOM: ProviderSpec = ProviderSpec {
     ..OPENAI_LIKE
 };
 
+const VERTEX_AI: ProviderSpec = ProviderSpec {
+    name: "vertexai",
+    title: "Vertex AI",
+    shape: &GenerateContent {
+        extra_harm_categories: &[
+            "IMAGE_HATE",
+            "IMAGE_DANGEROUS_CONTENT",
+            "IMAGE_HARASSMENT",
+            "IMAGE_SEXUALLY_EXPLICIT",
+            "JAILBREAK",
+        ],
+        shows_thoughts_only_with_budget: true,
+    },
+    ..GEMINI
+};
+
+const AZURE_OPENAI: ProviderSpec = ProviderSpec {
+    name: "azure_openai",
+    title: "Azure OpenAI",
+    shape: &ChatCompletions {
+        model: ModelKey::InUrl,
+        takes_verbosity: &[],
+        ..OPENAI_API
+    },
+    tavern: TavernSource {
+        default_model: None,
+        can_draw_user_id: false,
+        ..OPENAI.tavern
+    },
+    ..OPENAI
+};
+
 const OPENROUTER: ProviderSpec = ProviderSpec {
     name: "openrouter",
     title: "OpenRouter",
+    shape: &ChatCompletions {
+        model: ModelKey::Unless("OR_Website"),
+        takes_signatures: Some(facts::OPENROUTER_GEMINI),
+        cache: CacheKey::ControlOnPart("anthropic/claude*"),
+        keys: &[
+            TEMPERATURE,
+            TOP_P,
+            TOP_K,
+            MIN_P,
+            TOP_A,
+            REPETITION_PENALTY,
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::Tools,
+            BodyKey::Logprobs,
+            STOP,
+            SEED,
+            BodyKey::LogitBias,
+            BodyKey::OpenRouter,
+        ],
+        reasoning: ReasoningKeys::OpenRouter,
+        takes_verbosity: &[("*", true)],
+        ..OPENAI_API
+    },
     tavern: TavernSource {
         default_model: Some("OR_Website"),
+        max_temperature: &[("*claude*|*palm-2*", 1.0)],
+        tokenizers: &[
+            ("*claude*", "claude"),
+            ("*deepseek*", "deepseek"),
+            ("*jamba*", "jamba"),
+        ],
+        listed: &[Listed::ToolCalls],
+        ..CL100K_SOURCE
+    },
+    caching: Some(Caching::Automatic),
+    ..OPENAI_LIKE
+};
+
+const AI21: ProviderSpec = ProviderSpec {
+    name: "ai21",
+    title: "AI21",
+    shape: &ChatCompletions {
+        names: NameRule::LabelledAfterSystemPrompt,
+        post_processing: Some(PostProcessing::Merge),
+        needs: Needs::Turn,
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            TOP_P,
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::Tools,
+            STOP,
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("jamba-large"),
+        windows: &[("*", 256_000)],
+        tokenizers: &[("*", "jamba")],
         ..ANY_SOURCE
     },
-    ..UNVERIFIED
+    chat_media: &[],
+    ..OPENAI_LIKE
+};
+
+const AIMLAPI: ProviderSpec = ProviderSpec {
+    name: "aimlapi",
+    title: "AI/ML API",
+    shape: &ChatCompletions {
+        reasoning: PLAIN_EFFORT,
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            TOP_P,
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::Tools,
+            BodyKey::Logprobs,
+            STOP,
+            SEED,
+            BodyKey::Replies,
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("chatgpt-4o-latest"),
+        listed: &[Listed::Images, Listed::ToolCalls],
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const CHUTES: ProviderSpec = ProviderSpec {
+    name: "chutes",
+    title: "Chutes",
+    shape: &ChatCompletions {
+        reasoning: PLAIN_EFFORT,
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            TOP_P,
+            BodyKey::Positive("top_k", Setting::TopK, f64::MAX),
+            MIN_P,
+            REPETITION_PENALTY,
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::Tools,
+            BodyKey::Logprobs,
+            BodyKey::StopList("stop", usize::MAX),
+            SEED,
+            BodyKey::LogitBias,
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("deepseek-ai/DeepSeek-V3-0324"),
+        tokenizers: &[
+            ("*deepseek*", "deepseek"),
+            ("*qwen*|*qwq*|*kimi*", "qwen2"),
+            ("*llama*", "llama3"),
+            ("*gemma*", "gemma"),
+            ("*nemo*", "nemo"),
+            ("*mistral*", "mistral"),
+        ],
+        listed: &[Listed::Images, Listed::ToolCalls],
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const COHERE: ProviderSpec = ProviderSpec {
+    name: "cohere",
+    title: "Cohere",
+    shape: &ChatCompletions {
+        names: NameRule::Labelled,
+        needs: Needs::Message,
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            BodyKey::Clamped("p", Setting::TopP, 0.01, 0.99),
+            BodyKey::Plain("k", Setting::TopK),
+            BodyKey::Clamped("frequency_penalty", Setting::FrequencyPenalty, 0.0, 1.0),
+            BodyKey::Clamped("presence_penalty", Setting::PresencePenalty, 0.0, 1.0),
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::TavernEmptyList("documents"),
+            BodyKey::TavernEmptyList("tools"),
+            BodyKey::Tools,
+            BodyKey::StopList("stop_sequences", 5),
+            SEED,
+            BodyKey::TavernText("safety_mode", "OFF", "*08-2024"),
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("command-r-plus"),
+        windows: &[
+            ("command|command-light*", 4095),
+            ("c4ai-aya-23-8b|c4ai-aya-expanse-8b", 8191),
+            ("c4ai-aya-vision*", 16_383),
+            ("command-a-03-2025", 256_000),
+            ("*", 128_000),
+        ],
+        max_temperature: &[("*", 1.0)],
+        tokenizers: &[("*command-a*", "command-a"), ("*", "command-r")],
+        ..ANY_SOURCE
+    },
+    chat_media: &[("*vision*", &[Image])],
+    ..OPENAI_LIKE
+};
+
+/// SillyTavern 1.19.0 has this source switched off, so there is no recording of it.
+const COMETAPI: ProviderSpec = ProviderSpec {
+    name: "cometapi",
+    title: "CometAPI",
+    tavern: TavernSource {
+        default_model: Some("gpt-4o"),
+        is_switched_off: true,
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const ELECTRON_HUB: ProviderSpec = ProviderSpec {
+    name: "electronhub",
+    title: "Electron Hub",
+    shape: &ChatCompletions {
+        cache: CacheKey::ControlOnPart("claude-*"),
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            TOP_P,
+            TOP_K,
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::Tools,
+            SEED,
+            BodyKey::LogitBias,
+            BodyKey::WebSearch,
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("gpt-4o-mini"),
+        tokenizers: &[
+            ("*claude*", "claude"),
+            ("*jamba*", "jamba"),
+            ("*deepseek*", "deepseek"),
+            ("*qwen*", "qwen2"),
+            ("*gemma*", "gemma"),
+            ("*mistral*", "mistral"),
+            ("*yi*", "yi"),
+            ("*llama3*|*llama-3*", "llama3"),
+            ("*llama*", "llama"),
+            ("*command-a*", "command-a"),
+            ("*command-r*", "command-r"),
+        ],
+        listed: &[Listed::Images, Listed::ToolCalls, Listed::Effort],
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const FIREWORKS: ProviderSpec = ProviderSpec {
+    name: "fireworks",
+    title: "Fireworks AI",
+    shape: &ChatCompletions {
+        reasoning: ReasoningKeys::EffortFor(&[("*", ["low", "low", "medium", "high", "max"])]),
+        ..ChatCompletions::with_keys(COMMON_KEYS)
+    },
+    tavern: TavernSource {
+        default_model: Some("accounts/fireworks/models/kimi-k2-instruct"),
+        listed: &[Listed::Images, Listed::ToolCalls],
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const GROQ: ProviderSpec = ProviderSpec {
+    name: "groq",
+    title: "Groq",
+    shape: &ChatCompletions::with_keys(&[
+        TEMPERATURE,
+        TOP_P,
+        FREQUENCY_PENALTY,
+        PRESENCE_PENALTY,
+        MAX_TOKENS,
+        BodyKey::Stream,
+        BodyKey::Tools,
+        STOP,
+        SEED,
+    ]),
+    tavern: TavernSource {
+        default_model: Some("llama-3.3-70b-versatile"),
+        tokenizers: &[
+            ("*qwen*", "qwen2"),
+            ("*llama3*|*llama-3*", "llama3"),
+            ("*mistral*|*mixtral*", "mistral"),
+            ("*gemma*", "gemma"),
+        ],
+        media: Some(&[]),
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const MINIMAX: ProviderSpec = ProviderSpec {
+    name: "minimax",
+    title: "MiniMax",
+    shape: &ChatCompletions {
+        post_processing: Some(PostProcessing::Merge),
+        ..ChatCompletions::with_keys(&[
+            BodyKey::Clamped("temperature", Setting::Temperature, f64::EPSILON, 1.0),
+            TOP_P,
+            BodyKey::ReplyLimit(&[("M2-her", 2048.0)]),
+            BodyKey::Stream,
+            BodyKey::Tools,
+            STOP,
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("MiniMax-M2.7"),
+        windows: &[("M2-her", 65_536), ("*", 204_800)],
+        max_temperature: &[("*", 1.0)],
+        media: Some(&[]),
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const MOONSHOT: ProviderSpec = ProviderSpec {
+    name: "moonshot",
+    title: "Moonshot AI",
+    shape: &ChatCompletions {
+        prefill_mark: PrefillMark::Always("partial"),
+        dropped_keys: &[("*kimi-k2.5*", facts::SAMPLERS)],
+        reasoning: ReasoningKeys::Thinking,
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            TOP_P,
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::Tools,
+            STOP,
+            BodyKey::Replies,
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("kimi-latest"),
+        max_temperature: &[("*", 1.0)],
+        listed: &[Listed::Images],
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const NANOGPT: ProviderSpec = ProviderSpec {
+    name: "nanogpt",
+    title: "NanoGPT",
+    shape: &ChatCompletions {
+        model: ModelKey::WithSearchSuffix(":online"),
+        cache: CacheKey::ControlOnBody("claude-*|*/claude-*"),
+        reasoning: ReasoningKeys::Nested(["none", "minimal", "low", "medium", "high"]),
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            TOP_P,
+            TOP_K,
+            MIN_P,
+            TOP_A,
+            REPETITION_PENALTY,
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::Tools,
+            STOP,
+            SEED,
+            BodyKey::BillingMode,
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("gpt-4o-mini"),
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const PERPLEXITY: ProviderSpec = ProviderSpec {
+    name: "perplexity",
+    title: "Perplexity",
+    shape: &ChatCompletions {
+        post_processing: Some(PostProcessing::Strict),
+        reasoning: PLAIN_EFFORT,
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            TOP_P,
+            TOP_K,
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
+            BodyKey::Stream,
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("sonar-pro"),
+        windows: &[
+            ("sonar|sonar-reasoning*|r1-1776", 127_000),
+            ("sonar-pro", 200_000),
+            ("llama*-online", 127_072),
+            ("llama*-chat", 131_072),
+            ("*", 128_000),
+        ],
+        tokenizers: &[
+            ("*sonar-reasoning*|*r1-1776*", "deepseek"),
+            ("*llama-3*", "llama3"),
+        ],
+        media: Some(&[]),
+        ..CL100K_SOURCE
+    },
+    takes_tool_calls: false,
+    ..OPENAI_LIKE
+};
+
+const POLLINATIONS: ProviderSpec = ProviderSpec {
+    name: "pollinations",
+    title: "Pollinations",
+    shape: &ChatCompletions {
+        reasoning: ReasoningKeys::EffortUnlessAnonymous(facts::PLAIN_EFFORTS),
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            TOP_P,
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::Tools,
+            STOP,
+            BodyKey::SeedOrDrawn,
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("openai"),
+        listed: &[Listed::Images, Listed::ToolCalls],
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const SILICONFLOW: ProviderSpec = ProviderSpec {
+    name: "siliconflow",
+    title: "SiliconFlow",
+    shape: &ChatCompletions::with_keys(COMMON_KEYS),
+    tavern: TavernSource {
+        default_model: Some("deepseek-ai/DeepSeek-V3"),
+        windows: &[
+            ("*/deepseek-vl2", 4095),
+            ("*/Qwen3-VL-*|*/Qwen3-*-2507|*/Kimi-K2-Thinking", 256_000),
+            ("*/GLM-4.6*", 200_000),
+            (
+                "*/DeepSeek-R1|*/DeepSeek-V3*|*/Kimi-K2-Instruct*|*/GLM-4.5*|*/MiniMax-M2|*/gpt-oss*",
+                128_000,
+            ),
+            ("*", 32_767),
+        ],
+        media: Some(&[("*/Qwen3-VL-*-Instruct|*/GLM-4.5V", &[Image])]),
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const WORKERS_AI: ProviderSpec = ProviderSpec {
+    name: "workers_ai",
+    title: "Workers AI",
+    shape: &ChatCompletions::with_keys(&[
+        TEMPERATURE,
+        BodyKey::Clamped("top_p", Setting::TopP, 0.001, f64::MAX),
+        BodyKey::Positive("top_k", Setting::TopK, 50.0),
+        REPETITION_PENALTY,
+        FREQUENCY_PENALTY,
+        PRESENCE_PENALTY,
+        MAX_TOKENS,
+        BodyKey::Stream,
+        BodyKey::Tools,
+        STOP,
+        BodyKey::Positive("seed", Setting::Seed, f64::MAX),
+    ]),
+    tavern: TavernSource {
+        default_model: Some("@cf/meta/llama-3.3-70b-instruct-fp8-fast"),
+        max_temperature: &[("*", 5.0)],
+        tokenizers: &[
+            ("*deepseek*", "deepseek"),
+            ("*qwen*|*qwq*|*kimi*", "qwen2"),
+            ("*llama-3*|*llama-4*", "llama3"),
+            ("*llama*", "llama"),
+            ("*gemma*", "gemma"),
+            ("*mistral*", "mistral"),
+        ],
+        listed: &[Listed::Images, Listed::ToolCalls],
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const XAI: ProviderSpec = ProviderSpec {
+    name: "xai",
+    title: "xAI",
+    shape: &ChatCompletions {
+        names: NameRule::OnlyUsers,
+        dropped_keys: &[
+            (
+                "*grok-4-fast-non-reasoning*",
+                &["frequency_penalty", "presence_penalty"],
+            ),
+            (
+                "*grok-3-mini*|*grok-4*|*grok-code*",
+                &["frequency_penalty", "presence_penalty", "stop"],
+            ),
+        ],
+        reasoning: ReasoningKeys::EffortFor(&[(
+            "*grok-3-mini*",
+            ["low", "low", "low", "high", "high"],
+        )]),
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            TOP_P,
+            FREQUENCY_PENALTY,
+            PRESENCE_PENALTY,
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::Tools,
+            BodyKey::Logprobs,
+            STOP,
+            SEED,
+            BodyKey::Replies,
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("grok-3-beta"),
+        windows: &[
+            ("*grok-2-vision*", 32_767),
+            ("*grok-4-fast*", 2_000_000),
+            ("*grok-4*|*grok-code*", 256_000),
+            ("*", 128_000),
+        ],
+        media: Some(&[("*grok-4*|*grok-2-vision*", &[Image])]),
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
+};
+
+const ZAI: ProviderSpec = ProviderSpec {
+    name: "zai",
+    title: "Z.AI",
+    shape: &ChatCompletions {
+        reasoning: ReasoningKeys::Thinking,
+        ..ChatCompletions::with_keys(&[
+            TEMPERATURE,
+            BodyKey::NonZero("top_p", Setting::TopP, 0.01),
+            MAX_TOKENS,
+            BodyKey::Stream,
+            BodyKey::Tools,
+            BodyKey::StopList("stop", 1),
+        ])
+    },
+    tavern: TavernSource {
+        default_model: Some("glm-4.6"),
+        windows: &[
+            ("glm-5.2", 1_000_000),
+            ("glm-5*|glm-4.7*|glm-4.6", 200_000),
+            ("autoglm*", 65_535),
+            ("*", 128_000),
+        ],
+        max_temperature: &[("*", 1.0)],
+        media: Some(&[
+            ("*glm-4.5v*|*glm-4.6v*|*glm-5v*", &[Image, Video]),
+            ("*autoglm-phone*", &[Image]),
+        ]),
+        ..CL100K_SOURCE
+    },
+    ..OPENAI_LIKE
 };
 
 #[cfg(test)]

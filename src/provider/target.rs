@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::facts::look_up;
-use super::spec::TavernSource;
+use super::spec::{Listed, ProviderSpec, TavernSource};
 use super::table::{PROVIDERS, spec_of};
-use super::{catalogue, costs, reshape, tokenizers};
+use super::{catalogue, costs, reshape, tavern_gaps, tokenizers};
 use crate::assemble::Target;
 use crate::model::{
-    Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, Tool, compat,
+    MediaKind, Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, Tool, compat,
 };
 
 /// The ends of SillyTavern's sliders, where the model sets no other.
@@ -40,9 +40,10 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
     }
     let reply_limit = settings.number(Setting::MaxOutput).unwrap_or(0.0);
 
-    let media = match look_up(spec.chat_media, &model) {
-        Some(kinds) if settings.flag(Setting::SendMedia) => kinds,
-        _ => &[],
+    let media = if settings.flag(Setting::SendMedia) {
+        chat_media(spec, preset, &model)
+    } else {
+        &[]
     };
     let tools = if settings.flag(Setting::FunctionCalling) {
         Tool::joined(&preset.tools, &scene.turn.tools)
@@ -51,6 +52,7 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
     };
     let sends_tool_calls = settings.flag(Setting::FunctionCalling)
         && spec.takes_tool_calls
+        && !tavern_gaps::withholds(spec, preset, Listed::ToolCalls)
         && reshape::keeps_tool_calls(&settings);
     let cuts_as_tavern = preset.quirks().estimated_token_counts;
     let tokenizers = tokenizers::choose(&scene.connection.models, spec, &model, cuts_as_tavern);
@@ -78,6 +80,17 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
     };
     spec.shape.adapt_target(&mut target, scene, preset.quirks());
     target
+}
+
+fn chat_media(spec: &ProviderSpec, preset: &Preset, model: &str) -> &'static [MediaKind] {
+    if tavern_gaps::withholds(spec, preset, Listed::Images) {
+        return &[];
+    }
+    let table = match spec.tavern.media {
+        Some(table) if preset.quirks().default_settings => table,
+        _ => spec.chat_media,
+    };
+    look_up(table, model).unwrap_or(&[])
 }
 
 /// The preset's settings over the defaults of its kind.

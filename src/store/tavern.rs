@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::{self, FileError, read_text_if_any};
-use crate::formats::sillytavern::UserSettings;
+use crate::formats::sillytavern::{UserSettings, read_server_config};
+use crate::model::ServerConfig;
 
 /// The default stands for no folder, and holds nothing.
 #[derive(Clone, Default)]
@@ -80,6 +81,28 @@ impl TavernFolder {
             root: Some(root),
             settings: Arc::new(settings),
         })
+    }
+
+    /// Where the install's `config.yaml` may be, the likeliest first. Docker keeps it in `config/`.
+    pub fn config_paths(&self) -> Vec<PathBuf> {
+        let mut paths = Vec::from_iter(self.folder("config.yaml"));
+        if let Some(Ok(data)) = self.folder("..").map(|data| data.canonicalize())
+            && let Some(install) = data.parent()
+            && (data.ends_with("data") || install.join("server.js").is_file())
+        {
+            paths.push(install.join("config.yaml"));
+            paths.push(install.join("config/config.yaml"));
+        }
+        paths
+    }
+
+    pub fn server_config(&self) -> Result<ServerConfig, FileError> {
+        for path in self.config_paths() {
+            if let Some(file) = read_text_if_any(&path)? {
+                return read_server_config(&file.text).map_err(FileError::of(&path));
+            }
+        }
+        Ok(ServerConfig::default())
     }
 
     pub fn folder(&self, name: &str) -> Option<PathBuf> {

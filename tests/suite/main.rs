@@ -22,6 +22,7 @@ mod privacy;
 mod remote_terminal;
 mod requests;
 mod sandbox;
+mod sources;
 mod stored;
 mod tavern;
 mod terminal;

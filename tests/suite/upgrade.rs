@@ -236,7 +236,7 @@ fn a_list_that_the_model_does_not_hold_is_compared_and_carried() {
         let [old, mine, new] = lists.map(|list| {
             plain(|preset| {
                 if list.is_array() {
-                    preset["openrouter_providers"] = list.clone();
+                    preset["add_on_list"] = list.clone();
                 }
             })
         });
@@ -255,7 +255,7 @@ fn a_list_that_the_model_does_not_hold_is_compared_and_carried() {
             "{lists:?}"
         );
         assert_eq!(sandbox.run(UPGRADE).status, status, "{lists:?}");
-        assert_eq!(sandbox.read_json("out.json")["openrouter_providers"], *kept);
+        assert_eq!(sandbox.read_json("out.json")["add_on_list"], *kept);
     }
 }
 

@@ -210,6 +210,10 @@ impl TomlReader<'_> {
 fn setting_value(setting: Setting, value: &Value) -> Option<SettingValue> {
     match (setting.value_type(), value) {
         (SettingType::Flag, Value::Boolean(on)) => Some(SettingValue::Flag(*on)),
+        (SettingType::List, Value::Array(items)) => {
+            let names = items.iter().map(|item| item.as_str().map(str::to_owned));
+            names.collect::<Option<_>>().map(SettingValue::List)
+        }
         (_, Value::String(text)) if setting.takes_text() => setting.parse(text).ok(),
         (SettingType::Integer | SettingType::Number, _) => {
             setting.parse(&number(value)?.to_string()).ok()

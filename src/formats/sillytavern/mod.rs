@@ -8,6 +8,7 @@ mod lorebook;
 mod preset;
 mod profile;
 mod script;
+mod server_config;
 
 pub use card::tree::{CARD_TREE, CardCodec, NOT_A_PRESET, read_tree, stored_tree};
 pub use card::{card_field_keys, read_card, relink_card, remove_greeting, write_card_field};
@@ -16,6 +17,7 @@ pub use group::{GroupFile, change_group, read_group};
 pub use lorebook::read_lorebook;
 pub use preset::{SillyTavernCodec, read_settings, settings_beyond, write_export};
 pub use profile::UserSettings;
+pub use server_config::read_server_config;
 
 /// What SillyTavern knows a card by: the name of its file, without the extension.
 fn card_key(file: &str) -> String {

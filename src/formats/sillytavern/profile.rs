@@ -158,6 +158,7 @@ impl UserSettings {
             persona: persona(name, user, SELECTED_PERSONA_KEYS),
             user_at_opening: None,
             fallback: read_settings(&file["oai_settings"]),
+            server: shipped.server,
             prefer_card_prompt: flag("prefer_character_prompt", shipped.prefer_card_prompt),
             prefer_card_post_history: flag(
                 "prefer_character_jailbreak",

@@ -2,24 +2,69 @@
 
 use serde_json::{Value, json};
 
-use super::logit_bias;
-use crate::model::{Generation, Setting};
-use crate::provider::facts::{self, ByModel, Efforts};
-use crate::provider::json::{JsonObject, put, unless_empty};
+use super::{logit_bias, openrouter};
+use crate::model::{Generation, Setting, SettingValue};
+use crate::provider::facts::{self, ByModel, Efforts, Models};
+use crate::provider::json::{JsonObject, object, put, unless_empty};
 use crate::provider::{RequestInput, tools};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// SillyTavern draws a seed below this.
+const DRAWN_SEEDS: u64 = 100_000_000;
+
+/// How the body names the model.
+#[derive(Clone, Copy)]
+pub enum ModelKey {
+    Plain,
+    /// The address names it, and the body does not.
+    InUrl,
+    /// This name leaves the choice to the user's account, and is not sent.
+    Unless(&'static str),
+    /// Web search is asked for by adding this to the name.
+    WithSearchSuffix(&'static str),
+}
+
+impl ModelKey {
+    pub(super) fn value(self, input: RequestInput) -> Option<Value> {
+        let name = &input.target.model;
+        match self {
+            Self::InUrl => None,
+            Self::Unless(unsent) if name == unsent => None,
+            Self::WithSearchSuffix(suffix)
+                if input.flag(Setting::WebSearch) && !name.ends_with(suffix) =>
+            {
+                Some(format!("{name}{suffix}").into())
+            }
+            _ => input.model(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub enum BodyKey {
     /// A setting, sent as it is set.
     Plain(&'static str, Setting),
-    /// A number that the API refuses at 0, for which a tiny one is sent.
-    NonZero(&'static str, Setting),
+    /// A number that the API refuses at 0, and what is sent for that.
+    NonZero(&'static str, Setting, f64),
+    /// A number, held between the least and the most that the API takes.
+    Clamped(&'static str, Setting, f64, f64),
+    /// A number that is left out unless it is above 0, and the most that the API takes.
+    Positive(&'static str, Setting, f64),
+    /// `max_tokens`, and the most that some models take.
+    ReplyLimit(ByModel<f64>),
     /// A fixed value that SillyTavern sends, and other presets do not.
     TavernFlag(&'static str, bool),
+    /// A fixed text that SillyTavern sends to these models.
+    TavernText(&'static str, &'static str, Models),
+    /// An empty list that SillyTavern sends.
+    TavernEmptyList(&'static str),
     /// The seed, unless it is negative.
     Seed(&'static str),
+    /// `seed`, which SillyTavern draws by chance if none is set.
+    SeedOrDrawn,
     /// `stop`.
     Stop { at_most: usize },
+    /// At most this many stop strings, which SillyTavern sends even as an empty list.
+    StopList(&'static str, usize),
     /// `stream`.
     Stream,
     /// `tools`.
@@ -30,24 +75,57 @@ pub enum BodyKey {
     Replies,
     /// `logit_bias`.
     LogitBias,
+    /// `web_search`.
+    WebSearch,
+    /// NanoGPT's `billing_mode`.
+    BillingMode,
+    /// OpenRouter's routing, transforms and plugins.
+    OpenRouter,
 }
 
 impl BodyKey {
     pub(super) fn write(self, input: RequestInput, body: &mut JsonObject) {
+        let is_taverns = input.preset.quirks().sends_default_fields;
+        let number = |setting| input.target.settings.number(setting);
         match self {
             Self::Plain(key, setting) => put(body, key, input.value(setting)),
-            Self::NonZero(key, setting) => {
-                if input.target.settings.number(setting) == Some(0.0) {
-                    put(body, key, json!(f64::EPSILON));
+            Self::NonZero(key, setting, for_zero) => {
+                if number(setting) == Some(0.0) {
+                    put(body, key, json!(for_zero));
                 } else {
                     put(body, key, input.value(setting));
                 }
             }
-            Self::TavernFlag(key, value) => {
-                if input.preset.quirks().sends_default_fields {
-                    put(body, key, json!(value));
+            Self::Clamped(key, setting, min, max) => {
+                put(body, key, clamped(input, setting, min, max))
+            }
+            Self::Positive(key, setting, max) => {
+                if number(setting).is_some_and(|number| number > 0.0) {
+                    put(body, key, clamped(input, setting, 0.0, max));
                 }
             }
+            Self::ReplyLimit(limits) => {
+                let max = input.for_model(limits).unwrap_or(f64::MAX);
+                put(
+                    body,
+                    "max_tokens",
+                    clamped(input, Setting::MaxOutput, 0.0, max),
+                );
+            }
+            Self::TavernFlag(key, value) if is_taverns => put(body, key, json!(value)),
+            Self::TavernText(key, text, models) if is_taverns && input.model_is(models) => {
+                put(body, key, json!(text))
+            }
+            Self::TavernEmptyList(key) if is_taverns => put(body, key, json!([])),
+            Self::TavernFlag(..) | Self::TavernText(..) | Self::TavernEmptyList(_) => {}
+            Self::SeedOrDrawn => match input.seed() {
+                None if is_taverns => put(body, "seed", json!(input.scene.seed % DRAWN_SEEDS)),
+                seed => put(body, "seed", seed),
+            },
+            Self::StopList(key, at_most) => match input.stops(at_most) {
+                None if is_taverns => put(body, key, json!([])),
+                stops => put(body, key, stops),
+            },
             Self::Seed(key) => put(body, key, input.seed()),
             Self::Stop { at_most } => put(body, "stop", input.stops(at_most)),
             Self::Stream => put(body, "stream", input.stream()),
@@ -62,7 +140,25 @@ impl BodyKey {
             }
             Self::Replies => put(body, "n", replies(input)),
             Self::LogitBias => put(body, "logit_bias", logit_bias::value(input)),
+            Self::WebSearch if input.flag(Setting::WebSearch) => {
+                put(body, "web_search", json!(true))
+            }
+            Self::BillingMode if input.flag(Setting::PayAsYouGo) => {
+                put(body, "billing_mode", json!("paygo"))
+            }
+            Self::WebSearch | Self::BillingMode => {}
+            Self::OpenRouter => body.extend(openrouter::members(input)),
         }
+    }
+}
+
+/// A value within the range is sent as it is written.
+fn clamped(input: RequestInput, setting: Setting, min: f64, max: f64) -> Option<Value> {
+    let number = input.target.settings.number(setting)?;
+    if (min..=max).contains(&number) {
+        input.value(setting)
+    } else {
+        Some(SettingValue::Number(number.clamp(min, max)).to_json())
     }
 }
 
@@ -95,6 +191,16 @@ pub enum ReasoningKeys {
     PlainEffort(ByModel<Option<Efforts>>),
     /// `thinking` to switch it on or off, and `reasoning_effort` by these names.
     ThinkingSwitch(Efforts),
+    /// `thinking` alone.
+    Thinking,
+    /// `reasoning_effort`, for the models that have names here.
+    EffortFor(ByModel<Efforts>),
+    /// `reasoning_effort`, unless the access is anonymous.
+    EffortUnlessAnonymous(Efforts),
+    /// `effort` inside `reasoning`.
+    Nested(Efforts),
+    /// That too, with whether to return the reasoning.
+    OpenRouter,
 }
 
 impl ReasoningKeys {
@@ -102,8 +208,36 @@ impl ReasoningKeys {
         let mut members = JsonObject::new();
         let is_unlisted = input.preset.quirks().sends_default_fields
             && !input.model_is(facts::TAVERN_SENDS_EFFORT);
+        let takes_effort = !(input.preset.quirks().sends_default_fields
+            && input.model_is(facts::TAKES_NO_SAMPLERS_ANYWHERE));
+
         let names = match self {
             Self::None => None,
+            Self::Thinking => {
+                put(&mut members, "thinking", thinking(input));
+                None
+            }
+            Self::OpenRouter => {
+                put(
+                    &mut members,
+                    "reasoning",
+                    openrouter::reasoning(input, takes_effort),
+                );
+                None
+            }
+            _ if !takes_effort => None,
+            Self::Nested(names) => {
+                let reasoning = object([("effort", input.effort_in(names))]);
+                if !reasoning.is_empty() || input.preset.quirks().sends_default_fields {
+                    put(&mut members, "reasoning", json!(reasoning));
+                }
+                None
+            }
+            Self::EffortFor(table) => input.for_model(table),
+            Self::EffortUnlessAnonymous(names) => match input.choice(Setting::Access) {
+                Some("anonymous") => None,
+                _ => Some(names),
+            },
             Self::Effort(_) | Self::PlainEffort(_) if is_unlisted => None,
             Self::Effort(table) => input.for_model(table).flatten(),
             Self::PlainEffort(table) => match input.for_model(table) {
@@ -112,10 +246,7 @@ impl ReasoningKeys {
             },
             Self::ThinkingSwitch(names) => {
                 let thinks = input.flag(Setting::ShowThoughts);
-                if input.value(Setting::ShowThoughts).is_some() {
-                    let state = if thinks { "enabled" } else { "disabled" };
-                    put(&mut members, "thinking", json!({ "type": state }));
-                }
+                put(&mut members, "thinking", thinking(input));
                 // SillyTavern sends no effort while thinking is off.
                 if thinks || !input.preset.quirks().sends_default_fields {
                     Some(names)
@@ -130,4 +261,14 @@ impl ReasoningKeys {
         }
         members
     }
+}
+
+fn thinking(input: RequestInput) -> Option<Value> {
+    input.value(Setting::ShowThoughts)?;
+    let state = if input.flag(Setting::ShowThoughts) {
+        "enabled"
+    } else {
+        "disabled"
+    };
+    Some(json!({ "type": state }))
 }

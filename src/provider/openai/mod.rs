@@ -1,23 +1,28 @@
 //! OpenAI's Chat Completions, and the APIs that copy it. A `ChatCompletions` value says how one of them differs.
 
 mod body_edits;
+mod cache;
 mod keys;
 mod logit_bias;
+mod names;
+mod openrouter;
 mod tool_calls;
 
 pub use body_edits::included_keys;
-pub use keys::{BodyKey, ReasoningKeys};
+pub use cache::CacheKey;
+pub use keys::{BodyKey, ModelKey, ReasoningKeys};
+pub use names::NameRule;
 pub use tool_calls::ToolCallRules;
 
 use serde_json::{Value, json};
 
-use super::facts::{self, ByModel, RefusedKeys};
+use super::facts::{self, ByModel, Models, RefusedKeys};
 use super::json::{JsonObject, object, put};
 use super::reshape::{self, PostProcessing};
 use super::shape::Shape;
 use super::{ProviderRequest, RequestInput};
 use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole};
-use crate::model::{Diagnostic, MediaKind, ProblemCode, Scene, Setting};
+use crate::model::{Diagnostic, MediaKind, ProblemCode, Setting};
 use crate::tokens::Counter;
 
 pub struct ChatCompletions {
@@ -25,18 +30,23 @@ pub struct ChatCompletions {
     pub has_system_role: ByModel<bool>,
     /// Applied after the post-processing that the preset asks for.
     pub post_processing: Option<PostProcessing>,
-    /// A speaker's name goes before the text, and not in `name`.
-    pub puts_names_in_content: bool,
+    pub names: NameRule,
+    pub needs: Needs,
     /// Otherwise a system message right after the assistant's becomes the user's.
     pub takes_system_after_assistant: bool,
-    /// A final assistant message gets `"prefix": true`.
-    pub marks_prefill: bool,
+    pub prefill_mark: PrefillMark,
+    /// The models whose thought signatures are handed back.
+    pub takes_signatures: Option<Models>,
+    pub cache: CacheKey,
     pub tool_calls: ToolCallRules,
     /// Otherwise the media of every other role are left out.
     pub takes_media_in_any_role: bool,
 
+    pub model: ModelKey,
     /// What follows `model` and `messages` in the body, in order.
     pub keys: &'static [BodyKey],
+    /// Those of the keys that some models do not take.
+    pub dropped_keys: ByModel<&'static [&'static str]>,
     /// These models also refuse logprobs, and take `max_completion_tokens` in place of `max_tokens`.
     pub refused_keys: ByModel<RefusedKeys>,
     pub reasoning: ReasoningKeys,
@@ -45,16 +55,39 @@ pub struct ChatCompletions {
     pub takes_body_edits: bool,
 }
 
+/// What a request must have. A placeholder from the user is added to one that lacks it.
+#[derive(Clone, Copy)]
+pub enum Needs {
+    Nothing,
+    Message,
+    /// A message that is not a system message.
+    Turn,
+}
+
+/// How a final assistant message is marked as the start of the reply.
+#[derive(Clone, Copy)]
+pub enum PrefillMark {
+    None,
+    /// This key is set to true.
+    Always(&'static str),
+    /// `prefix` is set to true, which SillyTavern does only if its `config.yaml` says so.
+    Required,
+}
+
 impl ChatCompletions {
     /// What a server that calls itself OpenAI-compatible is sent.
     pub const STANDARD: Self = Self {
         has_system_role: &[],
         post_processing: None,
-        puts_names_in_content: false,
+        names: NameRule::InField,
+        needs: Needs::Nothing,
         takes_system_after_assistant: true,
-        marks_prefill: false,
+        prefill_mark: PrefillMark::None,
+        takes_signatures: None,
+        cache: CacheKey::Breakpoint,
         tool_calls: ToolCallRules::STANDARD,
         takes_media_in_any_role: true,
+        model: ModelKey::Plain,
         keys: &[
             BodyKey::Plain("temperature", Setting::Temperature),
             BodyKey::Plain("top_p", Setting::TopP),
@@ -69,11 +102,22 @@ impl ChatCompletions {
             BodyKey::Replies,
             BodyKey::LogitBias,
         ],
+        dropped_keys: &[],
         refused_keys: &[],
         reasoning: ReasoningKeys::PlainEffort(facts::OPENAI_EFFORTS),
         takes_verbosity: &[("gpt-5*|gpt-6-astra*", true)],
         takes_body_edits: false,
     };
+
+    /// An API that takes these keys, and no reasoning effort or verbosity.
+    pub const fn with_keys(keys: &'static [BodyKey]) -> Self {
+        Self {
+            keys,
+            reasoning: ReasoningKeys::None,
+            takes_verbosity: &[],
+            ..Self::STANDARD
+        }
+    }
 
     /// Where the body is known to differ from what was asked for.
     fn problems(&self, input: RequestInput) -> Vec<Diagnostic> {
@@ -86,29 +130,58 @@ impl ChatCompletions {
             let message = "this model takes one prompt string, and is shown here with messages";
             problems.push(Diagnostic::new(ProblemCode::NotImitated, message));
         }
+        if input.server().caches_gemini_system_prompt
+            && self.keys.contains(&BodyKey::OpenRouter)
+            && input.model_is(facts::OPENROUTER_GEMINI)
+        {
+            let message = "config.yaml has SillyTavern mark Gemini's system prompt if OpenRouter lists a price for its cache; \
+                this is the request without";
+            problems.push(Diagnostic::new(ProblemCode::NotImitated, message));
+        }
         if self.takes_body_edits {
             problems.extend(body_edits::problems(input));
         }
         problems
     }
 
+    fn prefill_key(&self, input: RequestInput, request: &ProviderRequest) -> Option<&'static str> {
+        // No prefill is marked beside tool calls.
+        if request.messages.iter().any(Message::has_tool_parts) {
+            return None;
+        }
+        match self.prefill_mark {
+            PrefillMark::Required if input.server().marks_mistral_prefix => Some("prefix"),
+            PrefillMark::None | PrefillMark::Required => None,
+            PrefillMark::Always(key) => Some(key),
+        }
+    }
+
     fn messages(&self, input: RequestInput, request: &ProviderRequest) -> Value {
         let mut messages = Vec::with_capacity(request.messages.len());
         let is_post_processed =
             self.post_processing.is_some() || input.choice(Setting::PostProcessing).is_some();
-        // DeepSeek takes no prefix beside tool calls.
-        let marks_prefill =
-            self.marks_prefill && !request.messages.iter().any(Message::has_tool_parts);
+        let prefill_key = self.prefill_key(input, request);
+        let takes_signatures = input.server().sends_signatures
+            && self
+                .takes_signatures
+                .is_some_and(|models| input.model_is(models));
 
         for (index, message) in request.messages.iter().enumerate() {
-            if let Some(written) = self.tool_calls.write(message, is_post_processed) {
+            if let Some(mut written) = self.tool_calls.write(message, is_post_processed) {
+                if let Some(marker) = request.markers_on(index).next()
+                    && let Some(text) = written.get_mut("content")
+                {
+                    let mut part = json!({ "type": "text", "text": text.take() });
+                    self.cache.mark(&mut part, marker);
+                    *text = json!([part]);
+                }
                 messages.push(Value::Object(written));
                 continue;
             }
 
             let mut content = content(input, message);
             for marker in request.markers_on(index) {
-                content[marker.part]["prompt_cache_breakpoint"] = json!({ "mode": "explicit" });
+                self.cache.mark(&mut content[marker.part], marker);
             }
 
             let mut written = object([
@@ -117,8 +190,23 @@ impl ChatCompletions {
                 ("name", message.name.as_deref().map(Value::from)),
             ]);
             let is_last = index + 1 == request.messages.len();
-            if marks_prefill && is_last && message.role == MessageRole::Assistant {
-                put(&mut written, "prefix", json!(true));
+            if let Some(key) = prefill_key
+                && is_last
+                && message.role == MessageRole::Assistant
+            {
+                put(&mut written, key, json!(true));
+            }
+            if takes_signatures
+                && let Some(signature) = message
+                    .parts
+                    .first()
+                    .and_then(|part| part.signature.as_ref())
+            {
+                put(
+                    &mut written,
+                    "reasoning_details",
+                    openrouter::reasoning_details(signature),
+                );
             }
             messages.push(Value::Object(written));
         }
@@ -128,7 +216,11 @@ impl ChatCompletions {
 
 impl Shape for ChatCompletions {
     fn features(&self) -> ApiFeatures {
+        let has_web_search = matches!(self.model, ModelKey::WithSearchSuffix(_))
+            || self.keys.contains(&BodyKey::WebSearch)
+            || self.keys.contains(&BodyKey::OpenRouter);
         ApiFeatures {
+            has_web_search,
             takes_body_edits: self.takes_body_edits,
             ..ApiFeatures::default()
         }
@@ -149,15 +241,22 @@ impl Shape for ChatCompletions {
         }
 
         let mut messages = reshape::post_process(input, messages);
+        self.names.apply(&mut messages, input.scene);
         if let Some(mode) = self.post_processing {
-            messages = mode.apply(input.scene, messages);
+            messages = mode.apply(input, messages);
         }
 
-        if self.puts_names_in_content {
-            for message in &mut messages {
-                move_name_to_content(message, input.scene);
-            }
+        let is_enough = match self.needs {
+            Needs::Nothing => true,
+            Needs::Message => !messages.is_empty(),
+            Needs::Turn => messages
+                .iter()
+                .any(|message| message.role != MessageRole::System),
+        };
+        if !is_enough {
+            messages.push(reshape::placeholder(input));
         }
+
         self.tool_calls.arrange(&mut messages);
         if !self.takes_system_after_assistant {
             for index in 1..messages.len() {
@@ -168,6 +267,7 @@ impl Shape for ChatCompletions {
         }
 
         ProviderRequest {
+            markers: self.cache.server_markers(input, &mut messages),
             messages,
             diagnostics: self.problems(input),
             ..ProviderRequest::default()
@@ -176,16 +276,24 @@ impl Shape for ChatCompletions {
 
     fn body(&self, input: RequestInput, request: &ProviderRequest) -> JsonObject {
         let mut body = object([
-            ("model", input.model()),
+            ("model", self.model.value(input)),
             ("messages", Some(self.messages(input, request))),
         ]);
         for key in self.keys {
             key.write(input, &mut body);
         }
 
+        put(&mut body, "cache_control", self.cache.body_control(input));
+        if let Some(dropped) = input.for_model(self.dropped_keys) {
+            body.retain(|key, _| !dropped.contains(&key.as_str()));
+        }
+
         let reasoning = self.reasoning.members(input);
         if let Some(refused) = input.for_model(self.refused_keys) {
-            let has_effort = reasoning.contains_key("reasoning_effort");
+            let has_effort = reasoning.contains_key("reasoning_effort")
+                || reasoning
+                    .get("reasoning")
+                    .is_some_and(|nested| nested.get("effort").is_some());
             remove_refused(&mut body, refused, has_effort);
         }
 
@@ -207,18 +315,6 @@ impl Shape for ChatCompletions {
 
         body_edits::exclude(input, &mut body);
         body
-    }
-}
-
-/// SillyTavern leaves the `name` on a message whose text has the label already.
-fn move_name_to_content(message: &mut Message, scene: &Scene) {
-    reshape::label_example(message, scene);
-    if message.role != MessageRole::System
-        && let Some(name) = message.name.clone()
-        && !reshape::is_labelled(message, &name)
-    {
-        reshape::prefix_name(message, &name);
-        message.name = None;
     }
 }
 

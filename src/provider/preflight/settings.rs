@@ -16,7 +16,7 @@ struct Sampler {
     max: Option<f64>,
 }
 
-const SAMPLERS: [Sampler; 5] = [
+const SAMPLERS: [Sampler; 8] = [
     Sampler {
         setting: Setting::Temperature,
         pointers: &[
@@ -30,17 +30,48 @@ const SAMPLERS: [Sampler; 5] = [
     },
     Sampler {
         setting: Setting::TopP,
-        pointers: &["/top_p", "/generationConfig/topP", "/parameters/top_p"],
+        pointers: &[
+            "/top_p",
+            "/p",
+            "/generationConfig/topP",
+            "/parameters/top_p",
+        ],
         neutral: 1.0,
         min: 0.0,
         max: Some(1.0),
     },
     Sampler {
         setting: Setting::TopK,
-        pointers: &["/top_k", "/generationConfig/topK", "/parameters/top_k"],
+        pointers: &[
+            "/top_k",
+            "/k",
+            "/generationConfig/topK",
+            "/parameters/top_k",
+        ],
         neutral: 0.0,
         min: 0.0,
         max: Some(f64::MAX),
+    },
+    Sampler {
+        setting: Setting::MinP,
+        pointers: &["/min_p"],
+        neutral: 0.0,
+        min: 0.0,
+        max: Some(1.0),
+    },
+    Sampler {
+        setting: Setting::TopA,
+        pointers: &["/top_a"],
+        neutral: 0.0,
+        min: 0.0,
+        max: Some(1.0),
+    },
+    Sampler {
+        setting: Setting::RepetitionPenalty,
+        pointers: &["/repetition_penalty"],
+        neutral: 1.0,
+        min: 0.0,
+        max: Some(2.0),
     },
     Sampler {
         setting: Setting::FrequencyPenalty,
@@ -65,8 +96,9 @@ const SAMPLERS: [Sampler; 5] = [
 ];
 
 /// Where a body holds the reasoning effort.
-const EFFORTS: [&str; 3] = [
+const EFFORTS: [&str; 4] = [
     "/reasoning_effort",
+    "/reasoning/effort",
     "/output_config/effort",
     "/generationConfig/thinkingConfig/thinkingLevel",
 ];

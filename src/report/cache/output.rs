@@ -60,7 +60,10 @@ impl SentCachePoint<'_> {
         } else {
             "holds"
         };
-        let name = &report.preset.items[self.marker.item].name;
+        let name = match self.marker.item {
+            Some(item) => &report.preset.items[item].name,
+            None => "SillyTavern's config.yaml",
+        };
         let tokens = figure(report, self.tokens);
         format!(
             "{name} ({}), after {tokens} tokens, {state}",
@@ -188,7 +191,7 @@ impl Prefix {
         });
         let point = |point: SentCachePoint| {
             json!({
-                "item": id(Some(point.marker.item)),
+                "item": id(point.marker.item),
                 "lifetime": point.marker.lifetime.to_string(),
                 "tokens": point.tokens,
                 "holds": point.holds,

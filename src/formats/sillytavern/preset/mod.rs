@@ -4,6 +4,7 @@ mod extras;
 mod folders;
 mod lists;
 mod notices;
+mod other_kinds;
 mod prompt;
 mod read;
 mod remainder;

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::lists::{OLD_TEXTS, PromptLists};
 use super::notices::notices;
+use super::other_kinds::other_kind;
 use super::prompt::read_prompt;
 use super::{extras, read_settings};
 use crate::formats::Fault;
@@ -40,6 +41,12 @@ fn check_is_preset(file: &Value, has_settings: bool) -> Result<(), Fault> {
         return Err(Fault::new(
             "this is a lorebook, not a preset; pass it with --lorebook",
         ));
+    }
+
+    if let Some(kind) = other_kind(file) {
+        return Err(Fault::new(format!(
+            "this is a SillyTavern {kind}, not a Chat Completion preset; those are in the folder \"OpenAI Settings\""
+        )));
     }
 
     let is_preset = has_settings

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::formats::json::{LooseJson, Object, carry_changes, remove_key};
 use crate::model::{Provider, Setting, SettingType, SettingValue, Settings};
 
-const KEYS: [(Setting, &str); 43] = [
+const KEYS: [(Setting, &str); 53] = [
     (Setting::Provider, "chat_completion_source"),
     (Setting::Context, "openai_max_context"),
     (Setting::ContextUnlocked, "max_context_unlocked"),
@@ -13,6 +13,9 @@ const KEYS: [(Setting, &str); 43] = [
     (Setting::Temperature, "temperature"),
     (Setting::TopP, "top_p"),
     (Setting::TopK, "top_k"),
+    (Setting::MinP, "min_p"),
+    (Setting::TopA, "top_a"),
+    (Setting::RepetitionPenalty, "repetition_penalty"),
     (Setting::FrequencyPenalty, "frequency_penalty"),
     (Setting::PresencePenalty, "presence_penalty"),
     (Setting::Seed, "seed"),
@@ -33,6 +36,13 @@ const KEYS: [(Setting, &str); 43] = [
     (Setting::FunctionCalling, "function_calling"),
     (Setting::IncludeBody, "custom_include_body"),
     (Setting::ExcludeBody, "custom_exclude_body"),
+    (Setting::RouteProviders, "openrouter_providers"),
+    (Setting::AllowFallbacks, "openrouter_allow_fallbacks"),
+    (Setting::Quantizations, "openrouter_quantizations"),
+    (Setting::FallbackModels, "openrouter_use_fallback"),
+    (Setting::MiddleOut, "openrouter_middleout"),
+    (Setting::PayAsYouGo, "nanogpt_payg_override"),
+    (Setting::Access, "pollinations_endpoint"),
     (Setting::Names, "names_behavior"),
     (Setting::Squash, "squash_system_messages"),
     (Setting::NewChat, "new_chat_prompt"),
@@ -52,10 +62,13 @@ const KEYS: [(Setting, &str); 43] = [
 ];
 
 /// What `oai_settings` calls the samplers.
-const SAMPLER_KEYS: [(Setting, &str); 5] = [
+const SAMPLER_KEYS: [(Setting, &str); 8] = [
     (Setting::Temperature, "temp_openai"),
     (Setting::TopP, "top_p_openai"),
     (Setting::TopK, "top_k_openai"),
+    (Setting::MinP, "min_p_openai"),
+    (Setting::TopA, "top_a_openai"),
+    (Setting::RepetitionPenalty, "repetition_penalty_openai"),
     (Setting::FrequencyPenalty, "freq_pen_openai"),
     (Setting::PresencePenalty, "pres_pen_openai"),
 ];
@@ -89,6 +102,12 @@ const RENAMED_MODELS: [(&str, &str); 8] = [
     ("gemini-3-pro-image-preview", "gemini-3-pro-image"),
 ];
 
+/// Whether a setting is read from this key.
+pub fn is_setting_key(key: &str) -> bool {
+    let mut keys = KEYS.iter().chain(&SAMPLER_KEYS).chain(&OLD_SWITCHES);
+    keys.any(|&(_, known)| known == key)
+}
+
 fn value_if_switched(setting: Setting) -> SettingValue {
     if setting == Setting::Names {
         SettingValue::Text("completion".to_owned())
@@ -110,6 +129,7 @@ fn read_value(setting: Setting, value: &Value) -> Option<SettingValue> {
             SettingValue::Text(value.string())
         }
         (_, SettingType::Flag) => SettingValue::Flag(value.is_truthy()),
+        (_, SettingType::List) => SettingValue::List(value.strings()),
         (_, SettingType::Integer | SettingType::Number) => match value.number() {
             Some(number) => SettingValue::Number(number),
             None if is_sampler => SettingValue::Number(0.0),

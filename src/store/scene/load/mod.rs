@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::file::UnsavedFields;
 use super::tokenizers;
 use crate::formats::{markdown, tools};
-use crate::model::{Chat, Diagnostic, Group, ProblemCode, Scene, Tool};
+use crate::model::{Chat, Diagnostic, Group, ProblemCode, Scene, ServerConfig, Tool};
 use crate::reply_order::Round;
 use crate::store::config::ModelTable;
 use crate::store::files::{FileError, read_text};
@@ -98,7 +98,9 @@ pub fn load(
 
     let partner = loader.load_characters(&mut scene.characters)?;
     let mut chat = loader.load_chat(&scene.characters)?;
-    scene.profile = Arc::new(loader.load_profile(&mut chat, &scene.characters, &partner)?);
+    let mut profile = loader.load_profile(&mut chat, &scene.characters, &partner)?;
+    profile.server = loader.load_server_config();
+    scene.profile = Arc::new(profile);
     characters::apply_flags(&mut scene.characters, files)?;
     chat::name_speakers(&mut chat, &scene);
     loader.load_tools_and_slots(&mut scene)?;
@@ -125,6 +127,22 @@ impl<'a> SceneLoader<'a> {
             notices: Vec::new(),
             paths: Vec::new(),
             places: ScenePaths::default(),
+        }
+    }
+
+    /// A `config.yaml` that cannot be read is reported, and the shipped one stands in for it.
+    fn load_server_config(&mut self) -> ServerConfig {
+        self.paths.extend(self.tavern.config_paths());
+        match self.tavern.server_config() {
+            Ok(config) => config,
+            Err(error) => {
+                let message = format!(
+                    "{error}; until it is mended, this is the request with SillyTavern's shipped config.yaml"
+                );
+                self.notices
+                    .push(Diagnostic::new(ProblemCode::InvalidYaml, message));
+                ServerConfig::default()
+            }
         }
     }
 
