@@ -20,6 +20,7 @@ mod myers;
 mod provider;
 mod reply_order;
 mod report;
+mod spelling;
 mod store;
 mod template;
 mod tokens;

@@ -13,7 +13,6 @@ pub struct Target {
     pub model: String,
     /// What the catalogue says of the model.
     pub facts: ModelFacts,
-    #[allow(dead_code)]
     pub listing: ModelListing,
     /// The preset's settings, with every default filled in.
     pub settings: Settings,
@@ -36,7 +35,7 @@ pub struct Target {
     pub costs: TokenCosts,
 
     /// The kinds of media in the chat that are sent.
-    pub media: &'static [MediaKind],
+    pub media: Vec<MediaKind>,
     /// How the MIME types start that a preset may attach. A text file of another type is written into its message.
     pub attachable: &'static [&'static str],
     /// The tools that are sent: none while function calling is off.

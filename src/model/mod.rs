@@ -56,7 +56,9 @@ pub use lore::{
 };
 pub use media::{Attached, Media, MediaKind, attachment_uses};
 pub use merge_groups::MergeGroup;
-pub use model_facts::{Caching, ModelFacts, ModelListing, Price};
+pub use model_facts::{
+    Caching, Day, Effort, ModelFacts, ModelListing, Parameter, Price, SamplerRule, Thinking,
+};
 pub use preset::{MAX_NESTING, Preset, Syntax};
 pub use problem_code::ProblemCode;
 pub use profile::{CharacterNote, Persona, PersonaPosition, Profile, Reasoning};

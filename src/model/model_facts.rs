@@ -29,6 +29,8 @@ model_facts! {
     like: String,
     /// The generation whose rules an unlisted name is given.
     family: String,
+    /// The generation gets no new models, so an unlisted name is an old one.
+    legacy: bool,
 
     window: usize,
     /// The window holds only the request, and the reply comes on top.
@@ -50,7 +52,8 @@ model_facts! {
     thinking: Thinking,
     /// It thinks even if the request does not ask it to.
     thinks_unasked: bool,
-    /// From the least to the most.
+    /// False if Chat Completions takes its tools only while its reasoning effort is `none`.
+    tools_while_thinking: bool,
     efforts: Vec<Effort>,
     default_effort: Effort,
     thinking_budget: BudgetRange,
@@ -67,7 +70,6 @@ model_facts! {
     cache_minimum: usize,
 }
 
-#[allow(dead_code)]
 impl ModelFacts {
     /// Whether it is a reasoning model.
     pub fn thinks(&self) -> bool {
@@ -80,6 +82,32 @@ impl ModelFacts {
     pub fn efforts(&self) -> &[Effort] {
         self.efforts.as_deref().unwrap_or_default()
     }
+
+    /// The least of its efforts that is at least `wanted`, or else its greatest.
+    pub fn nearest_effort(&self, wanted: Effort) -> Option<Effort> {
+        let efforts = self.efforts().iter().copied();
+        let enough = efforts.clone().filter(|effort| *effort >= wanted).min();
+        enough.or(efforts.max())
+    }
+
+    /// Whether a request that is sent with this reasoning effort may hold the parameter.
+    pub fn takes(&self, parameter: Parameter, effort: Option<Effort>) -> bool {
+        let refused = self.refuses.as_deref().unwrap_or_default();
+        if refused.contains(&parameter) {
+            return false;
+        }
+        if !parameter.is_sampler() {
+            return true;
+        }
+
+        match self.samplers {
+            None | Some(SamplerRule::All | SamplerRule::One) => true,
+            Some(SamplerRule::WithoutThinking) => {
+                effort.or(self.default_effort) == Some(Effort::None)
+            }
+            Some(SamplerRule::Ignored | SamplerRule::None) => false,
+        }
+    }
 }
 
 /// How much the catalogue knows of a name.
@@ -87,7 +115,7 @@ impl ModelFacts {
 pub enum ModelListing {
     /// It is listed for this provider, or the config describes it.
     Own,
-    /// It is listed for its maker, and someone else serves it here.
+    /// It is listed for its maker, or for a router, and someone else serves it here.
     Relayed,
     /// At most its family is known.
     #[default]
@@ -140,7 +168,9 @@ pub enum SamplerRule {
 }
 
 /// A key of a request's body, by OpenAI's name for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::EnumString, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Parameter {
@@ -153,6 +183,14 @@ pub enum Parameter {
     LogitBias,
     Seed,
     N,
+    /// A model that refuses it takes `max_completion_tokens`.
+    MaxTokens,
+}
+
+impl Parameter {
+    pub fn is_sampler(self) -> bool {
+        matches!(self, Self::Temperature | Self::TopP | Self::TopK)
+    }
 }
 
 /// How a model is told how long to think.
@@ -190,6 +228,12 @@ pub enum Effort {
     High,
     Xhigh,
     Max,
+}
+
+impl Effort {
+    pub fn to_json(self) -> serde_json::Value {
+        <&str>::from(self).into()
+    }
 }
 
 /// The tokens that a model may be told to think for.

@@ -66,7 +66,10 @@ pub enum ProblemCode {
     PrefillAsUser,
     TrailingSpace,
     EmptyBlock,
+    HalfCharacter,
     SamplerRefused,
+    ParameterRefused,
+    OverModelLimit,
     SettingNotSent,
     ThinkingBudget,
     MediaNotTaken,
@@ -75,8 +78,12 @@ pub enum ProblemCode {
     NoReplyLimit,
     CachePoint,
     ToolRefused,
+    SchemaRefused,
     NotAdmitted,
     UnknownModel,
+    UnlistedModel,
+    ModelRetires,
+    OtherApi,
     NoTokenizer,
     InvalidYaml,
     UnverifiedProvider,
@@ -279,7 +286,22 @@ impl ProblemCode {
                 Error,
                 "A text block is only white space, which Anthropic refuses.",
             ),
-            Self::SamplerRefused => (Error, "A sampler is outside the range that the API takes."),
+            Self::HalfCharacter => (
+                Error,
+                "A text holds half of a surrogate pair, which Anthropic refuses. A warning for other providers.",
+            ),
+            Self::SamplerRefused => (
+                Error,
+                "The model takes no such sampler, or not this value. A warning where it is ignored, or a router may drop it.",
+            ),
+            Self::ParameterRefused => (
+                Error,
+                "The body holds a key, a reasoning effort or a stop string that the model refuses.",
+            ),
+            Self::OverModelLimit => (
+                Error,
+                "The request or the reply limit is larger than the model takes. A warning if only the context size is.",
+            ),
             Self::SettingNotSent => (
                 Hint,
                 "A sampler, effort or prefill is set, and is changed or left out for this model.",
@@ -306,11 +328,27 @@ impl ProblemCode {
                 "A cache point is not sent as it is set. A hint if the provider has no markers.",
             ),
             Self::ToolRefused => (Warning, "The provider does not take a tool's name."),
+            Self::SchemaRefused => (
+                Error,
+                "The schema of a tool has an array with no `items` (OpenAI), or `anyOf`, `oneOf` or `allOf` at its root (Anthropic).",
+            ),
             Self::NotAdmitted => (
                 Warning,
                 "NovelAI takes no instructions or notes, so they are left out.",
             ),
             Self::UnknownModel => (Error, "NovelAI has no such model, or not at this tier."),
+            Self::UnlistedModel => (
+                Warning,
+                "The catalogue does not list the model, so it is given its family's newest rules. A hint if the request does not rest on that guess.",
+            ),
+            Self::ModelRetires => (
+                Hint,
+                "The provider has set a day on which the model is shut down.",
+            ),
+            Self::OtherApi => (
+                Error,
+                "OpenAI serves the model only through its Responses API.",
+            ),
             Self::NoTokenizer => (Error, "A NovelAI model needs its tokenizer file."),
             Self::InvalidYaml => (
                 Warning,

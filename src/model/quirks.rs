@@ -69,6 +69,8 @@ pub struct Quirks {
     pub squash_flattens_media: bool,
 
     // The request
+    /// What a model is sent follows SillyTavern's list of models, and not the catalogue.
+    pub tavern_model_list: bool,
     /// The body has the fields that SillyTavern always writes, even where they are empty or say the default.
     pub sends_default_fields: bool,
     /// White space at the end of a prefill is sent, although Anthropic refuses it.
@@ -112,6 +114,7 @@ impl Quirks {
         examples_displace_nudge: true,
         media_in_any_role: true,
         squash_flattens_media: true,
+        tavern_model_list: true,
         sends_default_fields: true,
         keeps_trailing_space: true,
         merges_into_first_part: true,

@@ -2,24 +2,72 @@
 
 use serde_json::{Value, json};
 
-use super::caching::PlannedMarker;
+use super::caching::{self, PlannedMarker};
 use super::json::{JsonObject, object, put, unless_empty};
 use super::shape::{PrefillBan, Shape};
 use super::{ProviderRequest, RequestInput, facts, openai, reshape, server_cache, tools};
 use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole, ToolLink};
 use crate::javascript;
 use crate::model::{
-    CachePoint, Diagnostic, MediaKind, Origin, ProblemCode, Scene, Setting, Severity, Source, Text,
+    CachePoint, Diagnostic, MediaKind, Origin, ProblemCode, SamplerRule, Scene, Setting, Severity,
+    Source, Text, Thinking,
 };
 use crate::tokens::Counter;
 
-const MAX_MARKERS: usize = 4;
 const MIN_THINKING: usize = 1024;
 /// Above this, the API insists on streaming.
 const MAX_UNSTREAMED_THINKING: usize = 21_333;
 /// The share of the reply limit that goes to thinking, for each effort.
 const THINKING_SHARES: [f64; 5] = [0.0, 0.1, 0.25, 0.5, 0.95];
 const ZERO_WIDTH_SPACE: &str = "\u{200b}";
+
+/// What differs between Claude's generations.
+struct ClaudeRules {
+    thinking: Thinking,
+    thinks_unasked: bool,
+    samplers: SamplerRule,
+    takes_prefill: bool,
+    takes_verbosity: bool,
+}
+
+impl ClaudeRules {
+    fn of(input: RequestInput) -> Self {
+        let Some(facts) = input.catalogue() else {
+            return Self::in_tavern(input);
+        };
+        Self {
+            thinking: facts.thinking.unwrap_or(Thinking::None),
+            thinks_unasked: facts.thinks_unasked == Some(true),
+            samplers: facts.samplers.unwrap_or(SamplerRule::All),
+            takes_prefill: facts.prefill != Some(false),
+            takes_verbosity: facts.verbosity == Some(true),
+        }
+    }
+
+    fn in_tavern(input: RequestInput) -> Self {
+        let thinking = if input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY) {
+            Thinking::Adaptive
+        } else if input.model_is(facts::CLAUDE_THINKS_ON_A_BUDGET) {
+            Thinking::Budget
+        } else {
+            Thinking::None
+        };
+        let samplers = if input.model_is(facts::CLAUDE_TAKES_ONE_SAMPLER) {
+            SamplerRule::One
+        } else {
+            SamplerRule::All
+        };
+
+        Self {
+            thinking,
+            thinks_unasked: input.model_is(facts::CLAUDE_THINKS_UNASKED),
+            samplers,
+            takes_prefill: thinking != Thinking::Adaptive
+                && !input.model_is(facts::CLAUDE_TAKES_NO_PREFILL),
+            takes_verbosity: input.model_is(facts::CLAUDE_TAKES_VERBOSITY),
+        }
+    }
+}
 
 pub struct AnthropicMessages;
 
@@ -55,11 +103,15 @@ impl Shape for AnthropicMessages {
             message.name = None;
         }
 
+        let system_turns = place_system_turns(input, &mut turns);
         for turn in &mut turns {
             if input.target.tools.is_empty() {
                 write_tool_calls_as_text(turn);
             }
             make_turn(turn, input.scene);
+        }
+        for index in system_turns {
+            turns[index].role = MessageRole::System;
         }
         move_images_to_user(input, &mut turns);
         let prefill = &input.assembly.prefill;
@@ -117,7 +169,7 @@ impl Shape for AnthropicMessages {
         ]);
 
         // A model that thinks takes no samplers.
-        let is_adaptive = input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY);
+        let is_adaptive = ClaudeRules::of(input).thinking == Thinking::Adaptive;
         if let Some(budget) = thinking_budget(input) {
             let thinking = json!({ "type": "enabled", "budget_tokens": budget });
             put(&mut body, "thinking", thinking);
@@ -146,18 +198,7 @@ impl Shape for AnthropicMessages {
         input: RequestInput,
         markers: &mut Vec<PlannedMarker>,
     ) -> Vec<Diagnostic> {
-        let problem = |marker: &PlannedMarker, message: &str| {
-            let item = &input.preset.items[marker.item];
-            Diagnostic::new(ProblemCode::CachePoint, message).about(&item.id)
-        };
-        let mut problems = Vec::new();
-
-        let surplus = markers.len().saturating_sub(MAX_MARKERS);
-        for marker in markers.drain(..surplus) {
-            let message =
-                "its cache point is not sent: Anthropic takes four, so only the last four are";
-            problems.push(problem(&marker, message));
-        }
+        let mut problems = caching::keep_last_four(input, markers);
 
         let mut follows_short = false;
         for marker in markers {
@@ -166,14 +207,14 @@ impl Shape for AnthropicMessages {
             } else if follows_short {
                 marker.lifetime = CachePoint::Short;
                 let message = "its cache point is sent as 5m: Anthropic refuses 1h after 5m";
-                problems.push(problem(marker, message));
+                problems.push(marker.problem(input, message));
             }
         }
         problems
     }
 
     fn prefill_ban(&self, input: RequestInput) -> Option<PrefillBan> {
-        if facts::refuses_prefill(&input.target.model) {
+        if !ClaudeRules::of(input).takes_prefill {
             Some(PrefillBan::Always)
         } else if thinking_budget(input).is_some() {
             Some(PrefillBan::WhileThinking)
@@ -196,6 +237,41 @@ fn write_tool_calls_as_text(message: &mut Message) {
             *text = Text::with_origin(&javascript::stringify(&tools::arguments(text)), origin);
         }
     }
+}
+
+/// Returns the indices of the system messages that keep their role inside the chat.
+///
+/// The API takes one only after the user's turn, and before the assistant's or the end. So between two replies the
+/// system messages go behind the user's, and where the user says nothing they become the user's.
+fn place_system_turns(input: RequestInput, turns: &mut [Message]) -> Vec<usize> {
+    let is_taken = input.catalogue().and_then(|facts| facts.system_in_chat) == Some(true);
+    if !is_taken || !input.flag(Setting::UseSystemPrompt) {
+        return Vec::new();
+    }
+    let is_reply = |turn: &Message| turn.role == MessageRole::Assistant;
+    let is_instruction = |turn: &Message| {
+        turn.role == MessageRole::System && turn.name.is_none() && !turn.has_media()
+    };
+
+    // A prefill is sent as the user's turn, which no system message may come before.
+    let mut end = turns.len();
+    if !input.assembly.prefill.is_empty() || turns.last().is_some_and(is_reply) {
+        let last_question = turns.iter().rposition(|turn| !is_reply(turn));
+        let before = &turns[..last_question.unwrap_or(0)];
+        end = before.iter().rposition(is_reply).unwrap_or(0);
+    }
+
+    let mut kept = Vec::new();
+    let mut start = 0;
+    for between in turns[..end].split_mut(is_reply) {
+        between.sort_by_key(is_instruction);
+        let users = between.partition_point(|turn| !is_instruction(turn));
+        if users > 0 {
+            kept.extend(start + users..start + between.len());
+        }
+        start += between.len() + 1;
+    }
+    kept
 }
 
 /// A turn has no name and no system role, and the API refuses an empty text.
@@ -242,9 +318,7 @@ fn move_images_to_user(input: RequestInput, turns: &mut Vec<Message>) {
 }
 
 fn takes_prefill(input: RequestInput) -> bool {
-    !input.model_is(facts::CLAUDE_TAKES_NO_PREFILL)
-        && !input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY)
-        && thinking_budget(input).is_none()
+    ClaudeRules::of(input).takes_prefill && thinking_budget(input).is_none()
 }
 
 /// The API refuses a final assistant text that ends in white space. SillyTavern sends it regardless.
@@ -356,12 +430,7 @@ fn offered_tools(input: RequestInput) -> Option<Value> {
 
 /// The tokens to think for, if the model takes a budget and an effort is set.
 fn thinking_budget(input: RequestInput) -> Option<usize> {
-    if is_made_adaptive(input) {
-        return None;
-    }
-    if !input.model_is(facts::CLAUDE_THINKS_ON_A_BUDGET)
-        || input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY)
-    {
+    if ClaudeRules::of(input).thinking != Thinking::Budget || is_made_adaptive(input) {
         return None;
     }
 
@@ -384,7 +453,7 @@ fn is_made_adaptive(input: RequestInput) -> bool {
 
 fn adaptive_thinking(input: RequestInput) -> Option<Value> {
     let shows_thoughts = input.flag(Setting::ShowThoughts);
-    let thinks = input.effort().is_some() || input.model_is(facts::CLAUDE_THINKS_UNASKED);
+    let thinks = input.effort().is_some() || ClaudeRules::of(input).thinks_unasked;
 
     if thinks && shows_thoughts {
         Some(json!({ "type": "adaptive", "display": "summarized" }))
@@ -397,7 +466,11 @@ fn adaptive_thinking(input: RequestInput) -> Option<Value> {
 
 /// Where a model takes only one of the temperature and top P, a top P below 1 wins.
 fn samplers(input: RequestInput) -> JsonObject {
-    let takes_one = input.model_is(facts::CLAUDE_TAKES_ONE_SAMPLER);
+    let takes_one = match ClaudeRules::of(input).samplers {
+        SamplerRule::All => false,
+        SamplerRule::One => true,
+        _ => return JsonObject::new(),
+    };
     let top_p = input.value_if(Setting::TopP, |share| !takes_one || share < 1.0);
     let temperature = if takes_one && top_p.is_some() {
         None
@@ -415,9 +488,10 @@ fn samplers(input: RequestInput) -> JsonObject {
 /// One key carries both the reasoning effort and the verbosity, and the effort comes first.
 fn output_effort(input: RequestInput) -> Option<Value> {
     let verbosity = input.choice(Setting::Verbosity).map(Value::from);
-    if input.model_is(facts::CLAUDE_THINKS_ADAPTIVELY) || is_made_adaptive(input) {
+    let rules = ClaudeRules::of(input);
+    if rules.thinking == Thinking::Adaptive || is_made_adaptive(input) {
         input.effort_in(facts::CLAUDE_EFFORTS).or(verbosity)
-    } else if input.model_is(facts::CLAUDE_TAKES_VERBOSITY) {
+    } else if rules.takes_verbosity {
         verbosity
     } else {
         None

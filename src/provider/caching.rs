@@ -46,6 +46,29 @@ pub(super) struct PlannedMarker {
     pub lifetime: CachePoint,
 }
 
+impl PlannedMarker {
+    pub fn problem(&self, input: RequestInput, message: &str) -> Diagnostic {
+        let item = &input.preset.items[self.item];
+        Diagnostic::new(ProblemCode::CachePoint, message).about(&item.id)
+    }
+}
+
+/// Anthropic and OpenAI both take four markers at most.
+pub(super) fn keep_last_four(
+    input: RequestInput,
+    markers: &mut Vec<PlannedMarker>,
+) -> Vec<Diagnostic> {
+    let message = format!(
+        "its cache point is not sent: {} takes four, so only the last four are",
+        input.spec().title
+    );
+    let surplus = markers.len().saturating_sub(4);
+    markers
+        .drain(..surplus)
+        .map(|marker| marker.problem(input, &message))
+        .collect()
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct PrefixEnd {
     message: usize,

@@ -38,18 +38,6 @@ fn fits(model: &str, pattern: &str) -> bool {
     rest.ends_with(last)
 }
 
-/// Whether a model answers 400 to a request that ends on its own turn, whoever serves it.
-pub fn refuses_prefill(model: &str) -> bool {
-    const CLAUDE: Models =
-        "claude-*-4-6*|claude-*-4-7*|claude-*-4-8*|claude-opus-5*|claude-sonnet-5*|claude-fable*";
-    const GEMINI: Models =
-        "gemini-3-5-flash-lite*|gemini-3-6-flash*|gemini-3-7-flash*|gemini-3-8-flash*";
-
-    // Routers write `anthropic/claude-opus-4.6`.
-    let name = model.rsplit('/').next().unwrap_or(model).replace('.', "-");
-    is_among(&name, CLAUDE) || is_among(&name, GEMINI)
-}
-
 pub const ENCODINGS: ByModel<Encoding> = &[
     (
         "*gpt-4o*|*gpt-4.1*|*gpt-4.5*|*gpt-5*|*gpt-6-astra*|*o3*|*o4-mini*|*o1-mini*|*o1-preview*|o1",

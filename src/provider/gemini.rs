@@ -8,7 +8,7 @@ use super::shape::{PrefillBan, Shape};
 use super::{ProviderRequest, RequestInput, openai, reshape, tools};
 use crate::assemble::{ApiFeatures, Content, Message, MessagePart, MessageRole, ToolLink};
 use crate::javascript;
-use crate::model::{MediaKind, Setting};
+use crate::model::{Effort, MediaKind, ModelFacts, Parameter, Setting, Thinking};
 use crate::tokens::Counter;
 
 /// What the API calls the assistant.
@@ -71,8 +71,11 @@ impl Shape for GenerateContent {
             last.role = MessageRole::User;
         }
 
-        let takes_signatures =
-            input.server().sends_signatures && input.model_is(facts::GEMINI_TAKES_SIGNATURES);
+        let takes_signatures = input.server().sends_signatures
+            && match input.catalogue() {
+                Some(facts) => facts.thinks() || input.model_is(facts::GEMINI_DRAWS),
+                None => input.model_is(facts::GEMINI_TAKES_SIGNATURES),
+            };
         let demands_signatures = input.model_is(facts::GEMINI_DEMANDS_SIGNATURES);
         for mut turn in turns {
             make_turn(&mut turn);
@@ -120,7 +123,11 @@ impl Shape for GenerateContent {
     }
 
     fn prefill_ban(&self, input: RequestInput) -> Option<PrefillBan> {
-        if input.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL) {
+        let is_banned = match input.catalogue() {
+            Some(facts) => facts.prefill == Some(false),
+            None => input.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL),
+        };
+        if is_banned {
             Some(PrefillBan::Always)
         } else {
             None
@@ -225,7 +232,7 @@ fn content_part(input: RequestInput, part: &MessagePart) -> JsonObject {
 
             if let Some(detail) = input.choice(Setting::ImageQuality)
                 && matches!(media.kind, MediaKind::Image | MediaKind::Video)
-                && input.model_is(facts::GEMINI_3)
+                && takes_media_resolution(input)
             {
                 let level = format!("media_resolution_{detail}");
                 put(&mut written, "mediaResolution", json!({ "level": level }));
@@ -238,6 +245,14 @@ fn content_part(input: RequestInput, part: &MessagePart) -> JsonObject {
     written
 }
 
+/// It came with Gemini 3, as did levels of thinking.
+fn takes_media_resolution(input: RequestInput) -> bool {
+    match input.catalogue() {
+        Some(facts) => facts.thinking == Some(Thinking::Effort),
+        None => input.model_is(facts::GEMINI_3),
+    }
+}
+
 fn generation_config(api: &GenerateContent, input: RequestInput) -> JsonObject {
     let mut config = object([
         ("maxOutputTokens", input.value(Setting::MaxOutput)),
@@ -246,7 +261,11 @@ fn generation_config(api: &GenerateContent, input: RequestInput) -> JsonObject {
         ("thinkingConfig", thinking_config(api, input)),
     ]);
 
-    if !input.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL) {
+    let takes_samplers = match input.catalogue() {
+        Some(facts) => facts.takes(Parameter::Temperature, None),
+        None => !input.model_is(facts::GEMINI_TAKES_NO_SAMPLERS_OR_PREFILL),
+    };
+    if takes_samplers {
         if input.preset.quirks().sends_default_fields {
             put(&mut config, "candidateCount", json!(1));
         }
@@ -275,7 +294,11 @@ fn stop_sequences(input: RequestInput) -> Option<Value> {
 
 fn thinking_config(api: &GenerateContent, input: RequestInput) -> Option<Value> {
     let mut config = object([("includeThoughts", input.value(Setting::ShowThoughts))]);
-    match input.for_model(facts::GEMINI_THINKING)? {
+    let thinking = match input.catalogue() {
+        Some(facts) => listed_thinking(facts),
+        None => input.for_model(facts::GEMINI_THINKING)?,
+    };
+    match thinking {
         GeminiThinking::None => return None,
         GeminiThinking::Fixed => {}
         GeminiThinking::Levels(names) => put(&mut config, "thinkingLevel", input.effort_in(names)),
@@ -303,6 +326,29 @@ fn thinking_config(api: &GenerateContent, input: RequestInput) -> Option<Value> 
         }
     }
     unless_empty(config)
+}
+
+fn listed_thinking(facts: &ModelFacts) -> GeminiThinking {
+    match (facts.thinking, facts.thinking_budget) {
+        (None | Some(Thinking::None), _) => GeminiThinking::None,
+        (Some(Thinking::Budget), Some(range)) => GeminiThinking::Budget {
+            for_min_effort: if range.off { 0 } else { range.min },
+            min: range.min,
+            max: range.max.max(range.min),
+        },
+        _ if facts.efforts().is_empty() => GeminiThinking::Fixed,
+        _ => {
+            let levels = [
+                Effort::None,
+                Effort::Low,
+                Effort::Medium,
+                Effort::High,
+                Effort::High,
+            ];
+            let nearest = |level| facts.nearest_effort(level).unwrap_or(level).into();
+            GeminiThinking::Levels(levels.map(nearest))
+        }
+    }
 }
 
 fn image_config(input: RequestInput) -> Option<Value> {

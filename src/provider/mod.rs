@@ -33,7 +33,8 @@ pub use target::{settings_in_force, target};
 use serde_json::Value;
 
 use crate::assemble::Message;
-use crate::model::{Diagnostic, ProblemCode};
+use crate::model::{Diagnostic, ProblemCode, Provider};
+use crate::spelling::nearest;
 use crate::tokens::Counter;
 
 /// Arranges the messages as the provider takes them. Every text keeps its spans.
@@ -45,19 +46,39 @@ pub fn shape(
     let spec = input.spec();
     let mut request = spec.shape.arrange(input, messages, counter);
     if !spec.is_verified {
-        let message = format!(
-            "the request for \"{}\" is shown in OpenAI's shape; that body is not verified",
-            input.target.provider
-        );
-        let problem = Diagnostic::new(ProblemCode::UnverifiedProvider, message);
-        request.diagnostics.push(problem);
+        request.diagnostics.push(unverified(&input.target.provider));
     }
+    request.diagnostics.extend(catalogue::unlisted_model(input));
 
     caching::place_markers(input, &mut request);
     request.diagnostics.extend(media::problems(input, &request));
     request.diagnostics.extend(tavern_gaps::problems(input));
     request.diagnostics.extend(tools::problems(input));
     request
+}
+
+fn unverified(provider: &Provider) -> Diagnostic {
+    let mut message = format!(
+        "the request for \"{provider}\" is shown in OpenAI's shape; that body is not verified"
+    );
+
+    let known: Vec<Provider> = verified_names().into_iter().map(Provider::from).collect();
+    let spellings = known.iter().flat_map(|known| {
+        [
+            known.as_str(),
+            known.tavern_source(),
+            known.tavern_model_key(),
+        ]
+    });
+    if let Some(meant) = nearest(provider.as_str(), spellings) {
+        message += &format!("; did you mean \"{meant}\"");
+        let name = Provider::from(meant);
+        if name.as_str() != meant {
+            message += &format!(", which is \"{name}\"");
+        }
+        message.push('?');
+    }
+    Diagnostic::new(ProblemCode::UnverifiedProvider, message)
 }
 
 /// The JSON that would be sent.

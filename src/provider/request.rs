@@ -11,7 +11,9 @@ use super::novelai::Fitting;
 use super::spec::ProviderSpec;
 use super::table::spec_of;
 use crate::assemble::{Assembly, Message, Target};
-use crate::model::{Diagnostic, Generation, Preset, Scene, ServerConfig, Setting, SettingValue};
+use crate::model::{
+    Diagnostic, Effort, Generation, ModelFacts, Preset, Scene, ServerConfig, Setting, SettingValue,
+};
 
 /// Everything that a request is made from.
 #[derive(Clone, Copy)]
@@ -56,6 +58,27 @@ impl RequestInput<'_> {
 
     pub(super) fn for_model<T: Copy>(&self, table: ByModel<T>) -> Option<T> {
         look_up(table, &self.target.model)
+    }
+
+    /// What the model accepts today, unless the request is to be SillyTavern's.
+    pub(super) fn catalogue(&self) -> Option<&ModelFacts> {
+        if self.preset.quirks().tavern_model_list {
+            None
+        } else {
+            Some(&self.target.facts)
+        }
+    }
+
+    /// Of the efforts that the catalogue lists for the model, the nearest to the one that is set.
+    pub(super) fn listed_effort(&self) -> Option<Effort> {
+        let wanted = [
+            Effort::None,
+            Effort::Low,
+            Effort::Medium,
+            Effort::High,
+            Effort::Max,
+        ];
+        self.catalogue()?.nearest_effort(wanted[self.effort()?])
     }
 
     pub(super) fn flag(&self, setting: Setting) -> bool {

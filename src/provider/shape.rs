@@ -1,6 +1,6 @@
 //! What the code for one kind of API has to do. Several providers may share a shape.
 
-use super::caching::PlannedMarker;
+use super::caching::{PlannedMarker, keep_last_four};
 use super::json::JsonObject;
 use super::{ProviderRequest, RequestInput};
 use crate::assemble::{ApiFeatures, Message, Target};
@@ -28,15 +28,20 @@ pub trait Shape {
     /// Drops or changes the cache markers that the API would refuse, and says which.
     fn limit_markers(
         &self,
-        _input: RequestInput,
-        _markers: &mut Vec<PlannedMarker>,
+        input: RequestInput,
+        markers: &mut Vec<PlannedMarker>,
     ) -> Vec<Diagnostic> {
-        Vec::new()
+        keep_last_four(input, markers)
     }
 
     /// Why `arrange` sends a prefill as the user's turn, if it does.
     fn prefill_ban(&self, _input: RequestInput) -> Option<PrefillBan> {
         None
+    }
+
+    /// Whether the API refuses a final assistant message because the body does not mark it as a prefix.
+    fn lacks_prefix(&self, _input: RequestInput, _request: &ProviderRequest) -> bool {
+        false
     }
 
     /// Whether `arrange` joins neighbouring turns of one role into one text.

@@ -68,15 +68,24 @@ pub struct ApiRules {
     pub extra_roles: &'static [&'static str],
     pub max_temperature: f64,
     pub tool_names: ToolNameRule,
+    pub tool_schemas: Option<SchemaRule>,
     /// In megabytes.
     pub max_request_size: usize,
     /// In megabytes of base64, by how the MIME type starts.
     pub max_part_sizes: &'static [(&'static str, usize)],
     pub takes_media_only_from_user: bool,
-    /// It refuses a text that is only white space, and a prefill that ends in some.
+    /// It refuses a text or a stop string that is only white space, and a prefill that ends in some.
     pub refuses_white_space: bool,
+    pub refuses_half_characters: bool,
     /// It refuses a thinking budget that is not below the reply limit.
     pub needs_room_after_thinking: bool,
+}
+
+/// What an API asks of a tool's schema beyond JSON Schema.
+#[derive(Clone, Copy)]
+pub enum SchemaRule {
+    ArraysHaveItems,
+    NoAlternativesAtRoot,
 }
 
 /// What a tool's name may be.

@@ -12,7 +12,7 @@ use super::openai::{
     ToolCallRules,
 };
 use super::reshape::PostProcessing;
-use super::spec::{ApiRules, Listed, ProviderSpec, TavernSource, ToolNameRule};
+use super::spec::{ApiRules, Listed, ProviderSpec, SchemaRule, TavernSource, ToolNameRule};
 use crate::model::MediaKind::{Audio, Image, Video};
 use crate::model::{Caching, Provider, Setting};
 
@@ -205,10 +205,12 @@ const OPENAI: ProviderSpec = ProviderSpec {
             marks: "_-",
             is_identifier: false,
         },
+        tool_schemas: Some(SchemaRule::ArraysHaveItems),
         max_request_size: 512,
         max_part_sizes: &[],
         takes_media_only_from_user: true,
         refuses_white_space: false,
+        refuses_half_characters: false,
         needs_room_after_thinking: false,
     }),
 };
@@ -258,10 +260,12 @@ const ANTHROPIC: ProviderSpec = ProviderSpec {
             marks: "_-",
             is_identifier: false,
         },
+        tool_schemas: Some(SchemaRule::NoAlternativesAtRoot),
         max_request_size: 32,
         max_part_sizes: &[("image/", 10)],
         takes_media_only_from_user: false,
         refuses_white_space: true,
+        refuses_half_characters: true,
         needs_room_after_thinking: true,
     }),
 };
@@ -321,10 +325,12 @@ const GEMINI: ProviderSpec = ProviderSpec {
             marks: "_-.:",
             is_identifier: true,
         },
+        tool_schemas: None,
         max_request_size: 100,
         max_part_sizes: &[("application/pdf", 50)],
         takes_media_only_from_user: false,
         refuses_white_space: false,
+        refuses_half_characters: false,
         needs_room_after_thinking: false,
     }),
 };
@@ -387,12 +393,14 @@ const MISTRAL: ProviderSpec = ProviderSpec {
             BodyKey::Stream,
             BodyKey::Tools,
             BodyKey::TavernFlag("safe_prompt", false),
+            BodyKey::BeyondTavern(&BodyKey::Plain("top_k", Setting::TopK)),
+            BodyKey::BeyondTavern(&BodyKey::Replies),
             BodyKey::Seed("random_seed"),
             BodyKey::Stop {
                 at_most: usize::MAX,
             },
         ],
-        reasoning: ReasoningKeys::None,
+        reasoning: ReasoningKeys::ListedEffort,
         takes_verbosity: &[],
         ..ChatCompletions::STANDARD
     },

@@ -8,7 +8,8 @@ use super::table::{PROVIDERS, spec_of};
 use super::{catalogue, costs, reshape, tavern_gaps, tokenizers};
 use crate::assemble::Target;
 use crate::model::{
-    MediaKind, Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, Tool, compat,
+    MediaKind, ModelFacts, Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, Tool,
+    compat,
 };
 
 /// The ends of SillyTavern's sliders, where the model sets no other.
@@ -41,9 +42,9 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
     let reply_limit = settings.number(Setting::MaxOutput).unwrap_or(0.0);
 
     let media = if settings.flag(Setting::SendMedia) {
-        chat_media(spec, preset, &model)
+        chat_media(spec, preset, &model, &facts)
     } else {
-        &[]
+        Vec::new()
     };
     let tools = if settings.flag(Setting::FunctionCalling) {
         Tool::joined(&preset.tools, &scene.turn.tools)
@@ -82,15 +83,26 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
     target
 }
 
-fn chat_media(spec: &ProviderSpec, preset: &Preset, model: &str) -> &'static [MediaKind] {
+/// The kinds of media in a chat that the model is sent while that is switched on.
+pub(super) fn chat_media(
+    spec: &ProviderSpec,
+    preset: &Preset,
+    model: &str,
+    facts: &ModelFacts,
+) -> Vec<MediaKind> {
+    if let Some(kinds) = &facts.media
+        && !preset.quirks().tavern_model_list
+    {
+        return kinds.clone();
+    }
     if tavern_gaps::withholds(spec, preset, Listed::Images) {
-        return &[];
+        return Vec::new();
     }
     let table = match spec.tavern.media {
         Some(table) if preset.quirks().default_settings => table,
         _ => spec.chat_media,
     };
-    look_up(table, model).unwrap_or(&[])
+    look_up(table, model).unwrap_or_default().to_vec()
 }
 
 /// The preset's settings over the defaults of its kind.

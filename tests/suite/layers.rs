@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use super::fixtures::{entries, repository_path};
 
 /// Any module may use these.
-const BASE: [&str; 6] = [
+const BASE: [&str; 7] = [
     "model",
     "api_keys",
     "javascript",
     "memo",
     "myers",
+    "spelling",
     "visible",
 ];
 /// Each module, and the others that it may use.

@@ -15,6 +15,7 @@ mod layers;
 mod library;
 mod limits;
 mod manual;
+mod models;
 mod novelai;
 mod overrides;
 mod packs;

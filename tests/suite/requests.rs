@@ -133,7 +133,7 @@ fn a_cache_point_becomes_the_providers_marker() {
         (
             "openai --model gpt-5.6",
             "/messages/0/content/0/prompt_cache_breakpoint",
-            json!({ "mode": "explicit" }),
+            json!({ "mode": "explicit", "ttl": "12h" }),
         ),
         (
             "openai --model gpt-4o",
@@ -194,7 +194,7 @@ fn cache_says_whether_the_minimum_is_reached() {
 
     assert_eq!(answer("claude-sonnet-4-5"), json!([null, 1024, true, true]));
     assert_eq!(answer("claude-opus-4-5"), json!([null, 4096, false, true]));
-    assert_eq!(answer("claude-next"), json!([null, null, null, true]));
+    assert_eq!(answer("claude-next"), json!([null, 512, true, true]));
 }
 
 #[test]

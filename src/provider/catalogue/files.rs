@@ -14,7 +14,6 @@ const FAMILIES: &str = include_str!("../../../models/families.toml");
 pub struct ListedModel {
     pub provider: &'static str,
     /// As the provider writes it.
-    #[allow(dead_code)]
     pub name: &'static str,
     pub plain_name: String,
     inline_table: &'static str,
@@ -57,7 +56,6 @@ pub static FAMILY_RULES: LazyLock<Vec<(String, ModelFacts)>> = LazyLock::new(|| 
         .collect()
 });
 
-#[cfg(test)]
 /// The day on which the listed models were last refreshed.
 pub fn date() -> &'static str {
     let value = LISTED.lines().find_map(|line| line.strip_prefix("date = "));

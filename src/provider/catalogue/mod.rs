@@ -5,6 +5,9 @@
 
 mod files;
 mod names;
+mod notice;
+
+pub(super) use notice::unlisted_model;
 
 use super::facts::is_among;
 use crate::model::{KnownModels, ModelFacts, ModelListing, Provider};
@@ -53,9 +56,9 @@ pub fn look_up(
         }
     }
 
-    let listing = if own.is_some() || is_described {
+    let listing = if is_described || (own.is_some() && provider.as_str() != ROUTER) {
         ModelListing::Own
-    } else if makers.is_some() {
+    } else if own.is_some() || makers.is_some() {
         ModelListing::Relayed
     } else {
         ModelListing::Unlisted

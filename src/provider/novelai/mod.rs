@@ -55,6 +55,7 @@ impl Shape for NovelAiText {
         target.reserved = wanted.min(longest).max(1);
 
         target.tools = Default::default();
+        target.media.clear();
         let settings = &mut target.settings;
         settings.set(Setting::Squash, None);
         settings.set(Setting::ContinuePrefill, Some(SettingValue::Flag(true)));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{logit_bias, openrouter};
-use crate::model::{Generation, Setting, SettingValue};
+use crate::model::{Effort, Generation, Setting, SettingValue};
 use crate::provider::facts::{self, ByModel, Efforts, Models};
 use crate::provider::json::{JsonObject, object, put, unless_empty};
 use crate::provider::{RequestInput, tools};
@@ -57,6 +57,8 @@ pub enum BodyKey {
     TavernText(&'static str, &'static str, Models),
     /// An empty list that SillyTavern sends.
     TavernEmptyList(&'static str),
+    /// A key that the API takes, and SillyTavern does not send.
+    BeyondTavern(&'static BodyKey),
     /// The seed, unless it is negative.
     Seed(&'static str),
     /// `seed`, which SillyTavern draws by chance if none is set.
@@ -126,6 +128,8 @@ impl BodyKey {
                 None if is_taverns => put(body, key, json!([])),
                 stops => put(body, key, stops),
             },
+            Self::BeyondTavern(key) if !is_taverns => key.write(input, body),
+            Self::BeyondTavern(_) => {}
             Self::Seed(key) => put(body, key, input.seed()),
             Self::Stop { at_most } => put(body, "stop", input.stops(at_most)),
             Self::Stream => put(body, "stream", input.stream()),
@@ -189,6 +193,8 @@ pub enum ReasoningKeys {
     Effort(ByModel<Option<Efforts>>),
     /// `reasoning_effort` as a custom server is sent it, for each model that has names here.
     PlainEffort(ByModel<Option<Efforts>>),
+    /// `reasoning_effort`, for a model whose efforts the catalogue lists. SillyTavern sends none.
+    ListedEffort,
     /// `thinking` to switch it on or off, and `reasoning_effort` by these names.
     ThinkingSwitch(Efforts),
     /// `thinking` alone.
@@ -211,8 +217,19 @@ impl ReasoningKeys {
         let takes_effort = !(input.preset.quirks().sends_default_fields
             && input.model_is(facts::TAKES_NO_SAMPLERS_ANYWHERE));
 
+        let is_listed = input
+            .catalogue()
+            .is_some_and(|facts| facts.efforts.is_some());
+
         let names = match self {
-            Self::None => None,
+            Self::Effort(_) | Self::PlainEffort(_) | Self::EffortFor(_) | Self::ListedEffort
+                if is_listed =>
+            {
+                let effort = input.listed_effort().map(Effort::to_json);
+                put(&mut members, "reasoning_effort", effort);
+                None
+            }
+            Self::None | Self::ListedEffort => None,
             Self::Thinking => {
                 put(&mut members, "thinking", thinking(input));
                 None

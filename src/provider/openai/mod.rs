@@ -1,5 +1,6 @@
 //! OpenAI's Chat Completions, and the APIs that copy it. A `ChatCompletions` value says how one of them differs.
 
+mod accepted;
 mod body_edits;
 mod cache;
 mod keys;
@@ -145,6 +146,9 @@ impl ChatCompletions {
     }
 
     fn prefill_key(&self, input: RequestInput, request: &ProviderRequest) -> Option<&'static str> {
+        if matches!(self.prefill_mark, PrefillMark::Required) && input.catalogue().is_some() {
+            return Some("prefix");
+        }
         // No prefill is marked beside tool calls.
         if request.messages.iter().any(Message::has_tool_parts) {
             return None;
@@ -274,6 +278,11 @@ impl Shape for ChatCompletions {
         }
     }
 
+    fn lacks_prefix(&self, input: RequestInput, request: &ProviderRequest) -> bool {
+        matches!(self.prefill_mark, PrefillMark::Required)
+            && self.prefill_key(input, request).is_none()
+    }
+
     fn body(&self, input: RequestInput, request: &ProviderRequest) -> JsonObject {
         let mut body = object([
             ("model", self.model.value(input)),
@@ -289,7 +298,9 @@ impl Shape for ChatCompletions {
         }
 
         let reasoning = self.reasoning.members(input);
-        if let Some(refused) = input.for_model(self.refused_keys) {
+        if let Some(facts) = input.catalogue() {
+            accepted::remove_refused(self, input, facts, &mut body);
+        } else if let Some(refused) = input.for_model(self.refused_keys) {
             let has_effort = reasoning.contains_key("reasoning_effort")
                 || reasoning
                     .get("reasoning")
@@ -308,7 +319,7 @@ impl Shape for ChatCompletions {
         body_edits::include(input, &mut body);
         put(&mut body, "stop", stop);
         body.extend(reasoning);
-        if input.for_model(self.takes_verbosity) == Some(true) {
+        if accepted::takes_verbosity(self, input) {
             let verbosity = input.choice(Setting::Verbosity);
             put(&mut body, "verbosity", verbosity.map(Value::from));
         }

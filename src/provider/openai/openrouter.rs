@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::model::Setting;
+use crate::model::{Effort, Setting};
 use crate::provider::json::{JsonObject, object, put, unless_empty};
 use crate::provider::{RequestInput, facts, gemini};
 
@@ -90,6 +90,10 @@ pub fn reasoning(input: RequestInput, takes_effort: bool) -> Option<Value> {
     if takes_effort {
         let mut names = facts::PLAIN_EFFORTS;
         if is_set && !shows_thoughts {
+            names[0] = "none";
+        }
+        // The samplers of such a model are kept only because its effort is none.
+        if input.listed_effort() == Some(Effort::None) {
             names[0] = "none";
         }
         put(&mut reasoning, "effort", input.effort_in(names));

@@ -1,18 +1,23 @@
-//! Finds what an API would refuse in the messages: a prefill, an unknown role, or white space.
+//! Finds what an API would refuse in the messages: a prefill, an unknown role, white space, or half a character.
 
 use std::ops::Range;
 
 use crate::assemble::{Message, MessagePart, MessageRole};
+use crate::javascript;
 use crate::model::{Diagnostic, Generation, Origin, ProblemCode, Role, Setting, Severity, Source};
 use crate::provider::shape::PrefillBan;
 use crate::provider::spec::ApiRules;
-use crate::provider::{ProviderRequest, RequestInput, facts};
+use crate::provider::{ProviderRequest, RequestInput};
 
 pub fn problems(input: RequestInput, request: &ProviderRequest) -> Vec<Diagnostic> {
     let last_turn = request.messages[request.system..].last();
     let mut problems = Vec::new();
     if let Some(last) = last_turn {
         problems.extend(prefill(input, last));
+        problems.extend(missing_prefix(input, request, last));
+    }
+    for message in &request.messages {
+        problems.extend(half_character(input, message));
     }
 
     let Some(rules) = input.spec().rules else {
@@ -108,7 +113,7 @@ fn prefill_sent_as_user(input: RequestInput) -> Option<Diagnostic> {
 
 fn prefill_refused(input: RequestInput) -> Option<Diagnostic> {
     let model = input.target.model_or_provider();
-    if !facts::refuses_prefill(model) {
+    if input.target.facts.prefill != Some(false) {
         return None;
     }
 
@@ -121,6 +126,53 @@ fn prefill_refused(input: RequestInput) -> Option<Diagnostic> {
         "{model} refuses a request that ends on a prefill; remove it, or make it the user's"
     );
     Some(Diagnostic::new(ProblemCode::PrefillRefused, message).with_severity(severity))
+}
+
+fn missing_prefix(
+    input: RequestInput,
+    request: &ProviderRequest,
+    last: &Message,
+) -> Option<Diagnostic> {
+    if last.role != MessageRole::Assistant || !input.spec().shape.lacks_prefix(input, request) {
+        return None;
+    }
+    let message = format!(
+        "{} refuses a request that ends on the assistant's turn without \"prefix\": true; \
+         end on the user's, or set mistral.enablePrefix in SillyTavern's config.yaml",
+        input.spec().title
+    );
+    let problem = Diagnostic::new(ProblemCode::PrefillRefused, message);
+
+    match prefill_origin(input, last) {
+        Some(origin) => Some(attribute(input, Some(origin), problem)),
+        // A chat that ends on a reply will usually have the user's next message before it is sent.
+        None => Some(problem.with_severity(Severity::Warning)),
+    }
+}
+
+/// A regex without the `u` flag, or a cut by length, can part the two halves of an emoji.
+fn half_character(input: RequestInput, message: &Message) -> Option<Diagnostic> {
+    let mut texts = message.parts.iter().filter_map(MessagePart::text);
+    let (origin, half) = texts.find_map(|text| {
+        if !javascript::has_stand_in(text) {
+            return None;
+        }
+        text.char_indices()
+            .find_map(|(at, c)| Some((text.origin_at(at), javascript::half_of(c)?)))
+    })?;
+
+    let spec = input.spec();
+    let (verb, severity) = match spec.rules {
+        Some(rules) if rules.refuses_half_characters => ("refuses", Severity::Error),
+        _ => ("may refuse", Severity::Warning),
+    };
+    let words = format!(
+        "it holds \\u{half:04x}, half of a surrogate pair, which {} {verb}; \
+         remove it, or give the regex that split the character the u flag",
+        spec.title
+    );
+    let problem = Diagnostic::new(ProblemCode::HalfCharacter, words).with_severity(severity);
+    Some(attribute(input, origin, problem))
 }
 
 fn trailing_space(input: RequestInput, prefill: &Message) -> Option<Diagnostic> {

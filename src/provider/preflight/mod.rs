@@ -1,6 +1,8 @@
 //! What the chosen model's API would refuse, and what is changed on the way so that it does not.
 
 mod messages;
+mod parameters;
+mod schemas;
 mod settings;
 
 use serde_json::Value;
@@ -9,7 +11,10 @@ use super::{ProviderRequest, RequestInput};
 use crate::model::{Diagnostic, Setting};
 
 pub fn problems(input: RequestInput, request: &ProviderRequest) -> Vec<Diagnostic> {
-    let mut problems = settings::problems(input, &body_without_messages(input));
+    let body = body_without_messages(input);
+    let mut problems = settings::problems(input, &body);
+    problems.extend(parameters::problems(input, &body));
+    problems.extend(schemas::problems(input));
     problems.extend(messages::problems(input, request));
     problems
 }

@@ -96,7 +96,7 @@ const SAMPLERS: [Sampler; 8] = [
 ];
 
 /// Where a body holds the reasoning effort.
-const EFFORTS: [&str; 4] = [
+pub const EFFORTS: [&str; 4] = [
     "/reasoning_effort",
     "/reasoning/effort",
     "/output_config/effort",
@@ -128,7 +128,7 @@ pub fn unsent_samplers(body: &Value) -> Vec<Setting> {
         .collect()
 }
 
-fn member<'a>(body: &'a Value, pointers: &[&str]) -> Option<&'a Value> {
+pub fn member<'a>(body: &'a Value, pointers: &[&str]) -> Option<&'a Value> {
     pointers.iter().find_map(|pointer| body.pointer(pointer))
 }
 

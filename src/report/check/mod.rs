@@ -1,7 +1,7 @@
 //! Finds a preset's mistakes. Errors are certain, warnings are likely, and the rest are hints.
 
+mod model_limits;
 mod patterns;
-mod spelling;
 mod structure;
 mod tags;
 mod text;
@@ -19,6 +19,7 @@ use crate::assemble::{Reason, card_owners};
 use crate::memo::{Fingerprint, Memo};
 use crate::model::{Diagnostic, Item, Kind, Preset, ProblemCode, Syntax};
 use crate::provider::preflight;
+use crate::spelling;
 use crate::template::Patterns;
 use text::TextScan;
 
@@ -85,6 +86,7 @@ pub fn problems(
         &mut from_build,
         &mut found,
     );
+    model_limits::check(report, &mut found);
     structure::check(report, &items, &mut found);
     tags::check(report, &items, &mut found);
     variables::check(report, &items, caches, &mut found);

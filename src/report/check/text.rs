@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::spelling::nearest;
 use super::{CheckedItem, excerpt};
 use crate::api_keys;
 use crate::model::{Diagnostic, ProblemCode, Syntax};
+use crate::spelling::nearest;
 use crate::template::syntax::{self, Tag, TagHead, VariableUse, outermost};
 use crate::template::{MACROS, find_macro};
 

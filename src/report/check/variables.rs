@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::spelling::nearest;
 use super::usage::UsageIndex;
 use super::{CheckCaches, CheckedItem, excerpt, name_list};
 use crate::assemble::Reason;
 use crate::model::{CardField, Diagnostic, ProblemCode, Source, Syntax};
 use crate::report::Report;
 use crate::report::variables::stored_values;
+use crate::spelling::nearest;
 use crate::template::syntax::{Operation, VariableName, VariableScope, VariableUse};
 
 /// How many variables get a search for a similar name, which reads all the others.
