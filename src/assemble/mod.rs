@@ -52,6 +52,7 @@ use prompts::examples::ExampleBlock;
 use prompts::in_chat::{self, Injection};
 use run::AssemblyRun;
 
+#[derive(Default)]
 pub struct Assembly {
     pub messages: Vec<Message>,
     /// The type that actually ran: a group regenerates as `Normal`.

@@ -81,6 +81,14 @@ impl Shape for AnthropicMessages {
         }
     }
 
+    fn own_settings(&self) -> &'static [Setting] {
+        &[Setting::UseSystemPrompt]
+    }
+
+    fn takes_image_detail(&self) -> bool {
+        false
+    }
+
     fn arrange(
         &self,
         input: RequestInput,

@@ -45,6 +45,10 @@ impl Shape for GenerateContent {
         }
     }
 
+    fn own_settings(&self) -> &'static [Setting] {
+        &[Setting::UseSystemPrompt]
+    }
+
     fn arrange(
         &self,
         input: RequestInput,

@@ -20,6 +20,7 @@ mod server_cache;
 mod shape;
 mod spec;
 mod table;
+mod taken_settings;
 mod target;
 mod tavern_gaps;
 mod tokenizers;
@@ -27,7 +28,8 @@ mod tools;
 
 pub use openai::included_keys;
 pub use request::{ProviderRequest, RequestInput};
-pub use table::verified_names;
+pub use table::{title_of, verified_names};
+pub use taken_settings::taken_settings;
 pub use target::{settings_in_force, target};
 
 use serde_json::Value;

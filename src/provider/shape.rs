@@ -1,10 +1,11 @@
 //! What the code for one kind of API has to do. Several providers may share a shape.
 
 use super::caching::{PlannedMarker, keep_last_four};
+use super::catalogue::ModelOffer;
 use super::json::JsonObject;
 use super::{ProviderRequest, RequestInput};
 use crate::assemble::{ApiFeatures, Message, Target};
-use crate::model::{Diagnostic, Quirks, Scene};
+use crate::model::{Diagnostic, Quirks, Scene, Setting};
 use crate::tokens::Counter;
 
 pub trait Shape {
@@ -21,6 +22,24 @@ pub trait Shape {
 
     /// Writes the body for messages that `arrange` returned.
     fn body(&self, input: RequestInput, request: &ProviderRequest) -> JsonObject;
+
+    /// The settings that change how `arrange` works, which only this kind of API has.
+    fn own_settings(&self) -> &'static [Setting] {
+        &[]
+    }
+
+    fn takes_image_detail(&self) -> bool {
+        true
+    }
+
+    fn takes_logit_bias(&self) -> bool {
+        false
+    }
+
+    /// The models that it knows and the catalogue does not.
+    fn own_models(&self) -> Vec<ModelOffer> {
+        Vec::new()
+    }
 
     /// Changes the limits and settings that assembly will work with.
     fn adapt_target(&self, _target: &mut Target, _scene: &Scene, _quirks: Quirks) {}

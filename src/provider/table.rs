@@ -55,6 +55,11 @@ pub fn spec_of(provider: &Provider) -> &'static ProviderSpec {
         .unwrap_or(&UNVERIFIED)
 }
 
+/// What a provider calls itself.
+pub fn title_of(provider: &Provider) -> Option<&'static str> {
+    Some(spec_of(provider).title).filter(|title| *title != OPENAI_LIKE.title)
+}
+
 /// The providers whose request bodies we know.
 pub fn verified_names() -> Vec<&'static str> {
     PROVIDERS

@@ -6,8 +6,11 @@
 mod files;
 mod names;
 mod notice;
+mod offers;
 
+pub use files::date;
 pub(super) use notice::unlisted_model;
+pub use offers::{ModelOffer, offers};
 
 use super::facts::is_among;
 use crate::model::{KnownModels, ModelFacts, ModelListing, Provider};

@@ -12,11 +12,14 @@ pub use fitter::Fitting;
 
 use serde_json::{Value, json};
 
+use super::catalogue::ModelOffer;
 use super::json::{JsonObject, object};
 use super::shape::Shape;
 use super::{ProviderRequest, RequestInput};
 use crate::assemble::{ApiFeatures, Message, MessageRole, Target};
-use crate::model::{Diagnostic, Generation, ProblemCode, Quirks, Scene, Setting, SettingValue};
+use crate::model::{
+    Diagnostic, Generation, ModelFacts, ProblemCode, Quirks, Scene, Setting, SettingValue,
+};
 use crate::tokens::{Counter, Encoding};
 use models::{MODELS, NovelAiModel, PromptFormat};
 
@@ -31,6 +34,30 @@ impl Shape for NovelAiText {
             takes_prefill: true,
             ..ApiFeatures::default()
         }
+    }
+
+    fn own_settings(&self) -> &'static [Setting] {
+        &[
+            Setting::Author,
+            Setting::Title,
+            Setting::Tags,
+            Setting::Genre,
+            Setting::Stars,
+            Setting::Tier,
+            Setting::ReasoningEffort,
+        ]
+    }
+
+    fn own_models(&self) -> Vec<ModelOffer> {
+        let offer = |model: &NovelAiModel| ModelOffer {
+            name: model.name.to_owned(),
+            facts: ModelFacts {
+                window: model.windows[TOP_TIER - 1],
+                max_output: model.longest_reply,
+                ..ModelFacts::default()
+            },
+        };
+        MODELS.iter().map(offer).collect()
     }
 
     /// Gives the target the model's limits, and switches off what only a list of messages has.

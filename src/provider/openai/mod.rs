@@ -278,6 +278,10 @@ impl Shape for ChatCompletions {
         }
     }
 
+    fn takes_logit_bias(&self) -> bool {
+        self.keys.contains(&BodyKey::LogitBias)
+    }
+
     fn lacks_prefix(&self, input: RequestInput, request: &ProviderRequest) -> bool {
         matches!(self.prefill_mark, PrefillMark::Required)
             && self.prefill_key(input, request).is_none()

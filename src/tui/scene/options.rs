@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use crate::model::{Provider, Scene, Setting};
-use crate::provider::verified_names;
+use crate::provider::settings_in_force;
 use crate::store::expand_home;
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::{next_of, number, on_or_off, or_empty, typed};
-use crate::tui::dialog::{Input, Menu, MenuEntry};
+use crate::tui::dialog::{Menu, MenuEntry};
+use crate::tui::forms::model_pickers::NamePicker;
 use crate::tui::forms::settings::parse_setting;
 use crate::tui::privacy::hide_text;
 
@@ -29,19 +30,19 @@ pub fn roll(app: &mut App) -> Outcome {
 }
 
 pub fn choose_provider(app: &mut App) -> Outcome {
-    let mut entries = Vec::new();
-    for name in verified_names() {
-        entries.push(MenuEntry::new(name, move |app| {
-            set_provider(app, Some(Provider::from(name)))
-        }));
-    }
-    entries.push(MenuEntry::new("The preset's own", |app| {
-        set_provider(app, None)
-    }));
-    app.open(Menu::list("Preview for which provider?", entries))
+    let previewed = app.sources.scene.scene.connection.provider.clone();
+    let present = previewed.as_ref().map(Provider::as_str).unwrap_or_default();
+    NamePicker::new("Preview for which provider?", present, preview_provider)
+        .with_providers(app)
+        .with_none("The preset's own")
+        .open(app)
 }
 
-fn set_provider(app: &mut App, provider: Option<Provider>) -> Outcome {
+fn preview_provider(app: &mut App, name: &str) -> Outcome {
+    let provider = match name {
+        "" => None,
+        name => Some(Provider::from(name)),
+    };
     stage(app, |scene| {
         scene.connection.provider.clone_from(&provider);
         scene.connection.model = None;
@@ -55,18 +56,25 @@ fn set_provider(app: &mut App, provider: Option<Provider>) -> Outcome {
 }
 
 pub fn choose_model(app: &mut App) -> Outcome {
-    let present = or_empty(app.sources.scene.scene.connection.model.as_ref());
-    let ask = Input::new("Preview for which model?", &present, |app, typed| {
-        let model = match typed.trim() {
+    let scene = &app.sources.scene.scene;
+    let provider = match &scene.connection.provider {
+        Some(provider) => provider.clone(),
+        None => settings_in_force(app.preset(), &scene.profile).provider(),
+    };
+    let present = scene.connection.model.as_deref().unwrap_or_default();
+    NamePicker::new("Preview for which model?", present, preview_model)
+        .with_models(app, &provider)
+        .with_none("The preset's own")
+        .open(app)
+}
+
+fn preview_model(app: &mut App, name: &str) -> Outcome {
+    stage(app, |scene| {
+        scene.connection.model = match name {
             "" => None,
-            model => Some(model.to_owned()),
+            name => Some(name.to_owned()),
         };
-        stage(app, |scene| scene.connection.model.clone_from(&model))
-    });
-    app.open(
-        ask.value()
-            .help("Empty is the preset's own. The preset is not changed."),
-    )
+    })
 }
 
 pub fn open(app: &mut App) -> Outcome {

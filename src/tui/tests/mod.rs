@@ -220,5 +220,6 @@ mod requests;
 mod rules;
 mod saving;
 mod scenes;
+mod settings;
 mod typing;
 mod variables;
