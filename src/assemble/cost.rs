@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::{Content, Message, MessagePart, Target};
+use super::{Content, Message, MessagePart, MessageRole, Target};
 use crate::model::{Media, MediaKind, Setting, Source, Text};
-use crate::tokens::{Counter, Encoding, ImageRule};
+use crate::tokens::{Counter, Encoding, ImageRule, Margin};
 
 /// The tokens that open the model's reply.
-pub const REPLY_FRAMING: usize = 3;
+const REPLY_FRAMING: usize = 3;
 const MESSAGE_FRAMING: usize = 3;
 const TOOL_FRAMING: usize = 3;
 /// What SillyTavern takes an unknown length to be, in seconds.
@@ -16,6 +16,42 @@ const UNKNOWN_VIDEO: usize = 40;
 const UNKNOWN_PIXELS: (usize, usize) = (1024, 1024);
 const TAVERN_IMAGE: usize = 85;
 const TAVERN_TILE: usize = 170;
+
+/// The tokens that a chat template puts around the texts.
+#[derive(Clone, Copy, Debug)]
+pub struct Framing {
+    /// Without these, a message costs as it does at OpenAI: its role and 3 more.
+    pub roles: Option<RoleFraming>,
+    /// What opens the request and the reply.
+    pub request: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RoleFraming {
+    pub system: usize,
+    pub user: usize,
+    pub assistant: usize,
+}
+
+impl Framing {
+    pub const OPENAI: Self = Self {
+        roles: None,
+        request: REPLY_FRAMING,
+    };
+
+    fn of(self, message: &Message, encoding: Encoding, counter: &mut Counter) -> usize {
+        let mut cost = match (self.roles, &message.role) {
+            (None, role) => MESSAGE_FRAMING + counter.count(encoding, role.as_str()),
+            (Some(roles), MessageRole::System) => roles.system,
+            (Some(roles), MessageRole::Assistant) => roles.assistant,
+            (Some(roles), _) => roles.user,
+        };
+        if let Some(name) = &message.name {
+            cost += 1 + counter.count(encoding, name);
+        }
+        cost
+    }
+}
 
 /// What the model charges for things that are not text.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +84,7 @@ impl TokensPerSecond {
 pub struct CutMeasure {
     pub formula: CostFormula,
     pub encoding: Encoding,
+    pub margin: Margin,
 }
 
 impl CutMeasure {
@@ -75,7 +112,15 @@ impl Target {
         if self.api.is_text_completion {
             0
         } else {
-            REPLY_FRAMING
+            self.framing.request
+        }
+    }
+
+    /// What the reply's framing takes from the window when history is cut.
+    pub fn reply_cost(&self) -> usize {
+        match self.cutting.formula {
+            CostFormula::Request => self.framing.request,
+            _ => REPLY_FRAMING,
         }
     }
 
@@ -84,21 +129,23 @@ impl Target {
         if self.api.is_text_completion {
             0
         } else {
-            framing(self.encoding, message, counter)
+            self.framing.of(message, self.encoding, counter)
         }
     }
 
     /// What a message takes from the window when history is cut.
     pub fn cost(&self, message: &Message, counter: &mut Counter) -> usize {
-        let CutMeasure { formula, encoding } = self.cutting;
+        let CutMeasure {
+            formula, encoding, ..
+        } = self.cutting;
         if formula != CostFormula::Request && message.has_tool_parts() {
             return self.cost(&as_tavern_counts_tools(message), counter);
         }
         let mut parts = &message.parts[..];
 
         let mut cost = match formula {
-            CostFormula::Request => framing(encoding, message, counter),
-            CostFormula::TavernFields => framing(encoding, message, counter) + 1,
+            CostFormula::Request => self.framing.of(message, encoding, counter),
+            CostFormula::TavernFields => Framing::OPENAI.of(message, encoding, counter) + 1,
             CostFormula::TavernJoined { discount } => {
                 // The leading text is counted here, along with the role and the name.
                 if !message.leading_text().is_empty() {
@@ -202,14 +249,6 @@ fn as_tavern_counts_tools(message: &Message) -> Message {
         text = Text::new(&json!(calls).to_string(), Source::Placeholder);
     }
     Message::new(message.role.clone(), text)
-}
-
-fn framing(encoding: Encoding, message: &Message, counter: &mut Counter) -> usize {
-    let mut cost = MESSAGE_FRAMING + counter.count(encoding, message.role.as_str());
-    if let Some(name) = &message.name {
-        cost += 1 + counter.count(encoding, name);
-    }
-    cost
 }
 
 /// SillyTavern counts tiles as OpenAI does, except that it enlarges a small picture.

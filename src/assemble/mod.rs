@@ -27,7 +27,9 @@ mod window;
 
 pub use caches::Caches;
 pub use chat::display::{displayed_chat, try_script};
-pub use cost::{CostFormula, CutMeasure, REPLY_FRAMING, TokenCosts, TokensPerSecond, tool_framing};
+pub use cost::{
+    CostFormula, CutMeasure, Framing, RoleFraming, TokenCosts, TokensPerSecond, tool_framing,
+};
 pub use ledger::Ledger;
 pub use message::{
     Content, EXAMPLE_ASSISTANT, EXAMPLE_USER, Message, MessagePart, MessageRole, ToolLink,

@@ -66,8 +66,12 @@ impl<'a> AssemblyRun<'a> {
     /// Warns that `what` was cut to fit, if that was done without the right tokenizer.
     pub fn report_estimated_cut(&mut self, what: &str) {
         if !self.target.cuts_exactly {
+            let outcome = match self.target.cutting.margin.percent {
+                0 => "the real cut may differ".to_owned(),
+                percent => format!("it keeps a margin of {percent}%"),
+            };
             let message = format!(
-                "the {what} is cut by an estimate, without the tokenizer of \"{}\"; the real cut may differ",
+                "the {what} is cut by an estimate, without the tokenizer of \"{}\"; {outcome}",
                 self.target.model
             );
             self.report(Diagnostic::new(ProblemCode::EstimatedCut, message));

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{CutMeasure, TokenCosts};
+use super::{CutMeasure, Framing, TokenCosts};
 use crate::model::{MediaKind, ModelFacts, ModelListing, Provider, Settings, Tool};
-use crate::tokens::Encoding;
+use crate::tokens::{Encoding, Margin};
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -27,6 +27,9 @@ pub struct Target {
     pub encoding: Encoding,
     /// That encoding is the model's own.
     pub counts_exactly: bool,
+    /// What a limit keeps free because the counts are estimates.
+    pub margin: Margin,
+    pub framing: Framing,
     pub cutting: CutMeasure,
     /// History is cut with the encoding that the preset's home program would use.
     pub cuts_exactly: bool,

@@ -162,7 +162,7 @@ pub struct GlobalOptions {
     /// A window in place of the preset's, in tokens
     #[arg(long, global = true, value_name = "N")]
     pub context: Option<u32>,
-    /// What counts tokens: a tokenizer.json, a SentencePiece model, o200k_base or cl100k_base
+    /// What counts tokens: a tokenizer's file, or a built-in one such as o200k_base or llama3
     #[arg(long, global = true, value_name = "NAME|FILE")]
     pub tokenizer: Option<PathBuf>,
     /// NovelAI's subscription tier, which sets the window [default: 3]

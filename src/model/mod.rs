@@ -49,7 +49,7 @@ pub use item::{
     CachePoint, Category, DividerStyle, Field, Generation, Item, ItemId, Kind, Marker, Position,
     Role, Slot,
 };
-pub use known_models::{KnownModels, ModelEntry, Tokenizer, TokenizerFile};
+pub use known_models::{KnownModels, ModelEntry, Tokenizer, TokenizerFile, TokenizerName};
 pub use lore::{
     BookScope, CharacterFilter, Decorator, KeyLogic, LoreEntry, LorePosition, LoreSettings,
     Lorebook,

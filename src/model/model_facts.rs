@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::MediaKind;
+use super::{MediaKind, TokenizerName};
 
 macro_rules! model_facts {
     ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
@@ -65,6 +65,8 @@ model_facts! {
     /// The kinds that it takes in a chat.
     media: Vec<MediaKind>,
     tokenizer: String,
+    /// What to estimate with if its maker has not said which tokenizer it has.
+    likely_tokenizer: TokenizerName,
     caching: Caching,
     /// A prefix of fewer tokens is not cached.
     cache_minimum: usize,

@@ -8,6 +8,7 @@ pub mod caching;
 pub mod catalogue;
 mod costs;
 mod facts;
+mod framing;
 mod gemini;
 mod json;
 mod media;

@@ -25,8 +25,6 @@ pub struct ProviderSpec {
     pub takes_tool_calls: bool,
     /// How it caches, where the catalogue does not say so for the model. `None` if its cache is not known.
     pub caching: Option<Caching>,
-    /// The vendor does not publish its tokenizer, so no count is exact.
-    pub has_secret_tokenizer: bool,
     /// What the API refuses, if that is known.
     pub rules: Option<ApiRules>,
 }

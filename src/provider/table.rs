@@ -114,7 +114,6 @@ const OPENAI_LIKE: ProviderSpec = ProviderSpec {
     )],
     takes_tool_calls: true,
     caching: None,
-    has_secret_tokenizer: false,
     rules: None,
 };
 
@@ -201,7 +200,6 @@ const OPENAI: ProviderSpec = ProviderSpec {
     ],
     takes_tool_calls: true,
     caching: Some(Caching::Automatic),
-    has_secret_tokenizer: false,
     rules: Some(ApiRules {
         extra_roles: &["developer"],
         max_temperature: 2.0,
@@ -256,7 +254,6 @@ const ANTHROPIC: ProviderSpec = ProviderSpec {
     )],
     takes_tool_calls: true,
     caching: Some(Caching::Marked),
-    has_secret_tokenizer: true,
     rules: Some(ApiRules {
         extra_roles: &[],
         max_temperature: 1.0,
@@ -321,7 +318,6 @@ const GEMINI: ProviderSpec = ProviderSpec {
     ],
     takes_tool_calls: true,
     caching: Some(Caching::Automatic),
-    has_secret_tokenizer: true,
     rules: Some(ApiRules {
         extra_roles: &["model"],
         max_temperature: 2.0,
@@ -431,7 +427,6 @@ const NOVELAI: ProviderSpec = ProviderSpec {
     attachable: &[],
     takes_tool_calls: false,
     caching: None,
-    has_secret_tokenizer: false,
     rules: None,
 };
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::facts::look_up;
 use super::spec::{Listed, ProviderSpec, TavernSource};
 use super::table::{PROVIDERS, spec_of};
-use super::{catalogue, costs, reshape, tavern_gaps, tokenizers};
+use super::{catalogue, costs, framing, reshape, tavern_gaps, tokenizers};
 use crate::assemble::Target;
 use crate::model::{
     MediaKind, ModelFacts, Preset, Profile, Provider, Scene, Setting, SettingValue, Settings, Tool,
@@ -56,7 +56,13 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         && !tavern_gaps::withholds(spec, preset, Listed::ToolCalls)
         && reshape::keeps_tool_calls(&settings);
     let cuts_as_tavern = preset.quirks().estimated_token_counts;
-    let tokenizers = tokenizers::choose(&scene.connection.models, spec, &model, cuts_as_tavern);
+    let tokenizers = tokenizers::choose(
+        &scene.connection.models,
+        spec,
+        &model,
+        &facts,
+        cuts_as_tavern,
+    );
 
     let mut target = Target {
         api: spec.shape.features(),
@@ -64,6 +70,8 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         reserved: reply_limit.min(f64::from(u32::MAX)) as usize,
         encoding: tokenizers.encoding,
         counts_exactly: tokenizers.counts_exactly,
+        margin: tokenizers.margin,
+        framing: framing::framing(tokenizers.encoding, &model, &facts),
         cutting: tokenizers.cutting,
         held_cut: None,
         cuts_exactly: tokenizers.cuts_exactly,

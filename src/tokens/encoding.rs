@@ -1,20 +1,23 @@
-//! The tokenizers: OpenAI's two built-in encodings, and any from a file.
+//! The tokenizers: OpenAI's two encodings, the others that are built in, and any from a file.
 
 use std::fmt;
 use std::ops::Range;
 use std::sync::Once;
 
+use strum::EnumCount;
 use tiktoken_rs::{cl100k_base_singleton, o200k_base_singleton};
 
-use super::pieces;
+use super::built_in::BuiltInTokenizer;
 use super::vocabulary::Vocabulary;
+use super::{Token, pieces, ranks};
 use crate::memo::Fingerprint;
-use crate::model::Tokenizer;
+use crate::model::{Tokenizer, TokenizerName};
 
 #[derive(Clone, Copy)]
 pub enum Encoding {
     O200k,
     Cl100k,
+    Named(TokenizerName),
     File(&'static Vocabulary),
 }
 
@@ -24,6 +27,7 @@ impl Encoding {
         match tokenizer {
             Tokenizer::O200k => Ok(Self::O200k),
             Tokenizer::Cl100k => Ok(Self::Cl100k),
+            Tokenizer::Named(name) => Ok(Self::Named(*name)),
             Tokenizer::File(file) => Vocabulary::of(file).map(Self::File),
         }
     }
@@ -32,7 +36,17 @@ impl Encoding {
         match self {
             Self::O200k => "o200k_base",
             Self::Cl100k => "cl100k_base",
+            Self::Named(name) => name.into(),
             Self::File(vocabulary) => &vocabulary.name,
+        }
+    }
+
+    /// Its counts are not exact for any model.
+    pub fn is_estimate(self) -> bool {
+        match self {
+            Self::O200k | Self::Cl100k => false,
+            Self::Named(name) => name.is_estimate(),
+            Self::File(vocabulary) => vocabulary.is_estimate(),
         }
     }
 
@@ -42,12 +56,14 @@ impl Encoding {
             .collect()
     }
 
-    /// A built-in encoding takes a few hundred milliseconds to load. This overlaps that with the work before a count.
+    /// A built-in encoding takes up to a few hundred milliseconds to load. This overlaps that with the work before a count.
     pub fn preload(self) {
-        static STARTED: [Once; 2] = [Once::new(), Once::new()];
+        const BUILT_IN: usize = 2 + TokenizerName::COUNT;
+        static STARTED: [Once; BUILT_IN] = [const { Once::new() }; BUILT_IN];
         let started = match self {
             Self::O200k => &STARTED[0],
             Self::Cl100k => &STARTED[1],
+            Self::Named(name) => &STARTED[2 + name as usize],
             Self::File(_) => return,
         };
         started.call_once(|| {
@@ -59,32 +75,25 @@ impl Encoding {
         match self {
             Self::O200k => o200k_base_singleton().encode_ordinary(piece),
             Self::Cl100k => cl100k_base_singleton().encode_ordinary(piece),
-            Self::File(vocabulary) => vocabulary.ids(piece),
+            Self::Named(_) | Self::File(_) => {
+                let tokens = self.tokens_of_piece(piece);
+                tokens.iter().map(|token| token.id).collect()
+            }
         }
     }
 
-    /// The byte at which each token starts.
-    pub(super) fn starts_in_piece(self, piece: &str) -> Vec<u32> {
-        let tokenizer = match self {
-            Self::O200k => o200k_base_singleton(),
-            Self::Cl100k => cl100k_base_singleton(),
-            Self::File(vocabulary) => return vocabulary.starts(piece),
-        };
-
-        let mut starts = Vec::new();
-        let mut next = 0;
-        for token in tokenizer.encode_ordinary(piece) {
-            starts.push(next);
-            if let Ok(bytes) = tokenizer.decode_bytes(&[token]) {
-                next += bytes.len() as u32;
-            }
+    pub(super) fn tokens_of_piece(self, piece: &str) -> Vec<Token> {
+        match self {
+            Self::O200k => ranks::placed(o200k_base_singleton(), self.ids_of_piece(piece)),
+            Self::Cl100k => ranks::placed(cl100k_base_singleton(), self.ids_of_piece(piece)),
+            Self::Named(name) => BuiltInTokenizer::get(name).encode(piece),
+            Self::File(vocabulary) => vocabulary.encode(piece),
         }
-        starts
     }
 
     pub(super) fn fingerprint(self) -> Fingerprint {
         match self {
-            Self::O200k | Self::Cl100k => Fingerprint::of(self.name()),
+            Self::O200k | Self::Cl100k | Self::Named(_) => Fingerprint::of(self.name()),
             Self::File(vocabulary) => vocabulary.fingerprint,
         }
     }
@@ -98,14 +107,24 @@ impl Encoding {
                 return None;
             }
 
-            let length = match self {
-                Self::O200k | Self::Cl100k => pieces::first_line(rest),
-                Self::File(_) => pieces::until_overlong_run(rest),
+            let length = if self.splits_at_lines() {
+                pieces::first_line(rest)
+            } else {
+                pieces::until_overlong_run(rest)
             };
             let piece = start..start + length;
             start = piece.end;
             Some(piece)
         })
+    }
+
+    /// A line counts the same alone as in its text. That is not so where a space is put before each text.
+    fn splits_at_lines(self) -> bool {
+        use TokenizerName::{Llama2, MistralV1, MistralV3};
+        !matches!(
+            self,
+            Self::File(_) | Self::Named(Llama2 | MistralV1 | MistralV3)
+        )
     }
 }
 

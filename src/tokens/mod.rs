@@ -1,18 +1,48 @@
 //! Counts the tokens of texts and images. The counts of texts are cached by content.
 
+mod added_tokens;
+mod built_in;
+mod claude;
+mod converted;
 mod encoding;
 mod images;
+mod margin;
+mod packed;
+mod patterns;
 mod pieces;
+mod ranks;
+mod sentence_piece;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
 
 pub use encoding::Encoding;
 pub use images::ImageRule;
+pub use margin::Margin;
 
 use std::rc::Rc;
 
 use crate::memo::{Fingerprint, Memo};
+
+#[derive(Clone, Copy)]
+struct Token {
+    id: u32,
+    /// The byte of the text at which it starts.
+    start: usize,
+}
+
+impl Token {
+    /// Tokens of which each starts where the one before it ends.
+    fn in_a_row(ids: Vec<u32>, length: impl Fn(u32) -> usize) -> Vec<Self> {
+        let mut tokens = Vec::with_capacity(ids.len());
+        let mut start = 0;
+        for id in ids {
+            tokens.push(Self { id, start });
+            start += length(id);
+        }
+        tokens
+    }
+}
 
 /// Counts tokens, and caches the count of each line.
 #[derive(Default)]
@@ -64,7 +94,8 @@ impl Counter {
 
     fn token_starts(&mut self, encoding: Encoding, piece: &str) -> Rc<[u32]> {
         self.starts.get_or(key(encoding, piece), || {
-            encoding.starts_in_piece(piece).into()
+            let tokens = encoding.tokens_of_piece(piece);
+            tokens.iter().map(|token| token.start as u32).collect()
         })
     }
 }

@@ -8,7 +8,7 @@ pub fn starts_new_token(line: &str) -> bool {
     line.starts_with(|c: char| !c.is_whitespace() && c != '/')
 }
 
-/// The length of the first piece for a built-in encoding. It ends where no token can cross, so that an edit recounts
+/// The length of the first piece for most built-in encodings. It ends where no token can cross, so that an edit recounts
 /// only its own line.
 pub fn first_line(text: &str) -> usize {
     let window = &text[..text.floor_char_boundary(MAX_PIECE)];
@@ -24,7 +24,7 @@ pub fn first_line(text: &str) -> usize {
     last_word_end(window).unwrap_or(window.len())
 }
 
-/// The length of the first piece for a tokenizer from a file. No cut is safe for all of those, so a text stays whole
+/// The length of the first piece for the other tokenizers. No cut is safe for all of those, so a text stays whole
 /// unless it has a run of spaces, or of other characters, that would overflow one.
 pub fn until_overlong_run(text: &str) -> usize {
     if text.len() <= MAX_PIECE {

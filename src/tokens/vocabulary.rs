@@ -1,12 +1,11 @@
-//! A tokenizer from a file: Hugging Face's `tokenizer.json`, or a SentencePiece model.
+//! A tokenizer from a file, of whichever form.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use kitoken::convert::{convert_sentencepiece, convert_tokenizers};
-use kitoken::{Definition, Fallback, Kitoken, Processing};
-use rustc_hash::FxHashMap;
-
+use super::Token;
+use super::converted::ConvertedTokenizer;
+use super::ranks::RankedPairs;
 use crate::memo::Fingerprint;
 use crate::model::TokenizerFile;
 
@@ -18,11 +17,12 @@ static LOADED: Mutex<BTreeMap<(String, String), LoadResult>> = Mutex::new(BTreeM
 pub struct Vocabulary {
     pub name: String,
     pub(super) fingerprint: Fingerprint,
-    tokenizer: Kitoken,
-    /// Hugging Face reads a control token's spelling as that token. SentencePiece reads it as text.
-    reads_controls: bool,
-    /// How many bytes of text each token stands for.
-    lengths: FxHashMap<u32, u32>,
+    form: FileForm,
+}
+
+enum FileForm {
+    Converted(Box<ConvertedTokenizer>),
+    Ranked(Box<RankedPairs>),
 }
 
 impl Vocabulary {
@@ -42,78 +42,41 @@ impl Vocabulary {
     }
 
     fn parse(name: &str, bytes: &[u8]) -> Result<Self, String> {
-        let is_json = bytes.trim_ascii_start().starts_with(b"{");
-        let (definition, kind) = if is_json {
-            (
-                convert_tokenizers(bytes),
-                "a Hugging Face tokenizer.json that can be read",
-            )
+        let converted = |tokenizer| FileForm::Converted(Box::new(tokenizer));
+        let ranked = |pairs| FileForm::Ranked(Box::new(pairs));
+
+        let (form, kind) = if RankedPairs::is_list(bytes) {
+            let form = RankedPairs::from_list(bytes).map(ranked);
+            (form, "a list of tiktoken's ranks that can be read")
+        } else if !bytes.trim_ascii_start().starts_with(b"{") {
+            let form = ConvertedTokenizer::from_sentence_piece(bytes).map(converted);
+            (form, "a tokenizer.json or a SentencePiece model")
+        } else if memchr::memmem::find(bytes, b"\"token_bytes\"").is_some()
+            && let Ok(tekken) = serde_json::from_slice(bytes)
+        {
+            let form = RankedPairs::from_tekken(tekken).map(ranked);
+            (form, "a tekken.json that can be read")
         } else {
-            (
-                convert_sentencepiece(bytes),
-                "a tokenizer.json or a SentencePiece model",
-            )
+            let form = ConvertedTokenizer::from_hugging_face(bytes).map(converted);
+            (form, "a Hugging Face tokenizer.json that can be read")
         };
-        let mut definition = definition.map_err(|cause| format!("it is not {kind} ({cause})"))?;
-        if definition.model.vocab().is_empty() {
-            return Err(format!("it is not {kind} (it has no tokens)"));
-        }
 
-        // These steps fit a text to an encoder's input, and would falsify a count.
-        definition
-            .config
-            .processing
-            .retain(|step| !matches!(step, Processing::Pad { .. } | Processing::Truncate { .. }));
-        definition.config.fallback.push(Fallback::Skip);
-
-        let lengths = token_lengths(&definition);
-        let tokenizer = Kitoken::from_definition(definition)
-            .map_err(|cause| format!("it is not {kind} ({cause})"))?;
         Ok(Self {
             name: name.to_owned(),
             fingerprint: Fingerprint::of(bytes),
-            tokenizer,
-            reads_controls: is_json,
-            lengths,
+            form: form.map_err(|cause| format!("it is not {kind} ({cause})"))?,
         })
     }
 
-    /// The token ids, without the tokens that would open and close a sequence.
-    pub(super) fn ids(&self, text: &str) -> Vec<u32> {
-        // With `Fallback::Skip` there is nothing left to fail.
-        self.tokenizer
-            .encode(text, self.reads_controls)
-            .unwrap_or_default()
+    /// The file does not say all that a count depends on.
+    pub(super) fn is_estimate(&self) -> bool {
+        matches!(&self.form, FileForm::Ranked(pairs) if pairs.guesses_pattern)
     }
 
-    /// Where each token starts. What normalising adds or removes is spread evenly over the text.
-    pub(super) fn starts(&self, text: &str) -> Vec<u32> {
-        let length = |id: &u32| u64::from(self.lengths.get(id).copied().unwrap_or(1).max(1));
-        let lengths: Vec<u64> = self.ids(text).iter().map(length).collect();
-        let total: u64 = lengths.iter().sum();
-
-        let mut starts = Vec::with_capacity(lengths.len());
-        let mut done = 0;
-        for length in lengths {
-            starts.push((done * text.len() as u64 / total) as u32);
-            done += length;
+    pub(super) fn encode(&self, text: &str) -> Vec<Token> {
+        match &self.form {
+            FileForm::Converted(tokenizer) => tokenizer.encode(text),
+            FileForm::Ranked(pairs) => pairs.encode(text),
         }
-        starts
     }
-}
-
-/// How many bytes of text each token stands for.
-fn token_lengths(definition: &Definition) -> FxHashMap<u32, u32> {
-    // SentencePiece writes a space as this character, which is two bytes longer.
-    let spaces = memchr::memmem::Finder::new("▁");
-    let length = |bytes: &[u8]| (bytes.len() - 2 * spaces.find_iter(bytes).count()) as u32;
-
-    let mut lengths = FxHashMap::default();
-    for token in definition.model.vocab() {
-        lengths.insert(token.id, length(&token.bytes));
-    }
-    for token in &definition.specials {
-        lengths.insert(token.id, length(&token.bytes));
-    }
-    lengths
 }

@@ -324,8 +324,9 @@ fn the_tokenizer_comes_from_the_flag_the_config_or_sillytavern() {
         [b"\xef\xbb\xbf", &fixture("tokenizers/tokenizer.json")[..]].concat(),
     );
     sandbox.write("st/data/default-user/settings.json", "{}");
+    sandbox.write("kimi/tokenizer.model", fixture("tokenizers/bpe.model"));
 
-    for name in ["llama.model", "gemma.model"] {
+    for name in ["llama.model", "gemma.model", "yi.model"] {
         sandbox.write(
             &format!("st/src/tokenizers/{name}"),
             fixture("tokenizers/bpe.model"),
@@ -346,16 +347,20 @@ fn the_tokenizer_comes_from_the_flag_the_config_or_sillytavern() {
             "tiny.model",
             false,
         ),
-        ("--model Llama-2-7b --tavern st", "llama.model", true),
+        ("--model Llama-2-7b --tavern st", "llama2", true),
         (
-            "--model llama-4 --tavern st/data/default-user",
-            "llama.model",
+            "--model yi-34b --tavern st/data/default-user",
+            "yi.model",
             false,
         ),
+        ("--model unheard-of --tokenizer qwen3", "qwen3", true),
+        ("--model deepseek-chat --tokenizer qwen3", "qwen3", false),
+        ("--model unheard-of --tokenizer claude-3", "claude-3", false),
+        ("--tokenizer kimi", "tokenizer.model", true),
         (
             "--model gemini-2.5-pro --provider gemini --tavern st",
-            "o200k_base",
-            false,
+            "gemma3",
+            true,
         ),
         ("--tavern st --tokenizer gemma", "gemma.model", true),
     ];
@@ -397,6 +402,130 @@ fn the_tokenizer_comes_from_the_flag_the_config_or_sillytavern() {
             outcome.status == 2 && outcome.out.is_empty() && outcome.err.contains(told),
             "{line}: {}",
             outcome.err
+        );
+    }
+}
+
+#[test]
+fn an_estimate_keeps_its_margin_in_cuts_and_limits() {
+    let sandbox = ferry();
+    sandbox.write("p.json", fixture("presets/plain.json"));
+    sandbox.write(
+        "limited.toml",
+        PRESET.replace("id = \"tone\"", "id = \"tone\"\nlimit = 6"),
+    );
+
+    // The window leaves 80, of which the model's own tokenizer fills 79.
+    let flags = "p.toml --chat chat.json --model unheard-of";
+    let expected = json!({ "margin_percent": 10, "used": 69, "dropped_messages": 18 });
+    assert_holds(&budget(&sandbox, flags), &expected, flags);
+
+    let cases = [
+        ("p.toml --chat chat.json", 0, "it keeps a margin of 10%"),
+        ("p.toml --context 29", 0, "not with its margin of 10%"),
+        ("p.toml --max 10", 0, ""),
+        (
+            "p.toml --max 9",
+            1,
+            "~1 over --max 9 with the estimate's margin of 10%",
+        ),
+        (
+            "limited.toml",
+            1,
+            "1 over its limit of 6 with the estimate's margin",
+        ),
+        ("p.json --chat chat.json --context 450", 0, ""),
+    ];
+    for (flags, status, told) in cases {
+        let outcome = sandbox.run(&format!("budget {flags} --model unheard-of"));
+        assert!(
+            outcome.status == status && outcome.err.contains(told),
+            "{flags}: {}",
+            outcome.err
+        );
+
+        let is_cut_as_tavern = flags.starts_with("p.json");
+        assert_eq!(
+            outcome.out.contains("Cuts and limits keep"),
+            !is_cut_as_tavern,
+            "{flags}"
+        );
+    }
+}
+
+#[test]
+fn sillytaverns_cut_is_the_same_for_every_generation_of_claude() {
+    let sandbox = ferry();
+    sandbox.write("p.json", fixture("presets/plain.json"));
+    let line = json!({ "role": "user", "content": "The committee discontinued the subsidy." });
+    sandbox.write("long.json", json!(vec![line; 90]).to_string());
+
+    let flags = "p.json --chat long.json --provider anthropic --context 800 --model";
+    let [old, new] = ["claude-opus-4-5", "claude-opus-5"]
+        .map(|model| budget(&sandbox, &format!("{flags} {model}")));
+    assert!(old["dropped_messages"].as_u64() > Some(0));
+    assert_eq!(old["dropped_messages"], new["dropped_messages"]);
+    assert!(old["used"].as_u64() < new["used"].as_u64());
+}
+
+#[test]
+fn a_baseline_is_compared_by_the_tokenizer_that_it_names() {
+    let sandbox = ferry();
+    sandbox.write(
+        "grown.toml",
+        PRESET.replace("hello world", "hello world again"),
+    );
+    // The first release counted each of these models so.
+    let items = json!([{ "id": "tone", "tokens": 6 }]);
+    let baseline = json!({ "tokenizer": "o200k_base", "used": 9, "other": 3, "items": items });
+    sandbox.write("old.json", baseline.to_string());
+
+    for model in ["claude-opus-5", "llama-3.3-70b", "gpt-5"] {
+        let flags = format!("--baseline old.json --model {model}");
+        let same = json!({ "baseline/tokenizer": "o200k_base", "baseline/growth": 0, "baseline/changes": [] });
+        assert_holds(&budget(&sandbox, &format!("p.toml {flags}")), &same, &flags);
+
+        let grown = sandbox.run(&format!("budget grown.toml {flags}"));
+        assert!(
+            grown.status == 1 && grown.err.contains("[tone] +"),
+            "{flags}: {}",
+            grown.err
+        );
+    }
+
+    sandbox.write(
+        "file.json",
+        budget(&sandbox, "p.toml --tokenizer tiny.model").to_string(),
+    );
+    let outcome = sandbox.run("budget p.toml --baseline file.json");
+    assert!(
+        outcome.err.contains("give that file with --tokenizer"),
+        "{}",
+        outcome.err
+    );
+}
+
+/// The totals for Llama, Mistral and DeepSeek are those of their makers' packages.
+#[test]
+fn a_request_is_framed_as_its_model_frames_it() {
+    let sandbox = ferry();
+    let turns = [("user", "one"), ("assistant", "two"), ("user", "three")];
+    let chat = turns.map(|(role, content)| json!({ "role": role, "content": content }));
+    sandbox.write("three.json", json!(chat).to_string());
+
+    let cases = [
+        ("gpt-4o", 24),
+        ("gpt-5", 23),
+        ("llama-3.3-70b", 30),
+        ("mistral-large-2411", 14),
+        ("deepseek-v4-pro", 13),
+    ];
+    for (model, used) in cases {
+        let flags = format!("p.toml --chat three.json --model {model}");
+        assert_holds(
+            &budget(&sandbox, &flags),
+            &json!({ "used": used, "exact": true }),
+            &flags,
         );
     }
 }

@@ -282,7 +282,7 @@ fn budget(run: &mut AssemblyRun) -> usize {
         0 => usize::MAX,
         cap => cap,
     };
-    share.clamp(1, cap)
+    run.target.cutting.margin.room_in(share.min(cap)).max(1)
 }
 
 /// A filter lists the characters, by name and by tag, that an entry is for, or that it is not for.

@@ -30,7 +30,7 @@ pub fn cut_after_merging(
         Some(cut) => lines.partition_point(|&line| line < cut.first_line),
         None => lines.partition_point(|&line| {
             cut_and_measure(run, prompts, &mut window, line);
-            window.overflow().is_some()
+            !window.has_room_for(0)
         }),
     };
 

@@ -26,6 +26,8 @@ pub struct ContextWindow {
     capacity: i64,
     /// What is left of those. It is negative if the messages that cannot be cut are too long.
     free: i64,
+    /// What is left free because the counts are estimates. Only what cannot be cut may take it.
+    margin: i64,
 
     pub examples: Vec<Message>,
     /// The message being continued and its nudge, where they do not go in the tail.
@@ -69,7 +71,7 @@ impl ContextWindow {
     }
 
     fn has_room_for(&self, cost: usize) -> bool {
-        cost as i64 <= self.free
+        cost as i64 <= self.free - self.margin
     }
 
     fn spend(&mut self, cost: usize) {

@@ -82,6 +82,12 @@ fn report_estimate(run: &mut AssemblyRun, prompts: &PromptList, window: &Context
     } else if run.lacks_taverns_tokenizer() && is_nearly_full(run, prompts, window) {
         run.report_possible_cut("request");
         run.ledger.cut_is_estimate = true;
+    } else if window.overflow().is_none() && !window.has_room_for(0) {
+        let message = format!(
+            "the prompts fit the window by an estimate, but not with its margin of {}%",
+            run.target.cutting.margin.percent
+        );
+        run.report(Diagnostic::new(ProblemCode::EstimatedCut, message));
     }
 }
 

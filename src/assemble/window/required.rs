@@ -4,7 +4,7 @@ use super::{ContextWindow, cost, cost_of_all};
 use crate::assemble::chat::history::History;
 use crate::assemble::prompts::PromptList;
 use crate::assemble::run::AssemblyRun;
-use crate::assemble::{Message, MessageRole, REPLY_FRAMING, Reason};
+use crate::assemble::{Message, MessageRole, Reason};
 use crate::model::{Generation, Position, Setting, Source, Text};
 
 pub fn reserve_required(
@@ -16,6 +16,7 @@ pub fn reserve_required(
     let mut window = ContextWindow {
         capacity,
         free: capacity,
+        margin: margin(run),
         ..ContextWindow::default()
     };
 
@@ -43,7 +44,13 @@ fn capacity(run: &mut AssemblyRun) -> i64 {
         Some(size) if !target.api.is_text_completion => size as i64,
         _ => i64::MAX,
     };
-    size - (room_for_tools(run) + target.reserved + REPLY_FRAMING) as i64
+    size - (room_for_tools(run) + target.reserved + target.reply_cost()) as i64
+}
+
+fn margin(run: &AssemblyRun) -> i64 {
+    let target = run.target;
+    let for_request = target.window.unwrap_or(0).saturating_sub(target.reserved);
+    (for_request - target.cutting.margin.room_in(for_request)) as i64
 }
 
 /// With function calling on and no tool, SillyTavern still counts an empty list of them, as a message.

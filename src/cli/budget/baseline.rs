@@ -1,12 +1,15 @@
 //! Reads the earlier `budget --json` that `--baseline` names, and finds a preset in it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use crate::cli::output;
 use crate::formats::parse_json;
+use crate::model::Preset;
 use crate::report::budget::{Baseline, Budget, Comparison};
+use crate::report::{Caches, Report};
 use crate::store::{FileError, read_text};
 
 /// The file holds one budget or a list of them, and never none.
@@ -39,21 +42,48 @@ pub fn find<'a>(
         _ => by_path(baselines, given).or_else(|| by_name(baselines, &budget.name)),
     };
 
-    let Some(baseline) = found else {
+    if found.is_none() {
         output::tell(&format!(
             "warning: {given}: it is not in the baseline, so its growth is not checked"
         ));
-        return None;
-    };
-    if let Some(other) = baseline.tokenizer.as_deref()
-        && other != budget.tokenizer
-    {
-        output::tell(&format!(
-            "warning: {given}: the baseline was counted with {other}, and this with {}",
-            budget.tokenizer
-        ));
     }
-    Some(baseline)
+    found
+}
+
+/// The budget as the baseline's tokenizer counts it, if that is another. A change of tokenizer is not growth.
+pub fn recount(
+    baseline: &Baseline,
+    given: &str,
+    preset: &Preset,
+    report: &Report,
+    caches: &mut Caches,
+) -> Option<Budget> {
+    let earlier = baseline.tokenizer.as_deref()?;
+    let current = report.target.encoding.name();
+    if earlier == current {
+        return None;
+    }
+
+    let mut scene = report.scene.clone();
+    if let Some(tokenizer) = scene.connection.models.tokenizer_called(earlier) {
+        Arc::make_mut(&mut scene.connection.models).tokenizer = Some(tokenizer);
+        let budget = Budget::of(&Report::build(preset.clone(), scene, caches));
+
+        // A file that does not load is replaced by an estimate.
+        if budget.tokenizer == earlier {
+            output::tell(&format!(
+                "note: {given}: the baseline was counted with {earlier}, so its growth is too; \
+                 write a new baseline to move to {current}"
+            ));
+            return Some(budget);
+        }
+    }
+
+    output::tell(&format!(
+        "warning: {given}: the baseline was counted with {earlier}, and this with {current}; \
+         give that file with --tokenizer"
+    ));
+    None
 }
 
 fn by_path<'a>(baselines: &'a [Baseline], given: &str) -> Option<&'a Baseline> {
@@ -84,6 +114,7 @@ pub fn comparison_json(comparison: &Comparison) -> Value {
     }
 
     json!({
+        "tokenizer": comparison.tokenizer,
         "growth": comparison.total.growth(),
         "allowed": comparison.allowed,
         "changes": changes,

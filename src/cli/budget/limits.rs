@@ -1,7 +1,7 @@
 //! Says which limits a budget breaks: `--max`, the items' own, and the growth that a baseline allows.
 
 use super::listing::first_few;
-use crate::report::budget::{Budget, Comparison, signed};
+use crate::report::budget::{Budget, Comparison, signed, with_margin};
 use crate::report::{figure, with_commas};
 
 /// How many items are named when the whole is over `--max`.
@@ -14,7 +14,7 @@ pub fn breaches(
 ) -> Vec<String> {
     let mut breaches = Vec::new();
     if let Some(max) = max
-        && budget.used > max
+        && budget.margin.added_to(budget.used) > max
     {
         breaches.push(over_max(budget, max));
     }
@@ -36,9 +36,10 @@ pub fn breaches(
 
 fn over_max(budget: &Budget, max: usize) -> String {
     let used = figure(budget.used, budget.exact);
-    let excess = figure(budget.used - max, budget.exact);
+    let excess = figure(budget.margin.added_to(budget.used) - max, budget.exact);
     let max = with_commas(max);
     let mut message = format!("it is {used} tokens, {excess} over --max {max}");
+    message += &with_margin(budget.margin);
 
     let heaviest: Vec<String> = budget
         .weights

@@ -37,12 +37,16 @@ fn heaviest(budget: &Budget, folders: bool, all: bool) -> Vec<&Weight> {
         .collect()
 }
 
-fn growth_line(comparison: &Comparison, exact: bool) -> String {
-    let caveat = if comparison.leaves_out_history {
-        ", without the history, which is cut"
-    } else {
-        ""
-    };
+fn growth_line(comparison: &Comparison, budget: &Budget) -> String {
+    let mut caveat = String::new();
+    if comparison.tokenizer != budget.tokenizer {
+        caveat += &format!(", by {}", comparison.tokenizer);
+    }
+    if comparison.leaves_out_history {
+        caveat += ", without the history, which is cut";
+    }
+
+    let exact = budget.exact;
     format!(
         "Since the baseline{caveat}: {} to {} ({}; {} allowed)",
         figure(comparison.total.before, exact),
@@ -83,7 +87,7 @@ pub fn text(checked: &CheckedBudget, all: bool) -> String {
 
     if let Some(comparison) = &checked.comparison {
         lines.push(String::new());
-        lines.push(growth_line(comparison, budget.exact));
+        lines.push(growth_line(comparison, budget));
         lines.extend(columns(&growth_rows(comparison, budget.exact)));
     }
     lines.extend(section("If switched on", &switch_rows(checked)));
@@ -137,7 +141,7 @@ pub fn markdown(checked: &CheckedBudget, all: bool) -> String {
     blocks.push(escaped(&summary));
 
     if let Some(comparison) = &checked.comparison {
-        blocks.push(escaped(&growth_line(comparison, budget.exact)));
+        blocks.push(escaped(&growth_line(comparison, budget)));
         blocks.extend(growth_table(comparison, budget.exact));
     }
     blocks.extend(category_table(budget));

@@ -124,8 +124,11 @@ fn check<'a>(
 
     let budget = Budget::of(&report);
     let allowance = args.allow_growth.unwrap_or(Allowance::Tokens(0));
-    let comparison = baseline::find(baselines, given, &budget, args.presets.len())
-        .map(|baseline| baseline.compare(&budget, allowance));
+    let mut comparison = None;
+    if let Some(baseline) = baseline::find(baselines, given, &budget, args.presets.len()) {
+        let recounted = baseline::recount(baseline, given, &preset, &report, caches);
+        comparison = Some(baseline.compare(recounted.as_ref().unwrap_or(&budget), allowance));
+    }
 
     let mut failures = Vec::new();
     for error in errors {

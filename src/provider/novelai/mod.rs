@@ -213,7 +213,11 @@ fn problems(target: &Target, fitting: &Fitting) -> Vec<Diagnostic> {
     }
 
     let mut problems = Vec::new();
-    let has_own_tokenizer = matches!(target.encoding, Encoding::File(_)) && target.counts_exactly;
+    let has_own_tokenizer = match target.encoding {
+        Encoding::O200k | Encoding::Cl100k => false,
+        Encoding::Named(name) => target.facts.tokenizer.as_deref() == Some(name.into()),
+        Encoding::File(_) => target.counts_exactly,
+    };
     if !has_own_tokenizer && target.tokenizer_faults.is_empty() {
         let tokenizer = model.tokenizer;
         let message = format!(

@@ -9,6 +9,9 @@ use serde::Deserialize;
 use super::Budget;
 use crate::model::Category;
 
+/// What every chat request was framed with before budgets stated it.
+const UNSTATED_FRAMING: u32 = 3;
+
 /// What is read back from `Budget::json`.
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
@@ -18,6 +21,7 @@ pub struct Baseline {
     pub name: Option<String>,
     pub tokenizer: Option<String>,
     used: u32,
+    request_framing: Option<u32>,
     #[serde(default)]
     dropped_messages: u32,
     #[serde(default)]
@@ -76,6 +80,8 @@ impl TokenChange {
 }
 
 pub struct Comparison {
+    /// What counted both sides.
+    pub tokenizer: &'static str,
     pub total: TokenChange,
     /// A chat that is cut fills whatever room the prompts leave, and would hide their growth.
     pub leaves_out_history: bool,
@@ -91,11 +97,21 @@ impl Baseline {
             .map(|&tokens| tokens as usize)
     }
 
+    /// Its total, with the request framed as it now is, so that a corrected framing is not taken for a change.
+    fn used(&self, budget: &Budget) -> usize {
+        let used = self.used as usize;
+        if self.tokenizer.as_deref() != Some(budget.tokenizer) || budget.request_framing == 0 {
+            return used;
+        }
+        let framing = self.request_framing.unwrap_or(UNSTATED_FRAMING) as usize;
+        (used + budget.request_framing).saturating_sub(framing)
+    }
+
     pub fn compare(&self, budget: &Budget, allowance: Allowance) -> Comparison {
         let mut total = TokenChange {
             id: None,
             name: budget.name.clone(),
-            before: self.used as usize,
+            before: self.used(budget),
             after: budget.used,
         };
         let is_cut = self.dropped_messages > 0 || budget.history.dropped > 0;
@@ -111,6 +127,7 @@ impl Baseline {
             Allowance::Percent(percent) => (total.before as f64 * percent / 100.0) as usize,
         };
         Comparison {
+            tokenizer: budget.tokenizer,
             total,
             leaves_out_history,
             allowed,
@@ -150,7 +167,7 @@ impl Baseline {
             changes.push(TokenChange {
                 id: None,
                 name: "tools, nudges and prefills".to_owned(),
-                before: (self.used as usize).saturating_sub(items_before),
+                before: self.used(budget).saturating_sub(items_before),
                 after: budget.used.saturating_sub(items_after),
             });
         }

@@ -19,6 +19,7 @@ use strum::{EnumCount, IntoEnumIterator};
 use super::{Report, counted, figure, with_commas};
 use crate::assemble::Reason;
 use crate::model::{Category, Diagnostic, ItemId, Price, ProblemCode};
+use crate::tokens::Margin;
 
 /// An item or a folder that is sent, or has a limit.
 pub struct Weight {
@@ -29,6 +30,7 @@ pub struct Weight {
     pub tokens: usize,
     pub exact: bool,
     pub limit: Option<usize>,
+    margin: Margin,
 }
 
 /// How much of the chat is sent.
@@ -59,6 +61,10 @@ pub struct Budget {
     /// Text is counted exactly, whatever else is in the request.
     text_is_exact: bool,
     media_is_exact: bool,
+    pub margin: Margin,
+    /// The cut keeps the margin too, as it does not follow SillyTavern's.
+    cuts_with_margin: bool,
+    request_framing: usize,
     pub window: Option<usize>,
     pub used: usize,
     pub reserved: usize,
@@ -98,6 +104,9 @@ impl Budget {
             media_is_exact: counts.passages.iter().all(|passage| {
                 passage.exact || report.tool_link(passage.message, passage.part).is_some()
             }),
+            margin: target.margin,
+            cuts_with_margin: target.cutting.margin != Margin::NONE,
+            request_framing: target.reply_framing(),
             window: target.window,
             used: counts.used,
             reserved: target.reserved,
@@ -150,6 +159,13 @@ impl Budget {
             ""
         };
         facts.push(format!("Counted with {}{caveat}.", self.tokenizer));
+        match self.margin.percent {
+            0 => {}
+            percent if self.cuts_with_margin => {
+                facts.push(format!("Cuts and limits keep a margin of {percent}%."));
+            }
+            percent => facts.push(format!("Limits keep a margin of {percent}%.")),
+        }
 
         let mut costs = Vec::new();
         if let Some(cost) = self.cost.request {
@@ -234,6 +250,8 @@ impl Budget {
             "model": self.model,
             "tokenizer": self.tokenizer,
             "exact": self.exact,
+            "margin_percent": self.margin.percent,
+            "request_framing": self.request_framing,
             "window": self.window,
             "used": self.used,
             "reserved": self.reserved,
@@ -310,7 +328,8 @@ impl Weight {
     }
 
     pub fn excess(&self) -> Option<usize> {
-        self.tokens
+        self.margin
+            .added_to(self.tokens)
             .checked_sub(self.limit?)
             .filter(|&excess| excess > 0)
     }
@@ -320,8 +339,9 @@ impl Weight {
         let excess = with_commas(self.excess()?);
         let tokens = figure(self.tokens, self.exact);
         let message = format!(
-            "it is {tokens} tokens, {excess} over its limit of {}",
-            with_commas(self.limit?)
+            "it is {tokens} tokens, {excess} over its limit of {}{}",
+            with_commas(self.limit?),
+            with_margin(self.margin)
         );
         Some(Diagnostic::new(ProblemCode::OverLimit, message).about(&self.id))
     }
@@ -339,8 +359,17 @@ pub fn weights(report: &Report) -> Vec<Weight> {
             tokens: row.tokens,
             exact: row.exact,
             limit: item.limit,
+            margin: report.target.margin,
         })
         .collect()
+}
+
+/// What to add to a sentence that says by how much a limit is broken.
+pub fn with_margin(margin: Margin) -> String {
+    match margin.percent {
+        0 => String::new(),
+        percent => format!(" with the estimate's margin of {percent}%"),
+    }
 }
 
 /// A change with its sign, as in `+31` and `-~1,200`.

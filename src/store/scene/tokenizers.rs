@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use strum::VariantNames;
+
 use crate::formats::Decoded;
-use crate::model::{KnownModels, ModelEntry, Tokenizer, TokenizerFile};
+use crate::model::{KnownModels, ModelEntry, Tokenizer, TokenizerFile, TokenizerName};
 use crate::store::config::ModelTable;
 use crate::store::files::{self, FileError, has_extension};
 use crate::store::tavern::TavernFolder;
@@ -17,6 +19,13 @@ const DOWNLOADED: [&str; 5] = [
     "deepseek.json",
     "nemo.json",
     "qwen2.json",
+];
+
+const IN_A_FOLDER: [&str; 4] = [
+    "tokenizer.json",
+    "tokenizer.model",
+    "tekken.json",
+    "tiktoken.model",
 ];
 
 /// Each file that the flag or the config names is added to `watched`.
@@ -32,7 +41,7 @@ pub fn load(
     };
 
     if let Some(given) = flag {
-        known.tokenizer = match by_name(given, &known) {
+        known.tokenizer = match by_name(given, given, &known) {
             Some(tokenizer) => Some(tokenizer),
             None if given.exists() => Some(at_path(given, watched)),
             None => return Err(unknown(given, &known)),
@@ -44,9 +53,10 @@ pub fn load(
         let mut tokenizer = None;
         if let Some(given) = facts.tokenizer.take() {
             let given = Path::new(&given);
-            tokenizer = match by_name(given, &known) {
+            let path = table.path_of(given);
+            tokenizer = match by_name(given, &path, &known) {
                 Some(tokenizer) => Some(tokenizer),
-                None => Some(at_path(&table.path_of(given), watched)),
+                None => Some(at_path(&path, watched)),
             };
         }
         known.entries.push(ModelEntry {
@@ -67,37 +77,45 @@ fn precedence(entry: &ModelEntry) -> (bool, Reverse<Option<usize>>) {
     (entry.models.contains('*'), Reverse(spelt_out))
 }
 
-/// A built-in tokenizer, or one of SillyTavern's unless a file has that name.
-fn by_name(given: &Path, known: &KnownModels) -> Option<Tokenizer> {
+/// A built-in tokenizer, or one of SillyTavern's. Only OpenAI's names win over a tokenizer at `path`.
+fn by_name(given: &Path, path: &Path, known: &KnownModels) -> Option<Tokenizer> {
     let name = given.to_str()?;
-    if let Ok(built_in) = name.parse() {
-        return Some(built_in);
+    if let Ok(openai) = name.parse() {
+        return Some(openai);
     }
-    if given.is_file() {
+    if file_at(path).is_file() {
         return None;
     }
-    Some(Tokenizer::File(known.tavern_tokenizer(name)?.clone()))
+
+    match known.tavern_tokenizer(name) {
+        Some(file) => Some(Tokenizer::File(file.clone())),
+        None => Tokenizer::built_in(name),
+    }
 }
 
 /// A folder stands for the tokenizer in it, as a downloaded model has one.
-fn at_path(path: &Path, watched: &mut Vec<PathBuf>) -> Tokenizer {
-    let path = ["tokenizer.json", "tokenizer.model"]
+fn file_at(path: &Path) -> PathBuf {
+    IN_A_FOLDER
         .into_iter()
         .map(|name| path.join(name))
         .find(|inner| inner.is_file())
-        .unwrap_or_else(|| path.to_owned());
+        .unwrap_or_else(|| path.to_owned())
+}
 
+fn at_path(path: &Path, watched: &mut Vec<PathBuf>) -> Tokenizer {
+    let path = file_at(path);
     watched.push(path.clone());
     Tokenizer::File(tokenizer_file(path))
 }
 
 fn unknown(given: &Path, known: &KnownModels) -> FileError {
     let mut names = vec!["o200k_base", "cl100k_base"];
+    names.extend(TokenizerName::VARIANTS);
     for file in &known.tavern_tokenizers {
         names.extend(file.name.split('.').next());
     }
 
-    let advice = "--tokenizer takes a tokenizer.json, a SentencePiece model, or one of";
+    let advice = "--tokenizer takes a tokenizer.json, a SentencePiece model, a file in tiktoken's form, or one of";
     let message = format!("there is no such file; {advice}: {}", names.join(", "));
     FileError::new(given, message)
 }
