@@ -1,5 +1,6 @@
 //! A chat: its messages, and what it remembers beside them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::{CardField, ChatGuidance, Media, Role};
@@ -37,6 +38,20 @@ pub struct ChatMessage {
     pub bias: String,
     /// A message that holds any is hidden, and they are sent in its place where the API takes them.
     pub tool_calls: Vec<ToolCall>,
+}
+
+impl ChatMessage {
+    /// Its text, or its tool calls and their results. SillyTavern stores HTML as the text of those.
+    pub fn readable_text(&self) -> Cow<'_, str> {
+        if self.tool_calls.is_empty() {
+            return Cow::Borrowed(&self.text);
+        }
+        let calls = self.tool_calls.iter();
+        let lines: Vec<String> = calls
+            .map(|call| format!("{}({})\n→ {}", call.name, call.arguments, call.result))
+            .collect();
+        Cow::Owned(lines.join("\n"))
+    }
 }
 
 /// A function that the model called, and what came back.

@@ -125,3 +125,16 @@ fn the_app_asks_which_user_takes_the_cards_namesake_and_follows_the_chat() {
         .wait_for("Odile.json")
         .wait_for("Odile, 4 messages");
 }
+
+#[test]
+fn variables_that_only_the_page_would_write_are_named() {
+    let card = r#"{"spec": "chara_card_v2", "data": {"name": "Ann", "creator_notes": "{{incvar::visits}} {{getvar::mood}}"}}"#;
+    let preset = r#"{"chat_completion_source": "openai", "prompts": [], "prompt_order": []}"#;
+    let sandbox = Sandbox::with(&[("p.json", preset), ("Ann.json", card)]);
+
+    let notices = sandbox.run("render p.json --card Ann.json").err;
+    assert!(
+        notices.contains("display scripts write to visits;"),
+        "{notices}"
+    );
+}

@@ -1,5 +1,6 @@
 //! Opens the chat: its stored messages or the greetings, without the messages that no stage may see.
 
+use super::drawing;
 use super::scripts::{ScriptChain, ScriptPhase};
 use crate::assemble::Reason;
 use crate::assemble::run::AssemblyRun;
@@ -13,6 +14,7 @@ pub fn open(run: &mut AssemblyRun, scripts: &ScriptChain) {
     let chat = &run.scene.chat;
     run.macros.generation = Generation::Normal;
     run.macros.is_opening = true;
+    drawing::draw_welcome_screen(run);
 
     // SillyTavern loads a group's variables only after this, over whatever was set meanwhile.
     let loads_late = run.quirks.expands_opening_message && run.scene.characters.group.is_some();
@@ -31,6 +33,8 @@ pub fn open(run: &mut AssemblyRun, scripts: &ScriptChain) {
     if run.quirks.expands_opening_message {
         expand_first_message(run);
     }
+    drawing::draw_chat(run);
+    drawing::report_unwritten_variables(run);
 
     if loads_late {
         run.macros.variables.swap_local(&mut set_aside);

@@ -97,6 +97,18 @@ impl<'a> ScriptChain<'a> {
     }
 }
 
+/// The scripts that SillyTavern runs as it draws a message.
+pub(super) fn display_scripts<'a>(run: &AssemblyRun<'a>) -> Vec<&'a RegexScript> {
+    script_sets(run)
+        .into_iter()
+        .filter(|set| set.is_allowed)
+        .flat_map(|set| set.scripts)
+        .filter(|script| {
+            script.enabled && matches!(script.stage, ScriptStage::Display | ScriptStage::Both)
+        })
+        .collect()
+}
+
 fn script_sets<'a>(run: &AssemblyRun<'a>) -> Vec<ScriptSet<'a>> {
     let preset = run.preset;
     let profile = &*run.scene.profile;

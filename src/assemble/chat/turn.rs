@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::drawing;
 use super::scripts::{ScriptChain, ScriptPhase};
 use crate::assemble::Reason;
 use crate::assemble::run::AssemblyRun;
@@ -67,6 +68,7 @@ pub fn take(run: &mut AssemblyRun, scripts: &ScriptChain) -> TurnTexts {
     }
     if !sent.is_empty() {
         send(run, scripts, sent, bias.is_some());
+        drawing::draw_texts(run, 1);
     }
 
     // A forecast looks at the request of a later turn.

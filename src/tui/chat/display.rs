@@ -125,10 +125,15 @@ impl DisplayJob {
         let stored = &scene.chat.messages[rows.clone()];
 
         let mut messages = Vec::new();
-        for ((message, shown), mut tokens) in stored.iter().zip(texts).zip(sent) {
+        for ((message, mut shown), mut tokens) in stored.iter().zip(texts).zip(sent) {
+            if !message.tool_calls.is_empty() {
+                shown = message.readable_text().into_owned();
+            }
             let is_sent = tokens > 0;
             if !is_sent {
-                tokens = caches.counter.count(report.target.encoding, &message.text);
+                tokens = caches
+                    .counter
+                    .count(report.target.encoding, &message.readable_text());
             }
             messages.push(DisplayedMessage {
                 stored: message.text.clone(),

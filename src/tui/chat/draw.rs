@@ -221,9 +221,12 @@ fn draw_heading(pen: &mut Pen, kind: ChatRow, message: &ChatMessage) {
     pen.write_clipped(&marks(message), Tone::Focus);
 }
 
-/// The message's swipes, links and attachments, each after a dot.
+/// The message's tool calls, swipes, links and attachments, each after a dot.
 fn marks(message: &ChatMessage) -> String {
     let mut marks = String::new();
+    if !message.tool_calls.is_empty() {
+        marks += &format!(" · {}", counted(message.tool_calls.len(), "tool call"));
+    }
     if let Some((number, count)) = message.swipes
         && count > 1
     {

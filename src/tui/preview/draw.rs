@@ -178,7 +178,10 @@ fn draw_heading(pen: &mut Pen, report: &Report, section: &Section) {
         MessageRole::User => Tone::User,
         _ => Tone::Assistant,
     };
-    let source = report.describe(section.origin.source);
+    let mut source = report.describe(section.origin.source);
+    if let Some(tool) = report.tool_link(section.message, section.part) {
+        source = format!("{tool} · {source}");
+    }
     if section.opens_message {
         pen.write(&format!("{} · ", message.heading()), tone);
         pen.write_clipped(&source, tone);

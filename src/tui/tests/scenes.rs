@@ -333,3 +333,25 @@ proptest! {
         prop_assert_eq!([driver.file(TALK), driver.file("st/group chats/round.jsonl")], [CHAT, CHAT]);
     }
 }
+
+#[test]
+fn tool_calls_are_shown_as_calls_and_results() {
+    let calls = r#"{"name":"System","is_system":true,"mes":"<details>","extra":{"tool_invocations":[{"id":"1","name":"tide","parameters":"{}","result":"18:40"}]}}"#;
+    let mut driver = in_tavern();
+    let path = driver.home.path().join("st/chats/Ann/asked.jsonl");
+    write_new(
+        &path,
+        format!("{{\"chat_metadata\":{{}}}}\n{calls}\n").as_bytes(),
+    )
+    .unwrap();
+
+    let preview = driver.keys("Ochat⏎asked⏎G");
+    assert!(preview.contains("assistant · call to tide"), "{preview}");
+    assert!(preview.contains("tool · result of tide"), "{preview}");
+
+    let chat = driver.keys("C");
+    for shown in ["1 tool call", "tide({})", "→ 18:40"] {
+        assert!(chat.contains(shown), "{chat}");
+    }
+    assert!(!chat.contains("<details>"), "{chat}");
+}
