@@ -12,6 +12,8 @@ pub struct ChatMessage {
     pub role: Role,
     pub text: String,
     pub hidden: bool,
+    /// SillyTavern shows it as a small notice, which cannot be swiped.
+    pub is_compact: bool,
     /// Sent as someone other than the chat's own character.
     pub has_own_avatar: bool,
     /// The card that spoke it, by its key.

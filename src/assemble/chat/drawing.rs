@@ -13,7 +13,7 @@ use crate::template::{Variables, parse};
 
 /// The messages of the screen that is shown before any chat is opened.
 const WELCOME_MESSAGES: usize = 2;
-/// Older messages are not drawn until the user asks for them.
+/// Older messages, except the first, are not drawn until the user asks for them.
 const DRAWN_MESSAGES: usize = 100;
 
 /// That screen is a chat of its own, so only what it does to global variables lasts.
@@ -26,7 +26,9 @@ pub fn draw_welcome_screen(run: &mut AssemblyRun) {
 
 pub fn draw_chat(run: &mut AssemblyRun) {
     let mut texts = 0;
-    for turn in run.macros.chat.iter().rev().take(DRAWN_MESSAGES) {
+    let chat = &run.macros.chat;
+    let newest = chat.iter().skip(1).rev().take(DRAWN_MESSAGES);
+    for turn in newest.chain(chat.first()) {
         texts += usize::from(!turn.as_str().is_empty());
         texts += usize::from(!turn.message.reasoning.is_empty());
     }

@@ -52,13 +52,13 @@ impl Expander<'_> {
             ""
         } else if field == CardField::Persona {
             &scene.profile.persona.description
-        } else if let Some(from_chat) = scene.chat.metadata.fields.get(&field) {
-            from_chat
         } else if let Some(group) = &scene.characters.group
             && group.mode != GroupMode::Swap
             && let Some(name) = joined_name(field)
         {
-            return self.joined(group, field, name);
+            return self.chats_or_joined(group, field, name);
+        } else if let Some(from_chat) = scene.chat.metadata.fields.get(&field) {
+            from_chat
         } else if let Some(card) = scene.card() {
             card.field(field)
         } else {
@@ -95,6 +95,17 @@ impl Expander<'_> {
             text = text.without(repeats);
         }
         text.without_carriage_returns()
+    }
+
+    /// The chat's own text for the field, unless that comes to nothing.
+    fn chats_or_joined(&mut self, group: &Group, field: CardField, name: &str) -> Text {
+        if let Some(from_chat) = self.scene.chat.metadata.fields.get(&field) {
+            let text = self.card_pass(Text::new(from_chat, Source::Card(field)).trimmed(), None);
+            if !text.is_empty() {
+                return text;
+            }
+        }
+        self.joined(group, field, name)
     }
 
     /// The field of each member of the group, between the group's prefix and suffix.

@@ -287,7 +287,9 @@ fn swipes(expander: &Expander) -> Option<(usize, usize)> {
     let message = &expander.chat.last()?.message;
     match message.swipes {
         // A reply is given its one swipe when it is first shown.
-        None if message.role != Role::User && !expander.is_opening => Some((0, 1)),
+        None if message.role != Role::User && !message.is_compact && !expander.is_opening => {
+            Some((0, 1))
+        }
         swipes => swipes,
     }
 }

@@ -106,6 +106,7 @@ fn message(line: &Value, attachments: &mut AttachmentReader) -> ChatMessage {
         role,
         text: text_of(&line["mes"]),
         hidden: line["is_system"].is_truthy(),
+        is_compact: extra["isSmallSys"].is_truthy(),
         has_own_avatar: line["force_avatar"].is_truthy(),
         card: line["original_avatar"].as_str().map(card_key),
         sent_at: line["send_date"].text(),
