@@ -114,7 +114,7 @@ fn entry(app: &App, in_force: &Settings, setting: Setting) -> MenuEntry {
         entry.detail = "(hidden until opened)".to_owned();
     }
     if setting.holds_prompt_text() {
-        entry = privacy::veiled(app, entry);
+        entry = privacy::hide_text(app, entry);
     }
     if !is_own && entry.detail.is_empty() {
         entry.detail = "(not set)".to_owned();
@@ -209,10 +209,13 @@ fn set_typed(app: &mut App, setting: Setting, typed: &str) -> Outcome {
         return set(app, setting, None);
     }
 
-    match setting.parse(typed) {
-        Ok(value) => set(app, setting, Some(value)),
-        Err(kind) => Err(Refusal(format!("it must be {kind}"))),
-    }
+    set(app, setting, Some(parse_setting(setting, typed)?))
+}
+
+pub fn parse_setting(setting: Setting, typed: &str) -> Result<SettingValue, Refusal> {
+    setting
+        .parse(typed)
+        .map_err(|kind| Refusal(format!("it must be {kind}")))
 }
 
 fn set(app: &mut App, setting: Setting, value: Option<SettingValue>) -> Outcome {

@@ -544,7 +544,8 @@ impl World {
         }
 
         let path = file.get(&paths).clone();
-        let place = self.home.path(&format!("hidden{}", self.new_word()));
+        let word = self.new_word();
+        let place = self.home.path(&format!("hidden{word}"));
 
         fs::rename(&path, &place).unwrap();
         self.hidden.push((place, path));
