@@ -12,6 +12,7 @@ pub const MAIN: &str = "main";
 pub const AUXILIARY: &str = "nsfw";
 pub const POST_HISTORY: &str = "jailbreak";
 pub const PLACEHOLDER_TURN: &str = "[Start a new chat]";
+pub const TOOL_ANNOUNCEMENT: &str = "I'm going to call a tool for that: ";
 pub const TEXT_COMPLETION_SYSTEM_PROMPT: &str =
     "Write {{char}}'s next reply in a fictional chat between {{char}} and {{user}}.";
 pub const DEPTH: usize = 4;

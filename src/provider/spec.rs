@@ -3,6 +3,7 @@
 use super::facts::ByModel;
 use super::shape::Shape;
 use crate::model::{Caching, MediaKind};
+use crate::tokens::Encoding;
 
 /// One provider.
 pub struct ProviderSpec {
@@ -41,6 +42,8 @@ pub struct TavernSource {
     pub tokenizers: ByModel<&'static str>,
     /// It counts with cl100k for a model that has no other tokenizer.
     pub falls_back_to_cl100k: bool,
+    /// The models for which it has another of OpenAI's encodings than cl100k.
+    pub encodings: ByModel<Encoding>,
     /// The kinds of media that it sends, where those are fewer than the row's `chat_media`.
     pub media: Option<ByModel<&'static [MediaKind]>>,
     /// What it sends only if the provider's list of models says that the model takes it.
@@ -57,6 +60,8 @@ pub enum Listed {
     Images,
     ToolCalls,
     Effort,
+    /// The family of the tokenizer that cuts the history. Without it, the cut is an estimate.
+    Tokenizer,
 }
 
 /// What an API accepts, from its vendor's request types and error messages.

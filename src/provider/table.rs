@@ -8,13 +8,14 @@ use super::facts;
 use super::gemini::GenerateContent;
 use super::novelai::NovelAiText;
 use super::openai::{
-    BodyKey, CacheKey, ChatCompletions, ModelKey, NameRule, Needs, PrefillMark, ReasoningKeys,
-    ToolCallRules,
+    BodyKey, CacheKey, CallText, ChatCompletions, ModelKey, NameRule, Needs, PrefillMark,
+    ReasoningKeys, ToolCallRules,
 };
 use super::reshape::PostProcessing;
 use super::spec::{ApiRules, Listed, ProviderSpec, SchemaRule, TavernSource, ToolNameRule};
 use crate::model::MediaKind::{Audio, Image, Video};
 use crate::model::{Caching, Provider, Setting};
+use crate::tokens::Encoding;
 
 /// In the order in which they are offered.
 pub const PROVIDERS: &[ProviderSpec] = &[
@@ -123,16 +124,18 @@ const ANY_SOURCE: TavernSource = TavernSource {
     max_temperature: &[],
     tokenizers: facts::TAVERN_TOKENIZERS,
     falls_back_to_cl100k: false,
+    encodings: facts::ENCODINGS,
     media: None,
     listed: &[],
     is_switched_off: false,
     can_draw_user_id: false,
 };
 
-/// A source for which SillyTavern has no tokenizer but OpenAI's, unless the row names some.
+/// A source whose history SillyTavern cuts with cl100k, unless the row names another tokenizer.
 const CL100K_SOURCE: TavernSource = TavernSource {
     tokenizers: &[],
     falls_back_to_cl100k: true,
+    encodings: &[],
     ..ANY_SOURCE
 };
 
@@ -513,7 +516,8 @@ const OPENROUTER: ProviderSpec = ProviderSpec {
             ("*deepseek*", "deepseek"),
             ("*jamba*", "jamba"),
         ],
-        listed: &[Listed::ToolCalls],
+        encodings: &[("*gpt-4o*", Encoding::O200k)],
+        listed: &[Listed::ToolCalls, Listed::Tokenizer],
         ..CL100K_SOURCE
     },
     caching: Some(Caching::Automatic),
@@ -527,6 +531,10 @@ const AI21: ProviderSpec = ProviderSpec {
         names: NameRule::LabelledAfterSystemPrompt,
         post_processing: Some(PostProcessing::Merge),
         needs: Needs::Turn,
+        tool_calls: ToolCallRules {
+            text: CallText::Unset,
+            ..ToolCallRules::STANDARD
+        },
         ..ChatCompletions::with_keys(&[
             TEMPERATURE,
             TOP_P,
@@ -617,6 +625,10 @@ const COHERE: ProviderSpec = ProviderSpec {
     shape: &ChatCompletions {
         names: NameRule::Labelled,
         needs: Needs::Message,
+        tool_calls: ToolCallRules {
+            text: CallText::Announced,
+            ..ToolCallRules::STANDARD
+        },
         ..ChatCompletions::with_keys(&[
             TEMPERATURE,
             BodyKey::Clamped("p", Setting::TopP, 0.01, 0.99),
@@ -696,7 +708,8 @@ const ELECTRON_HUB: ProviderSpec = ProviderSpec {
             ("*command-a*", "command-a"),
             ("*command-r*", "command-r"),
         ],
-        listed: &[Listed::Images, Listed::ToolCalls, Listed::Effort],
+        encodings: &[("*gpt-4o*|*gpt-4.1*|*gpt-4.5*|*gpt-5*", Encoding::O200k)],
+        listed: &[Listed::Images, Listed::Effort],
         ..CL100K_SOURCE
     },
     ..OPENAI_LIKE
@@ -711,7 +724,7 @@ const FIREWORKS: ProviderSpec = ProviderSpec {
     },
     tavern: TavernSource {
         default_model: Some("accounts/fireworks/models/kimi-k2-instruct"),
-        listed: &[Listed::Images, Listed::ToolCalls],
+        listed: &[Listed::Images],
         ..CL100K_SOURCE
     },
     ..OPENAI_LIKE

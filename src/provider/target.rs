@@ -87,6 +87,9 @@ pub fn target(preset: &Preset, scene: &Scene) -> Target {
         listing,
         settings,
     };
+    if tavern_gaps::hides_tokenizer(spec, preset, &target.model) {
+        target.cuts_exactly = false;
+    }
     spec.shape.adapt_target(&mut target, scene, preset.quirks());
     target
 }

@@ -1,12 +1,20 @@
 //! What SillyTavern would send to a source that cannot be known here, above all from the provider's list of models.
 
 use super::RequestInput;
+use super::facts::look_up;
 use super::spec::{Listed, ProviderSpec};
 use crate::model::{Diagnostic, MediaKind, Preset, ProblemCode, Setting, compat};
 
 /// Whether this is left out of a preset's request for want of the provider's answer.
 pub fn withholds(spec: &ProviderSpec, preset: &Preset, listed: Listed) -> bool {
     preset.quirks().reports_differences && spec.tavern.listed.contains(&listed)
+}
+
+/// Whether SillyTavern may cut the history with a tokenizer that only the provider's list names.
+pub fn hides_tokenizer(spec: &ProviderSpec, preset: &Preset, model: &str) -> bool {
+    withholds(spec, preset, Listed::Tokenizer)
+        && !model.starts_with("openai/")
+        && look_up(spec.tavern.tokenizers, &model.to_lowercase()).is_none()
 }
 
 pub fn problems(input: RequestInput) -> Vec<Diagnostic> {

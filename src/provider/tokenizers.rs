@@ -111,7 +111,7 @@ pub fn choose(
         _ if !cuts_as_tavern => (CostFormula::Request, None),
         None if spec.tavern.falls_back_to_cl100k => (
             CostFormula::TavernFields,
-            built_in.or(Some(Encoding::Cl100k)),
+            look_up(spec.tavern.encodings, model).or(Some(Encoding::Cl100k)),
         ),
         None => (CostFormula::TavernFields, built_in),
         Some("claude") => (CostFormula::TavernJoined { discount: 0 }, tavern),

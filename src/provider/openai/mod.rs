@@ -13,7 +13,7 @@ pub use body_edits::included_keys;
 pub use cache::CacheKey;
 pub use keys::{BodyKey, ModelKey, ReasoningKeys};
 pub use names::NameRule;
-pub use tool_calls::ToolCallRules;
+pub use tool_calls::{CallText, ToolCallRules};
 
 use serde_json::{Value, json};
 
@@ -162,8 +162,9 @@ impl ChatCompletions {
 
     fn messages(&self, input: RequestInput, request: &ProviderRequest) -> Value {
         let mut messages = Vec::with_capacity(request.messages.len());
-        let is_post_processed =
-            self.post_processing.is_some() || input.choice(Setting::PostProcessing).is_some();
+        let is_post_processed = (self.post_processing.is_some()
+            && self.tool_calls.text != CallText::Unset)
+            || input.choice(Setting::PostProcessing).is_some();
         let prefill_key = self.prefill_key(input, request);
         let takes_signatures = input.server().sends_signatures
             && self
@@ -261,7 +262,7 @@ impl Shape for ChatCompletions {
             messages.push(reshape::placeholder(input));
         }
 
-        self.tool_calls.arrange(&mut messages);
+        self.tool_calls.arrange(input, &mut messages);
         if !self.takes_system_after_assistant {
             for index in 1..messages.len() {
                 if messages[index - 1].role == MessageRole::Assistant {

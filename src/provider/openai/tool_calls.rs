@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 use sha2::{Digest, Sha512};
 
-use crate::assemble::{Message, MessagePart, MessageRole};
+use crate::assemble::{Content, Message, MessagePart, MessageRole};
+use crate::model::{Source, Text, compat};
+use crate::provider::RequestInput;
 use crate::provider::json::{JsonObject, object, put};
 
 /// Mistral takes only ids of this many letters and digits.
@@ -18,6 +20,18 @@ pub struct ToolCallRules {
     pub takes_user_after_result: bool,
     /// A message of calls must have `reasoning_content`, if only an empty one.
     pub needs_reasoning: bool,
+    pub text: CallText,
+}
+
+/// The text of a message of calls, which the chat does not store.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CallText {
+    /// There is an empty one after post-processing.
+    Usual,
+    /// There is one only after the post-processing that the preset asks for.
+    Unset,
+    /// It is the reply before the calls, or else SillyTavern's sentence that names the tools.
+    Announced,
 }
 
 impl ToolCallRules {
@@ -25,15 +39,19 @@ impl ToolCallRules {
         shortens_ids: false,
         takes_user_after_result: true,
         needs_reasoning: false,
+        text: CallText::Usual,
     };
 
-    pub(super) fn arrange(self, messages: &mut Vec<Message>) {
+    pub(super) fn arrange(self, input: RequestInput, messages: &mut Vec<Message>) {
         if self.shortens_ids {
             for part in messages.iter_mut().flat_map(|message| &mut message.parts) {
                 if let Some(tool) = &mut part.tool {
                     tool.id = short_id(&tool.id);
                 }
             }
+        }
+        if self.text == CallText::Announced && input.preset.quirks().sends_default_fields {
+            announce_calls(messages);
         }
         if !self.takes_user_after_result {
             move_users_before_calls(messages);
@@ -59,6 +77,29 @@ impl ToolCallRules {
             put(&mut written, "reasoning_content", json!(""));
         }
         Some(written)
+    }
+}
+
+fn announce_calls(messages: &mut Vec<Message>) {
+    for mut message in std::mem::take(messages) {
+        if message.role != MessageRole::Assistant || !message.has_tool_parts() {
+            messages.push(message);
+            continue;
+        }
+
+        match messages.last_mut() {
+            Some(reply) if reply.role == MessageRole::Assistant => {
+                reply.parts.extend(message.parts);
+            }
+            _ => {
+                let tools = message.parts.iter().filter_map(|part| part.tool.as_ref());
+                let names: Vec<&str> = tools.map(|tool| tool.name.as_str()).collect();
+                let sentence = format!("{}{}", compat::TOOL_ANNOUNCEMENT, names.join(", "));
+                let text = Text::new(&sentence, Source::Placeholder);
+                message.parts.insert(0, Content::Text(text).into());
+                messages.push(message);
+            }
+        }
     }
 }
 

@@ -132,6 +132,15 @@ impl Report {
     fn unsent_parameters(&self) -> String {
         let mut names = Vec::new();
         for setting in preflight::unsent(self.request_input()) {
+            // Few providers take these, so they are named only if the preset itself sets them.
+            let is_rare = matches!(
+                setting,
+                Setting::MinP | Setting::TopA | Setting::RepetitionPenalty
+            );
+            if is_rare && !self.preset.settings.values.contains_key(&setting) {
+                continue;
+            }
+
             let (_, key) = setting.key();
             if self.target.settings.values.contains_key(&setting) {
                 names.push(format!("{key} (set, but not sent to this model)"));
