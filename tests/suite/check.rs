@@ -12,12 +12,15 @@ fn with_preset(name: &str) -> Sandbox {
     sandbox
 }
 
-/// Each problem as its severity, code and item.
+/// Each problem as its severity, code and item, but for the hint that the fixtures' model is retired.
 fn problems(sandbox: &Sandbox, flags: &str) -> Vec<String> {
     let listed = sandbox.json(&format!("check p.json --json {flags}"));
 
     let mut lines = Vec::new();
     for problem in listed["problems"].as_array().unwrap() {
+        if problem["code"] == "model-retires" {
+            continue;
+        }
         let words = ["severity", "code", "item"].map(|key| problem[key].as_str().unwrap_or("-"));
         lines.push(words.join(" "));
     }
@@ -84,7 +87,7 @@ fn the_status_and_the_text_follow_the_flags() {
         (
             "",
             1,
-            "3 errors, 5 warnings; 1 hint (--hints); --fix mends 2\n",
+            "3 errors, 5 warnings; 2 hints (--hints); --fix mends 2\n",
         ),
         ("--hints", 1, "hint variable-never-read\n"),
         (

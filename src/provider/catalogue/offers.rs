@@ -55,6 +55,7 @@ fn listed_names(provider: &str) -> Vec<String> {
         } else if provider == ROUTER
             && !row.name.ends_with("latest")
             && let Some((_, vendor)) = ROUTED.iter().find(|(maker, _)| *maker == row.provider)
+            && row.facts().chat_api != Some(false)
         {
             names.push(format!("{vendor}/{}", with_dotted_version(row.name)));
         }

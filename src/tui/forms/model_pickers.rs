@@ -10,14 +10,14 @@ use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Dialog, Input, Menu, MenuEntry};
 
 /// Takes the chosen name.
-type Accept = Rc<dyn Fn(&mut App, &str) -> Outcome>;
+type AcceptName = Rc<dyn Fn(&mut App, &str) -> Outcome>;
 
 /// One picker, before it is opened.
 pub struct NamePicker {
     title: String,
     /// The name that is chosen now.
     present: String,
-    accept: Accept,
+    accept: AcceptName,
     entries: Vec<MenuEntry>,
 }
 
@@ -155,7 +155,7 @@ fn figures(facts: &ModelFacts) -> String {
 /// The largest window and the range of input prices among a provider's models.
 fn range_of(offers: &[ModelOffer]) -> String {
     let Some(window) = offers.iter().filter_map(|offer| offer.facts.window).max() else {
-        return String::new();
+        return "no models are listed; type the name of one".to_owned();
     };
     let mut line = format!(
         "{:>9}  up to {:>9} tokens",
@@ -167,6 +167,8 @@ fn range_of(offers: &[ModelOffer]) -> String {
         .iter()
         .filter_map(|offer| offer.facts.input_price)
         .collect();
+    // A price of 0 is a free trial, and says nothing of the range.
+    prices.retain(|price| price.0 > 0.0);
     prices.sort_by(|a, b| a.0.total_cmp(&b.0));
     if let (Some(&least), Some(&most)) = (prices.first(), prices.last()) {
         line += &format!("  {} to {} in", dollars(least), dollars(most));

@@ -95,6 +95,8 @@ fn entry(app: &App, in_force: &Settings, setting: Setting) -> MenuEntry {
     let mut entry = match (setting, setting.value_type()) {
         (Setting::Provider, _) => MenuEntry::new(setting.label(), pick_provider).detail(&value),
         (Setting::Model, _) => MenuEntry::new(setting.label(), pick_model).detail(&value),
+        // A flag that is not sent leaves the choice to the provider, so it is not shown as off.
+        (_, SettingType::Flag) if value.is_empty() => flag_entry(setting, false).detail(""),
         (_, SettingType::Flag) => flag_entry(setting, in_force.flag(setting)),
         (_, SettingType::Choice(choices)) => choice_entry(setting, choices, &value),
         (_, kind) => {
