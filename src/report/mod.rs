@@ -139,10 +139,8 @@ impl Report {
         let ledger = &self.assembly.ledger;
         let state = match self.assembly.overflow {
             Some(over) => format!("OVER by {}", figure(over, self.counts.exact)),
-            None => format!(
-                "{} dropped",
-                figure(ledger.dropped, !ledger.cut_is_estimate)
-            ),
+            None if ledger.cut_is_estimate => format!("~{} dropped", with_commas(ledger.dropped)),
+            None => format!("{} dropped", with_commas(ledger.dropped)),
         };
         format!(
             "{used} / {} · reply {} · {state}",
