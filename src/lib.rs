@@ -1,11 +1,7 @@
 //! promptree: a prompt manager for the terminal.
 //!
-//! The commands and their JSON are the interface; the library exists for the binary. Dependencies point one way:
-//!
-//! ```text
-//! cli, tui  ->  store  ->  formats  ->  convert, reply_order, upgrade  ->  merge  ->  model
-//!     \->  report  ->  provider  ->  assemble  ->  template, tokens, model
-//! ```
+//! The commands and their JSON are the interface; the library exists for the binary. docs/architecture.md is the map
+//! of the modules, and says which may use which.
 
 mod api_keys;
 mod assemble;
