@@ -134,7 +134,7 @@ fn variables_that_only_the_page_would_write_are_named() {
 
     let notices = sandbox.run("render p.json --card Ann.json").err;
     assert!(
-        notices.contains("display scripts write to visits;"),
+        notices.contains("display scripts may write to visits;"),
         "{notices}"
     );
 }

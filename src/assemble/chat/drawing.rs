@@ -9,7 +9,7 @@ use super::scripts;
 use crate::assemble::run::AssemblyRun;
 use crate::model::{CardField, Diagnostic, ProblemCode, Source, Text};
 use crate::template::syntax::uses;
-use crate::template::{Variables, parse};
+use crate::template::{Variables, is_timeless, parse};
 
 /// The messages of the screen that is shown before any chat is opened.
 const WELCOME_MESSAGES: usize = 2;
@@ -37,7 +37,7 @@ pub fn draw_chat(run: &mut AssemblyRun) {
 
 pub fn draw_texts(run: &mut AssemblyRun, count: usize) {
     let prefix = &run.scene.profile.reply_prefix;
-    if !run.quirks.reply_prefix || written_variables(prefix).is_empty() {
+    if !run.quirks.reply_prefix || is_timeless(prefix) {
         return;
     }
     for _ in 0..count {
@@ -54,8 +54,16 @@ pub fn report_unwritten_variables(run: &mut AssemblyRun) {
     if let Some(card) = run.scene.card() {
         names.extend(written_variables(card.field(CardField::CreatorNotes)));
     }
+    let mut repeats_matches = false;
     for script in scripts::display_scripts(run) {
         names.extend(written_variables(&script.replace));
+        repeats_matches |= script.replace.contains('$') || script.replace.contains("{{match}}");
+    }
+    // A replacement is expanded with the match in it, which runs the message's own macros.
+    if repeats_matches {
+        for message in run.scene.chat.messages.iter().rev().take(DRAWN_MESSAGES) {
+            names.extend(written_variables(&message.text));
+        }
     }
     if names.is_empty() {
         return;
@@ -63,7 +71,7 @@ pub fn report_unwritten_variables(run: &mut AssemblyRun) {
 
     let names: Vec<&str> = names.into_iter().collect();
     let message = format!(
-        "as SillyTavern draws its page, creator notes or display scripts write to {}; that is not done here",
+        "as SillyTavern draws its page, creator notes or display scripts may write to {}; that is not done here",
         names.join(", ")
     );
     run.report(Diagnostic::new(ProblemCode::NotImitated, message));
