@@ -9,18 +9,18 @@ use super::scripts;
 use crate::assemble::run::AssemblyRun;
 use crate::model::{CardField, Diagnostic, ProblemCode, Source, Text};
 use crate::template::syntax::uses;
-use crate::template::{Variables, is_timeless, parse};
+use crate::template::{PassOptions, Variables, is_timeless, parse};
 
 /// The messages of the screen that is shown before any chat is opened.
 const WELCOME_MESSAGES: usize = 2;
 /// Older messages, except the first, are not drawn until the user asks for them.
 const DRAWN_MESSAGES: usize = 100;
 
-/// That screen is a chat of its own, so only what it does to global variables lasts.
+/// That screen is a chat of its own with no card, so only what it does to global variables lasts.
 pub fn draw_welcome_screen(run: &mut AssemblyRun) {
     let mut set_aside = Variables::default();
     run.macros.variables.swap_local(&mut set_aside);
-    draw_texts(run, WELCOME_MESSAGES);
+    expand_prefix(run, WELCOME_MESSAGES, false);
     run.macros.variables.swap_local(&mut set_aside);
 }
 
@@ -36,12 +36,21 @@ pub fn draw_chat(run: &mut AssemblyRun) {
 }
 
 pub fn draw_texts(run: &mut AssemblyRun, count: usize) {
+    expand_prefix(run, count, true);
+}
+
+fn expand_prefix(run: &mut AssemblyRun, count: usize, has_card: bool) {
     let prefix = &run.scene.profile.reply_prefix;
     if !run.quirks.reply_prefix || is_timeless(prefix) {
         return;
     }
     for _ in 0..count {
-        run.macros.expand(Text::new(prefix, Source::ReplyPrefix));
+        let options = PassOptions {
+            inside_card: !has_card,
+            ..PassOptions::default()
+        };
+        let text = Text::new(prefix, Source::ReplyPrefix);
+        run.macros.expand_with(text, options);
     }
 }
 
