@@ -532,6 +532,7 @@ const AI21: ProviderSpec = ProviderSpec {
         post_processing: Some(PostProcessing::Merge),
         needs: Needs::Turn,
         tool_calls: ToolCallRules {
+            are_joined_as_text: true,
             text: CallText::Unset,
             ..ToolCallRules::STANDARD
         },

@@ -20,6 +20,8 @@ pub struct ToolCallRules {
     pub takes_user_after_result: bool,
     /// A message of calls must have `reasoning_content`, if only an empty one.
     pub needs_reasoning: bool,
+    /// SillyTavern joins these messages to a neighbour of their role, as if they were text.
+    pub are_joined_as_text: bool,
     pub text: CallText,
 }
 
@@ -39,6 +41,7 @@ impl ToolCallRules {
         shortens_ids: false,
         takes_user_after_result: true,
         needs_reasoning: false,
+        are_joined_as_text: false,
         text: CallText::Usual,
     };
 
@@ -52,6 +55,9 @@ impl ToolCallRules {
         }
         if self.text == CallText::Announced && input.preset.quirks().sends_default_fields {
             announce_calls(messages);
+        }
+        if self.are_joined_as_text && input.preset.quirks().sends_default_fields {
+            join_as_text(messages);
         }
         if !self.takes_user_after_result {
             move_users_before_calls(messages);
@@ -99,6 +105,23 @@ fn announce_calls(messages: &mut Vec<Message>) {
                 message.parts.insert(0, Content::Text(text).into());
                 messages.push(message);
             }
+        }
+    }
+}
+
+/// Results become one, under the first id. Calls that follow a reply are lost, and leave the word `undefined` in it.
+fn join_as_text(messages: &mut Vec<Message>) {
+    for message in std::mem::take(messages) {
+        if let Some(last) = messages.last_mut()
+            && last.role == message.role
+            && let Some((tool, text)) = message.parts.iter().find_map(MessagePart::tool_text)
+            && let Some(Content::Text(earlier)) =
+                last.parts.last_mut().map(|part| &mut part.content)
+        {
+            let lost_calls = Text::new("undefined", Source::Placeholder);
+            earlier.glue("\n\n", if tool.is_result { text } else { &lost_calls });
+        } else {
+            messages.push(message);
         }
     }
 }
