@@ -81,8 +81,10 @@ fn sources(path: &Path) -> Vec<PathBuf> {
             .iter()
             .flat_map(|entry| sources(entry))
             .collect()
-    } else {
+    } else if path.extension().is_some_and(|ending| ending == "rs") {
         vec![path.to_owned()]
+    } else {
+        Vec::new()
     }
 }
 

@@ -326,7 +326,10 @@ fn a_stride_drops_whole_exchanges_and_keeps_the_newest_question() {
         (2, 4, "11"),
         (11, 99, "11"),
     ] {
-        let flags = format!("--context {} --stride {stride}", 5 * room + 3);
+        let flags = format!(
+            "--model gpt-4o --context {} --stride {stride}",
+            5 * room + 3
+        );
         assert_eq!(
             contents(&sandbox.json(&format!(
                 "render p.toml --chat c.json --format json {flags}"

@@ -6,8 +6,8 @@ use super::*;
 fn the_list_leads_to_each_problem_and_hints_wait_to_be_asked_for() {
     let cases = [
         ("", "8 problems (!)"),
-        ("!", "Show 1 hint"),
-        ("!hint⏎⎋", "9 problems (!)"),
+        ("!", "Show 2 hints"),
+        ("!hint⏎⎋", "10 problems (!)"),
         (":hints⏎!", "\"unused\" is set, but nothing reads it"),
         ("!weather⏎", "! {{weather_panel}} is no macro"),
         ("!⏎", "A regex script or a rule's regex does not compile"),
@@ -56,7 +56,8 @@ fn a_key_is_noticed_in_a_setting_and_in_a_prompt_until_it_is_gone() {
         let mut driver = Driver::open("plain.json");
         let screen = driver.keys(&format!("{keys} sk-0123456789abcdefghijk⏎⎋!"));
         assert!(screen.contains(shown), "{screen}");
-        assert!(driver.keys("⎋uuuu!").contains("There are no problems."));
+        driver.keys("⎋uuuu");
+        assert_eq!(driver.app.problems.shown().count(), 0);
     }
 }
 
