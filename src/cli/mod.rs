@@ -29,11 +29,12 @@ mod tree;
 mod upgrade;
 mod variables;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::store::{STARTER, finish_interrupted_saves};
+use crate::store::{STARTER, finish_interrupted_saves, is_tavern_folder};
 use crate::tui;
 use arguments::{Cli, Command};
 use failure::Failure;
@@ -91,7 +92,14 @@ fn run_command(invocation: &Invocation, command: Command) -> Result<(), Failure>
     }
 }
 
-fn open_app(invocation: Invocation, preset: Option<String>) -> Result<(), Failure> {
+fn open_app(mut invocation: Invocation, mut preset: Option<String>) -> Result<(), Failure> {
+    if let Some(given) = &mut preset
+        && is_tavern_folder(Path::new(given))
+    {
+        // With no preset's name, the app opens what SillyTavern had open.
+        invocation.options.tavern = Some(std::mem::take(given).into());
+    }
+
     let names_preset = preset.is_some();
     let mut selection = invocation.selection(preset.as_deref().unwrap_or(STARTER))?;
     selection.files.sample_chat = !names_preset && !selection.has_cast();

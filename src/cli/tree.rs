@@ -7,6 +7,7 @@ use super::library::named_or_suggested;
 use super::{Failure, Invocation, output};
 use crate::assemble::Reason;
 use crate::model::Preset;
+use crate::report::variables::unsent_reasons;
 use crate::report::{Caches, Report, figure};
 
 /// Names that are longer do not push the other rows' columns along.
@@ -52,6 +53,7 @@ fn tree_json(report: &Report) -> Value {
 }
 
 fn items_json(report: &Report) -> Vec<Value> {
+    let through_variables = unsent_reasons(report);
     let mut items = Vec::new();
     for (index, item) in report.preset.items.iter().enumerate() {
         let row = &report.rows[index];
@@ -71,6 +73,7 @@ fn items_json(report: &Report) -> Vec<Value> {
             "tokens": row.tokens,
             "overridden": item.override_in_force().is_some(),
             "rule": report.assembly.ledger.verdict(index),
+            "variables": through_variables.get(&item.id),
         }));
     }
     items
@@ -92,9 +95,13 @@ fn lore_json(report: &Report) -> Vec<Value> {
 }
 
 fn table(report: &Report) -> String {
+    let mut through_variables = unsent_reasons(report);
     let mut table = String::new();
     for (index, label) in labels(&report.preset).iter().enumerate() {
-        table += &table_row(report, index, label);
+        let id = &report.preset.items[index].id;
+        let verdict = report.assembly.ledger.verdict(index);
+        let remark = through_variables.remove(id).or(verdict);
+        table += &table_row(report, index, label, remark);
     }
 
     let is_exact = report.target.counts_exactly && report.counts.tools == 0;
@@ -114,7 +121,7 @@ fn labels(preset: &Preset) -> Vec<String> {
     output::aligned(&labels, NAME_COLUMN)
 }
 
-fn table_row(report: &Report, index: usize, label: &str) -> String {
+fn table_row(report: &Report, index: usize, label: &str, remark: Option<String>) -> String {
     let item = &report.preset.items[index];
     let row = &report.rows[index];
     let tokens = if row.sent {
@@ -129,8 +136,8 @@ fn table_row(report: &Report, index: usize, label: &str) -> String {
     };
 
     let mut line = format!("{label} {tokens:>8}  {reason:<11}  {}", item.id);
-    if let Some(verdict) = report.assembly.ledger.verdict(index) {
-        line += &format!("  ({verdict})");
+    if let Some(remark) = remark {
+        line += &format!("  ({remark})");
     }
     output::line(&line)
 }

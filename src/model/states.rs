@@ -2,17 +2,35 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::{ItemId, Preset, Refusal};
 
-/// The switch of each item and script, by id.
+/// Switches of items and scripts, by id. Applying it leaves those that it does not name as they are.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct State {
     pub items: Vec<(ItemId, bool)>,
     pub scripts: Vec<(String, bool)>,
 }
 
+impl State {
+    pub fn len(&self) -> usize {
+        self.items.len() + self.scripts.len()
+    }
+
+    /// Keeps only the switches that `other` lacks, or has the other way.
+    pub fn without(mut self, other: &State) -> Self {
+        let items: FxHashSet<_> = other.items.iter().collect();
+        self.items.retain(|switch| !items.contains(switch));
+        self.scripts
+            .retain(|switch| !other.scripts.contains(switch));
+        self
+    }
+}
+
 impl Preset {
-    pub(super) fn save_state(&mut self, name: String) {
+    /// All of its switches, as they stand.
+    pub fn switches(&self) -> State {
         let mut state = State::default();
         for item in self.items.iter().filter(|item| item.listed) {
             state.items.push((item.id.clone(), item.enabled));
@@ -24,6 +42,35 @@ impl Preset {
         // Files list what is on, then what is off.
         state.items.sort_by_key(|&(_, on)| !on);
         state.scripts.sort_by_key(|&(_, on)| !on);
+        state
+    }
+
+    /// How many switches applying the state would flip.
+    pub fn distance_to(&self, state: &str) -> usize {
+        let mut applied = self.clone();
+        if applied.apply_state(state).is_err() {
+            return 0;
+        }
+
+        let items = applied.items.iter().zip(&self.items);
+        let scripts = applied.scripts.iter().zip(self.scripts.iter());
+        items.filter(|(a, b)| a.enabled != b.enabled).count()
+            + scripts.filter(|(a, b)| a.enabled != b.enabled).count()
+    }
+
+    /// The names of the states whose switches all stand as they say.
+    pub fn states_in_force(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        for (name, state) in self.states.iter() {
+            if state.len() > 0 && self.distance_to(name) == 0 {
+                names.push(name.as_str());
+            }
+        }
+        names
+    }
+
+    pub(super) fn save_state(&mut self, name: String) {
+        let state = self.switches();
         Arc::make_mut(&mut self.states).insert(name, state);
     }
 

@@ -46,6 +46,12 @@ impl Report {
         Self::build_with_cut(None, preset, scene, caches)
     }
 
+    /// Builds another preset or scene to compare with this one. Its history is cut at the same place, because messages
+    /// that came or went would hide the difference.
+    pub fn beside(&self, preset: Preset, scene: Scene, caches: &mut Caches) -> Self {
+        Self::build_with_cut(self.assembly.ledger.cut, preset, scene, caches)
+    }
+
     /// Builds with the history cut where it was in another request, however much or little room there now is.
     fn build_with_cut(
         held_cut: Option<HistoryCut>,

@@ -15,6 +15,11 @@ pub struct ItemRow {
 }
 
 impl ItemRow {
+    /// Nothing of it is in the request, and it is not a rule that does its work on other texts.
+    pub fn is_missing(&self) -> bool {
+        !self.sent && self.reason != Reason::Rewrites
+    }
+
     pub fn figure(&self) -> String {
         super::figure(self.tokens, self.exact)
     }

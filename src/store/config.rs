@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use directories::{BaseDirs, ProjectDirs};
 use serde::Deserialize;
 
+use super::SavePlan;
 use super::files::{FileError, read_text_if_any, stem};
-use crate::formats::parse_toml;
+use crate::formats::native::patch_toml;
+use crate::formats::{Decoded, Fault, parse_toml};
 use crate::memo::Fingerprint;
 use crate::model::ModelFacts;
 
@@ -142,6 +144,17 @@ impl Config {
         }
     }
 
+    /// Sets one of the file's top-level keys, and leaves the rest of its text as it is.
+    pub fn keep(folders: &Folders, key: &str, value: &str) -> Result<(), FileError> {
+        let path = folders.config_file();
+        let mut plan = SavePlan::new(folders);
+        let bytes = plan.read(&path)?.unwrap_or_default();
+
+        let changed = with_key(&bytes, key, value).map_err(FileError::of(&path))?;
+        plan.write(&path, changed)?;
+        plan.run().map_err(|error| error.at(&path))
+    }
+
     pub fn models(&self, folders: &Folders) -> ModelTable {
         ModelTable {
             folder: folders.config.clone(),
@@ -159,6 +172,20 @@ impl Config {
         let dir = self.prompts.dir.as_deref().unwrap_or(Path::new("prompts"));
         folders.config.join(expand_home(dir))
     }
+}
+
+fn with_key(bytes: &[u8], key: &str, value: &str) -> Result<Vec<u8>, Fault> {
+    let file = Decoded::new(bytes)?;
+    let old: toml::Table = parse_toml(&file.text)?;
+    let mut new = old.clone();
+    new.insert(key.to_owned(), value.into());
+
+    let text = if file.text.is_empty() {
+        new.to_string()
+    } else {
+        patch_toml(&file.text, &old, &new)?
+    };
+    Ok(file.encode(&text))
 }
 
 /// Puts the user's home folder in place of a leading `~`.

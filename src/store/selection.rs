@@ -9,7 +9,7 @@ use super::scene::chats::{ChatStore, card_of, group_of, modified};
 use super::scene::load::load;
 use super::state::bookmarks::RecentScene;
 use super::tavern::TavernFolder;
-use super::{FileError, Folders, LoadedScene, PresetFile, SceneFiles, files};
+use super::{FileError, Folders, LoadedScene, PresetFile, STARTER, SceneFiles, files};
 use crate::model::{Diagnostic, Scene};
 
 #[derive(Clone, Debug)]
@@ -205,6 +205,34 @@ impl Selection {
             self.files.group = group_of(&chat);
         }
         self
+    }
+
+    /// If no preset is selected yet, takes the one that SillyTavern has open, and its card or group too.
+    pub fn with_what_tavern_had_open(mut self) -> Result<Self, FileError> {
+        if !self.preset.is_empty() {
+            return Ok(self);
+        }
+        let tavern = self.tavern()?;
+        let active = tavern.settings.active();
+
+        let preset = tavern.file("OpenAI Settings", &format!("{}.json", active.preset));
+        self.preset = match preset {
+            Some(path) if path.is_file() => path.to_string_lossy().into_owned(),
+            _ => STARTER.to_owned(),
+        };
+        if self.has_cast() || self.files.chat.is_some() {
+            return Ok(self);
+        }
+
+        let group = tavern.file("groups", &format!("{}.json", active.group));
+        match (group, tavern.file("characters", &active.card)) {
+            (Some(group), _) if group.is_file() => self.with_group(&group).with_latest_chat(),
+            (_, Some(card)) if card.is_file() => self.with_card(&card).with_latest_chat(),
+            _ => {
+                self.files.sample_chat = true;
+                Ok(self)
+            }
+        }
     }
 
     pub fn with_recent(&self, scene: &RecentScene) -> Self {

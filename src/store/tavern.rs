@@ -33,6 +33,15 @@ pub fn tavern_users(given: &Path) -> Vec<PathBuf> {
     folders
 }
 
+/// Whether `given` is an install, its `data` folder or a user's folder, and so no folder of prompts.
+pub fn is_tavern_folder(given: &Path) -> bool {
+    let mut folders = tavern_users(given);
+    folders.extend([given.to_owned(), given.join("data")]);
+    folders
+        .iter()
+        .any(|folder| folder.join("OpenAI Settings").is_dir())
+}
+
 fn is_user_folder(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default();
     let is_internal = name.as_encoded_bytes().starts_with(b"_");

@@ -10,7 +10,7 @@ use super::library::{convert, import_export, manage, other_trees, pickers};
 use super::navigate;
 use super::privacy;
 use super::problems::list;
-use super::saving::{earlier_saves, files, undo};
+use super::saving::{earlier_saves, files, review, undo};
 use super::scene::{card_prompts, cards, chats, group, options};
 use super::tree::{create, find, states, structure};
 use crate::formats::chats::links::Fork;
@@ -146,7 +146,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "undo", "u ctrl-u", "Undo", undo::undo),
     action(ANY, "redo", "ctrl-r", "Redo", undo::redo),
     action(ANY, "find", "/", "Find: filter the tree by name and text", find::filter),
-    action(ANY, "narrow", "f", "Find only rows that are on, sent, overridden or with problems", find::narrow),
+    action(ANY, "narrow", "f", "Find only rows that are on, sent, on and not sent, overridden or with problems", find::narrow),
     action(ANY, "replace", "%", "Search and replace in all prompts", |app| replace::start(app, false)),
     action(ANY, "replace-regex", "", "Search and replace with a regular expression", |app| replace::start(app, true)),
     action(ANY, "go-main", "", "Go to the Main prompt", |app| navigate::to_item(app, compat::MAIN)),
@@ -201,7 +201,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "variables", "$", "Variables: who sets and reads each; rename one", variables::open),
     action(ANY, "setter", "ctrl-t", "Go to what set the variable at the caret", variables::to_setter),
     action(ANY, "macros", "", "Macros: list them all", help::macros),
-    action(ANY, "changes", "D", "Review unsaved changes as a diff", files::review),
+    action(ANY, "changes", "D", "Review unsaved changes, with their tokens", review::open),
     action(ANY, "diff", "", "Compare with another preset", presets::diff),
     action(ANY, "upgrade", "", "Upgrade: carry my changes to the author's next version", upgrade::start),
     action(ANY, "earlier-saves", "", "Go back to an earlier save", earlier_saves::open),
@@ -214,7 +214,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "copy-request", "", "Copy the request body to the clipboard", request::copy_request),
     action(ANY, "write-request", "", "Write the request body to a file", request::write_request),
     action(ANY, "counts-only", "", "Counts only: hide all prompt and chat text, or show it", privacy::toggle),
-    action(ANY, "theme", "", "Try another theme", help::themes),
+    action(ANY, "theme", "", "Choose a theme", help::themes),
     action(ANY, "down", "j down", "Down", |app| navigate::by(app, 1)),
     action(ANY, "up", "k up", "Up", |app| navigate::by(app, -1)),
     action(ANY, "page-down", "pagedown ctrl-f ctrl-d", "Page down", |app| navigate::by_page(app, 1)),

@@ -25,6 +25,7 @@ use super::saving::session::Session;
 use super::saving::{conflicts, scene_files};
 use super::sources::Sources;
 use super::theme::Tone;
+use super::token_changes::{TokenChanges, TokenChangesView};
 use super::tree::Tree;
 use super::tree::switch_costs::{SwitchCostResult, SwitchCosts};
 use super::{input, privacy, reload};
@@ -49,6 +50,7 @@ pub enum Event {
     Terminal(terminal::Event),
     Assembled(Box<ShownReport>),
     Costed(SwitchCostResult),
+    ChangesCounted(TokenChanges),
     Checked(Box<CheckResult>),
     Forecast(Box<Forecast>),
     Displayed(display::DisplayedMessages),
@@ -90,6 +92,7 @@ pub struct App {
     /// The newest assembly, which may be a keystroke behind.
     pub shown: Option<ShownReport>,
     pub switches: SwitchCosts,
+    pub token_changes: TokenChangesView,
     pub problems: Problems,
     pub forecast: Option<Forecast>,
     /// A message that stays until the next key.
@@ -120,6 +123,7 @@ impl App {
             dialogs: Vec::new(),
             shown: None,
             switches: SwitchCosts::default(),
+            token_changes: TokenChangesView::default(),
             problems: Problems::default(),
             forecast: None,
             status: None,
@@ -158,6 +162,7 @@ impl App {
             Event::Assembled(shown) => self.show(*shown),
             Event::Forecast(forecast) => self.forecast = Some(*forecast),
             Event::Costed(result) => self.switches.note(result),
+            Event::ChangesCounted(changes) => self.token_changes.latest = changes,
             Event::Displayed(messages) => self.chat.displayed.latest = Some(messages),
             Event::Checked(mut result) => {
                 privacy::hide_quotations(self, &mut result.problems);

@@ -11,6 +11,8 @@ pub struct Areas {
     pub editor_text: Rect,
     pub preview: Rect,
     pub preview_rows: Rect,
+    /// Above the request, while the selected row is not sent.
+    pub preview_unsent: Rect,
     pub chat: Rect,
     pub chat_rows: Rect,
     pub dialog: Rect,

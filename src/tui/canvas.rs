@@ -9,7 +9,7 @@ use super::theme::{Page, Theme, Tone};
 /// Our own marks, and what stands for each with `ascii = true`.
 const PLAIN_MARKS: [(&str, &str); 10] = [
     ("┌┐└┘├╔╚", "+"),
-    ("─", "-"),
+    ("─−", "-"),
     ("│┃", "|"),
     ("║", ":"),
     ("▾", "v"),

@@ -31,6 +31,7 @@ mod sources;
 mod terminal;
 mod text;
 mod theme;
+mod token_changes;
 mod tree;
 
 use std::io::{self, IsTerminal};
@@ -38,7 +39,7 @@ use std::io::{self, IsTerminal};
 use crate::model::Refusal;
 use crate::store::{Config, FileError, Selection, finish_interrupted_saves};
 use app::App;
-use library::opening;
+use library::{opening, resume};
 use preferences::Preferences;
 use sources::Sources;
 
@@ -58,12 +59,21 @@ pub struct Launch {
 pub fn run(launch: Launch) -> Result<(), String> {
     let left_out = finish_interrupted_saves(&launch.selection.folders);
     let stand_in = opening::stand_in(&launch.selection);
-    let selection = stand_in.as_ref().unwrap_or(&launch.selection);
-    let mut app = load(selection, &launch).map_err(|error| error.to_string())?;
+    let asks_user = stand_in.is_some();
+    let selection = match stand_in {
+        Some(stand_in) => Ok(stand_in),
+        None => launch.selection.clone().with_what_tavern_had_open(),
+    };
+    let loaded = selection.and_then(|selection| load(&selection, &launch));
+    let mut app = loaded.map_err(|error| error.to_string())?;
 
-    let begun = match stand_in {
-        Some(_) => opening::begin_for_user(&mut app, launch.selection, launch.state),
-        None => opening::begin(&mut app, launch.state),
+    let is_bare = launch.selection.files.sample_chat && launch.selection.files.chat.is_none();
+    let begun = if asks_user {
+        opening::begin_for_user(&mut app, launch.selection, launch.state)
+    } else if is_bare && launch.state.is_none() {
+        opening::begin(&mut app, None).and_then(|()| resume::offer(&mut app))
+    } else {
+        opening::begin(&mut app, launch.state)
     };
     begun.map_err(|Refusal(reason)| reason)?;
 

@@ -14,6 +14,7 @@ use super::problems::check::CheckJob;
 use super::saving::draft_writer::DraftJob;
 use super::saving::files;
 use super::terminal::Screen;
+use super::token_changes::TokenChangesJob;
 use super::tree::switch_costs::SwitchCostJob;
 use super::{dialog, reload, screen};
 use crate::model::ItemId;
@@ -80,6 +81,7 @@ fn write_last_draft(
 struct Workers {
     assembly: Worker<AssemblyJob>,
     switch_costs: Worker<SwitchCostJob>,
+    token_changes: Worker<TokenChangesJob>,
     check: Worker<CheckJob>,
     cache_forecast: Worker<CacheForecastJob>,
     chat_display: Worker<DisplayJob>,
@@ -91,6 +93,7 @@ impl Workers {
         Ok(Self {
             assembly: spawn_worker(events, Event::Assembled)?,
             switch_costs: spawn_worker(events, Event::Costed)?,
+            token_changes: spawn_worker(events, Event::ChangesCounted)?,
             check: spawn_worker(events, Event::Checked)?,
             cache_forecast: spawn_worker(events, Event::Forecast)?,
             chat_display: spawn_worker(events, Event::Displayed)?,
@@ -183,6 +186,9 @@ impl Runtime {
 
         if let Some(job) = SwitchCostJob::next(app) {
             self.workers.switch_costs.send(job);
+        }
+        if let Some(job) = TokenChangesJob::next(app) {
+            self.workers.token_changes.send(job);
         }
         if let Some(job) = DisplayJob::next(app) {
             self.workers.chat_display.send(job);

@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use crate::javascript;
 
+/// The keys of a state's lists. One may name hundreds of prompts, and nobody reads it, so it is kept to one line.
+const ONE_LINE_LISTS: [&str; 4] = ["on", "off", "scripts_on", "scripts_off"];
+
 /// How a JSON file is indented, spaced and escaped.
 #[derive(Clone, Copy)]
 pub struct JsonStyle<'a> {
@@ -71,6 +74,10 @@ impl<'a> JsonStyle<'a> {
         let label = match key {
             Some(key) => format!("\"{}\":{}", self.escaped(key), self.space),
             None => String::new(),
+        };
+        let margin = match key {
+            Some(key) if value.is_array() && ONE_LINE_LISTS.contains(&key) => None,
+            _ => margin,
         };
         let inner = margin.map(|margin| format!("{margin}{}", self.indent));
 

@@ -14,6 +14,7 @@ mod write;
 pub use codec::{TomlCodec, files_beside, new_text};
 pub use comments::lost_comments;
 pub use embedded::{read_json, written_json};
+pub use patch::patch as patch_toml;
 pub use read::read;
 pub use schema::{StateTable, is_default};
 

@@ -41,6 +41,14 @@ const DEFAULT_NOTE_KEYS: [&str; 5] = [
     "defaultRole",
 ];
 
+/// What SillyTavern had open last. A name is empty if it had nothing of that kind.
+pub struct ActiveFiles {
+    pub preset: String,
+    /// The name of its file, with the extension.
+    pub card: String,
+    pub group: String,
+}
+
 #[derive(Default)]
 pub struct UserSettings(Value);
 
@@ -52,6 +60,15 @@ impl UserSettings {
     /// What a preset takes its missing keys from.
     pub fn chat_completion(&self) -> Arc<Value> {
         Arc::new(self.0["oai_settings"].clone())
+    }
+
+    pub fn active(&self) -> ActiveFiles {
+        let name = |value: &Value| value.non_empty().unwrap_or_default();
+        ActiveFiles {
+            preset: name(&self.0["oai_settings"]["preset_settings_openai"]),
+            card: name(&self.0["active_character"]),
+            group: name(&self.0["active_group"]),
+        }
     }
 
     pub fn shows_galleries(&self) -> bool {

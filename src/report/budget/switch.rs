@@ -47,7 +47,7 @@ impl SwitchCost {
         // Messages that come or go would hide the change, so it is counted with the history cut where it was.
         let after = match before.assembly.ledger.cut.zip(real.assembly.ledger.cut) {
             Some((cut, moved)) if cut != moved => {
-                Report::build_with_cut(Some(cut), flipped, before.scene.clone(), caches)
+                before.beside(flipped, before.scene.clone(), caches)
             }
             _ => real,
         };

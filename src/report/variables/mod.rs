@@ -2,9 +2,11 @@
 
 mod rename;
 mod texts;
+mod unsent;
 
 pub use rename::Renaming;
 pub use texts::{scene_texts, script_texts, setting_texts};
+pub use unsent::unsent_reasons;
 
 use std::collections::BTreeMap;
 use std::fmt;

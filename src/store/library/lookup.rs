@@ -1,13 +1,15 @@
 //! Finds a preset by its path or its name.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use crate::formats::{Decoded, Document};
 use crate::model::PresetFormat;
 use crate::store::files::{self, FileError};
 use crate::store::preset::container;
+use crate::store::scene::chats::modified;
 use crate::store::tavern::TavernFolder;
-use crate::store::{Folders, Selection};
+use crate::store::{Folders, PresetFile, Selection};
 
 pub const STARTER: &str = "starter";
 
@@ -126,4 +128,19 @@ fn built_in(wanted: &str, library: &Path) -> Result<FoundPreset, FileError> {
         document,
         parts: Vec::new(),
     })
+}
+
+impl PresetFile {
+    /// The other files in its folder that have its ending. The one that was written last comes first.
+    pub fn neighbours(&self) -> Vec<PathBuf> {
+        if self.is_built_in || self.path.is_dir() {
+            return Vec::new();
+        }
+        let ending = self.path.extension().unwrap_or_default().to_string_lossy();
+
+        let mut paths = files::entries(files::folder_of(&self.path));
+        paths.retain(|path| files::has_extension(path, &ending) && path.is_file());
+        paths.sort_by_cached_key(|path| Reverse(modified(path)));
+        paths
+    }
 }

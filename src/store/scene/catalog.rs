@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::cards::load_group;
 use super::chats::{ChatStore, chats_in, modified};
 use crate::model::Persona;
-use crate::store::files::{self, FileError, folder_of, has_extension, stem};
+use crate::store::files::{self, FileError, folder_of, has_extension, is_standard_input, stem};
 use crate::store::library::Library;
 use crate::store::state::bookmarks::{self, RecentScene, key};
 use crate::store::tavern::TavernFolder;
-use crate::store::{Folders, LoadedScene, SceneFiles};
+use crate::store::{Folders, LoadedScene, STARTER, SceneFiles};
 
 pub struct Catalog<'a> {
     folders: &'a Folders,
@@ -77,7 +77,8 @@ impl<'a> Catalog<'a> {
     /// The open scene as an entry among the recent ones. It is `None` if there is nothing to come back to.
     pub fn as_recent(&self, open: &LoadedScene, preset: String) -> Option<RecentScene> {
         let places = &open.places;
-        if places.chat.is_none() && places.cards.is_empty() {
+        let has_chat = places.chat.is_some() || !places.cards.is_empty();
+        if !has_chat && (preset == STARTER || is_standard_input(Path::new(&preset))) {
             return None;
         }
         let tavern = self.open_tavern().ok()?;

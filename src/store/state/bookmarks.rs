@@ -35,6 +35,23 @@ pub struct RecentScene {
 }
 
 impl RecentScene {
+    /// Whether it has a card or a chat, and is more than a preset.
+    pub fn has_chat(&self) -> bool {
+        self.chat.is_some() || self.group.is_some() || !self.cards.is_empty()
+    }
+
+    pub fn label(&self) -> String {
+        let chat = match &self.chat {
+            Some(chat) => stem(Path::new(chat)),
+            None => "a new chat".to_owned(),
+        };
+        if self.title.is_empty() {
+            chat
+        } else {
+            format!("{}: {chat}", self.title)
+        }
+    }
+
     pub fn is_same_chat(&self, other: &Self) -> bool {
         self.cards == other.cards && self.group == other.group && self.chat == other.chat
     }

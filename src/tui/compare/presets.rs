@@ -1,14 +1,16 @@
 //! Comparing the open preset with another.
 
 use crate::formats::unread;
-use crate::model::{Preset, Refusal};
+use crate::model::Preset;
+use crate::report::budget::signed;
 use crate::report::diff::{Diff, DiffEntry, DiffLine, DiffSection, Mark, plain};
 use crate::report::{Caches, Report};
 use crate::tui::app::{App, Outcome};
-use crate::tui::dialog::form::{file_name, typed_path};
+use crate::tui::dialog::form::file_name;
 use crate::tui::dialog::side_by_side::SideBySide;
-use crate::tui::dialog::{Input, Menu, MenuEntry, Page, waiting};
+use crate::tui::dialog::{Menu, MenuEntry, Page, waiting};
 use crate::tui::library::opening::read_preset;
+use crate::tui::library::pickers;
 use crate::tui::theme::Tone;
 
 pub fn page(lines: &[DiffLine]) -> Page {
@@ -27,32 +29,49 @@ fn tone(line: &DiffLine) -> Tone {
     }
 }
 
-/// A path with `~` expanded, or a preset's name.
-pub fn typed_preset(typed: &str) -> Result<String, Refusal> {
-    Ok(typed_path(typed)?.to_string_lossy().into_owned())
-}
-
 pub fn diff(app: &mut App) -> Outcome {
-    let ask = Input::new("Compare with", "", compare_with);
-    app.open(ask.help("A path, or the name of a preset. It is taken as the earlier version."))
+    let title = "Compare with which earlier version?";
+    pickers::choose_other_preset(app, title, None, compare_with)
 }
 
-fn compare_with(app: &mut App, typed: &str) -> Outcome {
-    let other = read_preset(app, &typed_preset(typed)?)?;
+fn compare_with(app: &mut App, wanted: &str) -> Outcome {
+    let other = read_preset(app, wanted)?;
     let headings = [file_name(&other.path), file_name(&app.session.file().path)];
     let earlier = other.saved.clone();
     let document = app.session.file().document.clone();
     let preset = app.preset().clone();
+    let scene = app.sources.scene.scene.clone();
 
-    let work = move |_: &mut Caches| {
+    let work = move |caches: &mut Caches| {
         let unread = unread::differences([&other.document, &document]);
-        Diff::of_presets([&other.saved, &preset], unread)
+        let diff = Diff::of_presets([&other.saved, &preset], unread);
+        let now = Report::build(preset, scene.clone(), caches);
+        let before = now.beside(other.saved, scene, caches);
+        diff.counted([&before, &now])
     };
     waiting::for_result(app, "The comparison", work, move |app, diff| {
-        let title = format!("From {} to this one", headings[0]);
+        let title = with_total(&format!("From {} to this one", headings[0]), &diff);
         let entries = entries(&diff, &earlier, &headings);
         app.open(Menu::form(title, app, move |_| entries.clone()))
     })
+}
+
+/// A title, with the change in the whole request's tokens after it.
+pub fn with_total(title: &str, diff: &Diff) -> String {
+    match token_change(diff, diff.tokens.map(|totals| totals.used)) {
+        Some(change) => format!("{title} · {change}"),
+        None => title.to_owned(),
+    }
+}
+
+/// `None` if the two counts are equal, or not known.
+fn token_change(diff: &Diff, tokens: Option<[usize; 2]>) -> Option<String> {
+    let [old, new] = tokens?;
+    if old == new {
+        return None;
+    }
+    let change = signed(new as i64 - old as i64, diff.tokens?.are_exact);
+    Some(format!("{change} tokens"))
 }
 
 /// Opens a page on what `diff` makes of the two requests.
@@ -92,11 +111,22 @@ fn entries(diff: &Diff, other: &Preset, headings: &[String; 2]) -> Vec<MenuEntry
     });
 
     let mut entries = vec![all.detail(diff.changes.len()), requests];
+    entries.extend(change_entries(diff, headings));
+    entries
+}
+
+/// An entry for each change, which shows its two sides under these headings.
+pub fn change_entries(diff: &Diff, headings: &[String; 2]) -> Vec<MenuEntry> {
+    let mut entries = Vec::new();
     for change in &diff.changes {
-        let detail = match change.section {
+        let mut detail = match change.section {
             DiffSection::Settings => "setting".to_owned(),
             _ => change.summary(),
         };
+        if let Some(tokens) = token_change(diff, change.tokens) {
+            detail += &format!(" · {tokens}");
+        }
+
         let (chosen, headings) = (change.clone(), headings.clone());
         let entry = MenuEntry::new(&change.name, move |app| show(app, &chosen, &headings));
         entries.push(entry.detail(detail));

@@ -4,8 +4,7 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
 
-use super::presets::{page, typed_preset};
-use crate::model::Refusal;
+use super::presets::page;
 use crate::report::{counted, upgrade};
 use crate::store::PresetFile;
 use crate::store::upgrade::{UpgradePlan, UpgradeTarget, UpgradeVersions};
@@ -13,6 +12,7 @@ use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::{file_name, typed_path};
 use crate::tui::dialog::side_by_side::SideBySide;
 use crate::tui::dialog::{Input, Menu, MenuEntry, Viewer, waiting};
+use crate::tui::library::{opening, pickers};
 use crate::tui::theme::Tone;
 use crate::upgrade::UpgradeAnswer;
 
@@ -20,31 +20,26 @@ use crate::upgrade::UpgradeAnswer;
 type SharedPlan = Rc<RefCell<UpgradePlan>>;
 
 pub fn start(app: &mut App) -> Outcome {
-    let ask = Input::new("Upgrade to", "", |app, typed| {
-        let new = open_published(app, typed)?;
+    let title = "Upgrade to which version of the author's?";
+    pickers::choose_other_preset(app, title, None, |app: &mut App, wanted: &str| {
+        let new = app.sources.selection.open_published(wanted)?;
         ask_old(app, new)
-    });
-    let help = "The author's next version: a path, or the name of a preset. No file that is read is changed.";
-    app.open(ask.step().help(help))
-}
-
-fn open_published(app: &App, typed: &str) -> Result<PresetFile, Refusal> {
-    let wanted = typed_preset(typed)?;
-    Ok(app.sources.selection.open_published(&wanted)?)
+    })
 }
 
 fn ask_old(app: &mut App, new: PresetFile) -> Outcome {
-    let title = "The version that you started from";
-    let ask = Input::new(title, "", move |app, typed| {
-        let old = match typed.trim() {
-            "" => None,
-            typed => Some(open_published(app, typed)?),
-        };
-        ask_destination(app, old, new.clone())
+    let alone = new.clone();
+    let without = MenuEntry::new("I no longer have it", move |app| {
+        ask_destination(app, None, alone.clone())
     });
-    let help = "Leave it empty if you no longer have it. Your switches and own prompts are then carried over, \
-        and you choose among the texts that differ.";
-    app.open(ask.step().help(help))
+    let help = "Your switches and own prompts are then carried over, and you choose among the texts that differ.";
+
+    let title = "Which version did you start from?";
+    let take = move |app: &mut App, wanted: &str| {
+        let old = app.sources.selection.open_published(wanted)?;
+        ask_destination(app, Some(old), new.clone())
+    };
+    pickers::choose_other_preset(app, title, Some(without.help(help)), take)
 }
 
 fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> Outcome {
@@ -64,7 +59,10 @@ fn ask_destination(app: &mut App, old: Option<PresetFile>, new: PresetFile) -> O
             plan(app, versions, typed)
         },
     );
-    app.open(ask.help("A new file. It is written last, when you say so."))
+    app.open(
+        ask.path()
+            .help("A new file. It is written last, when you say so."),
+    )
 }
 
 fn plan(app: &mut App, versions: UpgradeVersions, typed: &str) -> Outcome {
@@ -226,11 +224,24 @@ fn write(app: &mut App, plan: &SharedPlan) -> Outcome {
         notes.extend(upgrade::unheld(&plan.upgrade.preset, read_back));
     }
 
-    app.dialogs.clear();
-    if !notes.is_empty() {
+    let show_notes = move |app: &mut App| {
+        if notes.is_empty() {
+            return Ok(());
+        }
         let lines = upgrade::lines(notes.iter(), &[]);
-        app.open(Viewer::new("Written", page(&lines)))?;
-    }
-    let path = plan.destination.path.display();
-    app.say(format!("Wrote {path}. The open preset is as it was."))
+        app.open(Viewer::new("Written", page(&lines)))
+    };
+    let path = plan.destination.path.to_string_lossy().into_owned();
+    app.dialogs.clear();
+    show_notes(app)?;
+    app.say(format!("Wrote {path}."))?;
+
+    // Unsaved work is in the new file, but not in the old one, so the user is still asked about it.
+    let open_result = move |app: &mut App| {
+        opening::adopt(app, opening::read_preset(app, &path)?);
+        app.sources.preset_is_named = true;
+        show_notes(app)?;
+        app.say(format!("Wrote and opened {path}."))
+    };
+    opening::leave_preset(app, Rc::new(open_result))
 }

@@ -252,7 +252,10 @@ fn label_columns(entries: &[MenuEntry], columns: usize) -> usize {
 }
 
 fn draw_entries(menu: &Menu, canvas: &mut Canvas, list: Rect) {
-    if menu.matches.is_empty() {
+    if menu.query_taker().is_some() {
+        let hint = "Enter takes this as a path, and Tab completes it.";
+        canvas.row(list, 0).write(hint, Tone::Quiet);
+    } else if menu.matches.is_empty() {
         canvas.row(list, 0).write("Nothing matches.", Tone::Quiet);
     }
 

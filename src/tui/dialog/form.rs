@@ -97,7 +97,8 @@ pub fn ask_path(
     let ask = Input::new(title, suggested, move |app, typed| {
         run(app, &typed_path(typed)?)
     });
-    app.open(ask.help(format!("A path, from {}", folder.display())))
+    let help = format!("A path, from {}. Tab completes it.", folder.display());
+    app.open(ask.path().help(help))
 }
 
 /// The last part of a path, for a label.

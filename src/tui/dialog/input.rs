@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crossterm::event::{KeyCode, KeyEvent};
 
+use super::path_box::{self, PathChoices};
 use super::{Dialog, Menu, MenuEntry, route};
 use crate::store::{DialogRoute, DialogStep};
 use crate::tui::app::{App, Outcome};
@@ -36,6 +37,8 @@ pub struct Input {
     pub help: String,
     pub text_box: TextBox,
     pub kind: InputKind,
+    /// This is `None` unless the text is a path.
+    pub(super) path_choices: Option<PathChoices>,
     pub(super) route: Option<DialogRoute>,
     /// The text that the dialog opened with.
     pub(super) original: Arc<str>,
@@ -56,6 +59,7 @@ impl Input {
             title: title.into(),
             help: String::new(),
             kind: InputKind::Command,
+            path_choices: None,
             route: None,
             original: text_box.text().clone(),
             applied: text_box.text().clone(),
@@ -66,6 +70,12 @@ impl Input {
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.help = help.into();
+        self
+    }
+
+    /// Takes a path, which Tab completes.
+    pub fn path(mut self) -> Self {
+        self.path_choices = Some(PathChoices::default());
         self
     }
 
@@ -111,10 +121,13 @@ impl Input {
 }
 
 pub(super) fn key(app: &mut App, key: KeyEvent) -> Outcome {
-    if key.code == KeyCode::Enter {
-        accept(app)
-    } else {
-        typing::key(app, key)
+    match (key.code, app.dialogs.last_mut()) {
+        (KeyCode::Enter, _) => accept(app),
+        (KeyCode::Tab, Some(Dialog::Input(input))) if input.path_choices.is_some() => {
+            path_box::complete(input);
+            Ok(())
+        }
+        _ => typing::key(app, key),
     }
 }
 

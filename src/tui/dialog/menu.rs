@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use crossterm::event::{KeyCode, KeyEvent};
 
-use super::{Callback, Chart, Dialog, Page, list_distance, pager_distance, route};
+use super::{Callback, Chart, Dialog, Page, input, list_distance, pager_distance, route};
 use crate::model::Edit;
 use crate::store::{DialogRoute, DialogStep};
 use crate::tui::app::{App, Outcome};
 use crate::tui::editor::typing;
 use crate::tui::text::{TextBox, ranked};
 
+type WithQuery = Rc<dyn Fn(&mut App, &str) -> Outcome>;
 type EntrySource = Rc<dyn Fn(&App) -> Vec<MenuEntry>>;
 
 #[derive(Clone)]
@@ -26,6 +27,8 @@ pub struct MenuEntry {
     pub run: Callback,
     /// What Space does in a form, if not the same as Enter.
     pub switch: Option<Callback>,
+    /// Opens an input that holds the query. Enter or Tab goes there when the query matches no entry.
+    pub takes_query: Option<WithQuery>,
 }
 
 impl MenuEntry {
@@ -38,6 +41,7 @@ impl MenuEntry {
             closes: false,
             run: Rc::new(run),
             switch: None,
+            takes_query: None,
         }
     }
 
@@ -140,6 +144,15 @@ impl Menu {
         Some(&self.entries[index])
     }
 
+    /// What takes the query, if that matches no entry.
+    pub fn query_taker(&self) -> Option<WithQuery> {
+        if !self.matches.is_empty() {
+            return None;
+        }
+        let mut entries = self.entries.iter();
+        entries.find_map(|entry| entry.takes_query.clone())
+    }
+
     /// Entries whose label matches the query come first, and then those that mention it elsewhere.
     pub fn filter(&mut self) {
         let query = self.query.text().to_lowercase();
@@ -192,6 +205,14 @@ pub(super) fn key(app: &mut App, key: KeyEvent, page: isize) -> Outcome {
     let Some(Dialog::Menu(menu)) = app.dialogs.last_mut() else {
         return Ok(());
     };
+    if matches!(key.code, KeyCode::Enter | KeyCode::Tab)
+        && let Some(open_input) = menu.query_taker()
+    {
+        let query = menu.query.text().clone();
+        app.dialogs.pop();
+        open_input(app, &query)?;
+        return input::key(app, key);
+    }
     if key.code == KeyCode::Enter {
         return choose(app);
     }

@@ -7,6 +7,7 @@ mod draw_side_by_side;
 pub mod form;
 mod input;
 mod menu;
+mod path_box;
 mod route;
 pub mod side_by_side;
 pub mod waiting;

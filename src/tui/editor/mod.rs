@@ -6,7 +6,7 @@ pub mod draw;
 pub mod draw_counts_only;
 pub mod overrides;
 pub mod replace;
-mod summary;
+pub mod summary;
 pub mod typing;
 pub mod variants;
 

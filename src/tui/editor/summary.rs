@@ -160,25 +160,30 @@ fn problem_remark(app: &App, item: &Item) -> Option<(String, Tone)> {
 }
 
 fn explanation(app: &App, item: &Item) -> Option<String> {
-    let reason = notable_reason(app, item);
-    if reason == Some(Reason::NoMatch)
-        && let Some(shown) = &app.shown
-        && let Some(verdict) = shown
-            .report
-            .assembly
-            .ledger
-            .verdict(shown.index_of(&item.id)?)
-    {
-        return Some(format!("It is not sent: {verdict}."));
-    }
-
-    match reason {
+    match notable_reason(app, item) {
         None | Some(Reason::Empty) if item.is_structural() && item.text.is_empty() => {
             Some(purpose(item).to_owned())
         }
-        Some(reason) => Some(reason.explanation().to_owned()),
+        Some(reason) => Some(why_unsent(app, item, reason)),
         None => None,
     }
+}
+
+/// The reason as a sentence, with what the item's rule looked for or what became of its variables.
+pub fn why_unsent(app: &App, item: &Item, reason: Reason) -> String {
+    if reason == Reason::NoMatch
+        && let Some(shown) = &app.shown
+        && let Some(index) = shown.index_of(&item.id)
+        && let Some(verdict) = shown.report.assembly.ledger.verdict(index)
+    {
+        return format!("It is not sent: {verdict}.");
+    }
+    if reason == Reason::Empty
+        && let Some(through_variables) = app.problems.unsent_reason(&item.id)
+    {
+        return format!("It {through_variables}.");
+    }
+    reason.explanation().to_owned()
 }
 
 /// What became of the item in the last assembly, unless its row in the tree says it all.

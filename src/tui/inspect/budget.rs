@@ -1,12 +1,21 @@
 //! The budget view: the grid, above a list of the heaviest items and folders.
 
-use crate::model::Category;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Category, ItemId};
 use crate::report::budget::{Budget, Share, Weight};
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Chart, Menu, MenuEntry};
 use crate::tui::navigate;
 use crate::tui::text::{width, wrap};
 use crate::tui::theme::Tone;
+use crate::tui::tree::structure;
+
+/// The rows as they were listed when one was switched. They keep their places, so that Space again switches it back.
+type HeldOrder = Rc<RefCell<Rc<[ItemId]>>>;
 
 fn tone(share: Share) -> Tone {
     match share {
@@ -24,9 +33,10 @@ fn tone(share: Share) -> Tone {
 
 /// The view follows each new assembly while it is open.
 pub fn open(app: &mut App) -> Outcome {
+    let held = HeldOrder::default();
     app.open(Menu {
         chart: Some(chart),
-        ..Menu::form("Budget", app, entries)
+        ..Menu::form("Budget", app, move |app| entries(app, &held))
     })
 }
 
@@ -67,22 +77,45 @@ fn fact_lines(budget: &Budget, columns: usize) -> Vec<String> {
     lines
 }
 
-fn entries(app: &App) -> Vec<MenuEntry> {
-    let Some(budget) = app.shown.as_ref().map(|shown| &shown.budget) else {
+fn entries(app: &App, held: &HeldOrder) -> Vec<MenuEntry> {
+    let Some(shown) = &app.shown else {
         return Vec::new();
     };
+    let budget = &shown.budget;
+    let weights = budget.weights.iter().map(|weight| (&weight.id, weight));
+    let weights: FxHashMap<&ItemId, &Weight> = weights.collect();
+    let order = listed_rows(budget, &held.borrow());
 
-    let entry = |weight: &Weight| {
-        let id = weight.id.clone();
-        MenuEntry::new(weight.label(), move |app| navigate::to_item(app, &id))
-            .detail(budget.columns(weight))
-            .closing()
-    };
+    let mut entries = Vec::new();
+    for id in order.iter() {
+        let (label, detail) = match (weights.get(id), shown.index_of(id)) {
+            (Some(weight), _) => (weight.label(), budget.columns(weight)),
+            (None, Some(index)) => (
+                shown.report.preset.items[index].name.clone(),
+                shown.report.rows[index].reason.label().to_owned(),
+            ),
+            (None, None) => continue,
+        };
 
-    // What is over its limit comes first.
-    let (over, within): (Vec<_>, Vec<_>) = budget
-        .weights
-        .iter()
-        .partition(|weight| weight.excess().is_some());
-    over.into_iter().chain(within).map(entry).collect()
+        let (shown_id, switched_id) = (id.clone(), id.clone());
+        let (held, order) = (held.clone(), order.clone());
+        let switch = move |app: &mut App| {
+            app.preset().find(&switched_id)?;
+            held.replace(order.clone());
+            structure::toggle_rows(app, std::slice::from_ref(&switched_id))
+        };
+        let entry = MenuEntry::new(label, move |app| navigate::to_item(app, &shown_id));
+        entries.push(entry.detail(detail).switch(switch).closing());
+    }
+    entries
+}
+
+/// The held rows come first, then what is over its limit, and then the rest by weight.
+fn listed_rows(budget: &Budget, held: &[ItemId]) -> Rc<[ItemId]> {
+    let mut others: Vec<&Weight> = budget.weights.iter().collect();
+    others.retain(|weight| !held.contains(&weight.id));
+    others.sort_by_key(|weight| weight.excess().is_none());
+
+    let others = others.into_iter().map(|weight| &weight.id);
+    held.iter().chain(others).cloned().collect()
 }

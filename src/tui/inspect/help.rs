@@ -1,5 +1,6 @@
 //! The lists that explain the app itself: the command palette, the help, the macros and the themes.
 
+use crate::store::Config;
 use crate::template::{MACROS, Macro};
 use crate::tui::actions::{ACTIONS, Action, KeyScope, SCOPES};
 use crate::tui::app::{App, Outcome, Pane};
@@ -129,8 +130,7 @@ fn theme_entry(name: &'static str) -> MenuEntry {
         let preferences = &mut app.preferences;
         let colors = preferences.colors.or_as_in(&preferences.config);
         preferences.theme = Theme::load(name, &app.sources.selection.folders, colors)?;
-        Ok(())
+        Ok(Config::keep(&app.sources.selection.folders, "theme", name)?)
     };
-    let help = format!("To keep it, put theme = \"{name}\" in config.toml.");
-    MenuEntry::new(name, apply).help(help)
+    MenuEntry::new(name, apply).help("Enter shows it, and keeps it in config.toml.")
 }

@@ -6,3 +6,4 @@ pub mod manage;
 pub mod opening;
 pub mod other_trees;
 pub mod pickers;
+pub mod resume;

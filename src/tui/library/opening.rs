@@ -62,6 +62,7 @@ pub fn adopt(app: &mut App, file: PresetFile) {
     app.editor = Default::default();
     app.preview = Default::default();
     app.switches = Default::default();
+    app.token_changes = Default::default();
     app.shown = None;
     app.problems.last_check = None;
     app.forecast = None;
@@ -283,7 +284,16 @@ pub fn begin_for_user(app: &mut App, asked: Selection, state: Option<String>) ->
 
 fn open_in_folder(app: &mut App, mut selection: Selection, user_folder: PathBuf) -> Outcome {
     selection.files.tavern = Some(user_folder);
-    let selection = selection.with_cast_of_named_chat();
+    open_selection(
+        app,
+        selection
+            .with_cast_of_named_chat()
+            .with_what_tavern_had_open()?,
+    )
+}
+
+/// Opens both a preset and a scene. There must be no unsaved work in the open preset.
+pub fn open_selection(app: &mut App, selection: Selection) -> Outcome {
     let file = selection.open_preset()?;
     app.sources.switch_scene(selection)?;
     adopt(app, file);

@@ -43,7 +43,11 @@ pub struct HostPreset {
 
 /// What the request is assembled from. Within a host, the open tree's rows keep their own ids.
 pub fn previewed(app: &App) -> (Preset, Scene) {
-    let tree = app.preset();
+    previewed_with(app, app.preset())
+}
+
+/// What would be previewed if the open tree were in this state.
+pub fn previewed_with(app: &App, tree: &Preset) -> (Preset, Scene) {
     let mut scene = app.sources.scene.scene.clone();
     let Some(host) = &app.sources.host else {
         return (tree.clone(), scene);

@@ -1,6 +1,8 @@
 //! Lists to choose a preset and each part of the scene from.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use jiff::tz::TimeZone;
 
@@ -9,7 +11,7 @@ use super::opening::{self, open_scene};
 use crate::model::Refusal;
 use crate::store::bookmarks::{self, RecentScene, key};
 use crate::store::catalog::{CatalogEntry, PresetSuggestion};
-use crate::store::{abbreviate_home, chats, stem, tavern_users};
+use crate::store::{Config, abbreviate_home, chats, stem, tavern_users};
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::{ask_path, check_box, file_name, name, or_empty};
 use crate::tui::dialog::{Input, Menu, MenuEntry};
@@ -23,9 +25,12 @@ pub trait WithFile: Fn(&mut App, &Path) -> Outcome + Clone + 'static {}
 impl<T: Fn(&mut App, &Path) -> Outcome + Clone + 'static> WithFile for T {}
 
 fn another_file(take: impl WithFile) -> MenuEntry {
-    MenuEntry::new("Another file…", move |app| {
-        ask_path(app, "Open which file?", "", take.clone())
-    })
+    let ask =
+        move |app: &mut App, typed: &str| ask_path(app, "Open which file?", typed, take.clone());
+    MenuEntry {
+        takes_query: Some(Rc::new(ask.clone())),
+        ..MenuEntry::new("Another file…", move |app| ask(app, ""))
+    }
 }
 
 /// An entry for each listed file, and one to type a path.
@@ -118,6 +123,37 @@ pub fn preset(app: &mut App) -> Outcome {
         opening::open_preset(app, &path.to_string_lossy())
     }));
     offer(app, "Open a preset", entries)
+}
+
+/// Asks for a preset other than the open one. Those beside it come first, since that is where versions are kept.
+pub fn choose_other_preset(
+    app: &mut App,
+    title: &str,
+    more: Option<MenuEntry>,
+    take: impl Fn(&mut App, &str) -> Outcome + Clone + 'static,
+) -> Outcome {
+    let file = app.session.file();
+    let mut choices = Vec::new();
+    for path in file.neighbours() {
+        choices.push((file_name(&path), "beside this one".to_owned(), key(&path)));
+    }
+    for listed in app.sources.selection.library().presets()? {
+        choices.push((listed.name.clone(), listed.source.to_string(), listed.key()));
+    }
+
+    let mut seen = BTreeSet::from([file.key()]);
+    let mut entries = Vec::new();
+    for (name, place, key) in choices {
+        if seen.insert(key.clone()) {
+            let take = take.clone();
+            entries.push(MenuEntry::new(name, move |app| take(app, &key)).detail(place));
+        }
+    }
+    entries.push(another_file(move |app: &mut App, path: &Path| {
+        take(app, &path.to_string_lossy())
+    }));
+    entries.extend(more);
+    app.open(Menu::list(title, entries))
 }
 
 pub fn choose_card(
@@ -293,14 +329,23 @@ fn install_around(folder: &Path) -> String {
 
 fn open_user_folder(app: &mut App, folder: PathBuf) -> Outcome {
     let mut selection = app.sources.selection.without_user();
-    selection.files.tavern = Some(folder);
-    open_scene(app, selection)
+    selection.files.tavern = Some(folder.clone());
+    open_scene(app, selection)?;
+
+    let kept = abbreviate_home(Path::new(&key(&folder)));
+    Config::keep(
+        &app.sources.selection.folders,
+        "tavern",
+        &kept.to_string_lossy(),
+    )?;
+    app.say("This folder is now tavern in config.toml, for the commands too.")
 }
 
 /// The recent scenes, newest first, without the one that is open.
 fn earlier_scenes(app: &App) -> Result<Vec<RecentScene>, Refusal> {
     let selection = &app.sources.selection;
     let mut scenes = bookmarks::recent(&selection.folders)?;
+    scenes.retain(RecentScene::has_chat);
     if let Some(open) = selection
         .catalog()
         .as_recent(&app.sources.scene, String::new())
@@ -339,15 +384,6 @@ pub fn recent(app: &mut App) -> Outcome {
 }
 
 fn recent_entry(scene: RecentScene) -> MenuEntry {
-    let chat = match &scene.chat {
-        Some(chat) => stem(Path::new(chat)),
-        None => "a new chat".to_owned(),
-    };
-    let label = if scene.title.is_empty() {
-        chat
-    } else {
-        format!("{}: {chat}", scene.title)
-    };
     let preset = stem(Path::new(&scene.preset));
-    MenuEntry::new(label, move |app| return_to(app, &scene)).detail(preset)
+    MenuEntry::new(scene.label(), move |app| return_to(app, &scene)).detail(preset)
 }

@@ -3,6 +3,7 @@
 pub mod assembly;
 pub mod cache_forecast;
 pub mod draw;
+pub mod draw_unsent;
 
 use std::ops::Range;
 use std::rc::Rc;

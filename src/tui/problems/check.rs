@@ -7,7 +7,7 @@ use super::CheckResult;
 use crate::assemble::card_owners;
 use crate::formats::secrets;
 use crate::model::{Diagnostic, Preset};
-use crate::report::{Report, check};
+use crate::report::{Report, check, variables};
 use crate::store::PresetFile;
 use crate::tui::background::{Delay, Job, JobContext};
 
@@ -44,7 +44,11 @@ impl Checker {
         let notices = [job.file.notices, job.notices, secrets].concat();
         let mut problems = check::problems(report, &notices, &mut self.caches);
         report.preset.drop_silenced(&mut problems);
-        CheckResult { problems, preset }
+        CheckResult {
+            problems,
+            preset,
+            unsent_reasons: variables::unsent_reasons(report),
+        }
     }
 
     /// Writing a large file out takes longer than all other checks, so a switch or a keystroke does not repeat it.

@@ -8,12 +8,14 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::text::shared_ends;
-use crate::model::{Diagnostic, Preset, Severity};
+use crate::model::{Diagnostic, ItemId, Preset, Severity};
 
 pub struct CheckResult {
     pub problems: Vec<Diagnostic>,
     /// The preset whose texts the problems are placed in. It lacks the rows that cards bring.
     pub preset: Preset,
+    /// Why each prompt that only works on variables sends nothing.
+    pub unsent_reasons: FxHashMap<ItemId, String>,
 }
 
 #[derive(Default)]
@@ -31,6 +33,10 @@ impl Problems {
         }
     }
 
+    pub fn unsent_reason(&self, id: &ItemId) -> Option<&String> {
+        self.last_check.as_ref()?.unsent_reasons.get(id)
+    }
+
     /// The problems that the user wants to see: errors first, and then in tree order.
     pub fn shown(&self) -> impl Iterator<Item = &Diagnostic> {
         self.all()
@@ -40,7 +46,10 @@ impl Problems {
 
     /// Moves each place along with its text. A problem whose place was edited is gone until the next check.
     pub fn follow(&mut self, now: &Preset) {
-        let Some(CheckResult { problems, preset }) = &mut self.last_check else {
+        let Some(CheckResult {
+            problems, preset, ..
+        }) = &mut self.last_check
+        else {
             return;
         };
         if preset == now {

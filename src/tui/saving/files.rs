@@ -1,16 +1,13 @@
-//! Saving, reviewing and discarding the unsaved work, and quitting.
+//! Saving and discarding the unsaved work, and quitting.
 
 use super::summary::{self, file_name};
-use super::{conflicts, drafts};
+use super::{conflicts, drafts, review};
 use crate::model::Refusal;
 use crate::report::counted;
 use crate::store::SaveError;
-use crate::store::fields::{changes_between, text_of};
 use crate::tui::app::{App, Effect, Outcome};
-use crate::tui::compare::diff;
-use crate::tui::dialog::{self, Menu, MenuEntry, Viewer};
+use crate::tui::dialog::{self, Menu, MenuEntry};
 use crate::tui::file_watch::SourceKind;
-use crate::tui::privacy;
 use crate::tui::reload::reload_preset;
 use crate::tui::theme::Tone;
 
@@ -134,7 +131,7 @@ pub fn quit(app: &mut App) -> Outcome {
         MenuEntry::new("Save and quit", save_and_quit).keys("sy"),
         MenuEntry::new("Discard them and quit", quit_without_draft).keys("dn"),
         MenuEntry::new("Keep them as a draft and quit", quit_with_draft).keys("k"),
-        MenuEntry::new("Review them", review).keys("r"),
+        MenuEntry::new("Review them", review::open).keys("r"),
     ];
     app.open(Menu::question(
         "Save before quitting?",
@@ -162,29 +159,6 @@ fn quit_with_draft(app: &mut App) -> Outcome {
         ));
     }
     app.effect(Effect::Quit { keeps_draft: true })
-}
-
-pub fn review(app: &mut App) -> Outcome {
-    privacy::refuse(app)?;
-
-    let mut page = diff::page(&app.session.file().changes(app.preset())?);
-    for buffer in app.session.unsaved_scene_files() {
-        let file = &buffer.file;
-        for field in changes_between(&file.saved, buffer.current()).into_keys() {
-            let title = format!("{}: {}", file.path.display(), field.label());
-            let (old, new) = (
-                text_of(&file.saved, &field),
-                text_of(buffer.current(), &field),
-            );
-            page.extend(diff::section(title, old, new));
-        }
-    }
-
-    if page.is_empty() {
-        app.say("Nothing is unsaved.")
-    } else {
-        app.open(Viewer::new("Unsaved changes", page))
-    }
 }
 
 pub fn discard(app: &mut App) -> Outcome {

@@ -7,6 +7,8 @@ pub mod drafts;
 pub mod earlier_saves;
 pub mod files;
 pub mod history;
+pub mod review;
+pub mod saved_state;
 pub mod scene_files;
 pub mod session;
 pub mod summary;

@@ -4,7 +4,7 @@ use ratatui::layout::{Margin, Rect};
 
 use super::footer;
 use crate::model::Category;
-use crate::report::budget::Budget;
+use crate::report::budget::{Budget, signed};
 use crate::report::counted;
 use crate::tui::app::{App, Pane};
 use crate::tui::canvas::{Canvas, Pen, wrapped, wrapped_text};
@@ -70,13 +70,8 @@ pub fn draw(app: &App, canvas: &mut Canvas, screen: Rect, is_behind: bool) {
 }
 
 fn draw_header(app: &App, pen: &mut Pen) {
-    let unsaved_mark = if app.session.is_dirty() {
-        " *  "
-    } else {
-        "    "
-    };
     pen.write(&clipped(&preset_title(app), pen.room() / 3), Tone::Title);
-    pen.write(unsaved_mark, Tone::Warning);
+    pen.write(&unsaved_mark(app), Tone::Warning);
     if app.session.file().is_read_only {
         pen.write("read-only  ", Tone::Warning);
     }
@@ -98,6 +93,20 @@ fn draw_header(app: &App, pen: &mut Pen) {
     }
 }
 
+/// A star if there is unsaved work, and the tokens that it has added or taken away.
+fn unsaved_mark(app: &App) -> String {
+    if !app.session.is_dirty() {
+        return "    ".to_owned();
+    }
+    match (app.token_changes.latest.since_save, &app.shown) {
+        (Some(change), Some(shown)) if change != 0 => {
+            let change = signed(change, shown.report.target.counts_exactly);
+            format!(" * {}  ", change.replace('-', "−"))
+        }
+        _ => " *  ".to_owned(),
+    }
+}
+
 fn preset_title(app: &App) -> String {
     let file = app.session.file();
     if file.is_built_in {
@@ -111,11 +120,15 @@ fn preset_title(app: &App) -> String {
     }
 }
 
-/// The model, the generation type, the card and the length of the chat.
+/// The state in force, the model, the generation type, the card and the length of the chat.
 fn scene_summary(app: &App) -> String {
     let scene = &app.sources.scene.scene;
     let mut facts = Vec::new();
 
+    let states = app.preset().states_in_force();
+    if !states.is_empty() {
+        facts.push(format!("state {}", states.join(" + ")));
+    }
     if let Some(shown) = &app.shown {
         let target = &shown.report.target;
         let mut model = if target.model.is_empty() {

@@ -56,6 +56,7 @@ pub fn arrange(app: &mut App, screen: Rect) {
 
     tree::draw::arrange(app);
     editor::draw::arrange(app);
+    preview::draw_unsent::arrange(app);
     preview::draw::arrange(app);
     chat::draw::arrange(app);
     dialog::draw::arrange(app, body);
@@ -112,6 +113,7 @@ pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
 
     tree::draw::draw(app, &mut canvas);
     preview::draw::draw(app, &mut canvas);
+    preview::draw_unsent::draw(app, &mut canvas);
     if privacy::is_on(app) {
         editor::draw_counts_only::draw(app, &mut canvas);
     } else {

@@ -14,7 +14,7 @@ fn version(driver: &Driver, name: &str, main: &str) -> String {
 #[test]
 fn differences_are_listed_and_shown_side_by_side() {
     let cases = [
-        ("", &["Main", "edited", "Style", "switched"][..]),
+        ("", &["Main", "edited", "Style", "switched · -8 tokens"][..]),
         (
             "⏎",
             &["2 differences · tokens:", "Tell a [-wild-]{+calm+} story."],
@@ -61,7 +61,10 @@ fn a_conflict_is_settled_side_by_side() {
         );
         driver.keys(keys);
         assert_eq!(fs::read(&driver.path).unwrap(), fixture("plain.json"));
-        driver.app = launch(driver.home.path(), &driver.home.path().join("My new.json"));
+
+        // The result opens once the unsaved work in the old preset is settled.
+        driver.keys("d");
+        assert!(driver.app.session.file().path.ends_with("My new.json"));
         assert_eq!(driver.text("main"), text, "{keys}");
     }
 }
@@ -127,4 +130,15 @@ proptest! {
         driver.keys(&format!("{keys}⎋"));
         prop_assert!(driver.app.dialogs.is_empty());
     }
+}
+
+#[test]
+fn versions_beside_the_preset_are_picked_from_a_list() {
+    let mut driver = Driver::open("plain.json");
+    version(&driver, "next.json", "Tell a wild story.");
+    assert!(driver.keys(":upgrade⏎").contains("beside this one"));
+
+    let screen = driver.keys("next⏎no longer⏎⏎write⏎");
+    assert!(screen.contains("Wrote and opened"), "{screen}");
+    assert!(driver.app.session.file().path.ends_with("My next.json"));
 }

@@ -12,7 +12,11 @@ fn the_screen_explains() {
             ":another provider⏎anthropic⏎w",
             "\"model\": \"claude-sonnet-5\"",
         ),
-        ("plain.json", ",tempe⏎0.5⏎⎋D", "+     \"temperature\": 0.5,"),
+        (
+            "plain.json",
+            ",tempe⏎0.5⏎⎋Dlines that⏎",
+            "+     \"temperature\": 0.5,",
+        ),
         (
             "plain.json",
             "X⏎Loud⏎↓↓↓⏎ferry⏎↓⏎BOAT⏎↑↑↑⏎",
@@ -58,7 +62,7 @@ fn a_review_of_changes_shows_no_secret() {
     let mut driver = Driver::open("connection-fields.json");
     let file: serde_json::Value =
         serde_json::from_slice(&fixture("connection-fields.json")).unwrap();
-    let screen = driver.keys(",seed⏎7⏎⎋D");
+    let screen = driver.keys(",seed⏎7⏎⎋Dlines that⏎");
     assert!(screen.contains("(hidden)"), "{screen}");
     assert!(
         ["proxy_password", "reverse_proxy", "custom_url"]

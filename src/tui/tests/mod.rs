@@ -18,6 +18,7 @@ use super::preview::assembly::{AssemblyJob, ShownReport};
 use super::problems::check;
 use super::saving::files;
 use super::sources::Sources;
+use super::token_changes::TokenChangesJob;
 use super::{screen, theme};
 use crate::report::Caches;
 use crate::store::{Config, Folders, SceneFiles, Selection};
@@ -110,6 +111,10 @@ impl Driver {
         // The real loop draws before the assembly too.
         self.draw();
         self.assemble_and_check();
+        if let Some(job) = TokenChangesJob::next(&mut self.app) {
+            let changes = job.changes(&mut self.caches);
+            self.app.update(Event::ChangesCounted(changes));
+        }
         if let Some(job) = DisplayJob::next(&mut self.app) {
             let messages = job.messages(&mut self.caches);
             self.app.update(Event::Displayed(messages));
@@ -211,11 +216,13 @@ mod budget;
 mod compare;
 mod display;
 mod editing;
+mod explaining;
 mod formats;
 mod nothing_lost;
 mod outside_changes;
 mod privacy;
 mod problems;
+mod remembering;
 mod requests;
 mod rules;
 mod saving;

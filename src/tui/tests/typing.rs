@@ -186,8 +186,8 @@ fn a_dialog_comes_back_with_its_text() {
     let cases = [
         ("jrNew", "⏎", "┌ New "),
         ("j:rename⏎New⎋", "⏎", "┌ New "),
-        ("jidepth⏎17", "⏎⎋D", "\"injection_depth\": 17"),
-        (",tempe⏎0.25", "⏎⎋D", "\"temperature\": 0.25"),
+        ("jidepth⏎17", "⏎⎋Dlines that⏎", "\"injection_depth\": 17"),
+        (",tempe⏎0.25", "⏎⎋Dlines that⏎", "\"temperature\": 0.25"),
         ("vjABoth", "⏎h", "Both"),
         ("%calm⏎wild", "⏎⏎", "Tell a wild story."),
         ("CiAhoy", "⏎", "Ahoy"),

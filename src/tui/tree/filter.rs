@@ -14,6 +14,8 @@ pub enum RowFilter {
     All,
     On,
     Sent,
+    #[strum(to_string = "on and not sent")]
+    Unsent,
     Overridden,
     #[strum(to_string = "with problems")]
     Problems,
@@ -26,12 +28,14 @@ impl RowFilter {
         shown: Option<&ShownReport>,
         with_problems: &FxHashSet<ItemId>,
     ) -> bool {
+        let row = shown.and_then(|shown| shown.row(&item.id));
         match self {
             Self::All => true,
             Self::On => item.enabled && !item.is_folder(),
-            Self::Sent => {
-                let row = shown.and_then(|shown| shown.row(&item.id));
-                !item.is_folder() && row.is_some_and(|row| row.sent)
+            Self::Sent => !item.is_folder() && row.is_some_and(|row| row.sent),
+            Self::Unsent => {
+                let is_on = item.enabled && item.listed && !item.is_folder();
+                is_on && row.is_some_and(|row| row.is_missing())
             }
             Self::Overridden => item.override_text.is_some(),
             Self::Problems => with_problems.contains(&item.id),

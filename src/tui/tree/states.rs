@@ -1,13 +1,22 @@
 //! The form for states, which are named sets of switches.
 
+use rustc_hash::FxHashSet;
+
 use crate::model::{Edit, Refusal, State};
+use crate::report::budget::signed;
 use crate::report::counted;
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::name;
-use crate::tui::dialog::{Input, Menu, MenuEntry};
+use crate::tui::dialog::{Dialog, Input, Menu, MenuEntry};
+
+const TITLE: &str = "States";
 
 pub fn open(app: &mut App) -> Outcome {
-    app.open(Menu::form("States", app, entries))
+    app.open(Menu::form(TITLE, app, entries))
+}
+
+pub fn is_open(app: &App) -> bool {
+    matches!(app.dialogs.first(), Some(Dialog::Menu(menu)) if menu.title == TITLE)
 }
 
 fn entries(app: &App) -> Vec<MenuEntry> {
@@ -17,7 +26,7 @@ fn entries(app: &App) -> Vec<MenuEntry> {
         let chosen = name.clone();
         let entry = MenuEntry::new(name, move |app| apply(app, &chosen))
             .detail(summary(app, name, state))
-            .help("Applies these switches.");
+            .help("Applies these switches, and leaves any others as they are.");
         entries.push(entry.closing());
     }
 
@@ -25,6 +34,7 @@ fn entries(app: &App) -> Vec<MenuEntry> {
         MenuEntry::new("Save the present switches…", save_as)
             .help("Those of regex scripts too. A name that is taken is saved over."),
     );
+    entries.extend(partial_entries(app));
     if !states.is_empty() {
         entries.push(MenuEntry::new("Rename a state…", |app| {
             pick(app, "Rename which state?", rename)
@@ -36,24 +46,75 @@ fn entries(app: &App) -> Vec<MenuEntry> {
     entries
 }
 
-/// How many items the state has on, and how many switches applying it would change.
-fn summary(app: &App, name: &str, state: &State) -> String {
-    let preset = app.preset();
-    let Ok(applied) = preset.edited([Edit::ApplyState(name.to_owned())]) else {
-        return String::new();
-    };
+/// The entries that save a state of only some switches.
+fn partial_entries(app: &App) -> Vec<MenuEntry> {
+    let saved = app.session.file().saved.switches();
+    let changed = app.preset().switches().without(&saved);
+    let choices = [
+        ("Save only those flipped since the last save…", changed),
+        (
+            "Save only those of the selected rows…",
+            selected_switches(app),
+        ),
+    ];
 
-    let items = applied.items.iter().zip(&preset.items);
-    let scripts = applied.scripts.iter().zip(preset.scripts.iter());
-    let changes = items.filter(|(a, b)| a.enabled != b.enabled).count()
-        + scripts.filter(|(a, b)| a.enabled != b.enabled).count();
-
-    let on = state.items.iter().filter(|(_, on)| *on).count();
-    if changes == 0 {
-        format!("{on} on · as now")
-    } else {
-        format!("{on} on · {} from now", counted(changes, "change"))
+    let mut entries = Vec::new();
+    for (label, state) in choices {
+        if state.len() == 0 {
+            continue;
+        }
+        let size = switch_count(&state);
+        let ask = move |app: &mut App| {
+            let state = state.clone();
+            ask_name(app, move |name| Edit::State(name, Some(state.clone())))
+        };
+        let help =
+            "Such a state leaves all other switches alone, so several can be in force at once.";
+        entries.push(MenuEntry::new(label, ask).detail(size).help(help));
     }
+    entries
+}
+
+/// The switches of the selected rows, and of all that is inside them.
+fn selected_switches(app: &App) -> State {
+    let preset = app.preset();
+    let mut selected = FxHashSet::default();
+    for index in preset.outermost(&app.tree.targets()) {
+        for item in &preset.items[preset.subtree(index)] {
+            selected.insert(&item.id);
+        }
+    }
+
+    let mut state = preset.switches();
+    state.items.retain(|(id, _)| selected.contains(id));
+    state.scripts.clear();
+    state
+}
+
+fn switch_count(state: &State) -> String {
+    match state.len() {
+        1 => "1 switch".to_owned(),
+        count => format!("{count} switches"),
+    }
+}
+
+/// How many items the state has on, and what applying it would change.
+fn summary(app: &App, name: &str, state: &State) -> String {
+    let on = state.items.iter().filter(|(_, on)| *on).count();
+    let size = format!("{on} on of {}", state.items.len());
+    let changes = app.preset().distance_to(name);
+    if changes == 0 {
+        return format!("{size} · as now");
+    }
+
+    let mut summary = format!("{size} · {} from now", counted(changes, "change"));
+    if let Some(&tokens) = app.token_changes.latest.by_state.get(name)
+        && let Some(shown) = &app.shown
+    {
+        let tokens = signed(tokens, shown.report.target.counts_exactly);
+        summary += &format!(" · {tokens} tokens");
+    }
+    summary
 }
 
 fn apply(app: &mut App, name: &str) -> Outcome {
@@ -65,14 +126,18 @@ fn apply(app: &mut App, name: &str) -> Outcome {
 }
 
 pub fn save_as(app: &mut App) -> Outcome {
-    app.open(Input::new("Name of the state", "", |app, typed| {
+    ask_name(app, Edit::SaveState)
+}
+
+fn ask_name(app: &mut App, edit_for: impl Fn(String) -> Edit + 'static) -> Outcome {
+    app.open(Input::new("Name of the state", "", move |app, typed| {
         let name = name(typed)?;
         let verb = if app.preset().states.contains_key(&name) {
             "Replaced"
         } else {
             "Added"
         };
-        app.edit("saving the state", [Edit::SaveState(name.clone())])?;
+        app.edit("saving the state", [edit_for(name.clone())])?;
         app.say(format!(
             "{verb} the state \"{name}\". It is written with the preset."
         ))

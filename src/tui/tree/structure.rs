@@ -36,8 +36,13 @@ pub fn toggle(app: &mut App) -> Outcome {
     }
 
     let ids = targets(app)?;
+    toggle_rows(app, &ids)
+}
+
+/// `ids` holds at least one.
+pub fn toggle_rows(app: &mut App, ids: &[ItemId]) -> Outcome {
     let preset = app.preset();
-    let rows = preset.outermost(&ids).into_iter();
+    let rows = preset.outermost(ids).into_iter();
     let rows: Vec<&Item> = rows.map(|index| &*preset.items[index]).collect();
     let on = rows.iter().any(|item| !item.enabled);
     let was_unused = rows.iter().any(|item| !item.listed);
@@ -47,7 +52,7 @@ pub fn toggle(app: &mut App) -> Outcome {
         .iter()
         .map(|item| Edit::Switch(item.id.clone(), on))
         .collect();
-    app.edit(&format!("switching {}", described(app, &ids)), edits)?;
+    app.edit(&format!("switching {}", described(app, ids)), edits)?;
 
     if was_unused {
         return app.say("Inserted at the end of the order.");
