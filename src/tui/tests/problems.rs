@@ -26,11 +26,10 @@ fn the_list_leads_to_each_problem_and_hints_wait_to_be_asked_for() {
             "{keys} should show {shown}:\n{screen}"
         );
     }
-    assert!(
-        Driver::open("plain.json")
-            .keys("!")
-            .contains("There are no problems.")
-    );
+
+    let mut driver = Driver::open("plain.json");
+    driver.change_outside("gpt-4o", "llama-3.3-70b");
+    assert!(driver.keys("!").contains("There are no problems."));
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn install(driver: &Driver) -> PathBuf {
         ),
         (
             "chats/Ann/talk.jsonl",
-            "{}\n{\"name\":\"Ann\",\"mes\":\"One.\"}\n",
+            "{\"chat_metadata\":{}}\n{\"name\":\"Ann\",\"mes\":\"One.\"}\n",
         ),
         (
             "OpenAI Settings/Own.json",
