@@ -223,7 +223,8 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "bottom", "G end", "Bottom", |app| navigate::by(app, isize::MAX)),
     action(ANY, "next-pane", "tab", "Next pane", |app| navigate::next_pane(app, true)),
     action(ANY, "previous-pane", "shift-tab", "Previous pane", |app| navigate::next_pane(app, false)),
-    action(ANY, "back", "esc", "Back to the tree; then end the selection or the filter", navigate::back),
+    action(ANY, "zoom", "Z f2 alt-z", "Zoom: give this pane the whole screen, or share it again", navigate::zoom),
+    action(ANY, "back", "esc", "Back to the tree; then end the selection, the filter or the zoom", navigate::back),
     action(ANY, "palette", ": ctrl-p", "Commands", help::palette),
     action(ANY, "help", "? f1", "Help", help::help),
     action(ANY, "repaint", "ctrl-l", "Repaint the screen", files::repaint),
@@ -236,10 +237,10 @@ pub static ACTIONS: &[Action] = &[
 pub fn hints(pane: Pane) -> &'static [(&'static [&'static str], &'static str)] {
     match pane {
         Pane::Tree => &[
-            (&["toggle"], "toggle"), (&["edit"], "edit"), (&["move-down", "move-up"], "move"), (&["find"], "find"),
-            (&["save"], "save"), (&["palette"], "commands"), (&["open"], "open"), (&["chat"], "chat"),
-            (&["properties"], "properties"), (&["undo"], "undo"),
-            (&["new-prompt"], "new"), (&["budget"], "budget"), (&["type"], "type"), (&["next-pane"], "pane"), (&["quit"], "quit"),
+            (&["toggle"], "toggle"), (&["edit"], "edit"), (&["find"], "find"), (&["open"], "open"), (&["save"], "save"),
+            (&["zoom"], "zoom"), (&["palette"], "commands"), (&["budget"], "budget"), (&["move-down", "move-up"], "move"),
+            (&["chat"], "chat"), (&["properties"], "properties"), (&["undo"], "undo"),
+            (&["new-prompt"], "new"), (&["type"], "type"), (&["next-pane"], "pane"), (&["quit"], "quit"),
         ],
         Pane::Editor => &[
             (&["back"], "tree"), (&["save"], "save"), (&["undo"], "undo"), (&["properties"], "properties"),

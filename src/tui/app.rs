@@ -45,6 +45,15 @@ pub enum Pane {
     Chat,
 }
 
+/// How the panes share the screen.
+#[derive(Default)]
+pub struct PaneRoom {
+    /// The pane with the focus has all of it.
+    pub is_zoomed: bool,
+    /// While a mouse button is down, the panes stay as they were for this focus, so that none slips from under the pointer.
+    pub held_for: Option<Pane>,
+}
+
 /// Something that the app has to react to: input, a change on disk, or a background job's result.
 pub enum Event {
     Terminal(terminal::Event),
@@ -84,6 +93,7 @@ pub struct App {
     pub sources: Sources,
     pub preferences: Preferences,
     pub focus: Pane,
+    pub room: PaneRoom,
     pub tree: Tree,
     pub editor: Editor,
     pub preview: Preview,
@@ -117,6 +127,7 @@ impl App {
             sources,
             preferences,
             focus: Pane::Tree,
+            room: PaneRoom::default(),
             editor: Editor::default(),
             preview: Preview::default(),
             chat: ChatView::default(),

@@ -5,6 +5,8 @@ use ratatui::layout::{Margin, Rect};
 /// The area of a pane that is not on screen is empty.
 #[derive(Default)]
 pub struct Areas {
+    /// What the panes share.
+    pub body: Rect,
     pub tree: Rect,
     pub tree_rows: Rect,
     pub editor: Rect,

@@ -1,14 +1,17 @@
 //! The only way onto the screen, so that every text is measured and made harmless in one place.
 
+use std::ops::Range;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
+use ratatui::style::Style;
 
 use super::text::{TextField, cells, clipped, width, wrap};
 use super::theme::{Page, Theme, Tone};
 
 /// Our own marks, and what stands for each with `ascii = true`.
 const PLAIN_MARKS: [(&str, &str); 10] = [
-    ("┌┐└┘├╔╚", "+"),
+    ("╭╮╰╯├┤╔╚", "+"),
     ("─−", "-"),
     ("│┃", "|"),
     ("║", ":"),
@@ -16,8 +19,8 @@ const PLAIN_MARKS: [(&str, &str); 10] = [
     ("▸→↳", ">"),
     ("•", "*"),
     ("·…░", "."),
-    ("█", "#"),
-    ("▓▒", "="),
+    ("█■▐", "#"),
+    ("▓▒━", "="),
 ];
 
 pub struct Canvas<'a> {
@@ -31,7 +34,7 @@ pub struct Canvas<'a> {
 pub struct Pen<'c, 'a> {
     canvas: &'c mut Canvas<'a>,
     rest: Rect,
-    /// This takes the place of every tone, as on the cursor's row.
+    /// This marks all that is written, as on the cursor's row.
     highlight: Option<Tone>,
 }
 
@@ -71,10 +74,60 @@ impl<'a> Canvas<'a> {
         self.row(Rect { x, ..area }, row).write(mark, tone);
     }
 
-    /// Draws a horizontal line across a row.
+    /// Draws a horizontal line across a row. Within a frame, it joins the frame's sides.
     pub fn separator(&mut self, area: Rect, row: usize) {
-        self.row(area, row)
-            .write(&"─".repeat(area.width.into()), Tone::Border);
+        let Some(line) = area.rows().nth(row) else {
+            return;
+        };
+        let side = self.symbol("│");
+        let ends = [line.x.saturating_sub(2), line.right() + 1];
+        let is_framed = ends.iter().all(|&x| {
+            let cell = self.buffer.cell((x, line.y));
+            cell.is_some_and(|cell| cell.symbol() == side)
+        });
+        if !is_framed {
+            self.row(line, 0).fill("─", Tone::Border);
+            return;
+        }
+
+        let between_sides = Rect {
+            x: ends[0] + 1,
+            width: line.width + 2,
+            ..line
+        };
+        self.row(between_sides, 0).fill("─", Tone::Border);
+        for (x, joint) in ends.into_iter().zip(["├", "┤"]) {
+            let joint = self.symbol(joint);
+            self.buffer[(x, line.y)].set_symbol(joint);
+        }
+    }
+
+    /// Fades all that is drawn in an area, so that what goes above it stands out.
+    pub fn dim(&mut self, area: Rect) {
+        let style = Style::reset().patch(self.theme.style(Tone::Backdrop));
+        self.buffer.set_style(area, style);
+    }
+
+    /// Shows which part of a whole is in view, on a frame's right side, level with `rows`. If all is, it shows nothing.
+    pub fn scrollbar(&mut self, frame: Rect, rows: Rect, in_view: Range<usize>, whole: usize) {
+        let x = frame.right().saturating_sub(1);
+        let symbol = self.symbol("▐");
+        for row in thumb(in_view, whole, rows.height.into()) {
+            // The cell keeps the frame's colour, which says whether the pane has the focus.
+            if let Some(cell) = self.buffer.cell_mut((x, rows.y + row as u16)) {
+                cell.set_symbol(symbol);
+            }
+        }
+    }
+
+    /// A scrollbar for a list of `count` rows, of which the one at `scroll` is the first in view.
+    pub fn list_scrollbar(&mut self, frame: Rect, rows: Rect, scroll: usize, count: usize) {
+        self.scrollbar(
+            frame,
+            rows,
+            scroll..scroll + usize::from(rows.height),
+            count,
+        );
     }
 
     /// The text to print for a cell, which differs only for our own marks with `ascii = true`.
@@ -117,15 +170,15 @@ impl<'a> Canvas<'a> {
         for row in 0..=last {
             let mut pen = self.row(area, row);
             if row == 0 {
-                pen.write("┌", tone).write_right("┐", tone);
+                pen.write("╭", tone).write_right("╮", tone);
                 pen.write(&padded(title), title_tone);
-                pen.write(&"─".repeat(inner), tone);
+                pen.fill("─", tone);
             } else if row == last {
-                pen.write("└", tone).write_right("┘", tone);
+                pen.write("╰", tone).write_right("╯", tone);
                 if !note.is_empty() {
                     pen.write_right(&padded(note), Tone::Quiet);
                 }
-                pen.write(&"─".repeat(inner), tone);
+                pen.fill("─", tone);
             } else {
                 pen.write("│", tone).write_right("│", tone);
             }
@@ -135,6 +188,16 @@ impl<'a> Canvas<'a> {
     pub fn page(&mut self, area: Rect, rows: &[(String, Tone)]) {
         for (row, (text, tone)) in rows.iter().take(area.height.into()).enumerate() {
             self.row(area, row).write(text, *tone);
+        }
+    }
+
+    /// Draws lines that are made of pieces, each in one tone.
+    pub fn chart(&mut self, area: Rect, lines: &[Page]) {
+        for (row, line) in lines.iter().take(area.height.into()).enumerate() {
+            let mut pen = self.row(area, row);
+            for (text, tone) in line {
+                pen.write(text, *tone);
+            }
         }
     }
 
@@ -152,15 +215,13 @@ impl<'a> Canvas<'a> {
 
         for (line, row) in in_view.enumerate() {
             let bytes = wrapped.row(row);
-            let tone_in_row = |byte: usize| {
-                if has_focus && selection.contains(&(bytes.start + byte)) {
-                    Tone::Cursor
-                } else {
-                    tone_at(bytes.start + byte)
-                }
+            let tones = |byte: usize| {
+                let byte = bytes.start + byte;
+                let is_selected = has_focus && selection.contains(&byte);
+                (tone_at(byte), is_selected.then_some(Tone::Cursor))
             };
             self.row(area, line)
-                .write_toned(&field.text()[bytes.clone()], tone_in_row);
+                .write_marked(&field.text()[bytes.clone()], tones);
 
             if has_focus && row == wrapped.row_of(field.caret) {
                 let column = (wrapped.column_of(field.caret) as u16).min(area.width);
@@ -170,12 +231,30 @@ impl<'a> Canvas<'a> {
     }
 }
 
+/// The rows of a track that stand for the part in view. They touch an end of the track only at that end of the whole.
+fn thumb(in_view: Range<usize>, whole: usize, track: usize) -> Range<usize> {
+    if track < 3 || (in_view.start == 0 && in_view.end >= whole) {
+        return 0..0;
+    }
+
+    let length = (in_view.len() * track / whole.max(1)).clamp(1, track - 2);
+    let travel = track - length;
+    let start = if in_view.start == 0 {
+        0
+    } else if in_view.end >= whole {
+        travel
+    } else {
+        (in_view.start * travel / (whole - in_view.len())).clamp(1, travel - 1)
+    };
+    start..start + length
+}
+
 impl Pen<'_, '_> {
     pub fn room(&self) -> usize {
         self.rest.width.into()
     }
 
-    /// Gives the whole row this tone, whatever is written on it.
+    /// Marks the rest of the row with this tone, and all that is then written on it.
     pub fn highlight(&mut self, tone: Tone) {
         self.canvas
             .buffer
@@ -183,8 +262,20 @@ impl Pen<'_, '_> {
         self.highlight = Some(tone);
     }
 
+    /// As `highlight`, but a row that is marked already stays as it is.
+    pub fn highlight_rest(&mut self, tone: Tone) {
+        if self.highlight.is_none() {
+            self.highlight(tone);
+        }
+    }
+
     pub fn write(&mut self, text: &str, tone: Tone) -> &mut Self {
         self.write_toned(text, |_| tone)
+    }
+
+    /// Repeats a mark up to the end of the row.
+    pub fn fill(&mut self, mark: &str, tone: Tone) -> &mut Self {
+        self.write(&mark.repeat(self.room()), tone)
     }
 
     /// Ends the text with `…` if it does not fit.
@@ -194,18 +285,33 @@ impl Pen<'_, '_> {
 
     /// `tone_at` is given the byte at which each character starts.
     pub fn write_toned(&mut self, text: &str, tone_at: impl Fn(usize) -> Tone) -> &mut Self {
+        self.write_marked(text, |byte| (tone_at(byte), None))
+    }
+
+    /// As `write_toned`, where a character may have a second tone that marks it, such as that of a selection.
+    pub fn write_marked(
+        &mut self,
+        text: &str,
+        tones_at: impl Fn(usize) -> (Tone, Option<Tone>),
+    ) -> &mut Self {
         for cell in cells(text) {
             if cell.width > self.room() {
                 break;
             }
 
-            let tone = match self.highlight {
-                Some(tone) => tone,
-                None if cell.is_mark => Tone::Warning,
-                None => tone_at(cell.bytes.start),
+            let (tone, mark) = tones_at(cell.bytes.start);
+            let tone = if cell.is_mark { Tone::Warning } else { tone };
+            let style = match self.highlight.or(mark) {
+                // What a search found shows on any row, unless it is the selection too.
+                Some(_) if tone == Tone::Match && mark != Some(Tone::Cursor) => {
+                    self.canvas.theme.style(tone)
+                }
+                Some(mark) if tone == Tone::Match => self.canvas.theme.style(mark),
+                Some(mark) => self.canvas.theme.style_on(tone, mark),
+                None => self.canvas.theme.style(tone),
             };
+            let style = Style::reset().patch(style);
             let symbol = self.canvas.symbol(&cell.shown);
-            let style = self.canvas.theme.style(tone);
             let Rect { x, y, .. } = self.rest;
             self.canvas
                 .buffer
@@ -247,4 +353,25 @@ pub fn wrapped_text(text: &str, tone: Tone, columns: u16) -> Page {
     rows.into_iter()
         .map(|row| (text[row].to_owned(), tone))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thumb_touches_an_end_only_at_that_end() {
+        let cases = [
+            (0..10, 10, 0..0),
+            (0..10, 100, 0..1),
+            (1..11, 100, 1..2),
+            (45..55, 100, 4..5),
+            (89..99, 100, 8..9),
+            (90..100, 100, 9..10),
+            (1..11, 12, 1..9),
+        ];
+        for (in_view, whole, expected) in cases {
+            assert_eq!(thumb(in_view.clone(), whole, 10), expected, "{in_view:?}");
+        }
+    }
 }

@@ -200,10 +200,14 @@ impl Keymap {
 
     /// The first key that runs the action from this pane.
     pub fn key_for(&self, name: &str, pane: Pane) -> Option<Key> {
-        let binding = self
+        let own = self
             .in_pane(pane)
-            .find(|binding| binding.action.name == name)?;
-        Some(binding.key)
+            .filter(|binding| binding.action.name == name);
+        // A pane's own action may have taken a key that works anywhere else.
+        own.map(|binding| binding.key).find(|&key| {
+            self.action(key, pane)
+                .is_some_and(|found| found.name == name)
+        })
     }
 
     pub fn keys_of(&self, action: &Action) -> String {

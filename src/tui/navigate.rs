@@ -45,7 +45,12 @@ pub fn next_pane(app: &mut App, forward: bool) -> Outcome {
     Ok(())
 }
 
-/// Takes one step back: to the tree, then out of the selection, then out of the filter.
+pub fn zoom(app: &mut App) -> Outcome {
+    app.room.is_zoomed = !app.room.is_zoomed;
+    Ok(())
+}
+
+/// Takes one step back: to the tree, then out of the selection, the filter and the zoom.
 pub fn back(app: &mut App) -> Outcome {
     if app.focus != Pane::Tree {
         app.focus = Pane::Tree;
@@ -54,6 +59,8 @@ pub fn back(app: &mut App) -> Outcome {
         app.tree.select(Vec::new());
     } else if app.tree.filter.is_active() {
         end_filter(app);
+    } else {
+        app.room.is_zoomed = false;
     }
     Ok(())
 }
@@ -143,12 +150,10 @@ pub fn fold_all(app: &mut App) -> Outcome {
         .filter(|row| row.is_folder && row.index.is_some());
     let is_any_open = folders.any(|row| !app.tree.is_folded(&row.id));
 
-    let mut folded = vec![UNUSED.into()];
+    app.tree.folded = [UNUSED.into()].into_iter().collect();
     if is_any_open {
-        let folders = app.preset().items.iter().filter(|item| item.is_folder());
-        folded.extend(folders.map(|item| item.id.clone()));
+        app.tree.fold_all(app.session.preset());
     }
-    app.tree.folded = folded.into_iter().collect();
     Ok(())
 }
 

@@ -10,7 +10,7 @@ const ALLOWED: &str = "toggle rename move-down move-up move-out move-in move-to 
     unused fold unfold fold-all next-folder previous-folder next-section previous-section save undo redo find narrow \
     go-main go-auxiliary go-post-history states save-state type provider model roll budget cache cache-break problems \
     next-problem previous-problem hints discard earlier-saves theme counts-only down up page-down page-up top bottom \
-    next-pane previous-pane back palette help repaint suspend quit \
+    next-pane previous-pane zoom back palette help repaint suspend quit \
     properties settings scene context open open-preset open-card open-group open-chat persona lorebooks tavern \
     last-scene recent library-new library-add library-export library-rename library-duplicate library-remove \
     library-restore pin";

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use ratatui::style::{Color, Modifier, Style};
 use serde::Deserialize;
-use strum::{EnumCount, EnumString, VariantNames};
+use strum::{EnumCount, EnumIter, EnumString, IntoEnumIterator, VariantNames};
 use toml::Spanned;
 
 use crate::formats::{Fault, parse_toml};
-use crate::model::Severity;
+use crate::model::{Role, Severity};
 pub use crate::store::Colors;
 use crate::store::{Config, FileError, Folders, read_text_if_any};
 
@@ -24,7 +24,7 @@ pub const BUILT_IN: [(&str, &str); 5] = [
     ("no-color", include_str!("../../themes/no-color.toml")),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Tone {
     Text,
@@ -56,6 +56,29 @@ pub enum Tone {
     BarHistory,
     BarMedia,
     BarReply,
+    Badge,
+    Backdrop,
+    Match,
+    Heading,
+    Strong,
+    Emphasis,
+    Code,
+    Tag,
+}
+
+impl Tone {
+    /// The tone whose style this one takes in a theme that sets only that one, so that it fits that theme's colours.
+    fn stand_in(self) -> Option<Self> {
+        match self {
+            Self::Badge => Some(Self::Cursor),
+            Self::Backdrop => Some(Self::Border),
+            Self::Match => Some(Self::Selected),
+            Self::Heading | Self::Strong => Some(Self::Title),
+            Self::Code => Some(Self::Added),
+            Self::Tag => Some(Self::Focus),
+            _ => None,
+        }
+    }
 }
 
 /// Lines to read, each in one tone.
@@ -67,6 +90,16 @@ impl From<Severity> for Tone {
             Severity::Error => Self::Error,
             Severity::Warning => Self::Warning,
             Severity::Hint => Self::Quiet,
+        }
+    }
+}
+
+impl From<Role> for Tone {
+    fn from(role: Role) -> Self {
+        match role {
+            Role::System => Self::System,
+            Role::User => Self::User,
+            Role::Assistant => Self::Assistant,
         }
     }
 }
@@ -96,14 +129,32 @@ impl Colors {
     fn reduce(self, color: Color) -> Color {
         match (self, color) {
             (Self::Indexed | Self::Sixteen, Color::Rgb(red, green, blue)) => {
-                let index = 16 + 36 * cube_level(red) + 6 * cube_level(green) + cube_level(blue);
-                self.reduce(Color::Indexed(index))
+                self.reduce(Color::Indexed(nearest_index([red, green, blue])))
             }
             (Self::Sixteen, Color::Indexed(232..240)) => Color::Black,
             (Self::Sixteen, Color::Indexed(240..)) => Color::Gray,
             (Self::Sixteen, Color::Indexed(index @ 16..)) => basic_color(index - 16),
             _ => color,
         }
+    }
+}
+
+/// The nearest of the 256 colours: one of the cube's, or one of the 24 greys after it.
+fn nearest_index(channels: [u8; 3]) -> u8 {
+    let distance = |other: [u8; 3]| -> u32 {
+        let pairs = channels.into_iter().zip(other);
+        pairs.map(|(a, b)| u32::from(a.abs_diff(b)).pow(2)).sum()
+    };
+
+    let levels = channels.map(cube_level);
+    let in_cube = levels.map(|level| if level == 0 { 0 } else { 55 + 40 * level });
+    let mean = channels.into_iter().map(u32::from).sum::<u32>() / 3;
+    let grey_step = (mean.saturating_sub(3) / 10).min(23) as u8;
+
+    if distance([8 + 10 * grey_step; 3]) < distance(in_cube) {
+        232 + grey_step
+    } else {
+        16 + 36 * levels[0] + 6 * levels[1] + levels[2]
     }
 }
 
@@ -151,12 +202,31 @@ struct ThemeFile {
     styles: BTreeMap<Spanned<String>, String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Theme([Style; Tone::COUNT]);
+
+impl Default for Theme {
+    fn default() -> Self {
+        Self([Style::new(); Tone::COUNT])
+    }
+}
 
 impl Theme {
     pub fn style(&self, tone: Tone) -> Style {
         self.0[Tone::Text as usize].patch(self.0[tone as usize])
+    }
+
+    /// The style of a text on a marked row or span. A mark that sets only a background leaves the text its own colour.
+    pub fn style_on(&self, tone: Tone, mark: Tone) -> Style {
+        let marking = self.0[mark as usize];
+        if marking.fg.is_some() || marking.add_modifier.contains(Modifier::REVERSED) {
+            return self.style(mark);
+        }
+        self.style(mark).patch(self.0[tone as usize])
+    }
+
+    pub fn has_color(&self, tone: Tone) -> bool {
+        self.0[tone as usize].fg.is_some()
     }
 
     pub fn path(name: &str, folders: &Folders) -> PathBuf {
@@ -200,6 +270,7 @@ impl Theme {
             None => base?,
         };
 
+        let mut named = Vec::new();
         for (name, words) in &file.styles {
             let mistake = |message: String| Fault::at(text, name.span().start, message);
             let tone: Tone = name.get_ref().parse().map_err(|_| {
@@ -209,6 +280,15 @@ impl Theme {
                 ))
             })?;
             theme.0[tone as usize] = parse_style(words, colors).map_err(mistake)?;
+            named.push(tone);
+        }
+
+        for tone in Tone::iter().filter(|tone| !named.contains(tone)) {
+            if let Some(stand_in) = tone.stand_in()
+                && named.contains(&stand_in)
+            {
+                theme.0[tone as usize] = theme.0[stand_in as usize];
+            }
         }
         Ok(theme)
     }
@@ -256,6 +336,31 @@ mod tests {
                 theme.0.iter().all(|style| style.fg.or(style.bg).is_none()),
                 name == "no-color"
             );
+        }
+    }
+
+    #[test]
+    fn a_style_that_is_not_named_follows_its_stand_in() {
+        let text = "[styles]\ncursor = 'black on yellow'\ntitle = 'red'\nstrong = 'bold'";
+        let base = Theme::built_in("dark", Colors::True).unwrap();
+        let theme = Theme::read(text, Ok(base.clone()), Colors::True).unwrap();
+
+        assert_eq!(theme.style(Tone::Badge), theme.style(Tone::Cursor));
+        assert_eq!(theme.style(Tone::Heading), theme.style(Tone::Title));
+        assert_ne!(theme.style(Tone::Strong), theme.style(Tone::Title));
+        assert_eq!(theme.style(Tone::Tag), base.style(Tone::Tag));
+    }
+
+    #[test]
+    fn a_colour_is_reduced_to_the_cube_or_to_a_grey() {
+        let cases = [
+            ([255, 136, 0], 208),
+            ([26, 27, 38], 234),
+            ([0; 3], 16),
+            ([255; 3], 231),
+        ];
+        for (channels, index) in cases {
+            assert_eq!(nearest_index(channels), index, "{channels:?}");
         }
     }
 

@@ -79,6 +79,11 @@ impl SwitchCost {
         signed(self.tokens, self.exact)
     }
 
+    /// Whether the change is its own text and nothing else, so that the figure says it all.
+    pub fn is_own_text(&self) -> bool {
+        self.elsewhere.is_empty() && matches!(self.reason, Reason::Sent | Reason::Overridden)
+    }
+
     /// The most important comes first, so that a narrow pane can cut it short.
     pub fn explanation(&self) -> String {
         let messages = counted(self.pushed_out.unsigned_abs() as usize, "message");

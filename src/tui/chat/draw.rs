@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{ChatRow, ChatRows};
 use crate::assemble::{LoreReason, Reason};
-use crate::model::{ChatMessage, Kind, Role};
+use crate::model::{ChatMessage, Kind};
 use crate::report::{counted, with_commas};
 use crate::tui::app::App;
 use crate::tui::areas::inside;
@@ -96,6 +96,9 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
     draw_frame(app, canvas, &rows);
     draw_messages(app, canvas, &rows);
     draw_reactions(app, canvas);
+
+    let in_view = app.chat.rows_in_view();
+    canvas.scrollbar(app.areas.chat, app.areas.chat_rows, in_view, rows.count());
 }
 
 fn draw_frame(app: &App, canvas: &mut Canvas, rows: &ChatRows) {
@@ -140,7 +143,7 @@ fn draw_messages(app: &App, canvas: &mut Canvas, rows: &ChatRows) {
         }
 
         if *row == cursor {
-            canvas.margin_mark(area, line, "┃", Tone::Highlight);
+            canvas.margin_mark(area, line, "┃", message.role.into());
         }
     }
 }
@@ -212,13 +215,9 @@ fn draw_heading(pen: &mut Pen, kind: ChatRow, message: &ChatMessage) {
     } else {
         &message.name
     };
-    let tone = match message.role {
-        Role::System => Tone::System,
-        Role::User => Tone::User,
-        Role::Assistant => Tone::Assistant,
-    };
-    pen.write_clipped(name, tone);
+    pen.write_clipped(name, message.role.into());
     pen.write_clipped(&marks(message), Tone::Focus);
+    pen.skip(1).fill("─", Tone::Border);
 }
 
 /// The message's tool calls, swipes, links and attachments, each after a dot.

@@ -12,6 +12,8 @@ use crate::tui::text::{clipped, width};
 use crate::tui::theme::Tone;
 
 const WIDEST: u16 = 100;
+/// The width of a dialog that asks one thing.
+const NARROW: u16 = 72;
 const HELP_ROWS: u16 = 3;
 const RULE_MATCH_ROWS: u16 = 8;
 
@@ -95,12 +97,23 @@ fn input_help(input: &Input, columns: u16) -> Page {
     wrapped_text(&input.help, Tone::Quiet, columns)
 }
 
-pub fn arrange(app: &mut App, body: Rect) {
-    let width = if body.width < WIDEST + 10 {
-        body.width
-    } else {
-        WIDEST
+/// A dialog leaves a margin where it can, so that it is seen to lie above the panes.
+fn dialog_width(dialog: &Dialog, available: u16) -> u16 {
+    let with_margin = available.saturating_sub(4).clamp(NARROW, WIDEST);
+    let wanted = match dialog {
+        Dialog::Input(input) if !input.text_box.takes_lines => NARROW,
+        Dialog::Menu(menu) if menu.chart.is_none() => with_margin,
+        Dialog::Input(_) => with_margin,
+        _ => WIDEST,
     };
+    wanted.min(available)
+}
+
+pub fn arrange(app: &mut App, body: Rect) {
+    let Some(top) = app.dialogs.last() else {
+        return;
+    };
+    let width = dialog_width(top, body.width);
     let columns = width.saturating_sub(4);
     let chart_rows = chart(app, columns).len() as u16;
     let Some(dialog) = app.dialogs.last_mut() else {
@@ -146,6 +159,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             let note = position_note(viewer.scroll, viewer.rows.len(), list);
             canvas.frame(area, &viewer.title, &note, true);
             canvas.page(list, &viewer.rows[viewer.scroll..]);
+            canvas.list_scrollbar(area, list, viewer.scroll, viewer.rows.len());
         }
     }
 }
@@ -202,12 +216,14 @@ fn draw_menu(app: &App, menu: &Menu, canvas: &mut Canvas) {
     }
 
     draw_entries(menu, canvas, list);
+    canvas.list_scrollbar(app.areas.dialog, list, menu.scroll, menu.matches.len());
 
     let below = area_below_list(app);
-    let mut help = vec![("─".repeat(below.width.into()), Tone::Border)];
+    canvas.separator(below, 0);
+    let mut help = vec![(String::new(), Tone::Text)];
     if let Some(entry) = menu.chosen() {
         let text = clipped(&entry.help, usize::from(HELP_ROWS * below.width));
-        help.extend(wrapped_text(&text, Tone::Text, below.width));
+        help.extend(wrapped_text(&text, Tone::Quiet, below.width));
     }
     canvas.page(below, &help);
 }
@@ -216,12 +232,7 @@ fn draw_menu(app: &App, menu: &Menu, canvas: &mut Canvas) {
 fn draw_chart(app: &App, canvas: &mut Canvas, area: Rect) -> u16 {
     let chart = chart(app, area.width);
     let rows = (chart.len() as u16).min(area.height.saturating_sub(2));
-    for (row, line) in chart.iter().take(rows.into()).enumerate() {
-        let mut pen = canvas.row(area, row);
-        for (text, tone) in line {
-            pen.write(text, *tone);
-        }
-    }
+    canvas.chart(area, &chart[..rows.into()]);
     rows
 }
 

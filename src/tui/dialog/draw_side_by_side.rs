@@ -69,6 +69,8 @@ pub fn draw(sides: &SideBySide, canvas: &mut Canvas, area: Rect, texts: Rect) {
         draw_row(sides, canvas, texts, line);
     }
 
+    canvas.list_scrollbar(area, texts, sides.scroll, sides.rows.len());
+
     canvas.separator(answers, 0);
     for (at, answer) in sides.answers.iter().enumerate() {
         let mut pen = canvas.row(halves(answers)[at % 2], at / 2 + 1);

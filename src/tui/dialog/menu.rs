@@ -95,6 +95,8 @@ pub struct Menu {
     pub source: Option<EntrySource>,
     /// Draws what stands above the query, given the number of columns.
     pub chart: Option<fn(&App, usize) -> Chart>,
+    /// The panes behind it are not faded, because it changes how they look.
+    pub shows_panes: bool,
     /// What Esc does in place of closing the menu, for one that holds work.
     pub on_dismiss: Option<Callback>,
     pub route: Option<DialogRoute>,
@@ -113,6 +115,7 @@ impl Menu {
             scroll: 0,
             source: None,
             chart: None,
+            shows_panes: false,
             on_dismiss: None,
             route: None,
         }

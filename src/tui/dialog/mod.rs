@@ -125,6 +125,15 @@ pub fn is_typing(app: &App) -> bool {
         .any(|dialog| matches!(dialog, Dialog::Input(_)))
 }
 
+/// Whether the panes are faded behind a dialog.
+pub fn dims_panes(app: &App) -> bool {
+    match app.dialogs.last() {
+        Some(Dialog::Menu(menu)) => !menu.shows_panes,
+        Some(_) => true,
+        None => false,
+    }
+}
+
 /// Esc and Ctrl-C leave a dialog.
 pub fn is_leaving_key(key: KeyEvent) -> bool {
     let is_interrupt = key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL;

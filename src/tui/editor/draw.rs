@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use ratatui::layout::Rect;
 
-use super::summary::{heading, problems_of, purpose, remarks};
+use super::draw_text;
+use super::summary::{destination, heading, problems_of, purpose, remarks};
 use crate::model::{Diagnostic, Item};
 use crate::tui::app::{App, Pane};
 use crate::tui::areas::inside;
@@ -14,6 +15,7 @@ use crate::tui::forms::draw_rule;
 use crate::tui::scene::cards;
 use crate::tui::text::{clipped, width};
 use crate::tui::theme::Tone;
+use crate::tui::tree;
 
 const COMPLETIONS_IN_VIEW: usize = 6;
 
@@ -67,12 +69,15 @@ pub fn arrange(app: &mut App) {
     let above = above.min(inner.height - 1);
     let below = (remarks(app, &item, inner.width).len() + draw_rule::rows(app)) as u16;
     let below = below.min((inner.height - above) / 2);
-    let area = Rect {
+    let mut area = Rect {
         y: inner.y + above,
         height: inner.height - above - below,
         width: inner.width + 1,
         ..inner
     };
+    if item.has_text() {
+        area = draw_text::beside_numbers(&app.editor.field, area);
+    }
     app.areas.editor_text = area;
 
     let field = &mut app.editor.field;
@@ -97,21 +102,23 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
         return;
     };
 
-    let field = &app.editor.field;
-    let note = if item.has_text() && !field.fits() {
-        format!("{}/{}", field.scroll + 1, field.wrapped.rows())
-    } else {
-        String::new()
-    };
+    let note = draw_text::caret_note(app);
     canvas.frame(pane, &item.name, &note, app.focus == Pane::Editor);
     draw_around_text(app, canvas, &item);
 
     if item.has_text() {
-        draw_text(app, canvas, &item);
+        let underlines = underlines(app, &item, &app.editor.field.in_view());
+        draw_text::draw(app, canvas, &underlines);
+        draw_text::draw_on_edge(app, canvas, |columns| destination(app, &item, columns));
         draw_completion(app, canvas);
         return;
     }
     let area = app.areas.editor_text;
+    let mut items = app.preset().items.iter();
+    if items.any(|other| other.parent.as_ref() == Some(&item.id) && other.name != item.name) {
+        tree::draw::draw_contents(app, canvas, area, &item.id);
+        return;
+    }
     let page = match card_excerpt(app, &item, area) {
         Some(excerpt) => excerpt,
         None => vec![(purpose(&item).to_owned(), Tone::Text)],
@@ -141,6 +148,13 @@ fn draw_around_text(app: &App, canvas: &mut Canvas, item: &Item) {
     let heading = heading(app, item, inner.width);
     canvas.page(above, &heading);
     canvas.separator(above, heading.len());
+    if let Some((first, _)) = heading.first()
+        && first.starts_with(&format!("role {}", item.role))
+        && let Some(role) = app.preset().role(&item.role)
+    {
+        let mut pen = canvas.row(above, 0);
+        pen.skip("role ".len()).write(&item.role, role.into());
+    }
 
     let from = |y: u16| Rect {
         y,
@@ -150,32 +164,6 @@ fn draw_around_text(app: &App, canvas: &mut Canvas, item: &Item) {
     let remarks = remarks(app, item, inner.width);
     canvas.page(from(text.bottom()), &remarks);
     draw_rule::draw(app, canvas, from(text.bottom() + remarks.len() as u16));
-}
-
-fn draw_text(app: &App, canvas: &mut Canvas, item: &Item) {
-    let area = app.areas.editor_text;
-    let field = &app.editor.field;
-    let last_row = (field.scroll + usize::from(area.height)).min(field.wrapped.rows() - 1);
-    let in_view = field.wrapped.row(field.scroll).start..field.wrapped.row(last_row).end;
-
-    let mut matches = Vec::new();
-    if let Some(query) = &app.tree.filter.in_text {
-        for found in query.find_iter(&field.text()[in_view.clone()]) {
-            matches.push(in_view.start + found.start()..in_view.start + found.end());
-        }
-    }
-    let underlines = underlines(app, item, &in_view);
-
-    let has_focus = app.focus == Pane::Editor && app.dialogs.is_empty();
-    canvas.field(area, field, has_focus, |byte| {
-        if matches.iter().any(|found| found.contains(&byte)) {
-            Tone::Selected
-        } else if underlines.iter().any(|place| place.contains(&byte)) {
-            Tone::Mistake
-        } else {
-            app.editor.tone_at(byte)
-        }
-    });
 }
 
 /// The list goes below the caret if it fits there, and otherwise above it.

@@ -4,6 +4,7 @@ pub mod attach;
 pub mod completion;
 pub mod draw;
 pub mod draw_counts_only;
+mod draw_text;
 pub mod overrides;
 pub mod replace;
 pub mod summary;

@@ -8,18 +8,12 @@ use crate::tui::app::{App, Pane};
 use crate::tui::canvas::wrapped_text;
 use crate::tui::text::{clipped, clipped_start};
 use crate::tui::theme::{Page, Tone};
+use crate::tui::tree::is_bare_divider;
 
 /// The rows above the text. Those that come and go with each assembly are below it, so that the text holds still.
 pub fn heading(app: &App, item: &Item, columns: u16) -> Page {
     let mut page = wrapped_text(&properties(app.preset(), item), Tone::Quiet, columns);
     page.truncate(2);
-
-    if item.has_text() {
-        let path = abbreviate_home(&app.session.file().destination(item));
-        let room = usize::from(columns).saturating_sub(10);
-        let path = clipped_start(&path.to_string_lossy(), room);
-        page.push((format!("saves to: {path}"), Tone::Quiet));
-    }
 
     let mut slots = Vec::new();
     for (name, slot) in item.slots.iter() {
@@ -31,6 +25,14 @@ pub fn heading(app: &App, item: &Item, columns: u16) -> Page {
         page.extend(rows.into_iter().take(2));
     }
     page
+}
+
+/// Where the text is saved, for the pane's bottom edge.
+pub fn destination(app: &App, item: &Item, columns: usize) -> String {
+    let label = "saves to: ";
+    let path = abbreviate_home(&app.session.file().destination(item));
+    let room = columns.saturating_sub(label.len());
+    format!("{label}{}", clipped_start(&path.to_string_lossy(), room))
 }
 
 fn properties(preset: &Preset, item: &Item) -> String {
@@ -45,6 +47,9 @@ fn properties(preset: &Preset, item: &Item) -> String {
         facts.push(placement(item));
     } else {
         facts.push(item.kind.name().to_owned());
+    }
+    if item.is_folder() {
+        facts.push(switched_on(preset, item));
     }
 
     if let Some(triggers) = &item.triggers {
@@ -69,6 +74,18 @@ fn properties(preset: &Preset, item: &Item) -> String {
         facts.push("pinned".to_owned());
     }
     facts.join(" · ")
+}
+
+/// How many of the prompts in a folder are on.
+fn switched_on(preset: &Preset, folder: &Item) -> String {
+    let rows = match preset.index_of(&folder.id) {
+        Some(index) => preset.subtree(index),
+        None => 0..0,
+    };
+    let prompts =
+        rows.filter(|&row| !preset.items[row].is_folder() && !is_bare_divider(preset, row));
+    let on = prompts.clone().filter(|&row| preset.items[row].enabled);
+    format!("{} of {} on", on.count(), prompts.count())
 }
 
 fn placement(item: &Item) -> String {
@@ -108,7 +125,10 @@ pub fn remarks(app: &App, item: &Item, columns: u16) -> Page {
     };
     page.truncate(3);
 
-    if let Some(cost) = app.switches.cost(item) {
+    // The tree has the figure, and puts it into words. This says where it comes from.
+    if let Some(cost) = app.switches.cost(item)
+        && !cost.is_own_text()
+    {
         let room = 5 * usize::from(columns) / 2;
         let explanation = clipped(&format!("On: {}", cost.explanation()), room);
         let mut rows = wrapped_text(&explanation, Tone::Focus, columns);
@@ -202,7 +222,7 @@ pub fn purpose(item: &Item) -> &'static str {
             "Its switch silences all that is in it, and their own switches are remembered."
         }
         Kind::DrawnFolder(_) => {
-            "The name of its first prompt draws this folder. Its switch silences all that is in it; that prompt has a switch of its own."
+            "The name of a prompt draws this folder. The prompts that follow that one go here."
         }
         Kind::Marker(Marker::ChatHistory) => {
             "The chat goes here. Its oldest messages are cut to fit the window."

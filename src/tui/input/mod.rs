@@ -16,6 +16,7 @@ pub fn handle(app: &mut App, event: Event) -> Outcome {
     match event {
         Event::Key(key) if key.kind != KeyEventKind::Release => {
             app.status = None;
+            app.room.held_for = None;
             press(app, key)
         }
         Event::Paste(text) => typing::paste(app, &text),

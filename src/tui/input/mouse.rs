@@ -78,6 +78,9 @@ fn click(app: &mut App, at: Position) -> Outcome {
     }
 
     let had_focus = app.focus == pane;
+    if app.focus != Pane::Chat {
+        app.room.held_for = Some(app.focus);
+    }
     app.focus = pane;
     app.tree.filter.is_open = false;
     app.editor.completion = None;
@@ -118,7 +121,7 @@ fn click_tree(app: &mut App, at: Position) -> Outcome {
         return Ok(());
     };
 
-    let switch = switch_columns(clicked, area.width.into());
+    let switch = switch_columns(&app.tree, clicked, area.width.into());
     let is_folder = clicked.is_folder;
     if !app.tree.selection().contains(&clicked.id) {
         app.tree.select(Vec::new());
@@ -136,7 +139,9 @@ fn click_tree(app: &mut App, at: Position) -> Outcome {
 
 /// A click beside the text, such as on the line of properties above it, opens the properties.
 fn click_editor(app: &mut App, at: Position) -> Outcome {
-    if app.areas.editor_text.contains(at) {
+    // The line numbers count as part of the text.
+    let text = app.areas.editor_text;
+    if (text.top()..text.bottom()).contains(&at.y) {
         let (row, column) = within(app.areas.editor_text, at);
         app.editor.field.place_at(row, column, false);
         app.editor.is_placed = true;
@@ -200,6 +205,7 @@ fn drag_rows(app: &mut App, at: Position) {
 }
 
 fn release(app: &mut App, at: Position) -> Outcome {
+    app.room.held_for = None;
     match app.tree.drop_target.take() {
         Some(target) if pane_at(app, at) == Some(Pane::Tree) => structure::drop_on(app, &target),
         _ => Ok(()),

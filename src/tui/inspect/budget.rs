@@ -17,7 +17,7 @@ use crate::tui::tree::structure;
 /// The rows as they were listed when one was switched. They keep their places, so that Space again switches it back.
 type HeldOrder = Rc<RefCell<Rc<[ItemId]>>>;
 
-fn tone(share: Share) -> Tone {
+pub fn share_tone(share: Share) -> Tone {
     match share {
         Share::Used(Category::Instructions) => Tone::BarPrompts,
         Share::Used(Category::Memories) => Tone::BarMemories,
@@ -48,7 +48,7 @@ fn chart(app: &App, columns: usize) -> Chart {
     let mut chart = Chart::new();
     for line in shown.budget.chart(columns) {
         let pieces = line.into_iter().map(|(text, share)| match share {
-            Some(share) => (text, tone(share)),
+            Some(share) => (text, share_tone(share)),
             None => (text, Tone::Text),
         });
         chart.push(pieces.collect());

@@ -120,9 +120,11 @@ fn macro_entry(known: &Macro) -> MenuEntry {
 }
 
 pub fn themes(app: &mut App) -> Outcome {
-    app.open(Menu::form("Themes", app, |_| {
+    let mut menu = Menu::form("Themes", app, |_| {
         theme::BUILT_IN.map(|(name, _)| theme_entry(name)).into()
-    }))
+    });
+    menu.shows_panes = true;
+    app.open(menu)
 }
 
 fn theme_entry(name: &'static str) -> MenuEntry {

@@ -1,5 +1,6 @@
 //! Draws the preview pane.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::report::cache::BreakCause;
 use crate::report::{Report, Section, figure};
 use crate::tui::app::{App, Pane};
 use crate::tui::canvas::{Canvas, Pen, wrapped_text};
-use crate::tui::text::{clipped, width};
+use crate::tui::text::{Markup, clipped, width};
 use crate::tui::theme::Tone;
 
 const SHORTEST_CACHE_LINE: usize = 12;
@@ -62,6 +63,27 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
     canvas.frame(pane, title, &note, has_focus);
     draw_cache_line(app, canvas, &shown.report, &note);
     draw_rows(app, canvas, shown);
+    draw_scrollbar(app, canvas, shown);
+}
+
+/// Only what is in view is wrapped, so the bar goes by bytes and not by rows.
+fn draw_scrollbar(app: &App, canvas: &mut Canvas, shown: &ShownReport) {
+    let in_view = &app.preview.in_view;
+    let (Some((top, first)), Some((bottom, last))) = (in_view.first(), in_view.last()) else {
+        return;
+    };
+
+    // A heading counts as one byte.
+    let before = |section: usize| -> usize {
+        match &shown.raw {
+            Some(raw) => section * (raw.len() + 1),
+            None => (0..section).map(|at| shown.text(at).len() + 1).sum(),
+        }
+    };
+    let start = before(top.section) + first.as_ref().map_or(0, |bytes| bytes.start + 1);
+    let end = before(bottom.section) + last.as_ref().map_or(0, |bytes| bytes.end) + 1;
+    let (pane, rows) = (app.areas.preview, app.areas.preview_rows);
+    canvas.scrollbar(pane, rows, start..end, before(shown.len()));
 }
 
 /// The source of the line at the cursor, or without the focus, which message is at the top.
@@ -88,53 +110,98 @@ fn draw_rows(app: &App, canvas: &mut Canvas, shown: &ShownReport) {
         None => 0..0,
     };
 
-    for (line, (position, bytes)) in app.preview.in_view.iter().enumerate() {
-        let mut pen = canvas.row(area, line);
-        if app.focus == Pane::Preview && *position == app.preview.cursor {
-            pen.highlight(Tone::Cursor);
-        }
+    let mut line = 0;
+    let by_section = app
+        .preview
+        .in_view
+        .chunk_by(|a, b| a.0.section == b.0.section);
+    for rows in by_section {
+        let view = SectionView::of(shown, rows, &selected);
+        for (position, bytes) in rows {
+            let mut pen = canvas.row(area, line);
+            if app.focus == Pane::Preview && *position == app.preview.cursor {
+                pen.highlight(Tone::Cursor);
+            }
 
-        match (bytes, shown.sections.get(position.section)) {
-            (Some(bytes), _) => {
-                if draw_text(&mut pen, shown, *position, bytes, &selected) {
-                    canvas.margin_mark(area, line, "┃", Tone::Highlight);
+            match (bytes, shown.sections.get(position.section)) {
+                (Some(bytes), section) => {
+                    if view.draw_row(&mut pen, bytes)
+                        && let Some(section) = section
+                    {
+                        canvas.margin_mark(area, line, "┃", role_tone(report, section));
+                    }
+                }
+                (None, Some(section)) => draw_heading(&mut pen, report, section),
+                (None, None) => {
+                    let target = &report.target;
+                    let raw_heading = format!("{} · {}", target.provider, target.model);
+                    pen.write_clipped(&raw_heading, Tone::System);
                 }
             }
-            (None, Some(section)) => draw_heading(&mut pen, report, section),
-            (None, None) => {
-                let raw_heading = format!("{} · {}", report.target.provider, report.target.model);
-                pen.write_clipped(&raw_heading, Tone::System);
-            }
+            line += 1;
         }
     }
 }
 
-/// Returns whether the row holds any text of the `selected` items, which is highlighted.
-fn draw_text(
-    pen: &mut Pen,
-    shown: &ShownReport,
-    position: PreviewPosition,
-    bytes: &Range<usize>,
-    selected: &Range<usize>,
-) -> bool {
-    let text = shown.text(position.section);
-    let row = &text[bytes.clone()];
-    if row.starts_with('\n') {
-        pen.write(&format!("({} empty lines)", row.len() + 1), Tone::Quiet);
-        return false;
+/// A section's text, and what is marked in the part of it that is in view.
+struct SectionView<'a> {
+    text: Cow<'a, str>,
+    markup: Markup,
+    /// The bytes that the selected items wrote.
+    selected: Vec<Range<usize>>,
+}
+
+impl<'a> SectionView<'a> {
+    fn of(
+        shown: &'a ShownReport,
+        rows: &[(PreviewPosition, Option<Range<usize>>)],
+        selected_items: &Range<usize>,
+    ) -> Self {
+        let section = rows[0].0.section;
+        let text = shown.text(section);
+        let with_text = rows.iter().filter_map(|(_, bytes)| bytes.clone());
+        let in_view = with_text.reduce(|first, next| first.start..next.end);
+        let in_view = in_view.unwrap_or_default();
+
+        let markup = match shown.raw {
+            Some(_) => Markup::of_json(&text, in_view.clone()),
+            None => Markup::of_markdown(&text, in_view.clone()),
+        };
+        let mut selected = Vec::new();
+        for (bytes, origin) in shown.spans(section, in_view) {
+            if belongs_to(origin, selected_items) {
+                selected.push(bytes);
+            }
+        }
+        Self {
+            text,
+            markup,
+            selected,
+        }
     }
 
-    let mut spans = shown.spans(position.section, bytes.clone());
-    spans.retain(|(_, origin)| belongs_to(*origin, selected));
-    pen.write_toned(row, |byte| {
-        let byte = bytes.start + byte;
-        if spans.iter().any(|(range, _)| range.contains(&byte)) {
-            Tone::Highlight
-        } else {
-            Tone::Text
+    /// Returns whether the row holds any text of the selected items, which is highlighted.
+    fn draw_row(&self, pen: &mut Pen, bytes: &Range<usize>) -> bool {
+        let row = &self.text[bytes.clone()];
+        if row.starts_with('\n') {
+            pen.write(&format!("({} empty lines)", row.len() + 1), Tone::Quiet);
+            return false;
         }
-    });
-    !spans.is_empty()
+
+        let is_selected = |byte: usize| self.selected.iter().any(|span| span.contains(&byte));
+        pen.write_marked(row, |byte| {
+            let byte = bytes.start + byte;
+            let mark = is_selected(byte).then_some(Tone::Highlight);
+            (self.markup.tone_at(byte), mark)
+        });
+
+        // An empty row stands for its line break. A span that ends the row is highlighted up to the edge.
+        let last = bytes.end.saturating_sub(1).max(bytes.start);
+        if is_selected(last) {
+            pen.highlight_rest(Tone::Highlight);
+        }
+        (bytes.start..=last).any(is_selected)
+    }
 }
 
 /// Whether one of the items wrote the text, or is charged for it.
@@ -168,23 +235,29 @@ fn draw_cache_line(app: &App, canvas: &mut Canvas, report: &Arc<Report>, note: &
     pen.skip(1).write(&format!(" {line}{ending}"), tone);
 }
 
+fn role_tone(report: &Report, section: &Section) -> Tone {
+    match report.request.messages[section.message].role {
+        MessageRole::System => Tone::System,
+        MessageRole::User => Tone::User,
+        _ => Tone::Assistant,
+    }
+}
+
 fn draw_heading(pen: &mut Pen, report: &Report, section: &Section) {
     let tokens = figure(section.tokens, section.exact);
     pen.write_right(&format!(" {tokens}"), Tone::Quiet);
 
     let message = &report.request.messages[section.message];
-    let tone = match message.role {
-        MessageRole::System => Tone::System,
-        MessageRole::User => Tone::User,
-        _ => Tone::Assistant,
-    };
+    let tone = role_tone(report, section);
     let mut source = report.describe(section.origin.source);
     if let Some(tool) = report.tool_link(section.message, section.part) {
         source = format!("{tool} · {source}");
     }
     if section.opens_message {
-        pen.write(&format!("{} · ", message.heading()), tone);
-        pen.write_clipped(&source, tone);
+        pen.write(&message.heading(), tone)
+            .write(" · ", Tone::Quiet);
+        pen.write_clipped(&source, Tone::Title);
+        pen.skip(1).fill("─", Tone::Border);
     } else {
         pen.write("↳ ", tone);
         pen.write_clipped(&source, Tone::Quiet);

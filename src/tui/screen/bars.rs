@@ -1,14 +1,16 @@
 //! The rows around the panes: the header, alerts, the budget bar and the status message.
 
 use ratatui::layout::{Margin, Rect};
+use strum::IntoEnumIterator;
 
 use super::footer;
 use crate::model::Category;
-use crate::report::budget::{Budget, signed};
+use crate::report::budget::{Budget, Share, signed};
 use crate::report::counted;
 use crate::tui::app::{App, Pane};
 use crate::tui::canvas::{Canvas, Pen, wrapped, wrapped_text};
 use crate::tui::dialog::Page;
+use crate::tui::inspect::budget::share_tone;
 use crate::tui::preview::assembly::ShownReport;
 use crate::tui::saving::conflicts::ConflictQuestion;
 use crate::tui::text::{clipped, width};
@@ -70,7 +72,8 @@ pub fn draw(app: &App, canvas: &mut Canvas, screen: Rect, is_behind: bool) {
 }
 
 fn draw_header(app: &App, pen: &mut Pen) {
-    pen.write(&clipped(&preset_title(app), pen.room() / 3), Tone::Title);
+    let title = clipped(&preset_title(app), pen.room() / 3);
+    pen.write(&format!(" {title} "), Tone::Badge);
     pen.write(&unsaved_mark(app), Tone::Warning);
     if app.session.file().is_read_only {
         pen.write("read-only  ", Tone::Warning);
@@ -96,14 +99,14 @@ fn draw_header(app: &App, pen: &mut Pen) {
 /// A star if there is unsaved work, and the tokens that it has added or taken away.
 fn unsaved_mark(app: &App) -> String {
     if !app.session.is_dirty() {
-        return "    ".to_owned();
+        return "  ".to_owned();
     }
     match (app.token_changes.latest.since_save, &app.shown) {
         (Some(change), Some(shown)) if change != 0 => {
             let change = signed(change, shown.report.target.counts_exactly);
-            format!(" * {}  ", change.replace('-', "−"))
+            format!("* {}  ", change.replace('-', "−"))
         }
-        _ => " *  ".to_owned(),
+        _ => "* ".to_owned(),
     }
 }
 
@@ -190,17 +193,18 @@ fn draw_bar(budget: &Budget, pen: &mut Pen, length: usize) {
         .window
         .unwrap_or(0)
         .max(budget.used + budget.reserved);
-    let prompts = budget.used - budget.category(Category::History);
-    let segments = [
-        (prompts, "█", Tone::BarPrompts),
-        (budget.used, "▓", Tone::BarHistory),
-        (whole - budget.reserved, "░", Tone::Quiet),
-        (whole, "▒", Tone::BarReply),
-    ];
+    let mut segments = Vec::new();
+    let mut used = 0;
+    for category in Category::iter() {
+        used += budget.category(category);
+        segments.push((used, "━", share_tone(Share::Used(category))));
+    }
+    segments.push((whole - budget.reserved, "─", Tone::Border));
+    segments.push((whole, "━", Tone::BarReply));
 
     let mut drawn = 0;
     for (up_to, mark, tone) in segments {
-        let end = (up_to * length).div_ceil(whole);
+        let end = (up_to * length).div_ceil(whole.max(1));
         let tone = if budget.over.is_some() {
             Tone::Warning
         } else {

@@ -43,7 +43,7 @@ impl KeyHint {
 
     fn draw(&self, pen: &mut Pen) {
         pen.write(&self.keys, Tone::Key).skip(1);
-        pen.write(self.label, Tone::Text).skip(GAP);
+        pen.write(self.label, Tone::Quiet).skip(GAP);
     }
 }
 
@@ -70,15 +70,19 @@ pub fn draw(app: &App, pen: &mut Pen) {
         hint.draw(pen);
     }
     if let Some(help) = help {
+        pen.skip((pen.room() + GAP).saturating_sub(help.width()));
         help.draw(pen);
     }
 }
 
 fn pane_hints(app: &App) -> Vec<KeyHint> {
-    actions::hints(app.focus)
-        .iter()
-        .filter_map(|(actions, label)| KeyHint::for_actions(app, actions, label))
-        .collect()
+    let mut hints = Vec::new();
+    for &(actions, label) in actions::hints(app.focus) {
+        let is_zoomed = actions == ["zoom"] && app.room.is_zoomed;
+        let label = if is_zoomed { "panes" } else { label };
+        hints.extend(KeyHint::for_actions(app, actions, label));
+    }
+    hints
 }
 
 fn filter_hints() -> Vec<KeyHint> {

@@ -37,7 +37,12 @@ pub fn arrange(app: &mut App, screen: Rect) {
     ])
     .areas(screen);
 
-    let [tree, mut editor, preview] = pane_areas(body, app.focus);
+    let favoured = app.room.held_for.unwrap_or(app.focus);
+    let [tree, mut editor, preview] = if app.room.is_zoomed {
+        one_pane(body, app.focus)
+    } else {
+        pane_areas(body, favoured)
+    };
     // The chat view takes the editor's column, or else all the room.
     let mut chat = Rect::default();
     if app.focus == Pane::Chat {
@@ -45,6 +50,7 @@ pub fn arrange(app: &mut App, screen: Rect) {
         editor = Rect::default();
     }
     app.areas = Areas {
+        body,
         tree,
         editor,
         chat,
@@ -62,29 +68,31 @@ pub fn arrange(app: &mut App, screen: Rect) {
     dialog::draw::arrange(app, body);
 }
 
-/// Where the tree, the editor and the preview go.
+/// Where the tree, the editor and the preview go. The one with the focus gets the most room.
 fn pane_areas(body: Rect, focus: Pane) -> [Rect; 3] {
     if body.width >= THREE_COLUMNS {
-        let shares = if focus == Pane::Chat {
-            [3, 4, 3]
-        } else {
-            [1, 1, 1]
+        let shares = match focus {
+            Pane::Tree => [36, 32, 32],
+            Pane::Editor | Pane::Chat => [25, 45, 30],
+            Pane::Preview => [25, 27, 48],
         };
         return Layout::horizontal(shares.map(Constraint::Fill)).areas(body);
     }
 
     if body.width >= TWO_COLUMNS && body.height >= 14 && focus != Pane::Chat {
-        let [tree, right] =
-            Layout::horizontal([Constraint::Percentage(48), Constraint::Fill(1)]).areas(body);
-        let shares = match focus {
-            Pane::Preview => [1, 2],
-            Pane::Editor => [3, 2],
-            Pane::Tree | Pane::Chat => [1, 1],
+        let (columns, rows) = match focus {
+            Pane::Preview => ([1, 2], [1, 3]),
+            Pane::Editor => ([1, 2], [2, 1]),
+            Pane::Tree | Pane::Chat => ([1, 1], [1, 1]),
         };
-        let [editor, preview] = Layout::vertical(shares.map(Constraint::Fill)).areas(right);
+        let [tree, right] = Layout::horizontal(columns.map(Constraint::Fill)).areas(body);
+        let [editor, preview] = Layout::vertical(rows.map(Constraint::Fill)).areas(right);
         return [tree, editor, preview];
     }
+    one_pane(body, focus)
+}
 
+fn one_pane(body: Rect, focus: Pane) -> [Rect; 3] {
     let hidden = Rect::default();
     match focus {
         Pane::Tree => [body, hidden, hidden],
@@ -119,6 +127,9 @@ pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
     } else {
         editor::draw::draw(app, &mut canvas);
         chat::draw::draw(app, &mut canvas);
+    }
+    if dialog::dims_panes(app) {
+        canvas.dim(app.areas.body);
     }
     dialog::draw::draw(app, &mut canvas);
     bars::draw(app, &mut canvas, screen, is_behind);

@@ -42,7 +42,7 @@ fn the_whole_grid_and_its_legend_fit_in_80_by_24() {
     ] {
         assert!(screen.contains(shown), "{shown}:\n{screen}");
     }
-    assert!(driver.keys("sty⏎").contains("┌ Style "));
+    assert!(driver.keys("sty⏎").contains("╭ Style "));
 }
 
 #[test]

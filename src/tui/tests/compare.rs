@@ -21,7 +21,7 @@ fn differences_are_listed_and_shown_side_by_side() {
         ),
         ("↓⏎", &["Messages", "- Use short sentences."]),
         ("↓↓⏎", &["- Tell a wild story.", "│ + Tell a calm story."]),
-        ("↓↓⏎t", &["┌ Main "]),
+        ("↓↓⏎t", &["╭ Main "]),
     ];
     for (keys, shown) in cases {
         let mut driver = Driver::open("plain.json");

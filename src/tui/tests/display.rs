@@ -24,7 +24,7 @@ fn the_screen_explains() {
         ),
         ("plain.json", "d", "pinned"),
         ("plain.json", "m", "no merge groups"),
-        ("plain.json", "⇥⇥]j⏎", "┌ Style "),
+        ("plain.json", "⇥⇥]j⏎", "╭ Style "),
         ("mistakes.json", "!", "{{weather_panel}}"),
         ("control-characters.json", "j", "^G"),
         ("dangling-and-unlisted.json", "", "no prompt"),

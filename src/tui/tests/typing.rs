@@ -184,8 +184,8 @@ fn only_text_that_is_nowhere_else_is_for_the_draft() {
 fn a_dialog_comes_back_with_its_text() {
     // The keys before the restart, those after it, and what the screen then shows.
     let cases = [
-        ("jrNew", "⏎", "┌ New "),
-        ("j:rename⏎New⎋", "⏎", "┌ New "),
+        ("jrNew", "⏎", "╭ New "),
+        ("j:rename⏎New⎋", "⏎", "╭ New "),
         ("jidepth⏎17", "⏎⎋Dlines that⏎", "\"injection_depth\": 17"),
         (",tempe⏎0.25", "⏎⎋Dlines that⏎", "\"temperature\": 0.25"),
         ("vjABoth", "⏎h", "Both"),

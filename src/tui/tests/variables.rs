@@ -8,7 +8,7 @@ fn the_view_shows_each_use_and_leads_to_it() {
         ("$", "pace     1 set  1 read  \"slow\""),
         ("$pace⏎", "read   Early"),
         ("$tone⏎", "(off)"),
-        ("$pace⏎↓⏎", "┌ Setter "),
+        ("$pace⏎↓⏎", "╭ Setter "),
         (
             "$pace⏎⏎\x14",
             "nothing sets \"pace\" before this; \"Setter\" does later",

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use ratatui::buffer::CellWidth;
 use unicode_segmentation::UnicodeSegmentation;
-use unicode_width::UnicodeWidthStr;
 
 use crate::visible;
 
@@ -46,12 +46,13 @@ fn cell_at(text: &str, start: usize) -> Option<Cell<'_>> {
     };
     let shown = match visible::line(grapheme) {
         _ if grapheme == "\t" => "    ".into(),
-        shown if shown.width() == 0 => "·".into(),
+        shown if shown.cell_width() == 0 => "·".into(),
         shown => shown,
     };
     Some(Cell {
         bytes: start..start + grapheme.len(),
-        width: shown.width(),
+        // The screen's own measure, which gives a half-width voicing mark the cell that terminals give it.
+        width: shown.cell_width().into(),
         is_mark: shown != grapheme,
         shown,
     })

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Wrapped, shared_ends};
+use super::{Wrapped, shared_ends, steps};
 
 /// A change to a text: `text` takes the place of the bytes in `range`.
 pub struct Splice {
@@ -53,6 +53,8 @@ enum Motion {
     NextCharacter,
     PreviousWord,
     NextWord,
+    PreviousParagraph,
+    NextParagraph,
     RowStart,
     RowEnd,
     LineEnd,
@@ -87,6 +89,8 @@ impl TextCommand {
             KeyCode::Delete => Some(Self::Erase(forward)),
             KeyCode::Left => Some(Self::Move(back)),
             KeyCode::Right => Some(Self::Move(forward)),
+            KeyCode::Up if control || alt => Some(Self::Move(Motion::PreviousParagraph)),
+            KeyCode::Down if control || alt => Some(Self::Move(Motion::NextParagraph)),
             KeyCode::Up => Some(Self::MoveRows(-1)),
             KeyCode::Down => Some(Self::MoveRows(1)),
             KeyCode::PageUp => Some(Self::MovePages(-1)),
@@ -116,6 +120,8 @@ impl TextCommand {
             ('b' | 'B', false, true) => Some(Self::Move(Motion::PreviousWord)),
             ('d', false, true) => Some(Self::Erase(Motion::NextWord)),
             ('f' | 'F', false, true) => Some(Self::Move(Motion::NextWord)),
+            ('{', false, true) => Some(Self::Move(Motion::PreviousParagraph)),
+            ('}', false, true) => Some(Self::Move(Motion::NextParagraph)),
             // Some terminals send this for Alt-Backspace.
             ('h', true, true) => Some(Self::Erase(Motion::PreviousWord)),
             _ => None,
@@ -221,6 +227,48 @@ impl TextField {
         self.place(self.text().len(), true);
     }
 
+    /// Selects some bytes. If they are out of view, they come to its middle.
+    pub fn select(&mut self, bytes: Range<usize>) {
+        let row = self.wrapped.row_of(bytes.start);
+        if !(self.scroll..self.scroll + self.height).contains(&row) {
+            self.scroll = row.saturating_sub(self.height / 2).min(self.last_scroll());
+        }
+        self.place(bytes.start, false);
+        self.place(bytes.end, !bytes.is_empty());
+    }
+
+    /// The bytes of the rows in view.
+    pub fn in_view(&self) -> Range<usize> {
+        let last_row = (self.scroll + self.height).min(self.wrapped.rows() - 1);
+        self.wrapped.row(self.scroll).start..self.wrapped.row(last_row).end
+    }
+
+    /// The number of the line that holds a byte. The first is 1.
+    pub fn line_of(&self, byte: usize) -> usize {
+        memchr::memchr_iter(b'\n', &self.text().as_bytes()[..byte]).count() + 1
+    }
+
+    pub fn lines(&self) -> usize {
+        self.line_of(self.text().len())
+    }
+
+    /// The caret's place in its line, in characters. The first is 1.
+    pub fn caret_column(&self) -> usize {
+        let before = &self.text()[..self.caret];
+        let line = before.rsplit('\n').next().unwrap_or(before);
+        line.chars().count() + 1
+    }
+
+    /// Goes to the start of a line, or of the last one.
+    pub fn go_to_line(&mut self, line: usize) {
+        let breaks = memchr::memchr_iter(b'\n', self.text().as_bytes());
+        let start = match breaks.take(line.saturating_sub(1)).last() {
+            Some(line_break) => line_break + 1,
+            None => 0,
+        };
+        self.select(start..start);
+    }
+
     pub fn selection(&self) -> Range<usize> {
         let anchor = self.anchor.unwrap_or(self.caret);
         anchor.min(self.caret)..anchor.max(self.caret)
@@ -270,21 +318,16 @@ impl TextField {
     fn target(&self, motion: Motion) -> usize {
         let (before, after) = self.text().split_at(self.caret);
         let row = self.wrapped.row_of(self.caret);
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
 
         match motion {
             Motion::PreviousCharacter => {
                 self.caret - before.graphemes(true).next_back().unwrap_or("").len()
             }
             Motion::NextCharacter => self.caret + after.graphemes(true).next().unwrap_or("").len(),
-            Motion::PreviousWord => {
-                let to_word_end = before.trim_end_matches(|c| !is_word(c));
-                to_word_end.trim_end_matches(is_word).len()
-            }
-            Motion::NextWord => {
-                let from_word = after.trim_start_matches(|c| !is_word(c));
-                self.text().len() - from_word.trim_start_matches(is_word).len()
-            }
+            Motion::PreviousWord => steps::previous_word(self.text(), self.caret),
+            Motion::NextWord => steps::next_word(self.text(), self.caret),
+            Motion::PreviousParagraph => steps::previous_paragraph(self.text(), self.caret),
+            Motion::NextParagraph => steps::next_paragraph(self.text(), self.caret),
             Motion::RowStart => self.wrapped.row(row).start,
             Motion::RowEnd => self.wrapped.byte_at(row, usize::MAX),
             // At the end of a line this steps over the line break, so that Ctrl-K joins two lines.

@@ -5,20 +5,28 @@ use std::ops::Range;
 use ratatui::layout::{Margin, Rect};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::TreeRow;
+use super::caption::caption;
 use super::filter::RowFilter;
+use super::{Tree, TreeRow, is_bare_divider, is_divider};
 use crate::assemble::Reason;
-use crate::model::{Item, ItemId, Position, Severity};
+use crate::model::{Item, ItemId, Kind, Position, Role, Severity};
 use crate::report::ItemRow;
 use crate::tui::app::{App, Pane};
+use crate::tui::areas::inside;
 use crate::tui::canvas::{Canvas, Pen, wrapped_text};
-use crate::tui::text::clipped;
+use crate::tui::text::{clipped, wrap};
 use crate::tui::theme::Tone;
 
+/// The rows of the sentence about the cursor's row, and the least height at which the pane has it.
+const CAPTION_ROWS: u16 = 2;
+const LOWEST_WITH_CAPTION: u16 = 14;
+/// In fewer columns a row has no badges, so that its name can be read.
+const NARROWEST_WITH_BADGES: usize = 24;
+
 /// Where a row's switch is. Deep rows stop moving right once a third of the pane is gone.
-pub fn switch_columns(row: &TreeRow, columns: usize) -> Range<usize> {
-    let indent = (2 * row.depth).min(columns / 3);
-    let fold_mark = if row.is_folder || row.depth > 0 { 2 } else { 0 };
+pub fn switch_columns(tree: &Tree, row: &TreeRow, columns: usize) -> Range<usize> {
+    let indent = 2 * row.depth.min(columns / 6);
+    let fold_mark = if tree.has_folders { 2 } else { 0 };
     let start = 1 + indent + fold_mark;
     start..start + 3
 }
@@ -40,9 +48,11 @@ fn query_area(app: &App) -> Rect {
 pub fn arrange(app: &mut App) {
     let inner = app.areas.tree.inner(Margin::new(1, 1));
     let filter_rows = u16::from(shows_filter(app));
+    let has_caption = app.focus == Pane::Tree && inner.height >= LOWEST_WITH_CAPTION;
+    let caption_rows = if has_caption { CAPTION_ROWS + 1 } else { 0 };
     app.areas.tree_rows = Rect {
         y: inner.y + filter_rows,
-        height: inner.height.saturating_sub(filter_rows),
+        height: inner.height.saturating_sub(filter_rows + caption_rows),
         ..inner
     };
     if app.areas.tree.is_empty() {
@@ -73,6 +83,52 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
     let in_view = app.tree.rows.len().saturating_sub(app.tree.scroll);
     for line in 0..in_view.min(app.areas.tree_rows.height.into()) {
         draw_row(app, canvas, &marks, line);
+    }
+
+    let (tree, areas) = (&app.tree, &app.areas);
+    canvas.list_scrollbar(areas.tree, areas.tree_rows, tree.scroll, tree.rows.len());
+    draw_caption(app, canvas);
+}
+
+fn draw_caption(app: &App, canvas: &mut Canvas) {
+    let mut area = inside(app.areas.tree);
+    area.height = area.bottom().saturating_sub(app.areas.tree_rows.bottom());
+    area.y = app.areas.tree_rows.bottom();
+    canvas.separator(area, 0);
+
+    let Ok(item) = app.item() else {
+        return;
+    };
+    let text = caption(app, &item);
+    let rows = wrap(&text, usize::from(area.width).max(1));
+    canvas
+        .row(area, 1)
+        .write(&text[rows[0].clone()], Tone::Quiet);
+    if let Some(second) = rows.get(1) {
+        let rest = &text[second.start..];
+        canvas.row(area, 2).write_clipped(rest, Tone::Quiet);
+    }
+}
+
+/// Lists what is directly in a folder, as the tree would.
+pub fn draw_contents(app: &App, canvas: &mut Canvas, area: Rect, folder: &ItemId) {
+    let preset = app.preset();
+    let mut contents = Vec::new();
+    for (index, item) in preset.items.iter().enumerate() {
+        if item.parent.as_ref() == Some(folder) && !is_bare_divider(preset, index) {
+            contents.push(index);
+        }
+    }
+
+    let height = usize::from(area.height);
+    for (line, &index) in contents.iter().take(height).enumerate() {
+        let mut pen = canvas.row(area, line);
+        let left = contents.len() - line;
+        if line + 1 == height && left > 1 {
+            pen.write(&format!("… and {left} more"), Tone::Quiet);
+        } else {
+            draw_item(app, &mut pen, index, None);
+        }
     }
 }
 
@@ -178,20 +234,19 @@ fn draw_row(app: &App, canvas: &mut Canvas, marks: &RowMarks, line: usize) {
     };
     pen.write(mark, tone);
 
-    let indent = switch_columns(row, area.width.into()).start - 1;
-    if row.is_folder {
-        let fold_mark = if tree.is_folded(&row.id) {
-            "▸ "
-        } else {
-            "▾ "
+    let indent = switch_columns(tree, row, area.width.into()).start - 1;
+    if tree.has_folders {
+        let fold_mark = match (row.is_folder, tree.is_folded(&row.id)) {
+            (true, true) => "▸ ",
+            (true, false) => "▾ ",
+            (false, _) => "  ",
         };
-        pen.skip(indent - 2).write(fold_mark, Tone::Folder);
-    } else {
-        pen.skip(indent);
+        pen.write(&"│ ".repeat(indent / 2 - 1), Tone::Border);
+        pen.write(fold_mark, Tone::Folder);
     }
 
-    match item {
-        Some(item) => draw_item(app, &mut pen, item, marks.problems.get(&item.id).copied()),
+    match row.index {
+        Some(index) => draw_item(app, &mut pen, index, marks.problems.get(&row.id).copied()),
         None => {
             let unused = app.preset().items.iter().filter(|item| !item.listed);
             pen.write(&format!("Unused ({})", unused.count()), Tone::Quiet);
@@ -243,14 +298,49 @@ fn bracket(rows: &Range<usize>, index: usize, next: Option<usize>) -> Option<&'s
 }
 
 /// The count and the badges are written from the right, and the name gets the room that they leave.
-fn draw_item(app: &App, pen: &mut Pen, item: &Item, problem: Option<Severity>) {
+fn draw_item(app: &App, pen: &mut Pen, index: usize, problem: Option<Severity>) {
+    let item = &*app.preset().items[index];
     let assembled = app.shown.as_ref().and_then(|shown| shown.row(&item.id));
     let is_silent = !item.enabled || assembled.is_some_and(|row| row.reason == Reason::FolderOff);
-    let tone = if is_silent { Tone::Quiet } else { Tone::Text };
-    pen.write(switch_mark(app, item), tone);
 
+    let switch_tone = match app.preset().role(&item.role) {
+        _ if is_silent => Tone::Quiet,
+        _ if item.is_folder() => Tone::Folder,
+        role => role.unwrap_or_default().into(),
+    };
+    pen.write_toned(switch_mark(app, item), |byte| match byte {
+        1 => switch_tone,
+        _ => Tone::Quiet,
+    });
+
+    let has_badges = pen.room() >= NARROWEST_WITH_BADGES;
     let (figure, figure_tone) = figure(app, item, assembled);
     pen.write_right(&format!(" {figure} "), figure_tone);
+    if has_badges {
+        draw_badges(app, pen, item, assembled);
+    }
+    if item.override_text.is_some() {
+        pen.write_right(" md", Tone::Slot);
+    }
+    if let Some(severity) = problem {
+        pen.write_right(" !", severity.into());
+    }
+
+    let tone = match item.kind {
+        _ if is_silent => Tone::Quiet,
+        _ if item.is_folder() => Tone::Folder,
+        Kind::Marker(_) | Kind::Chat | Kind::CardPrompts => Tone::Tag,
+        _ => Tone::Text,
+    };
+    if is_divider(app.preset(), index) {
+        // The folder's row, just above, has the name.
+        pen.write_clipped("(its heading)", Tone::Quiet);
+    } else {
+        pen.write_clipped(&item.name, tone);
+    }
+}
+
+fn draw_badges(app: &App, pen: &mut Pen, item: &Item, assembled: Option<ItemRow>) {
     if assembled.is_some_and(|row| row.sent && row.reason == Reason::Overridden) {
         pen.write_right(&format!(" {}", Reason::Overridden.label()), Tone::Quiet);
     }
@@ -263,19 +353,14 @@ fn draw_item(app: &App, pen: &mut Pen, item: &Item, problem: Option<Severity>) {
     {
         pen.write_right(&format!(" @{depth}"), Tone::Quiet);
     }
-    if item.override_text.is_some() {
-        pen.write_right(" md", Tone::Slot);
-    }
-    if let Some(severity) = problem {
-        pen.write_right(" !", severity.into());
-    }
 
-    let name_tone = if item.is_folder() && !is_silent {
-        Tone::Folder
-    } else {
-        tone
-    };
-    pen.write_clipped(&item.name, name_tone);
+    // Colour alone would not tell everyone the role.
+    match app.preset().role(&item.role) {
+        _ if item.kind != Kind::Prompt => {}
+        Some(Role::User) => _ = pen.write_right(" user", Tone::User),
+        Some(Role::Assistant) => _ = pen.write_right(" asst", Tone::Assistant),
+        _ => {}
+    }
 }
 
 fn switch_mark(app: &App, item: &Item) -> &'static str {

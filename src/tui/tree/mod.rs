@@ -1,5 +1,6 @@
 //! The tree pane. This file holds its state: the rows that are not folded away, the cursor and the selection.
 
+mod caption;
 pub mod create;
 pub mod draw;
 pub mod filter;
@@ -10,13 +11,15 @@ pub mod switch_costs;
 
 use rustc_hash::FxHashSet;
 
-use crate::model::{ItemId, Preset};
+use crate::model::{ItemId, Kind, Preset};
 use filter::Filter;
 
 /// The id of the heading above the prompts that are in no order.
 pub const UNUSED: &str = "\0unused";
 /// Rows kept in view beyond the cursor.
 const MARGIN: usize = 2;
+/// A preset with more rows than this opens with its folders folded.
+const MOST_UNFOLDED: usize = 60;
 
 pub struct TreeRow {
     pub id: ItemId,
@@ -29,6 +32,8 @@ pub struct TreeRow {
 #[derive(Default)]
 pub struct Tree {
     pub rows: Vec<TreeRow>,
+    /// If so, all rows leave room for a fold mark, so that their switches line up.
+    pub has_folders: bool,
     pub cursor: ItemId,
     pub scroll: usize,
     pub folded: FxHashSet<ItemId>,
@@ -54,14 +59,37 @@ struct ScrollTarget {
     height: usize,
 }
 
+/// Whether the item is the prompt whose name draws the folder around it.
+pub fn is_divider(preset: &Preset, index: usize) -> bool {
+    index > 0 && preset.items[index - 1].is_drawn_folder()
+}
+
+/// A divider with no text does nothing but draw its folder, so the folder's row stands for it.
+pub fn is_bare_divider(preset: &Preset, index: usize) -> bool {
+    let item = &preset.items[index];
+    is_divider(preset, index)
+        && item.kind == Kind::Prompt
+        && item.text.is_empty()
+        && item.override_text.is_none()
+        && item.variants.is_empty()
+}
+
 impl Tree {
     pub fn new(preset: &Preset) -> Self {
         let mut tree = Self {
             folded: [UNUSED.into()].into_iter().collect(),
             ..Self::default()
         };
+        if preset.items.iter().filter(|item| item.listed).count() > MOST_UNFOLDED {
+            tree.fold_all(preset);
+        }
         tree.refresh(preset);
         tree
+    }
+
+    pub fn fold_all(&mut self, preset: &Preset) {
+        let folders = preset.items.iter().filter(|item| item.is_folder());
+        self.folded.extend(folders.map(|item| item.id.clone()));
     }
 
     pub fn is_folded(&self, id: &ItemId) -> bool {
@@ -75,6 +103,7 @@ impl Tree {
 
         let parents = preset.parents();
         self.rows = self.visible_rows(preset, &parents);
+        self.has_folders = self.rows.iter().any(|row| row.is_folder);
 
         // A cursor that was folded away goes to its folder, and one whose row is gone to the row that took its place.
         let mut position = self.position_of(&self.cursor);
@@ -115,7 +144,8 @@ impl Tree {
         let mut folded_depth = None;
 
         for (index, (item, depth)) in preset.items.iter().zip(preset.depths()).enumerate() {
-            if !passes[index] {
+            let is_wanted = item.id == self.cursor || self.filter.is_active();
+            if !passes[index] || (is_bare_divider(preset, index) && !is_wanted) {
                 continue;
             }
             if !item.listed && !has_unused_heading {
