@@ -58,14 +58,14 @@ fn editing(sandbox: &Sandbox) {
         key_to_counts(terminal, " ")
     });
 
-    // The explanation appears with the first of the switch costs, so each key comes while the rest are being worked out.
+    // The caption is complete with the first of the switch costs, so each key comes while the rest are being worked out.
     report("the same, amid switch costs", KEYS, || {
         key_to_counts(terminal, " ");
-        terminal.wait_for("On: ");
+        terminal.wait_for("On, it would");
         key_to_counts(terminal, " ")
     });
     report("the budget view opens", KEYS, || {
-        key_to_dialog(terminal, "b", "# reserved")
+        key_to_dialog(terminal, "b", " reserved")
     });
 
     terminal.press("\r").wait_for("esc tree");

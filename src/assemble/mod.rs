@@ -26,7 +26,8 @@ mod tree;
 mod window;
 
 pub use caches::Caches;
-pub use chat::display::{displayed_chat, try_script};
+pub use chat::display::{TriedText, displayed_chat, try_script};
+pub use chat::scripts::ScriptPermissions;
 pub use cost::{
     CostFormula, CutMeasure, Framing, RoleFraming, TokenCosts, TokensPerSecond, tool_framing,
 };

@@ -177,6 +177,9 @@ pub struct GlobalOptions {
     /// Assemble once first, so that variables hold a previous run's values
     #[arg(long, global = true)]
     pub warm: bool,
+    /// Run the regex scripts of the preset and the card, as if SillyTavern had allowed them
+    #[arg(long, global = true)]
+    pub allow_scripts: bool,
 
     /// Show counts and names, and never the text of a prompt or a message
     #[arg(long, global = true, help_heading = "Privacy and history")]

@@ -154,6 +154,7 @@ impl Invocation {
             now: now.to_zoned_datetime(TimeZone::system()),
             seed: options.seed.unwrap_or(0),
             warm: options.warm,
+            allows_scripts: options.allow_scripts,
             privacy: PrivacyRules {
                 left_out: options.leave_out.clone(),
                 always_left_out: self.config.privacy.leave_out.clone(),

@@ -8,7 +8,8 @@ use super::{DividerStyle, Item, ItemId, Kind, MAX_NESTING, Preset};
 
 const LINE_CHARACTERS: [char; 7] = ['=', '-', '─', '═', '—', '━', '‒'];
 
-fn is_line(c: char) -> bool {
+/// Whether it is a character that dividers are ruled with.
+pub fn is_divider_line(c: char) -> bool {
     LINE_CHARACTERS.contains(&c)
 }
 
@@ -18,7 +19,7 @@ fn stem(item: &Item) -> &str {
         return "";
     }
     item.name
-        .trim_start_matches(|c: char| !(c.is_alphanumeric() || c == '<' || is_line(c)))
+        .trim_start_matches(|c: char| !(c.is_alphanumeric() || c == '<' || is_divider_line(c)))
         .trim_end()
 }
 
@@ -44,8 +45,8 @@ fn pair_tag(stem: &str) -> Option<(String, bool)> {
 }
 
 fn opens_section(stem: &str) -> bool {
-    let ruled =
-        stem.starts_with(['━', '‒']) || stem.chars().take_while(|&c| is_line(c)).count() >= 2;
+    let ruled = stem.starts_with(['━', '‒'])
+        || stem.chars().take_while(|&c| is_divider_line(c)).count() >= 2;
     ruled && stem.chars().any(char::is_alphanumeric)
 }
 

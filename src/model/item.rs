@@ -142,6 +142,18 @@ pub enum Category {
     Media,
 }
 
+impl Category {
+    /// Its name for people. Files and JSON always have the plain one.
+    pub fn label(self, in_sillytavern_words: bool) -> String {
+        match self {
+            Self::Memories if in_sillytavern_words => "World Info".to_owned(),
+            Self::Notes if in_sillytavern_words => "Author's Note".to_owned(),
+            Self::Participants if in_sillytavern_words => "card, persona".to_owned(),
+            _ => self.to_string(),
+        }
+    }
+}
+
 /// How long a provider is asked to keep a cached prefix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter, EnumString)]
 pub enum CachePoint {

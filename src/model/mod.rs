@@ -41,6 +41,7 @@ pub use card::{Card, CardField};
 pub use characters::{Characters, Participation};
 pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, NoteSettings, Swipe, Timer, ToolCall};
 pub use diagnostic::{Diagnostic, Fix, Severity};
+pub use dividers::is_divider_line;
 pub use edit::{Edit, Refusal};
 pub use format::{AttachmentStorage, PresetFormat};
 pub use group::{Group, GroupMode};

@@ -25,6 +25,8 @@ pub struct Scene {
     pub seed: u64,
     /// Assembly starts from the variables that a first run leaves behind.
     pub warm: bool,
+    /// The regex scripts of the preset and the card run, whether or not SillyTavern has allowed them.
+    pub allows_scripts: bool,
 }
 
 impl Scene {

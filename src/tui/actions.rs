@@ -12,6 +12,7 @@ use super::privacy;
 use super::problems::list;
 use super::saving::{earlier_saves, files, review, undo};
 use super::scene::{card_prompts, cards, chats, group, options};
+use super::search;
 use super::tree::{create, find, states, structure};
 use crate::formats::chats::links::Fork;
 use crate::model::Direction::{Down, In, Out, Up};
@@ -119,11 +120,17 @@ pub static ACTIONS: &[Action] = &[
     action(TREE, "fold-override", "", "Fold the override into the preset", overrides::fold_one),
     action(TREE, "fold-overrides", "", "Fold all overrides into the preset", overrides::fold_all),
 
+    action(EDITOR, "search", "ctrl-f", "Search in this text", search::open),
+    action(EDITOR, "go-line", "alt-g f4", "Go to a line", navigate::to_line),
+    action(EDITOR, "select-all", "alt-a", "Select the whole text", typing::select_all),
+    action(EDITOR, "undo-typing", "ctrl-z", "Undo while typing", undo::undo),
+    action(EDITOR, "redo-typing", "ctrl-y", "Redo while typing", undo::redo),
     action(EDITOR, "copy-text", "ctrl-c", "Copy the selected text", typing::copy),
     action(EDITOR, "cut-text", "ctrl-x", "Cut the selected text", typing::cut),
     action(EDITOR, "paste-text", "ctrl-v", "Paste the copied text", typing::paste_copied),
 
     action(PREVIEW, "source", "enter", "Go to the source of this line", navigate::to_source),
+    action(PREVIEW, "search-request", "/", "Search in the request", search::open),
     action(PREVIEW, "next-section", "]", "Go to the next message or source", |app| navigate::to_section(app, 1)),
     action(PREVIEW, "previous-section", "[", "Go to the previous message or source", |app| navigate::to_section(app, -1)),
 
@@ -146,6 +153,8 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "undo", "u ctrl-u", "Undo", undo::undo),
     action(ANY, "redo", "ctrl-r", "Redo", undo::redo),
     action(ANY, "find", "/", "Find: filter the tree by name and text", find::filter),
+    action(ANY, "next-match", "f3", "Go to the search's next match", |app| search::step(app, true)),
+    action(ANY, "previous-match", "shift-f3", "Go to the search's previous match", |app| search::step(app, false)),
     action(ANY, "narrow", "f", "Find only rows that are on, sent, on and not sent, overridden or with problems", find::narrow),
     action(ANY, "replace", "%", "Search and replace in all prompts", |app| replace::start(app, false)),
     action(ANY, "replace-regex", "", "Search and replace with a regular expression", |app| replace::start(app, true)),
@@ -243,8 +252,9 @@ pub fn hints(pane: Pane) -> &'static [(&'static [&'static str], &'static str)] {
             (&["new-prompt"], "new"), (&["type"], "type"), (&["next-pane"], "pane"), (&["quit"], "quit"),
         ],
         Pane::Editor => &[
-            (&["back"], "tree"), (&["save"], "save"), (&["undo"], "undo"), (&["properties"], "properties"),
-            (&["palette"], "commands"), (&["external-editor"], "$EDITOR"), (&["next-pane"], "pane"),
+            (&["back"], "tree"), (&["save"], "save"), (&["undo-typing"], "undo"), (&["search"], "search"), (&["zoom"], "zoom"),
+            (&["palette"], "commands"), (&["properties"], "properties"), (&["go-line"], "line"), (&["select-all"], "select all"),
+            (&["external-editor"], "$EDITOR"), (&["next-pane"], "pane"),
         ],
         Pane::Chat => &[
             (&["trial-message"], "try a message"), (&["previous-swipe", "next-swipe"], "swipe"), (&["rewind"], "rewind"),
@@ -252,8 +262,8 @@ pub fn hints(pane: Pane) -> &'static [(&'static [&'static str], &'static str)] {
             (&["hide-message"], "hide"), (&["checkpoint"], "checkpoint"), (&["parent-chat"], "parent"), (&["open"], "open"),
         ],
         Pane::Preview => &[
-            (&["source"], "source"), (&["previous-section", "next-section"], "message"), (&["raw"], "raw body"),
-            (&["type"], "type"), (&["back"], "tree"), (&["palette"], "commands"), (&["roll"], "new roll"), (&["lore"], "lore"),
+            (&["source"], "source"), (&["search-request"], "search"), (&["previous-section", "next-section"], "message"),
+            (&["raw"], "raw body"), (&["zoom"], "zoom"), (&["back"], "tree"), (&["type"], "type"), (&["palette"], "commands"), (&["roll"], "new roll"), (&["lore"], "lore"),
         ],
     }
 }

@@ -13,6 +13,7 @@ use super::dialog::waiting::Continuation;
 use super::dialog::{self, Dialog};
 use super::editor::{Editor, attach, typing};
 use super::file_watch::SourceKind;
+use super::forms::script_trial::{ScriptTrial, TrialResult};
 use super::library::convert::{self, ConversionOffer};
 use super::preferences::Preferences;
 use super::preview::Preview;
@@ -23,6 +24,7 @@ use super::problems::{CheckResult, Problems};
 use super::saving::history::Bookmark;
 use super::saving::session::Session;
 use super::saving::{conflicts, scene_files};
+use super::search::Search;
 use super::sources::Sources;
 use super::theme::Tone;
 use super::token_changes::{TokenChanges, TokenChangesView};
@@ -63,6 +65,7 @@ pub enum Event {
     Checked(Box<CheckResult>),
     Forecast(Box<Forecast>),
     Displayed(display::DisplayedMessages),
+    Tried(Box<TrialResult>),
     Computed(Continuation),
     FilesChanged(Vec<PathBuf>),
     /// A draft could not be written, for this reason, or with `None`, it can be again.
@@ -98,11 +101,13 @@ pub struct App {
     pub editor: Editor,
     pub preview: Preview,
     pub chat: ChatView,
+    pub search: Search,
     pub dialogs: Vec<Dialog>,
     /// The newest assembly, which may be a keystroke behind.
     pub shown: Option<ShownReport>,
     pub switches: SwitchCosts,
     pub token_changes: TokenChangesView,
+    pub script_trial: ScriptTrial,
     pub problems: Problems,
     pub forecast: Option<Forecast>,
     /// A message that stays until the next key.
@@ -131,10 +136,12 @@ impl App {
             editor: Editor::default(),
             preview: Preview::default(),
             chat: ChatView::default(),
+            search: Search::default(),
             dialogs: Vec::new(),
             shown: None,
             switches: SwitchCosts::default(),
             token_changes: TokenChangesView::default(),
+            script_trial: ScriptTrial::default(),
             problems: Problems::default(),
             forecast: None,
             status: None,
@@ -161,6 +168,7 @@ impl App {
             self.status = Some((reason, Tone::Error));
         }
         self.settle();
+        self.search.follow(self.focus);
         conflicts::ask_when_idle(self);
         dialog::refresh(self);
         convert::make_offer(self);
@@ -175,6 +183,7 @@ impl App {
             Event::Costed(result) => self.switches.note(result),
             Event::ChangesCounted(changes) => self.token_changes.latest = changes,
             Event::Displayed(messages) => self.chat.displayed.latest = Some(messages),
+            Event::Tried(result) => self.script_trial.latest = Some(*result),
             Event::Checked(mut result) => {
                 privacy::hide_quotations(self, &mut result.problems);
                 self.problems.last_check = Some(*result);

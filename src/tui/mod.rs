@@ -27,6 +27,7 @@ mod runtime;
 mod saving;
 mod scene;
 mod screen;
+mod search;
 mod sources;
 mod terminal;
 mod text;

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::app::{App, Outcome, Pane};
 use super::chat::ChatRows;
+use super::dialog::Input;
+use super::dialog::form::number;
 use super::forms::settings;
 use super::library::other_trees;
 use super::privacy;
@@ -11,7 +13,7 @@ use super::scene::cards;
 use super::tree::UNUSED;
 use super::tree::filter::Filter;
 use crate::model::{ItemId, Kind, Origin, Refusal, Source};
-use crate::report::Report;
+use crate::report::{Report, counted};
 
 pub fn by(app: &mut App, rows: isize) -> Outcome {
     match (app.focus, &app.shown) {
@@ -86,6 +88,29 @@ pub fn open_editor(app: &mut App) {
         None => field.wrapped.row(field.scroll).start,
     };
     field.place(caret, false);
+}
+
+/// For a command on the editor's text, which the palette can also run on a row that has none.
+pub fn require_editor(app: &mut App) -> Outcome {
+    app.settle();
+    if app.focus != Pane::Editor {
+        return Err(Refusal::new("there is no text here"));
+    }
+    app.editor.is_placed = true;
+    app.editor.completion = None;
+    Ok(())
+}
+
+pub fn to_line(app: &mut App) -> Outcome {
+    require_editor(app)?;
+    let input = Input::new("Go to line", "", |app, typed| {
+        if let Some(line) = number(typed)? {
+            app.editor.field.go_to_line(line);
+        }
+        Ok(())
+    });
+    let lines = counted(app.editor.field.lines(), "line");
+    app.open(input.help(format!("The text has {lines}.")))
 }
 
 /// Opens what the row at the cursor stands for: a folder, a text, a card's field or its place in the request.

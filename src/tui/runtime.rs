@@ -8,6 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::app::{App, Effect, Event};
 use super::background::{self, Job, Worker};
 use super::chat::display::DisplayJob;
+use super::forms::script_trial::ScriptTrialJob;
 use super::preview::assembly::AssemblyJob;
 use super::preview::cache_forecast::CacheForecastJob;
 use super::problems::check::CheckJob;
@@ -85,6 +86,7 @@ struct Workers {
     check: Worker<CheckJob>,
     cache_forecast: Worker<CacheForecastJob>,
     chat_display: Worker<DisplayJob>,
+    script_trial: Worker<ScriptTrialJob>,
     drafts: Worker<DraftJob>,
 }
 
@@ -97,6 +99,7 @@ impl Workers {
             check: spawn_worker(events, Event::Checked)?,
             cache_forecast: spawn_worker(events, Event::Forecast)?,
             chat_display: spawn_worker(events, Event::Displayed)?,
+            script_trial: spawn_worker(events, Event::Tried)?,
             drafts: spawn_worker(events, Event::Drafted)?,
         })
     }
@@ -180,6 +183,9 @@ impl Runtime {
             screen::arrange(app, frame.area());
             screen::draw(app, frame, is_behind);
         })?;
+        if let Some(job) = ScriptTrialJob::next(app) {
+            self.workers.script_trial.send(job);
+        }
         if is_behind {
             return Ok(());
         }

@@ -219,7 +219,9 @@ impl Theme {
     /// The style of a text on a marked row or span. A mark that sets only a background leaves the text its own colour.
     pub fn style_on(&self, tone: Tone, mark: Tone) -> Style {
         let marking = self.0[mark as usize];
-        if marking.fg.is_some() || marking.add_modifier.contains(Modifier::REVERSED) {
+        let has_own_colors =
+            marking.fg.is_some() || marking.add_modifier.contains(Modifier::REVERSED);
+        if has_own_colors || tone == Tone::Text {
             return self.style(mark);
         }
         self.style(mark).patch(self.0[tone as usize])

@@ -163,6 +163,38 @@ fn each_command_prints_its_result_and_status() {
 }
 
 #[test]
+fn scripts_that_a_new_name_stops_are_named_and_can_be_assumed_allowed() {
+    let scripted = plain(|preset| {
+        preset["extensions"] = json!({ "regex_scripts": [{
+            "id": "loud", "scriptName": "Loud", "findRegex": "ferry", "replaceString": "BOAT",
+            "placement": [1], "promptOnly": true,
+        }] });
+    });
+    let allowed =
+        json!({ "extension_settings": { "preset_allowed_regex": { "openai": ["mine"] } } });
+    let sandbox = Sandbox::with(&[
+        ("old.json", &scripted),
+        ("mine.json", &scripted),
+        ("new.json", &scripted.replace("calm", "wild")),
+        ("chat.json", r#"[{"role": "user", "content": "ferry"}]"#),
+        ("user/settings.json", &allowed.to_string()),
+    ]);
+    let notes = sandbox.json(&format!("{UPGRADE} --json"))["notes"].to_string();
+    assert!(notes.contains("1 regex script will not run"), "{notes}");
+
+    for (preset, runs) in [
+        ("mine.json", true),
+        ("out.json", false),
+        ("out.json --allow-scripts", true),
+    ] {
+        let body = sandbox.json(&format!(
+            "render {preset} --tavern user --chat chat.json --format json"
+        ));
+        assert_eq!(body.to_string().contains("BOAT"), runs, "{preset}");
+    }
+}
+
+#[test]
 fn the_result_has_both_sides_changes_and_my_connection_alone() {
     let sandbox = versions();
     assert_eq!(

@@ -8,8 +8,9 @@ use super::scripts::{PreparedScript, ScriptChain, ScriptPhase, target_of};
 use crate::assemble::run::AssemblyRun;
 use crate::assemble::tree::{replace_folders, switches};
 use crate::assemble::{Caches, Target, with_cards};
+use crate::memo::Fingerprint;
 use crate::model::{Diagnostic, Preset, RegexScript, Scene, Source, Text};
-use crate::template::Variables;
+use crate::template::{Match, Variables};
 
 /// One text for each of the chat's messages in `range`.
 pub fn displayed_chat(
@@ -48,31 +49,62 @@ pub fn displayed_chat(
     shown
 }
 
-/// What one script alone, on or off, makes of the chat: each message it changes as its index, before and after.
+/// A text that a script on trial matched.
+pub struct TriedText {
+    /// Its index in the chat, or `None` for the sample.
+    pub message: Option<usize>,
+    pub before: String,
+    pub after: String,
+    /// The bytes of each match, and what took their place.
+    pub matches: Vec<(Range<usize>, String)>,
+}
+
+/// What one script alone, on or off, makes of a sample, or else of the chat's messages that it runs on, newest first.
 pub fn try_script(
     script: &RegexScript,
+    sample: Option<&str>,
     preset: &Preset,
     scene: &Scene,
     target: &Target,
-) -> (Vec<(usize, String, String)>, Vec<Diagnostic>) {
+) -> (Vec<TriedText>, Vec<Diagnostic>) {
     let caches = &mut Caches::default();
     let mut run = AssemblyRun::new(preset, scene, target, caches, Variables::stored_in(scene));
     let Some(prepared) = PreparedScript::new(&mut run, script, "on trial") else {
         return (Vec::new(), run.finish().diagnostics);
     };
 
-    let mut changes = Vec::new();
-    let messages = scene.chat.messages.iter().enumerate();
-    let visible = messages.filter(|(_, message)| !message.hidden);
-    for (depth, (index, message)) in visible.rev().enumerate() {
-        if !script.targets.contains(&target_of(message.role)) || !script.reaches(depth as f64) {
-            continue;
-        }
-        let before = Text::new(&message.text, Source::Chat(index));
-        let after = prepared.apply(&mut run, before, &mut None);
-        if *after != *message.text {
-            changes.push((index, message.text.clone(), after.to_string()));
+    let mut texts = Vec::new();
+    if let Some(sample) = sample {
+        texts.push((None, Text::new(sample, Source::Input)));
+    } else {
+        let messages = scene.chat.messages.iter().enumerate();
+        let visible = messages.filter(|(_, message)| !message.hidden);
+        for (depth, (index, message)) in visible.rev().enumerate() {
+            if script.targets.contains(&target_of(message.role)) && script.reaches(depth as f64) {
+                texts.push((Some(index), Text::new(&message.text, Source::Chat(index))));
+            }
         }
     }
-    (changes, run.finish().diagnostics)
+
+    let mut tried = Vec::new();
+    for (message, text) in texts {
+        let key = Fingerprint::of(&*text);
+        let Some((found, replacements)) = prepared.replacements(&mut run, &text, key) else {
+            continue;
+        };
+
+        let mut matches = Vec::new();
+        for (found, replacement) in found.iter().zip(&replacements) {
+            // A match that splits a character has no bytes of its own to show.
+            let bytes = found.bytes.clone().unwrap_or_default();
+            matches.push((bytes, replacement.to_string()));
+        }
+        tried.push(TriedText {
+            message,
+            before: text.to_string(),
+            after: Match::replace(text, &found, replacements).to_string(),
+            matches,
+        });
+    }
+    (tried, run.finish().diagnostics)
 }

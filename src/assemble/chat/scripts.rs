@@ -1,10 +1,12 @@
 //! Regex scripts: the user's, then the preset's, then the card's, each working on what the last one left.
 
+use std::rc::Rc;
+
 use crate::assemble::run::AssemblyRun;
 use crate::memo::Fingerprint;
 use crate::model::{
-    Diagnostic, Origin, ProblemCode, RegexScript, Role, ScriptStage, ScriptTarget, Source,
-    Substitution, Text,
+    Diagnostic, Origin, Preset, ProblemCode, RegexScript, Role, Scene, ScriptStage, ScriptTarget,
+    Source, Substitution, Text,
 };
 use crate::template::{MAX_VALUE, Match, PassOptions, Pattern, is_timeless};
 
@@ -57,8 +59,10 @@ impl<'a> ScriptChain<'a> {
                     continue;
                 }
                 if !set.is_allowed {
+                    let count = set.scripts.iter().filter(|script| script.enabled).count();
                     let message = format!(
-                        "the regex scripts {} do not run: they have not been allowed in SillyTavern",
+                        "the regex scripts {} ({count} on) do not run: they have not been allowed in SillyTavern; \
+                        --allow-scripts assumes that they have",
                         set.place
                     );
                     run.report(Diagnostic::new(ProblemCode::ScriptsNotAllowed, message));
@@ -109,35 +113,54 @@ pub(super) fn display_scripts<'a>(run: &AssemblyRun<'a>) -> Vec<&'a RegexScript>
         .collect()
 }
 
+/// Whose regex scripts the user's SillyTavern would run.
+#[derive(Clone, Copy)]
+pub struct ScriptPermissions {
+    /// Without the Regex extension no script runs.
+    pub extension: bool,
+    pub preset: bool,
+    pub card: bool,
+}
+
+impl ScriptPermissions {
+    pub fn of(preset: &Preset, scene: &Scene) -> Self {
+        let profile = &*scene.profile;
+        let mut disabled = profile.disabled_extensions.iter();
+        Self {
+            extension: !disabled.any(|name| name == "regex"),
+            preset: !preset.quirks().scripts_need_permission
+                || is_listed(&profile.presets_with_scripts, &preset.name),
+            card: scene
+                .card()
+                .is_none_or(|card| is_listed(&profile.cards_with_scripts, &card.key)),
+        }
+    }
+}
+
 fn script_sets<'a>(run: &AssemblyRun<'a>) -> Vec<ScriptSet<'a>> {
-    let preset = run.preset;
-    let profile = &*run.scene.profile;
-    if profile
-        .disabled_extensions
-        .iter()
-        .any(|name| name == "regex")
-    {
+    let (preset, scene) = (run.preset, run.scene);
+    let permissions = ScriptPermissions::of(preset, scene);
+    if !permissions.extension {
         return Vec::new();
     }
 
     let mut sets = vec![
         ScriptSet {
             place: "in the settings",
-            scripts: &profile.scripts,
+            scripts: &scene.profile.scripts,
             is_allowed: true,
         },
         ScriptSet {
             place: "in the preset",
             scripts: &preset.scripts,
-            is_allowed: !run.quirks.scripts_need_permission
-                || is_listed(&profile.presets_with_scripts, &preset.name),
+            is_allowed: permissions.preset || scene.allows_scripts,
         },
     ];
-    if let Some(card) = run.scene.card() {
+    if let Some(card) = scene.card() {
         sets.push(ScriptSet {
             place: "on the card",
             scripts: &card.scripts,
-            is_allowed: is_listed(&profile.cards_with_scripts, &card.key),
+            is_allowed: permissions.card || scene.allows_scripts,
         });
     }
     sets
@@ -223,17 +246,31 @@ impl<'a> PreparedScript<'a> {
         text: Text,
         fingerprint: &mut Option<Fingerprint>,
     ) -> Text {
+        let key = *fingerprint.get_or_insert_with(|| Fingerprint::of(&*text));
+        let Some((matches, replacements)) = self.replacements(run, &text, key) else {
+            return text;
+        };
+        *fingerprint = None;
+        Match::replace(text, &matches, replacements)
+    }
+
+    /// The matches in a text, and what takes the place of each. It is `None` if there are none, or the script fails.
+    pub fn replacements(
+        &self,
+        run: &mut AssemblyRun,
+        text: &Text,
+        key: Fingerprint,
+    ) -> Option<(Rc<[Match]>, Vec<Text>)> {
         let pattern = match &self.pattern {
             Some(pattern) => pattern,
             None => &self.expand_pattern(run),
         };
-        let key = *fingerprint.get_or_insert_with(|| Fingerprint::of(&*text));
-        let matches = match run.caches.patterns.find(pattern, &text, key) {
-            Ok(matches) if matches.is_empty() => return text,
+        let matches = match run.caches.patterns.find(pattern, text, key) {
+            Ok(matches) if matches.is_empty() => return None,
             Ok(matches) => matches,
             Err(error) => {
                 self.report_skipped(run, &error.to_string());
-                return text;
+                return None;
             }
         };
 
@@ -245,19 +282,17 @@ impl<'a> PreparedScript<'a> {
         let mut replacements = Vec::with_capacity(matches.len());
         let mut size = text.len();
         for found in matches.iter() {
-            let replacement = found.fill(&self.script.replace, &text, |group| {
+            let replacement = found.fill(&self.script.replace, text, |group| {
                 self.trim_out(run, group)
             });
             size += replacement.len();
             if size > MAX_VALUE {
                 self.report_skipped(run, &format!("its result grew past {} MB", MAX_VALUE >> 20));
-                return text;
+                return None;
             }
             replacements.push(run.macros.expand(Text::with_origin(&replacement, origin)));
         }
-
-        *fingerprint = None;
-        Match::replace(text, &matches, replacements)
+        Some((matches, replacements))
     }
 
     fn expand_pattern(&self, run: &mut AssemblyRun) -> Pattern {

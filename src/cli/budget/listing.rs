@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 use super::CheckedBudget;
 use crate::cli::output;
 use crate::model::Category;
-use crate::report::budget::{Budget, Comparison, Weight, signed};
+use crate::report::budget::{Budget, Comparison, Share, Weight, signed};
 use crate::report::{figure, with_commas};
 use crate::visible;
 
@@ -167,7 +167,12 @@ fn growth_table(comparison: &Comparison, exact: bool) -> Option<String> {
 fn category_table(budget: &Budget) -> Option<String> {
     let rows = Category::iter()
         .filter(|&category| budget.category(category) > 0)
-        .map(|category| [category.to_string(), budget.category_figure(category)])
+        .map(|category| {
+            [
+                budget.label(Share::Used(category)),
+                budget.category_figure(category),
+            ]
+        })
         .collect();
     table(["Category", "Tokens"], rows)
 }

@@ -24,40 +24,67 @@ pub enum Share {
 /// Pieces of text, each with the share whose colour it takes.
 pub type ChartLine = Vec<(String, Option<Share>)>;
 
-impl Share {
-    /// Its letter, which is in lower case for a category that is less than one cell's worth.
-    fn mark(self, is_sliver: bool) -> char {
-        let mark = match self {
-            Self::Used(Category::Instructions) => 'I',
-            Self::Used(Category::Memories) => 'M',
-            Self::Used(Category::Notes) => 'N',
-            Self::Used(Category::Participants) => 'P',
-            Self::Used(Category::Tools) => 'T',
-            Self::Used(Category::History) => 'H',
-            Self::Used(Category::Media) => 'A',
-            Self::Free => '.',
-            Self::Reserved => '#',
-        };
-        if is_sliver {
-            mark.to_ascii_lowercase()
-        } else {
-            mark
-        }
-    }
-}
-
 impl Budget {
-    /// Ten lines. In few columns the cells close up, and in fewer only the legend is left.
-    pub fn chart(&self, columns: usize) -> Vec<ChartLine> {
+    /// The parts of the window with their tokens. With no window known, there is only what is used.
+    pub fn shares(&self) -> Vec<(Share, usize)> {
         let mut shares: Vec<_> = Category::iter()
             .map(|each| (Share::Used(each), self.category(each)))
             .collect();
         if let Some(free) = self.free() {
             shares.extend([(Share::Free, free), (Share::Reserved, self.reserved)]);
         }
+        shares
+    }
+
+    /// Whether what is used would not fill one row of the grid.
+    pub fn is_nearly_empty(&self) -> bool {
+        self.window
+            .is_some_and(|window| self.used * CELLS < window * ACROSS)
+    }
+
+    pub fn label(&self, share: Share) -> String {
+        match share {
+            Share::Used(category) => category.label(self.in_sillytavern_words),
+            Share::Free => "free".to_owned(),
+            Share::Reserved => "reserved".to_owned(),
+        }
+    }
+
+    pub fn figure(&self, share: Share, tokens: usize) -> String {
+        match share {
+            Share::Used(category) => self.category_figure(category),
+            Share::Free | Share::Reserved => with_commas(tokens),
+        }
+    }
+
+    /// A share's letter.
+    pub fn mark(&self, share: Share) -> char {
+        match share {
+            Share::Used(Category::Instructions) => 'I',
+            Share::Used(Category::Memories) if self.in_sillytavern_words => 'W',
+            Share::Used(Category::Memories) => 'M',
+            Share::Used(Category::Notes) => 'N',
+            Share::Used(Category::Participants) => 'P',
+            Share::Used(Category::Tools) => 'T',
+            Share::Used(Category::History) => 'H',
+            Share::Used(Category::Media) => 'A',
+            Share::Free => '.',
+            Share::Reserved => '#',
+        }
+    }
+
+    /// Ten lines. In few columns the cells close up, and in fewer only the legend is left.
+    pub fn chart(&self, columns: usize) -> Vec<ChartLine> {
+        let shares = self.shares();
         let capacity: usize = shares.iter().map(|(_, tokens)| tokens).sum();
-        let mark =
-            |share: Share, tokens: usize| share.mark(tokens > 0 && tokens * CELLS < capacity);
+        // A share that is less than one cell's worth is in lower case.
+        let mark = |share: Share, tokens: usize| {
+            if tokens > 0 && tokens * CELLS < capacity {
+                self.mark(share).to_ascii_lowercase()
+            } else {
+                self.mark(share)
+            }
+        };
 
         let mut grid = Vec::with_capacity(CELLS);
         for (&(share, tokens), count) in shares.iter().zip(cells(&shares)) {
@@ -86,12 +113,13 @@ impl Budget {
     }
 
     fn legend_entry(&self, share: Share, tokens: usize, capacity: usize) -> String {
-        let (label, figure) = match share {
-            Share::Used(category) => (category.to_string(), self.category_figure(category)),
-            Share::Free => ("free".to_owned(), with_commas(tokens)),
-            Share::Reserved => ("reserved".to_owned(), with_commas(tokens)),
-        };
-        format!(" {label:<12}{figure:>10}{:>8}", percent(tokens, capacity))
+        let label = self.label(share);
+        let figure_columns = 22 - label.len();
+        let figure = self.figure(share, tokens);
+        format!(
+            " {label}{figure:>figure_columns$}{:>8}",
+            percent(tokens, capacity)
+        )
     }
 }
 

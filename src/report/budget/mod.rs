@@ -56,6 +56,8 @@ pub struct Cost {
 pub struct Budget {
     pub name: String,
     pub model: String,
+    /// The categories go by SillyTavern's names.
+    in_sillytavern_words: bool,
     pub tokenizer: &'static str,
     pub exact: bool,
     /// Text is counted exactly, whatever else is in the request.
@@ -98,6 +100,7 @@ impl Budget {
             } else {
                 target.model.clone()
             },
+            in_sillytavern_words: report.preset.compat,
             tokenizer: target.encoding.name(),
             exact: counts.exact,
             text_is_exact: target.counts_exactly,

@@ -2,13 +2,13 @@
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use super::{Chart, Dialog, Input, InputKind, Menu, MenuEntry, Page, draw_side_by_side};
+use super::{Chart, Dialog, Input, InputKind, Menu, MenuEntry, Page, Viewer, draw_side_by_side};
 use crate::tui::app::App;
 use crate::tui::areas::inside;
 use crate::tui::canvas::{Canvas, wrapped, wrapped_text};
 use crate::tui::forms::draw_rule;
 use crate::tui::privacy;
-use crate::tui::text::{clipped, width};
+use crate::tui::text::{TextBox, clipped, width};
 use crate::tui::theme::Tone;
 
 const WIDEST: u16 = 100;
@@ -49,11 +49,9 @@ fn measure(dialog: &mut Dialog, columns: u16) -> DialogRows {
             };
         }
         Dialog::Viewer(viewer) => {
-            if viewer.columns != usize::from(columns) {
-                viewer.rows = wrapped(&viewer.page, columns);
-                viewer.columns = columns.into();
-            }
-            rows.list = viewer.rows.len();
+            viewer.resize(columns);
+            rows.list = viewer.most_rows;
+            rows.above = if viewer.shows_query() { 2 } else { 0 };
         }
         Dialog::SideBySide(_) => {}
     }
@@ -76,18 +74,26 @@ fn scroll_into_view(dialog: &mut Dialog, columns: u16, in_view: usize) {
         }
         Dialog::Viewer(viewer) => {
             viewer.scroll = viewer.scroll.min(viewer.rows.len().saturating_sub(in_view));
+            viewer
+                .query
+                .field
+                .resize(columns.saturating_sub(2).into(), 1);
+            viewer.query.field.reveal_caret();
         }
         Dialog::SideBySide(_) => {}
     }
 }
 
 fn chart(app: &App, columns: u16) -> Chart {
-    if let Some(Dialog::Menu(menu)) = app.dialogs.last()
-        && let Some(chart) = menu.chart
-    {
-        return chart(app, columns.into());
+    let chart = match app.dialogs.last() {
+        Some(Dialog::Menu(menu)) => menu.chart,
+        Some(Dialog::Input(input)) => input.chart,
+        _ => None,
+    };
+    match chart {
+        Some(chart) => chart(app, columns.into()),
+        None => Chart::new(),
     }
-    Vec::new()
 }
 
 fn input_help(input: &Input, columns: u16) -> Page {
@@ -126,7 +132,10 @@ pub fn arrange(app: &mut App, body: Rect) {
     }
 
     let mut rows = measure(dialog, columns);
-    rows.above += chart_rows;
+    match dialog {
+        Dialog::Input(_) if chart_rows > 0 => rows.below += chart_rows + 1,
+        _ => rows.above += chart_rows,
+    }
     let wanted_height = rows.list + usize::from(rows.above + rows.below) + 2;
     let height = wanted_height.min(body.height.into()) as u16;
     let x = body.x + (body.width - width) / 2;
@@ -155,13 +164,29 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
         Dialog::Menu(menu) => draw_menu(app, menu, canvas),
         Dialog::Input(input) => draw_input(app, input, canvas),
         Dialog::SideBySide(sides) => draw_side_by_side::draw(sides, canvas, area, list),
-        Dialog::Viewer(viewer) => {
-            let note = position_note(viewer.scroll, viewer.rows.len(), list);
-            canvas.frame(area, &viewer.title, &note, true);
-            canvas.page(list, &viewer.rows[viewer.scroll..]);
-            canvas.list_scrollbar(area, list, viewer.scroll, viewer.rows.len());
+        Dialog::Viewer(viewer) => draw_viewer(app, viewer, canvas),
+    }
+}
+
+fn draw_viewer(app: &App, viewer: &Viewer, canvas: &mut Canvas) {
+    let (area, list) = (app.areas.dialog, app.areas.dialog_list);
+    let note = position_note(viewer.scroll, viewer.rows.len(), list);
+    canvas.frame(area, &viewer.title, &note, true);
+
+    if viewer.shows_query() {
+        draw_query(
+            canvas,
+            area_above_list(app),
+            "/",
+            &viewer.query,
+            viewer.is_typing,
+        );
+        if viewer.rows.is_empty() {
+            canvas.row(list, 0).write("Nothing matches.", Tone::Quiet);
         }
     }
+    canvas.chart(list, &viewer.rows[viewer.scroll..]);
+    canvas.list_scrollbar(area, list, viewer.scroll, viewer.rows.len());
 }
 
 /// A note such as `3/40`, if there are more rows than fit.
@@ -171,6 +196,12 @@ pub fn position_note(at: usize, count: usize, list: Rect) -> String {
     } else {
         String::new()
     }
+}
+
+fn area_above_list(app: &App) -> Rect {
+    let inner = inside(app.areas.dialog);
+    let height = app.areas.dialog_list.y.saturating_sub(inner.y);
+    Rect { height, ..inner }
 }
 
 fn area_below_list(app: &App) -> Rect {
@@ -192,10 +223,19 @@ fn draw_input(app: &App, input: &Input, canvas: &mut Canvas) {
         canvas.field(list, &input.text_box.field, true, |_| Tone::Text);
     }
 
-    let below = area_below_list(app);
-    canvas.page(below, &input_help(input, below.width));
+    let mut below = area_below_list(app);
+    let help = input_help(input, below.width);
+    canvas.page(below, &help);
     if input.kind == InputKind::Live {
         draw_rule::draw_with_verdict(app, canvas, below);
+    }
+
+    if input.chart.is_some() {
+        canvas.separator(below, help.len());
+        let taken = below.height.min(help.len() as u16 + 1);
+        below.y += taken;
+        below.height -= taken;
+        canvas.chart(below, &chart(app, below.width));
     }
 }
 
@@ -204,15 +244,14 @@ fn draw_menu(app: &App, menu: &Menu, canvas: &mut Canvas) {
     let note = position_note(menu.cursor, menu.matches.len(), list);
     canvas.frame(app.areas.dialog, &menu.title, &note, true);
 
-    let mut above = inside(app.areas.dialog);
-    above.height = list.y.saturating_sub(above.y);
+    let mut above = area_above_list(app);
     let chart_rows = draw_chart(app, canvas, above);
     above.y += chart_rows;
     above.height -= chart_rows;
     if menu.is_question() {
         canvas.page(above, &wrapped(&menu.body, above.width));
     } else {
-        draw_query(menu, canvas, above);
+        draw_query(canvas, above, ">", &menu.query, true);
     }
 
     draw_entries(menu, canvas, list);
@@ -236,8 +275,8 @@ fn draw_chart(app: &App, canvas: &mut Canvas, area: Rect) -> u16 {
     rows
 }
 
-fn draw_query(menu: &Menu, canvas: &mut Canvas, area: Rect) {
-    canvas.row(area, 0).write(">", Tone::Key);
+fn draw_query(canvas: &mut Canvas, area: Rect, mark: &str, text_box: &TextBox, has_focus: bool) {
+    canvas.row(area, 0).write(mark, Tone::Key);
     canvas.separator(area, 1);
 
     let query = Rect {
@@ -246,7 +285,7 @@ fn draw_query(menu: &Menu, canvas: &mut Canvas, area: Rect) {
         width: area.width.saturating_sub(2),
         height: area.height.min(1),
     };
-    canvas.field(query, &menu.query.field, true, |_| Tone::Text);
+    canvas.field(query, &text_box.field, has_focus, |_| Tone::Text);
 }
 
 /// The labels get what the details leave, but at least two fifths. Of a long list only the start is measured.
@@ -293,8 +332,13 @@ fn draw_entries(menu: &Menu, canvas: &mut Canvas, list: Rect) {
             label_columns
         };
         let label = clipped(&entry.label, room);
-        pen.write(&label, Tone::Text);
+        pen.write(&label, entry.tone);
         pen.skip((label_columns + 2).saturating_sub(width(&label)));
-        pen.write_clipped(&entry.detail, Tone::Focus);
+        let detail_tone = if entry.tone == Tone::Text {
+            Tone::Focus
+        } else {
+            entry.tone
+        };
+        pen.write_clipped(&entry.detail, detail_tone);
     }
 }

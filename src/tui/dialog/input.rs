@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent};
 
 use super::path_box::{self, PathChoices};
-use super::{Dialog, Menu, MenuEntry, route};
+use super::{Chart, Dialog, Menu, MenuEntry, route};
 use crate::store::{DialogRoute, DialogStep};
 use crate::tui::app::{App, Outcome};
 use crate::tui::editor::typing;
@@ -39,6 +39,8 @@ pub struct Input {
     pub kind: InputKind,
     /// This is `None` unless the text is a path.
     pub(super) path_choices: Option<PathChoices>,
+    /// Draws what stands below the text, given the number of columns.
+    pub chart: Option<fn(&App, usize) -> Chart>,
     pub(super) route: Option<DialogRoute>,
     /// The text that the dialog opened with.
     pub(super) original: Arc<str>,
@@ -60,6 +62,7 @@ impl Input {
             help: String::new(),
             kind: InputKind::Command,
             path_choices: None,
+            chart: None,
             route: None,
             original: text_box.text().clone(),
             applied: text_box.text().clone(),

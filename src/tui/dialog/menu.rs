@@ -10,6 +10,7 @@ use crate::store::{DialogRoute, DialogStep};
 use crate::tui::app::{App, Outcome};
 use crate::tui::editor::typing;
 use crate::tui::text::{TextBox, ranked};
+use crate::tui::theme::Tone;
 
 type WithQuery = Rc<dyn Fn(&mut App, &str) -> Outcome>;
 type EntrySource = Rc<dyn Fn(&App) -> Vec<MenuEntry>>;
@@ -18,6 +19,8 @@ type EntrySource = Rc<dyn Fn(&App) -> Vec<MenuEntry>>;
 pub struct MenuEntry {
     pub label: String,
     pub detail: String,
+    /// The label's tone.
+    pub tone: Tone,
     /// This is shown below the list while the cursor is on the entry.
     pub help: String,
     /// In a question, the keys that choose it.
@@ -36,6 +39,7 @@ impl MenuEntry {
         Self {
             label: label.into(),
             detail: String::new(),
+            tone: Tone::Text,
             help: String::new(),
             keys: "",
             closes: false,
@@ -52,6 +56,11 @@ impl MenuEntry {
 
     pub fn detail(mut self, detail: impl ToString) -> Self {
         self.detail = detail.to_string();
+        self
+    }
+
+    pub fn tone(mut self, tone: Tone) -> Self {
+        self.tone = tone;
         self
     }
 

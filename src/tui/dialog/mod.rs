@@ -10,6 +10,7 @@ mod menu;
 mod path_box;
 mod route;
 pub mod side_by_side;
+mod viewer;
 pub mod waiting;
 
 use std::rc::Rc;
@@ -19,6 +20,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 pub use input::{Input, InputKind, commit, preview};
 pub use menu::{Menu, MenuEntry, choose, refresh};
 pub use route::{perform, reopen, typed_text};
+pub use viewer::Viewer;
 
 use super::app::{App, Outcome};
 use super::text::TextBox;
@@ -43,6 +45,7 @@ impl Dialog {
         match self {
             Self::Input(input) => Some(&mut input.text_box),
             Self::Menu(menu) if !menu.is_question() => Some(&mut menu.query),
+            Self::Viewer(viewer) if viewer.is_typing => Some(&mut viewer.query),
             _ => None,
         }
     }
@@ -57,38 +60,6 @@ impl From<Menu> for Dialog {
 impl From<Input> for Dialog {
     fn from(input: Input) -> Self {
         Self::Input(input)
-    }
-}
-
-impl From<Viewer> for Dialog {
-    fn from(viewer: Viewer) -> Self {
-        Self::Viewer(viewer)
-    }
-}
-
-/// A page to read.
-pub struct Viewer {
-    pub title: String,
-    pub page: Page,
-    pub scroll: usize,
-    /// The page, wrapped to `columns`.
-    pub rows: Page,
-    pub columns: usize,
-}
-
-impl Viewer {
-    pub fn new(title: impl Into<String>, page: Page) -> Self {
-        Self {
-            title: title.into(),
-            page,
-            scroll: 0,
-            rows: Page::new(),
-            columns: 0,
-        }
-    }
-
-    pub fn scroll_by(&mut self, rows: isize) {
-        self.scroll = self.scroll.saturating_add_signed(rows).min(self.rows.len());
     }
 }
 
@@ -141,7 +112,9 @@ pub fn is_leaving_key(key: KeyEvent) -> bool {
 }
 
 pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
-    if is_leaving_key(key) {
+    let is_filtered =
+        matches!(app.dialogs.last(), Some(Dialog::Viewer(viewer)) if viewer.shows_query());
+    if is_leaving_key(key) && !is_filtered {
         return dismiss(app);
     }
 
@@ -150,14 +123,7 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
         Some(Dialog::Menu(_)) => menu::key(app, key, page),
         Some(Dialog::Input(_)) => input::key(app, key),
         Some(Dialog::SideBySide(_)) => side_by_side::key(app, key, page),
-        Some(Dialog::Viewer(viewer)) => {
-            if matches!(key.code, KeyCode::Enter | KeyCode::Char('q' | '?')) {
-                app.dialogs.pop();
-            } else {
-                viewer.scroll_by(pager_distance(key, page));
-            }
-            Ok(())
-        }
+        Some(Dialog::Viewer(_)) => viewer::key(app, key, page),
         None => Ok(()),
     }
 }

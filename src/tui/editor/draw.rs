@@ -18,6 +18,8 @@ use crate::tui::theme::Tone;
 use crate::tui::tree;
 
 const COMPLETIONS_IN_VIEW: usize = 6;
+/// In a lower pane, no rows are spent on lines above and below the text.
+const LOWEST_WITH_SEPARATORS: u16 = 10;
 
 /// The bytes in view that have a problem.
 fn underlines(app: &App, item: &Item, in_view: &Range<usize>) -> Vec<Range<usize>> {
@@ -56,6 +58,10 @@ fn card_excerpt(app: &App, item: &Item, area: Rect) -> Option<Page> {
     Some(vec![(heading, Tone::Quiet), (text, Tone::Text)])
 }
 
+fn separator_rows(inner: Rect) -> u16 {
+    u16::from(inner.height >= LOWEST_WITH_SEPARATORS)
+}
+
 pub fn arrange(app: &mut App) {
     let inner = inside(app.areas.editor);
     let Ok(item) = app.item() else {
@@ -65,9 +71,10 @@ pub fn arrange(app: &mut App) {
         return;
     }
 
-    let above = heading(app, &item, inner.width).len() as u16 + 1;
+    let above = heading(app, &item, inner.width).len() as u16 + separator_rows(inner);
     let above = above.min(inner.height - 1);
     let below = (remarks(app, &item, inner.width).len() + draw_rule::rows(app)) as u16;
+    let below = below + separator_rows(inner).min(below);
     let below = below.min((inner.height - above) / 2);
     let mut area = Rect {
         y: inner.y + above,
@@ -162,8 +169,12 @@ fn draw_around_text(app: &App, canvas: &mut Canvas, item: &Item) {
         ..inner
     };
     let remarks = remarks(app, item, inner.width);
-    canvas.page(from(text.bottom()), &remarks);
-    draw_rule::draw(app, canvas, from(text.bottom() + remarks.len() as u16));
+    let y = text.bottom() + separator_rows(inner);
+    if y > text.bottom() {
+        canvas.separator(from(text.bottom()), 0);
+    }
+    canvas.page(from(y), &remarks);
+    draw_rule::draw(app, canvas, from(y + remarks.len() as u16));
 }
 
 /// The list goes below the caret if it fits there, and otherwise above it.

@@ -6,6 +6,7 @@ use ratatui::layout::Rect;
 
 use crate::tui::app::{App, Pane};
 use crate::tui::canvas::Canvas;
+use crate::tui::search::matches_in;
 use crate::tui::text::{Markup, TextField, width};
 use crate::tui::theme::Tone;
 
@@ -57,12 +58,9 @@ pub fn draw(app: &App, canvas: &mut Canvas, underlines: &[Range<usize>]) {
     let in_view = field.in_view();
     let markup = Markup::of_markdown(field.text(), in_view.clone());
 
-    let mut matches = Vec::new();
-    if let Some(query) = &app.tree.filter.in_text {
-        for found in query.find_iter(&field.text()[in_view.clone()]) {
-            matches.push(in_view.start + found.start()..in_view.start + found.end());
-        }
-    }
+    let sought = app.search.pattern_in(Pane::Editor);
+    let sought = sought.or(app.tree.filter.in_text.as_ref());
+    let matches = matches_in(sought, field.text(), in_view);
 
     let has_focus = app.focus == Pane::Editor && app.dialogs.is_empty();
     canvas.field(area, field, has_focus, |byte| {

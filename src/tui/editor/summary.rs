@@ -1,12 +1,14 @@
 //! What the editor says about its item: the properties above the text, and the remarks below it.
 
+use std::path::MAIN_SEPARATOR;
+
 use crate::assemble::Reason;
 use crate::javascript;
 use crate::model::{Diagnostic, Item, Kind, Marker, Matching, Position, Preset};
 use crate::store::abbreviate_home;
 use crate::tui::app::{App, Pane};
 use crate::tui::canvas::wrapped_text;
-use crate::tui::text::{clipped, clipped_start};
+use crate::tui::text::{clipped, clipped_start, width};
 use crate::tui::theme::{Page, Tone};
 use crate::tui::tree::is_bare_divider;
 
@@ -32,7 +34,15 @@ pub fn destination(app: &App, item: &Item, columns: usize) -> String {
     let label = "saves to: ";
     let path = abbreviate_home(&app.session.file().destination(item));
     let room = columns.saturating_sub(label.len());
-    format!("{label}{}", clipped_start(&path.to_string_lossy(), room))
+
+    // A long path would hide the frame, so only its file's name is given.
+    let mut shown = path.to_string_lossy().into_owned();
+    if width(&shown) > room
+        && let Some(name) = path.file_name()
+    {
+        shown = format!("…{MAIN_SEPARATOR}{}", name.display());
+    }
+    format!("{label}{}", clipped_start(&shown, room))
 }
 
 fn properties(preset: &Preset, item: &Item) -> String {

@@ -1,4 +1,4 @@
-//! Typing, copying and pasting, in whichever text has the keys: a dialog's, the tree filter's or the editor's.
+//! Typing, copying and pasting, in whichever text has the keys: a dialog's, a query or the editor's.
 //!
 //! The editor's changes are edits of the preset, and go into the app's undo history. A text box has its own.
 
@@ -12,12 +12,14 @@ use crate::tui::app::{App, Effect, Outcome, Pane};
 use crate::tui::dialog::{self, Dialog};
 use crate::tui::text::{KeyResponse, Splice, TextBox};
 use crate::tui::tree::find;
+use crate::tui::{navigate, search};
 
 /// The text box that has the keys, if one has.
 pub fn text_box(app: &mut App) -> Option<&mut TextBox> {
     match app.dialogs.last_mut() {
         Some(top) => top.text_box(),
         None if app.tree.filter.is_open => Some(&mut app.tree.filter.query),
+        None if app.search.is_open => Some(&mut app.search.query),
         None => None,
     }
 }
@@ -29,7 +31,9 @@ fn text_box_changed(app: &mut App) -> Outcome {
             menu.cursor = 0;
             menu.filter();
         }
+        Some(Dialog::Viewer(viewer)) => viewer.filter(),
         Some(_) => dialog::preview(app)?,
+        None if app.search.is_open => search::look(app),
         None => find::search(app),
     }
     Ok(())
@@ -86,6 +90,17 @@ pub fn paste(app: &mut App, text: &str) -> Outcome {
     } else {
         Err(Refusal::new("to paste text, open a prompt's editor first"))
     }
+}
+
+pub fn select_all(app: &mut App) -> Outcome {
+    match text_box(app) {
+        Some(text_box) => text_box.select_all(),
+        None => {
+            navigate::require_editor(app)?;
+            app.editor.field.select_all();
+        }
+    }
+    Ok(())
 }
 
 pub fn paste_copied(app: &mut App) -> Outcome {

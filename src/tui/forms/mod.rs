@@ -5,5 +5,6 @@ pub mod model_pickers;
 pub mod properties;
 pub mod roles;
 pub mod rules;
+pub mod script_trial;
 pub mod scripts;
 pub mod settings;

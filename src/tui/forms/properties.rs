@@ -105,7 +105,7 @@ fn entries(app: &App) -> Vec<MenuEntry> {
         let help = "SillyTavern does not send a custom prompt that is flagged so. Choose this to clear the flag.";
         entries.push(switch("Flagged as built in", true, Field::Misflagged).help(help));
     }
-    entries.push(category_entry(&item));
+    entries.push(category_entry(app, &item));
     entries.push(limit_entry(&item));
     entries
 }
@@ -159,9 +159,9 @@ fn cache_point_entry(item: &Item) -> MenuEntry {
         .help("Asks the provider to cache the request up to the end of this item, for this long.")
 }
 
-fn category_entry(item: &Item) -> MenuEntry {
+fn category_entry(app: &App, item: &Item) -> MenuEntry {
     let value = match item.category {
-        Some(category) => category.to_string(),
+        Some(category) => category.label(app.preset().compat),
         None => "automatic".to_owned(),
     };
     let next = Field::Category(next_or_none(item.category));

@@ -1,8 +1,11 @@
 //! Listing, switching, editing and trying regex scripts.
 
+use std::rc::Rc;
+
 use strum::IntoEnumIterator;
 
-use crate::assemble::try_script;
+use super::script_trial;
+use crate::assemble::{ScriptPermissions, try_script};
 use crate::model::{Edit, Preset, Refusal, RegexScript, Scene, ScriptTarget};
 use crate::provider::target;
 use crate::report::counted;
@@ -11,48 +14,146 @@ use crate::tui::compare::diff::changed_part;
 use crate::tui::dialog::form::{
     check_box, name, next_of, number, on_or_off, or_empty, toggled, typed,
 };
-use crate::tui::dialog::{Input, Menu, MenuEntry, Page, waiting};
+use crate::tui::dialog::{Dialog, Input, Menu, MenuEntry, Page, waiting};
 use crate::tui::theme::Tone;
+
+pub const FORM_TITLE: &str = "Regex script";
+pub const SAMPLE_TITLE: &str = "Sample to try it on";
+
+/// A text of a script, whose effect shows as it is typed.
+pub struct ScriptText {
+    pub label: &'static str,
+    help: &'static str,
+    get: fn(&RegexScript) -> String,
+    pub set: fn(&mut RegexScript, &str),
+}
+
+pub static TEXT_FIELDS: [ScriptText; 3] = [
+    ScriptText {
+        label: "Find",
+        help: "A JavaScript pattern, bare or as /pattern/flags.",
+        get: |script| script.find.clone(),
+        set: |script, typed| typed.clone_into(&mut script.find),
+    },
+    ScriptText {
+        label: "Replace with",
+        help: "$1, $<name> and {{match}} insert what was found. Macros run.",
+        get: |script| script.replace.clone(),
+        set: |script, typed| typed.clone_into(&mut script.replace),
+    },
+    ScriptText {
+        label: "Trim out",
+        help: "One text a line, removed from what is inserted.",
+        get: |script| script.trim.join("\n"),
+        set: |script, typed| {
+            let lines = typed.lines().filter(|line| !line.is_empty());
+            script.trim = lines.map(str::to_owned).collect();
+        },
+    },
+];
 
 pub fn open(app: &mut App) -> Outcome {
     app.open(Menu::form("Regex scripts", app, list_entries))
 }
 
 fn list_entries(app: &App) -> Vec<MenuEntry> {
-    let mut entries: Vec<MenuEntry> = app.preset().scripts.iter().map(own_entry).collect();
+    let scene = &app.sources.scene.scene;
+    let permissions = ScriptPermissions::of(app.preset(), scene);
+    let bar = |is_allowed: bool| match (permissions.extension, is_allowed || scene.allows_scripts) {
+        (false, _) => Some("extension off"),
+        (true, false) => Some("not allowed"),
+        (true, true) => None,
+    };
+
+    let mut entries = Vec::new();
+    entries.extend(permission_entry(app));
+    for script in app.preset().scripts.iter() {
+        entries.push(own_entry(script, bar(permissions.preset)));
+    }
     entries.push(MenuEntry::new("New script…", |app| {
         app.open(Input::new("Name of the new script", "", add))
     }));
 
-    let scene = &app.sources.scene.scene;
     for script in scene.profile.scripts.iter() {
-        entries.push(foreign_entry(script, "SillyTavern's settings"));
+        entries.push(foreign_entry(script, "SillyTavern's settings", bar(true)));
     }
     if let Some(card) = scene.card() {
         for script in card.scripts.iter() {
-            entries.push(foreign_entry(script, "the card"));
+            entries.push(foreign_entry(script, "the card", bar(permissions.card)));
         }
     }
     entries
 }
 
-fn list_entry(script: &RegexScript, run: impl Fn(&mut App) -> Outcome + 'static) -> MenuEntry {
-    let label = format!("{} {}", check_box(script.enabled), script.name);
-    MenuEntry::new(label, run).detail(format!("{} · {}", script.stage, script.find))
+/// The switch that assumes permission, if there are scripts that lack it.
+fn permission_entry(app: &App) -> Option<MenuEntry> {
+    let scene = &app.sources.scene.scene;
+    let permissions = ScriptPermissions::of(app.preset(), scene);
+    let mut barred = 0;
+    if !permissions.preset {
+        barred += app.preset().scripts.len();
+    }
+    if let Some(card) = scene.card().filter(|_| !permissions.card) {
+        barred += card.scripts.len();
+    }
+    if barred == 0 || !permissions.extension {
+        return None;
+    }
+
+    let assumes = scene.allows_scripts;
+    let switch = move |app: &mut App| {
+        app.sources.stage(|scene| scene.allows_scripts = !assumes);
+        Ok(())
+    };
+    let help = "For the preview only. SillyTavern allows scripts by the name of the preset or card, \
+        so a new version or a copy has to be allowed there again.";
+    let entry = MenuEntry::new(
+        format!("{} Assume them allowed", check_box(assumes)),
+        switch,
+    )
+    .detail(format!(
+        "SillyTavern will not run {}",
+        counted(barred, "script")
+    ))
+    .help(help);
+    Some(entry.tone(Tone::Warning))
 }
 
-fn own_entry(script: &RegexScript) -> MenuEntry {
+/// `bar` is what keeps the script from running, whatever its own switch says.
+fn list_entry(
+    script: &RegexScript,
+    bar: Option<&str>,
+    run: impl Fn(&mut App) -> Outcome + 'static,
+) -> MenuEntry {
+    let mark = match bar {
+        Some(_) if script.enabled => "[!]",
+        _ => check_box(script.enabled),
+    };
+    let mut detail = format!("{} · {}", script.stage, script.find);
+    if let Some(bar) = bar {
+        detail = format!("{bar} · {detail}");
+    }
+
+    let entry = MenuEntry::new(format!("{mark} {}", script.name), run).detail(detail);
+    if script.enabled && bar.is_none() {
+        entry
+    } else {
+        entry.tone(Tone::Quiet)
+    }
+}
+
+fn own_entry(script: &RegexScript, bar: Option<&str>) -> MenuEntry {
     let (for_enter, for_space) = (script.id.clone(), script.id.clone());
-    list_entry(script, move |app| open_one(app, for_enter.clone()))
+    list_entry(script, bar, move |app| open_one(app, for_enter.clone()))
         .switch(move |app| change(app, &for_space, |script| script.enabled = !script.enabled))
         .help("Enter opens it. Space switches it.")
 }
 
-fn foreign_entry(script: &RegexScript, owner: &str) -> MenuEntry {
+fn foreign_entry(script: &RegexScript, owner: &str, bar: Option<&str>) -> MenuEntry {
     let tried = script.clone();
     let help =
         format!("It belongs to {owner}, and is not edited here. Enter tries it on the chat.");
-    list_entry(script, move |app| try_on_chat(app, tried.clone())).help(help)
+    list_entry(script, bar, move |app| try_on_chat(app, tried.clone())).help(help)
 }
 
 fn add(app: &mut App, typed: &str) -> Outcome {
@@ -89,17 +190,35 @@ fn change(app: &mut App, id: &str, change: impl FnOnce(&mut RegexScript)) -> Out
 }
 
 fn open_one(app: &mut App, id: String) -> Outcome {
-    app.open(Menu::form("Regex script", app, move |app| {
+    app.script_trial.id.clone_from(&id);
+    let mut form = Menu::form(FORM_TITLE, app, move |app| {
+        let sample = &app.script_trial.sample;
         match app.preset().scripts.iter().find(|script| script.id == id) {
-            Some(script) => ScriptForm { script }.entries(),
+            Some(script) => ScriptForm { script, sample }.entries(),
             None => Vec::new(),
         }
-    }))
+    });
+    form.chart = Some(script_trial::in_form);
+    app.open(form)
+}
+
+/// Has the entry's input show what the script does.
+fn with_trial(mut entry: MenuEntry) -> MenuEntry {
+    let ask = entry.run;
+    entry.run = Rc::new(move |app| {
+        ask(app)?;
+        if let Some(Dialog::Input(input)) = app.dialogs.last_mut() {
+            input.chart = Some(script_trial::while_typing);
+        }
+        Ok(())
+    });
+    entry
 }
 
 /// Makes the lines of one script's form.
 struct ScriptForm<'a> {
     script: &'a RegexScript,
+    sample: &'a str,
 }
 
 impl ScriptForm<'_> {
@@ -114,7 +233,8 @@ impl ScriptForm<'_> {
             .help("Shows what this script alone does to each message."),
             self.name_entry(),
         ];
-        entries.extend(self.text_entries());
+        entries.extend(TEXT_FIELDS.iter().map(|field| self.text(field)));
+        entries.push(self.sample_entry());
         entries.extend(self.scope_entries());
         entries.extend(self.order_entries());
         entries
@@ -128,34 +248,18 @@ impl ScriptForm<'_> {
         })
     }
 
-    /// What the script looks for, and what it writes.
-    fn text_entries(&self) -> [MenuEntry; 3] {
-        let help = "A JavaScript pattern, bare or as /pattern/flags.";
-        let find = self.text("Find", &self.script.find, help, |script, typed| {
-            typed.clone_into(&mut script.find);
-        });
-
-        let help = "$1, $<name> and {{match}} insert what was found. Macros run.";
-        let replace = self.text(
-            "Replace with",
-            &self.script.replace,
+    fn sample_entry(&self) -> MenuEntry {
+        let help = "It is not saved. While it is empty, the script is tried on the chat.";
+        with_trial(typed(
+            SAMPLE_TITLE,
+            self.sample,
             help,
-            |script, typed| {
-                typed.clone_into(&mut script.replace);
+            true,
+            |app, typed| {
+                typed.clone_into(&mut app.script_trial.sample);
+                Ok(())
             },
-        );
-
-        let help = "One text a line, removed from what is inserted.";
-        let trim = self.text(
-            "Trim out",
-            &self.script.trim.join("\n"),
-            help,
-            |script, typed| {
-                let lines = typed.lines().filter(|line| !line.is_empty());
-                script.trim = lines.map(str::to_owned).collect();
-            },
-        );
-        [find, replace, trim]
+        ))
     }
 
     /// When the script runs, and on which texts.
@@ -218,17 +322,16 @@ impl ScriptForm<'_> {
         MenuEntry::new(label, move |app| change(app, &id, &step))
     }
 
-    fn text(
-        &self,
-        label: &str,
-        value: &str,
-        help: &str,
-        set: fn(&mut RegexScript, &str),
-    ) -> MenuEntry {
+    fn text(&self, field: &'static ScriptText) -> MenuEntry {
         let id = self.script.id.clone();
-        typed(label, value, help, true, move |app, typed| {
-            change(app, &id, |script| set(script, typed))
-        })
+        let value = (field.get)(self.script);
+        with_trial(typed(
+            field.label,
+            value,
+            field.help,
+            true,
+            move |app, typed| change(app, &id, |script| (field.set)(script, typed)),
+        ))
     }
 
     fn depth(
@@ -260,7 +363,8 @@ fn try_on_chat(app: &mut App, script: RegexScript) -> Outcome {
 
 /// What the script alone does to each message.
 fn trial_page(script: &RegexScript, preset: &Preset, scene: &Scene) -> Page {
-    let (changes, problems) = try_script(script, preset, scene, &target(preset, scene));
+    let (mut changes, problems) = try_script(script, None, preset, scene, &target(preset, scene));
+    changes.retain(|text| text.before != text.after);
     let mut page = Page::new();
     for problem in &problems {
         page.push((problem.to_string(), Tone::Error));
@@ -271,10 +375,12 @@ fn trial_page(script: &RegexScript, preset: &Preset, scene: &Scene) -> Page {
     let summary = format!("It changes {} of {total}, newest first.", changes.len());
     page.push((summary, Tone::Notice));
 
-    for (index, before, after) in changes {
-        let heading = format!("message {index}, from {}", messages[index].name);
-        page.push((heading, Tone::Title));
-        page.extend(changed_part(&before, &after));
+    for text in changes {
+        if let Some(index) = text.message {
+            let heading = format!("message {index}, from {}", messages[index].name);
+            page.push((heading, Tone::Title));
+        }
+        page.extend(changed_part(&text.before, &text.after));
     }
     page
 }

@@ -9,6 +9,7 @@ use super::app::{App, Outcome, Pane};
 use super::dialog;
 use super::editor::typing;
 use super::keymap::Key;
+use super::search;
 use super::text::TextField;
 use super::tree::find;
 
@@ -26,7 +27,7 @@ pub fn handle(app: &mut App, event: Event) -> Outcome {
 }
 
 fn press(app: &mut App, key: KeyEvent) -> Outcome {
-    if !app.dialogs.is_empty() || app.tree.filter.is_open {
+    if !app.dialogs.is_empty() || app.tree.filter.is_open || app.search.is_open {
         press_in_dialog(app, key)
     } else if app.focus == Pane::Editor {
         press_in_editor(app, key)
@@ -35,7 +36,7 @@ fn press(app: &mut App, key: KeyEvent) -> Outcome {
     }
 }
 
-/// The tree's filter counts as a dialog. Of all actions, only those that make sense above a dialog are run.
+/// A pane's query counts as a dialog. Of all actions, only those that make sense above a dialog are run.
 fn press_in_dialog(app: &mut App, key: KeyEvent) -> Outcome {
     let text_box = typing::text_box(app);
     let takes_text = text_box.is_some();
@@ -43,11 +44,19 @@ fn press_in_dialog(app: &mut App, key: KeyEvent) -> Outcome {
     let can_copy = text_box
         .is_some_and(|text_box| text_box.has_user_selection() || !dialog::is_leaving_key(key));
 
-    if let Some(action) = action_in_text(app, key) {
+    let is_searching = app.search.is_open && app.dialogs.is_empty();
+
+    // Ctrl-Z undoes only where there is typing to undo.
+    let in_tree = app.preferences.keymap.action(key.into(), Pane::Tree);
+    let suspend = in_tree.filter(|action| action.name == "suspend" && !takes_text);
+    if let Some(action) = suspend.or(action_in_text(app, key)) {
         match action.name {
             "save" | "repaint" | "suspend" => return action.perform(app),
-            "undo" if takes_text => return typing::undo_in_box(app),
-            "redo" if takes_text => return typing::redo_in_box(app),
+            "undo" | "undo-typing" if takes_text => return typing::undo_in_box(app),
+            "redo" | "redo-typing" if takes_text => return typing::redo_in_box(app),
+            "select-all" if takes_text => return typing::select_all(app),
+            "next-match" | "previous-match" | "zoom" if is_searching => return action.perform(app),
+            "search" if is_searching => return search::step(app, true),
             "copy-text" if can_copy => return typing::copy(app),
             "cut-text" if takes_text => return typing::cut(app),
             "paste-text" if takes_text => return typing::paste_copied(app),
@@ -57,6 +66,8 @@ fn press_in_dialog(app: &mut App, key: KeyEvent) -> Outcome {
 
     if key.modifiers.contains(KeyModifiers::ALT) && !(takes_text && TextField::knows(key)) {
         explain_alt(app, key)
+    } else if is_searching {
+        search::key(app, key)
     } else if app.dialogs.is_empty() {
         find::key(app, key)
     } else {
@@ -79,6 +90,9 @@ fn press_in_editor(app: &mut App, key: KeyEvent) -> Outcome {
 }
 
 fn press_in_pane(app: &mut App, key: KeyEvent) -> Outcome {
+    if search::steer(app, key)? {
+        return Ok(());
+    }
     if let Some(action) = app.preferences.keymap.action(key.into(), app.focus) {
         return dialog::perform(app, action);
     }

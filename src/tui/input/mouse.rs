@@ -83,6 +83,9 @@ fn click(app: &mut App, at: Position) -> Outcome {
     }
     app.focus = pane;
     app.tree.filter.is_open = false;
+    if app.search.is_open {
+        app.search.end();
+    }
     app.editor.completion = None;
 
     match pane {

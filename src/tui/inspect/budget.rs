@@ -1,4 +1,4 @@
-//! The budget view: the grid, above a list of the heaviest items and folders.
+//! The budget view: the grid, or one bar while the window is nearly empty, above a list of the heaviest items and folders.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Chart, Menu, MenuEntry};
 use crate::tui::navigate;
 use crate::tui::text::{width, wrap};
-use crate::tui::theme::Tone;
+use crate::tui::theme::{Page, Tone};
 use crate::tui::tree::structure;
 
 /// The rows as they were listed when one was switched. They keep their places, so that Space again switches it back.
@@ -45,18 +45,88 @@ fn chart(app: &App, columns: usize) -> Chart {
         return vec![vec![("Counting…".to_owned(), Tone::Quiet)]];
     };
 
-    let mut chart = Chart::new();
-    for line in shown.budget.chart(columns) {
-        let pieces = line.into_iter().map(|(text, share)| match share {
-            Some(share) => (text, share_tone(share)),
-            None => (text, Tone::Text),
-        });
-        chart.push(pieces.collect());
-    }
-    for line in fact_lines(&shown.budget, columns) {
-        chart.push(vec![(line, Tone::Text)]);
+    let budget = &shown.budget;
+    let painter = SharePainter {
+        budget,
+        has_colors: app.preferences.theme.has_color(Tone::BarPrompts),
+    };
+    let mut chart = if budget.is_nearly_empty() {
+        painter.bar(columns)
+    } else {
+        painter.grid(columns)
+    };
+    for line in fact_lines(budget, columns) {
+        chart.push(vec![(line, Tone::Quiet)]);
     }
     chart
+}
+
+/// Shows the shares of the window as coloured blocks, or in a theme without colours as their letters.
+struct SharePainter<'a> {
+    budget: &'a Budget,
+    has_colors: bool,
+}
+
+impl SharePainter<'_> {
+    /// `letters` may have spaces around it.
+    fn paint(&self, letters: &str, share: Share) -> (String, Tone) {
+        let block = if share == Share::Free { "·" } else { "■" };
+        let text = if self.has_colors {
+            letters.replace(|mark| mark != ' ', block)
+        } else {
+            letters.to_owned()
+        };
+        (text, share_tone(share))
+    }
+
+    fn grid(&self, columns: usize) -> Chart {
+        let mut chart = Chart::new();
+        for line in self.budget.chart(columns) {
+            let pieces = line.into_iter().map(|(text, share)| match share {
+                Some(share) => self.paint(&text, share),
+                None => (text, Tone::Text),
+            });
+            chart.push(pieces.collect());
+        }
+        chart
+    }
+
+    /// One row for what is used, above a legend of the shares that have tokens.
+    fn bar(&self, columns: usize) -> Chart {
+        let budget = self.budget;
+        let mut bar = Page::new();
+        let mut legend = vec![Page::new()];
+        let (mut used, mut drawn, mut legend_width) = (0, 0, 0);
+
+        for (share, tokens) in budget.shares() {
+            if tokens == 0 {
+                continue;
+            }
+            let letter = budget.mark(share).to_string();
+            if let Share::Used(_) = share {
+                used += tokens;
+                let end = (used * columns).div_ceil(budget.used);
+                bar.push(self.paint(&letter.repeat(end - drawn), share));
+                drawn = end;
+            }
+
+            let entry = format!(
+                " {} {}   ",
+                budget.label(share),
+                budget.figure(share, tokens)
+            );
+            if legend_width > 0 && legend_width + 1 + width(entry.trim_end()) > columns {
+                legend.push(Page::new());
+                legend_width = 0;
+            }
+            legend_width += 1 + width(&entry);
+            let line = legend.len() - 1;
+            legend[line].extend([self.paint(&letter, share), (entry, Tone::Text)]);
+        }
+
+        legend.insert(0, bar);
+        legend
+    }
 }
 
 /// A fact joins the line before it if it fits there whole.

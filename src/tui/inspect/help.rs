@@ -10,6 +10,20 @@ use crate::tui::privacy;
 use crate::tui::reload::watched_paths;
 use crate::tui::theme::{self, Theme, Tone};
 
+/// The actions that the help leads with, and what each is good for.
+const FIRST_ACTIONS: [(&str, &str); 10] = [
+    ("toggle", "Switch a prompt on or off"),
+    ("edit", "Edit its text, or open its folder; Esc comes back"),
+    ("find", "Find a prompt by its name or its text"),
+    ("next-pane", "Go to the editor, and on to the request"),
+    ("zoom", "Give this pane the whole screen"),
+    ("open", "Open a preset, a card or a chat"),
+    ("budget", "See where the tokens go"),
+    ("undo", "Undo"),
+    ("save", "Save"),
+    ("palette", "Run any command by its name"),
+];
+
 const EDITING_KEYS: [(&str, &str); 8] = [
     ("arrows", "Move; with Ctrl by word; with Shift select"),
     (
@@ -24,7 +38,10 @@ const EDITING_KEYS: [(&str, &str); 8] = [
     ("^J", "A line break in a form's text, where Enter accepts"),
     ("alt-b alt-f", "Back and forward by a word"),
     ("alt-d", "Erase the word after"),
-    ("alt-a", "Select the whole text"),
+    (
+        "ctrl-up ctrl-down",
+        "Back and forward by a paragraph; also alt-{ alt-}",
+    ),
 ];
 
 const MARKS: &[(&str, &str)] = &[
@@ -41,6 +58,7 @@ const MARKS: &[(&str, &str)] = &[
         "What switching it on would add; the editor says how",
     ),
     ("md", "Its text is in an override"),
+    ("user asst", "It is sent with that role, and not as system"),
     ("@2", "It is placed at that depth"),
     ("\"storm\"", "What its rule found in the chat"),
     ("╔ ║ ╚", "A merge group: these rows are one message"),
@@ -69,32 +87,40 @@ fn action_entry(app: &App, action: &'static Action) -> MenuEntry {
 }
 
 pub fn help(app: &mut App) -> Outcome {
-    let heading = |title: &str| (title.to_owned(), Tone::Title);
-    let row = |keys: &str, label: &str| (format!("  {keys:<15} {label}"), Tone::Text);
+    let heading = |title: &str| [(String::new(), Tone::Text), (title.to_owned(), Tone::Title)];
+    let row = |keys: &str, label: &str| (format!("{keys}\t{label}"), Tone::Text);
 
-    let mut page = Page::new();
+    let keymap = &app.preferences.keymap;
+
+    let mut page: Page = vec![("Start here".to_owned(), Tone::Title)];
+    for (name, label) in FIRST_ACTIONS {
+        if let Some(key) = keymap.key_for(name, Pane::Tree) {
+            page.push(row(&key.to_string(), label));
+        }
+    }
+
     for (title, scope) in SCOPES {
-        page.push(heading(title));
+        page.extend(heading(title));
         for action in ACTIONS.iter().filter(|action| action.scope == scope) {
-            let keys = app.preferences.keymap.keys_of(action);
+            let keys = keymap.keys_of(action);
             let keys = if keys.is_empty() { "(palette)" } else { &keys };
             page.push(row(keys, action.label));
         }
     }
     page.extend(EDITING_KEYS.map(|(keys, label)| row(keys, label)));
 
-    page.push(heading("Marks"));
+    page.extend(heading("Marks"));
     page.extend(MARKS.iter().map(|(mark, meaning)| row(mark, meaning)));
 
-    page.push(heading("Watched"));
+    page.extend(heading("Watched"));
     for path in watched_paths(app) {
         page.push((format!("  {}", path.display()), Tone::Text));
     }
 
-    page.push(heading("Drafts and earlier saves"));
+    page.extend(heading("Drafts and earlier saves"));
     let state = &app.sources.selection.folders.state;
     page.push((format!("  {}", state.display()), Tone::Text));
-    app.open(Viewer::new("Help", page))
+    app.open(Viewer::glossary("Help", page))
 }
 
 pub fn macros(app: &mut App) -> Outcome {

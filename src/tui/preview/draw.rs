@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use regex::Regex;
+
 use super::PreviewPosition;
 use super::assembly::ShownReport;
 use crate::assemble::MessageRole;
@@ -12,6 +14,7 @@ use crate::report::cache::BreakCause;
 use crate::report::{Report, Section, figure};
 use crate::tui::app::{App, Pane};
 use crate::tui::canvas::{Canvas, Pen, wrapped_text};
+use crate::tui::search::matches_in;
 use crate::tui::text::{Markup, clipped, width};
 use crate::tui::theme::Tone;
 
@@ -116,7 +119,7 @@ fn draw_rows(app: &App, canvas: &mut Canvas, shown: &ShownReport) {
         .in_view
         .chunk_by(|a, b| a.0.section == b.0.section);
     for rows in by_section {
-        let view = SectionView::of(shown, rows, &selected);
+        let view = SectionView::of(shown, rows, &selected, app.search.pattern_in(Pane::Preview));
         for (position, bytes) in rows {
             let mut pen = canvas.row(area, line);
             if app.focus == Pane::Preview && *position == app.preview.cursor {
@@ -149,6 +152,7 @@ struct SectionView<'a> {
     markup: Markup,
     /// The bytes that the selected items wrote.
     selected: Vec<Range<usize>>,
+    matches: Vec<Range<usize>>,
 }
 
 impl<'a> SectionView<'a> {
@@ -156,6 +160,7 @@ impl<'a> SectionView<'a> {
         shown: &'a ShownReport,
         rows: &[(PreviewPosition, Option<Range<usize>>)],
         selected_items: &Range<usize>,
+        sought: Option<&Regex>,
     ) -> Self {
         let section = rows[0].0.section;
         let text = shown.text(section);
@@ -167,6 +172,7 @@ impl<'a> SectionView<'a> {
             Some(_) => Markup::of_json(&text, in_view.clone()),
             None => Markup::of_markdown(&text, in_view.clone()),
         };
+        let matches = matches_in(sought, &text, in_view.clone());
         let mut selected = Vec::new();
         for (bytes, origin) in shown.spans(section, in_view) {
             if belongs_to(origin, selected_items) {
@@ -177,6 +183,7 @@ impl<'a> SectionView<'a> {
             text,
             markup,
             selected,
+            matches,
         }
     }
 
@@ -192,6 +199,9 @@ impl<'a> SectionView<'a> {
         pen.write_marked(row, |byte| {
             let byte = bytes.start + byte;
             let mark = is_selected(byte).then_some(Tone::Highlight);
+            if self.matches.iter().any(|found| found.contains(&byte)) {
+                return (Tone::Match, mark);
+            }
             (self.markup.tone_at(byte), mark)
         });
 

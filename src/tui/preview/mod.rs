@@ -231,6 +231,22 @@ impl Preview {
         self.top = self.cursor;
     }
 
+    /// The bytes of its section's text that the cursor's row shows. A heading shows none.
+    pub fn bytes_at_cursor(&self) -> Range<usize> {
+        let rows = self.rows.get(&self.cursor.section);
+        let row = rows.and_then(|rows| rows.get(self.cursor.row.checked_sub(1)?));
+        row.cloned().unwrap_or_default()
+    }
+
+    /// Puts the cursor on a byte's row. If that is out of view, it comes to the middle.
+    pub fn go_to_byte(&mut self, shown: &ShownReport, section: usize, byte: usize) {
+        self.cursor = self.position_of(shown, section, Some(byte));
+        let bottom = self.moved(shown, self.top, self.span());
+        if !(self.top..=bottom).contains(&self.cursor) {
+            self.top = self.moved(shown, self.cursor, -self.span() / 2);
+        }
+    }
+
     pub fn scroll(&mut self, shown: &ShownReport, by: isize) {
         self.top = self.moved(shown, self.top, by);
         let bottom = self.moved(shown, self.top, self.span());

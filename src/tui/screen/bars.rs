@@ -39,6 +39,20 @@ pub fn alerts(app: &App, columns: u16) -> Page {
     wrapped(&alerts, columns.saturating_sub(2))
 }
 
+fn footer_row(screen: Rect) -> Rect {
+    Rect {
+        y: screen.bottom() - 1,
+        height: 1,
+        ..screen.inner(Margin::new(1, 0))
+    }
+}
+
+pub fn arrange(app: &mut App, screen: Rect) {
+    let query = &mut app.search.query.field;
+    query.resize(footer::query_area(footer_row(screen)).width.into(), 1);
+    query.reveal_caret();
+}
+
 pub fn draw(app: &App, canvas: &mut Canvas, screen: Rect, is_behind: bool) {
     let area = screen.inner(Margin::new(1, 0));
     let last = usize::from(screen.height) - 1;
@@ -50,7 +64,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, screen: Rect, is_behind: bool) {
     draw_budget(app, &mut canvas.row(area, last - 1), is_behind);
 
     let Some((message, tone)) = &app.status else {
-        footer::draw(app, &mut canvas.row(area, last));
+        footer::draw(app, canvas, footer_row(screen));
         return;
     };
     let rows = wrapped_text(message, *tone, area.width);
@@ -68,7 +82,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, screen: Rect, is_behind: bool) {
     };
     canvas.clear(above);
     canvas.page(above.inner(Margin::new(1, 0)), &rows);
-    footer::draw(app, &mut canvas.row(area, last));
+    footer::draw(app, canvas, footer_row(screen));
 }
 
 fn draw_header(app: &App, pen: &mut Pen) {

@@ -1,8 +1,10 @@
 //! The bottom row, which lists the most useful keys of the dialog or pane that has the focus.
 
+use ratatui::layout::Rect;
+
 use crate::tui::actions;
 use crate::tui::app::{App, Pane};
-use crate::tui::canvas::Pen;
+use crate::tui::canvas::{Canvas, Pen};
 use crate::tui::dialog::Dialog;
 use crate::tui::text::width;
 use crate::tui::theme::Tone;
@@ -47,7 +49,51 @@ impl KeyHint {
     }
 }
 
-pub fn draw(app: &App, pen: &mut Pen) {
+/// Where a search's query goes, in the footer's row.
+pub fn query_area(row: Rect) -> Rect {
+    Rect {
+        x: row.x + 2,
+        width: row.width / 3,
+        ..row
+    }
+}
+
+pub fn draw(app: &App, canvas: &mut Canvas, row: Rect) {
+    if app.search.pane.is_none() || !app.dialogs.is_empty() {
+        draw_keys(app, &mut canvas.row(row, 0));
+        return;
+    }
+
+    let query = query_area(row);
+    canvas.field(query, &app.search.query.field, app.search.is_open, |_| {
+        Tone::Text
+    });
+
+    let mut pen = canvas.row(row, 0);
+    pen.write("/ ", Tone::Key).skip(query.width.into());
+    draw_tally(app, &mut pen);
+    draw_hints(&mut pen, search_hints(app), None);
+}
+
+fn draw_tally(app: &App, pen: &mut Pen) {
+    let (tally, tone) = match app.search.tally {
+        _ if app.search.query.text().is_empty() => (String::new(), Tone::Text),
+        (_, 0) => ("no match".to_owned(), Tone::Warning),
+        (number, count) => (format!("{number} of {count}"), Tone::Text),
+    };
+    pen.write(&format!("{tally:>10}"), tone).skip(GAP);
+}
+
+fn search_hints(app: &App) -> Vec<KeyHint> {
+    let hints = match (app.focus, app.search.is_open) {
+        (Pane::Editor, _) => [("enter", "next"), ("up", "previous"), ("esc", "done")],
+        (_, true) => [("enter", "keep"), ("down/up", "next"), ("esc", "done")],
+        (_, false) => [("n/N", "next"), ("enter", "source"), ("esc", "done")],
+    };
+    hints.map(|(keys, label)| KeyHint::new(keys, label)).into()
+}
+
+fn draw_keys(app: &App, pen: &mut Pen) {
     let (hints, help) = match app.dialogs.last() {
         Some(dialog) => (dialog_hints(app, dialog), None),
         None if app.tree.filter.is_open => (filter_hints(), None),
@@ -57,7 +103,11 @@ pub fn draw(app: &App, pen: &mut Pen) {
         ),
     };
 
-    // The key for help comes last and always gets its room.
+    draw_hints(pen, hints, help);
+}
+
+/// The key for help comes last and always gets its room.
+fn draw_hints(pen: &mut Pen, hints: Vec<KeyHint>, help: Option<KeyHint>) {
     let mut room = pen.room() + GAP;
     if let Some(help) = &help {
         room = room.saturating_sub(help.width());
@@ -95,7 +145,13 @@ fn filter_hints() -> Vec<KeyHint> {
 
 fn dialog_hints(app: &App, dialog: &Dialog) -> Vec<KeyHint> {
     match dialog {
+        Dialog::Viewer(viewer) if viewer.is_typing => vec![
+            KeyHint::new("up/down", "scroll"),
+            KeyHint::new("enter", "keep the filter"),
+            KeyHint::new("esc", "show all"),
+        ],
         Dialog::Viewer(_) => vec![
+            KeyHint::new("/", "search"),
             KeyHint::new("j/k", "scroll"),
             KeyHint::new("space", "page"),
             KeyHint::new("esc", "close"),
@@ -111,7 +167,7 @@ fn dialog_hints(app: &App, dialog: &Dialog) -> Vec<KeyHint> {
                 hints.push(KeyHint::new("^J", "new line"));
             }
             hints.push(KeyHint::new("esc", "cancel"));
-            if let Some(key) = app.preferences.keymap.key_for("undo", Pane::Editor) {
+            if let Some(key) = app.preferences.keymap.key_for("undo-typing", Pane::Editor) {
                 hints.push(KeyHint::new(key, "undo"));
             }
             hints

@@ -60,6 +60,7 @@ pub fn arrange(app: &mut App, screen: Rect) {
         ..Areas::default()
     };
 
+    bars::arrange(app, screen);
     tree::draw::arrange(app);
     editor::draw::arrange(app);
     preview::draw_unsent::arrange(app);

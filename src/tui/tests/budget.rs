@@ -21,22 +21,18 @@ impl Driver {
 fn the_whole_grid_and_its_legend_fit_in_80_by_24() {
     let mut driver = Driver::open("plain.json");
     driver.size = (80, 24);
-    let screen = driver.keys("b");
-    let cells = screen
-        .lines()
-        .map(|line| line.chars().skip(2).take(40).collect::<String>());
-    let is_grid = |row: &String| {
-        row.split(' ')
-            .filter(|cell| cell.len() == 1 && "IiHh.#".contains(cell))
-            .count()
-            == 20
+    driver.keys("j⏎");
+    driver.send(Event::Terminal(Input::Paste(" word".repeat(900))));
+    let screen = driver.keys("⎋b");
+    let is_grid = |line: &&str| {
+        let cells = line.chars().skip(2).take(40);
+        cells.filter(|cell| "■·".contains(*cell)).count() == 20
     };
-    assert_eq!(cells.filter(is_grid).count(), 10, "{screen}");
+    assert_eq!(screen.lines().filter(is_grid).count(), 10, "{screen}");
     for shown in [
         "instructions",
-        "media",
-        "# reserved",
-        "The whole history fits: 3 messages.",
+        "World Info",
+        "■ reserved",
         "o200k_base",
         "Style",
     ] {
@@ -46,13 +42,33 @@ fn the_whole_grid_and_its_legend_fit_in_80_by_24() {
 }
 
 #[test]
+fn a_nearly_empty_window_gets_one_bar_and_no_colour_gets_letters() {
+    let mut driver = Driver::open("plain.json");
+    let screen = driver.keys("b");
+    assert!(
+        screen.contains("■■■■") && screen.contains("■ instructions 20"),
+        "{screen}"
+    );
+    assert!(
+        !screen.contains("· · ·") && !screen.contains("media"),
+        "{screen}"
+    );
+
+    let screen = driver.keys("⎋:another theme⏎no-color⏎⎋b");
+    assert!(
+        screen.contains("IIII") && screen.contains("# reserved"),
+        "{screen}"
+    );
+}
+
+#[test]
 fn a_row_that_is_off_shows_its_cost_and_explains_it() {
     let mut driver = Driver::open("plain.json");
     driver.keys("j ");
     assert_eq!([driver.cost_switches(), driver.cost_switches()], [1, 0]);
     let screen = driver.draw();
     assert!(
-        screen.contains(" +8 │") && screen.contains("On: +8 (own text +8)"),
+        screen.contains(" +8 │") && screen.contains("Off. On, it would add 8 tokens."),
         "{screen}"
     );
     assert!(!driver.keys(" ").contains("+8"));

@@ -136,7 +136,7 @@ proptest! {
     fn any_keys_at_any_size_can_be_undone_to_the_first_bytes(
         name in prop::sample::select(&["dividers.json", "hand-edited.json", "duplicate-id.json", "legacy-2023.json", "commented.toml"][..]),
         size in prop_oneof![(0_u16..30, 0_u16..12), (20_u16..140, 8_u16..40)],
-        keys in "([jjkkgGhlzJK<> aAdypvmxMirVsXoRuftwb!?/%,c{語⏎⏎⏎⎋⎋⎋⇥⌫↑↓←\x13\x12]){1,70}",
+        keys in "([jjkkgGhlzJK<> aAdypvmxMirVsXoRuftwb!?/%,cZ{語⏎⏎⏎⎋⎋⎋⇥⌫↑↓←\x13\x12\x06\x1a]){1,70}",
     ) {
         let mut driver = Driver::open(name);
         driver.size = size;

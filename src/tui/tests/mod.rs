@@ -13,6 +13,7 @@ use tempfile::TempDir;
 
 use super::app::{App, Effect, Event};
 use super::chat::display::DisplayJob;
+use super::forms::script_trial::ScriptTrialJob;
 use super::preferences::Preferences;
 use super::preview::assembly::{AssemblyJob, ShownReport};
 use super::problems::check;
@@ -119,6 +120,9 @@ impl Driver {
             let messages = job.messages(&mut self.caches);
             self.app.update(Event::Displayed(messages));
         }
+        if let Some(job) = ScriptTrialJob::next(&mut self.app) {
+            self.app.update(Event::Tried(Box::new(job.result())));
+        }
         self.draw()
     }
 
@@ -218,6 +222,7 @@ mod display;
 mod editing;
 mod explaining;
 mod formats;
+mod layout;
 mod nothing_lost;
 mod outside_changes;
 mod privacy;
@@ -227,6 +232,8 @@ mod requests;
 mod rules;
 mod saving;
 mod scenes;
+mod scripts;
+mod searching;
 mod settings;
 mod typing;
 mod variables;

@@ -7,7 +7,7 @@ use crate::tui::editor::typing::text_box;
 
 impl Driver {
     /// As `keys`. Besides, `⌥` holds Alt for the next letter, `⇐` is Shift-Left, and `«text»` is a paste.
-    fn typing(&mut self, keys: &str) -> String {
+    pub(super) fn typing(&mut self, keys: &str) -> String {
         let mut screen = self.keys("");
         let mut rest = keys.chars();
         while let Some(key) = rest.next() {
@@ -47,8 +47,8 @@ impl Driver {
     }
 }
 
-/// The keys that open an empty text: the editor, a dialog of one line and of several, a menu's query, and the filter.
-const TEXTS: [&str; 5] = ["⏎⌥a⌫", "r⌫", "%", ":", "/"];
+/// The keys that open an empty text: the editor, a dialog of one line and of several, and each query.
+const TEXTS: [&str; 7] = ["⏎⌥a⌫", "r⌫", "%", ":", "/", "⇥⇥/", "?/"];
 
 #[test]
 fn every_text_takes_the_same_keys() {
@@ -65,6 +65,9 @@ fn every_text_takes_the_same_keys() {
         ("«one»ab⌫\x15\x15", "one"),
         ("«one»ab⌫\x15\x15\x12", "oneab"),
         ("«one»ab\x15X\x12", "oneX"),
+        ("«one»ab⌫\x1a\x1a\x19", "oneab"),
+        ("«请用简短的句子»\x17", "请用简短的句"),
+        ("«a cafe\u{301}s»\x17", "a "),
         ("«a\0b»\0⇐«\0»", "ab"),
         ("«one»⌥q⌥j⌥J⌥x⌥u⌥ !", "one!"),
     ];

@@ -69,7 +69,6 @@ enum TextCommand {
     Move(Motion),
     MoveRows(isize),
     MovePages(isize),
-    SelectAll,
 }
 
 impl TextCommand {
@@ -116,7 +115,6 @@ impl TextCommand {
             ('j', true, false) => Some(Self::Insert('\n')),
             ('k', true, false) => Some(Self::Erase(Motion::LineEnd)),
             ('w', true, false) => Some(Self::Erase(Motion::PreviousWord)),
-            ('a', false, true) => Some(Self::SelectAll),
             ('b' | 'B', false, true) => Some(Self::Move(Motion::PreviousWord)),
             ('d', false, true) => Some(Self::Erase(Motion::NextWord)),
             ('f' | 'F', false, true) => Some(Self::Move(Motion::NextWord)),
@@ -300,7 +298,6 @@ impl TextField {
                 let page = self.height.saturating_sub(1).max(1) as isize;
                 self.move_rows(pages * page, selects);
             }
-            TextCommand::SelectAll => self.select_all(),
         }
         KeyResponse::Moved
     }

@@ -1,9 +1,19 @@
-//! Fuzzy matching of a typed query against labels, for menus and the tree's filter.
+//! Matching a typed query: loosely against labels, and as it stands against texts.
 
 use std::cmp::Reverse;
 
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
+use regex::{Regex, RegexBuilder};
+
+/// The pattern that finds a query as it stands, in any case. An empty query has none.
+pub fn literal(query: &str) -> Option<Regex> {
+    if query.is_empty() {
+        return None;
+    }
+    let mut builder = RegexBuilder::new(&regex::escape(query));
+    builder.case_insensitive(true).build().ok()
+}
 
 /// The indices of the labels that match, best first. Whole words typed as they stand beat scattered letters.
 pub fn ranked<'a>(query: &str, labels: impl Iterator<Item = &'a str>) -> Vec<usize> {

@@ -10,7 +10,7 @@ mod wrap;
 
 pub use cells::{cells, clipped, clipped_start, width};
 pub use field::{KeyResponse, Splice, TextField};
-pub use fuzzy::ranked;
+pub use fuzzy::{literal, ranked};
 pub use markup::Markup;
 pub use text_box::TextBox;
 pub use wrap::{Wrapped, shared_ends, wrap};

@@ -53,6 +53,11 @@ impl TextBox {
         !self.is_preselected && !self.field.selection().is_empty()
     }
 
+    pub fn select_all(&mut self) {
+        self.is_preselected = false;
+        self.field.select_all();
+    }
+
     /// `row` is counted from the top of what is on screen.
     pub fn place_at(&mut self, row: usize, column: usize, selects: bool) {
         self.is_preselected = false;

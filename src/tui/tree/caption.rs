@@ -10,7 +10,14 @@ pub fn caption(app: &App, item: &Item) -> String {
     let place = place(item);
 
     let mut caption = match row {
-        Some(row) if row.sent => format!("Sends {}{place}.", tokens(row.tokens, row.exact)),
+        Some(row) if row.sent => {
+            let share = if place.is_empty() {
+                share(app, row.tokens)
+            } else {
+                String::new()
+            };
+            format!("Sends {}{place}{share}.", tokens(row.tokens, row.exact))
+        }
         _ if !item.enabled => when_off(app, item, &place),
         Some(row) if item.is_folder() && row.reason == Reason::Empty => {
             "Nothing in it is sent.".to_owned()
@@ -43,6 +50,15 @@ fn when_off(app: &App, item: &Item, place: &str) -> String {
         (None, _) => format!(", and let in {messages}"),
     };
     format!("Off. On, it would {effect}{fit}.")
+}
+
+/// The part of the request that so many tokens are, after a comma, unless it is too small to matter.
+fn share(app: &App, tokens: usize) -> String {
+    let used = app.shown.as_ref().map_or(0, |shown| shown.budget.used);
+    match (100 * tokens + used / 2).checked_div(used) {
+        Some(percent @ 1..) => format!(", {percent}% of the request"),
+        _ => String::new(),
+    }
 }
 
 fn tokens(count: usize, is_exact: bool) -> String {

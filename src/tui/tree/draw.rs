@@ -9,12 +9,12 @@ use super::caption::caption;
 use super::filter::RowFilter;
 use super::{Tree, TreeRow, is_bare_divider, is_divider};
 use crate::assemble::Reason;
-use crate::model::{Item, ItemId, Kind, Position, Role, Severity};
+use crate::model::{Item, ItemId, Kind, Position, Role, Severity, is_divider_line};
 use crate::report::ItemRow;
 use crate::tui::app::{App, Pane};
 use crate::tui::areas::inside;
 use crate::tui::canvas::{Canvas, Pen, wrapped_text};
-use crate::tui::text::{clipped, wrap};
+use crate::tui::text::{clipped, width, wrap};
 use crate::tui::theme::Tone;
 
 /// The rows of the sentence about the cursor's row, and the least height at which the pane has it.
@@ -314,8 +314,12 @@ fn draw_item(app: &App, pen: &mut Pen, index: usize, problem: Option<Severity>) 
     });
 
     let has_badges = pen.room() >= NARROWEST_WITH_BADGES;
-    let (figure, figure_tone) = figure(app, item, assembled);
-    pen.write_right(&format!(" {figure} "), figure_tone);
+    if has_badges || app.focus == Pane::Tree || item.id == app.tree.cursor {
+        let (figure, figure_tone) = figure(app, item, assembled);
+        pen.write_right(&format!(" {figure} "), figure_tone);
+    } else {
+        pen.write_right(" ", Tone::Text);
+    }
     if has_badges {
         draw_badges(app, pen, item, assembled);
     }
@@ -335,9 +339,25 @@ fn draw_item(app: &App, pen: &mut Pen, index: usize, problem: Option<Severity>) 
     if is_divider(app.preset(), index) {
         // The folder's row, just above, has the name.
         pen.write_clipped("(its heading)", Tone::Quiet);
+    } else if item.is_drawn_folder() {
+        draw_ruled_name(pen, &item.name, tone);
     } else {
         pen.write_clipped(&item.name, tone);
     }
+}
+
+/// The lines around a name such as `=== Style ===` are faint, and are the first to go when it does not fit.
+fn draw_ruled_name(pen: &mut Pen, name: &str, tone: Tone) {
+    let is_rule = |c: char| c == ' ' || is_divider_line(c);
+    let words = name.trim_matches(is_rule);
+    if width(name) > pen.room() {
+        pen.write_clipped(words, tone);
+        return;
+    }
+
+    let (before, rest) = name.split_at(name.len() - name.trim_start_matches(is_rule).len());
+    pen.write(before, Tone::Border).write(words, tone);
+    pen.write(&rest[words.len()..], Tone::Border);
 }
 
 fn draw_badges(app: &App, pen: &mut Pen, item: &Item, assembled: Option<ItemRow>) {

@@ -1,11 +1,11 @@
 //! Which rows `/` leaves in the tree.
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use crate::model::{Item, ItemId, Preset};
 use crate::tui::preview::assembly::ShownReport;
-use crate::tui::text::{TextBox, ranked};
+use crate::tui::text::{TextBox, literal, ranked};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, strum::Display, strum::EnumIter)]
 #[strum(serialize_all = "lowercase")]
@@ -73,14 +73,7 @@ impl Filter {
         with_problems: &FxHashSet<ItemId>,
     ) -> Option<ItemId> {
         let query = self.query.text().trim();
-        self.in_text = if query.is_empty() {
-            None
-        } else {
-            RegexBuilder::new(&regex::escape(query))
-                .case_insensitive(true)
-                .build()
-                .ok()
-        };
+        self.in_text = literal(query);
 
         let names = preset.items.iter().map(|item| &*item.name);
         let by_name = ranked(query, names)

@@ -76,6 +76,7 @@ impl UpgradePlan {
             self.note_lost_comments(&mut result);
             note_missing_attachments(files::folder_of(out), &mut result);
         }
+        self.note_script_permission(&mut result);
 
         let bytes = container::wrapped(&self.template.path, &base, &result.text)?;
         plan.write(out, bytes)?;
@@ -85,6 +86,26 @@ impl UpgradePlan {
             preset: Some(result.preset),
             notes: result.notes,
         })
+    }
+
+    /// SillyTavern allows a preset's regex scripts by its name, so under a new one they stop.
+    fn note_script_permission(&self, result: &mut UpgradedFile) {
+        let preset = &result.preset;
+        let count = preset
+            .scripts
+            .iter()
+            .filter(|script| script.enabled)
+            .count();
+        let is_renamed = preset.name != self.versions.mine.saved.name;
+        if count > 0 && is_renamed && preset.quirks().scripts_need_permission {
+            let unit = if count == 1 { "script" } else { "scripts" };
+            let message = format!(
+                "{count} regex {unit} will not run until you allow that for \"{}\" in SillyTavern, \
+                whose permission goes by the preset's name",
+                preset.name
+            );
+            result.note(NoteTopic::NotCarried, None, message);
+        }
     }
 
     /// Writes the upgraded preset as text, and reads that back as its new file would be read.
