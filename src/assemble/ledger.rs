@@ -24,12 +24,10 @@ impl LoreRow {
 
     pub fn title(&self) -> &str {
         let entry = self.entry();
-        if !entry.title.is_empty() {
-            return &entry.title;
-        }
-        match entry.keys.iter().find(|key| !key.is_empty()) {
-            Some(key) if self.shows_keys => key,
-            _ => &entry.uid,
+        if entry.title.is_empty() && !self.shows_keys {
+            &entry.uid
+        } else {
+            entry.label()
         }
     }
 

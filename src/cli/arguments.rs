@@ -21,6 +21,7 @@ use super::convert::ConvertArgs;
 use super::diff::DiffArgs;
 use super::group::GroupCommand;
 use super::library::LibraryCommand;
+use super::lore::LoreCommand;
 use super::prompt::PromptCommand;
 use super::render::RenderArgs;
 use super::snapshot::SnapshotArgs;
@@ -82,7 +83,10 @@ pub enum Command {
     /// Show or change a character card's fields
     #[command(subcommand)]
     Card(CardCommand),
-    /// Show or change a group
+    /// List, show or change a lorebook's entries
+    #[command(subcommand)]
+    Lore(LoreCommand),
+    /// Make, show or change a group
     #[command(subcommand)]
     Group(GroupCommand),
     /// List, add, export, rename and remove the presets that go by name

@@ -7,13 +7,22 @@ use clap::Subcommand;
 use super::editing::{save_scene_files, standard_input};
 use super::{Failure, Invocation, output};
 use crate::formats::sillytavern::card_field_keys;
+use crate::javascript;
 use crate::model::{Card, CardField};
-use crate::store::cards::load_card;
-use crate::store::fields::{SceneFileKind, field_of_card};
+use crate::store::cards::{card_notices, load_card};
+use crate::store::fields::{SceneFileKind, field_of_card, put_talkativeness};
 use crate::store::{Folders, SceneFile};
 
 /// An alternate greeting's field is named by this and its number.
 const GREETING: &str = "greeting_";
+const TALKATIVENESS: &str = "talkativeness";
+
+/// What `card` can show and set.
+#[derive(Clone, Copy)]
+pub enum CardValue {
+    Text(CardField),
+    Talkativeness,
+}
 
 #[derive(Subcommand)]
 pub enum CardCommand {
@@ -23,7 +32,7 @@ pub enum CardCommand {
         #[arg(value_name = "CARD")]
         file: PathBuf,
         #[arg(value_parser = parse_field)]
-        field: Option<CardField>,
+        field: Option<CardValue>,
     },
     /// Save standard input as one of its fields. The picture and everything else stay
     Set {
@@ -32,7 +41,7 @@ pub enum CardCommand {
         file: PathBuf,
         /// As `card show` names it
         #[arg(value_parser = parse_field)]
-        field: CardField,
+        field: CardValue,
     },
 }
 
@@ -42,17 +51,28 @@ pub fn run(invocation: &Invocation, command: CardCommand) -> Result<(), Failure>
     let card = load_card(&path)?;
 
     match command {
-        CardCommand::Show { field, .. } => output::print(&shown(&card, field)),
+        CardCommand::Show {
+            field: Some(field), ..
+        } => output::print(&shown_value(&card, field)),
+        CardCommand::Show { field: None, .. } => {
+            for notice in card_notices(&path, &card, false) {
+                output::tell(&format!("warning: {notice}"));
+            }
+            output::print(&shown(&card))
+        }
         CardCommand::Set { field, .. } => set(&invocation.folders, &path, &card, field),
     }
 }
 
-/// One field's text, or else every field that has one, each under its name.
-fn shown(card: &Card, only: Option<CardField>) -> String {
-    if let Some(field) = only {
-        return format!("{}\n", output::prompt_text(card.field(field)));
+fn shown_value(card: &Card, value: CardValue) -> String {
+    match value {
+        CardValue::Text(field) => format!("{}\n", output::prompt_text(card.field(field))),
+        CardValue::Talkativeness => output::line(&javascript::print(card.talkativeness)),
     }
+}
 
+/// Every field that has a text, each under its name.
+fn shown(card: &Card) -> String {
     let mut shown = output::line(&card.name);
     for (field, text) in &card.fields {
         if !text.is_empty() {
@@ -67,30 +87,36 @@ fn shown(card: &Card, only: Option<CardField>) -> String {
     shown
 }
 
-fn set(folders: &Folders, path: &Path, card: &Card, field: CardField) -> Result<(), Failure> {
+fn set(folders: &Folders, path: &Path, card: &Card, value: CardValue) -> Result<(), Failure> {
     let file = SceneFile::open(path, SceneFileKind::Card, folders)?;
 
     let mut fields = file.saved.clone();
-    fields.insert(
-        field_of_card(&fields, card, field),
-        standard_input()?.into(),
-    );
+    let typed = standard_input()?;
+    match value {
+        CardValue::Text(field) => {
+            fields.insert(field_of_card(&fields, card, field), typed.into());
+        }
+        CardValue::Talkativeness => put_talkativeness(&mut fields, &typed)?,
+    }
     save_scene_files(folders, &[(file, fields)])
 }
 
-fn parse_field(name: &str) -> Result<CardField, String> {
+fn parse_field(name: &str) -> Result<CardValue, String> {
+    if name == TALKATIVENESS {
+        return Ok(CardValue::Talkativeness);
+    }
     if let Some((field, _)) = card_field_keys().find(|(_, key)| *key == name) {
-        return Ok(field);
+        return Ok(CardValue::Text(field));
     }
     if let Some(number) = name.strip_prefix(GREETING)
         && let Ok(number) = number.parse()
     {
-        return Ok(CardField::Greeting(number));
+        return Ok(CardValue::Text(CardField::Greeting(number)));
     }
 
     let keys: Vec<&str> = card_field_keys().map(|(_, key)| key).collect();
     Err(format!(
-        "it is one of {}, or {GREETING}N for an alternate greeting",
+        "it is one of {}, {TALKATIVENESS}, or {GREETING}N for an alternate greeting",
         keys.join(", ")
     ))
 }

@@ -1,6 +1,6 @@
-//! What the commands that change a preset, a card or a group share.
+//! What the commands that change a preset, a card, a group or a lorebook share.
 
-use super::Failure;
+use super::{Failure, output};
 use crate::formats::markdown;
 use crate::model::{Edit, Preset};
 use crate::store::fields::Fields;
@@ -61,5 +61,14 @@ pub fn save_scene_files(folders: &Folders, edited: &[(SceneFile, Fields)]) -> Re
 
     let (first, _) = &edited[0];
     plan.run()
-        .map_err(|error| Failure::refused(error.at(&first.path)))
+        .map_err(|error| Failure::refused(error.at(&first.path)))?;
+
+    for (file, fields) in edited {
+        if *fields != file.saved
+            && let Some(warning) = file.overwrite_warning()
+        {
+            output::tell(&format!("note: {warning}"));
+        }
+    }
+    Ok(())
 }

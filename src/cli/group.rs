@@ -1,4 +1,4 @@
-//! `group`: shows and changes a group's members and settings.
+//! `group`: makes a group, and shows and changes its members and settings.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::formats::sillytavern::GroupFile;
 use crate::model::group::Strategy;
 use crate::model::{Group, GroupMode, Refusal};
 use crate::store::cards::load_group;
-use crate::store::fields::{Fields, SceneField, SceneFileKind, group_fields, group_from};
+use crate::store::fields::{SceneField, SceneFileKind, group_fields, group_from, put};
 use crate::store::{FileError, SceneFile, Selection, stem};
 
 #[derive(Args)]
@@ -25,6 +25,16 @@ pub struct MemberArgs {
 
 #[derive(Subcommand)]
 pub enum GroupCommand {
+    /// Make a group of cards, in the --tavern folder if there is one, and print its path
+    #[command(mut_group("GroupSettings", |settings| settings.required(false)))]
+    New {
+        /// A name, or a path that ends in .json
+        name: String,
+        #[arg(required = true, value_name = "CARD")]
+        members: Vec<PathBuf>,
+        #[command(flatten)]
+        settings: GroupSettings,
+    },
     /// Print a group's members and settings
     Show {
         #[arg(value_name = "GROUP")]
@@ -99,6 +109,11 @@ pub fn run(invocation: &Invocation, command: GroupCommand) -> Result<(), Failure
     let selection = &invocation.selection_without_preset()?;
 
     match command {
+        GroupCommand::New {
+            name,
+            members,
+            settings,
+        } => new(selection, &name, &members, &settings),
         GroupCommand::Show { file } => {
             let group = load_group(&selection.find_group(&file)?)?;
             output::print(&description(&group))
@@ -124,6 +139,28 @@ pub fn run(invocation: &Invocation, command: GroupCommand) -> Result<(), Failure
         }
         GroupCommand::Set { file, settings } => set(selection, &file, &settings),
     }
+}
+
+fn new(
+    selection: &Selection,
+    name: &str,
+    members: &[PathBuf],
+    settings: &GroupSettings,
+) -> Result<(), Failure> {
+    if settings.scenario.is_some() {
+        return Err(Failure::unusable(
+            "a scenario is kept in a chat, and a new group has none; `group set` adds it later",
+        ));
+    }
+    // A card that cannot be read is bad usage, where a name that is taken is a refusal.
+    for card in members {
+        selection.member_file(card)?;
+    }
+
+    let mut group = Group::default();
+    settings.apply_to(&mut group);
+    let path = selection.create_group(name, members, &group);
+    output::print_path(&path.map_err(Failure::refused)?)
 }
 
 /// Returns the group's file, and the group as it is saved there.
@@ -194,8 +231,10 @@ fn set(selection: &Selection, given: &Path, settings: &GroupSettings) -> Result<
     let mut edited = vec![(file, group_fields(&group))];
 
     if let Some(scenario) = &settings.scenario {
-        let fields = Fields::from([(SceneField::Scenario, scenario.as_str().into())]);
-        edited.push((open_chat(selection, &path)?, fields));
+        let chat = open_chat(selection, &path)?;
+        let mut fields = chat.saved.clone();
+        put(&mut fields, SceneField::Scenario, scenario);
+        edited.push((chat, fields));
     }
     save_scene_files(&selection.folders, &edited)
 }

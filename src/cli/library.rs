@@ -17,7 +17,12 @@ pub enum LibraryCommand {
         json: bool,
     },
     /// Start a preset in the library
-    New { name: String },
+    New {
+        name: String,
+        /// Make it a SillyTavern preset, in the --tavern folder if there is one. So does a NAME that ends in .json
+        #[arg(long)]
+        sillytavern: bool,
+    },
     /// Copy a preset's file into the library
     Add {
         file: String,
@@ -60,7 +65,10 @@ pub fn run(invocation: &Invocation, command: LibraryCommand) -> Result<(), Failu
     let written = match command {
         LibraryCommand::List { json: true } => return print_json(&library.presets()?),
         LibraryCommand::List { json: false } => return print_list(&library.presets()?),
-        LibraryCommand::New { name } => library.create(&name),
+        LibraryCommand::New { name, sillytavern } if sillytavern || name.ends_with(".json") => {
+            library.create_for_sillytavern(&name)
+        }
+        LibraryCommand::New { name, .. } => library.create(&name),
         LibraryCommand::Add { file, name } => library.add(&open(&file)?, name.as_deref()),
         LibraryCommand::Export {
             preset,

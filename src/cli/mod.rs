@@ -17,6 +17,7 @@ mod fuzz;
 mod group;
 mod invocation;
 mod library;
+mod lore;
 mod manual;
 mod output;
 mod privacy;
@@ -83,6 +84,7 @@ fn run_command(invocation: &Invocation, command: Command) -> Result<(), Failure>
         Command::Chat(command) => chat::run(invocation, command),
         Command::Card(command) => card::run(invocation, command),
         Command::Group(command) => group::run(invocation, command),
+        Command::Lore(command) => lore::run(invocation, command),
         Command::Library(command) => library::run(invocation, command),
         Command::Convert(args) => convert::run(invocation, args),
         Command::Enable(args) => switch::run(invocation, args, true),

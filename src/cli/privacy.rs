@@ -4,6 +4,7 @@ use super::Failure;
 use super::arguments::Command;
 use super::card::CardCommand;
 use super::group::GroupCommand;
+use super::lore::LoreCommand;
 use super::prompt::PromptCommand;
 
 pub fn check_shows_no_text(command: &Command) -> Result<(), Failure> {
@@ -19,8 +20,15 @@ pub fn check_shows_no_text(command: &Command) -> Result<(), Failure> {
         | Command::Library(_)
         | Command::Chat(_)
         | Command::Card(CardCommand::Set { .. })
+        | Command::Lore(
+            LoreCommand::Set { .. }
+            | LoreCommand::Add { .. }
+            | LoreCommand::Remove { .. }
+            | LoreCommand::New { .. },
+        )
         | Command::Group(
-            GroupCommand::Add(_)
+            GroupCommand::New { .. }
+            | GroupCommand::Add(_)
             | GroupCommand::Remove(_)
             | GroupCommand::Mute(_)
             | GroupCommand::Unmute(_)

@@ -221,7 +221,7 @@ fn redraw_folders(preset: &mut Preset) {
         if item.kind != Kind::Folder || !item.id.starts_with("folder:") {
             continue;
         }
-        if item.enabled && !item.pick_one {
+        if item.enabled {
             preset.item_mut(index).kind = Kind::DrawnFolder(DividerStyle::Section);
         } else {
             preset.change_id(index, &item.id.replacen(':', "-", 1));

@@ -17,7 +17,7 @@ pub mod tools;
 pub mod unread;
 
 pub use document::Document;
-pub use encoding::Decoded;
+pub use encoding::{Decoded, with_line_ends_of};
 pub use json::parse as parse_json;
 pub use native::toml_named;
 pub use secrets::masked;

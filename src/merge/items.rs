@@ -241,6 +241,7 @@ fn merge_drawn_folders(merged: &mut Preset, sides: [&Preset; 3], conflicts: &mut
 
         let folder = Arc::make_mut(folder);
         folder.enabled = row.field(Field::Enabled, |item| &item.enabled);
+        folder.pick_one = row.field(Field::PickOne, |item| &item.pick_one);
         folder.category = row.field(Field::Category, |item| &item.category);
         folder.limit = row.field(Field::Limit, |item| &item.limit);
         folder.ignore = row.field(Field::Ignore, |item| &item.ignore);

@@ -60,6 +60,8 @@ pub struct Card {
     pub scripts: Vec<RegexScript>,
     pub linked_book: Option<String>,
     pub embedded_book: Option<Arc<Lorebook>>,
+    /// The keys in its file that hold something, and have no effect.
+    pub ignored: Vec<String>,
 }
 
 impl Card {

@@ -164,6 +164,22 @@ fn folder_id(divider: &str) -> ItemId {
     format!("folder:{divider}").into()
 }
 
+impl Item {
+    /// Whether this folder is pick-one, and `child` is among its choices.
+    pub fn offers_choice(&self, child: &Item) -> bool {
+        self.pick_one && !self.is_framed_by(child)
+    }
+
+    /// A section that dividers drew also holds those dividers, and any marker that happens to stand between them.
+    pub fn is_framed_by(&self, child: &Item) -> bool {
+        let Some(divider) = self.id.strip_prefix("folder:") else {
+            return false;
+        };
+        let closes_pair = pair_tag(stem(child)).is_some_and(|(_, closes)| closes);
+        *child.id == *divider || closes_pair || matches!(child.kind, Kind::Marker(_))
+    }
+}
+
 impl Preset {
     /// Takes the drawn folders out of the tree, and returns the ids of those that were off.
     pub fn erase_drawn(&mut self) -> FxHashSet<ItemId> {
@@ -193,12 +209,15 @@ impl Preset {
         real
     }
 
-    /// Gives folders that were drawn afresh the category, limit and ignored problems that they had in `earlier`.
+    /// Gives folders that were drawn afresh what was set on them in `earlier`.
     pub fn keep_drawn_notes(&mut self, earlier: &Preset) {
         for was in earlier.items.iter().filter(|item| item.is_drawn_folder()) {
             let has_notes = was.category.is_some() || was.limit.is_some() || !was.ignore.is_empty();
-            if has_notes && let Some(index) = self.index_of(&was.id) {
+            if (has_notes || was.pick_one)
+                && let Some(index) = self.index_of(&was.id)
+            {
                 let folder = self.item_mut(index);
+                folder.pick_one = was.pick_one;
                 folder.category = was.category;
                 folder.limit = was.limit;
                 folder.ignore.clone_from(&was.ignore);

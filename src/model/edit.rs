@@ -251,7 +251,8 @@ impl Preset {
             field,
             Field::Enabled(_) | Field::Category(_) | Field::Limit(_) | Field::Ignore(_)
         );
-        if is_stand_in && !is_for_any_row {
+        let is_for_section = item.is_drawn_folder() && matches!(field, Field::PickOne(_));
+        if is_stand_in && !is_for_any_row && !is_for_section {
             return Err(Refusal(format!(
                 "this row has no {} of its own",
                 field.label()

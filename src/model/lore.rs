@@ -15,6 +15,8 @@ pub enum BookScope {
 pub struct Lorebook {
     pub name: String,
     pub entries: Vec<LoreEntry>,
+    /// The keys and decorators in its file that have no effect.
+    pub ignored: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::FromRepr)]
@@ -66,9 +68,13 @@ pub struct CharacterFilter {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LoreEntry {
     pub uid: String,
+    /// What its file knows it by. Unlike a uid, no other entry of the book has the same.
+    pub slot: String,
     pub title: String,
     /// What a chat's timers know it by. `None` for an entry that is still inside a card.
     pub hash: Option<u64>,
+    /// The `@@` lines that were written before the content.
+    pub decorator_lines: String,
     pub content: String,
     pub decorator: Option<Decorator>,
     pub disabled: bool,
@@ -105,6 +111,12 @@ pub struct LoreEntry {
 }
 
 impl LoreEntry {
+    /// Its title, or else its first key, or else its uid.
+    pub fn label(&self) -> &str {
+        let mut names = [&self.title].into_iter().chain(&self.keys);
+        names.find(|name| !name.is_empty()).unwrap_or(&self.uid)
+    }
+
     /// The higher order first. An entry without one counts as 0.
     pub fn by_falling_order(&self, other: &Self) -> std::cmp::Ordering {
         other

@@ -163,7 +163,7 @@ impl Preset {
     /// The items that go off when this one goes on.
     pub fn rivals(&self, index: usize) -> Vec<usize> {
         let item = &self.items[index];
-        let is_in_pick_one = self.is_pick_one(item.parent.as_ref());
+        let folder = self.pick_one_folder_of(item);
         let group = item.exclusive_group();
 
         let mut rivals = Vec::new();
@@ -171,12 +171,19 @@ impl Preset {
             if other_index == index || !other.listed {
                 continue;
             }
-            let shares_folder = is_in_pick_one && other.parent == item.parent;
+            let shares_folder = other.parent == item.parent
+                && folder.is_some_and(|folder| folder.offers_choice(other));
             if shares_folder || (group.is_some() && other.exclusive_group() == group) {
                 rivals.push(other_index);
             }
         }
         rivals
+    }
+
+    /// The folder among whose choices the item is.
+    pub fn pick_one_folder_of(&self, item: &Item) -> Option<&Item> {
+        let folder = self.item(item.parent.as_ref()?)?;
+        Some(folder).filter(|folder| folder.offers_choice(item))
     }
 
     pub(super) fn is_pick_one(&self, folder: Option<&ItemId>) -> bool {

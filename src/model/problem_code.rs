@@ -99,6 +99,9 @@ pub enum ProblemCode {
     MissingFile,
     ChatWithoutHeader,
     ChatCutOff,
+    ChatBrokenLine,
+    NoText,
+    IgnoredField,
     NoSpeaker,
     Attachments,
     PackGuess,
@@ -394,6 +397,18 @@ impl ProblemCode {
             Self::ChatCutOff => (
                 Warning,
                 "The chat's last line ends in mid-write. The lines before it are used.",
+            ),
+            Self::ChatBrokenLine => (
+                Warning,
+                "A line of the chat cannot be read, and is left out. The file keeps it.",
+            ),
+            Self::NoText => (
+                Warning,
+                "A card or lorebook gives no text: it is empty, or in a layout that is not known.",
+            ),
+            Self::IgnoredField => (
+                Warning,
+                "A card or lorebook has a field or decorator that has no effect, here or in SillyTavern.",
             ),
             Self::NoSpeaker => (
                 Warning,

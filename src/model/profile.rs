@@ -18,6 +18,8 @@ pub enum PersonaPosition {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Persona {
+    /// The name of its picture's file, which is what SillyTavern's settings know it by.
+    pub avatar: String,
     pub name: String,
     pub description: String,
     pub position: PersonaPosition,

@@ -35,6 +35,8 @@ const QUOTE_NOTHING: &[ProblemCode] = &[
     ProblemCode::NoReplyLimit,
     ProblemCode::ScriptsNotAllowed,
     ProblemCode::ChatCutOff,
+    ProblemCode::ChatBrokenLine,
+    ProblemCode::NoText,
 ];
 
 pub fn may_quote(problem: &Diagnostic) -> bool {

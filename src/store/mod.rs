@@ -32,7 +32,7 @@ pub use preset::upgrade;
 pub use save::{EarlierSave, SaveError, SavePlan, finish_interrupted_saves};
 pub use scene::file::{SceneFile, UnsavedFields};
 pub use scene::load::{LoadedScene, SceneFiles};
-pub use scene::{cards, catalog, chats, fields, trial};
+pub use scene::{cards, catalog, chats, entries, fields, trial};
 pub use selection::{Selection, Workspace};
 pub use state::bookmarks;
 pub use state::clipboard::Clipboard;

@@ -86,7 +86,8 @@ impl Selection {
     }
 
     pub fn open_scene(&self) -> Result<LoadedScene, FileError> {
-        let tavern = self.tavern()?;
+        let given = self.files.tavern.as_deref();
+        let tavern = TavernFolder::open_as_if_saved(given, &self.files.unsaved)?;
         load(&self.scene_files(&tavern), &tavern, &self.staging)
     }
 

@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::{self, FileError, read_text_if_any};
+use super::UnsavedFields;
+use super::file_names::unused_path;
+use super::files::{self, FileError, has_extension, read_text_if_any};
+use crate::formats::Decoded;
 use crate::formats::sillytavern::{UserSettings, read_server_config};
 use crate::model::ServerConfig;
 
@@ -49,6 +52,19 @@ fn is_user_folder(folder: &Path) -> bool {
     folder.is_dir() && has_user && !is_internal
 }
 
+/// Whether the file is where SillyTavern keeps a user's cards, groups, lorebooks or chats.
+pub(super) fn is_in_user_folder(path: &Path) -> bool {
+    const FOLDERS: [&str; 5] = ["characters", "groups", "worlds", "chats", "group chats"];
+
+    let path = std::path::absolute(path).unwrap_or_default();
+    // A card's chats are one folder further down.
+    let mut folders = path.ancestors().skip(1).take(2);
+    folders.any(|folder| {
+        FOLDERS.iter().any(|name| folder.ends_with(name))
+            && folder.with_file_name("settings.json").is_file()
+    })
+}
+
 /// The one user's folder that `given` is or holds.
 fn user_folder(given: &Path) -> Result<PathBuf, FileError> {
     if !given.is_dir() {
@@ -75,14 +91,23 @@ fn user_folder(given: &Path) -> Result<PathBuf, FileError> {
 impl TavernFolder {
     /// `given` is an install, its `data` folder or a user's folder.
     pub fn open_if_given(given: Option<&Path>) -> Result<Self, FileError> {
+        Self::open_as_if_saved(given, &UnsavedFields::default())
+    }
+
+    pub fn open_as_if_saved(
+        given: Option<&Path>,
+        unsaved: &UnsavedFields,
+    ) -> Result<Self, FileError> {
         let Some(given) = given else {
             return Ok(Self::default());
         };
         let root = user_folder(given)?;
 
         let path = root.join("settings.json");
-        let settings = match read_text_if_any(&path)? {
-            Some(file) => UserSettings::read(&file.text).map_err(FileError::of(&path))?,
+        let settings = match files::read_if_any(&path)? {
+            Some(bytes) => Decoded::new(&unsaved.applied_to(&path, bytes)?)
+                .and_then(|file| UserSettings::read(&file.text))
+                .map_err(FileError::of(&path))?,
             None => UserSettings::default(),
         };
 
@@ -130,6 +155,15 @@ impl TavernFolder {
     pub fn file(&self, folder: &str, name: &str) -> Option<PathBuf> {
         let relative = format!("{folder}/{name}");
         files::inside(self.root.as_ref()?, relative.trim_start_matches('/'))
+    }
+
+    /// Where a new JSON file goes: at `name` if that is a path to one, else in `folder`, else in the working folder.
+    pub fn new_file(&self, folder: &str, name: &str) -> Result<PathBuf, FileError> {
+        if has_extension(name.as_ref(), "json") {
+            return Ok(name.into());
+        }
+        let folder = self.folder(folder).unwrap_or_default();
+        unused_path(&folder.join("new"), name, "json")
     }
 
     /// What a flag names: a path, or else a file in `folder`, with or without its extension.

@@ -186,6 +186,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "next-speaker", "N", "Step to the group's next speaker", trials::next_speaker),
     action(ANY, "undo-card", "", "Undo, also the edit of a card or group", undo::undo),
     action(ANY, "library-new", "", "Library: new preset", manage::new),
+    action(ANY, "library-new-sillytavern", "", "Library: new SillyTavern preset", manage::new_for_sillytavern),
     action(ANY, "library-add", "", "Library: add a preset's file", manage::add),
     action(ANY, "library-export", "", "Library: export this preset", manage::export),
     action(ANY, "library-rename", "", "Library: rename this preset", manage::rename),

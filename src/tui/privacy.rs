@@ -13,7 +13,7 @@ const ALLOWED: &str = "toggle rename move-down move-up move-out move-in move-to 
     next-pane previous-pane zoom back palette help repaint suspend quit \
     properties settings scene context open open-preset open-card open-group open-chat persona lorebooks tavern \
     last-scene recent library-new library-add library-export library-rename library-duplicate library-remove \
-    library-restore pin";
+    library-restore library-new-sillytavern pin";
 
 pub fn is_on(app: &App) -> bool {
     app.sources.scene.scene.privacy.counts_only

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use super::file_watch::{FileWatch, SourceKind};
 use super::library::other_trees::HostPreset;
 use crate::model::Scene;
-use crate::store::{FileError, LoadedScene, PresetFile, Selection};
+use crate::store::{FileError, LoadedScene, PresetFile, Selection, UnsavedFields};
 
 pub struct Sources {
     pub selection: Selection,
@@ -56,6 +56,16 @@ impl Sources {
             self.watch.read_at = began;
         }
         self.revision += 1;
+    }
+
+    /// Has the scene show these edits of its files, in place of those that it shows now.
+    pub fn show_unsaved(&mut self, unsaved: UnsavedFields) {
+        let old = std::mem::replace(&mut self.selection.files.unsaved, unsaved);
+        if self.scene.follow_edits(&old, &self.selection.files.unsaved) {
+            self.revision += 1;
+        } else {
+            self.reload_scene();
+        }
     }
 
     /// A scene that fails to load leaves the last good one.

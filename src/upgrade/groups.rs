@@ -28,7 +28,9 @@ enum ChoiceGroup<'a> {
 fn choice_groups<'a>(item: &'a Item, rows: &Rows) -> Vec<ChoiceGroup<'a>> {
     let mut groups = Vec::new();
     if let Some(parent) = &item.parent
-        && rows.get(parent).is_some_and(|folder| folder.pick_one)
+        && rows
+            .get(parent)
+            .is_some_and(|folder| folder.offers_choice(item))
     {
         groups.push(ChoiceGroup::Folder(parent));
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{ChatLine, Transcript, line_spans};
 use crate::formats::Fault;
-use crate::formats::json::{LooseJson, items_at, object_at, parse, remove_key};
+use crate::formats::json::{LooseJson, items_at, object_at, parse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Fork {
@@ -59,12 +59,9 @@ impl<'a> EditableChat<'a> {
         self.transcript.messages.len()
     }
 
-    /// The text with one key of the chat's metadata set, or with `None` removed.
-    pub fn with_metadata(&self, key: &str, value: Option<&str>) -> String {
-        self.with_header(self.text, |metadata| match value {
-            Some(value) => metadata[key] = value.into(),
-            None => remove_key(metadata, key),
-        })
+    /// The text after a change to the chat's metadata.
+    pub fn with_metadata(&self, change: impl FnOnce(&mut Value)) -> String {
+        self.with_header(self.text, change)
     }
 
     /// Changes the metadata in `text`, which is this chat's text or the start of it. A missing header is added.

@@ -83,6 +83,7 @@ impl<'a> Transcript<'a> {
 
     fn from_lines(text: &'a str) -> Result<Self, Fault> {
         let mut transcript = Self::default();
+        let mut broken = Vec::new();
         for (number, span) in line_spans(text) {
             let is_first = transcript.header.is_none() && transcript.messages.is_empty();
             let line = &text[span.clone()];
@@ -90,10 +91,11 @@ impl<'a> Transcript<'a> {
             let value = match parse(line) {
                 Ok(value) if is_chat_line(&value) => value,
                 Ok(_) => {
-                    return Err(Fault {
+                    broken.push(Fault {
                         place: Some((number, 1)),
                         ..Fault::new(NOT_A_CHAT)
                     });
+                    continue;
                 }
                 Err(_) if !is_first && text[span.end..].trim().is_empty() && is_cut_off(line) => {
                     let message = format!(
@@ -105,10 +107,11 @@ impl<'a> Transcript<'a> {
                     break;
                 }
                 Err(fault) => {
-                    return Err(Fault {
+                    broken.push(Fault {
                         place: fault.place.map(|(_, column)| (number, column)),
                         ..fault
                     });
+                    continue;
                 }
             };
 
@@ -123,7 +126,30 @@ impl<'a> Transcript<'a> {
                 transcript.messages.push(line);
             }
         }
+
+        transcript.pass_over(broken)?;
         Ok(transcript)
+    }
+
+    /// Lines that cannot be read are left out, as SillyTavern leaves them out. A file that is mostly such lines is no chat.
+    fn pass_over(&mut self, mut broken: Vec<Fault>) -> Result<(), Fault> {
+        if broken.len() > self.messages.len() + usize::from(self.header.is_some()) {
+            return Err(broken.swap_remove(0));
+        }
+        let Some((line, column)) = broken.first().and_then(|fault| fault.place) else {
+            return Ok(());
+        };
+
+        let others = match broken.len() {
+            1 => String::new(),
+            count => format!(", as are {} more", count - 1),
+        };
+        let message = format!(
+            "line {line} is broken at column {column} and is left out{others}; the rest is used"
+        );
+        self.notices
+            .push(Diagnostic::new(ProblemCode::ChatBrokenLine, message));
+        Ok(())
     }
 }
 

@@ -33,6 +33,16 @@ fn too_large() -> Fault {
     ))
 }
 
+/// The path of the file called `name` that is nearest the top. Zipping a folder puts every file inside that.
+pub fn find(bytes: &[u8], name: &str) -> Result<Option<String>, Fault> {
+    let archive = open(bytes)?;
+    let paths = archive.file_names().flatten();
+    let nearest = paths
+        .filter(|path| path.rsplit('/').next() == Some(name) && !path.starts_with("__MACOSX/"))
+        .min_by_key(|path| path.matches('/').count());
+    Ok(nearest.map(|path| path.to_string()))
+}
+
 /// The content of the file `name`, if the archive has one.
 pub fn read(bytes: &[u8], name: &str) -> Result<Option<Vec<u8>>, Fault> {
     let mut archive = open(bytes)?;

@@ -32,6 +32,8 @@ pub fn read(bytes: &[u8], keywords: &[&str]) -> Result<Option<Vec<u8>>, Fault> {
     for keyword in keywords {
         if let Some(mut digits) = text_chunk(picture.info(), keyword).map_err(damaged)? {
             digits.retain(|c| !c.is_whitespace() && c != '=');
+            // Some programs write the alphabet that is safe in a URL.
+            let digits = digits.replace('-', "+").replace('_', "/");
             return match BASE64_STANDARD_NO_PAD.decode(digits) {
                 Ok(content) => Ok(Some(content)),
                 Err(_) => Err(damaged("its text is not valid base64")),
@@ -41,7 +43,7 @@ pub fn read(bytes: &[u8], keywords: &[&str]) -> Result<Option<Vec<u8>>, Fault> {
     Ok(None)
 }
 
-/// The text under `keyword`. A plain chunk wins over a compressed one.
+/// The text under `keyword`. A plain chunk wins over a compressed one, and that over an international one.
 fn text_chunk(info: &png::Info, keyword: &str) -> Result<Option<String>, png::DecodingError> {
     for chunk in &info.uncompressed_latin1_text {
         if chunk.keyword.eq_ignore_ascii_case(keyword) {
@@ -49,6 +51,13 @@ fn text_chunk(info: &png::Info, keyword: &str) -> Result<Option<String>, png::De
         }
     }
     for chunk in &info.compressed_latin1_text {
+        if chunk.keyword.eq_ignore_ascii_case(keyword) {
+            let mut chunk = chunk.clone();
+            chunk.decompress_text_with_limit(MAX_UNPACKED)?;
+            return chunk.get_text().map(Some);
+        }
+    }
+    for chunk in &info.utf8_text {
         if chunk.keyword.eq_ignore_ascii_case(keyword) {
             let mut chunk = chunk.clone();
             chunk.decompress_text_with_limit(MAX_UNPACKED)?;
@@ -73,8 +82,8 @@ pub fn write(bytes: &[u8], keyword: &str, content: &[u8]) -> Result<Vec<u8>, Fau
             .split(|&byte| byte == 0)
             .next()
             .unwrap_or_default();
-        let is_replaced =
-            matches!(kind, b"tEXt" | b"zTXt") && label.eq_ignore_ascii_case(keyword.as_bytes());
+        let is_replaced = matches!(kind, b"tEXt" | b"zTXt" | b"iTXt")
+            && label.eq_ignore_ascii_case(keyword.as_bytes());
         let is_end = kind == b"IEND";
 
         if (is_replaced || is_end)

@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 use regex::{Captures, Regex};
 use serde_json::{Map, Value, json};
 
-use super::Fault;
+use super::{Decoded, Fault};
 use crate::javascript;
 use crate::model::{Generation, Role};
 
@@ -60,6 +60,21 @@ fn syntax_fault(text: &str, error: &serde_json::Error) -> Fault {
     };
 
     Fault::at(text, line_start + error.column().saturating_sub(1), message)
+}
+
+/// A JSON file's bytes after `change`, which is given its top-level object. `None` if that changes nothing.
+pub fn changed_file(bytes: &[u8], change: &dyn Fn(&mut Value)) -> Result<Option<Vec<u8>>, Fault> {
+    let file = Decoded::new(bytes)?;
+    let old = parse(&file.text)?;
+    let mut new = old.clone();
+    if new.is_object() {
+        change(&mut new);
+    }
+
+    if new == old {
+        return Ok(None);
+    }
+    Ok(Some(file.encode(&patch(&file.text, &old, &new))))
 }
 
 /// A new file's text, indented as SillyTavern indents.

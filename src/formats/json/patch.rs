@@ -12,7 +12,7 @@ use super::{LooseJson, Object, parse};
 use crate::javascript;
 
 /// The keys by which an element of an array is known again after a change.
-const IDENTITIES: [&str; 4] = ["identifier", "id", "character_id", "scriptName"];
+const IDENTITIES: [&str; 5] = ["identifier", "id", "uid", "character_id", "scriptName"];
 const PUNCTUATION: [char; 6] = [' ', '\t', '\r', '\n', ',', ':'];
 
 /// `text` must be valid, and must read as `old`.
@@ -227,7 +227,12 @@ fn identity(element: &Value) -> String {
     id.unwrap_or(element).to_string()
 }
 
-/// Finds each new element among the old: one that is equal, else one of the same identity.
+fn is_nameless_object(element: &Value) -> bool {
+    element.is_object() && IDENTITIES.iter().all(|key| element.get(key).is_none())
+}
+
+/// Finds each new element among the old: one that is equal, else one of the same identity. Objects that have no
+/// identity are paired in their order.
 fn paired_elements<'v>(old: &'v [Value], new: &'v [Value]) -> Vec<NewChild<'v>> {
     let mut unpaired: FxHashMap<String, VecDeque<usize>> = FxHashMap::default();
     for (index, value) in old.iter().enumerate() {
@@ -246,9 +251,17 @@ fn paired_elements<'v>(old: &'v [Value], new: &'v [Value]) -> Vec<NewChild<'v>> 
         }
     }
 
+    let left_over = unpaired.values().flatten().copied();
+    let mut nameless: Vec<usize> = left_over
+        .filter(|&at| is_nameless_object(&old[at]))
+        .collect();
+    nameless.sort_unstable_by(|a, b| b.cmp(a));
+
     let mut elements = Vec::new();
     for (mut twin, value) in twins.into_iter().zip(new) {
-        if twin.is_none()
+        if twin.is_none() && is_nameless_object(value) {
+            twin = nameless.pop();
+        } else if twin.is_none()
             && let Some(indices) = unpaired.get_mut(&identity(value))
         {
             twin = indices.pop_front();
@@ -299,6 +312,11 @@ mod tests {
                 r#"{"a": 1, "a": 2, "b": 3}"#,
                 r#"{"a":4}"#,
                 r#"{"a": 1, "a": 4}"#,
+            ),
+            (
+                r#"[{"a":1.0}, { "b": 2.50, "c": 1 }]"#,
+                r#"[{"a":1.0},{"b":2.5,"c":2}]"#,
+                r#"[{"a":1.0}, { "b": 2.50, "c": 2 }]"#,
             ),
             ("[1\n ,2]", "[1,[3]]", "[1\n ,[\n  3\n ]]"),
         ];

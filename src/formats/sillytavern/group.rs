@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::card_key;
 use crate::formats::Fault;
-use crate::formats::json::{LooseJson, Object, carry_changes, into_object, parse, patch};
+use crate::formats::json::{LooseJson, Object, carry_changes, fresh, into_object, parse, patch};
 use crate::model::group::Strategy;
 use crate::model::{Group, GroupMode};
 
@@ -53,6 +53,14 @@ pub fn read_group(text: &str) -> Result<GroupFile, Fault> {
         chats: file["chats"].strings(),
         open_chat: file["chat_id"].non_empty(),
     })
+}
+
+/// The text of a new group's file, with the keys that SillyTavern gives one.
+pub fn new_group(file: &GroupFile) -> String {
+    let mut members = into_object(json!({ "id": file.id, "name": file.group.name }));
+    members.extend(written(file, &file.members));
+    members.insert("auto_mode_delay".to_owned(), 5.into());
+    fresh(&members.into())
 }
 
 /// The text of the group's file after a change. Keys that the change leaves alone keep their bytes.

@@ -26,14 +26,15 @@ const INSTRUCT: [(&str, &str, &str); 11] = [
     ("StoryStringSuffix", "story_string_suffix", "\n\n"),
 ];
 
-const SELECTED_PERSONA_KEYS: [&str; 5] = [
+pub(super) const PERSONA_KEYS: [&str; 5] = ["description", "position", "depth", "role", "lorebook"];
+pub(super) const SELECTED_PERSONA_KEYS: [&str; 5] = [
     "persona_description",
     "persona_description_position",
     "persona_description_depth",
     "persona_description_role",
     "persona_description_lorebook",
 ];
-const DEFAULT_NOTE_KEYS: [&str; 5] = [
+pub(super) const DEFAULT_NOTE_KEYS: [&str; 5] = [
     "default",
     "defaultInterval",
     "defaultPosition",
@@ -120,8 +121,7 @@ impl UserSettings {
             .chain(user["default_persona"].as_str())
             .find(|avatar| exists(avatar))?;
 
-        let selected = self.0["user_avatar"].as_str().unwrap_or("user-default.png");
-        if avatar == selected {
+        if avatar == selected_avatar(&self.0) {
             return None;
         }
         let name = user["personas"][avatar].non_empty()?;
@@ -141,11 +141,7 @@ impl UserSettings {
 
     fn stored_persona(&self, avatar: &str, name: String) -> Persona {
         let stored = &self.0["power_user"]["persona_descriptions"][avatar];
-        persona(
-            name,
-            stored,
-            ["description", "position", "depth", "role", "lorebook"],
-        )
+        persona(avatar, name, stored, PERSONA_KEYS)
     }
 
     pub fn profile(&self) -> Profile {
@@ -172,7 +168,7 @@ impl UserSettings {
         };
 
         Profile {
-            persona: persona(name, user, SELECTED_PERSONA_KEYS),
+            persona: persona(selected_avatar(file), name, user, SELECTED_PERSONA_KEYS),
             user_at_opening: None,
             fallback: read_settings(&file["oai_settings"]),
             server: shipped.server,
@@ -221,12 +217,18 @@ impl UserSettings {
     }
 }
 
+pub(super) fn selected_avatar(file: &Value) -> &str {
+    file["user_avatar"].as_str().unwrap_or("user-default.png")
+}
+
 fn persona(
+    avatar: &str,
     name: String,
     stored: &Value,
     [description, position, depth, role, lorebook]: [&str; 5],
 ) -> Persona {
     Persona {
+        avatar: avatar.to_owned(),
         name,
         description: stored[description].string(),
         position: match stored[position].integer().unwrap_or(0) {

@@ -144,11 +144,13 @@ impl<'a> ExclusiveGroup<'a> {
     /// The group that the item at `index` is in because of its folder, which is at `parent`.
     fn of_folder(items: &[CheckedItem<'a>], index: usize, parent: usize) -> Option<Self> {
         let folder = items[parent].item;
+        if folder.is_framed_by(items[index].item) {
+            return None;
+        }
         if !folder.pick_one {
-            let is_header = matches!(folder.kind, Kind::DrawnFolder(_)) && index == parent + 1;
             let is_blank = items[index].item.text_in_force().trim().is_empty();
             let name = folder.name.to_lowercase();
-            if is_header || is_blank || !PICK_ONE.iter().any(|words| name.contains(words)) {
+            if is_blank || !PICK_ONE.iter().any(|words| name.contains(words)) {
                 return None;
             }
         }

@@ -482,6 +482,7 @@ fn an_addition_rolls_nothing_else_again() {
     let book = Lorebook {
         name: "Sea".to_owned(),
         entries: vec![entry("lore", ""), entry("x", "g"), entry("y", "g")],
+        ignored: Vec::new(),
     };
     let mut scene = without_cards();
     scene.books.push((BookScope::Global, Arc::new(book)));
@@ -530,7 +531,7 @@ proptest! {
             position: Some(LorePosition::After),
             ..LoreEntry::default()
         };
-        scene.books.push((BookScope::Global, Arc::new(Lorebook { name: String::new(), entries: ["fog", "storm"].map(entry).into() })));
+        scene.books.push((BookScope::Global, Arc::new(Lorebook { name: String::new(), entries: ["fog", "storm"].map(entry).into(), ignored: Vec::new() })));
         for (row, text, action) in steps {
             let item = &preset.items[row];
             match action {

@@ -9,17 +9,27 @@ use crate::store::file_names::unused_path;
 use crate::store::files::{self, FileError, folder_of, has_extension};
 use crate::store::preset::prompts_dir::{OverrideFolder, OverrideOwner};
 use crate::store::state::bookmarks;
-use crate::store::{PresetFile, SavePlan, preset_name};
+use crate::store::{PresetFile, SavePlan, export_new, preset_name};
 
 const BLANK: &str = include_str!("../../../presets/blank.toml");
+const BLANK_FOR_SILLYTAVERN: &str = include_str!("../../../presets/blank.json");
 
 impl Library {
     pub fn create(&self, name: &str) -> Result<PathBuf, FileError> {
         let path = self.free_path(&self.folders.library(), name, "toml")?;
+        export_new(&self.folders, &path, BLANK)?;
+        Ok(path)
+    }
 
-        let mut plan = SavePlan::new(&self.folders);
-        plan.create(&path, BLANK.into())?;
-        plan.run().map_err(|error| error.at(&path))?;
+    /// It goes where SillyTavern finds it, if there is such a folder, and otherwise into the library.
+    pub fn create_for_sillytavern(&self, name: &str) -> Result<PathBuf, FileError> {
+        let folder = self.open_tavern()?.folder("OpenAI Settings");
+        let path = self.free_path(
+            &folder.unwrap_or_else(|| self.folders.library()),
+            name,
+            "json",
+        )?;
+        export_new(&self.folders, &path, BLANK_FOR_SILLYTAVERN)?;
         Ok(path)
     }
 

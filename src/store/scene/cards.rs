@@ -1,13 +1,15 @@
-//! Cards and groups on disk: finding them by name, and the edits of a group's members.
+//! Cards and groups on disk: finding them by name, making a group, and the edits of a group's members.
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
+
 use super::packs;
-use crate::formats::sillytavern::{GroupFile, read_card, read_group};
-use crate::model::{Card, Refusal};
-use crate::store::Selection;
-use crate::store::files::{self, FileError, read_text, stem};
+use crate::formats::sillytavern::{GroupFile, new_group, read_card, read_group};
+use crate::model::{Card, Diagnostic, Group, ProblemCode, Refusal};
+use crate::store::files::{self, FileError, has_extension, read_text, stem};
 use crate::store::tavern::TavernFolder;
+use crate::store::{Selection, export_new};
 
 /// A character card, or a pack's only card.
 pub fn load_card(path: &Path) -> Result<Card, FileError> {
@@ -24,6 +26,24 @@ pub fn load_card(path: &Path) -> Result<Card, FileError> {
             "this pack holds several cards; open it in the app to choose one",
         )),
     }
+}
+
+/// What the user should know about a card that was read from `path`.
+pub fn card_notices(path: &Path, card: &Card, has_tree: bool) -> Vec<Diagnostic> {
+    let about = format!("{}: the card \"{}\"", path.display(), card.name);
+    let mut notices = Vec::new();
+
+    let has_book = card.embedded_book.is_some() || card.linked_book.is_some();
+    if card.fields.values().all(String::is_empty) && !has_book && !has_tree {
+        let message = format!("{about} has a name and no text in any field that is known");
+        notices.push(Diagnostic::new(ProblemCode::NoText, message));
+    }
+    if !card.ignored.is_empty() {
+        let keys = card.ignored.join(", ");
+        let message = format!("{about} has fields that are ignored, as in SillyTavern: {keys}");
+        notices.push(Diagnostic::new(ProblemCode::IgnoredField, message));
+    }
+    notices
 }
 
 pub fn load_group(path: &Path) -> Result<GroupFile, FileError> {
@@ -91,6 +111,17 @@ impl TavernFolder {
         self.resolve_or(given, "characters", |path| Some(load_card(path).ok()?.name))
     }
 
+    /// Two of one name could not be told apart by `--group`.
+    fn check_no_group_is_named(&self, name: &str) -> Result<(), FileError> {
+        for path in self.entries("groups") {
+            if load_group(&path).is_ok_and(|file| file.group.name == name) {
+                let cause = format!("this group is called \"{name}\" already; choose another name");
+                return Err(FileError::new(&path, cause));
+            }
+        }
+        Ok(())
+    }
+
     /// A group's file is named by its id, so its name has to be looked for inside.
     pub(super) fn find_group(&self, given: &Path) -> Result<PathBuf, FileError> {
         self.resolve_or(given, "groups", |path| {
@@ -106,6 +137,46 @@ impl Selection {
 
     pub fn find_group(&self, given: &Path) -> Result<PathBuf, FileError> {
         self.tavern()?.find_group(given)
+    }
+
+    /// Writes the file of a new group of these cards, and returns its path. `name` may be the path of a JSON file.
+    pub fn create_group(
+        &self,
+        name: &str,
+        cards: &[PathBuf],
+        settings: &Group,
+    ) -> Result<PathBuf, FileError> {
+        let tavern = self.tavern()?;
+        let is_path = has_extension(name.as_ref(), "json");
+        let id = Timestamp::now().as_millisecond().to_string();
+
+        let mut file = GroupFile {
+            group: settings.clone(),
+            chats: vec![id.clone()],
+            open_chat: Some(id.clone()),
+            id,
+            members: Vec::new(),
+        };
+        file.group.name = if is_path {
+            stem(name.as_ref())
+        } else {
+            name.trim().to_owned()
+        };
+        for card in cards {
+            let added = file.add(&self.member_file(card)?);
+            added.map_err(|Refusal(reason)| FileError::new(card, reason))?;
+        }
+
+        // SillyTavern names a group's file by its id.
+        let path = match tavern.folder("groups") {
+            Some(folder) if !is_path && !file.group.name.is_empty() => {
+                tavern.check_no_group_is_named(&file.group.name)?;
+                folder.join(format!("{}.json", file.id))
+            }
+            _ => tavern.new_file("groups", name)?,
+        };
+        export_new(&self.folders, &path, &new_group(&file))?;
+        Ok(path)
     }
 
     /// What a group's file calls this card. SillyTavern looks for members in its own folder only.

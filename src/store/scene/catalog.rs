@@ -36,7 +36,8 @@ impl<'a> Catalog<'a> {
 
     pub fn cards(&self, open: &LoadedScene) -> Result<Vec<CatalogEntry>, FileError> {
         let open_card = open.places.cards.first();
-        let paths = self.files_in("characters", open_card, &["png", "json", "charx"])?;
+        let endings = ["png", "json", "charx", "yaml", "yml", "byaf"];
+        let paths = self.files_in("characters", open_card, &endings)?;
         Ok(named_by_file(paths))
     }
 

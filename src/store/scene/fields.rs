@@ -1,4 +1,4 @@
-//! The fields of a card, a group or a chat that can be edited, and how they are read from and written to its bytes.
+//! The fields of a scene's files that can be edited, and how they are read from and written to each kind of file.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,11 +8,17 @@ use serde::{Deserialize, Serialize};
 use super::chats;
 use crate::formats::chats::Transcript;
 use crate::formats::chats::links::EditableChat;
+use crate::formats::sillytavern::lorebook::{
+    EntryChanges, EntrySlot, StoredEntry, change_lorebook, stored_entries,
+};
 use crate::formats::sillytavern::{
-    GroupFile, change_group, read_card, read_group, remove_greeting, write_card_field,
+    GroupFile, NoteOwner, NotePart, NoteValues, change_embedded_book, change_group, change_notes,
+    change_settings, embedded_entries, notes_in_chat, notes_in_settings, read_card, read_group,
+    remove_greeting, write_card_field, write_talkativeness,
 };
 use crate::formats::{Decoded, Fault, tavernai};
-use crate::model::{Card, CardField, Group};
+use crate::javascript;
+use crate::model::{Card, CardField, Group, Refusal};
 
 /// Drafts hold these names.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -33,9 +39,59 @@ pub enum SceneField {
     SelfResponses,
     /// A chat's scenario, which replaces those of its cards.
     Scenario,
+    Talkativeness,
+    /// A lorebook's entry, as its JSON.
+    Entry(EntrySlot),
+    /// A text in the settings or in a chat's header, or a number that places it.
+    Note(NoteOwner, NotePart),
+}
+
+impl From<EntrySlot> for SceneField {
+    fn from(slot: EntrySlot) -> Self {
+        Self::Entry(slot)
+    }
 }
 
 impl SceneField {
+    pub fn note(owner: NoteOwner, part: NotePart) -> Self {
+        match owner {
+            NoteOwner::CardOverride(CardField::Scenario) => Self::Scenario,
+            _ => Self::Note(owner, part),
+        }
+    }
+
+    pub fn slot(&self) -> Option<&EntrySlot> {
+        match self {
+            Self::Entry(slot) => Some(slot),
+            _ => None,
+        }
+    }
+
+    /// The entry that `json` is, if this field holds one.
+    pub fn entry(&self, json: &str) -> Option<StoredEntry> {
+        StoredEntry::parse(self.slot()?.layout, json).ok()
+    }
+
+    /// The field's value as a person would want to read it.
+    pub fn readable(&self, text: &str) -> String {
+        match self.entry(text) {
+            Some(entry) => entry.description(),
+            None => text.to_owned(),
+        }
+    }
+
+    /// As `label`, but an entry goes by the title that it has in the first of `states` that holds it.
+    pub fn label_in(&self, states: [&Fields; 2]) -> String {
+        let entry = states
+            .iter()
+            .find_map(|fields| self.entry(fields.get(self)?));
+        match entry.map(|entry| entry.title()) {
+            Some(title) if !title.is_empty() => format!("entry \"{title}\""),
+            _ => self.label(),
+        }
+    }
+
+    /// No two fields of one file have the same.
     pub fn label(&self) -> String {
         let label = match self {
             Self::Card(CardField::Greeting(0)) => "first message",
@@ -53,6 +109,10 @@ impl SceneField {
             Self::JoinSuffix => "join suffix",
             Self::SelfResponses => "self-responses",
             Self::Scenario => "scenario override",
+            Self::Talkativeness => "talkativeness",
+            Self::Entry(entry) => return format!("entry {}", entry.slot),
+            Self::Note(owner, NotePart::Text) => return owner.label(),
+            Self::Note(owner, part) => return format!("{part} of the {}", owner.label()),
         };
         label.to_owned()
     }
@@ -95,6 +155,9 @@ pub enum SceneFileKind {
     Chat {
         in_group: bool,
     },
+    Lorebook,
+    /// A SillyTavern user's `settings.json`.
+    Settings,
 }
 
 impl SceneFileKind {
@@ -103,6 +166,8 @@ impl SceneFileKind {
             Self::Card => read_cards(bytes),
             Self::Group => Ok(group_fields(&read_group(&Decoded::new(bytes)?.text)?)),
             Self::Chat { .. } => read_chat(bytes),
+            Self::Lorebook => Ok(entry_fields(stored_entries(bytes)?)),
+            Self::Settings => Ok(note_fields(notes_in_settings(bytes)?)),
         }
     }
 
@@ -116,15 +181,93 @@ impl SceneFileKind {
             Self::Card => write_cards(bytes, changes),
             Self::Group => write_group(bytes, changes),
             Self::Chat { in_group } => write_chat(bytes, in_group, changes),
+            Self::Lorebook => change_lorebook(bytes, &entry_changes(changes)?),
+            Self::Settings => change_settings(bytes, &note_changes(changes)),
+        }
+    }
+
+    /// When an open SillyTavern page writes its own copy of such a file over ours. It never looks for changes.
+    pub fn overwritten_when(self) -> &'static str {
+        match self {
+            Self::Settings => "as soon as any setting changes",
+            Self::Chat { .. } => "with the chat's next message",
+            Self::Card | Self::Group | Self::Lorebook => "when it is next changed there",
         }
     }
 }
 
-fn put(fields: &mut Fields, field: SceneField, text: &str) {
+/// Sets a field, or takes it away where an empty text stands for that.
+pub fn put(fields: &mut Fields, field: SceneField, text: &str) {
     let is_alternate_greeting = matches!(field, SceneField::Card(CardField::Greeting(1..)));
     if !text.is_empty() || is_alternate_greeting {
         fields.insert(field, text.replace("\r\n", "\n").into());
+    } else {
+        fields.remove(&field);
     }
+}
+
+/// Sets a card's talkativeness to a number from 0 to 1, or to a percentage with its sign.
+pub fn put_talkativeness(fields: &mut Fields, typed: &str) -> Result<(), Refusal> {
+    let typed = typed.trim();
+    let chance = match typed.strip_suffix('%') {
+        Some(percent) => percent.trim().parse().map(|percent: f64| percent / 100.0),
+        None => typed.parse(),
+    };
+
+    match chance {
+        Ok(chance) if (0.0..=1.0).contains(&chance) => {
+            put(
+                fields,
+                SceneField::Talkativeness,
+                &javascript::print(chance),
+            );
+            Ok(())
+        }
+        _ => Err(Refusal(format!(
+            "talkativeness is a number from 0 to 1, or a percentage such as 50%, and not \"{typed}\""
+        ))),
+    }
+}
+
+fn entry_fields(entries: Vec<(EntrySlot, String)>) -> Fields {
+    let entries = entries.into_iter();
+    entries
+        .map(|(slot, json)| (slot.into(), json.into()))
+        .collect()
+}
+
+fn entry_changes(changes: &FieldChanges) -> Result<EntryChanges, Fault> {
+    let mut entries = EntryChanges::new();
+    for (field, json) in changes {
+        let Some(slot) = field.slot() else { continue };
+        let value = match json {
+            Some(json) => Some(StoredEntry::parse(slot.layout, json)?.into_value()),
+            None => None,
+        };
+        entries.insert(slot.clone(), value);
+    }
+    Ok(entries)
+}
+
+fn note_fields(values: NoteValues) -> Fields {
+    let mut fields = Fields::new();
+    for ((owner, part), text) in values {
+        put(&mut fields, SceneField::note(owner, part), &text);
+    }
+    fields
+}
+
+fn note_changes(changes: &FieldChanges) -> NoteValues {
+    let mut values = NoteValues::new();
+    for (field, text) in changes {
+        let key = match field {
+            SceneField::Note(owner, part) => (owner.clone(), *part),
+            SceneField::Scenario => (NoteOwner::CardOverride(CardField::Scenario), NotePart::Text),
+            _ => continue,
+        };
+        values.insert(key, text.as_deref().unwrap_or("").to_owned());
+    }
+    values
 }
 
 fn read_cards(bytes: &[u8]) -> Result<Fields, Fault> {
@@ -140,8 +283,17 @@ fn read_cards(bytes: &[u8]) -> Result<Fields, Fault> {
             fields.insert(SceneField::PackCard(member.card.key), description.into());
         }
     } else {
-        for (field, text) in &read_card(bytes, "")?.fields {
+        let card = read_card(bytes, "")?;
+        for (field, text) in &card.fields {
             put(&mut fields, SceneField::Card(*field), text);
+        }
+        put(
+            &mut fields,
+            SceneField::Talkativeness,
+            &javascript::print(card.talkativeness),
+        );
+        if card.embedded_book.is_some() {
+            fields.extend(entry_fields(embedded_entries(bytes)?));
         }
     }
     Ok(fields)
@@ -161,7 +313,12 @@ fn write_cards(bytes: &[u8], changes: &FieldChanges) -> Result<Vec<u8>, Fault> {
     let mut bytes = bytes.to_vec();
     let mut removed_greetings = Vec::new();
 
-    for (field, value) in changes {
+    let entries = entry_changes(changes)?;
+    if !entries.is_empty() {
+        bytes = change_embedded_book(&bytes, &entries)?;
+    }
+
+    for (field, value) in changes.iter().filter(|(field, _)| field.slot().is_none()) {
         let text = value.as_deref().unwrap_or("");
         bytes = match (field, tavernai::unwrap(&bytes, false)?) {
             (SceneField::PackCard(key), Some(pack)) => {
@@ -178,6 +335,9 @@ fn write_cards(bytes: &[u8], changes: &FieldChanges) -> Result<Vec<u8>, Fault> {
                 write_greeting(&bytes, *number, text)?
             }
             (SceneField::Card(field), None) => write_card_field(&bytes, *field, text)?,
+            (SceneField::Talkativeness, None) => {
+                write_talkativeness(&bytes, text.parse().unwrap_or_default())?
+            }
             _ => return Err(Fault::new(format!("this card has no {}", field.label()))),
         };
     }
@@ -260,7 +420,7 @@ fn set_in_group(file: &mut GroupFile, field: &SceneField, text: &str) {
         SceneField::JoinPrefix => group.prefix = text.to_owned(),
         SceneField::JoinSuffix => group.suffix = text.to_owned(),
         SceneField::SelfResponses => group.allows_self_responses = text == "true",
-        SceneField::Card(_) | SceneField::PackCard(_) | SceneField::Scenario => {}
+        _ => {}
     }
 }
 
@@ -276,23 +436,15 @@ fn write_group(bytes: &[u8], changes: &FieldChanges) -> Result<Vec<u8>, Fault> {
 
 fn read_chat(bytes: &[u8]) -> Result<Fields, Fault> {
     let (file, _) = chats::decode(bytes)?;
-    let mut fields = Fields::new();
-
-    if let Some(header) = Transcript::read(&file.text)?.header
-        && let Some(scenario) = header.value["chat_metadata"]["scenario"].as_str()
-    {
-        put(&mut fields, SceneField::Scenario, scenario);
+    match Transcript::read(&file.text)?.header {
+        Some(header) => Ok(note_fields(notes_in_chat(&header.value["chat_metadata"]))),
+        None => Ok(Fields::new()),
     }
-    Ok(fields)
 }
 
 fn write_chat(bytes: &[u8], in_group: bool, changes: &FieldChanges) -> Result<Vec<u8>, Fault> {
     let (file, cut_off) = chats::decode(bytes)?;
-    let scenario = changes
-        .get(&SceneField::Scenario)
-        .and_then(Option::as_deref);
-    let scenario = scenario.filter(|text| !text.is_empty());
-
-    let text = EditableChat::read(&file.text, in_group)?.with_metadata("scenario", scenario);
+    let chat = EditableChat::read(&file.text, in_group)?;
+    let text = chat.with_metadata(|metadata| change_notes(metadata, &note_changes(changes)));
     Ok([&file.encode(&text), cut_off].concat())
 }

@@ -1,9 +1,10 @@
-//! A card, a group or a chat as a file that is edited: in the app's buffers, and by the commands that set a field.
+//! A card, group, chat, lorebook or settings file as it is edited: in the app's buffers, and by the commands that set a field.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::entries::merge_entry;
 use super::fields::{
     FieldChanges, Fields, SceneField, SceneFileKind, changes_between, with_changes,
 };
@@ -11,6 +12,7 @@ use crate::formats::Fault;
 use crate::merge::{Conflict, ConflictKey, merge_maps};
 use crate::model::Refusal;
 use crate::store::files::{self, FileError};
+use crate::store::tavern::is_in_user_folder;
 use crate::store::{
     BufferFile, ConflictAnswer, EarlierSave, Folders, OpenConflict, SaveError, SavePlan,
 };
@@ -21,6 +23,7 @@ pub struct SceneFile {
     /// What the path led to when it was read. The drafts go by this, even while the file is away.
     real_path: PathBuf,
     pub kind: SceneFileKind,
+    is_sillytaverns: bool,
     pub saved: Fields,
     /// The file as we last read or wrote it.
     bytes: Arc<[u8]>,
@@ -46,6 +49,7 @@ impl SceneFile {
                 .canonicalize()
                 .map_err(|error| FileError::io(path, "read", &error))?,
             kind,
+            is_sillytaverns: kind == SceneFileKind::Settings || is_in_user_folder(path),
             saved: kind.read(&bytes).map_err(FileError::of(path))?,
             original: bytes.clone(),
             bytes,
@@ -59,6 +63,20 @@ impl SceneFile {
 
     pub fn is_at(&self, path: &Path) -> bool {
         self.path == path || files::resolved(&self.path) == files::resolved(path)
+    }
+
+    /// What to tell whoever saves it, if it is one of SillyTavern's own files.
+    pub fn overwrite_warning(&self) -> Option<String> {
+        if !self.is_sillytaverns {
+            return None;
+        }
+        let (name, when) = (
+            self.path.file_name()?.display(),
+            self.kind.overwritten_when(),
+        );
+        Some(format!(
+            "If SillyTavern is open, reload its page, or it writes its old {name} back {when}."
+        ))
     }
 
     /// A card's own tree has its drafts in the folder above.
@@ -145,18 +163,29 @@ impl BufferFile for SceneFile {
     }
 
     fn merge(sides: [&Fields; 3]) -> (Fields, Vec<OpenConflict<FieldChanges>>) {
-        let [_, mine, _] = sides;
-        let shown = |text: Option<&Arc<str>>| text.map(ToString::to_string).unwrap_or_default();
+        let mut contested = Vec::new();
+        let mut merged = merge_maps(sides, |field, theirs| {
+            contested.push((field.clone(), theirs.cloned()));
+        });
 
         let mut conflicts = Vec::new();
-        let merged = merge_maps(sides, |field, theirs| {
+        for (field, mut theirs) in contested {
+            if let Some([with_mine, with_theirs]) = merge_entry(&field, sides) {
+                merged.insert(field.clone(), with_mine);
+                theirs = Some(with_theirs);
+            }
+            if merged.get(&field) == theirs.as_ref() {
+                continue;
+            }
+
+            let shown = |text: Option<&Arc<str>>| field.readable(text.map_or("", |text| text));
             conflicts.push(OpenConflict::new(Conflict {
                 key: ConflictKey::new(&field.label(), "value"),
-                subject: format!("The {}", field.label()),
-                values: Some([shown(theirs), shown(mine.get(field))]),
-                take_theirs: FieldChanges::from([(field.clone(), theirs.cloned())]),
+                subject: format!("The {}", field.label_in([sides[1], sides[2]])),
+                values: Some([shown(theirs.as_ref()), shown(merged.get(&field))]),
+                take_theirs: FieldChanges::from([(field.clone(), theirs)]),
             }));
-        });
+        }
         (merged, conflicts)
     }
 
@@ -200,7 +229,7 @@ impl BufferFile for SceneFile {
     }
 }
 
-/// The edits of cards, groups and chats that are not saved yet. The scene is loaded as if they were.
+/// The edits of the scene's files that are not saved yet. The scene is loaded as if they were.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct UnsavedFields(BTreeMap<PathBuf, (SceneFileKind, FieldChanges)>);
 
@@ -214,9 +243,36 @@ impl UnsavedFields {
         }
     }
 
+    /// The file, the field and its new text, if these are the `old` edits with just that one made.
+    pub(super) fn only_change_since(&self, old: &Self) -> Option<(&Path, &SceneField, &str)> {
+        for (path, (_, changes)) in &old.0 {
+            let (_, present) = self.0.get(path)?;
+            if changes.keys().any(|field| !present.contains_key(field)) {
+                return None;
+            }
+        }
+
+        let mut found = Vec::new();
+        for (path, (_, changes)) in &self.0 {
+            for (field, text) in changes {
+                if old.0.get(path).and_then(|(_, known)| known.get(field)) != Some(text) {
+                    found.push((path.as_path(), field, text.as_deref()?));
+                }
+            }
+        }
+        match found[..] {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+
     /// The bytes that the file would have after a save.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>, FileError> {
-        let bytes = files::read(path)?;
+        self.applied_to(path, files::read(path)?)
+    }
+
+    /// `bytes` are the file's on disk.
+    pub fn applied_to(&self, path: &Path, bytes: Vec<u8>) -> Result<Vec<u8>, FileError> {
         match files::resolved(path).and_then(|path| self.0.get(&path)) {
             Some((kind, changes)) => kind.write(&bytes, changes).map_err(FileError::of(path)),
             None => Ok(bytes),

@@ -5,6 +5,7 @@ pub mod catalog;
 mod chat_convert;
 mod chat_links;
 pub mod chats;
+pub mod entries;
 pub mod fields;
 pub mod file;
 pub mod load;

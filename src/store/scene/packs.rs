@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::cards::card_notices;
 use super::file::UnsavedFields;
 use crate::formats::sillytavern::{read_card, read_tree, stored_tree};
 use crate::formats::tavernai::{self, PackCard, PackScene};
@@ -80,6 +81,7 @@ pub fn read_cards(
         }
     }
 
+    notices.extend(card_notices(path, &card, participation.tree.is_some()));
     Ok(vec![PackCard {
         card,
         participation,

@@ -77,7 +77,7 @@ fn entries(app: &App) -> Vec<MenuEntry> {
     {
         entries.push(privacy::hide_text(app, rule_entry(&item)));
     }
-    if item.kind == Kind::Folder {
+    if item.kind == Kind::Folder || item.is_drawn_folder() {
         let help = "Switching one row in it on switches the others off.";
         entries.push(switch("Pick one", item.pick_one, Field::PickOne).help(help));
     }

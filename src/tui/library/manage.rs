@@ -16,6 +16,7 @@ use crate::tui::theme::Tone;
 pub fn open(app: &mut App) -> Outcome {
     let entries = vec![
         MenuEntry::new("New preset", new),
+        MenuEntry::new("New SillyTavern preset", new_for_sillytavern),
         MenuEntry::new("Add a preset's file", add),
         MenuEntry::new("Export this preset", export),
         MenuEntry::new("Rename this preset", rename),
@@ -49,6 +50,16 @@ pub fn new(app: &mut App) -> Outcome {
     app.open(Input::new("A name for the new preset", "", |app, name| {
         open_path(app, &app.sources.selection.library().create(name)?)
     }))
+}
+
+pub fn new_for_sillytavern(app: &mut App) -> Outcome {
+    let ask = Input::new("A name for the new SillyTavern preset", "", |app, name| {
+        let library = app.sources.selection.library();
+        open_path(app, &library.create_for_sillytavern(name)?)
+    });
+    app.open(
+        ask.help("It goes in SillyTavern's folder if that is open, and otherwise in the library."),
+    )
 }
 
 pub fn add(app: &mut App) -> Outcome {

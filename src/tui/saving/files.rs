@@ -94,6 +94,7 @@ pub fn save(app: &mut App) -> Outcome {
     let has_preset = app.session.preset_buffer().is_dirty();
     let others = app.session.unsaved_scene_files();
     let others: Vec<String> = others.map(|buffer| file_name(&buffer.file.path)).collect();
+    let warning = overwrite_warning(app);
     if !write_buffers(app, true)? {
         return conflicts::ask(app);
     }
@@ -108,7 +109,24 @@ pub fn save(app: &mut App) -> Outcome {
     } else {
         format!("Saved {}.", others.join(", "))
     };
-    app.say(message)
+    match warning {
+        Some(warning) => app.say(format!("{message} {warning}")),
+        None => app.say(message),
+    }
+}
+
+/// Says that an open SillyTavern would take the save back, if it would.
+fn overwrite_warning(app: &App) -> Option<String> {
+    let unsaved = app.session.unsaved_scene_files();
+    let mut warnings: Vec<String> = unsaved
+        .filter_map(|buffer| buffer.file.overwrite_warning())
+        .collect();
+    if warnings.len() > 1 {
+        return Some(
+            "If SillyTavern is open, reload its page, or it writes its old copies back.".to_owned(),
+        );
+    }
+    warnings.pop()
 }
 
 pub fn autosave(app: &mut App) -> Outcome {
@@ -127,17 +145,15 @@ pub fn quit(app: &mut App) -> Outcome {
         "There are unsaved changes to: {}.",
         summary::unsaved_work(&app.session)
     );
+    let mut body = vec![(body, Tone::Text)];
+    body.extend(overwrite_warning(app).map(|warning| (warning, Tone::Warning)));
     let answers = vec![
         MenuEntry::new("Save and quit", save_and_quit).keys("sy"),
         MenuEntry::new("Discard them and quit", quit_without_draft).keys("dn"),
         MenuEntry::new("Keep them as a draft and quit", quit_with_draft).keys("k"),
         MenuEntry::new("Review them", review::open).keys("r"),
     ];
-    app.open(Menu::question(
-        "Save before quitting?",
-        vec![(body, Tone::Text)],
-        answers,
-    ))
+    app.open(Menu::question("Save before quitting?", body, answers))
 }
 
 fn save_and_quit(app: &mut App) -> Outcome {

@@ -59,9 +59,10 @@ fn field_changes(app: &App) -> Vec<FieldChange> {
     for buffer in app.session.unsaved_scene_files() {
         let sides = [&buffer.file.saved, buffer.current()];
         for field in changes_between(sides[0], sides[1]).into_keys() {
+            let label = field.label_in([sides[1], sides[0]]);
             changes.push(FieldChange {
-                title: format!("{}: {}", file_name(&buffer.file.path), field.label()),
-                texts: sides.map(|fields| text_of(fields, &field).to_owned()),
+                title: format!("{}: {label}", file_name(&buffer.file.path)),
+                texts: sides.map(|fields| field.readable(text_of(fields, &field))),
             });
         }
     }

@@ -1,4 +1,4 @@
-//! Editing cards, groups and chats through their buffers.
+//! Editing cards, groups, chats, lorebooks and the settings through their buffers.
 
 use std::path::{Path, PathBuf};
 
@@ -25,6 +25,14 @@ pub fn in_scene(app: &App) -> Vec<(PathBuf, SceneFileKind)> {
     if let Some(path) = &places.chat {
         let in_group = places.group.is_some();
         files.push((path.clone(), SceneFileKind::Chat { in_group }));
+    }
+    for book in &places.books {
+        if files.iter().all(|(path, _)| *path != book.path) {
+            files.push((book.path.clone(), book.kind));
+        }
+    }
+    if let Some(path) = &places.settings {
+        files.push((path.clone(), SceneFileKind::Settings));
     }
     files
 }
@@ -77,7 +85,6 @@ pub fn edit(
 pub fn show_unsaved(app: &mut App) {
     let unsaved = app.session.unsaved_fields();
     if unsaved != app.sources.selection.files.unsaved {
-        app.sources.selection.files.unsaved = unsaved;
-        app.sources.reload_scene();
+        app.sources.show_unsaved(unsaved);
     }
 }

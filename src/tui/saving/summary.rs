@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 
 use super::session::Session;
 use crate::model::{Item, Preset};
-use crate::store::fields::{Fields, SceneField, changes_between};
+use crate::store::fields::{Fields, changes_between};
 
 const NO_DIFFERENCE: &str = "no difference";
 const MAX_NAMES: usize = 3;
@@ -72,7 +72,7 @@ pub fn differences(from: &Preset, to: &Preset) -> String {
 pub fn field_differences(from: &Fields, to: &Fields) -> String {
     let labels: Vec<String> = changes_between(from, to)
         .keys()
-        .map(SceneField::label)
+        .map(|field| field.label_in([to, from]))
         .collect();
     listed(&labels)
 }

@@ -1,8 +1,9 @@
 //! A card's fields, from the marker that inserts them.
 
+use crate::javascript;
 use crate::model::{Card, CardField, Item, Kind, Marker, Refusal, compat};
 use crate::store::CARD_TREE;
-use crate::store::fields::{SceneField, SceneFileKind, field_of_card, text_of};
+use crate::store::fields::{SceneField, SceneFileKind, field_of_card, put_talkativeness, text_of};
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::form::typed;
 use crate::tui::dialog::{Menu, MenuEntry};
@@ -87,6 +88,7 @@ fn entries(app: &App, member: usize) -> Vec<MenuEntry> {
         );
     }
 
+    entries.extend(talkativeness_entry(app, member));
     if characters.participation(card).tree.is_some() {
         let open_tree = move |app: &mut App| other_trees::open_card(app, member, None);
         entries.push(MenuEntry::new("its own prompts", open_tree).closing());
@@ -131,6 +133,24 @@ fn field_entry(app: &App, member: usize, field: CardField) -> MenuEntry {
         })
     };
     typed(&label, text, help.trim_end(), true, accept).help(peek.trim())
+}
+
+/// A card in a pack has none.
+pub fn talkativeness_entry(app: &App, member: usize) -> Option<MenuEntry> {
+    if is_in_pack(app, member) {
+        return None;
+    }
+    let loaded = &app.sources.scene;
+    let chance = javascript::print(loaded.scene.characters.cards[member].talkativeness);
+    let path = loaded.places.cards[member].clone();
+
+    let help = "From 0 to 1: its chance of speaking unasked, in a group with the natural order.";
+    let accept = move |app: &mut App, typed: &str| {
+        scene_files::edit(app, &path, SceneFileKind::Card, |fields| {
+            put_talkativeness(fields, typed)
+        })
+    };
+    Some(typed("talkativeness", chance, help, false, accept))
 }
 
 /// Why the field is not sent, if it is not.

@@ -10,7 +10,7 @@ use crate::store::stem;
 use crate::tui::app::{App, Outcome};
 use crate::tui::chat::trials;
 use crate::tui::dialog::form::{check_box, next_of, on_or_off, typed};
-use crate::tui::dialog::{Menu, MenuEntry};
+use crate::tui::dialog::{Input, Menu, MenuEntry};
 use crate::tui::library::{opening, pickers};
 use crate::tui::saving::summary::file_name;
 use crate::tui::saving::{scene_files, undo};
@@ -20,7 +20,7 @@ pub fn open(app: &mut App) -> Outcome {
         return pickers::group(app);
     }
     for (path, kind) in scene_files::in_scene(app) {
-        if kind != SceneFileKind::Card {
+        if matches!(kind, SceneFileKind::Group | SceneFileKind::Chat { .. }) {
             // What cannot be changed says so when it is tried.
             _ = scene_files::open(app, &path, kind);
         }
@@ -146,6 +146,42 @@ fn add(app: &mut App, card: &Path) -> Outcome {
     change(app, |file| file.add(&name))
 }
 
+fn ask_for_name(app: &mut App) -> Outcome {
+    let help = match app.sources.selection.files.tavern {
+        Some(_) => "It goes in SillyTavern's folder, and shows there once the page is reloaded.",
+        None => {
+            "It becomes a file in the working folder. A path that ends in .json puts it elsewhere."
+        }
+    };
+    app.open(Input::new("A name for the group", "", save_as).help(help))
+}
+
+/// Gives the open cards a group's file, and goes on with that.
+fn save_as(app: &mut App, name: &str) -> Outcome {
+    let cards = app.sources.scene.places.cards.clone();
+    if (0..cards.len()).any(|member| cards::is_in_pack(app, member)) {
+        return Err(Refusal::new(
+            "a group's members are files of their own, and a pack's cards are not",
+        ));
+    }
+
+    let mut selection = app.sources.selection.clone();
+    let path = selection.create_group(name, &cards, &present(app).group)?;
+    selection.files.group = Some(path.clone());
+    selection.files.loose_group = None;
+    selection
+        .files
+        .chat
+        .clone_from(&app.sources.scene.places.chat);
+    // Without SillyTavern's folder, the members are found only among the cards that are given.
+    if selection.files.tavern.is_some() {
+        selection.files.cards.clear();
+    }
+
+    opening::open_scene(app, selection)?;
+    app.say(format!("Saved the group as {}.", path.display()))
+}
+
 /// One line of the group's list of members.
 #[derive(Clone)]
 struct MemberRow {
@@ -176,9 +212,9 @@ impl MemberRow {
         let label = format!("{} {}", check_box(!self.is_muted), self.name);
         let (verdict, switched) = (self.verdict(app), self.clone());
 
-        MenuEntry::new(label, move |app| app.open(Menu::list(&self.name, self.choices())))
+        MenuEntry::new(label, move |app| app.open(Menu::list(&self.name, self.choices(app))))
             .detail(verdict)
-            .help("Space mutes and unmutes. Enter forces it to speak, moves it, removes it or edits its card.")
+            .help("Space mutes and unmutes. Enter forces it to speak, moves it, removes it, or edits its card or talkativeness.")
             .switch(move |app| switched.toggle_muted(app))
     }
 
@@ -198,7 +234,7 @@ impl MemberRow {
         }
     }
 
-    fn choices(&self) -> Vec<MenuEntry> {
+    fn choices(&self, app: &App) -> Vec<MenuEntry> {
         let choice = |label: &str, run: fn(&Self, &mut App) -> Outcome| {
             let row = self.clone();
             MenuEntry::new(label, move |app| run(&row, app))
@@ -212,6 +248,7 @@ impl MemberRow {
             choices.push(MenuEntry::new("Edit the card", move |app| {
                 cards::open_at(app, card, CardField::Description)
             }));
+            choices.extend(cards::talkativeness_entry(app, card));
         }
         choices.extend([
             choice(
@@ -270,6 +307,9 @@ fn entries(app: &App) -> Vec<MenuEntry> {
         );
     }
 
+    if is_group && app.sources.scene.places.group.is_none() {
+        entries.push(MenuEntry::new("Save as a group", ask_for_name).closing());
+    }
     if let Some(name) = &app.sources.selection.files.speaker {
         entries.push(MenuEntry::new("Stop forcing a speaker", |app| force(app, None)).detail(name));
     }

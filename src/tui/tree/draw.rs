@@ -384,9 +384,8 @@ fn draw_badges(app: &App, pen: &mut Pen, item: &Item, assembled: Option<ItemRow>
 }
 
 fn switch_mark(app: &App, item: &Item) -> &'static str {
-    let folder = item.parent.as_ref().and_then(|id| app.preset().item(id));
     let is_choice =
-        folder.is_some_and(|folder| folder.pick_one) || item.exclusive_group().is_some();
+        app.preset().pick_one_folder_of(item).is_some() || item.exclusive_group().is_some();
     match (is_choice, item.enabled) {
         (true, true) => "(•) ",
         (true, false) => "( ) ",

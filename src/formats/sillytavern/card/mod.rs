@@ -1,17 +1,22 @@
-//! Character cards, V1 to V3, and the edits that can be made to them.
+//! Character cards, V1 to V3 and those of other programs, and the edits that can be made to them.
 
+mod backyard;
 mod file;
+mod layout;
 pub mod tree;
+mod yaml;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use self::file::{change_card_json, read_card_json};
+use self::file::{change_card_json, is_yaml, read_card_json};
+use self::layout::CardLayout;
 use crate::formats::Fault;
 use crate::formats::encoding::with_line_ends_of;
 use crate::formats::json::{LooseJson, object_at};
-use crate::formats::sillytavern::lorebook::read_embedded_book;
+use crate::formats::sillytavern::lorebook::{BookEntries, EntryChanges, EntrySlot, change_entries};
 use crate::formats::sillytavern::script::read_scripts;
 use crate::model::{Card, CardField, Lorebook, compat};
 
@@ -40,28 +45,41 @@ pub fn card_field_keys() -> impl Iterator<Item = (CardField, &'static str)> {
         .chain([(CardField::Note, "depth_prompt")])
 }
 
-/// A card's JSON. V1 has its fields at the top, and later versions have them under `data`.
+/// A card's JSON. V2 and V3 have their fields under `data`, and the other layouts at the top.
 struct CardJson<'a> {
     file: &'a Value,
-    /// Null in a V1 card.
+    /// Null unless the card is V2 or V3.
     data: &'a Value,
+    layout: CardLayout,
 }
 
 impl<'a> CardJson<'a> {
-    fn of(file: &'a Value) -> Self {
-        let data = if file.get("spec").is_some() {
-            &file["data"]
-        } else {
-            &Value::Null
+    /// `bytes` are what `file` was read from.
+    fn of(file: &'a Value, bytes: &[u8]) -> Self {
+        let layout = CardLayout::of(file, is_yaml(bytes));
+        let data = match layout {
+            CardLayout::Spec => &file["data"],
+            _ => &Value::Null,
         };
-        Self { file, data }
+        Self { file, data, layout }
     }
 
     fn field(&self, key: &str) -> &'a Value {
-        match key {
-            "creator_notes" if self.data.is_null() => &self.file["creatorcomment"],
-            "system_prompt" | "post_history_instructions" | "creator_notes" => &self.data[key],
-            _ => self.data.get(key).unwrap_or(&self.file[key]),
+        self.data.get(key).unwrap_or(&self.file[key])
+    }
+
+    fn name(&self) -> Option<String> {
+        let own = self.field("name").non_empty();
+        own.or_else(|| self.file["char_name"].non_empty())
+    }
+
+    /// `key` is the field's under `data`.
+    fn text(&self, field: CardField, key: &str) -> String {
+        let is_only_in_data = field == CardField::CreatorNotes && !self.data.is_null();
+        match (self.data.get(key), self.layout.top_key(self.file, field)) {
+            (Some(text), _) => text.string(),
+            (None, Some(key)) if !is_only_in_data => self.file[key].string(),
+            (None, _) => String::new(),
         }
     }
 
@@ -75,7 +93,7 @@ impl<'a> CardJson<'a> {
     }
 
     fn texts(&self) -> impl Iterator<Item = (CardField, String)> {
-        let fields = FIELDS.map(|(field, key)| (field, self.field(key).string()));
+        let fields = FIELDS.map(|(field, key)| (field, self.text(field, key)));
         let alternates = (1..)
             .map(CardField::Greeting)
             .zip(self.data["alternate_greetings"].strings());
@@ -92,16 +110,16 @@ impl<'a> CardJson<'a> {
         let name = book["name"]
             .non_empty()
             .unwrap_or_else(|| format!("{card_name}'s Lorebook"));
-        Some(Arc::new(read_embedded_book(book, &name)))
+        Some(Arc::new(BookEntries::of_card(book).read(book, &name)))
     }
 }
 
 /// `key` is what chats and groups know the card by.
 pub fn read_card(bytes: &[u8], key: &str) -> Result<Card, Fault> {
     let file = read_card_json(bytes)?;
-    let card = CardJson::of(&file);
+    let card = CardJson::of(&file, bytes);
 
-    let Some(name) = card.field("name").non_empty() else {
+    let Some(name) = card.name() else {
         return Err(Fault::new("this is not a character card: it has no name"));
     };
     for (key, kind) in LOOKALIKES {
@@ -113,10 +131,13 @@ pub fn read_card(bytes: &[u8], key: &str) -> Result<Card, Fault> {
     }
 
     let extensions = &card.data["extensions"];
+    let fields: BTreeMap<CardField, String> = card.texts().collect();
+    let texts: Vec<&String> = fields.values().chain([&name]).collect();
     Ok(Card {
+        ignored: card.layout.ignored_keys(&file, &texts),
         key: key.to_owned(),
         version: card.data["character_version"].string(),
-        fields: card.texts().collect(),
+        fields,
         note_depth: card.note("depth").count().unwrap_or(compat::DEPTH),
         note_role: card.note("role").role().unwrap_or_default(),
         talkativeness: extensions["talkativeness"]
@@ -138,7 +159,10 @@ pub fn write_card_field(bytes: &[u8], field: CardField, text: &str) -> Result<Ve
         return Ok(bytes.to_vec());
     }
 
-    let written = change_card_json(bytes, &|file| set_field(file, field, &text))?;
+    let is_yaml = is_yaml(bytes);
+    let written = change_card_json(bytes, &|file| {
+        set_field(file, CardLayout::of(file, is_yaml), field, &text);
+    })?;
     if read_card(&written, "")?.field(field) != text {
         return Err(Fault::new(format!(
             "this card has no place for that {}",
@@ -148,29 +172,21 @@ pub fn write_card_field(bytes: &[u8], field: CardField, text: &str) -> Result<Ve
     Ok(written)
 }
 
-fn set_field(file: &mut Value, field: CardField, text: &str) {
-    let is_v1 = file.get("spec").is_none();
+fn set_field(file: &mut Value, layout: CardLayout, field: CardField, text: &str) {
+    let has_data = layout == CardLayout::Spec;
+    if let Some(key) = layout.top_key(file, field)
+        && (!has_data || file.get(key).is_some())
+    {
+        file[key] = text.into();
+    }
+    if !has_data {
+        return;
+    }
+
     let key = FIELDS
         .iter()
         .find(|(which, _)| *which == field)
         .map(|(_, key)| *key);
-    let v1_key = match field {
-        CardField::SystemPrompt | CardField::PostHistory => None,
-        CardField::CreatorNotes => Some("creatorcomment"),
-        CardField::Note => Some("depth_prompt_prompt"),
-        _ => key,
-    };
-
-    // Many V2 and V3 cards repeat the V1 fields, for programs that read only those.
-    if let Some(key) = v1_key
-        && (is_v1 || file.get(key).is_some())
-    {
-        file[key] = text.into();
-    }
-    if is_v1 {
-        return;
-    }
-
     let data = object_at(file, "data");
     match (field, key) {
         (_, Some(key)) => data[key] = text.into(),
@@ -206,6 +222,46 @@ pub fn remove_greeting(bytes: &[u8], number: usize) -> Result<Vec<u8>, Fault> {
             texts += usize::from(is_text);
             !is_text || texts != number
         });
+    })
+}
+
+/// The file with another chance, from 0 to 1, of speaking unasked.
+pub fn write_talkativeness(bytes: &[u8], chance: f64) -> Result<Vec<u8>, Fault> {
+    change_card_json(bytes, &|file| {
+        let has_data = file.get("spec").is_some();
+        if !has_data || file.get("talkativeness").is_some() {
+            file["talkativeness"] = chance.into();
+        }
+        if has_data {
+            object_at(object_at(file, "data"), "extensions")["talkativeness"] = chance.into();
+        }
+    })
+}
+
+/// The JSON of each entry of the card's own book.
+pub fn embedded_entries(bytes: &[u8]) -> Result<Vec<(EntrySlot, String)>, Fault> {
+    let file = read_card_json(bytes)?;
+    let book = &CardJson::of(&file, bytes).data["character_book"];
+    Ok(BookEntries::of_card(book).stored())
+}
+
+/// The file with its book changed. A card that has no book gets one.
+pub fn change_embedded_book(bytes: &[u8], changes: &EntryChanges) -> Result<Vec<u8>, Fault> {
+    if read_card_json(bytes)?.get("spec").is_none() {
+        return Err(Fault::new(
+            "only a V2 or V3 card has a place for a lorebook",
+        ));
+    }
+
+    change_card_json(bytes, &|file| {
+        if file.get("spec").is_none() {
+            return;
+        }
+        let book = &mut object_at(file, "data")["character_book"];
+        if !book.is_object() {
+            *book = json!({ "extensions": {} });
+        }
+        change_entries(&mut book["entries"], changes);
     })
 }
 

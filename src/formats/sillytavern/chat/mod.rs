@@ -18,6 +18,21 @@ use crate::model::{
     Role, Swipe, Timer, ToolCall,
 };
 
+/// The card's fields that a chat can replace, each with its key in the metadata.
+pub const CARD_OVERRIDES: [(CardField, &str); 3] = [
+    (CardField::SystemPrompt, "system_prompt"),
+    (CardField::Scenario, "scenario"),
+    (CardField::Examples, "mes_example"),
+];
+pub const NOTE_KEYS: [&str; 5] = [
+    "note_prompt",
+    "note_interval",
+    "note_position",
+    "note_depth",
+    "note_role",
+];
+pub const INJECT_KEYS: [&str; 5] = ["value", "interval", "position", "depth", "role"];
+
 pub fn read_chat(
     text: &str,
     name: &str,
@@ -170,7 +185,7 @@ pub fn note(stored: &Value, [text, interval, position, depth, role]: [&str; 5]) 
 }
 
 fn inject((name, stored): (&String, &Value)) -> Inject {
-    let placing = note(stored, ["value", "interval", "position", "depth", "role"]);
+    let placing = note(stored, INJECT_KEYS);
     Inject {
         name: name.clone(),
         placing,
@@ -197,11 +212,6 @@ fn timer(stored: &Value) -> Option<Timer> {
 }
 
 fn metadata(stored: &Value) -> ChatMetadata {
-    let fields = [
-        (CardField::SystemPrompt, "system_prompt"),
-        (CardField::Scenario, "scenario"),
-        (CardField::Examples, "mes_example"),
-    ];
     let main_chat = stored["main_chat"]
         .as_str()
         .map(|name| javascript::hash(name).to_string());
@@ -213,21 +223,12 @@ fn metadata(stored: &Value) -> ChatMetadata {
     };
 
     ChatMetadata {
-        fields: fields
+        fields: CARD_OVERRIDES
             .into_iter()
             .filter_map(|(field, key)| Some((field, stored[key].non_empty()?)))
             .collect(),
         variables: variables(&stored["variables"]),
-        note: note(
-            stored,
-            [
-                "note_prompt",
-                "note_interval",
-                "note_position",
-                "note_depth",
-                "note_role",
-            ],
-        ),
+        note: note(stored, NOTE_KEYS),
         injects: stored["script_injects"].members().map(inject).collect(),
         guidance: guidance::of_chat(stored),
         lorebook: stored["world_info"].non_empty(),

@@ -52,10 +52,13 @@ pub struct Extras {
     ignore: Vec<String>,
 }
 
-/// What only our own reports read of a row.
+/// What only we read of a row.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct ItemNotes {
+    /// For a folder that is drawn in names. A stored folder has its own key for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pick_one: bool,
     #[serde(skip_serializing_if = "is_default")]
     category: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -110,6 +113,7 @@ impl Extras {
         }
 
         let notes = ItemNotes {
+            pick_one: item.pick_one && item.is_drawn_folder(),
             category: item.category.map(|category| category.to_string()),
             limit: item.limit,
             ignore: item.ignore.clone(),
@@ -162,6 +166,7 @@ pub fn read(stored: &Value, preset: &mut Preset) -> Result<(), Fault> {
     for item in preset.items.iter_mut().rev().map(Arc::make_mut) {
         if let Some(notes) = extras.notes.remove(&item.id) {
             item.category = notes.category.and_then(|name| name.parse().ok());
+            item.pick_one |= notes.pick_one && item.is_drawn_folder();
             item.limit = notes.limit;
             item.ignore = notes.ignore;
         }

@@ -4,14 +4,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::SceneLoader;
-use crate::formats::sillytavern::read_lorebook;
+use crate::formats::sillytavern::lorebook::read_lorebook;
 use crate::model::{BookScope, Lorebook, ProblemCode, Scene};
-use crate::store::files::{FileError, read_text, stem};
+use crate::store::entries::{BookPlace, book_notices};
+use crate::store::files::{FileError, stem};
 
 type Books = Vec<(BookScope, Arc<Lorebook>)>;
 
 impl SceneLoader<'_> {
-    pub(super) fn load_lorebooks(&mut self, scene: &Scene) -> Result<Books, FileError> {
+    /// `card_path` is the speaker's.
+    pub(super) fn load_lorebooks(
+        &mut self,
+        scene: &Scene,
+        card_path: Option<&Path>,
+    ) -> Result<Books, FileError> {
         let mut books = Books::new();
         for given in &self.files.lorebooks {
             let path = self.tavern.resolve(given, "worlds")?;
@@ -38,7 +44,7 @@ impl SceneLoader<'_> {
                 &mut books,
                 BookScope::Character,
                 name,
-                card.embedded_book.as_ref(),
+                card.embedded_book.as_ref().zip(card_path),
             )?;
         }
         for name in settings.extra_books(&card.key) {
@@ -47,13 +53,13 @@ impl SceneLoader<'_> {
         Ok(books)
     }
 
-    /// Adds a book by its name, unless it is there already. `embedded` serves where there is no file.
+    /// Adds a book by its name, unless it is there already. `embedded`, with its card's path, serves where there is no file.
     fn link(
         &mut self,
         books: &mut Books,
         scope: BookScope,
         name: &str,
-        embedded: Option<&Arc<Lorebook>>,
+        embedded: Option<(&Arc<Lorebook>, &Path)>,
     ) -> Result<(), FileError> {
         if books.iter().any(|(_, book)| book.name == name) {
             return Ok(());
@@ -64,7 +70,10 @@ impl SceneLoader<'_> {
             embedded,
         ) {
             (Some(path), _) if path.is_file() => books.push((scope, self.read_book(&path)?)),
-            (_, Some(book)) => books.push((scope, book.clone())),
+            (_, Some((book, card))) => {
+                self.note_book(BookPlace::in_card(card), book);
+                books.push((scope, book.clone()));
+            }
             (path, None) => {
                 self.paths.extend(path);
                 let message = format!(
@@ -78,8 +87,15 @@ impl SceneLoader<'_> {
 
     fn read_book(&mut self, path: &Path) -> Result<Arc<Lorebook>, FileError> {
         self.follow(path);
-        let book =
-            read_lorebook(&read_text(path)?.text, &stem(path)).map_err(FileError::of(path))?;
+        let bytes = self.files.unsaved.read(path)?;
+        let (book, layout) = read_lorebook(&bytes, &stem(path)).map_err(FileError::of(path))?;
+
+        self.note_book(BookPlace::in_own_file(path, layout), &book);
         Ok(Arc::new(book))
+    }
+
+    fn note_book(&mut self, place: BookPlace, book: &Lorebook) {
+        self.notices.extend(book_notices(&place.path, book));
+        self.places.books.push(place);
     }
 }

@@ -4,10 +4,12 @@ mod characters;
 mod chat;
 mod lorebooks;
 mod turn;
+mod typing;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::entries::BookPlace;
 use super::file::UnsavedFields;
 use super::tokenizers;
 use crate::formats::{markdown, tools};
@@ -54,6 +56,9 @@ pub struct ScenePaths {
     pub managers: Vec<Option<String>>,
     pub group: Option<PathBuf>,
     pub chat: Option<PathBuf>,
+    /// One for each of the scene's lorebooks.
+    pub books: Vec<BookPlace>,
+    pub settings: Option<PathBuf>,
 }
 
 pub struct LoadedScene {
@@ -87,6 +92,7 @@ pub fn load(
     let mut loader = SceneLoader::new(files, tavern);
     let mut scene = staging.clone();
     loader.paths.extend(tavern.folder("settings.json"));
+    loader.places.settings = tavern.folder("settings.json").filter(|path| path.is_file());
 
     let models = tokenizers::load(
         files.tokenizer.as_deref(),

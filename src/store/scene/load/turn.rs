@@ -26,7 +26,9 @@ impl LoadedScene {
             );
             loader.notice(ProblemCode::NoSpeaker, message);
         }
-        self.scene.books = loader.load_lorebooks(&self.scene)?;
+        let card = self.places.cards.get(self.scene.characters.speaker);
+        self.scene.books = loader.load_lorebooks(&self.scene, card.map(AsRef::as_ref))?;
+        self.places.books = loader.places.books;
 
         self.notices
             .retain(|notice| !self.turn_notices.contains(notice));

@@ -1,16 +1,15 @@
-//! World Info files, and the books embedded in cards.
+//! Gives a meaning to one entry, in the keys of a World Info file.
 
 use serde_json::{Value, json};
 
-use crate::formats::Fault;
-use crate::formats::json::{LooseJson, Object, into_object, parse};
+use crate::formats::json::{LooseJson, into_object};
 use crate::javascript;
 use crate::model::{
-    CardField, CharacterFilter, Decorator, KeyLogic, LoreEntry, LorePosition, Lorebook, compat,
+    CardField, CharacterFilter, Decorator, KeyLogic, LoreEntry, LorePosition, compat,
 };
 
 /// Each with its key in a file and its key in a card.
-const ALSO_SCANS: [(CardField, &str, &str); 6] = [
+pub(super) const ALSO_SCANS: [(CardField, &str, &str); 6] = [
     (
         CardField::Persona,
         "matchPersonaDescription",
@@ -38,105 +37,6 @@ const ALSO_SCANS: [(CardField, &str, &str); 6] = [
         "match_creator_notes",
     ),
 ];
-
-/// A file's key, and the same under an embedded entry's `extensions`.
-const EXTENSION_KEYS: [(&str, &str); 22] = [
-    ("position", "position"),
-    ("depth", "depth"),
-    ("role", "role"),
-    ("outletName", "outlet_name"),
-    ("selectiveLogic", "selectiveLogic"),
-    ("scanDepth", "scan_depth"),
-    ("caseSensitive", "case_sensitive"),
-    ("matchWholeWords", "match_whole_words"),
-    ("useGroupScoring", "use_group_scoring"),
-    ("probability", "probability"),
-    ("useProbability", "useProbability"),
-    ("excludeRecursion", "exclude_recursion"),
-    ("preventRecursion", "prevent_recursion"),
-    ("delayUntilRecursion", "delay_until_recursion"),
-    ("group", "group"),
-    ("groupOverride", "group_override"),
-    ("groupWeight", "group_weight"),
-    ("sticky", "sticky"),
-    ("cooldown", "cooldown"),
-    ("delay", "delay"),
-    ("triggers", "triggers"),
-    ("ignoreBudget", "ignore_budget"),
-];
-
-pub fn read_lorebook(text: &str, name: &str) -> Result<Lorebook, Fault> {
-    let file = parse(text)?;
-    let holder = if file.get("entries").is_some() {
-        &file
-    } else {
-        &file["data"]
-    };
-
-    match &holder["entries"] {
-        Value::Object(entries) => Ok(book(name, entries)),
-        // A list has entries in SillyTavern's own keys, or else in those of a card's book.
-        Value::Array(entries) if entries.iter().any(|entry| entry.get("key").is_some()) => {
-            let numbered = entries
-                .iter()
-                .enumerate()
-                .map(|(index, entry)| (index.to_string(), entry.clone()));
-            Ok(book(name, &numbered.collect()))
-        }
-        Value::Array(_) => Ok(read_embedded_book(holder, name)),
-        _ => Err(Fault::new("this is not a lorebook: it has no entries")),
-    }
-}
-
-/// Reads a card's book as SillyTavern imports it.
-pub fn read_embedded_book(embedded: &Value, name: &str) -> Lorebook {
-    let mut entries = Object::new();
-    for (index, entry) in embedded["entries"].items().iter().enumerate() {
-        let uid = entry["id"].text().unwrap_or_else(|| index.to_string());
-        let imported = imported_entry(&uid, entry);
-        entries.insert(uid, imported.into());
-    }
-    book(name, &entries)
-}
-
-/// An entry of a card's book, in the keys of a World Info file.
-fn imported_entry(uid: &str, entry: &Value) -> Object {
-    let mut imported = into_object(json!({
-        "uid": uid,
-        "key": entry["keys"],
-        "keysecondary": entry["secondary_keys"],
-        "comment": entry["comment"],
-        "content": entry["content"],
-        "constant": entry["constant"],
-        "selective": entry["selective"],
-        "order": entry["insertion_order"],
-        "disable": !entry["enabled"].is_truthy(),
-        "position": u8::from(entry["position"] != "before_char"),
-        "probability": 100,
-        "useProbability": true,
-    }));
-
-    let scans = ALSO_SCANS.map(|(_, key, own_key)| (key, own_key));
-    for (key, own_key) in EXTENSION_KEYS.into_iter().chain(scans) {
-        let value = &entry["extensions"][own_key];
-        if !value.is_null() {
-            imported.insert(key.to_owned(), value.clone());
-        }
-    }
-    imported
-}
-
-fn book(name: &str, entries: &Object) -> Lorebook {
-    let entries = javascript::in_key_order(entries)
-        .into_iter()
-        .filter(|(_, entry)| entry.is_object());
-    Lorebook {
-        name: name.to_owned(),
-        entries: entries
-            .map(|(key, stored)| entry(key, stored, name))
-            .collect(),
-    }
-}
 
 /// The content without its leading `@@` lines, and those of them that act.
 fn without_decorators(content: &str) -> (&str, Vec<&str>) {
@@ -179,7 +79,8 @@ fn hash(stored: &Value, book: &str, content: &str, decorators: &[&str]) -> u64 {
     javascript::hash(&javascript::stringify(&entry.into()))
 }
 
-fn entry(key: &str, stored: &Value, book: &str) -> LoreEntry {
+/// `uid` serves for an entry that has none of its own.
+pub(super) fn read(slot: &str, uid: &str, stored: &Value, book: &str) -> LoreEntry {
     let written = stored["content"].string();
     let (content, decorators) = without_decorators(&written);
     let flag = |key: &str| stored[key].is_truthy();
@@ -205,10 +106,12 @@ fn entry(key: &str, stored: &Value, book: &str) -> LoreEntry {
     let filter = &stored["characterFilter"];
 
     LoreEntry {
-        uid: stored["uid"].text().unwrap_or_else(|| key.to_owned()),
+        uid: stored["uid"].text().unwrap_or_else(|| uid.to_owned()),
+        slot: slot.to_owned(),
         title: stored["comment"].string(),
         hash,
         content: content.to_owned(),
+        decorator_lines: written[..written.len() - content.len()].to_owned(),
         decorator: decorator(&decorators),
         disabled: stored["disable"] == true || stored["disable"].number() == Some(1.0),
         constant: flag("constant"),
