@@ -32,6 +32,7 @@ pub use cost::{
     CostFormula, CutMeasure, Framing, RoleFraming, TokenCosts, TokensPerSecond, tool_framing,
 };
 pub use ledger::Ledger;
+pub use lore::NearMisses;
 pub use message::{
     Content, EXAMPLE_ASSISTANT, EXAMPLE_USER, Message, MessagePart, MessageRole, ToolLink,
 };

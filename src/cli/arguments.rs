@@ -119,7 +119,7 @@ pub struct GlobalOptions {
     /// Ignore `tavern` in the config
     #[arg(long, global = true, conflicts_with = "tavern")]
     pub no_tavern: bool,
-    /// A character card, as PNG, JSON or CHARX; several make a group
+    /// A character card, as PNG, JSON, CHARX, YAML or BYAF; several make a group
     #[arg(long, global = true, value_name = "FILE")]
     pub card: Vec<PathBuf>,
     /// Leave a card's prompts out of card-prompts items

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::library::named_or_suggested;
 use super::{Failure, Invocation, output};
-use crate::assemble::Reason;
+use crate::assemble::{NearMisses, Reason};
 use crate::model::Preset;
 use crate::report::variables::unsent_reasons;
 use crate::report::{Caches, Report, figure};
@@ -81,13 +81,16 @@ fn items_json(report: &Report) -> Vec<Value> {
 
 fn lore_json(report: &Report) -> Vec<Value> {
     let mut entries = Vec::new();
-    for (row, &tokens) in report.assembly.ledger.lore.iter().zip(&report.counts.lore) {
+    let (scene, ledger) = (&report.scene, &report.assembly.ledger);
+    let near_misses = NearMisses::new(scene, ledger);
+    for (rank, (row, &tokens)) in ledger.lore.iter().zip(&report.counts.lore).enumerate() {
         entries.push(json!({
             "book": row.book.name,
             "uid": row.entry().uid,
             "name": row.title(),
             "sent": tokens > 0,
             "reason": row.reason.to_string(),
+            "near_miss": near_misses.of(scene, ledger, rank),
             "tokens": tokens,
         }));
     }

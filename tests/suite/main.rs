@@ -14,6 +14,7 @@ mod folders;
 mod layers;
 mod library;
 mod limits;
+mod lore;
 mod manual;
 mod models;
 mod novelai;

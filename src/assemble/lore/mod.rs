@@ -5,12 +5,14 @@
 mod groups;
 mod guidance;
 mod keys;
+mod near_miss;
 mod placement;
 mod scan;
 mod scan_buffer;
 mod timers;
 
 pub use keys::KeyScanner;
+pub use near_miss::NearMisses;
 pub use placement::{PlacedLore, place};
 pub use scan_buffer::KeyMisses;
 

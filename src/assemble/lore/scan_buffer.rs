@@ -145,7 +145,7 @@ fn lower_case(text: &Text) -> Text {
 }
 
 /// A key of several words is found anywhere, even if whole words are asked for.
-fn find_key(text: &str, key: &str, whole_words: bool) -> Option<usize> {
+pub(super) fn find_key(text: &str, key: &str, whole_words: bool) -> Option<usize> {
     if whole_words && !key.contains(javascript::is_space) {
         find_word(text.as_bytes(), key)
     } else {
