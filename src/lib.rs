@@ -6,6 +6,7 @@
 mod api_keys;
 mod assemble;
 mod cli;
+mod client;
 mod convert;
 mod formats;
 mod javascript;
@@ -16,6 +17,7 @@ mod myers;
 mod provider;
 mod reply_order;
 mod report;
+mod sending;
 mod spelling;
 mod store;
 mod template;

@@ -17,6 +17,7 @@ use super::cache::CacheArgs;
 use super::card::CardCommand;
 use super::chat::ChatCommand;
 use super::check::CheckArgs;
+use super::compare::CompareArgs;
 use super::convert::ConvertArgs;
 use super::diff::DiffArgs;
 use super::group::GroupCommand;
@@ -24,6 +25,7 @@ use super::library::LibraryCommand;
 use super::lore::LoreCommand;
 use super::prompt::PromptCommand;
 use super::render::RenderArgs;
+use super::send::SendArgs;
 use super::snapshot::SnapshotArgs;
 use super::switch::SwitchArgs;
 use super::tree::TreeArgs;
@@ -40,7 +42,8 @@ Examples:
   promptree render Preset.json --format json                print the request body
   promptree prompt show coding-agent run --expand --set request='Fix the build'
 
-Exit status: 0 done; 1 the input fails what was asked; 2 bad usage, or a file that cannot be read.";
+Exit status: 0 done; 1 the input fails what was asked; 2 bad usage, or a file that cannot be read;
+3 the provider or the network failed.";
 
 /// A prompt manager for the terminal: a preset as a tree, an editor, and the exact request it makes.
 #[derive(Parser)]
@@ -58,6 +61,10 @@ pub struct Cli {
 pub enum Command {
     /// Print the request
     Render(RenderArgs),
+    /// Send the request to a model, and print the reply as it comes
+    Send(SendArgs),
+    /// Send two requests on the same scene, and show the replies side by side
+    Compare(CompareArgs),
     /// List every item with its tokens, or the reason it is not sent
     Tree(TreeArgs),
     /// Show where the tokens go, and guard their number
@@ -151,7 +158,7 @@ pub struct GlobalOptions {
     pub generation: Option<Generation>,
     /// The text in the send box; for --type quiet, the quiet prompt
     #[arg(long, global = true, value_name = "TEXT", allow_hyphen_values = true)]
-    pub input: Option<String>,
+    pub input: Vec<String>,
     /// A slot's value; @FILE reads a file, and @@ is a plain @
     #[arg(long, global = true, value_name = "SLOT=VALUE", value_parser = slot_value)]
     pub set: Vec<(String, String)>,
@@ -184,6 +191,24 @@ pub struct GlobalOptions {
     /// Run the regex scripts of the preset and the card, as if SillyTavern had allowed them
     #[arg(long, global = true)]
     pub allow_scripts: bool,
+
+    /// Send to this base address, with no key, as in http://127.0.0.1:8080/v1
+    #[arg(
+        long,
+        global = true,
+        value_name = "BASE",
+        help_heading = "Where to send"
+    )]
+    pub url: Option<String>,
+    /// An endpoint in the config: its address, key, provider and model
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME",
+        conflicts_with = "url",
+        help_heading = "Where to send"
+    )]
+    pub endpoint: Option<String>,
 
     /// Show counts and names, and never the text of a prompt or a message
     #[arg(long, global = true, help_heading = "Privacy and history")]

@@ -12,6 +12,8 @@ pub enum Failure {
     Refused(String),
     /// Bad usage, or a file that cannot be read.
     Unusable(String),
+    /// The provider or the network failed.
+    Provider(String),
     /// The input fails what was asked, and the output has said how.
     Reported,
     /// Whoever was reading the output has gone, which is no error.
@@ -33,6 +35,7 @@ impl Failure {
         let (message, status) = match self {
             Self::Refused(message) => (message, 1),
             Self::Unusable(message) => (message, 2),
+            Self::Provider(message) => (message, 3),
             Self::Reported => return ExitCode::FAILURE,
             Self::PipeClosed => return ExitCode::SUCCESS,
         };

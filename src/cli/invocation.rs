@@ -12,7 +12,7 @@ use crate::model::{
     Connection, Edit, Preset, PrivacyRules, Provider, Refusal, Scene, Setting, SettingValue,
     TurnInput,
 };
-use crate::store::{Config, Folders, SceneFiles, Selection, is_standard_input};
+use crate::store::{Config, Folders, SceneFiles, Selection, SendTo, is_standard_input};
 
 pub struct Invocation {
     pub options: GlobalOptions,
@@ -53,6 +53,14 @@ impl Invocation {
         self.options.counts_only || self.config.privacy.counts_only
     }
 
+    pub fn send_to(&self) -> SendTo {
+        match (&self.options.url, &self.options.endpoint) {
+            (Some(url), _) => SendTo::Url(url.clone()),
+            (None, Some(name)) => SendTo::Endpoint(name.clone()),
+            (None, None) => SendTo::Default,
+        }
+    }
+
     pub fn problems(&self) -> ProblemPrinter {
         ProblemPrinter {
             counts_only: self.is_counts_only(),
@@ -77,6 +85,13 @@ impl Invocation {
             files: self.scene_files(),
             staging: self.staging(),
         };
+        if let Some(endpoint) = self
+            .config
+            .endpoint_for(&self.send_to())
+            .map_err(Failure::Unusable)?
+        {
+            endpoint.fill(&mut selection.staging.connection);
+        }
         for (slot, value) in &self.options.set {
             set_slot(&mut selection, slot, value);
         }
@@ -147,7 +162,7 @@ impl Invocation {
         Scene {
             turn: TurnInput {
                 generation: options.generation.unwrap_or_default(),
-                input: options.input.clone().unwrap_or_default(),
+                input: options.input.first().cloned().unwrap_or_default(),
                 ..TurnInput::default()
             },
             connection: self.connection(),

@@ -1,11 +1,13 @@
 //! The command line. Each command has a module with its arguments and a `run`, which is handed the `Invocation`.
 
 mod arguments;
+mod asking;
 mod budget;
 mod cache;
 mod card;
 mod chat;
 mod check;
+mod compare;
 #[cfg(test)]
 mod conformance;
 mod convert;
@@ -24,6 +26,7 @@ mod privacy;
 mod problems;
 mod prompt;
 mod render;
+mod send;
 mod snapshot;
 mod switch;
 mod tree;
@@ -49,6 +52,10 @@ pub fn run() -> ExitCode {
 }
 
 fn start(cli: Cli) -> Result<(), Failure> {
+    if cli.options.input.len() > 1 && !matches!(cli.command, Some(Command::Compare(_))) {
+        return Err(Failure::unusable("only `compare` takes several --input"));
+    }
+
     match cli.command {
         Some(_) if cli.preset.is_some() => Err(Failure::unusable(
             "the command comes first, as in: promptree render PRESET",
@@ -72,6 +79,8 @@ fn run_command(invocation: &Invocation, command: Command) -> Result<(), Failure>
 
     match command {
         Command::Render(args) => render::run(invocation, args),
+        Command::Send(args) => send::run(invocation, args),
+        Command::Compare(args) => compare::run(invocation, args),
         Command::Tree(args) => tree::run(invocation, args),
         Command::Budget(args) => budget::run(invocation, args),
         Command::Prompt(command) => prompt::run(invocation, command),

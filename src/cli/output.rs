@@ -36,6 +36,11 @@ pub fn tell(message: &str) {
     _ = writeln!(io::stderr(), "{}", visible::line(message));
 }
 
+/// Writes to standard error, and leaves the line open.
+pub fn tell_piece(text: &str) {
+    _ = write!(io::stderr(), "{}", visible::lines(text));
+}
+
 /// How a command ends once it has printed its findings. A reader that has gone does not turn a failure into a success.
 pub fn outcome(printed: Result<(), Failure>, has_failed: bool) -> Result<(), Failure> {
     match printed {

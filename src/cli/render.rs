@@ -111,12 +111,20 @@ fn checked_render(
     caches: &mut Caches,
 ) -> Result<String, Failure> {
     let (text, problems) = render(invocation, workspace, format, caches)?;
+    tell_problems(invocation, workspace, &problems)?;
+    Ok(text)
+}
 
+/// Fails if one of them is an error.
+pub fn tell_problems(
+    invocation: &Invocation,
+    workspace: &Workspace,
+    problems: &[Diagnostic],
+) -> Result<(), Failure> {
     if let Some(note) = workspace.scene.speaker_note() {
         output::tell(&format!("note: {note}"));
     }
-    invocation.problems().fail_on_error(&problems)?;
-    Ok(text)
+    invocation.problems().fail_on_error(problems)
 }
 
 /// Returns what is to be printed, and the problems with it.
@@ -129,6 +137,15 @@ pub fn render(
     let preset = invocation.in_state(&workspace.file.saved)?;
     let report = Report::build(preset, workspace.scene.scene.clone(), caches);
 
+    let text = match format {
+        RenderFormat::Text => messages_text(&report),
+        RenderFormat::Json => output::json(&report.body()),
+    };
+    Ok((text, problems(workspace, &report)))
+}
+
+/// What is wrong with a request, or with the files that it was made from.
+pub fn problems(workspace: &Workspace, report: &Report) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     let unseen = report.preset.overrides_unseen_by_sillytavern();
     if unseen > 0 {
@@ -138,12 +155,7 @@ pub fn render(
     }
     problems.extend(workspace.notices().cloned());
     problems.extend(report.diagnostics().cloned());
-
-    let text = match format {
-        RenderFormat::Text => messages_text(&report),
-        RenderFormat::Json => output::json(&report.body()),
-    };
-    Ok((text, problems))
+    problems
 }
 
 fn messages_text(report: &Report) -> String {

@@ -148,6 +148,12 @@ fn secrets_in_string(
         .collect()
 }
 
+/// Whether the preset would have its requests go through a proxy, in place of the provider's own address.
+pub fn names_proxy(file: &str) -> bool {
+    let is_proxy = |secret: &Secret| folded(secret.key) == "reverseproxy";
+    list(file).iter().any(is_proxy)
+}
+
 /// The file with each secret emptied, and every other byte as it was.
 pub fn stripped(file: &str) -> String {
     let mut kept = String::with_capacity(file.len());

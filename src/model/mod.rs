@@ -1,5 +1,6 @@
 //! Presets, scenes and source-tagged text. Nothing here knows of files, clocks or terminals.
 
+mod api_call;
 mod arrange;
 mod card;
 mod characters;
@@ -25,6 +26,7 @@ mod problem_code;
 mod profile;
 mod provider;
 mod quirks;
+mod reply;
 mod roles;
 mod rule;
 mod scene;
@@ -36,6 +38,7 @@ mod states;
 mod text;
 mod tool;
 
+pub use api_call::{ApiCall, KeyHeader, StreamFormat};
 pub use arrange::Place;
 pub use card::{Card, CardField};
 pub use characters::{Characters, Participation};
@@ -65,6 +68,7 @@ pub use problem_code::ProblemCode;
 pub use profile::{CharacterNote, Persona, PersonaPosition, Profile, Reasoning};
 pub use provider::Provider;
 pub use quirks::Quirks;
+pub use reply::{Answer, Finish, Reply, RequestId, RequestedCall, Usage};
 pub use roles::{ROLE_PRESETS, RoleMap};
 pub use rule::{Condition, Matching, Replacing, Rule, Scan};
 pub use scene::{Connection, PrivacyRules, Scene, TurnInput, is_same_name};

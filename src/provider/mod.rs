@@ -5,6 +5,7 @@
 
 mod anthropic;
 pub mod caching;
+mod call;
 pub mod catalogue;
 mod costs;
 mod facts;
@@ -27,6 +28,7 @@ mod tavern_gaps;
 mod tokenizers;
 mod tools;
 
+pub use call::{call, vendor_of};
 pub use openai::included_keys;
 pub use request::{ProviderRequest, RequestInput};
 pub use table::{title_of, verified_names};

@@ -1,6 +1,7 @@
 //! What the code for one kind of API has to do. Several providers may share a shape.
 
 use super::caching::{PlannedMarker, keep_last_four};
+use super::call::ApiRoute;
 use super::catalogue::ModelOffer;
 use super::json::JsonObject;
 use super::{ProviderRequest, RequestInput};
@@ -22,6 +23,11 @@ pub trait Shape {
 
     /// Writes the body for messages that `arrange` returned.
     fn body(&self, input: RequestInput, request: &ProviderRequest) -> JsonObject;
+
+    /// Where that body is sent, and how the reply comes back.
+    fn route(&self, input: RequestInput) -> ApiRoute {
+        input.spec().access.route
+    }
 
     /// The settings that change how `arrange` works, which only this kind of API has.
     fn own_settings(&self) -> &'static [Setting] {

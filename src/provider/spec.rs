@@ -1,5 +1,6 @@
 //! The columns of the table of providers.
 
+use super::call::ApiAccess;
 use super::facts::ByModel;
 use super::shape::Shape;
 use crate::model::{Caching, MediaKind};
@@ -11,6 +12,7 @@ pub struct ProviderSpec {
     pub name: &'static str,
     /// Its name in a sentence.
     pub title: &'static str,
+    pub access: ApiAccess,
     pub shape: &'static dyn Shape,
     /// Its bodies have been compared with real ones. Otherwise each request carries a warning.
     pub is_verified: bool,

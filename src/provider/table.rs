@@ -4,6 +4,7 @@
 //! are those of SillyTavern 1.19.0.
 
 use super::anthropic::AnthropicMessages;
+use super::call::{ApiAccess, ApiRoute, Vendor};
 use super::facts;
 use super::gemini::GenerateContent;
 use super::novelai::NovelAiText;
@@ -14,7 +15,7 @@ use super::openai::{
 use super::reshape::PostProcessing;
 use super::spec::{ApiRules, Listed, ProviderSpec, SchemaRule, TavernSource, ToolNameRule};
 use crate::model::MediaKind::{Audio, Image, Video};
-use crate::model::{Caching, Provider, Setting};
+use crate::model::{Caching, KeyHeader, Provider, Setting, StreamFormat};
 use crate::tokens::Encoding;
 
 /// In the order in which they are offered.
@@ -98,6 +99,7 @@ const PLAIN_EFFORT: ReasoningKeys = ReasoningKeys::EffortFor(&[("*", facts::PLAI
 const OPENAI_LIKE: ProviderSpec = ProviderSpec {
     name: "",
     title: "the provider",
+    access: ApiAccess::STANDARD,
     shape: &ChatCompletions::STANDARD,
     is_verified: true,
     tavern: ANY_SOURCE,
@@ -159,6 +161,7 @@ const OPENAI_API: ChatCompletions = ChatCompletions {
 const OPENAI: ProviderSpec = ProviderSpec {
     name: "openai",
     title: "OpenAI",
+    access: ApiAccess::at("https://api.openai.com/v1", &["OPENAI_API_KEY"]).asking_for_usage(),
     shape: &OPENAI_API,
     is_verified: true,
     tavern: TavernSource {
@@ -224,6 +227,15 @@ const OPENAI: ProviderSpec = ProviderSpec {
 const ANTHROPIC: ProviderSpec = ProviderSpec {
     name: "anthropic",
     title: "Anthropic",
+    access: ApiAccess {
+        route: ApiRoute {
+            path: "/messages",
+            stream: StreamFormat::Anthropic,
+        },
+        key_header: KeyHeader::Named("x-api-key"),
+        headers: &[("anthropic-version", "2023-06-01")],
+        ..ApiAccess::at("https://api.anthropic.com/v1", &["ANTHROPIC_API_KEY"])
+    },
     shape: &AnthropicMessages,
     is_verified: true,
     tavern: TavernSource {
@@ -278,6 +290,17 @@ const ANTHROPIC: ProviderSpec = ProviderSpec {
 const GEMINI: ProviderSpec = ProviderSpec {
     name: "gemini",
     title: "Gemini",
+    access: ApiAccess {
+        route: ApiRoute {
+            path: "/models/{model}:streamGenerateContent?alt=sse",
+            stream: StreamFormat::Gemini,
+        },
+        key_header: KeyHeader::Named("x-goog-api-key"),
+        ..ApiAccess::at(
+            "https://generativelanguage.googleapis.com/v1beta",
+            &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+        )
+    },
     shape: &GenerateContent::GEMINI_API,
     is_verified: true,
     tavern: TavernSource {
@@ -342,6 +365,9 @@ const GEMINI: ProviderSpec = ProviderSpec {
 const DEEPSEEK: ProviderSpec = ProviderSpec {
     name: "deepseek",
     title: "DeepSeek",
+    // Only this address takes a prefill.
+    access: ApiAccess::at("https://api.deepseek.com/beta", &["DEEPSEEK_API_KEY"])
+        .asking_for_usage(),
     shape: &ChatCompletions {
         post_processing: Some(PostProcessing::Semi),
         prefill_mark: PrefillMark::Always("prefix"),
@@ -379,6 +405,7 @@ const DEEPSEEK: ProviderSpec = ProviderSpec {
 const MISTRAL: ProviderSpec = ProviderSpec {
     name: "mistral",
     title: "Mistral",
+    access: ApiAccess::at("https://api.mistral.ai/v1", &["MISTRAL_API_KEY"]),
     shape: &ChatCompletions {
         names: NameRule::InContent,
         prefill_mark: PrefillMark::Required,
@@ -423,6 +450,7 @@ const MISTRAL: ProviderSpec = ProviderSpec {
 const NOVELAI: ProviderSpec = ProviderSpec {
     name: "novelai",
     title: "NovelAI",
+    access: ApiAccess::at("https://text.novelai.net", &["NOVELAI_API_KEY"]),
     shape: &NovelAiText,
     is_verified: true,
     tavern: ANY_SOURCE,
@@ -450,6 +478,14 @@ const CUSTOM: ProviderSpec = ProviderSpec {
 const VERTEX_AI: ProviderSpec = ProviderSpec {
     name: "vertexai",
     title: "Vertex AI",
+    // Express mode, the one that takes a plain key.
+    access: ApiAccess {
+        vendor: Some(Vendor {
+            address: "https://aiplatform.googleapis.com/v1/publishers/google",
+            key_variables: &["GOOGLE_API_KEY"],
+        }),
+        ..GEMINI.access
+    },
     shape: &GenerateContent {
         extra_harm_categories: &[
             "IMAGE_HATE",
@@ -466,6 +502,15 @@ const VERTEX_AI: ProviderSpec = ProviderSpec {
 const AZURE_OPENAI: ProviderSpec = ProviderSpec {
     name: "azure_openai",
     title: "Azure OpenAI",
+    // The address names the user's resource and deployment.
+    access: ApiAccess {
+        route: ApiRoute {
+            path: "/chat/completions?api-version=2025-02-01-preview",
+            stream: StreamFormat::OpenAi,
+        },
+        key_header: KeyHeader::Named("api-key"),
+        ..ApiAccess::STANDARD
+    },
     shape: &ChatCompletions {
         model: ModelKey::InUrl,
         takes_verbosity: &[],
@@ -482,6 +527,7 @@ const AZURE_OPENAI: ProviderSpec = ProviderSpec {
 const OPENROUTER: ProviderSpec = ProviderSpec {
     name: "openrouter",
     title: "OpenRouter",
+    access: ApiAccess::at("https://openrouter.ai/api/v1", &["OPENROUTER_API_KEY"]),
     shape: &ChatCompletions {
         model: ModelKey::Unless("OR_Website"),
         takes_signatures: Some(facts::OPENROUTER_GEMINI),
@@ -527,6 +573,7 @@ const OPENROUTER: ProviderSpec = ProviderSpec {
 const AI21: ProviderSpec = ProviderSpec {
     name: "ai21",
     title: "AI21",
+    access: ApiAccess::at("https://api.ai21.com/studio/v1", &["AI21_API_KEY"]),
     shape: &ChatCompletions {
         names: NameRule::LabelledAfterSystemPrompt,
         post_processing: Some(PostProcessing::Merge),
@@ -558,6 +605,10 @@ const AI21: ProviderSpec = ProviderSpec {
 const AIMLAPI: ProviderSpec = ProviderSpec {
     name: "aimlapi",
     title: "AI/ML API",
+    access: ApiAccess::at(
+        "https://api.aimlapi.com/v1",
+        &["AIML_API_KEY", "AIMLAPI_KEY"],
+    ),
     shape: &ChatCompletions {
         reasoning: PLAIN_EFFORT,
         ..ChatCompletions::with_keys(&[
@@ -585,6 +636,7 @@ const AIMLAPI: ProviderSpec = ProviderSpec {
 const CHUTES: ProviderSpec = ProviderSpec {
     name: "chutes",
     title: "Chutes",
+    access: ApiAccess::at("https://llm.chutes.ai/v1", &["CHUTES_API_KEY"]),
     shape: &ChatCompletions {
         reasoning: PLAIN_EFFORT,
         ..ChatCompletions::with_keys(&[
@@ -623,6 +675,16 @@ const CHUTES: ProviderSpec = ProviderSpec {
 const COHERE: ProviderSpec = ProviderSpec {
     name: "cohere",
     title: "Cohere",
+    access: ApiAccess {
+        route: ApiRoute {
+            path: "/chat",
+            stream: StreamFormat::Cohere,
+        },
+        ..ApiAccess::at(
+            "https://api.cohere.com/v2",
+            &["CO_API_KEY", "COHERE_API_KEY"],
+        )
+    },
     shape: &ChatCompletions {
         names: NameRule::Labelled,
         needs: Needs::Message,
@@ -667,6 +729,10 @@ const COHERE: ProviderSpec = ProviderSpec {
 const COMETAPI: ProviderSpec = ProviderSpec {
     name: "cometapi",
     title: "CometAPI",
+    access: ApiAccess::at(
+        "https://api.cometapi.com/v1",
+        &["COMETAPI_KEY", "COMETAPI_API_KEY"],
+    ),
     tavern: TavernSource {
         default_model: Some("gpt-4o"),
         is_switched_off: true,
@@ -678,6 +744,7 @@ const COMETAPI: ProviderSpec = ProviderSpec {
 const ELECTRON_HUB: ProviderSpec = ProviderSpec {
     name: "electronhub",
     title: "Electron Hub",
+    access: ApiAccess::at("https://api.electronhub.ai/v1", &["ELECTRONHUB_API_KEY"]),
     shape: &ChatCompletions {
         cache: CacheKey::ControlOnPart("claude-*"),
         ..ChatCompletions::with_keys(&[
@@ -719,6 +786,11 @@ const ELECTRON_HUB: ProviderSpec = ProviderSpec {
 const FIREWORKS: ProviderSpec = ProviderSpec {
     name: "fireworks",
     title: "Fireworks AI",
+    access: ApiAccess::at(
+        "https://api.fireworks.ai/inference/v1",
+        &["FIREWORKS_API_KEY"],
+    )
+    .asking_for_usage(),
     shape: &ChatCompletions {
         reasoning: ReasoningKeys::EffortFor(&[("*", ["low", "low", "medium", "high", "max"])]),
         ..ChatCompletions::with_keys(COMMON_KEYS)
@@ -734,6 +806,7 @@ const FIREWORKS: ProviderSpec = ProviderSpec {
 const GROQ: ProviderSpec = ProviderSpec {
     name: "groq",
     title: "Groq",
+    access: ApiAccess::at("https://api.groq.com/openai/v1", &["GROQ_API_KEY"]),
     shape: &ChatCompletions::with_keys(&[
         TEMPERATURE,
         TOP_P,
@@ -762,6 +835,7 @@ const GROQ: ProviderSpec = ProviderSpec {
 const MINIMAX: ProviderSpec = ProviderSpec {
     name: "minimax",
     title: "MiniMax",
+    access: ApiAccess::at("https://api.minimax.io/v1", &["MINIMAX_API_KEY"]),
     shape: &ChatCompletions {
         post_processing: Some(PostProcessing::Merge),
         ..ChatCompletions::with_keys(&[
@@ -786,6 +860,7 @@ const MINIMAX: ProviderSpec = ProviderSpec {
 const MOONSHOT: ProviderSpec = ProviderSpec {
     name: "moonshot",
     title: "Moonshot AI",
+    access: ApiAccess::at("https://api.moonshot.ai/v1", &["MOONSHOT_API_KEY"]),
     shape: &ChatCompletions {
         prefill_mark: PrefillMark::Always("partial"),
         dropped_keys: &[("*kimi-k2.5*", facts::SAMPLERS)],
@@ -814,6 +889,7 @@ const MOONSHOT: ProviderSpec = ProviderSpec {
 const NANOGPT: ProviderSpec = ProviderSpec {
     name: "nanogpt",
     title: "NanoGPT",
+    access: ApiAccess::at("https://nano-gpt.com/api/v1", &["NANOGPT_API_KEY"]),
     shape: &ChatCompletions {
         model: ModelKey::WithSearchSuffix(":online"),
         cache: CacheKey::ControlOnBody("claude-*|*/claude-*"),
@@ -845,6 +921,7 @@ const NANOGPT: ProviderSpec = ProviderSpec {
 const PERPLEXITY: ProviderSpec = ProviderSpec {
     name: "perplexity",
     title: "Perplexity",
+    access: ApiAccess::at("https://api.perplexity.ai", &["PERPLEXITY_API_KEY"]),
     shape: &ChatCompletions {
         post_processing: Some(PostProcessing::Strict),
         reasoning: PLAIN_EFFORT,
@@ -881,6 +958,7 @@ const PERPLEXITY: ProviderSpec = ProviderSpec {
 const POLLINATIONS: ProviderSpec = ProviderSpec {
     name: "pollinations",
     title: "Pollinations",
+    access: ApiAccess::at("https://gen.pollinations.ai/v1", &["POLLINATIONS_API_KEY"]),
     shape: &ChatCompletions {
         reasoning: ReasoningKeys::EffortUnlessAnonymous(facts::PLAIN_EFFORTS),
         ..ChatCompletions::with_keys(&[
@@ -906,6 +984,7 @@ const POLLINATIONS: ProviderSpec = ProviderSpec {
 const SILICONFLOW: ProviderSpec = ProviderSpec {
     name: "siliconflow",
     title: "SiliconFlow",
+    access: ApiAccess::at("https://api.siliconflow.com/v1", &["SILICONFLOW_API_KEY"]),
     shape: &ChatCompletions::with_keys(COMMON_KEYS),
     tavern: TavernSource {
         default_model: Some("deepseek-ai/DeepSeek-V3"),
@@ -928,6 +1007,11 @@ const SILICONFLOW: ProviderSpec = ProviderSpec {
 const WORKERS_AI: ProviderSpec = ProviderSpec {
     name: "workers_ai",
     title: "Workers AI",
+    // The address names the user's account.
+    access: ApiAccess {
+        asks_for_usage: false,
+        ..ApiAccess::STANDARD
+    },
     shape: &ChatCompletions::with_keys(&[
         TEMPERATURE,
         BodyKey::Clamped("top_p", Setting::TopP, 0.001, f64::MAX),
@@ -961,6 +1045,7 @@ const WORKERS_AI: ProviderSpec = ProviderSpec {
 const XAI: ProviderSpec = ProviderSpec {
     name: "xai",
     title: "xAI",
+    access: ApiAccess::at("https://api.x.ai/v1", &["XAI_API_KEY"]).asking_for_usage(),
     shape: &ChatCompletions {
         names: NameRule::OnlyUsers,
         dropped_keys: &[
@@ -1008,6 +1093,7 @@ const XAI: ProviderSpec = ProviderSpec {
 const ZAI: ProviderSpec = ProviderSpec {
     name: "zai",
     title: "Z.AI",
+    access: ApiAccess::at("https://api.z.ai/api/paas/v4", &["ZAI_API_KEY"]),
     shape: &ChatCompletions {
         reasoning: ReasoningKeys::Thinking,
         ..ChatCompletions::with_keys(&[
@@ -1040,6 +1126,19 @@ const ZAI: ProviderSpec = ProviderSpec {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// A row that starts from another's would otherwise inherit its address and its key.
+    #[test]
+    fn each_vendor_has_an_encrypted_address_of_its_own() {
+        let mut addresses = Vec::new();
+        for vendor in PROVIDERS.iter().filter_map(|spec| spec.access.vendor) {
+            assert!(vendor.address.starts_with("https://"), "{vendor:?}");
+            assert!(!vendor.key_variables.is_empty(), "{vendor:?}");
+            assert!(!addresses.contains(&vendor.address), "{vendor:?}");
+            addresses.push(vendor.address);
+        }
+        assert_eq!(UNVERIFIED.access.vendor, None);
+    }
 
     #[test]
     fn each_row_is_found_by_its_name() {

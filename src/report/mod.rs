@@ -25,7 +25,7 @@ pub use sections::Section;
 use serde_json::Value;
 
 use crate::assemble::{self, Assembly, HistoryCut, Target, assemble};
-use crate::model::{Diagnostic, Preset, Scene, Source};
+use crate::model::{ApiCall, Diagnostic, Preset, Scene, Source};
 use crate::provider::{self, ProviderRequest, RequestInput};
 
 /// A finished request, with everything that is known about how it was made.
@@ -116,6 +116,10 @@ impl Report {
 
     pub fn body(&self) -> Value {
         provider::body(self.request_input(), &self.request)
+    }
+
+    pub fn call(&self) -> ApiCall {
+        provider::call(self.request_input(), &self.request)
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {

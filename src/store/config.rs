@@ -7,6 +7,7 @@ use directories::{BaseDirs, ProjectDirs};
 use serde::Deserialize;
 
 use super::SavePlan;
+use super::endpoints::{Endpoint, SendConfig};
 use super::files::{FileError, read_text_if_any, stem};
 use crate::formats::native::patch_toml;
 use crate::formats::{Decoded, Fault, parse_toml};
@@ -91,6 +92,10 @@ pub struct Config {
     pub keys: BTreeMap<String, Keys>,
     /// By the models' names.
     models: BTreeMap<String, ModelFacts>,
+    /// The endpoint to use when no flag says where to send.
+    pub endpoint: Option<String>,
+    pub endpoints: BTreeMap<String, Endpoint>,
+    pub send: SendConfig,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

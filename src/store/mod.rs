@@ -2,6 +2,7 @@
 
 mod buffer;
 mod config;
+mod endpoints;
 mod export;
 mod external_editor;
 mod file_names;
@@ -18,6 +19,7 @@ mod watch;
 
 pub use buffer::{Buffer, BufferFile, ConflictAnswer, OpenConflict};
 pub use config::{Colors, Config, Folders, Keys, abbreviate_home, expand_home};
+pub use endpoints::{Endpoint, SendConfig, SendTo};
 pub use export::{export_new, export_privately};
 pub use external_editor::edit_externally;
 pub use files::{FileError, STANDARD_INPUT, is_standard_input, read_text, read_text_if_any, stem};
@@ -34,10 +36,10 @@ pub use scene::file::{SceneFile, UnsavedFields};
 pub use scene::load::{LoadedScene, SceneFiles};
 pub use scene::{cards, catalog, chats, entries, fields, trial};
 pub use selection::{Selection, Workspace};
-pub use state::bookmarks;
 pub use state::clipboard::Clipboard;
 pub use state::dialog_text::{DialogRoute, DialogStep, DialogText};
 pub use state::drafts::{Draft, DraftPath, OwnDrafts, PendingDraft};
+pub use state::{addresses, bookmarks, replies};
 pub use tavern::{is_tavern_folder, tavern_users};
 pub use watch::Watcher;
 #[cfg(test)]

@@ -43,6 +43,7 @@ use app::App;
 use library::{opening, resume};
 use preferences::Preferences;
 use sources::Sources;
+pub use text::{width, wrap};
 
 /// What the command line asked the app to open.
 pub struct Launch {

@@ -17,7 +17,7 @@ const BASE: [&str; 7] = [
     "visible",
 ];
 /// Each module, and the others that it may use.
-const LAYERS: [(&str, &[&str]); 14] = [
+const LAYERS: [(&str, &[&str]); 16] = [
     ("model", &[]),
     ("convert", &[]),
     ("reply_order", &[]),
@@ -38,9 +38,15 @@ const LAYERS: [(&str, &[&str]); 14] = [
         "store",
         &["formats", "upgrade", "merge", "convert", "reply_order"],
     ),
+    ("client", &[]),
+    (
+        "sending",
+        &["client", "store", "report", "provider", "formats"],
+    ),
     (
         "tui",
         &[
+            "sending",
             "store",
             "report",
             "formats",
@@ -57,6 +63,7 @@ const LAYERS: [(&str, &[&str]); 14] = [
         "cli",
         &[
             "tui",
+            "sending",
             "store",
             "report",
             "formats",

@@ -24,6 +24,8 @@ mod privacy;
 mod remote_terminal;
 mod requests;
 mod sandbox;
+mod sending;
+mod server;
 mod sources;
 mod stored;
 mod tavern;

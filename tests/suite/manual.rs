@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use super::fixtures::{entries, fixture, repository_path};
 use super::sandbox::{BINARY, Sandbox};
+use super::server::{MockServer, whole_reply};
 
 /// The files that examples name, and the fixture that stands in for each.
 const EXAMPLE_FIXTURES: [(&str, &str); 17] = [
@@ -75,6 +76,21 @@ fn shell(sandbox: &Sandbox, line: &str) -> String {
     printed.replace(&*sandbox.path("").to_string_lossy(), "")
 }
 
+/// An example that sends must name the manual's local server, and is run against a stand-in for that.
+fn run_example(sandbox: &Sandbox, line: &str) -> String {
+    const LOCAL: &str = "--url http://127.0.0.1:8080/v1";
+    if !line.contains("promptree send") && !line.contains("promptree compare") {
+        return shell(sandbox, line);
+    }
+    assert!(line.contains(LOCAL), "{line}");
+
+    let server = MockServer::start();
+    let line = line.replace(LOCAL, &format!("--url {}", server.url));
+    let (printed, calls) = server.serve(&[&whole_reply("Ahoy.")], || shell(sandbox, &line));
+    assert!(!calls.is_empty(), "{line}\n{printed}");
+    printed
+}
+
 /// The file's name that a TOML block gives in its first comment.
 fn file_name_of(text: &str) -> Option<&str> {
     let comment = text.strip_prefix("# ")?.split([';', '\n']).next()?;
@@ -116,7 +132,7 @@ fn run_block(sandbox: &Sandbox, block: &str) -> String {
             None => continue,
         };
         if command.starts_with("promptree") || command.contains("| promptree ") {
-            transcript += &format!("$ {command}\n{}", shell(sandbox, command));
+            transcript += &format!("$ {command}\n{}", run_example(sandbox, command));
         }
     }
 

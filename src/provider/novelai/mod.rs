@@ -12,6 +12,7 @@ pub use fitter::Fitting;
 
 use serde_json::{Value, json};
 
+use super::call::ApiRoute;
 use super::catalogue::ModelOffer;
 use super::json::{JsonObject, object};
 use super::shape::Shape;
@@ -19,6 +20,7 @@ use super::{ProviderRequest, RequestInput};
 use crate::assemble::{ApiFeatures, Message, MessageRole, Target};
 use crate::model::{
     Diagnostic, Generation, ModelFacts, ProblemCode, Quirks, Scene, Setting, SettingValue,
+    StreamFormat,
 };
 use crate::tokens::{Counter, Encoding};
 use models::{MODELS, NovelAiModel, PromptFormat};
@@ -103,6 +105,19 @@ impl Shape for NovelAiText {
             diagnostics: problems(input.target, &fitting),
             fitting: Some(fitting),
             ..ProviderRequest::default()
+        }
+    }
+
+    fn route(&self, input: RequestInput) -> ApiRoute {
+        match model(input.target).format {
+            PromptFormat::Story => ApiRoute {
+                path: "/ai/generate-stream",
+                stream: StreamFormat::NovelAi,
+            },
+            PromptFormat::Glm | PromptFormat::Xialong => ApiRoute {
+                path: "/oa/v1/completions",
+                stream: StreamFormat::OpenAi,
+            },
         }
     }
 

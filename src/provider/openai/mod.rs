@@ -9,7 +9,7 @@ mod names;
 mod openrouter;
 mod tool_calls;
 
-pub use body_edits::included_keys;
+pub use body_edits::{exclude as exclude_keys, included_keys};
 pub use cache::CacheKey;
 pub use keys::{BodyKey, ModelKey, ReasoningKeys};
 pub use names::NameRule;

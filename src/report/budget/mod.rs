@@ -305,7 +305,7 @@ impl HistoryFit {
 }
 
 impl Cost {
-    fn of(report: &Report) -> Self {
+    pub fn of(report: &Report) -> Self {
         let facts = &report.target.facts;
         let priced = |tokens: usize, price: Option<Price>| Some(tokens as f64 * price?.0 / 1e6);
         Self {
@@ -382,7 +382,7 @@ pub fn signed(change: i64, exact: bool) -> String {
 }
 
 /// A price with enough decimals to show two digits of a small one.
-fn dollars(cost: f64, exact: bool) -> String {
+pub fn dollars(cost: f64, exact: bool) -> String {
     let decimals = if cost > 0.0 {
         (1.0 - cost.log10().floor()).clamp(2.0, 10.0) as usize
     } else {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::snapshot;
@@ -83,20 +82,12 @@ impl PresetFile {
     }
 }
 
-fn load<T: Default + DeserializeOwned>(path: &Path) -> Result<T, FileError> {
-    if path.exists() {
-        snapshot::load(path)
-    } else {
-        Ok(T::default())
-    }
-}
-
 fn pins_file(folders: &Folders) -> PathBuf {
     folders.config.join("pins.json")
 }
 
 pub fn pinned(folders: &Folders, chat: &Path) -> Result<Option<String>, FileError> {
-    let Pins { mut pins } = load(&pins_file(folders))?;
+    let Pins { mut pins } = snapshot::load_if_any(&pins_file(folders))?;
     Ok(pins.remove(&key(chat)))
 }
 
@@ -159,7 +150,7 @@ fn plan_pins_change(
     let path = pins_file(folders);
     // The plan reads the file first, so that it notices any later change to it.
     let exists = plan.read(&path)?.is_some();
-    let old: Pins = load(&path)?;
+    let old: Pins = snapshot::load_if_any(&path)?;
 
     let mut new = old.clone();
     change(&mut new.pins);
@@ -181,7 +172,7 @@ fn recent_file(folders: &Folders) -> PathBuf {
 }
 
 pub fn recent(folders: &Folders) -> Result<Vec<RecentScene>, FileError> {
-    let RecentScenes { scenes } = load(&recent_file(folders))?;
+    let RecentScenes { scenes } = snapshot::load_if_any(&recent_file(folders))?;
     Ok(scenes)
 }
 

@@ -99,3 +99,12 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Result<T, FileError> {
     }
     serde_json::from_value(stored.content).map_err(damaged)
 }
+
+/// A file that does not exist yet holds the default.
+pub fn load_if_any<T: Default + DeserializeOwned>(path: &Path) -> Result<T, FileError> {
+    if path.exists() {
+        load(path)
+    } else {
+        Ok(T::default())
+    }
+}
