@@ -14,6 +14,7 @@ mod memo;
 mod merge;
 mod model;
 mod myers;
+mod prompt_file;
 mod provider;
 mod reply_order;
 mod report;

@@ -94,6 +94,10 @@ fn report_unknown_role_preset(run: &mut AssemblyRun) {
 }
 
 fn report_unused_slots(run: &mut AssemblyRun) {
+    // A prompt file's rendering has said which of its values it does not read.
+    if run.preset.prompt_file.is_some() {
+        return;
+    }
     for slot in run.scene.turn.slots.keys() {
         let is_declared = run
             .preset

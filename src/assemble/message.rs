@@ -148,6 +148,8 @@ pub struct Message {
     pub is_list: bool,
     /// Squashing system messages leaves it alone.
     pub stands_alone: bool,
+    /// It counts as a message even if it has no text, as a prompt file's does.
+    pub is_sent_empty: bool,
 }
 
 impl Message {
@@ -158,6 +160,7 @@ impl Message {
             parts: vec![Content::Text(text).into()],
             is_list: false,
             stands_alone: false,
+            is_sent_empty: false,
         }
     }
 
@@ -198,7 +201,10 @@ impl Message {
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.is_list && !self.has_tool_parts() && self.leading_text().is_empty()
+        !self.is_list
+            && !self.is_sent_empty
+            && !self.has_tool_parts()
+            && self.leading_text().is_empty()
     }
 
     /// Whether it holds a tool call or a result.

@@ -13,6 +13,9 @@ pub struct BodyEdits {
 }
 
 pub fn stop_strings(run: &mut AssemblyRun) -> Vec<String> {
+    if let Some(rendered) = run.preset.rendered() {
+        return rendered.stop_strings.clone();
+    }
     if !run.quirks.profile_request_options {
         return Vec::new();
     }

@@ -14,6 +14,8 @@ pub enum Reason {
     #[strum(serialize = "no match")]
     NoMatch,
     Empty,
+    #[strum(serialize = "no value")]
+    NoValue,
     #[strum(serialize = "card's text")]
     Overridden,
     #[strum(serialize = "no history")]
@@ -65,6 +67,7 @@ impl Reason {
             Self::NotTriggered => "Its triggers leave out this generation type.",
             Self::NoMatch => "Its rule matches nothing in the chat.",
             Self::Empty => "It comes to no text of its own.",
+            Self::NoValue => "The input has no value.",
             Self::Overridden => "The card's own prompt is sent in its place.",
             Self::NoHistory => "It goes inside the chat history, which is not sent.",
             Self::Unplaceable => {

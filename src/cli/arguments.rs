@@ -159,9 +159,15 @@ pub struct GlobalOptions {
     /// The text in the send box; for --type quiet, the quiet prompt
     #[arg(long, global = true, value_name = "TEXT", allow_hyphen_values = true)]
     pub input: Vec<String>,
-    /// A slot's value; @FILE reads a file, and @@ is a plain @
+    /// The value of a slot or an input; @FILE reads a file, and @@ is a plain @
     #[arg(long, global = true, value_name = "SLOT=VALUE", value_parser = slot_value)]
     pub set: Vec<(String, String)>,
+    /// Values for slots and inputs, as JSON, YAML or TOML; --set wins over them
+    #[arg(long, global = true, value_name = "FILE")]
+    pub vars: Option<PathBuf>,
+    /// Which row of a .prompt.yml file's testData gives values [default: 1]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub row: Option<u32>,
     /// Apply a saved set of switches
     #[arg(long, global = true, value_name = "NAME")]
     pub state: Option<String>,

@@ -147,6 +147,7 @@ impl Invocation {
             chat: options.chat.clone(),
             lorebooks: options.lorebook.clone(),
             tools: options.tools.clone(),
+            vars: options.vars.clone(),
             user: options.user.clone(),
             tokenizer: options.tokenizer.clone(),
             models: self.config.models(&self.folders),
@@ -163,6 +164,7 @@ impl Invocation {
             turn: TurnInput {
                 generation: options.generation.unwrap_or_default(),
                 input: options.input.first().cloned().unwrap_or_default(),
+                test_row: options.row.map_or(0, |row| row as usize - 1),
                 ..TurnInput::default()
             },
             connection: self.connection(),
@@ -219,6 +221,7 @@ fn check_standard_input(selection: &Selection) -> Result<(), Failure> {
     let mut paths = vec![Path::new(&selection.preset)];
     paths.extend(files.group.as_deref());
     paths.extend(files.chat.as_deref());
+    paths.extend(files.vars.as_deref());
     for list in [&files.cards, &files.lorebooks, &files.tools] {
         paths.extend(list.iter().map(PathBuf::as_path));
     }

@@ -64,7 +64,7 @@ impl ProblemPrinter {
         Ok(())
     }
 
-    /// Leaves out the hints, and fails if there is no tokenizer.
+    /// Leaves out the hints, and fails if there is no tokenizer or a template cannot run.
     fn printable<'a>(
         &self,
         problems: impl IntoIterator<Item = &'a Diagnostic>,
@@ -77,6 +77,9 @@ impl ProblemPrinter {
             let problem = self.redacted(problem);
             if lacks_tokenizer(&problem) {
                 return Err(Failure::Unusable(problem.message));
+            }
+            if problem.code == ProblemCode::TemplateRefused {
+                return Err(Failure::refused(problem));
             }
             printable.push(problem);
         }

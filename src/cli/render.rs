@@ -57,16 +57,18 @@ fn watch(invocation: &Invocation, preset: &str, format: RenderFormat) -> Result<
     let mut last_printed = None;
 
     loop {
-        if let Ok(workspace) = &opened {
-            paths = workspace.paths();
-            paths.push(invocation.folders.config_file());
-        }
-        watcher.follow(paths.clone(), read_at);
-
         let rendered = match opened {
-            Ok(workspace) => checked_render(invocation, &workspace, format, &mut caches),
+            Ok(workspace) => {
+                // Which files a template includes is known only once it has run.
+                let rendered = checked_render(invocation, &workspace, format, &mut caches);
+                paths = workspace.paths();
+                paths.push(invocation.folders.config_file());
+                rendered
+            }
             Err(failure) => Err(failure),
         };
+        watcher.follow(paths.clone(), read_at);
+
         match rendered {
             Ok(text) if last_printed.as_ref() == Some(&text) => {}
             Ok(text) => {

@@ -20,6 +20,8 @@ use crate::model::{Item, Kind, Position, Preset, PresetFormat, Role, Syntax};
 pub fn to_format(preset: Preset, format: PresetFormat, losses: &mut Losses) -> Preset {
     match format {
         _ if format == preset.format => preset,
+        // Nothing is converted to one.
+        PresetFormat::PromptFile => preset,
         PresetFormat::SillyTavern => to_sillytavern(preset, losses),
         PresetFormat::Pack => to_pack(preset, losses),
         PresetFormat::Toml | PresetFormat::Folder | PresetFormat::Card => to_tree(preset, format),
@@ -46,6 +48,7 @@ pub fn to_tree(mut preset: Preset, format: PresetFormat) -> Preset {
 
     preset.format = format;
     preset.owner = None;
+    preset.prompt_file = None;
     preset
 }
 

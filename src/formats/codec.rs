@@ -7,6 +7,7 @@ use strum::IntoEnumIterator;
 
 use super::folder::FolderCodec;
 use super::native::TomlCodec;
+use super::prompt_file::PromptFileCodec;
 use super::sillytavern::{self, CardCodec, SillyTavernCodec};
 use super::tavernai::PackCodec;
 use super::unread::VersionTexts;
@@ -24,6 +25,7 @@ impl PresetFormat {
             Self::Card => &CardCodec,
             Self::Pack => &PackCodec,
             Self::Folder => &FolderCodec,
+            Self::PromptFile => &PromptFileCodec,
         }
     }
 

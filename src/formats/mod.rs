@@ -10,11 +10,13 @@ mod json;
 pub mod markdown;
 pub mod media;
 pub mod native;
+mod prompt_file;
 pub mod secrets;
 pub mod sillytavern;
 pub mod tavernai;
 pub mod tools;
 pub mod unread;
+pub mod values;
 
 pub use document::Document;
 pub use encoding::{Decoded, with_line_ends_of};

@@ -73,6 +73,8 @@ pub fn merge_fields(sides: [&Preset; 3], placed: &FxHashSet<ItemId>) -> (Preset,
         syntax: tables::merge_syntax(sides, &mut conflicts),
         compat: choose_or_theirs(sides.map(|side| &side.compat)),
         format: choose_or_theirs(sides.map(|side| &side.format)),
+        // No edit changes this, and theirs is the one that can read its includes.
+        prompt_file: sides[2].prompt_file.clone(),
         owner: choose_or_theirs(sides.map(|side| &side.owner)),
         scripts: Arc::new(scripts::merge_scripts(sides, &mut conflicts)),
         roles: tables::merge_roles(sides, &mut conflicts),

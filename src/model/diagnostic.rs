@@ -24,6 +24,28 @@ pub enum Fix {
     RemoveItem,
 }
 
+/// A place in a file. Both numbers count from 1, and the column is in characters.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FileLine {
+    /// Its path from the preset's folder.
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl FileLine {
+    /// The place of a byte in the file's text.
+    pub fn of(file: &str, text: &str, byte: usize) -> Self {
+        let before = &text[..byte];
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        Self {
+            file: file.to_owned(),
+            line: memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1,
+            column: before[line_start..].chars().count() + 1,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -33,6 +55,8 @@ pub struct Diagnostic {
     pub offset: Option<usize>,
     /// How many bytes its place covers. It is 0 if only the start is known.
     pub length: usize,
+    /// The same place, where the item's text is a whole file.
+    pub file_line: Option<FileLine>,
     pub message: String,
     pub fix: Option<Fix>,
 }
@@ -46,6 +70,7 @@ impl Diagnostic {
             item: None,
             offset: None,
             length: 0,
+            file_line: None,
             message: message.into(),
             fix: None,
         }
@@ -102,7 +127,9 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(item) = &self.item {
+        if let Some(FileLine { file, line, column }) = &self.file_line {
+            write!(f, "{file}:{line}:{column}: ")?;
+        } else if let Some(item) = &self.item {
             write!(f, "{item}: ")?;
         }
         f.write_str(&self.message)

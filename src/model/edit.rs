@@ -58,6 +58,17 @@ pub enum Edit {
     DropVariant(ItemId, String),
 }
 
+impl Edit {
+    fn changes_only_text(&self) -> bool {
+        matches!(
+            self,
+            Self::Write(..)
+                | Self::FoldOverride(_)
+                | Self::Set(_, Field::Text(_) | Field::Override(_))
+        )
+    }
+}
+
 /// Why an edit cannot be made, in words for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal(pub String);
@@ -87,6 +98,11 @@ impl Preset {
 
     fn apply(&mut self, edit: Edit) -> Result<(), Refusal> {
         let capabilities = self.capabilities();
+        if capabilities.is_one_text && !edit.changes_only_text() {
+            return Err(Refusal::new(
+                "a prompt file is one text, with its settings in its header; edit that text",
+            ));
+        }
 
         match edit {
             // One item

@@ -20,6 +20,8 @@ pub enum PresetFormat {
     Pack,
     /// A folder of markdown files, each of them one prompt.
     Folder,
+    /// A file that is one request, such as a `.prompty` or a `SKILL.md`.
+    PromptFile,
 }
 
 impl PresetFormat {
@@ -29,6 +31,7 @@ impl PresetFormat {
             Self::SillyTavern => &SILLYTAVERN,
             Self::Pack => &PACK,
             Self::Card => &CARD,
+            Self::PromptFile => &PROMPT_FILE,
         }
     }
 }
@@ -51,6 +54,8 @@ pub struct Capabilities {
     pub noun: &'static str,
     /// The program whose format it is, unless that is promptree.
     pub program: Option<&'static str>,
+    /// The file is one text, from which all else follows. Nothing but that text can be edited.
+    pub is_one_text: bool,
 
     // The tree
     /// The file has a flat list, and folders are drawn from the names of its prompts.
@@ -106,6 +111,7 @@ pub struct Capabilities {
 const NATIVE: Capabilities = Capabilities {
     noun: "a preset",
     program: None,
+    is_one_text: false,
 
     folders_from_names: false,
     folder_settings: true,
@@ -141,6 +147,7 @@ const NATIVE: Capabilities = Capabilities {
 const SILLYTAVERN: Capabilities = Capabilities {
     noun: "a SillyTavern preset",
     program: Some("SillyTavern"),
+    is_one_text: false,
 
     folders_from_names: true,
     folder_settings: false,
@@ -194,6 +201,20 @@ const CARD: Capabilities = Capabilities {
     attachments: Some(AttachmentStorage::Unavailable),
     text_files: false,
     ..NATIVE
+};
+
+const PROMPT_FILE: Capabilities = Capabilities {
+    noun: "a prompt file",
+    program: None,
+    is_one_text: true,
+    folders_from_names: false,
+    unused_prompts: false,
+    pinned_built_ins: false,
+    markers: false,
+    in_chat: false,
+    triggers: false,
+    model_per_provider: false,
+    ..SILLYTAVERN
 };
 
 impl Capabilities {

@@ -97,6 +97,10 @@ pub enum Kind {
     CardPrompts,
     /// One of the scene's cards, by its index, below a card-prompts item. It exists only while a request is assembled.
     Card(usize),
+    /// An input of a prompt file. It exists only while a request is assembled.
+    Input,
+    /// A file that a prompt file reads. It too exists only while a request is assembled.
+    Include,
     /// Code for TavernAI's page. It is kept, and never run.
     Script,
     /// An image tool for TavernAI. It is kept, and never offered.
@@ -117,6 +121,8 @@ impl Kind {
             Kind::Chat => "chat",
             Kind::CardPrompts => "card-prompts",
             Kind::Card(_) => "card",
+            Kind::Input => "input",
+            Kind::Include => "include",
             Kind::Script => "script",
             Kind::MediaTool => "media-tool",
             Kind::Marker(marker) => marker.into(),

@@ -24,6 +24,7 @@ mod model_facts;
 mod preset;
 mod problem_code;
 mod profile;
+mod prompt_file;
 mod provider;
 mod quirks;
 mod reply;
@@ -43,7 +44,7 @@ pub use arrange::Place;
 pub use card::{Card, CardField};
 pub use characters::{Characters, Participation};
 pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, NoteSettings, Swipe, Timer, ToolCall};
-pub use diagnostic::{Diagnostic, Fix, Severity};
+pub use diagnostic::{Diagnostic, FileLine, Fix, Severity};
 pub use dividers::is_divider_line;
 pub use edit::{Edit, Refusal};
 pub use format::{AttachmentStorage, PresetFormat};
@@ -66,6 +67,10 @@ pub use model_facts::{
 pub use preset::{MAX_NESTING, Preset, Syntax};
 pub use problem_code::ProblemCode;
 pub use profile::{CharacterNote, Persona, PersonaPosition, Profile, Reasoning};
+pub use prompt_file::{
+    IncludeReader, Includes, InputDeclaration, PromptFile, PromptFileRole, PromptFormat,
+    PromptInput, RenderedPart, RenderedPrompt, SOURCE_ITEM, ValueSource,
+};
 pub use provider::Provider;
 pub use quirks::Quirks;
 pub use reply::{Answer, Finish, Reply, RequestId, RequestedCall, Usage};

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use strum::{Display, EnumIter, EnumString};
 
 use super::{
-    Item, ItemId, MergeGroup, PresetFormat, RegexScript, RoleMap, Rule, Settings, State, Tool,
-    compat,
+    Item, ItemId, MergeGroup, PresetFormat, PromptFile, RegexScript, RoleMap, Rule, Settings,
+    State, Tool, compat,
 };
 
 /// How deep folders may nest.
@@ -33,6 +33,8 @@ pub struct Preset {
     pub compat: bool,
     /// The format of its file. Ask [`Preset::capabilities`] what that can store.
     pub format: PresetFormat,
+    /// What more is known of it if that file is a prompt file.
+    pub prompt_file: Option<PromptFile>,
     /// The name of the card whose own prompts these are, where a pack says so.
     pub owner: Option<String>,
     /// Each folder comes directly before its contents, and unlisted items come last.

@@ -54,6 +54,15 @@ pub enum ProblemCode {
     BadTokenizer,
     InputCut,
 
+    // Prompt files
+    TemplateRefused,
+    InputRequired,
+    InputMissing,
+    InputUnused,
+    InputUndeclared,
+    RoleInValue,
+    EnvironmentNotRead,
+
     // Overrides and secrets
     OverrideUnused,
     OverrideDropsSlot,
@@ -257,6 +266,34 @@ impl ProblemCode {
                 Warning,
                 "An override's file matches no item, matches several, cannot be read, or belongs to another preset of the same name.",
             ),
+            Self::TemplateRefused => (
+                Error,
+                "The file's own library would refuse it, or its template passes a limit. Every command that builds the request exits 1.",
+            ),
+            Self::InputRequired => (
+                Warning,
+                "The template cannot run without an input, and no `--vars` is given. For `render` and `send` this is an error.",
+            ),
+            Self::InputMissing => (
+                Warning,
+                "The template prints an input that has no value. A hint if the file declares it optional.",
+            ),
+            Self::InputUnused => (
+                Warning,
+                "An input is declared or given a value, and the template never reads it.",
+            ),
+            Self::InputUndeclared => (
+                Warning,
+                "The file declares its inputs, and the template reads another.",
+            ),
+            Self::RoleInValue => (
+                Warning,
+                "A value holds what the format takes for the start of a message, so it can speak in any role.",
+            ),
+            Self::EnvironmentNotRead => (
+                Warning,
+                "The header says `${env:NAME}`. It gives its fallback, or stays as written.",
+            ),
             Self::OverrideDropsSlot => (
                 Warning,
                 "An override lacks a required slot, so the preset's own text is used.",
@@ -441,7 +478,7 @@ mod tests {
     use super::ProblemCode;
 
     /// The first code, the title and the introduction of each section of the manual.
-    const SECTIONS: [(ProblemCode, &str, &str); 6] = [
+    const SECTIONS: [(ProblemCode, &str, &str); 7] = [
         (
             ProblemCode::VariableNeverSet,
             "Variables",
@@ -452,6 +489,11 @@ mod tests {
             ProblemCode::DuplicateId,
             "Structure",
             "[Budgets](budgets.md#limits-in-ci) explains limits.",
+        ),
+        (
+            ProblemCode::TemplateRefused,
+            "Prompt files",
+            "[Prompt files](prompt-files.md) explains inputs.",
         ),
         (ProblemCode::OverrideUnused, "Overrides and secrets", ""),
         (

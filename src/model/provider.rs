@@ -38,7 +38,29 @@ const TAVERN_SPELLINGS: [TavernSpelling; 3] = [
     },
 ];
 
+/// What prompt files call a provider, as in `googleai/gemini-2.5-flash`, and our name for it.
+const PROMPT_FILE_SPELLINGS: [(&str, &str); 11] = [
+    ("openai", "openai"),
+    ("anthropic", "anthropic"),
+    ("googleai", "gemini"),
+    ("google-genai", "gemini"),
+    ("vertexai", "vertexai"),
+    ("azure", "azure_openai"),
+    ("azure_openai", "azure_openai"),
+    ("deepseek", "deepseek"),
+    ("mistral-ai", "mistral"),
+    ("xai", "xai"),
+    ("groq", "groq"),
+];
+
 impl Provider {
+    /// The provider that a prompt file means by this name, if it is one that is known.
+    pub fn in_prompt_file(spelling: &str) -> Option<Self> {
+        let mut spellings = PROMPT_FILE_SPELLINGS.iter();
+        let (_, name) = spellings.find(|(known, _)| *known == spelling)?;
+        Some(Self::from(*name))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::ZonedDateTime;
+use serde_json::{Map, Value};
 
 use super::{
     Attached, BookScope, Card, Characters, Chat, ChatMessage, Generation, KnownModels, Lorebook,
@@ -55,9 +56,34 @@ pub struct TurnInput {
     /// Messages that are imagined after the input, to see a later turn.
     pub ahead: Vec<ChatMessage>,
     pub slots: BTreeMap<String, String>,
+    /// The values in a `--vars` file, if there is one. Those in `slots` win over them.
+    pub vars: Option<Arc<Map<String, Value>>>,
+    /// Which row of a prompt file's `testData` gives values, counted from 0.
+    pub test_row: usize,
     pub attached: Attached,
     /// These are offered beside the preset's own.
     pub tools: Arc<Vec<Tool>>,
+}
+
+impl TurnInput {
+    /// The names that are given a value, each once.
+    pub fn value_names(&self) -> impl Iterator<Item = &String> {
+        let in_vars = self.vars.iter().flat_map(|vars| vars.keys());
+        let only_in_vars = in_vars.filter(|name| !self.slots.contains_key(*name));
+        only_in_vars.chain(self.slots.keys())
+    }
+
+    /// A slot's value. A list or a map is written as JSON.
+    pub fn slot_value(&self, name: &str) -> Option<String> {
+        if let Some(text) = self.slots.get(name) {
+            return Some(text.clone());
+        }
+        match self.vars.as_ref()?.get(name)? {
+            Value::Null => None,
+            Value::String(text) => Some(text.clone()),
+            other => Some(other.to_string()),
+        }
+    }
 }
 
 /// Which model the request is for. Whatever is set here wins over the preset.

@@ -205,8 +205,13 @@ impl Text {
 
     /// The part of this text that `part`, a subslice of its string, covers.
     pub fn part(&self, part: &str) -> Text {
+        self.slice(self.range_of(part))
+    }
+
+    /// The bytes that `part`, a subslice of its string, covers.
+    pub fn range_of(&self, part: &str) -> Range<usize> {
         let start = part.as_ptr().addr() - self.string.as_ptr().addr();
-        self.slice(start..start + part.len())
+        start..start + part.len()
     }
 
     pub fn trimmed(self) -> Text {

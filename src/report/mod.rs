@@ -26,6 +26,7 @@ use serde_json::Value;
 
 use crate::assemble::{self, Assembly, HistoryCut, Target, assemble};
 use crate::model::{ApiCall, Diagnostic, Preset, Scene, Source};
+use crate::prompt_file;
 use crate::provider::{self, ProviderRequest, RequestInput};
 
 /// A finished request, with everything that is known about how it was made.
@@ -59,6 +60,7 @@ impl Report {
         scene: Scene,
         caches: &mut Caches,
     ) -> Self {
+        let preset = prompt_file::with_rendering(preset, &scene);
         let preset = assemble::with_cards(preset, &scene);
         let mut target = Target {
             held_cut,
@@ -162,6 +164,9 @@ impl Report {
 
 /// One item's text as an application would send it, and that item's problems.
 pub fn expand_item(preset: &Preset, scene: &Scene, index: usize) -> (String, Vec<Diagnostic>) {
+    if let Some(rendered) = prompt_file::with_rendering(preset.clone(), scene).rendered() {
+        return (rendered.joined_text(), rendered.problems.clone());
+    }
     assemble::expand_item(preset, scene, &provider::target(preset, scene), index)
 }
 

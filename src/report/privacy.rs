@@ -37,6 +37,12 @@ const QUOTE_NOTHING: &[ProblemCode] = &[
     ProblemCode::ChatCutOff,
     ProblemCode::ChatBrokenLine,
     ProblemCode::NoText,
+    ProblemCode::InputRequired,
+    ProblemCode::InputMissing,
+    ProblemCode::InputUnused,
+    ProblemCode::InputUndeclared,
+    ProblemCode::RoleInValue,
+    ProblemCode::EnvironmentNotRead,
 ];
 
 pub fn may_quote(problem: &Diagnostic) -> bool {

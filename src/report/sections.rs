@@ -40,6 +40,11 @@ impl Report {
             return false;
         }
 
+        // A template's values and loops would cut a message into many scraps.
+        if self.preset.prompt_file.is_some() {
+            return true;
+        }
+
         let starts_line = match self.content(next.message, next.part) {
             Content::Text(text) => text[..next.range.start].ends_with('\n'),
             Content::Media(..) => false,

@@ -17,26 +17,40 @@ const BASE: [&str; 7] = [
     "visible",
 ];
 /// Each module, and the others that it may use.
-const LAYERS: [(&str, &[&str]); 16] = [
+const LAYERS: [(&str, &[&str]); 17] = [
     ("model", &[]),
     ("convert", &[]),
     ("reply_order", &[]),
     ("merge", &[]),
     ("upgrade", &["merge"]),
     ("template", &[]),
+    ("prompt_file", &[]),
     ("tokens", &[]),
     ("assemble", &["template", "tokens"]),
     ("provider", &["assemble", "tokens"]),
     (
         "report",
         &[
-            "provider", "assemble", "template", "tokens", "upgrade", "convert",
+            "provider",
+            "assemble",
+            "template",
+            "tokens",
+            "upgrade",
+            "convert",
+            "prompt_file",
         ],
     ),
     ("formats", &["upgrade", "convert"]),
     (
         "store",
-        &["formats", "upgrade", "merge", "convert", "reply_order"],
+        &[
+            "formats",
+            "upgrade",
+            "merge",
+            "convert",
+            "reply_order",
+            "prompt_file",
+        ],
     ),
     ("client", &[]),
     (
@@ -56,6 +70,7 @@ const LAYERS: [(&str, &[&str]); 16] = [
             "upgrade",
             "merge",
             "convert",
+            "prompt_file",
             "reply_order",
         ],
     ),

@@ -202,6 +202,8 @@ impl TreeWalk<'_, '_> {
             content,
             role,
             text,
+            name: None,
+            is_sent_empty: false,
         });
     }
 }

@@ -3,6 +3,7 @@
 mod built_in;
 pub mod examples;
 mod expand;
+mod from_file;
 pub mod in_chat;
 mod markers;
 mod nudge_slot;
@@ -58,6 +59,9 @@ pub struct PromptEntry<'a> {
     pub content: PromptContent,
     pub role: MessageRole,
     pub text: Text,
+    pub name: Option<String>,
+    /// It makes a message even if it has no text.
+    pub is_sent_empty: bool,
 }
 
 /// What is sent at an entry's place.
@@ -78,6 +82,8 @@ impl PromptEntry<'_> {
             content: PromptContent::Text,
             role: role.into(),
             text,
+            name: None,
+            is_sent_empty: false,
         }
     }
 
@@ -93,7 +99,11 @@ impl PromptEntry<'_> {
     }
 
     pub fn message(&self) -> Message {
-        Message::new(self.role.clone(), self.text.clone())
+        Message {
+            name: self.name.clone(),
+            is_sent_empty: self.is_sent_empty,
+            ..Message::new(self.role.clone(), self.text.clone())
+        }
     }
 }
 
@@ -109,7 +119,10 @@ pub fn collect<'a>(
     let personality = markers::formatted(run, &card.personality, Setting::PersonalityFormat);
     let group_nudge = run.expand_setting(Setting::GroupNudge);
     let impersonation = run.expand_setting(Setting::Impersonation);
-    let mut entries = expand::in_tree_order(run, card);
+    let mut entries = match run.preset.rendered() {
+        Some(rendered) => from_file::entries(run, rendered),
+        None => expand::in_tree_order(run, card),
+    };
 
     // Fill the markers.
     for (marker, text) in [

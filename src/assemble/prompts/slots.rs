@@ -16,13 +16,13 @@ pub fn fill(run: &mut AssemblyRun, text: Text) -> Text {
 
         for (range, name) in item.slot_uses(&text[span.clone()]) {
             let slot = &item.slots[name];
-            let value = match scene.turn.slots.get(name).or(slot.default.as_ref()) {
-                Some(value) => value.as_str(),
+            let value = match scene.turn.slot_value(name).or_else(|| slot.default.clone()) {
+                Some(value) => value,
                 None if slot.required => {
                     run.report(missing_value(item, name));
                     continue;
                 }
-                None => "",
+                None => String::new(),
             };
 
             let origin = Origin {
@@ -30,7 +30,7 @@ pub fn fill(run: &mut AssemblyRun, text: Text) -> Text {
                 ..origin.derived()
             };
             let place = span.start + range.start..span.start + range.end;
-            values.push((place, Text::with_origin(value, origin)));
+            values.push((place, Text::with_origin(&value, origin)));
         }
     }
     text.spliced(values)

@@ -24,7 +24,11 @@ use crate::template::Patterns;
 use text::TextScan;
 
 /// Codes that have another severity when one request is printed. A check gives them their own.
-const REGRADED: [ProblemCode; 2] = [ProblemCode::NoReplyLimit, ProblemCode::SlotWithoutValue];
+const REGRADED: [ProblemCode; 3] = [
+    ProblemCode::NoReplyLimit,
+    ProblemCode::InputRequired,
+    ProblemCode::SlotWithoutValue,
+];
 
 /// Results kept between checks. They change only how long a check takes.
 #[derive(Default)]
@@ -77,6 +81,19 @@ pub fn problems(
     let mut from_build: Vec<Diagnostic> = report.diagnostics().chain(notices).cloned().collect();
     let mut found = preflight::problems(report.request_input(), &report.request);
     from_build.retain(|own| found.iter().all(|placed| placed.code != own.code));
+
+    // A prompt file has no tree, macros or variables of ours to look into.
+    if let Some(rendered) = preset.rendered() {
+        if !rendered.is_broken {
+            model_limits::check(report, &mut found);
+            tags::check(report, &items, &mut found);
+        }
+        caches.scans.end_round();
+        return finish(
+            preset,
+            [found, from_build, rendered.remarks.clone()].concat(),
+        );
+    }
 
     text::check(&items, &mut from_build, &mut found);
     patterns::check(

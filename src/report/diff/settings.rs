@@ -41,6 +41,7 @@ fn labelled_values(
         ignore,
         name: _,
         format: _,
+        prompt_file: _,
         owner: _,
         items: _,
     } = preset;

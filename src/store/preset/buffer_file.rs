@@ -39,6 +39,7 @@ impl BufferFile for PresetFile {
             self.keep_attachments([&earlier.text, &earlier.document.file.text]);
             share_unchanged_parts(&mut self.saved, &earlier.saved);
         }
+        self.take_over_includes(earlier);
     }
 
     /// Where both sides changed a text, mine stays in use and theirs becomes a variant, so that neither is lost.
@@ -105,7 +106,7 @@ impl BufferFile for PresetFile {
         Ok(Self {
             text: document.file.text.as_str().into(),
             document: Arc::new(document),
-            saved,
+            saved: self.with_includes(saved),
             ..self.clone()
         })
     }

@@ -9,7 +9,7 @@ use super::folder;
 use crate::formats::codec::{self, ReadOptions, UnknownFile};
 pub use crate::formats::sillytavern::CARD_TREE;
 use crate::formats::{Decoded, Document, Fault, tavernai};
-use crate::model::PresetFormat;
+use crate::model::{PresetFormat, PromptFormat};
 use crate::store::PresetFile;
 use crate::store::files::{self, FileError, has_extension};
 
@@ -24,8 +24,36 @@ pub fn open(
     }
 
     let bytes = files::read(path)?;
+    let as_preset = read_preset(path, &bytes, manager, inherited);
+
+    // A file that reads as a preset is one, whatever its ending. One with nothing but `# Headings` is not.
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_preset = as_preset
+        .as_ref()
+        .is_ok_and(|found| has_content(&found.file.text));
+    if is_preset || PromptFormat::of_name(&name).is_none() {
+        return Ok((as_preset?, Vec::new()));
+    }
+
+    let document = Decoded::new(&bytes)
+        .and_then(|file| Document::read(PresetFormat::PromptFile, file, &name, Arc::default()));
+    Ok((document.map_err(FileError::of(path))?, Vec::new()))
+}
+
+/// Whether a text has more than what TOML takes for comments.
+fn has_content(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim_start);
+    lines.any(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+fn read_preset(
+    path: &Path,
+    bytes: &[u8],
+    manager: Option<&str>,
+    inherited: Arc<Value>,
+) -> Result<Document, FileError> {
     let unknown = UnknownFile {
-        bytes: &bytes,
+        bytes,
         ending: ending_of(path).map(|(ending, _)| ending),
         manager,
     };
@@ -36,8 +64,7 @@ pub fn open(
         manager,
         inherited,
     };
-    let document = Document::read_with(format, file, options).map_err(FileError::of(path))?;
-    Ok((document, Vec::new()))
+    Document::read_with(format, file, options).map_err(FileError::of(path))
 }
 
 /// The ending of a file's name that stands for a format of presets, and that format.

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::container;
+use super::includes::IncludeFolder;
 use super::overrides::Overrides;
 use crate::formats::{Document, folder, markdown, masked};
-use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset};
+use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset, PromptFormat};
 use crate::store::files::{self, FileError, folder_of};
 use crate::store::library::lookup::{self, FoundPreset};
 use crate::store::tavern::TavernFolder;
@@ -39,6 +40,8 @@ pub struct PresetFile {
     pub(super) parts: Vec<PathBuf>,
     /// The ids of each set of rows whose texts are in one file.
     pub(super) twins: Vec<Vec<ItemId>>,
+    /// For a prompt file: the files that its template has asked for.
+    pub(super) includes: Arc<IncludeFolder>,
 }
 
 impl PresetFile {
@@ -63,6 +66,7 @@ impl PresetFile {
             real_path: path.canonicalize().unwrap_or_else(|_| path.clone()),
             generation: 0,
             twins: Vec::new(),
+            includes: IncludeFolder::new(folder_of(&files::link_target(&path)).to_owned()),
             redirected: BTreeSet::new(),
             path,
             is_built_in,
@@ -76,6 +80,7 @@ impl PresetFile {
             }
         }
         file.twins = file.find_twins();
+        file.saved = file.with_includes(file.saved.clone());
 
         if let Some(dir) = selection.overrides_dir() {
             let overrides = Overrides::read(&dir, &file.path, &mut file.saved, &mut file.notices);
@@ -152,6 +157,7 @@ impl PresetFile {
             .into_iter()
             .chain(self.parts.iter().cloned())
             .chain(texts)
+            .chain(self.includes.paths())
             .chain(self.overrides.iter().flat_map(Overrides::paths))
             .collect()
     }
@@ -227,6 +233,11 @@ impl PresetFile {
 
     /// What the name of a copy ends in.
     pub fn ending(&self) -> String {
+        if let Some((ending, _)) = PromptFormat::of_name(&self.saved.name)
+            && self.saved.prompt_file.is_some()
+        {
+            return ending.to_owned();
+        }
         if let [only] = self.document.format.codec().endings() {
             return (*only).to_owned();
         }

@@ -6,6 +6,7 @@ pub mod container;
 pub mod convert;
 pub mod file;
 mod folder;
+mod includes;
 mod moves;
 pub mod overrides;
 pub mod prompts_dir;

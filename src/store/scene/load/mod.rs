@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::entries::BookPlace;
 use super::file::UnsavedFields;
 use super::tokenizers;
-use crate::formats::{markdown, tools};
+use crate::formats::{markdown, tools, values};
 use crate::model::{Chat, Diagnostic, Group, ProblemCode, Scene, ServerConfig, Tool};
 use crate::reply_order::Round;
 use crate::store::config::ModelTable;
@@ -43,6 +43,8 @@ pub struct SceneFiles {
     pub models: ModelTable,
     /// Slots whose values are in files.
     pub slots: Vec<(String, PathBuf)>,
+    /// A file of values for slots and inputs.
+    pub vars: Option<PathBuf>,
     pub trial: Trial,
     pub unsaved: UnsavedFields,
 }
@@ -168,6 +170,12 @@ impl<'a> SceneLoader<'a> {
             scene.turn.tools = Tool::joined(&scene.turn.tools, &Arc::new(added));
         }
 
+        if let Some(path) = &self.files.vars {
+            self.follow(path);
+            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+            let vars = values::read(&read_text(path)?.text, &extension.to_string_lossy());
+            scene.turn.vars = Some(Arc::new(vars.map_err(FileError::of(path))?));
+        }
         for (slot, path) in &self.files.slots {
             self.follow(path);
             scene
