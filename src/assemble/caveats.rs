@@ -1,5 +1,6 @@
 //! Reports what is in the scene and is not in the request as someone might expect.
 
+use super::Reason;
 use super::run::AssemblyRun;
 use crate::model::{Diagnostic, Generation, Kind, MediaKind, ProblemCode, Setting};
 
@@ -17,6 +18,7 @@ pub fn report(run: &mut AssemblyRun) {
     }
 
     report_unused_input(run);
+    report_unused_chat(run);
     report_unused_card_trees(run);
     report_unknown_role_preset(run);
     report_unused_slots(run);
@@ -61,6 +63,22 @@ fn report_unused_input(run: &mut AssemblyRun) {
     {
         let message = "the input is not sent, because the preset has no chat item";
         run.report(Diagnostic::new(ProblemCode::UnusedInput, message));
+    }
+}
+
+fn report_unused_chat(run: &mut AssemblyRun) {
+    let items = &run.preset.items;
+    let is_dropped = run.ledger.chat.contains(&Reason::NoHistory);
+    if !is_dropped || items.iter().any(|item| item.is_history()) {
+        return;
+    }
+
+    let message = "the chat is not sent, because the preset has no chat item; add an [[item]] with \
+                   kind = \"chat\", which for a folder goes in its .promptree.toml";
+    let mut problems = vec![Diagnostic::new(ProblemCode::NoHistory, message)];
+    run.preset.drop_silenced(&mut problems);
+    for problem in problems {
+        run.report(problem);
     }
 }
 

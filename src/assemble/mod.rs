@@ -6,6 +6,7 @@
 //!
 //! A *row* is an index into the preset's items, and a *line* is an index into the chat's visible messages.
 
+mod accidents;
 mod attachments;
 mod authors_note;
 mod caches;
@@ -108,6 +109,7 @@ fn run_stages(mut whole_run: AssemblyRun) -> (Assembly, Variables) {
     let messages = attachments::attach_all(run, messages);
     in_chat::expand_once_more(run, &injections, note.as_ref());
     caveats::report(run);
+    accidents::report(run);
 
     // Expand the texts that go beside the messages.
     let stop_strings = options::stop_strings(run);

@@ -117,6 +117,9 @@ pub enum Command {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Scene")]
 pub struct GlobalOptions {
+    /// Take each prompt file in a folder as a request of its own
+    #[arg(long, global = true)]
+    pub each: bool,
     /// Which prompt manager of a TavernAI pack; on a character card, `card` opens its own prompts
     #[arg(long, global = true, value_name = "NAME")]
     pub manager: Option<String>,

@@ -9,11 +9,14 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use super::{Failure, Invocation, output};
-use crate::formats::unread;
+use crate::formats::{masked, secrets, unread};
 use crate::model::{Preset, Scene};
-use crate::report::diff::{Diff, DiffEntry, DiffLine, DiffSection, Mark, Property};
+use crate::report::diff::{Diff, DiffEntry, DiffLine, DiffSection, Mark, Property, lines};
 use crate::report::{Caches, Report};
-use crate::store::{FileError, PresetFile, Selection};
+use crate::store::{FileError, PresetFile, Selection, read_loosely};
+
+/// What git gives as the other side of a file that was added or deleted.
+const NO_FILE: &str = "/dev/null";
 
 #[derive(Args)]
 pub struct DiffArgs {
@@ -42,11 +45,9 @@ pub struct DiffArgs {
 pub fn run(invocation: &Invocation, args: DiffArgs) -> Result<(), Failure> {
     if let [path, rest @ ..] = &args.git[..] {
         output::print(&output::line(&format!("promptree diff {path}")))?;
-        // A file that cannot be compared must not stop git from showing the rest.
+        // A file that cannot be compared must neither hide its changes, nor stop git from showing the rest.
         return match compare_for_git(invocation, &args, rest) {
-            Err(Failure::Unusable(reason)) => {
-                output::print(&output::line(&format!("Not compared: {reason}")))
-            }
+            Err(Failure::Unusable(reason)) => print_lines_for_git(path, rest, &reason),
             outcome => outcome,
         };
     }
@@ -83,9 +84,40 @@ fn compare_for_git(
     Ok(())
 }
 
-/// A file that was added or deleted has `/dev/null` for its other side.
+/// `reason` is why the two sides cannot be compared as presets.
+fn print_lines_for_git(path: &str, given: &[String], reason: &str) -> Result<(), Failure> {
+    // The reason may name one of git's temporary copies.
+    let mut reason = reason.to_owned();
+    for copy in [given.first(), given.get(3)].into_iter().flatten() {
+        if copy != NO_FILE {
+            reason = reason.replace(copy, path);
+        }
+    }
+
+    match changed_lines(given) {
+        Some(lines) => {
+            output::print(&output::line(&format!("Compared by line, since {reason}")))?;
+            print(&lines)
+        }
+        None => output::print(&output::line(&format!("Not compared: {reason}"))),
+    }
+}
+
+/// The lines in which git's two sides differ, with their secrets hidden. `None` if there are not two texts.
+fn changed_lines(given: &[String]) -> Option<Vec<DiffLine>> {
+    let [old, _, _, new, ..] = given else {
+        return None;
+    };
+    let [old, new] = [old, new].map(|path| match path.as_str() {
+        NO_FILE => Some(String::new()),
+        _ => read_loosely(path.as_ref()),
+    });
+    let [old, new] = [old?, new?].map(|text| masked(&secrets::stripped(&text)).into_owned());
+    Some(lines::unified(&old, &new))
+}
+
 fn open_git_side(selection: &Selection, path: &str) -> Result<Option<PresetFile>, FileError> {
-    if path == "/dev/null" {
+    if path == NO_FILE {
         return Ok(None);
     }
     Ok(Some(selection.open_published(path)?))

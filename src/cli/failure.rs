@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use super::output;
 use crate::model::Refusal;
+use crate::report::counted;
 use crate::store::{FileError, SaveError};
 
 #[derive(Debug)]
@@ -28,6 +29,15 @@ impl Failure {
 
     pub fn unusable(reason: impl ToString) -> Self {
         Self::Unusable(reason.to_string())
+    }
+
+    /// How a command ends that has gone on past the files of a collection that it could not read.
+    pub fn if_any_unread(count: usize) -> Result<(), Self> {
+        if count == 0 {
+            return Ok(());
+        }
+        let files = counted(count, "file");
+        Err(Self::Unusable(format!("{files} could not be read")))
     }
 
     /// Prints the message, if there is one, and returns the exit status.

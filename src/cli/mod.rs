@@ -1,5 +1,6 @@
 //! The command line. Each command has a module with its arguments and a `run`, which is handed the `Invocation`.
 
+mod annotation;
 mod arguments;
 mod asking;
 mod budget;
@@ -28,6 +29,7 @@ mod prompt;
 mod render;
 mod send;
 mod snapshot;
+mod subjects;
 mod switch;
 mod tree;
 mod upgrade;

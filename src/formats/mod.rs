@@ -2,11 +2,13 @@
 
 pub mod chats;
 pub mod codec;
+pub mod collection;
 mod containers;
 mod document;
 mod encoding;
 pub mod folder;
 mod json;
+pub mod limits;
 pub mod markdown;
 pub mod media;
 pub mod native;

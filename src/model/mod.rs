@@ -3,6 +3,7 @@
 mod api_call;
 mod arrange;
 mod card;
+mod ceiling;
 mod characters;
 mod chat;
 pub mod compat;
@@ -42,6 +43,7 @@ mod tool;
 pub use api_call::{ApiCall, KeyHeader, StreamFormat};
 pub use arrange::Place;
 pub use card::{Card, CardField};
+pub use ceiling::Ceiling;
 pub use characters::{Characters, Participation};
 pub use chat::{Chat, ChatMessage, ChatMetadata, Inject, NoteSettings, Swipe, Timer, ToolCall};
 pub use diagnostic::{Diagnostic, FileLine, Fix, Severity};

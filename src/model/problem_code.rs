@@ -39,6 +39,9 @@ pub enum ProblemCode {
     RegexSkipped,
     NeverMatches,
     SlotWithoutValue,
+    SlotNotInText,
+    MergeConflict,
+    ConflictInCode,
 
     // Structure
     DuplicateId,
@@ -53,6 +56,13 @@ pub enum ProblemCode {
     OverLimit,
     BadTokenizer,
     InputCut,
+    LimitWithoutFile,
+    NothingToCount,
+    UnreadableFile,
+    SkippedFiles,
+    FrontMatterSent,
+    NumberOrder,
+    RoleFromName,
 
     // Prompt files
     TemplateRefused,
@@ -126,6 +136,18 @@ impl ProblemCode {
     /// The most that `check` makes of such a problem. A doubtful or harmless one is given less.
     pub fn severity(self) -> Severity {
         self.definition().0
+    }
+
+    /// Whether the request can be built, and is surely not the one that was meant. `render` only warns of such a
+    /// problem, and `check` and `budget` fail on it.
+    pub fn is_accident(self) -> bool {
+        matches!(
+            self,
+            Self::SlotNotInText
+                | Self::MergeConflict
+                | Self::LimitWithoutFile
+                | Self::NothingToCount
+        )
     }
 
     /// What the code means, in plain text. The first sentence can stand alone.
@@ -214,6 +236,15 @@ impl ProblemCode {
                 Hint,
                 "A required slot has no default, and no `--set` gives it a value. For `render` and `budget` this is an error.",
             ),
+            Self::SlotNotInText => (
+                Error,
+                "A required slot is nowhere in its text, as when the text says `{{name}}` for `{name}`.",
+            ),
+            Self::MergeConflict => (Error, "A text holds git's conflict markers."),
+            Self::ConflictInCode => (
+                Warning,
+                "A code block holds git's conflict markers, which may be an example.",
+            ),
             Self::DuplicateId => (
                 Error,
                 "Two prompts have one id, and SillyTavern only ever uses the first. A warning if their texts are equal.",
@@ -261,6 +292,31 @@ impl ProblemCode {
             Self::InputCut => (
                 Warning,
                 "The send box does not fit in the window, or SillyTavern leaves out the message being continued.",
+            ),
+            Self::LimitWithoutFile => (
+                Error,
+                "A folder's sidecar sets a `limit` for a file that is not there, as after `git mv`.",
+            ),
+            Self::NothingToCount => (Error, "A folder holds no prompt."),
+            Self::UnreadableFile => (
+                Error,
+                "A file of a collection cannot be read. The others are checked, and the exit status is 2.",
+            ),
+            Self::SkippedFiles => (
+                Warning,
+                "A folder is read as one request, and holds prompt files that are not markdown. A hint for other files.",
+            ),
+            Self::FrontMatterSent => (
+                Warning,
+                "A folder is read as one request, so its files' front matter is sent as text.",
+            ),
+            Self::NumberOrder => (
+                Warning,
+                "A folder is read as one request, in which `10-b.md` comes before `2-a.md`.",
+            ),
+            Self::RoleFromName => (
+                Warning,
+                "A folder is read as one request, in which `user.md` is a system prompt like any other.",
             ),
             Self::OverrideUnused => (
                 Warning,

@@ -2,6 +2,7 @@
 //!
 //! The app's preview and every command that shows a request call `Report::build`. There is no other way to one.
 
+pub mod batch;
 pub mod budget;
 pub mod cache;
 pub mod check;

@@ -109,6 +109,16 @@ pub fn read_text(path: &Path) -> Result<Decoded, FileError> {
     Decoded::new(&read(path)?).map_err(FileError::of(path))
 }
 
+/// A file's text for showing, with a mark for each byte of another encoding. `None` if it is no text at all.
+pub fn read_loosely(path: &Path) -> Option<String> {
+    let bytes = read(path).ok()?;
+    match Decoded::new(&bytes) {
+        Ok(file) => Some(file.text),
+        Err(_) if bytes.contains(&0) => None,
+        Err(_) => Some(String::from_utf8_lossy(&bytes).into_owned()),
+    }
+}
+
 /// `None` if there is no such file.
 pub fn read_text_if_any(path: &Path) -> Result<Option<Decoded>, FileError> {
     if path.exists() {

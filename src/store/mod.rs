@@ -1,6 +1,7 @@
 //! Where things are kept, and how they get there safely.
 
 mod buffer;
+mod collection;
 mod config;
 mod endpoints;
 mod export;
@@ -18,11 +19,15 @@ mod tavern;
 mod watch;
 
 pub use buffer::{Buffer, BufferFile, ConflictAnswer, OpenConflict};
+pub use collection::Collection;
+pub use collection::limits::{Limit, Limits};
 pub use config::{Colors, Config, Folders, Keys, abbreviate_home, expand_home};
 pub use endpoints::{Endpoint, SendConfig, SendTo};
 pub use export::{export_new, export_privately};
 pub use external_editor::edit_externally;
-pub use files::{FileError, STANDARD_INPUT, is_standard_input, read_text, read_text_if_any, stem};
+pub use files::{
+    FileError, STANDARD_INPUT, is_standard_input, read_loosely, read_text, read_text_if_any, stem,
+};
 pub use library::lookup::STARTER;
 pub use library::{Library, ListedPreset, RemovedPreset};
 pub use path_completion::PathCompletion;

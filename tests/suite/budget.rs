@@ -272,7 +272,7 @@ fn limits_and_baselines_decide_the_status() {
             "new.toml: it is not in the baseline",
         ),
         (
-            "new.toml --baseline one.json --tokenizer cl100k",
+            "p.toml --baseline one.json --tokenizer cl100k --allow-growth 2",
             0,
             "counted with o200k_base",
         ),

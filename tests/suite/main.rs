@@ -11,6 +11,7 @@ mod convert;
 mod estimated_cuts;
 mod fixtures;
 mod folders;
+mod guard;
 mod layers;
 mod library;
 mod limits;

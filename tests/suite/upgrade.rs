@@ -495,7 +495,16 @@ fn git_diff_can_use_it() {
             PLAIN.replace("calm", "wild"),
             "Tell a [-calm-]{+wild+} story.",
         ),
-        ("{".to_owned(), "Not compared: p.json:1"),
+        ("{".to_owned(), "Compared by line, since p.json:1"),
+        (
+            format!("<<<<<<< HEAD\n{PLAIN}"),
+            "@@ -1,3 +1,4 @@\n+<<<<<<< HEAD\n {\n",
+        ),
+        (
+            "{ \"proxy_password\": \"hunter2\",".to_owned(),
+            "+{ \"proxy_password\": \"\",\n\\ No newline",
+        ),
+        ("\0".to_owned(), "Not compared: p.json:1"),
     ] {
         sandbox.write("p.json", text);
         assert!(git(&["diff"]).contains(shown), "{}", git(&["diff"]));

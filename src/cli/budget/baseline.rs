@@ -1,16 +1,33 @@
-//! Reads the earlier `budget --json` that `--baseline` names, and finds a preset in it.
+//! Reads the earlier `budget --json` that `--baseline` names, and holds each prompt against its own entry there.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::cli::output;
+use super::CheckedBudget;
+use super::remarks::Remark;
+use crate::cli::subjects::Subjects;
 use crate::formats::parse_json;
-use crate::model::Preset;
-use crate::report::budget::{Baseline, Budget, Comparison};
+use crate::report::budget::{
+    Allowance, Baseline, Budget, Comparison, Counterpart, Identity, counterparts,
+};
 use crate::report::{Caches, Report};
-use crate::store::{FileError, read_text};
+use crate::store::{FileError, is_standard_input, read_text};
+
+/// How a prompt stands to the baseline, besides its growth.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Change {
+    New,
+    /// It is the baseline's entry with this path.
+    Renamed(String),
+}
+
+/// An entry of the baseline whose prompt has gone.
+pub struct Removed {
+    pub path: String,
+    pub tokens: usize,
+}
 
 /// The file holds one budget or a list of them, and never none.
 pub fn read(path: &Path) -> Result<Vec<Baseline>, FileError> {
@@ -28,78 +45,133 @@ pub fn read(path: &Path) -> Result<Vec<Baseline>, FileError> {
     Err(FileError::new(path, message))
 }
 
-/// Finds the baseline of the preset that was given as `given`, and warns if there is none to rely on.
-pub fn find<'a>(
-    baselines: &'a [Baseline],
-    given: &str,
-    budget: &Budget,
-    preset_count: usize,
-) -> Option<&'a Baseline> {
-    let found = match baselines {
-        [] => return None,
-        // One preset and one baseline belong together whatever they are called.
-        [only] if preset_count == 1 => Some(only),
-        _ => by_path(baselines, given).or_else(|| by_name(baselines, &budget.name)),
-    };
+/// Gives each budget its comparison, or marks it as new. Returns the entries whose prompts have gone.
+pub fn compare(
+    baselines: &[Baseline],
+    budgets: &mut [CheckedBudget],
+    subjects: &Subjects,
+    allowance: Allowance,
+) -> Vec<Removed> {
+    let has_gone: Vec<bool> = baselines
+        .iter()
+        .map(|baseline| has_gone(baseline, subjects))
+        .collect();
+    let found = find(baselines, &has_gone, budgets);
 
-    if found.is_none() {
-        output::tell(&format!(
-            "warning: {given}: it is not in the baseline, so its growth is not checked"
-        ));
+    let mut is_taken = vec![false; baselines.len()];
+    let mut caches = Caches::default();
+    for (checked, counterpart) in budgets.iter_mut().zip(found) {
+        let Some(counterpart) = counterpart else {
+            checked.change = Some(Change::New);
+            continue;
+        };
+        let baseline = &baselines[counterpart.index()];
+        is_taken[counterpart.index()] = true;
+
+        if let (Counterpart::Renamed(_), Some(path)) = (counterpart, &baseline.preset) {
+            checked.change = Some(Change::Renamed(path.clone()));
+        }
+        let recounted = recount(baseline, checked, &mut caches);
+        let budget = recounted.as_ref().unwrap_or(&checked.budget);
+        checked.comparison = Some(baseline.compare(budget, allowance));
     }
-    found
+
+    let mut removed = Vec::new();
+    for (index, baseline) in baselines.iter().enumerate() {
+        if has_gone[index] && !is_taken[index] {
+            removed.push(Removed {
+                path: label(baseline).to_owned(),
+                tokens: baseline.identity().tokens,
+            });
+        }
+    }
+    removed
+}
+
+pub fn label(baseline: &Baseline) -> &str {
+    let given = baseline.preset.as_ref().or(baseline.name.as_ref());
+    given.map_or("a preset with no name", String::as_str)
+}
+
+/// A prompt that this run merely leaves out, as when a hook names the changed files alone, has not gone.
+fn has_gone(baseline: &Baseline, subjects: &Subjects) -> bool {
+    if baseline.path_in_collection.is_none() || !subjects.has_collections() {
+        return !subjects.can_open(label(baseline));
+    }
+
+    // An absolute path is taken for one in another checkout, where the file may well be still.
+    let path = Path::new(label(baseline));
+    path.is_absolute() || !path.exists() || subjects.covers(path)
+}
+
+fn find(
+    baselines: &[Baseline],
+    has_gone: &[bool],
+    budgets: &[CheckedBudget],
+) -> Vec<Option<Counterpart>> {
+    // What came through a pipe, or is only a total, cannot say whose it is.
+    if let ([baseline], [checked]) = (baselines, budgets) {
+        let is_piped = |path: &str| is_standard_input(path.as_ref()) || path.starts_with("/dev/");
+        let is_nameless = baseline.preset.is_none() && baseline.name.is_none();
+        if is_nameless || is_piped(label(baseline)) || is_piped(&checked.subject.path) {
+            return vec![Some(Counterpart::SamePath(0))];
+        }
+    }
+
+    let mut earlier = Vec::new();
+    for (baseline, &has_gone) in baselines.iter().zip(has_gone) {
+        let identity = baseline.identity();
+        earlier.push(Identity {
+            sketch: identity.sketch.filter(|_| has_gone),
+            ..identity
+        });
+    }
+
+    let mut now = Vec::new();
+    for checked in budgets {
+        now.push(Identity {
+            path: Some(&checked.subject.path),
+            path_in_collection: checked.subject.path_in_collection(),
+            name: Some(&checked.budget.name),
+            sketch: Some(checked.sketch),
+            tokens: checked.budget.used,
+        });
+    }
+    counterparts(&now, &earlier)
 }
 
 /// The budget as the baseline's tokenizer counts it, if that is another. A change of tokenizer is not growth.
-pub fn recount(
+fn recount(
     baseline: &Baseline,
-    given: &str,
-    preset: &Preset,
-    report: &Report,
+    checked: &mut CheckedBudget,
     caches: &mut Caches,
 ) -> Option<Budget> {
+    let current = checked.budget.tokenizer;
     let earlier = baseline.tokenizer.as_deref()?;
-    let current = report.target.encoding.name();
     if earlier == current {
         return None;
     }
 
-    let mut scene = report.scene.clone();
+    let (preset, mut scene) = checked.inputs.clone();
     if let Some(tokenizer) = scene.connection.models.tokenizer_called(earlier) {
         Arc::make_mut(&mut scene.connection.models).tokenizer = Some(tokenizer);
-        let budget = Budget::of(&Report::build(preset.clone(), scene, caches));
+        let budget = Budget::of(&Report::build(preset, scene, caches));
 
         // A file that does not load is replaced by an estimate.
         if budget.tokenizer == earlier {
-            output::tell(&format!(
-                "note: {given}: the baseline was counted with {earlier}, so its growth is too; \
+            checked.remarks.push(Remark::note(format!(
+                "the baseline was counted with {earlier}, so its growth is too; \
                  write a new baseline to move to {current}"
-            ));
+            )));
             return Some(budget);
         }
     }
 
-    output::tell(&format!(
-        "warning: {given}: the baseline was counted with {earlier}, and this with {current}; \
+    checked.remarks.push(Remark::warning(format!(
+        "the baseline was counted with {earlier}, and this with {current}; \
          give that file with --tokenizer"
-    ));
+    )));
     None
-}
-
-fn by_path<'a>(baselines: &'a [Baseline], given: &str) -> Option<&'a Baseline> {
-    baselines
-        .iter()
-        .find(|baseline| baseline.preset.as_deref().map(plain_path) == Some(plain_path(given)))
-}
-
-fn by_name<'a>(baselines: &'a [Baseline], name: &str) -> Option<&'a Baseline> {
-    baselines
-        .iter()
-        .find(|baseline| baseline.name.as_deref() == Some(name))
-}
-
-fn plain_path(path: &str) -> &Path {
-    Path::new(path.trim_start_matches("./"))
 }
 
 pub fn comparison_json(comparison: &Comparison) -> Value {

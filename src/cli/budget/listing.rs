@@ -12,19 +12,8 @@ use crate::visible;
 const CHART_WIDTH: usize = 80;
 /// How many rows a list gets, unless all are asked for.
 const ROWS: usize = 10;
-/// How many items a sentence names.
-const NAMED: usize = 8;
 /// Names that are longer do not push the other rows' columns along.
 const NAME_COLUMN: usize = 44;
-
-/// A list for within a sentence, as in "a, b and 3 more".
-pub fn first_few(items: &[String]) -> String {
-    if items.len() <= NAMED {
-        return items.join(", ");
-    }
-    let (named, others) = items.split_at(NAMED);
-    format!("{} and {} more", named.join(", "), others.len())
-}
 
 /// The heaviest items or folders, and any that is over its limit.
 fn heaviest(budget: &Budget, folders: bool, all: bool) -> Vec<&Weight> {
@@ -131,7 +120,7 @@ fn columns(rows: &[[String; 2]]) -> Vec<String> {
 
 pub fn markdown(checked: &CheckedBudget, all: bool) -> String {
     let budget = &checked.budget;
-    let mut blocks = vec![format!("### {}", escaped(checked.preset))];
+    let mut blocks = vec![format!("### {}", escaped(&checked.subject.path))];
     for failure in &checked.failures {
         blocks.push(format!("**Fails:** {}", escaped(failure)));
     }
@@ -192,7 +181,7 @@ fn weight_table(budget: &Budget, all: bool) -> Option<String> {
 }
 
 /// Every column but the first is aligned to the right. With no rows there is no table.
-fn table<const N: usize>(headings: [&str; N], rows: Vec<[String; N]>) -> Option<String> {
+pub fn table<const N: usize>(headings: [&str; N], rows: Vec<[String; N]>) -> Option<String> {
     if rows.is_empty() {
         return None;
     }
@@ -207,7 +196,7 @@ fn table<const N: usize>(headings: [&str; N], rows: Vec<[String; N]>) -> Option<
 }
 
 /// Keeps a stranger's name from becoming a table cell, a link, a tag, a formula or a mention of a person.
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let mut escaped = String::new();
     for c in visible::line(text).chars() {
         if r"\`*_[]<>|~&$#".contains(c) {

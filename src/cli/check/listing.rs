@@ -1,4 +1,4 @@
-//! What `check` prints: the problems grouped by their code, or all of them as JSON.
+//! What `check` prints: the problems grouped by their code, or all of them as JSON or as GitHub's annotations.
 
 use std::hash::Hash;
 
@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::{CheckArgs, CheckedPreset};
+use crate::cli::annotation::Annotation;
 use crate::cli::output;
 use crate::model::{Diagnostic, Item, Preset, Severity};
 use crate::report::counted;
@@ -16,42 +17,93 @@ const LINES_PER_CODE: usize = 4;
 /// An id that is longer is left out where the item's name is enough.
 const LONGEST_ID: usize = 16;
 
-pub fn json(checked: &CheckedPreset) -> Value {
-    let mut locator = ProblemLocator::new(&checked.preset);
-
-    let mut problems = Vec::new();
-    for problem in &checked.problems {
-        let mut value = json!({
-            "code": problem.code.name(),
-            "severity": <&str>::from(problem.severity),
-            "item": problem.item.as_deref(),
-            "message": problem.message,
-            "fixable": problem.fix.is_some(),
-        });
-        if let Some(LineColumn { line, column }) = locator.position(problem) {
-            value["line"] = line.into();
-            value["column"] = column.into();
-        }
-        problems.push(value);
-    }
-    json!({ "problems": problems, "silenced": checked.silenced })
+/// A problem, with what a line of the report says about where it is.
+struct Listed<'a> {
+    problem: &'a Diagnostic,
+    place: Option<String>,
 }
 
-pub fn text(checked: &CheckedPreset, args: &CheckArgs) -> String {
-    let mut locator = ProblemLocator::new(&checked.preset);
-    let shown = checked.problems.iter().filter(|each| args.shows(each));
+pub fn json(checked: &[CheckedPreset]) -> Value {
+    let mut problems = Vec::new();
+    for each in checked {
+        let mut locator = ProblemLocator::new(&each.preset);
+        for (problem, place) in each.problems.iter().zip(&each.places) {
+            let mut value = json!({
+                "code": problem.code.name(),
+                "severity": <&str>::from(problem.severity),
+                "item": problem.item.as_deref(),
+                "message": problem.message,
+                "fixable": problem.fix.is_some(),
+                "file": place.file,
+                "file_line": place.line,
+            });
+            match (locator.position(problem), &problem.item, place.line) {
+                (Some(LineColumn { line, column }), ..) => {
+                    value["line"] = line.into();
+                    value["column"] = column.into();
+                }
+                (None, None, Some(line)) => value["line"] = line.into(),
+                _ => {}
+            }
+            problems.push(value);
+        }
+    }
+
+    let silenced: usize = checked.iter().map(|each| each.silenced).sum();
+    json!({ "problems": problems, "silenced": silenced })
+}
+
+/// `count` is how many prompts were checked, if they were several.
+pub fn annotations(checked: &[CheckedPreset], count: Option<usize>, args: &CheckArgs) -> String {
+    let mut text = summary(checked, count, args);
+    for each in checked {
+        for (problem, place) in each.problems.iter().zip(&each.places) {
+            let annotation = Annotation {
+                severity: problem.severity,
+                file: &place.file,
+                line: place.line,
+                title: problem.code.name(),
+                message: &problem.message,
+            };
+            if args.shows(problem) {
+                text += &annotation.command();
+            }
+        }
+    }
+    text
+}
+
+/// For several prompts the summary comes first, and a place is a file and a line.
+pub fn text(checked: &[CheckedPreset], count: Option<usize>, args: &CheckArgs) -> String {
+    let mut shown = Vec::new();
+    for each in checked {
+        let mut locator = ProblemLocator::new(&each.preset);
+        for (problem, place) in each.problems.iter().zip(&each.places) {
+            let place = match (count, place.line) {
+                _ if !args.shows(problem) => continue,
+                (None, _) => locator.place(problem),
+                (Some(_), Some(line)) => Some(format!("{}:{line}", place.file)),
+                (Some(_), None) => Some(place.file.clone()),
+            };
+            shown.push(Listed { problem, place });
+        }
+    }
+    shown.sort_by_key(|listed| listed.problem.severity);
 
     let mut text = String::new();
     for group in grouped(shown, |problem| (problem.severity, problem.code)) {
         text += &heading(&group);
-        text += &group_lines(group, args.all, &mut locator);
+        text += &group_lines(group, args.all);
     }
-    text + &summary(checked, args)
+    match count {
+        Some(_) => summary(checked, count, args) + &text,
+        None => text + &summary(checked, count, args),
+    }
 }
 
-fn heading(group: &[&Diagnostic]) -> String {
-    let severity = <&str>::from(group[0].severity);
-    let code = group[0].code;
+fn heading(group: &[Listed]) -> String {
+    let severity = <&str>::from(group[0].problem.severity);
+    let code = group[0].problem.code;
     match group.len() {
         1 => format!("{severity} {code}\n"),
         count => format!("{severity} {code} ({count})\n"),
@@ -59,9 +111,9 @@ fn heading(group: &[&Diagnostic]) -> String {
 }
 
 /// Unless `all` are asked for, problems with the same message share a line, and only the first lines are given.
-fn group_lines(group: Vec<&Diagnostic>, all: bool, locator: &mut ProblemLocator) -> String {
+fn group_lines(group: Vec<Listed>, all: bool) -> String {
     let mut lines = if all {
-        group.into_iter().map(|problem| vec![problem]).collect()
+        group.into_iter().map(|listed| vec![listed]).collect()
     } else {
         grouped(group, |problem| &problem.message)
     };
@@ -74,8 +126,8 @@ fn group_lines(group: Vec<&Diagnostic>, all: bool, locator: &mut ProblemLocator)
 
     let mut text = String::new();
     for repeats in lines {
-        let message = &repeats[0].message;
-        let line = match (locator.place(repeats[0]), repeats.len() - 1) {
+        let message = &repeats[0].problem.message;
+        let line = match (&repeats[0].place, repeats.len() - 1) {
             (None, _) => format!("  {message}"),
             (Some(place), 0) => format!("  {place}: {message}"),
             (Some(place), more) => format!("  {place} and {more} more: {message}"),
@@ -90,9 +142,10 @@ fn group_lines(group: Vec<&Diagnostic>, all: bool, locator: &mut ProblemLocator)
     text
 }
 
-fn summary(checked: &CheckedPreset, args: &CheckArgs) -> String {
+fn summary(checked: &[CheckedPreset], count: Option<usize>, args: &CheckArgs) -> String {
+    let silenced: usize = checked.iter().map(|each| each.silenced).sum();
     let (mut errors, mut warnings, mut hints, mut fixable) = (0, 0, 0, 0);
-    for problem in &checked.problems {
+    for problem in checked.iter().flat_map(|each| &each.problems) {
         match problem.severity {
             Severity::Error => errors += 1,
             Severity::Warning => warnings += 1,
@@ -113,28 +166,31 @@ fn summary(checked: &CheckedPreset, args: &CheckArgs) -> String {
         let flag = if args.hints { "" } else { " (--hints)" };
         line += &format!("; {}{flag}", counted(hints, "hint"));
     }
-    if checked.silenced > 0 {
-        line += &format!("; {} silenced", checked.silenced);
+    if silenced > 0 {
+        line += &format!("; {silenced} silenced");
     }
     if fixable > 0 {
         line += &format!("; --fix mends {fixable}");
     }
-    line + "\n"
+    match count {
+        Some(count) => format!("{} · {line}\n", counted(count, "prompt")),
+        None => line + "\n",
+    }
 }
 
 /// The groups come in the order of their first problems.
 fn grouped<'a, K: Eq + Hash>(
-    problems: impl IntoIterator<Item = &'a Diagnostic>,
+    problems: Vec<Listed<'a>>,
     key: impl Fn(&'a Diagnostic) -> K,
-) -> Vec<Vec<&'a Diagnostic>> {
-    let mut groups: Vec<Vec<&Diagnostic>> = Vec::new();
+) -> Vec<Vec<Listed<'a>>> {
+    let mut groups: Vec<Vec<Listed>> = Vec::new();
     let mut indices = FxHashMap::default();
-    for problem in problems {
-        let index = *indices.entry(key(problem)).or_insert(groups.len());
+    for listed in problems {
+        let index = *indices.entry(key(listed.problem)).or_insert(groups.len());
         if index == groups.len() {
             groups.push(Vec::new());
         }
-        groups[index].push(problem);
+        groups[index].push(listed);
     }
     groups
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use super::Budget;
+use super::{Budget, Identity, Sketch};
 use crate::model::Category;
 
 /// What every chat request was framed with before budgets stated it.
@@ -18,7 +18,9 @@ const UNSTATED_FRAMING: u32 = 3;
 pub struct Baseline {
     /// The preset's path, as it was given on the command line.
     pub preset: Option<String>,
+    pub path_in_collection: Option<String>,
     pub name: Option<String>,
+    sketch: Option<String>,
     pub tokenizer: Option<String>,
     used: u32,
     request_framing: Option<u32>,
@@ -91,6 +93,16 @@ pub struct Comparison {
 }
 
 impl Baseline {
+    pub fn identity(&self) -> Identity<'_> {
+        Identity {
+            path: self.preset.as_deref(),
+            path_in_collection: self.path_in_collection.as_deref(),
+            name: self.name.as_deref(),
+            sketch: self.sketch.as_deref().and_then(Sketch::parse),
+            tokens: self.used as usize,
+        }
+    }
+
     fn category(&self, category: Category) -> Option<usize> {
         self.categories
             .get(&category.to_string())

@@ -3,12 +3,16 @@
 mod baseline;
 mod categories;
 mod chart;
+mod pairing;
+mod sketch;
 mod switch;
 #[cfg(test)]
 mod tests;
 
 pub use baseline::{Allowance, Baseline, Comparison};
 pub use chart::Share;
+pub use pairing::{Counterpart, Identity, counterparts};
+pub use sketch::Sketch;
 pub use switch::SwitchCost;
 
 use std::cmp::Reverse;

@@ -104,6 +104,8 @@ pub fn problems(
         &mut found,
     );
     model_limits::check(report, &mut found);
+    // The check of the structure says more about a chat that is not sent.
+    from_build.retain(|own| own.code != ProblemCode::NoHistory);
     structure::check(report, &items, &mut found);
     tags::check(report, &items, &mut found);
     variables::check(report, &items, caches, &mut found);
@@ -142,7 +144,7 @@ fn finish(preset: &Preset, mut problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
         if row_of(problem).is_some_and(|row| owners[row].is_some()) {
             problem.fix = None;
         }
-        if REGRADED.contains(&problem.code) {
+        if REGRADED.contains(&problem.code) || problem.code.is_accident() {
             problem.severity = problem.code.severity();
         }
         api_keys::hide(&mut problem.message);

@@ -2,6 +2,7 @@
 
 pub(super) mod excerpt;
 mod items;
+pub mod lines;
 pub(super) mod listing;
 mod moves;
 mod requests;

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::container;
 use super::includes::IncludeFolder;
 use super::overrides::Overrides;
+use super::{container, folder_notices};
 use crate::formats::{Document, folder, markdown, masked};
 use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset, PromptFormat};
 use crate::store::files::{self, FileError, folder_of};
@@ -81,6 +81,9 @@ impl PresetFile {
         }
         file.twins = file.find_twins();
         file.saved = file.with_includes(file.saved.clone());
+        if file.is_folder() {
+            file.notices.extend(folder_notices::surprises(&file.saved));
+        }
 
         if let Some(dir) = selection.overrides_dir() {
             let overrides = Overrides::read(&dir, &file.path, &mut file.saved, &mut file.notices);
@@ -194,6 +197,14 @@ impl PresetFile {
         self.path
             .join(parent.unwrap_or(""))
             .join(folder::file_name(&item.name) + ".md")
+    }
+
+    /// The file that is all of an item's text in force, if there is one.
+    pub fn own_file_of(&self, item: &Item) -> Option<PathBuf> {
+        match &self.overrides {
+            Some(overrides) if item.override_in_force().is_some() => Some(overrides.path(&item.id)),
+            _ => self.text_path(item).ok()?,
+        }
     }
 
     /// Where an item's text is edited, for an export, which should not give away the folders around it.

@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::folder_notices;
 use crate::formats::Document;
+use crate::formats::collection::is_hidden;
 use crate::formats::folder::{NEW_SIDECAR, SIDECAR, filed, needs_sidecar, with_files};
+use crate::formats::limits::LIMITS_FILE;
 use crate::model::{Diagnostic, MAX_NESTING, Preset, PresetFormat, ProblemCode};
 use crate::store::PresetFile;
 use crate::store::files::{self, FileError, read_text_if_any};
@@ -16,6 +19,8 @@ const MAX_FOLDERS: usize = 5_000;
 struct Listing {
     /// Relative, and in tree order.
     files: Vec<String>,
+    /// The files that are not markdown, and the hidden folders of tools with a slash after them.
+    skipped: Vec<String>,
     folders: Vec<PathBuf>,
     notices: Vec<Diagnostic>,
 }
@@ -47,17 +52,22 @@ impl Listing {
 
     fn visit(&mut self, root: &Path, prefix: &str, path: &Path) -> Result<(), FileError> {
         let name = path.file_name().unwrap_or_default();
-        let is_hidden = name.as_encoded_bytes().starts_with(b".");
-        if is_hidden || !(path.is_dir() || files::has_extension(path, "md")) {
+        let shown_name = name.to_string_lossy();
+        if is_hidden(&shown_name) || shown_name == LIMITS_FILE {
             return Ok(());
         }
 
-        let relative = format!("{prefix}{}", name.to_string_lossy());
-        if name.to_str().is_none() {
+        let relative = format!("{prefix}{shown_name}");
+        let is_folder = path.is_dir();
+        if shown_name.starts_with('.') {
+            self.skipped.push(format!("{relative}/"));
+        } else if !is_folder && !files::has_extension(path, "md") {
+            self.skipped.push(relative);
+        } else if name.to_str().is_none() {
             self.skip(path, "its name is not UTF-8");
-        } else if path.is_dir() && path.is_symlink() {
+        } else if is_folder && path.is_symlink() {
             self.skip(path, "links to folders are not followed");
-        } else if path.is_dir() {
+        } else if is_folder {
             self.walk(root, &format!("{relative}/"))?;
         } else if !path.is_file() {
             self.skip(path, "it is not a file");
@@ -98,17 +108,21 @@ pub fn read(root: &Path) -> Result<(Document, Vec<PathBuf>), FileError> {
     }
     let file = read_text_if_any(&path)?.unwrap_or_else(|| NEW_SIDECAR.into());
     let name = root.file_name().unwrap_or_default().to_string_lossy();
-    let whole =
-        Document::read(PresetFormat::Folder, file, &name, Arc::default()).and_then(|sidecar| {
-            sidecar.reread(&sidecar.write(&with_files(&sidecar.preset, &listing.files)?)?)
-        });
+    let sidecar = Document::read(PresetFormat::Folder, file, &name, Arc::default());
+    let sidecar = sidecar.map_err(FileError::of(&path))?;
+    let whole = with_files(&sidecar.preset, &listing.files)
+        .and_then(|preset| sidecar.reread(&sidecar.write(&preset)?));
     let mut document = whole.map_err(FileError::of(&path))?;
-    if document.preset.items.is_empty() {
-        listing.notices.push(Diagnostic::new(
-            ProblemCode::MissingFile,
-            format!("{} holds no .md file", root.display()),
-        ));
+
+    let preset = &document.preset;
+    let mut notices = folder_notices::skipped(root, &listing.skipped, preset);
+    notices.extend(folder_notices::lost_rows(&sidecar.preset, preset));
+    if preset.items.is_empty() {
+        notices.push(folder_notices::nothing_to_count(root, ".md file"));
     }
+    preset.drop_silenced(&mut notices);
+    listing.notices.extend(notices);
+
     document.notices = listing.notices;
     listing.folders.push(path);
     Ok((document, listing.folders))

@@ -6,6 +6,7 @@ pub mod container;
 pub mod convert;
 pub mod file;
 mod folder;
+pub mod folder_notices;
 mod includes;
 mod moves;
 pub mod overrides;
