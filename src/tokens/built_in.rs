@@ -17,8 +17,8 @@ use tiktoken_vocab_zhipu::{GLM4, GLM5_TAIL};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::added_tokens::{self, AddedTokens};
+use super::byte_pairs::BytePairs;
 use super::claude::ClaudeEstimator;
-use super::ranks::RankedPairs;
 use super::sentence_piece::SentencePiece;
 use super::{Token, patterns};
 use crate::model::TokenizerName;
@@ -33,7 +33,7 @@ pub struct BuiltInTokenizer {
 }
 
 enum Algorithm {
-    Ranked(RankedPairs),
+    Ranked(BytePairs),
     Pieces(SentencePiece),
     Claude(Box<ClaudeEstimator>),
 }
@@ -116,7 +116,7 @@ impl Algorithm {
     fn of(name: TokenizerName) -> Self {
         use TokenizerName as Name;
         let ranked =
-            |parts: &[&[u8]], pattern| Self::Ranked(RankedPairs::from_packed(parts, pattern));
+            |parts: &[&[u8]], pattern| Self::Ranked(BytePairs::from_packed(parts, pattern));
         let scored = |lines| Self::Pieces(SentencePiece::from_scores(lines));
 
         match name {

@@ -2,16 +2,22 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 
 use strum::EnumCount;
-use tiktoken_rs::{cl100k_base_singleton, o200k_base_singleton};
+use tiktoken_vocab_openai::{CL100K_BASE, O200K_BASE};
 
 use super::built_in::BuiltInTokenizer;
+use super::byte_pairs::BytePairs;
 use super::vocabulary::Vocabulary;
-use super::{Token, pieces, ranks};
+use super::{Token, patterns, pieces};
 use crate::memo::Fingerprint;
 use crate::model::{Tokenizer, TokenizerName};
+
+static O200K: LazyLock<BytePairs> =
+    LazyLock::new(|| BytePairs::from_packed(&[O200K_BASE], patterns::LLAMA4));
+static CL100K: LazyLock<BytePairs> =
+    LazyLock::new(|| BytePairs::from_packed(&[CL100K_BASE], patterns::CL100K));
 
 #[derive(Clone, Copy)]
 pub enum Encoding {
@@ -56,7 +62,7 @@ impl Encoding {
             .collect()
     }
 
-    /// A built-in encoding takes up to a few hundred milliseconds to load. This overlaps that with the work before a count.
+    /// A built-in encoding takes tens of milliseconds to load. This overlaps that with the work before a count.
     pub fn preload(self) {
         const BUILT_IN: usize = 2 + TokenizerName::COUNT;
         static STARTED: [Once; BUILT_IN] = [const { Once::new() }; BUILT_IN];
@@ -72,20 +78,14 @@ impl Encoding {
     }
 
     pub(super) fn ids_of_piece(self, piece: &str) -> Vec<u32> {
-        match self {
-            Self::O200k => o200k_base_singleton().encode_ordinary(piece),
-            Self::Cl100k => cl100k_base_singleton().encode_ordinary(piece),
-            Self::Named(_) | Self::File(_) => {
-                let tokens = self.tokens_of_piece(piece);
-                tokens.iter().map(|token| token.id).collect()
-            }
-        }
+        let tokens = self.tokens_of_piece(piece);
+        tokens.iter().map(|token| token.id).collect()
     }
 
     pub(super) fn tokens_of_piece(self, piece: &str) -> Vec<Token> {
         match self {
-            Self::O200k => ranks::placed(o200k_base_singleton(), self.ids_of_piece(piece)),
-            Self::Cl100k => ranks::placed(cl100k_base_singleton(), self.ids_of_piece(piece)),
+            Self::O200k => O200K.encode(piece),
+            Self::Cl100k => CL100K.encode(piece),
             Self::Named(name) => BuiltInTokenizer::get(name).encode(piece),
             Self::File(vocabulary) => vocabulary.encode(piece),
         }

@@ -2,6 +2,7 @@
 
 mod added_tokens;
 mod built_in;
+mod byte_pairs;
 mod claude;
 mod converted;
 mod encoding;
@@ -15,6 +16,7 @@ mod sentence_piece;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
+mod words;
 
 pub use encoding::Encoding;
 pub use images::ImageRule;
@@ -88,8 +90,9 @@ impl Counter {
     }
 
     fn count_piece(&mut self, encoding: Encoding, piece: &str) -> usize {
-        self.counts
-            .get_or(key(encoding, piece), || encoding.ids_of_piece(piece).len())
+        self.counts.get_or(key(encoding, piece), || {
+            encoding.tokens_of_piece(piece).len()
+        })
     }
 
     fn token_starts(&mut self, encoding: Encoding, piece: &str) -> Rc<[u32]> {

@@ -3,25 +3,25 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
+use rustc_hash::FxHashMap;
 use ruzstd::decoding::StreamingDecoder;
 
 /// Each layout starts with this many bytes of marks and sizes.
 const HEADER: usize = 12;
 
-/// A token's bytes and its rank.
-pub type RankedToken = (Vec<u8>, u32);
-
 /// Reads a vocabulary of the `tiktoken-vocab` crates.
 ///
 /// It is compressed with Zstandard. After a mark come the number of tokens, the first rank, and each token's length.
 /// Then come the tokens' bytes, with the shortest tokens first.
-pub fn ranked_tokens(compressed: &[u8]) -> Vec<RankedToken> {
+pub fn add_ranked_tokens(compressed: &[u8], tokens: &mut FxHashMap<&'static [u8], u32>) {
     let mut frame = Vec::new();
     StreamingDecoder::new(compressed)
         .expect("it is Zstandard")
         .read_to_end(&mut frame)
         .expect("it is whole");
 
+    // A tokenizer is loaded once, and kept to the end.
+    let frame: &'static [u8] = frame.leak();
     let (words, _) = frame.as_chunks();
     let (count, first_rank) = (u32::from_le_bytes(words[1]), u32::from_le_bytes(words[2]));
     let mut rest = &frame[HEADER..];
@@ -32,14 +32,13 @@ pub fn ranked_tokens(compressed: &[u8]) -> Vec<RankedToken> {
         ranks_by_length.entry(length).or_default().push(rank);
     }
 
-    let mut tokens = Vec::with_capacity(count as usize);
+    tokens.reserve(count as usize);
     for (length, ranks) in ranks_by_length {
         for rank in ranks {
-            tokens.push((rest[..length].to_vec(), rank));
+            tokens.insert(&rest[..length], rank);
             rest = &rest[length..];
         }
     }
-    tokens
 }
 
 /// Reads a vocabulary of the `splintr-vocab` crates: the id, length and bytes of each piece, in the order of their ids.

@@ -6,6 +6,13 @@ pub const LLAMA3: &str = concat!(
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
 );
 
+/// Llama 3's, but white space at the end of a text stays in one piece.
+pub const CL100K: &str = concat!(
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+",
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s+$|\s*[\r\n]+|\s+(?!\S)|\s+",
+);
+
+/// o200k_base's too.
 pub const LLAMA4: &str = tiktoken_rs::O200K_BASE_PAT_STR;
 
 pub const QWEN2: &str = concat!(

@@ -1,5 +1,4 @@
-//! Tokenizers in tiktoken's form: most built-in ones, a list of ranks such as Meta's `tokenizer.model`, and Mistral's
-//! `tekken.json`.
+//! Files in tiktoken's form: a list of ranks such as Meta's `tokenizer.model`, and Mistral's `tekken.json`.
 
 use std::collections::HashSet;
 
@@ -9,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use tiktoken_rs::CoreBPE;
 
-use super::{Token, packed, patterns};
+use super::{Token, patterns};
 
 /// A list of ranks does not say how text is split into words. The number of its tokens tells whose it is.
 const PATTERNS_BY_SIZE: [(usize, &str); 7] = [
@@ -53,16 +52,6 @@ struct TekkenToken {
 }
 
 impl RankedPairs {
-    /// A vocabulary that extends another comes in two parts.
-    pub fn from_packed(parts: &[&[u8]], pattern: &str) -> Self {
-        let ranks = parts.iter().flat_map(|part| packed::ranked_tokens(part));
-        Self {
-            pairs: byte_pairs(ranks.collect(), pattern).expect("a built-in vocabulary is valid"),
-            first_id: 0,
-            guesses_pattern: false,
-        }
-    }
-
     /// Whether the file starts as a list of ranks does.
     pub fn is_list(bytes: &[u8]) -> bool {
         let first_line = bytes.split(|&byte| byte == b'\n').next();
@@ -124,7 +113,7 @@ impl RankedPairs {
 }
 
 /// The tokens that these ranks stand for, each after the one before.
-pub fn placed(pairs: &CoreBPE, ranks: Vec<u32>) -> Vec<Token> {
+fn placed(pairs: &CoreBPE, ranks: Vec<u32>) -> Vec<Token> {
     Token::in_a_row(ranks, |rank| {
         pairs.decode_bytes(&[rank]).unwrap_or_default().len()
     })

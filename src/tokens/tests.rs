@@ -154,6 +154,14 @@ proptest! {
     #![proptest_config(crate::seeded(300))]
 
     #[test]
+    fn openais_encodings_give_what_tiktoken_gives(
+        text in "([ \n\r\t\u{a0}\u{3000}\u{85}/.'aAé\u{301}1٣語ж😀]|'S|'ll|aaaa|word| Harbour|\\PC|\\pC){0,60}",
+    ) {
+        prop_assert_eq!(Encoding::O200k.ids(&text), tiktoken_rs::o200k_base_singleton().encode_ordinary(&text));
+        prop_assert_eq!(Encoding::Cl100k.ids(&text), tiktoken_rs::cl100k_base_singleton().encode_ordinary(&text));
+    }
+
+    #[test]
     fn cutting_into_pieces_changes_no_count(text in "([ \n\r\t/.'aA1語😀]|\n\n|'s|word){0,40}", cut in 0_usize..60) {
         let mut counter = Counter::default();
         for encoding in every_encoding() {
