@@ -27,7 +27,7 @@ mod tree;
 mod window;
 
 pub use caches::Caches;
-pub use chat::display::{TriedText, displayed_chat, try_script};
+pub use chat::display::{ReceivedTurn, TriedText, displayed_chat, received_turn, try_script};
 pub use chat::scripts::ScriptPermissions;
 pub use cost::{
     CostFormula, CutMeasure, Framing, RoleFraming, TokenCosts, TokensPerSecond, tool_framing,

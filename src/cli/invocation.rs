@@ -12,7 +12,9 @@ use crate::model::{
     Connection, Edit, Preset, PrivacyRules, Provider, Refusal, Scene, Setting, SettingValue,
     TurnInput,
 };
-use crate::store::{Config, Folders, SceneFiles, Selection, SendTo, is_standard_input};
+use crate::store::{
+    Config, FolderReading, Folders, SceneFiles, Selection, SendTo, is_standard_input,
+};
 
 pub struct Invocation {
     pub options: GlobalOptions,
@@ -81,6 +83,11 @@ impl Invocation {
             folders: self.folders.clone(),
             preset: preset.to_owned(),
             manager: self.options.manager.clone(),
+            folder_reading: if self.options.each {
+                FolderReading::Collection
+            } else {
+                FolderReading::OneRequest
+            },
             prompts_dir: self.prompts_dir(),
             files: self.scene_files(),
             staging: self.staging(),

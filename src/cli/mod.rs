@@ -40,7 +40,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::store::{STARTER, finish_interrupted_saves, is_tavern_folder};
+use crate::store::{FolderReading, STARTER, finish_interrupted_saves, is_tavern_folder};
 use crate::tui;
 use arguments::{Cli, Command};
 use failure::Failure;
@@ -116,10 +116,14 @@ fn open_app(mut invocation: Invocation, mut preset: Option<String>) -> Result<()
     let names_preset = preset.is_some();
     let mut selection = invocation.selection(preset.as_deref().unwrap_or(STARTER))?;
     selection.files.sample_chat = !names_preset && !selection.has_cast();
+    if !invocation.options.each {
+        selection.folder_reading = FolderReading::ByContent;
+    }
 
     let launch = tui::Launch {
         selection,
         names_preset,
+        send_to: invocation.send_to(),
         config_sets_prompts_dir: invocation.config_sets_prompts_dir(),
         fixes_time: invocation.options.now.is_some(),
         config: invocation.config,

@@ -21,7 +21,7 @@ pub fn to_format(preset: Preset, format: PresetFormat, losses: &mut Losses) -> P
     match format {
         _ if format == preset.format => preset,
         // Nothing is converted to one.
-        PresetFormat::PromptFile => preset,
+        PresetFormat::PromptFile | PresetFormat::Collection => preset,
         PresetFormat::SillyTavern => to_sillytavern(preset, losses),
         PresetFormat::Pack => to_pack(preset, losses),
         PresetFormat::Toml | PresetFormat::Folder | PresetFormat::Card => to_tree(preset, format),

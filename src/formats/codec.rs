@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use strum::IntoEnumIterator;
 
+use super::collection::CollectionCodec;
 use super::folder::FolderCodec;
 use super::native::TomlCodec;
 use super::prompt_file::PromptFileCodec;
@@ -26,6 +27,7 @@ impl PresetFormat {
             Self::Pack => &PackCodec,
             Self::Folder => &FolderCodec,
             Self::PromptFile => &PromptFileCodec,
+            Self::Collection => &CollectionCodec,
         }
     }
 

@@ -21,7 +21,7 @@ struct LimitsTable {
 }
 
 #[derive(Deserialize)]
-struct FormatKey {
+struct LimitsFormat {
     format: Option<u64>,
 }
 
@@ -43,7 +43,7 @@ impl LimitRule {
 
 /// The rules in the file's order.
 pub fn read(text: &str) -> Result<Vec<LimitRule>, Fault> {
-    if let Some(format) = parse_toml::<FormatKey>(text)?.format
+    if let Some(format) = parse_toml::<LimitsFormat>(text)?.format
         && format > FORMAT
     {
         return Err(Fault::new(Fault::newer_format(format, FORMAT)));

@@ -12,7 +12,7 @@ pub mod limits;
 pub mod markdown;
 pub mod media;
 pub mod native;
-mod prompt_file;
+pub mod prompt_file;
 pub mod secrets;
 pub mod sillytavern;
 pub mod tavernai;

@@ -56,7 +56,7 @@ pub struct Diagnostic {
     /// How many bytes its place covers. It is 0 if only the start is known.
     pub length: usize,
     /// The same place, where the item's text is a whole file.
-    pub file_line: Option<FileLine>,
+    pub file_line: Option<Box<FileLine>>,
     pub message: String,
     pub fix: Option<Fix>,
 }
@@ -127,7 +127,7 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(FileLine { file, line, column }) = &self.file_line {
+        if let Some(FileLine { file, line, column }) = self.file_line.as_deref() {
             write!(f, "{file}:{line}:{column}: ")?;
         } else if let Some(item) = &self.item {
             write!(f, "{item}: ")?;

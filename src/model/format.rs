@@ -22,6 +22,8 @@ pub enum PresetFormat {
     Folder,
     /// A file that is one request, such as a `.prompty` or a `SKILL.md`.
     PromptFile,
+    /// A folder of such files, each of them one item. One of them at a time is previewed.
+    Collection,
 }
 
 impl PresetFormat {
@@ -31,7 +33,7 @@ impl PresetFormat {
             Self::SillyTavern => &SILLYTAVERN,
             Self::Pack => &PACK,
             Self::Card => &CARD,
-            Self::PromptFile => &PROMPT_FILE,
+            Self::PromptFile | Self::Collection => &PROMPT_FILE,
         }
     }
 }
@@ -54,7 +56,7 @@ pub struct Capabilities {
     pub noun: &'static str,
     /// The program whose format it is, unless that is promptree.
     pub program: Option<&'static str>,
-    /// The file is one text, from which all else follows. Nothing but that text can be edited.
+    /// A file is one text, from which all else follows. Nothing but that text can be edited.
     pub is_one_text: bool,
 
     // The tree

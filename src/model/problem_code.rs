@@ -30,6 +30,7 @@ pub enum ProblemCode {
     UnclosedMacro,
     MacroArguments,
     MacroLimit,
+    LoreLimit,
     MacroInPlainText,
     MissingAttachment,
     UnclosedTag,
@@ -199,6 +200,10 @@ impl ProblemCode {
             Self::MacroLimit => (
                 Warning,
                 "A macro passed a limit of nesting or size, and gives nothing.",
+            ),
+            Self::LoreLimit => (
+                Warning,
+                "Lorebook entries let each other in for more steps than are followed, so SillyTavern may send more of them.",
             ),
             Self::MacroInPlainText => (
                 Hint,

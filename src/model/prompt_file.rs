@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Diagnostic, Preset, Text};
+use super::{Diagnostic, Item, Preset, Text};
 
 /// The id of the item that holds the file's text.
 pub const SOURCE_ITEM: &str = "prompt";
@@ -82,6 +82,8 @@ pub struct PromptFile {
     /// Every line of the file ends in CRLF, and the item's text has LF in its place.
     pub has_crlf: bool,
     pub includes: Includes,
+    /// The `user.md` that goes with a `system.md` in a collection.
+    pub user_file: Option<Arc<Item>>,
     /// It is there only in the preset of a report.
     pub rendered: Option<Arc<RenderedPrompt>>,
 }

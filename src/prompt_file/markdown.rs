@@ -41,6 +41,15 @@ pub fn render(
     Ok(vec![RenderedPart::message("system", body)])
 }
 
+/// What a `user.md` sends. It is often there and blank.
+pub fn user_message(text: &Text) -> Option<RenderedPart> {
+    if text.trim().is_empty() {
+        return None;
+    }
+    let body = text.part(text.strip_suffix('\n').unwrap_or(text));
+    Some(RenderedPart::message("user", body))
+}
+
 fn read_header(rendering: &mut Rendering, yaml: Text) {
     let header = match FileHeader::read(yaml) {
         Ok(header) => header,

@@ -8,6 +8,7 @@ mod dotprompt;
 mod github;
 mod handlebars;
 mod header;
+mod highlights;
 mod jinja;
 mod markdown;
 mod mustache;
@@ -15,6 +16,8 @@ mod parameters;
 mod prompty;
 mod rendering;
 mod tags;
+
+pub use highlights::{SourcePart, source_parts};
 
 use std::sync::Arc;
 
@@ -84,7 +87,14 @@ fn messages(
         PromptFormat::Jinja => jinja::render_file(rendering, with_lf(text)),
         PromptFormat::GitHub => github::render(rendering, text),
         PromptFormat::VsCode | PromptFormat::Markdown => {
-            markdown::render(rendering, with_lf(text), file.format)
+            let mut parts = markdown::render(rendering, with_lf(text), file.format)?;
+            if let Some(user_file) = &file.user_file {
+                let source = Source::Item(rendering.rows.len());
+                rendering.rows.push(Item::clone(user_file));
+                let text = with_lf(Text::new(&user_file.text, source));
+                parts.extend(markdown::user_message(&text));
+            }
+            Ok(parts)
         }
     }
 }
@@ -103,6 +113,3 @@ fn with_lf(text: Text) -> Text {
     }
     text.spliced(changes)
 }
-
-#[cfg(test)]
-mod tests;

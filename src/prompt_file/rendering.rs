@@ -328,7 +328,7 @@ impl Rendering<'_> {
         let bytes = text.floor_char_boundary(bytes.start)..text.ceil_char_boundary(bytes.end);
 
         Diagnostic {
-            file_line: Some(FileLine::of(&row.name, text, bytes.start)),
+            file_line: Some(Box::new(FileLine::of(&row.name, text, bytes.start))),
             ..Diagnostic::new(code, message).about(&row.id).at(bytes)
         }
     }

@@ -145,7 +145,12 @@ impl Report {
 
     /// `used / window`, then the reply limit and what was cut.
     pub fn budget_line(&self) -> String {
-        let used = figure(self.counts.used, self.counts.exact);
+        self.budget_line_for(self.counts.used)
+    }
+
+    /// The same line with another figure for the tokens that are used.
+    pub fn budget_line_for(&self, used: usize) -> String {
+        let used = figure(used, self.counts.exact);
         let Some(window) = self.target.window else {
             return format!("{used} tokens · no window set");
         };

@@ -164,7 +164,6 @@ impl ReplyComparison {
     }
 
     /// The sides' lengths and times would give away a pairing that is still to be judged.
-    #[expect(dead_code, reason = "the app will use it")]
     pub fn hides_totals(&self) -> bool {
         let is_open = |pairing: &Pairing| self.hides(pairing) && pairing.answers[1].is_some();
         self.pairings.iter().any(is_open) || (self.is_blind && self.tally() == [0; 3])

@@ -43,7 +43,7 @@ impl Destination {
             .map_err(|mistake| format!("[endpoints.{name}] in config.toml: {mistake}"))
     }
 
-    fn of_endpoint(endpoint: &Endpoint) -> Result<Self, String> {
+    pub fn of_endpoint(endpoint: &Endpoint) -> Result<Self, String> {
         Ok(Self {
             address: Address::parse(&endpoint.url)?,
             key: key_source(endpoint)?,

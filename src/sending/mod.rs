@@ -10,4 +10,4 @@ pub use crate::client::{Progress, StopSwitch};
 pub use comparison::{Choice, Contender, MOST_SAMPLES, Pairing, ReplyComparison, Variation};
 pub use courier::{AskEvent, Courier};
 pub use destination::Destination;
-pub use question::{Question, correction_key};
+pub use question::{Question, correction_key, request_id};

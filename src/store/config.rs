@@ -21,14 +21,18 @@ pub struct Folders {
 }
 
 impl Folders {
+    /// The system's usual folders, unless a variable names another. Only Linux has such variables of its own.
     pub fn of_user() -> Option<Self> {
-        let folders = ProjectDirs::from("", "", "promptree")?;
+        let usual = ProjectDirs::from("", "", "promptree")?;
+        let named_by = |variable: &str, usual: &Path| match std::env::var_os(variable) {
+            Some(folder) if !folder.is_empty() => PathBuf::from(folder),
+            _ => usual.to_owned(),
+        };
+
+        let state = usual.state_dir().unwrap_or(usual.data_local_dir());
         Some(Self {
-            config: folders.config_dir().into(),
-            state: folders
-                .state_dir()
-                .unwrap_or(folders.data_local_dir())
-                .into(),
+            config: named_by("PROMPTREE_CONFIG_DIR", usual.config_dir()),
+            state: named_by("PROMPTREE_STATE_DIR", state),
         })
     }
 
@@ -151,11 +155,20 @@ impl Config {
 
     /// Sets one of the file's top-level keys, and leaves the rest of its text as it is.
     pub fn keep(folders: &Folders, key: &str, value: &str) -> Result<(), FileError> {
+        Self::change(folders, |table| {
+            _ = table.insert(key.to_owned(), value.into())
+        })
+    }
+
+    pub(super) fn change(
+        folders: &Folders,
+        change: impl FnOnce(&mut toml::Table),
+    ) -> Result<(), FileError> {
         let path = folders.config_file();
         let mut plan = SavePlan::new(folders);
         let bytes = plan.read(&path)?.unwrap_or_default();
 
-        let changed = with_key(&bytes, key, value).map_err(FileError::of(&path))?;
+        let changed = changed_file(&bytes, change).map_err(FileError::of(&path))?;
         plan.write(&path, changed)?;
         plan.run().map_err(|error| error.at(&path))
     }
@@ -179,11 +192,11 @@ impl Config {
     }
 }
 
-fn with_key(bytes: &[u8], key: &str, value: &str) -> Result<Vec<u8>, Fault> {
+fn changed_file(bytes: &[u8], change: impl FnOnce(&mut toml::Table)) -> Result<Vec<u8>, Fault> {
     let file = Decoded::new(bytes)?;
     let old: toml::Table = parse_toml(&file.text)?;
     let mut new = old.clone();
-    new.insert(key.to_owned(), value.into());
+    change(&mut new);
 
     let text = if file.text.is_empty() {
         new.to_string()

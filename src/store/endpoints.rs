@@ -2,13 +2,13 @@
 
 use std::num::NonZeroU32;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::Config;
+use super::{Config, FileError, Folders};
 use crate::model::{Connection, Provider};
 
 /// A server that the user has set up. It says where its key is found, and never holds one.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Endpoint {
     pub url: String,
@@ -19,6 +19,17 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
+    /// Puts its provider and model, if it names them, in place of whatever was chosen.
+    pub fn impose(&self, connection: &mut Connection) {
+        if self.provider.is_some() {
+            connection.provider = None;
+        }
+        if self.provider.is_some() || self.model.is_some() {
+            connection.model = None;
+        }
+        self.fill(connection);
+    }
+
     /// Puts its provider and model in place of the preset's, unless the user has chosen others.
     pub fn fill(&self, connection: &mut Connection) {
         if connection.provider.is_none() {
@@ -60,6 +71,25 @@ pub enum SendTo {
 }
 
 impl Config {
+    /// Adds an endpoint to the file, as the one to use when no flag says where to send.
+    pub fn keep_endpoint(
+        folders: &Folders,
+        name: &str,
+        endpoint: &Endpoint,
+    ) -> Result<(), FileError> {
+        Self::change(folders, |config| {
+            config.insert("endpoint".to_owned(), name.into());
+            let endpoints = config
+                .entry("endpoints")
+                .or_insert(toml::Table::new().into());
+            if let (Some(endpoints), Ok(new)) =
+                (endpoints.as_table_mut(), toml::Value::try_from(endpoint))
+            {
+                endpoints.insert(name.to_owned(), new);
+            }
+        })
+    }
+
     /// The name of the endpoint that is in force, if one is.
     pub fn endpoint_name<'a>(&'a self, send_to: &'a SendTo) -> Option<&'a str> {
         match send_to {

@@ -85,7 +85,19 @@ fn editor_setting() -> String {
             return value;
         }
     }
-    "vi".to_owned()
+    let usual = if cfg!(windows) { "notepad" } else { "vi" };
+    usual.to_owned()
+}
+
+/// On Windows a backslash parts folders and escapes nothing, and a bare path may have spaces in it.
+fn words_of(setting: &str, is_windows: bool) -> io::Result<Vec<String>> {
+    if !is_windows {
+        return shell_words::split(setting).map_err(io::Error::other);
+    }
+    if Path::new(setting).is_file() {
+        return Ok(vec![setting.to_owned()]);
+    }
+    shell_words::split(&setting.replace('\\', r"\\")).map_err(io::Error::other)
 }
 
 fn temporary_file(label: &str, text: &str) -> io::Result<TempPath> {
@@ -105,7 +117,7 @@ fn temporary_file(label: &str, text: &str) -> io::Result<TempPath> {
 }
 
 fn run_editor(setting: &str, file: &Path) -> io::Result<ExitStatus> {
-    let words = shell_words::split(setting).map_err(io::Error::other)?;
+    let words = words_of(setting, cfg!(windows))?;
     let Some((program, arguments)) = words.split_first() else {
         return Err(io::Error::other("it names no program"));
     };
@@ -123,5 +135,24 @@ fn keep(file: TempPath) -> String {
     match file.keep() {
         Ok(path) => format!("your text is in {}", path.display()),
         Err(error) => error.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_backslash_escapes_except_on_windows() {
+        let cases = [
+            (r"my\ editor -w", false, ["my editor", "-w"]),
+            (r"C:\Tools\np.exe -w", true, [r"C:\Tools\np.exe", "-w"]),
+            (
+                r#""C:\Program Files\np.exe" -w"#,
+                true,
+                [r"C:\Program Files\np.exe", "-w"],
+            ),
+        ];
+        for (setting, is_windows, words) in cases {
+            assert_eq!(super::words_of(setting, is_windows).unwrap(), words);
+        }
     }
 }

@@ -19,8 +19,8 @@ mod tavern;
 mod watch;
 
 pub use buffer::{Buffer, BufferFile, ConflictAnswer, OpenConflict};
-pub use collection::Collection;
 pub use collection::limits::{Limit, Limits};
+pub use collection::{Collection, FolderReading};
 pub use config::{Colors, Config, Folders, Keys, abbreviate_home, expand_home};
 pub use endpoints::{Endpoint, SendConfig, SendTo};
 pub use export::{export_new, export_privately};

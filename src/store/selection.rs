@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::library::Library;
+use super::preset::file::NOT_ONE_PRESET;
 use super::preset::prompts_dir::PromptsDir;
 use super::scene::catalog::Catalog;
 use super::scene::chats::{ChatStore, card_of, group_of, modified};
 use super::scene::load::load;
 use super::state::bookmarks::RecentScene;
 use super::tavern::TavernFolder;
-use super::{FileError, Folders, LoadedScene, PresetFile, STARTER, SceneFiles, files};
+use super::{
+    FileError, FolderReading, Folders, LoadedScene, PresetFile, STARTER, SceneFiles, files,
+};
 use crate::model::{Diagnostic, Scene};
 
 #[derive(Clone, Debug)]
@@ -19,6 +22,7 @@ pub struct Selection {
     pub preset: String,
     /// Which of a pack's prompt managers; on a character card, `card` is its own tree.
     pub manager: Option<String>,
+    pub folder_reading: FolderReading,
     /// It is `None` when overrides are ignored.
     pub prompts_dir: Option<PathBuf>,
     pub files: SceneFiles,
@@ -50,6 +54,9 @@ impl Selection {
     pub fn open(&self) -> Result<Workspace, FileError> {
         let tavern = self.tavern()?;
         let file = PresetFile::open(self, &tavern)?;
+        if file.is_collection() {
+            return Err(FileError::new(&file.path, NOT_ONE_PRESET));
+        }
         let mut scene = load(&self.scene_files(&tavern), &tavern, &self.staging)?;
 
         scene.attach(&file, &file.saved);
@@ -65,9 +72,13 @@ impl Selection {
         let is_same =
             |found: &PresetFile| files::resolved(&found.path) == files::resolved(&file.path);
 
-        let mut found = self.open_preset()?;
+        let selection = Self {
+            folder_reading: file.folder_reading(),
+            ..self.clone()
+        };
+        let mut found = selection.open_preset()?;
         if !is_same(&found) {
-            found = self.with_preset(&file.key()).open_preset()?;
+            found = selection.with_preset(&file.key()).open_preset()?;
         }
         if !is_same(&found) {
             return Err(FileError::new(
@@ -82,6 +93,7 @@ impl Selection {
     pub fn open_published(&self, preset: &str) -> Result<PresetFile, FileError> {
         let mut other = self.with_preset(preset);
         other.prompts_dir = None;
+        other.folder_reading = FolderReading::OneRequest;
         other.open_preset()
     }
 

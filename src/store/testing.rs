@@ -46,6 +46,7 @@ impl TestHome {
             },
             preset: preset.to_owned(),
             manager: None,
+            folder_reading: Default::default(),
             prompts_dir: Some(self.path("config/prompts")),
             files: SceneFiles::default(),
             staging: Scene::default(),

@@ -86,6 +86,19 @@ impl Variables {
         }
     }
 
+    /// Takes out a value that a prompt has written, and that is neither a number nor a list.
+    fn take_if_prose(&mut self, name: VariableName) -> Option<Text> {
+        let value = self.get(name)?;
+        let has_writer = value.origin_at(0)?.source != Source::Placeholder;
+        if !has_writer
+            || number(value).is_some()
+            || serde_json::from_str::<Vec<Value>>(value).is_ok()
+        {
+            return None;
+        }
+        self.by_scope[name.0 as usize].remove(name.1)
+    }
+
     fn record(&mut self, (scope, name): VariableName, operation: Operation, origin: Origin) {
         if self.accesses.len() >= MAX_ACCESSES || name.is_empty() || name.len() > MAX_NAME {
             return;
@@ -312,6 +325,13 @@ impl Expander<'_> {
         element: Value,
         origin: Origin,
     ) -> Result<(), MacroError> {
+        // Appending in place spares a copy, of which a long run of `addvar` would make one for each step.
+        if let Some(mut text) = self.variables.take_if_prose(name) {
+            let spent = self.spend(value.len() / 16);
+            text.append(value);
+            return self.variables.write(name, spent.map(|()| text));
+        }
+
         let mut current = self.variables.read(name, origin);
         let spent = self.spend(current.len() / 16);
         let sum = if let Ok(mut list) = serde_json::from_str::<Vec<Value>>(&current) {

@@ -5,11 +5,15 @@ use super::chat::trials;
 use super::compare::{presets, upgrade};
 use super::editor::{attach, overrides, replace, typing, variants};
 use super::forms::{properties, roles, rules, scripts, settings};
-use super::inspect::{budget, help, lore, request, variables};
+use super::inspect::{budget, help, request, variables};
 use super::library::{convert, import_export, manage, other_trees, pickers};
+use super::listing::Listing;
+use super::lore;
 use super::navigate;
 use super::privacy;
 use super::problems::list;
+use super::prompt_files::{self, collection, inputs};
+use super::replies::{asking, comparing, endpoint_form, reading};
 use super::saving::{earlier_saves, files, review, undo};
 use super::scene::{card_prompts, cards, chats, group, options};
 use super::search;
@@ -17,6 +21,7 @@ use super::tree::{create, find, states, structure};
 use crate::formats::chats::links::Fork;
 use crate::model::Direction::{Down, In, Out, Up};
 use crate::model::compat;
+use crate::sending::Choice;
 
 /// Where an action's keys work.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,13 +37,16 @@ impl KeyScope {
 }
 
 /// The scopes, in the order in which help lists them.
-pub const SCOPES: [(&str, KeyScope); 5] = [
+pub const SCOPES: [(&str, KeyScope); 6] = [
     ("In the tree", TREE),
     ("Anywhere", ANY),
     ("In the preview", PREVIEW),
     ("In the chat view", CHAT),
+    ("In the replies", REPLY),
     ("In the editor", EDITOR),
 ];
+
+pub type Command = fn(&mut App) -> Outcome;
 
 pub struct Action {
     /// What `[keys]` in the config calls it.
@@ -47,7 +55,7 @@ pub struct Action {
     /// Its default keys, separated by spaces. An action with none is reached through the palette.
     pub keys: &'static str,
     pub label: &'static str,
-    run: fn(&mut App) -> Outcome,
+    run: Command,
 }
 
 impl Action {
@@ -55,12 +63,34 @@ impl Action {
         ACTIONS.iter().find(|action| action.name == name)
     }
 
-    pub fn perform(&self, app: &mut App) -> Outcome {
-        if privacy::allows(app, self.name) {
-            (self.run)(app)
-        } else {
-            privacy::refuse(app)
+    /// Whether it changes the row at the tree's cursor, or the rows around it, as a part of the preset.
+    pub fn edits_tree(&self) -> bool {
+        const ONLY_MOVES: [&str; 7] = [
+            "edit",
+            "select",
+            "fold",
+            "unfold",
+            "fold-all",
+            "next-folder",
+            "previous-folder",
+        ];
+        match self.scope {
+            TREE => !ONLY_MOVES.contains(&self.name),
+            _ => matches!(self.name, "properties" | "rule" | "attach"),
         }
+    }
+
+    pub fn perform(&self, app: &mut App) -> Outcome {
+        if !privacy::allows(app, self.name) {
+            return privacy::refuse(app);
+        }
+
+        let in_its_place = match app.listing {
+            Listing::Preset => None,
+            Listing::SceneTexts(_) => lore::commands::in_place_of(self),
+            Listing::PromptFile(_) | Listing::Collection => prompt_files::in_place_of(self),
+        };
+        in_its_place.unwrap_or(self.run)(app)
     }
 }
 
@@ -69,7 +99,7 @@ const fn action(
     name: &'static str,
     keys: &'static str,
     label: &'static str,
-    run: fn(&mut App) -> Outcome,
+    run: Command,
 ) -> Action {
     Action {
         name,
@@ -85,6 +115,7 @@ const TREE: KeyScope = KeyScope::In(Pane::Tree);
 const EDITOR: KeyScope = KeyScope::In(Pane::Editor);
 const PREVIEW: KeyScope = KeyScope::In(Pane::Preview);
 const CHAT: KeyScope = KeyScope::In(Pane::Chat);
+const REPLY: KeyScope = KeyScope::In(Pane::Reply);
 
 #[rustfmt::skip]
 pub static ACTIONS: &[Action] = &[
@@ -149,6 +180,23 @@ pub static ACTIONS: &[Action] = &[
     action(CHAT, "rename-chat", "R", "Rename the chat, and repair links to it", chats::rename),
     action(CHAT, "convert-chat", "", "Convert the chat to JSONL or plain text", chats::export),
 
+    action(REPLY, "keep-reply", "enter", "Keep this reply as a trial turn", reading::keep),
+    action(REPLY, "answer-reply", "i", "Answer this reply: keep it, type a message, and ask again", reading::answer),
+    action(REPLY, "raw-reply", "w", "Show the reply as the model wrote it, or after the scripts", reading::toggle_raw),
+    action(REPLY, "next-reply", "l right", "Go to the next reply or pair", |app| reading::step(app, 1)),
+    action(REPLY, "previous-reply", "h left", "Go to the previous reply or pair", |app| reading::step(app, -1)),
+    action(REPLY, "pick-first", "1", "Pick the first reply of the pair", |app| reading::pick(app, Choice::Column(0))),
+    action(REPLY, "pick-second", "2", "Pick the second reply of the pair", |app| reading::pick(app, Choice::Column(1))),
+    action(REPLY, "pick-neither", "0", "Pick neither reply of the pair", |app| reading::pick(app, Choice::Tie)),
+    action(REPLY, "copy-reply", "y", "Copy this reply", reading::copy),
+    action(REPLY, "close-replies", "x", "Close the replies", reading::toggle_pane),
+
+    action(ANY, "send", ". f5", "Send the request to the model", asking::send),
+    action(ANY, "compare", "= f6", "Compare replies: saved and unsaved, a switch, states, presets or models", comparing::open),
+    action(ANY, "replies", "", "Replies: show or hide them", reading::toggle_pane),
+    action(ANY, "endpoint", "", "Endpoint: choose or set up where requests go", endpoint_form::open),
+    action(ANY, "inputs", "I", "Inputs of a prompt file: their values and tokens", inputs::open),
+    action(ANY, "collection", "", "Collection: open this folder as many prompts, or as one request", collection::toggle),
     action(ANY, "save", "ctrl-s", "Save", files::save),
     action(ANY, "undo", "u ctrl-u", "Undo", undo::undo),
     action(ANY, "redo", "ctrl-r", "Redo", undo::redo),
@@ -207,12 +255,12 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "previous-problem", "f7", "Go to the previous problem", |app| list::step(app, false)),
     action(ANY, "hints", "", "Show or hide hints among the problems", list::toggle_hints),
     action(ANY, "fix", "", "Fix the problems that have one safe answer", list::fix_all),
-    action(ANY, "lore", "L", "World Info: why each entry is in or out", lore::open),
+    action(ANY, "lore", "L", "World Info, cards, notes and the persona: edit them, and see why each is in or out", lore::toggle),
     action(ANY, "variables", "$", "Variables: who sets and reads each; rename one", variables::open),
     action(ANY, "setter", "ctrl-t", "Go to what set the variable at the caret", variables::to_setter),
     action(ANY, "macros", "", "Macros: list them all", help::macros),
     action(ANY, "changes", "D", "Review unsaved changes, with their tokens", review::open),
-    action(ANY, "diff", "", "Compare with another preset", presets::diff),
+    action(ANY, "diff", "", "Diff: list what differs from another preset", presets::diff),
     action(ANY, "upgrade", "", "Upgrade: carry my changes to the author's next version", upgrade::start),
     action(ANY, "earlier-saves", "", "Go back to an earlier save", earlier_saves::open),
     action(ANY, "discard", "", "Discard unsaved changes", files::discard),
@@ -234,7 +282,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "next-pane", "tab", "Next pane", |app| navigate::next_pane(app, true)),
     action(ANY, "previous-pane", "shift-tab", "Previous pane", |app| navigate::next_pane(app, false)),
     action(ANY, "zoom", "Z f2 alt-z", "Zoom: give this pane the whole screen, or share it again", navigate::zoom),
-    action(ANY, "back", "esc", "Back to the tree; then end the selection, the filter or the zoom", navigate::back),
+    action(ANY, "back", "esc", "Stop a reply; go back to the tree; end the selection, the filter or the zoom", navigate::back),
     action(ANY, "palette", ": ctrl-p", "Commands", help::palette),
     action(ANY, "help", "? f1", "Help", help::help),
     action(ANY, "repaint", "ctrl-l", "Repaint the screen", files::repaint),
@@ -244,22 +292,39 @@ pub static ACTIONS: &[Action] = &[
 
 /// The footer's hints, most useful first: the actions, and a word for them.
 #[rustfmt::skip]
-pub fn hints(pane: Pane) -> &'static [(&'static [&'static str], &'static str)] {
-    match pane {
+pub fn hints(app: &App) -> &'static [(&'static [&'static str], &'static str)] {
+    match app.focus {
+        Pane::Tree if app.listing.is_scene_texts() => &[
+            (&["toggle"], "toggle"), (&["edit"], "edit"), (&["properties"], "keys, place"), (&["new-prompt"], "add"), (&["find"], "find"),
+            (&["lore"], "back"), (&["save"], "save"), (&["delete"], "delete"), (&["undo"], "undo"), (&["send"], "send"), (&["palette"], "commands"),
+        ],
+        Pane::Tree if !app.listing.is_preset() => &[
+            (&["edit"], "edit"), (&["inputs"], "inputs"), (&["find"], "find"), (&["send"], "send"), (&["open"], "open"), (&["save"], "save"),
+            (&["palette"], "commands"), (&["replace"], "replace"), (&["budget"], "budget"), (&["compare"], "compare"), (&["zoom"], "zoom"), (&["quit"], "quit"),
+        ],
+        Pane::Reply if app.replies.comparison.is_some() => &[
+            (&["pick-first", "pick-second", "pick-neither"], "pick"), (&["previous-reply", "next-reply"], "pair"), (&["raw-reply"], "raw"),
+            (&["zoom"], "zoom"), (&["back"], "tree"), (&["close-replies"], "close"), (&["compare"], "compare"),
+        ],
+        Pane::Reply => &[
+            (&["keep-reply"], "keep"), (&["answer-reply"], "answer"), (&["send"], "again"), (&["previous-reply", "next-reply"], "others"),
+            (&["raw-reply"], "raw"), (&["back"], "tree"), (&["close-replies"], "close"), (&["copy-reply"], "copy"), (&["zoom"], "zoom"), (&["compare"], "compare"),
+        ],
         Pane::Tree => &[
             (&["toggle"], "toggle"), (&["edit"], "edit"), (&["find"], "find"), (&["open"], "open"), (&["save"], "save"),
-            (&["zoom"], "zoom"), (&["palette"], "commands"), (&["budget"], "budget"), (&["move-down", "move-up"], "move"),
+            (&["send"], "send"), (&["palette"], "commands"), (&["budget"], "budget"), (&["lore"], "lore"), (&["compare"], "compare"),
+            (&["zoom"], "zoom"), (&["move-down", "move-up"], "move"),
             (&["chat"], "chat"), (&["properties"], "properties"), (&["undo"], "undo"),
             (&["new-prompt"], "new"), (&["type"], "type"), (&["next-pane"], "pane"), (&["quit"], "quit"),
         ],
         Pane::Editor => &[
             (&["back"], "tree"), (&["save"], "save"), (&["undo-typing"], "undo"), (&["search"], "search"), (&["zoom"], "zoom"),
-            (&["palette"], "commands"), (&["properties"], "properties"), (&["go-line"], "line"), (&["select-all"], "select all"),
+            (&["send"], "send"), (&["palette"], "commands"), (&["properties"], "properties"), (&["go-line"], "line"), (&["select-all"], "select all"),
             (&["external-editor"], "$EDITOR"), (&["next-pane"], "pane"),
         ],
         Pane::Chat => &[
             (&["trial-message"], "try a message"), (&["previous-swipe", "next-swipe"], "swipe"), (&["rewind"], "rewind"),
-            (&["branch"], "branch"), (&["back"], "tree"), (&["drop-trials"], "drop trials"), (&["trial-reply"], "try a reply"),
+            (&["send"], "send"), (&["branch"], "branch"), (&["back"], "tree"), (&["drop-trials"], "drop trials"), (&["trial-reply"], "try a reply"),
             (&["hide-message"], "hide"), (&["checkpoint"], "checkpoint"), (&["parent-chat"], "parent"), (&["open"], "open"),
         ],
         Pane::Preview => &[

@@ -15,12 +15,21 @@ use super::editor::{Editor, attach, typing};
 use super::file_watch::SourceKind;
 use super::forms::script_trial::{ScriptTrial, TrialResult};
 use super::library::convert::{self, ConversionOffer};
+use super::listing::Listing;
+use super::lore::{self, LoreView};
 use super::preferences::Preferences;
 use super::preview::Preview;
 use super::preview::assembly::ShownReport;
 use super::preview::cache_forecast::Forecast;
 use super::problems::check::CheckJob;
 use super::problems::{CheckResult, Problems};
+use super::prompt_files::{
+    self,
+    collection::{FileCounts, FileCountsView},
+};
+use super::replies::Replies;
+use super::replies::asking::{self, AskJob, AskUpdate};
+use super::replies::kept::{KeptReplies, KeptRepliesJob};
 use super::saving::history::Bookmark;
 use super::saving::session::Session;
 use super::saving::{conflicts, scene_files};
@@ -45,6 +54,8 @@ pub enum Pane {
     Preview,
     /// The chat view, which is on screen only while it has the focus.
     Chat,
+    /// What a model has answered. It is on screen only once there is something to show.
+    Reply,
 }
 
 /// How the panes share the screen.
@@ -66,6 +77,9 @@ pub enum Event {
     Forecast(Box<Forecast>),
     Displayed(display::DisplayedMessages),
     Tried(Box<TrialResult>),
+    FilesCounted(FileCounts),
+    Asked(Box<AskUpdate>),
+    Recalled(Box<KeptReplies>),
     Computed(Continuation),
     FilesChanged(Vec<PathBuf>),
     /// A draft could not be written, for this reason, or with `None`, it can be again.
@@ -87,6 +101,8 @@ pub enum Effect {
     /// Work for a thread of its own.
     Compute(Box<dyn FnOnce(&mut Caches) -> Continuation + Send>),
     Check(Box<CheckJob>),
+    Ask(Box<AskJob>),
+    Recall(Box<KeptRepliesJob>),
     /// Delete it once this app's own draft holds its work.
     RetireDraft(DraftPath),
 }
@@ -97,10 +113,14 @@ pub struct App {
     pub preferences: Preferences,
     pub focus: Pane,
     pub room: PaneRoom,
+    pub listing: Listing,
     pub tree: Tree,
+    pub lore: LoreView,
+    pub file_counts: FileCountsView,
     pub editor: Editor,
     pub preview: Preview,
     pub chat: ChatView,
+    pub replies: Replies,
     pub search: Search,
     pub dialogs: Vec<Dialog>,
     /// The newest assembly, which may be a keystroke behind.
@@ -126,7 +146,10 @@ pub struct App {
 impl App {
     pub fn new(file: PresetFile, sources: Sources, preferences: Preferences) -> Self {
         let mut app = Self {
+            listing: Listing::default(),
             tree: Tree::new(&file.saved),
+            lore: LoreView::default(),
+            file_counts: FileCountsView::default(),
             session: Session::new(file),
             clipboard: Clipboard::new(&sources.selection.folders),
             sources,
@@ -136,6 +159,7 @@ impl App {
             editor: Editor::default(),
             preview: Preview::default(),
             chat: ChatView::default(),
+            replies: Replies::default(),
             search: Search::default(),
             dialogs: Vec::new(),
             shown: None,
@@ -188,6 +212,9 @@ impl App {
                 privacy::hide_quotations(self, &mut result.problems);
                 self.problems.last_check = Some(*result);
             }
+            Event::FilesCounted(counts) => self.file_counts.latest = counts,
+            Event::Asked(update) => return asking::follow(self, *update),
+            Event::Recalled(kept) => self.replies.recall(*kept),
             Event::Computed(continuation) => return continuation(self),
             Event::FilesChanged(paths) => self.sources.watch.changed.extend(paths),
             Event::Drafted(None) => self.sources.watch.clear_fault(SourceKind::Draft),
@@ -213,9 +240,16 @@ impl App {
             report: shown.report.clone(),
             file: self.session.file().clone(),
             notices: self.sources.scene.notices.clone(),
+            card_tree: self.sources.host.as_ref().map(|_| self.preset().clone()),
         };
         self.effects.push(Effect::Check(Box::new(job)));
 
+        if prompt_files::keeps_last_good(self, &shown) {
+            return;
+        }
+
+        let job = KeptRepliesJob::new(self, shown.report.clone());
+        self.effects.push(Effect::Recall(Box::new(job)));
         self.preview.carry_over(self.shown.as_ref(), &shown);
         self.shown = Some(shown);
     }
@@ -226,14 +260,26 @@ impl App {
         privacy::enforce(self);
         attach::follow_texts(self);
 
-        let preset = self.session.preset();
-        self.tree.refresh(preset);
-        self.problems.follow(preset);
+        if self.listing.is_scene_texts() {
+            lore::refresh(self);
+        } else {
+            self.listing = prompt_files::listing(self);
+        }
+        self.tree.refresh(self.listing.items(&self.session));
+        prompt_files::collection::follow_cursor(self);
+        self.problems.follow(self.session.preset());
 
+        let listed = self.listing.items(&self.session);
         let index = self.tree.row().and_then(|row| row.index);
-        let item = index.map(|index| &*preset.items[index]);
-        self.editor.show(item, preset);
-        if self.focus == Pane::Editor && !item.is_some_and(Item::has_text) {
+        let item = index.map(|index| &*listed.items[index]);
+        self.editor.show(item, listed);
+
+        let is_focus_gone = match self.focus {
+            Pane::Editor => !item.is_some_and(Item::has_text),
+            Pane::Reply => !self.replies.is_open,
+            _ => false,
+        };
+        if is_focus_gone {
             self.focus = Pane::Tree;
         }
     }
@@ -252,11 +298,16 @@ impl App {
         self.session.preset()
     }
 
+    /// What the tree lists, which need not be the preset.
+    pub fn listed(&self) -> &Preset {
+        self.listing.items(&self.session)
+    }
+
     /// The item at the cursor.
     pub fn item(&self) -> Result<Arc<Item>, Refusal> {
         let row = self.tree.row();
-        match row.and_then(|row| self.preset().index_of(&row.id)) {
-            Some(index) => Ok(self.preset().items[index].clone()),
+        match row.and_then(|row| self.listed().index_of(&row.id)) {
+            Some(index) => Ok(self.listed().items[index].clone()),
             None => Err(Refusal::new("there is no item here")),
         }
     }
@@ -276,6 +327,11 @@ impl App {
             Pane::Editor => Some(self.editor.field.caret),
             _ => None,
         }
+    }
+
+    /// These rise with each change that can alter the request.
+    pub fn revisions(&self) -> [u64; 2] {
+        [self.session.revision, self.sources.revision]
     }
 
     pub fn bookmark(&self) -> Bookmark {
@@ -301,8 +357,10 @@ impl App {
         }
     }
 
+    /// Puts the cursor on a row of the preset, or on one of the scene's texts.
     pub fn reveal(&mut self, id: &ItemId) {
-        self.tree.reveal(self.session.preset(), id);
+        lore::set_open(self, lore::is_scene_text(id));
+        self.tree.reveal(self.listing.items(&self.session), id);
         self.settle();
     }
 

@@ -17,6 +17,7 @@ pub struct Areas {
     pub preview_unsent: Rect,
     pub chat: Rect,
     pub chat_rows: Rect,
+    pub reply: Rect,
     pub dialog: Rect,
     pub dialog_list: Rect,
     /// The lines that say what is wrong, until it is put right.

@@ -9,6 +9,8 @@ use crate::store::FileError;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SourceKind {
     Preset,
+    /// A prompt file's text, which does not run.
+    Template,
     Scene,
     Config,
     Draft,

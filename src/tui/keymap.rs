@@ -231,10 +231,16 @@ mod tests {
         for action in ACTIONS {
             for name in action.keys.split_whitespace() {
                 let key = Key::parse(name).unwrap();
-                let is_reached = [Pane::Tree, Pane::Editor, Pane::Preview, Pane::Chat]
-                    .into_iter()
-                    .filter_map(|pane| keymap.action(key, pane))
-                    .any(|found| found.name == action.name);
+                let is_reached = [
+                    Pane::Tree,
+                    Pane::Editor,
+                    Pane::Preview,
+                    Pane::Chat,
+                    Pane::Reply,
+                ]
+                .into_iter()
+                .filter_map(|pane| keymap.action(key, pane))
+                .any(|found| found.name == action.name);
                 assert!(is_reached, "{key} for {}", action.name);
             }
         }

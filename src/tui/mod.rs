@@ -17,12 +17,16 @@ mod input;
 mod inspect;
 mod keymap;
 mod library;
+mod listing;
+mod lore;
 mod navigate;
 mod preferences;
 mod preview;
 mod privacy;
 mod problems;
+mod prompt_files;
 mod reload;
+mod replies;
 mod runtime;
 mod saving;
 mod scene;
@@ -38,7 +42,7 @@ mod tree;
 use std::io::{self, IsTerminal};
 
 use crate::model::Refusal;
-use crate::store::{Config, FileError, Selection, finish_interrupted_saves};
+use crate::store::{Config, FileError, Selection, SendTo, finish_interrupted_saves};
 use app::App;
 use library::{opening, resume};
 use preferences::Preferences;
@@ -52,6 +56,7 @@ pub struct Launch {
     /// The user chose the preset, so no pin or namesake takes its place.
     pub names_preset: bool,
     pub state: Option<String>,
+    pub send_to: SendTo,
     /// No flag or variable names the prompts folder, so a change to the config may move it.
     pub config_sets_prompts_dir: bool,
     /// `--now` was given, so the app does not read the clock.
@@ -69,6 +74,13 @@ pub fn run(launch: Launch) -> Result<(), String> {
     let loaded = selection.and_then(|selection| load(&selection, &launch));
     let mut app = loaded.map_err(|error| error.to_string())?;
 
+    if !has_terminal() {
+        return Err(
+            "the app needs a terminal; without one, use `promptree render` or `promptree tree`"
+                .to_owned(),
+        );
+    }
+
     let is_bare = launch.selection.files.sample_chat && launch.selection.files.chat.is_none();
     let begun = if asks_user {
         opening::begin_for_user(&mut app, launch.selection, launch.state)
@@ -78,13 +90,6 @@ pub fn run(launch: Launch) -> Result<(), String> {
         opening::begin(&mut app, launch.state)
     };
     begun.map_err(|Refusal(reason)| reason)?;
-
-    if !has_terminal() {
-        return Err(
-            "the app needs a terminal; without one, use `promptree render` or `promptree tree`"
-                .to_owned(),
-        );
-    }
 
     match left_out.into_iter().next() {
         Some(error) => app.conclude(Err(error.into())),
@@ -98,6 +103,7 @@ fn load(selection: &Selection, launch: &Launch) -> Result<App, FileError> {
     let colors = theme::Colors::of_terminal();
     let mut preferences = Preferences::new(launch.config.clone(), &selection.folders, colors)?;
     preferences.is_bound_to_counts = selection.staging.privacy.counts_only;
+    preferences.send_to = launch.send_to.clone();
     preferences.config_sets_prompts_dir = launch.config_sets_prompts_dir;
 
     let (sources, file) = std::thread::scope(|scope| {

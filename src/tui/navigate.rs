@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use super::app::{App, Outcome, Pane};
+use super::areas::inside;
 use super::chat::ChatRows;
 use super::dialog::Input;
 use super::dialog::form::number;
 use super::forms::settings;
 use super::library::other_trees;
-use super::privacy;
+use super::prompt_files::{self, inputs};
+use super::replies::asking;
 use super::scene::cards;
 use super::tree::UNUSED;
 use super::tree::filter::Filter;
-use crate::model::{ItemId, Kind, Origin, Refusal, Source};
+use super::{lore, privacy};
+use crate::model::{CardField, ItemId, Kind, Marker, Origin, Refusal, Source};
 use crate::report::{Report, counted};
 
 pub fn by(app: &mut App, rows: isize) -> Outcome {
@@ -22,6 +25,7 @@ pub fn by(app: &mut App, rows: isize) -> Outcome {
             .go_to(app.tree.position().saturating_add_signed(rows)),
         (Pane::Preview, Some(shown)) => app.preview.move_cursor(shown, rows),
         (Pane::Chat, _) => app.chat.step(&ChatRows::of(&app.sources), rows),
+        (Pane::Reply, _) => app.replies.scroll_by(rows),
         _ => app.editor.field.scroll_by(rows),
     }
     Ok(())
@@ -33,6 +37,7 @@ pub fn by_page(app: &mut App, pages: isize) -> Outcome {
         Pane::Editor => app.areas.editor_text,
         Pane::Preview => app.areas.preview_rows,
         Pane::Chat => app.areas.chat_rows,
+        Pane::Reply => inside(app.areas.reply),
     };
     by(app, pages * (area.height.max(2) as isize - 1))
 }
@@ -41,7 +46,12 @@ pub fn next_pane(app: &mut App, forward: bool) -> Outcome {
     let has_text = app.item().is_ok_and(|item| item.has_text()) && !privacy::is_on(app);
     match (app.focus, forward) {
         (Pane::Tree, true) | (Pane::Preview, false) if has_text => open_editor(app),
-        (Pane::Tree, _) | (Pane::Editor | Pane::Chat, true) => app.focus = Pane::Preview,
+        (Pane::Preview, true) | (Pane::Tree, false) if app.replies.is_open => {
+            app.focus = Pane::Reply
+        }
+        (Pane::Tree, _) | (Pane::Editor | Pane::Chat, true) | (Pane::Reply, false) => {
+            app.focus = Pane::Preview
+        }
         _ => app.focus = Pane::Tree,
     }
     Ok(())
@@ -52,8 +62,13 @@ pub fn zoom(app: &mut App) -> Outcome {
     Ok(())
 }
 
-/// Takes one step back: to the tree, then out of the selection, the filter and the zoom.
+/// Takes one step back: out of a request, to the tree, and then out of the selection, the filter and the zoom.
 pub fn back(app: &mut App) -> Outcome {
+    // In the editor, Esc is the way out, and a reply may go on meanwhile.
+    if app.replies.is_running() && app.focus != Pane::Editor {
+        return asking::stop(app);
+    }
+
     if app.focus != Pane::Tree {
         app.focus = Pane::Tree;
         app.editor.completion = None;
@@ -61,8 +76,10 @@ pub fn back(app: &mut App) -> Outcome {
         app.tree.select(Vec::new());
     } else if app.tree.filter.is_active() {
         end_filter(app);
-    } else {
+    } else if app.room.is_zoomed {
         app.room.is_zoomed = false;
+    } else {
+        lore::set_open(app, false);
     }
     Ok(())
 }
@@ -126,6 +143,8 @@ pub fn enter(app: &mut App) -> Outcome {
     let item = app.item()?;
     match &item.kind {
         Kind::Repeat(original) => app.reveal(original),
+        Kind::Input => return inputs::edit_row(app, &item),
+        Kind::Include => return prompt_files::open_included(app, &item),
         Kind::CardPrompts if !app.sources.scene.scene.characters.cards.is_empty() => {
             return other_trees::enter_card_prompts(app);
         }
@@ -133,6 +152,10 @@ pub fn enter(app: &mut App) -> Outcome {
         _ if cards::field_of(&item).is_some() && app.sources.scene.scene.card().is_some() => {
             return cards::open(app);
         }
+        Kind::Marker(Marker::PersonaDescription) => {
+            return lore::edit_source(app, Source::Card(CardField::Persona), "", 0);
+        }
+        Kind::Marker(Marker::WorldInfoBefore | Marker::WorldInfoAfter) => return lore::toggle(app),
         _ => app.focus = Pane::Preview,
     }
     Ok(())
@@ -177,7 +200,7 @@ pub fn fold_all(app: &mut App) -> Outcome {
 
     app.tree.folded = [UNUSED.into()].into_iter().collect();
     if is_any_open {
-        app.tree.fold_all(app.session.preset());
+        app.tree.fold_all(app.listing.items(&app.session));
     }
     Ok(())
 }
@@ -249,6 +272,10 @@ pub fn to_source(app: &mut App) -> Outcome {
             app.chat.go_to(greetings + index);
             app.focus = Pane::Chat;
         }
+        source if lore::has_source(app, source) => {
+            let line = line_at_cursor(app);
+            return lore::edit_source(app, source, &line, origin.offset);
+        }
         source => {
             if let Some(row) = origin.item {
                 to_place(app, &report.preset.items[row].id, None);
@@ -262,4 +289,13 @@ pub fn to_source(app: &mut App) -> Outcome {
 fn origin_at_cursor(app: &App) -> Option<(Arc<Report>, Origin)> {
     let shown = app.shown.as_ref()?;
     Some((shown.report.clone(), app.preview.origin(shown)?))
+}
+
+fn line_at_cursor(app: &App) -> String {
+    let Some(shown) = &app.shown else {
+        return String::new();
+    };
+    let text = shown.text(app.preview.cursor.section);
+    let line = text.get(app.preview.bytes_at_cursor());
+    line.unwrap_or_default().trim().to_owned()
 }

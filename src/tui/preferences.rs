@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::keymap::Keymap;
 use super::theme::{Colors, Theme};
-use crate::store::{Config, FileError, Folders};
+use crate::store::{Config, FileError, Folders, SendTo};
 
 const DEFAULT_THEME: &str = "default";
 
@@ -18,6 +18,8 @@ pub struct Preferences {
     pub is_bound_to_counts: bool,
     /// No flag or variable names the prompts folder, so a change to the config may move it.
     pub config_sets_prompts_dir: bool,
+    /// Where the command line has said that requests go.
+    pub send_to: SendTo,
 }
 
 fn theme_and_keys(
@@ -43,6 +45,7 @@ impl Preferences {
             colors,
             is_bound_to_counts: false,
             config_sets_prompts_dir: false,
+            send_to: SendTo::Default,
         })
     }
 

@@ -2,6 +2,7 @@
 
 use super::app::{App, Outcome, Pane};
 use super::dialog::MenuEntry;
+use super::lore;
 use crate::model::{Diagnostic, Refusal};
 use crate::report::privacy::withheld;
 
@@ -13,7 +14,7 @@ const ALLOWED: &str = "toggle rename move-down move-up move-out move-in move-to 
     next-pane previous-pane zoom back palette help repaint suspend quit \
     properties settings scene context open open-preset open-card open-group open-chat persona lorebooks tavern \
     last-scene recent library-new library-add library-export library-rename library-duplicate library-remove \
-    library-restore library-new-sillytavern pin";
+    library-restore library-new-sillytavern pin collection endpoint";
 
 pub fn is_on(app: &App) -> bool {
     app.sources.scene.scene.privacy.counts_only
@@ -74,6 +75,8 @@ pub fn enforce(app: &mut App) {
         app.focus = Pane::Tree;
     }
     app.preview.is_raw = false;
+    app.replies.is_open = false;
+    lore::set_open(app, false);
 
     if let Some(forecast) = &app.forecast
         && !forecast.report.scene.privacy.counts_only

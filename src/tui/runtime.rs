@@ -12,6 +12,8 @@ use super::forms::script_trial::ScriptTrialJob;
 use super::preview::assembly::AssemblyJob;
 use super::preview::cache_forecast::CacheForecastJob;
 use super::problems::check::CheckJob;
+use super::prompt_files::collection::FileCountsJob;
+use super::replies::kept::KeptRepliesJob;
 use super::saving::draft_writer::DraftJob;
 use super::saving::files;
 use super::terminal::Screen;
@@ -40,6 +42,7 @@ pub fn run(app: &mut App) -> Result<(), String> {
         assembled: None,
         serial: 0,
         drafted: (0, Vec::new()),
+        includes: 0,
         autosave_at: None,
     };
 
@@ -87,6 +90,8 @@ struct Workers {
     cache_forecast: Worker<CacheForecastJob>,
     chat_display: Worker<DisplayJob>,
     script_trial: Worker<ScriptTrialJob>,
+    file_counts: Worker<FileCountsJob>,
+    kept_replies: Worker<KeptRepliesJob>,
     drafts: Worker<DraftJob>,
 }
 
@@ -100,6 +105,8 @@ impl Workers {
             cache_forecast: spawn_worker(events, Event::Forecast)?,
             chat_display: spawn_worker(events, Event::Displayed)?,
             script_trial: spawn_worker(events, Event::Tried)?,
+            file_counts: spawn_worker(events, Event::FilesCounted)?,
+            kept_replies: spawn_worker(events, Event::Recalled)?,
             drafts: spawn_worker(events, Event::Drafted)?,
         })
     }
@@ -134,6 +141,8 @@ struct Runtime {
     serial: u64,
     /// The session's revision and the typing that the drafts were last made from.
     drafted: (u64, Vec<DialogText>),
+    /// How many of a template's includes are watched.
+    includes: usize,
     autosave_at: Option<Instant>,
 }
 
@@ -196,6 +205,9 @@ impl Runtime {
         if let Some(job) = TokenChangesJob::next(app) {
             self.workers.token_changes.send(job);
         }
+        if let Some(job) = FileCountsJob::next(app) {
+            self.workers.file_counts.send(job);
+        }
         if let Some(job) = DisplayJob::next(app) {
             self.workers.chat_display.send(job);
         }
@@ -205,6 +217,12 @@ impl Runtime {
     /// If the preset or the scene has changed, starts an assembly and a draft, and sets the time for autosave.
     fn follow_changes(&mut self, app: &mut App) {
         self.update_drafts(app);
+
+        // Which files a template includes is known only once it has run.
+        let includes = app.session.file().include_count();
+        if std::mem::replace(&mut self.includes, includes) != includes {
+            self.watch_files(app);
+        }
 
         let now = Revisions {
             session: app.session.revision,
@@ -270,6 +288,12 @@ impl Runtime {
                     .send(CacheForecastJob { report });
                 self.workers.check.send(*job);
             }
+            Effect::Ask(job) => {
+                let events = self.events.clone();
+                let mut deliver = move |update| _ = events.send(Event::Asked(Box::new(update)));
+                background::run_once(move |caches| job.run(caches, &mut deliver));
+            }
+            Effect::Recall(job) => self.workers.kept_replies.send(*job),
             Effect::RetireDraft(draft) => {
                 let mut job = draft_job(app);
                 job.retired.push(draft);

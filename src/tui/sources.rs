@@ -43,6 +43,18 @@ impl Sources {
         }
     }
 
+    /// Gives a slot or an input a value, in place of one that `--set` read from a file. An empty one is none.
+    pub fn set_slot(&mut self, name: &str, value: &str) {
+        self.selection.files.slots.retain(|(slot, _)| slot != name);
+        self.stage(|scene| {
+            if value.is_empty() {
+                scene.turn.slots.remove(name);
+            } else {
+                scene.turn.slots.insert(name.to_owned(), value.to_owned());
+            }
+        });
+    }
+
     /// Follows a change to the trial, or to who is forced to speak.
     pub fn restage(&mut self) {
         let began = SystemTime::now();
@@ -96,10 +108,12 @@ impl Sources {
     pub fn follow_preset(&mut self, file: &PresetFile) {
         self.selection.preset = file.key();
         self.selection.manager = file.manager();
+        self.selection.folder_reading = file.folder_reading();
         self.host = None;
 
         self.watch.read_at = SystemTime::now();
         self.watch.clear_fault(SourceKind::Preset);
+        self.watch.clear_fault(SourceKind::Template);
         // Attachments are known by their names within one preset's folder.
         self.scene.scene.turn.attached = Default::default();
     }

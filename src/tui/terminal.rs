@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
 use crossterm::style::{Print, ResetColor};
 use crossterm::terminal::{
     self, BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen,
@@ -18,10 +20,13 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 
 use super::app::Event;
+use super::input::bursts;
 
 /// Clicks, the wheel and drags. The stock command also asks for every movement, which floods a slow link.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1002h\x1b[?1006h";
 const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1002l\x1b[?1000l";
+/// On Windows, keys that follow each other within this time are taken together, since they may be a paste.
+const BURST_GAP: Duration = Duration::from_millis(3);
 /// The longest that lending the terminal waits for the reader to let go of it.
 const READ_SLICE: Duration = Duration::from_millis(50);
 
@@ -30,10 +35,10 @@ static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 /// Gives the terminal back. It is safe to call this twice, and on a terminal that has gone.
 pub fn restore() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
+        _ = set_mouse(&mut io::stdout(), false);
         _ = execute!(
             io::stdout(),
             EndSynchronizedUpdate,
-            Print(MOUSE_OFF),
             DisableBracketedPaste,
             ResetColor,
             LeaveAlternateScreen,
@@ -46,7 +51,23 @@ pub fn restore() {
 fn take() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     IS_TAKEN.store(true, Ordering::SeqCst);
-    execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)
+    execute!(io::stdout(), EnterAlternateScreen)?;
+
+    // crossterm reads Windows' console as keys alone, and would not know a paste by its brackets.
+    if cfg!(windows) {
+        return Ok(());
+    }
+    execute!(io::stdout(), EnableBracketedPaste)
+}
+
+/// Windows' console reports the mouse only after a call of its API, which crossterm's own commands make.
+fn set_mouse(output: &mut impl Write, is_on: bool) -> io::Result<()> {
+    match (cfg!(windows), is_on) {
+        (true, true) => queue!(output, EnableMouseCapture),
+        (true, false) => queue!(output, DisableMouseCapture),
+        (false, true) => queue!(output, Print(MOUSE_ON)),
+        (false, false) => queue!(output, Print(MOUSE_OFF)),
+    }
 }
 
 /// Sleeps until there is something to read, and takes none of it, since the terminal may be on loan.
@@ -85,30 +106,45 @@ impl FairLock {
 /// Sleeps until there is input, and sends all of it on. Fails once the terminal has gone.
 fn forward_input(reading: &FairLock, events: &Sender<Event>) -> io::Result<()> {
     await_input()?;
-    while let Some(event) = reading.with(read_event)? {
-        _ = events.send(Event::Terminal(event));
+    loop {
+        let read = reading.with(read_events)?;
+        if read.is_empty() {
+            return Ok(());
+        }
+        for event in read {
+            _ = events.send(Event::Terminal(event));
+        }
     }
-    Ok(())
 }
 
-fn read_event() -> io::Result<Option<event::Event>> {
-    if event::poll(READ_SLICE)? {
-        Ok(Some(event::read()?))
-    } else {
-        Ok(None)
+/// The next event, if one comes soon. On Windows, it is all that come at once.
+fn read_events() -> io::Result<Vec<event::Event>> {
+    if !event::poll(READ_SLICE)? {
+        return Ok(Vec::new());
     }
+    let mut read = vec![event::read()?];
+    if !cfg!(windows) {
+        return Ok(read);
+    }
+
+    while event::poll(BURST_GAP)? {
+        read.push(event::read()?);
+    }
+    Ok(bursts::with_paste(read))
 }
 
 #[cfg(unix)]
 fn forward_signals(events: Sender<Event>) -> io::Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGTERM, SIGWINCH};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGWINCH};
 
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM, SIGWINCH])?;
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM, SIGWINCH])?;
     std::thread::spawn(move || {
         for signal in signals.forever() {
             let event = match signal {
                 // The next frame measures the terminal for itself.
                 SIGWINCH => Event::Terminal(event::Event::Resize(0, 0)),
+                // While the terminal is on loan, Ctrl-C is meant for whoever has it.
+                SIGINT if !IS_TAKEN.load(Ordering::SeqCst) => continue,
                 _ => Event::HangUp,
             };
             if events.send(event).is_err() {
@@ -163,8 +199,7 @@ impl Screen {
     pub fn draw(&mut self, wants_mouse: bool, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
         if self.has_mouse != wants_mouse {
             self.has_mouse = wants_mouse;
-            let command = if wants_mouse { MOUSE_ON } else { MOUSE_OFF };
-            queue!(self.terminal.backend_mut(), Print(command))?;
+            set_mouse(self.terminal.backend_mut(), wants_mouse)?;
         }
 
         queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;

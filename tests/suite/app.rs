@@ -112,7 +112,7 @@ fn with_no_arguments_it_opens_the_starter_and_saves_text_as_an_override() {
 
 #[test]
 fn work_survives_a_hang_up_while_typing() {
-    for signal in ["HUP", "TERM"] {
+    for signal in ["HUP", "TERM", "INT"] {
         let (sandbox, mut terminal) = typing();
         terminal.signal(signal);
         assert_eq!(sandbox.read("p.json"), PLAIN);

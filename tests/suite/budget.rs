@@ -557,8 +557,7 @@ fn the_app_costs_a_switch_again_after_each_edit() {
     terminal
         .wait_for(" +7 ")
         .press("jj")
-        .wait_for("On: +7, pushes out 2 messages");
-    terminal
-        .press("\r four")
-        .wait_for("On: +8, pushes out 2 messages");
+        .wait_for("it would add 7 tokens")
+        .wait_for("push out 2 messages");
+    terminal.press("\r four").wait_for(" +8 ");
 }

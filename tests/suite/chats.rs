@@ -162,12 +162,7 @@ fn a_chat_cut_off_at_any_byte_of_its_last_line_is_reported_and_used() {
             "a - Checkpoint #1.jsonl",
             "cut off",
         ),
-        (
-            "render p.toml --chat broken.jsonl",
-            2,
-            "",
-            "broken.jsonl:2:",
-        ),
+        ("render p.toml --chat broken.jsonl", 0, "Two.", "line 2"),
     ]);
     assert!(
         fs::read(sandbox.path("cut/a.jsonl"))

@@ -205,7 +205,8 @@ fn no_part_of_the_app_reaches_up() {
 }
 
 /// Files in which a provider's name is only a word of someone's file format, or the input of a test.
-const SPELL_PROVIDERS: [&str; 5] = [
+const SPELL_PROVIDERS: [&str; 6] = [
+    "formats/sillytavern/server_config.rs",
     "model/provider.rs",
     "model/compat.rs",
     "formats/sillytavern/profile.rs",

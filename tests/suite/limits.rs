@@ -127,3 +127,55 @@ fn a_script_is_stopped_inside_slow_built_ins_too() {
         );
     }
 }
+
+#[test]
+fn a_chain_of_lore_entries_is_followed_for_a_hundred_steps() {
+    let entries = (0..150).map(|at| {
+        let entry = serde_json::json!({ "uid": at, "key": [format!("k{at}x")], "content": format!("k{}x", at + 1), "position": 0 });
+        (at.to_string(), entry)
+    });
+    let book = serde_json::json!({ "entries": serde_json::Map::from_iter(entries) });
+    let preset =
+        "item = [{ id = 'w', kind = 'worldInfoBefore' }, { id = 'c', kind = 'chatHistory' }]";
+    let sandbox = Sandbox::with(&[("p.toml", preset), ("b.json", &book.to_string())]);
+
+    let rendered = sandbox.run("render p.toml --lorebook b.json --input k0x");
+    assert!(rendered.out.contains("k101x") && !rendered.out.contains("k102x"));
+    assert!(
+        rendered.err.contains("100 steps of recursion"),
+        "{}",
+        rendered.err
+    );
+}
+
+#[test]
+fn an_id_too_long_for_a_file_name_can_have_an_override() {
+    let [first, second] = ["甲", "乙"].map(|last| "語".repeat(90) + last);
+    let preset =
+        format!("item = [{{ id = '{first}', text = 'A.' }}, {{ id = '{second}', text = 'B.' }}]");
+    let sandbox = Sandbox::with(&[("p.toml", &preset)]);
+
+    assert_eq!(
+        sandbox
+            .feed(&format!("prompt set p.toml {second}"), "Mine.")
+            .status,
+        0
+    );
+    assert_eq!(
+        sandbox.succeed("render p.toml"),
+        "[system]\nA.\n\n[system]\nMine.\n"
+    );
+}
+
+#[test]
+fn a_picture_is_no_chat_and_a_pin_to_a_removed_preset_says_so() {
+    let sandbox = Sandbox::with(&[("p.toml", "format = 1"), ("c.jsonl", super::tavern::CHAT)]);
+    sandbox.write("card.png", super::fixtures::fixture("cards/v2.png"));
+    sandbox.succeed("chat pin c.jsonl p.toml");
+    std::fs::remove_file(sandbox.path("p.toml")).unwrap();
+
+    sandbox.expect(&[
+        ("render starter --chat card.png", 2, "", "given with --card"),
+        ("render --chat c.jsonl", 2, "", "chat unpin"),
+    ]);
+}

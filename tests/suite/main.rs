@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod app;
+mod asking;
 mod budget;
 mod cards;
 mod chats;
@@ -22,6 +23,7 @@ mod novelai;
 mod overrides;
 mod packs;
 mod privacy;
+mod prompt_files;
 mod remote_terminal;
 mod requests;
 mod sandbox;

@@ -71,7 +71,7 @@ fn it_comes_back_from_the_smallest_screen() {
         .resize((1, 1))
         .press("theme")
         .resize((80, 24))
-        .wait_for("Try another theme");
+        .wait_for("Choose a theme");
 }
 
 #[test]

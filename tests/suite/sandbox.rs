@@ -55,11 +55,14 @@ impl Sandbox {
 
 /// Running commands in it. A `line` is the binary's arguments, as a shell would split them.
 impl Sandbox {
-    pub fn environment(&self) -> [(&'static str, PathBuf); 8] {
+    pub fn environment(&self) -> [(&'static str, PathBuf); 10] {
         [
             ("HOME", self.path("")),
             ("XDG_CONFIG_HOME", self.path("config")),
             ("XDG_STATE_HOME", self.path("state")),
+            // macOS ignores the two above.
+            ("PROMPTREE_CONFIG_DIR", self.path("config/promptree")),
+            ("PROMPTREE_STATE_DIR", self.path("state/promptree")),
             ("TMPDIR", self.path("")),
             ("PROMPTREE_PROMPTS_DIR", "o".into()),
             ("PATH", std::env::var_os("PATH").unwrap_or_default().into()),

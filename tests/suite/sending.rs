@@ -18,7 +18,7 @@ const KEY: &str = "open-sesame-42";
 const CONFIG: &str = "config/promptree/config.toml";
 
 /// A sandbox whose config makes the server the default endpoint, `home`.
-fn set_up(more_config: &str) -> (Sandbox, MockServer) {
+pub fn set_up(more_config: &str) -> (Sandbox, MockServer) {
     let server = MockServer::start();
     let url = &server.url;
     let config = format!("endpoint = 'home'\n[endpoints.home]\nurl = '{url}'\n{more_config}");
@@ -57,6 +57,10 @@ fn parsed(output: &CommandOutput) -> Value {
 #[test]
 fn each_api_is_sent_what_render_prints_with_its_own_path_and_header() {
     let (sandbox, server) = set_up("key_env = 'HOME_KEY'");
+    sandbox.write(
+        "bpe.model",
+        super::fixtures::fixture("tokenizers/bpe.model"),
+    );
     let stream = |name: &str| {
         let events = super::fixtures::fixture(&format!("streams/{name}.txt"));
         format!("{STREAM_HEAD}{}", String::from_utf8(events).unwrap())
@@ -73,7 +77,7 @@ fn each_api_is_sent_what_render_prints_with_its_own_path_and_header() {
         ("novelai --model llama-3-erato-v1", "novelai", "/ai/generate-stream", "authorization: Bearer", ""),
     ];
     for (provider, events, path, header, added) in cases {
-        let scene = format!("p.toml --input Hi --tokenizer llama2 --provider {provider}");
+        let scene = format!("p.toml --input Hi --tokenizer bpe.model --provider {provider}");
         let (output, mut calls) = run(
             &sandbox,
             &server,

@@ -1,5 +1,5 @@
-//! The chat as a reader sees it: after the scripts and replace items that are meant for the display, or after one
-//! script that is being tried out. Neither is part of a request.
+//! The chat and a new reply as a reader sees them: after the scripts and replace items that are meant for the display,
+//! or after one script that is being tried out. None of this is part of a request.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use crate::assemble::run::AssemblyRun;
 use crate::assemble::tree::{replace_folders, switches};
 use crate::assemble::{Caches, Target, with_cards};
 use crate::memo::Fingerprint;
-use crate::model::{Diagnostic, Preset, RegexScript, Scene, Source, Text};
+use crate::model::{Diagnostic, Preset, RegexScript, Scene, ScriptTarget, Source, Text};
 use crate::template::{Match, Variables};
 
 /// One text for each of the chat's messages in `range`.
@@ -47,6 +47,49 @@ pub fn displayed_chat(
 
     caches.patterns.sandbox.end_round();
     shown
+}
+
+/// A turn as SillyTavern would take it in.
+#[derive(Clone, Default)]
+pub struct ReceivedTurn {
+    /// The send box and the reply, as the scripts leave them in the chat.
+    pub input: String,
+    pub reply: String,
+    /// The reply as it is then displayed.
+    pub shown: String,
+}
+
+pub fn received_turn(
+    reply: &str,
+    preset: &Preset,
+    scene: &Scene,
+    target: &Target,
+    caches: &mut Caches,
+) -> ReceivedTurn {
+    let mut run = AssemblyRun::new(preset, scene, target, caches, Variables::stored_in(scene));
+    switches::apply(&mut run);
+    replace_folders::apply(&mut run);
+
+    let storing = ScriptChain::for_request(&mut run);
+    let mut stored = |text: &str, from| {
+        let text = Text::new(text, Source::Input);
+        storing.apply(&mut run, text, from, ScriptPhase::Storing)
+    };
+    let input = stored(&scene.turn.input, ScriptTarget::User);
+    let reply = stored(reply, ScriptTarget::Assistant);
+
+    let showing = ScriptChain::for_display(&mut run);
+    let replace_rules = ReplaceRules::for_display(&mut run);
+    let phase = ScriptPhase::Showing(0.0);
+    let shown = showing.apply(&mut run, reply.clone(), ScriptTarget::Assistant, phase);
+    let shown = replace_rules.apply(&mut run, shown, None);
+
+    caches.patterns.sandbox.end_round();
+    ReceivedTurn {
+        input: input.to_string(),
+        reply: reply.to_string(),
+        shown: shown.to_string(),
+    }
 }
 
 /// A text that a script on trial matched.

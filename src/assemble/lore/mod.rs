@@ -22,8 +22,12 @@ use super::LoreReason;
 use super::chat::history::History;
 use super::ledger::LoreRow;
 use super::run::AssemblyRun;
-use crate::model::{BookScope, LoreEntry, Lorebook, Scene, Text};
+use crate::model::{BookScope, Diagnostic, LoreEntry, Lorebook, ProblemCode, Scene, Text};
 use scan::{LoreScan, ScanPass};
+
+/// Each pass tests every entry against all the text so far, so a chain of thousands would take minutes. Real books
+/// need a handful.
+const MAX_RECURSIONS: usize = 100;
 
 /// An entry that got in, with its macros expanded.
 pub struct ActiveEntry<'a> {
@@ -45,8 +49,19 @@ pub fn activate<'a>(
     let entries = rank_entries(run);
     let mut scan = LoreScan::new(run, entries, history.len());
     let mut pass = ScanPass::Initial;
+    let mut recursions = 0;
 
     for _ in 0..max_passes {
+        recursions += usize::from(pass == ScanPass::Recursive);
+        if recursions > MAX_RECURSIONS {
+            let message = format!(
+                "the lore scan stops after {MAX_RECURSIONS} steps of recursion, and SillyTavern may go on; \
+                 set Max Recursion Steps there, or shorten the chain of entries"
+            );
+            run.report(Diagnostic::new(ProblemCode::LoreLimit, message));
+            break;
+        }
+
         scanner.begin_pass(pass);
         let mut candidates = scan.candidates(run, history, &mut scanner, pass);
         groups::thin_out(run, history, &mut scanner, &scan, &mut candidates);

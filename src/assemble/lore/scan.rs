@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::ActiveEntry;
 use super::guidance;
 use super::keys::KeyScanner;
@@ -10,7 +12,7 @@ use crate::assemble::LoreReason;
 use crate::assemble::chat::history::History;
 use crate::assemble::cost::highest_likely_count;
 use crate::assemble::run::AssemblyRun;
-use crate::model::{Decorator, LoreEntry, Scene, Source, Text};
+use crate::model::{Decorator, LoreEntry, Lorebook, Scene, Source, Text};
 use crate::tokens::RunningCount;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +31,8 @@ pub struct LoreScan<'a> {
     /// It got in or lost its roll, and so is not tested again.
     settled: Vec<bool>,
     pub active: Vec<ActiveEntry<'a>>,
+    /// Indices into `active`, by book and uid.
+    active_by_uid: FxHashMap<(*const Lorebook, &'a str), usize>,
 
     /// Entries that are delayed until this level of recursion, or a lower one, may get in.
     level: usize,
@@ -62,6 +66,7 @@ impl<'a> LoreScan<'a> {
             settled: vec![false; entries.len()],
             entries,
             active: Vec::new(),
+            active_by_uid: FxHashMap::default(),
             level: levels.pop().unwrap_or(0),
             higher_levels: levels,
             budget: budget(run),
@@ -199,17 +204,17 @@ impl<'a> LoreScan<'a> {
     /// SillyTavern keeps the active entries by book and uid, so a second of one uid takes the place of the first.
     fn activate(&mut self, run: &mut AssemblyRun, admitted: ActiveEntry<'a>) {
         let rows = &mut run.ledger.lore;
-        let twin = self.active.iter_mut().find(|earlier| {
-            earlier.entry.uid == admitted.entry.uid
-                && Arc::ptr_eq(&rows[earlier.rank].book, &rows[admitted.rank].book)
-        });
+        let key = (Arc::as_ptr(&rows[admitted.rank].book), &*admitted.entry.uid);
 
-        match twin {
-            Some(twin) if run.quirks.one_entry_per_uid => {
-                rows[twin.rank].reason = LoreReason::SameUid;
-                *twin = admitted;
+        match self.active_by_uid.get(&key) {
+            Some(&twin) if run.quirks.one_entry_per_uid => {
+                rows[self.active[twin].rank].reason = LoreReason::SameUid;
+                self.active[twin] = admitted;
             }
-            _ => self.active.push(admitted),
+            _ => {
+                self.active_by_uid.insert(key, self.active.len());
+                self.active.push(admitted);
+            }
         }
     }
 

@@ -34,6 +34,9 @@ const MAX_PAGES: usize = 5;
 /// How many failures are repeated on standard error. The report has them all.
 const MAX_TOLD: usize = 20;
 
+/// The time for `--switches` grows with their number times the size of the request. Public presets have a few hundred.
+const MAX_SWITCHES: usize = 2000;
+
 #[derive(Args)]
 pub struct BudgetArgs {
     /// Files, folders or names
@@ -221,7 +224,7 @@ fn count<'a>(
     let mut budget = Budget::of(&report);
     budget.name = telling_name(subject, &preset);
     let switches = if args.switches {
-        Some(switch_costs(&preset, &report, caches))
+        Some(switch_costs(&preset, &report)?)
     } else {
         None
     };
@@ -269,16 +272,21 @@ fn overridden_ids(preset: &Preset) -> Vec<String> {
         .collect()
 }
 
-fn switch_costs(preset: &Preset, report: &Report, caches: &mut Caches) -> Vec<(Item, SwitchCost)> {
-    let mut costs = Vec::new();
-    for item in &preset.items {
-        if !item.enabled
-            && let Some(cost) = SwitchCost::of(preset, report, &item.id, caches)
-        {
-            costs.push((Item::clone(item), cost));
-        }
+fn switch_costs(preset: &Preset, report: &Report) -> Result<Vec<(Item, SwitchCost)>, Failure> {
+    let off: Vec<_> = preset.items.iter().filter(|item| !item.enabled).collect();
+    if off.len() > MAX_SWITCHES {
+        return Err(Failure::Unusable(format!(
+            "--switches builds the request again for each row that is off, and takes {MAX_SWITCHES} at most; \
+             this preset has {}",
+            off.len()
+        )));
     }
-    costs
+
+    let costs = batch::map(&off, |item, caches| {
+        let cost = SwitchCost::of(preset, report, &item.id, caches)?;
+        Some((Item::clone(item), cost))
+    });
+    Ok(costs.into_iter().flatten().collect())
 }
 
 impl CheckedBudget<'_> {

@@ -18,7 +18,7 @@ const LINES_PER_CODE: usize = 4;
 const LONGEST_ID: usize = 16;
 
 /// A problem, with what a line of the report says about where it is.
-struct Listed<'a> {
+struct ListedProblem<'a> {
     problem: &'a Diagnostic,
     place: Option<String>,
 }
@@ -85,7 +85,7 @@ pub fn text(checked: &[CheckedPreset], count: Option<usize>, args: &CheckArgs) -
                 (Some(_), Some(line)) => Some(format!("{}:{line}", place.file)),
                 (Some(_), None) => Some(place.file.clone()),
             };
-            shown.push(Listed { problem, place });
+            shown.push(ListedProblem { problem, place });
         }
     }
     shown.sort_by_key(|listed| listed.problem.severity);
@@ -101,7 +101,7 @@ pub fn text(checked: &[CheckedPreset], count: Option<usize>, args: &CheckArgs) -
     }
 }
 
-fn heading(group: &[Listed]) -> String {
+fn heading(group: &[ListedProblem]) -> String {
     let severity = <&str>::from(group[0].problem.severity);
     let code = group[0].problem.code;
     match group.len() {
@@ -111,7 +111,7 @@ fn heading(group: &[Listed]) -> String {
 }
 
 /// Unless `all` are asked for, problems with the same message share a line, and only the first lines are given.
-fn group_lines(group: Vec<Listed>, all: bool) -> String {
+fn group_lines(group: Vec<ListedProblem>, all: bool) -> String {
     let mut lines = if all {
         group.into_iter().map(|listed| vec![listed]).collect()
     } else {
@@ -180,10 +180,10 @@ fn summary(checked: &[CheckedPreset], count: Option<usize>, args: &CheckArgs) ->
 
 /// The groups come in the order of their first problems.
 fn grouped<'a, K: Eq + Hash>(
-    problems: Vec<Listed<'a>>,
+    problems: Vec<ListedProblem<'a>>,
     key: impl Fn(&'a Diagnostic) -> K,
-) -> Vec<Vec<Listed<'a>>> {
-    let mut groups: Vec<Vec<Listed>> = Vec::new();
+) -> Vec<Vec<ListedProblem<'a>>> {
+    let mut groups: Vec<Vec<ListedProblem>> = Vec::new();
     let mut indices = FxHashMap::default();
     for listed in problems {
         let index = *indices.entry(key(listed.problem)).or_insert(groups.len());

@@ -13,9 +13,13 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::Fault;
-use super::json::{parse, patch};
+use super::json::{count_values, parse, patch};
 use crate::javascript;
 use crate::model::{Diagnostic, ProblemCode};
+
+/// With these a chat fits in 2 GB. A long real one has 20,000 lines and a million values.
+const MAX_LINES: usize = 500_000;
+const MAX_VALUES: usize = 8_000_000;
 
 const NOT_A_CHAT: &str = "this is not a chat; it should be SillyTavern's JSON lines, a JSON list of {role, content}, \
     or an export from TavernAI, Character.AI, Chub, oobabooga, Agnai, KoboldAI Lite or RisuAI";
@@ -84,9 +88,17 @@ impl<'a> Transcript<'a> {
     fn from_lines(text: &'a str) -> Result<Self, Fault> {
         let mut transcript = Self::default();
         let mut broken = Vec::new();
+        let mut values = 0;
         for (number, span) in line_spans(text) {
             let is_first = transcript.header.is_none() && transcript.messages.is_empty();
             let line = &text[span.clone()];
+
+            values += count_values(line).unwrap_or(0);
+            if number > MAX_LINES || values > MAX_VALUES {
+                return Err(Fault::new(
+                    "this chat has more than 500,000 lines or 8 million values, the most that is read",
+                ));
+            }
 
             let value = match parse(line) {
                 Ok(value) if is_chat_line(&value) => value,

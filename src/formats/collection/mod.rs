@@ -1,11 +1,15 @@
 //! A collection: a folder in which each prompt file is a request of its own. This says which files belong to it, which
 //! of them go together, and what each prompt is called. Paths here are relative, with `/` between their parts.
 
+mod codec;
 mod members;
 mod order;
 
+pub use codec::{CollectionCodec, listing_text};
 pub use members::{Member, members, own_name};
 pub use order::natural_order;
+
+use crate::model::{PromptFileRole, PromptFormat};
 
 /// The hidden folders in which tools keep their prompts.
 const TOOL_FOLDERS: [&str; 3] = [".github", ".claude", ".cursor"];
@@ -26,25 +30,18 @@ impl FileKind {
     }
 
     pub fn of(name: &str) -> Self {
-        let lower = name.to_lowercase();
-        if ending_length(name).is_none() {
-            Self::Other
-        } else if lower.starts_with("readme.") {
-            Self::Readme
-        } else if lower.starts_with('_') && lower.ends_with(".prompt") {
-            Self::Partial
-        } else {
-            Self::Prompt
+        match PromptFileRole::of_name(name) {
+            PromptFileRole::Neither => Self::Other,
+            _ if name.to_lowercase().starts_with("readme.") => Self::Readme,
+            PromptFileRole::Partial => Self::Partial,
+            PromptFileRole::Prompt => Self::Prompt,
         }
     }
 }
 
 fn ending_length(name: &str) -> Option<usize> {
-    let lower = name.to_ascii_lowercase();
-    [".md", ".j2", ".txt", ".prompt", ".prompty"]
-        .into_iter()
-        .find(|ending| lower.ends_with(ending))
-        .map(str::len)
+    let (ending, _) = PromptFormat::of_name(name)?;
+    Some(ending.len())
 }
 
 /// Whether a collection passes over a file or a folder of this name without a word.

@@ -1,14 +1,17 @@
 //! JSON as a JavaScript program reads and writes it.
 
+mod extent;
 mod patch;
 mod style;
 
+pub use extent::count_values;
 pub use patch::patch;
 
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Decoded, Fault};
@@ -33,12 +36,21 @@ fn with_stand_ins(text: &str) -> Cow<'_, str> {
 }
 
 pub fn parse(text: &str) -> Result<Value, Fault> {
-    if let Ok(value) = serde_json::from_str(text) {
+    count_values(text)?;
+    if let Ok(value) = parse_at_any_depth(text) {
         return Ok(value);
     }
 
     let text = with_stand_ins(text);
-    serde_json::from_str(&text).map_err(|error| syntax_fault(&text, &error))
+    parse_at_any_depth(&text).map_err(|error| syntax_fault(&text, &error))
+}
+
+fn parse_at_any_depth(text: &str) -> serde_json::Result<Value> {
+    let mut parser = serde_json::Deserializer::from_str(text);
+    parser.disable_recursion_limit();
+    let value = Value::deserialize(&mut parser)?;
+    parser.end()?;
+    Ok(value)
 }
 
 fn syntax_fault(text: &str, error: &serde_json::Error) -> Fault {
@@ -53,11 +65,7 @@ fn syntax_fault(text: &str, error: &serde_json::Error) -> Fault {
         Some((cause, _)) => cause,
         None => &description,
     };
-    let message = if cause == "recursion limit exceeded" {
-        "this JSON is nested more than 128 deep, the most that is read".to_owned()
-    } else {
-        format!("this is not valid JSON ({cause}); correct it there")
-    };
+    let message = format!("this is not valid JSON ({cause}); correct it there");
 
     Fault::at(text, line_start + error.column().saturating_sub(1), message)
 }

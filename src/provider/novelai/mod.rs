@@ -23,7 +23,7 @@ use crate::model::{
     StreamFormat,
 };
 use crate::tokens::{Counter, Encoding};
-use models::{MODELS, NovelAiModel, PromptFormat};
+use models::{MODELS, NovelAiModel, StoryFormat};
 
 const TOP_TIER: usize = 3;
 
@@ -110,11 +110,11 @@ impl Shape for NovelAiText {
 
     fn route(&self, input: RequestInput) -> ApiRoute {
         match model(input.target).format {
-            PromptFormat::Story => ApiRoute {
+            StoryFormat::Story => ApiRoute {
                 path: "/ai/generate-stream",
                 stream: StreamFormat::NovelAi,
             },
-            PromptFormat::Glm | PromptFormat::Xialong => ApiRoute {
+            StoryFormat::Glm | StoryFormat::Xialong => ApiRoute {
                 path: "/oa/v1/completions",
                 stream: StreamFormat::OpenAi,
             },
@@ -128,10 +128,8 @@ impl Shape for NovelAiText {
         let reply_limit = fitting.map(|fitting| fitting.output_cap.into());
 
         match model(input.target).format {
-            PromptFormat::Story => generate_body(input, prompt, reply_limit),
-            PromptFormat::Glm | PromptFormat::Xialong => {
-                completions_body(input, prompt, reply_limit)
-            }
+            StoryFormat::Story => generate_body(input, prompt, reply_limit),
+            StoryFormat::Glm | StoryFormat::Xialong => completions_body(input, prompt, reply_limit),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 /// How a model's prompt is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum PromptFormat {
+pub enum StoryFormat {
     /// Prose, with `***` between its sections.
     Story,
     /// GLM's chat template.
@@ -14,7 +14,7 @@ pub enum PromptFormat {
 #[derive(Clone, Copy)]
 pub struct NovelAiModel {
     pub name: &'static str,
-    pub format: PromptFormat,
+    pub format: StoryFormat,
     /// What to call its tokenizer when asking for the file.
     pub tokenizer: &'static str,
     /// The window at each tier of subscription, or `None` where the model is not offered.
@@ -34,7 +34,7 @@ pub struct NovelAiModel {
 
 const GLM: NovelAiModel = NovelAiModel {
     name: "glm-4-6",
-    format: PromptFormat::Glm,
+    format: StoryFormat::Glm,
     tokenizer: "GLM's tokenizer.json",
     windows: [Some(8192), Some(28_672), Some(28_672)],
     usual_reply: 1024,
@@ -47,7 +47,7 @@ const GLM: NovelAiModel = NovelAiModel {
 
 const KAYRA: NovelAiModel = NovelAiModel {
     name: "kayra-v1",
-    format: PromptFormat::Story,
+    format: StoryFormat::Story,
     tokenizer: "NerdStash v2",
     windows: [Some(4096), Some(8192), Some(8192)],
     usual_reply: 150,
@@ -61,7 +61,7 @@ pub static MODELS: [NovelAiModel; 4] = [
     GLM,
     NovelAiModel {
         name: "xialong-v1",
-        format: PromptFormat::Xialong,
+        format: StoryFormat::Xialong,
         windows: [None, None, Some(28_672)],
         takes_stars: true,
         ..GLM

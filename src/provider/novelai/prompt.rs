@@ -1,6 +1,6 @@
 //! Writes the admitted pieces as one prompt. A heading or a marker is charged to the text that it opens.
 
-use super::models::{PromptFormat, XIALONG_STARS, XIALONG_SYSTEM};
+use super::models::{StoryFormat, XIALONG_STARS, XIALONG_SYSTEM};
 use super::pieces::{Piece, PieceKind};
 use super::{model, speaker};
 use crate::model::{Origin, Setting, Source, Text};
@@ -19,8 +19,8 @@ const SECTION_BREAK: &str = "\n***\n";
 
 pub fn write(input: RequestInput, pieces: &[&Piece]) -> Text {
     match model(input.target).format {
-        PromptFormat::Story => story(input, pieces),
-        PromptFormat::Glm | PromptFormat::Xialong => chat(input, pieces),
+        StoryFormat::Story => story(input, pieces),
+        StoryFormat::Glm | StoryFormat::Xialong => chat(input, pieces),
     }
 }
 
@@ -79,7 +79,7 @@ impl ThinkingTags {
 }
 
 fn chat(input: RequestInput, pieces: &[&Piece]) -> Text {
-    let is_xialong = model(input.target).format == PromptFormat::Xialong;
+    let is_xialong = model(input.target).format == StoryFormat::Xialong;
     let tags = ThinkingTags::new(input, is_xialong);
 
     let mut turns = vec![template_text("[gMASK]<sop>")];
@@ -124,7 +124,7 @@ fn prefill(input: RequestInput, pieces: &[&Piece]) -> Text {
     let prefill = join_non_empty(texts, "");
 
     let name = speaker(input);
-    let is_xialong = model(input.target).format == PromptFormat::Xialong;
+    let is_xialong = model(input.target).format == StoryFormat::Xialong;
     if is_xialong || prefill.starts_with(&format!("{name}:")) {
         prefill
     } else {
@@ -148,7 +148,7 @@ fn bracket_line(input: RequestInput) -> Text {
     }
 
     let stars = match settings.number(Setting::Stars) {
-        None if model.format == PromptFormat::Xialong => Some(XIALONG_STARS),
+        None if model.format == StoryFormat::Xialong => Some(XIALONG_STARS),
         stars => stars,
     };
     if let Some(stars) = stars

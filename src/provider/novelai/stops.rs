@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::models::PromptFormat;
+use super::models::StoryFormat;
 use super::{model, speaker};
 use crate::assemble::Reason;
 use crate::provider::RequestInput;
@@ -22,7 +22,7 @@ pub fn strings(input: RequestInput) -> Vec<String> {
         stops.push(format!("\n{name}:"));
         stops.push(format!("\n{name}："));
     }
-    if model(input.target).format != PromptFormat::Story {
+    if model(input.target).format != StoryFormat::Story {
         stops.extend(GLM_STOPS.map(str::to_owned));
     }
     stops.extend_from_slice(&input.assembly.stop_strings);

@@ -39,7 +39,7 @@ impl Counterpart {
 
 /// For each of `now`, its counterpart among `earlier`.
 pub fn counterparts(now: &[Identity], earlier: &[Identity]) -> Vec<Option<Counterpart>> {
-    let mut pairing = Pairing {
+    let mut pairing = BaselinePairs {
         now,
         earlier,
         found: vec![None; now.len()],
@@ -52,14 +52,14 @@ pub fn counterparts(now: &[Identity], earlier: &[Identity]) -> Vec<Option<Counte
     pairing.found
 }
 
-struct Pairing<'a> {
+struct BaselinePairs<'a> {
     now: &'a [Identity<'a>],
     earlier: &'a [Identity<'a>],
     found: Vec<Option<Counterpart>>,
     is_taken: Vec<bool>,
 }
 
-impl<'a> Pairing<'a> {
+impl<'a> BaselinePairs<'a> {
     fn pair(&mut self, index: usize, counterpart: Counterpart) {
         self.found[index] = Some(counterpart);
         self.is_taken[counterpart.index()] = true;

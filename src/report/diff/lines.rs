@@ -3,7 +3,8 @@
 use similar::{DiffOp, DiffTag, group_diff_ops};
 
 use super::{DiffLine, Mark};
-use crate::{myers, visible};
+use crate::myers;
+use crate::visible;
 
 /// How many unchanged lines stand around a change.
 const CONTEXT: usize = 3;

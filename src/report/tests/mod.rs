@@ -169,7 +169,8 @@ fn what_cannot_be_evaluated_is_named_and_stepped_over() {
             &[&"a".repeat(60)],
             None,
         );
-        let problem = report.diagnostics().next().unwrap();
+        let problem = report.diagnostics().find(|problem| problem.item.is_some());
+        let problem = problem.unwrap();
         assert_eq!(
             (problem.code, problem.item.as_deref(), texts(&report).pop()),
             (code, Some("bad"), Some("Fine."))

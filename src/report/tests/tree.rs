@@ -8,7 +8,7 @@ use crate::assemble::{Content, MessagePart};
 use crate::formats::media::read_attachment;
 use crate::model::{
     BookScope, Card, CardField, Characters, Edit, LoreEntry, LorePosition, Lorebook, Participation,
-    Provider, Syntax, TurnInput,
+    ProblemCode, Provider, Syntax, TurnInput,
 };
 
 fn preset(text: &str) -> Preset {
@@ -106,7 +106,10 @@ fn outline(report: &Report) -> String {
         outline.push(format!("{initial}:{parts}"));
     }
     for problem in report.diagnostics() {
-        outline.push(format!("!{}", problem.code));
+        // Most of these presets have no chat item, and all of them get the same scene.
+        if problem.code != ProblemCode::NoHistory {
+            outline.push(format!("!{}", problem.code));
+        }
     }
     outline.join("|")
 }

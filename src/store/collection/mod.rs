@@ -8,8 +8,19 @@ use std::path::{Path, PathBuf};
 use super::preset::folder_notices::nothing_to_count;
 use super::{FileError, LoadedScene, Selection, Workspace, files};
 use crate::formats::collection::{Member, members};
+use crate::formats::folder::SIDECAR;
 use crate::model::Diagnostic;
 use walk::CollectionFiles;
+
+/// What a folder is opened as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FolderReading {
+    #[default]
+    OneRequest,
+    Collection,
+    /// As a collection, if it has prompt files and no markdown but a README.
+    ByContent,
+}
 
 pub struct Collection {
     pub root: PathBuf,
@@ -35,6 +46,28 @@ impl Collection {
         })
     }
 
+    /// `None` if `path` is not to be read as a collection.
+    pub(super) fn open_if(reading: FolderReading, path: &Path) -> Result<Option<Self>, FileError> {
+        if reading == FolderReading::OneRequest || !path.is_dir() {
+            return Ok(None);
+        }
+        if reading == FolderReading::Collection {
+            return Self::open(path).map(Some);
+        }
+
+        let Ok(collection) = Self::open(path) else {
+            return Ok(None);
+        };
+        let prompts = &collection.files.prompts;
+        let has_markdown = prompts
+            .iter()
+            .any(|file| !file.starts_with('.') && files::has_extension(file.as_ref(), "md"));
+        if prompts.is_empty() || has_markdown || path.join(SIDECAR).exists() {
+            return Ok(None);
+        }
+        Ok(Some(collection))
+    }
+
     /// The path of one of its files, as short as the folder's own allows.
     pub fn path_of(&self, file: &str) -> PathBuf {
         let root = self.root.strip_prefix(".").unwrap_or(&self.root);
@@ -51,8 +84,12 @@ impl Collection {
         selection: &Selection,
         scene: &LoadedScene,
     ) -> Result<Workspace, FileError> {
-        let _ = scene;
         let path = self.path_of(&self.members[index].file);
-        selection.with_preset(&path.to_string_lossy()).open()
+        Ok(Workspace {
+            file: selection
+                .with_preset(&path.to_string_lossy())
+                .open_preset()?,
+            scene: scene.clone(),
+        })
     }
 }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use crate::formats::{Decoded, Document};
 use crate::model::PresetFormat;
 use crate::store::files::{self, FileError};
-use crate::store::preset::container;
+use crate::store::preset::{collection, container};
 use crate::store::scene::chats::modified;
 use crate::store::tavern::TavernFolder;
-use crate::store::{Folders, PresetFile, Selection};
+use crate::store::{Collection, Folders, PresetFile, Selection};
 
 pub const STARTER: &str = "starter";
 
@@ -38,7 +38,10 @@ pub fn find(selection: &Selection, tavern: &TavernFolder) -> Result<FoundPreset,
     };
 
     let manager = selection.manager.as_deref();
-    let (document, parts) = container::open(&path, manager, tavern.settings.chat_completion())?;
+    let (document, parts) = match Collection::open_if(selection.folder_reading, &path)? {
+        Some(found) => collection::read(found)?,
+        None => container::open(&path, manager, tavern.settings.chat_completion())?,
+    };
     Ok(FoundPreset {
         path,
         is_built_in: false,

@@ -30,7 +30,9 @@ impl BufferFile for PresetFile {
 
         let is_same_document = self.text == earlier.text
             && self.path == earlier.path
-            && self.document.manager == earlier.document.manager;
+            && self.document.manager == earlier.document.manager
+            // The list of a collection's files does not say which of them could be read.
+            && !self.is_collection();
         if is_same_document {
             self.document = earlier.document.clone();
             self.saved = with_texts_of(earlier.saved.clone(), &self.saved);

@@ -7,13 +7,16 @@ use std::sync::Arc;
 
 use super::includes::IncludeFolder;
 use super::overrides::Overrides;
-use super::{container, folder_notices};
+use super::{collection, container, folder_notices};
 use crate::formats::{Document, folder, markdown, masked};
 use crate::model::{Diagnostic, Edit, Field, Item, ItemId, Kind, Preset, PromptFormat};
 use crate::store::files::{self, FileError, folder_of};
 use crate::store::library::lookup::{self, FoundPreset};
 use crate::store::tavern::TavernFolder;
-use crate::store::{ConvertOptions, Folders, SavePlan, Selection};
+use crate::store::{ConvertOptions, FolderReading, Folders, SavePlan, Selection};
+
+pub(in crate::store) const NOT_ONE_PRESET: &str =
+    "as a collection it is many prompts, and this takes one; name one of its files";
 
 #[derive(Clone)]
 pub struct PresetFile {
@@ -42,6 +45,10 @@ pub struct PresetFile {
     pub(super) twins: Vec<Vec<ItemId>>,
     /// For a prompt file: the files that its template has asked for.
     pub(super) includes: Arc<IncludeFolder>,
+    /// For a `system.md` that is opened as a part of a collection: the `user.md` that goes with it.
+    pub(super) user_file: Option<Arc<Item>>,
+    /// For a collection: the files whose lines end in CRLF.
+    pub(super) crlf_files: Arc<BTreeSet<ItemId>>,
 }
 
 impl PresetFile {
@@ -67,11 +74,25 @@ impl PresetFile {
             generation: 0,
             twins: Vec::new(),
             includes: IncludeFolder::new(folder_of(&files::link_target(&path)).to_owned()),
+            user_file: None,
+            crlf_files: Arc::default(),
             redirected: BTreeSet::new(),
             path,
             is_built_in,
             parts,
         };
+
+        if file.is_collection() {
+            file.read_collection_texts();
+            file.twins = file.find_twins();
+            return Ok(file);
+        }
+        if selection.folder_reading == FolderReading::Collection
+            && let Some(path) = collection::user_file_beside(&file.path)
+        {
+            file.user_file = Some(collection::read_user_file(&path)?);
+            file.parts.push(path);
+        }
 
         for index in 0..file.saved.items.len() {
             if let Some(path) = file.text_path(&file.saved.items[index])? {
@@ -101,7 +122,7 @@ impl PresetFile {
 
     /// The folder that `file` texts are in. A link to a preset leads to its texts too.
     pub(in crate::store) fn home(&self) -> PathBuf {
-        if self.is_folder() {
+        if self.is_folder() || self.is_collection() {
             self.path.clone()
         } else {
             folder_of(&files::link_target(&self.path)).to_owned()
@@ -113,7 +134,18 @@ impl PresetFile {
         let folder = self.folders.state_of(kind, &self.real_path);
         match &self.document.manager {
             Some(manager) => folder.join(folder::file_name(manager)),
+            // The same folder may also be opened as one request.
+            None if self.is_collection() => folder.join(".collection"),
             None => folder,
+        }
+    }
+
+    /// What has it opened again as it is now.
+    pub fn folder_reading(&self) -> FolderReading {
+        if self.is_collection() || self.user_file.is_some() {
+            FolderReading::Collection
+        } else {
+            FolderReading::OneRequest
         }
     }
 
@@ -151,11 +183,14 @@ impl PresetFile {
     }
 
     pub fn paths(&self) -> Vec<PathBuf> {
-        let texts = self
-            .saved
-            .items
-            .iter()
-            .filter_map(|item| self.text_path(item).ok()?);
+        // A collection's files were found inside it, and thousands of them would be slow to check again.
+        let texts = self.saved.items.iter().filter_map(|item| {
+            if self.is_collection() {
+                Some(self.path.join(&*item.id))
+            } else {
+                self.text_path(item).ok()?
+            }
+        });
         [self.path.clone()]
             .into_iter()
             .chain(self.parts.iter().cloned())
@@ -170,6 +205,11 @@ impl PresetFile {
             && self.saved.item(&item.id).is_some();
         self.overrides.is_some()
             && (item.override_text.is_some() || is_fixed || self.redirected.contains(&item.id))
+    }
+
+    /// How many files a prompt file's template has asked for so far.
+    pub fn include_count(&self) -> usize {
+        self.includes.paths().len()
     }
 
     /// The file that an edit of this item's text is saved in.
@@ -265,6 +305,9 @@ impl PresetFile {
     /// A whole copy in another file, which stands alone: `file` texts are written into it.
     /// Returns whether it holds connection details.
     pub fn save_copy(&self, preset: &Preset, path: &Path) -> Result<bool, FileError> {
+        if self.is_collection() {
+            return Err(FileError::new(&self.path, NOT_ONE_PRESET));
+        }
         if self.is_folder() {
             let copy = self.write_as(preset, &path.join(""), ConvertOptions::default());
             copy.map_err(|error| FileError::new(path, error.to_string()))?;

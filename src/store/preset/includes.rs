@@ -96,6 +96,7 @@ impl PresetFile {
     pub(super) fn with_includes(&self, mut preset: Preset) -> Preset {
         if let Some(file) = &mut preset.prompt_file {
             file.includes = Includes(Some(self.includes.clone()));
+            file.user_file.clone_from(&self.user_file);
         }
         preset
     }

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod buffer_file;
+pub mod collection;
 pub mod container;
 pub mod convert;
 pub mod file;

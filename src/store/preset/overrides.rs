@@ -149,11 +149,18 @@ fn namesake_notice(namesake: &OverrideFolder, own_folder: &Path) -> Option<Diagn
 
 /// The item that an override's file is named after.
 fn item_for(path: &Path, preset: &Preset) -> Result<ItemId, Diagnostic> {
-    let matches = keys(path)
+    let mut matches = keys(path)
         .iter()
         .map(|key| preset.lookup(key))
         .find(|items| !items.is_empty())
         .unwrap_or_default();
+
+    // The name for a very long id is shortened, and cannot be decoded.
+    let stem = files::stem(path);
+    if matches.is_empty() && stem.contains('~') {
+        let items = preset.items.iter().map(|item| &**item);
+        matches.extend(items.filter(|item| encoded(&item.id) == stem));
+    }
 
     match matches[..] {
         [item] if item.has_text() => Ok(item.id.clone()),

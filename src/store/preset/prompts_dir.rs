@@ -300,5 +300,11 @@ pub fn encoded(name: &str) -> String {
             safe.push(c);
         }
     }
+
+    // A file's name has at most 255 bytes, with its ending.
+    if safe.len() + ".md".len() > 255 {
+        safe.truncate(safe.floor_char_boundary(200));
+        safe += &format!("~{:016x}", Fingerprint::of(name).short());
+    }
     safe
 }

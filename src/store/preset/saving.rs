@@ -136,6 +136,16 @@ impl PresetFile {
         let preset = moves.with_attachments_moved(filed);
         let mut files = TextFiles::new(&self.folders);
 
+        if self.is_collection() {
+            self.plan_collection(&mut files, &preset)?;
+            return Ok(PlannedSave {
+                files,
+                preset,
+                moves,
+                own_text: None,
+            });
+        }
+
         // Texts are changed where they lie, so that each is checked before anything moves.
         self.plan_changed_texts(&mut files, &preset, &moves)?;
         if self.is_folder() {

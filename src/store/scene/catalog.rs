@@ -145,6 +145,13 @@ pub fn suggested_preset(
     if let Some(chat) = &open.places.chat
         && let Some(preset) = bookmarks::pinned(&library.folders, chat)?
     {
+        if Path::new(&preset).is_absolute() && !Path::new(&preset).exists() {
+            let cause = format!(
+                "it is pinned to the preset {preset}, which is gone; pin another with `promptree chat pin`, \
+                 or take the pin out with `promptree chat unpin`"
+            );
+            return Err(FileError::new(chat, cause));
+        }
         let why = "it is pinned to this chat".to_owned();
         return Ok(Some(PresetSuggestion { preset, why }));
     }

@@ -19,6 +19,12 @@ pub(super) const GROUP_CHATS: &str = "group chats";
 
 /// A chat that is cut off in mid-write may end within a character. Returns its text, and the bytes of that character.
 pub(super) fn decode(bytes: &[u8]) -> Result<(Decoded, &[u8]), Fault> {
+    if imagesize::image_type(bytes).is_ok() && std::str::from_utf8(bytes).is_err() {
+        return Err(Fault::new(
+            "this is a picture, and no chat; a character card is given with --card",
+        ));
+    }
+
     let end = match std::str::from_utf8(bytes) {
         Err(error) if error.error_len().is_none() => error.valid_up_to(),
         _ => bytes.len(),

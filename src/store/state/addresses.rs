@@ -38,7 +38,6 @@ pub struct Correction {
 }
 
 impl Correction {
-    #[expect(dead_code, reason = "the app will use it")]
     pub fn applied_to(self, estimate: usize) -> usize {
         (estimate as f64 * self.billed as f64 / self.counted.max(1) as f64).round() as usize
     }

@@ -34,7 +34,6 @@ pub fn keep(folders: &Folders, RequestId(id): RequestId, answer: &Answer) -> Res
 }
 
 /// Oldest first. One that cannot be read is left out.
-#[expect(dead_code, reason = "the app will use it")]
 pub fn kept_for(folders: &Folders, RequestId(id): RequestId) -> Vec<Answer> {
     let ending = format!("-{id:016x}");
     let mut answers = Vec::new();

@@ -65,16 +65,27 @@
     Object.assign(globalThis, { eval: undefined, Function: undefined, performance: undefined });
 
     // QuickJS looks at the clock once in 10,000 steps, and a call of a built-in is one step however long it takes.
-    const { apply } = Reflect;
-    for (const owner of [Array, Array.prototype, Object.getPrototypeOf(Uint8Array.prototype), String.prototype, JSON]) {
-        for (const [name, { value: real }] of Object.entries(Object.getOwnPropertyDescriptors(owner))) {
-            if (typeof real !== 'function' || name === 'constructor') continue;
+    const { apply, construct } = Reflect;
+    const checkClock = () => {
+        if (isLate()) throw new RangeError('it ran out of time');
+    };
+    const globals = /** @type {Record<string, any>} */ (globalThis);
+    const typedArray = Object.getPrototypeOf(Uint8Array);
+    const withPrototypes = [Array, String, RegExp, Map, Set, BigInt, ArrayBuffer, typedArray].flatMap(type => [type, type.prototype]);
+    const members = [...withPrototypes, Object, Reflect, JSON, globals].flatMap(owner =>
+        Object.entries(Object.getOwnPropertyDescriptors(owner)).map(([name, { value: real }]) => ({ owner, name, real })),
+    );
+    for (const { owner, name, real } of members) {
+        if (typeof real !== 'function' || name === 'constructor') continue;
+        if (owner !== globals || /^[a-z]/.test(name)) {
             /** @this {{ length?: number } | undefined} @param {unknown[]} values */
             owner[name] = function (...values) {
-                if (isLate()) throw new RangeError('it ran out of time');
+                checkClock();
                 if ((this?.length ?? 0) > 2 ** 24) throw new RangeError('a list or a text is longer than 16 million');
                 return apply(real, this, values);
             };
+        } else if (/.Array$|Buffer$|^Map$|^Set$/.test(name)) {
+            owner[name] = new Proxy(real, { construct: (Real, values, target) => (checkClock(), construct(Real, values, target)) });
         }
     }
 

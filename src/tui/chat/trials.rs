@@ -53,7 +53,7 @@ pub fn type_message(app: &mut App) -> Outcome {
     app.open(ask.value().lines())
 }
 
-fn set_input(app: &mut App, typed: &str) -> Outcome {
+pub fn set_input(app: &mut App, typed: &str) -> Outcome {
     trial(app).waiting.clear();
     app.sources
         .stage(|scene| typed.clone_into(&mut scene.turn.input));
@@ -62,7 +62,7 @@ fn set_input(app: &mut App, typed: &str) -> Outcome {
 }
 
 /// Moves the send box into the chat, and the speaker's reply after it, if there is one.
-fn take_turn(app: &mut App, reply: Option<String>) -> Outcome {
+pub fn take_turn(app: &mut App, reply: Option<String>) -> Outcome {
     let scene = &app.sources.scene.scene;
     let files = &mut app.sources.selection.files;
     if !scene.turn.input.is_empty() {

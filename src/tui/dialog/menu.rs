@@ -106,6 +106,8 @@ pub struct Menu {
     pub chart: Option<fn(&App, usize) -> Chart>,
     /// The panes behind it are not faded, because it changes how they look.
     pub shows_panes: bool,
+    /// A key that is none of its answers closes it, and then does what it always does.
+    pub gives_way: bool,
     /// What Esc does in place of closing the menu, for one that holds work.
     pub on_dismiss: Option<Callback>,
     pub route: Option<DialogRoute>,
@@ -125,6 +127,7 @@ impl Menu {
             source: None,
             chart: None,
             shows_panes: false,
+            gives_way: false,
             on_dismiss: None,
             route: None,
         }
@@ -200,6 +203,14 @@ impl Menu {
             namesakes: above.filter(|entry| entry.label == *label).count(),
         });
         Some(route)
+    }
+
+    pub fn gives_way_to(&self, key: KeyEvent) -> bool {
+        let is_its_own = matches!(
+            key.code,
+            KeyCode::Enter | KeyCode::Esc | KeyCode::Up | KeyCode::Down
+        );
+        self.gives_way && !is_its_own && self.answer_for(key).is_none()
     }
 
     fn answer_for(&self, key: KeyEvent) -> Option<usize> {

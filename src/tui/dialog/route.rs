@@ -26,10 +26,10 @@ pub(super) fn record(
     step: impl FnOnce(&mut App) -> Outcome,
 ) -> Outcome {
     let depth = app.dialogs.len();
-    let before = revisions(app);
+    let before = app.revisions();
     step(app)?;
 
-    let is_repeatable = revisions(app) == before;
+    let is_repeatable = app.revisions() == before;
     for dialog in app.dialogs.iter_mut().skip(depth) {
         let noted = match dialog {
             Dialog::Menu(menu) => &mut menu.route,
@@ -39,10 +39,6 @@ pub(super) fn record(
         *noted = if is_repeatable { route.clone() } else { None };
     }
     Ok(())
-}
-
-fn revisions(app: &App) -> [u64; 2] {
-    [app.session.revision, app.sources.revision]
 }
 
 /// What is typed in the open dialogs and is nowhere else. A live input's text is left out once the preset has it.

@@ -121,13 +121,17 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
         return;
     }
     let area = app.areas.editor_text;
-    let mut items = app.preset().items.iter();
+    let mut items = app.listed().items.iter();
     if items.any(|other| other.parent.as_ref() == Some(&item.id) && other.name != item.name) {
         tree::draw::draw_contents(app, canvas, area, &item.id);
         return;
     }
     let page = match card_excerpt(app, &item, area) {
         Some(excerpt) => excerpt,
+        None if !app.listing.is_preset() => {
+            let end = item.text.floor_char_boundary(area.area() as usize * 4);
+            vec![(item.text[..end].replace('\r', ""), Tone::Text)]
+        }
         None => vec![(purpose(&item).to_owned(), Tone::Text)],
     };
     canvas.page(area, &wrapped(&page, inside(pane).width));

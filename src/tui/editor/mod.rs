@@ -15,7 +15,8 @@ use std::ops::Range;
 
 use super::text::TextField;
 use super::theme::Tone;
-use crate::model::{Item, ItemId, Kind, Preset, Syntax, attachment_uses};
+use crate::model::{Item, ItemId, Kind, Preset, PromptFormat, Syntax, attachment_uses};
+use crate::prompt_file::{SourcePart, source_parts};
 use crate::template;
 use completion::Completion;
 
@@ -83,6 +84,13 @@ fn highlights(item: &Item, preset: &Preset) -> Vec<(Range<usize>, Tone)> {
     let text = item.editable_text();
     let mut ranges = Vec::new();
 
+    if preset.capabilities().is_one_text
+        && let Some((_, format)) = PromptFormat::of_name(item.file.as_ref().unwrap_or(&item.name))
+    {
+        for (range, part) in source_parts(format, text) {
+            ranges.push((range, part_tone(part)));
+        }
+    }
     for (range, _) in item.slot_uses(text) {
         ranges.push((range, Tone::Slot));
     }
@@ -108,6 +116,16 @@ fn highlights(item: &Item, preset: &Preset) -> Vec<(Range<usize>, Tone)> {
     ranges.sort_by_key(|(range, _)| range.start);
     ranges.dedup_by(|next, kept| next.0.start < kept.0.end);
     ranges
+}
+
+fn part_tone(part: SourcePart) -> Tone {
+    match part {
+        SourcePart::HeaderKey => Tone::Tag,
+        SourcePart::Role => Tone::Heading,
+        SourcePart::Value => Tone::Slot,
+        SourcePart::Statement => Tone::Macro,
+        SourcePart::Comment => Tone::Quiet,
+    }
 }
 
 fn macro_highlights(text: &str) -> Vec<(Range<usize>, Tone)> {

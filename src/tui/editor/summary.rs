@@ -8,13 +8,20 @@ use crate::model::{Diagnostic, Item, Kind, Marker, Matching, Position, Preset};
 use crate::store::abbreviate_home;
 use crate::tui::app::{App, Pane};
 use crate::tui::canvas::wrapped_text;
+use crate::tui::listing::Listing;
 use crate::tui::text::{clipped, clipped_start, width};
 use crate::tui::theme::{Page, Tone};
 use crate::tui::tree::is_bare_divider;
+use crate::tui::{lore, prompt_files};
 
 /// The rows above the text. Those that come and go with each assembly are below it, so that the text holds still.
 pub fn heading(app: &App, item: &Item, columns: u16) -> Page {
-    let mut page = wrapped_text(&properties(app.preset(), item), Tone::Quiet, columns);
+    let properties = match app.listing {
+        Listing::Preset => properties(app.preset(), item),
+        Listing::SceneTexts(_) => lore::status::properties(app, item),
+        Listing::PromptFile(_) | Listing::Collection => prompt_files::rows::properties(app, item),
+    };
+    let mut page = wrapped_text(&properties, Tone::Quiet, columns);
     page.truncate(2);
 
     let mut slots = Vec::new();
@@ -32,7 +39,10 @@ pub fn heading(app: &App, item: &Item, columns: u16) -> Page {
 /// Where the text is saved, for the pane's bottom edge.
 pub fn destination(app: &App, item: &Item, columns: usize) -> String {
     let label = "saves to: ";
-    let path = abbreviate_home(&app.session.file().destination(item));
+    let path = match app.lore.text(&item.id) {
+        Some(text) => abbreviate_home(&text.path),
+        None => abbreviate_home(&app.session.file().destination(item)),
+    };
     let room = columns.saturating_sub(label.len());
 
     // A long path would hide the frame, so only its file's name is given.
@@ -164,6 +174,9 @@ fn main_remark(app: &App, item: &Item) -> Option<(String, Tone)> {
     }
     if let Some(remark) = problem_remark(app, item) {
         return Some(remark);
+    }
+    if app.listing.is_scene_texts() {
+        return Some((lore::status::remark(app, &item.id)?, Tone::Quiet));
     }
     Some((explanation(app, item)?, Tone::Quiet))
 }

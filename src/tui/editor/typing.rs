@@ -1,6 +1,6 @@
 //! Typing, copying and pasting, in whichever text has the keys: a dialog's, a query or the editor's.
 //!
-//! The editor's changes are edits of the preset, and go into the app's undo history. A text box has its own.
+//! The editor's changes are edits of a file, and go into the app's undo history. A text box has its own.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::tui::app::{App, Effect, Outcome, Pane};
 use crate::tui::dialog::{self, Dialog};
 use crate::tui::text::{KeyResponse, Splice, TextBox};
 use crate::tui::tree::find;
-use crate::tui::{navigate, search};
+use crate::tui::{lore, navigate, search};
 
 /// The text box that has the keys, if one has.
 pub fn text_box(app: &mut App) -> Option<&mut TextBox> {
@@ -50,7 +50,7 @@ pub fn key(app: &mut App, key: KeyEvent) -> Outcome {
     app.editor.completion = None;
     if let KeyResponse::Change(splice) = app.editor.field.key(key) {
         keystroke_in_editor(app, &splice)?;
-        app.editor.complete(app.session.preset());
+        app.editor.complete(app.listing.items(&app.session));
     }
     Ok(())
 }
@@ -170,6 +170,10 @@ pub fn edit_outside(app: &mut App) -> Outcome {
 
 /// Gives an item another text, as one undo step.
 pub fn rewrite(app: &mut App, id: &ItemId, text: Arc<str>, label: &str) -> Outcome {
+    if lore::is_scene_text(id) {
+        return lore::editing::rewrite(app, id, &text, Some(label));
+    }
+
     let Some(item) = app.preset().item(id) else {
         return Err(Refusal::new("that item is gone"));
     };
@@ -200,11 +204,13 @@ fn keystroke_in_editor(app: &mut App, splice: &Splice) -> Outcome {
     let before = typing_run(app, splice);
     let joins_last_step = app.editor.run == Some(before);
 
-    if joins_last_step {
+    if !joins_last_step {
+        rewrite(app, &item.id, text, "typing")?;
+    } else if lore::is_scene_text(&item.id) {
+        lore::editing::rewrite(app, &item.id, &text, None)?;
+    } else {
         let edit = app.session.file().rewrite(&item, text);
         app.session.amend(app.preset().edited([edit])?);
-    } else {
-        rewrite(app, &item.id, text, "typing")?;
     }
     app.settle();
     app.editor.field.place(splice.end(), false);
@@ -242,7 +248,7 @@ pub fn steer_completion(app: &mut App, key: KeyEvent) -> Result<bool, Refusal> {
         KeyCode::Tab => {
             let splice = completion.splice(app.editor.field.text());
             change_in_editor(app, &splice)?;
-            app.editor.complete(app.session.preset());
+            app.editor.complete(app.listing.items(&app.session));
         }
         _ => return Ok(false),
     }

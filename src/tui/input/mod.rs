@@ -1,12 +1,13 @@
 //! Sends each key, paste and mouse event to the dialog or pane that it is meant for.
 
+pub mod bursts;
 mod mouse;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 use super::actions::Action;
 use super::app::{App, Outcome, Pane};
-use super::dialog;
+use super::dialog::{self, Dialog};
 use super::editor::typing;
 use super::keymap::Key;
 use super::search;
@@ -27,6 +28,9 @@ pub fn handle(app: &mut App, event: Event) -> Outcome {
 }
 
 fn press(app: &mut App, key: KeyEvent) -> Outcome {
+    app.dialogs
+        .pop_if(|top| matches!(top, Dialog::Menu(menu) if menu.gives_way_to(key)));
+
     if !app.dialogs.is_empty() || app.tree.filter.is_open || app.search.is_open {
         press_in_dialog(app, key)
     } else if app.focus == Pane::Editor {

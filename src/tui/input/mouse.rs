@@ -7,10 +7,10 @@ use crate::tui::actions::Action;
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::chat::ChatRows;
 use crate::tui::dialog::{self, Dialog};
-use crate::tui::navigate;
 use crate::tui::privacy;
 use crate::tui::tree::draw::switch_columns;
 use crate::tui::tree::structure;
+use crate::tui::{lore, navigate};
 
 const WHEEL_ROWS: isize = 3;
 
@@ -27,6 +27,7 @@ fn pane_at(app: &App, at: Position) -> Option<Pane> {
         (Pane::Editor, app.areas.editor),
         (Pane::Preview, app.areas.preview),
         (Pane::Chat, app.areas.chat),
+        (Pane::Reply, app.areas.reply),
     ];
     let (pane, _) = areas.into_iter().find(|(_, area)| area.contains(at))?;
     Some(pane)
@@ -59,6 +60,7 @@ fn wheel(app: &mut App, at: Position, rows: isize) {
     match (pane_at(app, at), &app.shown) {
         (Some(Pane::Tree), _) => app.tree.scroll_by(rows),
         (Some(Pane::Chat), _) => app.chat.step(&ChatRows::of(&app.sources), rows.signum()),
+        (Some(Pane::Reply), _) => app.replies.scroll_by(rows),
         (Some(Pane::Editor), _) => app.editor.field.scroll_by(rows),
         (Some(Pane::Preview), Some(shown)) => app.preview.scroll(shown, rows),
         _ => {}
@@ -93,6 +95,7 @@ fn click(app: &mut App, at: Position) -> Outcome {
         Pane::Editor => click_editor(app, at),
         Pane::Preview => click_preview(app, at, had_focus),
         Pane::Chat => click_chat(app, at),
+        Pane::Reply => Ok(()),
     }
 }
 
@@ -133,8 +136,10 @@ fn click_tree(app: &mut App, at: Position) -> Outcome {
 
     if is_folder && (column < switch.start || app.item().is_err()) {
         navigate::enter(app)
-    } else if switch.contains(&column) {
+    } else if switch.contains(&column) && app.listing.is_preset() {
         structure::toggle(app)
+    } else if switch.contains(&column) && lore::commands::is_on_entry(app) {
+        lore::commands::toggle_entries(app)
     } else {
         Ok(())
     }
@@ -189,7 +194,7 @@ fn drag(app: &mut App, at: Position) {
             let (row, column) = within(app.areas.editor_text, at);
             app.editor.field.place_at(row, column, true);
         }
-        (None, Pane::Tree) => drag_rows(app, at),
+        (None, Pane::Tree) if app.listing.is_preset() => drag_rows(app, at),
         _ => {}
     }
 }

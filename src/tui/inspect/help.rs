@@ -16,7 +16,7 @@ const FIRST_ACTIONS: [(&str, &str); 10] = [
     ("edit", "Edit its text, or open its folder; Esc comes back"),
     ("find", "Find a prompt by its name or its text"),
     ("next-pane", "Go to the editor, and on to the request"),
-    ("zoom", "Give this pane the whole screen"),
+    ("send", "Send the request, and read the model's reply"),
     ("open", "Open a preset, a card or a chat"),
     ("budget", "See where the tokens go"),
     ("undo", "Undo"),

@@ -2,6 +2,5 @@
 
 pub mod budget;
 pub mod help;
-pub mod lore;
 pub mod request;
 pub mod variables;

@@ -31,14 +31,20 @@ fn current_report(app: &App) -> Arc<Report> {
 }
 
 /// The current request, unless it has an error.
-fn sendable(app: &App) -> Result<Arc<Report>, Refusal> {
+pub fn sendable(app: &App) -> Result<Arc<Report>, Refusal> {
     let report = current_report(app);
+    refuse_errors(&report)?;
+    Ok(report)
+}
+
+/// A request with an error is neither sent nor written out, as `render` prints none.
+pub fn refuse_errors(report: &Report) -> Outcome {
     for problem in report.diagnostics() {
         if problem.severity == Severity::Error {
             return Err(Refusal(problem.to_string()));
         }
     }
-    Ok(report)
+    Ok(())
 }
 
 fn body(app: &App) -> Result<String, Refusal> {

@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use crate::model::{Edit, Refusal};
 use crate::store::catalog::{PresetSuggestion, suggested_preset};
-use crate::store::{OwnDrafts, PresetFile, STARTER, Selection, bookmarks, tavern_users};
+use crate::store::{
+    FolderReading, OwnDrafts, PresetFile, STARTER, Selection, bookmarks, tavern_users,
+};
 use crate::tui::app::{App, Outcome};
 use crate::tui::chat::ChatView;
 use crate::tui::dialog::form::file_name;
@@ -20,6 +22,7 @@ pub fn selection_for(app: &App, preset: &str) -> Selection {
     Selection {
         preset: preset.to_owned(),
         manager: None,
+        folder_reading: FolderReading::ByContent,
         ..app.sources.selection.clone()
     }
 }
@@ -57,7 +60,10 @@ pub fn adopt(app: &mut App, file: PresetFile) {
         app.sources.reload_scene();
     }
 
+    app.listing = Default::default();
     app.tree = Tree::new(&file.saved);
+    app.lore = Default::default();
+    app.file_counts = Default::default();
     app.session.replace_preset(file);
     app.editor = Default::default();
     app.preview = Default::default();

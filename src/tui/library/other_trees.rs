@@ -11,6 +11,7 @@ use crate::store::Selection;
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::{Menu, MenuEntry};
 use crate::tui::navigate;
+use crate::tui::prompt_files::collection;
 use crate::tui::saving::files;
 use crate::tui::scene::cards;
 
@@ -49,6 +50,9 @@ pub fn previewed(app: &App) -> (Preset, Scene) {
 /// What would be previewed if the open tree were in this state.
 pub fn previewed_with(app: &App, tree: &Preset) -> (Preset, Scene) {
     let mut scene = app.sources.scene.scene.clone();
+    if app.session.file().is_collection() {
+        return (collection::selected_prompt(app, tree), scene);
+    }
     let Some(host) = &app.sources.host else {
         return (tree.clone(), scene);
     };
@@ -173,7 +177,7 @@ fn set_host(app: &mut App, location: &TreeLocation, card: &Card) -> Outcome {
 pub fn follow(app: &mut App, row: usize, byte: usize) -> Option<Outcome> {
     let whole = &app.shown.as_ref()?.report.preset;
     let item = whole.items[row].clone();
-    if app.preset().item(&item.id).is_some() {
+    if app.preset().item(&item.id).is_some() || whole.prompt_file.is_some() {
         return None;
     }
     if let (Some(member), Some(id)) = (card_owners(whole)[row], item.alias.clone()) {

@@ -28,7 +28,9 @@ pub fn offer(app: &mut App) -> Outcome {
         MenuEntry::new("Go on with it", move |app| resume(app, &last)).keys("y"),
         MenuEntry::new("Stay in the starter preset", |_| Ok(())).keys("n"),
     ];
-    app.open(Menu::question("Go on where you left off?", body, answers))
+    let mut menu = Menu::question("Go on where you left off?", body, answers);
+    menu.gives_way = true;
+    app.open(menu)
 }
 
 fn resume(app: &mut App, last: &RecentScene) -> Outcome {

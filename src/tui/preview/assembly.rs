@@ -137,13 +137,23 @@ impl ShownReport {
         }
     }
 
-    /// The section and byte at which an item's text is sent: where it starts, or what is nearest to a byte of its own.
-    pub fn locate(&self, item: usize, caret: Option<usize>) -> Option<(usize, usize)> {
-        let rows = self.report.preset.subtree(item);
+    /// Whether a source wrote this text. An item answers for all that is in it, and for what its macros bring in.
+    pub fn written_by(&self, source: Source) -> impl Fn(Origin) -> bool + use<> {
+        let rows = match source {
+            Source::Item(item) => self.report.preset.subtree(item),
+            _ => 0..0,
+        };
+        move |origin| match origin.source {
+            Source::Item(row) if rows.contains(&row) => true,
+            own => own == source || origin.item.is_some_and(|row| rows.contains(&row)),
+        }
+    }
+
+    /// The section and byte at which a source's text is sent: where it starts, or what is nearest to a byte of its own.
+    pub fn locate(&self, source: Source, caret: Option<usize>) -> Option<(usize, usize)> {
+        let is_own = self.written_by(source);
         let passages = self.report.counts.passages.iter();
-        let mut own = passages
-            .filter(|passage| passage.origin.item.is_some_and(|row| rows.contains(&row)))
-            .peekable();
+        let mut own = passages.filter(|passage| is_own(passage.origin)).peekable();
 
         let mut found = *own.peek()?;
         let mut byte = found.range.start;
@@ -156,7 +166,7 @@ impl ShownReport {
                 };
                 for (range, origin) in text.spans_in(passage.range.clone()) {
                     let is_nearer = (best_offset..=caret).contains(&origin.offset);
-                    if origin.source != Source::Item(item) || !is_nearer {
+                    if origin.source != source || !is_nearer {
                         continue;
                     }
                     found = passage;

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::PreviewPosition;
 use super::assembly::ShownReport;
 use crate::assemble::MessageRole;
-use crate::model::{Origin, Source};
+use crate::model::Source;
 use crate::report::cache::BreakCause;
 use crate::report::{Report, Section, figure};
 use crate::tui::app::{App, Pane};
@@ -33,10 +33,18 @@ pub fn arrange(app: &mut App) {
 
     // The preview follows the tree's cursor, unless the user is moving about in it.
     let follows = app.focus != Pane::Preview || app.areas.tree.is_empty();
-    if follows && let Some(item) = shown.index_of(&app.tree.cursor) {
-        app.preview.follow(shown, item, app.caret());
+    if follows && let Some(source) = selected_source(app, shown) {
+        app.preview.follow(shown, source, app.caret());
     }
     app.preview.lay_out(shown);
+}
+
+/// What the row at the tree's cursor is in this request.
+fn selected_source(app: &App, shown: &ShownReport) -> Option<Source> {
+    match app.lore.text(&app.tree.cursor) {
+        Some(text) => text.source_in(&shown.report),
+        None => shown.index_of(&app.tree.cursor).map(Source::Item),
+    }
 }
 
 pub fn draw(app: &App, canvas: &mut Canvas) {
@@ -108,10 +116,7 @@ fn frame_note(app: &App, shown: &ShownReport) -> String {
 fn draw_rows(app: &App, canvas: &mut Canvas, shown: &ShownReport) {
     let area = app.areas.preview_rows;
     let report = &shown.report;
-    let selected = match shown.index_of(&app.tree.cursor) {
-        Some(index) => report.preset.subtree(index),
-        None => 0..0,
-    };
+    let selected = selected_source(app, shown);
 
     let mut line = 0;
     let by_section = app
@@ -119,7 +124,7 @@ fn draw_rows(app: &App, canvas: &mut Canvas, shown: &ShownReport) {
         .in_view
         .chunk_by(|a, b| a.0.section == b.0.section);
     for rows in by_section {
-        let view = SectionView::of(shown, rows, &selected, app.search.pattern_in(Pane::Preview));
+        let view = SectionView::of(shown, rows, selected, app.search.pattern_in(Pane::Preview));
         for (position, bytes) in rows {
             let mut pen = canvas.row(area, line);
             if app.focus == Pane::Preview && *position == app.preview.cursor {
@@ -159,7 +164,7 @@ impl<'a> SectionView<'a> {
     fn of(
         shown: &'a ShownReport,
         rows: &[(PreviewPosition, Option<Range<usize>>)],
-        selected_items: &Range<usize>,
+        selected_source: Option<Source>,
         sought: Option<&Regex>,
     ) -> Self {
         let section = rows[0].0.section;
@@ -174,9 +179,12 @@ impl<'a> SectionView<'a> {
         };
         let matches = matches_in(sought, &text, in_view.clone());
         let mut selected = Vec::new();
-        for (bytes, origin) in shown.spans(section, in_view) {
-            if belongs_to(origin, selected_items) {
-                selected.push(bytes);
+        if let Some(source) = selected_source {
+            let is_selected = shown.written_by(source);
+            for (bytes, origin) in shown.spans(section, in_view) {
+                if is_selected(origin) {
+                    selected.push(bytes);
+                }
             }
         }
         Self {
@@ -212,12 +220,6 @@ impl<'a> SectionView<'a> {
         }
         (bytes.start..=last).any(is_selected)
     }
-}
-
-/// Whether one of the items wrote the text, or is charged for it.
-fn belongs_to(origin: Origin, items: &Range<usize>) -> bool {
-    origin.item.is_some_and(|item| items.contains(&item))
-        || matches!(origin.source, Source::Item(item) if items.contains(&item))
 }
 
 /// The line goes on the bottom edge, left of the note. A `…` ends it while it is about an earlier request.

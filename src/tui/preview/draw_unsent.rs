@@ -5,9 +5,9 @@ use ratatui::layout::Rect;
 use crate::tui::app::{App, Pane};
 use crate::tui::canvas::{Canvas, wrapped_text};
 use crate::tui::editor::summary::why_unsent;
-use crate::tui::privacy;
 use crate::tui::text::clipped;
 use crate::tui::theme::{Page, Tone};
+use crate::tui::{lore, privacy};
 
 /// The band never has room for more of a text than this, so no more is wrapped.
 const MAX_BYTES: usize = 4000;
@@ -51,14 +51,18 @@ fn rows(app: &App, columns: u16) -> Option<Page> {
         return None;
     }
     let item = app.item().ok()?;
-    let row = app.shown.as_ref()?.row(&item.id)?;
-    if item.is_folder() || !row.is_missing() {
-        return None;
-    }
+    let reason = if app.listing.is_scene_texts() {
+        lore::status::why_unsent(app, &item.id)?
+    } else {
+        let row = app.shown.as_ref()?.row(&item.id)?;
+        if item.is_folder() || !row.is_missing() || !app.listing.is_preset() {
+            return None;
+        }
+        why_unsent(app, &item, row.reason)
+    };
 
     let heading = format!("not sent · {}", item.name);
     let mut page = vec![(clipped(&heading, columns.into()).to_string(), Tone::Warning)];
-    let reason = why_unsent(app, &item, row.reason);
     page.extend(wrapped_text(&reason, Tone::Text, columns));
 
     let text = item.text_in_force().trim();

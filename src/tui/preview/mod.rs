@@ -67,7 +67,7 @@ pub struct Preview {
     height: usize,
     /// The rows of the sections that have been wrapped.
     rows: FxHashMap<usize, Rc<[Range<usize>]>>,
-    /// The item, and the byte in it, that the view last went to.
+    /// The source, and the byte in it, that the view last went to.
     followed: Option<(Source, Option<usize>)>,
 }
 
@@ -184,13 +184,13 @@ impl Preview {
         PreviewPosition { section, row }
     }
 
-    /// Brings an item's text into view, at the byte being edited if there is one. It waits for the item to be sent.
-    pub fn follow(&mut self, shown: &ShownReport, item: usize, caret: Option<usize>) {
-        let goal = Some((Source::Item(item), caret));
+    /// Brings a source's text into view, at the byte being edited if there is one. It waits for the text to be sent.
+    pub fn follow(&mut self, shown: &ShownReport, source: Source, caret: Option<usize>) {
+        let goal = Some((source, caret));
         if goal == self.followed {
             return;
         }
-        let Some((section, byte)) = shown.locate(item, caret) else {
+        let Some((section, byte)) = shown.locate(source, caret) else {
             self.followed = None;
             return;
         };

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::CheckResult;
 use crate::assemble::card_owners;
 use crate::formats::secrets;
-use crate::model::{Diagnostic, Preset};
+use crate::model::{Diagnostic, Preset, Severity};
 use crate::report::{Report, check, variables};
 use crate::store::PresetFile;
 use crate::tui::background::{Delay, Job, JobContext};
@@ -19,6 +19,8 @@ pub struct CheckJob {
     pub file: PresetFile,
     /// What reading the scene's files found.
     pub notices: Vec<Diagnostic>,
+    /// A card's tree, if that is what is open. The preset around it is then not the user's concern.
+    pub card_tree: Option<Preset>,
 }
 
 /// The secrets in the file as it would be saved.
@@ -38,12 +40,21 @@ pub struct Checker {
 impl Checker {
     pub fn check(&mut self, job: CheckJob) -> CheckResult {
         let report = &job.report;
-        let preset = without_card_rows(&report.preset);
+        let preset = match &job.card_tree {
+            Some(tree) => with_texts_as_assembled(tree, &report.preset),
+            None => without_card_rows(&report.preset),
+        };
         let secrets = self.secrets(&job.file, &preset);
 
         let notices = [job.file.notices, job.notices, secrets].concat();
         let mut problems = check::problems(report, &notices, &mut self.caches);
         report.preset.drop_silenced(&mut problems);
+        if job.card_tree.is_some() {
+            problems.retain(|problem| match &problem.item {
+                Some(id) => preset.item(id).is_some(),
+                None => problem.severity == Severity::Error,
+            });
+        }
         CheckResult {
             problems,
             preset,
@@ -82,6 +93,17 @@ fn hiding_places(preset: &Preset) -> impl PartialEq {
         .map(|item| (item.override_text.is_some(), &item.variants))
         .collect();
     (&preset.settings, &preset.scripts, unused_texts)
+}
+
+/// The tree may be a keystroke ahead of the request, whose texts the problems are placed in.
+fn with_texts_as_assembled(tree: &Preset, whole: &Preset) -> Preset {
+    let mut preset = tree.clone();
+    for item in &mut preset.items {
+        if let Some(assembled) = whole.item(&item.id) {
+            Arc::make_mut(item).text = assembled.text.clone();
+        }
+    }
+    preset
 }
 
 fn without_card_rows(whole: &Preset) -> Preset {

@@ -149,6 +149,12 @@ impl Session {
         });
     }
 
+    /// Changes a file's fields, as part of the last step.
+    pub fn amend_scene_file(&mut self, index: usize, fields: Fields) {
+        self.scene_files[index].set(fields);
+        self.revision += 1;
+    }
+
     /// Goes back to the preset that `file` holds, and to the way in which it is written there.
     pub fn go_back_to(&mut self, file: &PresetFile, bookmark: Bookmark) {
         self.advance(file.saved.clone(), "going back", bookmark);

@@ -28,8 +28,10 @@ fn travel(app: &mut App, direction: TimeDirection) -> Option<String> {
     if bookmark.row != app.tree.cursor {
         app.focus = Pane::Tree;
     }
-    app.tree.select(bookmark.selected);
+    // The row may be one that the step has just brought back.
+    app.settle();
     app.reveal(&bookmark.row);
+    app.tree.select(bookmark.selected);
     app.editor.field.place(bookmark.caret, false);
     app.editor.completion = None;
     Some(label)

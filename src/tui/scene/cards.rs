@@ -11,7 +11,7 @@ use crate::tui::library::other_trees;
 use crate::tui::saving::summary::file_name;
 use crate::tui::saving::{scene_files, undo};
 
-const FIELDS: [CardField; 8] = [
+pub const FIELDS: [CardField; 8] = [
     CardField::Description,
     CardField::Personality,
     CardField::Scenario,

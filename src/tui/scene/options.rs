@@ -146,21 +146,13 @@ fn warm_entry(scene: &Scene) -> MenuEntry {
         .help(help)
 }
 
-/// A typed value takes the place of one that `--slot` read from a file.
 fn slot_entry(scene: &Scene, slot: String) -> MenuEntry {
     let label = format!("Slot {{{slot}}}");
     let present = or_empty(scene.turn.slots.get(&slot));
     let help = "Empty leaves it to its default.";
     typed(&label, present, help, true, move |app, typed| {
-        let from_files = &mut app.sources.selection.files.slots;
-        from_files.retain(|(name, _)| *name != slot);
-        stage(app, |scene| {
-            if typed.is_empty() {
-                scene.turn.slots.remove(&slot);
-            } else {
-                scene.turn.slots.insert(slot.clone(), typed.to_owned());
-            }
-        })
+        app.sources.set_slot(&slot, typed);
+        Ok(())
     })
 }
 

@@ -173,7 +173,13 @@ fn draw_budget(app: &App, pen: &mut Pen, is_behind: bool) {
         pen.write("counting…", Tone::Quiet);
         return;
     };
-    let figures = report.budget_line();
+    let figures = match app.replies.correction {
+        Some(correction) if !report.counts.exact => {
+            let corrected = report.budget_line_for(correction.applied_to(report.counts.used));
+            format!("{corrected} · as last billed")
+        }
+        _ => report.budget_line(),
+    };
     let problems = match app.problems.shown().count() {
         0 => String::new(),
         count => format!(

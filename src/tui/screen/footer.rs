@@ -127,7 +127,11 @@ fn draw_hints(pen: &mut Pen, hints: Vec<KeyHint>, help: Option<KeyHint>) {
 
 fn pane_hints(app: &App) -> Vec<KeyHint> {
     let mut hints = Vec::new();
-    for &(actions, label) in actions::hints(app.focus) {
+    if app.replies.is_running() && app.focus != Pane::Editor {
+        hints.extend(KeyHint::for_actions(app, &["back"], "stop"));
+    }
+
+    for &(actions, label) in actions::hints(app) {
         let is_zoomed = actions == ["zoom"] && app.room.is_zoomed;
         let label = if is_zoomed { "panes" } else { label };
         hints.extend(KeyHint::for_actions(app, actions, label));

@@ -2,6 +2,9 @@
 
 mod bars;
 mod footer;
+mod panes;
+
+pub use panes::has_room_for_reply;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -10,10 +13,8 @@ use super::app::{App, Pane};
 use super::areas::{Areas, inside};
 use super::canvas::Canvas;
 use super::theme::Tone;
-use super::{chat, dialog, editor, preview, privacy, tree};
+use super::{chat, dialog, editor, preview, privacy, replies, tree};
 
-const THREE_COLUMNS: u16 = 120;
-const TWO_COLUMNS: u16 = 80;
 const SMALLEST: (u16, u16) = (20, 8);
 
 fn is_too_small(screen: Rect) -> bool {
@@ -37,12 +38,7 @@ pub fn arrange(app: &mut App, screen: Rect) {
     ])
     .areas(screen);
 
-    let favoured = app.room.held_for.unwrap_or(app.focus);
-    let [tree, mut editor, preview] = if app.room.is_zoomed {
-        one_pane(body, app.focus)
-    } else {
-        pane_areas(body, favoured)
-    };
+    let [tree, mut editor, preview, reply] = panes::areas(app, body);
     // The chat view takes the editor's column, or else all the room.
     let mut chat = Rect::default();
     if app.focus == Pane::Chat {
@@ -55,6 +51,7 @@ pub fn arrange(app: &mut App, screen: Rect) {
         editor,
         chat,
         preview,
+        reply,
         alerts,
         preview_rows: inside(preview),
         ..Areas::default()
@@ -66,41 +63,8 @@ pub fn arrange(app: &mut App, screen: Rect) {
     preview::draw_unsent::arrange(app);
     preview::draw::arrange(app);
     chat::draw::arrange(app);
+    replies::draw::arrange(app);
     dialog::draw::arrange(app, body);
-}
-
-/// Where the tree, the editor and the preview go. The one with the focus gets the most room.
-fn pane_areas(body: Rect, focus: Pane) -> [Rect; 3] {
-    if body.width >= THREE_COLUMNS {
-        let shares = match focus {
-            Pane::Tree => [36, 32, 32],
-            Pane::Editor | Pane::Chat => [25, 45, 30],
-            Pane::Preview => [25, 27, 48],
-        };
-        return Layout::horizontal(shares.map(Constraint::Fill)).areas(body);
-    }
-
-    if body.width >= TWO_COLUMNS && body.height >= 14 && focus != Pane::Chat {
-        let (columns, rows) = match focus {
-            Pane::Preview => ([1, 2], [1, 3]),
-            Pane::Editor => ([1, 2], [2, 1]),
-            Pane::Tree | Pane::Chat => ([1, 1], [1, 1]),
-        };
-        let [tree, right] = Layout::horizontal(columns.map(Constraint::Fill)).areas(body);
-        let [editor, preview] = Layout::vertical(rows.map(Constraint::Fill)).areas(right);
-        return [tree, editor, preview];
-    }
-    one_pane(body, focus)
-}
-
-fn one_pane(body: Rect, focus: Pane) -> [Rect; 3] {
-    let hidden = Rect::default();
-    match focus {
-        Pane::Tree => [body, hidden, hidden],
-        Pane::Editor => [hidden, body, hidden],
-        Pane::Preview => [hidden, hidden, body],
-        Pane::Chat => [hidden; 3],
-    }
 }
 
 /// `is_behind` is set while a newer assembly is on its way.
@@ -128,6 +92,7 @@ pub fn draw(app: &App, frame: &mut Frame, is_behind: bool) {
     } else {
         editor::draw::draw(app, &mut canvas);
         chat::draw::draw(app, &mut canvas);
+        replies::draw::draw(app, &mut canvas);
     }
     if dialog::dims_panes(app) {
         canvas.dim(app.areas.body);

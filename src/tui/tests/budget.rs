@@ -54,7 +54,7 @@ fn a_nearly_empty_window_gets_one_bar_and_no_colour_gets_letters() {
         "{screen}"
     );
 
-    let screen = driver.keys("⎋:another theme⏎no-color⏎⎋b");
+    let screen = driver.keys("⎋:choose a theme⏎no-color⏎⎋b");
     assert!(
         screen.contains("IIII") && screen.contains("# reserved"),
         "{screen}"

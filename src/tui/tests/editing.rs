@@ -77,7 +77,7 @@ fn a_row_is_dragged_and_its_switch_clicked() {
     driver.mouse(MouseEventKind::Down(MouseButton::Left), 12, 2);
     driver.mouse(MouseEventKind::Drag(MouseButton::Left), 12, 4);
     driver.mouse(MouseEventKind::Up(MouseButton::Left), 12, 4);
-    driver.mouse(MouseEventKind::Down(MouseButton::Left), 3, 2);
+    driver.mouse(MouseEventKind::Down(MouseButton::Left), 5, 2);
     assert_eq!(driver.saved_outline(), "-Style History Main");
 }
 

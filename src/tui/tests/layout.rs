@@ -97,7 +97,7 @@ fn no_pane_moves_while_the_mouse_selects_in_it() {
 fn the_smallest_usual_screen_shows_what_matters() {
     let cases = [
         ("", "O open"),
-        ("", "Sends 9 tokens, 45% of the"),
+        ("", "Sends 9 tokens, 14% of the"),
         ("iposition⏎⎋", "before the chat's"),
         ("⏎⏎Two", "│ 2 Two"),
         ("⏎⏎Two", " 2:4 ╯"),
@@ -126,7 +126,7 @@ fn a_dialog_fades_the_panes() {
         corner.modifier.contains(ratatui::style::Modifier::DIM)
     };
     assert_eq!(
-        ["", ":", "another theme⏎"].map(&mut is_tree_faded),
+        ["", ":", "choose a theme⏎"].map(&mut is_tree_faded),
         [false, true, false]
     );
 }

@@ -17,6 +17,7 @@ use super::forms::script_trial::ScriptTrialJob;
 use super::preferences::Preferences;
 use super::preview::assembly::{AssemblyJob, ShownReport};
 use super::problems::check;
+use super::prompt_files::collection::FileCountsJob;
 use super::saving::files;
 use super::sources::Sources;
 use super::token_changes::TokenChangesJob;
@@ -65,6 +66,7 @@ fn launch(home: &Path, path: &Path) -> App {
         },
         preset: path.to_string_lossy().into_owned(),
         manager: None,
+        folder_reading: crate::store::FolderReading::ByContent,
         prompts_dir: Some(home.join("prompts")),
         files: SceneFiles {
             sample_chat: true,
@@ -103,11 +105,7 @@ impl Driver {
 
     /// Handles an event, runs the background jobs that follow from it, and returns the screen.
     fn send(&mut self, event: Event) -> String {
-        for effect in self.app.update(event) {
-            if let Effect::Compute(work) = effect {
-                self.app.update(Event::Computed(work(&mut self.caches)));
-            }
-        }
+        self.handle(event);
 
         // The real loop draws before the assembly too.
         self.draw();
@@ -115,6 +113,10 @@ impl Driver {
         if let Some(job) = TokenChangesJob::next(&mut self.app) {
             let changes = job.changes(&mut self.caches);
             self.app.update(Event::ChangesCounted(changes));
+        }
+        if let Some(job) = FileCountsJob::next(&mut self.app) {
+            let counts = job.counts(&mut Default::default());
+            self.app.update(Event::FilesCounted(counts));
         }
         if let Some(job) = DisplayJob::next(&mut self.app) {
             let messages = job.messages(&mut self.caches);
@@ -129,10 +131,26 @@ impl Driver {
     fn assemble_and_check(&mut self) {
         let job = AssemblyJob::next(&mut self.app, 0);
         let shown = ShownReport::build(job, &mut self.caches);
-        for effect in self.app.update(Event::Assembled(Box::new(shown))) {
-            if let Effect::Check(job) = effect {
-                let result = self.checker.check(*job);
-                self.app.update(Event::Checked(Box::new(result)));
+        self.handle(Event::Assembled(Box::new(shown)));
+    }
+
+    /// Handles an event, and then the result of each effect that it has.
+    fn handle(&mut self, event: Event) {
+        for effect in self.app.update(event) {
+            let mut results = Vec::new();
+            match effect {
+                Effect::Compute(work) => results.push(Event::Computed(work(&mut self.caches))),
+                Effect::Check(job) => {
+                    results.push(Event::Checked(Box::new(self.checker.check(*job))))
+                }
+                Effect::Recall(job) => {
+                    results.push(Event::Recalled(Box::new(job.find(&mut self.caches))))
+                }
+                // No request goes from here. A test that wants replies makes them up.
+                _ => {}
+            }
+            for result in results {
+                self.handle(result);
             }
         }
     }
@@ -223,11 +241,14 @@ mod editing;
 mod explaining;
 mod formats;
 mod layout;
+mod lore;
 mod nothing_lost;
 mod outside_changes;
 mod privacy;
 mod problems;
+mod prompt_files;
 mod remembering;
+mod replies;
 mod requests;
 mod rules;
 mod saving;

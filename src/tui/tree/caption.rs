@@ -4,8 +4,18 @@ use crate::assemble::Reason;
 use crate::model::{Item, Position};
 use crate::report::{counted, with_commas};
 use crate::tui::app::App;
+use crate::tui::listing::Listing;
+use crate::tui::{lore, prompt_files};
 
 pub fn caption(app: &App, item: &Item) -> String {
+    match app.listing {
+        Listing::Preset => {}
+        Listing::SceneTexts(_) => return lore::status::caption(app, item),
+        Listing::PromptFile(_) | Listing::Collection => {
+            return prompt_files::rows::caption(app, item);
+        }
+    }
+
     let row = app.shown.as_ref().and_then(|shown| shown.row(&item.id));
     let place = place(item);
 
@@ -61,7 +71,7 @@ fn share(app: &App, tokens: usize) -> String {
     }
 }
 
-fn tokens(count: usize, is_exact: bool) -> String {
+pub fn tokens(count: usize, is_exact: bool) -> String {
     let about = if is_exact { "" } else { "about " };
     let unit = if count == 1 { "token" } else { "tokens" };
     format!("{about}{} {unit}", with_commas(count))

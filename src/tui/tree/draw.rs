@@ -14,8 +14,11 @@ use crate::report::ItemRow;
 use crate::tui::app::{App, Pane};
 use crate::tui::areas::inside;
 use crate::tui::canvas::{Canvas, Pen, wrapped_text};
+use crate::tui::dialog::form::check_box;
+use crate::tui::listing::Listing;
 use crate::tui::text::{clipped, width, wrap};
 use crate::tui::theme::Tone;
+use crate::tui::{lore, prompt_files};
 
 /// The rows of the sentence about the cursor's row, and the least height at which the pane has it.
 const CAPTION_ROWS: u16 = 2;
@@ -112,7 +115,7 @@ fn draw_caption(app: &App, canvas: &mut Canvas) {
 
 /// Lists what is directly in a folder, as the tree would.
 pub fn draw_contents(app: &App, canvas: &mut Canvas, area: Rect, folder: &ItemId) {
-    let preset = app.preset();
+    let preset = app.listed();
     let mut contents = Vec::new();
     for (index, item) in preset.items.iter().enumerate() {
         if item.parent.as_ref() == Some(folder) && !is_bare_divider(preset, index) {
@@ -142,7 +145,7 @@ struct RowMarks<'a> {
 
 impl<'a> RowMarks<'a> {
     fn of(app: &'a App) -> Self {
-        let preset = app.preset();
+        let preset = app.listed();
         let groups = preset.merges.iter();
         let mut merges: Vec<_> = groups
             .filter_map(|group| preset.merge_range(group))
@@ -160,8 +163,8 @@ impl<'a> RowMarks<'a> {
 fn draw_frame(app: &App, canvas: &mut Canvas, selected: usize) {
     let tree = &app.tree;
     let title = match tree.filter.narrowing {
-        RowFilter::All => "Prompts".to_owned(),
-        narrowing => format!("Prompts: {narrowing}"),
+        RowFilter::All => app.listing.title().to_owned(),
+        narrowing => format!("{}: {narrowing}", app.listing.title()),
     };
 
     let count = tree.rows.len();
@@ -186,6 +189,13 @@ fn draw_query(app: &App, canvas: &mut Canvas) {
 fn draw_advice(app: &App, canvas: &mut Canvas) {
     let advice = if shows_filter(app) {
         "Nothing matches. Esc shows all again.".to_owned()
+    } else if app.listing.is_scene_texts() {
+        let (open, new) = (app.key_for("open"), app.key_for("new-folder"));
+        format!(
+            "The scene has no lorebook, card or note. {open} opens one, and {new} starts a lorebook."
+        )
+    } else if !app.listing.is_preset() {
+        "This folder has no prompt files.".to_owned()
     } else {
         format!("No prompts yet. {} adds one.", app.key_for("new-prompt"))
     };
@@ -197,7 +207,7 @@ fn draw_row(app: &App, canvas: &mut Canvas, marks: &RowMarks, line: usize) {
     let tree = &app.tree;
     let area = app.areas.tree_rows;
     let row = &tree.rows[tree.scroll + line];
-    let item = row.index.map(|index| &*app.preset().items[index]);
+    let item = row.index.map(|index| &*app.listed().items[index]);
     let is_selected = marks.selection.contains(&row.id);
     let is_drop_target = tree.drop_target.as_ref() == Some(&row.id);
 
@@ -248,14 +258,18 @@ fn draw_row(app: &App, canvas: &mut Canvas, marks: &RowMarks, line: usize) {
     match row.index {
         Some(index) => draw_item(app, &mut pen, index, marks.problems.get(&row.id).copied()),
         None => {
-            let unused = app.preset().items.iter().filter(|item| !item.listed);
+            let unused = app.listed().items.iter().filter(|item| !item.listed);
             pen.write(&format!("Unused ({})", unused.count()), Tone::Quiet);
         }
     }
 }
 
 fn is_unsaved(app: &App, item: &Item) -> bool {
-    app.session.file().saved.item(&item.id) != Some(item)
+    match (&app.listing, app.session.file().saved.item(&item.id)) {
+        (Listing::SceneTexts(_), _) => lore::status::is_unsaved(app, &item.id),
+        (Listing::PromptFile(_), None) => false,
+        (_, saved) => saved != Some(item),
+    }
 }
 
 /// The worst problem of each item. A folded folder answers for the rows that it hides.
@@ -269,7 +283,7 @@ fn worst_problems(app: &App) -> FxHashMap<&ItemId, Severity> {
 
     // Going backwards, an item is seen before the folder around it.
     let mut worst_within = worst.clone();
-    for item in app.preset().items.iter().rev() {
+    for item in app.listed().items.iter().rev() {
         let (Some(folder), Some(&severity)) = (&item.parent, worst_within.get(&item.id)) else {
             continue;
         };
@@ -299,11 +313,26 @@ fn bracket(rows: &Range<usize>, index: usize, next: Option<usize>) -> Option<&'s
 
 /// The count and the badges are written from the right, and the name gets the room that they leave.
 fn draw_item(app: &App, pen: &mut Pen, index: usize, problem: Option<Severity>) {
-    let item = &*app.preset().items[index];
+    let item = &*app.listed().items[index];
+    match app.listing {
+        Listing::Preset => {}
+        Listing::SceneTexts(_) => {
+            return draw_simple_item(pen, item, lore::status::simple_row(app, index), problem);
+        }
+        Listing::PromptFile(_) | Listing::Collection => {
+            return draw_simple_item(
+                pen,
+                item,
+                prompt_files::rows::simple_row(app, item),
+                problem,
+            );
+        }
+    }
+
     let assembled = app.shown.as_ref().and_then(|shown| shown.row(&item.id));
     let is_silent = !item.enabled || assembled.is_some_and(|row| row.reason == Reason::FolderOff);
 
-    let switch_tone = match app.preset().role(&item.role) {
+    let switch_tone = match app.listed().role(&item.role) {
         _ if is_silent => Tone::Quiet,
         _ if item.is_folder() => Tone::Folder,
         role => role.unwrap_or_default().into(),
@@ -336,7 +365,7 @@ fn draw_item(app: &App, pen: &mut Pen, index: usize, problem: Option<Severity>) 
         Kind::Marker(_) | Kind::Chat | Kind::CardPrompts => Tone::Tag,
         _ => Tone::Text,
     };
-    if is_divider(app.preset(), index) {
+    if is_divider(app.listed(), index) {
         // The folder's row, just above, has the name.
         pen.write_clipped("(its heading)", Tone::Quiet);
     } else if item.is_drawn_folder() {
@@ -344,6 +373,45 @@ fn draw_item(app: &App, pen: &mut Pen, index: usize, problem: Option<Severity>) 
     } else {
         pen.write_clipped(&item.name, tone);
     }
+}
+
+/// What a row shows beside its name, if it is no item of a preset.
+#[derive(Default)]
+pub struct SimpleRow {
+    /// `None` if it cannot be switched.
+    pub is_on: Option<bool>,
+    /// Its tokens, or a word for why it has none.
+    pub figure: String,
+    pub is_sent: bool,
+    pub is_broken: bool,
+}
+
+fn draw_simple_item(pen: &mut Pen, item: &Item, row: SimpleRow, problem: Option<Severity>) {
+    if let Some(is_on) = row.is_on {
+        pen.write_toned(check_box(is_on), |byte| match byte {
+            1 => Tone::System,
+            _ => Tone::Quiet,
+        });
+        pen.skip(1);
+    }
+
+    let figure_tone = if row.is_sent { Tone::Text } else { Tone::Quiet };
+    let figure = clipped(&row.figure, pen.room() / 2);
+    pen.write_right(&format!(" {figure} "), figure_tone);
+    if row.is_broken {
+        pen.write_right(" !", Tone::Error);
+    } else if let Some(severity) = problem {
+        pen.write_right(" !", severity.into());
+    }
+
+    let tone = match item.kind {
+        _ if row.is_on == Some(false) => Tone::Quiet,
+        Kind::Folder => Tone::Folder,
+        Kind::Input => Tone::Slot,
+        Kind::Include | Kind::Chat => Tone::Tag,
+        _ => Tone::Text,
+    };
+    pen.write_clipped(&item.name, tone);
 }
 
 /// The lines around a name such as `=== Style ===` are faint, and are the first to go when it does not fit.
@@ -375,7 +443,7 @@ fn draw_badges(app: &App, pen: &mut Pen, item: &Item, assembled: Option<ItemRow>
     }
 
     // Colour alone would not tell everyone the role.
-    match app.preset().role(&item.role) {
+    match app.listed().role(&item.role) {
         _ if item.kind != Kind::Prompt => {}
         Some(Role::User) => _ = pen.write_right(" user", Tone::User),
         Some(Role::Assistant) => _ = pen.write_right(" asst", Tone::Assistant),
@@ -385,7 +453,7 @@ fn draw_badges(app: &App, pen: &mut Pen, item: &Item, assembled: Option<ItemRow>
 
 fn switch_mark(app: &App, item: &Item) -> &'static str {
     let is_choice =
-        app.preset().pick_one_folder_of(item).is_some() || item.exclusive_group().is_some();
+        app.listed().pick_one_folder_of(item).is_some() || item.exclusive_group().is_some();
     match (is_choice, item.enabled) {
         (true, true) => "(•) ",
         (true, false) => "( ) ",

@@ -3,8 +3,7 @@
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use crate::model::{Item, ItemId, Preset};
-use crate::tui::preview::assembly::ShownReport;
+use crate::model::{ItemId, Preset};
 use crate::tui::text::{TextBox, literal, ranked};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, strum::Display, strum::EnumIter)]
@@ -19,28 +18,6 @@ pub enum RowFilter {
     Overridden,
     #[strum(to_string = "with problems")]
     Problems,
-}
-
-impl RowFilter {
-    fn passes(
-        self,
-        item: &Item,
-        shown: Option<&ShownReport>,
-        with_problems: &FxHashSet<ItemId>,
-    ) -> bool {
-        let row = shown.and_then(|shown| shown.row(&item.id));
-        match self {
-            Self::All => true,
-            Self::On => item.enabled && !item.is_folder(),
-            Self::Sent => !item.is_folder() && row.is_some_and(|row| row.sent),
-            Self::Unsent => {
-                let is_on = item.enabled && item.listed && !item.is_folder();
-                is_on && row.is_some_and(|row| row.is_missing())
-            }
-            Self::Overridden => item.override_text.is_some(),
-            Self::Problems => with_problems.contains(&item.id),
-        }
-    }
 }
 
 #[derive(Default)]
@@ -65,28 +42,21 @@ impl Filter {
         Some(self.in_text.as_ref()?.find(text)?.start())
     }
 
-    /// Finds the rows that match by name, id or text, and returns the best.
-    pub fn search(
-        &mut self,
-        preset: &Preset,
-        shown: Option<&ShownReport>,
-        with_problems: &FxHashSet<ItemId>,
-    ) -> Option<ItemId> {
+    /// Finds the rows that match by name, id or text among those that are `passing`, and returns the best.
+    pub fn search(&mut self, preset: &Preset, passing: &[bool]) -> Option<ItemId> {
         let query = self.query.text().trim();
         self.in_text = literal(query);
 
         let names = preset.items.iter().map(|item| &*item.name);
-        let by_name = ranked(query, names)
+        let by_text = (0..preset.items.len()).filter(|&index| {
+            let item = &preset.items[index];
+            *item.id == *query || self.first_match(item.editable_text()).is_some()
+        });
+        let found: Vec<ItemId> = ranked(query, names)
             .into_iter()
-            .map(|index| &preset.items[index]);
-        let by_text = preset
-            .items
-            .iter()
-            .filter(|item| *item.id == *query || self.first_match(item.editable_text()).is_some());
-        let found: Vec<ItemId> = by_name
             .chain(by_text)
-            .filter(|item| self.narrowing.passes(item, shown, with_problems))
-            .map(|item| item.id.clone())
+            .filter(|&index| passing[index])
+            .map(|index| preset.items[index].id.clone())
             .collect();
 
         // A drawn folder has its header's name, and it is the prompt that was asked for.

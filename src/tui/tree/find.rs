@@ -1,14 +1,16 @@
 //! The commands and keys of the tree's filter.
 
 use crossterm::event::{KeyCode, KeyEvent};
+use rustc_hash::FxHashSet;
 use strum::IntoEnumIterator;
 
 use super::filter::RowFilter;
+use crate::model::ItemId;
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::form::next_of;
 use crate::tui::dialog::{Menu, MenuEntry, is_leaving_key, list_distance};
 use crate::tui::editor::typing;
-use crate::tui::navigate;
+use crate::tui::{lore, navigate};
 
 pub fn filter(app: &mut App) -> Outcome {
     app.focus = Pane::Tree;
@@ -32,18 +34,47 @@ pub fn narrow(app: &mut App) -> Outcome {
 
 /// Applies the filter as it stands, and puts the cursor on the best match.
 pub fn search(app: &mut App) {
-    let problems = app.problems.shown();
-    let with_problems = problems
-        .filter_map(|problem| problem.item.clone())
-        .collect();
+    let passing = passing_rows(app);
+    let found_by_key = lore::with_key(app, app.tree.filter.query.text().trim());
 
     let filter = &mut app.tree.filter;
-    let best = filter.search(app.session.preset(), app.shown.as_ref(), &with_problems);
+    let best = filter.search(app.listing.items(&app.session), &passing);
+    let best = best.or(found_by_key.first().cloned());
+    filter.matches.extend(found_by_key);
     if let Some(best) = best
         && filter.is_active()
     {
         app.tree.cursor = best;
     }
+}
+
+/// For each listed item, whether it is of the kind that the filter is narrowed to.
+fn passing_rows(app: &App) -> Vec<bool> {
+    let problems = app.problems.shown();
+    let with_problems: FxHashSet<&ItemId> = problems.flat_map(|problem| &problem.item).collect();
+
+    let mut passing = Vec::new();
+    for item in &app.listed().items {
+        let row = app.shown.as_ref().and_then(|shown| shown.row(&item.id));
+        let is_on = item.enabled && !item.is_folder();
+        let is_sent_text = || lore::status::is_sent(app, &item.id);
+
+        passing.push(match app.tree.filter.narrowing {
+            RowFilter::All => true,
+            RowFilter::On => is_on,
+            RowFilter::Sent if app.listing.is_scene_texts() => is_sent_text(),
+            RowFilter::Unsent if app.listing.is_scene_texts() => {
+                is_on && !item.text.is_empty() && !is_sent_text()
+            }
+            RowFilter::Sent => !item.is_folder() && row.is_some_and(|row| row.sent),
+            RowFilter::Unsent => is_on && item.listed && row.is_some_and(|row| row.is_missing()),
+            RowFilter::Overridden => item.override_text.is_some(),
+            RowFilter::Problems => {
+                with_problems.contains(&item.id) || app.file_counts.is_broken(&item.id)
+            }
+        });
+    }
+    passing
 }
 
 /// Handles a key while the filter's query is open.

@@ -1,6 +1,6 @@
 //! The tree pane. This file holds its state: the rows that are not folded away, the cursor and the selection.
 
-mod caption;
+pub mod caption;
 pub mod create;
 pub mod draw;
 pub mod filter;

@@ -79,6 +79,9 @@ pub struct SwitchCostJob {
 impl SwitchCostJob {
     /// What is still to be worked out, if that has changed. The assembly on screen must be the newest.
     pub fn next(app: &mut App) -> Option<Self> {
+        if !app.listing.is_preset() {
+            return None;
+        }
         let shown = app.shown.as_ref()?;
         let serial = shown.serial;
         let wanted = wanted_rows(app);

@@ -112,6 +112,8 @@ impl LoreField {
     pub const CONTENT: &Self = &LORE_FIELDS[0];
     pub const TITLE: &Self = &LORE_FIELDS[1];
     pub const KEYS: &Self = &LORE_FIELDS[2];
+    pub const ENABLED: &Self = &LORE_FIELDS[3];
+    pub const CONSTANT: &Self = &LORE_FIELDS[4];
 
     /// By its name, or by its key in a World Info file where that means the same.
     pub fn named(name: &str) -> Option<&'static Self> {

@@ -63,6 +63,7 @@ pub struct ScenePaths {
     pub settings: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub struct LoadedScene {
     pub scene: Scene,
     pub notices: Vec<Diagnostic>,

@@ -1,1 +1,0 @@
-//! Prompt files through the whole pipeline.

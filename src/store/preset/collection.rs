@@ -1,0 +1,145 @@
+//! A collection that is open as one preset, so that its files share a buffer, an undo history and a save.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::includes::IncludeFolder;
+use super::text_files::TextFiles;
+use crate::formats::collection::listing_text;
+use crate::formats::{Decoded, Document, prompt_file};
+use crate::model::{Diagnostic, Includes, Item, Kind, Preset, PresetFormat, ProblemCode};
+use crate::store::files::{self, FileError, folder_of};
+use crate::store::{Collection, PresetFile};
+
+/// The list of the collection's files, and what is to be watched beside them.
+pub fn read(collection: Collection) -> Result<(Document, Vec<PathBuf>), FileError> {
+    let Collection { root, files, .. } = &collection;
+    let name = root.file_name().unwrap_or_default().to_string_lossy();
+    let listing = Decoded::from(&*listing_text(&files.prompts));
+    let document = Document::read(PresetFormat::Collection, listing, &name, Arc::default());
+    let mut document = document.map_err(FileError::of(root))?;
+
+    let mut watched = files.watched.clone();
+    watched.extend(files.partials.iter().map(|partial| root.join(partial)));
+    document.notices = collection.notices;
+    Ok((document, watched))
+}
+
+/// The `user.md` beside a `system.md`.
+pub fn user_file_beside(path: &Path) -> Option<PathBuf> {
+    let is_named = |path: &Path, wanted: &str| {
+        let name = path.file_name().unwrap_or_default();
+        name.eq_ignore_ascii_case(wanted)
+    };
+    if !is_named(path, "system.md") {
+        return None;
+    }
+
+    let folder = folder_of(path);
+    let mut beside = files::entries(folder).into_iter();
+    beside.find(|other| is_named(other, "user.md") && files::is_inside(folder, other))
+}
+
+pub fn read_user_file(path: &Path) -> Result<Arc<Item>, FileError> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Ok(Arc::new(Item {
+        name: name.clone().into_owned(),
+        text: prompt_file::editable_text(&files::read_text(path)?.text),
+        ..Item::new(&format!("file/{name}"), Kind::Include)
+    }))
+}
+
+impl PresetFile {
+    pub fn is_collection(&self) -> bool {
+        self.document.format == PresetFormat::Collection
+    }
+
+    /// A file that cannot be read is left out with a notice, so that it does not keep the others from being opened.
+    pub(super) fn read_collection_texts(&mut self) {
+        let mut crlf_files = Vec::new();
+        for mut item in std::mem::take(&mut self.saved.items) {
+            match files::read_text(&self.path.join(&*item.id)) {
+                Ok(file) => {
+                    if prompt_file::has_only_crlf(&file.text) {
+                        crlf_files.push(item.id.clone());
+                    }
+                    Arc::make_mut(&mut item).text = prompt_file::editable_text(&file.text);
+                    self.saved.items.push(item);
+                }
+                Err(error) => {
+                    let message = format!("left out: {error}");
+                    self.notices
+                        .push(Diagnostic::new(ProblemCode::MissingFile, message));
+                }
+            }
+        }
+        self.crlf_files = Arc::new(crlf_files.into_iter().collect());
+    }
+
+    /// The prompt that a row of `collection` belongs to, as a preset of its own. Its rows keep their ids.
+    pub fn member(&self, collection: &Preset, row: usize) -> Option<Preset> {
+        let items = &collection.items;
+        let is_pair = |system: usize| match (items.get(system), items.get(system + 1)) {
+            (Some(first), Some(second)) => {
+                second.role == "user" && folder_in(&first.id) == folder_in(&second.id)
+            }
+            _ => false,
+        };
+        let row = match row.checked_sub(1) {
+            Some(above) if is_pair(above) => above,
+            _ => row,
+        };
+
+        let source = named_like_its_file(items.get(row)?, Kind::Prompt);
+        let path = self.path.join(&*source.id);
+        let has_crlf = self.crlf_files.contains(&source.id);
+        let mut preset = prompt_file::preset_around(source, has_crlf)?;
+
+        let file = preset.prompt_file.as_mut()?;
+        file.includes = Includes(Some(IncludeFolder::new(folder_of(&path).to_owned())));
+        if is_pair(row) {
+            let user = named_like_its_file(&items[row + 1], Kind::Include);
+            file.user_file = Some(Arc::new(user));
+        }
+        Some(preset)
+    }
+
+    pub(super) fn plan_collection(
+        &self,
+        files: &mut TextFiles,
+        edited: &Preset,
+    ) -> Result<(), FileError> {
+        let indices = self.saved.indices();
+        for item in &edited.items {
+            let saved = indices
+                .get(&*item.id)
+                .map(|&row| &self.saved.items[row].text);
+            if saved == Some(&item.text) {
+                continue;
+            }
+
+            let path = self.path_inside(&item.id)?;
+            let old = files.read(&path)?;
+            let old_text = old.as_ref().map(|old| &*old.text);
+            if old_text.is_some_and(|old| Some(&prompt_file::editable_text(old)) != saved) {
+                files.plan.note_outside_change(&path);
+            }
+
+            let text = prompt_file::file_text(&item.text, old_text.unwrap_or(""));
+            files.write_exactly(&path, old.as_ref(), &text.map_err(FileError::of(&path))?)?;
+        }
+        Ok(())
+    }
+}
+
+fn folder_in(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+fn named_like_its_file(item: &Item, kind: Kind) -> Item {
+    Item {
+        name: item.id.rsplit('/').next().unwrap_or_default().to_owned(),
+        text: item.text.clone(),
+        ..Item::new(&item.id, kind)
+    }
+}
