@@ -2,7 +2,7 @@
 
 use super::Counts;
 use crate::assemble::{Ledger, Reason};
-use crate::model::Preset;
+use crate::model::{Preset, RenderedPart};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ItemRow {
@@ -47,6 +47,19 @@ pub fn rows(preset: &Preset, ledger: &Ledger, counts: &Counts) -> Vec<ItemRow> {
             && let Some(item) = passage.origin.item
         {
             rows[item].exact = false;
+        }
+    }
+
+    // A short value may be part of a token that starts in the template, and it is sent all the same.
+    for part in preset
+        .rendered()
+        .iter()
+        .flat_map(|rendered| &rendered.parts)
+    {
+        if let RenderedPart::Message { text, .. } = part {
+            for row in text.spans().filter_map(|(_, origin)| origin.item) {
+                rows[row].sent = true;
+            }
         }
     }
 

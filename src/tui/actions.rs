@@ -46,7 +46,7 @@ pub const SCOPES: [(&str, KeyScope); 6] = [
     ("In the editor", EDITOR),
 ];
 
-pub type Command = fn(&mut App) -> Outcome;
+pub type ActionFn = fn(&mut App) -> Outcome;
 
 pub struct Action {
     /// What `[keys]` in the config calls it.
@@ -55,7 +55,7 @@ pub struct Action {
     /// Its default keys, separated by spaces. An action with none is reached through the palette.
     pub keys: &'static str,
     pub label: &'static str,
-    run: Command,
+    run: ActionFn,
 }
 
 impl Action {
@@ -99,7 +99,7 @@ const fn action(
     name: &'static str,
     keys: &'static str,
     label: &'static str,
-    run: Command,
+    run: ActionFn,
 ) -> Action {
     Action {
         name,

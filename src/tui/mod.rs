@@ -16,6 +16,7 @@ mod forms;
 mod input;
 mod inspect;
 mod keymap;
+mod layout;
 mod library;
 mod listing;
 mod lore;

@@ -16,7 +16,7 @@ const SCRIPTED: &str = r#"{
 
 fn open(sandbox: &Sandbox, size: (u16, u16), arguments: &[&str]) -> Terminal {
     let mut terminal = Terminal::start(sandbox, size, arguments);
-    terminal.wait_for("dropped");
+    terminal.wait_for("Sends ");
     terminal
 }
 

@@ -100,7 +100,7 @@ fn a_template_that_cannot_run_names_its_file_and_line() {
         ("p/self.j2", "{% include 'self.j2' %}"),
         ("p/self.prompt", "{{>loop}}"),
         ("p/_loop.prompt", "{{>loop}}"),
-        ("p/env.prompty", "---\nname: ${env:HOME}\n---\nsystem:\nHi."),
+        ("p/env.prompty", "---\nmodel:\n  configuration:\n    name: ${env:HOME}\n---\nsystem:\nHi."),
     ]);
     sandbox.expect(&[
         ("render p/open.j2", 1, "", "open.j2:2:"),

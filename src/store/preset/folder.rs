@@ -16,7 +16,7 @@ const MAX_PROMPTS: usize = 10_000;
 const MAX_FOLDERS: usize = 5_000;
 
 #[derive(Default)]
-struct Listing {
+struct FolderListing {
     /// Relative, and in tree order.
     files: Vec<String>,
     /// The files that are not markdown, and the hidden folders of tools with a slash after them.
@@ -25,7 +25,7 @@ struct Listing {
     notices: Vec<Diagnostic>,
 }
 
-impl Listing {
+impl FolderListing {
     fn walk(&mut self, root: &Path, prefix: &str) -> Result<(), FileError> {
         let folder = root.join(prefix);
         if self.folders.len() > MAX_FOLDERS {
@@ -98,7 +98,7 @@ fn too_much(root: &Path, what: &str) -> FileError {
 
 /// The sidecar as it would be if it named every file, and what is to be watched.
 pub fn read(root: &Path) -> Result<(Document, Vec<PathBuf>), FileError> {
-    let (mut listing, path) = (Listing::default(), root.join(SIDECAR));
+    let (mut listing, path) = (FolderListing::default(), root.join(SIDECAR));
     listing.walk(root, "")?;
     if files::inside(root, SIDECAR).is_none() {
         return Err(FileError::new(

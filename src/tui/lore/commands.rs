@@ -8,7 +8,7 @@ use crate::model::{CardField, Refusal};
 use crate::report::counted;
 use crate::store::entries::{BookPlace, add_entry, change_entry};
 use crate::store::fields::{Fields, SceneField};
-use crate::tui::actions::{Action, Command};
+use crate::tui::actions::{Action, ActionFn};
 use crate::tui::app::{App, Outcome};
 use crate::tui::dialog::Input;
 use crate::tui::dialog::form::{name, on_or_off};
@@ -17,7 +17,7 @@ use crate::tui::saving::scene_files;
 use crate::tui::scene::cards;
 
 /// What is run in place of an action that would change the preset's tree.
-pub fn in_place_of(action: &Action) -> Option<Command> {
+pub fn in_place_of(action: &Action) -> Option<ActionFn> {
     Some(match action.name {
         "toggle" => toggle_entries,
         "properties" => properties,

@@ -6,7 +6,7 @@ pub mod rows;
 
 use std::sync::Arc;
 
-use super::actions::{Action, Command};
+use super::actions::{Action, ActionFn};
 use super::app::{App, Outcome};
 use super::file_watch::SourceKind;
 use super::library::opening;
@@ -48,7 +48,7 @@ fn with_value(report: &Report, item: &Arc<Item>) -> Arc<Item> {
 }
 
 /// What is run in place of an action that would change the tree, which follows from the files here.
-pub fn in_place_of(action: &Action) -> Option<Command> {
+pub fn in_place_of(action: &Action) -> Option<ActionFn> {
     match action.name {
         "properties" => Some(inputs::open),
         "reset" | "fold-override" | "fold-overrides" => None,

@@ -13,7 +13,7 @@ use crate::store::addresses;
 use crate::tui::app::{App, Effect, Outcome, Pane};
 use crate::tui::dialog::{Callback, Menu, MenuEntry};
 use crate::tui::inspect::request::sendable;
-use crate::tui::screen;
+use crate::tui::layout;
 use crate::tui::theme::Tone;
 
 pub fn send(app: &mut App) -> Outcome {
@@ -100,7 +100,7 @@ pub(super) fn start(app: &mut App, questions: Vec<Arc<Question>>) -> Outcome {
     app.replies.stop = Some(stop.clone());
     app.replies.is_open = true;
     app.replies.was_closed = false;
-    if app.replies.comparison.is_some() || !screen::has_room_for_reply(app) {
+    if app.replies.comparison.is_some() || !layout::has_room_for_reply(app) {
         app.focus = Pane::Reply;
     }
 

@@ -2,9 +2,6 @@
 
 mod bars;
 mod footer;
-mod panes;
-
-pub use panes::has_room_for_reply;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -13,7 +10,7 @@ use super::app::{App, Pane};
 use super::areas::{Areas, inside};
 use super::canvas::Canvas;
 use super::theme::Tone;
-use super::{chat, dialog, editor, preview, privacy, replies, tree};
+use super::{chat, dialog, editor, layout, preview, privacy, replies, tree};
 
 const SMALLEST: (u16, u16) = (20, 8);
 
@@ -38,7 +35,7 @@ pub fn arrange(app: &mut App, screen: Rect) {
     ])
     .areas(screen);
 
-    let [tree, mut editor, preview, reply] = panes::areas(app, body);
+    let [tree, mut editor, preview, reply] = layout::pane_areas(app, body);
     // The chat view takes the editor's column, or else all the room.
     let mut chat = Rect::default();
     if app.focus == Pane::Chat {

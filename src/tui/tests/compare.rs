@@ -26,7 +26,7 @@ fn differences_are_listed_and_shown_side_by_side() {
     for (keys, shown) in cases {
         let mut driver = Driver::open("plain.json");
         let screen = driver.keys(&format!(
-            "j :compare with⏎{}⏎{keys}",
+            "j :diff⏎{}⏎{keys}",
             version(&driver, "other.json", "Tell a wild story.")
         ));
         assert!(
@@ -96,7 +96,7 @@ fn a_result_opens_only_while_it_is_waited_for() {
     for (keys, opens) in [("", true), ("jd", true), ("⎋", false)] {
         let mut driver = Driver::open("plain.json");
         driver.keys(&format!(
-            ":compare with⏎{}",
+            ":diff⏎{}",
             version(&driver, "other.json", "Other.")
         ));
         let effects = driver.app.update(key_event('⏎'));

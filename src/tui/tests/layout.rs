@@ -102,7 +102,7 @@ fn the_smallest_usual_screen_shows_what_matters() {
         ("⏎⏎Two", "│ 2 Two"),
         ("⏎⏎Two", " 2:4 ╯"),
         // Each of these kana takes two cells, and the second is left blank in the buffer.
-        ("⏎ ｶﾞｲﾄﾞ!", "story. ｶﾞ ｲﾄﾞ !"),
+        ("⏎ ｶﾞｲﾄﾞ!", "story. ガ ｲド !"),
     ];
     for (keys, shown) in cases {
         let mut driver = Driver::open("plain.json");

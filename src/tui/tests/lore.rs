@@ -77,7 +77,7 @@ fn the_tree_explains_and_changes_entries() {
     let cases = [
         ("L", "near miss"),
         ("LG", "\"moonwells\""),
-        ("LGiwhole⏎", "Sends 4 tokens"),
+        ("LGiwhole⏎", "\"moonwell\" in message 0"),
         ("LGikeys⏎moonwells⏎⎋", "keys: moonwells"),
         ("LGk ", "Not sent: it is off."),
         ("LGrSpring⏎", "[x] Spring"),

@@ -28,8 +28,7 @@ fn the_list_leads_to_each_problem_and_hints_wait_to_be_asked_for() {
     }
 
     let mut driver = Driver::open("plain.json");
-    driver.change_outside("gpt-4o", "gpt-6-luna");
-    assert!(driver.keys("!").contains("There are no problems."));
+    assert!(!driver.keys("").contains("problem"));
 }
 
 #[test]

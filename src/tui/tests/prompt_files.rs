@@ -41,7 +41,7 @@ fn files(driver: &Driver) -> [String; 5] {
 fn the_request_follows_the_source_and_the_inputs() {
     let cases = [
         ("p/ask.prompty", "", "{{who}}"),
-        ("p/ask.prompty", "", "from 1 input"),
+        ("p/ask.prompty", "", "are the file's own"),
         ("p/ask.prompty", "⏎ Now.", "Greet the Ann. Now."),
         ("p/ask.prompty", "j⏎e⏎", "Greet the Anne."),
         ("p/ask.prompty", "I⏎ika⏎⎋", "Greet the Annika."),

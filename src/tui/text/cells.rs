@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use ratatui::buffer::CellWidth;
+use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::visible;
@@ -44,16 +45,21 @@ fn cell_at(text: &str, start: usize) -> Option<Cell<'_>> {
     } else {
         rest.graphemes(true).next()?
     };
-    let shown = match visible::line(grapheme) {
+    let mut shown = match visible::line(grapheme) {
         _ if grapheme == "\t" => "    ".into(),
         shown if shown.cell_width() == 0 => "·".into(),
         shown => shown,
     };
+    let is_mark = shown != grapheme;
+
+    // Screens disagree on the width of a half-width voicing mark, so such a kana is drawn in its full-width form.
+    if grapheme.contains(['\u{ff9e}', '\u{ff9f}']) {
+        shown = shown.nfkc().collect::<String>().into();
+    }
     Some(Cell {
         bytes: start..start + grapheme.len(),
-        // The screen's own measure, which gives a half-width voicing mark the cell that terminals give it.
-        width: shown.cell_width().into(),
-        is_mark: shown != grapheme,
+        width: usize::from(shown.cell_width()).max(1),
+        is_mark,
         shown,
     })
 }

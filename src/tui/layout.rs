@@ -2,7 +2,7 @@
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use crate::tui::app::{App, Pane};
+use super::app::{App, Pane};
 
 const THREE_COLUMNS: u16 = 120;
 const TWO_COLUMNS: u16 = 80;
@@ -12,14 +12,14 @@ const LOWEST_STACKED: u16 = 14;
 const LOWEST_SHARED: u16 = 28;
 
 /// Where the tree, the editor, the preview and the replies go. A pane that is hidden gets an empty area.
-pub fn areas(app: &App, body: Rect) -> [Rect; 4] {
+pub fn pane_areas(app: &App, body: Rect) -> [Rect; 4] {
     let hidden = Rect::default();
     if app.room.is_zoomed {
         return one_pane(body, app.focus);
     }
 
     let focus = app.room.held_for.unwrap_or(app.focus);
-    let Some([tree, editor, preview]) = three_panes(body, focus) else {
+    let Some([tree, editor, preview]) = three_panes(app, body, focus) else {
         return one_pane(body, focus);
     };
     if !app.replies.is_open {
@@ -30,7 +30,7 @@ pub fn areas(app: &App, body: Rect) -> [Rect; 4] {
     if app.replies.comparison.is_some() && body.height >= LOWEST_SHARED {
         let rows = if focus == Pane::Reply { [1, 2] } else { [1, 1] };
         let [top, reply] = Layout::vertical(rows.map(Constraint::Fill)).areas(body);
-        let [tree, editor, preview, _] = match three_panes(top, focus) {
+        let [tree, editor, preview, _] = match three_panes(app, top, focus) {
             Some([tree, editor, preview]) => [tree, editor, preview, hidden],
             None if focus == Pane::Reply => one_pane(top, Pane::Tree),
             None => return [tree, editor, preview, hidden],
@@ -57,12 +57,12 @@ pub fn areas(app: &App, body: Rect) -> [Rect; 4] {
 
 /// Whether the replies are in view without the focus.
 pub fn has_room_for_reply(app: &App) -> bool {
-    let [.., reply] = areas(app, app.areas.body);
+    let [.., reply] = pane_areas(app, app.areas.body);
     !reply.is_empty()
 }
 
 /// `None` if there is room for only one.
-fn three_panes(body: Rect, focus: Pane) -> Option<[Rect; 3]> {
+fn three_panes(app: &App, body: Rect, focus: Pane) -> Option<[Rect; 3]> {
     if body.width >= THREE_COLUMNS {
         let shares = match focus {
             Pane::Tree => [36, 32, 32],
@@ -77,6 +77,7 @@ fn three_panes(body: Rect, focus: Pane) -> Option<[Rect; 3]> {
 
     let (columns, rows) = match focus {
         Pane::Tree => ([1, 1], [1, 1]),
+        Pane::Editor if app.replies.is_open => ([1, 2], [1, 1]),
         Pane::Editor => ([1, 2], [2, 1]),
         Pane::Preview | Pane::Reply => ([1, 2], [1, 3]),
         Pane::Chat => return None,
