@@ -1,5 +1,8 @@
 //! Times the real binary in a 160x45 pseudo-terminal, from sending a key to reading its result back.
 
+#[path = "../tests/suite/server.rs"]
+#[expect(dead_code, reason = "only the tests make a server misbehave")]
+mod server;
 mod support;
 #[path = "../tests/suite/terminal.rs"]
 #[expect(dead_code, reason = "only the tests resize the terminal")]
@@ -8,6 +11,7 @@ mod terminal;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use server::{MockServer, STREAM_HEAD, ending, piece};
 use support::sandbox::{self, Sandbox};
 use support::{PRESET, generate_workload, sample, time_command};
 use terminal::Terminal;
@@ -26,11 +30,14 @@ fn main() {
         editing(&sandbox);
 
         if scale == 1 {
-            for measure in [traffic, long_prompt, rules, scenes] {
+            for measure in [traffic, long_prompt, rules, scenes, replies, lore_entry] {
                 measure(&generate_workload(scale));
             }
         }
     }
+
+    println!("\nOn prompt files");
+    prompt_files();
 }
 
 fn starting(sandbox: &Sandbox) {
@@ -195,6 +202,83 @@ fn preset_of_rules(chat: &str) -> String {
         );
     }
     preset + "{ id = 'chat', kind = 'chat' }]"
+}
+
+/// The times are from the server's writing a piece, and from a key, while the reply is open.
+fn replies(sandbox: &Sandbox) {
+    let server = MockServer::start();
+    let arguments = [&[PRESET, "--url", &server.url], &SCENE[..]].concat();
+    let terminal = &mut Terminal::start(sandbox, SIZE, &arguments);
+    terminal.wait_for("dropped");
+
+    let mut number = 0;
+    report("a reply's first token", 20, || {
+        number += 1;
+        let token = format!("Token{number}.");
+        terminal.press(".").wait_for("Waiting for the model");
+        let mut call = server.next_call();
+
+        let start = Instant::now();
+        call.write(format!("{STREAM_HEAD}{}", piece(&token)));
+        terminal.wait_for(&token);
+        let time = start.elapsed();
+
+        call.write(ending());
+        terminal.wait_until("the end", |terminal| {
+            !terminal.screen().contains("receiving")
+        });
+        time
+    });
+
+    terminal.press(".\r").wait_for("esc tree");
+    let mut call = server.next_call();
+    call.write(STREAM_HEAD);
+    report("echo while a reply streams", KEYS, || {
+        call.write(piece("Some more words. ").repeat(5));
+        echo(terminal)
+    });
+}
+
+fn lore_entry(sandbox: &Sandbox) {
+    let terminal = &mut open(sandbox, PRESET);
+    terminal
+        .wait_for("dropped")
+        .press("LG\r")
+        .wait_for("esc tree");
+    report("echo in a lore entry, of 500", KEYS, || echo(terminal));
+}
+
+fn prompt_files() {
+    let sandbox = Sandbox::with(&[("small/a.md", "Be brief and kind.")]);
+    for number in 0..5000 {
+        let text =
+            format!("Answer question {number} in plain words. ").repeat(40) + "{{ question }}";
+        sandbox.write(&format!("many/{}/{number}.j2", number % 50), text);
+    }
+
+    for (what, line) in [
+        ("budget on one small file", "budget small/"),
+        ("budget on 5,000 files", "budget many --each"),
+    ] {
+        report(what, STARTS, || time_command(&sandbox, line).0);
+    }
+
+    // The first row has no count until all have.
+    let is_counted = |terminal: &Terminal| {
+        let row = terminal.parser.screen().contents_between(2, 40, 2, 57);
+        row.contains('~')
+    };
+    report("5,000 files open and are counted", STARTS, || {
+        let start = Instant::now();
+        Terminal::start(&sandbox, SIZE, &["many"]).wait_until("the counts", is_counted);
+        start.elapsed()
+    });
+
+    let terminal = &mut Terminal::start(&sandbox, SIZE, &["many"]);
+    terminal.wait_until("the counts", is_counted);
+    terminal.press("\r").wait_for("esc tree");
+    report("echo in one of them", KEYS, || echo(terminal));
+    idle(terminal);
 }
 
 /// A picker over 2,000 cards, and the chat view on 20,000 messages.

@@ -42,7 +42,7 @@ mod tests {
         let values = argument.get_possible_values();
         if (1..=5).contains(&values.len()) {
             let names: Vec<&str> = values.iter().map(|value| value.get_name()).collect();
-            return names.join("\\|");
+            return names.join("|");
         }
 
         match argument.get_value_names() {
@@ -60,27 +60,28 @@ mod tests {
         }
     }
 
-    fn row(argument: &Arg) -> String {
+    fn item(argument: &Arg) -> String {
         let short = match argument.get_short() {
             Some(short) => format!("`-{short}`, "),
             None => String::new(),
         };
         let help = match argument.get_help() {
-            Some(help) => help.to_string().replace('|', "\\|").replace('<', "\\<"),
+            Some(help) => help.to_string().replace('<', "\\<"),
             None => String::new(),
         };
-        format!("| {short}`{}` | {help} |\n", spelling(argument))
+        let line = format!("- {short}`{}` {help}", spelling(argument));
+        format!("{}\n", line.trim_end())
     }
 
-    fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
+    fn list<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
         let rows: String = arguments
             .filter(|argument| !argument.is_hide_set())
-            .map(row)
+            .map(item)
             .collect();
         if rows.is_empty() {
             rows
         } else {
-            format!("\n| Argument | Meaning |\n|---|---|\n{rows}")
+            format!("\n{rows}")
         }
     }
 
@@ -88,17 +89,26 @@ mod tests {
         let mut usage = path.trim().to_owned();
         for argument in command.get_positionals() {
             if argument.is_required_set() {
-                usage += &format!(" {}", spelling(argument).replace("\\|", "|"));
+                usage += &format!(" {}", spelling(argument));
             } else {
                 usage += &format!(" [{}]", spelling(argument));
             }
         }
 
         let about = command.get_about().cloned().unwrap_or_default();
-        let explained = command
+        // The page's introduction explains the arguments that many commands share.
+        let explained = command.get_arguments().filter(|argument| {
+            let is_shared = ["PRESET", "ITEM", "CHAT", "GROUP", "BOOK", "UID", "--json"]
+                .contains(&&*spelling(argument));
+            !is_shared && (!argument.is_positional() || argument.get_help().is_some())
+        });
+        if command
             .get_arguments()
-            .filter(|argument| !argument.is_positional() || argument.get_help().is_some());
-        format!("\n## `{usage}`\n\n{about}.\n{}", table(explained))
+            .any(|argument| argument.get_id() == "json")
+        {
+            usage += " [--json]";
+        }
+        format!("\n**`{usage}`** {about}.\n{}", list(explained))
     }
 
     fn sections(parent: &Command, path: &str) -> String {
@@ -125,14 +135,14 @@ mod tests {
     #[test]
     fn the_reference_lists_every_command_and_flag() {
         let root = Cli::command();
-        let shared = table(
+        let shared = list(
             root.get_arguments()
                 .filter(|argument| argument.is_global_set()),
         );
         crate::generated(
-            "reference.md",
+            "commands.md",
             &format!(
-                "## Flags that every command takes\n{shared}{}",
+                "## Flags that every command takes\n{shared}\n## Each command\n{}",
                 sections(&root, "")
             ),
         );

@@ -540,22 +540,10 @@ mod tests {
 
     /// The first code, the title and the introduction of each section of the manual.
     const SECTIONS: [(ProblemCode, &str, &str); 7] = [
-        (
-            ProblemCode::VariableNeverSet,
-            "Variables",
-            "[Variables](variables.md) shows who sets and reads each.",
-        ),
+        (ProblemCode::VariableNeverSet, "Variables", ""),
         (ProblemCode::UnknownMacro, "Text", ""),
-        (
-            ProblemCode::DuplicateId,
-            "Structure",
-            "[Budgets](budgets.md#limits-in-ci) explains limits.",
-        ),
-        (
-            ProblemCode::TemplateRefused,
-            "Prompt files",
-            "[Prompt files](prompt-files.md) explains inputs.",
-        ),
+        (ProblemCode::DuplicateId, "Structure", ""),
+        (ProblemCode::TemplateRefused, "Prompt files", ""),
         (ProblemCode::OverrideUnused, "Overrides and secrets", ""),
         (
             ProblemCode::PrefillRefused,
@@ -580,11 +568,10 @@ mod tests {
                 if !introduction.is_empty() {
                     page += &format!("{introduction}\n\n");
                 }
-                page += "| Code | Up to | Meaning |\n|---|---|---|\n";
             }
             let (severity, explanation) = code.definition();
             let severity: &str = severity.into();
-            page += &format!("| `{code}` | {severity} | {explanation} |\n");
+            page += &format!("- `{code}` ({severity}): {explanation}\n");
         }
         crate::testing::generated("problems.md", page.trim_start());
     }

@@ -282,7 +282,7 @@ pub static ACTIONS: &[Action] = &[
     action(ANY, "next-pane", "tab", "Next pane", |app| navigate::next_pane(app, true)),
     action(ANY, "previous-pane", "shift-tab", "Previous pane", |app| navigate::next_pane(app, false)),
     action(ANY, "zoom", "Z f2 alt-z", "Zoom: give this pane the whole screen, or share it again", navigate::zoom),
-    action(ANY, "back", "esc", "Stop a reply; go back to the tree; end the selection, the filter or the zoom", navigate::back),
+    action(ANY, "back", "esc", "Stop a reply; go back to the tree; end the selection, the filter or the zoom; close the replies", navigate::back),
     action(ANY, "palette", ": ctrl-p", "Commands", help::palette),
     action(ANY, "help", "? f1", "Help", help::help),
     action(ANY, "repaint", "ctrl-l", "Repaint the screen", files::repaint),

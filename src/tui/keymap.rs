@@ -250,7 +250,7 @@ mod tests {
     fn the_manual_lists_every_action() {
         let mut sections = Vec::new();
         for (title, scope) in crate::tui::actions::SCOPES {
-            let mut section = format!("## {title}\n\n| Keys | Does | Name |\n|---|---|---|\n");
+            let mut section = format!("### {title}\n\n| Keys | Does |\n|---|---|\n");
             for action in ACTIONS.iter().filter(|action| action.scope == scope) {
                 let keys: Vec<String> = action
                     .keys
@@ -258,10 +258,10 @@ mod tests {
                     .map(|key| format!("`{}`", key.replace('|', "\\|")))
                     .collect();
                 let keys = keys.join(" ");
-                section += &format!("| {keys} | {} | `{}` |\n", action.label, action.name);
+                section += &format!("| {keys} | {} (`{}`) |\n", action.label, action.name);
             }
             sections.push(section);
         }
-        crate::generated("keys.md", &sections.join("\n"));
+        crate::generated("configuration.md", &sections.join("\n"));
     }
 }

@@ -51,6 +51,7 @@ pub fn pane_areas(app: &App, body: Rect) -> [Rect; 4] {
             [tree, editor, preview, reply]
         }
         Pane::Preview => [tree, editor, preview, hidden],
+        Pane::Tree | Pane::Editor if app.replies.gives_way => [tree, editor, preview, hidden],
         _ => [tree, editor, hidden, preview],
     }
 }

@@ -10,7 +10,7 @@ use super::dialog::form::number;
 use super::forms::settings;
 use super::library::other_trees;
 use super::prompt_files::{self, inputs};
-use super::replies::asking;
+use super::replies::{asking, reading};
 use super::scene::cards;
 use super::tree::UNUSED;
 use super::tree::filter::Filter;
@@ -62,7 +62,7 @@ pub fn zoom(app: &mut App) -> Outcome {
     Ok(())
 }
 
-/// Takes one step back: out of a request, to the tree, and then out of the selection, the filter and the zoom.
+/// Takes one step back: out of a request, to the tree, and then out of whatever the tree has open.
 pub fn back(app: &mut App) -> Outcome {
     // In the editor, Esc is the way out, and a reply may go on meanwhile.
     if app.replies.is_running() && app.focus != Pane::Editor {
@@ -78,8 +78,10 @@ pub fn back(app: &mut App) -> Outcome {
         end_filter(app);
     } else if app.room.is_zoomed {
         app.room.is_zoomed = false;
-    } else {
+    } else if app.listing.is_scene_texts() {
         lore::set_open(app, false);
+    } else if app.replies.is_open {
+        return reading::toggle_pane(app);
     }
     Ok(())
 }

@@ -110,6 +110,8 @@ fn a_template_that_cannot_run_names_its_file_and_line() {
         ("render p/spin.j2", 1, "", "spin.j2:1:"),
         ("render p/self.j2", 1, "", "self.j2:1:"),
         ("render p/self.prompt", 1, "", "_loop.prompt:1:"),
+        ("check p/self.prompt --format github", 1, "::error file=p/_loop.prompt,line=1,", ""),
+        ("check p --each --format github", 1, "::error file=p/open.j2,line=2,", ""),
         ("check p/env.prompty --json", 0, "environment", ""),
     ]);
 }
@@ -133,6 +135,7 @@ fn a_collection_is_counted_prompt_by_prompt() {
     sandbox.expect(&[
         ("budget p --each", 0, "7 prompts", ""),
         ("budget p --each --max 12", 1, "a.prompty", ""),
+        ("check p/g --each --strict", 0, "", ""),
         ("render p --each", 2, "", "name one of its files"),
         ("send p --each", 2, "", "name one of its files"),
     ]);

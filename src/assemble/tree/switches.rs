@@ -15,7 +15,8 @@ pub fn apply(run: &mut AssemblyRun) {
         if let Some(problem) = item.override_problem() {
             run.report(problem);
         }
-        let has_stray_text = !item.has_text() && !item.text.is_empty();
+        let has_stray_text =
+            !item.has_text() && !item.text.is_empty() && item.kind != Kind::Include;
         if reason == Reason::Sent && has_stray_text && !run.quirks.markers_carry_text {
             let message = format!("the text of a {} item is not sent", item.kind.name());
             run.report(Diagnostic::new(ProblemCode::Unsupported, message).about(&item.id));

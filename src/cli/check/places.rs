@@ -35,6 +35,15 @@ pub fn of(
         let index = problem.item.as_deref().and_then(|id| indices.get(id));
         let item = index.map(|&index| &*preset.items[index]);
 
+        // In a prompt file, a problem may lie in any file that the template reads.
+        if let Some(place) = &problem.file_line {
+            places.push(FilePlace {
+                file: from_here(&Path::new(&own_file).with_file_name(&place.file)),
+                line: Some(place.line),
+            });
+            continue;
+        }
+
         let place = match (item, item.and_then(|item| file.own_file_of(item))) {
             (Some(item), Some(path)) => {
                 let position = problem.offset.and_then(|at| positions.of(item, at));

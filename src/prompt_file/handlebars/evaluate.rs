@@ -243,6 +243,10 @@ impl<'v> HandlebarsRun<'_, '_, 'v> {
                 let message = format!("#{} has the wrong number of arguments", call.name);
                 return Err(TemplateError::new(call.place.clone(), message));
             }
+            ("role", _) => {
+                let message = "role is no block, and Dotprompt would drop the text in it; write {{role \"user\"}} above the text";
+                return Err(TemplateError::new(call.place.clone(), message));
+            }
             _ if call.has_arguments() => return Err(missing_helper(call)),
             // A block that is only a name is a section, as in Mustache.
             (path, _) => {

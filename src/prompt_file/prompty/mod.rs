@@ -15,7 +15,7 @@ use super::header::{FileHeader, FrontMatter, members};
 use super::jinja::{self, JinjaOptions};
 use super::mustache;
 use super::rendering::{Rendering, SourcePlace, TemplateError};
-use crate::model::{RenderedPart, Text};
+use crate::model::{ProblemCode, RenderedPart, Text};
 
 /// The first `---` or `+++` closes the front matter, even in the middle of a line.
 static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
@@ -87,9 +87,18 @@ fn run_template(
 ) -> Result<Text, TemplateError> {
     match language {
         "" | "*" | "jinja2" => jinja::render(rendering, body, values, options),
+        "nunjucks" => {
+            let message = "this is run as Jinja, from which Nunjucks differs in some filters and in how it prints values";
+            rendering.hint(
+                ProblemCode::Unsupported,
+                &header.place(&["template"]),
+                message.to_owned(),
+            );
+            jinja::render(rendering, body, values, options)
+        }
         "mustache" => mustache::render(rendering, body, values),
         _ => {
-            let message = "a template's format must be jinja2 or mustache";
+            let message = "a template's format must be jinja2, nunjucks or mustache";
             Err(TemplateError::new(header.place(&["template"]), message))
         }
     }

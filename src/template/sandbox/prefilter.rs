@@ -2,7 +2,7 @@
 //!
 //! It looks for words that every match must hold, in any case. So it passes too much, and never too little.
 
-use std::iter::Peekable;
+use std::iter::{Peekable, repeat_n};
 use std::str::Chars;
 
 use regex::{Regex, RegexBuilder};
@@ -11,6 +11,8 @@ use crate::javascript;
 
 /// Groups that nest deeper are not worth reading.
 const MAX_DEPTH: usize = 20;
+/// More repeats of one character rule out no more texts.
+const MAX_REPEATS: usize = 8;
 
 /// `None` if nothing is sure to be in every match of this valid pattern.
 pub fn prefilter(source: &str, flags: &str) -> Option<Regex> {
@@ -48,8 +50,8 @@ enum Atom {
 enum Quantifier {
     /// There is none.
     Once,
-    AtLeastOnce,
-    /// It may match nothing. Counts in braces are all taken for this.
+    AtLeast(usize),
+    /// It may match nothing.
     MaybeNever,
 }
 
@@ -86,7 +88,10 @@ fn sequence(rest: &mut Peekable<Chars>, depth: usize) -> Result<Option<Words>, U
 
         if quantifier != Quantifier::MaybeNever {
             match atom {
-                Atom::Literal(c) => run.push(c),
+                Atom::Literal(c) => match quantifier {
+                    Quantifier::AtLeast(count) => run.extend(repeat_n(c, count.min(MAX_REPEATS))),
+                    _ => run.push(c),
+                },
                 Atom::Group(words) => candidates.push(words),
                 Atom::Other => {}
             }
@@ -112,16 +117,16 @@ fn read_atom(first: char, rest: &mut Peekable<Chars>, depth: usize) -> Result<At
                 _ => Ok(Atom::Other),
             }
         }
-        '[' => {
-            skip_class(rest);
-            Ok(Atom::Other)
-        }
+        '[' => Ok(read_class(rest)),
         '\\' => match rest.next() {
-            Some(c) if "bBdDsSwWnrtfv".contains(c) => Ok(Atom::Other),
+            Some('n') => Ok(Atom::Literal('\n')),
+            Some(c) if "bBdDsSwWrtfv".contains(c) => Ok(Atom::Other),
             Some(c) if !c.is_ascii_alphanumeric() => Ok(Atom::Literal(c)),
             _ => Err(Unreadable),
         },
         '.' | '^' | '$' | '{' | '}' => Ok(Atom::Other),
+        // Without the `u` flag, a quantifier after a surrogate pair repeats only its second half.
+        c if c.len_utf16() > 1 && rest.peek() == Some(&'{') => Ok(Atom::Other),
         c => Ok(Atom::Literal(c)),
     }
 }
@@ -140,14 +145,24 @@ fn opens_plain_group(rest: &mut Peekable<Chars>) -> bool {
     rest.any(|c| c == end)
 }
 
-fn skip_class(rest: &mut Peekable<Chars>) {
-    while let Some(c) = rest.next() {
-        if c == ']' {
-            return;
-        }
+/// A class that only lists characters is a group of them.
+fn read_class(rest: &mut Peekable<Chars>) -> Atom {
+    let mut words = Words::new();
+    let mut is_list = true;
+    while let Some(c) = rest.next_if(|c| *c != ']') {
+        // Without the `u` flag, each half of a surrogate pair is a member of its own.
+        is_list &= !matches!(c, '\\' | '^' | '-') && c.len_utf16() == 1;
         if c == '\\' {
             rest.next();
         }
+        words.push(c.to_string());
+    }
+
+    rest.next();
+    if is_list {
+        Atom::Group(words)
+    } else {
+        Atom::Other
     }
 }
 
@@ -155,10 +170,11 @@ fn read_quantifier(rest: &mut Peekable<Chars>) -> Result<Quantifier, Unreadable>
     let Some(mark) = rest.next_if(|c| matches!(c, '*' | '?' | '+' | '{')) else {
         return Ok(Quantifier::Once);
     };
+    let mut least = usize::from(mark == '+');
     if mark == '{' {
         // Braces that are no quantifier are text, which a real one may follow.
-        rest.next_if(char::is_ascii_digit).ok_or(Unreadable)?;
-        while rest.next_if(char::is_ascii_digit).is_some() {}
+        let digits: String = std::iter::from_fn(|| rest.next_if(char::is_ascii_digit)).collect();
+        least = digits.parse().map_err(|_| Unreadable)?;
         rest.next_if_eq(&',');
         while rest.next_if(char::is_ascii_digit).is_some() {}
         rest.next_if_eq(&'}').ok_or(Unreadable)?;
@@ -166,9 +182,9 @@ fn read_quantifier(rest: &mut Peekable<Chars>) -> Result<Quantifier, Unreadable>
     // A lazy quantifier matches the same texts.
     rest.next_if_eq(&'?');
 
-    match mark {
-        '+' => Ok(Quantifier::AtLeastOnce),
-        _ => Ok(Quantifier::MaybeNever),
+    match least {
+        0 => Ok(Quantifier::MaybeNever),
+        _ => Ok(Quantifier::AtLeast(least)),
     }
 }
 
@@ -190,6 +206,10 @@ mod tests {
             (r"(?!never)a", Some("a")),
             (r"\w{{0}", None),
             (r"ab{0,2}cd", Some("cd")),
+            (r"\.{3}", Some(r"\.\.\.")),
+            (r"\n{2,}", Some("\n\n")),
+            (r"[“”]", Some("“|”")),
+            (r"[^a]", None),
             (r"a|\d", None),
             (r"\u0041bc", None),
         ];
@@ -207,7 +227,7 @@ mod tests {
 
         #[test]
         fn it_passes_whatever_the_pattern_matches(
-            source in r"([abKſ🌊]|[abKſ🌊]|[()|?*+.{}\]]|\(\?[:!=]|\(\?<!|\{[02],?\}|\[a\\?\]|\\[bw.]){1,8}",
+            source in r"([abKſ🌊]|[abKſ🌊]|[()|?*+.{}\]]|\(\?[:!=]|\(\?<!|\{[02],?\}|\[[a^]?[b🌊-]?\\?\]|\\[bw.]){1,8}",
             flags in "i?u?",
             text in "[abkKsſ🌊.{}\\]]{0,6}",
         ) {

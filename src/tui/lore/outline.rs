@@ -14,6 +14,7 @@ use crate::store::fields::{SceneField, SceneFileKind, field_of_card};
 use crate::tui::app::App;
 use crate::tui::saving::scene_files::fields_of;
 use crate::tui::scene::cards;
+use crate::tui::text::clipped;
 
 pub struct SceneOutline {
     pub preset: Preset,
@@ -243,11 +244,13 @@ impl SceneText {
     }
 }
 
+/// An entry with no title and no key goes by its first words.
 fn entry_name(entry: &LoreEntry) -> String {
-    match entry.label() {
-        "" => format!("entry {}", entry.uid),
-        label => label.to_owned(),
+    if entry.label() != entry.uid {
+        return entry.label().to_owned();
     }
+    let words: Vec<&str> = entry.content.split_whitespace().take(8).collect();
+    format!("{}: {}", entry.uid, clipped(&words.join(" "), 60))
 }
 
 fn capitalised(name: &str) -> String {

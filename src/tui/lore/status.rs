@@ -178,15 +178,19 @@ fn near_miss(app: &App, rank: usize) -> Option<String> {
     usage_mut(app)?.near_miss(rank)
 }
 
-/// A sentence. It is `None` for a folder, and for a text that is sent.
-pub fn why_unsent(app: &App, id: &ItemId) -> Option<String> {
+fn why_unsent(app: &App, id: &ItemId) -> Option<String> {
+    Some(format!("Not sent: {}.", cause_of_unsent(app, id)?))
+}
+
+/// A clause. It is `None` for a folder, and for a text that is sent.
+pub fn cause_of_unsent(app: &App, id: &ItemId) -> Option<String> {
     app.lore.text(id)?;
     let ledger = &app.shown.as_ref()?.report.assembly.ledger;
     if is_sent(app, id) {
         return None;
     }
 
-    let cause = match rank_of(app, id) {
+    Some(match rank_of(app, id) {
         Some(rank) if ledger.lore[rank].is_active() => {
             "it is active, but the preset does not send its position".to_owned()
         }
@@ -196,8 +200,7 @@ pub fn why_unsent(app: &App, id: &ItemId) -> Option<String> {
         None => what_replaces(app, id)
             .unwrap_or("this request has no place for it")
             .to_owned(),
-    };
-    Some(format!("Not sent: {cause}."))
+    })
 }
 
 /// The sentence below the tree.

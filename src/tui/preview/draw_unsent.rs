@@ -52,7 +52,7 @@ fn rows(app: &App, columns: u16) -> Option<Page> {
     }
     let item = app.item().ok()?;
     let reason = if app.listing.is_scene_texts() {
-        lore::status::why_unsent(app, &item.id)?
+        format!("Why: {}.", lore::status::cause_of_unsent(app, &item.id)?)
     } else {
         let row = app.shown.as_ref()?.row(&item.id)?;
         if item.is_folder() || !row.is_missing() || !app.listing.is_preset() {

@@ -100,6 +100,7 @@ pub(super) fn start(app: &mut App, questions: Vec<Arc<Question>>) -> Outcome {
     app.replies.stop = Some(stop.clone());
     app.replies.is_open = true;
     app.replies.was_closed = false;
+    app.replies.gives_way = false;
     if app.replies.comparison.is_some() || !layout::has_room_for_reply(app) {
         app.focus = Pane::Reply;
     }

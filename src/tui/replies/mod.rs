@@ -37,6 +37,10 @@ pub struct Replies {
     kept_as_turn: Option<usize>,
     /// The request on screen is no longer the one that was answered.
     is_outdated: bool,
+    /// The request that was last on screen.
+    previewed: Option<RequestId>,
+    /// The user has edited on since the reply ended. Where only one of the two fits, the preview is then shown.
+    pub gives_way: bool,
     /// How the provider's last count compared with our estimate for the model on screen.
     pub correction: Option<Correction>,
 
@@ -89,6 +93,7 @@ impl Replies {
         self.received.clear();
         self.kept_as_turn = None;
         self.is_outdated = false;
+        self.gives_way = false;
         self.go_to(0);
     }
 
@@ -97,6 +102,9 @@ impl Replies {
         self.correction = kept.correction;
         self.is_outdated = self.request != Some(kept.request);
         self.page = None;
+
+        let has_changed = self.previewed.replace(kept.request) != Some(kept.request);
+        self.gives_way = self.is_outdated && (self.gives_way || has_changed && !self.is_running());
 
         let is_comparing = self.comparison.is_some() && self.is_open;
         if !self.is_outdated || kept.answers.is_empty() || self.is_running() || is_comparing {

@@ -41,16 +41,13 @@ impl ReplyPage {
         self.body = answer_rows(replies, replies.position, answer, self.columns);
 
         if answer.reply.finish.is_some() && answer.reply.error.is_none() {
-            let figures = [
-                wording::measures(answer),
-                wording::billing(answer, self.forecast),
-            ];
-            let line = figures.join(" · ");
-            if width(&line) <= self.columns {
-                self.below = rows(&line, Tone::Quiet, self.columns);
-            } else {
-                self.below = rows(&figures.join("\n"), Tone::Quiet, self.columns);
-            }
+            let measures = wording::measures(answer);
+            let billing = wording::billing(answer, self.forecast);
+            let mut figures: Vec<&str> = measures.split(" · ").collect();
+            // A low pane shows only the first rows, and the counts matter more than the cost.
+            let cost = figures.pop_if(|figure| figure.contains('$'));
+            figures.extend(billing.split(" · ").chain(cost));
+            self.below = rows(&packed(&figures, self.columns), Tone::Quiet, self.columns);
         }
     }
 
@@ -78,6 +75,20 @@ impl ReplyPage {
             self.below.extend(rows(&line, Tone::Quiet, self.columns));
         }
     }
+}
+
+/// As many figures on each line as fit whole.
+fn packed(figures: &[&str], columns: usize) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for figure in figures {
+        match lines.last_mut() {
+            Some(line) if width(line) + width(figure) + 3 <= columns => {
+                *line += &format!(" · {figure}")
+            }
+            _ => lines.push((*figure).to_owned()),
+        }
+    }
+    lines.join("\n")
 }
 
 fn column_rows(
