@@ -36,6 +36,8 @@ pub use preset::convert::{ConvertOptions, format_for};
 pub use preset::file::PresetFile;
 pub use preset::text_files::TextChange;
 pub use preset::upgrade;
+#[cfg(all(test, unix))]
+pub use save::mishaps;
 pub use save::{EarlierSave, SaveError, SavePlan, finish_interrupted_saves};
 pub use scene::file::{SceneFile, UnsavedFields};
 pub use scene::load::{LoadedScene, SceneFiles};
@@ -46,9 +48,9 @@ pub use state::dialog_text::{DialogRoute, DialogStep, DialogText};
 pub use state::drafts::{Draft, DraftPath, OwnDrafts, PendingDraft};
 pub use state::{addresses, bookmarks, replies};
 pub use tavern::{is_tavern_folder, tavern_users};
-pub use watch::Watcher;
 #[cfg(test)]
-pub use {save::mishaps, testing::write_new};
+pub use testing::write_new;
+pub use watch::Watcher;
 
 #[cfg(test)]
 pub mod testing;

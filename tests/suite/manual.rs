@@ -36,7 +36,13 @@ const EXAMPLE_FIXTURES: [(&str, &str); 17] = [
     ("SillyTavern/group chats/talk.jsonl", "private/chat.jsonl"),
 ];
 /// The other files that examples name.
-const EXAMPLE_TEXTS: [(&str, &str); 6] = [
+const EXAMPLE_TEXTS: [(&str, &str); 9] = [
+    (
+        "Harbour.json",
+        r#"{"entries": {"3": {"uid": 3, "key": ["tide"], "content": "It turns."}}}"#,
+    ),
+    ("ask.prompty", "---\nname: Ask\n---\nuser:\n{{question}}"),
+    ("values.yaml", "question: Why?"),
     ("SillyTavern/settings.json", "{}"),
     (
         "SillyTavern/groups/1.json",
@@ -101,7 +107,7 @@ fn file_name_of(text: &str) -> Option<&str> {
     }
 }
 
-/// Opens a TOML block as a theme, a config or a preset.
+/// Opens a TOML block as a theme, a config, a file of limits or a preset.
 fn open_toml(sandbox: &Sandbox, text: &str) {
     let name = file_name_of(text).unwrap_or("example.toml");
     let has_line = |start: &str| text.lines().any(|line| line.starts_with(start));
@@ -110,6 +116,9 @@ fn open_toml(sandbox: &Sandbox, text: &str) {
         open_app_with("config/promptree/themes/default.toml", text);
     } else if has_line("[models.") || name == "<config>/config.toml" {
         open_app_with("config/promptree/config.toml", text);
+    } else if has_line("[limits]") {
+        sandbox.write(name, text);
+        shell(sandbox, "promptree budget prompts/ --each");
     } else {
         sandbox.write(name, text);
         shell(sandbox, &format!("promptree tree {name}"));
