@@ -1,9 +1,10 @@
 //! Memoization: results are cached under a hash of the content that they were computed from.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_128_with_seed;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128_with_seed};
 
 /// A hash wide enough to stand in for the content itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,6 +18,13 @@ impl Fingerprint {
     /// The fingerprint of this content followed by more.
     pub fn and(self, content: impl AsRef<[u8]>) -> Self {
         Self(xxh3_128_with_seed(content.as_ref(), self.short()) ^ self.0.rotate_left(17))
+    }
+
+    /// The fingerprint of this content followed by a value that is not just bytes.
+    pub fn and_value(self, value: impl Hash) -> Self {
+        let mut hasher = Xxh3Default::new();
+        value.hash(&mut hasher);
+        self.with(Self(hasher.digest128()))
     }
 
     /// The fingerprint of this content and another, without reading either again.

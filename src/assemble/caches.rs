@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use super::lore::KeyMisses;
 use super::tree::conditions::ConditionHits;
 use crate::memo::Memo;
-use crate::model::Chat;
+use crate::model::{Chat, Source, Text};
 use crate::template::{Patterns, is_timeless};
 use crate::tokens::Counter;
 
@@ -14,8 +14,10 @@ use crate::tokens::Counter;
 pub struct Caches {
     pub counter: Counter,
     pub(super) patterns: Patterns,
-    /// Where a lorebook key was found in a text, if at all.
-    pub(super) keywords: Memo<Option<usize>>,
+    /// What a chain of regex scripts made of a text, where no macro had a part in it.
+    pub(super) scripted: Memo<Text>,
+    /// Whose text a lorebook key was found in, if it was found.
+    pub(super) keywords: Memo<Option<Source>>,
     pub(super) key_misses: Memo<Rc<KeyMisses>>,
     pub(super) conditions: Memo<ConditionHits>,
     /// Which of a chain of replace rules change a text.
@@ -29,6 +31,7 @@ impl Caches {
     pub fn end_round(&mut self) {
         self.counter.end_round();
         self.patterns.end_round();
+        self.scripted.end_round();
         self.keywords.end_round();
         self.key_misses.end_round();
         self.conditions.end_round();

@@ -4,6 +4,7 @@ use std::ops::{Deref, Range};
 
 use super::{CardField, Setting};
 use crate::javascript;
+use crate::memo::Fingerprint;
 
 /// Who wrote a piece of text. Indices are those of the preset and scene that were assembled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +28,7 @@ pub enum Source {
     Placeholder,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
     pub source: Source,
     /// The row of the tree that this text's tokens count towards.
@@ -69,7 +70,7 @@ impl Origin {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Span {
     start: usize,
     origin: Origin,
@@ -103,6 +104,11 @@ impl Text {
 
     pub fn as_str(&self) -> &str {
         &self.string
+    }
+
+    /// Stands for the string and its origins.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of(&self.string).and_value(&self.spans)
     }
 
     /// Roughly the memory it takes, in bytes.
@@ -232,7 +238,7 @@ impl Text {
 
         let mut result = Text {
             string: String::with_capacity(self.len()),
-            spans: Vec::new(),
+            spans: Vec::with_capacity(self.spans.len() + 2 * replacements.size_hint().0),
         };
         let mut done = 0;
         for (range, replacement) in replacements {

@@ -124,6 +124,8 @@ pub struct Expander<'a> {
     pub outlets: BTreeMap<String, Text>,
     pub problems: Vec<MacroProblem>,
     pub draws: Draws<'a>,
+    /// How many texts have had macros to expand.
+    pub passes: usize,
     pub(super) facts: PresetFacts,
     pub(super) depth: usize,
     pub(super) scripts: Option<rquickjs::Context>,
@@ -142,6 +144,7 @@ impl<'a> Expander<'a> {
             outlets: BTreeMap::new(),
             problems: Vec::new(),
             draws: Draws::new(scene, std::mem::take(&mut facts.item_ids)),
+            passes: 0,
             facts,
             depth: 0,
             scripts: None,
@@ -156,7 +159,12 @@ impl<'a> Expander<'a> {
 
     pub fn expand_with(&mut self, text: Text, options: PassOptions) -> Text {
         let syntax = options.syntax.unwrap_or(self.facts.syntax);
-        if syntax == Syntax::Plain || has_no_macros(&text) {
+        if has_no_macros(&text) {
+            return text;
+        }
+
+        self.passes += 1;
+        if syntax == Syntax::Plain {
             return text;
         }
         if syntax == Syntax::TavernAi {

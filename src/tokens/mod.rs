@@ -49,7 +49,9 @@ impl Token {
 /// Counts tokens, and caches the count of each line.
 #[derive(Default)]
 pub struct Counter {
+    /// Of whole texts, and of their lines.
     counts: Memo<usize>,
+    part_counts: Memo<Rc<[usize]>>,
     /// Where each token starts. It is needed only for lines in which two spans meet.
     starts: Memo<Rc<[u32]>>,
 }
@@ -57,18 +59,40 @@ pub struct Counter {
 impl Counter {
     pub fn end_round(&mut self) {
         self.counts.end_round();
+        self.part_counts.end_round();
         self.starts.end_round();
     }
 
     pub fn count(&mut self, encoding: Encoding, text: &str) -> usize {
-        encoding
-            .pieces(text)
+        let key = key(encoding, text);
+        if let Some(known) = self.counts.get(key) {
+            return known;
+        }
+
+        let pieces = encoding.pieces(text);
+        let count = pieces
             .map(|piece| self.count_piece(encoding, &text[piece]))
-            .sum()
+            .sum();
+        self.counts.insert(key, count);
+        count
     }
 
     /// How many tokens start in each part of `text`. `ends` ascend, and the last is the text's length.
     pub fn count_parts(&mut self, encoding: Encoding, text: &str, ends: &[usize]) -> Vec<usize> {
+        if ends.len() == 1 {
+            return vec![self.count(encoding, text)];
+        }
+
+        let key = key(encoding, text).and_value(ends);
+        if let Some(known) = self.part_counts.get(key) {
+            return known.to_vec();
+        }
+        let counts = self.share_out(encoding, text, ends);
+        self.part_counts.insert(key, counts.as_slice().into());
+        counts
+    }
+
+    fn share_out(&mut self, encoding: Encoding, text: &str, ends: &[usize]) -> Vec<usize> {
         let mut counts = vec![0; ends.len()];
         let mut part = 0;
         for piece in encoding.pieces(text) {

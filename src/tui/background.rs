@@ -163,6 +163,16 @@ fn spawn_thread(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<(
     thread::Builder::new().stack_size(STACK_BYTES).spawn(work)
 }
 
+/// Call before the first thread starts. glibc would give each a heap of its own, in which the memory of its last job
+/// stays, of no use to the others.
+pub fn share_heaps() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this takes two numbers, and only sets a limit inside the allocator.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 2);
+    }
+}
+
 fn lower_priority() {
     // Only on Linux does this change the one thread and not the whole process.
     #[cfg(target_os = "linux")]

@@ -1,5 +1,6 @@
 //! Regex scripts: the user's, then the preset's, then the card's, each working on what the last one left.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::assemble::run::AssemblyRun;
@@ -91,11 +92,31 @@ impl<'a> ScriptChain<'a> {
         target: ScriptTarget,
         phase: ScriptPhase,
     ) -> Text {
+        let applying = || {
+            let scripts = self.scripts.iter();
+            scripts.filter(move |prepared| applies(prepared.script, target, phase))
+        };
+        if applying().next().is_none() {
+            return text;
+        }
+
+        let key = applying().fold(text.fingerprint(), |key, prepared| key.with(prepared.key));
+        if let Some(known) = run.caches.scripted.get(key) {
+            return known;
+        }
+
+        let passes = run.macros.passes;
         let mut fingerprint = None;
-        for prepared in &self.scripts {
-            if !text.is_empty() && applies(prepared.script, target, phase) {
+        for prepared in applying() {
+            if !text.is_empty() {
                 text = prepared.apply(run, text, &mut fingerprint);
             }
+        }
+
+        // A macro may give something else next time, and a failure has to be reported again.
+        let has_failed = applying().any(|prepared| prepared.has_failed.get());
+        if run.macros.passes == passes && !has_failed {
+            run.caches.scripted.insert(key, text.clone());
         }
         text
     }
@@ -203,6 +224,9 @@ pub struct PreparedScript<'a> {
     /// `None` if macros make it.
     pattern: Option<Pattern>,
     source: Source,
+    /// Stands for all that decides what it makes of a text, but for macros.
+    key: Fingerprint,
+    has_failed: Cell<bool>,
 }
 
 impl<'a> PreparedScript<'a> {
@@ -227,6 +251,13 @@ impl<'a> PreparedScript<'a> {
             script,
             pattern,
             source,
+            key: Fingerprint::of(&script.find).and_value((
+                &script.replace,
+                &script.trim,
+                script.substitution as u8,
+                source,
+            )),
+            has_failed: Cell::new(false),
         };
 
         // A pattern that does not compile is worth knowing of before there is a chat to run it on.
@@ -314,6 +345,7 @@ impl<'a> PreparedScript<'a> {
     }
 
     fn report_skipped(&self, run: &mut AssemblyRun, cause: &str) {
+        self.has_failed.set(true);
         let script = run.ledger.describe(self.source, run.preset, run.scene);
         let message = format!("{script} is skipped: {cause}");
         run.report(Diagnostic::new(ProblemCode::RegexSkipped, message));

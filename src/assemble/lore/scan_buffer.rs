@@ -23,7 +23,7 @@ pub struct ScanBuffer {
 
 impl ScanBuffer {
     pub fn new(run: &mut AssemblyRun, depth: i64, fields: Vec<CardField>, text: Text) -> Self {
-        let fingerprint = Fingerprint::of(&*text);
+        let fingerprint = text.fingerprint();
         Self {
             depth,
             fields,
@@ -70,22 +70,18 @@ impl ScanBuffer {
         let settings = &run.scene.profile.lore;
         let case_sensitive = entry.case_sensitive.unwrap_or(settings.case_sensitive);
         let whole_words = entry.whole_words.unwrap_or(settings.whole_words);
-        let text = if case_sensitive {
-            &self.text
-        } else {
-            self.lower_case.get_or_init(|| lower_case(&self.text))
-        };
 
         let options = [u8::from(case_sensitive), u8::from(whole_words)];
         let cache_key = self.fingerprint.and(options).and(key);
-        let start = run.caches.keywords.get_or(cache_key, || {
-            if case_sensitive {
-                find_key(text, key, whole_words)
+        run.caches.keywords.get_or(cache_key, || {
+            let (text, key) = if case_sensitive {
+                (&self.text, key.to_owned())
             } else {
-                find_key(text, &key.to_lowercase(), whole_words)
-            }
-        })?;
-        Some(source_at(text, start))
+                let lower = self.lower_case.get_or_init(|| lower_case(&self.text));
+                (lower, key.to_lowercase())
+            };
+            Some(source_at(text, find_key(text, &key, whole_words)?))
+        })
     }
 }
 

@@ -159,7 +159,7 @@ fn what_cannot_be_evaluated_is_named_and_stepped_over() {
             ProblemCode::RegexSkipped,
         ),
         (
-            "text = 'x', when = [{ regex = '(a+)+[b]' }]".to_owned(),
+            "text = 'x', when = [{ regex = '(a+)+[^a]' }]".to_owned(),
             ProblemCode::RegexSkipped,
         ),
     ];

@@ -12,6 +12,9 @@ use crate::javascript;
 use crate::memo::{Fingerprint, Memo};
 use crate::template::evaluate::regex_escaped;
 
+/// In bytes. QuickJS takes longer to search this much than a prefilter takes to build.
+const LONG_TEXT: usize = 8 << 10;
+
 /// A JavaScript regular expression, which may not be valid.
 pub struct Pattern {
     source: String,
@@ -119,8 +122,13 @@ impl Patterns {
             return Ok(matches);
         }
 
-        // Only a caller that has many texts to search has had a prefilter built.
-        let matches = match self.prefilters.get(pattern.key).flatten() {
+        // A prefilter pays for its building on a long text, or on the many texts of a caller that has asked for one.
+        let prefilter = if text.len() > LONG_TEXT {
+            self.prefilter(pattern)?
+        } else {
+            self.prefilters.get(pattern.key).flatten()
+        };
+        let matches = match prefilter {
             Some(prefilter) if !prefilter.is_match(text) => Rc::default(),
             _ => self.run(pattern, text)?,
         };
