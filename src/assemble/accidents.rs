@@ -1,4 +1,4 @@
-//! Reports what has happened to a prompt's text by accident: a merge that was left unfinished, or a slot that was lost.
+//! Reports what has happened to a prompt's text by accident: an unfinished merge, a lost slot or an emptied file.
 //!
 //! The request can be built all the same, so these are warnings here. `check` and `budget` fail on them.
 
@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use super::Reason;
 use super::run::AssemblyRun;
-use crate::model::{Diagnostic, Item, ProblemCode, Severity};
+use crate::model::{Diagnostic, Item, Kind, Preset, ProblemCode, RenderedPart, Severity};
 
 const CONFLICT_START: &str = "<<<<<<< ";
 /// Prompts for coding models teach an edit format that borrows git's markers, with these words after them.
@@ -22,11 +22,12 @@ pub fn report(run: &mut AssemblyRun) {
             run.ledger.items[index],
             Reason::Off | Reason::FolderOff | Reason::Unused
         );
-        if !is_off && item.has_text() {
+        if !is_off && (item.has_text() || item.kind == Kind::Include) {
             found.extend(conflict(item));
             found.extend(lost_slots(item));
         }
     }
+    found.extend(empty_file(preset));
     if found.is_empty() {
         return;
     }
@@ -35,6 +36,23 @@ pub fn report(run: &mut AssemblyRun) {
     for problem in found {
         run.report(problem.with_severity(Severity::Warning));
     }
+}
+
+fn empty_file(preset: &Preset) -> Option<Diagnostic> {
+    let rendered = preset.rendered()?;
+    if rendered.is_broken
+        || rendered
+            .parts
+            .iter()
+            .any(|part| *part != RenderedPart::Chat)
+    {
+        return None;
+    }
+    let problem = Diagnostic::new(
+        ProblemCode::NothingToCount,
+        "the file makes no message; write one, or remove the file",
+    );
+    Some(problem.about(&preset.items[0].id))
 }
 
 fn conflict(item: &Item) -> Option<Diagnostic> {

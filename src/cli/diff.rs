@@ -46,7 +46,7 @@ pub fn run(invocation: &Invocation, args: DiffArgs) -> Result<(), Failure> {
     if let [path, rest @ ..] = &args.git[..] {
         output::print(&output::line(&format!("promptree diff {path}")))?;
         // A file that cannot be compared must neither hide its changes, nor stop git from showing the rest.
-        return match compare_for_git(invocation, &args, rest) {
+        return match compare_for_git(invocation, &args, path, rest) {
             Err(Failure::Unusable(reason)) => print_lines_for_git(path, rest, &reason),
             outcome => outcome,
         };
@@ -69,6 +69,7 @@ pub fn run(invocation: &Invocation, args: DiffArgs) -> Result<(), Failure> {
 fn compare_for_git(
     invocation: &Invocation,
     args: &DiffArgs,
+    path: &str,
     given: &[String],
 ) -> Result<(), Failure> {
     let [old, _, _, new, ..] = given else {
@@ -76,8 +77,8 @@ fn compare_for_git(
     };
 
     let selection = invocation.selection(new)?;
-    let old = open_git_side(&selection, old)?;
-    let new = open_git_side(&selection, new)?;
+    let old = open_git_side(&selection, old, path)?;
+    let new = open_git_side(&selection, new, path)?;
     let scene = selection.open_scene()?.scene;
 
     compare(invocation, args, [old.as_ref(), new.as_ref()], &scene)?;
@@ -116,11 +117,16 @@ fn changed_lines(given: &[String]) -> Option<Vec<DiffLine>> {
     Some(lines::unified(&old, &new))
 }
 
-fn open_git_side(selection: &Selection, path: &str) -> Result<Option<PresetFile>, FileError> {
-    if path == NO_FILE {
+fn open_git_side(
+    selection: &Selection,
+    copy: &str,
+    original: &str,
+) -> Result<Option<PresetFile>, FileError> {
+    if copy == NO_FILE {
         return Ok(None);
     }
-    Ok(Some(selection.open_published(path)?))
+    let file = selection.open_published(copy)?;
+    Ok(Some(file.including_beside(original.as_ref())))
 }
 
 /// Prints how they differ, and returns whether they do. A side with no file is empty.

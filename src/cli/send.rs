@@ -42,6 +42,10 @@ pub fn run(invocation: &Invocation, args: SendArgs) -> Result<(), Failure> {
     );
     let questions = [Arc::new(question.map_err(Failure::Unusable)?)];
     asking::get_consent(invocation, &questions)?;
+    if questions[0].destination.is_vendors {
+        // The preset has chosen among the vendors that the user has agreed to.
+        output::tell(&wording::outlay(&questions)[0]);
+    }
 
     let courier = asking::courier(invocation);
     let mut printer = ReplyPrinter::default();

@@ -8,7 +8,7 @@ use crate::formats::collection::Member;
 use crate::model::Diagnostic;
 use crate::report::with_commas;
 use crate::spelling::first_few;
-use crate::store::{Collection, FileError, LoadedScene, Selection, Workspace};
+use crate::store::{Collection, FileError, LoadedScene, Selection, Workspace, system_file_beside};
 
 /// One request to count or to check.
 pub struct Subject {
@@ -69,8 +69,7 @@ impl Subjects {
             } else {
                 // This refuses what cannot go together, such as standard input given twice.
                 invocation.selection(path)?;
-                let path = path.clone();
-                subjects.list.push(Subject { path, place: None });
+                subjects.add_named(path, invocation.options.each);
             }
         }
 
@@ -78,6 +77,20 @@ impl Subjects {
             subjects.scene = Some(subjects.selection.open_scene()?);
         }
         Ok(subjects)
+    }
+
+    /// With `--each`, a `user.md` stands for the prompt that it is half of, as when a hook names the changed files.
+    fn add_named(&mut self, path: &str, joins_pairs: bool) {
+        let mut path = path.to_owned();
+        if joins_pairs {
+            if let Some(system) = system_file_beside(path.as_ref()) {
+                path = system.display().to_string();
+            }
+            if self.list.iter().any(|subject| subject.path == path) {
+                return;
+            }
+        }
+        self.list.push(Subject { path, place: None });
     }
 
     fn add_collection(&mut self, collection: Arc<Collection>) {

@@ -14,6 +14,7 @@ use super::{Exchange, key, retry};
 const LONGEST_QUOTE: usize = 600;
 
 const CHECK_ADDRESS: &str = "check that the address is the API's base, which often ends in /v1";
+const CHECK_PROVIDER: &str = "the provider (custom, for most local servers)";
 
 /// Where the APIs put the words of an error, the most usual first.
 const MESSAGE_PLACES: [&str; 9] = [
@@ -41,7 +42,7 @@ pub fn of_status(exchange: &Exchange, head: &Parts, body: &str) -> String {
         403 => "check that the key may use this model, from where you are".to_owned(),
         429 if retry::is_out_of_credit(body) => "add credit to the account".to_owned(),
         402 => "add credit to the account, or lower the reply limit".to_owned(),
-        404 | 405 => format!("check the model's name and the provider, and {CHECK_ADDRESS}"),
+        404 | 405 => format!("check the model's name and {CHECK_PROVIDER}, and {CHECK_ADDRESS}"),
         407 => "the proxy wants a name and a password".to_owned(),
         413 => "the request is too large; lower the context size, or send less media".to_owned(),
         429 => format!("that is a rate limit; try again {}", when(head)),
@@ -76,7 +77,7 @@ pub fn of_stream(exchange: &Exchange, fault: StreamFault) -> String {
         StreamFault::NotAReply(body) => {
             let said = quoted(exchange, &body);
             format!(
-                "{url} sent no reply of this provider's API{said}; check the provider, and {CHECK_ADDRESS}"
+                "{url} sent no reply of this provider's API{said}; check {CHECK_PROVIDER}, and {CHECK_ADDRESS}"
             )
         }
         StreamFault::Malformed(data) => {

@@ -7,6 +7,8 @@ use crate::api_keys::{self, HIDDEN};
 
 /// A shorter key is a placeholder for a server that wants none, and hiding it would spoil a reply's ordinary words.
 const SHORTEST_SECRET: usize = 6;
+/// The longer placeholders that the documents of local servers suggest.
+const PLACEHOLDERS: [&str; 3] = ["ollama", "lm-studio", "not-needed"];
 
 /// It cannot be printed, and only this module's parent can read it.
 pub struct ApiKey(String);
@@ -118,7 +120,7 @@ impl<'a> KeyMask<'a> {
         Self {
             secret: key
                 .map(ApiKey::reveal)
-                .filter(|key| key.len() >= SHORTEST_SECRET),
+                .filter(|key| key.len() >= SHORTEST_SECRET && !PLACEHOLDERS.contains(key)),
             held: String::new(),
         }
     }

@@ -27,7 +27,7 @@ fn parse_yaml(text: &str) -> Result<Value, Fault> {
         place: error
             .location()
             .map(|place| (place.line() as usize, place.column() as usize)),
-        message: "this is not valid YAML; a file of JSON or TOML must end in .json or .toml"
+        message: "this is not valid YAML; indent with spaces, and let a file of JSON or TOML end in .json or .toml"
             .to_owned(),
     })
 }

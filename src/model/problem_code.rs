@@ -302,7 +302,7 @@ impl ProblemCode {
                 Error,
                 "A folder's sidecar sets a `limit` for a file that is not there, as after `git mv`.",
             ),
-            Self::NothingToCount => (Error, "A folder holds no prompt."),
+            Self::NothingToCount => (Error, "A folder or a prompt file holds no prompt."),
             Self::UnreadableFile => (
                 Error,
                 "A file of a collection cannot be read. The others are checked, and the exit status is 2.",

@@ -60,6 +60,12 @@ fn read_header(rendering: &mut Rendering, yaml: Text) {
         }
     };
 
+    if let Err(error) = header.require_map() {
+        let message = "what stands between the first two lines of --- is taken for front matter, and is not sent; \
+                       if it is text, remove the first";
+        return rendering.report(ProblemCode::Unsupported, &error.place, message.to_owned());
+    }
+
     // A host also takes its own words for a model, such as `inherit` or `Claude Sonnet 4`, which no API knows.
     let model = words(&header.keys["model"]);
     if model.contains(|c: char| c.is_ascii_digit()) && !model.contains(' ') {
@@ -72,7 +78,7 @@ fn read_header(rendering: &mut Rendering, yaml: Text) {
 
     for (key, value) in members(&header.keys) {
         if let Some(setting) = setting_named(key)
-            && value.is_number()
+            && (value.is_number() || value.is_string())
         {
             rendering.set_parameter(setting, key, value, &header.place(&[key]));
         }

@@ -290,7 +290,7 @@ impl Rendering<'_> {
         // What is typed is text, unless it stands in for something else.
         let is_text = match (declared.map(|input| input.kind.as_str()), &below) {
             (None | Some(""), Some((value, _))) => value.is_string() || value.is_null(),
-            (None | Some(""), None) => !typed.starts_with(['[', '{']) || !self.is_opened(name),
+            (None | Some(""), None) => !self.is_data(name, typed),
             (Some(kind), _) => matches!(kind, "string" | "enum"),
         };
         let value = match serde_json::from_str(typed) {
@@ -300,20 +300,43 @@ impl Rendering<'_> {
         Some((value, ValueSource::Set))
     }
 
-    /// Whether the prompt file loops over a name or reads a field of it, as it would not do with a text.
-    fn is_opened(&self, name: &str) -> bool {
-        let source = self.rows[0].text_in_force();
-        source.match_indices(name).any(|(at, _)| {
-            let (before, after) = (&source[..at], &source[at + name.len()..]);
-            let has_field = after
-                .strip_prefix('.')
-                .is_some_and(|field| field.starts_with(char::is_alphabetic));
-            let is_looped = [" in ", "#each ", "#with ", "{{#"]
-                .iter()
-                .any(|opening| before.ends_with(opening));
-            has_field || is_looped || after.starts_with('[')
-        })
+    /// Whether what is typed for an input of no known type is a flag, a list or a map. A template that just prints it
+    /// wants the text as it is.
+    fn is_data(&self, name: &str, typed: &str) -> bool {
+        let is_flag = matches!(typed, "true" | "false");
+        if !is_flag && !typed.starts_with(['[', '{']) {
+            return false;
+        }
+
+        let mut is_printed = false;
+        for (before, after) in uses_in_tags(self.rows[0].text_in_force(), name) {
+            let ends_tag = after.starts_with(['}', '%', '-', '~']);
+            if before.ends_with("${input:") || (ends_tag && before.ends_with(['{', '-', '~', '&']))
+            {
+                is_printed = true;
+            } else if is_flag || !(ends_tag && before.ends_with("if")) {
+                return true;
+            }
+        }
+        !is_printed
     }
+}
+
+/// For each place at which a name stands in a tag, the rest of its line on either side.
+fn uses_in_tags<'t>(source: &'t str, name: &'t str) -> impl Iterator<Item = (&'t str, &'t str)> {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let lines = source.lines();
+    let places = lines.flat_map(move |line| {
+        line.match_indices(name)
+            .map(|(at, _)| (&line[..at], &line[at + name.len()..]))
+    });
+
+    places
+        .filter(move |(before, after)| {
+            !before.ends_with(is_in_word) && !after.starts_with(is_in_word)
+        })
+        .filter(|(before, _)| before.rfind('{') > before.rfind('}'))
+        .map(|(before, after)| (before.trim_end(), after.trim_start()))
 }
 
 /// Problems.

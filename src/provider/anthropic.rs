@@ -151,7 +151,7 @@ impl Shape for AnthropicMessages {
             }
         }
         if input.value(Setting::MaxOutput).is_none() {
-            let message = "Anthropic requires a reply limit; set max_output under [model]";
+            let message = "Anthropic requires a reply limit; set one in the file, as max_output under [model] in a TOML preset";
             let problem = Diagnostic::new(ProblemCode::NoReplyLimit, message);
             diagnostics.push(problem.with_severity(Severity::Warning));
         }

@@ -31,7 +31,7 @@ mod tools;
 pub use call::{call, vendor_of};
 pub use openai::included_keys;
 pub use request::{ProviderRequest, RequestInput};
-pub use table::{title_of, verified_names};
+pub use table::{local_stand_in, title_of, verified_names};
 pub use taken_settings::taken_settings;
 pub use target::{settings_in_force, target};
 

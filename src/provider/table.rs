@@ -15,7 +15,7 @@ use super::openai::{
 use super::reshape::PostProcessing;
 use super::spec::{ApiRules, Listed, ProviderSpec, SchemaRule, TavernSource, ToolNameRule};
 use crate::model::MediaKind::{Audio, Image, Video};
-use crate::model::{Caching, KeyHeader, Provider, Setting, StreamFormat};
+use crate::model::{ApiCall, Caching, KeyHeader, Provider, Setting, StreamFormat};
 use crate::tokens::Encoding;
 
 /// In the order in which they are offered.
@@ -55,6 +55,15 @@ pub fn spec_of(provider: &Provider) -> &'static ProviderSpec {
         .iter()
         .find(|spec| spec.name == provider.as_str())
         .unwrap_or(&UNVERIFIED)
+}
+
+/// The provider to use in place of this call's, if local servers do not speak its API.
+pub fn local_stand_in(call: &ApiCall) -> Option<&'static str> {
+    if call.path.ends_with("chat/completions") {
+        None
+    } else {
+        Some(CUSTOM.name)
+    }
 }
 
 /// What a provider calls itself.

@@ -261,6 +261,7 @@ fn difference(sides: &[Contender; 2]) -> String {
         differences.push("the model".to_owned());
     }
     differences.extend(changed_items([&a.report, &b.report]));
+    differences.extend(changed_scene_parts([&a.report.scene, &b.report.scene]));
     for change in Diff::of_requests([&a.report, &b.report]).changes {
         if change.section == DiffSection::Settings {
             differences.push(change.name);
@@ -287,6 +288,20 @@ fn difference(sides: &[Contender; 2]) -> String {
         figure(new.used, new.exact),
         budget::signed(new.used as i64 - old.used as i64, true)
     )
+}
+
+fn changed_scene_parts([a, b]: [&Scene; 2]) -> Vec<String> {
+    let parts = [
+        ("the lore", a.books != b.books),
+        ("a card", a.characters.cards != b.characters.cards),
+        (
+            "the persona or the scene's settings",
+            a.profile != b.profile,
+        ),
+        ("the chat or its note", a.chat != b.chat),
+    ];
+    let changed = parts.into_iter().filter(|(_, has_changed)| *has_changed);
+    changed.map(|(name, _)| name.to_owned()).collect()
 }
 
 /// The items that the user changed, as against all the messages that follow from that.

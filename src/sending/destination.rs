@@ -9,7 +9,8 @@ use crate::model::Provider;
 use crate::provider::vendor_of;
 use crate::store::{Config, Endpoint, SendTo};
 
-const GIVE_ADDRESS: &str = "give --url BASE, or an endpoint in config.toml with --endpoint NAME";
+pub const GIVE_ADDRESS: &str =
+    "give --url BASE, or an endpoint in config.toml with --endpoint NAME";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Destination {

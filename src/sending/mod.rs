@@ -9,5 +9,5 @@ pub mod wording;
 pub use crate::client::{Progress, StopSwitch};
 pub use comparison::{Choice, Contender, MOST_SAMPLES, Pairing, ReplyComparison, Variation};
 pub use courier::{AskEvent, Courier};
-pub use destination::Destination;
+pub use destination::{Destination, GIVE_ADDRESS};
 pub use question::{Question, correction_key, request_id};

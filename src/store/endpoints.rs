@@ -30,6 +30,16 @@ impl Endpoint {
         self.fill(connection);
     }
 
+    /// Takes back what `fill` put in, so that it is not sent to another endpoint.
+    pub fn withdraw(&self, connection: &mut Connection) {
+        if connection.provider == self.provider.as_deref().map(Provider::from) {
+            connection.provider = None;
+        }
+        if connection.model == self.model {
+            connection.model = None;
+        }
+    }
+
     /// Puts its provider and model in place of the preset's, unless the user has chosen others.
     pub fn fill(&self, connection: &mut Connection) {
         if connection.provider.is_none() {
@@ -88,6 +98,11 @@ impl Config {
                 endpoints.insert(name.to_owned(), new);
             }
         })
+    }
+
+    /// Leaves the endpoints in the file, and has none of them used unless a flag names it.
+    pub fn keep_no_endpoint(folders: &Folders) -> Result<(), FileError> {
+        Self::change(folders, |config| _ = config.remove("endpoint"))
     }
 
     /// The name of the endpoint that is in force, if one is.

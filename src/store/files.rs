@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::save::disk;
+use crate::formats::collection::is_hidden;
 use crate::formats::{Decoded, Fault};
 use crate::model::Refusal;
 
@@ -198,10 +199,19 @@ fn resolve(path: &Path, links_left: &mut usize) -> Option<PathBuf> {
 
 /// Whether `path` leads to `folder` or to something in it. Neither has to exist.
 pub fn is_inside(folder: &Path, path: &Path) -> bool {
-    match (resolved(folder), resolved(path)) {
-        (Some(folder), Some(path)) => path.starts_with(folder),
-        _ => false,
-    }
+    real_way(folder, path).is_some()
+}
+
+/// Whether a file in `folder` is a hidden one, or a link to one. Keys are kept in such files, as in `.env`.
+pub fn leads_to_hidden(folder: &Path, path: &Path) -> bool {
+    let way = real_way(folder, path).unwrap_or_default();
+    way.iter().any(|name| is_hidden(&name.to_string_lossy()))
+}
+
+/// The way from `folder` to what `path` leads to, if that is in it.
+fn real_way(folder: &Path, path: &Path) -> Option<PathBuf> {
+    let (folder, path) = (resolved(folder)?, resolved(path)?);
+    Some(path.strip_prefix(folder).ok()?.to_owned())
 }
 
 /// `relative` within `folder`, unless it leads out of it by its spelling or through a link.

@@ -100,8 +100,18 @@ impl RankedPairs {
     }
 
     pub fn encode(&self, text: &str) -> Vec<Token> {
-        // Only a pattern that backtracks without end can fail.
-        let (mut ranks, _) = self.pairs.encode(text, &HashSet::new()).unwrap_or_default();
+        let ranks_of = |text: &str| {
+            self.pairs
+                .encode(text, &HashSet::new())
+                .map(|(ranks, _)| ranks)
+        };
+        // Only a pattern that backtracks without end can fail. Too high a count then does less harm than none.
+        let mut ranks = ranks_of(text).unwrap_or_else(|_| {
+            let characters = text.split_inclusive(|_| true);
+            characters
+                .flat_map(|one| ranks_of(one).unwrap_or_default())
+                .collect()
+        });
         ranks.retain(|&rank| rank != NOTHING);
 
         let mut tokens = placed(&self.pairs, ranks);

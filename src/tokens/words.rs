@@ -26,7 +26,11 @@ impl WordSplitter {
     pub fn next_word(&self, text: &str, from: usize) -> Option<Range<usize>> {
         match self {
             Self::Plain(regex) => Some(from..from + word_length(regex, &text[from..])?),
-            Self::LookingAhead(regex) => Some(regex.find_from_pos(text, from).ok()??.range()),
+            Self::LookingAhead(regex) => match regex.find_from_pos(text, from) {
+                Ok(word) => Some(word?.range()),
+                // It has backtracked too far, and the rest must still be counted.
+                Err(_) => Some(from..text.len()),
+            },
         }
     }
 }

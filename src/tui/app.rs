@@ -214,7 +214,7 @@ impl App {
             }
             Event::FilesCounted(counts) => self.file_counts.latest = counts,
             Event::Asked(update) => return asking::follow(self, *update),
-            Event::Recalled(kept) => self.replies.recall(*kept),
+            Event::Recalled(kept) => self.replies.recall(*kept, self.revisions()),
             Event::Computed(continuation) => return continuation(self),
             Event::FilesChanged(paths) => self.sources.watch.changed.extend(paths),
             Event::Drafted(None) => self.sources.watch.clear_fault(SourceKind::Draft),

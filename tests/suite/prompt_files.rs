@@ -97,12 +97,18 @@ fn a_template_that_cannot_run_names_its_file_and_line() {
         ("p/out.j2", "{% include '../secret.txt' %}"),
         ("p/hidden.j2", "{% include '.env' %}"),
         ("p/spin.j2", "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"),
+        ("p/cycle.j2", "{% set n = namespace() %}{% set n.own = n %}{{ n | tojson }}"),
         ("p/self.j2", "{% include 'self.j2' %}"),
         ("p/self.prompt", "{{>loop}}"),
         ("p/_loop.prompt", "{{>loop}}"),
         ("p/env.prompty", "---\nmodel:\n  configuration:\n    name: ${env:HOME}\n---\nsystem:\nHi."),
     ]);
+    sandbox.write("p/linked.j2", "{% include 'notes.txt' %}");
+    std::os::unix::fs::symlink(".env", sandbox.path("p/notes.txt")).unwrap();
     sandbox.expect(&[
+        ("render p/linked.j2", 1, "", "hidden file"),
+        ("budget p --each", 1, "", "a link to a hidden file"),
+        ("render p/cycle.j2", 1, "", "cycle.j2:1:"),
         ("render p/open.j2", 1, "", "open.j2:2:"),
         ("render p/open.prompt", 1, "", "open.prompt:3:"),
         ("render p/out.j2", 1, "", "outside the prompt's folder"),
@@ -149,4 +155,56 @@ fn the_app_follows_a_file_that_the_template_includes() {
 
     sandbox.write("p/_tone.prompt", "Be stern.");
     terminal.wait_for("Be stern.");
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_typed_value_is_data_unless_the_template_only_prints_it() {
+    let cases = [
+        ("{{ x | join('+') }}", r#"["a","b"]"#, "a+b"),
+        ("{% include '_each.j2' %}", r#"["a","b"]"#, "a;b;"),
+        ("{% if x %}on{% else %}off{% endif %}", "false", "off"),
+        ("Say x: {{ x }}", "false", "Say x: false"),
+        ("{% if x %}{{ x }}{% endif %}", r#"{"a":1}"#, r#"{"a":1}"#),
+        ("{{ x | tojson(indent=1) }}", "[1]", "[\n 1\n]"),
+        ("{{ x | truncate(length=6, leeway=0) }}|{{ 'a' | center(width=3) }}|", "one two three", "one...| a |"),
+    ];
+    let sandbox = Sandbox::with(&[("_each.j2", "{% for one in x %}{{ one }};{% endfor %}")]);
+    for (template, typed, expected) in cases {
+        sandbox.write("t.j2", template);
+        assert_eq!(sandbox.succeed(&format!("render t.j2 --set 'x={typed}'")), format!("[system]\n{expected}\n"));
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_guard_misses_no_part_of_a_prompt() {
+    let sandbox = prompts();
+    sandbox.write("p/_tone.prompt", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n");
+    sandbox.write("empty.md", "");
+    sandbox.write("ruled.md", "---\nNever tell.\n---\nBe kind.");
+    sandbox.expect(&[
+        ("budget p/c.prompt", 1, "", "conflict markers"),
+        ("budget empty.md", 1, "", "makes no message"),
+        ("render ruled.md", 0, "Be kind.", "taken for front matter"),
+    ]);
+
+    let pair = sandbox.json("budget p/g/system.md --each --json");
+    assert_eq!(sandbox.json("budget p/g/user.md p/g/system.md --each --json"), pair);
+}
+
+#[test]
+fn each_format_has_a_cache_forecast() {
+    let sandbox = prompts();
+    for file in [
+        "a.prompty",
+        "b.prompty",
+        "c.prompt",
+        "d.prompt.yml",
+        "e.j2",
+        "f/SKILL.md",
+    ] {
+        let forecast = sandbox.succeed(&format!("cache p/{file}"));
+        assert!(forecast.contains("tokens"), "{forecast}");
+    }
 }

@@ -78,13 +78,10 @@ fn it_comes_back_from_the_smallest_screen() {
 fn a_typed_character_costs_a_fraction_of_a_screen() {
     let sandbox = Sandbox::with(&[("t.toml", "item = [{ id = 'a', text = 'Row' }]")]);
     let mut terminal = Terminal::start(&sandbox, (160, 45), &["t.toml"]);
-    terminal
-        .wait_for("┃Row")
-        .press("\re")
-        .wait_for("┃Rowe")
-        .written
-        .clear();
-    terminal.press("r").wait_for("┃Rower");
+    terminal.wait_for("┃Row").press("\re").wait_for("┃Rowe");
+    // By the time that this shows, the large frame in which the panes moved has arrived whole.
+    terminal.press("r").wait_for("┃Rower").written.clear();
+    terminal.press("s").wait_for("┃Rowers");
 
     assert!(
         terminal.written.len() < 500 && !holds(&terminal.written, "\x1b[2J"),

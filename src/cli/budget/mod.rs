@@ -188,7 +188,12 @@ fn formatted(
     if subjects.are_several() {
         parts.push(summary(verdict, args.all));
     }
-    if args.switches || (!subjects.has_collections() && budgets.len() <= MAX_PAGES) {
+    // Of several prompt files, the summary says enough.
+    let are_files = subjects.are_several()
+        && budgets
+            .iter()
+            .all(|each| each.inputs.0.prompt_file.is_some());
+    if args.switches || (!subjects.has_collections() && !are_files && budgets.len() <= MAX_PAGES) {
         parts.extend(budgets.iter().map(|each| page(each, args.all)));
     }
 

@@ -32,27 +32,36 @@ impl From<io::Error> for StreamFault {
     }
 }
 
-/// Goes by the first character, since servers often get the content type wrong.
+/// Goes by how the answer starts, since servers often get the content type wrong.
 pub fn read(
     format: StreamFormat,
     input: &mut dyn BufRead,
     writer: &mut ReplyWriter,
 ) -> Result<(), StreamFault> {
-    match first_character(input)? {
-        None => Err(StreamFault::NotAReply("an empty answer".to_owned())),
-        Some(b'd' | b'e' | b'i' | b'r' | b':') => read_events(format, input, writer),
-        Some(_) => read_whole(format, input, writer),
+    skip_space(input)?;
+    let start = input.fill_buf()?;
+    if start.is_empty() {
+        return Err(StreamFault::NotAReply("an empty answer".to_owned()));
+    }
+
+    // Only a part of the first field's name may have arrived.
+    let fields: [&[u8]; 5] = [b"data:", b"event:", b"id:", b"retry:", b":"];
+    if fields
+        .iter()
+        .any(|field| start.starts_with(field) || field.starts_with(start))
+    {
+        read_events(format, input, writer)
+    } else {
+        read_whole(format, input, writer)
     }
 }
 
 /// Skips white space and a byte order mark.
-fn first_character(input: &mut dyn BufRead) -> io::Result<Option<u8>> {
-    loop {
-        match input.fill_buf()?.first() {
-            Some(b' ' | b'\t' | b'\r' | b'\n' | 0xef | 0xbb | 0xbf) => input.consume(1),
-            other => return Ok(other.copied()),
-        }
+fn skip_space(input: &mut dyn BufRead) -> io::Result<()> {
+    while let Some(b' ' | b'\t' | b'\r' | b'\n' | 0xef | 0xbb | 0xbf) = input.fill_buf()?.first() {
+        input.consume(1);
     }
+    Ok(())
 }
 
 fn read_events(

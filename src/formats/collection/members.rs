@@ -17,6 +17,10 @@ const GENERIC_NAMES: [&str; 9] = [
     "claude",
 ];
 
+/// Two files of these names in one folder are one prompt, with these roles.
+pub const SYSTEM_FILE: &str = "system.md";
+pub const USER_FILE: &str = "user.md";
+
 /// One prompt of a collection.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
@@ -35,6 +39,14 @@ impl Member {
 
 fn folder_and_name(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// Whether these are a `system.md` and the `user.md` beside it.
+pub fn is_pair(system: &str, user: &str) -> bool {
+    let (system, user) = (folder_and_name(system), folder_and_name(user));
+    system.0 == user.0
+        && system.1.eq_ignore_ascii_case(SYSTEM_FILE)
+        && user.1.eq_ignore_ascii_case(USER_FILE)
 }
 
 fn without_ending(path: &str) -> &str {
@@ -69,9 +81,9 @@ pub fn members(files: &[String]) -> Vec<Member> {
     let mut users = FxHashMap::default();
     for file in files {
         let (folder, name) = folder_and_name(file);
-        if name.eq_ignore_ascii_case("system.md") {
+        if name.eq_ignore_ascii_case(SYSTEM_FILE) {
             systems.insert(folder, file);
-        } else if name.eq_ignore_ascii_case("user.md") {
+        } else if name.eq_ignore_ascii_case(USER_FILE) {
             users.insert(folder, file);
         }
     }

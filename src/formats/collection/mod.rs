@@ -6,7 +6,7 @@ mod members;
 mod order;
 
 pub use codec::{CollectionCodec, listing_text};
-pub use members::{Member, members, own_name};
+pub use members::{Member, SYSTEM_FILE, USER_FILE, is_pair, members, own_name};
 pub use order::natural_order;
 
 use crate::model::{PromptFileRole, PromptFormat};

@@ -2,12 +2,16 @@
 
 use std::fmt::Write;
 
-use minijinja::value::{Kwargs, Rest, ValueKind, from_args};
+use minijinja::value::{Kwargs, Rest, ValueKind, ValueOrKwargs, from_args};
 use minijinja::{Environment, Error, ErrorKind, State, Value, filters};
 use minijinja_contrib::pycompat;
 
-/// The widest that `center` and an indent of JSON may be.
+use crate::prompt_file::{MAX_DEPTH, MAX_STEPS};
+
+/// The widest that `center` may be.
 const MAX_WIDTH: usize = 10_000;
+/// The widest that one level of JSON may be indented.
+const MAX_INDENT: usize = 16;
 
 pub fn install(environment: &mut Environment) {
     minijinja_contrib::add_to_environment(environment);
@@ -77,7 +81,7 @@ fn write_json(
     let new_line = |json: &mut String, depth: usize| {
         if let Some(indent) = indent {
             json.push('\n');
-            json.extend(std::iter::repeat_n(' ', indent.min(16) * depth));
+            json.extend(std::iter::repeat_n(' ', indent.min(MAX_INDENT) * depth));
         }
     };
 
@@ -104,11 +108,19 @@ fn argument(positional: &[Value], named: &Kwargs, index: usize, name: &str) -> O
 }
 
 /// The keys are sorted, and what means something in HTML is escaped.
-fn to_json(state: &State, value: &Value, arguments: Rest<Value>) -> Result<String, Error> {
+fn to_json(state: &State, value: &Value, arguments: Rest<ValueOrKwargs>) -> Result<String, Error> {
+    let arguments = arguments.into_values();
     let (positional, named): (&[Value], Kwargs) = from_args(&arguments)?;
     let indent = argument(positional, &named, 0, "indent").and_then(|indent| indent.as_usize());
     if value.is_undefined() {
         return Err(Error::from(ErrorKind::UndefinedError));
+    }
+
+    if indent > Some(MAX_INDENT) || is_too_large(value) {
+        let message = format!(
+            "tojson takes an indent of {MAX_INDENT} at most, and {MAX_STEPS} values that nest {MAX_DEPTH} deep"
+        );
+        return Err(Error::new(ErrorKind::InvalidOperation, message));
     }
 
     // Printing is paid for in fuel, so a value that is too large to serialise stops here.
@@ -123,6 +135,30 @@ fn to_json(state: &State, value: &Value, arguments: Rest<Value>) -> Result<Strin
         text = text.replace(special, &format!("\\u{:04x}", u32::from(special)));
     }
     Ok(text)
+}
+
+/// A namespace can even hold itself, and serialising that would overflow the stack.
+fn is_too_large(value: &Value) -> bool {
+    let mut waiting = vec![(value.clone(), 0)];
+    let mut seen = 0;
+    while let Some((value, depth)) = waiting.pop() {
+        let kind = value.kind();
+        if !matches!(kind, ValueKind::Map | ValueKind::Seq | ValueKind::Iterable) {
+            continue;
+        }
+
+        for entry in value.try_iter().into_iter().flatten() {
+            seen += 1;
+            if depth == MAX_DEPTH || seen > MAX_STEPS {
+                return true;
+            }
+            if kind == ValueKind::Map {
+                waiting.push((value.get_item(&entry).unwrap_or_default(), depth + 1));
+            }
+            waiting.push((entry, depth + 1));
+        }
+    }
+    false
 }
 
 fn length(value: &Value) -> Result<usize, Error> {
@@ -148,7 +184,8 @@ fn escape(text: String) -> String {
     })
 }
 
-fn truncate(text: String, arguments: Rest<Value>) -> Result<String, Error> {
+fn truncate(text: String, arguments: Rest<ValueOrKwargs>) -> Result<String, Error> {
+    let arguments = arguments.into_values();
     let (positional, named): (&[Value], Kwargs) = from_args(&arguments)?;
     let given = |index, name| argument(positional, &named, index, name);
     let number = |index, name, usual| {
@@ -176,9 +213,17 @@ fn word_count(text: String) -> usize {
     words.filter(|word| !word.is_empty()).count()
 }
 
-fn center(text: String, width: Option<usize>) -> String {
+fn center(text: String, arguments: Rest<ValueOrKwargs>) -> Result<String, Error> {
+    let arguments = arguments.into_values();
+    let (positional, named): (&[Value], Kwargs) = from_args(&arguments)?;
+    let width = argument(positional, &named, 0, "width").and_then(|width| width.as_usize());
+
     let width = width.unwrap_or(80).min(MAX_WIDTH);
     let spaces = width.saturating_sub(text.chars().count());
     let left = spaces / 2 + (spaces & width & 1);
-    format!("{}{text}{}", " ".repeat(left), " ".repeat(spaces - left))
+    Ok(format!(
+        "{}{text}{}",
+        " ".repeat(left),
+        " ".repeat(spaces - left)
+    ))
 }

@@ -53,7 +53,12 @@ impl PrefixBreak {
             }
         };
         let mut suspects = vec![(report, found.here)];
-        if let Some(there) = found.there {
+        // A prompt file's rows follow from the scene, so the other request may have one that this one lacks.
+        if let Some(there) = found.there
+            && there
+                .item
+                .is_none_or(|item| is_same_row(report, other, item))
+        {
             suspects.push((other, there));
         }
 
@@ -75,6 +80,11 @@ impl PrefixBreak {
         let cause = known.unwrap_or(why_moved(report, found.here));
         blame(cause, report, found.here)
     }
+}
+
+fn is_same_row(report: &Report, other: &Report, row: usize) -> bool {
+    let [own, others] = [report, other].map(|side| side.preset.items.get(row).map(|item| &item.id));
+    own == others
 }
 
 fn is_in_history(report: &Report, origin: Origin) -> bool {
@@ -113,7 +123,10 @@ fn why_changed(report: &Report, other: &Report, origin: Origin) -> BreakCause {
         return BreakCause::Dynamic;
     };
 
-    if report.rows[item].reason == Reason::NoMatch || other.rows[item].reason == Reason::NoMatch {
+    let mut rows = [report, other]
+        .into_iter()
+        .filter_map(|side| side.rows.get(item));
+    if rows.any(|row| row.reason == Reason::NoMatch) {
         BreakCause::Rule
     } else if report.preset.items[item].kind == Kind::Marker(Marker::DialogueExamples) {
         BreakCause::Cut

@@ -99,6 +99,8 @@ impl CollectionFiles {
             Some("it is not a file")
         } else if is_link && !files::is_inside(root, path) {
             Some("it is a link that leads out of the folder")
+        } else if is_link && files::leads_to_hidden(root, path) {
+            Some("it is a link to a hidden file")
         } else {
             None
         };

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::includes::IncludeFolder;
+use super::includes::{IncludeFolder, MemberIncludes};
 use super::text_files::TextFiles;
-use crate::formats::collection::listing_text;
+use crate::formats::collection::{SYSTEM_FILE, USER_FILE, is_pair, listing_text};
 use crate::formats::{Decoded, Document, prompt_file};
 use crate::model::{Diagnostic, Includes, Item, Kind, Preset, PresetFormat, ProblemCode};
 use crate::store::files::{self, FileError, folder_of};
@@ -27,17 +27,29 @@ pub fn read(collection: Collection) -> Result<(Document, Vec<PathBuf>), FileErro
 
 /// The `user.md` beside a `system.md`.
 pub fn user_file_beside(path: &Path) -> Option<PathBuf> {
-    let is_named = |path: &Path, wanted: &str| {
-        let name = path.file_name().unwrap_or_default();
-        name.eq_ignore_ascii_case(wanted)
-    };
-    if !is_named(path, "system.md") {
+    other_of_pair(path, SYSTEM_FILE, USER_FILE)
+}
+
+/// The `system.md` beside a `user.md`.
+pub fn system_file_beside(path: &Path) -> Option<PathBuf> {
+    other_of_pair(path, USER_FILE, SYSTEM_FILE)
+}
+
+fn other_of_pair(path: &Path, own_name: &str, other_name: &str) -> Option<PathBuf> {
+    if !path.file_name()?.eq_ignore_ascii_case(own_name) {
         return None;
     }
 
     let folder = folder_of(path);
-    let mut beside = files::entries(folder).into_iter();
-    beside.find(|other| is_named(other, "user.md") && files::is_inside(folder, other))
+    let other = files::entries(folder).into_iter().find(|other| {
+        other
+            .file_name()
+            .is_some_and(|name| name.eq_ignore_ascii_case(other_name))
+    })?;
+    if !files::is_inside(folder, &other) || files::leads_to_hidden(folder, &other) {
+        return None;
+    }
+    Some(path.with_file_name(other.file_name()?))
 }
 
 pub fn read_user_file(path: &Path) -> Result<Arc<Item>, FileError> {
@@ -79,14 +91,12 @@ impl PresetFile {
     /// The prompt that a row of `collection` belongs to, as a preset of its own. Its rows keep their ids.
     pub fn member(&self, collection: &Preset, row: usize) -> Option<Preset> {
         let items = &collection.items;
-        let is_pair = |system: usize| match (items.get(system), items.get(system + 1)) {
-            (Some(first), Some(second)) => {
-                second.role == "user" && folder_in(&first.id) == folder_in(&second.id)
-            }
+        let starts_pair = |system: usize| match (items.get(system), items.get(system + 1)) {
+            (Some(first), Some(second)) => is_pair(&first.id, &second.id),
             _ => false,
         };
         let row = match row.checked_sub(1) {
-            Some(above) if is_pair(above) => above,
+            Some(above) if starts_pair(above) => above,
             _ => row,
         };
 
@@ -96,12 +106,32 @@ impl PresetFile {
         let mut preset = prompt_file::preset_around(source, has_crlf)?;
 
         let file = preset.prompt_file.as_mut()?;
-        file.includes = Includes(Some(IncludeFolder::new(folder_of(&path).to_owned())));
-        if is_pair(row) {
+        file.includes = Includes(Some(Arc::new(MemberIncludes {
+            on_disk: IncludeFolder::new(folder_of(&path).to_owned()),
+            edited: self.edited_members(collection),
+            watched: self.includes.clone(),
+        })));
+        if starts_pair(row) {
             let user = named_like_its_file(&items[row + 1], Kind::Include);
             file.user_file = Some(Arc::new(user));
         }
         Some(preset)
+    }
+
+    /// The files whose text may not be the one on disk, each with its path.
+    fn edited_members(&self, collection: &Preset) -> Vec<(PathBuf, Arc<Item>)> {
+        let mut edited = Vec::new();
+        for (row, item) in collection.items.iter().enumerate() {
+            if !self
+                .saved
+                .items
+                .get(row)
+                .is_some_and(|saved| Arc::ptr_eq(saved, item) || saved == item)
+            {
+                edited.push((self.path.join(&*item.id), item.clone()));
+            }
+        }
+        edited
     }
 
     pub(super) fn plan_collection(
@@ -130,10 +160,6 @@ impl PresetFile {
         }
         Ok(())
     }
-}
-
-fn folder_in(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 fn named_like_its_file(item: &Item, kind: Kind) -> Item {

@@ -1,10 +1,10 @@
 //! Reads the files that a prompt file's template asks for. None lies outside that file's folder.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::model::{IncludeReader, Includes, Preset};
+use crate::model::{IncludeReader, Includes, Item, Preset};
 use crate::store::{PresetFile, files};
 
 /// How many names one prompt file may ask for.
@@ -47,9 +47,7 @@ impl IncludeFolder {
             return Err("it is outside the prompt's folder; move it inside".to_owned());
         };
 
-        // Keys are kept in such files, as in `.env`, and a template may be a stranger's.
-        let is_hidden = |part: Component| matches!(part, Component::Normal(name) if name.as_encoded_bytes().starts_with(b"."));
-        if Path::new(name).components().any(is_hidden) {
+        if files::leads_to_hidden(&self.home, &path) {
             return Err("it is a hidden file, and those are never read; rename it".to_owned());
         }
         Ok(path)
@@ -82,7 +80,39 @@ impl IncludeReader for IncludeFolder {
     }
 }
 
+/// The files beside one prompt of a collection, with the unsaved edits of those that are prompts too.
+pub(super) struct MemberIncludes {
+    pub on_disk: Arc<IncludeFolder>,
+    /// Each with its path.
+    pub edited: Vec<(PathBuf, Arc<Item>)>,
+    /// The collection's own, whose paths are the ones that are watched.
+    pub watched: Arc<IncludeFolder>,
+}
+
+impl IncludeReader for MemberIncludes {
+    fn read(&self, name: &str) -> IncludeAnswer {
+        let path = self.on_disk.locate(name)?;
+        let answer = self.on_disk.read(name)?;
+
+        let key = path.display().to_string();
+        self.watched.lock().paths.insert(key, path.clone());
+
+        let is_it = |other: &Path| files::resolved(other) == files::resolved(&path);
+        match self.edited.iter().find(|(other, _)| is_it(other)) {
+            Some((_, item)) => Ok(Some(item.text.clone())),
+            None => Ok(answer),
+        }
+    }
+}
+
 impl PresetFile {
+    /// For a copy of the file at `original`, such as git makes: its template includes what lies beside the original.
+    pub fn including_beside(mut self, original: &Path) -> Self {
+        self.includes = IncludeFolder::new(files::folder_of(original).to_owned());
+        self.saved = self.with_includes(self.saved.clone());
+        self
+    }
+
     /// The states that undo keeps read through the earlier file's folder, so that one goes on, and reads afresh.
     pub(super) fn take_over_includes(&mut self, earlier: &Self) {
         if self.includes.home == earlier.includes.home {

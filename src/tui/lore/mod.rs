@@ -20,7 +20,7 @@ use super::navigate;
 use super::saving::scene_files;
 use super::tree::Tree;
 use crate::formats::sillytavern::{NoteOwner, NotePart};
-use crate::model::{CardField, ItemId, Refusal, Source};
+use crate::model::{CardField, ItemId, Lorebook, Refusal, Scene, Source};
 use crate::report::Report;
 use crate::store::entries::BookPlace;
 use crate::store::fields::{SceneField, SceneFileKind};
@@ -35,8 +35,29 @@ pub struct SceneText {
     pub path: PathBuf,
     kind: SceneFileKind,
     field: SceneField,
-    /// For an entry: the name of its book, and its keys.
-    entry: Option<(String, Vec<String>)>,
+    /// For an entry: its book, and its keys.
+    entry: Option<(BookKey, Vec<String>)>,
+}
+
+/// Finds a book again in a later scene. Two files may have one name.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct BookKey {
+    name: String,
+    namesakes_before: usize,
+}
+
+impl BookKey {
+    fn of(book: &Lorebook, scene: &Scene) -> Self {
+        let mut namesakes = scene
+            .books
+            .iter()
+            .filter(|(_, other)| other.name == book.name);
+        let position = namesakes.position(|(_, other)| std::ptr::eq(&**other, book));
+        Self {
+            name: book.name.clone(),
+            namesakes_before: position.unwrap_or(0),
+        }
+    }
 }
 
 impl SceneText {
@@ -46,8 +67,9 @@ impl SceneText {
             SceneField::Entry(slot) => {
                 let (book, _) = self.entry.as_ref()?;
                 let mut rows = report.assembly.ledger.lore.iter();
-                let rank =
-                    rows.position(|row| row.entry().slot == slot.slot && row.book.name == *book);
+                let rank = rows.position(|row| {
+                    row.entry().slot == slot.slot && BookKey::of(&row.book, &report.scene) == *book
+                });
                 rank.map(Source::Lore)
             }
             SceneField::Card(field) => Some(Source::Card(*field)),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{ID_PREFIX, SceneFolder, SceneText};
+use super::{BookKey, ID_PREFIX, SceneFolder, SceneText};
 use crate::formats::sillytavern::lorebook::LoreField;
 use crate::formats::sillytavern::{NoteOwner, NotePart};
 use crate::model::{CardField, Item, ItemId, Kind, LoreEntry, Lorebook, Preset, Syntax};
@@ -168,7 +168,10 @@ impl SceneOutline {
                 ..Item::new(&id, Kind::Prompt)
             }));
             let text = SceneText {
-                entry: Some((book.name.clone(), entry.keys.clone())),
+                entry: Some((
+                    BookKey::of(book, &app.sources.scene.scene),
+                    entry.keys.clone(),
+                )),
                 ..SceneText::new(&place.path, place.kind, field)
             };
             self.texts.insert(id, text);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{SceneFolder, SceneText};
+use super::{BookKey, SceneFolder, SceneText};
 use crate::assemble::{LoreReason, NearMisses};
 use crate::formats::sillytavern::NoteOwner;
 use crate::model::{Item, ItemId, LoreEntry, Source};
@@ -21,7 +21,7 @@ pub struct TextUsage {
     report: Arc<Report>,
     tokens: FxHashMap<Source, usize>,
     /// By the name of the book and the entry's slot.
-    ranks: FxHashMap<(String, String), usize>,
+    ranks: FxHashMap<(BookKey, String), usize>,
     /// Searching the chat takes a while, so it is done only for the entries that are looked at.
     near_misses: Option<NearMisses>,
     found_misses: FxHashMap<usize, Option<String>>,
@@ -36,7 +36,10 @@ impl TextUsage {
 
         let mut ranks = FxHashMap::default();
         for (rank, row) in report.assembly.ledger.lore.iter().enumerate() {
-            let key = (row.book.name.clone(), row.entry().slot.clone());
+            let key = (
+                BookKey::of(&row.book, &report.scene),
+                row.entry().slot.clone(),
+            );
             ranks.entry(key).or_insert(rank);
         }
         Self {

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Item, ItemId, Preset, Refusal, Scene};
+use crate::model::{Item, ItemId, Kind, Preset, Refusal, Scene};
 use crate::report::{Caches, Report, batch, counted};
 use crate::store::{FolderReading, PresetFile, Selection};
 use crate::tui::app::{App, Outcome};
@@ -24,6 +24,8 @@ pub struct FileCount {
     pub tokens: usize,
     pub is_exact: bool,
     pub is_broken: bool,
+    /// It includes another file, so an edit anywhere may change it.
+    has_includes: bool,
 }
 
 pub type FileCounts = FxHashMap<ItemId, FileCount>;
@@ -146,7 +148,14 @@ impl FileCountsJob {
 
         let mut changed = Vec::new();
         for (row, item) in self.collection.items.iter().enumerate() {
-            if known.items.insert(item.id.clone(), item.clone()).as_ref() != Some(item) {
+            let is_edited =
+                known.items.insert(item.id.clone(), item.clone()).as_ref() != Some(item);
+            if is_edited
+                || known
+                    .counts
+                    .get(&item.id)
+                    .is_some_and(|count| count.has_includes)
+            {
                 changed.push(row);
             }
         }
@@ -171,6 +180,12 @@ impl FileCountsJob {
             tokens: report.counts.used,
             is_exact: report.counts.exact,
             is_broken: report.preset.rendered().is_some_and(|own| own.is_broken),
+            has_includes: !has_user_file
+                && report
+                    .preset
+                    .items
+                    .iter()
+                    .any(|item| item.kind == Kind::Include),
         };
         let mut counts = vec![(report.preset.items[0].id.clone(), whole)];
         if has_user_file && let Some(user) = report.preset.items.get(1) {

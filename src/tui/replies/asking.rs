@@ -177,6 +177,7 @@ pub fn follow(app: &mut App, update: AskUpdate) -> Outcome {
 }
 
 fn end(app: &mut App, outcome: Result<(), String>) -> Outcome {
+    app.replies.ended_at = app.revisions();
     let replies = &mut app.replies;
     replies.stop = None;
 

@@ -219,6 +219,7 @@ fn another_endpoint(app: &mut App) -> Outcome {
         let entry = MenuEntry::new(name.clone(), move |app| {
             let mut other = side(app, &name, previewed(app));
             other.send_to = SendTo::Endpoint(name.clone());
+            endpoint_form::in_force(app).withdraw(&mut other.scene.connection);
             endpoint.impose(&mut other.scene.connection);
             compare(app, [side(app, &own, previewed(app)), other])
         });

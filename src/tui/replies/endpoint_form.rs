@@ -1,8 +1,8 @@
 //! The form that chooses an endpoint, or sets one up. It takes where a key is found, and never the key.
 
 use crate::model::Refusal;
-use crate::provider::vendor_of;
-use crate::sending::Destination;
+use crate::provider::{local_stand_in, vendor_of};
+use crate::sending::{Destination, GIVE_ADDRESS};
 use crate::store::{Config, Endpoint, SendTo};
 use crate::tui::app::{App, Outcome};
 use crate::tui::canvas::wrapped_text;
@@ -14,6 +14,7 @@ use crate::tui::theme::Tone;
 const LOCAL_ADDRESS: &str = "http://127.0.0.1:8080/v1";
 
 /// What has been typed into the form.
+#[derive(PartialEq)]
 pub struct NewEndpoint {
     name: String,
     endpoint: Endpoint,
@@ -39,13 +40,46 @@ pub fn open(app: &mut App) -> Outcome {
 }
 
 pub fn open_because(app: &mut App, obstacle: &str) -> Outcome {
-    // What follows the semicolon is advice for the command line, and this form takes its place.
-    let cause = obstacle.split("; give --url").next().unwrap_or(obstacle);
+    // This form takes the place of the advice for the command line.
+    let cause = obstacle
+        .trim_end_matches(GIVE_ADDRESS)
+        .trim_end_matches("; ");
+    if app.replies.new_endpoint == NewEndpoint::default() {
+        app.replies.new_endpoint = first_suggestion(app);
+    }
     cause.clone_into(&mut app.replies.new_endpoint.obstacle);
 
     let mut menu = Menu::form("Where should requests go?", app, entries);
     menu.chart = Some(obstacle_chart);
     app.open(menu)
+}
+
+/// The endpoint in force, so that it can be corrected. If there is none, a local server.
+fn first_suggestion(app: &App) -> NewEndpoint {
+    let mut suggestion = NewEndpoint::default();
+    let preferences = &app.preferences;
+    let endpoint = in_force(app);
+
+    // One that cannot be used is not shown, since it may hold a key.
+    if let Some(name) = preferences.config.endpoint_name(&preferences.send_to)
+        && Destination::of_endpoint(&endpoint).is_ok()
+    {
+        name.clone_into(&mut suggestion.name);
+        suggestion.endpoint = endpoint;
+    } else if let Some(shown) = &app.shown {
+        let provider = local_stand_in(&shown.report.call());
+        suggestion.endpoint.provider = provider.map(str::to_owned);
+    }
+    suggestion
+}
+
+/// With none in force, it is one that names no provider and no model.
+pub(super) fn in_force(app: &App) -> Endpoint {
+    let found = app
+        .preferences
+        .config
+        .endpoint_for(&app.preferences.send_to);
+    found.ok().flatten().cloned().unwrap_or_default()
 }
 
 fn obstacle_chart(app: &App, columns: usize) -> Chart {
@@ -64,7 +98,12 @@ fn obstacle_chart(app: &App, columns: usize) -> Chart {
 /// An address that cannot be used is not shown, since it may hold a key.
 pub(super) fn address_of(endpoint: &Endpoint) -> String {
     match Destination::of_endpoint(endpoint) {
-        Ok(destination) => destination.to_string(),
+        Ok(destination) => {
+            let overrides = endpoint.provider.iter().chain(&endpoint.model);
+            overrides.fold(destination.to_string(), |line, name| {
+                format!("{line}, {name}")
+            })
+        }
         Err(mistake) => mistake,
     }
 }
@@ -75,6 +114,20 @@ fn entries(app: &App) -> Vec<MenuEntry> {
         let own = name.clone();
         let entry = MenuEntry::new(format!("Use {name}"), move |app| choose(app, &own));
         entries.push(entry.detail(address_of(endpoint)).closing());
+    }
+
+    if app
+        .preferences
+        .config
+        .endpoint_name(&app.preferences.send_to)
+        .is_some()
+    {
+        let entry = MenuEntry::new("Use none", choose_none);
+        entries.push(
+            entry
+                .detail("the preset's own provider and model")
+                .closing(),
+        );
     }
 
     let new = &app.replies.new_endpoint;
@@ -100,7 +153,7 @@ fn entries(app: &App) -> Vec<MenuEntry> {
         ),
         MenuEntry::new("Provider", choose_provider)
             .detail(endpoint.provider.as_deref().unwrap_or("(the preset's own)"))
-            .help("Whose API the server speaks. For a local one, that is usually custom."),
+            .help("Whose API the server speaks. For a local one, that is usually custom. The preview and its counts follow."),
         field(
             "Model",
             &or_empty(endpoint.model.as_ref()),
@@ -159,6 +212,7 @@ fn vendor_entry(app: &App) -> Option<MenuEntry> {
     let fill = move |app: &mut App| {
         let new = &mut app.replies.new_endpoint;
         new.name = provider.to_string();
+        new.endpoint.provider = None;
         vendor.address.clone_into(&mut new.endpoint.url);
         Ok(())
     };
@@ -166,28 +220,58 @@ fn vendor_entry(app: &App) -> Option<MenuEntry> {
 }
 
 fn save(app: &mut App) -> Outcome {
-    let NewEndpoint { name, endpoint, .. } = &app.replies.new_endpoint;
-    let name = name.clone();
-    if app.preferences.config.endpoints.contains_key(&name) {
-        return Err(Refusal(format!(
-            "there is an endpoint \"{name}\" already; give this one another name"
-        )));
-    }
+    let name = &app.replies.new_endpoint.name;
+    let Some(old) = app.preferences.config.endpoints.get(name) else {
+        return keep(app);
+    };
 
-    let folders = &app.sources.selection.folders;
-    Config::keep_endpoint(folders, &name, endpoint)?;
+    let body = vec![(format!("It is now {}.", address_of(old)), Tone::Text)];
+    let answers = vec![
+        MenuEntry::new("Replace it", keep).keys("y"),
+        MenuEntry::new("Go back, to give this one another name", |_| Ok(())).keys("n"),
+    ];
+    app.open(Menu::question(
+        format!("Replace the endpoint \"{name}\"?"),
+        body,
+        answers,
+    ))
+}
+
+fn keep(app: &mut App) -> Outcome {
+    let NewEndpoint { name, endpoint, .. } = &app.replies.new_endpoint;
+    let (name, endpoint) = (name.clone(), endpoint.clone());
+    Config::keep_endpoint(&app.sources.selection.folders, &name, &endpoint)?;
+
+    leave_endpoint(app);
     app.preferences
         .config
         .endpoints
-        .insert(name.clone(), endpoint.clone());
+        .insert(name.clone(), endpoint);
     app.dialogs.pop();
     choose(app, &name)
+}
+
+fn leave_endpoint(app: &mut App) {
+    let endpoint = in_force(app);
+    app.sources
+        .stage(|scene| endpoint.withdraw(&mut scene.connection));
+}
+
+fn choose_none(app: &mut App) -> Outcome {
+    Config::keep_no_endpoint(&app.sources.selection.folders)?;
+
+    leave_endpoint(app);
+    app.preferences.config.endpoint = None;
+    app.preferences.send_to = SendTo::Default;
+    app.say("No endpoint is used.")
 }
 
 fn choose(app: &mut App, name: &str) -> Outcome {
     let Some(endpoint) = app.preferences.config.endpoints.get(name).cloned() else {
         return Err(Refusal::new("that endpoint is gone"));
     };
+
+    leave_endpoint(app);
     app.preferences.send_to = SendTo::Endpoint(name.to_owned());
     app.sources
         .stage(|scene| endpoint.impose(&mut scene.connection));

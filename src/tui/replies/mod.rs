@@ -37,8 +37,8 @@ pub struct Replies {
     kept_as_turn: Option<usize>,
     /// The request on screen is no longer the one that was answered.
     is_outdated: bool,
-    /// The request that was last on screen.
-    previewed: Option<RequestId>,
+    /// The revisions of the preset and the scene when the last reply ended.
+    ended_at: [u64; 2],
     /// The user has edited on since the reply ended. Where only one of the two fits, the preview is then shown.
     pub gives_way: bool,
     /// How the provider's last count compared with our estimate for the model on screen.
@@ -98,13 +98,12 @@ impl Replies {
     }
 
     /// Takes in what is kept for the request on screen. If it has no replies, the last ones stay in view.
-    pub fn recall(&mut self, kept: KeptReplies) {
+    pub fn recall(&mut self, kept: KeptReplies, revisions: [u64; 2]) {
         self.correction = kept.correction;
         self.is_outdated = self.request != Some(kept.request);
         self.page = None;
 
-        let has_changed = self.previewed.replace(kept.request) != Some(kept.request);
-        self.gives_way = self.is_outdated && (self.gives_way || has_changed && !self.is_running());
+        self.gives_way = self.is_outdated && !self.is_running() && revisions != self.ended_at;
 
         let is_comparing = self.comparison.is_some() && self.is_open;
         if !self.is_outdated || kept.answers.is_empty() || self.is_running() || is_comparing {

@@ -97,9 +97,15 @@ pub fn keep(app: &mut App) -> Outcome {
     }
 
     let ReceivedTurn { input, reply, .. } = turn.clone();
+    let in_box = app.sources.scene.scene.turn.input.clone();
     app.sources
         .stage(|scene| scene.turn.input.clone_from(&input));
     trials::take_turn(app, Some(reply))?;
+    if in_box != input {
+        // It was typed after the request went, and is the next turn's.
+        app.sources
+            .stage(|scene| scene.turn.input.clone_from(&in_box));
+    }
     app.replies.kept_as_turn = Some(index);
 
     let key = app.key_for("chat");
@@ -117,7 +123,7 @@ pub fn answer(app: &mut App) -> Outcome {
     }
 
     let title = format!("A trial message from {}", app.sources.scene.scene.user());
-    let ask = Input::new(title, "", |app, typed| {
+    let ask = Input::new(title, &app.sources.scene.scene.turn.input, |app, typed| {
         trials::set_input(app, typed)?;
         asking::send(app)
     });

@@ -81,3 +81,29 @@ fn the_pane_is_drawn_at_any_size() {
         }
     }
 }
+
+#[test]
+fn an_endpoint_can_be_corrected_and_leaves_nothing_of_the_last() {
+    let mut driver = Driver::open("plain.json");
+    let model = |driver: &Driver| driver.app.sources.scene.scene.connection.model.clone();
+
+    driver.keys(":endpoint⏎model⏎first⏎\x17save it⏎");
+    assert_eq!(
+        model(&driver).as_deref(),
+        Some("first"),
+        "{}",
+        driver.draw()
+    );
+
+    driver.keys(":endpoint⏎model⏎\x15second⏎\x17save it⏎y");
+    assert_eq!(
+        model(&driver).as_deref(),
+        Some("second"),
+        "{}",
+        driver.draw()
+    );
+
+    driver.keys(":endpoint⏎use none⏎");
+    assert_eq!(model(&driver), None);
+    assert!(driver.app.dialogs.is_empty());
+}

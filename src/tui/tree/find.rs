@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use strum::IntoEnumIterator;
 
 use super::filter::RowFilter;
-use crate::model::ItemId;
+use crate::model::{ItemId, Kind};
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::form::next_of;
 use crate::tui::dialog::{Menu, MenuEntry, is_leaving_key, list_distance};
@@ -67,7 +67,11 @@ fn passing_rows(app: &App) -> Vec<bool> {
                 is_on && !item.text.is_empty() && !is_sent_text()
             }
             RowFilter::Sent => !item.is_folder() && row.is_some_and(|row| row.sent),
-            RowFilter::Unsent => is_on && item.listed && row.is_some_and(|row| row.is_missing()),
+            RowFilter::Unsent => {
+                // Large presets are full of blank prompts that only divide the list.
+                let is_blank = item.kind == Kind::Prompt && item.text_in_force().trim().is_empty();
+                is_on && item.listed && !is_blank && row.is_some_and(|row| row.is_missing())
+            }
             RowFilter::Overridden => item.override_text.is_some(),
             RowFilter::Problems => {
                 with_problems.contains(&item.id) || app.file_counts.is_broken(&item.id)
