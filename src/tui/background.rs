@@ -164,12 +164,12 @@ fn spawn_thread(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<(
 }
 
 /// Call before the first thread starts. glibc would give each a heap of its own, in which the memory of its last job
-/// stays, of no use to the others.
-pub fn share_heap() {
+/// stays, of no use to the others. With only one heap, they would wait for its lock.
+pub fn share_heaps() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: this takes two numbers, and only sets a limit inside the allocator.
     unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::mallopt(libc::M_ARENA_MAX, 2);
     }
 }
 

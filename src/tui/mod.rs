@@ -65,7 +65,7 @@ pub struct Launch {
 }
 
 pub fn run(launch: Launch) -> Result<(), String> {
-    background::share_heap();
+    background::share_heaps();
     let left_out = finish_interrupted_saves(&launch.selection.folders);
     let stand_in = opening::stand_in(&launch.selection);
     let asks_user = stand_in.is_some();
