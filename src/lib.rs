@@ -26,6 +26,7 @@ mod tokens;
 mod tui;
 mod upgrade;
 mod visible;
+mod yaml;
 
 /// Runs the program on the process's arguments.
 pub fn run() -> std::process::ExitCode {

@@ -28,6 +28,11 @@ pub use secrets::masked;
 
 use std::ops::Range;
 
+use crate::yaml;
+
+/// The parser takes up to 300 bytes for each.
+const MAX_TOML_TOKENS: usize = 4_000_000;
+
 /// Why a file cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -73,7 +78,27 @@ impl Fault {
 
 /// Reads TOML into any shape, with the place of a mistake.
 pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Fault> {
+    let is_too_large = text.len() > MAX_TOML_TOKENS
+        && toml_parser::Source::new(text).lex().count() > MAX_TOML_TOKENS;
+    if is_too_large {
+        return Err(Fault::new(format!(
+            "this TOML holds more than {} million keys, values and signs, the most that is read",
+            MAX_TOML_TOKENS / 1_000_000
+        )));
+    }
+
     toml::from_str(text).map_err(|error| Fault::in_span(text, error.span(), error.message()))
+}
+
+/// Reads YAML 1.2, in which `no` and `off` are text. `mistake` is what is said of a text that is not YAML.
+fn parse_yaml(text: &str, mistake: &str) -> Result<serde_json::Value, Fault> {
+    let options = serde_saphyr::options! { strict_booleans: true };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| Fault {
+        place: error
+            .location()
+            .map(|place| (place.line() as usize, place.column() as usize)),
+        message: yaml::cause(&error, mistake).to_owned(),
+    })
 }
 
 #[cfg(test)]

@@ -2,14 +2,16 @@
 
 use serde_json::{Map, Value};
 
-use super::{Fault, json, parse_toml};
+use super::{Fault, json, parse_toml, parse_yaml};
+
+const NOT_YAML: &str = "this is not valid YAML; indent with spaces, and let a file of JSON or TOML end in .json or .toml";
 
 /// `extension` is the file's, in lower case. Any but `json` and `toml` is read as YAML, which takes in JSON too.
 pub fn read(text: &str, extension: &str) -> Result<Map<String, Value>, Fault> {
     let file = match extension {
         "json" => json::parse(text)?,
         "toml" => from_toml(toml::Value::Table(parse_toml(text)?)),
-        _ => parse_yaml(text)?,
+        _ => parse_yaml(text, NOT_YAML)?,
     };
 
     match file {
@@ -19,17 +21,6 @@ pub fn read(text: &str, extension: &str) -> Result<Map<String, Value>, Fault> {
             "it must be a map from names to values, such as {\"port\": \"Oban\"}",
         )),
     }
-}
-
-fn parse_yaml(text: &str) -> Result<Value, Fault> {
-    let options = serde_saphyr::options! { strict_booleans: true };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| Fault {
-        place: error
-            .location()
-            .map(|place| (place.line() as usize, place.column() as usize)),
-        message: "this is not valid YAML; indent with spaces, and let a file of JSON or TOML end in .json or .toml"
-            .to_owned(),
-    })
 }
 
 /// A date becomes the text that it is written as.

@@ -199,7 +199,7 @@ impl ProblemCode {
             ),
             Self::MacroLimit => (
                 Warning,
-                "A macro passed a limit of nesting or size, and gives nothing.",
+                "A macro passed a limit of nesting or size, and is not worked out.",
             ),
             Self::LoreLimit => (
                 Warning,

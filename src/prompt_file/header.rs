@@ -108,10 +108,9 @@ pub fn parse_yaml<T: DeserializeOwned>(yaml: &Text) -> Result<T, TemplateError> 
     };
     serde_saphyr::from_str_with_options(yaml, options).map_err(|error| {
         let at = error.location().map_or(0, |place| byte_of(yaml, &place));
-        // The parser's own words would quote the text, which may hold a key.
-        let message = "the YAML is not valid here; check the indentation, and put quotes around a value that has `: ` \
+        let mistake = "the YAML is not valid here; check the indentation, and put quotes around a value that has `: ` \
                        or starts with a symbol";
-        TemplateError::at(yaml, at..at, message)
+        TemplateError::at(yaml, at..at, crate::yaml::cause(&error, mistake))
     })
 }
 

@@ -24,10 +24,12 @@ use std::sync::Arc;
 use crate::model::{
     Item, Kind, Preset, PromptFile, PromptFormat, RenderedPart, Scene, Source, Text,
 };
-use rendering::{Rendering, TemplateError};
+use rendering::{Rendering, SourcePlace, TemplateError};
 
-/// The most bytes that a template may come to.
+/// The most bytes that a template may hold, or come to.
 const MAX_OUTPUT: usize = 16 << 20;
+/// The most messages that a template may come to.
+const MAX_MESSAGES: usize = 100_000;
 /// The most steps that a template may take.
 const MAX_STEPS: u64 = 1_000_000;
 /// How deep blocks and partials may nest.
@@ -42,7 +44,7 @@ pub fn with_rendering(mut preset: Preset, scene: &Scene) -> Preset {
 
     let mut rendering = Rendering::new(source, file, scene);
     let text = Text::new(source.text_in_force(), Source::Item(0));
-    match messages(&mut rendering, file, text) {
+    match messages_within_limits(&mut rendering, file, text) {
         Ok(parts) => {
             rendering.output.parts = parts;
             checks::check_inputs(&mut rendering);
@@ -74,6 +76,28 @@ pub fn with_rendering(mut preset: Preset, scene: &Scene) -> Preset {
     preset.settings = Arc::new(rendering.settings);
     preset.tools = Arc::new(rendering.tools);
     preset
+}
+
+fn messages_within_limits(
+    rendering: &mut Rendering,
+    file: &PromptFile,
+    text: Text,
+) -> Result<Vec<RenderedPart>, TemplateError> {
+    let refusal = |message| Err(TemplateError::new(SourcePlace::in_file(0), message));
+    if text.len() > MAX_OUTPUT {
+        let megabytes = MAX_OUTPUT >> 20;
+        return refusal(format!(
+            "it is larger than {megabytes} MB, the most that a prompt file may be"
+        ));
+    }
+
+    let parts = messages(rendering, file, text)?;
+    if parts.len() > MAX_MESSAGES {
+        return refusal(format!(
+            "it comes to more than {MAX_MESSAGES} messages, the most that a prompt file may"
+        ));
+    }
+    Ok(parts)
 }
 
 fn messages(

@@ -167,6 +167,16 @@ impl<'a> Expander<'a> {
         if syntax == Syntax::Plain {
             return text;
         }
+        if text.len() > MAX_VALUE
+            && let Some(origin) = text.origin_at(0)
+        {
+            let megabytes = MAX_VALUE >> 20;
+            let message = format!(
+                "its text is longer than {megabytes} MB, so its macros stay as they are written"
+            );
+            self.report(origin, ProblemCode::MacroLimit, message);
+            return text;
+        }
         if syntax == Syntax::TavernAi {
             return self.fill_placeholders(text, options.character.as_deref());
         }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::fixtures::{entries, repository_path};
 
 /// Any module may use these.
-const BASE: [&str; 7] = [
+const BASE: [&str; 8] = [
     "model",
     "api_keys",
     "javascript",
@@ -15,6 +15,7 @@ const BASE: [&str; 7] = [
     "myers",
     "spelling",
     "visible",
+    "yaml",
 ];
 /// Each module, and the others that it may use.
 const LAYERS: [(&str, &[&str]); 17] = [

@@ -102,6 +102,39 @@ fn each_limit_is_named() {
 }
 
 #[test]
+fn a_file_that_would_take_too_much_memory_is_refused_by_its_limit() {
+    let sandbox = Sandbox::with(&[
+        ("signs.toml", &"\n".repeat(4_000_001)),
+        ("long.j2", &"a".repeat(17 << 20)),
+        (
+            "turns.prompty",
+            &format!("---\nname: a\n---\n{}", "user:\na\n".repeat(100_001)),
+        ),
+        (
+            "deep.yaml",
+            &format!("a: {}{}", "[".repeat(70), "]".repeat(70)),
+        ),
+        (
+            "long.toml",
+            &macros("{{user}}".to_owned() + &"Some words. ".repeat(1_400_000)),
+        ),
+    ]);
+
+    sandbox.expect(&[
+        ("render signs.toml", 2, "", "4 million keys"),
+        ("render long.j2", 1, "", "larger than 16 MB"),
+        ("render turns.prompty", 1, "", "100000 messages"),
+        ("render starter --vars deep.yaml", 2, "", "64 levels"),
+        (
+            "prompt show long.toml bad --expand",
+            0,
+            "{{user}}",
+            "longer than 16 MB",
+        ),
+    ]);
+}
+
+#[test]
 fn a_script_is_stopped_inside_slow_built_ins_too() {
     let cases = [
         ("while (true) new Array(1e6).fill(1)", "ran out of time"),

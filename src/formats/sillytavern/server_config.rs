@@ -2,19 +2,12 @@
 
 use serde_json::Value;
 
-use crate::formats::Fault;
 use crate::formats::json::LooseJson;
+use crate::formats::{Fault, parse_yaml};
 use crate::model::{CachePoint, ServerConfig};
 
 pub fn read_server_config(text: &str) -> Result<ServerConfig, Fault> {
-    let options = serde_saphyr::options! { strict_booleans: true };
-    // The parser's own words would quote the file, which holds the server's password.
-    let file: Value = serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        Fault::new(match error.location() {
-            Some(place) => format!("line {} is not valid YAML", place.line()),
-            None => "it is not valid YAML".to_owned(),
-        })
-    })?;
+    let file = parse_yaml(text, "this is not valid YAML")?;
 
     let shipped = ServerConfig::default();
     let (claude, gemini) = (&file["claude"], &file["gemini"]);

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::formats::Fault;
 use crate::formats::json::LooseJson;
+use crate::formats::{Fault, parse_yaml};
 
 /// Whether a line starts with the key of a card's name. JSON has none that does.
 pub fn is_yaml(text: &str) -> bool {
@@ -16,14 +16,7 @@ pub fn is_yaml(text: &str) -> bool {
 }
 
 pub fn parse(text: &str) -> Result<Value, Fault> {
-    let options = serde_saphyr::options! { strict_booleans: true };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        let place = error.location();
-        Fault {
-            place: place.map(|place| (place.line() as usize, place.column() as usize)),
-            ..Fault::new("this is not valid YAML; correct it there")
-        }
-    })
+    parse_yaml(text, "this is not valid YAML; correct it there")
 }
 
 /// The text with the lines of each top-level key that differs written anew. `text` must read as `old`.
