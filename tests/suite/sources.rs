@@ -142,7 +142,7 @@ fn a_broken_config_yaml_is_named_and_never_quoted() {
     assert_eq!(outcome.status, 0);
     assert!(outcome.out.contains("[Start a new chat]"));
     assert!(
-        outcome.err.contains("config.yaml: line "),
+        outcome.err.contains("config.yaml:2:11: "),
         "{}",
         outcome.err
     );
