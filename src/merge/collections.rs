@@ -1,10 +1,10 @@
-//! Three-way merges of single values, maps, sets and orders. The sides are always base, mine and theirs.
+//! Three-way merges of single values, lines, maps, sets and orders. The sides are always base, mine and theirs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use similar::DiffOp;
+use similar::{DiffOp, TextMerge};
 
 use crate::myers;
 
@@ -31,6 +31,16 @@ pub fn choose<T: PartialEq>([base, mine, theirs]: [T; 3]) -> Chosen<T> {
 /// For a fact about the file, which no edit changes. The result is written to their file, so theirs wins a clash.
 pub fn choose_or_theirs<T: PartialEq + Clone>([base, mine, theirs]: [&T; 3]) -> T {
     choose([base, theirs, mine]).value.clone()
+}
+
+/// The text with both sides' changes. `None` if they changed the same lines differently.
+pub fn merge_lines([base, mine, theirs]: [&str; 3]) -> Option<String> {
+    let merge = TextMerge::from_lines(base, mine, theirs);
+    if merge.is_conflicted() {
+        None
+    } else {
+        Some(merge.to_string())
+    }
 }
 
 /// Merges entry by entry. `on_conflict` is given the key and their value.

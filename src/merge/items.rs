@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::collections::{choose, choose_or_theirs, merge_order, moved_by_both};
+use super::collections::{choose, choose_or_theirs, merge_lines, merge_order, moved_by_both};
 use super::{Conflict, ConflictKey};
 use crate::model::describe::describe_field;
 use crate::model::{Edit, Field, Item, ItemId, Kind, Place, Preset};
@@ -27,10 +27,11 @@ pub fn merge_tree(
         .each_ref()
         .map(|side| side.items.iter().map(|item| &item.id).collect());
 
+    let by_line = merged.capabilities().is_one_text;
     let mut conflicts = Vec::new();
     for id in merge_order(&orders, placed) {
         let versions = rows.each_ref().map(|rows| rows.get(id).copied());
-        if let Some(row) = merge_row(versions, &mut conflicts) {
+        if let Some(row) = merge_row(versions, by_line, &mut conflicts) {
             merged.items.push(row);
         }
     }
@@ -54,20 +55,29 @@ pub fn merge_tree(
 }
 
 /// A row that one side deleted stays if the other side edited it.
+///
+/// `by_line` is for a text that is a whole file. Its header and messages are not fields, so its lines stand in for them.
 fn merge_row(
     versions: [Option<&Arc<Item>>; 3],
+    by_line: bool,
     conflicts: &mut Vec<Conflict>,
 ) -> Option<Arc<Item>> {
     match versions {
         [Some(base), Some(mine), Some(theirs)] if mine == base => Some(theirs.clone()),
         [Some(base), Some(mine), Some(theirs)] if theirs == base => Some(mine.clone()),
-        [Some(base), Some(mine), Some(theirs)] => {
-            Some(Arc::new(merge_item([base, mine, theirs], conflicts)))
-        }
+        [Some(base), Some(mine), Some(theirs)] => Some(Arc::new(merge_item(
+            [base, mine, theirs],
+            by_line,
+            conflicts,
+        ))),
         // Both sides added it, so each has changed whatever is not the default.
         [None, Some(mine), Some(theirs)] => {
             let blank = Item::new(&mine.id, Kind::Prompt);
-            Some(Arc::new(merge_item([&blank, mine, theirs], conflicts)))
+            Some(Arc::new(merge_item(
+                [&blank, mine, theirs],
+                by_line,
+                conflicts,
+            )))
         }
         [None, Some(added), None] | [None, None, Some(added)] => Some(added.clone()),
         [Some(base), Some(mine), None] if is_edited(base, mine) => {
@@ -88,7 +98,7 @@ fn is_edited(base: &Item, side: &Item) -> bool {
     base.kind != side.kind || base.fields() != side.fields()
 }
 
-fn merge_item(sides: [&Item; 3], conflicts: &mut Vec<Conflict>) -> Item {
+fn merge_item(sides: [&Item; 3], by_line: bool, conflicts: &mut Vec<Conflict>) -> Item {
     let mut row = RowMerge { sides, conflicts };
     let listed = choose(sides.map(|item| item.listed)).value;
     Item {
@@ -102,7 +112,7 @@ fn merge_item(sides: [&Item; 3], conflicts: &mut Vec<Conflict>) -> Item {
         name: row.field(Field::Name, |item| &item.name),
         enabled: row.field(Field::Enabled, |item| &item.enabled) && listed,
         role: row.field(Field::Role, |item| &item.role),
-        text: row.field(Field::Text, |item| &item.text),
+        text: row.text(by_line),
         override_text: row.field(Field::Override, |item| &item.override_text),
         file: row.field(Field::File, |item| &item.file),
         trim: row.field(Field::Trim, |item| &item.trim),
@@ -141,6 +151,13 @@ impl RowMerge<'_> {
             self.report_field(as_field(mine.clone()), as_field(theirs.clone()));
         }
         chosen.value.clone()
+    }
+
+    fn text(&mut self, by_line: bool) -> Arc<str> {
+        if by_line && let Some(merged) = merge_lines(self.sides.map(|item| &*item.text)) {
+            return merged.into();
+        }
+        self.field(Field::Text, |item| &item.text)
     }
 
     fn report_field(&mut self, mine: Field, theirs: Field) {

@@ -92,6 +92,24 @@ fn an_outside_change_to_a_file_of_a_collection_is_never_written_over() {
 }
 
 #[test]
+fn changes_to_different_lines_of_a_prompt_file_are_both_kept() {
+    for (path, keys) in [("p/ask.prompty", "⏎ Now.⎋"), ("p", ":collection⏎jj⏎ Now.⎋")] {
+        let mut driver = open(path);
+        driver.keys(keys);
+        let file = driver.home.path().join("p/ask.prompty");
+        let theirs = FILES[0].1.replace("Ann", "Bo");
+        fs::write(&file, &theirs).unwrap();
+
+        // The first save finds the change and merges it.
+        let screen = driver.keys("\x13\x13");
+        assert_eq!(files(&driver)[0], format!("{theirs} Now."), "{screen}");
+
+        driver.keys("u\x13");
+        assert_eq!(files(&driver)[0], theirs);
+    }
+}
+
+#[test]
 fn a_draft_of_a_collection_comes_back() {
     let mut driver = open("p");
     driver.keys(":collection⏎j⏎Mine.");
