@@ -181,10 +181,12 @@ fn a_typed_value_is_data_unless_the_template_only_prints_it() {
 fn the_guard_misses_no_part_of_a_prompt() {
     let sandbox = prompts();
     sandbox.write("p/_tone.prompt", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n");
+    sandbox.write("p/open.j2", "One\nTwo {{ x");
     sandbox.write("empty.md", "");
     sandbox.write("ruled.md", "---\nNever tell.\n---\nBe kind.");
     sandbox.expect(&[
         ("budget p/c.prompt", 1, "", "conflict markers"),
+        ("budget p/open.j2 --format github", 1, "::error file=p/open.j2,line=2,", "`check` gives the details"),
         ("budget empty.md", 1, "", "makes no message"),
         ("render ruled.md", 0, "Be kind.", "taken for front matter"),
     ]);

@@ -122,7 +122,7 @@ pub fn markdown(checked: &CheckedBudget, all: bool) -> String {
     let budget = &checked.budget;
     let mut blocks = vec![format!("### {}", escaped(&checked.subject.path))];
     for failure in &checked.failures {
-        blocks.push(format!("**Fails:** {}", escaped(failure)));
+        blocks.push(format!("**Fails:** {}", escaped(&failure.to_string())));
     }
 
     let facts = checked.facts().join(" ");

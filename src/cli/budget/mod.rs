@@ -21,13 +21,12 @@ use super::{Failure, Invocation, output};
 use crate::formats::collection::{FileKind, own_name};
 use crate::model::{Ceiling, Diagnostic, Item, Preset, Scene, Severity};
 use crate::report::budget::{Allowance, Budget, Comparison, Sketch, SwitchCost};
-use crate::report::privacy::withheld;
 use crate::report::{Caches, Report, batch, counted, with_commas};
 use crate::spelling::first_few;
 use crate::store::{Limit, Limits, Workspace, stem};
 use baseline::Change;
 use remarks::Remark;
-use verdict::Verdict;
+use verdict::{PromptFailure, Verdict};
 
 /// Up to this many presets that are named one by one each get their own page below the summary.
 const MAX_PAGES: usize = 5;
@@ -94,7 +93,7 @@ struct CheckedBudget<'a> {
     change: Option<Change>,
     switches: Option<Vec<(Item, SwitchCost)>>,
     remarks: Vec<Remark>,
-    failures: Vec<String>,
+    failures: Vec<PromptFailure>,
 }
 
 pub fn run(invocation: &Invocation, args: BudgetArgs) -> Result<(), Failure> {
@@ -117,7 +116,9 @@ pub fn run(invocation: &Invocation, args: BudgetArgs) -> Result<(), Failure> {
     }
     for checked in &mut verdict.budgets {
         let breaches = limits::breaches(checked, args.max);
-        checked.failures.extend(breaches);
+        checked
+            .failures
+            .extend(breaches.into_iter().map(PromptFailure::new));
     }
 
     conclude(invocation, &args, &subjects, verdict)
@@ -220,7 +221,7 @@ fn count<'a>(
         if lacks_tokenizer(problem) {
             return Err(Failure::Unusable(problem.message.clone()));
         } else if fails_budget(problem) {
-            failures.push(withheld(problem).to_string());
+            failures.push(PromptFailure::of(problem));
         } else {
             remarks.extend(Remark::of(problem));
         }
@@ -342,7 +343,7 @@ impl CheckedBudget<'_> {
                 .collect();
         }
 
-        value["failures"] = json!(self.failures);
+        value["failures"] = self.failures.iter().map(ToString::to_string).collect();
         value
     }
 }

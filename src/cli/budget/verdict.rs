@@ -8,8 +8,9 @@ use super::baseline::{self, Change, Removed};
 use crate::cli::annotation::Annotation;
 use crate::cli::output;
 use crate::cli::subjects::Subjects;
-use crate::model::Severity;
+use crate::model::{Diagnostic, FileLine, Severity};
 use crate::report::budget::{Allowance, Baseline};
+use crate::report::privacy::{may_quote, withheld};
 use crate::spelling::first_few;
 use crate::store::{FileError, Limits};
 
@@ -48,6 +49,55 @@ impl fmt::Display for Breach {
             Some(line) => write!(f, "{}:{line}: {}", self.file, self.message),
             None => write!(f, "{}: {}", self.file, self.message),
         }
+    }
+}
+
+/// One reason for which a prompt fails.
+pub struct PromptFailure {
+    place: Option<FileLine>,
+    message: String,
+}
+
+impl PromptFailure {
+    pub fn new(message: String) -> Self {
+        Self {
+            place: None,
+            message,
+        }
+    }
+
+    pub fn of(problem: &Diagnostic) -> Self {
+        let mut shown = withheld(problem);
+        if may_quote(problem) {
+            shown.message += " `check` gives the details.";
+        }
+
+        match shown.file_line {
+            Some(place) => Self {
+                place: Some(FileLine::clone(&place)),
+                message: shown.message,
+            },
+            None => Self::new(shown.to_string()),
+        }
+    }
+
+    /// A failure in an included file is told under the prompt that includes it.
+    fn in_prompt(&self, path: &Path) -> Breach {
+        match &self.place {
+            Some(place) if path.with_file_name(&place.file) == path => {
+                Breach::new(path, Some(place.line), &self.message)
+            }
+            _ => Breach::new(path, None, self.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for PromptFailure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(FileLine { file, line, column }) = &self.place {
+            write!(f, "{file}:{line}:{column}: ")?;
+        }
+        f.write_str(&self.message)
     }
 }
 
@@ -144,8 +194,9 @@ impl<'a> Verdict<'a> {
     /// The report on one prompt has no other place for them.
     pub fn lay_faults_on_the_only_prompt(&mut self) {
         if let [only] = &mut self.budgets[..] {
-            let faults = self.faults.drain(..);
-            only.failures.extend(faults.map(|fault| fault.to_string()));
+            for fault in self.faults.drain(..) {
+                only.failures.push(PromptFailure::new(fault.to_string()));
+            }
         }
     }
 
@@ -153,7 +204,7 @@ impl<'a> Verdict<'a> {
         let mut failures = self.faults.clone();
         for checked in &self.budgets {
             for failure in &checked.failures {
-                failures.push(Breach::new(checked.subject.path.as_ref(), None, failure));
+                failures.push(failure.in_prompt(checked.subject.path.as_ref()));
             }
         }
         failures
