@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::editing::find_item;
 use super::{Failure, Invocation, asking, output, render};
-use crate::model::Answer;
+use crate::model::{Answer, Diagnostic};
 use crate::report::Caches;
 use crate::sending::{
     AskEvent, Choice, Contender, MOST_SAMPLES, Pairing, Progress, ReplyComparison, Variation,
@@ -169,9 +169,10 @@ fn contenders(invocation: &Invocation, args: &CompareArgs) -> Result<[Contender;
         Vec::from_iter(parts.filter(|part| !part.is_empty())).join(", ")
     });
     let caches = &mut Caches::default();
+    let told = &mut Vec::new();
     Ok([
-        build(invocation, &first_files, first, caches)?,
-        build(&other, &other_files, second, caches)?,
+        build(invocation, &first_files, first, caches, told)?,
+        build(&other, &other_files, second, caches, told)?,
     ])
 }
 
@@ -202,12 +203,13 @@ fn variation(invocation: &Invocation, workspace: &Workspace) -> Result<Variation
     })
 }
 
-/// Builds a side's requests, and fails if `render` would refuse one.
+/// Builds a side's requests, and fails if `render` would refuse one. The problems in `told` are not told again.
 fn build(
     invocation: &Invocation,
     workspace: &Workspace,
     variation: Variation,
     caches: &mut Caches,
+    told: &mut Vec<Diagnostic>,
 ) -> Result<Contender, Failure> {
     let mut inputs = invocation.options.input.clone();
     if inputs.is_empty() {
@@ -217,15 +219,15 @@ fn build(
         .build(&inputs, &invocation.config, caches)
         .map_err(Failure::Unusable)?;
 
-    let mut problems = Vec::new();
+    let first_new = told.len();
     for question in &contender.questions {
         for problem in render::problems(workspace, &question.report) {
-            if !problems.contains(&problem) {
-                problems.push(problem);
+            if !told.contains(&problem) {
+                told.push(problem);
             }
         }
     }
-    render::tell_problems(invocation, workspace, &problems)?;
+    render::tell_problems(invocation, workspace, &told[first_new..])?;
     Ok(contender)
 }
 

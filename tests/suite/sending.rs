@@ -282,6 +282,20 @@ fn nothing_is_sent_after_a_mistake() {
 }
 
 #[test]
+fn compare_tells_a_problem_of_both_sides_once() {
+    let (sandbox, server) = set_up("");
+    sandbox.write(
+        "p.toml",
+        &PRESET.replace("gpt-4o\"", "gpt-4o\", provider = \"opnai\""),
+    );
+    let reply = whole_reply("Aye.");
+    let line = "compare p.toml --flip Tone";
+    let (output, _) = run(&sandbox, &server, line, &[&reply, &reply]);
+
+    assert_eq!(output.err.matches("opnai").count(), 1, "{}", output.err);
+}
+
+#[test]
 fn compare_sends_each_input_and_sample_to_both_sides_on_one_seed() {
     let (sandbox, server) = set_up("");
     let (first, second) = (whole_reply("Aye."), whole_reply("Well now, yes."));
