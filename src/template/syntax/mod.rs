@@ -2,7 +2,7 @@
 
 mod uses;
 
-pub use uses::{Operation, VariableUse, comments, is_shorthand_name, uses};
+pub use uses::{Operation, VariableUse, comments, is_blank, is_shorthand_name, uses};
 
 use std::ops::Range;
 

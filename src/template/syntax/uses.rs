@@ -148,6 +148,18 @@ fn bare_variable(condition: &str) -> Option<VariableName<'_>> {
     }
 }
 
+/// Whether a text has nothing but white space and comments.
+pub fn is_blank(text: &str) -> bool {
+    let mut start = 0;
+    for comment in comments(&super::parse(text)) {
+        if !text[start..comment.start].trim().is_empty() {
+            return false;
+        }
+        start = comment.end;
+    }
+    text[start..].trim().is_empty()
+}
+
 /// The ranges of the comments, whose text is never sent. They ascend and do not overlap.
 pub fn comments(tags: &[Tag]) -> Vec<Range<usize>> {
     let mut comments: Vec<Range<usize>> = Vec::new();

@@ -62,6 +62,7 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
     let Some(shown) = app.shown.as_ref().filter(|shown| shown.len() > 0) else {
         canvas.frame(pane, title, "", has_focus);
         let message = match app.shown {
+            Some(_) if app.preset().capabilities().is_one_text => "Nothing would be sent.",
             Some(_) => "Nothing would be sent. Switch a prompt on.",
             None => "Assembling…",
         };

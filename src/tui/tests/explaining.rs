@@ -62,6 +62,20 @@ fn rows_that_are_on_and_not_sent_are_found_and_explained_in_the_preview() {
 }
 
 #[test]
+fn a_divider_is_not_among_the_rows_that_are_on_and_not_sent() {
+    let cases = [
+        (" ", false),
+        ("{{// one }} {{//}}two {{// three}}{{///}}", false),
+        ("{{// one }}{{setvar::pace::slow}}{{// two }}", true),
+    ];
+    for (text, is_listed) in cases {
+        let mut driver = with_prompts(&[("Main", "Row."), ("Slow", SET), ("Rule", text)]);
+        let screen = driver.keys("fnot sent⏎");
+        assert_eq!(screen.contains("[x] Rule"), is_listed, "{screen}");
+    }
+}
+
+#[test]
 fn changes_are_shown_with_their_tokens() {
     let cases = [
         ("j ", "plain.json * −8 "),

@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use strum::IntoEnumIterator;
 
 use super::filter::RowFilter;
-use crate::model::{ItemId, Kind};
+use crate::model::{Item, ItemId, Kind};
+use crate::template::syntax;
 use crate::tui::app::{App, Outcome, Pane};
 use crate::tui::dialog::form::next_of;
 use crate::tui::dialog::{Menu, MenuEntry, is_leaving_key, list_distance};
@@ -68,9 +69,8 @@ fn passing_rows(app: &App) -> Vec<bool> {
             }
             RowFilter::Sent => !item.is_folder() && row.is_some_and(|row| row.sent),
             RowFilter::Unsent => {
-                // Large presets are full of blank prompts that only divide the list.
-                let is_blank = item.kind == Kind::Prompt && item.text_in_force().trim().is_empty();
-                is_on && item.listed && !is_blank && row.is_some_and(|row| row.is_missing())
+                let is_missing = row.is_some_and(|row| row.is_missing());
+                is_on && item.listed && is_missing && !is_divider(item)
             }
             RowFilter::Overridden => item.override_text.is_some(),
             RowFilter::Problems => {
@@ -79,6 +79,11 @@ fn passing_rows(app: &App) -> Vec<bool> {
         });
     }
     passing
+}
+
+/// Large presets are full of prompts that were never meant to be sent, and only divide the list.
+fn is_divider(item: &Item) -> bool {
+    item.kind == Kind::Prompt && syntax::is_blank(item.text_in_force())
 }
 
 /// Handles a key while the filter's query is open.
