@@ -286,7 +286,7 @@ fn compare_tells_a_problem_of_both_sides_once() {
     let (sandbox, server) = set_up("");
     sandbox.write(
         "p.toml",
-        &PRESET.replace("gpt-4o\"", "gpt-4o\", provider = \"opnai\""),
+        PRESET.replace("gpt-4o\"", "gpt-4o\", provider = \"opnai\""),
     );
     let reply = whole_reply("Aye.");
     let line = "compare p.toml --flip Tone";
