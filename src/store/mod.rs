@@ -31,7 +31,7 @@ pub use files::{
 pub use library::lookup::STARTER;
 pub use library::{Library, ListedPreset, RemovedPreset};
 pub use path_completion::PathCompletion;
-pub use preset::collection::system_file_beside;
+pub use preset::collection::{CollectionPrompts, system_file_beside};
 pub use preset::container::{CARD_TREE, preset_name};
 pub use preset::convert::{ConvertOptions, format_for};
 pub use preset::file::PresetFile;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::includes::{IncludeFolder, MemberIncludes};
+use super::includes::{EditedFiles, IncludeFolder, MemberIncludes};
 use super::text_files::TextFiles;
 use crate::formats::collection::{SYSTEM_FILE, USER_FILE, is_pair, listing_text};
 use crate::formats::{Decoded, Document, prompt_file};
@@ -88,50 +88,21 @@ impl PresetFile {
         self.crlf_files = Arc::new(crlf_files.into_iter().collect());
     }
 
-    /// The prompt that a row of `collection` belongs to, as a preset of its own. Its rows keep their ids.
-    pub fn member(&self, collection: &Preset, row: usize) -> Option<Preset> {
-        let items = &collection.items;
-        let starts_pair = |system: usize| match (items.get(system), items.get(system + 1)) {
-            (Some(first), Some(second)) => is_pair(&first.id, &second.id),
-            _ => false,
-        };
-        let row = match row.checked_sub(1) {
-            Some(above) if starts_pair(above) => above,
-            _ => row,
-        };
-
-        let source = named_like_its_file(items.get(row)?, Kind::Prompt);
-        let path = self.path.join(&*source.id);
-        let has_crlf = self.crlf_files.contains(&source.id);
-        let mut preset = prompt_file::preset_around(source, has_crlf)?;
-
-        let file = preset.prompt_file.as_mut()?;
-        file.includes = Includes(Some(Arc::new(MemberIncludes {
-            on_disk: IncludeFolder::new(folder_of(&path).to_owned()),
-            edited: self.edited_members(collection),
-            watched: self.includes.clone(),
-        })));
-        if starts_pair(row) {
-            let user = named_like_its_file(&items[row + 1], Kind::Include);
-            file.user_file = Some(Arc::new(user));
-        }
-        Some(preset)
-    }
-
-    /// The files whose text may not be the one on disk, each with its path.
-    fn edited_members(&self, collection: &Preset) -> Vec<(PathBuf, Arc<Item>)> {
+    /// The prompts of `collection`, which is a state of this file.
+    pub fn prompts_of<'a>(&'a self, collection: &'a Preset) -> CollectionPrompts<'a> {
         let mut edited = Vec::new();
         for (row, item) in collection.items.iter().enumerate() {
-            if !self
-                .saved
-                .items
-                .get(row)
-                .is_some_and(|saved| Arc::ptr_eq(saved, item) || saved == item)
-            {
-                edited.push((self.path.join(&*item.id), item.clone()));
+            let saved = self.saved.items.get(row);
+            if !saved.is_some_and(|saved| Arc::ptr_eq(saved, item) || saved == item) {
+                edited.push((self.path.join(&*item.id), item.text.clone()));
             }
         }
-        edited
+
+        CollectionPrompts {
+            file: self,
+            items: &collection.items,
+            edited: EditedFiles::new(edited),
+        }
     }
 
     pub(super) fn plan_collection(
@@ -159,6 +130,47 @@ impl PresetFile {
             files.write_exactly(&path, old.as_ref(), &text.map_err(FileError::of(&path))?)?;
         }
         Ok(())
+    }
+}
+
+/// Makes a preset of each prompt in one state of a collection.
+pub struct CollectionPrompts<'a> {
+    file: &'a PresetFile,
+    items: &'a [Arc<Item>],
+    edited: Arc<EditedFiles>,
+}
+
+impl CollectionPrompts<'_> {
+    /// The prompt that a row belongs to, as a preset of its own. Its rows keep their ids.
+    pub fn at(&self, row: usize) -> Option<Preset> {
+        let row = match row.checked_sub(1) {
+            Some(above) if self.starts_pair(above) => above,
+            _ => row,
+        };
+
+        let source = named_like_its_file(self.items.get(row)?, Kind::Prompt);
+        let path = self.file.path.join(&*source.id);
+        let has_crlf = self.file.crlf_files.contains(&source.id);
+        let mut preset = prompt_file::preset_around(source, has_crlf)?;
+
+        let file = preset.prompt_file.as_mut()?;
+        file.includes = Includes(Some(Arc::new(MemberIncludes {
+            on_disk: IncludeFolder::new(folder_of(&path).to_owned()),
+            edited: self.edited.clone(),
+            watched: self.file.includes.clone(),
+        })));
+        if self.starts_pair(row) {
+            let user = named_like_its_file(&self.items[row + 1], Kind::Include);
+            file.user_file = Some(Arc::new(user));
+        }
+        Some(preset)
+    }
+
+    fn starts_pair(&self, row: usize) -> bool {
+        match (self.items.get(row), self.items.get(row + 1)) {
+            (Some(first), Some(second)) => is_pair(&first.id, &second.id),
+            _ => false,
+        }
     }
 }
 

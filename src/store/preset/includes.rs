@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::model::{IncludeReader, Includes, Item, Preset};
+use crate::model::{IncludeReader, Includes, Preset};
 use crate::store::{PresetFile, files};
 
 /// How many names one prompt file may ask for.
@@ -80,11 +80,41 @@ impl IncludeReader for IncludeFolder {
     }
 }
 
+/// The texts of a collection's files that may not be the ones on disk.
+pub(super) struct EditedFiles {
+    texts: Vec<(PathBuf, Arc<str>)>,
+    /// Following links takes a look at the disk for each file, so it waits for the first include.
+    by_resolved_path: OnceLock<BTreeMap<PathBuf, Arc<str>>>,
+}
+
+impl EditedFiles {
+    pub fn new(texts: Vec<(PathBuf, Arc<str>)>) -> Arc<Self> {
+        Arc::new(Self {
+            texts,
+            by_resolved_path: OnceLock::new(),
+        })
+    }
+
+    fn text_of(&self, path: &Path) -> Option<Arc<str>> {
+        let texts = self.by_resolved_path.get_or_init(|| self.resolve());
+        texts.get(&files::resolved(path)?).cloned()
+    }
+
+    fn resolve(&self) -> BTreeMap<PathBuf, Arc<str>> {
+        let mut texts = BTreeMap::new();
+        for (path, text) in &self.texts {
+            if let Some(resolved) = files::resolved(path) {
+                texts.entry(resolved).or_insert_with(|| text.clone());
+            }
+        }
+        texts
+    }
+}
+
 /// The files beside one prompt of a collection, with the unsaved edits of those that are prompts too.
 pub(super) struct MemberIncludes {
     pub on_disk: Arc<IncludeFolder>,
-    /// Each with its path.
-    pub edited: Vec<(PathBuf, Arc<Item>)>,
+    pub edited: Arc<EditedFiles>,
     /// The collection's own, whose paths are the ones that are watched.
     pub watched: Arc<IncludeFolder>,
 }
@@ -97,11 +127,7 @@ impl IncludeReader for MemberIncludes {
         let key = path.display().to_string();
         self.watched.lock().paths.insert(key, path.clone());
 
-        let is_it = |other: &Path| files::resolved(other) == files::resolved(&path);
-        match self.edited.iter().find(|(other, _)| is_it(other)) {
-            Some((_, item)) => Ok(Some(item.text.clone())),
-            None => Ok(answer),
-        }
+        Ok(self.edited.text_of(&path).or(answer))
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{Item, ItemId, Kind, Preset, Refusal, Scene};
 use crate::report::{Caches, Report, batch, counted};
-use crate::store::{FolderReading, PresetFile, Selection};
+use crate::store::{CollectionPrompts, FolderReading, PresetFile, Selection};
 use crate::tui::app::{App, Outcome};
 use crate::tui::background::{Delay, Job, JobContext};
 use crate::tui::library::opening::{adopt, leave_preset};
@@ -59,7 +59,7 @@ pub fn follow_cursor(app: &mut App) {
 /// The previewed prompt, as it is in this state of the collection.
 pub fn selected_prompt(app: &App, collection: &Preset) -> Preset {
     let row = collection.index_of(&app.file_counts.selected);
-    let member = row.and_then(|row| app.session.file().member(collection, row));
+    let member = row.and_then(|row| app.session.file().prompts_of(collection).at(row));
     member.unwrap_or_default()
 }
 
@@ -160,14 +160,20 @@ impl FileCountsJob {
             }
         }
 
-        let counted = batch::map(&changed, |&row, caches| self.count(row, caches));
+        let prompts = self.file.prompts_of(&self.collection);
+        let counted = batch::map(&changed, |&row, caches| self.count(&prompts, row, caches));
         known.counts.extend(counted.into_iter().flatten());
         known.counts.clone()
     }
 
     /// The counts of the files that make up a row's prompt.
-    fn count(&self, row: usize, caches: &mut Caches) -> Vec<(ItemId, FileCount)> {
-        let Some(preset) = self.file.member(&self.collection, row) else {
+    fn count(
+        &self,
+        prompts: &CollectionPrompts,
+        row: usize,
+        caches: &mut Caches,
+    ) -> Vec<(ItemId, FileCount)> {
+        let Some(preset) = prompts.at(row) else {
             return Vec::new();
         };
         let has_user_file = preset
