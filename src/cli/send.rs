@@ -140,7 +140,7 @@ impl ReplyPrinter {
         if reply.error.is_none() {
             let (measures, billing) = (
                 wording::measures(answer),
-                wording::billing(answer, forecast),
+                wording::billing(answer, forecast).join(" · "),
             );
             output::tell(&format!("{measures} · {billing}"));
         }

@@ -101,29 +101,36 @@ pub fn cost(answers: &[&Answer]) -> Option<String> {
 
 /// A reply's length, time and cost.
 pub fn measures(answer: &Answer) -> String {
-    let reply = &answer.reply;
-    let mut parts = vec![counted(words(reply), "word")];
-    parts.extend(reply.usage.output.map(|output| counted(output, "token")));
-    parts.push(format!("{:.1} s", reply.seconds));
+    let mut parts = length_and_time(answer);
     parts.extend(cost(&[answer]));
     parts.join(" · ")
 }
 
+pub fn length_and_time(answer: &Answer) -> Vec<String> {
+    let reply = &answer.reply;
+    let mut parts = vec![counted(words(reply), "word")];
+    parts.extend(reply.usage.output.map(|output| counted(output, "token")));
+    parts.push(format!("{:.1} s", reply.seconds));
+    parts
+}
+
 /// The provider's counts beside ours. `forecast` is the prefix that we expect the next turn to find cached.
-pub fn billing(answer: &Answer, forecast: Option<usize>) -> String {
+pub fn billing(answer: &Answer, forecast: Option<usize>) -> Vec<String> {
     let ours = |tokens: usize| figure(tokens, answer.is_counted_exactly);
     let usage = answer.reply.usage;
 
-    let mut line = format!("input: counted {}, ", ours(answer.counted));
-    match usage.input {
-        Some(input) => line += &format!("billed {}", with_commas(input)),
-        None => line += "none reported",
-    }
+    let billed = match usage.input {
+        Some(input) => format!("billed {}", with_commas(input)),
+        None => "none reported".to_owned(),
+    };
+    let mut parts = vec![format!("input: counted {}, {billed}", ours(answer.counted))];
+
     if let Some(cached) = usage.cached {
-        line += &format!(" · cached {}", with_commas(cached));
+        let mut part = format!("cached {}", with_commas(cached));
         if let Some(forecast) = forecast {
-            line += &format!(", forecast {}", ours(forecast));
+            part += &format!(", forecast {}", ours(forecast));
         }
+        parts.push(part);
     }
-    line
+    parts
 }

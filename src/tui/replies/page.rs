@@ -41,12 +41,10 @@ impl ReplyPage {
         self.body = answer_rows(replies, replies.position, answer, self.columns);
 
         if answer.reply.finish.is_some() && answer.reply.error.is_none() {
-            let measures = wording::measures(answer);
-            let billing = wording::billing(answer, self.forecast);
-            let mut figures: Vec<&str> = measures.split(" · ").collect();
             // A low pane shows only the first rows, and the counts matter more than the cost.
-            let cost = figures.pop_if(|figure| figure.contains('$'));
-            figures.extend(billing.split(" · ").chain(cost));
+            let mut figures = wording::length_and_time(answer);
+            figures.extend(wording::billing(answer, self.forecast));
+            figures.extend(wording::cost(&[answer]));
             self.below = rows(&packed(&figures, self.columns), Tone::Quiet, self.columns);
         }
     }
@@ -78,14 +76,14 @@ impl ReplyPage {
 }
 
 /// As many figures on each line as fit whole.
-fn packed(figures: &[&str], columns: usize) -> String {
+fn packed(figures: &[String], columns: usize) -> String {
     let mut lines: Vec<String> = Vec::new();
     for figure in figures {
         match lines.last_mut() {
             Some(line) if width(line) + width(figure) + 3 <= columns => {
                 *line += &format!(" · {figure}")
             }
-            _ => lines.push((*figure).to_owned()),
+            _ => lines.push(figure.clone()),
         }
     }
     lines.join("\n")
