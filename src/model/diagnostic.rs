@@ -33,6 +33,12 @@ pub struct FileLine {
     pub column: usize,
 }
 
+impl fmt::Display for FileLine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
 impl FileLine {
     /// The place of a byte in the file's text.
     pub fn of(file: &str, text: &str, byte: usize) -> Self {
@@ -127,8 +133,8 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(FileLine { file, line, column }) = self.file_line.as_deref() {
-            write!(f, "{file}:{line}:{column}: ")?;
+        if let Some(place) = &self.file_line {
+            write!(f, "{place}: ")?;
         } else if let Some(item) = &self.item {
             write!(f, "{item}: ")?;
         }

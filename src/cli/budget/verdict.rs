@@ -74,7 +74,7 @@ impl PromptFailure {
 
         match shown.file_line {
             Some(place) => Self {
-                place: Some(FileLine::clone(&place)),
+                place: Some(*place),
                 message: shown.message,
             },
             None => Self::new(shown.to_string()),
@@ -94,8 +94,8 @@ impl PromptFailure {
 
 impl fmt::Display for PromptFailure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(FileLine { file, line, column }) = &self.place {
-            write!(f, "{file}:{line}:{column}: ")?;
+        if let Some(place) = &self.place {
+            write!(f, "{place}: ")?;
         }
         f.write_str(&self.message)
     }
