@@ -29,6 +29,15 @@ fn the_list_leads_to_each_problem_and_hints_wait_to_be_asked_for() {
 
     let mut driver = Driver::open("plain.json");
     assert!(!driver.keys("").contains("problem"));
+
+    // With no model, no change to the catalogue can bring a hint.
+    let path = driver.home.path().join("clean.toml");
+    let preset = "item = [{ id = 'a', text = 'Row' }, { id = 'c', kind = 'chat' }]";
+    fs::write(&path, preset).unwrap();
+    driver.app = launch(driver.home.path(), &path);
+    driver.keys("");
+    let screen = driver.keys("!");
+    assert!(screen.contains("There are no problems."), "{screen}");
 }
 
 #[test]
