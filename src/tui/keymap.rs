@@ -246,17 +246,21 @@ mod tests {
         }
     }
 
+    /// A key as markdown's code, in a cell of a table.
+    fn as_code(key: &str) -> String {
+        match key {
+            "`" => "`` ` ``".to_owned(),
+            _ => format!("`{}`", key.replace('|', "\\|")),
+        }
+    }
+
     #[test]
     fn the_manual_lists_every_action() {
         let mut sections = Vec::new();
         for (title, scope) in crate::tui::actions::SCOPES {
             let mut section = format!("### {title}\n\n| Keys | Does |\n|---|---|\n");
             for action in ACTIONS.iter().filter(|action| action.scope == scope) {
-                let keys: Vec<String> = action
-                    .keys
-                    .split_whitespace()
-                    .map(|key| format!("`{}`", key.replace('|', "\\|")))
-                    .collect();
+                let keys: Vec<String> = action.keys.split_whitespace().map(as_code).collect();
                 let keys = keys.join(" ");
                 section += &format!("| {keys} | {} (`{}`) |\n", action.label, action.name);
             }
