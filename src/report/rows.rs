@@ -51,12 +51,11 @@ pub fn rows(preset: &Preset, ledger: &Ledger, counts: &Counts) -> Vec<ItemRow> {
     }
 
     // A short value may be part of a token that starts in the template, and it is sent all the same.
-    for part in preset
-        .rendered()
-        .iter()
-        .flat_map(|rendered| &rendered.parts)
-    {
-        if let RenderedPart::Message { text, .. } = part {
+    if let Some(rendered) = preset.rendered() {
+        for part in &rendered.parts {
+            let RenderedPart::Message { text, .. } = part else {
+                continue;
+            };
             for row in text.spans().filter_map(|(_, origin)| origin.item) {
                 rows[row].sent = true;
             }

@@ -313,15 +313,14 @@ impl Pen<'_, '_> {
             let style = Style::reset().patch(style);
             let symbol = self.canvas.symbol(&cell.shown);
             let Rect { x, y, .. } = self.rest;
-            match self.canvas.buffer.cell_mut((x, y)) {
+            let buffer = &mut self.canvas.buffer;
+            if cell.width == 1
+                && let Some(place) = buffer.cell_mut((x, y))
+            {
                 // Nearly all are of this kind, and need not be split into characters and measured again.
-                Some(place) if cell.width == 1 => _ = place.set_symbol(symbol).set_style(style),
-                _ => {
-                    _ = self
-                        .canvas
-                        .buffer
-                        .set_stringn(x, y, symbol, cell.width, style)
-                }
+                place.set_symbol(symbol).set_style(style);
+            } else {
+                buffer.set_stringn(x, y, symbol, cell.width, style);
             }
             self.skip(cell.width);
         }

@@ -20,7 +20,7 @@ use crate::tui::tree::draw::SimpleRow;
 pub struct TextUsage {
     report: Arc<Report>,
     tokens: FxHashMap<Source, usize>,
-    /// By the name of the book and the entry's slot.
+    /// By the book and the entry's slot.
     ranks: FxHashMap<(BookKey, String), usize>,
     /// Searching the chat takes a while, so it is done only for the entries that are looked at.
     near_misses: Option<NearMisses>,

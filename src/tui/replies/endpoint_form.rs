@@ -99,10 +99,10 @@ fn obstacle_chart(app: &App, columns: usize) -> Chart {
 pub(super) fn address_of(endpoint: &Endpoint) -> String {
     match Destination::of_endpoint(endpoint) {
         Ok(destination) => {
-            let overrides = endpoint.provider.iter().chain(&endpoint.model);
-            overrides.fold(destination.to_string(), |line, name| {
-                format!("{line}, {name}")
-            })
+            let mut parts = vec![destination.to_string()];
+            parts.extend(endpoint.provider.clone());
+            parts.extend(endpoint.model.clone());
+            parts.join(", ")
         }
         Err(mistake) => mistake,
     }

@@ -101,7 +101,7 @@ fn the_smallest_usual_screen_shows_what_matters() {
         ("iposition⏎⎋", "before the chat's"),
         ("⏎⏎Two", "│ 2 Two"),
         ("⏎⏎Two", " 2:4 ╯"),
-        // Each of these kana takes two cells, and the second is left blank in the buffer.
+        // A voiced kana is drawn full-width. Its second cell is left blank in the buffer.
         ("⏎ ｶﾞｲﾄﾞ!", "story. ガ ｲド !"),
     ];
     for (keys, shown) in cases {
